@@ -1,0 +1,11 @@
+import { json } from './data.js';
+
+export const SHOP = 'https://shop.example.com/l/';
+
+export const products = json('products');
+export const findProduct = (slug) => products.find((product) => product.slug === slug);
+
+export function afterFees(usd) {
+  const { percent, perOrderUsd } = json('settings').fees;
+  return usd * (1 - percent / 100) - perOrderUsd;
+}

@@ -1,0 +1,14 @@
+import { json } from './data.js';
+
+export const queue = json('queue');
+
+export const fullText = (post) => [post.text, post.link].filter(Boolean).join(' ');
+
+// Bluesky's limit is in graphemes, which String.length overcounts.
+export const graphemes = (text) => [...new Intl.Segmenter().segment(text)].length;
+
+// Bluesky finds a link by its offsets in UTF-8 bytes, not in characters.
+export function linkFacet(post) {
+  const byteEnd = Buffer.byteLength(fullText(post));
+  return { byteStart: byteEnd - Buffer.byteLength(post.link), byteEnd };
+}
