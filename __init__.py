@@ -1,0 +1,1 @@
+"""Retrogate: weekly retrospectives as receipts."""

@@ -1,0 +1,93 @@
+"""`retro show`, `retro log` and `retro diff`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+
+import click
+
+from ..models.errors import RetroError
+from ..models.facts import Facts
+from ..models.rows import WeekRow
+from ..models.week import Week
+from ..reports.difference import differences, rewrite_lines
+from ..reports.history import Gap, timeline, totals
+from ..reports.lines import Line
+from ..reports.week import provenance, standing, week_lines
+from .arguments import open_workspace, parse_week
+from .output import json_option, notice, print_json, print_lines, say
+
+
+@click.command()
+@click.argument("week", type=parse_week, required=False)
+@json_option
+def show(week: Week | None, as_json: bool) -> None:
+    """Print the winning row of WEEK. It defaults to the latest recorded week."""
+    _, facts = open_workspace()
+    row = _rows_of(week or max(facts.weeks, default=None), facts)[-1]
+    if not as_json:
+        print_lines(week_lines(row, facts))
+        return
+    if len(facts.weeks.standing(row.week)) > 1:
+        notice(f"{row.week} is {standing(row, facts)[0][0]}")
+    print_json(row.data)
+
+
+@click.command()
+@click.argument("week", type=parse_week, required=False)
+@json_option
+def log(week: Week | None, as_json: bool) -> None:
+    """List the rows of WEEK, or of every week, oldest first. A week's last row wins."""
+    _, facts = open_workspace()
+    if as_json:
+        print_json(
+            [row.data for one in ([week] if week else facts.weeks) for row in facts.weeks.rows(one)]
+        )
+        return
+    entries = [week if facts.weeks.winner(week) else Gap(week, week)] if week else timeline(facts)
+    for entry in entries:
+        print_lines(_log_lines(entry, facts))
+    if not entries:
+        say("No week is recorded yet.")
+
+
+@click.command()
+@click.argument("week", type=parse_week)
+@json_option
+def diff(week: Week, as_json: bool) -> None:
+    """Show what each rewrite of WEEK changed, item by item, oldest first."""
+    _, facts = open_workspace()
+    _rows_of(week, facts)
+    rewrites = facts.weeks.rewrites(week)
+    if as_json:
+        print_json([_rewrite_json(old, new) for old, new in rewrites])
+        return
+    for old, new in rewrites:
+        print_lines(rewrite_lines(old, new, facts.policy))
+    if not rewrites:
+        say(f"{week} has one row and was never rewritten.")
+
+
+def _rewrite_json(old: WeekRow, new: WeekRow) -> dict[str, object]:
+    changes = [asdict(change) for change in differences(old.draft, new.draft)]
+    rows = {"from": old.id, "to": new.id}
+    return {"week": str(new.week), **rows, "reason": new.reason, "changes": changes}
+
+
+def _rows_of(week: Week | None, facts: Facts) -> list[WeekRow]:
+    if week is None:
+        raise RetroError("no week is recorded yet.")
+    if rows := facts.weeks.rows(week):
+        return rows
+    raise RetroError(f"{week} is not recorded. `retro log` lists the weeks that are.")
+
+
+def _log_lines(entry: Week | Gap, facts: Facts) -> Iterator[Line]:
+    if isinstance(entry, Gap):
+        yield [(str(entry), "strong"), ("  not recorded", "warn")]
+        return
+    for row in facts.weeks.rows(entry):
+        counts = " ".join(f"{title} {count}" for title, count in totals(row).items())
+        yield [(str(entry), "strong"), (f"  {counts}  ", ""), *standing(row, facts)]
+        yield [(f"          {provenance(row)}", "muted")]
+        if row.reason:
+            yield [("          reason: ", "muted"), (row.reason, "")]

@@ -1,0 +1,76 @@
+"""The `retro` command."""
+
+import importlib
+import io
+import os
+import sys
+from pathlib import Path
+
+import click
+
+# Each command's module and summary. Modules load on use, which keeps `retro --help` quick.
+COMMANDS = {
+    "edit": ("edit", "Review a week in the terminal UI (the default)"),
+    "demo": ("edit", "Build a sample project and open it"),
+    "init": ("setup", "Create the workspace in this folder"),
+    "draft": ("week", "Start a week's draft"),
+    "check": ("week", "List every finding and counter; write nothing"),
+    "record": ("week", "Check a week, then append it to the ledger"),
+    "show": ("history", "Print a week's winning row"),
+    "log": ("history", "List all rows, superseded ones too"),
+    "diff": ("history", "Show what each rewrite of a week changed"),
+    "refs": ("references", "List the references that a Try can cite"),
+    "quota": ("references", "Declare and list stock quotas"),
+}
+
+
+class LazyCommands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(importlib.import_module(f".{COMMANDS[cmd_name][0]}", __package__), cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+
+@click.group(
+    cls=LazyCommands,
+    invoke_without_command=True,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Exit status: 0 done; 1 a rule refused it; 2 it could not be carried out.",
+)
+@click.option(
+    "-C",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Run as if started in DIR.",
+)
+@click.version_option(package_name="retrogate")
+@click.pass_context
+def retro(ctx: click.Context, folder: Path | None) -> int | None:
+    """Weekly retrospectives as receipts: a Try is recorded only if its mechanism exists.
+
+    The weekly loop is `retro draft`, edit the file, `retro check`, `retro record`.
+    """
+    if folder:
+        os.chdir(folder)
+    if ctx.invoked_subcommand:
+        return None
+    from .edit import edit
+
+    return ctx.invoke(edit)
+
+
+def main() -> None:
+    from .output import run
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    sys.exit(run(retro, sys.argv[1:]))

@@ -1,0 +1,81 @@
+"""Standard output, standard error and the exit status. Nothing else in the package touches them."""
+
+import json
+import os
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ..models.errors import Refused, RetroError, explain
+
+if TYPE_CHECKING:
+    from ..reports.lines import Line, Tone
+
+DONE, REFUSED, FAILED, INTERRUPTED = 0, 1, 2, 130
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+
+_STYLES: "dict[Tone, dict[str, Any]]" = {
+    "strong": {"bold": True},
+    "muted": {"dim": True},
+    "good": {"fg": "green"},
+    "bad": {"fg": "red"},
+    "warn": {"fg": "yellow"},
+    "accent": {"fg": "cyan"},
+}
+
+
+def print_lines(lines: "Iterable[Line]") -> None:
+    colour = False if os.environ.get("NO_COLOR") else None  # None: only on a terminal
+    for line in lines:
+        click.echo("".join(_styled(*span) for span in line), color=colour)
+
+
+def _styled(text: str, tone: "Tone") -> str:
+    from ..models.text import printable
+
+    # A text's further lines are indented, so that none can pass for a line of ours.
+    text = printable(text).rstrip("\n").replace("\n", "\n       ")
+    return click.style(text, **_STYLES[tone]) if tone and text else text
+
+
+def say(text: str, tone: "Tone" = "") -> None:
+    print_lines([[(text, tone)]])
+
+
+def print_json(value: object) -> None:
+    text = json.dumps(value, ensure_ascii=False, indent=2)
+    # JSON leaves these raw, and some terminals obey them.
+    click.echo(text.translate({code: f"\\u{code:04x}" for code in range(0x7F, 0xA0)}))
+
+
+def notice(text: str) -> None:
+    from ..models.text import printable
+
+    for line in printable(text).split("\n"):
+        click.echo(f"retro: {line}", err=True)
+
+
+def run(command: click.Command, arguments: list[str]) -> int:
+    """Run a command, and turn each expected failure into a message and a status."""
+    try:
+        return command.main(arguments, "retro", standalone_mode=False) or DONE
+    except click.Abort:
+        return INTERRUPTED
+    except click.ClickException as error:
+        error.show()
+        return _failed(arguments, error.format_message(), FAILED)
+    except RetroError as error:
+        notice(str(error))
+        status = REFUSED if isinstance(error, Refused) else FAILED
+        return _failed(arguments, str(error), status, error.week)
+    except OSError as error:
+        notice(explain(error))
+        return _failed(arguments, explain(error), FAILED)
+
+
+def _failed(arguments: list[str], message: str, status: int, week: str | None = None) -> int:
+    if "--json" in arguments:
+        print_json({"ok": False, "week": week, "counters": {}, "findings": [], "error": message})
+    return status

@@ -1,0 +1,119 @@
+"""Building the sample shop: four weeks of commits, three of them recorded, the last one drafted."""
+
+import json
+import shutil
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from ..gates.week.facts import due_week, gather_facts
+from ..gates.week.quotas import declare_quota
+from ..gates.week.record import record, with_reason
+from ..host import clock
+from ..host.files import replace_file
+from ..host.git import Git
+from ..ledgers.policy_file import load_policy, policy_text
+from ..ledgers.setup import create_workspace
+from ..ledgers.workspace import Workspace
+from ..ledgers.yaml_reader import read_document
+from ..models.errors import RetroError
+from ..models.policy import Floors, Policy
+from ..models.rows import Via
+from ..models.week import Week
+
+SAMPLE = Path(__file__).parent / "sample"
+_MARKER = "sample-shop"
+
+
+def build_demo(folder: Path) -> Week:
+    """Build the shop, unless it is already there, and return the week that is due."""
+    workspace = Workspace(folder)
+    if not (workspace.local / _MARKER).exists():
+        if folder.exists() and any(folder.iterdir()):
+            raise RetroError(f"{folder} is not empty. Name a new or empty folder.")
+        _Shop(workspace).build()
+    return due_week(workspace, gather_facts(workspace))
+
+
+class _Shop:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def build(self) -> None:
+        workspace = self._workspace
+        self._copy(SAMPLE / "start")
+        create_workspace(workspace.root)
+        self._git(clock.now(), "init", "--quiet", "--initial-branch=main", "--template=")
+        samples = sorted(SAMPLE.glob("week-*"))
+        first = load_policy(workspace).week_at(clock.now()) - len(samples)
+        self._commit("Open the shop", self._at(first, days=-3))
+        for number, sample in enumerate(samples):
+            self._live_week(sample, first + number, weeks_left=len(samples) - number - 1)
+        replace_file(workspace.local / _MARKER, b"")
+
+    def _live_week(self, sample: Path, week: Week, weeks_left: int) -> None:
+        plan = json.loads(_filled(sample / "week.json", week))
+        self._set_floors(plan["floors"])
+        self._copy(sample / "files")
+        for quota in plan["quotas"]:
+            terms = Week.parse(quota["week"]), quota["name"], quota["target"], quota["medium"]
+            declare_quota(self._workspace, *terms, "cli", self._at(week, days=4))
+        self._commit(plan["commit"], self._at(week, days=4))
+        draft = _filled(sample / "draft.yaml", week)
+        if not weeks_left:
+            replace_file(self._workspace.draft(week), draft.encode())
+            return
+        # The operator went through the older weeks; the latest one still waits for a sign-off.
+        via: Via = "tui" if weeks_left > 1 else "cli"
+        for day, (text, reason) in enumerate(_versions(sample, draft)):
+            source = with_reason(read_document(sample.name, text.encode()), reason)
+            outcome = record(self._workspace, source, via, week, self._at(week + 1, days=day))
+            if outcome.row is None:
+                first = outcome.report.errors[0]
+                raise RetroError(f"the sample content is refused: {first.place}: {first.message}")
+            self._commit(f"Record {week}", self._at(week + 1, days=day))
+
+    def _set_floors(self, floors: dict[str, Any]) -> None:
+        """The shop raised its floors week by week."""
+        raised = Floors.model_validate({name: {"min": least} for name, least in floors.items()})
+        settings = load_policy(self._workspace).to_json() | {"floors": raised}
+        policy = Policy.model_validate(settings)
+        replace_file(self._workspace.policy, policy_text(policy).encode())
+
+    def _copy(self, source: Path) -> None:
+        # Contents only: an installed package's files may be read-only.
+        for file in source.rglob("*"):
+            if file.is_file():
+                target = self._workspace.root / file.relative_to(source)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copyfile(file, target)
+
+    def _at(self, week: Week, days: int) -> datetime:
+        return week.start(load_policy(self._workspace).zone) + timedelta(days=days, hours=9)
+
+    def _commit(self, subject: str, moment: datetime) -> None:
+        self._git(moment, "add", "--all")
+        self._git(moment, "commit", "--quiet", "--message", subject)
+
+    def _git(self, moment: datetime, *arguments: str) -> None:
+        # The user's own configuration could sign these commits or run hooks on them.
+        variables = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
+        identity = {"NAME": "Sample shop", "EMAIL": "shop@example.com", "DATE": moment.isoformat()}
+        for role in ("AUTHOR", "COMMITTER"):
+            variables |= {f"GIT_{role}_{key}": value for key, value in identity.items()}
+        Git(self._workspace.root, variables).run("-c", "core.excludesFile=/dev/null", *arguments)
+
+
+def _filled(template: Path, week: Week) -> str:
+    return Template(template.read_text("utf-8")).substitute(week=week, next=week + 1)
+
+
+def _versions(sample: Path, draft: str) -> Iterator[tuple[str, str | None]]:
+    yield draft, None
+    if (path := sample / "rewrite.json").exists():
+        rewrite = json.loads(path.read_bytes())
+        for old, new in rewrite["replace"]:
+            draft = draft.replace(old, new)
+        yield draft, rewrite["reason"]

@@ -1,0 +1,105 @@
+"""The validator. Every front end calls `check`, and `record` appends only what passes it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from ...models.counters import Counter
+from ...models.document import Node, Source
+from ...models.draft import Draft
+from ...models.facts import Facts
+from ...models.findings import Finding, is_within
+from ...models.shape import salvage
+from ...models.week import Week
+from .case import Case, tidy
+from .rules import floors, padding, references, review, shape, supersede, whole_week
+
+RULES = (
+    whole_week.has_begun,
+    whole_week.media_match,
+    shape.choices_are_made,
+    floors.medium_floors,
+    floors.try_floors,
+    padding.no_padding,
+    padding.no_repeats,
+    references.references_exist,
+    review.comments_are_answered,
+    review.prior_tries_are_graded,
+    supersede.rewrite_has_reason,
+    supersede.rewrite_is_current,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    week: Week | None
+    findings: tuple[Finding, ...]
+    case: Case | None = None  # None: there was nothing that could be read as a draft
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.is_error]
+
+    @property
+    def ok(self) -> bool:
+        return not self.errors
+
+    @property
+    def blockers(self) -> list[Finding]:
+        """The errors that a supersede reason would not clear."""
+        return [error for error in self.errors if error.rule not in supersede.CLEARED_BY_A_REASON]
+
+    @property
+    def counters(self) -> dict[str, dict[str, Counter]]:
+        return self.case.counters if self.case else {}
+
+    def unverified(self, medium: str | None = None) -> int:
+        """How many references the check declined to judge."""
+        unknown = (one for one in self.findings if one.rule == "reference.unknown")
+        return sum(medium in (None, finding.medium) for finding in unknown)
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "ok": self.ok,
+            "week": self.week and str(self.week),
+            "counters": {
+                medium: {name: counter.to_json() for name, counter in counters.items()}
+                for medium, counters in self.counters.items()
+            },
+            "unverified": self.unverified(),
+            "findings": [finding.to_json() for finding in self.findings],
+        }
+
+
+def week_in(source: Source, filed_under: Week | None) -> Week | None:
+    """The week that a draft is about: the one that it is filed under, or the one it names."""
+    return filed_under or (source.root and Week.read(source.root.text_at(("week",))))
+
+
+def check(source: Source, facts: Facts, filed_under: Week | None = None) -> Report:
+    """Every finding and counter of a draft, in one pass and without any I/O."""
+    week = week_in(source, filed_under)
+    if source.root is None:
+        return Report(week, source.faults)
+    standard = facts.standard(week)
+    root = tidy(source.root, standard)
+    draft, misfits = salvage(Draft, root.plain())
+    case = Case(draft, week, standard, facts)
+    findings = list(source.faults)
+    findings += _not_caused_by(findings, shape.from_misfits(misfits, root))
+    ruled = (finding for rule in RULES for finding in rule(case))
+    findings += _not_caused_by(findings, ruled)
+    return Report(week, _placed(findings, source.name, root), case)
+
+
+def _not_caused_by(causes: list[Finding], findings: Iterable[Finding]) -> list[Finding]:
+    """A field that could not be read is complained about once, not also called empty."""
+    paths = [cause.path for cause in causes if cause.path or cause.rule != "draft.syntax"]
+    return [one for one in findings if not any(is_within(one.path, path) for path in paths)]
+
+
+def _placed(findings: list[Finding], file: str, root: Node) -> tuple[Finding, ...]:
+    def place(finding: Finding) -> Finding:
+        spot = finding if finding.line else root.nearest(finding.path)
+        return replace(finding, file=file, line=spot.line, column=spot.column)
+
+    return tuple(sorted(map(place, findings), key=lambda one: (one.line, one.column)))

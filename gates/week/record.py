@@ -1,0 +1,73 @@
+"""The only code that appends a week."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from pathlib import Path
+
+from ...ledgers.drafts import move_aside
+from ...ledgers.ledger import WEEKS
+from ...ledgers.workspace import Workspace
+from ...models.document import Source
+from ...models.errors import explain
+from ...models.rows import Json, Via, WeekRow, stored_standard
+from ...models.week import Week
+from .case import Case
+from .check import Report, check
+from .facts import gather_facts
+from .rules.review import place_comments
+from .rules.supersede import REASON
+
+
+@dataclass(frozen=True)
+class Outcome:
+    report: Report
+    row: WeekRow | None = None
+    moved_draft: Path | None = None
+    notice: str | None = None
+
+
+def with_reason(source: Source, reason: str | None) -> Source:
+    if reason is None or source.root is None or not source.root.fields:
+        return source
+    return replace(source, root=source.root.set(REASON, reason))
+
+
+def record(
+    workspace: Workspace,
+    source: Source,
+    via: Via,
+    filed_under: Week | None = None,
+    now: datetime | None = None,
+) -> Outcome:
+    """Check the draft against facts gathered under the lock, and append it if it passes."""
+    with workspace.locked():
+        facts = gather_facts(workspace, now)
+        report = check(source, facts, filed_under)
+        if not (report.ok and report.case and report.week):
+            return Outcome(report)
+        content = _row_content(report.case, report.week, report.unverified())
+        row = WEEKS.append(workspace, content, via, facts.now.astimezone(facts.policy.zone))
+        try:
+            return Outcome(report, row, move_aside(workspace, row))
+        except OSError as error:  # the row is on disk, so this must not read as a failure
+            return Outcome(report, row, notice=f"the draft was not moved aside: {explain(error)}")
+
+
+def _row_content(case: Case, week: Week, unverified: int) -> Json:
+    media: Json = {}
+    for name in case.standard.labels:
+        medium: Json = {"summaryJa": "", "keep": [], "problem": [], "tryNext": []}
+        media[name] = medium | case.draft.media[name].to_json()
+        for index, item in enumerate(media[name]["tryNext"]):
+            item["evidence"] = case.evidence["media", name, "tryNext", index].to_json()
+    content: Json = {"week": str(week), "media": media}
+    replaced = [row.id for row in case.facts.weeks.standing(week)]
+    if replaced:
+        content["supersede"] = case.draft.supersede.to_json()
+    if answered := [comment.id for comment in place_comments(case)]:
+        content["answers"] = answered
+    return (
+        content
+        | stored_standard(case.standard)
+        | {"unverified": unverified, "supersedes": replaced}
+    )

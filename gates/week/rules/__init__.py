@@ -1,0 +1,1 @@
+"""The validator's rules. Each takes a `Case` and yields its findings."""

@@ -1,0 +1,1 @@
+"""What Retrogate asks of the machine."""

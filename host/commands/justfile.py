@@ -1,0 +1,69 @@
+"""Recipes and aliases in a justfile."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...models.facts import Command, Doubt
+from .source import Include, first_present, read_source
+
+_NAME = r"[A-Za-z_][\w-]*+"
+_STRING = r"""'''.*?'''|\"\"\".*?\"\"\"|```.*?```|'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
+_TOKEN = re.compile(rf"(?P<string>{_STRING})|(?P<skipped>#[^\n]*|\\\n)|.", re.DOTALL)
+_BODY = re.compile(r"(?:[ \t][^\n]*+\n|\n)*+")
+_RECIPE = re.compile(rf"(?:\[[^\]]*+\]\s*+)*+@?({_NAME})[^:]*+:(?!=)")
+_ALIAS = re.compile(rf"alias\s+({_NAME})\s*:=")
+_MODULE = re.compile(rf"mod\??\s+({_NAME})\s*(?:''\s*)?$")
+_IMPORT = re.compile(r"import\??\s*x?''\s*$")
+_OTHER = re.compile(rf"(?:set|unexport)\s|(?:(?:export|eager)\s+)?{_NAME}(?:\(.*\))?\s*:=|\[|$")
+
+
+def recipes(project: Path) -> Iterator[Command | Doubt]:
+    names = ("justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile")
+    return read_source(project, first_present(project, *names), parse)
+
+
+def parse(source: str, text: str) -> Iterator[Command | Include]:
+    text += "\n"
+    folder, position = posixpath.dirname(source), 0
+    while position < len(text):
+        start = position
+        outline, strings, position = _statement(text, position)
+        if alias := _ALIAS.match(outline):
+            yield Command(alias[1], source, text[start:position].strip())
+        elif _IMPORT.match(outline):
+            yield Include(posixpath.join(folder, strings[0]))
+        elif module := _MODULE.match(outline):
+            name = module[1]
+            for file in strings or (f"{name}.just", f"{name}/mod.just", f"{name}/[jJ]ustfile"):
+                yield Include(posixpath.join(folder, file), f"{name}::")
+        elif recipe := _RECIPE.match(outline):
+            body = _BODY.match(text, position)
+            position = body.end() if body else position
+            yield Command(recipe[1], source, text[start:position].strip())
+        elif not _OTHER.match(outline.strip()):
+            raise ValueError(f"line {_line_at(text, start)} is no recipe, variable or setting")
+
+
+def _statement(text: str, start: int) -> tuple[str, list[str], int]:
+    """One statement with its strings emptied, those strings, and where the statement ends."""
+    outline: list[str] = []
+    strings: list[str] = []
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        if token["string"]:
+            outline.append("''")
+            strings.append(token[0][1:-1])
+        elif token[0] == "\n" and depth <= 0:
+            return "".join(outline), strings, token.end()
+        elif token[0] in "'\"`":
+            break
+        elif not token["skipped"]:
+            outline.append(token[0])
+            depth += (token[0] in "([{") - (token[0] in ")]}")
+    raise ValueError(f"line {_line_at(text, start)} opens a quote or bracket that never closes")
+
+
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1

@@ -1,0 +1,102 @@
+"""Targets in a Makefile. No variable is expanded and no condition is evaluated."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...models.facts import Command, Doubt
+from .source import Include, first_present, read_source
+
+_MODIFIERS = r"(?:(?:export|override|private)\s+)*"
+_DEFINE = re.compile(rf"{_MODIFIERS}define\s+[^\s:=]")
+_INCLUDE = re.compile(r"[-s]?include\s+(?![:=])(.*)")
+_DIRECTIVE = re.compile(
+    r"(?:ifn?eq|ifn?def|else|endif|export|unexport|undefine|vpath|-?load)(?:\s+(?!:)|\(|$)"
+)
+_ASSIGNMENT = re.compile(r"[^:=;]*(?::{1,3}=|=)")
+_RULE = re.compile(r"([^:]*?)&?::?(.*)")
+_COMMENT = re.compile(r"(?<!\\)#.*")
+_EXPANSION = re.compile(r"\$\([^()]*\)|\$\{[^{}]*\}")
+_MAX_NESTING = 20
+
+
+def targets(project: Path) -> Iterator[Command | Doubt]:
+    return read_source(
+        project, first_present(project, "GNUmakefile", "makefile", "Makefile"), parse
+    )
+
+
+def parse(source: str, text: str) -> Iterator[Command | Doubt | Include]:
+    definitions: dict[str, list[str]] = {}
+    current: list[list[str]] | None = None  # the definitions that a recipe line belongs to
+    variables: list[str] = []
+    computes_names = False
+    recipe_prefix = "\t"
+    lines = _logical_lines(text)
+    for number, line in lines:
+        if line.startswith(recipe_prefix) and current is not None:
+            for definition in current:
+                definition.append(line[1:].strip())
+            continue
+        code = _COMMENT.sub("", line).strip()
+        outline = _without_expansions(code)
+        if _DEFINE.match(code):
+            variables += _define_body(number, lines)
+        elif include := _INCLUDE.match(outline):
+            yield from (Include(name) for name in include[1].split() if "$" not in name)
+        elif _ASSIGNMENT.match(outline) and not re.match(r"(?:else\s+)?ifn?eq\b", code):
+            variables.append(code)
+            current = None
+            if code.startswith(".RECIPEPREFIX"):
+                recipe_prefix = code.partition("=")[2].strip()[:1] or "\t"
+        elif not code or _DIRECTIVE.match(code):
+            continue
+        elif rule := _RULE.match(outline):
+            if _ASSIGNMENT.match(rule[2]):
+                continue  # a variable for one target does not define that target
+            names = rule[1].split()
+            computes_names |= any("$" in name for name in names)
+            current = [definitions.setdefault(name, []) for name in names if _is_command(name)]
+            for definition in current:
+                definition.append(code)
+        elif "$" in outline:
+            computes_names |= "eval" in code
+            variables.append(code)
+        else:
+            raise ValueError(f"line {number} is no rule, variable or tab-indented recipe")
+    yield from (Command(name, source, "\n".join(body)) for name, body in definitions.items())
+    if computes_names:
+        yield Doubt(source, "it computes some of its targets' names", "\n".join(variables))
+
+
+def _logical_lines(text: str) -> Iterator[tuple[int, str]]:
+    parts: list[str] = []
+    for number, line in enumerate([*text.split("\n"), ""], 1):
+        continued = (len(line) - len(line.rstrip("\\"))) % 2 == 1
+        parts.append(line[:-1] if continued else line)
+        if not continued:
+            yield number - len(parts) + 1, " ".join(parts)
+            parts = []
+
+
+def _define_body(start: int, lines: Iterator[tuple[int, str]]) -> Iterator[str]:
+    depth = 1
+    for _, line in lines:
+        depth += bool(_DEFINE.match(line.strip())) - (line.split()[:1] == ["endef"])
+        if depth == 0:
+            return
+        yield line
+    raise ValueError(f"the define on line {start} has no endef")
+
+
+def _without_expansions(code: str) -> str:
+    """Reduce each `$(…)` to `$`, so that a colon or an equals sign inside it is not seen."""
+    for _ in range(_MAX_NESTING):
+        code, found = _EXPANSION.subn("$", code)
+        if not found:
+            break
+    return code
+
+
+def _is_command(name: str) -> bool:
+    return not re.search(r"[$%]|^\.[^/]*$", name)

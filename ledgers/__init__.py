@@ -1,0 +1,1 @@
+"""What Retrogate stores: ledgers, drafts and the policy."""

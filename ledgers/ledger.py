@@ -1,0 +1,132 @@
+"""An append-only file of JSON rows, one a line."""
+
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from ..host.files import sync_folder
+from ..models.errors import RetroError
+from ..models.rows import FORMAT_VERSION, Json, Quota, Row, Via, WeekRow, mapping, row_id
+from ..models.week import Week
+from .workspace import Workspace
+
+RowT = TypeVar("RowT", bound=Row)
+
+_CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
+
+
+@dataclass(frozen=True)
+class Reading(Generic[RowT]):
+    rows: list[RowT]
+    notices: list[str]  # one for each line that was skipped
+    has_newer_format: bool
+
+
+class Ledger(Generic[RowT]):
+    def __init__(self, file: str, as_row: Callable[[Json], RowT]) -> None:
+        """`as_row` raises ValueError for what is no row of this ledger."""
+        self.file, self.as_row = file, as_row
+        self._last: dict[object, Reading[RowT]] = {}
+
+    def path(self, workspace: Workspace) -> Path:
+        return workspace.ledgers / self.file
+
+    def read(self, workspace: Workspace) -> Reading[RowT]:
+        """The rows. An open UI asks every second, so an unchanged file is not parsed again."""
+        path = self.path(workspace)
+        try:
+            stat = path.stat()
+        except FileNotFoundError:
+            return Reading([], [], False)
+        state = (path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
+        if (reading := self._last.get(state)) is None:
+            self._last.clear()
+            reading = self._last[state] = self._parse_file(workspace, path)
+        return reading
+
+    def _parse_file(self, workspace: Workspace, path: Path) -> Reading[RowT]:
+        rows: list[RowT] = []
+        notices: list[str] = []
+        newer = False
+        # Only the byte \n ends a row: U+2028 and its like are text.
+        for number, line in enumerate(path.read_bytes().split(b"\n"), 1):
+            try:
+                if line.strip():
+                    rows.append(self.as_row(_parse(line)))
+            except ValueError as cause:
+                newer |= isinstance(cause, _NewerFormat)
+                notices.append(f"{workspace.name_of(path)}:{number}: skipped: {cause}")
+        return Reading(rows, notices, newer)
+
+    def append(self, workspace: Workspace, content: Json, via: Via, now: datetime) -> RowT:
+        """Stamp a row and put it on disk. The caller holds the workspace's lock."""
+        path, reading = self.path(workspace), self.read(workspace)
+        if reading.has_newer_format:
+            raise RetroError(
+                f"{workspace.name_of(path)} has rows from a newer retro. Upgrade first."
+            )
+        named = {parent for row in reading.rows for parent in row.ids("parents")}
+        row = {
+            "v": FORMAT_VERSION,
+            "recordedAt": now.isoformat(timespec="seconds"),
+            "via": via,
+            **content,
+            "parents": sorted({row.text("id") for row in reading.rows} - named - {""}),
+        }
+        row["id"] = row_id(row)
+        _append_line(path, json.dumps(row, ensure_ascii=False).encode())
+        return self.as_row(row)
+
+
+class _NewerFormat(ValueError):
+    pass
+
+
+def _parse(line: bytes) -> Json:
+    if line.startswith(_CONFLICT_MARKERS):
+        raise ValueError("a merge conflict marker. Both sides' rows are read; delete this line")
+    try:
+        data = mapping(json.loads(line))
+    except (ValueError, RecursionError):
+        data = {}
+    if not data:
+        raise ValueError("not a JSON object")
+    version = data.get("v")
+    if isinstance(version, int | float) and version > FORMAT_VERSION:
+        raise _NewerFormat(f"format {version} needs a newer retro")
+    return data
+
+
+def _append_line(path: Path, line: bytes) -> None:
+    path.parent.mkdir(exist_ok=True)
+    with path.open("a+b", buffering=0) as file:
+        size = file.seek(0, os.SEEK_END)
+        # A torn last line would swallow this row.
+        torn = size > 0 and os.pread(file.fileno(), 1, size - 1) != b"\n"
+        rest = (b"\n" if torn else b"") + line + b"\n"
+        try:
+            while rest:
+                rest = rest[file.write(rest) :]
+            os.fsync(file.fileno())
+            sync_folder(path.parent)
+        except OSError as error:
+            with suppress(OSError):
+                file.truncate(size)  # a row that was not acknowledged must not be read later
+            raise RetroError(f"{path}: {error.strerror}. Nothing was recorded.") from error
+
+
+def _week_in(data: Json) -> Week:
+    week = Row(data).text("week")
+    if not week:
+        raise ValueError("the row names no week")
+    return Week.parse(week)
+
+
+WEEKS = Ledger("weeks.jsonl", lambda data: WeekRow(data, _week_in(data)))
+QUOTAS = Ledger("quotas.jsonl", lambda data: Quota(data, _week_in(data)))
+DECISIONS = Ledger("decisions.jsonl", Row)

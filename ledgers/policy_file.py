@@ -1,0 +1,83 @@
+"""Reading policy.yaml, and writing it out in full."""
+
+import json
+import re
+from functools import lru_cache
+
+from ..host.files import read_if_present
+from ..models.errors import RetroError
+from ..models.policy import Policy
+from ..models.shape import salvage
+from .workspace import Workspace
+from .yaml_reader import read_document
+from .yaml_writer import scalar
+
+
+def load_policy(workspace: Workspace) -> Policy:
+    """The policy in force. Raises with every complaint, since no week can be judged without it."""
+    return _parsed(workspace.name_of(workspace.policy), read_if_present(workspace.policy) or b"")
+
+
+@lru_cache(maxsize=1)  # an open UI asks every second
+def _parsed(name: str, data: bytes) -> Policy:
+    source = read_document(name, data)
+    complaints = [(fault.line, fault.message, fault.fix) for fault in source.faults]
+    if root := source.root:
+        policy, misfits = salvage(Policy, root.plain())
+        complaints += [(root.nearest(bad.path).line, bad.message, bad.fix) for bad in misfits]
+        if not complaints:
+            return policy
+    lines = (f"{name}:{line}: {message}. {fix}" for line, message, fix in sorted(complaints))
+    raise RetroError("\n".join(lines))
+
+
+def policy_text(policy: Policy) -> str:
+    standard, leverage = policy.standard, policy.leverage
+    media = (
+        f"  {scalar(name)}:\n    label: {scalar(label)}" for name, label in standard.labels.items()
+    )
+    floors = (
+        f"  {name}:\n    min: {floor.min}\n    why: {scalar(floor.why)}"
+        for name, floor in standard.floors.items()
+    )
+    command = f"testCommand: {_inline(policy.test_command)}"
+    lines = (
+        "# Retrogate's rules for this project. Every key is optional.",
+        "",
+        "# Weeks begin on Monday at 00:00 in this zone.",
+        f"timezone: {policy.timezone}",
+        "",
+        "# One to nine media, in the order of the panes. A medium may carry its own `floors:`.",
+        "media:",
+        *media,
+        "",
+        "# keep, problem and newTry count items in each medium; the others count characters.",
+        "# A finding quotes the `why`.",
+        "floors:",
+        *floors,
+        "",
+        "# A commit-gate must be a file under one of these folders.",
+        f"testRoots: {_inline(policy.test_roots)}",
+        "",
+        "# How to run one test file.",
+        command if policy.test_command else '# testCommand: [node, --test, "{path}"]',
+        "",
+        "# Work done this many days after a week ends still belongs to its review.",
+        f"graceDays: {policy.grace_days}",
+        "",
+        "# Limits on automations.",
+        "leverage:",
+        f"  maintenanceCapMinutes: {leverage.maintenance_cap_minutes}",
+        f"  maxTrials: {leverage.max_trials}",
+        f"  trialGraceDays: {leverage.trial_grace_days}",
+        f"  protectedHours: {_inline(leverage.protected_hours)}",
+        f"  scheduler: {leverage.scheduler}",
+    )
+    return "\n".join(lines) + "\n"
+
+
+def _inline(words: list[str]) -> str:
+    spelled = (
+        word if re.fullmatch(r"-*[a-z][\w/.-]*", word) else json.dumps(word) for word in words
+    )
+    return f"[{', '.join(spelled)}]"

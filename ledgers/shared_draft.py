@@ -1,0 +1,193 @@
+"""A draft that is open for editing while someone else may write its file.
+
+The other writer may have read the file at any earlier time, so a merge starts from the last
+version that *they* wrote, never from our own last save. Otherwise a rewrite of a stale copy
+would pass for a deliberate undoing of our edits.
+
+`look`, `journal` and `write` do the I/O and may run in a thread, one at a time. Only `take_in`,
+`written` and `reset` replace `document`, and they do none.
+"""
+
+import time
+from collections import deque
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from ..host.files import replace_file
+from ..models.document import Node, Source
+from ..models.errors import RetroError
+from ..models.merge import Choice, Conflict, Merged, identify, merge
+from .drafts import draft_bytes
+from .journal import Unsaved, read_journal, write_journal
+from .yaml_reader import read_document
+from .yaml_writer import dump_json, dump_yaml
+
+HALF_WRITTEN_SECONDS = 10
+_ECHOES_KEPT = 200
+
+
+class SharedDraft:
+    def __init__(
+        self,
+        path: Path,
+        name: str,
+        journal: Path,
+        start: Callable[[], Node],
+        prepare: Callable[[Node], Node],
+    ) -> None:
+        """`start` gives the document that stands in for a missing file; `prepare` tidies each."""
+        self.path, self.name, self._journal = path, name, journal
+        self._start, self._prepare = start, prepare
+        self._bytes = draft_bytes(path)
+        self._incoming: Source | None = self._parsed(self._bytes)
+        self._incoming_since = float("-inf")
+        self._echoes: deque[Node] = deque(maxlen=_ECHOES_KEPT)
+        self._journaled: Node | None = None
+        self.conflicts: list[Conflict] = []
+        self.document = self._base = self._stored = Node()
+        self.is_loaded = False  # false until the file has been read without a fault
+        if unsaved := read_journal(journal):
+            self._base, self._stored, self.document = unsaved
+            self._echoes.append(unsaved.stored)
+            self._journaled, self.is_loaded = self.document, True
+        self.was_recovered = unsaved is not None
+        self.take_in()
+
+    @property
+    def exists(self) -> bool:
+        return self._bytes is not None
+
+    @property
+    def unreadable(self) -> Source | None:
+        """The file, while it is in no state to be taken in or overwritten."""
+        source = self._incoming
+        if source and (source.faults or isinstance(source.root and source.root.value, str | list)):
+            return source
+        return None
+
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the file holds a version that has not been taken in."""
+        return self._incoming is not None
+
+    @property
+    def is_dirty(self) -> bool:
+        return self.document is not self._stored
+
+    @property
+    def is_safe(self) -> bool:
+        """Whether every edit would survive a crash."""
+        return not self.is_dirty or self.document is self._journaled
+
+    def look(self) -> bool:
+        """Read the file, and say whether someone else has changed it."""
+        data = draft_bytes(self.path)
+        if data == self._bytes:
+            return False
+        self._incoming, self._bytes = self._parsed(data), data
+        self._incoming_since = time.monotonic()
+        return True
+
+    def restart(self) -> None:
+        """There is no file, and the document that stands in for it has changed."""
+        self._incoming, self._incoming_since = self._parsed(None), float("-inf")
+
+    def take_in(
+        self, choices: Mapping[Conflict, Choice] | None = None, held: int | None = None
+    ) -> Merged | None:
+        """Merge the file's new version into ours, unless it is unfit or a conflict is open."""
+        self.conflicts = []
+        if not (self._incoming and self._incoming.root) or self.unreadable:
+            return None
+        root = self._incoming.root
+        if not root.fields:
+            root = replace(self._start(), below=root.below)
+        theirs = self._prepare(root)
+        if not self.is_loaded:
+            self._adopt(identify(theirs, self.document))
+            return None
+        if self._looks_half_written(theirs):
+            return None
+        theirs = identify(theirs, self._base, [self.document, *reversed(self._echoes)])
+        merged = merge(self._base, self.document, theirs, self._echoes, choices, held)
+        if merged.conflicts:
+            self.conflicts = merged.conflicts
+            return None
+        self._adopt(theirs)
+        if dump_yaml(merged.document) != dump_yaml(theirs):
+            self.document = merged.document
+        return merged
+
+    def reset(self) -> None:
+        """Our edits are in the ledger: start again from whatever the file is now."""
+        self._bytes = draft_bytes(self.path)
+        self._incoming, self.is_loaded = self._parsed(self._bytes), False
+        self._stored = self.document
+        self.take_in()
+
+    def journal(self, document: Node) -> None:
+        """Make the edits safe at once; a draft is slower to save, and cannot always be."""
+        if document is self._stored:
+            if self._journaled:
+                self._journal.unlink(missing_ok=True)
+                self._journaled = None
+        elif document is not self._journaled:
+            write_journal(self._journal, Unsaved(self._base, self._stored, document))
+            self._journaled = document
+
+    def write(self, document: Node) -> Node | None:
+        """Replace the file and return it as read back, unless it has changed since `look`."""
+        data = (dump_json if self.path.suffix.lower() == ".json" else dump_yaml)(document).encode()
+        reread = read_document(self.name, data)
+        if reread.faults or reread.root is None or reread.root.plain() != document.plain():
+            cause = reread.faults[0].message if reread.faults else "it would not read back the same"
+            raise RetroError(f"{self.name}: {cause}")
+        if not replace_file(self.path, data, lambda: draft_bytes(self.path) == self._bytes):
+            return None
+        self._bytes = data
+        return reread.root
+
+    def written(self, document: Node, reread: Node) -> None:
+        self._echoes.append(document)
+        self._stored = document
+        if self.document is document:
+            self.document = self._stored = _placed_as(document, reread)
+
+    def _adopt(self, theirs: Node) -> None:
+        self.document = self._base = self._stored = theirs
+        self._incoming, self.is_loaded = None, True
+        self._echoes.clear()
+
+    def _parsed(self, data: bytes | None) -> Source:
+        return read_document(self.name, dump_yaml(self._start()).encode() if data is None else data)
+
+    def _looks_half_written(self, theirs: Node) -> bool:
+        """A file cut short can still parse, and would read as the deletion of all the rest."""
+        if time.monotonic() - self._incoming_since > HALF_WRITTEN_SECONDS:
+            return False
+        before, after = _section_sizes(self._stored), _section_sizes(theirs)
+        is_shorter = sum(after.values()) < sum(before.values())
+        ends_mid_line = not (self._bytes or b"").rstrip(b"\0").endswith((b"\n", b"}"))
+        return not before.keys() <= after.keys() or (is_shorter and ends_mid_line)
+
+
+def _section_sizes(root: Node) -> dict[tuple[str, str], int]:
+    return {
+        (name, section): len(node.items)
+        for name, medium in (root.child("media") or Node()).fields.items()
+        for section, node in medium.fields.items()
+        if node.items
+    }
+
+
+def _placed_as(node: Node, same: Node) -> Node:
+    """The node with the line numbers that it has in the saved file."""
+    value = node.value
+    if isinstance(value, dict):
+        value = {key: _placed_as(child, same.fields[key]) for key, child in value.items()}
+    elif isinstance(value, list):
+        value = list(map(_placed_as, value, same.items))
+    if (value, same.line, same.column) == (node.value, node.line, node.column):
+        return node  # unchanged nodes stay shared between versions
+    return replace(node, value=value, line=same.line, column=same.column)

@@ -1,0 +1,84 @@
+"""Where things are in a project's `.retro` folder."""
+
+from collections.abc import Generator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..models.errors import RetroError
+from ..models.week import Week
+
+FOLDER = ".retro"
+LOCK_SECONDS = 30
+
+
+class NoWorkspace(RetroError):
+    pass
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+
+    @classmethod
+    def find(cls, start: Path) -> "Workspace":
+        start = start.resolve()
+        for folder in (start, *start.parents):
+            if (folder / FOLDER).is_dir():
+                return cls(folder)
+        raise NoWorkspace(
+            f"no {FOLDER} folder in {start} or above it. "
+            "Run `retro init` in your project, or `retro demo` to look around."
+        )
+
+    @property
+    def folder(self) -> Path:
+        return self.root / FOLDER
+
+    @property
+    def policy(self) -> Path:
+        return self.folder / "policy.yaml"
+
+    @property
+    def drafts(self) -> Path:
+        return self.folder / "drafts"
+
+    @property
+    def ledgers(self) -> Path:
+        return self.folder / "ledgers"
+
+    @property
+    def local(self) -> Path:
+        """What belongs to this checkout alone, and git ignores."""
+        return self.folder / "local"
+
+    def draft(self, week: Week) -> Path:
+        return self.drafts / f"{week}.yaml"
+
+    def drafted_weeks(self) -> list[Week]:
+        weeks = (self.week_of(path) for path in self.drafts.glob("*.yaml"))
+        return sorted(week for week in weeks if week)
+
+    def week_of(self, path: Path) -> Week | None:
+        """The week whose own draft this path is."""
+        week = Week.read(path.stem)
+        return week if week and path.resolve() == self.draft(week).resolve() else None
+
+    def name_of(self, path: Path) -> str:
+        """A path as messages give it: from the project's root, if it lies inside."""
+        path = path.absolute()
+        return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
+    @contextmanager
+    def locked(self) -> Generator[None]:
+        """Be the only writer of the ledgers. The lock dies with its process."""
+        from filelock import FileLock, Timeout  # slow to import, and readers never lock
+
+        self.local.mkdir(exist_ok=True)
+        try:
+            with FileLock(self.local / "ledgers.lock", timeout=LOCK_SECONDS):
+                yield
+        except Timeout:
+            raise RetroError(
+                f"another retro has held the ledgers' lock for {LOCK_SECONDS} seconds. Try again."
+            ) from None

@@ -1,0 +1,38 @@
+"""The operator's decisions: comments, their withdrawal, and sign-offs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from .rows import Row, WeekRow, Weeks
+from .week import Week
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: str
+    medium: str
+    section: str
+    item: str  # the item's text when the comment was made
+    text: str
+
+
+class Decisions:
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self.rows = list({row.id: row for row in rows}.values())
+
+    def of(self, action: str) -> list[Row]:
+        return [row for row in self.rows if row.text("action") == action]
+
+    def pending_comments(self, week: Week, weeks: Weeks) -> list[Comment]:
+        """The week's comments that were neither withdrawn nor answered in a recorded row."""
+        closed = {id_ for row in self.rows for id_ in row.ids("withdraws")}
+        closed.update(id_ for row in weeks.rows(week) for id_ in row.ids("answers"))
+        return [
+            Comment(row.id, *map(row.text, ("medium", "section", "item", "comment")))
+            for row in self.of("comment")
+            if row.text("week") == str(week) and row.id not in closed
+        ]
+
+    def has_reviewed(self, row: WeekRow) -> bool:
+        """Whether the operator recorded this very row, or signed it off."""
+        return row.via == "tui" or any(row.id == one.text("row") for one in self.of("sign-off"))

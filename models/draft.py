@@ -1,0 +1,123 @@
+"""A week's content, as a draft holds it and as a row stores it.
+
+Every field has a default, so that a partial week can be read and counted. The rules say what
+is missing.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import Annotated, Literal, get_args
+
+from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+
+from .findings import Location
+from .references import KINDS, Kind, canonical_path, canonical_reference
+from .shape import Shape, one_of
+
+Status = Literal["new", "existing"]
+Verdict = Literal["kept", "partly", "dropped"]
+Section = Literal["keep", "problem", "tryNext", "priorTryReview"]
+
+STATUSES: tuple[Status, ...] = get_args(Status)
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+SECTIONS: dict[Section, str] = {
+    "keep": "Keep",
+    "problem": "Problem",
+    "tryNext": "Try",
+    "priorTryReview": "Prior Try",
+}
+
+
+def text_key(section: str) -> str:
+    """The field that holds an item's own words."""
+    return "try" if section == "priorTryReview" else "text"
+
+
+class Exchange(Shape):
+    comment: str = ""
+    reply: str = ""
+
+
+class Review(Exchange):
+    earlier: list[Exchange] = []
+
+
+class Item(Shape):
+    text: str = ""
+    review: Review | None = None
+
+    @classmethod
+    def expand(cls, data: object) -> object:
+        return {cls.field_keys()[0]: data} if isinstance(data, str) else data
+
+
+class Mechanization(Shape):
+    kind: Annotated[Kind | None, one_of(KINDS)] = None
+    reference: str = ""
+    note: str = ""
+
+    @field_validator("reference")
+    @classmethod
+    def _canonical(cls, reference: str, info: ValidationInfo) -> str:
+        return canonical_reference(info.data.get("kind"), reference)
+
+
+class Mechanized(Shape):
+    status: Annotated[Status | None, one_of(STATUSES)] = None
+    what: str = ""
+    paths: list[Annotated[str, AfterValidator(canonical_path)]] = []
+    replaces: list[str] = []
+
+
+class Try(Item):
+    operation: str = ""
+    mechanization: Mechanization = Field(default_factory=Mechanization)
+    mechanized: Mechanized = Field(default_factory=Mechanized)
+
+    @property
+    def is_new(self) -> bool:
+        return self.mechanized.status == "new"
+
+    @property
+    def claim(self) -> tuple[object, ...]:
+        """The parts that evidence speaks for. Rewording a Try leaves them alone."""
+        cited, built = self.mechanization, self.mechanized
+        return cited.kind, cited.reference, built.status, tuple(sorted(built.paths))
+
+
+class Grade(Item):
+    text: str = Field("", alias="try")
+    verdict: Annotated[Verdict | None, one_of(VERDICTS)] = None
+    note: str = ""
+
+
+class Medium(Shape):
+    summary_ja: str = ""
+    keep: list[Item] = []
+    problem: list[Item] = []
+    try_next: list[Try] = []
+    prior_try_review: list[Grade] = []
+
+    @property
+    def sections(self) -> dict[Section, Sequence[Item]]:
+        lists = (self.keep, self.problem, self.try_next, self.prior_try_review)
+        return dict(zip(SECTIONS, lists, strict=True))
+
+
+class Supersede(Shape):
+    reason: str = ""
+
+
+class Draft(Shape):
+    week: str = ""
+    media: dict[str, Medium] = {}
+    supersede: Supersede = Field(default_factory=Supersede)
+    based_on: str = ""
+
+    def items(self) -> Iterator[tuple[Location, Item]]:
+        for name, medium in self.media.items():
+            for section, items in medium.sections.items():
+                for index, item in enumerate(items):
+                    yield ("media", name, section, index), item
+
+    def tries(self) -> Iterator[tuple[Location, Try]]:
+        return ((path, item) for path, item in self.items() if isinstance(item, Try))

@@ -1,0 +1,93 @@
+"""Text as a reader sees it: length, sameness, padding and safe display."""
+
+import difflib
+import unicodedata
+from collections.abc import Iterable
+from functools import lru_cache
+
+import regex
+
+# A joiner between two pictographs stays, or one family emoji would count as four characters.
+_INVISIBLE = regex.compile(
+    r"(?<=\p{ExtPict}\p{GCB=Extend}*)\u200d(?=\p{ExtPict})(*SKIP)(*FAIL)"
+    r"|(?!\s)[\p{Default_Ignorable_Code_Point}\p{Cc}\u2800]"
+)
+_GRAPHEME = regex.compile(r"\X")
+_FILLER = regex.compile(r"[\s\p{P}<>]+")
+_PLACEHOLDER = regex.compile(r"(?:todo|tbd|tba|tbc|fixme|wip|na|placeholder|未定|未記入)*+")
+_UNPRINTABLE = regex.compile(r"(?!\n)[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]")
+_LINE_BREAK = regex.compile(r"\r\n|[\r\x85\u2028\u2029]")
+
+# The UI asks about every text of a week on each keystroke.
+_remembered = lru_cache(maxsize=16384)
+
+
+@_remembered
+def visible(text: str) -> str:
+    """Drop invisible characters, collapse runs of white space and trim."""
+    return " ".join(_INVISIBLE.sub("", text).split())
+
+
+@_remembered
+def length(text: str) -> int:
+    """Count the graphemes that a reader sees."""
+    seen = visible(text)
+    return len(seen) if seen.isascii() else len(_GRAPHEME.findall(seen))
+
+
+@_remembered
+def comparable(text: str) -> str:
+    """A form that is equal for texts that differ only in case, width, spacing or a full stop."""
+    return unicodedata.normalize("NFKC", visible(text)).casefold().rstrip(".。")
+
+
+@_remembered
+def is_placeholder(text: str) -> bool:
+    """Whether the text is only TODO or the like, punctuation, or one repeated character."""
+    if not visible(text):
+        return False
+    core = _FILLER.sub("", comparable(text))
+    graphemes = _GRAPHEME.findall(core)
+    repeated = len(graphemes) > 1 and len(set(graphemes)) == 1
+    return repeated or _PLACEHOLDER.fullmatch(core) is not None
+
+
+def says_something(text: str) -> bool:
+    return bool(visible(text)) and not is_placeholder(text)
+
+
+@_remembered
+def slug(name: str) -> str:
+    """The letters and digits of a name, so that `dev.to` and `DevTo` meet."""
+    return "".join(character for character in comparable(name) if character.isalnum())
+
+
+def printable(text: str) -> str:
+    """Replace whatever a terminal would obey instead of showing."""
+    return _UNPRINTABLE.sub("\ufffd", _LINE_BREAK.sub("\n", text).replace("\t", " "))
+
+
+@_remembered
+def one_line(text: str) -> str:
+    return printable(text).strip().replace("\n", " ")
+
+
+def quoted(text: str, limit: int = 48) -> str:
+    """Quote the start of a user's text inside a message."""
+    line = one_line(text)
+    return f'"{line}"' if len(line) <= limit else f'"{line[: limit - 1]}…"'
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def closest(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
+    by_form = {comparable(candidate): candidate for candidate in candidates}
+    matches = difflib.get_close_matches(comparable(word), by_form, n=1, cutoff=cutoff)
+    return by_form[matches[0]] if matches else None
+
+
+def did_you_mean(suggestion: str | None) -> str:
+    """The sentence that opens a fix, or nothing."""
+    return f"Did you mean {suggestion}? " if suggestion else ""

@@ -1,0 +1,1 @@
+"""Readings of the ledgers, shared by the command line and the UI."""

@@ -1,0 +1,87 @@
+"""A recorded week, written out for reading."""
+
+from collections.abc import Iterator
+
+from ..models.counters import count_medium
+from ..models.draft import SECTIONS, Grade, Item, Review, Try
+from ..models.facts import Facts
+from ..models.rows import Evidence, WeekRow
+from ..models.text import counted
+from .lines import Line, Span, counter_span, labelled
+
+
+def standing(row: WeekRow, facts: Facts) -> Line:
+    """Where a row stands: replaced, contested, reviewed or waiting."""
+    rivals = facts.weeks.standing(row.week)
+    spans: list[Span]
+    if row.id not in {rival.id for rival in rivals}:
+        spans = [("superseded", "muted")]
+    elif len(rivals) > 1:
+        spans = [(f"forked: {len(rivals)} rows stand, and one supersede settles it", "bad")]
+    elif facts.decisions.has_reviewed(row):
+        spans = [("reviewed", "good")]
+    else:
+        spans = [("not yet reviewed", "warn")]
+    if unverified := sum(one.state == "unknown" for one in row.evidence.values()):
+        spans.append((f" · {counted(unverified, 'reference')} not verified", "warn"))
+    return spans
+
+
+def provenance(row: WeekRow) -> str:
+    return f"{row.short_id} · {row.when}" + (f" via {row.via}" if row.via else "")
+
+
+def week_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
+    yield [(str(row.week), "strong"), (f"  {row.week.days}  ", ""), *standing(row, facts)]
+    yield [(f"Row {provenance(row)}", "muted")]
+    if row.reason:
+        yield [("Rewritten because: ", "muted"), (row.reason, "")]
+    standard = row.standard(facts.policy)
+    for name, medium in row.draft.media.items():
+        counters = count_medium(medium, name, standard).values()
+        yield []
+        spans: Line = [span for counter in counters for span in (_GAP, counter_span(counter))]
+        yield [(standard.label(name), "accent"), *spans]
+        if medium.summary_ja:
+            yield [_GAP, (medium.summary_ja, "")]
+        for section, items in medium.sections.items():
+            if items:
+                yield [_GAP, (SECTIONS[section], "strong")]
+            for index, item in enumerate(items):
+                yield [(f"  {index + 1:>3}. ", "muted"), (item.text or "(no text)", "")]
+                evidence = row.evidence.get(("media", name, section, index))
+                for line in _details(item, evidence):
+                    yield [(" " * 7, ""), *line]
+
+
+_GAP: Span = ("  ", "")
+
+
+def _details(item: Item, evidence: Evidence | None) -> Iterator[Line]:
+    if isinstance(item, Try):
+        cited, built = item.mechanization, item.mechanized
+        claim = " ".join(filter(None, (built.status, cited.kind, cited.reference)))
+        yield [(claim or "no mechanism", "accent" if claim else "muted"), *_evidence(evidence)]
+        fields = {"operation": item.operation, "note": cited.note, "what": built.what}
+        fields |= {"paths": ", ".join(built.paths), "replaces": ", ".join(built.replaces)}
+        yield from (labelled(f"{name}: ", text) for name, text in fields.items() if text)
+    if isinstance(item, Grade):
+        yield [(item.verdict or "ungraded", "accent"), (item.note and f": {item.note}", "")]
+    if item.review:
+        yield from conversation(item.review)
+
+
+def _evidence(evidence: Evidence | None) -> Line:
+    if evidence and evidence.state == "found":
+        return [("  ✓ found", "good")]
+    if evidence and evidence.state == "unknown":
+        return [(f"  ? {evidence.detail or 'not verified'}", "warn")]
+    return []
+
+
+def conversation(review: Review) -> Iterator[Line]:
+    for exchange in (*review.earlier, review):
+        if exchange.comment:
+            yield [("operator: ", "warn"), (exchange.comment, "")]
+        if exchange.reply:
+            yield [("agent: ", "good"), (exchange.reply, "")]

@@ -1,0 +1,1 @@
+"""Dialogs, each of which asks one question."""

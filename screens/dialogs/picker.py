@@ -1,0 +1,67 @@
+"""Choosing from a list by typing: the palette, the search, a week, a medium."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic
+
+from textual.binding import Binding
+from textual.widget import Widget
+from textual.widgets import OptionList
+
+from ...models.text import comparable
+from ...reports.lines import Line
+from ..text import styled
+from ..widgets.text_field import TextField
+from .dialog import Answer, Dialog
+
+_MOST_SHOWN = 200
+
+
+@dataclass(frozen=True)
+class Entry(Generic[Answer]):
+    answer: Answer
+    line: Line
+    also: str = ""  # searched, though not shown
+
+
+class Picker(Dialog[Answer]):
+    BINDINGS = [Binding("up", "step(-1)", priority=True), Binding("down", "step(1)", priority=True)]
+
+    def __init__(self, title: str, entries: Sequence[Entry[Answer]]) -> None:
+        super().__init__(title)
+        self._entries = [
+            (entry, comparable(" ".join(text for text, _ in entry.line)), comparable(entry.also))
+            for entry in entries
+        ]
+        self._shown: list[Entry[Answer]] = []
+        self._list = OptionList(compact=True)
+        self._list.can_focus = False
+
+    def fields(self) -> Iterable[Widget]:
+        return TextField(self._filter), self._list
+
+    def on_mount(self) -> None:
+        self._filter("")
+
+    def _filter(self, query: str) -> None:
+        phrase = comparable(query)
+        found = [
+            (phrase not in shown, entry)
+            for entry, shown, also in self._entries
+            if all(word in shown or word in also for word in phrase.split())
+        ]
+        self._shown = [entry for _, entry in sorted(found, key=lambda one: one[0])][:_MOST_SHOWN]
+        self._list.set_options(styled(entry.line) for entry in self._shown)
+        self._list.highlighted = 0 if found else None
+        self.query_one("#dialog").border_subtitle = f"{len(found)} found · esc backs out"
+
+    def action_step(self, step: int) -> None:
+        if self._list.highlighted is not None:
+            self._list.highlighted = (self._list.highlighted + step) % len(self._shown)
+
+    def action_confirm(self) -> None:
+        if self._list.highlighted is not None and self.is_active:
+            self.dismiss(self._shown[self._list.highlighted].answer)
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_confirm()

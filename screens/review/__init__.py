@@ -1,0 +1,1 @@
+"""The review screen: panes, form and findings over one open week."""

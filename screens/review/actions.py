@@ -1,0 +1,240 @@
+"""The one table of actions. Keys, the footer, the palette and the help are all read from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from ...reports.lines import Line, labelled
+from ..dialogs.dialog import Question
+from ..dialogs.picker import Entry, Picker
+from ..widgets.key_bar import key_name
+from . import editing, external, moving, recording, talking, weeks
+from .outline import SUMMARY
+
+if TYPE_CHECKING:
+    from .screen import Mode, ReviewScreen
+
+_BROWSING: tuple[Mode, ...] = ("browse",)
+_NOT_TYPING: tuple[Mode, ...] = ("browse", "findings")
+_ALWAYS: tuple[Mode, ...] = ("browse", "findings", "edit")
+_FAR = 100_000
+
+
+@dataclass(frozen=True)
+class Action:
+    keys: str
+    title: str
+    run: Callable[[ReviewScreen], object]
+    blocked: Callable[[ReviewScreen], str | None] = lambda _: None  # why it cannot run now
+    modes: tuple[Mode, ...] = _BROWSING
+
+    @property
+    def key(self) -> str:
+        return self.keys.partition(",")[0]
+
+
+def _needs_row(screen: ReviewScreen) -> str | None:
+    if not screen.session.draft.is_loaded:
+        return "the draft does not parse; E opens it in your editor"
+    return None if screen.row else "no row is on show in this pane"
+
+
+def _needs_text(screen: ReviewScreen) -> str | None:
+    return None if screen.row and screen.row.section == SUMMARY else _needs_item(screen)
+
+
+def _needs_item(screen: ReviewScreen) -> str | None:
+    return _needs_row(screen) or (
+        None if screen.row and screen.row.item else "select an item first"
+    )
+
+
+def _needs_other_medium(screen: ReviewScreen) -> str | None:
+    return _needs_item(screen) if len(screen.panes) > 1 else "there is only one medium"
+
+
+def _needs_prior_try(screen: ReviewScreen) -> str | None:
+    is_prior = screen.row and screen.row.item and screen.row.section == "priorTryReview"
+    return None if is_prior else "select an item under Prior Try first"
+
+
+def _needs_week(screen: ReviewScreen) -> str | None:
+    return _needs_item(screen) if screen.session.week else "the draft names no valid week"
+
+
+def _needs_findings(screen: ReviewScreen) -> str | None:
+    return None if screen.session.shown_findings else "there are no findings"
+
+
+def _needs_step(screen: ReviewScreen, redo: bool) -> str | None:
+    return None if screen.session.edits.can_step(redo) else "there is none"
+
+
+def _needs_unreviewed_row(screen: ReviewScreen) -> str | None:
+    session = screen.session
+    if session.row is None:
+        return "this week is not recorded"
+    if not session.is_as_recorded:
+        return "this is a rewrite, not the recorded row; H shows that"
+    return "it is already reviewed" if session.facts.decisions.has_reviewed(session.row) else None
+
+
+def _palette(screen: ReviewScreen) -> None:
+    def line(action: Action) -> Line:
+        reason = action.blocked(screen)
+        key = f"{key_name(action.key):<10}"
+        return [
+            (key, "accent"),
+            (action.title, "muted" if reason else ""),
+            (f" – {reason}" if reason else "", "muted"),
+        ]
+
+    async def run(name: str) -> None:
+        if screen.mode not in ACTIONS[name].modes:
+            editing.close_form(screen)
+        await screen.action_do(name)
+
+    entries = [Entry(name, line(action)) for name, action in ACTIONS.items() if name != "palette"]
+    screen.ask(Picker("Actions", entries), run)
+
+
+def help_rows() -> list[tuple[str, str]]:
+    rows = [(" ".join(map(key_name, one.keys.split(","))), one.title) for one in ACTIONS.values()]
+    return [("1-9", "Jump to a pane"), *rows]
+
+
+def _help(screen: ReviewScreen) -> None:
+    lines: list[Line] = [labelled(f"{keys:<20}", title, "accent") for keys, title in help_rows()]
+    lines.append([])
+    lines.append([("In the form: enter confirms, tab skips, esc closes. All typing is kept.", "")])
+    lines.append([("✗ error   ! warning   • not seen yet   ? not verified", "muted")])
+    screen.app.push_screen(Question("Keys (↑ ↓ scroll)", lines, {"ok": "Close"}))
+
+
+def _grading(key: str, verdict: str) -> Action:
+    return Action(
+        key,
+        f"Grade a prior Try as {verdict}",
+        partial(editing.grade, verdict=verdict),
+        _needs_prior_try,
+    )
+
+
+ACTIONS: dict[str, Action] = {
+    "record": Action("ctrl+s", "Record the week, or supersede it", recording.begin, modes=_ALWAYS),
+    "next_unseen": Action("space", "Next item not yet seen", moving.next_unseen, _needs_row),
+    "next_finding": Action(
+        "n", "Next finding", partial(moving.next_finding, direction=1), _needs_findings
+    ),
+    "previous_finding": Action(
+        "N", "Previous finding", partial(moving.next_finding, direction=-1), _needs_findings
+    ),
+    "findings": Action("f", "List the findings", lambda s: s.set_mode("findings"), _needs_findings),
+    "edit": Action("enter", "Edit", editing.edit, _needs_row),
+    "add": Action("a", "Add an item", editing.add, _needs_row),
+    "delete": Action("d,delete", "Delete the item", editing.delete, _needs_item),
+    "raise": Action("K,shift+up", "Move the item up", partial(editing.shift, step=-1), _needs_item),
+    "lower": Action(
+        "J,shift+down", "Move the item down", partial(editing.shift, step=1), _needs_item
+    ),
+    "move": Action(
+        "m", "Move the item to another medium", editing.move_to_medium, _needs_other_medium
+    ),
+    "comment": Action("c", "Comment for the agent", talking.comment, _needs_week),
+    "kept": _grading("y", "kept"),
+    "partly": _grading("p", "partly"),
+    "dropped": _grading("x", "dropped"),
+    "undo": Action(
+        "u,ctrl+z",
+        "Undo an edit",
+        partial(editing.undo, redo=False),
+        partial(_needs_step, redo=False),
+    ),
+    "redo": Action(
+        "U,ctrl+y",
+        "Redo an edit",
+        partial(editing.undo, redo=True),
+        partial(_needs_step, redo=True),
+    ),
+    "edit_field": Action(
+        "e,ctrl+o",
+        "Open the field in $EDITOR",
+        external.edit_field,
+        _needs_text,
+        ("browse", "edit"),
+    ),
+    "edit_draft": Action(
+        "E", "Open the whole draft in $EDITOR", external.edit_draft, modes=_NOT_TYPING
+    ),
+    "quota": Action("plus", "Declare a quota", editing.declare_quota, modes=_ALWAYS),
+    "search": Action("slash", "Search all panes", moving.search, _needs_row),
+    "filter": Action("F", "Show only items with findings", moving.toggle_filter),
+    "zoom": Action("z", "Zoom the pane", moving.toggle_zoom),
+    "history": Action("H", "History of all weeks", weeks.history, modes=_NOT_TYPING),
+    "week": Action("w", "Switch week", weeks.switch_week, modes=_NOT_TYPING),
+    "inbox": Action("o", "Unreviewed weeks and operator actions", weeks.inbox, modes=_NOT_TYPING),
+    "sign_off": Action("s", "Sign off the recorded week", weeks.sign_off, _needs_unreviewed_row),
+    "down": Action("down,j", "Cursor down", partial(moving.step, rows=1)),
+    "up": Action("up,k", "Cursor up", partial(moving.step, rows=-1)),
+    "top": Action("home,g", "First row", partial(moving.step, rows=-_FAR)),
+    "bottom": Action("end,G", "Last row", partial(moving.step, rows=_FAR)),
+    "next_pane": Action(
+        "right,l,tab", "Next pane", partial(moving.step_pane, panes=1), modes=_NOT_TYPING
+    ),
+    "previous_pane": Action(
+        "left,h,shift+tab", "Previous pane", partial(moving.step_pane, panes=-1), modes=_NOT_TYPING
+    ),
+    "read_on": Action(
+        "pagedown",
+        "Scroll the item's text down",
+        lambda s: s.detail_box.scroll_page_down(animate=False),
+    ),
+    "read_back": Action(
+        "pageup", "Scroll the item's text up", lambda s: s.detail_box.scroll_page_up(animate=False)
+    ),
+    "theme": Action(
+        "t",
+        "Switch between dark and light",
+        lambda s: s.app.run_action("switch_theme"),
+        modes=_NOT_TYPING,
+    ),
+    "back": Action("escape", "Back out", moving.back_out, modes=_ALWAYS),
+    "palette": Action("ctrl+p", "Search these actions", _palette, modes=_ALWAYS),
+    "help": Action("question_mark,f1", "Help", _help, modes=_ALWAYS),
+    "quit": Action("q,ctrl+q", "Quit", weeks.quit_app, modes=_ALWAYS),
+}
+
+_FOOTER = {
+    "sign_off": "sign off",
+    "kept": "kept",
+    "partly": "partly",
+    "dropped": "dropped",
+    "next_unseen": "unseen",
+    "next_finding": "finding",
+    "edit": "edit",
+    "add": "add",
+    "record": "record",
+    "comment": "comment",
+    "findings": "findings",
+    "search": "search",
+    "history": "history",
+    "palette": "actions",
+    "quit": "quit",
+    "help": "help",
+}
+
+
+def footer_keys(screen: ReviewScreen) -> list[tuple[str, str]]:
+    if screen.mode == "edit":
+        keys = {"enter": "confirm", "tab": "next field", "ctrl+o": "$EDITOR", "ctrl+s": "record"}
+        return [*keys.items(), ("escape", "done")]
+    if screen.mode == "findings":
+        return [("enter", "go to the field"), ("E", "$EDITOR"), ("escape", "back")]
+    return [
+        (ACTIONS[name].key, word)
+        for name, word in _FOOTER.items()
+        if not ACTIONS[name].blocked(screen)
+    ]

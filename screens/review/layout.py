@@ -1,0 +1,47 @@
+"""How the screen is divided, from 80x24 up and for one to nine media. Counters never give way."""
+
+from dataclasses import dataclass
+from math import ceil
+
+_SIDE_BY_SIDE_FROM = 140
+_BOXED_FROM = 32
+
+
+@dataclass(frozen=True)
+class Plan:
+    is_wide: bool  # the item stands beside the panes and not under them
+    is_boxed: bool  # there is room for a whole border around each pane
+    columns: int
+    pane_width: int
+    row_heights: tuple[int, ...]
+    side_width: int
+
+
+def counter_rows(pane_width: int) -> int:
+    return 1 if pane_width >= 78 else 2 if pane_width >= 40 else 3
+
+
+def plan_layout(
+    width: int, height: int, panes: int, active: int, needs_room: bool, is_zoomed: bool
+) -> Plan:
+    """`needs_room`: the form or the findings are open, so a narrow screen folds its lists."""
+    if is_zoomed:
+        panes, active = 1, 0
+    columns = 1 if panes == 1 else 2 if panes <= 4 else 3
+    rows = ceil(panes / columns)
+    is_wide, is_boxed = width >= _SIDE_BY_SIDE_FROM, height >= _BOXED_FROM
+    side_width = min(90, max(60, width * 2 // 5)) if is_wide else width
+    pane_width = (width - side_width if is_wide else width) // columns
+    folded = counter_rows(pane_width) + (2 if is_boxed else 1)
+    if is_wide:
+        spare = height - rows * folded
+    elif needs_room:
+        spare = max(0, height - rows * folded - 24)
+    else:
+        detail = min(max(height * 2 // 5, 9), 18)
+        spare = max(height - rows * folded - detail, min(4, height - rows * folded - 4), 0)
+    # The row with the cursor is served first, and the others share what is left.
+    others = min(spare // rows, max(spare - 5, 0) // max(rows - 1, 1))
+    heights = [folded + others] * rows
+    heights[active // columns] = folded + spare - others * (rows - 1)
+    return Plan(is_wide, is_boxed, columns, pane_width, tuple(heights), side_width)

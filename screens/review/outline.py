@@ -1,0 +1,106 @@
+"""A medium as the rows of its pane."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from ...models.document import Node
+from ...models.draft import SECTIONS, text_key
+from ...models.findings import Finding, Location, Severity
+from ...models.text import one_line, slug
+from ...reports.lines import Line, Span
+from .progress import REVIEWED_SECTIONS, Progress
+
+SUMMARY = "summaryJa"
+TITLES: dict[str, str] = dict([(SUMMARY, "Summary"), *SECTIONS.items()])
+
+_VERDICT_MARKS: dict[str, Span] = {
+    "kept": ("kept    ", "good"),
+    "partly": ("partly  ", "warn"),
+    "dropped": ("dropped ", "muted"),
+}
+
+
+class Row(NamedTuple):
+    """The summary, a section's heading, or an item."""
+
+    medium: str
+    section: str
+    position: int | None
+    node: Node | None
+    severity: Severity | None
+    is_unseen: bool = False
+
+    @property
+    def path(self) -> Location:
+        section = ("media", self.medium, self.section)
+        return section if self.position is None else (*section, self.position)
+
+    @property
+    def item(self) -> Node | None:
+        return None if self.position is None else self.node
+
+    @property
+    def key(self) -> tuple[str, int | None]:
+        """What the cursor holds on to while items come, go and move."""
+        return self.section, self.item.uid if self.item else None
+
+    @property
+    def text(self) -> str:
+        if self.item is None:
+            return self.node.text if self.node and self.section == SUMMARY else ""
+        own = self.item.child(text_key(self.section))
+        return own.text if own else "" if self.item.is_blank() else self.item.text
+
+    @property
+    def title(self) -> str:
+        number = "" if self.position is None else f" {self.position + 1}"
+        return TITLES[self.section] + number
+
+    def line(self) -> Line:
+        marks: dict[Severity | None, Span] = {"error": ("✗", "bad"), "warning": ("!", "warn")}
+        mark = marks.get(self.severity, ("•", "accent") if self.is_unseen else (" ", ""))
+        text: Span = (one_line(self.text[:400]), "") if self.text else ("(empty)", "muted")
+        if self.section == SUMMARY:
+            return [mark, ("Summary ", "strong"), text]
+        if self.item is None:
+            hint = "" if self.node and self.node.items else "  a adds one"
+            return [mark, (TITLES[self.section], "strong"), (hint, "muted")]
+        return [mark, (" ", ""), *self._tags(self.item), text]
+
+    def _tags(self, item: Node) -> Iterator[Span]:
+        if self.section == "priorTryReview":
+            yield _VERDICT_MARKS.get(slug(item.text_at(("verdict",))), ("grade?  ", "accent"))
+        if slug(item.text_at(("mechanized", "status"))) == "existing":
+            yield ("existing ", "muted")
+        if item.text_at(("review", "reply")):
+            yield ("answered ", "good")
+        elif item.text_at(("review", "comment")):
+            yield ("asked ", "warn")
+
+
+def row_path(path: Location) -> Location:
+    """The row that a finding belongs to."""
+    return path[:3] if path[2:3] == (SUMMARY,) else path[:4]
+
+
+def severities(findings: Iterable[Finding]) -> dict[Location, Severity]:
+    worst_last = sorted(findings, key=lambda finding: finding.is_error)
+    return {row_path(finding.path): finding.severity for finding in worst_last}
+
+
+def outline(
+    document: Node, medium: str, marks: dict[Location, Severity], progress: Progress
+) -> list[Row]:
+    rows: list[Row] = []
+    for section in TITLES:
+        path = ("media", medium, section)
+        node = document.get(path)
+        items = node.items if node and section != SUMMARY else []
+        if items or section != "priorTryReview":
+            rows.append(Row(medium, section, None, node, marks.get(path)))
+        for position, item in enumerate(items):
+            is_unseen = section in REVIEWED_SECTIONS and not progress.has_seen(medium, item)
+            rows.append(
+                Row(medium, section, position, item, marks.get((*path, position)), is_unseen)
+            )
+    return rows

@@ -1,0 +1,74 @@
+"""One medium: its counters above its items."""
+
+from dataclasses import dataclass
+
+from rich.cells import cell_len, set_cell_size
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.message import Message
+
+from ...gates.week.check import Report
+from ...models.text import counted
+from ...reports.lines import Line, Span, counter_span
+from ..text import styled
+from ..widgets.lines_view import LinesView
+from .layout import counter_rows
+from .row_list import RowList
+
+# The counters on each line, for each number of lines that a pane gives them.
+_ARRANGEMENTS = {
+    1: (("keep", "problem", "newTry", "summaryJa"),),
+    2: (("keep", "newTry"), ("problem", "summaryJa")),
+    3: (("keep", "problem"), ("newTry",), ("summaryJa",)),
+}
+
+
+class Pane(Vertical):
+    @dataclass
+    class Clicked(Message):
+        medium: str
+
+    def __init__(self, number: int, medium: str, label: str) -> None:
+        super().__init__()
+        self.medium, self._heading = medium, f"{number} {label}"
+        self.list, self._counters = RowList(), LinesView()
+        self._title: Line = []
+
+    def compose(self) -> ComposeResult:
+        yield self._counters
+        yield self.list
+
+    def show_counts(self, report: Report, width: int) -> None:
+        self._counters.styles.height = counter_rows(width)
+        self._counters.show(self._counter_lines(report, width), layout=False)
+        if (title := self._title_line(report, width - 6)) != self._title:
+            self._title, self.border_title = title, styled(title)
+
+    def _counter_lines(self, report: Report, width: int) -> list[Line]:
+        counters = report.counters.get(self.medium)
+        if not counters:
+            return [[("not counted", "muted")]]
+        rows = counter_rows(width)
+
+        def cell(name: str) -> Span:
+            text, tone = counter_span(counters[name])
+            return (text.replace(" ", "", 1) + " ", tone) if rows == 3 else (f"{text:<14} ", tone)
+
+        return [[cell(name) for name in names] for names in _ARRANGEMENTS[rows]]
+
+    def _title_line(self, report: Report, room: int) -> Line:
+        errors = sum(finding.medium == self.medium for finding in report.errors)
+        unverified = report.unverified(self.medium)
+        long = f" · {counted(errors, 'error')}", f" · {unverified} not verified"
+        short = f" ✗{errors}", f" ?{unverified}"
+        fits = cell_len(self._heading + long[0] + (long[1] if unverified else "")) <= room
+        error_text, unverified_text = long if fits else short
+        counts: list[Span] = [
+            (error_text if report.case else "", "bad" if errors else "muted"),
+            (unverified_text if unverified else "", "warn"),
+        ]
+        room -= sum(cell_len(text) for text, _ in counts)
+        return [(set_cell_size(self._heading, max(room, 1)).rstrip(), "strong"), *counts]
+
+    def on_click(self) -> None:
+        self.post_message(self.Clicked(self.medium))

@@ -1,0 +1,220 @@
+"""One open week: its document, the facts, and the report on both. There are no widgets here."""
+
+import asyncio
+import hashlib
+import time
+from collections.abc import Awaitable
+from contextlib import suppress
+from pathlib import Path
+
+from ...gates.week.case import tidy
+from ...gates.week.check import Report, check, week_in
+from ...gates.week.drafting import starting_document, with_prior_tries
+from ...gates.week.facts import gather_facts
+from ...gates.week.rules.supersede import REASON
+from ...ledgers.local_state import Unsent
+from ...ledgers.shared_draft import SharedDraft
+from ...ledgers.workspace import Workspace
+from ...models.document import Node, Source
+from ...models.errors import RetroError, explain
+from ...models.facts import Facts
+from ...models.findings import Finding
+from ...models.merge import Choice, Conflict
+from ...models.policy import Standard
+from ...models.rows import WeekRow
+from ...models.text import counted
+from ...models.week import Week
+from .progress import Progress
+from .undo import UndoLog
+
+PAUSE_SECONDS = 0.3  # the draft is saved once typing pauses; the journal is written regardless
+LONGEST_UNSAVED_SECONDS = 5
+FACTS_SECONDS = 1
+
+
+class Session:
+    def __init__(
+        self, workspace: Workspace, facts: Facts, week: Week | None, path: Path | None = None
+    ) -> None:
+        """Open a week's own draft or, with no week, the file at `path`."""
+        path = workspace.draft(week) if week else path
+        if path is None or not (week or path.is_file()):
+            raise RetroError(f"{path}: no such file. DRAFT is a week such as 2026-W31, or a file.")
+        self.workspace, self.facts, self.filed_under = workspace, facts, week
+        key = str(week or hashlib.sha256(bytes(path.resolve())).hexdigest()[:16])
+        journal = workspace.local / "unsaved" / f"{key}.json"
+        self.draft = SharedDraft(path, workspace.name_of(path), journal, self._start, self.prepare)
+        self.progress = Progress(workspace, key)
+        self.report = self._check()
+        self.row = facts.weeks.winner(self.week)  # the winning row that the operator knows of
+        self.news: list[str] = []  # for the screen to announce
+        self.held: int | None = None  # the item that the form has open
+        self.save_failure: str | None = None
+        self.facts_failure: str | None = None
+        self.edited_at = self._gathered_at = self._saved_at = time.monotonic()
+        self.recorded_elsewhere: WeekRow | None = None
+        self.choices: dict[Conflict, Choice] = {}
+        self.is_choosing = False
+        self.edits = UndoLog()
+        self.unsent_comment = Unsent(workspace, f"unsaved/{key}-comment")
+        self.syncing = asyncio.Lock()
+
+    @property
+    def document(self) -> Node:
+        return self.draft.document
+
+    @property
+    def week(self) -> Week | None:
+        return self.report.week
+
+    @property
+    def standard(self) -> Standard:
+        return self.facts.standard(self.week)
+
+    @property
+    def is_as_recorded(self) -> bool:
+        """Whether this is a recorded week that nobody has begun to rewrite."""
+        return self.row is not None and not (self.draft.exists or self.draft.is_dirty)
+
+    @property
+    def shown_findings(self) -> tuple[Finding, ...]:
+        """The report's findings; but reading a recorded week is no attempt to record it twice."""
+        findings = self.report.findings
+        if self.is_as_recorded:
+            return tuple(one for one in findings if one.rule != "week.duplicate")
+        return findings
+
+    def source(self) -> Source:
+        """What would be recorded now. A file that does not parse keeps its faults in the way."""
+        unreadable = self.draft.unreadable
+        if unreadable and not self.draft.is_loaded:
+            return unreadable
+        return Source(self.draft.name, self.document, unreadable.faults if unreadable else ())
+
+    def edit(self, document: Node, run: object = None, undoable: bool = True) -> None:
+        if undoable:
+            self.edits.note(self.document, document, run)
+        else:
+            self.edits.end_run()
+        self._become(document)
+
+    def undo(self, redo: bool) -> bool:
+        if document := self.edits.step(self.document, redo):
+            self._become(document)
+        return document is not None
+
+    def _become(self, document: Node) -> None:
+        self.draft.document = document
+        self.edited_at = time.monotonic()
+        self.report = self._check()
+
+    async def sync(self, now: bool = False) -> None:
+        """Exchange changes with the disk. `now` waits for no pause and trusts no earlier facts."""
+        async with self.syncing:
+            steps = (self._journal(), self._take_in(now), self._save(now))
+            failures = [await _failure_of(step) for step in steps]
+            if any(failures) or not self.draft.is_dirty:
+                self.save_failure = next(filter(None, reversed(failures)), None)
+
+    async def go_on_from_row(self, confirmed: Node) -> None:
+        """Our own record went through. What came in while it was being confirmed stays open."""
+        late = self.document
+        await self._gather()
+        self._restart_from(self.facts.weeks.winner(self.week))
+        if (
+            late.get(("media",))
+            and (media := late.fields["media"]).content() != confirmed.fields["media"].content()
+        ):
+            self.draft.document = self.document.put(("media",), media)
+        self.report = self._check()
+
+    async def _journal(self) -> None:
+        await asyncio.to_thread(self.draft.journal, self.document)
+        await asyncio.to_thread(self.unsent_comment.save)
+
+    async def _take_in(self, now: bool) -> None:
+        changed = await asyncio.to_thread(self.draft.look)
+        is_stale = now or changed or time.monotonic() - self._gathered_at > FACTS_SECONDS
+        if is_stale:
+            await self._gather()
+        before, row = self.document, self.facts.weeks.winner(self.week)
+        if row and row.id != (self.row and self.row.id):
+            await asyncio.to_thread(self.draft.look)  # the recorder moves the draft just after
+            self._recorded_elsewhere(row)
+        if merged := self.draft.take_in(self.choices, self.held):
+            self.choices.clear()
+            self.edits.end_run()
+            self._announce(merged.rescued)
+        if is_stale or self.document is not before:
+            self.report = self._check()
+
+    def _announce(self, rescued: int) -> None:
+        if rescued:
+            kept = (
+                f"Kept {counted(rescued, 'part')} that one side deleted and the other was editing."
+            )
+            self.news.append(f"The draft changed on disk. {kept}")
+        elif self.draft.is_dirty:
+            self.news.append("The draft changed on disk, and was merged with your edits.")
+        elif self.draft.exists:
+            self.news.append("The draft changed on disk.")
+
+    def _recorded_elsewhere(self, row: WeekRow) -> None:
+        self.recorded_elsewhere = self.row = row
+        if self.draft.exists:
+            return
+        if self.report.case and self.report.case.draft.media == row.draft.media and not self.held:
+            self._restart_from(row)
+            return
+        if row.reason and self.document.text_at(REASON) == row.reason:
+            self.draft.document = self.document.set(REASON, None)  # it has been used
+        self.draft.restart()
+
+    def _restart_from(self, row: WeekRow | None) -> None:
+        self.row, self.edits = row, UndoLog()
+        self.draft.reset()
+
+    async def _save(self, now: bool) -> None:
+        draft, clock = self.draft, time.monotonic()
+        if not draft.is_dirty:
+            self._saved_at = clock
+        has_paused = clock - self.edited_at > PAUSE_SECONDS
+        is_due = now or has_paused or clock - self._saved_at > LONGEST_UNSAVED_SECONDS
+        if draft.is_dirty and is_due and not draft.is_waiting:
+            document, self._saved_at = self.document, clock
+            with suppress(OSError):  # already reported, and the draft may still be writable
+                await asyncio.to_thread(draft.journal, document)
+            if reread := await asyncio.to_thread(draft.write, document):
+                draft.written(document, reread)
+                self.report = self._check()  # for the new line numbers
+                await self._journal()
+        with suppress(OSError):  # losing progress loses no work
+            await asyncio.to_thread(self.progress.save, self.document)
+
+    async def _gather(self) -> None:
+        self._gathered_at = time.monotonic()
+        try:
+            self.facts = await asyncio.to_thread(gather_facts, self.workspace)
+            self.facts_failure = None
+        except (RetroError, OSError) as error:
+            self.facts_failure = explain(error)
+
+    def _check(self) -> Report:
+        return check(self.source(), self.facts, self.filed_under)
+
+    def _start(self) -> Node:
+        week = self.filed_under or self.facts.policy.week_at(self.facts.now)
+        return starting_document(week, self.facts)
+
+    def prepare(self, root: Node) -> Node:
+        week = week_in(Source("", root), self.filed_under)
+        root = tidy(root, self.facts.standard(week))
+        return with_prior_tries(root, week and self.facts.weeks.before(week))
+
+
+async def _failure_of(step: Awaitable[None]) -> str | None:
+    try:
+        await step
+    except (RetroError, OSError) as error:
+        return explain(error)
+    return None

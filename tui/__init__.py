@@ -1,0 +1,1 @@
+"""The Textual app: start-up, palette and themes."""
