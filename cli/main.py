@@ -1,5 +1,6 @@
 """The `retro` command."""
 
+import gc
 import importlib
 import io
 import os
@@ -68,6 +69,8 @@ def retro(ctx: click.Context, folder: Path | None) -> int | None:
 
 
 def main() -> None:
+    # Start-up makes many objects and almost no garbage, so the usual pace only wastes time.
+    gc.set_threshold(1_000_000)
     from .output import run
 
     for stream in (sys.stdout, sys.stderr):

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
 from typing import Any, NamedTuple, cast
 
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.reader import Reader
 
+_OLD_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 _AFTER_INDENTATION = re.compile(r"\S[^\n]*|^[ \t]+$", re.MULTILINE)
 
 
@@ -22,26 +25,44 @@ class Event(NamedTuple):
 
 
 def parse_events(text: str) -> Iterator[Event]:
-    """Parse by YAML 1.2's idea of white space, which ruamel.yaml's scanner does not share.
+    """The text's events by YAML 1.2.
 
-    It refuses a tab inside a line and breaks lines at U+0085, U+2028 and U+2029. So it steers by
-    a copy with harmless stand-ins, and takes the scalars' content from the real text.
+    The C parser is five times faster, but knows only YAML 1.1: it refuses `{a: Why?}` and an
+    emoji as JSON escapes it. The Python parser has the last word on whatever that one refuses.
+    """
+    delivered = 0
+    if not _OLD_LINE_BREAK.search(text):
+        with suppress(YAMLError):
+            for event in _events(YAML(typ="safe"), text):
+                delivered += 1
+                yield event
+            return
+    yield from islice(parse_in_python(text), delivered, None)
+
+
+def parse_in_python(text: str) -> Iterator[Event]:
+    """Its scanner refuses a tab inside a line and breaks lines at U+0085, U+2028 and U+2029.
+
+    So it steers by a copy with harmless stand-ins, and takes the scalars from the real text.
     """
 
     class RealText(Reader):
         def prefix(self, length: int = 1) -> str:
             return text[self.pointer : self.pointer + length]
 
-    steering = re.sub("[\x85\u2028\u2029]", "_", text)
-    if "\t" in text:
-        steering = _AFTER_INDENTATION.sub(lambda rest: rest[0].replace("\t", " "), steering)
+    steering = _OLD_LINE_BREAK.sub("_", text)
+    steering = _AFTER_INDENTATION.sub(lambda rest: rest[0].replace("\t", " "), steering)
     yaml = cast("Any", YAML(typ="safe", pure=True))
     yaml.Reader = RealText
-    for event in yaml.parse(steering):
+    return (event._replace(value=_whole(event.value)) for event in _events(yaml, steering))
+
+
+def _events(yaml: Any, text: str) -> Iterator[Event]:
+    for event in yaml.parse(text):
         start, end = event.start_mark, event.end_mark
         yield Event(
             type(event).__name__.removesuffix("Event"),
-            _whole(getattr(event, "value", "")),
+            getattr(event, "value", ""),
             getattr(event, "style", None) or "",
             bool(getattr(event, "anchor", None) or getattr(event, "tag", None)),
             range(start.index, end.index),

@@ -90,6 +90,9 @@ class Grade(Item):
     note: str = ""
 
 
+ITEM_SHAPES: dict[str, type[Item]] = dict(zip(SECTIONS, (Item, Item, Try, Grade), strict=True))
+
+
 class Medium(Shape):
     summary_ja: str = ""
     keep: list[Item] = []

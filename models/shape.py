@@ -91,7 +91,6 @@ def salvage(shape: type[ShapeT], data: object) -> tuple[ShapeT, list[Misfit]]:
         except ValidationError as failure:
             errors = failure.errors(include_url=False)
         misfits += (_describe(shape, error) for error in errors)
-        data = copy.deepcopy(data)
         # From the end, so that dropping a list's entry moves none that is still to be dropped.
         for error in reversed(errors):
             data = _without(data, error["loc"], error["type"] == "model_type")
@@ -101,7 +100,7 @@ def _without(data: Any, path: Location, hold_place: bool) -> Any:
     """The data less one value. An item leaves a gap, so its neighbours keep their numbers."""
     if not path or isinstance(data, str):
         return None
-    step, rest = path[0], path[1:]
+    data, step, rest = copy.copy(data), path[0], path[1:]
     if rest or hold_place:
         data[step] = _without(data[step], rest, hold_place)
     else:

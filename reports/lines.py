@@ -14,6 +14,8 @@ Tone = Literal["", "strong", "muted", "good", "bad", "warn", "accent"]
 Span = tuple[str, Tone]
 Line = Sequence[Span]
 
+QUOTE_BAR = "│ "  # opens a line of someone else's file
+
 
 def line_of(text: str, tone: Tone = "") -> Line:
     return [(text, tone)]

@@ -1,21 +1,28 @@
 """The one way by which text reaches the screen: never as markup, never with control characters."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 from textual.content import Content
+from textual.css.styles import RulesMap
+from textual.strip import Strip
+from textual.style import Style
+from textual.visual import RenderOptions, Visual
 
 from ..models.text import printable
-from ..reports.lines import Line, Tone
+from ..reports.lines import QUOTE_BAR, Line, Tone
 
-_STYLES: dict[Tone, str] = {
+STYLES: dict[Tone, str] = {
     "": "",
     "strong": "bold",
-    "muted": "$text-muted",
+    "muted": "$quiet",
     "good": "$text-success",
     "bad": "$text-error",
     "warn": "$text-warning",
     "accent": "$text-primary",
 }
+_BULLET = re.compile(r" *(?:\d+\. |[-+~✗!] |why: |fix: )| +")
+_LABEL = re.compile(r"[a-z][\w ]*: ")
 
 
 def plain(text: str, tone: Tone = "") -> Content:
@@ -23,8 +30,43 @@ def plain(text: str, tone: Tone = "") -> Content:
 
 
 def styled(line: Line) -> Content:
-    return Content.assemble(*((printable(text), _STYLES[tone]) for text, tone in line))
+    return Content.assemble(*((printable(text), STYLES[tone]) for text, tone in line))
 
 
-def paragraph(lines: Iterable[Line]) -> Content:
-    return Content("\n").join(map(styled, lines))
+class Paragraph(Visual):
+    """Lines that wrap under their own bullet or label. Quoted code is cut, not wrapped."""
+
+    def __init__(self, lines: Iterable[Line]) -> None:
+        self._lines = [styled(line) for line in lines]
+        self._wrapped: dict[int, list[Content]] = {}
+
+    def _at(self, width: int, rules: RulesMap) -> list[Content]:
+        if ("text_wrap", "nowrap") in rules.items():
+            return self._lines
+        if width not in self._wrapped:
+            self._wrapped[width] = [part for line in self._lines for part in _wrap(line, width)]
+        return self._wrapped[width]
+
+    def render_strips(
+        self, width: int, height: int | None, style: Style, options: RenderOptions
+    ) -> list[Strip]:
+        lines = (one.truncate(width, ellipsis=True) for one in self._at(width, options.rules))
+        return Content("\n").join(lines).render_strips(width, height, style, options)
+
+    def get_optimal_width(self, rules: RulesMap, container_width: int) -> int:
+        return container_width
+
+    def get_height(self, rules: RulesMap, width: int) -> int:
+        return len(self._at(width, rules))
+
+
+def _wrap(line: Content, width: int) -> Iterator[Content]:
+    text = line.plain
+    if text.startswith(QUOTE_BAR) or (line.cell_length <= width and "\n" not in text):
+        yield line
+        return
+    bullet = _BULLET.match(text)
+    lead = min(bullet.end(), width // 2) if bullet else 0
+    hang = lead or (2 if _LABEL.match(text) else 0)
+    for number, part in enumerate(line[lead:].wrap(max(width - hang, 2))):
+        yield (Content(" " * hang) if number else line[:lead]) + part

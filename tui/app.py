@@ -1,7 +1,9 @@
 """The Textual app: how it starts, and how it ends without losing a key."""
 
 import asyncio
+import gc
 import signal
+import sys
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +18,7 @@ from ..models.errors import RetroError, explain
 from ..models.facts import Facts
 from ..models.week import Week
 from ..reports.lines import Line
-from ..screens.dialogs.dialog import Question
+from ..screens import dialogs
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import Session
 from .keys import KeyQueue
@@ -27,6 +29,9 @@ def run_app(
     opening: tuple[Workspace, Facts, Week | None, Path | None] | None,
 ) -> tuple[int, str | None]:
     """Run the UI on a draft, and return its exit status and anything left to say."""
+    # Output leaves through a thread, and saving runs in one. Neither may hold a key up for the
+    # 5 ms that Python gives a thread by default.
+    sys.setswitchinterval(0.0003)
     app = RetroApp(opening and Session(*opening))
     parting_words = app.run()
     return app.return_code or 0, parting_words
@@ -59,9 +64,14 @@ class RetroApp(App[str]):
             self.push_screen(ReviewScreen(self._first_session, is_opening=True))
         else:
             self._offer_workspace()
-        self.run_worker(self.keys.run(), group="keys")
+        self.run_worker(self.keys.run, group="keys")
         for number in () if self.is_headless else (signal.SIGHUP, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(number, self._signalled, number)
+
+    def on_ready(self) -> None:
+        # The command put the collector off to start sooner. What exists by now is here to stay.
+        gc.freeze()
+        gc.set_threshold(10_000)
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -75,7 +85,7 @@ class RetroApp(App[str]):
             [("Create one here, with the default media and floors?", "")],
         ]
         buttons = {"create": "Create it", "quit": "Quit"}
-        self.push_screen(Question("No workspace", lines, buttons), self._create_workspace)
+        self.push_screen(dialogs.Question("No workspace", lines, buttons), self._create_workspace)
 
     def _create_workspace(self, answer: str | None) -> None:
         if answer != "create":
@@ -96,7 +106,7 @@ class RetroApp(App[str]):
 
     async def action_quit(self) -> None:
         if self.review:
-            await self.review.action_do("quit")
+            await self.review.do("quit")
         else:
             self.exit()
 

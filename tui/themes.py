@@ -12,7 +12,7 @@ DARK = Theme(
     background="#14171d",
     surface="#1d222b",
     panel="#252b36",
-    variables={"scrollbar": "#3d4657", "scrollbar-background": "#14171d"},
+    variables={"quiet": "#8f98a8", "scrollbar": "#3d4657", "scrollbar-background": "#14171d"},
 )
 LIGHT = Theme(
     name="retro-light",
@@ -25,5 +25,5 @@ LIGHT = Theme(
     background="#fbfaf7",
     surface="#ffffff",
     panel="#e8e6df",
-    variables={"scrollbar": "#c2c0b8", "scrollbar-background": "#fbfaf7"},
+    variables={"quiet": "#666d78", "scrollbar": "#c2c0b8", "scrollbar-background": "#fbfaf7"},
 )

@@ -1,11 +1,10 @@
 """A draft beside everything that it is judged by."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 from ...models.counters import Counter, count_medium
-from ...models.document import Node
-from ...models.draft import SECTIONS, Draft, Medium, text_key
+from ...models.draft import Draft, Medium
 from ...models.facts import Facts
 from ...models.findings import Location
 from ...models.policy import Standard
@@ -69,26 +68,3 @@ def _as_recorded(evidence: Evidence) -> Lookup:
         message = "the reference was not verified when this week was recorded"
         return Lookup("unknown", message, "Nothing to do: the recorded evidence stands.")
     return Lookup(evidence.state or "none", "the recorded evidence stands", source=evidence.source)
-
-
-def tidy(root: Node, standard: Standard) -> Node:
-    """The document with each medium under its canonical name and each bare item as a mapping."""
-    media = root.child("media")
-    if media is None or not media.fields:
-        return root
-    named: dict[str, Node] = {}
-    for typed, medium in media.fields.items():
-        name = standard.medium_named(typed) or typed
-        is_taken = name != typed and (name in media.fields or name in named)
-        named[typed if is_taken else name] = _with_items_expanded(medium)
-    return root.put(("media",), media.holding(named))
-
-
-def _with_items_expanded(medium: Node) -> Node:
-    for section in SECTIONS:
-        for index, item in enumerate(medium.items_at((section,))):
-            if not isinstance(item.value, list | dict):
-                text = Node(item.value, item.line, item.column, beside=item.beside)
-                expanded = replace(item, value={text_key(section): text}, beside="")
-                medium = medium.put((section, index), expanded)
-    return medium

@@ -5,12 +5,11 @@ from dataclasses import dataclass, replace
 
 from ...models.counters import Counter
 from ...models.document import Node, Source
-from ...models.draft import Draft
 from ...models.facts import Facts
 from ...models.findings import Finding, is_within
-from ...models.shape import salvage
 from ...models.week import Week
-from .case import Case, tidy
+from .case import Case
+from .reading import draft_in, tidy
 from .rules import floors, padding, references, review, shape, supersede, whole_week
 
 RULES = (
@@ -82,7 +81,7 @@ def check(source: Source, facts: Facts, filed_under: Week | None = None) -> Repo
         return Report(week, source.faults)
     standard = facts.standard(week)
     root = tidy(source.root, standard)
-    draft, misfits = salvage(Draft, root.plain())
+    draft, misfits = draft_in(root)
     case = Case(draft, week, standard, facts)
     findings = list(source.faults)
     findings += _not_caused_by(findings, shape.from_misfits(misfits, root))

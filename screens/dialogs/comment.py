@@ -9,11 +9,9 @@ from ...reports.lines import Line
 from ..widgets.text_field import TextField
 from .dialog import Dialog
 
-WITHDRAW = ""
-
 
 class CommentDialog(Dialog[str]):
-    """Answers with the comment, or with `WITHDRAW`."""
+    """Answers with the comment, or with no text to withdraw it."""
 
     def __init__(
         self, lines: Iterable[Line], text: str, can_withdraw: bool, keep: Callable[[str], None]
@@ -34,4 +32,4 @@ class CommentDialog(Dialog[str]):
         self.buttons[0].disabled = not visible(text)
 
     def pressed(self, name: str) -> None:
-        self.dismiss({"send": self._field.text.strip(), "withdraw": WITHDRAW}.get(name))
+        self.dismiss({"send": self._field.text.strip(), "withdraw": ""}.get(name))

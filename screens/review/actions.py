@@ -8,8 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ...reports.lines import Line, labelled
-from ..dialogs.dialog import Question
-from ..dialogs.picker import Entry, Picker
+from .. import dialogs
 from ..widgets.key_bar import key_name
 from . import editing, external, moving, recording, talking, weeks
 from .outline import SUMMARY
@@ -95,10 +94,12 @@ def _palette(screen: ReviewScreen) -> None:
     async def run(name: str) -> None:
         if screen.mode not in ACTIONS[name].modes:
             editing.close_form(screen)
-        await screen.action_do(name)
+        await screen.do(name)
 
-    entries = [Entry(name, line(action)) for name, action in ACTIONS.items() if name != "palette"]
-    screen.ask(Picker("Actions", entries), run)
+    entries = [
+        dialogs.Entry(name, line(action)) for name, action in ACTIONS.items() if name != "palette"
+    ]
+    screen.ask(dialogs.Picker("Actions", entries), run)
 
 
 def help_rows() -> list[tuple[str, str]]:
@@ -111,7 +112,7 @@ def _help(screen: ReviewScreen) -> None:
     lines.append([])
     lines.append([("In the form: enter confirms, tab skips, esc closes. All typing is kept.", "")])
     lines.append([("✗ error   ! warning   • not seen yet   ? not verified", "muted")])
-    screen.app.push_screen(Question("Keys (↑ ↓ scroll)", lines, {"ok": "Close"}))
+    screen.app.push_screen(dialogs.Question("Keys (↑ ↓ scroll)", lines, {"ok": "Close"}))
 
 
 def _grading(key: str, verdict: str) -> Action:
@@ -206,6 +207,8 @@ ACTIONS: dict[str, Action] = {
     "help": Action("question_mark,f1", "Help", _help, modes=_ALWAYS),
     "quit": Action("q,ctrl+q", "Quit", weeks.quit_app, modes=_ALWAYS),
 }
+
+ACTION_ON_KEY = {key: name for name, one in ACTIONS.items() for key in one.keys.split(",")}
 
 _FOOTER = {
     "sign_off": "sign off",

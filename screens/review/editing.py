@@ -9,8 +9,7 @@ from ...gates.week.drafting import blank_item
 from ...models.document import Node
 from ...models.text import quoted
 from ...models.week import Week
-from ..dialogs.picker import Entry, Picker
-from ..dialogs.quota import QuotaDialog
+from .. import dialogs
 from .detail import findings_of
 from .evidence import try_at
 from .fields import REFERENCE, VERDICT, Field, field_at
@@ -33,7 +32,8 @@ def set_field(screen: ReviewScreen, field: Field, text: str) -> None:
     document = session.document.set(row.path + field.path, field.value_of(text))
     if row.item and (item := document.get(row.path)):
         session.progress.see(row.medium, item)
-    change(screen, document, run=(row.medium, row.key, field))
+    session.edit(document, run=(row.medium, row.key, field))
+    screen.echo()
 
 
 async def edit(screen: ReviewScreen) -> None:
@@ -86,7 +86,7 @@ def shift(screen: ReviewScreen, step: int) -> None:
 def move_to_medium(screen: ReviewScreen) -> None:
     labels = screen.session.standard.labels.items()
     entries = [
-        Entry(name, [(f"{number} {label}", "")])
+        dialogs.Entry(name, [(f"{number} {label}", "")])
         for number, (name, label) in enumerate(labels, 1)
         if name != screen.pane.medium
     ]
@@ -102,7 +102,7 @@ def move_to_medium(screen: ReviewScreen) -> None:
             screen.session.edit(document.remove(row.path).insert(target, position, moved))
             screen.select((*target, position))
 
-    screen.ask(Picker("Move to", entries), move)
+    screen.ask(dialogs.Picker("Move to", entries), move)
 
 
 def grade(screen: ReviewScreen, verdict: str) -> None:
@@ -143,4 +143,4 @@ def declare_quota(screen: ReviewScreen) -> None:
         await screen.sync(now=True)
         screen.say(f"Declared a quota for {week}.", "good")
 
-    screen.ask(QuotaDialog(session.workspace, str(week), screen.pane.medium), declared)
+    screen.ask(dialogs.QuotaDialog(session.workspace, str(week), screen.pane.medium), declared)

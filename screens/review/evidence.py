@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
+from functools import partial
 
 from textual.widget import Widget
 
@@ -10,7 +11,7 @@ from ...gates.week.lookup import Lookup
 from ...models.draft import Try
 from ...models.facts import Facts
 from ...models.findings import Location
-from ...reports.lines import Line, Span
+from ...reports.lines import QUOTE_BAR, Line, Span
 from .session import Session
 
 _MARKS: dict[str, Span] = {
@@ -57,10 +58,10 @@ class Previews:
     def lines(self, choice: Choice) -> Iterator[Line]:
         if choice.definition is None and self._asked.get(choice) is not self._session.facts:
             self._asked[choice] = self._session.facts  # read again whenever the facts are
-            self._owner.run_worker(self._read(choice), group="previews")
+            self._owner.run_worker(partial(self._read, choice), group="previews")
         text = choice.definition if choice.definition is not None else self._texts.get(choice)
         for line in ("checking…" if text is None else text or "(empty)").split("\n"):
-            yield [("│ ", "accent"), (line, "muted")]
+            yield [(QUOTE_BAR, "accent"), (line, "muted")]
 
     async def _read(self, choice: Choice) -> None:
         text = await asyncio.to_thread(choice.preview, self._session.workspace)

@@ -16,7 +16,7 @@ from ...models.document import Node
 from ...models.errors import RetroError
 from ...models.merge import identify, merge
 from ...reports.lines import finding_lines
-from ..dialogs.dialog import Question
+from .. import dialogs
 from . import editing
 from .fields import FIELDS
 
@@ -72,7 +72,9 @@ def _edit_copy(screen: ReviewScreen, copy: Path, original: Node, line: int) -> N
         return
     lines = [line for fault in source.faults for line in finding_lines(fault, f"line {fault.line}")]
     lines.append([(f"Your version stays in {session.workspace.name_of(copy)}.", "muted")])
-    question = Question("That is no draft yet", lines, {"again": "Edit again", "leave": "Leave it"})
+    question = dialogs.Question(
+        "That is no draft yet", lines, {"again": "Edit again", "leave": "Leave it"}
+    )
     line = source.faults[0].line if source.faults else 0
     screen.ask(
         question, lambda answer: answer == "again" and _edit_copy(screen, copy, original, line)

@@ -36,7 +36,7 @@ class Field:
         """Whether a widget with this text already stands for the node's value."""
         return self.value_of(printable(text)) == self.value_of(printable(self.text_in(node)))
 
-    def count(self, text: str, standard: Standard, medium: str) -> Span:
+    def count(self, text: str, standard: Standard, medium: str | None) -> Span:
         """The live count, for a field that has a floor."""
         floor = SUMMARY if self is SUMMARY_TEXT else TRY_FLOORS.get(self.path, (None,))[0]
         if floor is None:

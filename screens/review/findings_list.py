@@ -1,11 +1,10 @@
 """Every finding, as `retro check` prints it."""
 
-from textual.content import Content
 from textual.widgets import OptionList
 
 from ...models.findings import Finding, tally
 from ...reports.lines import finding_lines
-from ..text import paragraph, plain
+from ..text import Paragraph, plain
 
 
 class FindingsList(OptionList):
@@ -32,5 +31,5 @@ class FindingsList(OptionList):
         self.highlighted = self.findings.index(finding)
 
 
-def _prompt(finding: Finding) -> Content:
-    return paragraph(finding_lines(finding, f"line {finding.line}"))
+def _prompt(finding: Finding) -> Paragraph:
+    return Paragraph(finding_lines(finding, f"line {finding.line}"))

@@ -9,6 +9,7 @@ from textual.containers import HorizontalGroup, Vertical, VerticalScroll
 from textual.message import Message
 
 from ...gates.week.choices import Choice
+from ...reports.lines import Span
 from ..widgets.choice_field import ChoiceField
 from ..widgets.lines_view import LinesView
 from ..widgets.text_field import TextField
@@ -94,26 +95,36 @@ class ItemForm(Vertical):
             widgets = self._rows[field]
             if not field.shows(widgets.input.text, row.node):
                 widgets.input.show(field.text_in(row.node), keep_cursor=True)
-            count = field.count(widgets.input.text, self._session.standard, row.medium)
-            label = (f"{field.label:<10}", "strong" if field is focused else "muted")
-            widgets.label.show([[label, count]], layout=False)
+        self.show_counts()
         if REFERENCE in self._fields:
             self._lookup.show(row.path, focused is REFERENCE)
         findings = [one for one in findings_of(self._session, row) if field_at(one.path) is focused]
         self._hint.show(map(brief, findings[:1]), layout=False)
 
+    def show_counts(self) -> None:
+        focused, standard = self.field, self._session.standard
+        for field in self._fields:
+            widgets = self._rows[field]
+            count = field.count(widgets.input.text, standard, self._row and self._row.medium)
+            label: Span = (f"{field.label:<10}", "strong" if field is focused else "muted")
+            widgets.label.show([[label, count]], layout=False)
+
     def on_descendant_focus(self) -> None:
         self._refresh_and_reveal()
 
     def _refresh_and_reveal(self) -> None:
-        if self._row and self.field:
-            self.show(self._row)
-            self.call_after_refresh(self._reveal)
+        self._catch_up()
+        self.call_after_refresh(self._reveal)
+
+    def _catch_up(self) -> None:
+        """The drawing follows a keystroke by a frame, and the next key may come sooner."""
+        if self.field and self._row and (row := self._row.within(self._session.document)):
+            self.show(row)
 
     def _reveal(self) -> None:
         if self.field is REFERENCE:
-            self._rows[REFERENCE].scroll_visible(animate=False, top=True, immediate=True)
-        elif self.field:
+            self._lookup.scroll_visible(animate=False, immediate=True)
+        if self.field:
             self._rows[self.field].scroll_visible(animate=False, immediate=True)
 
     def on_text_area_changed(self) -> None:
@@ -127,6 +138,7 @@ class ItemForm(Vertical):
 
     def action_confirm(self) -> None:
         field = self.field
+        self._catch_up()
         if field is REFERENCE and self._lookup.accept():
             return
         # The optional lists at the end are reached by Tab alone.
@@ -142,6 +154,7 @@ class ItemForm(Vertical):
 
     def action_arrow(self, step: int) -> None:
         widget = self.screen.focused
+        self._catch_up()
         if self.field is REFERENCE and self._lookup.step(step):
             self._refresh_and_reveal()
         elif not (isinstance(widget, TextField) and widget.move_by_line(step)):
@@ -152,4 +165,5 @@ class ItemForm(Vertical):
             self.post_message(self.QuotaWanted())
         else:
             self._on_edit(REFERENCE, choice.reference)
+            self._catch_up()
             self.action_step(1)

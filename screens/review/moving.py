@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING
 from ...models.findings import Finding, dotted
 from ...models.text import one_line
 from ...reports.lines import finding_lines
-from ..dialogs.dialog import Question
-from ..dialogs.picker import Entry, Picker
+from .. import dialogs
 from . import editing, external, talking
 from .fields import field_at
 from .outline import Row, row_path
@@ -68,7 +67,7 @@ def next_unseen(screen: ReviewScreen) -> None:
 
 def search(screen: ReviewScreen) -> None:
     entries = [
-        Entry(
+        dialogs.Entry(
             row,
             [
                 (f"{screen.session.standard.label(row.medium)} {row.title}  ", "muted"),
@@ -79,7 +78,7 @@ def search(screen: ReviewScreen) -> None:
         for row in _all_rows(screen)
         if row.node and (row.item or row.text)
     ]
-    screen.ask(Picker("Search all panes", entries), lambda row: to_row(screen, row))
+    screen.ask(dialogs.Picker("Search all panes", entries), lambda row: to_row(screen, row))
 
 
 async def to_field_of(screen: ReviewScreen, finding: Finding) -> None:
@@ -122,7 +121,7 @@ def _offer_repair(screen: ReviewScreen, finding: Finding) -> None:
             editing.change(screen, document.remove(finding.path))
 
     lines = finding_lines(finding, f"line {finding.line}")
-    screen.ask(Question("No field of the form holds this", lines, buttons), repair)
+    screen.ask(dialogs.Question("No field of the form holds this", lines, buttons), repair)
 
 
 def toggle_zoom(screen: ReviewScreen) -> None:

@@ -56,6 +56,16 @@ class Row(NamedTuple):
         number = "" if self.position is None else f" {self.position + 1}"
         return TITLES[self.section] + number
 
+    def within(self, document: Node) -> "Row | None":
+        """The same row in a later version of the document, if it is still there."""
+        section = document.get(self.path[:3])
+        if self.item is None:
+            return self._replace(node=section)
+        for position, item in enumerate(section.items if section else ()):
+            if item.uid == self.item.uid:
+                return self._replace(position=position, node=item)
+        return None
+
     def line(self) -> Line:
         marks: dict[Severity | None, Span] = {"error": ("✗", "bad"), "warning": ("!", "warn")}
         mark = marks.get(self.severity, ("•", "accent") if self.is_unseen else (" ", ""))

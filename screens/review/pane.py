@@ -8,8 +8,9 @@ from textual.containers import Vertical
 from textual.message import Message
 
 from ...gates.week.check import Report
+from ...models.counters import Counter
 from ...models.text import counted
-from ...reports.lines import Line, Span, counter_span
+from ...reports.lines import Line, Span, counter_span, line_of
 from ..text import styled
 from ..widgets.lines_view import LinesView
 from .layout import counter_rows
@@ -31,30 +32,30 @@ class Pane(Vertical):
     def __init__(self, number: int, medium: str, label: str) -> None:
         super().__init__()
         self.medium, self._heading = medium, f"{number} {label}"
-        self.list, self._counters = RowList(), LinesView()
+        self.list, self.counters = RowList(), LinesView()
         self._title: Line = []
+        self._counter_rows = 2
 
     def compose(self) -> ComposeResult:
-        yield self._counters
+        yield self.counters
         yield self.list
 
     def show_counts(self, report: Report, width: int) -> None:
-        self._counters.styles.height = counter_rows(width)
-        self._counters.show(self._counter_lines(report, width), layout=False)
+        self._counter_rows = counter_rows(width)
+        self.counters.styles.height = self._counter_rows
+        self.show_counters(report.counters.get(self.medium, {}))
         if (title := self._title_line(report, width - 6)) != self._title:
             self._title, self.border_title = title, styled(title)
 
-    def _counter_lines(self, report: Report, width: int) -> list[Line]:
-        counters = report.counters.get(self.medium)
-        if not counters:
-            return [[("not counted", "muted")]]
-        rows = counter_rows(width)
+    def show_counters(self, counters: dict[str, Counter]) -> None:
+        rows = self._counter_rows
 
         def cell(name: str) -> Span:
             text, tone = counter_span(counters[name])
             return (text.replace(" ", "", 1) + " ", tone) if rows == 3 else (f"{text:<14} ", tone)
 
-        return [[cell(name) for name in names] for names in _ARRANGEMENTS[rows]]
+        lines = ([cell(name) for name in names] for names in _ARRANGEMENTS[rows])
+        self.counters.show(lines if counters else [line_of("not counted", "muted")], layout=False)
 
     def _title_line(self, report: Report, room: int) -> Line:
         errors = sum(finding.medium == self.medium for finding in report.errors)

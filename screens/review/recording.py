@@ -15,8 +15,7 @@ from ...models.rows import WeekRow
 from ...models.text import counted
 from ...reports.difference import change_lines, differences
 from ...reports.lines import Line, counter_table, finding_lines
-from ..dialogs.dialog import Question
-from ..dialogs.reason import ReasonDialog
+from .. import dialogs
 from . import editing, weeks
 
 if TYPE_CHECKING:
@@ -55,7 +54,9 @@ def _confirm_first(screen: ReviewScreen, source: Source) -> None:
         [(f"{tally(session.report.findings)}. {seen}/{total} seen.", "")],
         [("Once recorded, a week changes only by a rewrite with a reason.", "muted")],
     ]
-    question = Question(f"Record {session.week}?", lines, {"record": "Record", "cancel": "Cancel"})
+    question = dialogs.Question(
+        f"Record {session.week}?", lines, {"record": "Record", "cancel": "Cancel"}
+    )
     screen.ask(question, lambda answer: answer == "record" and _record(screen, source))
 
 
@@ -67,7 +68,7 @@ def _confirm_rewrite(screen: ReviewScreen, source: Source, case: Case, row: Week
     def keep(reason: str) -> None:
         session.edit(session.document.set(REASON, reason or None), undoable=False)
 
-    dialog = ReasonDialog(
+    dialog = dialogs.ReasonDialog(
         f"Supersede {row.week}",
         [
             [(f"Row {row.short_id} of {row.when} stays in the ledger. What changes:", "muted")],
@@ -88,8 +89,7 @@ async def _record(screen: ReviewScreen, source: Source) -> None:
         outcome = await asyncio.to_thread(
             record, session.workspace, source, "tui", session.filed_under
         )
-        if outcome.row and source.root:
-            await session.go_on_from_row(source.root)
+        is_whole = outcome.row and source.root and await session.go_on_from(outcome, source.root)
     await screen.sync(now=True)
     if outcome.row is None:
         lines = [
@@ -98,16 +98,21 @@ async def _record(screen: ReviewScreen, source: Source) -> None:
             for line in finding_lines(error, f"line {error.line}")
         ]
         screen.app.push_screen(
-            Question("Not recorded: things changed meanwhile", lines, {"ok": "OK"})
+            dialogs.Question("Not recorded: things changed meanwhile", lines, {"ok": "OK"})
         )
     elif session.filed_under is None:
         await weeks.open_week(screen, outcome.row.week)
+    elif outcome.notice:
+        screen.say(f"Recorded, but {outcome.notice}.", "warn")
+    elif outcome.moved_draft and not is_whole:
+        kept_in = session.workspace.name_of(outcome.moved_draft)
+        screen.say(
+            f"Recorded as confirmed. What the agent wrote meanwhile is in {kept_in}.", "warn"
+        )
     elif session.draft.exists:
         screen.say(
             "Recorded as confirmed. What the agent changed meanwhile is now a rewrite draft.",
             "warn",
         )
     else:
-        screen.say(
-            outcome.notice or f"Recorded {outcome.row.week} as {outcome.row.short_id}.", "good"
-        )
+        screen.say(f"Recorded {outcome.row.week} as {outcome.row.short_id}.", "good")

@@ -4,11 +4,10 @@ import asyncio
 import inspect
 from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
 from textual import events, getters
 from textual.app import App, ComposeResult
-from textual.binding import Binding
 from textual.containers import Container, Grid, Vertical, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import OptionList
@@ -16,16 +15,16 @@ from textual.widgets import OptionList
 from ...models.errors import RetroError, explain
 from ...models.findings import Location
 from ...reports.lines import Tone
-from ..text import plain, styled
+from ..paint import paint_now
+from ..text import Paragraph, plain
 from ..widgets.key_bar import KeyBar
 from ..widgets.lines_view import LinesView
 from . import editing, moving, two_writers
-from .actions import ACTIONS, footer_keys
+from .actions import ACTION_ON_KEY, ACTIONS, footer_keys
 from .detail import detail_lines
 from .evidence import Previews
 from .fields import Field
 from .findings_list import FindingsList
-from .form import ItemForm
 from .layout import Plan, plan_layout
 from .outline import Row, outline, severities
 from .pane import Pane
@@ -33,19 +32,20 @@ from .row_list import RowList
 from .session import Session
 from .status import Briefing, alarms, status_line
 
+if TYPE_CHECKING:
+    from .form import ItemForm
+
 Mode = Literal["browse", "edit", "findings"]
 Answer = TypeVar("Answer")
 
 TICK_SECONDS = 0.2
+AFTER_ECHO_SECONDS = 0.02
 
 
 class ReviewScreen(Screen[None]):
     app = getters.app[App[object]](App)
     CSS_PATH = "screen.tcss"
     AUTO_FOCUS = ""
-    BINDINGS = [Binding(action.keys, f"do('{name}')") for name, action in ACTIONS.items()] + [
-        Binding(str(number), f"pane({number})") for number in range(1, 10)
-    ]
 
     def __init__(self, session: Session, is_opening: bool = False) -> None:
         super().__init__()
@@ -54,6 +54,7 @@ class ReviewScreen(Screen[None]):
         self.panes = [
             Pane(number, *medium) for number, medium in enumerate(self._labels.items(), 1)
         ]
+        self._pane_on_key = {str(number): pane for number, pane in enumerate(self.panes, 1)}
         self.pane = self.panes[0]
         self.mode: Mode = "browse"
         self.is_zoomed = self.only_findings = False
@@ -70,23 +71,25 @@ class ReviewScreen(Screen[None]):
         self._keys = KeyBar(self.app.simulate_key)
         self._plan: tuple[Plan, Mode, Pane] | None = None
         self._drawn: object = None
+        self._is_redraw_due = False
 
     def compose(self) -> ComposeResult:
+        self.redraw()  # before anything is mounted, so that styles are worked out only once
         yield from (self._status, self._banner)
         yield Container(self._grid, self._side, id="body")
         yield self._keys
 
     def on_mount(self) -> None:
-        self.redraw()
+        self.session.on_taken_in = self.redraw
         if not self.session.draft.is_loaded:
             self.set_mode("findings")
-        self._show_findings()
-        self.run_worker(self._keep_in_step(), group="sync")
+        self.run_worker(self._keep_in_step, group="sync")
 
     def on_resize(self) -> None:
         self.redraw()
 
     async def _keep_in_step(self) -> None:
+        self.call_after_refresh(self._show_findings)
         while True:
             await asyncio.sleep(TICK_SECONDS)
             await self.sync()
@@ -114,8 +117,7 @@ class ReviewScreen(Screen[None]):
     @property
     def live_row(self) -> Row | None:
         """The cursor's row in the document as it is now, which may be ahead of the drawing."""
-        key = self.row and self.row.key
-        return next((row for row in self.rows_of(self.pane.medium) if row.key == key), None)
+        return self.row and self.row.within(self.session.document)
 
     @property
     def banner_actions(self) -> int:
@@ -132,10 +134,11 @@ class ReviewScreen(Screen[None]):
     def redraw(self) -> None:
         """Bring all but the findings list up to date; that follows on the next tick."""
         session, width = self.session, self.app.size.width
+        self._is_redraw_due = False
         banner = [*alarms(session), *self.briefing.lines(self.banner_actions)]
         self._banner.display = bool(banner)
         self._banner.show(banner)
-        plan = self._arrange(sum(styled(line).get_height({}, width - 2) for line in banner))
+        plan = self._arrange(Paragraph(banner).get_height({}, width - 2))
         for pane in self.panes:
             rows = self.rows_of(pane.medium)
             if self.only_findings:
@@ -148,13 +151,24 @@ class ReviewScreen(Screen[None]):
         self._keys.show(footer_keys(self))
         self._show_row()
 
+    def echo(self) -> None:
+        """Answer a keystroke: the counts go out with the character, and the rest a frame later."""
+        self.pane.show_counters(self.session.counters(self.pane.medium))
+        if self.form:
+            self.form.show_counts()
+        if not self._is_redraw_due:
+            self._is_redraw_due = True
+            for widget in filter(None, (self.pane.counters, self.focused)):
+                paint_now(widget)
+            self.set_timer(AFTER_ECHO_SECONDS, self.redraw)
+
     def _show_row(self) -> None:
         row, box = self.row, self.form if self.mode == "edit" and self.form else self.detail_box
         title = plain(f"{self._labels[row.medium]} · {row.title}" if row else "")
         if box.border_title != title.markup:
             box.border_title = title
-        if row and isinstance(box, ItemForm):
-            box.show(row)
+        if row and self.form and box is self.form:
+            self.form.show(row)
         else:
             self._detail.show(detail_lines(self.session, row, self._previews) if row else ())
 
@@ -212,6 +226,8 @@ class ReviewScreen(Screen[None]):
 
     async def open_form(self, field: Field | None = None) -> None:
         if self.form is None:
+            from .form import ItemForm
+
             self.form = ItemForm(self.session, self._previews, partial(editing.set_field, self))
             await self._side.mount(self.form, before=self.findings)
         if self.row:
@@ -246,12 +262,16 @@ class ReviewScreen(Screen[None]):
         except (RetroError, OSError) as error:
             self.say(explain(error), "bad")
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "do":
-            return self.mode in ACTIONS[str(parameters[0])].modes
-        return action != "pane" or self.mode != "edit"
+    async def on_key(self, event: events.Key) -> None:
+        # Not Textual bindings: it would copy and filter all of them for every character typed.
+        name = ACTION_ON_KEY.get(event.key)
+        if name and self.mode in ACTIONS[name].modes:
+            event.stop()
+            await self.do(name)
+        elif self.mode != "edit" and event.key in self._pane_on_key:
+            moving.to_pane(self, self._pane_on_key[event.key])
 
-    async def action_do(self, name: str) -> None:
+    async def do(self, name: str) -> None:
         action = ACTIONS[name]
         self._keys.end_flash()
         if reason := action.blocked(self):
@@ -259,21 +279,17 @@ class ReviewScreen(Screen[None]):
         else:
             await self.attempt(lambda: action.run(self))
 
-    def action_pane(self, number: int) -> None:
-        if number <= len(self.panes):
-            moving.to_pane(self, self.panes[number - 1])
-
     async def on_row_list_clicked(self, event: RowList.Clicked) -> None:
         moving.to_row(self, event.row)
         if event.is_double:
-            await self.action_do("edit")
+            await self.do("edit")
 
     def on_pane_clicked(self, event: Pane.Clicked) -> None:
         moving.to_pane(self, next(pane for pane in self.panes if pane.medium == event.medium))
 
     async def on_click(self, event: events.Click) -> None:
         if event.widget is self._detail and event.chain > 1:
-            await self.action_do("edit")
+            await self.do("edit")
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if self.focused is self.findings and self.mode != "findings":

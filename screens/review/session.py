@@ -2,19 +2,22 @@
 
 import asyncio
 import hashlib
+import operator
 import time
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ...gates.week.case import tidy
 from ...gates.week.check import Report, check, week_in
 from ...gates.week.drafting import starting_document, with_prior_tries
 from ...gates.week.facts import gather_facts
+from ...gates.week.reading import medium_in, tidy
+from ...gates.week.record import Outcome
 from ...gates.week.rules.supersede import REASON
 from ...ledgers.local_state import Unsent
 from ...ledgers.shared_draft import SharedDraft
 from ...ledgers.workspace import Workspace
+from ...models.counters import Counter, count_medium
 from ...models.document import Node, Source
 from ...models.errors import RetroError, explain
 from ...models.facts import Facts
@@ -45,8 +48,11 @@ class Session:
         journal = workspace.local / "unsaved" / f"{key}.json"
         self.draft = SharedDraft(path, workspace.name_of(path), journal, self._start, self.prepare)
         self.progress = Progress(workspace, key)
-        self.report = self._check()
-        self.row = facts.weeks.winner(self.week)  # the winning row that the operator knows of
+        self._report: tuple[Node, Facts, Source | None, Report] | None = None
+        self._known_rows = {row.id for one in facts.weeks for row in facts.weeks.rows(one)}
+        self._must_follow_row = False
+        # Called at once, or the next key would write a stale field over what has come in.
+        self.on_taken_in: Callable[[], None] = lambda: None
         self.news: list[str] = []  # for the screen to announce
         self.held: int | None = None  # the item that the form has open
         self.save_failure: str | None = None
@@ -65,7 +71,24 @@ class Session:
 
     @property
     def week(self) -> Week | None:
-        return self.report.week
+        return week_in(self.source(), self.filed_under)
+
+    @property
+    def report(self) -> Report:
+        """The validator's word on the document and the facts as they are now."""
+        judged = self.document, self.facts, self.draft.unreadable
+        if self._report is None or any(map(operator.is_not, judged, self._report)):
+            self._report = *judged, check(self.source(), self.facts, self.filed_under)
+        return self._report[-1]
+
+    def counters(self, medium: str) -> dict[str, Counter]:
+        """One medium's part of the report, without the wait for the rest."""
+        node = self.document.get(("media", medium)) or Node()
+        return count_medium(medium_in(node), medium, self.standard)
+
+    @property
+    def row(self) -> WeekRow | None:
+        return self.facts.weeks.winner(self.week)
 
     @property
     def standard(self) -> Standard:
@@ -106,27 +129,30 @@ class Session:
     def _become(self, document: Node) -> None:
         self.draft.document = document
         self.edited_at = time.monotonic()
-        self.report = self._check()
 
     async def sync(self, now: bool = False) -> None:
         """Exchange changes with the disk. `now` waits for no pause and trusts no earlier facts."""
         async with self.syncing:
             steps = (self._journal(), self._take_in(now), self._save(now))
             failures = [await _failure_of(step) for step in steps]
-            if any(failures) or not self.draft.is_dirty:
+            if any(failures) or not self.draft.is_dirty or self.draft.is_waiting:
                 self.save_failure = next(filter(None, reversed(failures)), None)
 
-    async def go_on_from_row(self, confirmed: Node) -> None:
-        """Our own record went through. What came in while it was being confirmed stays open."""
-        late = self.document
+    async def go_on_from(self, outcome: Outcome, confirmed: Node) -> bool:
+        """Follow our own record. What came in while it was being confirmed stays open.
+
+        Returns false if the draft, as it was moved aside, holds something that is in neither.
+        """
         await self._gather()
-        self._restart_from(self.facts.weeks.winner(self.week))
-        if (
-            late.get(("media",))
-            and (media := late.fields["media"]).content() != confirmed.fields["media"].content()
-        ):
-            self.draft.document = self.document.put(("media",), media)
-        self.report = self._check()
+        if outcome.moved_draft and self.filed_under:
+            await asyncio.to_thread(self.draft.look, outcome.moved_draft)
+            self.draft.take_in(self.choices)
+        late, is_whole = self.document.child("media"), not self.draft.is_waiting
+        self._restart()
+        if late and late.content() != confirmed.fields["media"].content():
+            self.draft.document = self.document.put(("media",), late)
+        self.on_taken_in()
+        return is_whole
 
     async def _journal(self) -> None:
         await asyncio.to_thread(self.draft.journal, self.document)
@@ -134,19 +160,20 @@ class Session:
 
     async def _take_in(self, now: bool) -> None:
         changed = await asyncio.to_thread(self.draft.look)
-        is_stale = now or changed or time.monotonic() - self._gathered_at > FACTS_SECONDS
-        if is_stale:
+        if now or changed or time.monotonic() - self._gathered_at > FACTS_SECONDS:
             await self._gather()
-        before, row = self.document, self.facts.weeks.winner(self.week)
-        if row and row.id != (self.row and self.row.id):
-            await asyncio.to_thread(self.draft.look)  # the recorder moves the draft just after
-            self._recorded_elsewhere(row)
+        before, row = self.document, self.row
+        if row and row.id not in self._known_rows:
+            self._known_rows.add(row.id)
+            self.recorded_elsewhere, self._must_follow_row = row, True
+        if row and self._must_follow_row and not self.draft.exists:
+            self._follow(row)
         if merged := self.draft.take_in(self.choices, self.held):
             self.choices.clear()
             self.edits.end_run()
             self._announce(merged.rescued)
-        if is_stale or self.document is not before:
-            self.report = self._check()
+        if self.document is not before:
+            self.on_taken_in()
 
     def _announce(self, rescued: int) -> None:
         if rescued:
@@ -159,19 +186,19 @@ class Session:
         elif self.draft.exists:
             self.news.append("The draft changed on disk.")
 
-    def _recorded_elsewhere(self, row: WeekRow) -> None:
-        self.recorded_elsewhere = self.row = row
-        if self.draft.exists:
-            return
+    def _follow(self, row: WeekRow) -> None:
+        """Someone else has recorded the week. Only edits that the row lacks stay open."""
+        self._must_follow_row = False
         if self.report.case and self.report.case.draft.media == row.draft.media and not self.held:
-            self._restart_from(row)
+            self._restart()
             return
         if row.reason and self.document.text_at(REASON) == row.reason:
             self.draft.document = self.document.set(REASON, None)  # it has been used
         self.draft.restart()
 
-    def _restart_from(self, row: WeekRow | None) -> None:
-        self.row, self.edits = row, UndoLog()
+    def _restart(self) -> None:
+        self._known_rows.update([self.row.id] if self.row else [])
+        self.edits = UndoLog()
         self.draft.reset()
 
     async def _save(self, now: bool) -> None:
@@ -186,7 +213,6 @@ class Session:
                 await asyncio.to_thread(draft.journal, document)
             if reread := await asyncio.to_thread(draft.write, document):
                 draft.written(document, reread)
-                self.report = self._check()  # for the new line numbers
                 await self._journal()
         with suppress(OSError):  # losing progress loses no work
             await asyncio.to_thread(self.progress.save, self.document)
@@ -198,9 +224,6 @@ class Session:
             self.facts_failure = None
         except (RetroError, OSError) as error:
             self.facts_failure = explain(error)
-
-    def _check(self) -> Report:
-        return check(self.source(), self.facts, self.filed_under)
 
     def _start(self) -> Node:
         week = self.filed_under or self.facts.policy.week_at(self.facts.now)

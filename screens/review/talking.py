@@ -13,7 +13,7 @@ from ...models.findings import Location
 from ...models.text import comparable, says_something
 from ...reports.lines import Line
 from ...reports.week import conversation
-from ..dialogs.comment import WITHDRAW, CommentDialog
+from .. import dialogs
 from .outline import Row, row_path
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ def comment(screen: ReviewScreen, at: Location | None = None) -> None:
 
     async def answered(text: str) -> None:
         workspace = session.workspace
-        if text != WITHDRAW:
+        if text:
             about = row.text if item or not waiting else waiting[0].item
             await asyncio.to_thread(operator.comment, workspace, week, place, about, text, waiting)
         elif waiting:
@@ -57,7 +57,9 @@ def comment(screen: ReviewScreen, at: Location | None = None) -> None:
         await screen.sync(now=True)
 
     start = unanswered or (waiting[0].text if waiting else unsent.text)
-    screen.ask(CommentDialog(lines, start, bool(unanswered or waiting), unsent.keep), answered)
+    screen.ask(
+        dialogs.CommentDialog(lines, start, bool(unanswered or waiting), unsent.keep), answered
+    )
 
 
 def _with_comment(document: Node, row: Row, text: str) -> Node:
@@ -65,13 +67,13 @@ def _with_comment(document: Node, row: Row, text: str) -> Node:
     path = (*row.path, "review")
     asked, reply = (document.text_at((*path, key)) for key in ("comment", "reply"))
     if says_something(reply):
-        if text == WITHDRAW:
+        if not text:
             return document
         exchange = Node.of({"comment": asked, "reply": reply})
         document = document.insert(
             (*path, "earlier"), len(document.items_at((*path, "earlier"))), exchange
         )
-    if text != WITHDRAW:
+    if text:
         return document.set((*path, "comment"), text).set((*path, "reply"), None)
     document = document.remove((*path, "comment")).remove((*path, "reply"))
     return document if document.items_at((*path, "earlier")) else document.remove(path)

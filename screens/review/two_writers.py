@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 from ...models.findings import dotted
 from ...models.merge import Choice, Conflict
 from ...reports.lines import Line
-from ..dialogs.dialog import Question
+from .. import dialogs
 
 if TYPE_CHECKING:
     from .screen import ReviewScreen
@@ -43,4 +43,6 @@ def _ask(screen: ReviewScreen, conflict: Conflict) -> None:
         await screen.sync(now=True)
 
     session.is_choosing = True
-    screen.ask(Question("You both changed this field", lines, _BUTTONS), chosen, otherwise="both")
+    screen.ask(
+        dialogs.Question("You both changed this field", lines, _BUTTONS), chosen, otherwise="both"
+    )

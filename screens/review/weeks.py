@@ -11,9 +11,7 @@ from ...models.week import Week
 from ...reports.briefing import unreviewed
 from ...reports.lines import Line, line_of
 from ...reports.week import standing
-from ..dialogs.dialog import Question
-from ..dialogs.picker import Entry, Picker
-from ..history import HistoryScreen
+from .. import dialogs
 from . import editing
 from .session import Session
 
@@ -33,7 +31,7 @@ async def _leave(screen: ReviewScreen, go: Callable[[], object]) -> None:
         [(f"Could not save: {screen.session.save_failure}.", "bad")],
         [("Your latest edits are only in this window. Saving is retried while it stays open.", "")],
     ]
-    question = Question("Leave and lose them?", lines, {"stay": "Stay", "leave": "Leave"})
+    question = dialogs.Question("Leave and lose them?", lines, {"stay": "Stay", "leave": "Leave"})
     screen.ask(question, lambda answer: answer == "leave" and go())
 
 
@@ -77,11 +75,13 @@ def switch_week(screen: ReviewScreen) -> None:
         ]
 
     weeks = {*drafted, *facts.weeks, *(this_week - back for back in range(_RECENT_WEEKS))}
-    entries = [Entry(week, line(week)) for week in sorted(weeks, reverse=True)]
-    screen.ask(Picker("Open a week", entries), lambda week: open_week(screen, week))
+    entries = [dialogs.Entry(week, line(week)) for week in sorted(weeks, reverse=True)]
+    screen.ask(dialogs.Picker("Open a week", entries), lambda week: open_week(screen, week))
 
 
 def history(screen: ReviewScreen, start_at: Week | None = None) -> None:
+    from ..history import HistoryScreen
+
     session = screen.session
     shown = HistoryScreen(session.workspace, session.facts, start_at or session.week)
     screen.ask(shown, lambda week: open_week(screen, week))
@@ -106,7 +106,7 @@ def inbox(screen: ReviewScreen) -> None:
         if answer == "read":
             history(screen, waiting[-1].week)
 
-    screen.ask(Question("Since the last review", lines, buttons), answered)
+    screen.ask(dialogs.Question("Since the last review", lines, buttons), answered)
 
 
 async def sign_off(screen: ReviewScreen) -> None:

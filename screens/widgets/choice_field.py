@@ -45,15 +45,15 @@ class ChoiceField(Widget, can_focus=True):
     def render(self) -> Content:
         words = [
             (
-                plain(f"●{word}", "accent").stylize("bold")
+                plain(f"[{word}]", "accent").stylize("bold")
                 if index == self._index
-                else plain(f"○{word}", "muted")
+                else plain(word, "muted")
             ).stylize(Style.from_meta({"choice": index}))
             for index, word in enumerate(self._choices)
         ]
         if self.text and self._index is None:
             words.append(plain(f"✗ {self.text}", "bad"))
-        return Content(" ").join(words)
+        return Content("  ").join(words)
 
     def action_step(self, step: int) -> None:
         self._typed = ""
