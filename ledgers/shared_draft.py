@@ -19,6 +19,7 @@ from ..models.document import Node, Source
 from ..models.errors import RetroError
 from ..models.merge import Choice, Conflict, Merged, identify, merge
 from .drafts import draft_bytes
+from .half_written import looks_half_written
 from .journal import Unsaved, read_journal, write_journal
 from .yaml_reader import read_document
 from .yaml_writer import dump_json, dump_yaml
@@ -45,7 +46,7 @@ class SharedDraft:
         self._echoes: deque[Node] = deque(maxlen=_ECHOES_KEPT)
         self._journaled: Node | None = None
         self.conflicts: list[Conflict] = []
-        self.document = self._base = self._stored = Node()
+        self.document = self._base = self._stored = self._their_file = Node()
         self.is_loaded = False  # false until the file has been read without a fault
         if unsaved := read_journal(journal):
             self._base, self._stored, self.document = unsaved
@@ -100,21 +101,20 @@ class SharedDraft:
         self.conflicts = []
         if not (self._incoming and self._incoming.root) or self.unreadable:
             return None
-        root = self._incoming.root
-        if not root.fields:
-            root = replace(self._start(), below=root.below)
-        theirs = self._prepare(root)
-        if not self.is_loaded:
-            self._adopt(identify(theirs, self.document))
+        read = self._incoming.root
+        is_fresh = time.monotonic() - self._incoming_since < HALF_WRITTEN_SECONDS
+        if is_fresh and looks_half_written(self._their_file, read, self._bytes):
             return None
-        if self._looks_half_written(theirs):
+        theirs = self._prepare(read if read.fields else replace(self._start(), below=read.below))
+        if not self.is_loaded:
+            self._adopt(identify(theirs, self.document), read)
             return None
         theirs = identify(theirs, self._base, [self.document, *reversed(self._echoes)])
         merged = merge(self._base, self.document, theirs, self._echoes, choices, held)
         if merged.conflicts:
             self.conflicts = merged.conflicts
             return None
-        self._adopt(theirs)
+        self._adopt(theirs, read)
         if dump_yaml(merged.document) != dump_yaml(theirs):
             self.document = merged.document
         return merged
@@ -123,7 +123,7 @@ class SharedDraft:
         """Our edits are in the ledger: start again from whatever the file is now."""
         self._bytes = draft_bytes(self.path)
         self._incoming, self.is_loaded = self._parsed(self._bytes), False
-        self._stored = self.document
+        self._stored, self._their_file = self.document, Node()
         self.take_in()
 
     def journal(self, document: Node) -> None:
@@ -154,31 +154,14 @@ class SharedDraft:
         if self.document is document:
             self.document = self._stored = _placed_as(document, reread)
 
-    def _adopt(self, theirs: Node) -> None:
+    def _adopt(self, theirs: Node, read: Node) -> None:
+        self._their_file = read if self.exists else Node()
         self.document = self._base = self._stored = theirs
         self._incoming, self.is_loaded = None, True
         self._echoes.clear()
 
     def _parsed(self, data: bytes | None) -> Source:
         return read_document(self.name, dump_yaml(self._start()).encode() if data is None else data)
-
-    def _looks_half_written(self, theirs: Node) -> bool:
-        """A file cut short can still parse, and would read as the deletion of all the rest."""
-        if time.monotonic() - self._incoming_since > HALF_WRITTEN_SECONDS:
-            return False
-        before, after = _section_sizes(self._stored), _section_sizes(theirs)
-        is_shorter = sum(after.values()) < sum(before.values())
-        ends_mid_line = not (self._bytes or b"").rstrip(b"\0").endswith((b"\n", b"}"))
-        return not before.keys() <= after.keys() or (is_shorter and ends_mid_line)
-
-
-def _section_sizes(root: Node) -> dict[tuple[str, str], int]:
-    return {
-        (name, section): len(node.items)
-        for name, medium in (root.child("media") or Node()).fields.items()
-        for section, node in medium.fields.items()
-        if node.items
-    }
 
 
 def _placed_as(node: Node, same: Node) -> Node:

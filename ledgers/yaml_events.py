@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import islice
 from typing import Any, NamedTuple, cast
 
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.reader import Reader
 
+MAX_DEPTH = 20
+
+_DEPTH_CHANGE = {"MappingStart": 1, "SequenceStart": 1, "MappingEnd": -1, "SequenceEnd": -1}
 _OLD_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 _AFTER_INDENTATION = re.compile(r"\S[^\n]*|^[ \t]+$", re.MULTILINE)
 
@@ -24,20 +26,21 @@ class Event(NamedTuple):
     end_line: int
 
 
+class TooDeep(Exception):
+    def __init__(self, event: Event) -> None:
+        self.event = event
+
+
 def parse_events(text: str) -> Iterator[Event]:
     """The text's events by YAML 1.2.
 
     The C parser is five times faster, but knows only YAML 1.1: it refuses `{a: Why?}` and an
     emoji as JSON escapes it. The Python parser has the last word on whatever that one refuses.
     """
-    delivered = 0
     if not _OLD_LINE_BREAK.search(text):
         with suppress(YAMLError):
-            for event in _events(YAML(typ="safe"), text):
-                delivered += 1
-                yield event
-            return
-    yield from islice(parse_in_python(text), delivered, None)
+            return iter(list(_events(YAML(typ="safe"), text)))
+    return parse_in_python(text)
 
 
 def parse_in_python(text: str) -> Iterator[Event]:
@@ -58,9 +61,10 @@ def parse_in_python(text: str) -> Iterator[Event]:
 
 
 def _events(yaml: Any, text: str) -> Iterator[Event]:
+    depth = 0
     for event in yaml.parse(text):
         start, end = event.start_mark, event.end_mark
-        yield Event(
+        read = Event(
             type(event).__name__.removesuffix("Event"),
             getattr(event, "value", ""),
             getattr(event, "style", None) or "",
@@ -70,6 +74,10 @@ def _events(yaml: Any, text: str) -> Iterator[Event]:
             start.column + 1,
             end.line + 1,
         )
+        depth += _DEPTH_CHANGE.get(read.kind, 0)
+        if depth > MAX_DEPTH:
+            raise TooDeep(read)
+        yield read
 
 
 def _whole(text: str) -> str:

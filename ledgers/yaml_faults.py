@@ -19,6 +19,7 @@ _LEAD = rf"\s*+(?:- ++)?(?:{_KEY}: ++)?+"
 # What a line looks like, the cause that this suggests, and its fix. The first match stands.
 _CAUSES = (
     (r" *\t", "a tab is used as indentation", "Indent with spaces."),
+    (r"```", "a Markdown code fence is left here", "Remove the lines of backticks."),
     (r"[<=>]{7}", "a merge conflict marker is left here", "Resolve the conflict."),
     (rf"\s*+(?:- ++)?{_KEY}：", "the colon is a full-width one", "Use `: ` after a field's name."),
     (rf"\s*+(?:- ++)?{_KEY}:[^\s/]", "no space follows the colon", "Put a space after it."),

@@ -14,15 +14,13 @@ from ..models.document import Node, Source
 from ..models.findings import Finding, Location
 from ..models.text import quoted
 from . import yaml_faults as faults
-from .yaml_events import Event, parse_events
+from .yaml_events import MAX_DEPTH, Event, TooDeep, parse_events
 
 MAX_BYTES = 2_000_000
-MAX_DEPTH = 20
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 _COMMENT_OR_BLANK_LINE = re.compile(r"#[^\n]*|(?<=\n)[ \t]*(?=\n)")
 _HASH_WORD = re.compile(r"[ \t]*#+[^\s#]")
-_DEPTH_CHANGE = {"MappingStart": 1, "SequenceStart": 1, "MappingEnd": -1, "SequenceEnd": -1}
 
 
 class _Unreadable(Exception):
@@ -60,14 +58,11 @@ def _text(data: bytes) -> str:
 def _events(text: str) -> list[Event]:
     events: list[Event] = []
     failure: list[Finding] = []
-    depth = 0
     try:
-        for event in parse_events(text):
-            events.append(event)
-            depth += _DEPTH_CHANGE.get(event.kind, 0)
-            if depth > MAX_DEPTH:
-                message = f"the nesting is deeper than {MAX_DEPTH} levels"
-                raise _Unreadable(_at(event, message, "Flatten it, or quote it if it is text."))
+        events.extend(parse_events(text))
+    except TooDeep as error:
+        message = f"the nesting is deeper than {MAX_DEPTH} levels"
+        failure.append(_at(error.event, message, "Flatten it, or quote it if it is text."))
     except ReaderError as error:
         failure.append(faults.control_character(text, cast("Any", error).position))
     except MarkedYAMLError as error:

@@ -6,6 +6,7 @@ import operator
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ...gates.week.check import Report, check, week_in
@@ -133,7 +134,7 @@ class Session:
     async def sync(self, now: bool = False) -> None:
         """Exchange changes with the disk. `now` waits for no pause and trusts no earlier facts."""
         async with self.syncing:
-            steps = (self._journal(), self._take_in(now), self._save(now))
+            steps = (self._journal, partial(self._take_in, now), partial(self._save, now))
             failures = [await _failure_of(step) for step in steps]
             if any(failures) or not self.draft.is_dirty or self.draft.is_waiting:
                 self.save_failure = next(filter(None, reversed(failures)), None)
@@ -235,9 +236,9 @@ class Session:
         return with_prior_tries(root, week and self.facts.weeks.before(week))
 
 
-async def _failure_of(step: Awaitable[None]) -> str | None:
+async def _failure_of(step: Callable[[], Awaitable[None]]) -> str | None:
     try:
-        await step
+        await step()
     except (RetroError, OSError) as error:
         return explain(error)
     return None

@@ -1,0 +1,69 @@
+import os
+import shutil
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from retrogate.demo.build import build_demo
+from retrogate.host import clock as real_clock
+
+from support import MONDAY_AFTER, SMALL_POLICY, Project
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for name in list(os.environ):
+        if name.startswith(("XDG_", "GIT_D", "GIT_I", "GIT_W")) or name in ("NO_COLOR", "VISUAL"):
+            monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The tool's clock in this process. Set `clock.now` to move it."""
+    clock = SimpleNamespace(now=MONDAY_AFTER)
+    monkeypatch.setattr(real_clock, "now", lambda: clock.now)
+    return clock
+
+
+@pytest.fixture
+def project(tmp_path, clock):
+    """The default policy, one test file and one script."""
+    project = Project(tmp_path.resolve() / "shop")
+    project.write("test/links.test.js", "test('links resolve', () => assert.ok(links().length));\n")
+    project.write("package.json", '{"scripts": {"lint": "node scripts/lint.js"}}')
+    assert project.retro("init", "--timezone", "UTC").status == 0
+    return project
+
+
+@pytest.fixture
+def small(project):
+    """One medium, with a floor of one item in each section."""
+    project.policy(SMALL_POLICY)
+    return project
+
+
+@pytest.fixture(scope="session")
+def built_demo(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo").resolve()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(real_clock, "now", lambda: MONDAY_AFTER)
+        patch.setattr(real_clock, "local_zone", lambda: "Asia/Tokyo")
+        build_demo(folder)
+    return folder
+
+
+@pytest.fixture
+def demo(built_demo, tmp_path, clock):
+    return Project(shutil.copytree(built_demo, tmp_path.resolve() / "demo"))

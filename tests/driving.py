@@ -1,0 +1,142 @@
+"""Driving the UI: with Pilot in this process, or as a real process in a pseudo-terminal."""
+
+import os
+import time
+from contextlib import asynccontextmanager
+
+import pexpect
+import pyte
+from textual import events
+from textual.keys import _character_to_key
+
+from retrogate.gates.week.facts import gather_facts
+from retrogate.models.week import Week
+from retrogate.screens.review.session import Session
+from retrogate.tui.app import RetroApp
+
+from support import RETRO, WEEK
+
+
+class Operator:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def review(self):
+        return self.app.review
+
+    @property
+    def session(self):
+        return self.review.session
+
+    async def press(self, *keys):
+        """Send the keys in one burst, as a slow link delivers them."""
+        for key in keys:
+            named = len(key) > 1
+            self.app.post_message(
+                events.Key(
+                    key if named else _character_to_key(key),
+                    " " if key == "space" else None if named else key,
+                )
+            )
+        await self._drain()
+
+    async def type(self, text):
+        await self.press(*("enter" if character == "\n" else character for character in text))
+
+    async def paste(self, text):
+        self.app.post_message(events.Paste(text))
+        await self._drain()
+
+    async def _drain(self):
+        await self.pilot.pause()
+        await self.app.keys.drained()
+        await self.pilot.pause()
+
+    async def sync(self):
+        """What the next tick after a pause in typing does."""
+        if self.review:
+            self.session.edited_at -= 60
+            await self.review.sync(now=True)
+            self.review.redraw()
+            previews = [worker for worker in self.app.workers if worker.group == "previews"]
+            for worker in previews:
+                await worker.wait()
+        await self._drain()
+
+    async def sees(self):
+        await self.sync()
+        return self.screen
+
+    @property
+    def screen(self):
+        strips = self.app.screen._compositor.render_strips()
+        return "".join(strip.text.rstrip() + "\n" for strip in strips)
+
+    async def click(self, text, times=1):
+        """Click where a text is on the screen. Its line must be ASCII-wide up to there."""
+        lines = (await self.sees()).split("\n")
+        y = next(number for number, line in enumerate(lines) if text in line)
+        await self.pilot.click(offset=(lines[y].index(text), y), times=times)
+        await self._drain()
+
+
+@asynccontextmanager
+async def operator(project, week=WEEK, size=(160, 48), path=None):
+    workspace = project.workspace
+    session = Session(workspace, gather_facts(workspace), None if path else Week.parse(week), path)
+    async with RetroApp(session).run_test(size=size) as pilot:
+        driver = Operator(pilot)
+        await driver.sync()
+        yield driver
+
+
+class Terminal:
+    def __init__(self, folder, *arguments, command=RETRO, size=(100, 30), **variables):
+        self._screen = pyte.Screen(*size)
+        self._stream = pyte.ByteStream(self._screen)
+        self.output = b""
+        self.child = pexpect.spawn(
+            str(command[0]),
+            [*map(str, command[1:]), *arguments],
+            cwd=folder,
+            dimensions=size[::-1],
+            env=os.environ | {"TERM": "xterm-256color", **variables},
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.child.close(force=True)
+
+    @property
+    def screen(self):
+        rows = (self._screen.buffer[y] for y in range(self._screen.lines))
+        return "\n".join("".join(row[x].data for x in range(self._screen.columns)) for row in rows)
+
+    def send(self, keys):
+        self.child.send(keys.encode())
+
+    def wait_until(self, condition):
+        deadline = time.monotonic() + 60  # a guard against hanging, not a measure of speed
+        while not condition():
+            assert time.monotonic() < deadline, self.screen
+            try:
+                data = self.child.read_nonblocking(65536, timeout=0.05)
+            except pexpect.TIMEOUT:
+                continue
+            except pexpect.EOF:
+                assert condition(), self.screen
+                return
+            self.output += data
+            self._stream.feed(data)
+
+    def wait_for(self, text):
+        self.wait_until(lambda: text in self.screen)
+
+    def exit_status(self):
+        self.child.expect(pexpect.EOF, timeout=60)
+        self.output += self.child.before
+        self.child.close()
+        return self.child.exitstatus

@@ -1,0 +1,160 @@
+"""A real project in a temporary folder, and a week that passes in it."""
+
+import contextlib
+import io
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from retrogate.cli.main import retro
+from retrogate.cli.output import run
+from retrogate.ledgers.workspace import Workspace
+from retrogate.ledgers.yaml_writer import dump_yaml
+from retrogate.models.document import Node
+
+WEEK = "2024-W31"  # 29 July to 4 August
+PREVIOUS_WEEK = "2024-W30"
+MONDAY_AFTER = datetime(2024, 8, 5, 10, tzinfo=UTC)
+MEDIA = ("gumroad", "bluesky", "devto", "hashnode")
+REASON = "The Sunday figures settled after the record"
+RETRO = [sys.executable, "-m", "retrogate"]
+REPOSITORY = Path(__file__).parent.parent
+
+SMALL_POLICY = """\
+media: {bluesky: {label: Bluesky}}
+floors: {keep: 1, problem: 1, newTry: 1}
+"""
+
+
+def kana(count, start=0):
+    """Japanese text of an exact length that is no placeholder."""
+    return "".join(chr(0x3042 + (start + index * 7) % 80) for index in range(count))
+
+
+def a_try(name="links", kind="commit-gate", reference="test/links.test.js", status="new"):
+    return {
+        "text": f"Refuse a post that fails the {name} check",
+        "operation": "The agent reads the gate's output before each publish",
+        "mechanization": {
+            "kind": kind,
+            "reference": reference,
+            "note": "Runs before every commit, so a bad post never reaches the queue",
+        },
+        "mechanized": {"status": status, "what": f"Added the {name} check"},
+    }
+
+
+def a_week(week=WEEK, media=MEDIA, keep=5, problem=5, tries=10):
+    return {
+        "week": week,
+        "media": {
+            name: {
+                "summaryJa": kana(60, start=number + 9 * int(week[-1])),
+                "keep": [{"text": f"Habit {n} paid off on {name} in {week}"} for n in range(keep)],
+                "problem": [{"text": f"Fault {n} hurt {name} in {week}"} for n in range(problem)],
+                "tryNext": [a_try(f"{name} {week} no. {n}") for n in range(tries)],
+            }
+            for number, name in enumerate(media)
+        },
+    }
+
+
+def small_week(week=WEEK, **medium):
+    """A week that passes `SMALL_POLICY`, with any of its one medium's fields replaced."""
+    data = a_week(week, ["bluesky"], 1, 1, 1)
+    data["media"]["bluesky"].update(medium)
+    return data
+
+
+def as_yaml(data):
+    return dump_yaml(Node.of(data))
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def findings(self):
+        return self.json["findings"]
+
+    @property
+    def rules(self):
+        return [finding["rule"] for finding in self.findings]
+
+    def only(self, rule):
+        """The one finding there is, which must be of this rule."""
+        assert self.rules == [rule]
+        return self.findings[0]
+
+
+class Project:
+    def __init__(self, root):
+        self.root, self.workspace = root, Workspace(root)
+
+    def write(self, name, content):
+        path = self.root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def policy(self, text):
+        self.write(".retro/policy.yaml", text)
+
+    def draft_path(self, week=WEEK):
+        return self.root / f".retro/drafts/{week}.yaml"
+
+    def draft(self, content, week=None):
+        if isinstance(content, dict):
+            content, week = as_yaml(content), week or content["week"]
+        return self.write(self.draft_path(week or WEEK), content)
+
+    def retro(self, *arguments):
+        out, err = io.StringIO(), io.StringIO()
+        with (
+            contextlib.chdir(self.root),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+        ):
+            status = run(retro, list(map(str, arguments)))
+        return Result(status, out.getvalue(), err.getvalue())
+
+    def process(self, *arguments, before=(), **options):
+        command = [*before, *RETRO, *arguments]
+        done = subprocess.run(command, cwd=self.root, capture_output=True, check=False, **options)
+        return Result(done.returncode, done.stdout.decode(), done.stderr.decode())
+
+    def check(self, content):
+        return self.retro("check", self.draft(content), "--json")
+
+    def record(self, content, *options):
+        return self.retro("record", self.draft(content), "--json", *options)
+
+    def ledger(self, name="weeks"):
+        return self.root / f".retro/ledgers/{name}.jsonl"
+
+    def rows(self, name="weeks"):
+        data = self.ledger(name).read_bytes() if self.ledger(name).exists() else b""
+        return [json.loads(line) for line in data.split(b"\n") if line]
+
+    def append_line(self, line, name="weeks"):
+        with self.ledger(name).open("ab") as file:
+            file.write(line if isinstance(line, bytes) else json.dumps(line).encode() + b"\n")
+
+    def files(self):
+        return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
+
+    def git(self, *arguments, **options):
+        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+        return subprocess.run(
+            command, cwd=self.root, check=True, capture_output=True, text=True, **options
+        ).stdout

@@ -1,0 +1,57 @@
+"""The manual against the code. `UPDATE_GOLDENS=1 make test` rewrites its generated parts."""
+
+import os
+import re
+
+import click
+import pytest
+
+from retrogate.cli.main import retro
+from retrogate.screens.review.actions import help_rows
+
+from support import REPOSITORY
+
+DOCS = REPOSITORY / "docs"
+
+
+def command_reference(command=retro, parent=None, name="retro"):
+    context = click.Context(command, parent, name, terminal_width=96, **command.context_settings)
+    yield f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```\n"
+    for child in command.list_commands(context) if isinstance(command, click.Group) else ():
+        yield from command_reference(command.get_command(context, child), context, child)
+
+
+def key_table():
+    rows = (f"| `{keys.replace(' ', '` `')}` | {title} |\n" for keys, title in help_rows())
+    return "| Key | Action |\n|---|---|\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(
+    ("page", "generate"),
+    [("commands.md", lambda: "\n".join(command_reference())), ("review.md", key_table)],
+)
+def test_generated_parts_are_current(page, generate):
+    text = (DOCS / page).read_text("utf-8")
+    pattern = r"(<!-- generated: \w+ -->\n).*(<!-- end -->)"
+    current, found = re.subn(pattern, lambda part: part[1] + generate() + part[2], text, flags=re.S)
+    if os.environ.get("UPDATE_GOLDENS"):
+        (DOCS / page).write_text(text := current, "utf-8")
+    assert (found, text) == (1, current)
+
+
+def test_every_rule_is_documented():
+    source = "".join(path.read_text("utf-8") for path in (REPOSITORY / "gates").rglob("*.py"))
+    families = "draft|week|medium|floor|item|review|prior|reference|novelty|proof|supersede|policy"
+    rules = set(re.findall(rf'"((?:{families})\.[a-z-]+)"', source))
+    manual = "".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
+    assert len(rules) > 15
+    assert [rule for rule in rules if f"`{rule}`" not in manual] == []
+
+
+def test_links_lead_somewhere():
+    for page in [REPOSITORY / "README.md", *DOCS.glob("*.md")]:
+        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name}: {target}"
+            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
+            assert not anchor or anchor in [heading.replace(" ", "-") for heading in headings]

@@ -1,0 +1,95 @@
+"""The UI as a process in a pseudo-terminal: signals, input methods and $EDITOR."""
+
+import signal
+import sys
+
+import pytest
+
+from driving import Terminal
+from support import WEEK, kana, small_week
+
+TO_FIRST_KEEP = "jj"
+
+
+def opened(project, **variables):
+    terminal = Terminal(project.root, "edit", WEEK, **variables)
+    terminal.wait_for("Keep 1/1")
+    return terminal
+
+
+def editor(project, code):
+    script = project.write(
+        "editor.py", f"import sys, pathlib\npath = pathlib.Path(sys.argv[-1])\n{code}"
+    )
+    return f"{sys.executable} {script}"
+
+
+def test_an_input_methods_long_commit_and_a_paste_arrive_whole(small):
+    small.draft(small_week(summaryJa=None))
+    with opened(small) as terminal:
+        terminal.send(f"\r{kana(20)}　続き\x1b[200~\r二行目\x1b[201~")
+        terminal.wait_for("summary 27/60")
+        terminal.send("\x11")
+        assert terminal.exit_status() == 0
+        assert b"\x1b[>" not in terminal.output  # the kitty keyboard protocol stays off
+    assert f"{kana(20)}　続き\n      二行目\n" in small.draft_path().read_text()
+
+
+@pytest.mark.parametrize(
+    "ending", [signal.SIGHUP, signal.SIGTERM, signal.SIGKILL], ids=lambda one: one.name
+)
+def test_typing_survives_the_end_of_the_process(small, ending):
+    small.draft(small_week(keep=["one"]))
+    with opened(small) as terminal:
+        terminal.send(f"{TO_FIRST_KEEP}\r and my words")
+        terminal.wait_for("one and my words")
+        if ending == signal.SIGKILL:
+            terminal.wait_until(lambda: b"my words" in b"".join(_saved(small)))
+        terminal.child.kill(ending)
+        terminal.exit_status()
+    with opened(small) as terminal:
+        terminal.wait_for("one and my words")
+
+
+def _saved(project):
+    for path in (project.draft_path(), project.workspace.local / f"unsaved/{WEEK}.json"):
+        try:
+            yield path.read_bytes()
+        except FileNotFoundError:
+            continue
+
+
+def test_a_change_on_disk_appears_without_a_key(small):
+    small.draft(small_week(keep=["one"]))
+    with opened(small) as terminal:
+        small.draft(small_week(keep=["one", "from the agent"]))
+        terminal.wait_for("from the agent")
+
+
+def test_a_field_goes_to_the_editor_and_back(small):
+    small.draft(small_week(keep=["one"]))
+    with opened(
+        small, EDITOR=editor(small, "path.write_text(path.read_text().upper())")
+    ) as terminal:
+        terminal.send(f"{TO_FIRST_KEEP}e")
+        terminal.wait_until(lambda: "- text: ONE\n" in small.draft_path().read_text())
+
+
+def test_the_whole_draft_in_the_editor_merges_with_what_the_agent_wrote_meanwhile(small):
+    draft = small.draft(small_week(keep=["first"], problem=["second"]))
+    code = (
+        "path.write_text(path.read_text().replace('first', 'first by me'))\n"
+        f"draft = pathlib.Path({str(draft)!r})\n"
+        "draft.write_text(draft.read_text().replace('second', 'second by the agent'))\n"
+    )
+    with opened(small, EDITOR=editor(small, code)) as terminal:
+        terminal.send("E")
+        terminal.wait_until(lambda: "first by me" in draft.read_text())
+    assert "second by the agent" in draft.read_text()
+
+
+def test_a_missing_editor_is_a_message(small):
+    small.draft(small_week())
+    with opened(small, EDITOR="no-such-editor") as terminal:
+        terminal.send("E")
+        terminal.wait_for("did not start")
