@@ -31,7 +31,8 @@ SCREENS = {
 async def test_golden(demo, name, size):
     golden = Path(__file__).parent / "goldens" / f"{name}-{size[0]}x{size[1]}.txt"
     async with operator(demo, size=size) as ui:
-        await ui.press(*SCREENS[name])
+        for key in SCREENS[name]:  # one by one, so that each is drawn before the next scrolls
+            await ui.press(key)
         await ui.sync()
         screen = await ui.sees()
     if os.environ.get("UPDATE_GOLDENS"):
