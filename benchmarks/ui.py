@@ -1,11 +1,8 @@
 """How fast the UI starts and answers, as ratios to bare Textual, in a real pseudo-terminal."""
 
-import compileall
 import os
-import re
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -13,13 +10,13 @@ from pathlib import Path
 
 import pexpect
 
-import retrogate
 from retrogate.ledgers.yaml_reader import read_document
 from retrogate.ledgers.yaml_writer import dump_yaml
 
+from timing import RETRO, build_demo, compile_package
+
 ROUNDS = 7
 KEYS = "あいうえおかきくけこ"  # the demo's short summary has room for ten more
-RETRO = str(Path(sys.executable).with_name("retro"))
 BARE_APP = """
 from textual.app import App
 from textual.widgets import {widget}
@@ -109,12 +106,10 @@ def tenfold(shop, scratch):
 
 
 def main():
-    # An install compiles the package; a checkout may not have been.
-    compileall.compile_dir(Path(retrogate.__file__).parent, quiet=2, rx=re.compile(r"/\."))
+    compile_package()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        shop = scratch / "shop"
-        subprocess.run([RETRO, "demo", shop, "--no-open"], check=True, capture_output=True)
+        shop = build_demo(scratch / "shop")
         shops = {"demo week": shop, "ten times the size": tenfold(shop, scratch)}
         bare, ours = [], {name: [] for name in shops}
         for _ in range(ROUNDS):

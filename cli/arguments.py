@@ -1,6 +1,7 @@
 """What several commands take: the workspace, a week, a draft, a text."""
 
 import re
+import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -9,8 +10,13 @@ from pathlib import Path
 import click
 
 from ..gates.week.facts import due_week, gather_facts
+from ..ledgers.drafts import read_draft, read_limited
 from ..ledgers.workspace import Workspace
+from ..ledgers.yaml_reader import read_document
+from ..models.document import Source
+from ..models.errors import RetroError
 from ..models.facts import Facts
+from ..models.findings import Finding
 from ..models.week import Week
 from .output import notice
 
@@ -60,3 +66,20 @@ def resolve_draft(argument: str | None, workspace: Workspace, facts: Facts) -> D
 def _is_meant_as_week(argument: str) -> bool:
     looks_like_one = re.fullmatch(r"\d{4}[-\s\dwW]+", argument) and not Path(argument).is_file()
     return bool(Week.read(argument) or looks_like_one)
+
+
+def read_source(argument: DraftArgument, workspace: Workspace) -> Source:
+    if argument.path is None:
+        return read_document("<stdin>", read_limited(sys.stdin.buffer))
+    if source := read_draft(workspace, argument.path):
+        return source
+    week, name = argument.week, workspace.name_of(argument.path)
+    if week is None:
+        raise RetroError(f"{name}: no such file. DRAFT is a week such as 2026-W31, a file, or -.")
+    # Read afresh: the draft may be gone because another process has just recorded it.
+    if row := gather_facts(workspace).weeks.winner(week):
+        message = f"{week} is already recorded ({row.when}) and has no draft"
+        fix = f"To rewrite it, run `retro draft {week}` and edit the file."
+        duplicate = Finding("week.duplicate", (), message, fix, file=name, line=1, column=1)
+        return Source(name, None, (duplicate,))
+    raise RetroError(f"{week} has no draft. Start one with `retro draft {week}`.", str(week))

@@ -20,6 +20,9 @@ COMMANDS = {
     "show": ("history", "Print a week's winning row"),
     "log": ("history", "List all rows, superseded ones too"),
     "diff": ("history", "Show what each rewrite of a week changed"),
+    "prove": ("receipts", "Run the cited tests, with and without the week's work"),
+    "audit": ("receipts", "Say whether past mechanisms are still there"),
+    "policy": ("policy", "Show the rules in force; accept a loosening"),
     "refs": ("references", "List the references that a Try can cite"),
     "quota": ("references", "Declare and list stock quotas"),
 }

@@ -3,6 +3,7 @@
 import click
 
 from ..gates.week.choices import choices
+from ..gates.week.facts import due_week, with_receipts
 from ..gates.week.quotas import declare_quota
 from ..models.references import KINDS, KINDS_WITH_REFERENCE, Kind
 from ..models.week import Week
@@ -12,14 +13,20 @@ from .output import json_option, notice, print_json, print_lines, say
 
 @click.command()
 @click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="Only this kind.")
+@click.option("--week", type=parse_week, metavar="WEEK", help="Default: the week due for review.")
 @click.argument("query", default="")
 @json_option
-def refs(kind: Kind | None, query: str, as_json: bool) -> None:
-    """List the quotas, test files and commands that exist. QUERY is matched fuzzily."""
+def refs(kind: Kind | None, week: Week | None, query: str, as_json: bool) -> None:
+    """List the quotas, test files and commands that exist. QUERY is matched fuzzily.
+
+    What was built in the week comes first, and is marked with a +.
+    """
     workspace, facts = open_workspace()
+    week = week or due_week(workspace, facts)
+    facts = with_receipts(workspace, facts, week, (), survey=True)
     for doubt in facts.catalog.commands.doubts if kind in (None, "cli") else ():
         notice(f"{doubt.source} may define more commands: {doubt.cause}")
-    found = [(choice, choice.preview(workspace)) for choice in choices(facts.catalog, kind, query)]
+    found = [(choice, choice.preview(workspace)) for choice in choices(facts, kind, query)]
     if as_json:
         print_json(
             [
@@ -28,6 +35,7 @@ def refs(kind: Kind | None, query: str, as_json: bool) -> None:
                     "reference": one.reference,
                     "source": one.source,
                     "preview": preview,
+                    "built": one.is_built,
                 }
                 for one, preview in found
             ]
@@ -39,12 +47,15 @@ def refs(kind: Kind | None, query: str, as_json: bool) -> None:
         print_lines(
             [
                 [
+                    ("+ " if choice.is_built else "  ", "good"),
                     (f"{choice.kind:<12}", "muted"),
                     (f"{choice.reference:<{width}}  ", ""),
                     (gist, "muted"),
                 ]
             ]
         )
+    if any(choice.is_built for choice, _ in found):
+        notice(f"+ marks what was built in {week}")
     if not found:
         takes_none = kind and kind not in KINDS_WITH_REFERENCE
         notice(f"{kind} takes no reference" if takes_none else "no reference matches")

@@ -1,6 +1,5 @@
 """`retro draft`, `retro check` and `retro record`."""
 
-import sys
 from collections.abc import Iterator
 
 import click
@@ -9,16 +8,17 @@ from ..gates.week import check as validator
 from ..gates.week import record as recorder
 from ..gates.week.check import Report
 from ..gates.week.drafting import start_draft
-from ..gates.week.facts import due_week, gather_facts
-from ..ledgers.drafts import read_draft, read_limited
-from ..ledgers.workspace import Workspace
-from ..ledgers.yaml_reader import read_document
-from ..models.document import Source
-from ..models.errors import RetroError
-from ..models.findings import Finding, tally
+from ..gates.week.facts import due_week, facts_for
+from ..models.findings import tally
 from ..models.week import Week
 from ..reports.lines import Line, counter_table, finding_lines
-from .arguments import DraftArgument, open_workspace, parse_week, resolve_draft, whole_text
+from .arguments import (
+    open_workspace,
+    parse_week,
+    read_source,
+    resolve_draft,
+    whole_text,
+)
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say
 
 
@@ -65,7 +65,10 @@ def check(draft: str | None, as_json: bool) -> int:
     """
     workspace, facts = open_workspace()
     argument = resolve_draft(draft, workspace, facts)
-    report = validator.check(_read(argument, workspace), facts, argument.week)
+    source = read_source(argument, workspace)
+    report = validator.check(
+        source, facts_for(workspace, facts, source, argument.week), argument.week
+    )
     if as_json:
         print_json(report.to_json())
     else:
@@ -87,7 +90,7 @@ def record(draft: str | None, supersede: str | None, as_json: bool) -> int:
     """
     workspace, facts = open_workspace()
     argument = resolve_draft(draft, workspace, facts)
-    source = recorder.with_reason(_read(argument, workspace), supersede)
+    source = recorder.with_reason(read_source(argument, workspace), supersede)
     outcome = recorder.record(workspace, source, "cli", argument.week)
     row = outcome.row
     if as_json:
@@ -101,23 +104,6 @@ def record(draft: str | None, supersede: str | None, as_json: bool) -> int:
     if outcome.notice:
         notice(outcome.notice)
     return DONE if row else REFUSED
-
-
-def _read(argument: DraftArgument, workspace: Workspace) -> Source:
-    if argument.path is None:
-        return read_document("<stdin>", read_limited(sys.stdin.buffer))
-    if source := read_draft(workspace, argument.path):
-        return source
-    week, name = argument.week, workspace.name_of(argument.path)
-    if week is None:
-        raise RetroError(f"{name}: no such file. DRAFT is a week such as 2026-W31, a file, or -.")
-    # Read afresh: the draft may be gone because another process has just recorded it.
-    if row := gather_facts(workspace).weeks.winner(week):
-        message = f"{week} is already recorded ({row.when}) and has no draft"
-        fix = f"To rewrite it, run `retro draft {week}` and edit the file."
-        duplicate = Finding("week.duplicate", (), message, fix, file=name, line=1, column=1)
-        return Source(name, None, (duplicate,))
-    raise RetroError(f"{week} has no draft. Start one with `retro draft {week}`.", str(week))
 
 
 def _report_lines(report: Report, verdict: str) -> Iterator[Line]:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from ..models.errors import RetroError
@@ -15,25 +16,64 @@ class GitError(RetroError):
     pass
 
 
+def environment_without_repository() -> dict[str, str]:
+    return {key: value for key, value in os.environ.items() if key not in _REDIRECTS}
+
+
 class Git:
     def __init__(self, folder: Path, variables: Mapping[str, str] | None = None) -> None:
         self._folder = folder
-        inherited = {key: value for key, value in os.environ.items() if key not in _REDIRECTS}
-        self._environment = inherited | {"LC_ALL": "C", **(variables or {})}
+        self._environment = environment_without_repository() | {"LC_ALL": "C", **(variables or {})}
 
-    def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+    def start(self, *arguments: str) -> subprocess.Popen[bytes]:
         try:
-            done = subprocess.run(
-                ["git", *arguments],
+            return subprocess.Popen(
+                ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
                 cwd=self._folder,
                 env=self._environment,
-                input=stdin,
-                capture_output=True,
-                check=False,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
             )
         except FileNotFoundError:
             raise GitError("git is not installed") from None
-        if done.returncode:
-            cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+
+    def run(self, *arguments: str, also_fine: int = 0) -> bytes:
+        return self.finish(self.start(*arguments), also_fine)
+
+    @staticmethod
+    def finish(process: subprocess.Popen[bytes], also_fine: int = 0) -> bytes:
+        output, errors = process.communicate()
+        if process.returncode not in (0, also_fine):
+            cause = errors.decode(errors="replace").strip().partition("\n")[0]
+            if "not a git repository" in cause:
+                raise GitError("the project is in no git repository")
             raise GitError(f"git: {cause.removeprefix('fatal: ')}")
-        return done.stdout
+        return output
+
+
+class Blobs(AbstractContextManager["Blobs"]):
+    """Any number of files from history, through one git process."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._process: subprocess.Popen[bytes] | None = None
+        self._read: dict[str, bytes] = {}
+
+    def read(self, blob_id: str) -> bytes:
+        if blob_id not in self._read:
+            self._process = self._process or self._git.start("cat-file", "--batch")
+            requests, answers = self._process.stdin, self._process.stdout
+            assert requests
+            assert answers
+            requests.write(f"{blob_id}\n".encode())
+            requests.flush()
+            header = answers.readline().split()
+            if len(header) != 3:
+                raise GitError(f"the repository lacks the object {blob_id}")
+            self._read[blob_id] = answers.read(int(header[2]) + 1)[:-1]
+        return self._read[blob_id]
+
+    def __exit__(self, *_: object) -> None:
+        if self._process:
+            self._process.communicate()

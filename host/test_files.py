@@ -5,16 +5,18 @@ import posixpath
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..models.code import text_of
 from ..models.facts import TestFiles
 from ..models.references import canonical_path
 from ..models.text import printable
+from .trees import Folder
 
 _GENERATED = {"node_modules", "__pycache__"}
 _PREVIEW_BYTES = 4096
 
 
 def scan_tests(project: Path, roots: Sequence[str]) -> TestFiles:
-    files: set[str] = set()
+    files: dict[str, str] = {}
     folders: set[str] = set()
     refused: dict[str, str] = {}
     unreadable: dict[str, str] = {}
@@ -39,24 +41,27 @@ def scan_tests(project: Path, roots: Sequence[str]) -> TestFiles:
             if entry.is_symlink():
                 target = Path(os.path.realpath(entry))
                 if target.is_file() and any(map(target.is_relative_to, inside.values())):
-                    files.add(path)
+                    files[path] = _from(real_project, target)
                 else:
                     refused[path] = "is a link, and not to a file under a test root"
             elif entry.is_file():
-                files.add(path)
+                files[path] = _from(real_project, entry.path)
             elif not entry.is_dir():
                 refused[path] = "is not a regular file"
             elif entry.name in _GENERATED or entry.name.startswith("."):
                 refused[path] = "is a hidden or generated folder"
             else:
                 waiting.append((path, entry.path))
-    return TestFiles(tuple(roots), frozenset(files), frozenset(folders), refused, unreadable)
+    return TestFiles(tuple(roots), files, frozenset(folders), refused, unreadable)
 
 
-def first_lines(path: Path, count: int = 12) -> str:
+def _from(project: Path, file: Path | str) -> str:
+    return canonical_path(str(file).removeprefix(f"{project}/"))
+
+
+def first_lines(project: Path, path: str, count: int = 12) -> str:
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
-            lines = printable(file.read(_PREVIEW_BYTES)).split("\n")
+        lines = printable(text_of((Folder(project).read(path) or b"")[:_PREVIEW_BYTES])).split("\n")
     except OSError as error:
         return f"({error.strerror})"
     return "\n".join([line for line in lines if line.strip()][:count])

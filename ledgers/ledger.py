@@ -7,15 +7,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic
 
 from ..host.files import sync_folder
 from ..models.errors import RetroError
-from ..models.rows import FORMAT_VERSION, Json, Quota, Row, Via, WeekRow, mapping, row_id
+from ..models.rows import FORMAT_VERSION, Json, Quota, Row, RowT, Via, WeekRow, mapping, row_id
 from ..models.week import Week
 from .workspace import Workspace
-
-RowT = TypeVar("RowT", bound=Row)
 
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
@@ -70,7 +68,7 @@ class Ledger(Generic[RowT]):
             raise RetroError(
                 f"{workspace.name_of(path)} has rows from a newer retro. Upgrade first."
             )
-        named = {parent for row in reading.rows for parent in row.ids("parents")}
+        named = {parent for row in reading.rows for parent in row.texts("parents")}
         row = {
             "v": FORMAT_VERSION,
             "recordedAt": now.isoformat(timespec="seconds"),
@@ -130,3 +128,4 @@ def _week_in(data: Json) -> Week:
 WEEKS = Ledger("weeks.jsonl", lambda data: WeekRow(data, _week_in(data)))
 QUOTAS = Ledger("quotas.jsonl", lambda data: Quota(data, _week_in(data)))
 DECISIONS = Ledger("decisions.jsonl", Row)
+PROOFS = Ledger("proofs.jsonl", Row)

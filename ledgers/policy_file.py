@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 
 from ..host.files import read_if_present
+from ..models.document import Source
 from ..models.errors import RetroError
 from ..models.policy import Policy
 from ..models.shape import salvage
@@ -14,19 +15,23 @@ from .yaml_writer import scalar
 
 
 def load_policy(workspace: Workspace) -> Policy:
+    return read_policy(workspace)[0]
+
+
+def read_policy(workspace: Workspace) -> tuple[Policy, Source]:
     """The policy in force. Raises with every complaint, since no week can be judged without it."""
     return _parsed(workspace.name_of(workspace.policy), read_if_present(workspace.policy) or b"")
 
 
 @lru_cache(maxsize=1)  # an open UI asks every second
-def _parsed(name: str, data: bytes) -> Policy:
+def _parsed(name: str, data: bytes) -> tuple[Policy, Source]:
     source = read_document(name, data)
     complaints = [(fault.line, fault.message, fault.fix) for fault in source.faults]
     if root := source.root:
         policy, misfits = salvage(Policy, root.plain())
         complaints += [(root.nearest(bad.path).line, bad.message, bad.fix) for bad in misfits]
         if not complaints:
-            return policy
+            return policy, source
     lines = (f"{name}:{line}: {message}. {fix}" for line, message, fix in sorted(complaints))
     raise RetroError("\n".join(lines))
 

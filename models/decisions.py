@@ -1,9 +1,10 @@
-"""The operator's decisions: comments, their withdrawal, and sign-offs."""
+"""The operator's decisions: the accepted policy, comments and sign-offs."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
-from .rows import Row, WeekRow, Weeks
+from .rows import Row, WeekRow, Weeks, in_order
 from .week import Week
 
 
@@ -23,10 +24,22 @@ class Decisions:
     def of(self, action: str) -> list[Row]:
         return [row for row in self.rows if row.text("action") == action]
 
+    @cached_property
+    def policies(self) -> list[Row]:
+        """Each policy that became the baseline. The last is in force."""
+        return in_order(
+            row for row in self.rows if row.text("action") in ("baseline", "accept-policy")
+        )
+
+    def week_floors(self, week: Week | None) -> Row | None:
+        """The operator's lowering of the floors for this week alone."""
+        rows = in_order(row for row in self.of("week-floors") if row.text("week") == str(week))
+        return rows[-1] if rows else None
+
     def pending_comments(self, week: Week, weeks: Weeks) -> list[Comment]:
         """The week's comments that were neither withdrawn nor answered in a recorded row."""
-        closed = {id_ for row in self.rows for id_ in row.ids("withdraws")}
-        closed.update(id_ for row in weeks.rows(week) for id_ in row.ids("answers"))
+        closed = {id_ for row in self.rows for id_ in row.texts("withdraws")}
+        closed.update(id_ for row in weeks.rows(week) for id_ in row.texts("answers"))
         return [
             Comment(row.id, *map(row.text, ("medium", "section", "item", "comment")))
             for row in self.of("comment")

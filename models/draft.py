@@ -78,6 +78,16 @@ class Try(Item):
         return self.mechanized.status == "new"
 
     @property
+    def mechanism(self) -> tuple[object, ...]:
+        """What the Try rests on: its reference or, for a kind without one, its files."""
+        cited = self.mechanization
+        return (
+            (cited.kind, cited.reference)
+            if cited.reference
+            else tuple(sorted(self.mechanized.paths))
+        )
+
+    @property
     def claim(self) -> tuple[object, ...]:
         """The parts that evidence speaks for. Rewording a Try leaves them alone."""
         cited, built = self.mechanization, self.mechanized

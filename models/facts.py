@@ -3,18 +3,17 @@
 import re
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from .decisions import Decisions
+from .document import Source
+from .loosening import Loosening, loosenings
 from .policy import Policy, Standard
-from .rows import Quota, WeekRow, Weeks
+from .receipts import Receipts
+from .rows import Quota, Row, WeekRow, Weeks, standard_in
+from .scripts import Command
+from .shape import salvage
 from .week import Week
-
-
-@dataclass(frozen=True)
-class Command:
-    name: str
-    source: str
-    definition: str
 
 
 @dataclass(frozen=True)
@@ -35,11 +34,14 @@ class Commands:
     defined: dict[str, Command] = field(default_factory=dict[str, Command])
     doubts: tuple[Doubt, ...] = ()
 
+    def doubt_about(self, name: str) -> Doubt | None:
+        return next((doubt for doubt in self.doubts if doubt.covers(name)), None)
+
 
 @dataclass(frozen=True)
 class TestFiles:
     roots: tuple[str, ...]
-    files: frozenset[str]
+    files: dict[str, str]  # each as it is cited, and where it really is
     folders: frozenset[str]
     refused: dict[str, str]  # path, and why nothing at or below it can be cited
     unreadable: dict[str, str]  # folder, and why it could not be listed
@@ -61,7 +63,26 @@ class Facts:
     catalog: Catalog
     weeks: Weeks
     decisions: Decisions
+    quota_rows: list[Quota]
+    proofs: list[Row]
+    policy_source: Source
     notices: tuple[str, ...]  # ledger lines that were skipped
+    receipts: Receipts | None = None  # None: git has not been asked yet
+
+    @property
+    def local_now(self) -> datetime:
+        return self.now.astimezone(self.policy.zone)
+
+    @cached_property
+    def accepted_policy(self) -> Policy | None:
+        """None until the first week is recorded: till then the policy is being set up."""
+        if not (self.decisions.policies and self.weeks.winners()):
+            return None
+        return salvage(Policy, self.decisions.policies[-1].data.get("policy"))[0]
+
+    @cached_property
+    def loosenings(self) -> list[Loosening]:
+        return loosenings(self.accepted_policy, self.policy) if self.accepted_policy else []
 
     def settled_row(self, week: Week | None) -> WeekRow | None:
         """The week's winning row, once its grace has passed and it binds any rewrite."""
@@ -69,5 +90,16 @@ class Facts:
         return row if row and self.now >= self.policy.grace_end(row.week) else None
 
     def standard(self, week: Week | None) -> Standard:
-        row = self.settled_row(week)
-        return row.standard(self.policy) if row else self.policy.standard
+        if week not in self._standards:
+            row = self.settled_row(week)
+            standard = row.standard(self.policy) if row else self.policy.standard
+            if lowering := self.decisions.week_floors(week):
+                own = standard_in(lowering, standard, self.policy.media)
+                floors = {name: own.medium_floors.get(name, own.floors) for name in standard.labels}
+                standard = Standard(standard.labels, own.floors, floors)
+            self._standards[week] = standard
+        return self._standards[week]
+
+    @cached_property
+    def _standards(self) -> dict[Week | None, Standard]:
+        return {}

@@ -1,7 +1,7 @@
 """The policy: media, floors and limits."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Annotated, Literal, get_args
@@ -23,6 +23,8 @@ DEFAULT_MEDIA = {
 }
 
 Count = Annotated[int, Field(ge=0)]
+StretchName = Literal["week", "grace"]
+STRETCHES: tuple[StretchName, ...] = get_args(StretchName)
 Scheduler = Literal["auto", "systemd", "launchd", "cron"]
 
 
@@ -106,6 +108,19 @@ class Standard:
     def label(self, medium: str | int) -> str:
         return self.labels.get(str(medium), str(medium))
 
+    def to_json(self) -> dict[str, object]:
+        """The fields in which a row keeps the media and floors that were in force."""
+
+        def medium(name: str) -> dict[str, object]:
+            floors = self.medium_floors[name].items()
+            own = {key: asdict(floor) for key, floor in floors if floor != self.floors[key]}
+            return {"label": self.labels[name], **({"floors": own} if own else {})}
+
+        return {
+            "floors": {key: asdict(floor) for key, floor in self.floors.items()},
+            "mediaPolicy": {name: medium(name) for name in self.labels},
+        }
+
     def medium_named(self, typed: str) -> str | None:
         """The medium that a name or a label stands for, however it is capitalised."""
         spellings = (*((name, name) for name in self.labels), *self.labels.items())
@@ -174,8 +189,19 @@ class Policy(Shape):
     def standard(self) -> Standard:
         return Standard.of(self.media, self.floors.over(DEFAULT_FLOORS))
 
+    def in_full(self) -> dict[str, object]:
+        """Every value, so that a stored policy means the same under another release's defaults."""
+        stored = self.standard.to_json()
+        return self.model_dump(by_alias=True, mode="json") | {
+            "floors": stored["floors"],
+            "media": stored["mediaPolicy"],
+        }
+
     def week_at(self, moment: datetime) -> Week:
         return Week.containing(moment.astimezone(self.zone).date())
+
+    def end_of(self, stretch: StretchName, week: Week) -> datetime:
+        return week.end(self.zone) if stretch == "week" else self.grace_end(week)
 
     def grace_end(self, week: Week) -> datetime:
         return week.end(self.zone) + timedelta(days=self.grace_days)

@@ -41,3 +41,7 @@ def canonical_reference(kind: Kind | None, reference: str) -> str:
             return str(Week.read(reference) or reference.strip())
         case _:
             return reference
+
+
+def is_under(path: str, folder: str) -> bool:
+    return folder in (".", path) or path.startswith(f"{folder}/")

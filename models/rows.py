@@ -3,15 +3,16 @@
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, Literal, cast
+from typing import Any, Literal, TypeVar, cast
 
 from pydantic import Field
 
 from .draft import SECTIONS, Draft
+from .evidence import Evidence
 from .findings import Location
 from .policy import Floors, MediumPolicy, Policy, Standard
 from .shape import Shape, salvage
@@ -47,7 +48,7 @@ class Row:
         value = self.data.get(key)
         return value if isinstance(value, str) else ""
 
-    def ids(self, key: str) -> list[str]:
+    def texts(self, key: str) -> list[str]:
         return [value for value in sequence(self.data.get(key)) if isinstance(value, str)]
 
     @cached_property
@@ -86,31 +87,16 @@ class Quota(Row):
         return f"{self.text('name')}: {self.data.get('target', '?')}{medium}"
 
 
-class Evidence(Shape):
-    """What the validator saw of a Try's mechanism."""
-
-    state: Literal["found", "unknown", "none"] | None = None
-    source: str = ""
-    detail: str = ""
-
-
 class _StoredStandard(Shape):
     floors: Floors = Field(default_factory=Floors)
     media_policy: dict[str, MediumPolicy] = {}
 
 
-def stored_standard(standard: Standard) -> Json:
-    """The fields in which a week's row keeps the media and floors that it was judged by."""
-
-    def medium(name: str) -> Json:
-        floors = standard.medium_floors[name].items()
-        own = {key: asdict(floor) for key, floor in floors if floor != standard.floors[key]}
-        return {"label": standard.labels[name]} | ({"floors": own} if own else {})
-
-    return {
-        "floors": {key: asdict(floor) for key, floor in standard.floors.items()},
-        "mediaPolicy": {name: medium(name) for name in standard.labels},
-    }
+def standard_in(row: Row, fallback: Standard, media: dict[str, MediumPolicy]) -> Standard:
+    """The media and floors that a row stores. The arguments stand in for what it does not say."""
+    fields = {key: row.data.get(key) for key in _StoredStandard.field_keys()}
+    stored = salvage(_StoredStandard, fields)[0]
+    return Standard.of(stored.media_policy or media, stored.floors.over(fallback.floors))
 
 
 @dataclass(frozen=True)
@@ -142,19 +128,27 @@ class WeekRow(Row):
             if "evidence" in mapping(item)
         }
 
+    @property
+    def floors_reason(self) -> str:
+        """Why the operator lowered this week's floors, if they were."""
+        return Row(mapping(self.data.get("loweredFloors"))).text("reason")
+
     @cached_property
-    def _stored_standard(self) -> _StoredStandard:
-        return salvage(
-            _StoredStandard, {key: self.data.get(key) for key in _StoredStandard.field_keys()}
-        )[0]
+    def counted_states(self) -> set[str]:
+        """Read from the raw row, since every check asks this of every week."""
+        tries = (
+            item for one in self._media.values() for item in sequence(mapping(one).get("tryNext"))
+        )
+        novelties = (mapping(mapping(item).get("evidence")).get("novelty") for item in tries)
+        changes = (
+            one for novelty in novelties for one in sequence(mapping(novelty).get("changes"))
+        )
+        return {str(mapping(change).get("after")) for change in changes}
 
     def standard(self, policy: Policy) -> Standard:
         """What the row was judged by. The policy stands in for whatever the row does not say."""
-        stored = self._stored_standard
-        media = stored.media_policy or {
-            name: policy.media.get(name) or MediumPolicy() for name in self.draft.media
-        }
-        return Standard.of(media or policy.media, stored.floors.over(policy.standard.floors))
+        media = {name: policy.media.get(name) or MediumPolicy() for name in self._media}
+        return standard_in(self, policy.standard, media or policy.media)
 
     def tries_of(self, medium: str) -> list[str]:
         tries = self.draft.media[medium].try_next if medium in self.draft.media else []
@@ -165,12 +159,10 @@ class Weeks:
     """The weeks ledger in order: for each week, the rows from first to winning."""
 
     def __init__(self, rows: Iterable[WeekRow]) -> None:
-        by_week: dict[Week, dict[str, WeekRow]] = {}
+        by_week: dict[Week, list[WeekRow]] = {}
         for row in rows:
-            same_week = by_week.setdefault(row.week, {})
-            same_week.pop(row.id, None)  # a merge can repeat a row
-            same_week[row.id] = row
-        self._rows = {week: _in_order(by_week[week]) for week in sorted(by_week)}
+            by_week.setdefault(row.week, []).append(row)
+        self._rows = {week: in_order(by_week[week]) for week in sorted(by_week)}
 
     def __iter__(self) -> Iterator[Week]:
         return iter(self._rows)
@@ -181,10 +173,22 @@ class Weeks:
     def winner(self, week: Week | None) -> WeekRow | None:
         return self._rows[week][-1] if week and week in self._rows else None
 
+    def winners(self) -> list[WeekRow]:
+        return [rows[-1] for rows in self._rows.values()]
+
+    @cached_property
+    def counted_states(self) -> dict[str, set[Week]]:
+        """Each state of a mechanism that was counted as new, and the weeks that counted it."""
+        weeks: dict[str, set[Week]] = {}
+        for row in self.winners():
+            for state in row.counted_states:
+                weeks.setdefault(state, set()).add(row.week)
+        return weeks
+
     def standing(self, week: Week) -> list[WeekRow]:
         """The rows that none supersedes: more than one if two branches recorded the week."""
         rows = self.rows(week)
-        replaced = {id_ for row in rows for id_ in row.ids("supersedes")}
+        replaced = {id_ for row in rows for id_ in row.texts("supersedes")}
         earlier = [row for row in rows[:-1] if row.text("id") and row.id not in replaced]
         return earlier + rows[-1:]
 
@@ -197,10 +201,19 @@ class Weeks:
         return self.winner(max((earlier for earlier in self if earlier < week), default=None))
 
 
-def _in_order(rows: dict[str, WeekRow]) -> list[WeekRow]:
+RowT = TypeVar("RowT", bound=Row)
+
+
+def in_order(rows: Iterable[RowT]) -> list[RowT]:
     """File order, except that a row comes after those it supersedes: a merge reorders lines."""
-    waiting, ordered = dict(rows), list[WeekRow]()
+    waiting: dict[str, RowT] = {}
+    for row in rows:
+        waiting.pop(row.id, None)  # a merge can repeat a row
+        waiting[row.id] = row
+    ordered: list[RowT] = []
     while waiting:
-        free = (row for row in waiting.values() if waiting.keys().isdisjoint(row.ids("supersedes")))
+        free = (
+            row for row in waiting.values() if waiting.keys().isdisjoint(row.texts("supersedes"))
+        )
         ordered.append(waiting.pop(next(free, next(iter(waiting.values()))).id))
     return ordered

@@ -19,8 +19,7 @@ class OperatorAction:
 
 
 def unreviewed(facts: Facts) -> list[WeekRow]:
-    winners = (facts.weeks.rows(week)[-1] for week in facts.weeks)
-    return [row for row in winners if not facts.decisions.has_reviewed(row)]
+    return [row for row in facts.weeks.winners() if not facts.decisions.has_reviewed(row)]
 
 
 def operator_actions(facts: Facts) -> list[OperatorAction]:
@@ -44,6 +43,13 @@ def _decision(row: Row) -> OperatorAction | None:
             return OperatorAction(row, f"commented on {week}: {words}")
         case "withdraw":
             return OperatorAction(row, f"withdrew a comment on {week}: {words}")
+        case "accept-policy":
+            changes = "; ".join(row.texts("changes"))
+            return OperatorAction(row, f"accepted that {changes}: {quoted(row.text('reason'))}")
+        case "week-floors":
+            return OperatorAction(
+                row, f"lowered the floors of {week}: {quoted(row.text('reason'))}"
+            )
         case _:
             return None
 

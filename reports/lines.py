@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from rich.cells import cell_len
+from rich.cells import cell_len, set_cell_size
 
 from ..gates.week.check import Report
 from ..models.counters import Counter
@@ -45,17 +45,25 @@ def finding_lines(finding: Finding, place: str) -> list[Line]:
 
 
 def counter_table(report: Report) -> Iterator[Line]:
+    if report.case is None:
+        return
     table: list[Line] = []
     for name, counters in report.counters.items():
-        label = report.case.standard.label(name) if report.case else name
+        behind = counted(report.case.mechanisms[name], "mechanism")
         unverified = report.unverified(name)
-        note = f"? {counted(unverified, 'reference')} not verified" if unverified else ""
-        table.append([(label, "strong"), *map(counter_span, counters.values()), (note, "warn")])
-    widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)]
-    for row in table:
-        *cells, last = [cell for cell in row if cell[0]]
-        gaps = (
-            " " * (width - cell_len(text) + 2)
-            for (text, _), width in zip(cells, widths, strict=False)
+        note: Span = (
+            (f"{behind}, {unverified} not verified", "warn") if unverified else (behind, "muted")
         )
-        yield [*((text + gap, tone) for (text, tone), gap in zip(cells, gaps, strict=True)), last]
+        table.append(
+            [
+                (report.case.standard.label(name), "strong"),
+                *map(counter_span, counters.values()),
+                note,
+            ]
+        )
+    widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)]
+    for *cells, note in table:
+        padded = zip(cells, widths, strict=False)
+        yield [*((set_cell_size(text, width + 2), tone) for (text, tone), width in padded), note]
+    if report.floors_reason:
+        yield labelled("The operator lowered this week's floors: ", report.floors_reason, "warn")

@@ -4,9 +4,11 @@ from collections.abc import Iterator
 
 from ..models.counters import count_medium
 from ..models.draft import SECTIONS, Grade, Item, Review, Try
+from ..models.evidence import Evidence
 from ..models.facts import Facts
-from ..models.rows import Evidence, WeekRow
-from ..models.text import counted
+from ..models.rows import WeekRow
+from ..models.text import counted, one_line
+from .evidence import evidence_spans
 from .lines import Line, Span, counter_span, labelled
 
 
@@ -24,6 +26,10 @@ def standing(row: WeekRow, facts: Facts) -> Line:
         spans = [("not yet reviewed", "warn")]
     if unverified := sum(one.state == "unknown" for one in row.evidence.values()):
         spans.append((f" · {counted(unverified, 'reference')} not verified", "warn"))
+    if any(one.novelty and one.novelty.verdict == "unknown" for one in row.evidence.values()):
+        spans.append((" · not held against git", "warn"))
+    if row.floors_reason:
+        spans.append((f" · floors lowered: {one_line(row.floors_reason)}", "warn"))
     return spans
 
 
@@ -61,7 +67,7 @@ def _details(item: Item, evidence: Evidence | None) -> Iterator[Line]:
     if isinstance(item, Try):
         cited, built = item.mechanization, item.mechanized
         claim = " ".join(filter(None, (built.status, cited.kind, cited.reference)))
-        yield [(claim or "no mechanism", "accent" if claim else "muted"), *_evidence(evidence)]
+        yield [(claim or "no mechanism", "accent" if claim else "muted"), *evidence_spans(evidence)]
         fields = {"operation": item.operation, "note": cited.note, "what": built.what}
         fields |= {"paths": ", ".join(built.paths), "replaces": ", ".join(built.replaces)}
         yield from (labelled(f"{name}: ", text) for name, text in fields.items() if text)
@@ -69,14 +75,6 @@ def _details(item: Item, evidence: Evidence | None) -> Iterator[Line]:
         yield [(item.verdict or "ungraded", "accent"), (item.note and f": {item.note}", "")]
     if item.review:
         yield from conversation(item.review)
-
-
-def _evidence(evidence: Evidence | None) -> Line:
-    if evidence and evidence.state == "found":
-        return [("  ✓ found", "good")]
-    if evidence and evidence.state == "unknown":
-        return [(f"  ? {evidence.detail or 'not verified'}", "warn")]
-    return []
 
 
 def conversation(review: Review) -> Iterator[Line]:

@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, settings
 from retrogate.demo.build import build_demo
 from retrogate.host import clock as real_clock
 
-from support import MONDAY_AFTER, SMALL_POLICY, Project
+from support import BEFORE, MONDAY_AFTER, SMALL_POLICY, Project
 
 settings.register_profile(
     "seeded",
@@ -24,6 +24,7 @@ settings.load_profile("seeded")
 def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
     for name in list(os.environ):
         if name.startswith(("XDG_", "GIT_D", "GIT_I", "GIT_W")) or name in ("NO_COLOR", "VISUAL"):
             monkeypatch.delenv(name)
@@ -52,6 +53,14 @@ def small(project):
     """One medium, with a floor of one item in each section."""
     project.policy(SMALL_POLICY)
     return project
+
+
+@pytest.fixture
+def repo(small):
+    """`small` in git, with an old test and an old command that runs an old script."""
+    small.git("init", "-b", "main")
+    small.commit(BEFORE, {"scripts/lint.js": "checkSpelling(posts);\n"})
+    return small
 
 
 @pytest.fixture(scope="session")

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from retrogate.models.document import Node
 WEEK = "2024-W31"  # 29 July to 4 August
 PREVIOUS_WEEK = "2024-W30"
 MONDAY_AFTER = datetime(2024, 8, 5, 10, tzinfo=UTC)
+BEFORE, MIDWEEK, IN_GRACE = "2024-07-01T09:00:00Z", "2024-07-31T09:00:00Z", "2024-08-05T09:00:00Z"
 MEDIA = ("gumroad", "bluesky", "devto", "hashnode")
 REASON = "The Sunday figures settled after the record"
 RETRO = [sys.executable, "-m", "retrogate"]
@@ -85,7 +87,8 @@ class Result:
 
     @property
     def findings(self):
-        return self.json["findings"]
+        """Most tests' projects are in no repository, so the warning about that is left out."""
+        return [one for one in self.json["findings"] if "no git repository" not in one["message"]]
 
     @property
     def rules(self):
@@ -158,3 +161,15 @@ class Project:
         return subprocess.run(
             command, cwd=self.root, check=True, capture_output=True, text=True, **options
         ).stdout
+
+    def commit(self, when, files=()):
+        """Write the files, then commit everything at the given time."""
+        for name, content in dict(files).items():
+            self.write(name, content)
+        self.git("add", "-A")
+        dates = {"GIT_AUTHOR_DATE": when, "GIT_COMMITTER_DATE": when}
+        self.git("commit", "--allow-empty", "-m", when, env=os.environ | dates)
+        return self.git("rev-parse", "HEAD").strip()
+
+    def scripts(self, **scripts):
+        self.write("package.json", json.dumps({"scripts": scripts}))

@@ -3,14 +3,18 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...models.counters import Counter, count_medium
-from ...models.draft import Draft, Medium
+from ...models.counters import Counter, count_medium, counting
+from ...models.draft import Draft, Medium, Try
+from ...models.evidence import Evidence
 from ...models.facts import Facts
 from ...models.findings import Location
 from ...models.policy import Standard
-from ...models.rows import Evidence, WeekRow
+from ...models.receipts import Presence, cited_subject, subjects_of
+from ...models.rows import Row, WeekRow
+from ...models.text import quoted
 from ...models.week import Week
 from .lookup import Lookup, look_up
+from .novelty import Claim, judge_claims
 
 
 @dataclass(frozen=True)
@@ -55,12 +59,88 @@ class Case:
                 found[path] = _as_recorded(kept)
             elif cited.kind:
                 found[path] = look_up(self.facts.catalog, cited.kind, cited.reference)
+                if found[path].state == "found" and self._presence(item).is_stub:
+                    found[path] = _as_stub(item)
         return found
 
     @cached_property
-    def evidence(self) -> dict[Location, Evidence]:
-        fresh = {path: one.evidence for path, one in self.lookups.items() if one.evidence}
-        return fresh | self.kept_evidence
+    def claims(self) -> dict[Location, Claim]:
+        """The verdict on each `new` whose reference stands. Any other already has its finding."""
+        stands = {path for path, one in self.lookups.items() if one.state in ("found", "none")}
+        tries = {path: item for path, item in self.draft.tries() if item.is_new and path in stands}
+        return judge_claims(tries, self.kept_evidence, self.week, self.facts) if self.week else {}
+
+    @cached_property
+    def proofs(self) -> dict[Location, Row]:
+        """For each cited test, the latest run this week that judged it as it is now."""
+        runs = sorted(
+            (row for row in self.facts.proofs if row.text("week") == str(self.week)),
+            key=_decisiveness,
+        )
+        latest = {(row.text("reference"), row.text("hash")): row for row in runs}
+        tests = (
+            (path, item) for path, item in self.draft.tries() if path not in self.kept_evidence
+        )
+        return {
+            path: latest[state]
+            for path, item in (tests if latest else ())
+            for state in self._presence(item).hashes.items()
+            if state in latest and item.mechanization.kind == "commit-gate"
+        }
+
+    @cached_property
+    def mechanisms(self) -> dict[str, int]:
+        """How many distinct mechanisms stand behind each medium's count of new Try items."""
+        media = {name: self.draft.media.get(name) or Medium() for name in self.standard.labels}
+        return {
+            name: len({item.mechanism for item in counting(medium.try_next) if item.is_new} - {()})
+            for name, medium in media.items()
+        }
+
+    def evidence(self, path: Location, item: Try) -> Evidence | None:
+        """What a row stores for this Try; nothing, if its reference is refused."""
+        receipts, claim, lookup = self.facts.receipts, self.claims.get(path), self.lookups.get(path)
+        verified = [] if receipts is None or receipts.declined else item.mechanized.replaces
+        if kept := self.kept_evidence.get(path):
+            replaced = [
+                name for name in item.mechanized.replaces if name in (*kept.replaced, *verified)
+            ]
+            return kept.model_copy(update={"replaced": replaced})
+        if not (lookup and lookup.evidence):
+            return None
+        present = (receipts.present.get(one) for one in subjects_of(item)) if receipts else ()
+        return lookup.evidence.model_copy(
+            update={
+                "hashes": {
+                    name: digest for one in present if one for name, digest in one.hashes.items()
+                },
+                "novelty": claim.stored(receipts.start) if claim and receipts else None,
+                "replaced": verified,
+                "proof": self.proofs[path].text("state") if path in self.proofs else None,
+            }
+        )
+
+    def _presence(self, item: Try) -> Presence:
+        subject = cited_subject(item.mechanization.kind, item.mechanization.reference)
+        present = self.facts.receipts.present if self.facts.receipts else {}
+        return (subject and present.get(subject)) or Presence({})
+
+
+def _decisiveness(run: Row) -> tuple[bool, float]:
+    """A run that timed out or never started must not wipe out an earlier failure."""
+    is_decisive = run.data.get("exitCode") is not None
+    return is_decisive, run.recorded_at.timestamp() if run.recorded_at else 0
+
+
+def _as_stub(item: Try) -> Lookup:
+    shown = quoted(item.mechanization.reference, 120)
+    if item.mechanization.kind == "cli":
+        return Lookup(
+            "stub", f"{shown} only echoes or exits", "Make it do the work before citing it."
+        )
+    return Lookup(
+        "stub", f"{shown} is empty or holds only comments", "Write the test before citing it."
+    )
 
 
 def _as_recorded(evidence: Evidence) -> Lookup:

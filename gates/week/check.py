@@ -2,15 +2,27 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from ...models.counters import Counter
 from ...models.document import Node, Source
 from ...models.facts import Facts
 from ...models.findings import Finding, is_within
+from ...models.receipts import wanted_by
 from ...models.week import Week
 from .case import Case
-from .reading import draft_in, tidy
-from .rules import floors, padding, references, review, shape, supersede, whole_week
+from .reading import draft_in, tidy, week_in
+from .rules import (
+    floors,
+    padding,
+    policy,
+    receipts,
+    references,
+    review,
+    shape,
+    supersede,
+    whole_week,
+)
 
 RULES = (
     whole_week.has_begun,
@@ -21,6 +33,11 @@ RULES = (
     padding.no_padding,
     padding.no_repeats,
     references.references_exist,
+    receipts.paths_are_inside,
+    receipts.new_is_new,
+    receipts.replaced_are_gone,
+    receipts.cited_tests_pass,
+    policy.policy_is_accepted,
     review.comments_are_answered,
     review.prior_tries_are_graded,
     supersede.rewrite_has_reason,
@@ -56,6 +73,23 @@ class Report:
         unknown = (one for one in self.findings if one.rule == "reference.unknown")
         return sum(medium in (None, finding.medium) for finding in unknown)
 
+    @cached_property
+    def is_pending(self) -> bool:
+        """Whether the draft cites something that the facts do not cover yet, as in the UI."""
+        if self.case is None or self.week is None:
+            return False
+        receipts = self.case.facts.receipts
+        cited = wanted_by(item for _, item in self.case.draft.tries())
+        return (
+            receipts is None or receipts.week != self.week or not cited <= receipts.present.keys()
+        )
+
+    @property
+    def floors_reason(self) -> str | None:
+        """Why the operator lowered this week's floors, if they were."""
+        lowering = self.case and self.case.facts.decisions.week_floors(self.week)
+        return lowering.text("reason") if lowering else None
+
     def to_json(self) -> dict[str, object]:
         return {
             "ok": self.ok,
@@ -64,14 +98,11 @@ class Report:
                 medium: {name: counter.to_json() for name, counter in counters.items()}
                 for medium, counters in self.counters.items()
             },
+            "mechanisms": self.case.mechanisms if self.case else {},
             "unverified": self.unverified(),
+            "loweredFloors": self.floors_reason,
             "findings": [finding.to_json() for finding in self.findings],
         }
-
-
-def week_in(source: Source, filed_under: Week | None) -> Week | None:
-    """The week that a draft is about: the one that it is filed under, or the one it names."""
-    return filed_under or (source.root and Week.read(source.root.text_at(("week",))))
 
 
 def check(source: Source, facts: Facts, filed_under: Week | None = None) -> Report:
@@ -99,6 +130,11 @@ def _not_caused_by(causes: list[Finding], findings: Iterable[Finding]) -> list[F
 def _placed(findings: list[Finding], file: str, root: Node) -> tuple[Finding, ...]:
     def place(finding: Finding) -> Finding:
         spot = finding if finding.line else root.nearest(finding.path)
-        return replace(finding, file=file, line=spot.line, column=spot.column)
+        return replace(finding, file=finding.file or file, line=spot.line, column=spot.column)
 
-    return tuple(sorted(map(place, findings), key=lambda one: (one.line, one.column)))
+    return tuple(
+        sorted(
+            map(place, findings),
+            key=lambda one: (one.severity, one.file == file, one.line, one.column),
+        )
+    )

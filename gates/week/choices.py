@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from ...host.test_files import first_lines
 from ...ledgers.workspace import Workspace
-from ...models.facts import Catalog
+from ...models.facts import Catalog, Facts
+from ...models.receipts import cited_subject
 from ...models.references import KINDS_WITH_REFERENCE, Kind, canonical_reference
 from ...models.text import comparable
+from .novelty import quota_look
 
 
 @dataclass(frozen=True)
@@ -17,27 +19,41 @@ class Choice:
     reference: str
     source: str
     definition: str | None  # None: the file itself is the definition
+    is_built: bool = field(default=False, compare=False)  # in the week under review
 
     def preview(self, workspace: Workspace) -> str:
         if self.definition is None:
-            return first_lines(workspace.root / self.source)
+            return first_lines(workspace.root, self.source)
         return self.definition
 
 
-def choices(catalog: Catalog, kind: Kind | None = None, query: str = "") -> list[Choice]:
-    """Those whose reference holds the query's characters in order, the tightest match first."""
-    ranked: list[tuple[tuple[int, int], Choice]] = []
+def choices(facts: Facts, kind: Kind | None = None, query: str = "") -> list[Choice]:
+    """Those whose reference holds the query's characters in order, the tightest match first.
+
+    Among equally good matches, what was built in the week comes first.
+    """
+    ranked: list[tuple[tuple[int, bool, int], Choice]] = []
     for each in (kind,) if kind else KINDS_WITH_REFERENCE:
         wanted = comparable(canonical_reference(each, query)).replace(" ", "")[:200]
         # Possessive, so that a long query cannot make the search backtrack.
         pattern = re.compile("".join(f"[^{re.escape(c)}]*+({re.escape(c)})" for c in wanted))
-        for choice in _existing(catalog, each):
+        for choice in _existing(facts.catalog, each):
+            choice = replace(choice, is_built=_is_built(choice, facts))
             name = comparable(choice.reference)
             if wanted in name:
-                ranked.append(((name != wanted, 0), choice))
+                ranked.append(((name != wanted, not choice.is_built, 0), choice))
             elif match := pattern.match(name):
-                ranked.append(((2, match.end() - match.start(1)), choice))
+                ranked.append(((2, not choice.is_built, match.end() - match.start(1)), choice))
     return [choice for _, choice in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def _is_built(choice: Choice, facts: Facts) -> bool:
+    if facts.receipts is None:
+        return False
+    if choice.kind == "quota":
+        return bool(quota_look(choice.reference, facts.receipts.week, "grace", facts).changes)
+    subject = cited_subject(choice.kind, choice.reference)
+    return bool(subject and facts.receipts.changes(subject))
 
 
 def chosen(catalog: Catalog, kind: Kind, reference: str) -> Choice | None:

@@ -1,36 +1,67 @@
 """Gathering the facts that a week is judged by."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from datetime import datetime
 
 from ...host import clock
 from ...host.commands import read_commands
 from ...host.test_files import scan_tests
-from ...ledgers.ledger import DECISIONS, QUOTAS, WEEKS
-from ...ledgers.policy_file import load_policy
+from ...host.trees import Folder
+from ...ledgers.ledger import DECISIONS, PROOFS, QUOTAS, WEEKS
+from ...ledgers.policy_file import read_policy
 from ...ledgers.workspace import Workspace
 from ...models.decisions import Decisions
+from ...models.document import Source
 from ...models.facts import Catalog, Facts
+from ...models.receipts import Subject
 from ...models.rows import Weeks
 from ...models.week import Week
 from .quotas import in_force
+from .reading import cited_in, week_in
+from .receipts import gather_receipts
 
 
 def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
-    policy = load_policy(workspace)
-    weeks, quotas, decisions = (
-        WEEKS.read(workspace),
-        QUOTAS.read(workspace),
-        DECISIONS.read(workspace),
-    )
+    """All but the receipts, which depend on what a draft cites: see `with_receipts`."""
+    policy, policy_source = read_policy(workspace)
+    weeks, quotas = WEEKS.read(workspace), QUOTAS.read(workspace)
+    decisions, proofs = DECISIONS.read(workspace), PROOFS.read(workspace)
     catalog = Catalog(
         scan_tests(workspace.root, policy.test_roots),
-        read_commands(workspace.root),
+        read_commands(Folder(workspace.root)),
         in_force(quotas.rows),
     )
-    notices = (*weeks.notices, *quotas.notices, *decisions.notices)
     return Facts(
-        now or clock.now(), policy, catalog, Weeks(weeks.rows), Decisions(decisions.rows), notices
+        now=now or clock.now(),
+        policy=policy,
+        catalog=catalog,
+        weeks=Weeks(weeks.rows),
+        decisions=Decisions(decisions.rows),
+        quota_rows=quotas.rows,
+        proofs=proofs.rows,
+        policy_source=policy_source,
+        notices=(*weeks.notices, *quotas.notices, *decisions.notices, *proofs.notices),
     )
+
+
+def with_receipts(
+    workspace: Workspace,
+    facts: Facts,
+    week: Week | None,
+    wanted: Collection[Subject],
+    survey: bool = False,
+) -> Facts:
+    return replace(
+        facts, receipts=week and gather_receipts(workspace.root, facts, week, wanted, survey)
+    )
+
+
+def facts_for(
+    workspace: Workspace, facts: Facts, source: Source, filed_under: Week | None
+) -> Facts:
+    """The facts with the receipts that this draft calls for."""
+    return with_receipts(workspace, facts, week_in(source, filed_under), cited_in(source))
 
 
 def due_week(workspace: Workspace, facts: Facts) -> Week:

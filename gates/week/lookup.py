@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from ...models.evidence import Evidence
 from ...models.facts import Catalog, Commands, TestFiles
-from ...models.references import KINDS_WITH_REFERENCE, Kind, leaves_project
-from ...models.rows import Evidence
+from ...models.references import KINDS_WITH_REFERENCE, Kind, is_under, leaves_project
 from ...models.text import closest, did_you_mean, one_line, quoted
 from ...models.week import Week
 
@@ -20,7 +20,9 @@ _WHAT_TO_CITE = {
 
 @dataclass(frozen=True)
 class Lookup:
-    state: Literal["found", "none", "unknown", "missing", "invalid", "required", "forbidden"]
+    state: Literal[
+        "found", "none", "unknown", "missing", "invalid", "required", "forbidden", "stub"
+    ]
     message: str
     fix: str = ""
     source: str = ""
@@ -35,7 +37,7 @@ class Lookup:
         return None
 
 
-def look_up(catalog: Catalog, kind: Kind, reference: str) -> Lookup:
+def look_up(catalog: Catalog, kind: Kind, reference: str, suggest: bool = True) -> Lookup:
     """Judge a reference in its canonical spelling."""
     if kind not in KINDS_WITH_REFERENCE:
         if not reference:
@@ -46,13 +48,13 @@ def look_up(catalog: Catalog, kind: Kind, reference: str) -> Lookup:
         fix = f"Cite {_WHAT_TO_CITE[kind]}; `retro refs --kind {kind}` lists them."
         return Lookup("required", f"a {kind} Try needs a reference", fix)
     if kind == "commit-gate":
-        return _test_file(catalog.tests, reference)
+        return _test_file(catalog.tests, reference, suggest)
     if kind == "cli":
-        return _command(catalog.commands, reference)
+        return _command(catalog.commands, reference, suggest)
     return _quota(catalog, reference)
 
 
-def _test_file(tests: TestFiles, path: str) -> Lookup:
+def _test_file(tests: TestFiles, path: str, suggest: bool) -> Lookup:
     shown = quoted(path, 120)
     if path in tests.files:
         return Lookup("found", "the test file exists", source=path)
@@ -63,29 +65,26 @@ def _test_file(tests: TestFiles, path: str) -> Lookup:
     if path in tests.folders:
         return Lookup("invalid", f"{shown} is a folder", fix)
     for place, cause in tests.refused.items():
-        if _is_under(path, place):
+        if is_under(path, place):
             return Lookup("invalid", f"{quoted(place, 120)} {cause}", fix)
     for folder, cause in tests.unreadable.items():
-        if _is_under(path, folder):
+        if is_under(path, folder):
             message = f"{shown} was not verified: {one_line(folder)} cannot be read ({cause})"
             return Lookup("unknown", message, "Make the folder readable.", folder)
-    near = did_you_mean(_near_test(path, tests.files))
-    if not any(_is_under(path, root) for root in tests.roots):
+    near = did_you_mean(_near_test(path, frozenset(tests.files)) if suggest else None)
+    if not any(is_under(path, root) for root in tests.roots):
         return Lookup("invalid", f"{shown} is not under {roots}", near + fix)
     return Lookup("missing", f"{shown} does not exist", f"{near}Write the test before citing it.")
 
 
-def _command(commands: Commands, name: str) -> Lookup:
+def _command(commands: Commands, name: str, suggest: bool) -> Lookup:
     if command := commands.defined.get(name):
         return Lookup("found", f"defined in {command.source}", source=command.source)
-    near = did_you_mean(_near(name, frozenset(commands.defined)))
-    for doubt in commands.doubts:
-        if doubt.covers(name):
-            message = (
-                f"{quoted(name)} was not verified: {doubt.source} cannot be read ({doubt.cause})"
-            )
-            fix = f"{near}Repair {doubt.source} to have the command checked."
-            return Lookup("unknown", one_line(message), fix, doubt.source)
+    near = did_you_mean(_near(name, frozenset(commands.defined)) if suggest else None)
+    if doubt := commands.doubt_about(name):
+        message = f"{quoted(name)} was not verified: {doubt.source} cannot be read ({doubt.cause})"
+        fix = f"{near}Repair {doubt.source} to have the command checked."
+        return Lookup("unknown", one_line(message), fix, doubt.source)
     fix = (
         f"{near}Add it to package.json, pyproject.toml, a Makefile or a justfile before citing it."
     )
@@ -102,10 +101,6 @@ def _quota(catalog: Catalog, reference: str) -> Lookup:
     near = next((str(one) for one in (week + 1, week - 1) if str(one) in catalog.quotas), None)
     declare = f"Declare it first: retro quota declare {week} --name TEXT --target N"
     return Lookup("missing", f"no quota is declared for {week}", did_you_mean(near) + declare)
-
-
-def _is_under(path: str, folder: str) -> bool:
-    return folder in (".", path) or path.startswith(f"{folder}/")
 
 
 @lru_cache(maxsize=1024)

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from ...models.document import Node
+from ...models.document import Node, Source
 from ...models.draft import ITEM_SHAPES, SECTIONS, Draft, Item, Medium, text_key
 from ...models.policy import Standard
+from ...models.receipts import Subject, wanted_by
 from ...models.shape import Misfit, salvage
+from ...models.week import Week
 
 
 def tidy(root: Node, standard: Standard) -> Node:
@@ -67,3 +69,14 @@ def _item_data(shape: type[Item], item: Node) -> object:
     """A keystroke changes one item, so the sound ones are validated once and remembered."""
     read, misfits = salvage(shape, item.plain())
     return item.plain() if misfits else read
+
+
+def week_in(source: Source, filed_under: Week | None) -> Week | None:
+    """The week that a draft is about: the one that it is filed under, or the one it names."""
+    return filed_under or (source.root and Week.read(source.root.text_at(("week",))))
+
+
+def cited_in(source: Source) -> frozenset[Subject]:
+    """The files and commands that a draft names."""
+    tries = draft_in(source.root)[0].tries() if source.root else ()
+    return wanted_by(item for _, item in tries)

@@ -9,11 +9,12 @@ from ...ledgers.ledger import WEEKS
 from ...ledgers.workspace import Workspace
 from ...models.document import Source
 from ...models.errors import explain
-from ...models.rows import Json, Via, WeekRow, stored_standard
+from ...models.rows import Json, Via, WeekRow
 from ...models.week import Week
+from .baseline import raise_baseline
 from .case import Case
 from .check import Report, check
-from .facts import gather_facts
+from .facts import facts_for, gather_facts
 from .rules.review import place_comments
 from .rules.supersede import REASON
 
@@ -41,12 +42,13 @@ def record(
 ) -> Outcome:
     """Check the draft against facts gathered under the lock, and append it if it passes."""
     with workspace.locked():
-        facts = gather_facts(workspace, now)
+        facts = facts_for(workspace, gather_facts(workspace, now), source, filed_under)
         report = check(source, facts, filed_under)
         if not (report.ok and report.case and report.week):
             return Outcome(report)
         content = _row_content(report.case, report.week, report.unverified())
-        row = WEEKS.append(workspace, content, via, facts.now.astimezone(facts.policy.zone))
+        raise_baseline(workspace, facts, via)
+        row = WEEKS.append(workspace, content, via, facts.local_now)
         try:
             return Outcome(report, row, move_aside(workspace, row))
         except OSError as error:  # the row is on disk, so this must not read as a failure
@@ -58,16 +60,15 @@ def _row_content(case: Case, week: Week, unverified: int) -> Json:
     for name in case.standard.labels:
         medium: Json = {"summaryJa": "", "keep": [], "problem": [], "tryNext": []}
         media[name] = medium | case.draft.media[name].to_json()
-        for index, item in enumerate(media[name]["tryNext"]):
-            item["evidence"] = case.evidence["media", name, "tryNext", index].to_json()
+    for path, item in case.draft.tries():
+        if evidence := case.evidence(path, item):
+            media[str(path[1])]["tryNext"][path[3]]["evidence"] = evidence.to_json()
     content: Json = {"week": str(week), "media": media}
     replaced = [row.id for row in case.facts.weeks.standing(week)]
     if replaced:
         content["supersede"] = case.draft.supersede.to_json()
+    if lowering := case.facts.decisions.week_floors(week):
+        content["loweredFloors"] = {"reason": lowering.text("reason"), "decision": lowering.id}
     if answered := [comment.id for comment in place_comments(case)]:
         content["answers"] = answered
-    return (
-        content
-        | stored_standard(case.standard)
-        | {"unverified": unverified, "supersedes": replaced}
-    )
+    return content | case.standard.to_json() | {"unverified": unverified, "supersedes": replaced}

@@ -1,12 +1,13 @@
 """The commands that a project defines, read without running anything."""
 
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
-from ...models.facts import Command, Commands, Doubt
+from ...models.facts import Commands, Doubt
+from ...models.scripts import Command
+from ..trees import Files
 from . import justfile, makefile, manifests
 
-READERS: tuple[Callable[[Path], Iterator[Command | Doubt]], ...] = (
+READERS: tuple[Callable[[Files], Iterator[Command | Doubt]], ...] = (
     manifests.package_scripts,
     manifests.pyproject_scripts,
     makefile.targets,
@@ -14,12 +15,12 @@ READERS: tuple[Callable[[Path], Iterator[Command | Doubt]], ...] = (
 )
 
 
-def read_commands(project: Path) -> Commands:
+def read_commands(files: Files) -> Commands:
     """Where two sources define a name, the earlier reader's stands."""
     defined: dict[str, Command] = {}
     doubts: list[Doubt] = []
     for reader in READERS:
-        for found in reader(project):
+        for found in reader(files):
             if isinstance(found, Doubt):
                 doubts.append(found)
             else:

@@ -3,25 +3,26 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from ...models.facts import Command, Doubt
-from .source import Include, first_present, read_source
+from ...models.facts import Doubt
+from ...models.scripts import Command
+from ..trees import Files
+from .source import Include, read_source
 
 _NAME = r"[A-Za-z_][\w-]*+"
 _STRING = r"""'''.*?'''|\"\"\".*?\"\"\"|```.*?```|'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
 _TOKEN = re.compile(rf"(?P<string>{_STRING})|(?P<skipped>#[^\n]*|\\\n)|.", re.DOTALL)
 _BODY = re.compile(r"(?:[ \t][^\n]*+\n|\n)*+")
 _RECIPE = re.compile(rf"(?:\[[^\]]*+\]\s*+)*+@?({_NAME})[^:]*+:(?!=)")
-_ALIAS = re.compile(rf"alias\s+({_NAME})\s*:=")
+_ALIAS = re.compile(rf"alias\s+({_NAME})\s*:=\s*(\S*)")
 _MODULE = re.compile(rf"mod\??\s+({_NAME})\s*(?:''\s*)?$")
 _IMPORT = re.compile(r"import\??\s*x?''\s*$")
 _OTHER = re.compile(rf"(?:set|unexport)\s|(?:(?:export|eager)\s+)?{_NAME}(?:\(.*\))?\s*:=|\[|$")
 
 
-def recipes(project: Path) -> Iterator[Command | Doubt]:
+def recipes(files: Files) -> Iterator[Command | Doubt]:
     names = ("justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile")
-    return read_source(project, first_present(project, *names), parse)
+    return read_source(files, names, parse)
 
 
 def parse(source: str, text: str) -> Iterator[Command | Include]:
@@ -31,7 +32,7 @@ def parse(source: str, text: str) -> Iterator[Command | Include]:
         start = position
         outline, strings, position = _statement(text, position)
         if alias := _ALIAS.match(outline):
-            yield Command(alias[1], source, text[start:position].strip())
+            yield Command(alias[1], source, text[start:position].strip(), "", (alias[2],))
         elif _IMPORT.match(outline):
             yield Include(posixpath.join(folder, strings[0]))
         elif module := _MODULE.match(outline):
@@ -41,7 +42,10 @@ def parse(source: str, text: str) -> Iterator[Command | Include]:
         elif recipe := _RECIPE.match(outline):
             body = _BODY.match(text, position)
             position = body.end() if body else position
-            yield Command(recipe[1], source, text[start:position].strip())
+            needs = tuple(re.findall(_NAME, outline[recipe.end() :]))
+            yield Command(
+                recipe[1], source, text[start:position].strip(), body[0] if body else "", needs
+            )
         elif not _OTHER.match(outline.strip()):
             raise ValueError(f"line {_line_at(text, start)} is no recipe, variable or setting")
 

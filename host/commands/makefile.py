@@ -1,11 +1,12 @@
-"""Targets in a Makefile. No variable is expanded and no condition is evaluated."""
+"""Targets in a Makefile. No function is called and no condition is evaluated."""
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from ...models.facts import Command, Doubt
-from .source import Include, first_present, read_source
+from ...models.facts import Doubt
+from ...models.scripts import Command
+from ..trees import Files
+from .source import Include, read_source
 
 _MODIFIERS = r"(?:(?:export|override|private)\s+)*"
 _DEFINE = re.compile(rf"{_MODIFIERS}define\s+[^\s:=]")
@@ -17,13 +18,12 @@ _ASSIGNMENT = re.compile(r"[^:=;]*(?::{1,3}=|=)")
 _RULE = re.compile(r"([^:]*?)&?::?(.*)")
 _COMMENT = re.compile(r"(?<!\\)#.*")
 _EXPANSION = re.compile(r"\$\([^()]*\)|\$\{[^{}]*\}")
+_SIMPLE_VALUE = re.compile(rf"{_MODIFIERS}(\w+)\s*[:?]*=\s*(.*)")
 _MAX_NESTING = 20
 
 
-def targets(project: Path) -> Iterator[Command | Doubt]:
-    return read_source(
-        project, first_present(project, "GNUmakefile", "makefile", "Makefile"), parse
-    )
+def targets(files: Files) -> Iterator[Command | Doubt]:
+    return read_source(files, ["GNUmakefile", "makefile", "Makefile"], parse)
 
 
 def parse(source: str, text: str) -> Iterator[Command | Doubt | Include]:
@@ -36,7 +36,7 @@ def parse(source: str, text: str) -> Iterator[Command | Doubt | Include]:
     for number, line in lines:
         if line.startswith(recipe_prefix) and current is not None:
             for definition in current:
-                definition.append(line[1:].strip())
+                definition.append(f"\t{line[1:].strip()}")
             continue
         code = _COMMENT.sub("", line).strip()
         outline = _without_expansions(code)
@@ -64,9 +64,25 @@ def parse(source: str, text: str) -> Iterator[Command | Doubt | Include]:
             variables.append(code)
         else:
             raise ValueError(f"line {number} is no rule, variable or tab-indented recipe")
-    yield from (Command(name, source, "\n".join(body)) for name, body in definitions.items())
+    values = {found[1]: found[2] for found in map(_SIMPLE_VALUE.fullmatch, variables) if found}
+    yield from (_command(name, source, lines, values) for name, lines in definitions.items())
     if computes_names:
         yield Doubt(source, "it computes some of its targets' names", "\n".join(variables))
+
+
+def _command(name: str, source: str, lines: list[str], values: dict[str, str]) -> Command:
+    """`lines` are the target's rules and, after a tab, their recipes."""
+    needs: list[str] = []
+    recipe: list[str] = []
+    for line in lines:
+        line = _EXPANSION.sub(lambda variable: values.get(variable[0][2:-1], variable[0]), line)
+        if line.startswith("\t"):
+            recipe.append(line)
+        else:
+            prerequisites, _, inline = line.partition(":")[2].lstrip(":").partition(";")
+            needs += prerequisites.replace("|", " ").split()
+            recipe.append(inline)
+    return Command(name, source, "\n".join(lines), "\n".join(recipe), tuple(needs))
 
 
 def _logical_lines(text: str) -> Iterator[tuple[int, str]]:

@@ -5,11 +5,12 @@ import tomllib
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
-from pathlib import Path
 
-from ...models.facts import Command, Doubt
-from ...models.rows import mapping
-from .source import first_present, read_source
+from ...models.facts import Doubt
+from ...models.rows import mapping, sequence
+from ...models.scripts import Command
+from ..trees import Files
+from .source import read_source
 
 _SCRIPT_TABLES = (
     "project.scripts",
@@ -19,20 +20,22 @@ _SCRIPT_TABLES = (
 )
 
 
-def package_scripts(project: Path) -> Iterator[Command | Doubt]:
-    for found in read_source(project, first_present(project, "package.json"), parse_package):
+def package_scripts(files: Files) -> Iterator[Command | Doubt]:
+    for found in read_source(files, ["package.json"], parse_package):
         # The main source: while it is broken, no name is called absent.
         yield replace(found, text=None) if isinstance(found, Doubt) else found
 
 
-def pyproject_scripts(project: Path) -> Iterator[Command | Doubt]:
-    return read_source(project, first_present(project, "pyproject.toml"), parse_pyproject)
+def pyproject_scripts(files: Files) -> Iterator[Command | Doubt]:
+    return read_source(files, ["pyproject.toml"], parse_pyproject)
 
 
 def parse_package(source: str, text: str) -> Iterator[Command]:
-    for name, script in mapping(mapping(json.loads(text)).get("scripts")).items():
+    scripts = mapping(mapping(json.loads(text)).get("scripts"))
+    for name, script in scripts.items():
         if isinstance(script, str):
-            yield Command(name, source, script)
+            hooks = tuple(hook for hook in (f"pre{name}", f"post{name}") if hook in scripts)
+            yield Command(name, source, script, script, hooks)
 
 
 def parse_pyproject(source: str, text: str) -> Iterator[Command]:
@@ -42,4 +45,10 @@ def parse_pyproject(source: str, text: str) -> Iterator[Command]:
         for name, script in scripts.items():
             if name != "_":  # pdm's shared options
                 definition = script if isinstance(script, str) else json.dumps(script, default=str)
-                yield Command(name, source, definition)
+                yield Command(name, source, definition, "\n".join(_shell_texts(script)))
+
+
+def _shell_texts(script: object) -> list[str]:
+    """A script is a string, or a table such as PDM's `{cmd = "…"}`."""
+    values = [value for key, value in mapping(script).items() if key != "help"] or [script]
+    return [" ".join(map(str, sequence(value))) or str(value) for value in values]

@@ -1,13 +1,15 @@
 """Reading one command source, and the files that it includes."""
 
 import posixpath
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 
-from ...models.facts import Command, Doubt
+from ...models.facts import Doubt
 from ...models.references import leaves_project
+from ...models.scripts import Command
 from ..files import decode
+from ..trees import Files
 
 MAX_SOURCE_BYTES = 2_000_000
 
@@ -21,37 +23,28 @@ class Include:
 Parser = Callable[[str, str], Iterable[Command | Doubt | Include]]
 
 
-def first_present(project: Path, *names: str) -> str | None:
-    """The first name that the folder holds in exactly that spelling."""
-    present = {entry.name for entry in project.iterdir()}
-    return next((name for name in names if name in present), None)
-
-
-def read_source(project: Path, name: str | None, parse: Parser) -> Iterator[Command | Doubt]:
-    """What a source defines. One that does not parse, by raising ValueError, is a doubt."""
-    waiting = [(name, "")] if name else []
-    seen = {name}
-    while waiting:
-        name, prefix = waiting.pop(0)
-        for found in _parsed(project / name, name, parse):
+def read_source(files: Files, names: Sequence[str], parse: Parser) -> Iterator[Command | Doubt]:
+    """What the first file of these names defines. A parser raises ValueError to give up."""
+    waiting = [(name, "") for name in names if files.glob(name)][:1]
+    seen = {name for name, _ in waiting}
+    for name, prefix in waiting:
+        for found in _parsed(files, name, parse):
             if isinstance(found, Include):
-                included = [file for file in _matching(project, found.pattern) if file not in seen]
+                included = [file for file in _matching(files, found.pattern) if file not in seen]
                 seen.update(included)
                 waiting += [(file, prefix + found.prefix) for file in included]
+            elif isinstance(found, Command):
+                yield replace(found, name=prefix + found.name)
             else:
-                yield (
-                    replace(found, name=prefix + found.name)
-                    if isinstance(found, Command)
-                    else found
-                )
+                yield found
 
 
-def _parsed(path: Path, name: str, parse: Parser) -> list[Command | Doubt | Include]:
+def _parsed(files: Files, name: str, parse: Parser) -> list[Command | Doubt | Include]:
     data = b""
     try:
-        if not path.is_file() or path.stat().st_size > MAX_SOURCE_BYTES:
-            return [Doubt(name, "it is not a regular file of at most 2 MB", None)]
-        data = path.read_bytes()
+        data = files.read(name) or b""
+        if len(data) > MAX_SOURCE_BYTES:
+            return [Doubt(name, "it is larger than 2 MB", None)]
         return list(parse(name, decode(data).replace("\r\n", "\n")))
     except OSError as error:
         return [Doubt(name, error.strerror or "it cannot be read", None)]
@@ -60,9 +53,7 @@ def _parsed(path: Path, name: str, parse: Parser) -> list[Command | Doubt | Incl
         return [Doubt(name, cause, data.decode(errors="replace").replace("\0", ""))]
 
 
-def _matching(project: Path, pattern: str) -> list[str]:
-    pattern = posixpath.normpath(pattern).replace("**", "*")
-    if pattern == "." or leaves_project(pattern):
-        return []
-    matches = (path for path in project.glob(pattern) if path.is_file())
-    return sorted(path.relative_to(project).as_posix() for path in matches)
+def _matching(files: Files, pattern: str) -> list[str]:
+    pattern = re.sub(r"\*+", "*", posixpath.normpath(pattern))
+    is_unfit = pattern == "." or leaves_project(pattern) or len(pattern) > 200 or "\0" in pattern
+    return [] if is_unfit else files.glob(pattern)

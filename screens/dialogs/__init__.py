@@ -6,14 +6,25 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from .comment import CommentDialog
     from .dialog import Question
+    from .floors import FloorsDialog
     from .picker import Entry, Picker
     from .quota import QuotaDialog
     from .reason import ReasonDialog
 
-__all__ = ["CommentDialog", "Entry", "Picker", "Question", "QuotaDialog", "ReasonDialog"]
+__all__ = [
+    "CommentDialog",
+    "Entry",
+    "FloorsDialog",
+    "Picker",
+    "Question",
+    "QuotaDialog",
+    "ReasonDialog",
+]
 
 _MODULES = dict(
-    zip(__all__, ("comment", "picker", "picker", "dialog", "quota", "reason"), strict=True)
+    zip(
+        __all__, ("comment", "picker", "floors", "picker", "dialog", "quota", "reason"), strict=True
+    )
 )
 
 

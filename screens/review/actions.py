@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 from ...reports.lines import Line, labelled
 from .. import dialogs
 from ..widgets.key_bar import key_name
-from . import editing, external, moving, recording, talking, weeks
-from .outline import SUMMARY
+from . import editing, external, moving, needs, receipts, recording, talking, weeks
 
 if TYPE_CHECKING:
     from .screen import Mode, ReviewScreen
@@ -33,52 +32,6 @@ class Action:
     @property
     def key(self) -> str:
         return self.keys.partition(",")[0]
-
-
-def _needs_row(screen: ReviewScreen) -> str | None:
-    if not screen.session.draft.is_loaded:
-        return "the draft does not parse; E opens it in your editor"
-    return None if screen.row else "no row is on show in this pane"
-
-
-def _needs_text(screen: ReviewScreen) -> str | None:
-    return None if screen.row and screen.row.section == SUMMARY else _needs_item(screen)
-
-
-def _needs_item(screen: ReviewScreen) -> str | None:
-    return _needs_row(screen) or (
-        None if screen.row and screen.row.item else "select an item first"
-    )
-
-
-def _needs_other_medium(screen: ReviewScreen) -> str | None:
-    return _needs_item(screen) if len(screen.panes) > 1 else "there is only one medium"
-
-
-def _needs_prior_try(screen: ReviewScreen) -> str | None:
-    is_prior = screen.row and screen.row.item and screen.row.section == "priorTryReview"
-    return None if is_prior else "select an item under Prior Try first"
-
-
-def _needs_week(screen: ReviewScreen) -> str | None:
-    return _needs_item(screen) if screen.session.week else "the draft names no valid week"
-
-
-def _needs_findings(screen: ReviewScreen) -> str | None:
-    return None if screen.session.shown_findings else "there are no findings"
-
-
-def _needs_step(screen: ReviewScreen, redo: bool) -> str | None:
-    return None if screen.session.edits.can_step(redo) else "there is none"
-
-
-def _needs_unreviewed_row(screen: ReviewScreen) -> str | None:
-    session = screen.session
-    if session.row is None:
-        return "this week is not recorded"
-    if not session.is_as_recorded:
-        return "this is a rewrite, not the recorded row; H shows that"
-    return "it is already reviewed" if session.facts.decisions.has_reviewed(session.row) else None
 
 
 def _palette(screen: ReviewScreen) -> None:
@@ -120,31 +73,31 @@ def _grading(key: str, verdict: str) -> Action:
         key,
         f"Grade a prior Try as {verdict}",
         partial(editing.grade, verdict=verdict),
-        _needs_prior_try,
+        needs.prior_try,
     )
 
 
 ACTIONS: dict[str, Action] = {
     "record": Action("ctrl+s", "Record the week, or supersede it", recording.begin, modes=_ALWAYS),
-    "next_unseen": Action("space", "Next item not yet seen", moving.next_unseen, _needs_row),
+    "next_unseen": Action("space", "Next item not yet seen", moving.next_unseen, needs.row),
     "next_finding": Action(
-        "n", "Next finding", partial(moving.next_finding, direction=1), _needs_findings
+        "n", "Next finding", partial(moving.next_finding, direction=1), needs.findings
     ),
     "previous_finding": Action(
-        "N", "Previous finding", partial(moving.next_finding, direction=-1), _needs_findings
+        "N", "Previous finding", partial(moving.next_finding, direction=-1), needs.findings
     ),
-    "findings": Action("f", "List the findings", lambda s: s.set_mode("findings"), _needs_findings),
-    "edit": Action("enter", "Edit", editing.edit, _needs_row),
-    "add": Action("a", "Add an item", editing.add, _needs_row),
-    "delete": Action("d,delete", "Delete the item", editing.delete, _needs_item),
-    "raise": Action("K,shift+up", "Move the item up", partial(editing.shift, step=-1), _needs_item),
+    "findings": Action("f", "List the findings", lambda s: s.set_mode("findings"), needs.findings),
+    "edit": Action("enter", "Edit", editing.edit, needs.row),
+    "add": Action("a", "Add an item", editing.add, needs.row),
+    "delete": Action("d,delete", "Delete the item", editing.delete, needs.item),
+    "raise": Action("K,shift+up", "Move the item up", partial(editing.shift, step=-1), needs.item),
     "lower": Action(
-        "J,shift+down", "Move the item down", partial(editing.shift, step=1), _needs_item
+        "J,shift+down", "Move the item down", partial(editing.shift, step=1), needs.item
     ),
     "move": Action(
-        "m", "Move the item to another medium", editing.move_to_medium, _needs_other_medium
+        "m", "Move the item to another medium", editing.move_to_medium, needs.other_medium
     ),
-    "comment": Action("c", "Comment for the agent", talking.comment, _needs_week),
+    "comment": Action("c", "Comment for the agent", talking.comment, needs.commentable_item),
     "kept": _grading("y", "kept"),
     "partly": _grading("p", "partly"),
     "dropped": _grading("x", "dropped"),
@@ -152,32 +105,44 @@ ACTIONS: dict[str, Action] = {
         "u,ctrl+z",
         "Undo an edit",
         partial(editing.undo, redo=False),
-        partial(_needs_step, redo=False),
+        partial(needs.step, redo=False),
     ),
     "redo": Action(
         "U,ctrl+y",
         "Redo an edit",
         partial(editing.undo, redo=True),
-        partial(_needs_step, redo=True),
+        partial(needs.step, redo=True),
     ),
     "edit_field": Action(
         "e,ctrl+o",
         "Open the field in $EDITOR",
         external.edit_field,
-        _needs_text,
+        needs.text,
         ("browse", "edit"),
     ),
     "edit_draft": Action(
         "E", "Open the whole draft in $EDITOR", external.edit_draft, modes=_NOT_TYPING
     ),
     "quota": Action("plus", "Declare a quota", editing.declare_quota, modes=_ALWAYS),
-    "search": Action("slash", "Search all panes", moving.search, _needs_row),
+    "prove": Action("P", "Prove that the cited tests bite", receipts.prove, needs.runnable_tests),
+    "audit": Action("A", "Audit past mechanisms", receipts.audit, modes=_NOT_TYPING),
+    "lower_floors": Action(
+        "L",
+        "Lower the floors for this week alone",
+        receipts.lower_floors,
+        needs.valid_week,
+        _NOT_TYPING,
+    ),
+    "accept_policy": Action(
+        "Y", "Accept the loosened policy", receipts.accept_policy, needs.loosening, _NOT_TYPING
+    ),
+    "search": Action("slash", "Search all panes", moving.search, needs.row),
     "filter": Action("F", "Show only items with findings", moving.toggle_filter),
     "zoom": Action("z", "Zoom the pane", moving.toggle_zoom),
     "history": Action("H", "History of all weeks", weeks.history, modes=_NOT_TYPING),
     "week": Action("w", "Switch week", weeks.switch_week, modes=_NOT_TYPING),
     "inbox": Action("o", "Unreviewed weeks and operator actions", weeks.inbox, modes=_NOT_TYPING),
-    "sign_off": Action("s", "Sign off the recorded week", weeks.sign_off, _needs_unreviewed_row),
+    "sign_off": Action("s", "Sign off the recorded week", weeks.sign_off, needs.unreviewed_row),
     "down": Action("down,j", "Cursor down", partial(moving.step, rows=1)),
     "up": Action("up,k", "Cursor up", partial(moving.step, rows=-1)),
     "top": Action("home,g", "First row", partial(moving.step, rows=-_FAR)),

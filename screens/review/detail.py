@@ -3,13 +3,15 @@
 from collections.abc import Iterator
 
 from ...models.findings import Finding
+from ...reports.evidence import diff_lines, spaced
 from ...reports.lines import Line, line_of
 from ...reports.week import conversation
-from .evidence import Previews, cited_at, lookup_at, try_at, verdict
+from .evidence import Previews, changes_at, cited_at, lookup_at, receipt, try_at, verdict
 from .fields import FIELDS
 from .outline import SUMMARY, Row, row_path
 from .session import Session
 
+_MOST_CHANGES = 4
 _SHOWN_IN_THE_CLAIM = ("text", "try", "summary", "kind", "reference", "status")
 
 
@@ -40,9 +42,18 @@ def detail_lines(session: Session, row: Row, previews: Previews) -> Iterator[Lin
             (" ".join(filter(None, claim)), "accent"),
             ("  ", ""),
             verdict(lookup_at(session, row.path)),
+            *receipt(session, row.path),
+        ]
+    if row.section == "priorTryReview" and (entry := session.watch.prior_try(row.medium, row.text)):
+        yield [
+            (entry.reference or "no mechanism", "accent"),
+            *spaced(entry.span, (entry.detail, "muted")),
         ]
     for field in FIELDS[row.section]:
         if field.label not in _SHOWN_IN_THE_CLAIM and (text := field.text_in(row.node).strip()):
             yield [(f"{field.label}: ", "muted"), (text, "")]
-    if choice := cited_at(session, row.path):
+    if changes := changes_at(session, row.path):
+        for change in changes[:_MOST_CHANGES]:
+            yield from diff_lines(change.name, *change.texts)
+    elif choice := cited_at(session, row.path):
         yield from previews.lines(choice)

@@ -11,6 +11,8 @@ from ...gates.week.lookup import Lookup
 from ...models.draft import Try
 from ...models.facts import Facts
 from ...models.findings import Location
+from ...models.receipts import Change
+from ...reports.evidence import novelty_span, proof_span, spaced
 from ...reports.lines import QUOTE_BAR, Line, Span
 from .session import Session
 
@@ -18,6 +20,13 @@ _MARKS: dict[str, Span] = {
     "found": ("✓ found", "good"),
     "none": ("– no mechanism to check", "muted"),
     "unknown": ("? unknown", "warn"),
+}
+
+
+_CLAIM_MARKS: dict[str, Span] = {
+    "checking": ("checking…", "muted"),
+    "unchanged": ("✗ not new", "bad"),
+    "reused": ("✗ already counted", "bad"),
 }
 
 
@@ -38,6 +47,23 @@ def verdict(lookup: Lookup | None) -> Span:
     if lookup is None:
         return "choose a kind first", "muted"
     return _MARKS.get(lookup.state, (f"✗ {lookup.state}", "bad"))
+
+
+def receipt(session: Session, path: Location) -> list[Span]:
+    """What git and a run of the test say about a Try, beyond that its reference exists."""
+    case, item = session.report.case, try_at(session, path)
+    if not (case and item):
+        return []
+    claim = case.claims.get(path)
+    if claim and claim.state in _CLAIM_MARKS:
+        return spaced(_CLAIM_MARKS[claim.state])
+    evidence = case.evidence(path, item)
+    return spaced(novelty_span(evidence.novelty), proof_span(evidence.proof)) if evidence else []
+
+
+def changes_at(session: Session, path: Location) -> tuple[Change, ...]:
+    claim = session.report.case and session.report.case.claims.get(path)
+    return claim.changes if claim else ()
 
 
 def cited_at(session: Session, path: Location) -> Choice | None:

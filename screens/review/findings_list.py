@@ -32,4 +32,8 @@ class FindingsList(OptionList):
 
 
 def _prompt(finding: Finding) -> Paragraph:
-    return Paragraph(finding_lines(finding, f"line {finding.line}"))
+    return Paragraph(
+        finding_lines(
+            finding, finding.place if finding.path[:1] == ("policy",) else f"line {finding.line}"
+        )
+    )

@@ -8,7 +8,8 @@ from ...models.draft import SECTIONS, text_key
 from ...models.findings import Finding, Location, Severity
 from ...models.text import one_line, slug
 from ...reports.lines import Line, Span
-from .progress import REVIEWED_SECTIONS, Progress
+from .progress import REVIEWED_SECTIONS
+from .session import Session
 
 SUMMARY = "summaryJa"
 TITLES: dict[str, str] = dict([(SUMMARY, "Summary"), *SECTIONS.items()])
@@ -29,6 +30,7 @@ class Row(NamedTuple):
     node: Node | None
     severity: Severity | None
     is_unseen: bool = False
+    survival: Span | None = None  # of a prior Try's mechanism
 
     @property
     def path(self) -> Location:
@@ -80,6 +82,8 @@ class Row(NamedTuple):
     def _tags(self, item: Node) -> Iterator[Span]:
         if self.section == "priorTryReview":
             yield _VERDICT_MARKS.get(slug(item.text_at(("verdict",))), ("grade?  ", "accent"))
+        if self.survival:
+            yield f"{self.survival[0]:<7} ", self.survival[1]
         if slug(item.text_at(("mechanized", "status"))) == "existing":
             yield ("existing ", "muted")
         if item.text_at(("review", "reply")):
@@ -98,19 +102,20 @@ def severities(findings: Iterable[Finding]) -> dict[Location, Severity]:
     return {row_path(finding.path): finding.severity for finding in worst_last}
 
 
-def outline(
-    document: Node, medium: str, marks: dict[Location, Severity], progress: Progress
-) -> list[Row]:
+def outline(session: Session, medium: str) -> list[Row]:
+    marks = severities(session.report.findings)
     rows: list[Row] = []
     for section in TITLES:
         path = ("media", medium, section)
-        node = document.get(path)
+        node = session.document.get(path)
         items = node.items if node and section != SUMMARY else []
         if items or section != "priorTryReview":
             rows.append(Row(medium, section, None, node, marks.get(path)))
         for position, item in enumerate(items):
-            is_unseen = section in REVIEWED_SECTIONS and not progress.has_seen(medium, item)
-            rows.append(
-                Row(medium, section, position, item, marks.get((*path, position)), is_unseen)
-            )
+            row = Row(medium, section, position, item, marks.get((*path, position)))
+            if section in REVIEWED_SECTIONS:
+                rows.append(row._replace(is_unseen=not session.progress.has_seen(medium, item)))
+            else:
+                entry = session.watch.prior_try(medium, row.text)
+                rows.append(row._replace(survival=entry and entry.span))
     return rows

@@ -10,7 +10,7 @@ from textual.message import Message
 from ...gates.week.check import Report
 from ...models.counters import Counter
 from ...models.text import counted
-from ...reports.lines import Line, Span, counter_span, line_of
+from ...reports.lines import Line, Span, Tone, counter_span, line_of
 from ..text import styled
 from ..widgets.lines_view import LinesView
 from .layout import counter_rows
@@ -58,18 +58,29 @@ class Pane(Vertical):
         self.counters.show(lines if counters else [line_of("not counted", "muted")], layout=False)
 
     def _title_line(self, report: Report, room: int) -> Line:
+        if report.case is None:
+            return [(self._heading, "strong")]
         errors = sum(finding.medium == self.medium for finding in report.errors)
-        unverified = report.unverified(self.medium)
-        long = f" · {counted(errors, 'error')}", f" · {unverified} not verified"
-        short = f" ✗{errors}", f" ?{unverified}"
-        fits = cell_len(self._heading + long[0] + (long[1] if unverified else "")) <= room
-        error_text, unverified_text = long if fits else short
-        counts: list[Span] = [
-            (error_text if report.case else "", "bad" if errors else "muted"),
-            (unverified_text if unverified else "", "warn"),
+        unverified, behind = (
+            report.unverified(self.medium),
+            report.case.mechanisms.get(self.medium, 0),
+        )
+        long = [
+            f" · {counted(errors, 'error')}",
+            f" · {unverified} not verified",
+            f" · {counted(behind, 'mechanism')}",
         ]
-        room -= sum(cell_len(text) for text, _ in counts)
-        return [(set_cell_size(self._heading, max(room, 1)).rstrip(), "strong"), *counts]
+        short = [f" ✗{errors}", f" ?{unverified}", f" · {behind} mech"]
+        # From the right, each count takes its short form until all fit.
+        if not unverified:
+            long[1] = short[1] = ""
+        forms = (long[:longs] + short[longs:] for longs in (3, 2, 1))
+        texts = next(
+            (one for one in forms if cell_len(self._heading + "".join(one)) <= room), short
+        )
+        tones: tuple[Tone, ...] = ("bad" if errors else "muted", "warn", "muted")
+        heading = set_cell_size(self._heading, max(room - cell_len("".join(texts)), 1)).rstrip()
+        return [(heading, "strong"), *zip(texts, tones, strict=True)]
 
     def on_click(self) -> None:
         self.post_message(self.Clicked(self.medium))

@@ -9,7 +9,7 @@ from textual.widgets import OptionList
 from ...gates.week.choices import Choice, choices
 from ...models.findings import Location
 from ...reports.lines import Line
-from ..text import plain
+from ..text import plain, styled
 from ..widgets.lines_view import LinesView
 from .evidence import Previews, cited_at, lookup_at, try_at, verdict
 from .session import Session
@@ -51,12 +51,14 @@ class ReferenceLookup(VerticalGroup):
         )
         offers: list[Choice | None] = []
         if is_open and kind:
-            offers += choices(session.facts.catalog, kind, typed)[:_MOST_SHOWN]
+            offers += choices(session.facts, kind, typed)[:_MOST_SHOWN]
             offers += [None] if kind == "quota" else []
         if (offers, typed) != (self._offers, self._typed):
             self._offers, self._typed = offers, typed
             labels = (
-                plain(one.reference) if one else plain("+ Declare a quota…", "accent")
+                styled([(one.reference, ""), (" · built this week" * one.is_built, "good")])
+                if one
+                else plain("+ Declare a quota…", "accent")
                 for one in offers
             )
             self._list.set_options(labels)

@@ -26,7 +26,7 @@ from .evidence import Previews
 from .fields import Field
 from .findings_list import FindingsList
 from .layout import Plan, plan_layout
-from .outline import Row, outline, severities
+from .outline import Row, outline
 from .pane import Pane
 from .row_list import RowList
 from .session import Session
@@ -57,7 +57,7 @@ class ReviewScreen(Screen[None]):
         self._pane_on_key = {str(number): pane for number, pane in enumerate(self.panes, 1)}
         self.pane = self.panes[0]
         self.mode: Mode = "browse"
-        self.is_zoomed = self.only_findings = False
+        self.is_zoomed = self.only_findings = self.is_proving = False
         self._previews = Previews(self, session, self.redraw)
         self.form: ItemForm | None = None  # built on first use, to keep start-up short
         self.findings = FindingsList()
@@ -124,12 +124,7 @@ class ReviewScreen(Screen[None]):
         return max(1, (self.app.size.height - 20) // 4)
 
     def rows_of(self, medium: str) -> list[Row]:
-        session = self.session
-        if not session.draft.is_loaded:
-            return []
-        return outline(
-            session.document, medium, severities(session.report.findings), session.progress
-        )
+        return outline(self.session, medium) if self.session.draft.is_loaded else []
 
     def redraw(self) -> None:
         """Bring all but the findings list up to date; that follows on the next tick."""

@@ -9,10 +9,9 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from ...gates.week.check import Report, check, week_in
+from ...gates.week.check import Report, check
 from ...gates.week.drafting import starting_document, with_prior_tries
-from ...gates.week.facts import gather_facts
-from ...gates.week.reading import medium_in, tidy
+from ...gates.week.reading import medium_in, tidy, week_in
 from ...gates.week.record import Outcome
 from ...gates.week.rules.supersede import REASON
 from ...ledgers.local_state import Unsent
@@ -30,10 +29,10 @@ from ...models.text import counted
 from ...models.week import Week
 from .progress import Progress
 from .undo import UndoLog
+from .watch import FactsWatch
 
 PAUSE_SECONDS = 0.3  # the draft is saved once typing pauses; the journal is written regardless
 LONGEST_UNSAVED_SECONDS = 5
-FACTS_SECONDS = 1
 
 
 class Session:
@@ -44,7 +43,8 @@ class Session:
         path = workspace.draft(week) if week else path
         if path is None or not (week or path.is_file()):
             raise RetroError(f"{path}: no such file. DRAFT is a week such as 2026-W31, or a file.")
-        self.workspace, self.facts, self.filed_under = workspace, facts, week
+        self.workspace, self.filed_under = workspace, week
+        self.watch = FactsWatch(workspace, facts)
         key = str(week or hashlib.sha256(bytes(path.resolve())).hexdigest()[:16])
         journal = workspace.local / "unsaved" / f"{key}.json"
         self.draft = SharedDraft(path, workspace.name_of(path), journal, self._start, self.prepare)
@@ -57,14 +57,20 @@ class Session:
         self.news: list[str] = []  # for the screen to announce
         self.held: int | None = None  # the item that the form has open
         self.save_failure: str | None = None
-        self.facts_failure: str | None = None
-        self.edited_at = self._gathered_at = self._saved_at = time.monotonic()
+        self._saved_at = time.monotonic()
+        self.edited_at = float("-inf")
         self.recorded_elsewhere: WeekRow | None = None
         self.choices: dict[Conflict, Choice] = {}
         self.is_choosing = False
         self.edits = UndoLog()
-        self.unsent_comment = Unsent(workspace, f"unsaved/{key}-comment")
+        self.unsent = {
+            name: Unsent(workspace, f"unsent/{key}-{name}") for name in ("comment", "reason")
+        }
         self.syncing = asyncio.Lock()
+
+    @property
+    def facts(self) -> Facts:
+        return self.watch.facts
 
     @property
     def document(self) -> Node:
@@ -144,7 +150,7 @@ class Session:
 
         Returns false if the draft, as it was moved aside, holds something that is in neither.
         """
-        await self._gather()
+        await self.watch.refresh(self.source(), self.week)
         if outcome.moved_draft and self.filed_under:
             await asyncio.to_thread(self.draft.look, outcome.moved_draft)
             self.draft.take_in(self.choices)
@@ -157,12 +163,14 @@ class Session:
 
     async def _journal(self) -> None:
         await asyncio.to_thread(self.draft.journal, self.document)
-        await asyncio.to_thread(self.unsent_comment.save)
+        for unsent in self.unsent.values():
+            await asyncio.to_thread(unsent.save)
 
     async def _take_in(self, now: bool) -> None:
         changed = await asyncio.to_thread(self.draft.look)
-        if now or changed or time.monotonic() - self._gathered_at > FACTS_SECONDS:
-            await self._gather()
+        is_typing = time.monotonic() - self.edited_at < PAUSE_SECONDS
+        if now or changed or (self.watch.is_stale and not is_typing):
+            await self.watch.refresh(self.source(), self.week, thoroughly=now)
         before, row = self.document, self.row
         if row and row.id not in self._known_rows:
             self._known_rows.add(row.id)
@@ -175,6 +183,8 @@ class Session:
             self._announce(merged.rescued)
         if self.document is not before:
             self.on_taken_in()
+        if self.report.is_pending and not self.watch.failure:
+            await self.watch.refresh(self.source(), self.week)
 
     def _announce(self, rescued: int) -> None:
         if rescued:
@@ -217,14 +227,6 @@ class Session:
                 await self._journal()
         with suppress(OSError):  # losing progress loses no work
             await asyncio.to_thread(self.progress.save, self.document)
-
-    async def _gather(self) -> None:
-        self._gathered_at = time.monotonic()
-        try:
-            self.facts = await asyncio.to_thread(gather_facts, self.workspace)
-            self.facts_failure = None
-        except (RetroError, OSError) as error:
-            self.facts_failure = explain(error)
 
     def _start(self) -> Node:
         week = self.filed_under or self.facts.policy.week_at(self.facts.now)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from ...ledgers.local_state import Remembered
-from ...models.text import counted
+from ...models.text import counted, one_line
 from ...reports.briefing import actions_to_show, operator_actions, unreviewed
 from ...reports.lines import Line, Span, line_of
 from ...reports.week import standing
@@ -27,9 +27,11 @@ def status_line(session: Session, width: int, modes: str) -> Line:
 def _verdict(session: Session) -> Line:
     report = session.report
     if session.row and session.is_as_recorded:
-        return [("✓ Recorded · ", "good"), *standing(session.row, session.facts)]
+        return [("✓ Recorded · ", "good"), *standing(session.row, session.facts)[:1]]
     if report.blockers:
         return [(f"✗ Cannot be recorded: {counted(len(report.blockers), 'error')}", "bad")]
+    if report.is_pending:
+        return [("… Checking against git", "muted")]
     return [(f"✓ Can be recorded: ctrl+s{' supersedes' if session.row else ''}", "good")]
 
 
@@ -52,8 +54,10 @@ def alarms(session: Session) -> Iterator[Line]:
         yield [("! The draft changed on disk in a field that you edited too.", "warn")]
     elif draft.is_waiting:
         yield [(f"! {draft.name} looks half-written or is gone. Waiting a moment.{kept}", "warn")]
-    if session.facts_failure:
-        yield [(f"✗ {session.facts_failure}", "bad")]
+    if reason := session.report.floors_reason:
+        yield [(f"! This week's floors were lowered: {one_line(reason)}", "warn")]
+    if session.watch.failure:
+        yield [(f"✗ {session.watch.failure}", "bad")]
 
 
 class Briefing:

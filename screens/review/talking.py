@@ -41,7 +41,7 @@ def comment(screen: ReviewScreen, at: Location | None = None) -> None:
     if waiting and not unanswered:
         lines.append([("The draft no longer holds this comment of yours.", "warn")])
     lines.append([("The week cannot be recorded until the agent replies.", "muted")])
-    unsent = session.unsent_comment
+    unsent = session.unsent["comment"]
 
     async def answered(text: str) -> None:
         workspace = session.workspace

@@ -86,9 +86,10 @@ def test_after_the_grace_a_rewrite_keeps_the_rows_media_and_floors(small, clock)
 def test_a_mediums_own_floor_binds_its_rewrite_too(small, clock):
     small.policy(SMALL_POLICY.replace("{label: Bluesky}", "{floors: {keep: 2}}"))
     small.record(small_week(keep=["One habit", "Another"]))
-    small.policy(SMALL_POLICY)
+    small.policy(SMALL_POLICY.replace("keep: 1", "keep: 3"))
     clock.now = GRACE_ENDS
-    assert small.record(small_week(), "--supersede", REASON).rules == ["floor.keep"]
+    result = small.record(small_week(), "--supersede", REASON)
+    assert "needs 2" in result.only("floor.keep")["message"]
 
 
 def test_after_the_grace_a_try_keeps_its_evidence_though_its_test_is_gone(small, clock):

@@ -3,6 +3,7 @@ import random
 import pytest
 
 from retrogate.host.commands import read_commands
+from retrogate.host.trees import Folder
 
 MAKEFILE = """\
 # comment: not a target
@@ -58,7 +59,7 @@ def commands(folder, **files):
         (folder / name.replace("_", ".")).write_bytes(
             text if isinstance(text, bytes) else text.encode()
         )
-    return read_commands(folder)
+    return read_commands(Folder(folder))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,54 @@
+"""How a policy differs from the accepted one in ways that are not plainly tighter."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from .findings import Location
+from .policy import Policy
+from .references import is_under
+
+
+@dataclass(frozen=True)
+class Loosening:
+    path: Location  # in policy.yaml
+    message: str
+    is_floor: bool = False
+
+
+def loosenings(accepted: Policy, policy: Policy) -> list[Loosening]:
+    return [*_floors(accepted, policy), *_others(accepted, policy)]
+
+
+def _floors(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
+    old, new = accepted.standard, policy.standard
+    for name in old.floors:
+        general = old.floor(name).min, new.floor(name).min
+        if general[1] < general[0]:
+            yield Loosening(
+                ("floors", name), "the {} floor fell from {} to {}".format(name, *general), True
+            )
+        for medium in (medium for medium in old.labels if medium in new.labels):
+            own = old.floor(name, medium).min, new.floor(name, medium).min
+            if own[1] < own[0] and own != general:
+                message = "{}'s {} floor fell from {} to {}".format(medium, name, *own)
+                yield Loosening(("media", medium, "floors", name), message, True)
+
+
+def _others(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
+    for medium in accepted.media:
+        if medium not in policy.media:
+            yield Loosening(("media",), f"the medium {medium} was dropped")
+    for root in policy.test_roots:
+        if not any(is_under(root, old) for old in accepted.test_roots):
+            yield Loosening(("testRoots",), f"the test roots now take in {root}")
+    if policy.grace_days > accepted.grace_days:
+        yield Loosening(
+            ("graceDays",), f"graceDays rose from {accepted.grace_days} to {policy.grace_days}"
+        )
+    if policy.timezone != accepted.timezone:
+        yield Loosening(
+            ("timezone",), f"the time zone changed from {accepted.timezone} to {policy.timezone}"
+        )
+    if policy.test_command != accepted.test_command:
+        old, new = (" ".join(one.test_command) or "none" for one in (accepted, policy))
+        yield Loosening(("testCommand",), f"the test command changed from `{old}` to `{new}`")

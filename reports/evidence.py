@@ -1,0 +1,74 @@
+"""A Try's evidence in a few words."""
+
+from difflib import unified_diff
+from functools import lru_cache
+from itertools import islice
+
+from ..models.evidence import Evidence, Novelty
+from ..models.text import counted
+from .lines import QUOTE_BAR, Line, Span, Tone, line_of
+
+_MOST_LINES_COMPARED, _MOST_LINES_SHOWN = 3000, 60
+
+_PROOFS: dict[str | None, Span] = {
+    "bites": ("✓ bites", "good"),
+    "passes": ("! passes without the work", "warn"),
+    "fails": ("✗ fails", "bad"),
+    "unknown": ("? not proved", "warn"),
+}
+
+
+def proof_span(state: str | None) -> Span:
+    return _PROOFS.get(state, ("", ""))
+
+
+def novelty_span(novelty: Novelty | None) -> Span:
+    if novelty is None or novelty.verdict is None:
+        return "", ""
+    if novelty.verdict == "unknown":
+        return "? not held against git", "warn"
+    gained = sum(
+        change.gained for change in novelty.changes if not change.name.startswith("quota ")
+    )
+    notes = (
+        f"+{counted(gained, 'line')}" * bool(gained),
+        "in the grace" * (novelty.window == "grace"),
+        "uncommitted" * novelty.uncommitted,
+    )
+    said = ", ".join(filter(None, notes))
+    return f"✓ new ({said})" if said else "✓ new", "good"
+
+
+def evidence_spans(evidence: Evidence | None) -> list[Span]:
+    if evidence is None:
+        return []
+    found: dict[str | None, Span] = {
+        "found": ("✓ found", "good"),
+        "unknown": (f"? {evidence.detail or 'not verified'}", "warn"),
+    }
+    return spaced(
+        found.get(evidence.state, ("", "")),
+        novelty_span(evidence.novelty),
+        proof_span(evidence.proof),
+    )
+
+
+def spaced(*spans: Span) -> list[Span]:
+    return [(f"  {text}", tone) for text, tone in spans if text]
+
+
+@lru_cache(maxsize=64)
+def diff_lines(name: str, before: str, after: str) -> list[Line]:
+    """A change as a short unified diff."""
+    old, new = (text.splitlines()[:_MOST_LINES_COMPARED] for text in (before, after))
+    tones: dict[str, Tone] = {"+": "good", "-": "bad"}
+    diff = list(islice(unified_diff(old, new, n=1, lineterm=""), 3, _MOST_LINES_SHOWN))
+    shown = ("…" if line.startswith("@@") else line[:300] for line in diff if line.strip(" +-"))
+    return [
+        line_of(name, "accent"),
+        *(_quoted(line, tones.get(line[0], "muted")) for line in shown),
+    ]
+
+
+def _quoted(line: str, tone: Tone) -> Line:
+    return [(QUOTE_BAR, "accent"), (line, tone)]

@@ -1,0 +1,50 @@
+"""Keeping an open week's facts fresh. The disk and git are asked in a thread, never by a key."""
+
+import asyncio
+import time
+
+from ...gates.week.facts import gather_facts, with_receipts
+from ...gates.week.reading import cited_in
+from ...ledgers.workspace import Workspace
+from ...models.document import Source
+from ...models.errors import RetroError, explain
+from ...models.facts import Facts
+from ...models.text import comparable
+from ...models.week import Week
+from ...reports.audit import Audit, Entry
+
+FACTS_SECONDS = 1
+AUDIT_SECONDS = 15  # it may have to search git's history for a rename
+
+
+class FactsWatch:
+    def __init__(self, workspace: Workspace, facts: Facts) -> None:
+        self._workspace, self.facts = workspace, facts
+        self.failure: str | None = None
+        self._prior: dict[tuple[str, str], Entry] = {}
+        self._gathered_at = self._audited_at = float("-inf")
+
+    @property
+    def is_stale(self) -> bool:
+        return time.monotonic() - self._gathered_at > FACTS_SECONDS
+
+    def prior_try(self, medium: str, text: str) -> Entry | None:
+        """What has become of a Try of the previous recorded week."""
+        return self._prior.get((medium, comparable(text)))
+
+    async def refresh(self, source: Source, week: Week | None, thoroughly: bool = False) -> None:
+        try:
+            self.facts = await asyncio.to_thread(self._gather, source, week, thoroughly)
+            self.failure = None
+        except (RetroError, OSError) as error:
+            self.failure = explain(error)
+        self._gathered_at = time.monotonic()
+
+    def _gather(self, source: Source, week: Week | None, thoroughly: bool) -> Facts:
+        facts = gather_facts(self._workspace)
+        previous = week and facts.weeks.before(week)
+        if previous and (thoroughly or time.monotonic() - self._audited_at > AUDIT_SECONDS):
+            entries = Audit(self._workspace.root, facts).of(previous)
+            self._prior = {(one.medium, comparable(one.item.text)): one for one in entries}
+            self._audited_at = time.monotonic()
+        return with_receipts(self._workspace, facts, week, cited_in(source), survey=True)

@@ -1,0 +1,82 @@
+import pytest
+
+from support import BEFORE, MIDWEEK, PREVIOUS_WEEK, a_try, small_week
+
+NAMES = ("alive", "changed", "moved", "reworked", "merged", "gone", "emptied")
+LAST_WEEK = "2024-07-24T09:00:00Z"
+
+
+def body(name, count=8):
+    return "".join(f"assert.ok({name}({number}));\n" for number in range(count))
+
+
+def states(project):
+    return {entry["reference"]: entry["state"] for entry in project.retro("audit", "--json").json}
+
+
+@pytest.fixture
+def shop(repo):
+    repo.scripts(lint="node scripts/lint.js", tally="node tally.js", old="wc -l posts")
+    repo.commit(BEFORE)
+    repo.commit(LAST_WEEK, {f"test/{name}.js": body(name) for name in NAMES})
+    tries = [a_try(name, reference=f"test/{name}.js") for name in NAMES]
+    tries += [a_try(name, "cli", name, "existing") for name in ("lint", "tally", "old")]
+    tries += [a_try("decision", "owner-decision", None, "existing")]
+    assert repo.record(small_week(PREVIOUS_WEEK, tryNext=tries)).status == 0
+    return repo
+
+
+def test_every_state(shop):
+    assert (shop.retro("audit").status, set(states(shop).values())) == (0, {"alive", "prose"})
+    for name in ("moved", "reworked", "merged", "gone"):
+        (shop.root / f"test/{name}.js").unlink()
+    shop.scripts(lint="node scripts/lint.js", count="node tally.js")
+    shop.commit(
+        MIDWEEK,
+        {
+            "test/alive.js": "// A comment changes nothing\n" + body("alive"),
+            "test/changed.js": body("changed", 9),
+            "test/reworked-2.js": body("reworked", 9),
+            "test/emptied.js": "",
+            "scripts/lint.js": "checkLinks(posts);\n",
+        },
+    )
+    shop.write("test/elsewhere/moved.js", body("moved"))
+    absorbing = a_try("absorbing", reference="test/changed.js")
+    absorbing["mechanized"]["replaces"] = ["test/merged.js"]
+    assert shop.record(small_week(tryNext=[absorbing])).status == 0
+
+    entries = shop.retro("audit", "--json").json
+    assert [entry["state"] for entry in entries] == [
+        *("alive", "changed", "moved", "moved", "merged", "gone", "gone"),
+        *("changed", "moved", "gone", "prose", "alive"),
+    ]
+    result = shop.retro("audit")
+    assert result.status == 1
+    assert "commit-gate     6 of 8 survive" in result.out
+    assert "under 4 weeks   8 of 11 survive  (not counted: 1 prose)" in result.out
+
+
+def test_what_cannot_be_read_is_unknown_and_not_gone(shop):
+    shop.write("package.json", "{")
+    assert (shop.retro("audit").status, states(shop)["lint"]) == (0, "unknown")
+
+
+def test_a_loss_stops_failing_once_a_later_week_grades_it_as_dropped(shop):
+    (shop.root / "test/gone.js").unlink()
+    shop.commit(MIDWEEK, {"test/new.js": body("new")})
+    week = small_week(tryNext=[a_try(reference="test/new.js")])
+    for verdict, options, status in [
+        ("kept", (), 1),
+        ("dropped", ("--supersede", "It was dropped after all"), 0),
+    ]:
+        week["media"]["bluesky"]["priorTryReview"] = [
+            {"try": a_try("gone")["text"], "verdict": verdict}
+        ]
+        assert shop.record(week, *options).status == 0
+        assert (shop.retro("audit").status, states(shop)["test/gone.js"]) == (status, "gone")
+
+
+def test_old_rows_without_evidence_are_audited_too(small):
+    small.append_line(small_week(tryNext=[a_try(), "Only an intention", a_try(reference="../x")]))
+    assert list(states(small).values()) == ["alive", "prose", "gone"]

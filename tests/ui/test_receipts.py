@@ -1,0 +1,80 @@
+from retrogate.gates.week.facts import gather_facts
+from retrogate.models.week import Week
+from retrogate.screens.review.session import Session
+from retrogate.screens.review.status import status_line
+
+from driving import operator
+from support import MIDWEEK, PREVIOUS_WEEK, REASON, SMALL_POLICY, a_try, small_week
+
+
+async def test_a_try_shows_its_diff_and_the_look_up_starts_with_this_weeks_work(repo):
+    repo.commit(
+        MIDWEEK,
+        {
+            "scripts/lint.js": "checkSpelling(posts);\ncheckTags(posts);\n",
+            "test/zebra.js": "run();\n",
+        },
+    )
+    repo.draft(
+        small_week(tryNext=[a_try(kind="cli", reference="lint"), a_try("other", reference=None)])
+    )
+    async with operator(repo) as ui:
+        await ui.press("end", "up")
+        assert all(
+            text in ui.screen for text in ("✓ new (+1 line)", "+checkTags(posts);", "1 mechanism")
+        )
+        await ui.press("down", "enter")
+        assert "test/zebra.js · built this week" in await ui.sees()
+        await ui.press("down", "enter")
+        assert "✓ Can be recorded" in await ui.sees()
+
+
+def test_until_git_has_answered_the_week_is_not_called_ready(repo):
+    repo.draft(small_week())
+    session = Session(repo.workspace, gather_facts(repo.workspace), Week.parse("2024-W31"))
+    assert "Checking" in "".join(text for text, _ in status_line(session, 80, ""))
+
+
+async def test_one_key_proves_the_tests(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "test -f built\n", "built": "yes"})
+    repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
+    async with operator(repo) as ui:
+        await ui.press("end", "P")
+        for worker in [one for one in ui.app.workers if one.group == "prove"]:
+            await worker.wait()
+        assert "✓ bites" in await ui.sees()
+        assert "Proved: 1 bites" in ui.screen
+
+
+async def test_a_prior_try_shows_what_became_of_it(small):
+    small.record(small_week(PREVIOUS_WEEK))
+    (small.root / "test/links.test.js").unlink()
+    async with operator(small) as ui:
+        assert "grade?  ✗ gone" in await ui.sees()
+        await ui.press("A")
+        assert "0 of 1 survive" in await ui.sees()
+
+
+async def test_the_operator_accepts_a_loosening_in_a_dialog(small):
+    small.record(small_week(PREVIOUS_WEEK))
+    small.policy(SMALL_POLICY.replace("keep: 1", "keep: 0"))
+    small.draft(small_week(keep=[]))
+    async with operator(small, size=(80, 24)) as ui:
+        await ui.press("ctrl+s", "enter")
+        assert "keep floor fell from 1 to 0" in ui.screen
+        await ui.type(f"{REASON}\n")
+        assert "✓ Can be recorded" in await ui.sees()
+    async with operator(small) as ui:
+        assert "accepted that the keep floor fell" in ui.screen
+
+
+async def test_the_operator_lowers_one_weeks_floors_in_a_dialog(small):
+    small.draft(small_week(keep=[]))
+    async with operator(small, size=(80, 24)) as ui:
+        await ui.press("L", "backspace", "0", "enter", *"Closed for the summer holiday", "enter")
+        screen = await ui.sees()
+        assert all(
+            text in screen
+            for text in ("✓ Can be recorded", "Keep 0/0", "floors were lowered: Closed")
+        )
