@@ -21,6 +21,7 @@ check: lint test
 bench: .venv/has-test ## Measure the figures in docs/speed.md
 	$(BIN)/python benchmarks/ui.py
 	$(BIN)/python benchmarks/large_repository.py
+	$(BIN)/python benchmarks/runs.py
 
 pictures: .venv/has-test ## Redraw docs/images
 	$(BIN)/python scripts/pictures.py

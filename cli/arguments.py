@@ -28,15 +28,6 @@ def parse_week(text: str) -> Week:
     return Week.parse(text)
 
 
-def whole_text(text: str) -> str:
-    """Refuse an argument whose bytes were not text in this locale."""
-    try:
-        text.encode()
-    except UnicodeError:
-        raise ValueError("it is not UTF-8") from None
-    return text
-
-
 def open_workspace() -> tuple[Workspace, Facts]:
     workspace = Workspace.find(Path.cwd())
     facts = gather_facts(workspace)

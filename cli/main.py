@@ -23,9 +23,16 @@ COMMANDS = {
     "prove": ("receipts", "Run the cited tests, with and without the week's work"),
     "audit": ("receipts", "Say whether past mechanisms are still there"),
     "policy": ("policy", "Show the rules in force; accept a loosening"),
+    "leverage": ("leverage", "Automations: build, trial, adopt, retire"),
+    "preflight": ("running", "Check a command against the protocol"),
+    "run": ("running", "Check a command, run it and record its window"),
+    "shell-init": ("running", "Give a bash script the same check and record"),
+    "runs": ("protocol", "List and compare recorded runs"),
+    "protocol": ("protocol", "Check result files; audit the protocol"),
     "refs": ("references", "List the references that a Try can cite"),
     "quota": ("references", "Declare and list stock quotas"),
 }
+_FOR_SHELL_INIT = {"run-start": ("running", ""), "run-end": ("running", "")}
 
 
 class LazyCommands(click.Group):
@@ -33,9 +40,10 @@ class LazyCommands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in COMMANDS:
+        if not (entry := (COMMANDS | _FOR_SHELL_INIT).get(cmd_name)):
             return None
-        return getattr(importlib.import_module(f".{COMMANDS[cmd_name][0]}", __package__), cmd_name)
+        module = importlib.import_module(f".{entry[0]}", __package__)
+        return getattr(module, cmd_name.replace("-", "_"))
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -1,8 +1,9 @@
-"""Standard output, standard error and the exit status. Nothing else in the package touches them."""
+"""Standard output, standard error and the exit status, and the options that all commands share."""
 
 import json
 import os
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -26,6 +27,15 @@ _STYLES: "dict[Tone, dict[str, Any]]" = {
 }
 
 
+def whole_text(text: str) -> str:
+    """Refuse an argument whose bytes were not text in this locale."""
+    try:
+        text.encode()
+    except UnicodeError:
+        raise ValueError("it is not UTF-8") from None
+    return text
+
+
 def print_lines(lines: "Iterable[Line]") -> None:
     colour = False if os.environ.get("NO_COLOR") else None  # None: only on a terminal
     for line in lines:
@@ -42,6 +52,11 @@ def _styled(text: str, tone: "Tone") -> str:
 
 def say(text: str, tone: "Tone" = "") -> None:
     print_lines([[(text, tone)]])
+
+
+def print_text(text: str) -> None:
+    """Text of our own, exactly as it is."""
+    click.echo(text, nl=False)
 
 
 def print_json(value: object) -> None:
@@ -76,6 +91,6 @@ def run(command: click.Command, arguments: list[str]) -> int:
 
 
 def _failed(arguments: list[str], message: str, status: int, week: str | None = None) -> int:
-    if "--json" in arguments:
+    if "--json" in takewhile(lambda word: word != "--", arguments):
         print_json({"ok": False, "week": week, "counters": {}, "findings": [], "error": message})
     return status

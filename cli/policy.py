@@ -16,9 +16,9 @@ from ..models.policy import Standard
 from ..models.text import slug
 from ..models.week import Week
 from ..reports.policy import floor_changes, policy_lines
-from .arguments import open_workspace, parse_week, whole_text
+from .arguments import open_workspace, parse_week
 from .operator import confirm_by_typing, require_terminal
-from .output import json_option, notice, print_json, print_lines, say
+from .output import json_option, notice, print_json, print_lines, say, whole_text
 
 
 @click.group()

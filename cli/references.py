@@ -7,8 +7,8 @@ from ..gates.week.facts import due_week, with_receipts
 from ..gates.week.quotas import declare_quota
 from ..models.references import KINDS, KINDS_WITH_REFERENCE, Kind
 from ..models.week import Week
-from .arguments import open_workspace, parse_week, whole_text
-from .output import json_option, notice, print_json, print_lines, say
+from .arguments import open_workspace, parse_week
+from .output import json_option, notice, print_json, print_lines, say, whole_text
 
 
 @click.command()

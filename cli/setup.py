@@ -8,8 +8,7 @@ import click
 from ..ledgers.policy_file import load_policy
 from ..ledgers.setup import create_workspace
 from ..ledgers.workspace import Workspace
-from .arguments import whole_text
-from .output import json_option, print_json, say
+from .output import json_option, print_json, say, whole_text
 
 
 @click.command()

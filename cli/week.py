@@ -17,9 +17,8 @@ from .arguments import (
     parse_week,
     read_source,
     resolve_draft,
-    whole_text,
 )
-from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say
+from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
 
 
 @click.command()

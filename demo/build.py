@@ -22,6 +22,8 @@ from ..models.errors import RetroError
 from ..models.policy import Floors, Policy
 from ..models.rows import Via
 from ..models.week import Week
+from .routines import add_routines
+from .runs import add_runs
 
 SAMPLE = Path(__file__).parent / "sample"
 _MARKER = "sample-shop"
@@ -51,6 +53,11 @@ class _Shop:
         self._commit("Open the shop", self._at(first, days=-3))
         for number, sample in enumerate(samples):
             self._live_week(sample, first + number, weeks_left=len(samples) - number - 1)
+        friday = self._at(first + (len(samples) - 1), days=4)
+        add_routines(workspace, friday)
+        replace_file(workspace.folder / "protocol.yaml", (SAMPLE / "protocol.yaml").read_bytes())
+        add_runs(workspace, friday)
+        self._commit("Keep ledgers of automations and runs", friday + timedelta(hours=1))
         replace_file(workspace.local / _MARKER, b"")
 
     def _live_week(self, sample: Path, week: Week, weeks_left: int) -> None:

@@ -2,22 +2,17 @@
 
 import os
 import shutil
-import signal
-import subprocess
-import tempfile
 import threading
-import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from .git import Git, GitError, environment_without_repository
+from .process import Run, run_unattended
 
 _LEFT_OUT = {".git", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
 _TOOL_CACHES = {".cache", ".vite", ".tmp"}  # in node_modules
 _LINKED_FROM_BYTES = 50_000_000
-_KEPT_OUTPUT_BYTES = 20_000
 
 
 def copy_project(root: Path, target: Path) -> Path:
@@ -84,44 +79,9 @@ def put_file(root: Path, path: str, data: bytes | None, like: Path) -> None:
             file.chmod(like.stat().st_mode | 0o600 if like.is_file() else 0o755)
 
 
-@dataclass(frozen=True)
-class Run:
-    status: int | None  # None: it did not start, or did not finish
-    output: str
-
-
 def run_in(folder: Path, command: Sequence[str], seconds: float, stop: threading.Event) -> Run:
     variables = environment_without_repository()
     # Ahead of an editable install, which points at the real project.
     search = [str(folder), str(folder / "src"), *filter(None, [variables.get("PYTHONPATH")])]
-    variables |= {
-        "PWD": str(folder),
-        "PYTHONPATH": os.pathsep.join(search),
-        "PYTHONDONTWRITEBYTECODE": "1",
-    }
-    with tempfile.TemporaryFile() as log:
-        try:
-            process = subprocess.Popen(
-                command,
-                cwd=folder,
-                env=variables,
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                start_new_session=True,
-            )
-        except OSError as error:
-            return Run(None, f"{command[0]} could not start: {error.strerror}")
-        deadline = time.monotonic() + seconds
-        try:
-            while process.poll() is None and time.monotonic() < deadline and not stop.wait(0.01):
-                pass
-            status = process.poll()
-        finally:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(process.pid, signal.SIGKILL)  # with whatever it left running
-            process.wait()
-        if status is None:
-            return Run(None, f"it did not finish in {seconds:g} seconds")
-        log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES))
-        return Run(status, log.read().decode(errors="replace"))
+    variables |= {"PYTHONPATH": os.pathsep.join(search), "PYTHONDONTWRITEBYTECODE": "1"}
+    return run_unattended(command, folder, variables, seconds, stop)

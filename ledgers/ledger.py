@@ -26,9 +26,12 @@ class Reading(Generic[RowT]):
 
 
 class Ledger(Generic[RowT]):
-    def __init__(self, file: str, as_row: Callable[[Json], RowT]) -> None:
-        """`as_row` raises ValueError for what is no row of this ledger."""
-        self.file, self.as_row = file, as_row
+    def __init__(self, file: str, as_row: Callable[[Json], RowT], is_chained: bool = True) -> None:
+        """`as_row` raises ValueError for what is no row of this ledger.
+
+        A ledger that is not chained names no parents, so appending to it reads nothing.
+        """
+        self.file, self.as_row, self.is_chained = file, as_row, is_chained
         self._last: dict[object, Reading[RowT]] = {}
 
     def path(self, workspace: Workspace) -> Path:
@@ -63,22 +66,25 @@ class Ledger(Generic[RowT]):
 
     def append(self, workspace: Workspace, content: Json, via: Via, now: datetime) -> RowT:
         """Stamp a row and put it on disk. The caller holds the workspace's lock."""
-        path, reading = self.path(workspace), self.read(workspace)
-        if reading.has_newer_format:
-            raise RetroError(
-                f"{workspace.name_of(path)} has rows from a newer retro. Upgrade first."
-            )
-        named = {parent for row in reading.rows for parent in row.texts("parents")}
         row = {
             "v": FORMAT_VERSION,
             "recordedAt": now.isoformat(timespec="seconds"),
             "via": via,
             **content,
-            "parents": sorted({row.text("id") for row in reading.rows} - named - {""}),
         }
+        if self.is_chained:
+            row["parents"] = self._heads(workspace)
         row["id"] = row_id(row)
-        _append_line(path, json.dumps(row, ensure_ascii=False).encode())
+        _append_line(self.path(workspace), json.dumps(row, ensure_ascii=False).encode())
         return self.as_row(row)
+
+    def _heads(self, workspace: Workspace) -> list[str]:
+        reading = self.read(workspace)
+        if reading.has_newer_format:
+            name = workspace.name_of(self.path(workspace))
+            raise RetroError(f"{name} has rows from a newer retro. Upgrade first.")
+        named = {parent for row in reading.rows for parent in row.texts("parents")}
+        return sorted({row.text("id") for row in reading.rows} - named - {""})
 
 
 class _NewerFormat(ValueError):
@@ -129,3 +135,5 @@ WEEKS = Ledger("weeks.jsonl", lambda data: WeekRow(data, _week_in(data)))
 QUOTAS = Ledger("quotas.jsonl", lambda data: Quota(data, _week_in(data)))
 DECISIONS = Ledger("decisions.jsonl", Row)
 PROOFS = Ledger("proofs.jsonl", Row)
+LEVERAGE = Ledger("leverage.jsonl", Row)
+RUNS = Ledger("runs.jsonl", Row, is_chained=False)

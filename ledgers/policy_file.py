@@ -10,7 +10,7 @@ from ..models.errors import RetroError
 from ..models.policy import Policy
 from ..models.shape import salvage
 from .workspace import Workspace
-from .yaml_reader import read_document
+from .yaml_reader import complaints_about, read_document
 from .yaml_writer import scalar
 
 
@@ -26,14 +26,10 @@ def read_policy(workspace: Workspace) -> tuple[Policy, Source]:
 @lru_cache(maxsize=1)  # an open UI asks every second
 def _parsed(name: str, data: bytes) -> tuple[Policy, Source]:
     source = read_document(name, data)
-    complaints = [(fault.line, fault.message, fault.fix) for fault in source.faults]
-    if root := source.root:
-        policy, misfits = salvage(Policy, root.plain())
-        complaints += [(root.nearest(bad.path).line, bad.message, bad.fix) for bad in misfits]
-        if not complaints:
-            return policy, source
-    lines = (f"{name}:{line}: {message}. {fix}" for line, message, fix in sorted(complaints))
-    raise RetroError("\n".join(lines))
+    policy, misfits = salvage(Policy, source.root and source.root.plain())
+    if complaints := complaints_about(source, misfits):
+        raise RetroError(complaints)
+    return policy, source
 
 
 def policy_text(policy: Policy) -> str:
@@ -75,8 +71,11 @@ def policy_text(policy: Policy) -> str:
         f"  maintenanceCapMinutes: {leverage.maintenance_cap_minutes}",
         f"  maxTrials: {leverage.max_trials}",
         f"  trialGraceDays: {leverage.trial_grace_days}",
-        f"  protectedHours: {_inline(leverage.protected_hours)}",
-        f"  scheduler: {leverage.scheduler}",
+        f"  trialSeconds: {leverage.trial_seconds}",
+        f'  protectedHours: {_inline(leverage.protected_hours)}  # such as ["22:00-07:00"]',
+        f"  evaluators: {json.dumps(leverage.evaluators)}  # name: [command], "
+        "which exits 0 for value",
+        f"  scheduler: {leverage.scheduler}  # systemd, launchd or cron",
     )
     return "\n".join(lines) + "\n"
 

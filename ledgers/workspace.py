@@ -1,10 +1,10 @@
 """Where things are in a project's `.retro` folder."""
 
-from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..host.lock import locked
 from ..models.errors import RetroError
 from ..models.week import Week
 
@@ -69,16 +69,9 @@ class Workspace:
         path = path.absolute()
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
-    @contextmanager
-    def locked(self) -> Generator[None]:
-        """Be the only writer of the ledgers. The lock dies with its process."""
-        from filelock import FileLock, Timeout  # slow to import, and readers never lock
-
-        self.local.mkdir(exist_ok=True)
-        try:
-            with FileLock(self.local / "ledgers.lock", timeout=LOCK_SECONDS):
-                yield
-        except Timeout:
-            raise RetroError(
-                f"another retro has held the ledgers' lock for {LOCK_SECONDS} seconds. Try again."
-            ) from None
+    def locked(self) -> AbstractContextManager[None]:
+        """Be the only writer of the ledgers."""
+        busy = RetroError(
+            f"another retro has held the ledgers' lock for {LOCK_SECONDS} seconds. Try again."
+        )
+        return locked(self.local / "ledgers.lock", LOCK_SECONDS, busy)

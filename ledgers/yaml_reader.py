@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -12,6 +12,7 @@ from ruamel.yaml.reader import ReaderError
 from ..host.files import decode
 from ..models.document import Node, Source
 from ..models.findings import Finding, Location
+from ..models.shape import Misfit
 from ..models.text import quoted
 from . import yaml_faults as faults
 from .yaml_events import MAX_DEPTH, Event, TooDeep, parse_events
@@ -42,6 +43,16 @@ def read_document(name: str, data: bytes) -> Source:
     except _Unreadable as stop:
         root, found = None, stop.findings
     return Source(name, root, tuple(replace(fault, file=name) for fault in found))
+
+
+def complaints_about(source: Source, misfits: Iterable[Misfit]) -> str:
+    """All that is wrong with a settings file, a line each; nothing if it is sound."""
+    complaints = [(fault.line, fault.message, fault.fix) for fault in source.faults]
+    if root := source.root:
+        complaints += [(root.nearest(one.path).line, one.message, one.fix) for one in misfits]
+    return "\n".join(
+        f"{source.name}:{line}: {message}. {fix}" for line, message, fix in sorted(complaints)
+    )
 
 
 def _text(data: bytes) -> str:
@@ -121,7 +132,8 @@ class _Builder:
         beside = ""
         if self._comments and self._comments[0].line == first.line and first.kind != "MappingStart":
             beside = self._comments.popleft().text
-        return Node(self._value(path, first.line), first.line, first.column, tuple(above), beside)
+        is_quoted, value = bool(self._events[0].style), self._value(path, first.line)
+        return Node(value, first.line, first.column, tuple(above), beside, is_quoted=is_quoted)
 
     def _value(self, path: Location, line: int) -> str | list[Node] | dict[str, Node] | None:
         event = self._events.popleft()

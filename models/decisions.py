@@ -31,6 +31,11 @@ class Decisions:
             row for row in self.rows if row.text("action") in ("baseline", "accept-policy")
         )
 
+    @cached_property
+    def limits(self) -> list[Row]:
+        """Each policy whose limits on automations became binding. The last is in force."""
+        return in_order(self.of("limits"))
+
     def week_floors(self, week: Week | None) -> Row | None:
         """The operator's lowering of the floors for this week alone."""
         rows = in_order(row for row in self.of("week-floors") if row.text("week") == str(week))

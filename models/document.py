@@ -6,6 +6,7 @@ beside, so it follows that item through an edit. Edits return a new tree that sh
 
 import itertools
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -13,6 +14,9 @@ from .findings import Finding, Location
 
 Plain = str | Sequence["Plain"] | Mapping[str, "Plain"] | None
 
+_LITERAL = re.compile(
+    r"(?i:true|false)|-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?"
+)
 _uids = itertools.count(1)
 
 
@@ -24,6 +28,7 @@ class Node:
     above: tuple[str, ...] = ()  # whole comment lines; "" is a blank line
     beside: str = ""
     below: tuple[str, ...] = ()  # on the root: what follows the last entry
+    is_quoted: bool = False
     uid: int = field(default_factory=lambda: next(_uids))  # survives edits, moves and merges
 
     @classmethod
@@ -55,6 +60,15 @@ class Node:
         if isinstance(self.value, list):
             return [node.plain() for node in self.value]
         return self.value
+
+    def typed(self) -> object:
+        """As JSON means it: unquoted numbers and booleans are not text."""
+        if isinstance(self.value, dict):
+            return {key: node.typed() for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.typed() for node in self.value]
+        is_literal = self.value and not self.is_quoted and _LITERAL.fullmatch(self.value)
+        return json.loads(self.value.lower()) if self.value and is_literal else self.value
 
     def walk(self, path: Location = ()) -> "Iterator[tuple[Location, Node]]":
         yield path, self

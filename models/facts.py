@@ -7,7 +7,8 @@ from functools import cached_property
 
 from .decisions import Decisions
 from .document import Source
-from .loosening import Loosening, loosenings
+from .leverage import Board
+from .loosening import Loosening, limit_loosenings, loosenings, within_limits
 from .policy import Policy, Standard
 from .receipts import Receipts
 from .rows import Quota, Row, WeekRow, Weeks, standard_in
@@ -65,6 +66,7 @@ class Facts:
     decisions: Decisions
     quota_rows: list[Quota]
     proofs: list[Row]
+    leverage_rows: list[Row]
     policy_source: Source
     notices: tuple[str, ...]  # ledger lines that were skipped
     receipts: Receipts | None = None  # None: git has not been asked yet
@@ -82,7 +84,39 @@ class Facts:
 
     @cached_property
     def loosenings(self) -> list[Loosening]:
-        return loosenings(self.accepted_policy, self.policy) if self.accepted_policy else []
+        of_weeks = loosenings(self.accepted_policy, self.policy) if self.accepted_policy else []
+        return list(dict.fromkeys((*of_weeks, *self.limit_loosenings)))
+
+    @cached_property
+    def board(self) -> Board:
+        return Board(self.leverage_rows)
+
+    @cached_property
+    def accepted_limits(self) -> Policy | None:
+        """None until there has been a trial."""
+        if not (
+            self.decisions.limits
+            and any(row.text("status") == "trial" for row in self.leverage_rows)
+        ):
+            return None
+        return salvage(Policy, self.decisions.limits[-1].data.get("policy"))[0]
+
+    @cached_property
+    def limit_loosenings(self) -> list[Loosening]:
+        return (
+            list(limit_loosenings(self.accepted_limits, self.policy))
+            if self.accepted_limits
+            else []
+        )
+
+    @cached_property
+    def limits(self) -> Policy:
+        """What routines run under: a loosening has no effect until the operator accepts it."""
+        return (
+            within_limits(self.accepted_limits, self.policy)
+            if self.accepted_limits
+            else self.policy
+        )
 
     def settled_row(self, week: Week | None) -> WeekRow | None:
         """The week's winning row, once its grace has passed and it binds any rewrite."""

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from .findings import Location
-from .policy import Policy
+from .policy import Leverage, Policy
 from .references import is_under
+from .schedule import minutes_in
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,49 @@ def _others(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
         yield Loosening(
             ("graceDays",), f"graceDays rose from {accepted.grace_days} to {policy.grace_days}"
         )
+    yield from _zone(accepted, policy)
+    if policy.test_command != accepted.test_command:
+        old, new = (" ".join(one.test_command) or "none" for one in (accepted, policy))
+        yield Loosening(("testCommand",), f"the test command changed from `{old}` to `{new}`")
+
+
+def _zone(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
     if policy.timezone != accepted.timezone:
         yield Loosening(
             ("timezone",), f"the time zone changed from {accepted.timezone} to {policy.timezone}"
         )
-    if policy.test_command != accepted.test_command:
-        old, new = (" ".join(one.test_command) or "none" for one in (accepted, policy))
-        yield Loosening(("testCommand",), f"the test command changed from `{old}` to `{new}`")
+
+
+_CEILINGS = ("maintenanceCapMinutes", "maxTrials", "trialGraceDays", "trialSeconds")
+
+
+def limit_loosenings(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
+    """The same for the limits on automations, which bind from the first trial on."""
+    old, new = (one.leverage.model_dump(by_alias=True) for one in (accepted, policy))
+    for name in _CEILINGS:
+        if new[name] > old[name]:
+            yield Loosening(("leverage", name), f"{name} rose from {old[name]} to {new[name]}")
+    if minutes_in(old["protectedHours"]).keys() - minutes_in(new["protectedHours"]).keys():
+        yield Loosening(
+            ("leverage", "protectedHours"),
+            f"the protected hours no longer cover {', '.join(old['protectedHours'])}",
+        )
+    for name, command in new["evaluators"].items():
+        if old["evaluators"].get(name) != command:
+            yield Loosening(
+                ("leverage", "evaluators", name),
+                f"the evaluator {name} is now `{' '.join(command)}`",
+            )
+    yield from _zone(accepted, policy)
+
+
+def within_limits(accepted: Policy, policy: Policy) -> Policy:
+    """The policy with every loosening of those limits undone, and every tightening kept."""
+    old, new = (one.leverage.model_dump(by_alias=True) for one in (accepted, policy))
+    new |= {name: min(old[name], new[name]) for name in _CEILINGS}
+    new["protectedHours"] = list(dict.fromkeys(old["protectedHours"] + new["protectedHours"]))
+    new["evaluators"] = {
+        name: one for name, one in old["evaluators"].items() if name in new["evaluators"]
+    }
+    leverage = Leverage.model_validate(new)
+    return policy.model_copy(update={"leverage": leverage, "timezone": accepted.timezone})

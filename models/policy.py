@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, field_validator
 
 from .references import canonical_path, leaves_project
 from .shape import Shape, Unfit, one_of
-from .text import closest, did_you_mean, quoted, slug
+from .text import closest, comparable, did_you_mean, quoted, slug
 from .week import Week
 
 MAX_MEDIA = 9
@@ -145,7 +145,8 @@ def _test_root(typed: str) -> str:
     return root
 
 
-def _hours(span: str) -> str:
+def _hours(typed: str) -> str:
+    span = re.sub(r"\s*[-–~〜]\s*", "-", comparable(typed)).replace("24:00", "00:00")
     if not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d-([01]?\d|2[0-3]):[0-5]\d", span):
         raise Unfit(f"({quoted(span)}) is not a span of hours", "Write it as 22:00-07:00.")
     return span
@@ -154,7 +155,9 @@ def _hours(span: str) -> str:
 class Leverage(Shape):
     maintenance_cap_minutes: Count = 120
     max_trials: Count = 2
-    trial_grace_days: Count = 14
+    trial_grace_days: Annotated[int, Field(ge=0, le=3650)] = 14
+    trial_seconds: Annotated[int, Field(ge=1)] = 600
+    evaluators: dict[str, list[str]] = {}
     protected_hours: list[Annotated[str, AfterValidator(_hours)]] = []
     scheduler: Annotated[Scheduler, one_of(get_args(Scheduler))] = "auto"
 

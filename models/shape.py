@@ -113,6 +113,7 @@ _EXPECTED = {
     "list_type": ("a list", "Write each entry on its own line, after `- `."),
     "dict_type": ("a mapping", "Write each entry on its own line, as `name:`."),
     "int_parsing": ("a whole number", "Write it in digits."),
+    "bool_parsing": ("true or false", "Write one of the two."),
     "int_type": ("a whole number", "Write it in digits."),
 }
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from ..models.facts import Facts
+from ..models.leverage import Event
 from ..models.rows import Row, WeekRow
 from ..models.text import quoted
 
@@ -31,7 +32,21 @@ def operator_actions(facts: Facts) -> list[OperatorAction]:
         if row.via == "tui"
     ]
     actions += filter(None, map(_decision, facts.decisions.rows))
+    actions += (
+        _at_the_gate(row, event) for row, event in facts.board.events if event.by == "operator"
+    )
     return sorted(actions, key=lambda one: one.row.recorded_at or datetime.max.replace(tzinfo=UTC))
+
+
+def _at_the_gate(row: Row, event: Event) -> OperatorAction:
+    words = {
+        "win": f"logged a win for {event.name}",
+        "live": f"made {event.name} live",
+        "trial": f"started {event.name} on trial, unconfined",
+    }
+    return OperatorAction(
+        row, words.get(event.status or event.event or "", f"{event.event}d routines")
+    )
 
 
 def _decision(row: Row) -> OperatorAction | None:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from ..models.evidence import Evidence, Novelty
 from ..models.text import counted
-from .lines import QUOTE_BAR, Line, Span, Tone, line_of
+from .lines import QUOTE_BAR, Line, Span, Tone, line_of, spaced
 
 _MOST_LINES_COMPARED, _MOST_LINES_SHOWN = 3000, 60
 
@@ -51,10 +51,6 @@ def evidence_spans(evidence: Evidence | None) -> list[Span]:
         novelty_span(evidence.novelty),
         proof_span(evidence.proof),
     )
-
-
-def spaced(*spans: Span) -> list[Span]:
-    return [(f"  {text}", tone) for text, tone in spans if text]
 
 
 @lru_cache(maxsize=64)

@@ -1,14 +1,16 @@
 """Styled text that the command line and the UI both show, each in its own way."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from rich.cells import cell_len, set_cell_size
 
-from ..gates.week.check import Report
 from ..models.counters import Counter
 from ..models.findings import Finding
 from ..models.text import counted
+
+if TYPE_CHECKING:
+    from ..gates.week.check import Report
 
 Tone = Literal["", "strong", "muted", "good", "bad", "warn", "accent"]
 Span = tuple[str, Tone]
@@ -23,6 +25,10 @@ def line_of(text: str, tone: Tone = "") -> Line:
 
 def labelled(label: str, text: str, tone: Tone = "muted") -> Line:
     return [(label, tone), (text, "")]
+
+
+def spaced(*spans: Span) -> list[Span]:
+    return [(f"  {text}", tone) for text, tone in spans if text]
 
 
 def counter_span(counter: Counter) -> Span:
@@ -44,7 +50,7 @@ def finding_lines(finding: Finding, place: str) -> list[Line]:
     return [*lines, [("  fix: ", "muted"), (finding.fix, "")]]
 
 
-def counter_table(report: Report) -> Iterator[Line]:
+def counter_table(report: "Report") -> Iterator[Line]:
     if report.case is None:
         return
     table: list[Line] = []

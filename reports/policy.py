@@ -23,6 +23,11 @@ def policy_lines(facts: Facts) -> Iterator[Line]:
     yield labelled("Time zone: ", f"{policy.timezone}, with {policy.grace_days} days of grace")
     yield labelled("Test roots: ", ", ".join(policy.test_roots))
     yield labelled("Test command: ", " ".join(policy.test_command) or "none")
+    limits = policy.leverage.model_dump(by_alias=True).items()
+    yield labelled(
+        "Leverage: ",
+        ", ".join(f"{name} {value}" for name, value in limits if value not in ([], {})),
+    )
     yield line_of("Floors:", "muted")
     for name, floor in standard.floors.items():
         own = {medium: standard.floor(name, medium).min for medium in standard.labels}
@@ -33,7 +38,7 @@ def policy_lines(facts: Facts) -> Iterator[Line]:
     for row in facts.decisions.of("week-floors"):
         yield [(f"{row.text('week')} has lowered floors: ", "warn"), (row.text("reason"), "")]
     yield []
-    if facts.accepted_policy is None:
+    if facts.accepted_policy is None and not facts.loosenings:
         yield line_of("The policy is being set up. The first recorded week makes it the baseline.")
     elif facts.loosenings:
         yield line_of("Not accepted by the operator, so no week can be recorded:", "bad")

@@ -26,7 +26,11 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
     for name in list(os.environ):
-        if name.startswith(("XDG_", "GIT_D", "GIT_I", "GIT_W")) or name in ("NO_COLOR", "VISUAL"):
+        if name.startswith(("XDG_", "GIT_D", "GIT_I", "GIT_W")) or name in (
+            "NO_COLOR",
+            "VISUAL",
+            "PROTOCOL_OVERRIDE",
+        ):
             monkeypatch.delenv(name)
 
 

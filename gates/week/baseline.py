@@ -24,6 +24,23 @@ def raise_baseline(workspace: Workspace, facts: Facts, via: Via) -> None:
         _append_policy(workspace, facts, {"action": "baseline"}, via)
 
 
+def raise_limits(workspace: Workspace, facts: Facts, via: Via) -> None:
+    """Make the policy's limits on automations the ones to hold to."""
+    accepted = facts.accepted_limits
+    if accepted is None or (accepted.leverage, accepted.timezone) != (
+        facts.policy.leverage,
+        facts.policy.timezone,
+    ):
+        earlier = [row.id for row in facts.decisions.limits[-1:]]
+        policy = {key: facts.policy.in_full()[key] for key in ("timezone", "leverage")}
+        DECISIONS.append(
+            workspace,
+            {"action": "limits", "policy": policy, "supersedes": earlier},
+            via,
+            facts.local_now,
+        )
+
+
 def reason_floor(facts: Facts) -> Floor:
     """From the accepted policy, or lowering this very floor would need no reason."""
     return (facts.accepted_policy or facts.policy).standard.floor("overrideReason")
@@ -37,9 +54,12 @@ def accept_policy(workspace: Workspace, shown: list[Loosening], reason: str, via
         if facts.loosenings != shown:
             raise Refused("the policy has changed since it was shown. Nothing was accepted.")
         changes = [loosening.message for loosening in shown]
-        return _append_policy(
+        row = _append_policy(
             workspace, facts, {"action": "accept-policy", "reason": reason, "changes": changes}, via
         )
+        if facts.limit_loosenings:
+            raise_limits(workspace, facts, via)
+        return row
 
 
 def lowered(standard: Standard, floors: Mapping[str, int]) -> Standard:

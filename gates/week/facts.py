@@ -8,7 +8,7 @@ from ...host import clock
 from ...host.commands import read_commands
 from ...host.test_files import scan_tests
 from ...host.trees import Folder
-from ...ledgers.ledger import DECISIONS, PROOFS, QUOTAS, WEEKS
+from ...ledgers.ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS
 from ...ledgers.policy_file import read_policy
 from ...ledgers.workspace import Workspace
 from ...models.decisions import Decisions
@@ -27,6 +27,7 @@ def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
     policy, policy_source = read_policy(workspace)
     weeks, quotas = WEEKS.read(workspace), QUOTAS.read(workspace)
     decisions, proofs = DECISIONS.read(workspace), PROOFS.read(workspace)
+    leverage = LEVERAGE.read(workspace)
     catalog = Catalog(
         scan_tests(workspace.root, policy.test_roots),
         read_commands(Folder(workspace.root)),
@@ -40,8 +41,15 @@ def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
         decisions=Decisions(decisions.rows),
         quota_rows=quotas.rows,
         proofs=proofs.rows,
+        leverage_rows=leverage.rows,
         policy_source=policy_source,
-        notices=(*weeks.notices, *quotas.notices, *decisions.notices, *proofs.notices),
+        notices=(
+            *weeks.notices,
+            *quotas.notices,
+            *decisions.notices,
+            *proofs.notices,
+            *leverage.notices,
+        ),
     )
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ...host import clock
 from ...host.git import GitError
-from ...host.scratch import Run, copy_project, put_file, run_in
+from ...host.process import Run
+from ...host.scratch import copy_project, put_file, run_in
 from ...host.trees import Folder, history
 from ...ledgers.ledger import PROOFS
 from ...ledgers.workspace import Workspace

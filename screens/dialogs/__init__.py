@@ -7,25 +7,29 @@ if TYPE_CHECKING:
     from .comment import CommentDialog
     from .dialog import Question
     from .floors import FloorsDialog
+    from .form import FormDialog
     from .picker import Entry, Picker
-    from .quota import QuotaDialog
     from .reason import ReasonDialog
 
 __all__ = [
     "CommentDialog",
     "Entry",
     "FloorsDialog",
+    "FormDialog",
     "Picker",
     "Question",
-    "QuotaDialog",
     "ReasonDialog",
 ]
 
-_MODULES = dict(
-    zip(
-        __all__, ("comment", "picker", "floors", "picker", "dialog", "quota", "reason"), strict=True
-    )
-)
+_MODULES = {
+    "CommentDialog": "comment",
+    "Entry": "picker",
+    "FloorsDialog": "floors",
+    "FormDialog": "form",
+    "Picker": "picker",
+    "Question": "dialog",
+    "ReasonDialog": "reason",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -140,6 +140,10 @@ ACTIONS: dict[str, Action] = {
     "filter": Action("F", "Show only items with findings", moving.toggle_filter),
     "zoom": Action("z", "Zoom the pane", moving.toggle_zoom),
     "history": Action("H", "History of all weeks", weeks.history, modes=_NOT_TYPING),
+    "leverage": Action("V", "Leverage: automations and trials", weeks.leverage, modes=_NOT_TYPING),
+    "runs": Action(
+        "R", "Runs, overrides and the protocol's audit", weeks.runs, needs.valid_week, _NOT_TYPING
+    ),
     "week": Action("w", "Switch week", weeks.switch_week, modes=_NOT_TYPING),
     "inbox": Action("o", "Unreviewed weeks and operator actions", weeks.inbox, modes=_NOT_TYPING),
     "sign_off": Action("s", "Sign off the recorded week", weeks.sign_off, needs.unreviewed_row),

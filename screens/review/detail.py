@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ...models.findings import Finding
-from ...reports.evidence import diff_lines, spaced
-from ...reports.lines import Line, line_of
+from ...reports.evidence import diff_lines
+from ...reports.lines import Line, line_of, spaced
 from ...reports.week import conversation
 from .evidence import Previews, changes_at, cited_at, lookup_at, receipt, try_at, verdict
 from .fields import FIELDS

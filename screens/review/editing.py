@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from ...gates.week import quotas
 from ...gates.week.drafting import blank_item
 from ...models.document import Node
 from ...models.text import quoted
@@ -143,4 +144,17 @@ def declare_quota(screen: ReviewScreen) -> None:
         await screen.sync(now=True)
         screen.say(f"Declared a quota for {week}.", "good")
 
-    screen.ask(dialogs.QuotaDialog(session.workspace, str(week), screen.pane.medium), declared)
+    def declare(texts: list[str]) -> Week:
+        name, target, typed_week, medium = texts
+        if not target.isdecimal():
+            raise ValueError("the target must be a whole number.")
+        terms = Week.parse(typed_week), name, int(target), medium
+        return quotas.declare_quota(session.workspace, *terms, "tui").week
+
+    fields = {
+        "What is counted": "",
+        "Target": "",
+        "Week": str(week),
+        "Medium (optional)": screen.pane.medium,
+    }
+    screen.ask(dialogs.FormDialog("Declare a quota", (), "Declare", fields, declare), declared)

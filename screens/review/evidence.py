@@ -12,8 +12,8 @@ from ...models.draft import Try
 from ...models.facts import Facts
 from ...models.findings import Location
 from ...models.receipts import Change
-from ...reports.evidence import novelty_span, proof_span, spaced
-from ...reports.lines import QUOTE_BAR, Line, Span
+from ...reports.evidence import novelty_span, proof_span
+from ...reports.lines import QUOTE_BAR, Line, Span, spaced
 from .session import Session
 
 _MARKS: dict[str, Span] = {

@@ -56,6 +56,14 @@ def alarms(session: Session) -> Iterator[Line]:
         yield [(f"! {draft.name} looks half-written or is gone. Waiting a moment.{kept}", "warn")]
     if reason := session.report.floors_reason:
         yield [(f"! This week's floors were lowered: {one_line(reason)}", "warn")]
+    if changed := session.watch.changed_routines:
+        yield [
+            (
+                f"! Files have changed under {', '.join(changed)} since you approved "
+                "it. V shows which.",
+                "warn",
+            )
+        ]
     if session.watch.failure:
         yield [(f"✗ {session.watch.failure}", "bad")]
 
@@ -85,6 +93,8 @@ class Briefing:
                 (f"{waiting[-1].week}{more}: recorded headlessly, not yet reviewed.", "warn"),
                 (" o opens, esc hides", "muted"),
             ]
+        if exceptions := self._session.watch.exceptions:
+            yield [(f"Protocol: {exceptions}.", "warn"), (" R opens", "muted")]
         hidden = max(len(self.actions) - most_actions, 0)
         for number, action in enumerate(self.actions[hidden:]):
             more = f" (+{hidden}: o)" if hidden and not number else ""

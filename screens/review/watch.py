@@ -3,6 +3,7 @@
 import asyncio
 import time
 
+from ...gates.leverage.files import changed_files
 from ...gates.week.facts import gather_facts, with_receipts
 from ...gates.week.reading import cited_in
 from ...ledgers.workspace import Workspace
@@ -21,6 +22,8 @@ class FactsWatch:
     def __init__(self, workspace: Workspace, facts: Facts) -> None:
         self._workspace, self.facts = workspace, facts
         self.failure: str | None = None
+        self.changed_routines: list[str] = []
+        self.exceptions = ""  # to the protocol, in the week
         self._prior: dict[tuple[str, str], Entry] = {}
         self._gathered_at = self._audited_at = float("-inf")
 
@@ -43,8 +46,22 @@ class FactsWatch:
     def _gather(self, source: Source, week: Week | None, thoroughly: bool) -> Facts:
         facts = gather_facts(self._workspace)
         previous = week and facts.weeks.before(week)
-        if previous and (thoroughly or time.monotonic() - self._audited_at > AUDIT_SECONDS):
-            entries = Audit(self._workspace.root, facts).of(previous)
+        if thoroughly or time.monotonic() - self._audited_at > AUDIT_SECONDS:
+            root, items = self._workspace.root, facts.board.items.values()
+            self.changed_routines = [
+                item.name for item in items if changed_files(root, facts, item)
+            ]
+            entries = Audit(root, facts).of(previous) if previous else []
             self._prior = {(one.medium, comparable(one.item.text)): one for one in entries}
+            self.exceptions = self._exceptions(facts, week) if week else ""
             self._audited_at = time.monotonic()
         return with_receipts(self._workspace, facts, week, cited_in(source), survey=True)
+
+    def _exceptions(self, facts: Facts, week: Week) -> str:
+        from ...reports.runs import exceptions_in, week_of_runs
+
+        try:
+            shown = week_of_runs(self._workspace, facts.policy, week)
+        except RetroError:
+            return "it cannot be read, so nothing runs"
+        return exceptions_in(*shown, since=week.start(facts.policy.zone))

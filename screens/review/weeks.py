@@ -87,6 +87,22 @@ def history(screen: ReviewScreen, start_at: Week | None = None) -> None:
     screen.ask(shown, lambda week: open_week(screen, week))
 
 
+def leverage(screen: ReviewScreen) -> None:
+    from ..leverage import LeverageScreen
+
+    screen.app.push_screen(LeverageScreen(screen.session.workspace))
+
+
+async def runs(screen: ReviewScreen) -> None:
+    from ...reports.runs import week_of_runs
+    from ..runs import RunsScreen
+
+    session = screen.session
+    if week := session.week:
+        shown = await asyncio.to_thread(week_of_runs, session.workspace, session.facts.policy, week)
+        screen.app.push_screen(RunsScreen(week, *shown))
+
+
 def inbox(screen: ReviewScreen) -> None:
     waiting, briefing = unreviewed(screen.session.facts), screen.briefing
     lines: list[Line] = [[("Done as the operator. Was each of these you?", "strong")]]

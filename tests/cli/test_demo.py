@@ -18,7 +18,7 @@ def test_the_demo_is_a_few_fixes_short_of_passing(demo):
         "prior.ungraded",
     ]
     assert [row["week"] for row in demo.rows()] == ["2024-W28", "2024-W29", "2024-W29", "2024-W30"]
-    assert demo.git("status", "--porcelain") == "?? .retro/drafts/\n"
+    assert demo.git("status", "--porcelain") == ""
 
 
 @pytest.mark.skipif(not shutil.which("node"), reason="needs node")

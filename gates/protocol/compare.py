@@ -1,0 +1,46 @@
+"""Whether two runs may be compared."""
+
+from collections.abc import Iterator, Sequence
+
+from ...models.errors import RetroError
+from ...models.protocol import Protocol, Rule, Violation
+from ...models.rows import mapping
+from ...models.runs import Run
+from ...models.secrets import MASK
+from .commands import as_compared, values_of
+
+
+def find_run(runs: Sequence[Run], prefix: str) -> Run:
+    found = [run for run in runs if prefix and run.start.id.startswith(prefix.lower())]
+    if len(found) != 1:
+        raise RetroError(
+            f"{len(found) or 'no'} runs have an id that begins with {prefix}. "
+            "`retro runs` lists them."
+        )
+    return found[0]
+
+
+def differences(protocol: Protocol, runs: tuple[Run, Run]) -> Iterator[Violation]:
+    """By today's rules, and by those in force at either run: deleting a rule frees nothing."""
+    then = (mapping(run.start.data.get("sameAcrossRuns")) for run in runs)
+    why = "The rule was in force when one of these ran"
+    rules = {str(flag): Rule(id=id, why=why) for recorded in then for id, flag in recorded.items()}
+    for rule in protocol.rules:
+        if (
+            rule.flag
+            and rule.same_across_runs
+            and any(rule.applies_to(run.command) for run in runs)
+        ):
+            rules[rule.flag] = rule
+    for flag, rule in rules.items():
+        one, other = (values_of(flag, run.command) for run in runs)
+        shown = " and ".join(
+            ", ".join(str(as_compared(value)) for value in values) or "not given"
+            for values in (one, other)
+        )
+        if MASK in shown:
+            yield Violation(
+                rule, f"{flag} was masked as a secret, so it cannot be shown to be the same"
+            )
+        elif list(map(as_compared, one)) != list(map(as_compared, other)):
+            yield Violation(rule, f"{flag} differs: {shown}")

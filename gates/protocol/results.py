@@ -1,0 +1,47 @@
+"""The rules about result files."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from ...host.trees import Folder
+from ...models.equation import Equation
+from ...models.protocol import Protocol, Rule, Violation
+from ...models.rows import sequence
+
+
+def files_of(rule: Rule, root: Path) -> list[str]:
+    pattern = rule.files and (f"{rule.files}/*" if rule.files.endswith("**") else rule.files)
+    return Folder(root).glob(pattern) if pattern else []
+
+
+def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
+    from ...host.json_schema import Validator
+    from ...host.records import Unreadable, records_in
+
+    unreadable: set[str] = set()
+    for rule in protocol.rules:
+        validator = None if rule.record_schema is None else Validator(rule.record_schema)
+        equation = Equation.parse(rule.equation) if rule.equation else None
+        for file in files_of(rule, root):
+            for line, content in records_in(root / file):
+                place = f"{file}:{line}" if line else file
+                if isinstance(content, Unreadable):
+                    if place not in unreadable:
+                        yield Violation(rule, f"it cannot be read: {content}", place)
+                    unreadable.add(place)
+                    continue
+                for where, record in _each_record(rule, place, content):
+                    messages = validator.failures(record) if validator else []
+                    messages += filter(
+                        None, [equation and equation.failure(record, rule.tolerance)]
+                    )
+                    yield from (Violation(rule, message, where) for message in messages)
+
+
+def _each_record(rule: Rule, place: str, content: object) -> list[tuple[str, object]]:
+    """A list is a list of records, unless the schema speaks of the list itself."""
+    schema = rule.record_schema or {}
+    records = sequence(content)
+    if records is not content or schema.get("type") == "array" or "items" in schema:
+        return [(place, content)]
+    return [(f"{place}[{index}]", record) for index, record in enumerate(records)]

@@ -1,0 +1,78 @@
+"""JSON Schema, with nothing ever fetched."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+from jsonschema import Draft202012Validator, validators
+from referencing import Registry
+from referencing.exceptions import Unresolvable
+
+from ..models.findings import Location, dotted
+from ..models.rows import Json, mapping, sequence
+from ..models.text import closest, did_you_mean, one_line
+
+_ANNOTATIONS = {
+    "title",
+    "description",
+    "default",
+    "examples",
+    "then",
+    "else",
+    "definitions",
+    "deprecated",
+}
+
+
+def _dialect(schema: Json) -> Any:
+    named = {"$schema": str(schema.get("$schema", ""))}
+    return cast("Any", validators).validator_for(named, default=Draft202012Validator)
+
+
+def schema_faults(schema: Json) -> Iterator[tuple[Location, str]]:
+    dialect = _dialect(schema)
+    checker = dialect(dialect.META_SCHEMA, format_checker=dialect.FORMAT_CHECKER)
+    for error in checker.iter_errors(schema):
+        yield tuple(error.absolute_path), _short(error.message)
+    for path, reference in _references(schema, ()):
+        if not reference.startswith("#"):
+            yield path, f"{_short(reference)} is outside this schema, and nothing is fetched"
+    # JSON Schema ignores a word that it does not know, so a slip would switch the rule off.
+    for key in schema.keys() - dialect.VALIDATORS.keys() - _ANNOTATIONS:
+        if not key.startswith(("$", "x-")) and (near := closest(key, dialect.VALIDATORS, 0.85)):
+            yield (key,), f"{key} is no keyword. {did_you_mean(near).rstrip('? ')}"
+
+
+def _references(value: object, path: Location) -> Iterator[tuple[Location, str]]:
+    for step, child in (*mapping(value).items(), *enumerate(sequence(value))):
+        if step in ("$ref", "$dynamicRef") and isinstance(child, str):
+            yield (*path, step), child
+        yield from _references(child, (*path, step))
+
+
+class Validator:
+    def __init__(self, schema: Json) -> None:
+        self._validator = _dialect(schema)(schema, registry=Registry[Any]())
+
+    def failures(self, record: object) -> list[str]:
+        try:
+            return [_described(error) for error in self._validator.iter_errors(record)]
+        except (Unresolvable, RecursionError) as cause:
+            return [f"the schema cannot be applied: {_short(str(cause))}"]
+
+
+def _described(error: Any) -> str:
+    place = dotted(tuple(error.absolute_path))
+    forbidden = (
+        sequence(mapping(error.validator_value).get("required")) if error.validator == "not" else []
+    )
+    message = (
+        f"{' with '.join(map(str, forbidden))} is not allowed"
+        if forbidden
+        else _short(error.message)
+    )
+    return f"{place}: {message}" if place else message
+
+
+def _short(message: str) -> str:
+    line = one_line(message)
+    return line if len(line) <= 200 else f"{line[:80]}…{line[-120:]}"

@@ -1,0 +1,55 @@
+"""One line in the user's crontab, marked with the unit's name."""
+
+import os
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+from ...models.errors import RetroError
+from ..lock import locked
+from .unit import Unit, call
+
+
+def is_available() -> bool:
+    return shutil.which("crontab") is not None
+
+
+def render(unit: Unit) -> str:
+    schedule = unit.local_schedule
+    minutes = "*" if len(schedule.minutes) == 60 else ",".join(map(str, schedule.minutes))
+    hour = "*" if schedule.hour is None else schedule.hour
+    days = ",".join(str((day + 1) % 7) for day in schedule.days) or "*"
+    command = " ".join((f"PATH={_quoted(unit.search_path)}", *map(_quoted, unit.command)))
+    return f"{minutes} {hour} * * {days} {command} >/dev/null 2>&1 # {unit.name}\n"
+
+
+def install(unit: Unit) -> None:
+    _rewrite(unit.name, os.fsencode(render(unit)))
+
+
+def remove(name: str) -> None:
+    if is_available():
+        _rewrite(name, b"")
+
+
+def _quoted(word: str) -> str:
+    """A bare % ends the command in most crons. Outside quotes, `\\%` suits those and the rest."""
+    return "\\%".join(shlex.quote(part) if part else "" for part in word.split("%"))
+
+
+def _rewrite(name: str, line: bytes) -> None:
+    # The table is one file for all of this user's workspaces.
+    lock = Path.home() / ".cache/retrogate/crontab.lock"
+    with locked(lock, 60, RetroError("another retro is holding the crontab.")):
+        listing = call("crontab", "-l", check=False)
+        complaint = listing.stderr.decode(errors="replace").strip()
+        if listing.returncode and not re.search(
+            r"^$|no crontab|can't open .*No such file", complaint
+        ):
+            raise RetroError(f"the crontab cannot be read, so it was left alone: {complaint}")
+        old = listing.stdout.splitlines(keepends=True)
+        kept = [one for one in old if not one.rstrip().endswith(f" # {name}".encode())]
+        if line or kept != old:
+            table = b"".join(kept)
+            call("crontab", "-", stdin=table + b"\n" * (table[-1:] not in (b"", b"\n")) + line)

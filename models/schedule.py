@@ -1,0 +1,68 @@
+"""When a routine starts, and the hours in which none may."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+from .text import comparable, quoted
+
+DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+FORMS = '"daily 09:00", "weekdays 09:00", "weekly mon 09:00", "hourly" or "every 15m"'
+
+_DAY_MINUTES = 24 * 60
+_AT = re.compile(
+    r"(daily|weekdays|(?:weekly )?(mon|tue|wed|thu|fri|sat|sun)[a-z]*) (?:at "
+    r")?([01]?\d|2[0-3]):([0-5]\d)"
+)
+_EVERY = re.compile(r"every (\d{1,2}) ?m(?:in|inutes?)?")
+
+
+@dataclass(frozen=True)
+class Schedule:
+    text: str
+    minutes: tuple[int, ...]
+    hour: int | None = None  # None: every hour
+    days: tuple[int, ...] = ()  # 0 is Monday; none: every day
+
+    @classmethod
+    def parse(cls, typed: str) -> "Schedule":
+        text = comparable(typed)
+        if at := _AT.fullmatch(text):
+            hour, minute = int(at[3]), int(at[4])
+            days = (DAYS.index(at[2]),) if at[2] else (0, 1, 2, 3, 4) if at[1] == "weekdays" else ()
+            return cls(
+                f"{f'weekly {at[2]}' if at[2] else at[1]} {hour:02}:{minute:02}",
+                (minute,),
+                hour,
+                days,
+            )
+        if text == "hourly":
+            return cls(text, (0,))
+        if (every := _EVERY.fullmatch(text)) and int(every[1]) and 60 % int(every[1]) == 0:
+            return cls(f"every {int(every[1])}m", tuple(range(0, 60, int(every[1]))))
+        raise ValueError(f"{quoted(typed)} is no schedule. Write {FORMS}, with a divisor of 60")
+
+    def starts(self) -> Iterator[int]:
+        """Each start, as a minute of the day."""
+        hours = range(24) if self.hour is None else (self.hour,)
+        return (hour * 60 + minute for hour in hours for minute in self.minutes)
+
+    def shifted(self, offset: timedelta) -> "Schedule":
+        """The same moments on a clock that is `offset` ahead."""
+        shift = offset // timedelta(minutes=1)
+        if self.hour is None:
+            return Schedule(self.text, tuple(sorted((one + shift) % 60 for one in self.minutes)))
+        days_on, minute = divmod(next(self.starts()) + shift, _DAY_MINUTES)
+        days = tuple(sorted((day + days_on) % 7 for day in self.days))
+        return Schedule(self.text, (minute % 60,), minute // 60, days)
+
+
+def minutes_in(spans: Iterable[str]) -> dict[int, str]:
+    """Each minute of the day that a span such as `22:00-07:00` covers, with that span."""
+    covered: dict[int, str] = {}
+    for span in spans:
+        start, end = (int(time[:-3]) * 60 + int(time[-2:]) for time in span.split("-"))
+        length = (end - start) % _DAY_MINUTES or _DAY_MINUTES
+        covered |= {(start + step) % _DAY_MINUTES: span for step in range(length)}
+    return covered

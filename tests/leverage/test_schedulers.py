@@ -1,0 +1,169 @@
+import getpass
+import os
+import plistlib
+import shutil
+import subprocess
+import time
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+
+from retrogate.gates.leverage import operator
+from retrogate.models.errors import RetroError
+from retrogate.models.schedule import Schedule
+
+from routines import build, crontab, item, limits, needs_sandbox
+from support import Project
+
+AWKWARD = "50% off $HOME 'a' \"b\" \\ 店"
+
+
+def install(project, name="digest"):
+    operator.install(project.workspace, name, "cli").carry_out("")
+
+
+def moved(project, name):
+    return Project(shutil.copytree(project.root, project.root.parent / name))
+
+
+def units():
+    return sorted(path.name for path in Path.home().rglob("*retro-*")) + crontab().splitlines()
+
+
+@pytest.mark.parametrize("scheduler", ["cron", "systemd", "launchd"])
+def test_printing_writes_nothing_a_failed_install_leaves_nothing_and_retiring_clears_up(
+    shop, scheduler
+):
+    limits(shop, scheduler=scheduler)
+    build(shop)
+    before = shop.files()
+    printed = shop.retro("leverage", "schedule", "digest").out
+    assert ("digest" in printed, "routines/digest.sh" in printed, shop.files(), units()) == (
+        True,
+        False,
+        before,
+        [],
+    )
+
+    (Path.home() / "failing").touch()
+    with pytest.raises(RetroError, match="was not installed"):
+        install(shop)
+    assert (item(shop)["status"], units()) == ("building", [])
+
+    (Path.home() / "failing").unlink()
+    install(shop)
+    assert units()
+    shop.retro("leverage", "set", "digest", "retired")
+    assert units() == []
+
+
+def test_a_ledger_that_cannot_be_written_leaves_no_unit(shop):
+    build(shop)
+    shop.append_line({"v": 2}, "leverage")
+    with pytest.raises(RetroError, match="was not installed"):
+        install(shop)
+    assert units() == []
+
+
+def test_other_entries_and_other_workspaces_are_left_alone(shop):
+    theirs = "MAILTO=\n# backups\n0 3 * * * backup --all"
+    (Path.home() / "crontab").write_text(theirs)
+    build(shop)
+    twin = moved(shop, "twin")
+    install(shop)
+    install(twin)
+    shop.retro("leverage", "set", "digest", "retired")
+    assert crontab().startswith(f"{theirs}\n")
+    assert (crontab().count("leverage run"), str(twin.root) in crontab()) == (1, True)
+
+
+def test_a_crontab_that_cannot_be_read_is_not_replaced(shop):
+    build(shop)
+    (Path.home() / "crontab").write_text("0 3 * * * backup\n")
+    (Path.home() / "unreadable").touch()
+    with pytest.raises(RetroError, match="left alone"):
+        install(shop)
+    assert crontab() == "0 3 * * * backup\n"
+
+
+def test_a_unit_that_outlived_its_item_removes_itself(shop):
+    build(shop)
+    install(shop)
+    stale = crontab()
+    shop.retro("leverage", "set", "digest", "retired")
+    (Path.home() / "crontab").write_text(stale)
+    assert (shop.retro("leverage", "run", "digest").status, crontab()) == (1, "")
+
+
+def test_a_schedule_is_moved_to_the_machines_clock():
+    moved = Schedule.parse("Weekly Monday 8:00").shifted(timedelta(hours=-9, minutes=-30))
+    assert (moved.text, moved.days, moved.hour, moved.minutes) == (
+        "weekly mon 08:00",
+        (6,),
+        22,
+        (30,),
+    )
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
+@pytest.mark.parametrize(
+    "schedule", ["daily 09:00", "weekdays 18:30", "weekly sun 07:05", "hourly", "every 15m"]
+)
+def test_systemd_accepts_the_units(shop, tmp_path, schedule):
+    shop.policy("timezone: Asia/Tokyo\nleverage: {scheduler: systemd}\n")
+    build(shop, schedule=schedule)
+    install(moved(shop, AWKWARD))
+    service, timer = sorted((Path.home() / ".config/systemd/user").iterdir())
+    verify = ["systemd-analyze", "--user", "verify", "--recursive-errors=no", service, timer]
+    done = subprocess.run(
+        verify,
+        capture_output=True,
+        text=True,
+        check=False,
+        env=os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)},
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert "50%% off $$HOME" in service.read_text()
+    assert "Asia/Tokyo" in timer.read_text()
+    assert f"enable --now {timer.name}" in (Path.home() / "calls").read_text()
+
+
+def test_the_launchd_agent_is_a_property_list(shop):
+    limits(shop, scheduler="launchd")
+    build(shop, schedule="every 30m")
+    awkward = moved(shop, "<a & b>")
+    install(awkward)
+    agent = plistlib.loads(next((Path.home() / "Library/LaunchAgents").iterdir()).read_bytes())
+    assert agent["ProgramArguments"][-5:] == ["-C", str(awkward.root), "leverage", "run", "digest"]
+    assert len(agent["StartCalendarInterval"]) == 2
+
+
+def has_crond():
+    applets = (
+        shutil.which("busybox")
+        and subprocess.run(
+            ["busybox", "--list"], capture_output=True, text=True, check=False
+        ).stdout
+    )
+    return applets and {"crond", "crontab"} <= set(applets.split()) and os.geteuid() == 0
+
+
+@needs_sandbox
+@pytest.mark.skipif(not has_crond(), reason="needs root and a busybox with crond")
+def test_a_real_cron_fires_a_real_trial(shop, schedulers, tmp_path):
+    spool = tmp_path / "spool"
+    spool.mkdir()
+    (schedulers / "crontab").write_text(f'#!/bin/sh\nexec busybox crontab -c "{spool}" "$@"\n')
+    build(shop, schedule="every 1m")
+    shop = moved(shop, AWKWARD)
+    assert shop.process("leverage", "trial", "digest").status == 0
+    assert "# trial-" in (spool / getpass.getuser()).read_text()
+    with subprocess.Popen(["busybox", "crond", "-f", "-L", tmp_path / "log", "-c", spool]) as crond:
+        try:
+            deadline = time.monotonic() + 150  # it fires on the minute
+            while not item(shop)["runs"] and time.monotonic() < deadline:
+                time.sleep(0.5)
+        finally:
+            crond.terminate()
+    assert (shop.root / item(shop)["outputFolder"] / "report").read_text() == "three orders\n"
