@@ -18,7 +18,9 @@ lint: .venv/has-test .venv/has-lint ## ruff, pyright and the import contracts
 
 check: lint test
 
-bench: .venv/has-test ## Measure the figures in docs/speed.md
+bench: .venv/has-test .venv/rivals/bin/doorstop ## Measure the figures in docs/speed.md
+	$(BIN)/python benchmarks/rivals.py .venv/rivals/bin
+	$(BIN)/python benchmarks/long_ledger.py
 	$(BIN)/python benchmarks/ui.py
 	$(BIN)/python benchmarks/large_repository.py
 	$(BIN)/python benchmarks/runs.py
@@ -35,4 +37,10 @@ $(BIN)/pip:
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.$(if $(filter-out app,$*),[$*])'
+	@touch $@
+
+# In an environment of their own, so that their requirements do not touch ours.
+.venv/rivals/bin/doorstop: benchmarks/rivals.txt | $(BIN)/pip
+	$(PYTHON) -m venv .venv/rivals
+	.venv/rivals/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@

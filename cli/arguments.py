@@ -10,13 +10,14 @@ from pathlib import Path
 import click
 
 from ..gates.week.facts import due_week, gather_facts
-from ..ledgers.drafts import read_draft, read_limited
+from ..gates.week.headless import source_at
+from ..ledgers.drafts import read_limited
 from ..ledgers.workspace import Workspace
 from ..ledgers.yaml_reader import read_document
 from ..models.document import Source
 from ..models.errors import RetroError
 from ..models.facts import Facts
-from ..models.findings import Finding
+from ..models.rows import WeekRow
 from ..models.week import Week
 from .output import notice
 
@@ -29,7 +30,7 @@ def parse_week(text: str) -> Week:
 
 
 def open_workspace() -> tuple[Workspace, Facts]:
-    workspace = Workspace.find(Path.cwd())
+    workspace = Workspace.here()
     facts = gather_facts(workspace)
     for skipped in facts.notices:
         notice(skipped)
@@ -42,13 +43,13 @@ class DraftArgument:
     week: Week | None  # known beforehand only for the workspace's own drafts
 
 
-def resolve_draft(argument: str | None, workspace: Workspace, facts: Facts) -> DraftArgument:
+def resolve_draft(argument: str | None, workspace: Workspace) -> DraftArgument:
     if argument == "-":
         return DraftArgument(None, None)
     if argument is not None and not _is_meant_as_week(argument):
         return DraftArgument(Path(argument), workspace.week_of(Path(argument)))
     try:
-        week = due_week(workspace, facts) if argument is None else parse_week(argument)
+        week = due_week(workspace) if argument is None else parse_week(argument)
     except ValueError as cause:
         raise click.BadParameter(str(cause), param_hint="DRAFT") from None
     return DraftArgument(workspace.draft(week), week)
@@ -62,15 +63,12 @@ def _is_meant_as_week(argument: str) -> bool:
 def read_source(argument: DraftArgument, workspace: Workspace) -> Source:
     if argument.path is None:
         return read_document("<stdin>", read_limited(sys.stdin.buffer))
-    if source := read_draft(workspace, argument.path):
-        return source
-    week, name = argument.week, workspace.name_of(argument.path)
+    return source_at(workspace, argument.path, argument.week)
+
+
+def recorded_rows(week: Week | None, facts: Facts) -> list[WeekRow]:
     if week is None:
-        raise RetroError(f"{name}: no such file. DRAFT is a week such as 2026-W31, a file, or -.")
-    # Read afresh: the draft may be gone because another process has just recorded it.
-    if row := gather_facts(workspace).weeks.winner(week):
-        message = f"{week} is already recorded ({row.when}) and has no draft"
-        fix = f"To rewrite it, run `retro draft {week}` and edit the file."
-        duplicate = Finding("week.duplicate", (), message, fix, file=name, line=1, column=1)
-        return Source(name, None, (duplicate,))
-    raise RetroError(f"{week} has no draft. Start one with `retro draft {week}`.", str(week))
+        raise RetroError("no week is recorded yet.")
+    if rows := facts.weeks.rows(week):
+        return rows
+    raise RetroError(f"{week} is not recorded. `retro log` lists the weeks that are.")

@@ -76,7 +76,7 @@ def _open_ui(draft: str | None) -> int:
     except NoWorkspace:
         status, parting_words = run_app(None)
     else:
-        argument = resolve_draft(draft, workspace, facts)
+        argument = resolve_draft(draft, workspace)
         status, parting_words = run_app((workspace, facts, argument.week, argument.path))
     if parting_words:
         notice(parting_words)

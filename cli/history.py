@@ -5,7 +5,6 @@ from dataclasses import asdict
 
 import click
 
-from ..models.errors import RetroError
 from ..models.facts import Facts
 from ..models.rows import WeekRow
 from ..models.week import Week
@@ -13,8 +12,8 @@ from ..reports.difference import differences, rewrite_lines
 from ..reports.history import Gap, timeline, totals
 from ..reports.lines import Line
 from ..reports.week import provenance, standing, week_lines
-from .arguments import open_workspace, parse_week
-from .output import json_option, notice, print_json, print_lines, say
+from .arguments import open_workspace, parse_week, recorded_rows
+from .output import json_option, print_json, print_lines, say
 
 
 @click.command()
@@ -23,13 +22,11 @@ from .output import json_option, notice, print_json, print_lines, say
 def show(week: Week | None, as_json: bool) -> None:
     """Print the winning row of WEEK. It defaults to the latest recorded week."""
     _, facts = open_workspace()
-    row = _rows_of(week or max(facts.weeks, default=None), facts)[-1]
-    if not as_json:
+    row = recorded_rows(week or max(facts.weeks, default=None), facts)[-1]
+    if as_json:
+        print_json(row.data)
+    else:
         print_lines(week_lines(row, facts))
-        return
-    if len(facts.weeks.standing(row.week)) > 1:
-        notice(f"{row.week} is {standing(row, facts)[0][0]}")
-    print_json(row.data)
 
 
 @click.command()
@@ -56,7 +53,7 @@ def log(week: Week | None, as_json: bool) -> None:
 def diff(week: Week, as_json: bool) -> None:
     """Show what each rewrite of WEEK changed, item by item, oldest first."""
     _, facts = open_workspace()
-    _rows_of(week, facts)
+    recorded_rows(week, facts)
     rewrites = facts.weeks.rewrites(week)
     if as_json:
         print_json([_rewrite_json(old, new) for old, new in rewrites])
@@ -71,14 +68,6 @@ def _rewrite_json(old: WeekRow, new: WeekRow) -> dict[str, object]:
     changes = [asdict(change) for change in differences(old.draft, new.draft)]
     rows = {"from": old.id, "to": new.id}
     return {"week": str(new.week), **rows, "reason": new.reason, "changes": changes}
-
-
-def _rows_of(week: Week | None, facts: Facts) -> list[WeekRow]:
-    if week is None:
-        raise RetroError("no week is recorded yet.")
-    if rows := facts.weeks.rows(week):
-        return rows
-    raise RetroError(f"{week} is not recorded. `retro log` lists the weeks that are.")
 
 
 def _log_lines(entry: Week | Gap, facts: Facts) -> Iterator[Line]:

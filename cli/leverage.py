@@ -1,7 +1,5 @@
 """`retro leverage`."""
 
-from pathlib import Path
-
 import click
 
 from ..gates.leverage import agent, operator, routine
@@ -54,8 +52,7 @@ def add(
     """Add an item, or change what is given of one."""
     terms["outputs"] = None if outputs is None else outputs.split(",")
     terms["command"] = list(command) or None
-    changes = {key: value for key, value in terms.items() if value is not None}
-    agent.describe(_workspace(), name, status, changes, "cli")
+    agent.describe(Workspace.here(), name, status, terms, "cli")
     _print_item(name, as_json)
 
 
@@ -80,7 +77,7 @@ def list_items(as_json: bool) -> None:
 @json_option
 def set_status(name: str, status: Status, as_json: bool) -> None:
     """Set idea, building or retired. Retiring removes the unit."""
-    agent.set_status(_workspace(), name, status, "cli")
+    agent.set_status(Workspace.here(), name, status, "cli")
     _print_item(name, as_json)
 
 
@@ -92,7 +89,7 @@ def schedule(name: str, install: bool, as_json: bool) -> None:
     """Print the unit that would run an item. Nothing is written."""
     if install:
         require_terminal("install a schedule")
-        _confirm(operator.install(_workspace(), name, "cli"), "", as_json)
+        _confirm(operator.install(Workspace.here(), name, "cli"), "", as_json)
         return
     workspace, facts = open_workspace()
     item, kind = find(facts, name), scheduler_for(facts.policy.leverage.scheduler)
@@ -112,9 +109,9 @@ def trial(name: str, unconfined: bool, as_json: bool) -> None:
     """Put an item on trial, if it meets every condition."""
     if unconfined:
         require_terminal("start a trial without a sandbox")
-        _confirm(operator.unconfined_trial(_workspace(), name, "cli"), "", as_json)
+        _confirm(operator.unconfined_trial(Workspace.here(), name, "cli"), "", as_json)
     else:
-        agent.trial(_workspace(), name, "cli")
+        agent.trial(Workspace.here(), name, "cli")
         _print_item(name, as_json)
 
 
@@ -123,7 +120,7 @@ def trial(name: str, unconfined: bool, as_json: bool) -> None:
 @json_option
 def run(name: str, as_json: bool) -> int:
     """Start a trial or a live item once, as its unit does. Its status is passed on."""
-    outcome = routine.run(_workspace(), name)
+    outcome = routine.run(Workspace.here(), name)
     done = outcome.run
     if as_json:
         print_json(
@@ -145,7 +142,7 @@ def run(name: str, as_json: bool) -> int:
 @json_option
 def sweep(as_json: bool) -> None:
     """Evict the trials that are out of time."""
-    evicted = routine.sweep(_workspace())
+    evicted = routine.sweep(Workspace.here())
     if as_json:
         print_json({"evicted": evicted})
     else:
@@ -156,7 +153,7 @@ def sweep(as_json: bool) -> None:
 @json_option
 def pause(as_json: bool) -> None:
     """Keep every routine from starting, until the operator resumes."""
-    agent.pause(_workspace(), "cli")
+    agent.pause(Workspace.here(), "cli")
     _print_board(as_json)
 
 
@@ -165,7 +162,7 @@ def pause(as_json: bool) -> None:
 def resume(as_json: bool) -> None:
     """† Let routines start again."""
     require_terminal("resume routines")
-    workspace = _workspace()
+    workspace = Workspace.here()
     confirm_by_typing("resume")
     operator.resume(workspace, "cli")
     _print_board(as_json)
@@ -180,7 +177,7 @@ def resume(as_json: bool) -> None:
 def adopt(name: str, win: str, as_json: bool) -> None:
     """† Make an item live by relying on it."""
     require_terminal("adopt an item")
-    _confirm(operator.adopt(_workspace(), name, "cli"), win, as_json)
+    _confirm(operator.adopt(Workspace.here(), name, "cli"), win, as_json)
 
 
 @leverage.command()
@@ -194,10 +191,6 @@ def win(name: str, text: str, as_json: bool) -> None:
     confirm_by_typing(find(facts, name).name)
     operator.log_win(workspace, name, text, "cli")
     _print_item(name, as_json)
-
-
-def _workspace() -> Workspace:
-    return Workspace.find(Path.cwd())
 
 
 def _confirm(proposal: operator.Proposal, win: str, as_json: bool) -> None:
@@ -218,7 +211,7 @@ def _print_item(name: str, as_json: bool) -> None:
 
 
 def _print_board(as_json: bool) -> None:
-    facts = gather_facts(_workspace())
+    facts = gather_facts(Workspace.here())
     if as_json:
         print_json({"paused": facts.board.paused_since is not None})
     else:

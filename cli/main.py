@@ -3,11 +3,16 @@
 import gc
 import importlib
 import io
+import keyword
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 # Each command's module and summary. Modules load on use, which keeps `retro --help` quick.
 COMMANDS = {
@@ -15,11 +20,14 @@ COMMANDS = {
     "demo": ("edit", "Build a sample project and open it"),
     "init": ("setup", "Create the workspace in this folder"),
     "draft": ("week", "Start a week's draft"),
+    "item": ("items", "Add, set, remove or reply to one item of a draft"),
     "check": ("week", "List every finding and counter; write nothing"),
     "record": ("week", "Check a week, then append it to the ledger"),
     "show": ("history", "Print a week's winning row"),
     "log": ("history", "List all rows, superseded ones too"),
     "diff": ("history", "Show what each rewrite of a week changed"),
+    "report": ("reporting", "Write up the weeks, also as Markdown or HTML"),
+    "stats": ("reporting", "Show what the floors do to the writer"),
     "prove": ("receipts", "Run the cited tests, with and without the week's work"),
     "audit": ("receipts", "Say whether past mechanisms are still there"),
     "policy": ("policy", "Show the rules in force; accept a loosening"),
@@ -31,6 +39,13 @@ COMMANDS = {
     "protocol": ("protocol", "Check result files; audit the protocol"),
     "refs": ("references", "List the references that a Try can cite"),
     "quota": ("references", "Declare and list stock quotas"),
+    "verify": ("ledgers", "Check the ledgers' integrity"),
+    "import": ("ledgers", "Bring in weeks from before this tool"),
+    "hook": ("ledgers", "Check ledgers and result files before each commit"),
+    "guide": ("setup", "Print a guide for AGENTS.md"),
+    "mcp": ("setup", "Serve the agent's actions over MCP"),
+    "schema": ("setup", "Print a JSON Schema for editors"),
+    "completion": ("setup", "Print the shell completion script"),
 }
 _FOR_SHELL_INIT = {"run-start": ("running", ""), "run-end": ("running", "")}
 
@@ -43,7 +58,14 @@ class LazyCommands(click.Group):
         if not (entry := (COMMANDS | _FOR_SHELL_INIT).get(cmd_name)):
             return None
         module = importlib.import_module(f".{entry[0]}", __package__)
-        return getattr(module, cmd_name.replace("-", "_"))
+        return getattr(module, cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name))
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
+        from click.shell_completion import CompletionItem
+
+        names = (name for name in COMMANDS if name.startswith(incomplete))
+        items = [CompletionItem(name, help=COMMANDS[name][1]) for name in names]
+        return items + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -3,16 +3,14 @@
 import click
 
 from ..gates.week.baseline import (
-    WEEK_FLOORS,
     accept_policy,
     accept_week_floors,
-    lowered,
     reason_floor,
 )
 from ..gates.week.rules.supersede import reason_shortfall
 from ..models.errors import RetroError
 from ..models.facts import Facts
-from ..models.policy import Standard
+from ..models.policy import WEEK_FLOORS, Standard
 from ..models.text import slug
 from ..models.week import Week
 from ..reports.policy import floor_changes, policy_lines
@@ -116,7 +114,7 @@ def _week_standard(week: Week, floors: dict[str, int], facts: Facts) -> Standard
             floors[name] = click.prompt(
                 f"{name} in {week}", standard.floor(name).min, type=click.IntRange(0), err=True
             )
-    return lowered(standard, floors)
+    return standard.lowered(floors)
 
 
 def _ask_reason(facts: Facts) -> str:

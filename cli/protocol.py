@@ -1,7 +1,6 @@
 """`retro protocol` and `retro runs`."""
 
 from importlib.resources import files
-from pathlib import Path
 
 import click
 
@@ -36,7 +35,7 @@ def protocol() -> None:
 @json_option
 def check(as_json: bool) -> int:
     """Check every result file that a rule names."""
-    workspace = Workspace.find(Path.cwd())
+    workspace = Workspace.here()
     loaded = load_protocol(workspace)
     checked = sorted({file for rule in loaded.rules for file in files_of(rule, workspace.root)})
     violations = list(result_violations(loaded, workspace.root))
@@ -118,7 +117,7 @@ def compare(a: str, b: str, as_json: bool) -> int:
 
 
 def _open_runs() -> tuple[Workspace, list[Run]]:
-    workspace = Workspace.find(Path.cwd())
+    workspace = Workspace.here()
     recorded, skipped = all_runs(workspace)
     for line in skipped:
         notice(line)

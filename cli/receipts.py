@@ -33,7 +33,7 @@ def prove(draft: str | None, timeout: float, as_json: bool) -> int:
     The status is 1 if a test fails as things are.
     """
     workspace, facts = open_workspace()
-    argument = resolve_draft(draft, workspace, facts)
+    argument = resolve_draft(draft, workspace)
     row = None if argument.path and argument.path.exists() else facts.weeks.winner(argument.week)
     if row:
         week, content = row.week, row.draft

@@ -22,24 +22,13 @@ def refs(kind: Kind | None, week: Week | None, query: str, as_json: bool) -> Non
     What was built in the week comes first, and is marked with a +.
     """
     workspace, facts = open_workspace()
-    week = week or due_week(workspace, facts)
+    week = week or due_week(workspace)
     facts = with_receipts(workspace, facts, week, (), survey=True)
     for doubt in facts.catalog.commands.doubts if kind in (None, "cli") else ():
         notice(f"{doubt.source} may define more commands: {doubt.cause}")
     found = [(choice, choice.preview(workspace)) for choice in choices(facts, kind, query)]
     if as_json:
-        print_json(
-            [
-                {
-                    "kind": one.kind,
-                    "reference": one.reference,
-                    "source": one.source,
-                    "preview": preview,
-                    "built": one.is_built,
-                }
-                for one, preview in found
-            ]
-        )
+        print_json([choice.to_json(workspace) for choice, _ in found])
         return
     width = min(max((len(choice.reference) for choice, _ in found), default=0), 48)
     for choice, preview in found:

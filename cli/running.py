@@ -5,7 +5,6 @@ import re
 import shlex
 from collections.abc import Callable
 from importlib.resources import files
-from pathlib import Path
 from typing import TypeVar
 
 import click
@@ -62,7 +61,7 @@ def preflight(
     override: str | None, fields: tuple[Field, ...], command: tuple[str, ...], as_json: bool
 ) -> int:
     """Check CMD against the protocol, and do not start it. A refusal or an override is recorded."""
-    admission = admit(Workspace.find(Path.cwd()), Request(command, dict(fields), override), "cli")
+    admission = admit(Workspace.here(), Request(command, dict(fields), override), "cli")
     if as_json:
         print_json(admission.to_json())
     elif admission.violations:
@@ -81,7 +80,7 @@ def run(override: str | None, fields: tuple[Field, ...], command: tuple[str, ...
 
     Its arguments, input, output, signals and exit status pass through. No shell comes between.
     """
-    workspace = Workspace.find(Path.cwd())
+    workspace = Workspace.here()
     with signals_held() as mask:
         if not (id := _start(workspace, Request(command, dict(fields), override), os.getpid())):
             return REFUSED
@@ -113,7 +112,7 @@ def shell_init(fields: tuple[Field, ...]) -> None:
       eval "$(retro shell-init || echo exit 2)"
     """
     try:
-        root = Workspace.find(Path.cwd()).root
+        root = Workspace.here().root
     except RetroError:
         print_text("exit 2\n")  # or `eval` would run the script unchecked
         raise
@@ -132,7 +131,7 @@ def shell_init(fields: tuple[Field, ...]) -> None:
 def run_start(
     pid: int, override: str | None, fields: tuple[Field, ...], command: tuple[str, ...]
 ) -> int:
-    id = _start(Workspace.find(Path.cwd()), Request(command, dict(fields), override), pid)
+    id = _start(Workspace.here(), Request(command, dict(fields), override), pid)
     say(id or "")
     return DONE if id else REFUSED
 
@@ -141,7 +140,7 @@ def run_start(
 @click.argument("id")
 @click.argument("status", type=int)
 def run_end(id: str, status: int) -> None:
-    close(Workspace.find(Path.cwd()), id, status, "cli")
+    close(Workspace.here(), id, status, "cli")
 
 
 def _start(workspace: Workspace, request: Request, pid: int) -> str | None:

@@ -1,14 +1,20 @@
-"""`retro init`."""
+"""Setting things up: the workspace, editors, the shell and agents."""
 
+import gc
 import re
+from importlib.resources import files
+from importlib.util import find_spec
 from pathlib import Path
 
 import click
+from click.shell_completion import get_completion_class
 
 from ..ledgers.policy_file import load_policy
 from ..ledgers.setup import create_workspace
 from ..ledgers.workspace import Workspace
-from .output import json_option, print_json, say, whole_text
+from ..models.errors import RetroError
+from ..models.schemas import SCHEMAS, json_schema
+from .output import json_option, print_json, print_text, say, whole_text
 
 
 @click.command()
@@ -30,3 +36,40 @@ def init(timezone: str | None, media: str | None, as_json: bool) -> None:
     say(f"Created {', '.join(created)}" if created else f"{workspace.folder} is already set up")
     say(f"Media: {', '.join(policy.standard.labels.values())}. Weeks begin in {policy.timezone}.")
     say("Next: `retro` opens the UI, and `retro draft` starts a week in a file.", "muted")
+
+
+@click.command()
+@click.argument("name", type=click.Choice(SCHEMAS))
+@click.option("--json", "_", is_flag=True, hidden=True)
+def schema(name: str, _: bool) -> None:
+    """Print the JSON Schema of a draft, the policy or the protocol."""
+    print_json(json_schema(name))
+
+
+@click.command()
+def guide() -> None:
+    """Print a short guide to paste into AGENTS.md."""
+    print_text(files("retrogate.cli").joinpath("guide.md").read_text("utf-8"))
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(ctx: click.Context, shell: str) -> None:
+    """Print the completion script. In bash: eval "$(retro completion bash)"."""
+    if script := get_completion_class(shell):
+        print_text(script(ctx.find_root().command, {}, "retro", "_RETRO_COMPLETE").source() + "\n")
+
+
+@click.command()
+def mcp() -> None:
+    """Serve the agent's actions over MCP, on standard input and output."""
+    workspace = Workspace.here()
+    if find_spec("mcp") is None:
+        raise RetroError(
+            "the MCP server is an extra. In a clone, run: pipx install --force '.[mcp]'"
+        )
+    from .mcp_server import serve
+
+    gc.set_threshold(10_000)  # it runs for long, unlike a command
+    serve(workspace)

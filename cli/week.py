@@ -4,14 +4,16 @@ from collections.abc import Iterator
 
 import click
 
-from ..gates.week import check as validator
 from ..gates.week import record as recorder
 from ..gates.week.check import Report
-from ..gates.week.drafting import start_draft
-from ..gates.week.facts import due_week, facts_for
-from ..models.findings import tally
+from ..gates.week.facts import due_week
+from ..gates.week.headless import judge
+from ..host.file_history import prefix_of
+from ..ledgers.workspace import Workspace
+from ..models.findings import Finding, tally
+from ..models.text import printable
 from ..models.week import Week
-from ..reports.lines import Line, counter_table, finding_lines
+from ..reports.lines import Line, counter_table, finding_lines, line_of
 from .arguments import (
     open_workspace,
     parse_week,
@@ -28,48 +30,56 @@ def draft(week: Week | None, as_json: bool) -> None:
     """Start the draft of WEEK: a commented skeleton, or the week's row if it is recorded.
 
     A draft that exists is never overwritten. WEEK defaults to the week due for review.
+    Either way, the week's facts are listed: what was built, vanished, overridden or lost.
     """
+    from ..reports.opening import open_draft
+
     workspace, facts = open_workspace()
-    week = week or due_week(workspace, facts)
-    created = start_draft(workspace, week, facts)
-    path, row, previous = workspace.draft(week), facts.weeks.winner(week), facts.weeks.before(week)
-    prior = {name: previous.tries_of(name) for name in previous.draft.media} if previous else {}
+    week = week or due_week(workspace)
+    opening = open_draft(workspace, facts, week)
     if as_json:
-        print_json(
-            {
-                "week": str(week),
-                "path": str(path),
-                "created": created,
-                "recorded": row is not None,
-                "previousWeek": previous and str(previous.week),
-                "priorTries": prior,
-            }
-        )
+        print_json(opening.to_json())
         return
+    row, previous = facts.weeks.winner(week), facts.weeks.before(week)
     origin = f" from row {row.short_id}" if row else ""
-    state = f"Started {week}{origin}" if created else f"{week} already has a draft, left as it is"
-    say(f"{state}: {workspace.name_of(path)}")
-    if created and previous:
-        say(f"It lists {sum(map(len, prior.values()))} Try from {previous.week} for grading.")
+    state = (
+        f"Started {week}{origin}"
+        if opening.is_created
+        else f"{week} already has a draft, left as it is"
+    )
+    say(f"{state}: {workspace.name_of(opening.path)}")
+    if opening.is_created and previous:
+        say(f"It lists the Try items of {previous.week} for grading.")
+    if opening.happenings:
+        say("What happened. None of it counts until you write it:", "strong")
+        print_lines(line_of(f"  {one}") for one in opening.happenings)
 
 
 @click.command()
 @click.argument("draft", required=False)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["text", "github"]),
+    default="text",
+    help="github prints workflow annotations.",
+)
 @json_option
-def check(draft: str | None, as_json: bool) -> int:
+def check(draft: str | None, format_: str, as_json: bool) -> int:
     """List every finding and counter of DRAFT. Nothing is written.
 
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.
     """
-    workspace, facts = open_workspace()
-    argument = resolve_draft(draft, workspace, facts)
-    source = read_source(argument, workspace)
-    report = validator.check(
-        source, facts_for(workspace, facts, source, argument.week), argument.week
-    )
+    workspace = Workspace.here()
+    argument = resolve_draft(draft, workspace)
+    report = judge(workspace, read_source(argument, workspace), argument.week)
+    _pass_on_notices(report)
     if as_json:
         print_json(report.to_json())
+    elif format_ == "github":
+        prefix = prefix_of(workspace.root)
+        print_lines(line_of(_annotation(finding, prefix)) for finding in report.findings)
     else:
         print_lines(_report_lines(report, "can be recorded" if report.ok else "cannot be recorded"))
     return DONE if report.ok else REFUSED
@@ -87,14 +97,14 @@ def record(draft: str | None, supersede: str | None, as_json: bool) -> int:
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.
     """
-    workspace, facts = open_workspace()
-    argument = resolve_draft(draft, workspace, facts)
+    workspace = Workspace.here()
+    argument = resolve_draft(draft, workspace)
     source = recorder.with_reason(read_source(argument, workspace), supersede)
     outcome = recorder.record(workspace, source, "cli", argument.week)
     row = outcome.row
+    _pass_on_notices(outcome.report)
     if as_json:
-        stamp = {"id": row.id, "recordedAt": row.text("recordedAt")} if row else {}
-        print_json(outcome.report.to_json() | stamp)
+        print_json(outcome.to_json())
     else:
         verdict = f"is recorded as {row.short_id}" if row else "was not recorded"
         print_lines(_report_lines(outcome.report, verdict))
@@ -103,6 +113,25 @@ def record(draft: str | None, supersede: str | None, as_json: bool) -> int:
     if outcome.notice:
         notice(outcome.notice)
     return DONE if row else REFUSED
+
+
+def _pass_on_notices(report: Report) -> None:
+    for text in report.case.facts.notices if report.case else ():
+        notice(text)
+
+
+def _annotation(finding: Finding, prefix: str) -> str:
+    """GitHub reads these signs as the command's own, so they are percent-encoded."""
+
+    def encoded(text: str, signs: str) -> str:
+        return "".join(f"%{ord(one):02X}" if one in signs else one for one in printable(text))
+
+    file = encoded(finding.file if finding.file.startswith("/") else prefix + finding.file, "%\n:,")
+    message = encoded("\n".join(filter(None, (finding.message, finding.why, finding.fix))), "%\n")
+    return (
+        f"::{finding.severity} "
+        f"file={file},line={finding.line},col={finding.column},title={finding.rule}::{message}"
+    )
 
 
 def _report_lines(report: Report, verdict: str) -> Iterator[Line]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..gates.week.facts import due_week, gather_facts
+from ..gates.week.facts import due_week
 from ..gates.week.quotas import declare_quota
 from ..gates.week.record import record, with_reason
 from ..host import clock
@@ -36,7 +36,7 @@ def build_demo(folder: Path) -> Week:
         if folder.exists() and any(folder.iterdir()):
             raise RetroError(f"{folder} is not empty. Name a new or empty folder.")
         _Shop(workspace).build()
-    return due_week(workspace, gather_facts(workspace))
+    return due_week(workspace)
 
 
 class _Shop:
@@ -46,7 +46,7 @@ class _Shop:
     def build(self) -> None:
         workspace = self._workspace
         self._copy(SAMPLE / "start")
-        create_workspace(workspace.root)
+        create_workspace(workspace.root, now=clock.now() - timedelta(weeks=6))
         self._git(clock.now(), "init", "--quiet", "--initial-branch=main", "--template=")
         samples = sorted(SAMPLE.glob("week-*"))
         first = load_policy(workspace).week_at(clock.now()) - len(samples)

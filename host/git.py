@@ -38,12 +38,14 @@ class Git:
         except FileNotFoundError:
             raise GitError("git is not installed") from None
 
-    def run(self, *arguments: str, also_fine: int = 0) -> bytes:
-        return self.finish(self.start(*arguments), also_fine)
+    def run(self, *arguments: str, also_fine: int = 0, stdin: bytes | None = None) -> bytes:
+        return self.finish(self.start(*arguments), also_fine, stdin)
 
     @staticmethod
-    def finish(process: subprocess.Popen[bytes], also_fine: int = 0) -> bytes:
-        output, errors = process.communicate()
+    def finish(
+        process: subprocess.Popen[bytes], also_fine: int = 0, stdin: bytes | None = None
+    ) -> bytes:
+        output, errors = process.communicate(stdin)
         if process.returncode not in (0, also_fine):
             cause = errors.decode(errors="replace").strip().partition("\n")[0]
             if "not a git repository" in cause:

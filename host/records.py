@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
@@ -13,6 +14,7 @@ from ..models.rows import sequence
 from .files import decode
 
 MAX_BYTES = 50_000_000
+_ONE_A_LINE = re.compile(r"\s*+\{.*\}\s*\n\s*+\{")  # JSON Lines, under whatever name
 _MOST_YAML_VALUES = 500_000  # aliases can make a small file enormous
 
 
@@ -26,15 +28,15 @@ def records_in(path: Path) -> Iterator[tuple[int | None, object]]:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError("it is larger than 50 MB")
         text = decode(path.read_bytes())
-        if path.suffix.lower() in (".jsonl", ".ndjson"):
-            lines = enumerate(text.split("\n"), 1)
-            yield from ((number, _json(line)) for number, line in lines if line.strip())
-        elif path.suffix.lower() in (".yaml", ".yml"):
+        if path.suffix.lower() in (".yaml", ".yml"):
             budget = count()
             documents = cast("Any", YAML(typ="safe", pure=True)).load_all(text)
             yield from [(None, _as_json(one, budget)) for one in documents] or [
                 (None, Unreadable("it is empty"))
             ]
+        elif path.suffix.lower() in (".jsonl", ".ndjson") or _ONE_A_LINE.match(text):
+            lines = enumerate(text.split("\n"), 1)
+            yield from ((number, _json(line)) for number, line in lines if line.strip())
         else:
             yield None, _json(text)
     except UnicodeError:

@@ -3,10 +3,12 @@
 from pathlib import Path
 from typing import BinaryIO
 
-from ..models.document import Source
+from ..models.document import Node, Source
+from ..models.errors import RetroError
 from ..models.rows import WeekRow
 from .workspace import Workspace
 from .yaml_reader import MAX_BYTES, read_document
+from .yaml_writer import dump_json, dump_yaml
 
 
 def read_limited(stream: BinaryIO) -> bytes:
@@ -25,6 +27,16 @@ def draft_bytes(path: Path) -> bytes | None:
 def read_draft(workspace: Workspace, path: Path) -> Source | None:
     data = draft_bytes(path)
     return None if data is None else read_document(workspace.name_of(path), data)
+
+
+def verified_bytes(name: str, document: Node) -> tuple[bytes, Node]:
+    """A document as its file will be, and as that reads back. Raises unless the two agree."""
+    data = (dump_json if name.lower().endswith(".json") else dump_yaml)(document).encode()
+    reread = read_document(name, data)
+    if reread.faults or reread.root is None or reread.root.plain() != document.plain():
+        cause = reread.faults[0].message if reread.faults else "it would not read back the same"
+        raise RetroError(f"{name}: {cause}")
+    return data, reread.root
 
 
 def move_aside(workspace: Workspace, row: WeekRow) -> Path | None:

@@ -4,10 +4,10 @@ import json
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Generic
+from typing import Any, Generic
 
 from ..host.files import sync_folder
 from ..models.errors import RetroError
@@ -15,14 +15,15 @@ from ..models.rows import FORMAT_VERSION, Json, Quota, Row, RowT, Via, WeekRow, 
 from ..models.week import Week
 from .workspace import Workspace
 
+_MOST_NOTICES = 100
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Reading(Generic[RowT]):
-    rows: list[RowT]
-    notices: list[str]  # one for each line that was skipped
-    has_newer_format: bool
+    rows: list[RowT] = field(default_factory=list[RowT])
+    notices: list[str] = field(default_factory=list[str])  # one for each line that was skipped
+    has_newer_format: bool = False
 
 
 class Ledger(Generic[RowT]):
@@ -43,7 +44,7 @@ class Ledger(Generic[RowT]):
         try:
             stat = path.stat()
         except FileNotFoundError:
-            return Reading([], [], False)
+            return Reading()
         state = (path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
         if (reading := self._last.get(state)) is None:
             self._last.clear()
@@ -51,21 +52,41 @@ class Ledger(Generic[RowT]):
         return reading
 
     def _parse_file(self, workspace: Workspace, path: Path) -> Reading[RowT]:
-        rows: list[RowT] = []
-        notices: list[str] = []
-        newer = False
-        # Only the byte \n ends a row: U+2028 and its like are text.
-        for number, line in enumerate(path.read_bytes().split(b"\n"), 1):
-            try:
-                if line.strip():
-                    rows.append(self.as_row(_parse(line)))
-            except ValueError as cause:
-                newer |= isinstance(cause, _NewerFormat)
-                notices.append(f"{workspace.name_of(path)}:{number}: skipped: {cause}")
-        return Reading(rows, notices, newer)
+        reading = Reading[RowT]()
+        with path.open("rb") as file:  # only the byte \n ends a row: U+2028 and its like are text
+            rows = (
+                self.parse_line(workspace, number, line, reading)
+                for number, line in enumerate(file, 1)
+            )
+            reading.rows.extend(filter(None, rows))
+        return reading
 
-    def append(self, workspace: Workspace, content: Json, via: Via, now: datetime) -> RowT:
-        """Stamp a row and put it on disk. The caller holds the workspace's lock."""
+    def parse_line(
+        self, workspace: Workspace, number: int, line: bytes, reading: Reading[RowT]
+    ) -> RowT | None:
+        """The line's row. If it is none, the reading gets a notice."""
+        try:
+            return self.as_row(parse_row(line)) if line.strip() else None
+        except ValueError as cause:
+            reading.has_newer_format |= isinstance(cause, NewerFormat)
+            if len(reading.notices) < _MOST_NOTICES:
+                reading.notices.append(
+                    f"{workspace.name_of(self.path(workspace))}:{number}: skipped: {cause}"
+                )
+            return None
+
+    def append(
+        self,
+        workspace: Workspace,
+        content: Json,
+        via: Via,
+        now: datetime,
+        reading: Reading[RowT] | None = None,
+    ) -> RowT:
+        """Stamp a row and put it on disk. The caller holds the workspace's lock.
+
+        `reading` spares reading the ledger again, if it was made under that same lock.
+        """
         row = {
             "v": FORMAT_VERSION,
             "recordedAt": now.isoformat(timespec="seconds"),
@@ -73,13 +94,12 @@ class Ledger(Generic[RowT]):
             **content,
         }
         if self.is_chained:
-            row["parents"] = self._heads(workspace)
+            row["parents"] = self._heads(workspace, reading or self.read(workspace))
         row["id"] = row_id(row)
         _append_line(self.path(workspace), json.dumps(row, ensure_ascii=False).encode())
         return self.as_row(row)
 
-    def _heads(self, workspace: Workspace) -> list[str]:
-        reading = self.read(workspace)
+    def _heads(self, workspace: Workspace, reading: Reading[RowT]) -> list[str]:
         if reading.has_newer_format:
             name = workspace.name_of(self.path(workspace))
             raise RetroError(f"{name} has rows from a newer retro. Upgrade first.")
@@ -87,11 +107,11 @@ class Ledger(Generic[RowT]):
         return sorted({row.text("id") for row in reading.rows} - named - {""})
 
 
-class _NewerFormat(ValueError):
+class NewerFormat(ValueError):
     pass
 
 
-def _parse(line: bytes) -> Json:
+def parse_row(line: bytes) -> Json:
     if line.startswith(_CONFLICT_MARKERS):
         raise ValueError("a merge conflict marker. Both sides' rows are read; delete this line")
     try:
@@ -101,8 +121,8 @@ def _parse(line: bytes) -> Json:
     if not data:
         raise ValueError("not a JSON object")
     version = data.get("v")
-    if isinstance(version, int | float) and version > FORMAT_VERSION:
-        raise _NewerFormat(f"format {version} needs a newer retro")
+    if version is not None and str(version) not in ("0", str(FORMAT_VERSION)):
+        raise NewerFormat(f"format {str(version)[:20]} needs a newer retro")
     return data
 
 
@@ -137,3 +157,4 @@ DECISIONS = Ledger("decisions.jsonl", Row)
 PROOFS = Ledger("proofs.jsonl", Row)
 LEVERAGE = Ledger("leverage.jsonl", Row)
 RUNS = Ledger("runs.jsonl", Row, is_chained=False)
+LEDGERS: tuple[Ledger[Any], ...] = (WEEKS, QUOTAS, DECISIONS, PROOFS, LEVERAGE, RUNS)

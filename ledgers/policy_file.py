@@ -43,6 +43,7 @@ def policy_text(policy: Policy) -> str:
     )
     command = f"testCommand: {_inline(policy.test_command)}"
     lines = (
+        "# yaml-language-server: $schema=schemas/policy.json",
         "# Retrogate's rules for this project. Every key is optional.",
         "",
         "# Weeks begin on Monday at 00:00 in this zone.",

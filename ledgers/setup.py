@@ -1,14 +1,18 @@
 """Creating a workspace."""
 
+import json
 from collections.abc import Sequence
+from datetime import datetime
 from pathlib import Path
 
 from ..host import clock
-from ..host.files import create_file
+from ..host.files import create_file, read_if_present, replace_file
 from ..models.errors import RetroError
 from ..models.policy import DEFAULT_MEDIA, Policy
+from ..models.schemas import SCHEMAS, json_schema
 from ..models.shape import salvage
 from ..models.text import slug
+from .ledger import DECISIONS
 from .policy_file import policy_text
 from .workspace import Workspace
 
@@ -17,27 +21,53 @@ _GIT_ATTRIBUTES = """\
 ledgers/*.jsonl merge=union text eol=lf
 """
 _GIT_IGNORE = """\
-# Locks, review progress, unsaved edits and drafts already recorded.
+# Locks, caches, routine output, unsaved edits and drafts already recorded; generated schemas.
 /local/
+/schemas/
 *.tmp
 """
 
 
 def create_workspace(
-    root: Path, timezone: str | None = None, media: Sequence[str] | None = None
+    root: Path,
+    timezone: str | None = None,
+    media: Sequence[str] | None = None,
+    now: datetime | None = None,
 ) -> list[Path]:
     """Write whichever of the workspace's files are missing, and return those."""
     workspace = Workspace(root.resolve())
     if workspace.policy.exists() and (timezone or media):
         raise RetroError(f"{workspace.policy} exists and is never overwritten. Edit it instead.")
+    policy = _proposed_policy(root, timezone, media)
     files = {
-        workspace.policy: policy_text(_proposed_policy(root, timezone, media)),
+        workspace.policy: policy_text(policy),
         workspace.folder / ".gitattributes": _GIT_ATTRIBUTES,
         workspace.folder / ".gitignore": _GIT_IGNORE,
     }
     for folder in (workspace.drafts, workspace.ledgers):
         folder.mkdir(parents=True, exist_ok=True)
-    return [path for path, text in files.items() if create_file(path, text)]
+    created = [path for path, text in files.items() if create_file(path, text)]
+    write_schemas(workspace)
+    if not DECISIONS.path(workspace).exists():
+        with workspace.locked():  # `retro import` takes only weeks that had ended by now
+            DECISIONS.append(
+                workspace,
+                {"action": "created"},
+                "cli",
+                (now or clock.now()).astimezone(policy.zone),
+            )
+    return created
+
+
+def write_schemas(workspace: Workspace) -> None:
+    """Keep the files that drafts and the policy point editors at as this release has them."""
+    for name in SCHEMAS:
+        path, data = (
+            workspace.folder / "schemas" / f"{name}.json",
+            json.dumps(json_schema(name), indent=1).encode(),
+        )
+        if read_if_present(path) != data:
+            replace_file(path, data)
 
 
 def _proposed_policy(root: Path, timezone: str | None, media: Sequence[str] | None) -> Policy:

@@ -16,13 +16,13 @@ from pathlib import Path
 
 from ..host.files import replace_file
 from ..models.document import Node, Source
-from ..models.errors import RetroError
 from ..models.merge import Choice, Conflict, Merged, identify, merge
-from .drafts import draft_bytes
+from .drafts import draft_bytes, verified_bytes
 from .half_written import looks_half_written
 from .journal import Unsaved, read_journal, write_journal
+from .workspace import Workspace
 from .yaml_reader import read_document
-from .yaml_writer import dump_json, dump_yaml
+from .yaml_writer import dump_yaml
 
 HALF_WRITTEN_SECONDS = 10
 _ECHOES_KEPT = 200
@@ -32,13 +32,14 @@ class SharedDraft:
     def __init__(
         self,
         path: Path,
-        name: str,
+        workspace: Workspace,
         journal: Path,
         start: Callable[[], Node],
         prepare: Callable[[Node], Node],
     ) -> None:
         """`start` gives the document that stands in for a missing file; `prepare` tidies each."""
-        self.path, self.name, self._journal = path, name, journal
+        self.path, self.name, self._journal = path, workspace.name_of(path), journal
+        self._locked = workspace.locked
         self._start, self._prepare = start, prepare
         self._bytes = draft_bytes(path)
         self._incoming: Source | None = self._parsed(self._bytes)
@@ -138,15 +139,12 @@ class SharedDraft:
 
     def write(self, document: Node) -> Node | None:
         """Replace the file and return it as read back, unless it has changed since `look`."""
-        data = (dump_json if self.path.suffix.lower() == ".json" else dump_yaml)(document).encode()
-        reread = read_document(self.name, data)
-        if reread.faults or reread.root is None or reread.root.plain() != document.plain():
-            cause = reread.faults[0].message if reread.faults else "it would not read back the same"
-            raise RetroError(f"{self.name}: {cause}")
-        if not replace_file(self.path, data, lambda: draft_bytes(self.path) == self._bytes):
-            return None
+        data, reread = verified_bytes(self.name, document)
+        with self._locked():  # `retro item` takes it too, so its edit cannot land in between
+            if not replace_file(self.path, data, lambda: draft_bytes(self.path) == self._bytes):
+                return None
         self._bytes = data
-        return reread.root
+        return reread
 
     def written(self, document: Node, reread: Node) -> None:
         self._echoes.append(document)

@@ -21,8 +21,8 @@ class Workspace:
     root: Path
 
     @classmethod
-    def find(cls, start: Path) -> "Workspace":
-        start = start.resolve()
+    def here(cls) -> "Workspace":
+        start = Path.cwd()
         for folder in (start, *start.parents):
             if (folder / FOLDER).is_dir():
                 return cls(folder)

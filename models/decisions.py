@@ -53,4 +53,8 @@ class Decisions:
 
     def has_reviewed(self, row: WeekRow) -> bool:
         """Whether the operator recorded this very row, or signed it off."""
-        return row.via == "tui" or any(row.id == one.text("row") for one in self.of("sign-off"))
+        return row.via == "tui" or row.id in self._signed_off
+
+    @cached_property
+    def _signed_off(self) -> set[str]:
+        return {row.text("row") for row in self.of("sign-off")}

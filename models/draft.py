@@ -27,6 +27,20 @@ SECTIONS: dict[Section, str] = {
 }
 
 
+# Each section's fields by their short names, in the order in which they are written.
+ITEM_FIELDS: dict[str, dict[str, Location]] = {
+    "keep": {"text": ("text",)},
+    "problem": {"text": ("text",)},
+    "tryNext": {
+        **{name: (name,) for name in ("text", "operation")},
+        **{name: ("mechanization", name) for name in ("kind", "reference", "note")},
+        **{name: ("mechanized", name) for name in ("status", "what", "paths", "replaces")},
+    },
+    "priorTryReview": {name: (name,) for name in ("try", "verdict", "note")},
+}
+LIST_FIELDS = ("paths", "replaces")
+
+
 def text_key(section: str) -> str:
     """The field that holds an item's own words."""
     return "try" if section == "priorTryReview" else "text"

@@ -76,9 +76,19 @@ class Facts:
         return self.now.astimezone(self.policy.zone)
 
     @cached_property
+    def created_at(self) -> datetime:
+        """When the workspace was created: `retro init` leaves the first row."""
+        rows = (*self.decisions.rows, *self.quota_rows, *self.leverage_rows)
+        return min((row.recorded_at for row in rows if row.recorded_at), default=self.now)
+
+    @cached_property
+    def first_checked_week(self) -> Week | None:
+        return next((row.week for row in self.weeks.winners() if not row.is_imported), None)
+
+    @cached_property
     def accepted_policy(self) -> Policy | None:
         """None until the first week is recorded: till then the policy is being set up."""
-        if not (self.decisions.policies and self.weeks.winners()):
+        if not (self.decisions.policies and self.first_checked_week):
             return None
         return salvage(Policy, self.decisions.policies[-1].data.get("policy"))[0]
 
@@ -121,7 +131,8 @@ class Facts:
     def settled_row(self, week: Week | None) -> WeekRow | None:
         """The week's winning row, once its grace has passed and it binds any rewrite."""
         row = self.weeks.winner(week)
-        return row if row and self.now >= self.policy.grace_end(row.week) else None
+        is_settled = row and (row.is_imported or self.now >= self.policy.grace_end(row.week))
+        return row if is_settled else None
 
     def standard(self, week: Week | None) -> Standard:
         if week not in self._standards:

@@ -1,7 +1,8 @@
 """The policy: media, floors and limits."""
 
 import re
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Annotated, Literal, get_args
@@ -47,6 +48,7 @@ DEFAULT_FLOORS = {
     ),
     "overrideReason": Floor(20, "An exception without a reason cannot be reviewed"),
 }
+WEEK_FLOORS = ("keep", "problem", "newTry", "summaryJa", "operation", "note", "what")
 
 
 class FloorSetting(Shape):
@@ -107,6 +109,24 @@ class Standard:
 
     def label(self, medium: str | int) -> str:
         return self.labels.get(str(medium), str(medium))
+
+    def lowered(self, caps: Mapping[str, int]) -> "Standard":
+        """With no medium's floor above the given numbers."""
+
+        def capped(own: dict[str, Floor]) -> dict[str, Floor]:
+            return {
+                name: replace(one, min=min(one.min, caps.get(name, one.min)))
+                for name, one in own.items()
+            }
+
+        media = {name: capped(own) for name, own in self.medium_floors.items()}
+        return Standard(self.labels, capped(self.floors), media)
+
+    def shape_only(self, also: Sequence[str]) -> "Standard":
+        """For an imported week: no floors on its content, and its own media beside today's."""
+        lowered = self.lowered(dict.fromkeys(WEEK_FLOORS, 0))
+        labels = {name: name for name in also} | self.labels
+        return Standard(labels, lowered.floors, dict.fromkeys(labels, lowered.floors))
 
     def to_json(self) -> dict[str, object]:
         """The fields in which a row keeps the media and floors that were in force."""

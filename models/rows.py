@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, Literal, TypeVar, cast
 
 from pydantic import Field
@@ -20,6 +19,7 @@ from .text import visible
 from .week import Week
 
 FORMAT_VERSION = 1
+FLAT_MEDIUM = "all"  # holds the items of a row from before there were media
 
 Via = Literal["tui", "cli", "mcp", "import"]
 Json = dict[str, Any]
@@ -106,7 +106,7 @@ class WeekRow(Row):
     @cached_property
     def _media(self) -> Json:
         if "media" not in self.data and any(section in self.data for section in SECTIONS):
-            return {"all": {key: self.data.get(key) for key in ("summaryJa", *SECTIONS)}}
+            return {FLAT_MEDIUM: {key: self.data.get(key) for key in ("summaryJa", *SECTIONS)}}
         return mapping(self.data.get("media"))
 
     @cached_property
@@ -133,21 +133,25 @@ class WeekRow(Row):
         """Why the operator lowered this week's floors, if they were."""
         return Row(mapping(self.data.get("loweredFloors"))).text("reason")
 
-    @cached_property
-    def counted_states(self) -> set[str]:
-        """Read from the raw row, since every check asks this of every week."""
-        tries = (
-            item for one in self._media.values() for item in sequence(mapping(one).get("tryNext"))
-        )
-        novelties = (mapping(mapping(item).get("evidence")).get("novelty") for item in tries)
-        changes = (
-            one for novelty in novelties for one in sequence(mapping(novelty).get("changes"))
-        )
-        return {str(mapping(change).get("after")) for change in changes}
+    @property
+    def is_imported(self) -> bool:
+        return self.data.get("imported") is True
+
+    @property
+    def has_floors(self) -> bool:
+        """Whether the week was held to floors when it was recorded."""
+        return not self.is_imported and bool(mapping(self.data.get("floors")))
+
+    def replaces(self, other: "WeekRow") -> bool:
+        return other.id in self.texts("supersedes") or not other.text("id")
 
     def standard(self, policy: Policy) -> Standard:
         """What the row was judged by. The policy stands in for whatever the row does not say."""
         media = {name: policy.media.get(name) or MediumPolicy() for name in self._media}
+        if self.is_imported:
+            return policy.standard.shape_only(
+                also=[name for name in media if name not in policy.media]
+            )
         return standard_in(self, policy.standard, media or policy.media)
 
     def tries_of(self, medium: str) -> list[str]:
@@ -181,7 +185,7 @@ class Weeks:
         """Each state of a mechanism that was counted as new, and the weeks that counted it."""
         weeks: dict[str, set[Week]] = {}
         for row in self.winners():
-            for state in row.counted_states:
+            for state in row.texts("countedStates"):
                 weeks.setdefault(state, set()).add(row.week)
         return weeks
 
@@ -193,8 +197,15 @@ class Weeks:
         return earlier + rows[-1:]
 
     def rewrites(self, week: Week) -> list[tuple[WeekRow, WeekRow]]:
-        """Each row with the one that took its place, oldest first."""
-        return list(pairwise(self.rows(week)))
+        """Each row with the one that took its place, or with its rival in a fork; oldest first."""
+        rows = self.rows(week)
+        return [
+            (old, next((new for new in rows[index + 1 :] if new.replaces(old)), rows[index + 1]))
+            for index, old in enumerate(rows[:-1])
+        ]
+
+    def forked(self) -> list[Week]:
+        return [week for week, rows in self._rows.items() if rows[1:] and self.standing(week)[1:]]
 
     def before(self, week: Week) -> WeekRow | None:
         """The winning row of the latest recorded week before this one."""

@@ -1,7 +1,7 @@
 """Are the mechanisms of past weeks still there?"""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -19,7 +19,7 @@ from ..models.references import leaves_project
 from ..models.rows import WeekRow
 from ..models.text import comparable, one_line
 from ..models.week import Week
-from .lines import Line, Span, Tone
+from .lines import Line, Span, Tone, line_of
 
 State = Literal["alive", "changed", "moved", "merged", "gone", "unknown", "prose"]
 Verdict = tuple[State, str]
@@ -77,6 +77,8 @@ class Audit:
         entries: list[Entry] = []
         for path, item in row.draft.tries():
             state, detail = self._judge(item, row.evidence.get(path) or Evidence(), row.week)
+            if state == "gone" and row.is_imported:
+                state, detail = "unknown", "it was imported, and never seen to exist"
             is_dropped = state == "gone" and self._dropped.get(item.mechanism, row.week) > row.week
             entries.append(Entry(row.week, str(path[1]), item, state, detail, is_dropped))
         return entries
@@ -210,14 +212,17 @@ def audit_lines(entries: Sequence[Entry], this_week: Week) -> Iterator[Line]:
         (", ".join(f"{count} {state}" for state, count in states.most_common()), ""),
     ]
 
-    def age(entry: Entry) -> str:
-        weeks = (this_week.monday - entry.week.monday).days // 7
-        return next(name for limit, name in _AGES.items() if weeks < limit)
-
-    yield from _survival(
-        "By kind", entries, lambda entry: entry.item.mechanization.kind or "no kind"
-    )
-    yield from _survival("By age", entries[::-1], age)
+    for by in ("kind", "age"):
+        yield from (line_of(""), line_of(f"By {by}", "strong"))
+        for name, group in survival_by(by, entries, this_week).items():
+            left_out = ", ".join(
+                f"{group.states[one]} {one}" for one in ("unknown", "prose") if group.states[one]
+            )
+            note = left_out and f"  (not counted: {left_out})"
+            yield [
+                (f"  {name:<16}{group.surviving} of {group.judged} survive", ""),
+                (note, "muted"),
+            ]
     notable = [entry for entry in entries if entry.state not in ("alive", "prose")]
     if notable:
         yield []
@@ -240,21 +245,25 @@ def audit_lines(entries: Sequence[Entry], this_week: Week) -> Iterator[Line]:
         ]
 
 
-def _survival(
-    title: str, entries: Sequence[Entry], group: Callable[[Entry], str]
-) -> Iterator[Line]:
-    groups: dict[str, Counter[State]] = {}
-    for entry in entries:
-        groups.setdefault(group(entry), Counter())[entry.state] += 1
-    yield []
-    yield [(title, "strong")]
-    for name, states in groups.items():
-        surviving = sum(states[state] for state in _SURVIVING)
-        left_out = ", ".join(
-            f"{states[state]} {state}" for state in ("unknown", "prose") if states[state]
-        )
-        survival = f"{surviving} of {surviving + states['gone']} survive"
-        yield [
-            (f"  {name:<16}{survival}", ""),
-            (left_out and f"  (not counted: {left_out})", "muted"),
-        ]
+@dataclass(frozen=True)
+class Survival:
+    states: Counter[State]
+
+    @property
+    def surviving(self) -> int:
+        return sum(self.states[state] for state in _SURVIVING)
+
+    @property
+    def judged(self) -> int:
+        return self.surviving + self.states["gone"]
+
+
+def survival_by(by: str, entries: Sequence[Entry], this_week: Week) -> dict[str, Survival]:
+    """By kind, or by age from the youngest."""
+    groups: dict[str, Survival] = {}
+    for entry in entries if by == "kind" else reversed(entries):
+        weeks = (this_week.monday - entry.week.monday).days // 7
+        age = next(name for limit, name in _AGES.items() if weeks < limit)
+        name = entry.item.mechanization.kind or "no kind" if by == "kind" else age
+        groups.setdefault(name, Survival(Counter())).states[entry.state] += 1
+    return groups

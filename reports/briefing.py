@@ -20,7 +20,11 @@ class OperatorAction:
 
 
 def unreviewed(facts: Facts) -> list[WeekRow]:
-    return [row for row in facts.weeks.winners() if not facts.decisions.has_reviewed(row)]
+    return [
+        row
+        for row in facts.weeks.winners()
+        if not row.is_imported and not facts.decisions.has_reviewed(row)
+    ]
 
 
 def operator_actions(facts: Facts) -> list[OperatorAction]:
@@ -61,6 +65,10 @@ def _decision(row: Row) -> OperatorAction | None:
         case "accept-policy":
             changes = "; ".join(row.texts("changes"))
             return OperatorAction(row, f"accepted that {changes}: {quoted(row.text('reason'))}")
+        case "accept-damage":
+            return OperatorAction(
+                row, f"accepted damage to the ledgers: {quoted(row.text('reason'))}"
+            )
         case "week-floors":
             return OperatorAction(
                 row, f"lowered the floors of {week}: {quoted(row.text('reason'))}"

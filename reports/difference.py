@@ -64,8 +64,10 @@ def _fields(item: Item) -> dict[str, str]:
 
 
 def rewrite_lines(old: WeekRow, new: WeekRow, policy: Policy) -> Iterator[Line]:
-    yield [(f"{new.week}: {old.short_id} was replaced by {provenance(new)}", "accent")]
-    yield [("Reason: ", "muted"), (new.reason or "none given", "")]
+    relation = "was replaced by" if new.replaces(old) else "is forked with"
+    yield [(f"{new.week}: {old.short_id} {relation} {provenance(new)}", "accent")]
+    if new.replaces(old):
+        yield [("Reason: ", "muted"), (new.reason or "none given", "")]
     yield from change_lines(differences(old.draft, new.draft), new.standard(policy))
 
 

@@ -38,6 +38,9 @@ class Gap:
     detail: str
     until: datetime | None = None  # of a change: the first run after it, if there has been one
 
+    def is_news(self, since: datetime) -> bool:
+        return self.until is None or self.until >= since
+
     def to_json(self) -> dict[str, str]:
         return {
             "kind": self.kind,
@@ -65,10 +68,7 @@ def week_of_runs(workspace: Workspace, policy: Policy, week: Week) -> tuple[list
 def exceptions_in(runs: Sequence[Run], gaps: Sequence[Gap], since: datetime) -> str:
     """In a few words. A rule that was changed or removed is as loud here as one overridden."""
     altered = {
-        gap.subject
-        for gap in gaps
-        if gap.until is None or gap.until >= since
-        if gap.kind in ("changed", "removed")
+        gap.subject for gap in gaps if gap.is_news(since) and gap.kind in ("changed", "removed")
     }
     counts = {
         "override": sum(run.override is not None for run in runs),

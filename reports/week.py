@@ -6,7 +6,7 @@ from ..models.counters import count_medium
 from ..models.draft import SECTIONS, Grade, Item, Review, Try
 from ..models.evidence import Evidence
 from ..models.facts import Facts
-from ..models.rows import WeekRow
+from ..models.rows import WeekRow, row_id
 from ..models.text import counted, one_line
 from .evidence import evidence_spans
 from .lines import Line, Span, counter_span, labelled
@@ -20,10 +20,16 @@ def standing(row: WeekRow, facts: Facts) -> Line:
         spans = [("superseded", "muted")]
     elif len(rivals) > 1:
         spans = [(f"forked: {len(rivals)} rows stand, and one supersede settles it", "bad")]
+    elif row.is_imported:
+        return [("imported, unverified", "warn")]
     elif facts.decisions.has_reviewed(row):
         spans = [("reviewed", "good")]
     else:
         spans = [("not yet reviewed", "warn")]
+    if row.is_imported:
+        spans.append((" · imported, unverified", "warn"))
+    if row.text("id") and row.id != row_id(row.data):
+        spans.append((" · edited by hand: see `retro verify`", "bad"))
     if unverified := sum(one.state == "unknown" for one in row.evidence.values()):
         spans.append((f" · {counted(unverified, 'reference')} not verified", "warn"))
     if any(one.novelty and one.novelty.verdict == "unknown" for one in row.evidence.values()):
@@ -44,7 +50,7 @@ def week_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
         yield [("Rewritten because: ", "muted"), (row.reason, "")]
     standard = row.standard(facts.policy)
     for name, medium in row.draft.media.items():
-        counters = count_medium(medium, name, standard).values()
+        counters = () if row.is_imported else count_medium(medium, name, standard).values()
         yield []
         spans: Line = [span for counter in counters for span in (_GAP, counter_span(counter))]
         yield [(standard.label(name), "accent"), *spans]
@@ -56,19 +62,24 @@ def week_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
             for index, item in enumerate(items):
                 yield [(f"  {index + 1:>3}. ", "muted"), (item.text or "(no text)", "")]
                 evidence = row.evidence.get(("media", name, section, index))
-                for line in _details(item, evidence):
+                claim = [item_evidence(item, evidence)] if isinstance(item, Try) else []
+                for line in (*claim, *item_fields(item)):
                     yield [(" " * 7, ""), *line]
 
 
 _GAP: Span = ("  ", "")
 
 
-def _details(item: Item, evidence: Evidence | None) -> Iterator[Line]:
+def item_evidence(item: Try, evidence: Evidence | None) -> Line:
+    cited, built = item.mechanization, item.mechanized
+    claim = " ".join(filter(None, (built.status, cited.kind, cited.reference)))
+    return [(claim or "no mechanism", "accent" if claim else "muted"), *evidence_spans(evidence)]
+
+
+def item_fields(item: Item) -> Iterator[Line]:
     if isinstance(item, Try):
-        cited, built = item.mechanization, item.mechanized
-        claim = " ".join(filter(None, (built.status, cited.kind, cited.reference)))
-        yield [(claim or "no mechanism", "accent" if claim else "muted"), *evidence_spans(evidence)]
-        fields = {"operation": item.operation, "note": cited.note, "what": built.what}
+        built = item.mechanized
+        fields = {"operation": item.operation, "note": item.mechanization.note, "what": built.what}
         fields |= {"paths": ", ".join(built.paths), "replaces": ", ".join(built.replaces)}
         yield from (labelled(f"{name}: ", text) for name, text in fields.items() if text)
     if isinstance(item, Grade):

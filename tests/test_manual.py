@@ -54,4 +54,6 @@ def test_links_lead_somewhere():
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name}: {target}"
             headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
-            assert not anchor or anchor in [heading.replace(" ", "-").replace("'", "") for heading in headings]
+            assert not anchor or anchor in [
+                heading.replace(" ", "-").replace("'", "") for heading in headings
+            ]

@@ -95,7 +95,7 @@ class RetroApp(App[str]):
         try:
             create_workspace(workspace.root)
             facts = gather_facts(workspace)
-            self.push_screen(ReviewScreen(Session(workspace, facts, due_week(workspace, facts))))
+            self.push_screen(ReviewScreen(Session(workspace, facts, due_week(workspace))))
         except (RetroError, OSError) as error:
             self.exit(explain(error), return_code=2)
 

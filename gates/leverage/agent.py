@@ -22,12 +22,11 @@ def describe(
     via: Via,
     now: datetime | None = None,
 ) -> None:
-    """Add an item, or change the given terms of one."""
+    """Add an item, or change the given terms of one. None leaves a term as it is."""
+    given = {key: value for key, value in changes.items() if value is not None}
     with desk(workspace, "agent", via, now) as agent:
         item = agent.facts.board.items.get(name)
-        terms = _checked(
-            Terms.model_validate({**(item.terms.to_json() if item else {}), **changes})
-        )
+        terms = _checked(Terms.model_validate({**(item.terms.to_json() if item else {}), **given}))
         if item and item.is_running:
             if status != "retired" or terms != item.terms:
                 raise Refused(

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=schemas/protocol.json
 # An example protocol, for a project that benchmarks models. It is sample content: replace the
 # reasons with what your own runs have shown.
 rules:

@@ -9,9 +9,12 @@ from ...models.protocol import Protocol, Rule, Violation
 from ...models.rows import sequence
 
 
+def pattern_of(rule: Rule) -> str | None:
+    return rule.files and (f"{rule.files}/*" if rule.files.endswith("**") else rule.files)
+
+
 def files_of(rule: Rule, root: Path) -> list[str]:
-    pattern = rule.files and (f"{rule.files}/*" if rule.files.endswith("**") else rule.files)
-    return Folder(root).glob(pattern) if pattern else []
+    return Folder(root).glob(pattern) if (pattern := pattern_of(rule)) else []
 
 
 def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:

@@ -1,8 +1,5 @@
 """The accepted policy: how it is set, raised, and loosened by the operator."""
 
-from collections.abc import Mapping
-from dataclasses import replace
-
 from ...ledgers.ledger import DECISIONS
 from ...ledgers.workspace import Workspace
 from ...models.errors import Refused
@@ -13,8 +10,6 @@ from ...models.rows import Json, Row, Via
 from ...models.week import Week
 from .facts import gather_facts
 from .rules.supersede import reason_shortfall
-
-WEEK_FLOORS = ("keep", "problem", "newTry", "summaryJa", "operation", "note", "what")
 
 
 def raise_baseline(workspace: Workspace, facts: Facts, via: Via) -> None:
@@ -50,7 +45,7 @@ def accept_policy(workspace: Workspace, shown: list[Loosening], reason: str, via
     """Accept the loosenings that the operator was shown, and no others."""
     with workspace.locked():
         facts = gather_facts(workspace)
-        _require_reason(reason, facts)
+        require_reason(reason, facts)
         if facts.loosenings != shown:
             raise Refused("the policy has changed since it was shown. Nothing was accepted.")
         changes = [loosening.message for loosening in shown]
@@ -62,25 +57,12 @@ def accept_policy(workspace: Workspace, shown: list[Loosening], reason: str, via
         return row
 
 
-def lowered(standard: Standard, floors: Mapping[str, int]) -> Standard:
-    """The standard with no medium's floor above the given numbers."""
-
-    def capped(own: dict[str, Floor]) -> dict[str, Floor]:
-        return {
-            name: replace(one, min=min(one.min, floors.get(name, one.min)))
-            for name, one in own.items()
-        }
-
-    media = {name: capped(own) for name, own in standard.medium_floors.items()}
-    return Standard(standard.labels, capped(standard.floors), media)
-
-
 def accept_week_floors(
     workspace: Workspace, week: Week, standard: Standard, reason: str, via: Via
 ) -> Row:
     with workspace.locked():
         facts = gather_facts(workspace)
-        _require_reason(reason, facts)
+        require_reason(reason, facts)
         earlier = facts.decisions.week_floors(week)
         content = {
             "action": "week-floors",
@@ -92,7 +74,7 @@ def accept_week_floors(
         return DECISIONS.append(workspace, content, via, facts.local_now)
 
 
-def _require_reason(reason: str, facts: Facts) -> None:
+def require_reason(reason: str, facts: Facts) -> None:
     if shortfall := reason_shortfall(reason, reason_floor(facts)):
         raise Refused(f"{shortfall}. {reason_floor(facts).why}.")
 

@@ -25,6 +25,12 @@ class Case:
     facts: Facts
 
     @cached_property
+    def is_imported(self) -> bool:
+        """Whether this rewrites an imported week, of which only the shape is checked."""
+        row = self.facts.weeks.winner(self.week)
+        return row is not None and row.is_imported
+
+    @cached_property
     def previous(self) -> WeekRow | None:
         return self.facts.weeks.before(self.week) if self.week else None
 
@@ -53,7 +59,7 @@ class Case:
     @cached_property
     def lookups(self) -> dict[Location, Lookup]:
         found: dict[Location, Lookup] = {}
-        for path, item in self.draft.tries():
+        for path, item in () if self.is_imported else self.draft.tries():
             cited = item.mechanization
             if kept := self.kept_evidence.get(path):
                 found[path] = _as_recorded(kept)

@@ -24,9 +24,17 @@ from .rules import (
     whole_week,
 )
 
-RULES = (
+# These bind every week. An imported one is held to nothing else.
+RULES_OF_FORM = (
     whole_week.has_begun,
-    whole_week.media_match,
+    whole_week.media_are_known,
+    review.comments_are_answered,
+    supersede.rewrite_has_reason,
+    supersede.rewrite_is_current,
+)
+RULES = (
+    *RULES_OF_FORM,
+    whole_week.media_are_present,
     shape.choices_are_made,
     floors.medium_floors,
     floors.try_floors,
@@ -38,10 +46,7 @@ RULES = (
     receipts.replaced_are_gone,
     receipts.cited_tests_pass,
     policy.policy_is_accepted,
-    review.comments_are_answered,
     review.prior_tries_are_graded,
-    supersede.rewrite_has_reason,
-    supersede.rewrite_is_current,
 )
 
 
@@ -116,7 +121,9 @@ def check(source: Source, facts: Facts, filed_under: Week | None = None) -> Repo
     case = Case(draft, week, standard, facts)
     findings = list(source.faults)
     findings += _not_caused_by(findings, shape.from_misfits(misfits, root))
-    ruled = (finding for rule in RULES for finding in rule(case))
+    ruled = (
+        finding for rule in (RULES_OF_FORM if case.is_imported else RULES) for finding in rule(case)
+    )
     findings += _not_caused_by(findings, ruled)
     return Report(week, _placed(findings, source.name, root), case)
 

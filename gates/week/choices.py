@@ -26,6 +26,10 @@ class Choice:
             return first_lines(workspace.root, self.source)
         return self.definition
 
+    def to_json(self, workspace: Workspace) -> dict[str, object]:
+        named = {"kind": self.kind, "reference": self.reference, "source": self.source}
+        return {**named, "preview": self.preview(workspace), "built": self.is_built}
+
 
 def choices(facts: Facts, kind: Kind | None = None, query: str = "") -> list[Choice]:
     """Those whose reference holds the query's characters in order, the tightest match first.

@@ -2,11 +2,8 @@
 
 from dataclasses import replace
 
-from ...host.files import create_file
-from ...ledgers.workspace import Workspace
-from ...ledgers.yaml_writer import dump_yaml
 from ...models.document import Node, Plain
-from ...models.draft import text_key
+from ...models.draft import ITEM_FIELDS, LIST_FIELDS
 from ...models.facts import Facts
 from ...models.findings import Location
 from ...models.policy import Standard
@@ -15,6 +12,7 @@ from ...models.text import comparable, one_line
 from ...models.week import Week
 
 _GUIDE = """\
+# yaml-language-server: $schema=../schemas/draft.json
 # The retrospective of {week} ({days}). `retro check` lists all that is still missing.
 # Quote any text that holds ": " or " #", or that starts with a sign such as [ * & ! or `.
 #
@@ -35,19 +33,10 @@ _GUIDE = """\
 
 
 def blank_item(section: str) -> Node:
-    fields: dict[str, Plain] = {text_key(section): None}
-    if section == "tryNext":
-        fields["operation"] = None
-        fields["mechanization"] = {"kind": None, "reference": None, "note": None}
-        fields["mechanized"] = {"status": None, "what": None}
-    if section == "priorTryReview":
-        fields |= {"verdict": None, "note": None}
-    return Node.of(fields)
-
-
-def start_draft(workspace: Workspace, week: Week, facts: Facts) -> bool:
-    """Write the week's draft unless it has one, and say whether it was written."""
-    return create_file(workspace.draft(week), dump_yaml(starting_document(week, facts)))
+    item = Node()
+    for name, path in ITEM_FIELDS[section].items():
+        item = item if name in LIST_FIELDS else item.set(path, None)
+    return item
 
 
 def starting_document(week: Week, facts: Facts) -> Node:

@@ -8,14 +8,15 @@ from ...host import clock
 from ...host.commands import read_commands
 from ...host.test_files import scan_tests
 from ...host.trees import Folder
-from ...ledgers.ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS
+from ...ledgers.ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS, Reading
 from ...ledgers.policy_file import read_policy
+from ...ledgers.week_index import read_around
 from ...ledgers.workspace import Workspace
 from ...models.decisions import Decisions
 from ...models.document import Source
 from ...models.facts import Catalog, Facts
 from ...models.receipts import Subject
-from ...models.rows import Weeks
+from ...models.rows import WeekRow, Weeks
 from ...models.week import Week
 from .quotas import in_force
 from .reading import cited_in, week_in
@@ -24,8 +25,21 @@ from .receipts import gather_receipts
 
 def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
     """All but the receipts, which depend on what a draft cites: see `with_receipts`."""
+    return _gather(workspace, WEEKS.read(workspace), now)
+
+
+def gather_facts_around(workspace: Workspace, week: Week | None) -> Facts:
+    """Quicker, and enough to judge or edit one week: the far weeks' content is not read."""
+    return _gather(workspace, read_around(workspace, week), None)
+
+
+def _gather(workspace: Workspace, reading: Reading[WeekRow], now: datetime | None) -> Facts:
     policy, policy_source = read_policy(workspace)
-    weeks, quotas = WEEKS.read(workspace), QUOTAS.read(workspace)
+    weeks, quotas = Weeks(reading.rows), QUOTAS.read(workspace)
+    forks = [
+        f"{week} is forked: two branches recorded it. See `retro diff {week}`"
+        for week in weeks.forked()
+    ]
     decisions, proofs = DECISIONS.read(workspace), PROOFS.read(workspace)
     leverage = LEVERAGE.read(workspace)
     catalog = Catalog(
@@ -37,14 +51,15 @@ def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
         now=now or clock.now(),
         policy=policy,
         catalog=catalog,
-        weeks=Weeks(weeks.rows),
+        weeks=weeks,
         decisions=Decisions(decisions.rows),
         quota_rows=quotas.rows,
         proofs=proofs.rows,
         leverage_rows=leverage.rows,
         policy_source=policy_source,
         notices=(
-            *weeks.notices,
+            *forks,
+            *reading.notices,
             *quotas.notices,
             *decisions.notices,
             *proofs.notices,
@@ -66,18 +81,25 @@ def with_receipts(
 
 
 def facts_for(
-    workspace: Workspace, facts: Facts, source: Source, filed_under: Week | None
+    workspace: Workspace,
+    source: Source,
+    filed_under: Week | None,
+    now: datetime | None = None,
+    reading: Reading[WeekRow] | None = None,
 ) -> Facts:
     """The facts with the receipts that this draft calls for."""
-    return with_receipts(workspace, facts, week_in(source, filed_under), cited_in(source))
+    week = week_in(source, filed_under)
+    facts = _gather(workspace, reading or read_around(workspace, week), now)
+    return with_receipts(workspace, facts, week, cited_in(source))
 
 
-def due_week(workspace: Workspace, facts: Facts) -> Week:
+def due_week(workspace: Workspace) -> Week:
     """The week to review when none is named."""
-    this_week = facts.policy.week_at(facts.now)
+    policy = read_policy(workspace)[0]
+    this_week = policy.week_at(clock.now())
     if ended := [week for week in workspace.drafted_weeks() if week < this_week]:
         return ended[0]
-    row = facts.weeks.winner(this_week - 1)
-    if row is None or (row.recorded_at and row.recorded_at < this_week.start(facts.policy.zone)):
+    row = Weeks(read_around(workspace, this_week - 1).rows).winner(this_week - 1)
+    if row is None or (row.recorded_at and row.recorded_at < this_week.start(policy.zone)):
         return this_week - 1
     return this_week

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...ledgers.drafts import move_aside
 from ...ledgers.ledger import WEEKS
+from ...ledgers.week_index import read_around
 from ...ledgers.workspace import Workspace
 from ...models.document import Source
 from ...models.errors import explain
@@ -14,7 +15,8 @@ from ...models.week import Week
 from .baseline import raise_baseline
 from .case import Case
 from .check import Report, check
-from .facts import facts_for, gather_facts
+from .facts import facts_for
+from .reading import week_in
 from .rules.review import place_comments
 from .rules.supersede import REASON
 
@@ -25,6 +27,10 @@ class Outcome:
     row: WeekRow | None = None
     moved_draft: Path | None = None
     notice: str | None = None
+
+    def to_json(self) -> Json:
+        stamp = {"id": self.row.id, "recordedAt": self.row.text("recordedAt")} if self.row else {}
+        return self.report.to_json() | stamp
 
 
 def with_reason(source: Source, reason: str | None) -> Source:
@@ -42,13 +48,15 @@ def record(
 ) -> Outcome:
     """Check the draft against facts gathered under the lock, and append it if it passes."""
     with workspace.locked():
-        facts = facts_for(workspace, gather_facts(workspace, now), source, filed_under)
+        reading = read_around(workspace, week_in(source, filed_under))
+        facts = facts_for(workspace, source, filed_under, now, reading)
         report = check(source, facts, filed_under)
         if not (report.ok and report.case and report.week):
             return Outcome(report)
         content = _row_content(report.case, report.week, report.unverified())
-        raise_baseline(workspace, facts, via)
-        row = WEEKS.append(workspace, content, via, facts.local_now)
+        if not report.case.is_imported:
+            raise_baseline(workspace, facts, via)
+        row = WEEKS.append(workspace, content, via, facts.local_now, reading)
         try:
             return Outcome(report, row, move_aside(workspace, row))
         except OSError as error:  # the row is on disk, so this must not read as a failure
@@ -58,11 +66,16 @@ def record(
 def _row_content(case: Case, week: Week, unverified: int) -> Json:
     media: Json = {}
     for name in case.standard.labels:
-        medium: Json = {"summaryJa": "", "keep": [], "problem": [], "tryNext": []}
-        media[name] = medium | case.draft.media[name].to_json()
-    for path, item in case.draft.tries():
+        written = case.draft.media[name].to_json() if name in case.draft.media else {}
+        if written or not case.is_imported:
+            media[name] = {"summaryJa": "", "keep": [], "problem": [], "tryNext": [], **written}
+    counted: set[str] = set()
+    for path, item in () if case.is_imported else case.draft.tries():
         if evidence := case.evidence(path, item):
             media[str(path[1])]["tryNext"][path[3]]["evidence"] = evidence.to_json()
+            counted.update(
+                change.after for change in (evidence.novelty.changes if evidence.novelty else ())
+            )
     content: Json = {"week": str(week), "media": media}
     replaced = [row.id for row in case.facts.weeks.standing(week)]
     if replaced:
@@ -71,4 +84,8 @@ def _row_content(case: Case, week: Week, unverified: int) -> Json:
         content["loweredFloors"] = {"reason": lowering.text("reason"), "decision": lowering.id}
     if answered := [comment.id for comment in place_comments(case)]:
         content["answers"] = answered
-    return content | case.standard.to_json() | {"unverified": unverified, "supersedes": replaced}
+    if not case.is_imported:
+        content |= case.standard.to_json() | {"unverified": unverified}
+    # Last and in this order, for `week_index` to find without parsing the row.
+    imported = {"imported": True} if case.is_imported else {}
+    return content | {"countedStates": sorted(counted), **imported, "supersedes": replaced}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ...reports.lines import Line, labelled
 from .. import dialogs
 from ..widgets.key_bar import key_name
-from . import editing, external, moving, needs, receipts, recording, talking, weeks
+from . import editing, external, moving, needs, receipts, recording, rules, talking, weeks
 
 if TYPE_CHECKING:
     from .screen import Mode, ReviewScreen
@@ -125,16 +125,20 @@ ACTIONS: dict[str, Action] = {
     ),
     "quota": Action("plus", "Declare a quota", editing.declare_quota, modes=_ALWAYS),
     "prove": Action("P", "Prove that the cited tests bite", receipts.prove, needs.runnable_tests),
+    "happenings": Action(
+        "i", "What happened this week", receipts.offer_happenings, needs.open_week
+    ),
+    "trends": Action("T", "Trends", receipts.trends, modes=_NOT_TYPING),
     "audit": Action("A", "Audit past mechanisms", receipts.audit, modes=_NOT_TYPING),
     "lower_floors": Action(
         "L",
         "Lower the floors for this week alone",
-        receipts.lower_floors,
+        rules.lower_floors,
         needs.valid_week,
         _NOT_TYPING,
     ),
     "accept_policy": Action(
-        "Y", "Accept the loosened policy", receipts.accept_policy, needs.loosening, _NOT_TYPING
+        "Y", "Accept the loosened policy", rules.accept_policy, needs.loosening, _NOT_TYPING
     ),
     "search": Action("slash", "Search all panes", moving.search, needs.row),
     "filter": Action("F", "Show only items with findings", moving.toggle_filter),
@@ -192,6 +196,7 @@ _FOOTER = {
     "comment": "comment",
     "findings": "findings",
     "search": "search",
+    "happenings": "facts",
     "history": "history",
     "palette": "actions",
     "quit": "quit",

@@ -24,6 +24,13 @@ def brief(finding: Finding) -> Line:
     return [*mark, (finding.message, mark[0][1]), (f". {finding.fix}", "")]
 
 
+def comments_of(row: Row) -> list[Line]:
+    """The YAML comments above an item."""
+    return [
+        line_of(comment, "muted") for comment in (row.item.above if row.item else ()) if comment
+    ]
+
+
 def detail_lines(session: Session, row: Row, previews: Previews) -> Iterator[Line]:
     findings = findings_of(session, row)
     if row.item is None and row.section != SUMMARY:
@@ -32,6 +39,7 @@ def detail_lines(session: Session, row: Row, previews: Previews) -> Iterator[Lin
         yield [(f"Press a to add a {row.title} item.", "muted")]
         return
     yield [(row.text.strip(), "strong")] if row.text else [("Press enter to write it.", "muted")]
+    yield from comments_of(row)
     yield from (brief(one) for one in findings if one.path[-1] != "review")
     items = dict(session.report.case.draft.items()) if session.report.case else {}
     if (item := items.get(row.path)) and item.review:

@@ -51,11 +51,18 @@ async def edit(screen: ReviewScreen) -> None:
 async def add(screen: ReviewScreen) -> None:
     if (row := screen.live_row) is None:
         return
-    document = screen.session.document
     section = "keep" if row.section == SUMMARY else row.section
-    path = ("media", row.medium, section)
-    position = len(document.items_at(path)) if row.position is None else row.position + 1
-    item = blank_item(section)
+    await insert(
+        screen, section, blank_item(section), None if row.position is None else row.position + 1
+    )
+
+
+async def insert(
+    screen: ReviewScreen, section: str, item: Node, position: int | None = None
+) -> None:
+    """Put a new item into the active pane, by default at its section's end, and open it."""
+    document, path = screen.session.document, ("media", screen.pane.medium, section)
+    position = len(document.items_at(path)) if position is None else position
     screen.session.edit(document.insert(path, position, item), run=item.uid)
     screen.select((*path, position))
     await screen.open_form()

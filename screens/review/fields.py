@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from ...gates.week.rules.floors import TRY_FLOORS
 from ...models.document import Node, Plain
-from ...models.draft import STATUSES, VERDICTS
+from ...models.draft import ITEM_FIELDS, LIST_FIELDS, STATUSES, VERDICTS
 from ...models.findings import Location
 from ...models.policy import Standard
 from ...models.references import KINDS
@@ -45,28 +45,20 @@ class Field:
         return (f"✓{have}/{need}", "good") if have >= need else (f"✗{have}/{need}", "bad")
 
 
-SUMMARY_TEXT = Field("summary", ())
-TEXT = Field("text", ("text",))
-REFERENCE = Field("reference", ("mechanization", "reference"))
-VERDICT = Field("verdict", ("verdict",), VERDICTS)
+_CHOICES = {"kind": KINDS, "status": STATUSES, "verdict": VERDICTS}
 
-FIELDS: dict[str, tuple[Field, ...]] = {
-    SUMMARY: (SUMMARY_TEXT,),
-    "keep": (TEXT,),
-    "problem": (TEXT,),
-    "tryNext": (
-        TEXT,
-        Field("operation", ("operation",)),
-        Field("kind", ("mechanization", "kind"), KINDS),
-        REFERENCE,
-        Field("note", ("mechanization", "note")),
-        Field("status", ("mechanized", "status"), STATUSES),
-        Field("what", ("mechanized", "what")),
-        Field("paths", ("mechanized", "paths"), is_list=True),
-        Field("replaces", ("mechanized", "replaces"), is_list=True),
-    ),
-    "priorTryReview": (Field("try", ("try",)), VERDICT, Field("note", ("note",))),
+
+def _field(section: str, name: str) -> Field:
+    return Field(name, ITEM_FIELDS[section][name], _CHOICES.get(name, ()), name in LIST_FIELDS)
+
+
+SUMMARY_TEXT = Field("summary", ())
+FIELDS: dict[str, tuple[Field, ...]] = {SUMMARY: (SUMMARY_TEXT,)} | {
+    section: tuple(_field(section, name) for name in names)
+    for section, names in ITEM_FIELDS.items()
 }
+REFERENCE = next(field for field in FIELDS["tryNext"] if field.label == "reference")
+VERDICT = _field("priorTryReview", "verdict")
 
 
 def field_at(path: Location) -> Field | None:

@@ -13,7 +13,7 @@ from ...reports.lines import Span
 from ..widgets.choice_field import ChoiceField
 from ..widgets.lines_view import LinesView
 from ..widgets.text_field import TextField
-from .detail import brief, findings_of
+from .detail import brief, comments_of, findings_of
 from .evidence import Previews
 from .fields import FIELDS, REFERENCE, Field, field_at
 from .outline import Row
@@ -99,7 +99,8 @@ class ItemForm(Vertical):
         if REFERENCE in self._fields:
             self._lookup.show(row.path, focused is REFERENCE)
         findings = [one for one in findings_of(self._session, row) if field_at(one.path) is focused]
-        self._hint.show(map(brief, findings[:1]), layout=False)
+        comments = comments_of(row) if focused is self._fields[0] else []
+        self._hint.show(comments or map(brief, findings[:1]), layout=False)
 
     def show_counts(self) -> None:
         focused, standard = self.field, self._session.standard

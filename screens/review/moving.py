@@ -9,7 +9,7 @@ from ...models.findings import Finding, dotted
 from ...models.text import one_line
 from ...reports.lines import finding_lines
 from .. import dialogs
-from . import editing, external, receipts, talking
+from . import editing, external, rules, talking
 from .fields import field_at
 from .outline import Row, row_path
 from .pane import Pane
@@ -88,7 +88,7 @@ async def to_field_of(screen: ReviewScreen, finding: Finding) -> None:
     if finding.rule == "draft.syntax":
         await screen.attempt(lambda: external.edit_draft(screen, finding.line))
     elif finding.rule == "policy.loosened":
-        receipts.accept_policy(screen)
+        rules.accept_policy(screen)
     elif finding.rule == "review.open":
         screen.set_mode("browse")
         screen.select(row_path(path))

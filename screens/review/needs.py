@@ -44,7 +44,7 @@ def valid_week(screen: ReviewScreen) -> str | None:
 def runnable_tests(screen: ReviewScreen) -> str | None:
     if not screen.session.facts.policy.test_command:
         return "the policy has no testCommand"
-    return "it is already running" if screen.is_proving else row(screen) or valid_week(screen)
+    return "it is already running" if screen.is_proving else open_week(screen)
 
 
 def loosening(screen: ReviewScreen) -> str | None:
@@ -63,6 +63,12 @@ def unreviewed_row(screen: ReviewScreen) -> str | None:
     session = screen.session
     if session.row is None:
         return "this week is not recorded"
+    if session.row.is_imported:
+        return "an imported week is not reviewed"
     if not session.is_as_recorded:
         return "this is a rewrite, not the recorded row; H shows that"
     return "it is already reviewed" if session.facts.decisions.has_reviewed(session.row) else None
+
+
+def open_week(screen: ReviewScreen) -> str | None:
+    return row(screen) or valid_week(screen)

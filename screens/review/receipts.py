@@ -1,18 +1,17 @@
-"""Proving the cited tests, auditing past weeks, and the operator's say over the policy."""
+"""Looking behind the words: proofs, the audit, trends and the week's facts."""
 
 from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ...gates.week import baseline
+from ...gates.week.drafting import blank_item
+from ...models.draft import ITEM_FIELDS
 from ...reports.audit import Audit, audit_lines
-from ...reports.lines import Line, line_of
-from ...reports.policy import floor_changes
-from .. import dialogs
+from . import editing
 
 if TYPE_CHECKING:
     from .screen import ReviewScreen
@@ -57,52 +56,43 @@ async def audit(screen: ReviewScreen) -> None:
     screen.app.push_screen(ReadingScreen("Are past mechanisms still there?", lines))
 
 
-def accept_policy(screen: ReviewScreen) -> None:
+async def trends(screen: ReviewScreen) -> None:
+    from ...reports.stats import gather_stats, stats_lines
+    from ..reading import ReadingScreen
+
+    facts = screen.session.facts
+    stats = await asyncio.to_thread(
+        gather_stats, screen.session.workspace.root, facts, facts.weeks.winners()
+    )
+    screen.app.push_screen(ReadingScreen("Trends", stats_lines(stats)))
+
+
+async def offer_happenings(screen: ReviewScreen) -> None:
+    from ...reports.happenings import Happening, happenings
+    from ..happenings import HappeningsScreen
+
+    await screen.sync(now=True)
     session = screen.session
-    shown = session.facts.loosenings
-    lines = [line_of("From now on:", "muted"), *(line_of(f"- {one.message}") for one in shown)]
-    decide = partial(baseline.accept_policy, session.workspace, shown, via="tui")
-    _ask_reason(screen, "Accept the looser policy?", lines, "Accept", decide)
-
-
-def lower_floors(screen: ReviewScreen) -> None:
-    session, week = screen.session, screen.session.week
-    if week is None:
+    if not (session.week and session.report.case):
         return
-    usual = session.facts.policy.standard
+    offered = await asyncio.to_thread(
+        happenings, session.workspace, session.facts, session.week, session.report.case.draft
+    )
 
-    def chosen(floors: dict[str, int]) -> None:
-        standard = baseline.lowered(usual, floors)
-        if changes := floor_changes(
-            (session.facts.accepted_policy or session.facts.policy).standard, standard
-        ):
-            lines = [
-                line_of(f"For {week} alone, and shown wherever it is read:", "muted"),
-                *map(line_of, changes),
-            ]
-            decide = partial(
-                baseline.accept_week_floors, session.workspace, week, standard, via="tui"
+    async def write_about(fact: Happening) -> None:
+        if fact.kind is None:
+            await editing.insert(
+                screen, "problem", replace(blank_item("problem"), above=(f"# {fact}",))
             )
-            _ask_reason(screen, "Lower the floors?", lines, "Lower", decide)
-        else:
-            screen.say("No floor was lowered.", "warn")
+            return
+        item, fields = blank_item("tryNext"), ITEM_FIELDS["tryNext"]
+        for name, value in {
+            "kind": fact.kind,
+            "reference": fact.reference,
+            "status": "new",
+        }.items():
+            item = item.set(fields[name], value)
+        await editing.insert(screen, "tryNext", item)
 
-    now = {
-        name: max(session.standard.floor(name, one).min for one in session.standard.labels)
-        for name in baseline.WEEK_FLOORS
-    }
-    screen.ask(dialogs.FloorsDialog(f"The floors of {week}", now), chosen)
-
-
-def _ask_reason(
-    screen: ReviewScreen, title: str, lines: list[Line], verb: str, decide: Callable[[str], object]
-) -> None:
-    unsent = screen.session.unsent["reason"]
-
-    async def decided(reason: str) -> None:
-        await asyncio.to_thread(decide, reason)
-        unsent.text = ""
-        await screen.sync(now=True)
-
-    floor = baseline.reason_floor(screen.session.facts)
-    screen.ask(dialogs.ReasonDialog(title, lines, verb, floor, unsent.text, unsent.keep), decided)
+    label = session.standard.label(screen.pane.medium)
+    screen.ask(HappeningsScreen(f"What happened in {session.week}", label, offered), write_about)

@@ -47,7 +47,7 @@ class Session:
         self.watch = FactsWatch(workspace, facts)
         key = str(week or hashlib.sha256(bytes(path.resolve())).hexdigest()[:16])
         journal = workspace.local / "unsaved" / f"{key}.json"
-        self.draft = SharedDraft(path, workspace.name_of(path), journal, self._start, self.prepare)
+        self.draft = SharedDraft(path, workspace, journal, self._start, self.prepare)
         self.progress = Progress(workspace, key)
         self._report: tuple[Node, Facts, Source | None, Report] | None = None
         self._known_rows = {row.id for one in facts.weeks for row in facts.weeks.rows(one)}

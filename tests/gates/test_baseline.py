@@ -44,7 +44,7 @@ def test_until_the_first_week_the_policy_is_being_set_up(project):
     project.policy(POLICY)
     assert "being set up" in project.retro("policy", "show").out
     assert project.record(a_short_week()).status == 0
-    (baseline,) = project.rows("decisions")
+    _, baseline = project.rows("decisions")
     assert baseline["policy"]["floors"]["keep"]["min"] == 2
 
 
@@ -83,7 +83,7 @@ def test_tightening_and_wording_need_nothing_and_raise_the_baseline(shop):
 def test_no_option_or_piped_input_stands_in_for_the_operator(shop):
     shop.policy(POLICY.replace("keep: 2", "keep: 1"))
     result = shop.process("policy", "accept", "--reason", REASON, input=b"policy\n")
-    assert (result.status, "terminal" in result.err, len(shop.rows("decisions"))) == (1, True, 1)
+    assert (result.status, "terminal" in result.err, len(shop.rows("decisions"))) == (1, True, 2)
 
 
 def test_the_operator_accepts_with_a_reason_and_by_typing(shop):
@@ -93,7 +93,7 @@ def test_the_operator_accepts_with_a_reason_and_by_typing(shop):
         answer(shop, [], ("Reason", "short"), ("needs 20", REASON), ("Type policy", "policy")) == 0
     )
     assert shop.record(a_short_week(keep=1)).status == 0
-    assert shop.rows("decisions")[1]["reason"] == REASON
+    assert shop.rows("decisions")[-1]["reason"] == REASON
 
 
 def test_a_holiday_lowers_one_week_alone_and_references_must_still_exist(shop):

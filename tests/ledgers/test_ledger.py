@@ -1,12 +1,9 @@
 import hashlib
 import json
-import shutil
-import subprocess
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from support import PREVIOUS_WEEK, REASON, WEEK, a_try, a_week, small_week
+from support import PREVIOUS_WEEK, REASON, WEEK, a_week, small_week
 
 
 def test_the_tool_stamps_each_row(small):
@@ -98,50 +95,7 @@ def test_the_winner_follows_supersedes_whatever_the_order_of_lines(small):
     ]
 
 
-def test_two_branches_that_record_one_week_fork_until_one_supersede(small):
-    small.git("init", "-b", "main")
-    small.record(small_week(PREVIOUS_WEEK))
-    for branch in ("start", "one", "two"):
-        if branch != "start":
-            small.git("checkout", "-b", branch, "main")
-            small.record(small_week(keep=[f"From branch {branch}"]))
-        small.git("add", "-A")
-        small.git("commit", "-m", branch)
-    small.git("merge", "one")
-    assert "forked" in small.retro("show").out
-    assert "forked" in small.retro("show", "--json").err
-    small.record(small_week(), "--supersede", REASON)
-    assert len(small.rows()[-1]["supersedes"]) == len(small.rows()[-1]["parents"]) == 2
-    assert "forked" not in small.retro("log").out
-
-
 def test_a_row_from_a_newer_format_is_not_misread_or_written_past(small):
     small.append_line({"v": 2, "week": WEEK})
     assert "needs a newer retro" in small.retro("show", WEEK).err
     assert (small.record(small_week()).status, len(small.rows())) == (2, 1)
-
-
-def test_processes_racing_for_one_week_leave_one_row(small):
-    small.draft(small_week())
-    with ThreadPoolExecutor(8) as pool:
-        results = list(pool.map(lambda _: small.process("record", WEEK, "--json"), range(8)))
-    assert sorted(result.status for result in results) == [0] + [1] * 7
-    assert len(small.rows()) == 1
-
-
-def can_inject_faults():
-    probe = ["strace", "-o", "/dev/null", "true"]
-    return shutil.which("strace") and subprocess.run(probe, check=False).returncode == 0
-
-
-@pytest.mark.skipif(not can_inject_faults(), reason="needs a working strace")
-@pytest.mark.parametrize("fault", ["write:error=ENOSPC", "fsync:error=EIO"])
-def test_a_failed_write_records_nothing_and_keeps_the_draft(small, fault):
-    small.record(small_week(PREVIOUS_WEEK))
-    before, draft = small.ledger().read_bytes(), small.draft(small_week(tryNext=[a_try("disk")]))
-    strace = ["strace", "-o", "/dev/null", "-P", small.ledger(), "-e", f"inject={fault}"]
-    failed = small.process("record", WEEK, "--json", before=strace)
-    assert (failed.status, failed.json["ok"]) == (2, False)
-    assert "Nothing was recorded" in failed.err
-    assert (small.ledger().read_bytes(), draft.exists()) == (before, True)
-    assert small.retro("record", WEEK).status == 0

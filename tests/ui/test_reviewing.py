@@ -136,7 +136,7 @@ async def test_a_comment_that_was_not_sent_is_offered_again(small):
         await ui.sync()
     async with operator(small) as ui:
         await ui.press(*TO_FIRST_KEEP, "c")
-        assert ("Half a thou" in ui.screen, small.rows("decisions")) == (True, [])
+        assert ("Half a thou" in ui.screen, len(small.rows("decisions"))) == (True, 1)
 
 
 async def test_a_headless_week_is_offered_and_signed_off(small):

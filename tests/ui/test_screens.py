@@ -21,6 +21,8 @@ SCREENS = {
     "help": ("escape", "?"),
     "inbox": ("o",),
     "audit": ("A",),
+    "trends": ("T",),
+    "facts": ("i",),
     "runs": ("R",),
     "leverage": ("V",),
     "adopt": ("V", "a"),

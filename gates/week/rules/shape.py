@@ -16,10 +16,14 @@ _CLOCK = re.compile(
 )
 
 
+def is_clock(key: str) -> bool:
+    return _CLOCK.fullmatch(slug(key)) is not None
+
+
 def from_misfits(misfits: list[Misfit], root: Node) -> Iterator[Finding]:
     for misfit in misfits:
         path = misfit.path
-        if misfit.is_unknown_key and _CLOCK.fullmatch(slug(str(path[-1]))):
+        if misfit.is_unknown_key and is_clock(str(path[-1])):
             message = f"{quoted(str(path[-1]))} is a timestamp, and only the tool stamps the time"
             yield Finding("draft.timestamp", path, message, "Remove the field.")
         elif misfit.is_unknown_key and (sentence := _split_sentence(root, path)):

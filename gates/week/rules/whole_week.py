@@ -26,13 +26,17 @@ def has_begun(case: Case) -> Iterator[Finding]:
         yield Finding("week.future", ("week",), message, fix)
 
 
-def media_match(case: Case) -> Iterator[Finding]:
+def media_are_present(case: Case) -> Iterator[Finding]:
     expected = case.standard.labels
-    missing = [name for name in expected if name not in case.draft.media]
-    for name in missing:
+    for name in (name for name in expected if name not in case.draft.media):
         message = f"{one_line(expected[name])} is missing"
         fix = f"Add `{one_line(name)}:` under `media:`, with summaryJa, keep, problem and tryNext."
         yield Finding("medium.missing", ("media", name), message, fix)
+
+
+def media_are_known(case: Case) -> Iterator[Finding]:
+    expected = case.standard.labels
+    missing = [name for name in expected if name not in case.draft.media]
     for name in case.draft.media:
         if name in expected:
             continue

@@ -1,0 +1,105 @@
+"""How commands scale with the weeks ledger: 1, 520 and 5,200 full-size weeks."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from retrogate.models.rows import row_id
+from retrogate.models.week import Week
+
+from timing import RETRO, build_demo, compile_package, medians, report
+
+LEDGER = ".retro/ledgers/weeks.jsonl"
+REPAIRS = (
+    ("add", "gumroad", "keep", "Only 2 of the 21 orders had no known source"),
+    ("set", "bluesky.tryNext[7].status", "new"),
+    ("set", "devto.summaryJa", "jqの連載は二本目も好調でした。" * 4),
+    ("set", "devto.tryNext[4].reference", "test/headings.test.js"),
+    ("set", "hashnode.tryNext[5].operation", "Export each cover twice, once for each blog"),
+)
+
+
+def retro(folder, *arguments):
+    subprocess.run([RETRO, *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def full_week(shop, scratch):
+    """Repair the demo's draft, and return it with the row that it gives."""
+    for repair in REPAIRS:
+        retro(shop, "item", *repair)
+    (draft,) = (shop / ".retro/drafts").glob("*.yaml")
+    recorded = shutil.copytree(shop, scratch / "recorded")
+    retro(recorded, "record")
+    return draft, json.loads((recorded / LEDGER).read_bytes().splitlines()[-1])
+
+
+def with_weeks(shop, row, count, folder):
+    """A copy of the shop in a new history, whose ledger holds that many earlier weeks."""
+    shutil.copytree(shop, folder)
+    week, parents = Week.parse(row["week"]), []
+    with (folder / LEDGER).open("w", encoding="utf-8") as file:
+        for back in range(count, 0, -1):
+            # Weeks are read from 1970 on, so the longest ledger also runs into the future.
+            other = week - back if back <= 2600 else week + (back - 2598)
+            states = [f"{back:010}{index:010}" for index, _ in enumerate(row["countedStates"])]
+            copy = json.loads(json.dumps(row).replace('"counted": true', '"counted": false'))
+            copy |= {"week": str(other), "countedStates": states, "parents": parents}
+            parents = [row_id(copy)]
+            file.write(json.dumps(copy | {"id": parents[0]}, ensure_ascii=False) + "\n")
+    return folder
+
+
+def commit_anew(folder):
+    shutil.rmtree(folder / ".git")
+    identity = ["-c", "user.name=Sample shop", "-c", "user.email=shop@example.com"]
+    for arguments in (["init"], ["add", "-A"], [*identity, "commit", "-m", "Ten years"]):
+        subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
+
+
+def peak_megabytes(command, folder):
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        return os.wait4(process.pid, 0)[2].ru_maxrss / (
+            1024**2 if sys.platform == "darwin" else 1024
+        )
+
+
+def main():
+    compile_package()
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        shop = build_demo(scratch / "shop")
+        draft, row = full_week(shop, scratch)
+        shops = {
+            count: with_weeks(shop, row, count, scratch / str(count)) for count in (1, 520, 5200)
+        }
+        sizes = {count: (folder / LEDGER).stat().st_size for count, folder in shops.items()}
+
+        def unrecord(count):
+            os.truncate(shops[count] / LEDGER, sizes[count])
+            shutil.copy(draft, shops[count] / ".retro/drafts")
+
+        for command in ("check", "record"):
+            times = medians(
+                {count: ([RETRO, command], shops[count], 0) for count in (1, 520)}, before=unrecord
+            )
+            report(f"{command} with 520 weeks against 1", times[520], times[1])
+        for count in (520, 5200):
+            unrecord(count)
+            commit_anew(shops[count])
+        for command in (["verify"], ["audit"], ["stats"], ["report", "--format", "html"]):
+            times = medians(
+                {count: ([RETRO, *command], shops[count], 0) for count in (520, 5200)}, rounds=3
+            )
+            report(f"{command[0]} with 5,200 weeks against 520", times[5200], times[520])
+        print(
+            f"verify with 5,200 weeks ({sizes[5200] / 1e6:.0f} MB): "
+            f"peak {peak_megabytes([RETRO, 'verify'], shops[5200]):.0f} MB"
+        )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,30 @@
+"""Finding and judging a draft, as the command line and the MCP server both do."""
+
+from pathlib import Path
+
+from ...ledgers.drafts import read_draft
+from ...ledgers.workspace import Workspace
+from ...models.document import Source
+from ...models.errors import RetroError
+from ...models.findings import Finding
+from ...models.week import Week
+from .check import Report, check
+from .facts import facts_for, gather_facts_around
+
+
+def source_at(workspace: Workspace, path: Path, week: Week | None) -> Source:
+    if source := read_draft(workspace, path):
+        return source
+    name = workspace.name_of(path)
+    if week is None:
+        raise RetroError(f"{name}: no such file. DRAFT is a week such as 2026-W31, a file, or -.")
+    if row := gather_facts_around(workspace, week).weeks.winner(week):
+        message = f"{week} is already recorded ({row.when}) and has no draft"
+        fix = f"To rewrite it, run `retro draft {week}` and edit the file."
+        duplicate = Finding("week.duplicate", (), message, fix, file=name, line=1, column=1)
+        return Source(name, None, (duplicate,))
+    raise RetroError(f"{week} has no draft. Start one with `retro draft {week}`.", str(week))
+
+
+def judge(workspace: Workspace, source: Source, filed_under: Week | None) -> Report:
+    return check(source, facts_for(workspace, source, filed_under), filed_under)

@@ -1,0 +1,156 @@
+"""Finding edited, removed and torn rows. A ledger is streamed, not held in memory."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..host.file_history import Version, committed_versions, lines_of
+from ..models.rows import Row, row_id
+from .ledger import Ledger, NewerFormat, parse_row
+from .workspace import Workspace
+
+# Each committed version should be the start of today's file. Its length shows that at no cost;
+# hashing every version as well would take time that grows with the square of the ledger.
+_HASHED_VERSIONS, _HASHED_BYTES = 3, 100_000_000
+
+
+@dataclass(frozen=True)
+class Damage:
+    kind: str
+    file: str
+    line: int
+    message: str
+    fix: str
+    subject: str = ""  # what identifies it, wherever its line moves to
+
+    @property
+    def key(self) -> str:
+        return f"{Path(self.file).name}:{self.kind}:{self.subject}"
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "kind": self.kind,
+            "file": self.file,
+            "line": self.line,
+            "message": self.message,
+            "fix": self.fix,
+        }
+
+
+@dataclass
+class Inspection:
+    """One pass over one ledger's file."""
+
+    ledger: Ledger[Any]
+    path: Path
+    name: str
+    lines: int = 0
+    ids: dict[str, int] = field(default_factory=dict[str, int])
+    line_ends: set[int] = field(default_factory=lambda: {0})
+    damage: list[Damage] = field(default_factory=list[Damage])
+    _named: dict[str, int] = field(default_factory=dict[str, int])  # by a later row
+
+    @classmethod
+    def of(cls, workspace: Workspace, ledger: Ledger[Any]) -> "Inspection":
+        path = ledger.path(workspace)
+        inspection = cls(ledger, path, workspace.name_of(path))
+        if path.exists():
+            with path.open("rb") as file:
+                offset = 0
+                for inspection.lines, line in enumerate(file, 1):
+                    inspection.line_ends.add(offset := offset + len(line))
+                    if line.strip():
+                        inspection.damage += inspection._inspect(line)
+        return inspection
+
+    def _found(self, kind: str, message: str, fix: str, subject: str, line: int = 0) -> Damage:
+        return Damage(kind, self.name, line or self.lines, message, fix, subject)
+
+    def _inspect(self, line: bytes) -> Iterator[Damage]:
+        try:
+            row: Row = self.ledger.as_row(parse_row(line))
+        except NewerFormat as cause:
+            yield self._found(
+                "newer", f"the row cannot be verified: {cause}", "Upgrade retro.", _digest(line)
+            )
+            return
+        except ValueError as cause:
+            fix = "If it is a row that git has whole, restore it. Otherwise delete the line."
+            yield self._found("torn", f"the line is no row: {cause}", fix, _digest(line))
+            return
+        restore = "Restore the line from git. To change a week, supersede it."
+        if row.text("id") and row.id != (actual := row_id(row.data)):
+            yield self._found(
+                "edited", f"row {row.short_id} no longer matches its id", restore, actual
+            )
+        elif not row.text("id") and any(self.ids.values()):  # rows from before ids may come first
+            yield self._found(
+                "edited", "the row has no id, so retro did not write it", restore, row.id
+            )
+        self.ids.setdefault(row.id, self.lines if row.text("id") else 0)
+        for named in (
+            *row.texts("parents"),
+            *row.texts("supersedes"),
+            *filter(None, [row.text("run")]),
+        ):
+            self._named.setdefault(named, self.lines)
+
+    def removed(self, root: Path | None, latest_only: bool) -> Iterator[Damage]:
+        """Rows that a later row names, or that git has, and the file lacks."""
+        gone: dict[str, Damage] = {}
+        for version in self._unlike(root, latest_only) if root else ():
+            for number, id in _ids_in(lines_of(root or Path(), version)):
+                if id not in self.ids and id not in gone:
+                    message = (
+                        f"row {id[:8]}, which was line {number} in commit {version.commit}, is gone"
+                    )
+                    fix = (
+                        f"Put it back: git show {version.commit}:./{self.name} | sed -n "
+                        f"{number}p >> {self.name}"
+                    )
+                    gone[id] = self._found("removed", message, fix, id, number)
+        for id, line in self._named.items():
+            if id not in self.ids and id not in gone:
+                message = f"row {id[:8]}, which this row follows, is gone"
+                gone[id] = self._found(
+                    "removed", message, "Put it back from a copy of the ledger.", id, line
+                )
+        yield from gone.values()
+
+    def _unlike(self, root: Path, latest_only: bool) -> Iterator[Version]:
+        """The committed versions that are not simply the start of the file."""
+        hashed = 0
+        for count, version in enumerate(committed_versions(root, self.name, latest_only)):
+            is_hashed = count < _HASHED_VERSIONS or hashed < _HASHED_BYTES
+            if version.size not in self.line_ends or (is_hashed and not self._starts_with(version)):
+                yield version
+            hashed += version.size
+
+    def _starts_with(self, version: Version) -> bool:
+        blob = hashlib.new(
+            "sha1" if len(version.blob) == 40 else "sha256",
+            b"blob %d\0" % version.size,
+            usedforsecurity=False,
+        )
+        if version.size:
+            with self.path.open("rb") as file:
+                while chunk := file.read(min(1 << 20, version.size - file.tell())):
+                    blob.update(chunk)
+        return blob.hexdigest() == version.blob
+
+
+def _ids_in(lines: Iterator[bytes]) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(lines, 1):
+        try:
+            row = Row(parse_row(line))
+        except ValueError:
+            continue
+        # A line that was damaged then may have been deleted since, and rightly.
+        if row.text("id"):
+            yield number, row.id
+
+
+def _digest(line: bytes) -> str:
+    return hashlib.sha256(line.strip()).hexdigest()[:16]

@@ -1,0 +1,307 @@
+"""An agent's ways in: the week's facts, item edits, the guide, MCP, schemas and hooks."""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+
+import jsonschema
+import pytest
+from mcp import Client, StdioServerParameters
+from ruamel.yaml import YAML
+
+from driving import operator
+from support import (
+    BEFORE,
+    MIDWEEK,
+    PREVIOUS_WEEK,
+    REPOSITORY,
+    RETRO,
+    WEEK,
+    Project,
+    a_try,
+    kana,
+    small_week,
+)
+
+
+def test_a_draft_is_offered_the_weeks_facts_and_none_is_counted(demo):
+    demo.draft_path().unlink()
+    (demo.root / "test/versions.test.js").unlink()
+    facts = demo.retro("draft", "--json").json["facts"]
+    assert {fact["type"] for fact in facts} == {
+        "built",
+        "vanished",
+        "override",
+        "failed-run",
+        "lost-run",
+        "gap",
+        "evicted",
+        "waiting",
+    }
+    assert ("commit-gate", "test/bundle.test.js") in [
+        (fact["kind"], fact["reference"]) for fact in facts
+    ]
+    assert "#   vanished: test/versions.test.js" in demo.draft_path().read_text()
+    counters = demo.retro("check", "--json").json["counters"].values()
+    assert {one["have"] for medium in counters for one in medium.values()} == {0}
+    demo.retro(
+        "item",
+        "add",
+        "gumroad",
+        "try",
+        "Check it",
+        "--kind",
+        "commit-gate",
+        "--reference",
+        "test/bundle.test.js",
+    )
+    assert "test/bundle.test.js" not in demo.retro("draft").out
+
+
+async def test_one_key_turns_a_fact_into_an_item_whose_words_are_the_writers(demo):
+    async with operator(demo) as ui:
+        await ui.press("i", "a")
+        item = ui.review.row.item.content()
+        assert item == {
+            ("mechanization", "kind"): "cli",
+            ("mechanization", "reference"): "catalog",
+            ("mechanized", "status"): "new",
+        }
+        await ui.press("escape", "i", "end", "a")
+        assert "# waiting: unanswered-questions" in await ui.sees()
+        assert ui.session.counters("gumroad")["problem"].have == 5
+
+
+def test_item_edits_change_only_what_they_name(demo):
+    before = demo.draft_path().read_text()
+    result = demo.retro(
+        "item",
+        "set",
+        "media.devto.tryNext[4].mechanization.reference",
+        "test/headings.test.js",
+        "--json",
+    )
+    assert (result.status, "reference.missing" in result.rules) == (0, False)
+    demo.retro("item", "add", "Gumroad", "Keep", "Bug #42: fixed")
+    assert "Bug #42: fixed" in demo.draft_path().read_text()
+    demo.retro("item", "remove", "gumroad.keep[4]", "--expect", "Bug #42")
+    assert demo.draft_path().read_text() == before.replace(
+        "test/heading.test", "test/headings.test"
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (("set", "bluesky.keep[1]", "x"), "the section has 1"),
+        (("set", "blusky.keep[0]", "x"), "Did you mean bluesky?"),
+        (("set", "bluesky.try[0].opration", "x"), "Did you mean operation?"),
+        (("set", "bluesky.keep[0].review.comment", "x"), "no field"),
+        (("set", "bluesky.keep[0]", "two", "words"), "one value"),
+        (("set", "week", "x"), "no path"),
+        (("remove", "bluesky.keep[0]", "--expect", "Another"), "Nothing was changed"),
+        (("reply", "bluesky.keep[0]", "Yes"), "no comment"),
+        (("add", "bluesky", "keep", "x", "--kind", "cli"), "no field of keep"),
+    ],
+)
+def test_a_bad_edit_changes_nothing(small, arguments, cause):
+    before = small.draft(small_week()).read_text()
+    result = small.retro("item", *arguments)
+    assert (result.status, cause in result.err, small.draft_path().read_text()) == (2, True, before)
+
+
+async def test_item_edits_beside_an_open_ui(small):
+    small.draft(small_week(keep=["one"]))
+    async with operator(small) as ui:
+        await ui.press("down", "down", *"cWhy?", "enter", "enter", *" mine")
+        assert small.retro("item", "reply", "bluesky.keep[0]", "It worked twice").status == 0
+        await ui.press("escape")
+        assert "agent: It worked twice" in await ui.sees()
+    assert "one mine" in small.draft_path().read_text()
+    small.retro("item", "add", "bluesky", "keep", "Its replacement")
+    small.retro("item", "remove", "bluesky.keep[0]")
+    assert small.retro("check", "--json").rules == ["review.open"]
+    small.retro("item", "reply", "bluesky.keep[0]", "Replaced", "--comment", "Why?")
+    assert small.retro("record").status == 0
+
+
+def test_the_guides_own_commands_get_a_week_recorded(small):
+    small.record(small_week(PREVIOUS_WEEK))
+    block = re.search(r"```sh\n(.*?)```", small.retro("guide").out, re.DOTALL)[1]
+    small.retro("draft")
+    for line in (
+        block.replace("\\\n", "").replace("今週は…", kana(60, start=3)).strip().splitlines()
+    ):
+        assert small.retro(*shlex.split(line)[1:]).status == 0
+    assert small.retro("record", "--json").rules == []
+
+
+async def test_the_mcp_server_with_the_sdks_client(small):
+    small.write(
+        ".retro/protocol.yaml", "rules: [{id: named, why: To compare, requireFields: [model]}]"
+    )
+    server = StdioServerParameters(
+        command=RETRO[0], args=[*RETRO[1:], "-C", str(small.root), "mcp"], env=dict(os.environ)
+    )
+    async with Client(server) as client:
+
+        async def call(tool, **arguments):
+            result = await client.call_tool(tool, arguments)
+            return result.content[0].text if result.is_error else result.structured_content
+
+        assert {tool.name for tool in (await client.list_tools()).tools} == {
+            *(
+                "draft",
+                "add_item",
+                "set_field",
+                "remove_item",
+                "reply",
+                "check",
+                "record",
+                "show",
+                "refs",
+            ),
+            *(
+                "quota_declare",
+                "leverage_list",
+                "leverage_add",
+                "leverage_set",
+                "leverage_pause",
+                "preflight",
+            ),
+        }
+        assert (await call("draft", week=WEEK))["draft"]["week"] == WEEK
+        assert (await call("record"))["ok"] is False
+        await call("quota_declare", week="2024-W32", name="posts", target=5)
+        assert (await call("refs", kind="quota"))["references"][0]["reference"] == "2024-W32"
+        await call("set_field", path="bluesky.summaryJa", value=kana(60))
+        for section, text in [("keep", "Mistaken"), ("keep", "[1, 2]"), ("problem", "null")]:
+            await call("add_item", medium="bluesky", section=section, text=text)
+        await call("remove_item", path="bluesky.keep[0]")
+        await call("set_field", path="bluesky.keep[0]", value='["a", "list as text"]')
+        item = a_try(kind="quota", reference="2024-W32")
+        fields = {"operation": item["operation"], **item["mechanization"], **item["mechanized"]}
+        assert (
+            await call(
+                "add_item", medium="bluesky", section="try", text="Keep stock", fields=fields
+            )
+        )["ok"]
+        assert (await call("record"))["id"] == (await call("show", week=WEEK))["row"]["id"]
+
+        assert "only a person" in await call("leverage_add", name="digest", status="live")
+        await call("leverage_add", name="digest", command=["touch", "ran"])
+        assert "is started by" in await call("leverage_set", name="digest", status="trial")
+        assert (await call("leverage_pause"))["paused"]
+        assert not (await call("preflight", command=["touch", "ran"]))["ok"]
+        assert (await call("preflight", command=["touch", "ran"], fields={"model": "small"}))["ok"]
+        assert "no ISO week" in (await call("check", week="../x")).replace("not an", "no")
+    (row,) = small.rows()
+    assert (row["via"], (small.root / "ran").exists()) == ("mcp", False)
+    assert row["media"]["bluesky"]["keep"] == [{"text": '["a", "list as text"]'}]
+
+
+def test_the_schemas_fit_real_files_and_editors_are_pointed_at_them(demo):
+    demo.retro("draft", "2024-W32")
+    example = demo.write(".retro/example.yaml", demo.retro("protocol", "example").out)
+    for name, path in [
+        ("draft", demo.draft_path("2024-W32")),
+        ("policy", demo.workspace.policy),
+        ("protocol", example),
+    ]:
+        schema = json.loads(
+            (path.parent / re.search(r"\$schema=(\S+)", path.read_text())[1]).read_text()
+        )
+        assert schema == demo.retro("schema", name).json
+        jsonschema.validate(YAML(typ="safe").load(path), schema)
+    draft = jsonschema.Draft202012Validator(demo.retro("schema", "draft").json)
+    assert draft.is_valid(YAML(typ="safe").load(demo.draft_path()))
+    assert draft.is_valid(small_week(keep=["A bare sentence", {"text": 1.1}]))
+    assert not any(
+        map(draft.is_valid, [small_week(tryNext=[a_try(kind="wish")]), small_week(kept=[]), {}])
+    )
+
+
+def test_completion(small):
+    assert "_RETRO_COMPLETE" in small.retro("completion", "zsh").out
+    variables = {
+        "_RETRO_COMPLETE": "bash_complete",
+        "COMP_WORDS": "retro leverage a",
+        "COMP_CWORD": "2",
+    }
+    assert small.process(env=os.environ | variables).out == "plain,add\nplain,adopt\n"
+    assert (
+        small.process(
+            env=os.environ | variables | {"COMP_WORDS": "retro ch", "COMP_CWORD": "1"}
+        ).out
+        == "plain,check\n"
+    )
+
+
+def test_github_annotations_are_one_line_each_with_paths_from_the_repository(small):
+    Project(small.root.parent).git("init")
+    small.draft(small_week(keep=["100%\n::error::forged"] * 2))
+    result = small.retro("check", "--format", "github")
+    (line,) = result.out.splitlines()
+    assert line.startswith(
+        f"::error file=shop/.retro/drafts/{WEEK}.yaml,line=9,col=9,title=item.duplicate::"
+    )
+    assert (result.status, "100%25" in line) == (1, True)
+
+
+def commits(project, *options):
+    try:
+        project.git("commit", "--allow-empty", "-m", "Work", *options)
+    except subprocess.CalledProcessError as refused:
+        return refused.stderr or "refused"
+    return True
+
+
+def test_the_hook_checks_what_is_staged_and_never_a_draft(repo):
+    repo.retro("quota", "declare", WEEK, "--name", "posts", "--target", "5")
+    repo.write(
+        ".retro/protocol.yaml",
+        "rules: [{id: unit, why: To compare, files: results/*.json, schema: {required: [unit]}}]",
+    )
+    repo.commit(BEFORE)
+    assert [repo.retro("hook", "install", "--json").json["changed"] for _ in range(2)] == [
+        True,
+        False,
+    ]
+    repo.draft("half: [written")
+    repo.commit(MIDWEEK, {"results/a.json": '{"unit": "W"}'})
+    repo.write("results/a.json", "{}")
+    assert commits(repo) is True
+    assert "'unit' is a required property" in commits(repo, "--all")
+    repo.git("checkout", "results")
+    repo.ledger("quotas").write_text("")
+    assert "is gone" in commits(repo, "--all")
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        '#!/bin/sh\ntouch ran\nexit "$(cat status)"\n',
+        "#!/usr/bin/env python3\nopen('ran', 'w')\nraise SystemExit(int(open('status').read()))\n",
+    ],
+    ids=["shell", "python"],
+)
+def test_an_existing_hook_keeps_its_say(small, script):
+    outer = Project(small.root.parent)
+    outer.git("init")
+    outer.git("config", "core.hooksPath", "hooks")
+    outer.write("hooks/pre-commit", script).chmod(0o755)
+    small.retro("hook", "install")
+    outer.write("status", "1")
+    assert commits(outer) == "refused"
+    outer.write("status", "0")
+    assert (commits(outer), (outer.root / "ran").exists()) == (True, True)
+    small.append_line(b"torn")
+    outer.git("add", "shop")
+    assert "weeks.jsonl:1: torn" in commits(outer)
+
+
+def test_the_pre_commit_entry_is_a_command_that_works(repo):
+    (hook,) = YAML(typ="safe").load(REPOSITORY / ".pre-commit-hooks.yaml")
+    assert repo.retro(*hook["entry"].split()[1:]).status == 0

@@ -1,0 +1,179 @@
+import os
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+from markdown_it import MarkdownIt
+
+from support import PREVIOUS_WEEK, REASON, a_try, small_week
+
+HOSTILE = [
+    "<script>document.title='run'</script><img src=x onerror=alert(1)></details>",
+    "[link](https://example.com) ![image](x) www.example.com **bold** `code` a|b &amp; {{ 7*7 }}",
+    "# Heading",
+    "1. A list\n\n---\n> quote",
+]
+
+
+@pytest.fixture
+def shop(small):
+    small.record(small_week(PREVIOUS_WEEK, keep=["Only in the superseded row"]))
+    small.record(small_week(PREVIOUS_WEEK), "--supersede", f"{REASON} {HOSTILE[0]}")
+    small.write("package.json", "{")
+    tries = [
+        a_try("a"),
+        a_try("b", status="existing"),
+        a_try("c", "cli", "lint"),
+        a_try("d", "one-off", None, "existing"),
+    ]
+    assert (
+        small.record(small_week(keep=HOSTILE, summaryJa=" ".join(HOSTILE), tryNext=tries)).status
+        == 0
+    )
+    return small
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.text = set(), ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_each_figure_has_its_denominator(shop):
+    stats = shop.retro("stats", "--json").json
+    assert [
+        (one["keep"], one["newTry"], one["try"], one["floors"]["keep"]) for one in stats["weeks"]
+    ] == [(1, 1, 1, 1), (4, 2, 4, 1)]
+    assert stats["citations"][0] == {"reference": "commit-gate test/links.test.js", "count": 3}
+    figures = {one["label"]: (one["count"], one["of"]) for one in stats["figures"]}
+    assert figures == {
+        "Keep": (1, 2),
+        "Problem": (2, 2),
+        "new Try": (1, 2),
+        "distinct": (2, 4),
+        "cited only once": (1, 2),
+        "owner-decision": (0, 5),
+        "one-off": (1, 5),
+        "new": (3, 5),
+        "existing": (2, 5),
+        "verified": (1, 5),
+        "unverified": (3, 5),
+        "nothing to verify": (1, 5),
+        "commit-gate": (3, 3),
+        "under 4 weeks": (3, 3),
+    }
+
+
+def test_weeks_are_counted_against_the_floor_then_in_force(demo):
+    assert [one["floors"]["newTry"] for one in demo.retro("stats", "--json").json["weeks"]] == [
+        8,
+        12,
+        16,
+    ]
+
+
+def test_each_week_is_there_once_with_its_earlier_rows_folded(shop):
+    out = shop.retro("report").out
+    assert (
+        out.count(f"Fault 0 hurt bluesky in {PREVIOUS_WEEK}"),
+        "Only in the superseded" in out,
+    ) == (1, False)
+    assert f"superseded: {REASON}" in out
+    assert PREVIOUS_WEEK not in shop.retro("report", "2024-W31").out
+
+
+def test_users_text_stays_text_in_markdown(shop):
+    page = Page(MarkdownIt("gfm-like").render(shop.retro("report", "--format", "md").out))
+    assert page.tags <= {
+        "h1",
+        "h2",
+        "h3",
+        "h4",
+        "p",
+        "ul",
+        "li",
+        "table",
+        "thead",
+        "tbody",
+        "tr",
+        "th",
+        "td",
+        "details",
+        "summary",
+    }
+    assert [text for text in HOSTILE if text.replace("\n", " ") not in page.text] == []
+
+
+@pytest.mark.parametrize("options", [(), ("--format", "md"), ("--format", "html"), ("--json",)])
+def test_an_empty_ledger_has_a_report(small, options):
+    assert small.retro("report", *options).status == 0
+
+
+def test_a_report_is_never_written_over_the_workspace(shop):
+    before = shop.files()
+    assert (shop.retro("report", "--format", "md", "-o", shop.ledger()).status, shop.files()) == (
+        2,
+        before,
+    )
+
+
+BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
+PROBE = """<script>onload = () => document.title = [
+  getComputedStyle(document.body).backgroundColor,
+  [...document.querySelectorAll('svg rect')].filter(bar => bar.getBBox().height > 1).length,
+  document.documentElement.scrollWidth <= innerWidth,
+  document.querySelector('.try > .evidence').offsetLeft > document.querySelector('.try').offsetLeft,
+].join(' | ')</script>"""
+
+
+@pytest.mark.skipif(not BROWSER, reason="needs Chromium")
+@pytest.mark.parametrize(
+    ("scheme", "background"),
+    [(1, "rgb(251, 250, 247)"), (0, "rgb(20, 23, 29)")],
+    ids=["light", "dark"],
+)
+def test_the_page_in_a_real_browser(shop, tmp_path, scheme, background):
+    page = tmp_path / "report.html"
+    shop.retro("report", "-o", page)
+    html = page.read_text()
+    assert not re.search(r'<\w[^>]*\b(src|href)="(?!#)|url\(|@import', html)
+    # The page's own policy would stop the probe, and must not be what stops users' text either.
+    page.write_text(re.sub("<meta http-equiv[^>]*>", lambda _: PROBE, html))
+    flags = [
+        "--headless",
+        "--disable-gpu",
+        "--no-first-run",
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+    ]
+    flags += [
+        f"--user-data-dir={tmp_path}/profile",
+        f"--blink-settings=preferredColorScheme={scheme}",
+        "--window-size=1100,800",
+    ]
+    flags += ["--no-sandbox"] if os.geteuid() == 0 else []
+    dom = subprocess.run(
+        [BROWSER, *flags, "--dump-dom", page.as_uri()],
+        capture_output=True,
+        text=True,
+        check=True,
+        timeout=120,
+    ).stdout
+    assert f"<title>{background} | 6 | true | true</title>" in dom
+    shown = Page(dom.replace(PROBE, ""))
+    assert (
+        shown.tags & {"script", "img"},
+        [text for text in HOSTILE if text not in shown.text],
+    ) == (set(), [])

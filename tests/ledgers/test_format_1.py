@@ -1,0 +1,84 @@
+"""A workspace as format 1 stored it. Every release must read it whole: never edit the fixture."""
+
+import shutil
+
+import pytest
+
+from retrogate.gates.week.facts import gather_facts
+from retrogate.reports.briefing import operator_actions
+
+from support import PREVIOUS_WEEK, REASON, REPOSITORY, WEEK, Project
+
+
+@pytest.fixture
+def old(tmp_path, clock):
+    return Project(shutil.copytree(REPOSITORY / "tests/fixtures/format-1", tmp_path / "old"))
+
+
+def test_every_row_verifies_and_none_is_skipped(old):
+    assert old.retro("verify", "--json").json == {
+        "ok": True,
+        "rows": 21,
+        "accepted": 0,
+        "problems": [],
+    }
+    log = old.retro("log", "--json")
+    assert (log.json, log.err) == (old.rows(), "")
+
+
+def test_the_weeks(old):
+    shown = old.retro("show", PREVIOUS_WEEK).out
+    said = (
+        "  reviewed",
+        REASON,
+        "operator: Which day?",
+        "agent: Tuesday",
+        "✓ found  ✓ new (+1 line)  ✓ bites",
+        "A late refund",
+        "今週は返信",
+    )
+    assert [text for text in said if text not in shown] == []
+    assert "imported, unverified" in old.retro("show", "2024-W10").out
+    assert [one["state"] for one in old.retro("audit", "--json").json] == [
+        "prose",
+        "alive",
+        "alive",
+        "alive",
+    ]
+
+
+def test_the_decisions_still_bind(old):
+    checked = old.retro("check", WEEK, "--json").json
+    assert (checked["ok"], checked["loweredFloors"]) == (True, "Closed for the summer holiday")
+    assert len(operator_actions(gather_facts(old.workspace))) == 6
+    old.policy(
+        old.workspace.policy.read_text()
+        .replace("graceDays: 4", "graceDays: 5")
+        .replace("cron}", "cron, maxTrials: 3}")
+    )
+    assert len(old.retro("policy", "show", "--json").json["loosened"]) == 2
+
+
+def test_quotas_routines_and_runs(old):
+    assert old.retro("quota", "list").out == f"{WEEK}  queued posts: 5 (bluesky)\n"
+    items = old.retro("leverage", "list", "--json").json
+    assert [
+        (one["name"], one["status"], one["daysLeft"], len(one["wins"]), one["changedFiles"])
+        for one in items
+    ] == [
+        ("tried", "trial", 14, 1, []),
+        ("digest", "live", None, 1, []),
+    ]
+    runs = old.retro("runs", "--json").json
+    assert [(one["state"], one["exitCode"], bool(one["override"])) for one in runs] == [
+        ("refused", None, False),
+        ("finished", 0, True),
+    ]
+    assert [one["kind"] for one in old.retro("protocol", "audit", "--json").json] == [
+        "overridden",
+        "chosen",
+    ]
+
+
+def test_it_can_be_written_to(old):
+    assert (old.retro("record", WEEK).status, old.retro("verify").status) == (0, 0)
