@@ -38,7 +38,7 @@ def full_week(shop, scratch):
 
 
 def with_weeks(shop, row, count, folder):
-    """A copy of the shop in a new history, whose ledger holds that many earlier weeks."""
+    """A copy of the shop whose ledger holds that many earlier weeks."""
     shutil.copytree(shop, folder)
     week, parents = Week.parse(row["week"]), []
     with (folder / LEDGER).open("w", encoding="utf-8") as file:
@@ -92,7 +92,7 @@ def main():
             commit_anew(shops[count])
         for command in (["verify"], ["audit"], ["stats"], ["report", "--format", "html"]):
             times = medians(
-                {count: ([RETRO, *command], shops[count], 0) for count in (520, 5200)}, rounds=3
+                {count: ([RETRO, *command], shops[count], 0) for count in (520, 5200)}, rounds=1
             )
             report(f"{command[0]} with 5,200 weeks against 520", times[5200], times[520])
         print(

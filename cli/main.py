@@ -109,4 +109,6 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    sys.exit(run(retro, sys.argv[1:]))
+    status = run(retro, sys.argv[1:])
+    gc.freeze()  # or Python would walk every object once more on its way out
+    sys.exit(status)

@@ -4,11 +4,10 @@ from collections.abc import Iterator
 
 import click
 
-from ..gates.week import record as recorder
 from ..gates.week.check import Report
 from ..gates.week.facts import due_week
 from ..gates.week.headless import judge
-from ..host.file_history import prefix_of
+from ..host.git import prefix_of
 from ..ledgers.workspace import Workspace
 from ..models.findings import Finding, tally
 from ..models.text import printable
@@ -97,6 +96,8 @@ def record(draft: str | None, supersede: str | None, as_json: bool) -> int:
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.
     """
+    from ..gates.week import record as recorder
+
     workspace = Workspace.here()
     argument = resolve_draft(draft, workspace)
     source = recorder.with_reason(read_source(argument, workspace), supersede)

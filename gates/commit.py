@@ -6,9 +6,9 @@ import shlex
 import tempfile
 from pathlib import Path
 
-from ..host.file_history import export_staged, prefix_of
+from ..host.file_history import export_staged
 from ..host.files import read_if_present, replace_file
-from ..host.git import Git
+from ..host.git import Git, prefix_of
 from ..host.own_command import own_command
 from ..ledgers.integrity import Damage
 from ..ledgers.protocol_file import load_protocol

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .git import Git, GitError
+from .git import Git, GitError, prefix_of
 
 _CHANGE = re.compile(rb"^(\w{40,64})$|^:+(?:\d+ )+(?:\w+ )+(\w{40,64}) [A-Z]", re.MULTILINE)
 
@@ -74,11 +74,3 @@ def export_staged(root: Path, patterns: Sequence[str], target: Path) -> Path:
     except GitError as error:
         raise GitError(f"the staged files cannot be read: {error}") from None
     return target / prefix_of(root)
-
-
-def prefix_of(root: Path) -> str:
-    """The project's path in its repository, ending in a slash; empty at the top, or outside."""
-    try:
-        return os.fsdecode(Git(root).run("rev-parse", "--show-prefix").removesuffix(b"\n"))
-    except GitError:
-        return ""

@@ -3,7 +3,6 @@
 import json
 import os
 import shutil
-import uuid
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,7 +32,7 @@ def sync_folder(folder: Path) -> None:
 def _staged(path: Path, data: bytes) -> Generator[Path]:
     """The data on disk beside `path`, ready to be given that name."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    staged = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    staged = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
         with staged.open("xb") as file:
             file.write(data)

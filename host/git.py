@@ -79,3 +79,11 @@ class Blobs(AbstractContextManager["Blobs"]):
     def __exit__(self, *_: object) -> None:
         if self._process:
             self._process.communicate()
+
+
+def prefix_of(root: Path) -> str:
+    """The project's path in its repository, ending in a slash; empty at the top, or outside."""
+    try:
+        return os.fsdecode(Git(root).run("rev-parse", "--show-prefix").removesuffix(b"\n"))
+    except GitError:
+        return ""

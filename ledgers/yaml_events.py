@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, cast
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.reader import Reader
 
-MAX_DEPTH = 20
+MAX_DEPTH, MAX_EVENTS = 20, 30_000
 
 _DEPTH_CHANGE = {"MappingStart": 1, "SequenceStart": 1, "MappingEnd": -1, "SequenceEnd": -1}
 _OLD_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
@@ -26,9 +26,9 @@ class Event(NamedTuple):
     end_line: int
 
 
-class TooDeep(Exception):
-    def __init__(self, event: Event) -> None:
-        self.event = event
+class PastLimit(Exception):
+    def __init__(self, event: Event, cause: str) -> None:
+        self.event, self.cause = event, cause
 
 
 def parse_events(text: str) -> Iterator[Event]:
@@ -62,7 +62,7 @@ def parse_in_python(text: str) -> Iterator[Event]:
 
 def _events(yaml: Any, text: str) -> Iterator[Event]:
     depth = 0
-    for event in yaml.parse(text):
+    for count, event in enumerate(yaml.parse(text)):
         start, end = event.start_mark, event.end_mark
         read = Event(
             type(event).__name__.removesuffix("Event"),
@@ -76,7 +76,9 @@ def _events(yaml: Any, text: str) -> Iterator[Event]:
         )
         depth += _DEPTH_CHANGE.get(read.kind, 0)
         if depth > MAX_DEPTH:
-            raise TooDeep(read)
+            raise PastLimit(read, f"the nesting is deeper than {MAX_DEPTH} levels")
+        if count > MAX_EVENTS:
+            raise PastLimit(read, f"the file has more than {MAX_EVENTS:,} keys and values")
         yield read
 
 

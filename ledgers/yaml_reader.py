@@ -15,9 +15,9 @@ from ..models.findings import Finding, Location
 from ..models.shape import Misfit
 from ..models.text import quoted
 from . import yaml_faults as faults
-from .yaml_events import MAX_DEPTH, Event, TooDeep, parse_events
+from .yaml_events import Event, PastLimit, parse_events
 
-MAX_BYTES = 2_000_000
+MAX_BYTES, MAX_ITEMS = 2_000_000, 1000
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 _COMMENT_OR_BLANK_LINE = re.compile(r"#[^\n]*|(?<=\n)[ \t]*(?=\n)")
@@ -71,9 +71,10 @@ def _events(text: str) -> list[Event]:
     failure: list[Finding] = []
     try:
         events.extend(parse_events(text))
-    except TooDeep as error:
-        message = f"the nesting is deeper than {MAX_DEPTH} levels"
-        failure.append(_at(error.event, message, "Flatten it, or quote it if it is text."))
+    except PastLimit as limit:
+        raise _Unreadable(
+            _at(limit.event, limit.cause, "Cut it down, or quote what is text.")
+        ) from None
     except ReaderError as error:
         failure.append(faults.control_character(text, cast("Any", error).position))
     except MarkedYAMLError as error:
@@ -88,6 +89,11 @@ def _events(text: str) -> list[Event]:
 
 def _at(event: Event, message: str, fix: str, path: Location = ()) -> Finding:
     return faults.at(event.line, event.column, message, fix, path)
+
+
+def _require_few(value: str | list[Node] | dict[str, Node] | None, start: Event) -> None:
+    if isinstance(value, list | dict) and len(value) > MAX_ITEMS:
+        raise _Unreadable(_at(start, f"this has more than {MAX_ITEMS:,} entries", "Cut it down."))
 
 
 def _comments(text: str, events: list[Event]) -> Iterator[_Comment]:
@@ -117,7 +123,8 @@ class _Builder:
         self._events.popleft()
         value = None
         if self._events.popleft().kind == "DocumentStart":
-            value = self._value((), self._events[0].line)
+            first = self._events[0]
+            _require_few(value := self._value((), first.line), first)
             self._events.popleft()
             if any(event.value for event in self._events):
                 fix = "Remove this `---` line, and join or delete what follows."
@@ -133,6 +140,7 @@ class _Builder:
         if self._comments and self._comments[0].line == first.line and first.kind != "MappingStart":
             beside = self._comments.popleft().text
         is_quoted, value = bool(self._events[0].style), self._value(path, first.line)
+        _require_few(value, first)
         return Node(value, first.line, first.column, tuple(above), beside, is_quoted=is_quoted)
 
     def _value(self, path: Location, line: int) -> str | list[Node] | dict[str, Node] | None:

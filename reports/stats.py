@@ -125,7 +125,7 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     def survival(by: str) -> list[Figure]:
         groups = survival_by(by, audited, facts.policy.week_at(facts.now))
         return [
-            Figure(name, one.surviving, one.judged, "that can be judged")
+            Figure(name, one.surviving, one.judged, "judged")
             for name, one in groups.items()
             if one.judged
         ]

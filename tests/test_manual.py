@@ -21,6 +21,10 @@ def command_reference(command=retro, parent=None, name="retro"):
         yield from command_reference(command.get_command(context, child), context, child)
 
 
+def quoted_guide():
+    return f"````markdown\n{(REPOSITORY / 'cli/guide.md').read_text('utf-8')}````\n"
+
+
 def key_table():
     rows = (f"| `{keys.replace(' ', '` `')}` | {title} |\n" for keys, title in help_rows())
     return "| Key | Action |\n|---|---|\n" + "".join(rows)
@@ -28,7 +32,11 @@ def key_table():
 
 @pytest.mark.parametrize(
     ("page", "generate"),
-    [("commands.md", lambda: "\n".join(command_reference())), ("review.md", key_table)],
+    [
+        ("commands.md", lambda: "\n".join(command_reference())),
+        ("review.md", key_table),
+        ("agents.md", quoted_guide),
+    ],
 )
 def test_generated_parts_are_current(page, generate):
     text = (DOCS / page).read_text("utf-8")

@@ -7,7 +7,7 @@ from functools import cached_property
 from ...models.counters import Counter
 from ...models.document import Node, Source
 from ...models.facts import Facts
-from ...models.findings import Finding, is_within
+from ...models.findings import Finding
 from ...models.receipts import wanted_by
 from ...models.week import Week
 from .case import Case
@@ -130,8 +130,12 @@ def check(source: Source, facts: Facts, filed_under: Week | None = None) -> Repo
 
 def _not_caused_by(causes: list[Finding], findings: Iterable[Finding]) -> list[Finding]:
     """A field that could not be read is complained about once, not also called empty."""
-    paths = [cause.path for cause in causes if cause.path or cause.rule != "draft.syntax"]
-    return [one for one in findings if not any(is_within(one.path, path) for path in paths)]
+    paths = {cause.path for cause in causes if cause.path or cause.rule != "draft.syntax"}
+    return [
+        one
+        for one in findings
+        if paths.isdisjoint(one.path[:end] for end in range(len(one.path) + 1))
+    ]
 
 
 def _placed(findings: list[Finding], file: str, root: Node) -> tuple[Finding, ...]:

@@ -98,8 +98,13 @@ def test_shift_jis_is_told_to_become_utf_8():
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("[" * 100_000, "deeper than 20"), ("a: b\n" * 500_000, "larger than 2 MB")],
-    ids=["deep", "large"],
+    [
+        ("[" * 100_000, "deeper than 20"),
+        ("a: b\n" * 500_000, "larger than 2 MB"),
+        ("- a\n" * 400_000, "30,000 keys"),
+        ("a:\n" + "- b\n" * 1001, "1,000 entries"),
+    ],
+    ids=["deep", "large", "many", "long"],
 )
 def test_limits(text, cause):
     assert cause in read(text).faults[0].message
