@@ -90,15 +90,14 @@ def main():
         for count in (520, 5200):
             unrecord(count)
             commit_anew(shops[count])
+        # Before the reports: a child's peak starts from this process's own.
+        peak = peak_megabytes([RETRO, "verify"], shops[5200])
+        print(f"verify with 5,200 weeks ({sizes[5200] / 1e6:.0f} MB): peak {peak:.0f} MB")
         for command in (["verify"], ["audit"], ["stats"], ["report", "--format", "html"]):
             times = medians(
                 {count: ([RETRO, *command], shops[count], 0) for count in (520, 5200)}, rounds=1
             )
             report(f"{command[0]} with 5,200 weeks against 520", times[5200], times[520])
-        print(
-            f"verify with 5,200 weeks ({sizes[5200] / 1e6:.0f} MB): "
-            f"peak {peak_megabytes([RETRO, 'verify'], shops[5200]):.0f} MB"
-        )
 
 
 if __name__ == "__main__":

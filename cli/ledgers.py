@@ -54,7 +54,7 @@ def verify(reason: str | None, as_json: bool) -> int:
         print_lines(line for one in verdict.problems for line in _damage_lines(one))
         accepted = f", and {verdict.accepted} that the operator accepted" * bool(verdict.accepted)
         say(
-            f"{counted(verdict.rows, 'row')}: "
+            f"{counted(verdict.rows, 'row')} in all ledgers: "
             f"{counted(len(verdict.problems), 'problem')}{accepted}",
             "bad" if verdict.problems else "good",
         )

@@ -5,6 +5,7 @@ import importlib
 import io
 import keyword
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -102,8 +103,10 @@ def retro(ctx: click.Context, folder: Path | None) -> int | None:
 
 
 def main() -> None:
-    # Start-up makes many objects and almost no garbage, so the usual pace only wastes time.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(0)  # a command makes many objects and almost no garbage
+    for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that no child is left running
+        if signal.getsignal(number) is signal.SIG_DFL:
+            signal.signal(number, lambda received, _: sys.exit(128 + received))
     from .output import run
 
     for stream in (sys.stdout, sys.stderr):

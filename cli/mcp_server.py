@@ -31,6 +31,7 @@ from .arguments import parse_week, recorded_rows
 Json = dict[str, Any]
 Arguments = ParamSpec("Arguments")
 
+_NOT_GIVEN = "(not given)"  # the SDK would parse a text as JSON if it were `str | None`
 _INSTRUCTIONS = (
     "Write the weekly retrospective: draft, then add_item and set_field until check is ok, then "
     "record. A Try must cite a mechanism that exists; refs lists them. `week` is such as 2026-W31, "
@@ -68,7 +69,7 @@ class Tools:
     def set_field(
         self,
         path: str,
-        value: str = "",
+        value: str = _NOT_GIVEN,
         values: list[str] | None = None,
         expect: str | None = None,
         week: str | None = None,
@@ -77,9 +78,11 @@ class Tools:
 
         paths and replaces take `values`; every other field takes `value`.
         """
+        if value == _NOT_GIVEN and values is None:
+            raise RetroError("give `value`, or `values`. An empty one clears the field.")
         return self._edit(
             week,
-            lambda editor: editor.set(path, values or ([value] if value else []), expect),
+            lambda editor: editor.set(path, [value] if values is None else values, expect),
         )
 
     def remove_item(self, path: str, expect: str | None = None, week: str | None = None) -> Json:

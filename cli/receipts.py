@@ -30,7 +30,8 @@ def prove(draft: str | None, timeout: float, as_json: bool) -> int:
     """Run each test that DRAFT cites, with and without the week's other changes.
 
     The runs use the policy's testCommand in throwaway copies. A recorded week needs no draft.
-    The status is 1 if a test fails as things are.
+    A test bites if it passes now and fails without the work, passes if it passes both times, and
+    is unknown if it could not be run. The status is 1 if one fails as things are.
     """
     workspace, facts = open_workspace()
     argument = resolve_draft(draft, workspace)

@@ -76,11 +76,19 @@ def _block(folder: str) -> tuple[bytes, bytes]:
 
 def _chained(hook: Path) -> bytes:
     """Move aside a hook that cannot take shell lines, and call it as git would have."""
-    earlier = hook.with_name("pre-commit.before-retro")
+    earlier = hook.parent / "before-retro" / hook.name  # some hooks go by their own name
     if earlier.exists():
         raise RetroError(
             f"{earlier} is in the way. Remove it, or add `retro hook run` to your hook."
         )
-    hook.rename(earlier)
-    lines = f'earlier="$(dirname "$0")/{earlier.name}"', '[ ! -x "$earlier" ] || exec "$earlier"'
-    return "".join(f"{line}\n" for line in lines).encode()
+    earlier.parent.mkdir(exist_ok=True)
+    if hook.is_symlink():
+        earlier.symlink_to(".." / hook.readlink())
+        hook.unlink()
+    else:
+        hook.rename(earlier)
+    call = (
+        'earlier="$(dirname "$0")/before-retro/pre-commit"',
+        '[ ! -x "$earlier" ] || exec "$earlier"',
+    )
+    return "".join(f"{line}\n" for line in call).encode()

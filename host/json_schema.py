@@ -11,7 +11,10 @@ from ..models.findings import Location, dotted
 from ..models.rows import Json, mapping, sequence
 from ..models.text import closest, did_you_mean, one_line
 
+_BY_NAME = ("properties", "patternProperties", "$defs", "definitions")
 _ANNOTATIONS = {
+    "minContains",
+    "maxContains",
     "title",
     "description",
     "default",
@@ -37,9 +40,21 @@ def schema_faults(schema: Json) -> Iterator[tuple[Location, str]]:
         if not reference.startswith("#"):
             yield path, f"{_short(reference)} is outside this schema, and nothing is fetched"
     # JSON Schema ignores a word that it does not know, so a slip would switch the rule off.
-    for key in schema.keys() - dialect.VALIDATORS.keys() - _ANNOTATIONS:
-        if not key.startswith(("$", "x-")) and (near := closest(key, dialect.VALIDATORS, 0.85)):
-            yield (key,), f"{key} is no keyword. {did_you_mean(near).rstrip('? ')}"
+    for path, part in _subschemas(schema, ()):
+        for key in part.keys() - dialect.VALIDATORS.keys() - _ANNOTATIONS:
+            if not key.startswith(("$", "x-")) and (near := closest(key, dialect.VALIDATORS, 0.85)):
+                yield (*path, key), f"{key} is no keyword. {did_you_mean(near).rstrip('? ')}"
+
+
+def _subschemas(schema: Json, path: Location) -> Iterator[tuple[Location, Json]]:
+    yield path, schema
+    for key, value in schema.items():
+        children = mapping(value).items() if key in _BY_NAME else enumerate(sequence(value))
+        if key in _BY_NAME or key in ("allOf", "anyOf", "oneOf", "prefixItems"):
+            for step, child in children:
+                yield from _subschemas(mapping(child), (*path, key, step))
+        elif key in ("not", "if", "then", "else", "items", "contains", "additionalProperties"):
+            yield from _subschemas(mapping(value), (*path, key))
 
 
 def _references(value: object, path: Location) -> Iterator[tuple[Location, str]]:
@@ -56,7 +71,7 @@ class Validator:
     def failures(self, record: object) -> list[str]:
         try:
             return [_described(error) for error in self._validator.iter_errors(record)]
-        except (Unresolvable, RecursionError) as cause:
+        except (Unresolvable, RecursionError, AttributeError, TypeError) as cause:
             return [f"the schema cannot be applied: {_short(str(cause))}"]
 
 

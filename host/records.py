@@ -8,12 +8,12 @@ from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn, cast
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML
 
 from ..models.rows import sequence
 from .files import decode
 
-MAX_BYTES = 50_000_000
+MAX_MEGABYTES, MAX_YAML_MEGABYTES = 50, 2
 _ONE_A_LINE = re.compile(r"\s*+\{.*\}\s*\n\s*+\{")  # JSON Lines, under whatever name
 _MOST_YAML_VALUES = 500_000  # aliases can make a small file enormous
 
@@ -25,13 +25,14 @@ class Unreadable(ValueError):
 def records_in(path: Path) -> Iterator[tuple[int | None, object]]:
     """Each record, with its line if it has one. What cannot be read is an `Unreadable`."""
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError("it is larger than 50 MB")
+        is_yaml = path.suffix.lower() in (".yaml", ".yml")
+        if path.stat().st_size > (limit := MAX_YAML_MEGABYTES if is_yaml else MAX_MEGABYTES) * 1e6:
+            raise ValueError(f"it is larger than {limit} MB")
         text = decode(path.read_bytes())
-        if path.suffix.lower() in (".yaml", ".yml"):
+        if is_yaml:
             budget = count()
             documents = cast("Any", YAML(typ="safe", pure=True)).load_all(text)
-            yield from [(None, _as_json(one, budget)) for one in documents] or [
+            yield from [(None, _as_json(one, budget)) for one in documents if one is not None] or [
                 (None, Unreadable("it is empty"))
             ]
         elif path.suffix.lower() in (".jsonl", ".ndjson") or _ONE_A_LINE.match(text):
@@ -41,7 +42,7 @@ def records_in(path: Path) -> Iterator[tuple[int | None, object]]:
             yield None, _json(text)
     except UnicodeError:
         yield None, Unreadable("it is not UTF-8")
-    except (OSError, ValueError, YAMLError, RecursionError, TypeError) as cause:
+    except Exception as cause:  # the YAML loader lets errors of every kind through
         yield None, Unreadable(" ".join(str(cause).split())[:200])
 
 

@@ -17,9 +17,7 @@ _NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
 
 
 def load_protocol(workspace: Workspace) -> Protocol:
-    paths = [
-        path for name in _NAMES if (path := workspace.folder / name).exists() or path.is_symlink()
-    ]
+    paths = sorted(path for path in workspace.folder.iterdir() if path.name.lower() in _NAMES)
     if len(paths) > 1:
         raise RetroError(f"there are two protocols, {paths[0].name} and {paths[1].name}. Keep one.")
     if not paths:

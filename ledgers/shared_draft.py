@@ -20,6 +20,7 @@ from ..models.merge import Choice, Conflict, Merged, identify, merge
 from .drafts import draft_bytes, verified_bytes
 from .half_written import looks_half_written
 from .journal import Unsaved, read_journal, write_journal
+from .lineage import descends_from
 from .workspace import Workspace
 from .yaml_reader import read_document
 from .yaml_writer import dump_yaml
@@ -39,7 +40,7 @@ class SharedDraft:
     ) -> None:
         """`start` gives the document that stands in for a missing file; `prepare` tidies each."""
         self.path, self.name, self._journal = path, workspace.name_of(path), journal
-        self._locked = workspace.locked
+        self._workspace = workspace
         self._start, self._prepare = start, prepare
         self._bytes = draft_bytes(path)
         self._incoming: Source | None = self._parsed(self._bytes)
@@ -48,6 +49,7 @@ class SharedDraft:
         self._journaled: Node | None = None
         self.conflicts: list[Conflict] = []
         self.document = self._base = self._stored = self._their_file = Node()
+        self._is_ours_alone = False
         self.is_loaded = False  # false until the file has been read without a fault
         if unsaved := read_journal(journal):
             self._base, self._stored, self.document = unsaved
@@ -87,6 +89,9 @@ class SharedDraft:
         data = draft_bytes(moved_to or self.path)
         if data == self._bytes:
             return False
+        if not self._incoming and descends_from(self._workspace, data, self._bytes):
+            self._base = self._stored  # this writer did see our saves
+            self._echoes.clear()
         self._incoming, self._bytes = self._parsed(data), data
         self._incoming_since = time.monotonic()
         return True
@@ -139,12 +144,25 @@ class SharedDraft:
 
     def write(self, document: Node) -> Node | None:
         """Replace the file and return it as read back, unless it has changed since `look`."""
+        if self._is_ours_alone and document.content() == self._base.content():
+            return self._unwrite(document)
         data, reread = verified_bytes(self.name, document)
-        with self._locked():  # `retro item` takes it too, so its edit cannot land in between
+        with (
+            self._workspace.locked()
+        ):  # `retro item` takes it too, so its edit cannot land in between
             if not replace_file(self.path, data, lambda: draft_bytes(self.path) == self._bytes):
                 return None
         self._bytes = data
         return reread
+
+    def _unwrite(self, document: Node) -> Node | None:
+        """Our edits have come to nothing, and nobody else has made a draft: leave none."""
+        with self._workspace.locked():
+            if draft_bytes(self.path) != self._bytes:
+                return None
+            self.path.unlink(missing_ok=True)
+        self._bytes = None
+        return document
 
     def written(self, document: Node, reread: Node) -> None:
         self._echoes.append(document)
@@ -153,7 +171,7 @@ class SharedDraft:
             self.document = self._stored = _placed_as(document, reread)
 
     def _adopt(self, theirs: Node, read: Node) -> None:
-        self._their_file = read if self.exists else Node()
+        self._their_file, self._is_ours_alone = read if self.exists else Node(), not self.exists
         self.document = self._base = self._stored = theirs
         self._incoming, self.is_loaded = None, True
         self._echoes.clear()

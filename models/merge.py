@@ -153,6 +153,8 @@ class _Merger:
         if not (ours and theirs and mine and other):
             self.rescued += 1
             return ours if mine else theirs
+        if ours.text in theirs.text and ours.text not in (base.text if base else ""):
+            return theirs  # they built on our edit
         conflict = Conflict(ours.uid, ours.text, theirs.text, path)
         match self.choices.get(conflict, self.default):
             case "theirs":

@@ -12,7 +12,7 @@ FORMS = '"daily 09:00", "weekdays 09:00", "weekly mon 09:00", "hourly" or "every
 
 _DAY_MINUTES = 24 * 60
 _AT = re.compile(
-    r"(daily|weekdays|(?:weekly )?(mon|tue|wed|thu|fri|sat|sun)[a-z]*) (?:at "
+    r"(daily|weekdays|(?:weekly )?(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*days?)?) (?:at "
     r")?([01]?\d|2[0-3]):([0-5]\d)"
 )
 _EVERY = re.compile(r"every (\d{1,2}) ?m(?:in|inutes?)?")

@@ -22,6 +22,7 @@ from ..screens import dialogs
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import Session
 from .keys import KeyQueue
+from .terminal import repair_input
 from .themes import DARK, LIGHT
 
 
@@ -32,6 +33,7 @@ def run_app(
     # Output leaves through a thread, and saving runs in one. Neither may hold a key up for the
     # 5 ms that Python gives a thread by default.
     sys.setswitchinterval(0.0003)
+    repair_input()
     app = RetroApp(opening and Session(*opening))
     parting_words = app.run()
     return app.return_code or 0, parting_words

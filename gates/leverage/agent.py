@@ -8,7 +8,7 @@ from ...models.errors import Refused
 from ...models.leverage import OUTPUTS, Status, Terms
 from ...models.rows import Via
 from ...models.schedule import Schedule
-from ...models.secrets import masked_command
+from ...models.secrets import masked, masked_command
 from ...models.text import closest, did_you_mean, quoted
 from .conditions import start_trial
 from .desk import desk, find
@@ -86,4 +86,6 @@ def _checked(terms: Terms) -> Terms:
         complaints.append(f"{cause}.")
     if complaints:
         raise Refused("\n".join(complaints))
-    return terms.model_copy(update={"outputs": outputs, "schedule": schedule})
+    return terms.model_copy(
+        update={"purpose": masked(terms.purpose), "outputs": outputs, "schedule": schedule}
+    )

@@ -20,7 +20,7 @@ def values_of(flag: str, command: Sequence[str]) -> list[str | None]:
                 and number_in(following) is None
             )
             values.append(None if is_flag else following)
-        elif word.startswith(f"{flag}=") or (len(flag) == 2 and word.startswith(flag)):
+        elif word.startswith(f"{flag}=") or (word[:2] == flag and number_in(word[2:]) is not None):
             values.append(word[len(flag) :].removeprefix("="))
     return values
 

@@ -1,35 +1,41 @@
 # Retrogate: check this script against the protocol, and record its run.
+__retro_flags=$-
+set +a # none of this is for the scripts that this one starts
 __retro_run=$(@RETRO@ run-start --pid $$ @OPTIONS@ -- "$0" "$@") || exit
 export RETRO_RUN="${RETRO_RUN:-} $__retro_run"
 
 __retro_adopt() { __retro_own=${3-}; }
 eval "__retro_adopt $(builtin trap -p EXIT)"
 
-__retro_end() {
+__retro_record() {
+  [[ $BASH_SUBSHELL != 0 || $1 == "${__retro_status-}" ]] ||
+    @RETRO@ run-end "$__retro_run" "$(($1 & 255))" || :
   __retro_status=$1
-  @RETRO@ run-end "$__retro_run" "$1" || :
-  # The script's own trap may yet choose another status.
-  exit() {
-    [[ $BASH_SUBSHELL != 0 || ${1:-$__retro_status} == "$__retro_status" ]] ||
-      @RETRO@ run-end "$__retro_run" "$(($1 & 255))" || :
-    builtin exit "$@"
-  }
+}
+__retro_end() {
+  __retro_record "$1"
+  # The script's own trap may yet choose another status, or fail under `set -e`.
+  eval 'exit() { __retro_record "${1:-$__retro_status}"; builtin exit "$@"; }'
+  [[ $- != *e* ]] || builtin trap '[[ $- != *e* ]] || __retro_record "$PIPESTATUS"' ERR
   return "$1"
 }
 builtin trap '__retro_end $? && :; eval "$__retro_own"' EXIT
 
 # After a fatal signal an EXIT trap sees a stale status, and would record a success.
 __retro_watch() {
-  local __retro_then="__retro_end $((128 + $2)) && :; builtin trap - EXIT $1"
+  local __retro_then="__retro_end \$((128 + \$(kill -l $1))) && :; builtin trap - EXIT $1"
   builtin trap "$__retro_then; eval \"\$__retro_own\"; kill -$1 $$" "$1"
 }
-[[ $(builtin trap -p HUP) ]] || __retro_watch HUP 1
-[[ $(builtin trap -p INT) ]] || __retro_watch INT 2
-[[ $(builtin trap -p TERM) ]] || __retro_watch TERM 15
+for __retro_signal in HUP INT PIPE ALRM TERM USR1 USR2; do
+  [[ $(builtin trap -p $__retro_signal) ]] || __retro_watch $__retro_signal
+done
 
 # An EXIT trap that the script sets later runs after ours, and does not replace it.
-trap() {
-  if [[ $BASH_SUBSHELL != 0 || $# == 0 || $1 == -[lpP] ]]; then
+__retro_trap() {
+  if [[ $* == "-p EXIT" ]]; then
+    [[ ! $__retro_own ]] || printf 'trap -- %q EXIT\n' "$__retro_own"
+    return 0
+  elif [[ $BASH_SUBSHELL != 0 || $# == 0 || $1 == -[lpP] ]]; then
     builtin trap "$@"
     return
   fi
@@ -37,14 +43,25 @@ trap() {
   (($# > 1)) || set -- - "$@"
   local __retro_signal
   for __retro_signal in "${@:2}"; do
+    case $__retro_signal in
+      [1-9] | [1-9][0-9]) __retro_signal=$(kill -l "$__retro_signal") ;;
+    esac
     case ${__retro_signal#SIG}:$1 in
       [Ee][Xx][Ii][Tt]:__retro_end*) ;;
       0:- | [Ee][Xx][Ii][Tt]:-) __retro_own= ;;
       0:* | [Ee][Xx][Ii][Tt]:*) __retro_own=$1 ;;
-      1:- | HUP:-) __retro_watch HUP 1 ;;
-      2:- | INT:-) __retro_watch INT 2 ;;
-      15:- | TERM:-) __retro_watch TERM 15 ;;
+      HUP:- | INT:- | PIPE:- | ALRM:- | TERM:- | USR[12]:-) __retro_watch "${__retro_signal#SIG}" ;;
       *) builtin trap -- "$1" "$__retro_signal" || return ;;
     esac
   done
 }
+if [[ -o posix ]]; then # where no function may be called `trap`, and aliases are always on
+  alias trap=__retro_trap
+  __retro_end() {
+    __retro_record "$1"
+    return "$1"
+  }
+else
+  eval 'trap() { __retro_trap "$@"; }'
+fi
+[[ $__retro_flags != *a* ]] || set -a

@@ -8,13 +8,21 @@ from ...models.equation import Equation
 from ...models.protocol import Protocol, Rule, Violation
 from ...models.rows import sequence
 
+_DATA_ENDINGS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+
 
 def pattern_of(rule: Rule) -> str | None:
     return rule.files and (f"{rule.files}/*" if rule.files.endswith("**") else rule.files)
 
 
 def files_of(rule: Rule, root: Path) -> list[str]:
-    return Folder(root).glob(pattern) if (pattern := pattern_of(rule)) else []
+    """A pattern that leaves the ending open takes only data files, not a .gitkeep or a README."""
+    if not (pattern := pattern_of(rule)):
+        return []
+    files = Folder(root).glob(pattern)
+    return [
+        one for one in files if not pattern.endswith("*") or one.lower().endswith(_DATA_ENDINGS)
+    ]
 
 
 def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:

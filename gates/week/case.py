@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...models.counters import Counter, count_medium, counting
+from ...models.counters import Counter, count_medium
 from ...models.draft import Draft, Medium, Try
 from ...models.evidence import Evidence
 from ...models.facts import Facts
@@ -11,7 +11,7 @@ from ...models.findings import Location
 from ...models.policy import Standard
 from ...models.receipts import Presence, cited_subject, subjects_of
 from ...models.rows import Row, WeekRow
-from ...models.text import quoted
+from ...models.text import quoted, says_something
 from ...models.week import Week
 from .lookup import Lookup, look_up
 from .novelty import Claim, judge_claims
@@ -97,11 +97,15 @@ class Case:
     @cached_property
     def mechanisms(self) -> dict[str, int]:
         """How many distinct mechanisms stand behind each medium's count of new Try items."""
-        media = {name: self.draft.media.get(name) or Medium() for name in self.standard.labels}
-        return {
-            name: len({item.mechanism for item in counting(medium.try_next) if item.is_new} - {()})
-            for name, medium in media.items()
+        refused = {
+            path for path, one in self.claims.items() if one.state in ("unchanged", "reused")
         }
+        behind: dict[str | int, set[object]] = {}
+        for path, item in self.draft.tries():
+            stands = path in self.lookups and self.lookups[path].evidence and path not in refused
+            if stands and item.is_new and item.mechanism and says_something(item.text):
+                behind.setdefault(path[1], set()).add(item.mechanism)
+        return {name: len(behind.get(name, ())) for name in self.standard.labels}
 
     def evidence(self, path: Location, item: Try) -> Evidence | None:
         """What a row stores for this Try; nothing, if its reference is refused."""

@@ -54,10 +54,13 @@ def choices(facts: Facts, kind: Kind | None = None, query: str = "") -> list[Cho
 def _is_built(choice: Choice, facts: Facts) -> bool:
     if facts.receipts is None:
         return False
-    if choice.kind == "quota":
-        return bool(quota_look(choice.reference, facts.receipts.week, "grace", facts).changes)
-    subject = cited_subject(choice.kind, choice.reference)
-    return bool(subject and facts.receipts.changes(subject))
+    week, subject = facts.receipts.week, cited_subject(choice.kind, choice.reference)
+    changes = (
+        facts.receipts.changes(subject)
+        if subject
+        else quota_look(choice.reference, week, "grace", facts).changes
+    )
+    return any(facts.weeks.counted_states.get(one.after, set()) <= {week} for one in changes)
 
 
 def chosen(catalog: Catalog, kind: Kind, reference: str) -> Choice | None:

@@ -7,6 +7,7 @@ from typing import NoReturn
 
 from ...host.files import replace_file
 from ...ledgers.drafts import draft_bytes, verified_bytes
+from ...ledgers.lineage import note_edit
 from ...ledgers.workspace import Workspace
 from ...ledgers.yaml_reader import complaints_about, read_document
 from ...models.document import Node, Plain
@@ -62,7 +63,9 @@ class Editor:
         )
         if path[-1] not in LIST_FIELDS and len(values) > 1:
             raise RetroError(f"{path[-1]} takes one value. Put the text in quotes.")
-        value: Plain = (list(values) if path[-1] in LIST_FIELDS else "".join(values)) or None
+        value: Plain = (
+            list(filter(None, values)) if path[-1] in LIST_FIELDS else "".join(values)
+        ) or None
         return self._apply(lambda root: (_with_item(root, item, expect).set(path, value), path))
 
     def remove(self, typed: str, expect: str | None = None) -> Location:
@@ -113,11 +116,9 @@ class Editor:
                     else source.root
                 )
                 document, changed = change(tidy(root, self.facts.standard(self.week)))
-                if replace_file(
-                    path,
-                    verified_bytes(name, document)[0],
-                    lambda seen=data: draft_bytes(path) == seen,
-                ):
+                edited, _ = verified_bytes(name, document)
+                note_edit(self.workspace, data, edited)
+                if replace_file(path, edited, lambda seen=data: draft_bytes(path) == seen):
                     return changed
         raise RetroError(f"{name} keeps changing. Try again.")
 

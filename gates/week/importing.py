@@ -38,11 +38,10 @@ class OldWeek:
         if named := next(filter(None, map(fields.get, ("week", "isoweek", "weekid"))), None):
             return Week.parse(str(named))
         for value in (value for key, value in self.original.items() if is_clock(key)):
-            with suppress(ValueError):
+            with suppress(ValueError, OverflowError):
                 moment = datetime.fromisoformat(str(value))
-                return facts.policy.week_at(
-                    moment if moment.tzinfo else moment.replace(tzinfo=facts.policy.zone)
-                )
+                zoned = moment if moment.tzinfo else moment.replace(tzinfo=facts.policy.zone)
+                return Week.parse(str(facts.policy.week_at(zoned)))
         raise ValueError("the row has neither a week nor an ISO timestamp")
 
     def media(self, facts: Facts) -> Json:
@@ -73,7 +72,7 @@ def _item(value: object) -> object:
     fields = mapping(value)
     if not fields:
         return str(value)
-    words = next((one for one in fields.values() if isinstance(one, str)), "")
+    words = max((one for one in fields.values() if isinstance(one, str)), key=len, default="")
     return fields if isinstance(fields.get("text"), str) else fields | {"text": words}
 
 

@@ -62,6 +62,10 @@ def _test_file(tests: TestFiles, path: str, suggest: bool) -> Lookup:
     fix = f"Cite a regular file under {roots}, relative to the project's root."
     if leaves_project(path):
         return Lookup("invalid", f"{shown} is absolute or leaves the project", fix)
+    if (file := path.partition("::")[0]) in tests.files:
+        return Lookup(
+            "invalid", f"{shown} names a test inside a file", f"Cite {one_line(file)} alone."
+        )
     if path in tests.folders:
         return Lookup("invalid", f"{shown} is a folder", fix)
     for place, cause in tests.refused.items():

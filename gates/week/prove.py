@@ -155,5 +155,8 @@ class Prover:
         run = run_in(folder, command, self.seconds, self.stop)
         no_runner = re.fullmatch(r"\S*python\S*: No module named \S+\s*", run.output)
         if run.status in (126, 127) or no_runner:
-            return Run(None, f"the runner of `{' '.join(template)}` could not start")
+            cause = "its module is not installed" if no_runner else f"status {run.status}"
+            return Run(
+                None, f"`{' '.join(template)}`, the policy's testCommand, could not start: {cause}"
+            )
         return run

@@ -66,6 +66,7 @@ def _confirm_rewrite(screen: ReviewScreen, source: Source, case: Case, row: Week
         source = replace(source, root=source.root.set(("basedOn",), row.id))
 
     def keep(reason: str) -> None:
+        session.unsent["supersede"].keep(reason)  # the draft may be recorded away under it
         session.edit(session.document.set(REASON, reason or None), undoable=False)
 
     dialog = dialogs.ReasonDialog(
@@ -76,7 +77,7 @@ def _confirm_rewrite(screen: ReviewScreen, source: Source, case: Case, row: Week
         ],
         "Supersede",
         case.standard.floor("supersedeReason"),
-        case.draft.supersede.reason,
+        case.draft.supersede.reason or session.unsent["supersede"].text,
         keep,
     )
     screen.ask(dialog, lambda reason: _record(screen, with_reason(source, reason)))
@@ -90,6 +91,8 @@ async def _record(screen: ReviewScreen, source: Source) -> None:
             record, session.workspace, source, "tui", session.filed_under
         )
         is_whole = outcome.row and source.root and await session.go_on_from(outcome, source.root)
+    if outcome.row:
+        session.unsent["supersede"].keep("")
     await screen.sync(now=True)
     if outcome.row is None:
         lines = [

@@ -64,7 +64,8 @@ class Session:
         self.is_choosing = False
         self.edits = UndoLog()
         self.unsent = {
-            name: Unsent(workspace, f"unsent/{key}-{name}") for name in ("comment", "reason")
+            name: Unsent(workspace, f"unsent/{key}-{name}")
+            for name in ("comment", "reason", "supersede")
         }
         self.syncing = asyncio.Lock()
 
@@ -200,6 +201,8 @@ class Session:
     def _follow(self, row: WeekRow) -> None:
         """Someone else has recorded the week. Only edits that the row lacks stay open."""
         self._must_follow_row = False
+        if self.unsent["supersede"].text == row.reason:
+            self.unsent["supersede"].keep("")
         if self.report.case and self.report.case.draft.media == row.draft.media and not self.held:
             self._restart()
             return

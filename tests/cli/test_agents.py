@@ -179,6 +179,7 @@ async def test_the_mcp_server_with_the_sdks_client(small):
         await call("set_field", path="bluesky.summaryJa", value=kana(60))
         for section, text in [("keep", "Mistaken"), ("keep", "[1, 2]"), ("problem", "null")]:
             await call("add_item", medium="bluesky", section=section, text=text)
+        assert "give `value`" in await call("set_field", path="bluesky.summaryJa", text="Misnamed")
         await call("remove_item", path="bluesky.keep[0]")
         await call("set_field", path="bluesky.keep[0]", value='["a", "list as text"]')
         item = a_try(kind="quota", reference="2024-W32")
@@ -283,7 +284,8 @@ def test_the_hook_checks_what_is_staged_and_never_a_draft(repo):
     "script",
     [
         '#!/bin/sh\ntouch ran\nexit "$(cat status)"\n',
-        "#!/usr/bin/env python3\nopen('ran', 'w')\nraise SystemExit(int(open('status').read()))\n",
+        "#!/usr/bin/env python3\nopen('ran', 'w')\nraise "
+        "SystemExit(__file__.endswith('pre-commit') and int(open('status').read()))\n",
     ],
     ids=["shell", "python"],
 )

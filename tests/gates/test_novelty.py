@@ -102,6 +102,8 @@ def test_work_counted_in_the_grace_is_not_counted_again(repo):
     repo.commit(IN_GRACE, {NEW: lines(1)})
     assert novelty(repo, cites(NEW))["window"] == "grace"
     assert judge(repo, cites(NEW), week=NEXT_WEEK) == ["novelty.reused"]
+    assert repo.retro("check", NEXT_WEEK, "--json").json["mechanisms"] == {"bluesky": 0}
+    assert not any(one["built"] for one in repo.retro("refs", "--week", NEXT_WEEK, "--json").json)
     repo.write(NEW, lines(2))
     assert judge(repo, cites(NEW), week=NEXT_WEEK) == []
     assert judge(repo, cites(NEW), cites(NEW, name="b"), week=NEXT_WEEK) == ["novelty.reused"]

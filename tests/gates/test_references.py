@@ -62,6 +62,7 @@ def test_what_exists_is_recorded_in_canonical_spelling(small, kind, reference, s
         ("commit-gate", "test/../package.json", "reference.invalid", "under test/"),
         ("commit-gate", "../shop/test/links.test.js", "reference.invalid", "under test/"),
         ("commit-gate", "testing/links.test.js", "reference.invalid", "under test/"),
+        ("commit-gate", "test/links.test.js::one", "reference.invalid", "alone"),
         ("commit-gate", "test/", "reference.invalid", "regular file"),
         ("cli", "lnit", "reference.missing", "Did you mean lint?"),
         ("cli", "constructor", "reference.missing", "package.json"),

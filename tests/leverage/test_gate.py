@@ -1,4 +1,6 @@
+import os
 import shutil
+import subprocess
 import tempfile
 from datetime import timedelta
 from pathlib import Path
@@ -14,7 +16,7 @@ from retrogate.models.leverage import MOVES, STATUSES
 
 from driving import operator as app
 from routines import at_a_terminal, build, crontab, item, limits, needs_sandbox
-from support import Project
+from support import RETRO, Project
 
 
 def adopt(project, name="digest"):
@@ -144,6 +146,7 @@ def test_a_merge_cannot_change_what_is_live(shop, clock):
         ("a b",),
         ("x", "--outputs", "mail"),
         ("x", "--schedule", "daily 25:00"),
+        ("x", "--schedule", "monthly 09:00"),
         ("x", "--minutes", "-5"),
     ],
 )
@@ -262,3 +265,15 @@ async def test_the_screen_adopts_logs_a_win_pauses_and_retires(shop):
         )
         await ui.type("Vx\n")
     assert item(shop)["status"] == "retired"
+
+
+def test_a_routine_does_not_outlive_its_terminated_starter(shop):
+    os.mkfifo(shop.root / "pipe")
+    build(shop, script="exec sleep 600 > pipe")
+    adopt(shop)
+    with (
+        subprocess.Popen([*RETRO, "leverage", "run", "digest"], cwd=shop.root) as starter,
+        (shop.root / "pipe").open() as pipe,
+    ):
+        starter.terminate()
+        assert (pipe.read(), starter.wait()) == ("", 143)

@@ -63,7 +63,7 @@ def test_a_refusal_prints_the_reason_and_the_claim(lab):
     [
         (
             {"min": -1, "max": 5, "basis": "chosen"},
-            ["-n -1", "-n5", "-n=0", ""],
+            ["-n -1", "-n5", "-name x", "-n=0", ""],
             ["-n -2", "-n 5.1", "-n nan", "-n", "-n 1 -n6"],
         ),
         ({"oneOf": ["a", 2]}, ["-n a", "-n 2.0", ""], ["-n b", "-n a -n b"]),
@@ -146,12 +146,14 @@ BOMB = "a: &a [1, 2]\n" + "".join(
         ("a.yaml", ""),
         ("a.yaml", "x: ["),
         ("a.yaml", BOMB),
+        ("a.yaml", "a: !!bool x"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_result_that_cannot_be_read_is_a_violation(small, name, content):
     one_rule(small, files="results/**", schema={"properties": {"x": {"maximum": 1}}})
     small.write(f"results/deep/{name}", content)
+    small.write("results/deep/.gitkeep", "")
     (violation,) = small.retro("protocol", "check", "--json").json["violations"]
     assert "cannot be read" in violation["message"]
 
@@ -189,6 +191,11 @@ def test_equations_have_a_tolerance_and_never_crash(small):
         ("files: ../*.json\n    schema: {}", 4, "inside the project"),
         ("files: a.json\n    schema:\n      type: obejct", 6, "not valid"),
         ("files: a.json\n    schema:\n      requried: [a]", 6, "Did you mean required"),
+        (
+            "files: a.json\n    schema: {properties: {a: {requird: [b]}}}",
+            5,
+            "Did you mean required",
+        ),
         ("files: a.json\n    schema: {pattern: '('}", 5, "regex"),
         ("prose: x\n  - {id: it, why: Again, prose: y}", 5, "used twice"),
         ("when: *bench*\n    requireFields: [a]", 4, "alias"),
@@ -205,7 +212,7 @@ def test_a_malformed_protocol_names_the_line_and_lets_nothing_run(small, lines, 
 
 def test_an_empty_protocol_is_malformed_and_none_is_no_rules(small):
     assert broken(small, "anything") == []
-    small.write(".retro/protocol.yaml", "")
+    small.write(".retro/Protocol.YAML", "")
     assert small.retro("preflight", "--", "anything").status == 2
 
 
@@ -240,6 +247,17 @@ def test_an_override_never_applies_to_a_weeks_floors(small, monkeypatch):
         ["-H", "Authorization: Bearer hunter2"],
         ["-H", "X-Api-Key: hunter2"],
         ["-u", "shop:hunter2"],
+        ["-su", "shop:hunter2"],
+        ["--proxy-user", "shop:hunter2"],
+        ["mysqldump", "-uroot", "-phunter2"],
+        ["login", "-p", "hunter2"],
+        ["-c", "redis-cli -a hunter2 ping"],
+        ["set", "aws_secret_access_key", "hunter2"],
+        ["set", "_authToken", "hunter2"],
+        ["SECRET_KEY_BASE=hunter2", "OPENAI_API_KEY_2=hunter2", "--api-keys", "hunter2"],
+        ["postgres://shop:a/hunter2@db.example/x"],
+        ["-H", "Authorization: ApiKey hunter2", "-H", "Cookie: a=1; session=hunter2"],
+        ["--env=DB_PASSWORD=a,hunter2"],
         ["-d", '{"user": "shop", "password": "hunter2"}'],
         ["-c", "deploy --token hunter2 && true"],
         ["sk-" + "hunter2" * 4],
@@ -262,6 +280,14 @@ def test_ordinary_arguments_are_not_masked():
         "--max-tokens",
         "200",
         "--tokenizer=bpe",
+        "--key",
+        "2",
+        "-u",
+        "1000:1000",
+        "--key-file",
+        "a.pem",
+        "-p",
+        "8080",
         "--no-auth",
         "--sort-key",
         "date",

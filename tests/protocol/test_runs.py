@@ -262,6 +262,10 @@ class TestShellInit:
             ("", "trap 'echo own; exit 9' EXIT", 9, "own\n"),
             ("trap 'echo cancelled' EXIT", "trap - EXIT", 0, ""),
             ("", "(trap 'echo inner' EXIT; true); echo outer", 0, "inner\nouter\n"),
+            ("", "trap false EXIT", 1, ""),
+            ("set -a", "bash -c \"trap 'echo child' EXIT\"", 0, "child\n"),
+            ("set -o posix", "trap 'echo own' EXIT\nexit 6", 6, "own\n"),
+            ("trap 'echo one' EXIT", 'old=$(trap -p EXIT); trap : EXIT; eval "$old"', 0, "one\n"),
             ("", "trap 'echo failed' ERR; false", 1, "failed\n"),
             ("", "trap 'echo stopping; exit 5' TERM; kill $$", 5, "stopping\n"),
         ],
@@ -281,6 +285,7 @@ class TestShellInit:
         [
             (signal.SIGTERM, ("finished", 143)),
             (signal.SIGINT, ("finished", 130)),
+            (signal.SIGPIPE, ("finished", 141)),
             (signal.SIGKILL, ("lost", None)),
         ],
     )

@@ -93,3 +93,22 @@ def test_a_missing_editor_is_a_message(small):
     with opened(small, EDITOR="no-such-editor") as terminal:
         terminal.send("E")
         terminal.wait_for("did not start")
+
+
+def test_escape_counts_with_another_key_hard_behind_it(small):
+    small.draft(small_week(keep=["one"]))
+    with opened(small) as terminal:
+        terminal.send("\x13")
+        terminal.wait_for("Once recorded")
+        terminal.send(f"\x1b{TO_FIRST_KEEP}\r!\x1b\r?\x1bq")
+        assert terminal.exit_status() == 0
+    assert (small.rows(), "- text: one!?\n" in small.draft_path().read_text()) == ([], True)
+
+
+def test_a_paste_with_escape_characters_stays_one_paste(small):
+    small.draft(small_week(keep=["one"]))
+    with opened(small) as terminal:
+        terminal.send(f"{TO_FIRST_KEEP}\r\x1b[200~ \x1b[31mred\rdd\x1b[2")
+        terminal.send("01~!\x11")
+        assert terminal.exit_status() == 0
+    assert "one \ufffd[31mred\n          dd!\n" in small.draft_path().read_text()

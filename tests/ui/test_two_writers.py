@@ -190,4 +190,41 @@ async def test_a_supersede_does_not_replace_a_row_that_came_while_the_dialog_was
         small.retro("record", elsewhere, "--supersede", "The agent rewrote it at the same time")
         await ui.press("enter")
         assert "supersede.stale" in await ui.sees()
+        await ui.press("escape", "ctrl+s")
+        assert REASON in ui.screen
     assert len(small.rows()) == 2
+
+
+async def test_an_item_edit_has_seen_the_operators_saves_and_is_not_undone(small):
+    small.draft(small_week(keep=["one", "two"]))
+    async with operator(small) as ui:
+        await ui.press(*TO_FIRST_KEEP, "enter", *" mine", "enter", *"aadded", "enter", "down", "d")
+        await ui.sync()
+        for edit in [
+            ("set", "bluesky.keep[0]", "one"),
+            ("remove", "bluesky.keep[1]"),
+            ("add", "bluesky", "keep", "two"),
+        ]:
+            small.retro("item", *edit)
+        await ui.sync()
+    assert keeps_on_disk(small) == ["one", "two"]
+
+
+async def test_text_that_builds_on_the_operators_is_no_conflict(small):
+    small.draft(small_week(keep=["one"]))
+    async with operator(small) as ui:
+        await ui.press(*TO_FIRST_KEEP, "enter", *" mine", "enter")
+        await ui.sync()
+        small.draft(small_week(keep=["one mine and more"]))
+        assert "You both changed" not in await ui.sees()
+        assert ui.review.row.text == "one mine and more"
+
+
+async def test_edits_that_come_to_nothing_leave_no_rewrite_draft(small):
+    small.record(small_week())
+    async with operator(small) as ui:
+        for keys in [(*TO_FIRST_KEEP, "a"), ("escape", "enter", "!"), ("escape", "u")]:
+            await ui.press(*keys)
+            await ui.sync()
+            assert small.draft_path().exists() == ("!" in keys)
+        assert "✓ Recorded" in ui.screen
