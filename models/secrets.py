@@ -10,24 +10,10 @@ _SECRET_WORD = re.compile(
     r".*(?:token|secret|passw(?:or)?d|passphrase|credential|apikey)s?"
     r"|keys?|pass|pwd|pat|auth|authorization|sig|signature|cookie|bearer"
 )
-# Beside one of these, the value is a setting about the thing and not the thing itself.
-_SETTING_WORDS = frozenset(
-    (
-        "max",
-        "min",
-        "num",
-        "count",
-        "limit",
-        "no",
-        "sort",
-        "group",
-        "cache",
-        "file",
-        "path",
-        "dir",
-        "type",
-        "stdin",
-    )
+# A name that ends so holds a setting about the thing, and not the thing itself.
+_SETTING = re.compile(
+    r"\b(?:file|path|dir|type|stdin|count|limit|max|min|no \w+|(?:sort|group|cache) keys?"
+    r"|(?:max|min|num) (?:(?:\w+ )*tokens|token|keys))$"
 )
 _VALUE = r"""(?P<value>"[^"]*+"|'[^']*+'|[^\s"'&;}]++)"""
 _NAMED = re.compile(
@@ -111,7 +97,7 @@ def _can_name_the_next(word: str) -> bool:
 
 def _is_secret(name: str, value: str) -> bool:
     words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[:200])]
-    is_named_so = any(map(_SECRET_WORD.fullmatch, words)) and _SETTING_WORDS.isdisjoint(words)
+    is_named_so = any(map(_SECRET_WORD.fullmatch, words)) and not _SETTING.search(" ".join(words))
     # A variable's name, the next option, or a small number.
     is_public = re.fullmatch(
         r"""["']?\$\{?[A-Z_][A-Z0-9_]*\}?["']?|--[a-z][\w-]*(=.*)?|\d{0,3}""", value

@@ -325,3 +325,18 @@ def test_any_command_line_gets_a_verdict(lab, seed, clock):
         ]
         assert lab.retro("preflight", "--override", REASON, "--", "bench", *words).status == 0
     assert len(lab.retro("runs", "--json").json) == 10
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["CACHE_PASSWORD", "GROUP_TOKEN", "FILE_SERVER_SECRET", "NO_REPLY_PASSWORD", "CACHE_API_KEY"],
+)
+def test_a_settings_word_elsewhere_in_a_name_does_not_unmask_it(name):
+    assert masked_command(["env", f"{name}=hunter2"]) == ["env", f"{name}=***"]
+
+
+@pytest.mark.parametrize(
+    "option", ["--max-new-tokens", "--cache-key", "--password-file", "--token-limit", "--no-auth"]
+)
+def test_a_setting_about_a_secret_stays_readable(option):
+    assert masked_command(["tool", option, "4096"]) == ["tool", option, "4096"]
