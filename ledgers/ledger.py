@@ -15,7 +15,7 @@ from ..models.rows import FORMAT_VERSION, Json, Quota, Row, RowT, Via, WeekRow, 
 from ..models.week import Week
 from .workspace import Workspace
 
-MAX_ROW_BYTES = 4_000_000
+_MAX_ROW_MEGABYTES = 4
 _MOST_NOTICES = 100
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
@@ -97,8 +97,12 @@ class Ledger(Generic[RowT]):
         if self.is_chained:
             row["parents"] = self._heads(workspace, reading or self.read(workspace))
         row["id"] = row_id(row)
-        if len(line := json.dumps(row, ensure_ascii=False).encode()) > MAX_ROW_BYTES:
-            raise RetroError(f"the row would be larger than 4 MB, which {self.file} does not take.")
+        line = json.dumps(row, ensure_ascii=False).encode()
+        if len(line) > _MAX_ROW_MEGABYTES * 1e6:
+            raise RetroError(
+                f"the row would be larger than {_MAX_ROW_MEGABYTES} MB, "
+                f"which {self.file} does not take."
+            )
         _append_line(self.path(workspace), line)
         return self.as_row(row)
 

@@ -147,9 +147,8 @@ class SharedDraft:
         if self._is_ours_alone and document.content() == self._base.content():
             return self._unwrite(document)
         data, reread = verified_bytes(self.name, document)
-        with (
-            self._workspace.locked()
-        ):  # `retro item` takes it too, so its edit cannot land in between
+        # `retro item` takes the lock too, so its edit cannot land in between.
+        with self._workspace.locked():
             if not replace_file(self.path, data, lambda: draft_bytes(self.path) == self._bytes):
                 return None
         self._bytes = data
