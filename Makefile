@@ -36,7 +36,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt --editable '.$(if $(filter-out app,$*),[$*])'
+	$(BIN)/pip install --quiet --disable-pip-version-check --only-binary :all: --constraint constraints.txt --editable '.$(if $(filter-out app,$*),[$*])'
 	@touch $@
 
 # In an environment of their own, so that their requirements do not touch ours.

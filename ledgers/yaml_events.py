@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
-from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml import YAML, YAMLError, __with_libyaml__
 from ruamel.yaml.reader import Reader
 
 MAX_DEPTH, MAX_EVENTS = 20, 30_000
@@ -35,9 +35,10 @@ def parse_events(text: str) -> Iterator[Event]:
     """The text's events by YAML 1.2.
 
     The C parser is five times faster, but knows only YAML 1.1: it refuses `{a: Why?}` and an
-    emoji as JSON escapes it. The Python parser has the last word on whatever that one refuses.
+    emoji as JSON escapes it. The Python parser has the last word on whatever that one refuses,
+    and the only word where that one is not installed.
     """
-    if not _OLD_LINE_BREAK.search(text):
+    if __with_libyaml__ and not _OLD_LINE_BREAK.search(text):
         with suppress(YAMLError):
             return iter(list(_events(YAML(typ="safe"), text)))
     return parse_in_python(text)

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, ValidationInfo, field_validator
 
 from .findings import Location
 from .references import KINDS, Kind, canonical_path, canonical_reference
-from .shape import Shape, one_of
+from .shape import Shape, any_spelling_of
 
 Status = Literal["new", "existing"]
 Verdict = Literal["kept", "partly", "dropped"]
@@ -65,7 +65,7 @@ class Item(Shape):
 
 
 class Mechanization(Shape):
-    kind: Annotated[Kind | None, one_of(KINDS)] = None
+    kind: Annotated[Kind | None, any_spelling_of(KINDS)] = None
     reference: str = ""
     note: str = ""
 
@@ -76,7 +76,7 @@ class Mechanization(Shape):
 
 
 class Mechanized(Shape):
-    status: Annotated[Status | None, one_of(STATUSES)] = None
+    status: Annotated[Status | None, any_spelling_of(STATUSES)] = None
     what: str = ""
     paths: list[Annotated[str, AfterValidator(canonical_path)]] = []
     replaces: list[str] = []
@@ -110,7 +110,7 @@ class Try(Item):
 
 class Grade(Item):
     text: str = Field("", alias="try")
-    verdict: Annotated[Verdict | None, one_of(VERDICTS)] = None
+    verdict: Annotated[Verdict | None, any_spelling_of(VERDICTS)] = None
     note: str = ""
 
 

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, Field, field_validator
 
 from .references import canonical_path, leaves_project
-from .shape import Shape, Unfit, one_of
+from .shape import Shape, Unfit, any_spelling_of
 from .text import closest, comparable, did_you_mean, quoted, slug
 from .week import Week
 
@@ -179,7 +179,7 @@ class Leverage(Shape):
     trial_seconds: Annotated[int, Field(ge=1)] = 600
     evaluators: dict[str, list[str]] = {}
     protected_hours: list[Annotated[str, AfterValidator(_hours)]] = []
-    scheduler: Annotated[Scheduler, one_of(get_args(Scheduler))] = "auto"
+    scheduler: Annotated[Scheduler, any_spelling_of(get_args(Scheduler))] = "auto"
 
 
 class Policy(Shape):

@@ -15,7 +15,7 @@ from pydantic import AfterValidator, Field
 from .equation import Equation
 from .findings import Location
 from .references import canonical_path, leaves_project
-from .shape import Misfit, Shape, Unfit, one_of
+from .shape import Misfit, Shape, Unfit, any_spelling_of
 from .text import quoted, visible
 
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]{1,4})?")
@@ -71,7 +71,9 @@ class Rule(Shape):
     id: str = ""
     why: str = ""
     claim: str = ""
-    basis: Annotated[Literal["measured", "chosen"] | None, one_of(("measured", "chosen"))] = None
+    basis: Annotated[
+        Literal["measured", "chosen"] | None, any_spelling_of(("measured", "chosen"))
+    ] = None
     when: str = ""
     flag: Flag | None = None
     equals: str | None = None

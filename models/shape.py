@@ -46,7 +46,7 @@ class Shape(BaseModel):
         return self.model_dump(by_alias=True, exclude_defaults=True, mode="json")
 
 
-def one_of(choices: tuple[str, ...]) -> BeforeValidator:
+def any_spelling_of(choices: tuple[str, ...]) -> BeforeValidator:
     """Read a choice whatever its case or separators; a blank one is not made yet."""
     by_slug = {slug(choice): choice for choice in choices}
 
