@@ -14,8 +14,8 @@ from ..gates.protocol.runs import Request, admit
 from ..gates.week import record as recorder
 from ..gates.week.choices import choices
 from ..gates.week.edits import Editor
-from ..gates.week.facts import due_week, gather_facts, gather_facts_around, with_receipts
-from ..gates.week.headless import judge, source_at
+from ..gates.week.facts import due_week, gather_facts, gather_facts_around
+from ..gates.week.headless import judge, source_at, survey
 from ..gates.week.quotas import declare_quota
 from ..ledgers.workspace import Workspace
 from ..models.document import Source
@@ -113,15 +113,12 @@ class Tools:
         return {"row": recorded_rows(chosen, facts)[-1].data, "notices": facts.notices}
 
     def refs(self, kind: Kind | None = None, query: str = "", week: str | None = None) -> Json:
-        """The references that a Try can cite. Those built in the week come first."""
-        facts = with_receipts(
-            self._workspace,
-            gather_facts_around(self._workspace, None),
-            self._week(week),
-            (),
-            survey=True,
+        """The references that a Try can cite. The week's unclaimed work comes first."""
+        chosen = self._week(week)
+        facts, claimed = survey(
+            self._workspace, gather_facts_around(self._workspace, chosen), chosen
         )
-        return {"references": [one.to_json(self._workspace) for one in choices(facts, kind, query)]}
+        return {"references": [one.to_json() for one in choices(facts, claimed, kind, query)]}
 
     def quota_declare(self, week: str, name: str, target: int, medium: str | None = None) -> Json:
         """Declare a stock quota, which a Try of kind quota can then cite by its week."""

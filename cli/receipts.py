@@ -43,7 +43,7 @@ def prove(draft: str | None, timeout: float, as_json: bool) -> int:
         if report.case is None or report.week is None:
             raise RetroError(f"{report.errors[0].place}: {report.errors[0].message}")
         week, content = report.week, report.case.draft
-    cited = cited_tests(content)
+    cited = cited_tests(workspace.root, facts, content)
     notice(f"proving {counted(len(cited), 'test')} cited in {week}")
     proofs: list[Proof] = []
     for proof in Prover(workspace, facts, week, "cli", timeout).prove(list(cited)):

@@ -2,11 +2,16 @@
 
 import click
 
-from ..gates.week.choices import choices
-from ..gates.week.facts import due_week, with_receipts
+from ..gates.week.choices import Choice, choices
+from ..gates.week.facts import due_week
+from ..gates.week.headless import survey
 from ..gates.week.quotas import declare_quota
-from ..models.references import KINDS, KINDS_WITH_REFERENCE, Kind
+from ..mechanisms.kinds import KINDS_WITH_REFERENCE
+from ..mechanisms.sorts.quotas import in_force
+from ..models.references import KINDS, Kind
 from ..models.week import Week
+from ..reports.evidence import choice_mark
+from ..reports.lines import Line, spaced
 from .arguments import open_workspace, parse_week
 from .output import json_option, notice, print_json, print_lines, say, whole_text
 
@@ -17,37 +22,41 @@ from .output import json_option, notice, print_json, print_lines, say, whole_tex
 @click.argument("query", default="")
 @json_option
 def refs(kind: Kind | None, week: Week | None, query: str, as_json: bool) -> None:
-    """List the quotas, test files and commands that exist. QUERY is matched fuzzily.
+    """List the test cases, jobs, hooks, rules, commands, programs and quotas that exist.
 
-    What was built in the week comes first, and is marked with a +.
+    What was built in the week and backs no Try yet comes first, and is marked with a +. QUERY is
+    matched fuzzily.
     """
     workspace, facts = open_workspace()
     week = week or due_week(workspace)
-    facts = with_receipts(workspace, facts, week, (), survey=True)
-    for doubt in facts.catalog.commands.doubts if kind in (None, "cli") else ():
-        notice(f"{doubt.source} may define more commands: {doubt.cause}")
-    found = [(choice, choice.preview(workspace)) for choice in choices(facts, kind, query)]
+    facts, claimed = survey(workspace, facts, week)
+    for of_kind, why in facts.receipts.unread if facts.receipts else ():
+        if kind in (None, of_kind):
+            notice(why)
+    found = choices(facts, claimed, kind, query)
     if as_json:
-        print_json([choice.to_json(workspace) for choice, _ in found])
+        print_json([choice.to_json() for choice in found])
         return
-    width = min(max((len(choice.reference) for choice, _ in found), default=0), 48)
-    for choice, preview in found:
-        gist = " ".join(preview.partition("\n")[0].split())[:60]
-        print_lines(
-            [
-                [
-                    ("+ " if choice.is_built else "  ", "good"),
-                    (f"{choice.kind:<12}", "muted"),
-                    (f"{choice.reference:<{width}}  ", ""),
-                    (gist, "muted"),
-                ]
-            ]
-        )
-    if any(choice.is_built for choice, _ in found):
-        notice(f"+ marks what was built in {week}")
+    print_lines(map(_choice_line, found))
+    if any(choice.is_built for choice in found):
+        notice(f"+ marks what was built in {week} and is free; = what a Try already has")
     if not found:
         takes_none = kind and kind not in KINDS_WITH_REFERENCE
         notice(f"{kind} takes no reference" if takes_none else "no reference matches")
+
+
+def _choice_line(choice: Choice) -> Line:
+    mechanism = choice.mechanism
+    # A case's title says what it is. A command's name may not.
+    is_titled = choice.reference.startswith(mechanism.source)
+    gist = "" if is_titled else " ".join(mechanism.text.partition("\n")[0].split())[:60]
+    note = gist if mechanism.is_parsed else "not parsed"
+    return [
+        choice_mark(choice),
+        (f"{choice.kind:<12}", "muted"),
+        (choice.reference, ""),
+        *spaced((note, "muted")),
+    ]
 
 
 @click.group()
@@ -76,7 +85,7 @@ def declare(week: Week, name: str, target: int, medium: str | None, as_json: boo
 def list_quotas(as_json: bool) -> None:
     """List the quotas in force, oldest week first."""
     _, facts = open_workspace()
-    rows = [row for quotas in facts.catalog.quotas.values() for row in quotas]
+    rows = [row for quotas in in_force(facts.quota_rows).values() for row in quotas]
     if as_json:
         print_json([row.data for row in rows])
     elif rows:

@@ -9,11 +9,12 @@ from pathlib import Path
 import click
 from click.shell_completion import get_completion_class
 
+from ..gates.setting_up import count_cases, set_up
 from ..ledgers.policy_file import load_policy
-from ..ledgers.setup import create_workspace
 from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError
 from ..models.schemas import SCHEMAS, json_schema
+from ..models.text import counted
 from .output import json_option, print_json, print_text, say, whole_text
 
 
@@ -25,16 +26,18 @@ def init(timezone: str | None, media: str | None, as_json: bool) -> None:
     """Create .retro/ in this folder. No file that is already there is changed."""
     workspace = Workspace(Path.cwd())
     names = None if media is None else [n.strip() for n in re.split("[,、]", media) if n.strip()]
-    created = [
-        workspace.name_of(path) for path in create_workspace(workspace.root, timezone, names)
-    ]
+    created = [workspace.name_of(path) for path in set_up(workspace.root, timezone, names)]
     policy = load_policy(workspace)
+    cases, test_files = count_cases(workspace.root, policy.test_roots)
     if as_json:
         settings = {"timezone": policy.timezone, "media": list(policy.media)}
+        settings |= {"testRoots": policy.test_roots, "cases": cases}
         print_json({"root": str(workspace.root), "created": created, **settings})
         return
     say(f"Created {', '.join(created)}" if created else f"{workspace.folder} is already set up")
     say(f"Media: {', '.join(policy.standard.labels.values())}. Weeks begin in {policy.timezone}.")
+    found = f"{counted(cases, 'test case')} in {counted(test_files, 'file')}"
+    say(f"Found {found}. Test roots: {', '.join(policy.test_roots)}")
     say("Next: `retro` opens the UI, and `retro draft` starts a week in a file.", "muted")
 
 

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from ..gates.leverage import agent, operator
 from ..gates.leverage.desk import desk, find
-from ..gates.leverage.files import fingerprint
+from ..gates.leverage.files import fingerprints
 from ..gates.week.baseline import raise_limits
 from ..ledgers.workspace import Workspace
 
@@ -39,7 +39,7 @@ def add_routines(workspace: Workspace, now: datetime) -> None:
         with desk(workspace, "installer", "cli", ago(days)) as installer:
             terms = find(installer.facts, name).terms
             raise_limits(workspace, installer.facts, "cli")
-            same = fingerprint(workspace.root, installer.facts, terms.command)
+            same = fingerprints(workspace.root, terms.command)[0]
             installer.write(
                 event="status", name=name, status="trial", terms=terms, fingerprint=same
             )

@@ -13,6 +13,11 @@ def decode(data: bytes) -> str:
     return data.decode(json.detect_encoding(data))
 
 
+def text_of(data: bytes) -> str:
+    """Someone else's file, for comparing and showing. It is never refused."""
+    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
+
+
 def read_if_present(path: Path) -> bytes | None:
     try:
         return path.read_bytes()

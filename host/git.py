@@ -1,5 +1,6 @@
 """Running git."""
 
+import hashlib
 import os
 import subprocess
 from collections.abc import Mapping
@@ -54,6 +55,16 @@ class Git:
         return output
 
 
+_merges: dict[str, tuple[str, str, str]] = {}
+
+
+def merged_id(ours: str, base: str, theirs: str) -> str:
+    """An id under which `Blobs` gives the merge of three blobs, made when it is first read."""
+    blob_id = hashlib.sha256(f"{ours} {base} {theirs}".encode()).hexdigest()
+    _merges[blob_id] = ours, base, theirs
+    return blob_id
+
+
 class Blobs(AbstractContextManager["Blobs"]):
     """Any number of files from history, through one git process."""
 
@@ -63,6 +74,8 @@ class Blobs(AbstractContextManager["Blobs"]):
         self._read: dict[str, bytes] = {}
 
     def read(self, blob_id: str) -> bytes:
+        if blob_id in _merges and blob_id not in self._read:
+            self._read[blob_id] = self._merge(_merges[blob_id])
         if blob_id not in self._read:
             self._process = self._process or self._git.start("cat-file", "--batch")
             requests, answers = self._process.stdin, self._process.stdout
@@ -75,6 +88,18 @@ class Blobs(AbstractContextManager["Blobs"]):
                 raise GitError(f"the repository lacks the object {blob_id}")
             self._read[blob_id] = answers.read(int(header[2]) + 1)[:-1]
         return self._read[blob_id]
+
+    def _merge(self, blob_ids: tuple[str, str, str]) -> bytes:
+        """Where both sides changed the same lines, both are kept. The repository is not written."""
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder:
+            files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+            for file, blob_id in zip(files, blob_ids, strict=True):
+                file.write_bytes(self.read(blob_id) if blob_id else b"")
+            options = ("--stdout", "--union", "--diff3")
+            merged = self._git.run("merge-file", *options, *map(str, files), also_fine=255)
+        return merged or self.read(blob_ids[0])  # binary files do not merge
 
     def __exit__(self, *_: object) -> None:
         if self._process:

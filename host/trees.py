@@ -1,25 +1,21 @@
-"""The project's files: as they are on disk, and as they were at a moment in git."""
+"""The project's files: as they are on disk, and as git has them."""
 
 import fnmatch
 import hashlib
 import os
 import re
-import subprocess
 import unicodedata
-from collections.abc import Collection, Generator, Iterable
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from datetime import datetime
-from functools import lru_cache
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Protocol
 
 from .git import Blobs, Git, GitError
 
 MAX_FILE_BYTES = 20_000_000
-
-_LISTED = re.compile(rb"100\d+ blob (\w+)\t([^\0]*)\0")
-_DIFFERING = re.compile(rb":\d+ (\d+) \w+ (\w+) \w+\0([^\0]*)\0")
+# What a package manager or a build puts there is not the project's own.
+GENERATED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "vendor", "venv"})
 
 
 class Files(Protocol):
@@ -27,176 +23,105 @@ class Files(Protocol):
         """A regular file's content, or None if there is none."""
         ...
 
+    def blob_id(self, path: str) -> str | None:
+        """What the content is known by, or None if there is no such file."""
+        ...
+
     def glob(self, pattern: str) -> list[str]: ...
+
+    @property
+    def paths(self) -> Collection[str]: ...
 
 
 @dataclass(frozen=True)
 class Folder:
     root: Path
+    _blob_ids: dict[str, str | None] = field(default_factory=dict[str, str | None], compare=False)
+
+    def place_of(self, path: str) -> Path:
+        """References are in NFC, and a name on disk may not be."""
+        place = self.root / path
+        if path.isascii() or os.path.lexists(place):
+            return place
+        place = self.root
+        for name in path.split("/"):
+            entries = os.listdir(place) if os.path.isdir(place) else ()  # noqa: PTH112, PTH208
+            place /= next(
+                (one for one in entries if unicodedata.normalize("NFC", one) == name), name
+            )
+        return place
 
     def read(self, path: str) -> bytes | None:
-        # References are in NFC, and a name on disk may not be.
-        for spelling in dict.fromkeys((path, unicodedata.normalize("NFD", path))):
-            if os.path.isfile(file := self.root / spelling):  # noqa: PTH113 - false for a name too long
-                with file.open("rb") as opened:
-                    return opened.read(MAX_FILE_BYTES)
-        return None
+        if not os.path.isfile(file := self.place_of(path)):  # noqa: PTH113 - false for a name too long
+            return None
+        with file.open("rb") as opened:
+            return opened.read(MAX_FILE_BYTES)
+
+    def blob_id(self, path: str) -> str | None:
+        if path not in self._blob_ids:
+            data = self.read(path)
+            self._blob_ids[path] = None if data is None else blob_id_of(data)
+        return self._blob_ids[path]
 
     def glob(self, pattern: str) -> list[str]:
         matches = (path for path in self.root.glob(pattern) if path.is_file())
         return sorted(path.relative_to(self.root).as_posix() for path in matches)
 
+    @property
+    def paths(self) -> Collection[str]:
+        return self._listed
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        """All that git does not ignore or, with no repository, all that is not generated."""
+        try:
+            listed = Git(self.root).run(
+                "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+            )
+        except GitError:
+            listed = b""
+        return sorted(set(decoded_paths(listed.split(b"\0")[:-1] or self._walk())))
+
+    def _walk(self) -> Iterator[bytes]:
+        for folder, inner, names in os.walk(self.root):
+            inner[:] = [name for name in inner if name not in (*GENERATED_FOLDERS, ".git", ".venv")]
+            yield from (bytes(Path(folder, name).relative_to(self.root)) for name in names)
+
 
 @dataclass(frozen=True)
-class Commit:
-    """The project's regular files in one commit. With no id, it is the time before the first."""
+class Snapshot:
+    """The project's regular files at a moment: one commit, or those of several branches merged."""
 
-    id: str | None
+    commits: tuple[str, ...]  # the newest first; none for the time before the first
     blob_ids: dict[str, str]
     blobs: Blobs
 
+    @property
+    def commit(self) -> str | None:
+        return self.commits[0] if self.commits else None
+
     def read(self, path: str) -> bytes | None:
-        return (
-            self.blobs.read(self.blob_ids[path])[:MAX_FILE_BYTES] if path in self.blob_ids else None
-        )
+        blob_id = self.blob_ids.get(path)
+        return self.blobs.read(blob_id)[:MAX_FILE_BYTES] if blob_id else None
+
+    def blob_id(self, path: str) -> str | None:
+        return self.blob_ids.get(path)
 
     def glob(self, pattern: str) -> list[str]:
         if not re.search(r"[*?\[]", pattern):
             return [pattern] if pattern in self.blob_ids else []
         return sorted(fnmatch.filter(self.blob_ids, pattern))
 
-
-@dataclass(frozen=True)
-class Later:
-    """The project at some time after the start."""
-
-    files: Files
-    committed: Commit  # the same as `files`, unless those are the work tree
-    touched: Collection[str]  # at least every path that differs from the start
+    @property
+    def paths(self) -> Collection[str]:
+        return self.blob_ids
 
 
-class History:
-    """The project since a moment. It calls git a fixed number of times, whatever is read."""
-
-    def __init__(self, root: Path, processes: ExitStack, since: datetime, until_now: bool) -> None:
-        self._root, self._git, self._processes = root, Git(root), processes
-        self._scans: list[subprocess.Popen[bytes]] = []
-        is_shallow, *head = (
-            self._git.run("rev-parse", "--is-shallow-repository", "--revs-only", "HEAD")
-            .decode()
-            .split()
-        )
-        self._head = head[0] if head else None
-        if until_now:  # the scans look at every file, so they run beside the rest
-            self._start_scans()
-        first = self._commit_before(since)
-        if first is None and is_shallow == "true":
-            raise GitError(
-                "the clone is too shallow to show the week's start; run `git fetch --unshallow`"
-            )
-        self.start = Commit(first, _listing(root, first), processes.enter_context(Blobs(self._git)))
-        if not self.start.blob_ids and self._git.run("check-ignore", ".", also_fine=1):
-            raise GitError("the repository around the project ignores it")
-
-    def at(self, moment: datetime) -> Later:
-        return self._later(self._commit_before(moment))
-
-    def now(self) -> Later:
-        """The work tree, without what git ignores."""
-        scans = self._scans or self._start_scans()
-        head, listed = self._later(self._head), b"".join(map(self._git.finish, scans))
-        return Later(
-            Folder(self._root), head.committed, {*head.touched, *_paths(listed.split(b"\0")[:-1])}
-        )
-
-    def _start_scans(self) -> list[subprocess.Popen[bytes]]:
-        # Plumbing, because `git status` and `git diff` may rewrite the user's index.
-        dirty = (
-            ["diff-index", "--name-only", "--relative", "-z", self._head] if self._head else None
-        )
-        commands = (
-            ["ls-files", "-z", "--others", "--exclude-standard"],
-            dirty or ["ls-files", "-z"],
-        )
-        self._scans = [self._processes.enter_context(self._git.start(*one)) for one in commands]
-        return self._scans
-
-    def _later(self, commit: str | None) -> Later:
-        blob_ids, touched = _tree_since(self._root, self.start.id, commit)
-        committed = Commit(commit, blob_ids, self.start.blobs)
-        return Later(committed, committed, touched)
-
-    def _commit_before(self, moment: datetime) -> str | None:
-        return self._head and _last_commit(self._root, self._head, int(moment.timestamp()) - 1)
-
-
-@contextmanager
-def history(root: Path, since: datetime, until_now: bool = False) -> Generator[History]:
-    """Raises GitError, with the cause, where history cannot be consulted."""
-    with ExitStack() as processes:
-        yield History(root, processes, since, until_now)
-
-
-def _paths(names: Iterable[bytes]) -> list[str]:
+def decoded_paths(names: Iterable[bytes]) -> list[str]:
     joined = unicodedata.normalize("NFC", os.fsdecode(b"\0".join(names)))
     return joined.split("\0") if joined else []
 
 
-# A commit never changes, so an open UI need not ask about it again.
-
-
-@lru_cache(maxsize=8)
-def _last_commit(root: Path, head: str, epoch: int) -> str | None:
-    found = Git(root).run("rev-list", "-1", "--first-parent", f"--min-age={epoch}", head, "--")
-    return found.decode().strip() or None
-
-
-@lru_cache(maxsize=4)
-def _listing(root: Path, commit: str | None) -> dict[str, str]:
-    entries = _LISTED.findall(Git(root).run("ls-tree", "-r", "-z", commit)) if commit else []
-    return dict(
-        zip(
-            _paths(name for _, name in entries), (blob.decode() for blob, _ in entries), strict=True
-        )
-    )
-
-
-@lru_cache(maxsize=4)
-def _tree_since(
-    root: Path, start: str | None, commit: str | None
-) -> tuple[dict[str, str], frozenset[str]]:
-    if start is None or commit is None:
-        return _listing(root, commit), frozenset(_listing(root, commit))
-    raw = Git(root).run("diff-tree", "-r", "-z", "--no-renames", "--relative", start, commit)
-    entries = _DIFFERING.findall(raw)
-    blob_ids, paths = dict(_listing(root, start)), _paths(name for *_, name in entries)
-    for path, (mode, blob, _) in zip(paths, entries, strict=True):
-        blob_ids.pop(path, None)
-        if mode.startswith(b"100"):
-            blob_ids[path] = blob.decode()
-    return blob_ids, frozenset(paths)
-
-
-def renames(root: Path, folders: Iterable[str]) -> list[tuple[str, str]]:
-    """Every rename that git sees within the folders, oldest first."""
-    options = (
-        "-M",
-        "--diff-filter=R",
-        "--name-status",
-        "--format=",
-        "--relative",
-        "--no-show-signature",
-    )
-    raw = Git(root).run("--literal-pathspecs", "log", "--reverse", "-z", *options, "--", *folders)
-    names = _paths(
-        name for pair in re.findall(rb"R\d+\0([^\0]*)\0([^\0]*)\0", raw) for name in pair
-    )
-    return list(zip(names[::2], names[1::2], strict=True))
-
-
-def blob_ids_of(data: bytes) -> list[str]:
-    """The ids that git would give this content, in a SHA-1 and in a SHA-256 repository."""
-    blob = b"blob %d\0%s" % (len(data), data)
-    return [
-        hashlib.new(name, blob, usedforsecurity=False).hexdigest() for name in ("sha1", "sha256")
-    ]
+def blob_id_of(data: bytes) -> str:
+    """The id that git gives this content."""
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()

@@ -11,12 +11,25 @@ from typing import Any, Generic
 
 from ..host.files import sync_folder
 from ..models.errors import RetroError
-from ..models.rows import FORMAT_VERSION, Json, Quota, Row, RowT, Via, WeekRow, mapping, row_id
+from ..models.rows import (
+    FORMAT_VERSION,
+    Json,
+    ProofRow,
+    Quota,
+    Row,
+    RowT,
+    Via,
+    WeekRow,
+    mapping,
+    row_id,
+)
 from ..models.week import Week
+from .upgrades import upgraded_media, upgraded_proof
 from .workspace import Workspace
 
 _MAX_ROW_MEGABYTES = 4
 _MOST_NOTICES = 100
+_KNOWN_VERSIONS = [str(version) for version in range(FORMAT_VERSION + 1)]
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
 
@@ -128,7 +141,7 @@ def parse_row(line: bytes) -> Json:
     if not data:
         raise ValueError("not a JSON object")
     version = data.get("v")
-    if version is not None and str(version) not in ("0", str(FORMAT_VERSION)):
+    if version is not None and str(version) not in _KNOWN_VERSIONS:
         raise NewerFormat(f"format {str(version)[:20]} needs a newer retro")
     return data
 
@@ -158,10 +171,16 @@ def _week_in(data: Json) -> Week:
     return Week.parse(week)
 
 
-WEEKS = Ledger("weeks.jsonl", lambda data: WeekRow(data, _week_in(data)))
-QUOTAS = Ledger("quotas.jsonl", lambda data: Quota(data, _week_in(data)))
+def _quota(data: Json) -> Quota:
+    row, target = Row(data), data.get("target")
+    target = target if isinstance(target, int) else None
+    return Quota(data, _week_in(data), row.text("name"), target, row.text("medium"))
+
+
+WEEKS = Ledger("weeks.jsonl", lambda data: WeekRow(data, _week_in(data), upgraded_media(data)))
+QUOTAS = Ledger("quotas.jsonl", _quota)
 DECISIONS = Ledger("decisions.jsonl", Row)
-PROOFS = Ledger("proofs.jsonl", Row)
+PROOFS = Ledger("proofs.jsonl", lambda data: ProofRow(data, upgraded_proof(data)))
 LEVERAGE = Ledger("leverage.jsonl", Row)
 RUNS = Ledger("runs.jsonl", Row, is_chained=False)
 LEDGERS: tuple[Ledger[Any], ...] = (WEEKS, QUOTAS, DECISIONS, PROOFS, LEVERAGE, RUNS)

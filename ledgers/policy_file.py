@@ -58,7 +58,7 @@ def policy_text(policy: Policy) -> str:
         "floors:",
         *floors,
         "",
-        "# A commit-gate must be a file under one of these folders.",
+        "# Where the tests are: folders, or globs as in .gitignore. Only these can be cited.",
         f"testRoots: {_inline(policy.test_roots)}",
         "",
         "# How to run one test file.",

@@ -13,11 +13,13 @@ from .local_state import Remembered
 from .workspace import Workspace
 from .yaml_reader import complaints_about, read_document
 
-_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
+PROTOCOL_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
 
 
 def load_protocol(workspace: Workspace) -> Protocol:
-    paths = sorted(path for path in workspace.folder.iterdir() if path.name.lower() in _NAMES)
+    paths = sorted(
+        path for path in workspace.folder.iterdir() if path.name.lower() in PROTOCOL_NAMES
+    )
     if len(paths) > 1:
         raise RetroError(f"there are two protocols, {paths[0].name} and {paths[1].name}. Keep one.")
     if not paths:
@@ -27,7 +29,7 @@ def load_protocol(workspace: Workspace) -> Protocol:
         read_document(workspace.name_of(paths[0]), data),
         hashlib.sha256(data).hexdigest(),
     )
-    rules, misfits = _rules_in(source.root) if source.root else ([], [])
+    rules, misfits = rules_in(source.root) if source.root else ([], [])
     # Loading jsonschema takes longer than all else that a run does, so a sound file is remembered.
     sound = Remembered(workspace, "cache/sound-protocol")
     is_known = sound.read() == {digest}
@@ -41,7 +43,7 @@ def load_protocol(workspace: Workspace) -> Protocol:
     return Protocol(rules, digest)
 
 
-def _rules_in(root: Node) -> tuple[list[Rule], list[Misfit]]:
+def rules_in(root: Node) -> tuple[list[Rule], list[Misfit]]:
     file, misfits = salvage(ProtocolFile, root.plain())
     misfits += [
         gap for gap in file.misfits() if not any(is_within(one.path, gap.path) for one in misfits)

@@ -30,6 +30,7 @@ _GIT_IGNORE = """\
 
 def create_workspace(
     root: Path,
+    test_roots: Sequence[str],
     timezone: str | None = None,
     media: Sequence[str] | None = None,
     now: datetime | None = None,
@@ -38,7 +39,7 @@ def create_workspace(
     workspace = Workspace(root.resolve())
     if workspace.policy.exists() and (timezone or media):
         raise RetroError(f"{workspace.policy} exists and is never overwritten. Edit it instead.")
-    policy = _proposed_policy(root, timezone, media)
+    policy = _proposed_policy(root, test_roots, timezone, media)
     files = {
         workspace.policy: policy_text(policy),
         workspace.folder / ".gitattributes": _GIT_ATTRIBUTES,
@@ -70,10 +71,12 @@ def write_schemas(workspace: Workspace) -> None:
             replace_file(path, data)
 
 
-def _proposed_policy(root: Path, timezone: str | None, media: Sequence[str] | None) -> Policy:
+def _proposed_policy(
+    root: Path, test_roots: Sequence[str], timezone: str | None, media: Sequence[str] | None
+) -> Policy:
     settings: dict[str, object] = {
         "timezone": timezone or clock.local_zone(),
-        "testRoots": ["test", "tests"] if (root / "tests").is_dir() else ["test"],
+        "testRoots": list(test_roots),
         "testCommand": _proposed_test_command(root),
     }
     if media is not None:

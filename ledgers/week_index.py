@@ -13,7 +13,7 @@ from .ledger import WEEKS, Reading
 from .workspace import Workspace
 
 _HEAD = re.compile(
-    rb'\{"v": %d, "recordedAt": "[^"]*", "via": "\w+", "week": "[^"]*", ' % FORMAT_VERSION
+    rb'\{"v": [1-%d], "recordedAt": "[^"]*", "via": "\w+", "week": "[^"]*", ' % FORMAT_VERSION
 )
 _TAIL = b'"countedStates": ['
 _BUFFER_BYTES = 1 << 20

@@ -5,12 +5,12 @@ is missing.
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, NamedTuple, get_args
 
-from pydantic import AfterValidator, Field, ValidationInfo, field_validator
+from pydantic import AfterValidator, Field
 
 from .findings import Location
-from .references import KINDS, Kind, canonical_path, canonical_reference
+from .references import KINDS, Kind, canonical_path
 from .shape import Shape, any_spelling_of
 
 Status = Literal["new", "existing"]
@@ -69,17 +69,21 @@ class Mechanization(Shape):
     reference: str = ""
     note: str = ""
 
-    @field_validator("reference")
-    @classmethod
-    def _canonical(cls, reference: str, info: ValidationInfo) -> str:
-        return canonical_reference(info.data.get("kind"), reference)
-
 
 class Mechanized(Shape):
     status: Annotated[Status | None, any_spelling_of(STATUSES)] = None
     what: str = ""
     paths: list[Annotated[str, AfterValidator(canonical_path)]] = []
     replaces: list[str] = []
+
+
+class Citation(NamedTuple):
+    """What a Try points at."""
+
+    kind: Kind | None
+    reference: str
+    paths: tuple[str, ...] = ()
+    replaces: tuple[str, ...] = ()
 
 
 class Try(Item):
@@ -90,6 +94,11 @@ class Try(Item):
     @property
     def is_new(self) -> bool:
         return self.mechanized.status == "new"
+
+    @property
+    def citation(self) -> Citation:
+        cited, built = self.mechanization, self.mechanized
+        return Citation(cited.kind, cited.reference, tuple(built.paths), tuple(built.replaces))
 
     @property
     def mechanism(self) -> tuple[object, ...]:

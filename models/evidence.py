@@ -2,35 +2,55 @@
 
 from typing import Literal
 
-from .policy import StretchName
+from .policy import WindowName
 from .shape import Shape
 
 ProofState = Literal["bites", "passes", "fails", "unknown"]
 
 
-class Built(Shape):
+class CountedGain(Shape):
+    """The piece of work that backs a new Try."""
+
+    id: str = ""
+    name: str = ""
+    what: str = ""
+    size: int = 0
+
+
+class LineChange(Shape):
+    """How format 1 counted work: a file or a command, by the lines that it gained."""
+
     name: str = ""
     before: str = ""
     after: str = ""
     gained: int = 0
-    counted: bool = False  # this is the change that carries the Try
+    counted: bool = False  # this is the change that carried the Try
 
 
 class Novelty(Shape):
     verdict: Literal["new", "unknown"] | None = None
     detail: str = ""
-    window: StretchName | None = None
+    window: WindowName | None = None
     start_commit: str | None = None
     end_commit: str | None = None
     uncommitted: bool = False
-    changes: list[Built] = []
+    gain: CountedGain | None = None
+    line_changes: list[LineChange] = []
+
+    @property
+    def counted_ids(self) -> list[str]:
+        return [self.gain.id] if self.gain else [change.after for change in self.line_changes]
 
 
 class Evidence(Shape):
     state: Literal["found", "unknown", "none"] | None = None
     source: str = ""
     detail: str = ""
+    mechanism: str = ""  # the reference, down to the case or job that the Try was given
+    parsed: bool = True
     hashes: dict[str, str] = {}
+    marks: list[str] = []
+    line_hashes: dict[str, str] = {}  # format 1's digests
     novelty: Novelty | None = None
     replaced: list[str] = []
     proof: ProofState | None = None

@@ -1,7 +1,6 @@
 """Everything outside a draft that the validator needs, gathered beforehand."""
 
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
 
@@ -9,67 +8,25 @@ from .decisions import Decisions
 from .document import Source
 from .leverage import Board
 from .loosening import Loosening, limit_loosenings, loosenings, within_limits
+from .mechanisms import Receipts
 from .policy import Policy, Standard
-from .receipts import Receipts
-from .rows import Quota, Row, WeekRow, Weeks, standard_in
-from .scripts import Command
+from .rows import ProofRow, Quota, Row, WeekRow, Weeks, standard_in
 from .shape import salvage
 from .week import Week
-
-
-@dataclass(frozen=True)
-class Doubt:
-    """A command source, or a part of one, that could not be read."""
-
-    source: str
-    cause: str
-    text: str | None  # None: it may define any name
-
-    def covers(self, name: str) -> bool:
-        word = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
-        return self.text is None or re.search(word, self.text) is not None
-
-
-@dataclass(frozen=True)
-class Commands:
-    defined: dict[str, Command] = field(default_factory=dict[str, Command])
-    doubts: tuple[Doubt, ...] = ()
-
-    def doubt_about(self, name: str) -> Doubt | None:
-        return next((doubt for doubt in self.doubts if doubt.covers(name)), None)
-
-
-@dataclass(frozen=True)
-class TestFiles:
-    roots: tuple[str, ...]
-    files: dict[str, str]  # each as it is cited, and where it really is
-    folders: frozenset[str]
-    refused: dict[str, str]  # path, and why nothing at or below it can be cited
-    unreadable: dict[str, str]  # folder, and why it could not be listed
-
-
-@dataclass(frozen=True)
-class Catalog:
-    """The mechanisms that exist."""
-
-    tests: TestFiles
-    commands: Commands
-    quotas: dict[str, list[Quota]]
 
 
 @dataclass(frozen=True)
 class Facts:
     now: datetime
     policy: Policy
-    catalog: Catalog
     weeks: Weeks
     decisions: Decisions
     quota_rows: list[Quota]
-    proofs: list[Row]
+    proofs: list[ProofRow]
     leverage_rows: list[Row]
     policy_source: Source
     notices: tuple[str, ...]  # ledger lines that were skipped
-    receipts: Receipts | None = None  # None: git has not been asked yet
+    receipts: Receipts | None = None  # None: the mechanisms have not been looked at yet
 
     @property
     def local_now(self) -> datetime:

@@ -40,8 +40,11 @@ def _others(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
         if medium not in policy.media:
             yield Loosening(("media",), f"the medium {medium} was dropped")
     for root in policy.test_roots:
-        if not any(is_under(root, old) for old in accepted.test_roots):
+        if root[0] != "!" and not any(is_under(root, old) for old in accepted.test_roots):
             yield Loosening(("testRoots",), f"the test roots now take in {root}")
+    for root in accepted.test_roots:
+        if root[0] == "!" and root not in policy.test_roots:
+            yield Loosening(("testRoots",), f"the test roots no longer leave out {root[1:]}")
     if policy.grace_days > accepted.grace_days:
         yield Loosening(
             ("graceDays",), f"graceDays rose from {accepted.grace_days} to {policy.grace_days}"

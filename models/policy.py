@@ -24,8 +24,8 @@ DEFAULT_MEDIA = {
 }
 
 Count = Annotated[int, Field(ge=0)]
-StretchName = Literal["week", "grace"]
-STRETCHES: tuple[StretchName, ...] = get_args(StretchName)
+WindowName = Literal["week", "grace"]
+WINDOWS: tuple[WindowName, ...] = get_args(WindowName)
 Scheduler = Literal["auto", "systemd", "launchd", "cron"]
 
 
@@ -161,7 +161,9 @@ def _time_zone(name: str) -> str:
 def _test_root(typed: str) -> str:
     root = canonical_path(typed)
     if not root or leaves_project(root):
-        raise Unfit(f"({quoted(typed)}) is not inside the project", "Use a relative folder name.")
+        raise Unfit(
+            f"({quoted(typed)}) is not inside the project", "Use a relative folder name or a glob."
+        )
     return root
 
 
@@ -223,8 +225,8 @@ class Policy(Shape):
     def week_at(self, moment: datetime) -> Week:
         return Week.containing(moment.astimezone(self.zone).date())
 
-    def end_of(self, stretch: StretchName, week: Week) -> datetime:
-        return week.end(self.zone) if stretch == "week" else self.grace_end(week)
+    def end_of(self, window: WindowName, week: Week) -> datetime:
+        return week.end(self.zone) if window == "week" else self.grace_end(week)
 
     def grace_end(self, week: Week) -> datetime:
         return week.end(self.zone) + timedelta(days=self.grace_days)

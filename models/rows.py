@@ -11,14 +11,14 @@ from typing import Any, Literal, TypeVar, cast
 from pydantic import Field
 
 from .draft import SECTIONS, Draft
-from .evidence import Evidence
+from .evidence import Evidence, ProofState
 from .findings import Location
 from .policy import Floors, MediumPolicy, Policy, Standard
 from .shape import Shape, salvage
 from .text import visible
 from .week import Week
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FLAT_MEDIUM = "all"  # holds the items of a row from before there were media
 
 Via = Literal["tui", "cli", "mcp", "import"]
@@ -80,11 +80,35 @@ class Row:
 @dataclass(frozen=True)
 class Quota(Row):
     week: Week
+    name: str
+    target: int | None
+    medium: str
 
     @property
     def summary(self) -> str:
-        medium = f" ({self.text('medium')})" if self.text("medium") else ""
-        return f"{self.text('name')}: {self.data.get('target', '?')}{medium}"
+        medium = f" ({self.medium})" if self.medium else ""
+        return f"{self.name}: {'?' if self.target is None else self.target}{medium}"
+
+
+class ProofResult(Shape):
+    week: str = ""
+    reference: str = ""
+    hash: str = ""
+    line_hash: str = ""  # format 1's digest
+    state: ProofState = "unknown"
+    detail: str = ""
+    exit_code: int | None = None
+
+
+@dataclass(frozen=True)
+class ProofRow(Row):
+    fields: Json  # in today's format
+
+    @cached_property
+    def result(self) -> ProofResult:
+        return salvage(
+            ProofResult, {key: self.fields.get(key) for key in ProofResult.field_keys()}
+        )[0]
 
 
 class _StoredStandard(Shape):
@@ -102,12 +126,13 @@ def standard_in(row: Row, fallback: Standard, media: dict[str, MediumPolicy]) ->
 @dataclass(frozen=True)
 class WeekRow(Row):
     week: Week
+    stored_media: Json  # in today's format
 
     @cached_property
     def _media(self) -> Json:
         if "media" not in self.data and any(section in self.data for section in SECTIONS):
             return {FLAT_MEDIUM: {key: self.data.get(key) for key in ("summaryJa", *SECTIONS)}}
-        return mapping(self.data.get("media"))
+        return self.stored_media
 
     @cached_property
     def draft(self) -> Draft:
@@ -182,7 +207,7 @@ class Weeks:
 
     @cached_property
     def counted_states(self) -> dict[str, set[Week]]:
-        """Each state of a mechanism that was counted as new, and the weeks that counted it."""
+        """The id of each piece of work that was counted as new, and the weeks that counted it."""
         weeks: dict[str, set[Week]] = {}
         for row in self.winners():
             for state in row.texts("countedStates"):

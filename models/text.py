@@ -17,6 +17,10 @@ _FILLER = regex.compile(r"[\s\p{P}<>]+")
 _PLACEHOLDER = regex.compile(r"(?:todo|tbd|tba|tbc|fixme|wip|na|placeholder|未定|未記入)*+")
 _UNPRINTABLE = regex.compile(r"(?!\n)[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]")
 _LINE_BREAK = regex.compile(r"\r\n|[\r\x85\u2028\u2029]")
+# Japanese has no spaces, so a run of one script stands in for a word.
+_WORD = regex.compile(
+    r"\p{Han}+|\p{Hiragana}+|[\p{Katakana}ー]+|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1
+)
 
 # The UI asks about every text of a week on each keystroke.
 _remembered = lru_cache(maxsize=16384)
@@ -60,6 +64,10 @@ def says_something(text: str) -> bool:
 def slug(name: str) -> str:
     """The letters and digits of a name, so that `dev.to` and `DevTo` meet."""
     return "".join(character for character in comparable(name) if character.isalnum())
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(comparable(text))
 
 
 def printable(text: str) -> str:

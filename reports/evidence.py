@@ -4,6 +4,7 @@ from difflib import unified_diff
 from functools import lru_cache
 from itertools import islice
 
+from ..gates.week.choices import Choice
 from ..models.evidence import Evidence, Novelty
 from ..models.text import counted
 from .lines import QUOTE_BAR, Line, Span, Tone, line_of, spaced
@@ -18,6 +19,12 @@ _PROOFS: dict[str | None, Span] = {
 }
 
 
+def choice_mark(choice: Choice) -> Span:
+    if choice.is_free:
+        return "+ ", "good"
+    return "= " if choice.is_built else "  ", "muted"
+
+
 def proof_span(state: str | None) -> Span:
     return _PROOFS.get(state, ("", ""))
 
@@ -27,11 +34,12 @@ def novelty_span(novelty: Novelty | None) -> Span:
         return "", ""
     if novelty.verdict == "unknown":
         return "? not held against git", "warn"
-    gained = sum(
-        change.gained for change in novelty.changes if not change.name.startswith("quota ")
+    lines = sum(
+        change.gained for change in novelty.line_changes if change.name.split()[:1] != ["quota"]
     )
     notes = (
-        f"+{counted(gained, 'line')}" * bool(gained),
+        novelty.gain.what.removeprefix("new ") if novelty.gain else "",
+        f"+{counted(lines, 'line')}" * bool(lines),
         "in the grace" * (novelty.window == "grace"),
         "uncommitted" * novelty.uncommitted,
     )
@@ -46,11 +54,12 @@ def evidence_spans(evidence: Evidence | None) -> list[Span]:
         "found": ("✓ found", "good"),
         "unknown": (f"? {evidence.detail or 'not verified'}", "warn"),
     }
-    return spaced(
-        found.get(evidence.state, ("", "")),
-        novelty_span(evidence.novelty),
-        proof_span(evidence.proof),
-    )
+    return spaced(found.get(evidence.state, ("", "")), *evidence_notes(evidence))
+
+
+def evidence_notes(evidence: Evidence) -> list[Span]:
+    not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
+    return [novelty_span(evidence.novelty), not_parsed, proof_span(evidence.proof)]
 
 
 @lru_cache(maxsize=64)

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from ..gates.week.choices import choices
 from ..ledgers.workspace import Workspace
-from ..models.draft import Draft
 from ..models.errors import RetroError
 from ..models.facts import Facts
 from ..models.references import Kind
@@ -26,20 +25,27 @@ class Happening:
         return one_line(f"{self.type}: {self.text}")
 
 
-def happenings(workspace: Workspace, facts: Facts, week: Week, draft: Draft) -> list[Happening]:
-    """The facts must hold a survey of the week's receipts."""
+def happenings(
+    workspace: Workspace, facts: Facts, week: Week, claimed: set[str]
+) -> list[Happening]:
+    """The facts must hold a survey. `claimed` is the work that the draft cites already."""
     return [
-        *_built(facts, draft),
+        *_built(facts, claimed),
         *_vanished(workspace, facts, week),
         *_runs(workspace, facts, week),
         *_routines(facts, week),
     ]
 
 
-def _built(facts: Facts, draft: Draft) -> Iterator[Happening]:
-    cited = {item.mechanism for _, item in draft.tries()}
-    for choice in choices(facts):
-        if choice.is_built and (choice.kind, choice.reference) not in cited:
+def _built(facts: Facts, claimed: set[str]) -> Iterator[Happening]:
+    offered = set(claimed)
+    # Work that several references lead to is offered once: under its case, or else its command.
+    free = [choice for choice in choices(facts, claimed) if choice.is_free]
+    for choice in sorted(
+        free, key=lambda one: (len(one.gains), one.reference == one.mechanism.source)
+    ):
+        if not choice.gains <= offered:
+            offered |= choice.gains
             yield Happening(
                 "built",
                 f"{choice.kind} {choice.reference}, not yet cited",

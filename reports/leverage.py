@@ -109,7 +109,7 @@ def standings(workspace: Workspace, facts: Facts) -> list[Standing]:
         )
         waiting = max((facts.now - item.finished_at).days, 0) if item.finished_at else None
         folder = workspace.name_of(output_folder(workspace, item.name))
-        changed = changed_files(workspace.root, facts, item)
+        changed = changed_files(workspace.root, item)
         return Standing(item, left, waiting, changed, latest_run(workspace, item.name), folder)
 
     items = sorted(

@@ -33,7 +33,9 @@ def spaced(*spans: Span) -> list[Span]:
 
 def counter_span(counter: Counter) -> Span:
     """The mark says what the colour says, for those who cannot see it."""
-    return (f"✓ {counter}", "good") if counter.met else (f"✗ {counter}", "bad")
+    if counter.met:
+        return f"✓ {counter}", "good"
+    return (f"✗ {counter}", "bad") if counter.is_short else (f"… {counter}", "muted")
 
 
 def finding_lines(finding: Finding, place: str) -> list[Line]:

@@ -4,14 +4,11 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from ..gates.week.drafting import starting_document
-from ..gates.week.facts import with_receipts
-from ..gates.week.reading import draft_in
+from ..gates.week.headless import survey
 from ..host.files import create_file
-from ..ledgers.drafts import read_draft
 from ..ledgers.setup import write_schemas
 from ..ledgers.workspace import Workspace
 from ..ledgers.yaml_writer import dump_yaml
-from ..models.document import Node
 from ..models.facts import Facts
 from ..models.rows import Json
 from ..models.week import Week
@@ -46,11 +43,8 @@ class Opening:
 def open_draft(workspace: Workspace, facts: Facts, week: Week) -> Opening:
     """Write the week's draft unless it has one. Its facts stand at the end, as comments."""
     path, start = workspace.draft(week), starting_document(week, facts)
-    source = read_draft(workspace, path)
-    draft, _ = draft_in((source.root or Node()) if source else start)
-    offered = happenings(
-        workspace, with_receipts(workspace, facts, week, (), survey=True), week, draft
-    )
+    surveyed, claimed = survey(workspace, facts, week)
+    offered = happenings(workspace, surveyed, week, claimed)
     notes = ("", "# What happened this week. None of it counts until you write it above.")
     notes += tuple(f"#   {one}" for one in offered[:_MOST_NOTED])
     write_schemas(workspace)

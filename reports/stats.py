@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..mechanisms.kinds import ESCAPE_HATCHES
 from ..models.counters import count_medium
 from ..models.evidence import Evidence
 from ..models.facts import Facts
@@ -143,7 +144,7 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
                 "references",
             ),
         ],
-        "Escape hatches": [of_tries(kind, kinds[kind]) for kind in ("owner-decision", "one-off")],
+        "Escape hatches": [of_tries(kind, kinds[kind]) for kind in ESCAPE_HATCHES],
         "Status": [of_tries(status, statuses[status]) for status in ("new", "existing")],
         "Verification": [
             of_tries(state, checked[state])

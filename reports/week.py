@@ -72,7 +72,11 @@ _GAP: Span = ("  ", "")
 
 def item_evidence(item: Try, evidence: Evidence | None) -> Line:
     cited, built = item.mechanization, item.mechanized
-    claim = " ".join(filter(None, (built.status, cited.kind, cited.reference)))
+    claim = " ".join(
+        filter(
+            None, (built.status, cited.kind, (evidence and evidence.mechanism) or cited.reference)
+        )
+    )
     return [(claim or "no mechanism", "accent" if claim else "muted"), *evidence_spans(evidence)]
 
 

@@ -48,6 +48,7 @@ def project(tmp_path, clock):
     project = Project(tmp_path.resolve() / "shop")
     project.write("test/links.test.js", "test('links resolve', () => assert.ok(links().length));\n")
     project.write("package.json", '{"scripts": {"lint": "node scripts/lint.js"}}')
+    project.write("scripts/lint.js", "checkSpelling(posts);\n")
     assert project.retro("init", "--timezone", "UTC").status == 0
     return project
 
@@ -63,7 +64,7 @@ def small(project):
 def repo(small):
     """`small` in git, with an old test and an old command that runs an old script."""
     small.git("init", "-b", "main")
-    small.commit(BEFORE, {"scripts/lint.js": "checkSpelling(posts);\n"})
+    small.commit(BEFORE)
     return small
 
 

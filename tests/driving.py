@@ -59,9 +59,6 @@ class Operator:
             self.session.edited_at -= 60
             await self.review.sync(now=True)
             self.review.redraw()
-            previews = [worker for worker in self.app.workers if worker.group == "previews"]
-            for worker in previews:
-                await worker.wait()
         await self._drain()
 
     async def sees(self):

@@ -4,11 +4,14 @@ import contextlib
 import io
 import json
 import os
+import random
+import re
 import subprocess
 import sys
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from string import ascii_lowercase
 
 from retrogate.cli.main import retro
 from retrogate.cli.output import run
@@ -49,15 +52,24 @@ def a_try(name="links", kind="commit-gate", reference="test/links.test.js", stat
     }
 
 
+def phrase(*seed):
+    """Made-up words, the same for the same seed, that are no near copy of any other phrase."""
+    chance = random.Random(repr(seed))
+    return " ".join("".join(chance.choices(ascii_lowercase, k=5)) for _ in range(3))
+
+
 def a_week(week=WEEK, media=MEDIA, keep=5, problem=5, tries=10):
+    def items(word, name, count):
+        return [{"text": f"{word} {n} is {phrase(word, name, week, n)}"} for n in range(count)]
+
     return {
         "week": week,
         "media": {
             name: {
                 "summaryJa": kana(60, start=number + 9 * int(week[-1])),
-                "keep": [{"text": f"Habit {n} paid off on {name} in {week}"} for n in range(keep)],
-                "problem": [{"text": f"Fault {n} hurt {name} in {week}"} for n in range(problem)],
-                "tryNext": [a_try(f"{name} {week} no. {n}") for n in range(tries)],
+                "keep": items("Habit", name, keep),
+                "problem": items("Fault", name, problem),
+                "tryNext": [a_try(phrase(name, week, n)) for n in range(tries)],
             }
             for number, name in enumerate(media)
         },
@@ -69,6 +81,43 @@ def small_week(week=WEEK, **medium):
     data = a_week(week, ["bluesky"], 1, 1, 1)
     data["media"]["bluesky"].update(medium)
     return data
+
+
+def cites(reference, kind="commit-gate", name="a", **mechanized):
+    item = a_try(name, kind, reference)
+    item["mechanized"] |= mechanized
+    return item
+
+
+def judge(project, *tries, week=WEEK):
+    """The findings about the mechanisms of these Try items."""
+    result = project.check(small_week(week, tryNext=list(tries)))
+    return [rule for rule in result.rules if rule.startswith(("novelty", "reference", "proof"))]
+
+
+def evidence(project, *tries, week=WEEK):
+    """Record them, and give what the row stores of each."""
+    result = project.record(small_week(week, tryNext=list(tries)))
+    assert result.status == 0, result.findings
+    return [item["evidence"] for item in project.rows()[-1]["media"]["bluesky"]["tryNext"]]
+
+
+def novelty(project, *tries, week=WEEK):
+    return evidence(project, *tries, week=week)[0]["novelty"]
+
+
+def built(project, week=WEEK):
+    """The references that gained something in the week."""
+    listed = project.retro("refs", "--week", week, "--json").json
+    return [one["reference"] for one in listed if one["built"]]
+
+
+def accepted(project, reference, kind="commit-gate", week=WEEK, **mechanized):
+    """How many Try items the reference can back, up to eight."""
+    tries = [cites(reference, kind, name, **mechanized) for name in "abcdefgh"]
+    return project.check(small_week(week, tryNext=tries)).json["counters"]["bluesky"]["newTry"][
+        "have"
+    ]
 
 
 def as_yaml(data):
@@ -87,8 +136,12 @@ class Result:
 
     @property
     def findings(self):
-        """Most tests' projects are in no repository, so the warning about that is left out."""
-        return [one for one in self.json["findings"] if "no git repository" not in one["message"]]
+        """Without the two that follow from most tests' set-up.
+
+        Most projects are in no repository, and most weeks fall short once a Try is refused.
+        """
+        follows = re.compile(r"no git repository|; \d+ (is|are) refused$")
+        return [one for one in self.json["findings"] if not follows.search(one["message"])]
 
     @property
     def rules(self):

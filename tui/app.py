@@ -10,9 +10,9 @@ from pathlib import Path
 from textual import events
 from textual.app import App
 
+from ..gates.setting_up import set_up
 from ..gates.week.facts import due_week, gather_facts
 from ..ledgers.local_state import Remembered
-from ..ledgers.setup import create_workspace
 from ..ledgers.workspace import FOLDER, Workspace
 from ..models.errors import RetroError, explain
 from ..models.facts import Facts
@@ -95,7 +95,7 @@ class RetroApp(App[str]):
             return
         workspace = Workspace(Path.cwd())
         try:
-            create_workspace(workspace.root)
+            set_up(workspace.root)
             facts = gather_facts(workspace)
             self.push_screen(ReviewScreen(Session(workspace, facts, due_week(workspace))))
         except (RetroError, OSError) as error:

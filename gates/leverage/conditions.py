@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from ...host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
-from ...models.code import is_program
+from ...mechanisms.languages import may_be_code
 from ...models.errors import Refused
 from ...models.facts import Facts
 from ...models.leverage import HARMLESS_OUTPUTS, Item
@@ -12,7 +12,7 @@ from ...models.schedule import Schedule, minutes_in
 from ...models.text import quoted
 from ..week.baseline import raise_limits
 from .desk import Desk
-from .files import file_hashes, fingerprint, named_files
+from .files import file_hashes, fingerprints, named_files
 
 
 def start_trial(desk: Desk, item: Item) -> None:
@@ -25,11 +25,11 @@ def start_trial(desk: Desk, item: Item) -> None:
         "trial",
         terms=item.terms,
         unconfined=desk.actor == "operator",
-        files=file_hashes(root, facts, command),
+        files=file_hashes(root, command),
         evaluatorFiles=file_hashes(
-            root, facts, facts.limits.leverage.evaluators.get(item.terms.evaluator, ())
+            root, facts.limits.leverage.evaluators.get(item.terms.evaluator, ())
         ),
-        fingerprint=fingerprint(root, facts, command),
+        fingerprint=fingerprints(root, command)[0],
     )
 
 
@@ -88,22 +88,21 @@ def _is_evaluated(desk: Desk, item: Item) -> Iterator[str]:
         yield f"its evaluator {quoted(name)} is not in the policy; choose one of: {known}"
     elif name != "operator":
         own, judging = (
-            named_files(desk.workspace.root, desk.facts, one)
-            for one in (item.terms.command, evaluators[name])
+            named_files(desk.workspace.root, one) for one in (item.terms.command, evaluators[name])
         )
         if evaluators[name] == item.terms.command or any(
-            map(is_program, own.keys() & judging.keys())
+            map(may_be_code, own.keys() & judging.keys())
         ):
             yield "its evaluator runs the routine's own code, and a routine's own word is not value"
 
 
 def _has_not_failed(desk: Desk, item: Item) -> Iterator[str]:
     facts = desk.facts
-    same = fingerprint(desk.workspace.root, facts, item.terms.command)
+    same = fingerprints(desk.workspace.root, item.terms.command)
     grace = timedelta(days=facts.limits.leverage.trial_grace_days)
-    time_had = facts.board.time_without_value(same, facts.now)
+    time_had = max(facts.board.time_without_value(one, facts.now) for one in same)
     if desk.actor != "operator" and (
-        same in facts.board.evicted or (time_had and time_had >= grace)
+        facts.board.evicted.intersection(same) or (time_had and time_had >= grace)
     ):
         yield (
             "this command was evicted or ran out of time before, "

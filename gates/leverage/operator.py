@@ -101,12 +101,12 @@ def _propose(
     facts = gather_facts(workspace, now)
     item = find(facts, name)
     require(Desk(workspace, facts, "operator", via), item)
-    terms, files = item.terms, file_hashes(workspace.root, facts, item.terms.command)
+    terms, files = item.terms, file_hashes(workspace.root, item.terms.command)
 
     def carry_out(win: str) -> None:
         with desk(workspace, "operator", via, now) as operator:
             current = find(operator.facts, name)
-            files_now = file_hashes(workspace.root, operator.facts, current.terms.command)
+            files_now = file_hashes(workspace.root, current.terms.command)
             if (current.terms, current.status, files_now) != (terms, item.status, files):
                 raise Refused(f"{name} has changed since it was shown. Nothing was done.")
             require(operator, current)
@@ -124,7 +124,7 @@ def _propose(
 
 
 def _make_live(operator: Desk, item: Item, is_scheduled: bool, text: str = "") -> None:
-    files = file_hashes(operator.workspace.root, operator.facts, item.terms.command)
+    files = file_hashes(operator.workspace.root, item.terms.command)
     fields = {"terms": item.terms, "files": files, "text": text}
     if is_scheduled:
         operator.schedule(item, "live", **fields)

@@ -17,7 +17,7 @@ from ...models.leverage import Item
 from ...models.schedule import minutes_in
 from ..week.facts import gather_facts
 from .desk import Desk, desk, find
-from .files import file_hashes, fingerprint
+from .files import file_hashes, fingerprints
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ def _evict_if_due(routine: Desk, item: Item) -> bool:
     if time_left(routine.facts, item) > timedelta():
         return False
     days = routine.facts.limits.leverage.trial_grace_days
-    as_it_is = fingerprint(routine.workspace.root, routine.facts, item.terms.command)
+    as_it_is = fingerprints(routine.workspace.root, item.terms.command)[0]
     routine.retire(item, text=f"no value in {days} days", fingerprint=as_it_is)
     return True
 
@@ -113,7 +113,7 @@ def _evaluate(workspace: Workspace, item: Item) -> str | None:
     command = facts.limits.leverage.evaluators.get(name)
     if item.status != "trial" or name == "operator" or not command:
         return None
-    if file_hashes(workspace.root, facts, command) != item.entered.evaluator_files:
+    if file_hashes(workspace.root, command) != item.entered.evaluator_files:
         return f"{name} has changed since the trial began, so it was not asked"
     if _execute(workspace, facts, item, command, may_write=False).status != 0:
         return f"{name} found no value"

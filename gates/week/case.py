@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ...models.counters import Counter, count_medium
+from ...mechanisms.kinds import lookup_by_form
+from ...models.counters import Counter, TryVerdicts, count_medium
 from ...models.draft import Draft, Medium, Try
 from ...models.evidence import Evidence
 from ...models.facts import Facts
 from ...models.findings import Location
+from ...models.mechanisms import Lookup, Mechanism, Receipt
 from ...models.policy import Standard
-from ...models.receipts import Presence, cited_subject, subjects_of
-from ...models.rows import Row, WeekRow
-from ...models.text import quoted, says_something
+from ...models.rows import WeekRow
+from ...models.text import says_something
 from ...models.week import Week
-from .lookup import Lookup, look_up
 from .novelty import Claim, judge_claims
+
+_CHECKING = Lookup("checking", "it has not been looked up yet")
 
 
 @dataclass(frozen=True)
@@ -35,11 +37,38 @@ class Case:
         return self.facts.weeks.before(self.week) if self.week else None
 
     @cached_property
+    def tries(self) -> dict[Location, Try]:
+        return dict(self.draft.tries())
+
+    @cached_property
+    def receipts(self) -> dict[Location, Receipt]:
+        """In the UI, a Try that was just edited has none until the facts catch up."""
+        receipts = self.facts.receipts
+        cited = receipts.cited if receipts and receipts.week == self.week else {}
+        found = ((path, cited.get(item.citation)) for path, item in self.tries.items())
+        return {path: receipt for path, receipt in found if receipt}
+
+    @cached_property
     def counters(self) -> dict[str, dict[str, Counter]]:
         return {
-            name: count_medium(self.draft.media.get(name) or Medium(), name, self.standard)
+            name: count_medium(
+                self.draft.media.get(name) or Medium(), name, self.standard, self.verdicts(name)
+            )
             for name in self.standard.labels
         }
+
+    def verdicts(self, medium: str) -> TryVerdicts:
+        own = {int(path[3]): path for path in self.tries if path[1] == medium}
+        return TryVerdicts(
+            refused={index for index, path in own.items() if self._is_refused(path)},
+            checking={index for index, path in own.items() if self.lookups.get(path) is _CHECKING},
+            proved={index for index, path in own.items() if self.proof_state(path) == "bites"},
+        )
+
+    def _is_refused(self, path: Location) -> bool:
+        lookup, claim = self.lookups.get(path), self.claims.get(path)
+        is_accepted = lookup and lookup.is_accepted and (claim is None or claim.is_accepted)
+        return not (is_accepted or self.is_imported)
 
     @cached_property
     def kept_evidence(self) -> dict[Location, Evidence]:
@@ -51,7 +80,7 @@ class Case:
         for path, item in row.draft.tries():
             if path in row.evidence and row.evidence[path].state:
                 recorded.setdefault(item.claim, []).append(row.evidence[path])
-        tries = self.draft.tries()
+        tries = self.tries.items()
         return {
             path: recorded[item.claim].pop(0) for path, item in tries if recorded.get(item.claim)
         }
@@ -59,102 +88,98 @@ class Case:
     @cached_property
     def lookups(self) -> dict[Location, Lookup]:
         found: dict[Location, Lookup] = {}
-        for path, item in () if self.is_imported else self.draft.tries():
+        for path, item in () if self.is_imported else self.tries.items():
             cited = item.mechanization
             if kept := self.kept_evidence.get(path):
                 found[path] = _as_recorded(kept)
+            elif cited.kind and path in self.receipts:
+                found[path] = self.receipts[path].lookup
             elif cited.kind:
-                found[path] = look_up(self.facts.catalog, cited.kind, cited.reference)
-                if found[path].state == "found" and self._presence(item).is_stub:
-                    found[path] = _as_stub(item)
+                by_form = lookup_by_form(cited.kind, cited.reference)
+                found[path] = by_form if by_form and not by_form.is_accepted else _CHECKING
         return found
 
     @cached_property
     def claims(self) -> dict[Location, Claim]:
         """The verdict on each `new` whose reference stands. Any other already has its finding."""
+        if not (self.week and self.facts.receipts):
+            return {}
         stands = {path for path, one in self.lookups.items() if one.state in ("found", "none")}
-        tries = {path: item for path, item in self.draft.tries() if item.is_new and path in stands}
-        return judge_claims(tries, self.kept_evidence, self.week, self.facts) if self.week else {}
+        asked = stands & self.receipts.keys()
+        tries = {path: item for path, item in self.tries.items() if item.is_new and path in asked}
+        return judge_claims(tries, self.kept_evidence, self.facts.receipts, self.standard)
 
-    @cached_property
-    def proofs(self) -> dict[Location, Row]:
-        """For each cited test, the latest run this week that judged it as it is now."""
-        runs = sorted(
-            (row for row in self.facts.proofs if row.text("week") == str(self.week)),
-            key=_decisiveness,
-        )
-        latest = {(row.text("reference"), row.text("hash")): row for row in runs}
-        tests = (
-            (path, item) for path, item in self.draft.tries() if path not in self.kept_evidence
-        )
-        return {
-            path: latest[state]
-            for path, item in (tests if latest else ())
-            for state in self._presence(item).hashes.items()
-            if state in latest and item.mechanization.kind == "commit-gate"
-        }
+    def claimed_gains(self, but: Location = ()) -> set[str]:
+        """The ids of the work that backs the draft's Try items, but for one."""
+        kept = [evidence.novelty for path, evidence in self.kept_evidence.items() if path != but]
+        gains = [claim.gain for path, claim in self.claims.items() if path != but]
+        recorded = (novelty.gain for novelty in kept if novelty)
+        return {gain.id for gain in (*gains, *recorded) if gain}
+
+    def proof_state(self, path: Location) -> str | None:
+        if kept := self.kept_evidence.get(path):
+            return kept.proof
+        proof = self.receipts[path].proof if path in self.receipts else None
+        return proof and proof.result.state
 
     @cached_property
     def mechanisms(self) -> dict[str, int]:
         """How many distinct mechanisms stand behind each medium's count of new Try items."""
-        refused = {
-            path for path, one in self.claims.items() if one.state in ("unchanged", "reused")
-        }
         behind: dict[str | int, set[object]] = {}
-        for path, item in self.draft.tries():
-            stands = path in self.lookups and self.lookups[path].evidence and path not in refused
+        for path, item in self.tries.items():
+            stands = path in self.lookups and not self._is_refused(path)
             if stands and item.is_new and item.mechanism and says_something(item.text):
-                behind.setdefault(path[1], set()).add(item.mechanism)
+                mechanism = self.mechanism_of(path)
+                behind.setdefault(path[1], set()).add(
+                    mechanism.reference if mechanism else item.mechanism
+                )
         return {name: len(behind.get(name, ())) for name in self.standard.labels}
+
+    def mechanism_of(self, path: Location) -> Mechanism | None:
+        """The case or job that the Try was given, or else all that its reference names."""
+        receipt, claim = self.receipts.get(path), self.claims.get(path)
+        if receipt is None:
+            return None
+        kept = self.kept_evidence.get(path)
+        given = kept.mechanism if kept else claim and claim.gain and claim.gain.mechanism
+        return next((part for part in receipt.parts if part.reference == given), receipt.whole)
 
     def evidence(self, path: Location, item: Try) -> Evidence | None:
         """What a row stores for this Try; nothing, if its reference is refused."""
-        receipts, claim, lookup = self.facts.receipts, self.claims.get(path), self.lookups.get(path)
-        verified = [] if receipts is None or receipts.declined else item.mechanized.replaces
+        receipt, claim, lookup = (
+            self.receipts.get(path),
+            self.claims.get(path),
+            self.lookups.get(path),
+        )
+        verified = [
+            name for name, state in (receipt.replaced if receipt else {}).items() if state == "gone"
+        ]
         if kept := self.kept_evidence.get(path):
             replaced = [
                 name for name in item.mechanized.replaces if name in (*kept.replaced, *verified)
             ]
             return kept.model_copy(update={"replaced": replaced})
-        if not (lookup and lookup.evidence):
+        if not (receipt and lookup and lookup.is_accepted and self.facts.receipts):
             return None
-        present = (receipts.present.get(one) for one in subjects_of(item)) if receipts else ()
-        return lookup.evidence.model_copy(
-            update={
-                "hashes": {
-                    name: digest for one in present if one for name, digest in one.hashes.items()
-                },
-                "novelty": claim.stored(receipts.start) if claim and receipts else None,
+        mechanism = self.mechanism_of(path) or Mechanism("", "")
+        return Evidence.model_validate(
+            {
+                "state": lookup.state,
+                "source": mechanism.source,
+                "detail": lookup.message if lookup.state == "unknown" else "",
+                "mechanism": mechanism.reference,
+                "parsed": mechanism.is_parsed,
+                "hashes": receipt.path_hashes | mechanism.hashes,
+                "marks": list(mechanism.marks),
+                "novelty": claim and claim.stored(self.facts.receipts),
                 "replaced": verified,
-                "proof": self.proofs[path].text("state") if path in self.proofs else None,
+                "proof": self.proof_state(path),
             }
         )
-
-    def _presence(self, item: Try) -> Presence:
-        subject = cited_subject(item.mechanization.kind, item.mechanization.reference)
-        present = self.facts.receipts.present if self.facts.receipts else {}
-        return (subject and present.get(subject)) or Presence({})
-
-
-def _decisiveness(run: Row) -> tuple[bool, float]:
-    """A run that timed out or never started must not wipe out an earlier failure."""
-    is_decisive = run.data.get("exitCode") is not None
-    return is_decisive, run.recorded_at.timestamp() if run.recorded_at else 0
-
-
-def _as_stub(item: Try) -> Lookup:
-    shown = quoted(item.mechanization.reference, 120)
-    if item.mechanization.kind == "cli":
-        return Lookup(
-            "stub", f"{shown} only echoes or exits", "Make it do the work before citing it."
-        )
-    return Lookup(
-        "stub", f"{shown} is empty or holds only comments", "Write the test before citing it."
-    )
 
 
 def _as_recorded(evidence: Evidence) -> Lookup:
     if evidence.state == "unknown":
         message = "the reference was not verified when this week was recorded"
         return Lookup("unknown", message, "Nothing to do: the recorded evidence stands.")
-    return Lookup(evidence.state or "none", "the recorded evidence stands", source=evidence.source)
+    return Lookup(evidence.state or "none", "the recorded evidence stands")

@@ -2,13 +2,11 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 from ...models.counters import Counter
 from ...models.document import Node, Source
 from ...models.facts import Facts
 from ...models.findings import Finding
-from ...models.receipts import wanted_by
 from ...models.week import Week
 from .case import Case
 from .reading import draft_in, tidy, week_in
@@ -18,6 +16,7 @@ from .rules import (
     policy,
     receipts,
     references,
+    repeats,
     review,
     shape,
     supersede,
@@ -39,7 +38,7 @@ RULES = (
     floors.medium_floors,
     floors.try_floors,
     padding.no_padding,
-    padding.no_repeats,
+    repeats.no_repeats,
     references.references_exist,
     receipts.paths_are_inside,
     receipts.new_is_new,
@@ -62,7 +61,7 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        return not self.errors
+        return not self.errors and not self.is_pending
 
     @property
     def blockers(self) -> list[Finding]:
@@ -78,15 +77,12 @@ class Report:
         unknown = (one for one in self.findings if one.rule == "reference.unknown")
         return sum(medium in (None, finding.medium) for finding in unknown)
 
-    @cached_property
+    @property
     def is_pending(self) -> bool:
         """Whether the draft cites something that the facts do not cover yet, as in the UI."""
-        if self.case is None or self.week is None:
-            return False
-        receipts = self.case.facts.receipts
-        cited = wanted_by(item for _, item in self.case.draft.tries())
-        return (
-            receipts is None or receipts.week != self.week or not cited <= receipts.present.keys()
+        case = self.case
+        return case is not None and (
+            case.facts.receipts is None or len(case.receipts) < len(case.tries)
         )
 
     @property

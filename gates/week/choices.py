@@ -1,78 +1,71 @@
 """The references that a Try could cite, searched as one types."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection
+from dataclasses import dataclass
 
-from ...host.test_files import first_lines
-from ...ledgers.workspace import Workspace
-from ...models.facts import Catalog, Facts
-from ...models.receipts import cited_subject
-from ...models.references import KINDS_WITH_REFERENCE, Kind, canonical_reference
+from ...mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
+from ...models.facts import Facts
+from ...models.mechanisms import Mechanism
+from ...models.references import Kind
 from ...models.text import comparable
-from .novelty import quota_look
 
 
 @dataclass(frozen=True)
 class Choice:
     kind: Kind
-    reference: str
-    source: str
-    definition: str | None  # None: the file itself is the definition
-    is_built: bool = field(default=False, compare=False)  # in the week under review
+    mechanism: Mechanism
+    gains: frozenset[str]  # what it gained in the week, by id
+    is_claimed: bool  # the draft's Try items have all of that
 
-    def preview(self, workspace: Workspace) -> str:
-        if self.definition is None:
-            return first_lines(workspace.root, self.source)
-        return self.definition
+    @property
+    def reference(self) -> str:
+        return self.mechanism.reference
 
-    def to_json(self, workspace: Workspace) -> dict[str, object]:
-        named = {"kind": self.kind, "reference": self.reference, "source": self.source}
-        return {**named, "preview": self.preview(workspace), "built": self.is_built}
+    @property
+    def is_built(self) -> bool:
+        return bool(self.gains)
+
+    @property
+    def is_free(self) -> bool:
+        return self.is_built and not self.is_claimed
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "kind": self.kind,
+            "reference": self.reference,
+            "source": self.mechanism.source,
+            "line": self.mechanism.line,
+            "preview": self.mechanism.text,
+            "parsed": self.mechanism.is_parsed,
+            "built": self.is_built,
+            "claimed": self.is_claimed,
+        }
 
 
-def choices(facts: Facts, kind: Kind | None = None, query: str = "") -> list[Choice]:
+def choices(
+    facts: Facts, claimed: Collection[str], kind: Kind | None = None, query: str = ""
+) -> list[Choice]:
     """Those whose reference holds the query's characters in order, the tightest match first.
 
-    Among equally good matches, what was built in the week comes first.
+    Among equally good matches, the week's work comes first, and of that what is not `claimed`.
+    The facts must hold a survey.
     """
-    ranked: list[tuple[tuple[int, bool, int], Choice]] = []
+    ranked: list[tuple[tuple[int, bool, bool, int], Choice]] = []
+    offers = facts.receipts.offers if facts.receipts else ()
     for each in (kind,) if kind else KINDS_WITH_REFERENCE:
         wanted = comparable(canonical_reference(each, query)).replace(" ", "")[:200]
         # Possessive, so that a long query cannot make the search backtrack.
         pattern = re.compile("".join(f"[^{re.escape(c)}]*+({re.escape(c)})" for c in wanted))
-        for choice in _existing(facts.catalog, each):
-            choice = replace(choice, is_built=_is_built(choice, facts))
-            name = comparable(choice.reference)
+        for offer in (offer for offer in offers if offer.kind == each):
+            name = comparable(offer.mechanism.reference).replace(" ", "")
             if wanted in name:
-                ranked.append(((name != wanted, not choice.is_built, 0), choice))
+                tightness, spread = int(name != wanted), 0
             elif match := pattern.match(name):
-                ranked.append(((2, not choice.is_built, match.end() - match.start(1)), choice))
+                tightness, spread = 2, match.end() - match.start(1)
+            else:
+                continue
+            is_claimed = bool(offer.gains) and offer.gains.issubset(claimed)
+            choice = Choice(each, offer.mechanism, offer.gains, is_claimed)
+            ranked.append(((tightness, not choice.is_free, not choice.is_built, spread), choice))
     return [choice for _, choice in sorted(ranked, key=lambda entry: entry[0])]
-
-
-def _is_built(choice: Choice, facts: Facts) -> bool:
-    if facts.receipts is None:
-        return False
-    week, subject = facts.receipts.week, cited_subject(choice.kind, choice.reference)
-    changes = (
-        facts.receipts.changes(subject)
-        if subject
-        else quota_look(choice.reference, week, "grace", facts).changes
-    )
-    return any(facts.weeks.counted_states.get(one.after, set()) <= {week} for one in changes)
-
-
-def chosen(catalog: Catalog, kind: Kind, reference: str) -> Choice | None:
-    return next((one for one in _existing(catalog, kind) if one.reference == reference), None)
-
-
-def _existing(catalog: Catalog, kind: Kind) -> Iterator[Choice]:
-    if kind == "quota":
-        for week, quotas in reversed(catalog.quotas.items()):
-            yield Choice(kind, week, "quotas.jsonl", "; ".join(quota.summary for quota in quotas))
-    elif kind == "commit-gate":
-        yield from (Choice(kind, path, path, None) for path in sorted(catalog.tests.files))
-    elif kind == "cli":
-        for name, command in sorted(catalog.commands.defined.items()):
-            yield Choice(kind, name, command.source, command.definition)

@@ -5,22 +5,18 @@ from dataclasses import replace
 from datetime import datetime
 
 from ...host import clock
-from ...host.commands import read_commands
-from ...host.test_files import scan_tests
-from ...host.trees import Folder
 from ...ledgers.ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS, Reading
 from ...ledgers.policy_file import read_policy
 from ...ledgers.week_index import read_around
 from ...ledgers.workspace import Workspace
+from ...mechanisms.receipts import gather_receipts
 from ...models.decisions import Decisions
 from ...models.document import Source
-from ...models.facts import Catalog, Facts
-from ...models.receipts import Subject
+from ...models.draft import Citation
+from ...models.facts import Facts
 from ...models.rows import WeekRow, Weeks
 from ...models.week import Week
-from .quotas import in_force
 from .reading import cited_in, week_in
-from .receipts import gather_receipts
 
 
 def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
@@ -42,15 +38,9 @@ def _gather(workspace: Workspace, reading: Reading[WeekRow], now: datetime | Non
     ]
     decisions, proofs = DECISIONS.read(workspace), PROOFS.read(workspace)
     leverage = LEVERAGE.read(workspace)
-    catalog = Catalog(
-        scan_tests(workspace.root, policy.test_roots),
-        read_commands(Folder(workspace.root)),
-        in_force(quotas.rows),
-    )
     return Facts(
         now=now or clock.now(),
         policy=policy,
-        catalog=catalog,
         weeks=weeks,
         decisions=Decisions(decisions.rows),
         quota_rows=quotas.rows,
@@ -72,12 +62,10 @@ def with_receipts(
     workspace: Workspace,
     facts: Facts,
     week: Week | None,
-    wanted: Collection[Subject],
+    wanted: Collection[Citation],
     survey: bool = False,
 ) -> Facts:
-    return replace(
-        facts, receipts=week and gather_receipts(workspace.root, facts, week, wanted, survey)
-    )
+    return replace(facts, receipts=gather_receipts(workspace.root, facts, week, wanted, survey))
 
 
 def facts_for(

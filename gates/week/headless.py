@@ -6,10 +6,12 @@ from ...ledgers.drafts import read_draft
 from ...ledgers.workspace import Workspace
 from ...models.document import Source
 from ...models.errors import RetroError
+from ...models.facts import Facts
 from ...models.findings import Finding
 from ...models.week import Week
 from .check import Report, check
-from .facts import facts_for, gather_facts_around
+from .facts import facts_for, gather_facts_around, with_receipts
+from .reading import cited_in
 
 
 def source_at(workspace: Workspace, path: Path, week: Week | None) -> Source:
@@ -28,3 +30,13 @@ def source_at(workspace: Workspace, path: Path, week: Week | None) -> Source:
 
 def judge(workspace: Workspace, source: Source, filed_under: Week | None) -> Report:
     return check(source, facts_for(workspace, source, filed_under), filed_under)
+
+
+def survey(workspace: Workspace, facts: Facts, week: Week) -> tuple[Facts, set[str]]:
+    """The facts with all that could be cited, and the ids of the work that the week has claimed."""
+    source = read_draft(workspace, workspace.draft(week))
+    facts = with_receipts(workspace, facts, week, cited_in(source) if source else (), survey=True)
+    if source and (case := check(source, facts, week).case):
+        return facts, case.claimed_gains()
+    row = facts.weeks.winner(week)
+    return facts, set(row.texts("countedStates") if row else ())

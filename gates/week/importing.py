@@ -16,6 +16,7 @@ from ...models.shape import salvage
 from ...models.text import slug
 from ...models.week import Week
 from .facts import gather_facts
+from .reading import with_canonical_references
 from .rules.shape import is_clock
 
 _FIELDS = {slug(name): name for name in ("summaryJa", *SECTIONS)} | {
@@ -52,7 +53,11 @@ class OldWeek:
             name if known(name) in media else known(name) or name: _sections(one)
             for name, one in media.items()
         }
-        return salvage(Draft, {"media": named})[0].to_json().get("media", {})
+        return (
+            with_canonical_references(salvage(Draft, {"media": named})[0])
+            .to_json()
+            .get("media", {})
+        )
 
 
 def _sections(medium: object) -> Json:

@@ -1,177 +1,209 @@
-"""Whether each `new` claim is borne out, and which change carries it."""
+"""Whether each `new` claim is borne out: every Try needs a piece of the week's work to itself."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
-from ...models.code import Code
 from ...models.draft import Try
-from ...models.evidence import Built, Evidence, Novelty
-from ...models.facts import Facts
+from ...models.evidence import CountedGain, Evidence, Novelty
 from ...models.findings import Location
-from ...models.policy import StretchName
-from ...models.receipts import Change, Look, Receipts, Stretch, subjects_of
-from ...models.rows import Quota
-from ...models.text import comparable, counted, one_line
-from ...models.week import Week
+from ...models.mechanisms import Gain, Receipts, Work
+from ...models.policy import Standard
+from ...models.text import comparable, counted, one_line, words_of
+
+_STEM = 5  # letters of a word that are compared, so that "refuses" meets "refused"
+_TITLE_WEIGHT = 3
 
 
 @dataclass(frozen=True)
 class Claim:
-    state: Literal["new", "unchanged", "reused", "unknown", "checking"]
+    state: Literal["new", "unchanged", "reused", "stub", "unknown"]
     message: str = ""
-    changes: tuple[Change, ...] = ()
-    stretch: Stretch | None = None
-    carried_by: Change | None = None
+    fix: str = ""
+    gain: Gain | None = None  # the work that backs it
 
-    def stored(self, start: str | None) -> Novelty:
-        if self.stretch is None:
-            return Novelty(verdict="unknown", detail=self.message)
-        changes = [
-            Built(
-                name=one.name,
-                before=one.before,
-                after=one.after,
-                gained=one.gained,
-                counted=one is self.carried_by,
-            )
-            for one in self.changes
-        ]
+    @property
+    def is_accepted(self) -> bool:
+        return self.state in ("new", "unknown")
+
+    def stored(self, receipts: Receipts) -> Novelty:
+        verdict = {"verdict": "new" if self.state == "new" else "unknown", "detail": self.message}
+        if (gain := self.gain) is None:
+            return Novelty.model_validate(verdict)
         return Novelty.model_validate(
             {
-                "verdict": "new",
-                "window": self.stretch.name,
-                "startCommit": start,
-                "endCommit": self.stretch.commit,
-                "uncommitted": any(change.is_uncommitted for change in self.changes),
-                "changes": changes,
+                **verdict,
+                "window": gain.window,
+                "startCommit": receipts.start_commit,
+                "endCommit": receipts.end_commits.get(gain.window),
+                "uncommitted": gain.is_uncommitted,
+                "gain": CountedGain(id=gain.id, name=gain.name, what=gain.what, size=gain.size),
             }
         )
 
 
 def judge_claims(
-    tries: dict[Location, Try], kept: dict[Location, Evidence], week: Week, facts: Facts
+    tries: Mapping[Location, Try],
+    kept: Mapping[Location, Evidence],
+    receipts: Receipts,
+    standard: Standard,
 ) -> dict[Location, Claim]:
-    """Judge the `new` Try items, but for those in `kept`, whose recorded evidence stands."""
-    receipts = facts.receipts
-    fresh = {path: item for path, item in tries.items() if path not in kept}
-    if receipts is None or receipts.week != week:
-        return dict.fromkeys(fresh, Claim("checking"))
-    if receipts.declined:
-        return dict.fromkeys(fresh, Claim("unknown", receipts.declined))
-    ledger = _Capacity(facts, week, kept)
+    """Judge the `new` Try items. Those in `kept` stand as recorded, and keep their work."""
+    works = {path: receipts.cited[item.citation].work for path, item in tries.items()}
     claims: dict[Location, Claim] = {}
     said: dict[tuple[object, str], Location] = {}
+    options: dict[Location, list[Gain]] = {}
     for path, item in sorted(tries.items(), key=lambda entry: entry[0] not in kept):
+        work = works[path]
         first = said.setdefault((item.mechanism, comparable(item.mechanized.what)), path)
+        free = [gain for gain in work.gains if not gain.counted_in]
         if path in kept:
-            continue
-        claim = _what_changed(item, week, facts, receipts)
-        if claim.state == "new" and first != path:
-            claim = Claim(
-                "reused", f"it has the same reference and `what` as {_name(first, facts, week)}"
+            options[path] = _as_recorded(kept[path], free)
+        elif free and first != path:
+            claims[path] = Claim(
+                "reused", f"it has the same reference and `what` as {_name(first, standard)}"
             )
-        claims[path] = ledger.admit(path, claim) if claim.state == "new" else claim
-    for path, change in ledger.carried.items():
-        claim = claims[path]
-        claims[path] = Claim("new", "", claim.changes, claim.stretch, change)
-    return claims
+        elif free:
+            options[path] = free
+        else:
+            claims[path] = _without_work(work)
+    shares = _Shares(tries, options, kept)
+    for path in options.keys() - kept.keys():
+        if gain := shares.held.get(path):
+            doubt = works[path].doubt
+            claims[path] = Claim("unknown" if doubt else "new", doubt, gain=gain)
+        else:
+            claims[path] = shares.refusal(path, standard)
+    return {path: claims[path] for path in tries if path in claims}
 
 
-def _name(path: Location, facts: Facts, week: Week) -> str:
-    return f"{one_line(facts.standard(week).label(path[1]))}'s Try {int(path[3]) + 1}"
+def _name(path: Location, standard: Standard) -> str:
+    return f"{one_line(standard.label(path[1]))}'s Try {int(path[3]) + 1}"
 
 
-def _what_changed(item: Try, week: Week, facts: Facts, receipts: Receipts) -> Claim:
-    subjects = subjects_of(item)
-    if any(subject not in receipts.present for subject in subjects):
-        return Claim("checking")
-    looks: list[Look] = []
-    for stretch in receipts.stretches:
-        looks = [stretch.looks[subject] for subject in subjects]
-        if item.mechanization.kind == "quota":
-            looks.insert(0, quota_look(item.mechanization.reference, week, stretch.name, facts))
-        if changes := tuple(dict.fromkeys(change for look in looks for change in look.changes)):
-            return Claim("new", "", changes, stretch)
-    if unknown := next((look for look in looks if look.is_unknown), None):
-        return Claim("unknown", unknown.why_not)
-    why_not = "; ".join(look.why_not for look in looks[:3])
-    return Claim(
-        "unchanged", why_not or f"{item.mechanization.kind} names no file in mechanized.paths"
-    )
+def _as_recorded(evidence: Evidence, gains: list[Gain]) -> list[Gain]:
+    if (novelty := evidence.novelty) is None:
+        return []
+    if was := novelty.gain:
+        return [gain for gain in gains if was.id == gain.id or was.name == gain.name][:1]
+    carriers = {change.name for change in novelty.line_changes if change.counted}
+    return [gain for gain in gains if carriers & {gain.source, gain.name}]
 
 
-def quota_look(reference: str, week: Week, stretch: StretchName, facts: Facts) -> Look:
-    start, end = week.start(facts.policy.zone), facts.policy.end_of(stretch, week)
-    first: dict[str, Quota] = {}
-    for quota in facts.quota_rows:
-        if str(quota.week) == reference:  # declaring the same terms again is no new declaration
-            first.setdefault(Code.of_lines([[reference, comparable(quota.summary)]]).digest, quota)
-    changes = tuple(
-        Change(f"quota {reference} {quota.summary}", "", digest, 1, texts=("", quota.summary))
-        for digest, quota in first.items()
-        if quota.recorded_at and start <= quota.recorded_at < end
-    )
-    return Look(changes, f"no quota for {reference} was declared in the week or its grace")
+def _without_work(work: Work) -> Claim:
+    if work.gains:
+        return Claim("reused", f"{work.gains[0].name} was counted in {work.gains[0].counted_in}")
+    if work.doubt:
+        return Claim("unknown", work.doubt)
+    if work.stub:
+        return Claim("stub", work.stub)
+    return Claim("unchanged", work.why_not, work.fix)
 
 
-@dataclass
-class _Capacity:
-    """Shares each change out among the claims that cite it, one to each line that it gained."""
+class _Shares:
+    """Gives as many Try items as can be a gain each: where there is a choice, the best fit."""
 
-    facts: Facts
-    week: Week
-    kept: dict[Location, Evidence]
-    carried: dict[Location, Change] = field(default_factory=dict[Location, Change])
+    def __init__(
+        self,
+        tries: Mapping[Location, Try],
+        options: Mapping[Location, list[Gain]],
+        kept: Mapping[Location, Evidence],
+    ) -> None:
+        self.held: dict[Location, Gain] = {}
+        self._holders: dict[str, Location] = {}
+        self._tries = tries
+        self._options: dict[Location, list[Gain]] = {}
+        offers: list[tuple[tuple[object, ...], Location, Gain]] = []
+        for order, (path, gains) in enumerate(options.items()):
+            ranked = _ranked(tries[path], gains)
+            self._options[path] = [gain for _, gain in ranked]
+            # What is recorded, and then what names its case, chooses first.
+            is_exact = all(gain.mechanism == tries[path].mechanization.reference for gain in gains)
+            turn = path not in kept, not (is_exact and len(gains) == 1)
+            offers += (((*turn, *rank, order), path, gain) for rank, gain in ranked)
+        for _, path, gain in sorted(offers, key=lambda offer: offer[0]):
+            if (
+                path not in self.held
+                and gain.id not in self._holders
+                and not self._rival(path, gain)
+            ):
+                self._give(path, gain)
+        for path in options:
+            if path not in self.held:
+                self._make_room(path, set())
 
-    def __post_init__(self) -> None:
-        self._options: dict[Location, list[Change]] = {}
-        self._names: dict[str, str] = {}
-        self._elsewhere = self.facts.weeks.counted_states
-        # A neighbouring week's grace overlaps this week, so it may have spent some of the lines.
-        neighbours = filter(None, map(self.facts.weeks.winner, (self.week - 1, self.week + 1)))
-        evidence = [
-            *self.kept.values(),
-            *(one for row in neighbours for one in row.evidence.values()),
-        ]
-        built = (change for one in evidence if one.novelty for change in one.novelty.changes)
-        self._spent = Counter((one.name, one.before) for one in built if one.counted)
+    def _give(self, path: Location, gain: Gain) -> None:
+        self.held[path], self._holders[gain.id] = gain, path
 
-    def admit(self, path: Location, claim: Claim) -> Claim:
-        refusals = {change: next(self._refusals(change), None) for change in claim.changes}
-        options = self._options[path] = [change for change in claim.changes if not refusals[change]]
-        if not options:
-            return next(filter(None, refusals.values()))
-        if self._place(path, set()):
-            for change in options:
-                self._names.setdefault(change.after, change.name)
-            return Claim("new", "", tuple(options), claim.stretch)
-        name, gained = options[0].name, options[0].gained
-        if name.startswith("quota "):
-            return Claim("reused", f"{name} is one declaration, and another Try already counts it")
-        return Claim(
-            "reused",
-            f"{name} gained {counted(gained, 'line')} of code, and other Try items use that up",
+    def _rival(self, path: Location, gain: Gain) -> Location | None:
+        """Commands that did not change themselves do not each count for one program that did."""
+        rivals = (
+            other
+            for other, held in (self.held.items() if gain.is_indirect else ())
+            if other != path
+            and held.is_indirect
+            and (held.source, held.mechanism != gain.mechanism) == (gain.source, True)
         )
+        return next(rivals, None)
 
-    def _refusals(self, change: Change) -> Iterator[Claim]:
-        for other in sorted(self._elsewhere.get(change.after, set()) - {self.week}):
-            yield Claim("reused", f"{change.name} was counted in this very state in {other}")
-        if (twin := self._names.get(change.after, change.name)) != change.name:
-            yield Claim("unchanged", f"{change.name} is a copy of {twin}")
-
-    def _place(self, path: Location, tried: set[str]) -> bool:
-        """Find a change with room, moving earlier claims to their other changes if need be."""
-        options = [change for change in self._options[path] if change.after not in tried]
-        tried.update(change.after for change in options)
-        for may_move in (False, True):
-            for change in options:
-                holders = [
-                    other for other, held in self.carried.items() if held.after == change.after
-                ]
-                has_room = len(holders) + self._spent[change.name, change.before] < change.gained
-                if has_room or (may_move and any(self._place(other, tried) for other in holders)):
-                    self.carried[path] = change
-                    return True
+    def _make_room(self, path: Location, tried: set[str]) -> bool:
+        """Find a gain, moving other Try items to their next choices if need be."""
+        for gain in self._options[path]:
+            if gain.id in tried or self._rival(path, gain):
+                continue
+            tried.add(gain.id)
+            holder = self._holders.get(gain.id)
+            if holder is None or self._make_room(holder, tried):
+                self._give(path, gain)
+                return True
         return False
+
+    def refusal(self, path: Location, standard: Standard) -> Claim:
+        gains = self._options[path]
+        gain = gains[0]
+        if rival := self._rival(path, gain):
+            message = f"it only starts {gain.source}, whose change backs {_name(rival, standard)}"
+            return Claim("reused", message, "Cite the program itself, if it gained more.")
+        holder = self._holders.get(gain.id, path)
+        if (twin := self.held.get(holder, gain)).name != gain.name and not gains[1:]:
+            return Claim("unchanged", f"{gain.name} is a copy of {twin.name}")
+        if distinct := len({one.id for one in gains}) - 1:
+            pieces = counted(distinct + 1, "new piece")
+            return Claim("reused", f"it has {pieces} of work, and each already backs another Try")
+        return Claim("reused", f"{gain.name} ({gain.what}) already backs {_name(holder, standard)}")
+
+
+def _ranked(item: Try, gains: list[Gain]) -> list[tuple[tuple[object, ...], Gain]]:
+    """The cited mechanism's own work first; then by words shared with the Try, rare ones most."""
+    said = _stems(f"{item.text} {item.mechanized.what} {item.mechanization.note}")
+    titles = [_stems(gain.name.removeprefix(gain.file)) & said for gain in gains]
+    bodies = [_stems(gain.words) & said for gain in gains]
+    holders = Counter(
+        stem for title, body in zip(titles, bodies, strict=True) for stem in title | body
+    )
+    ranks = [
+        (
+            not gain.mechanism,
+            gain.is_indirect,
+            -round(
+                sum(
+                    (_TITLE_WEIGHT if stem in title else 1) / holders[stem]
+                    for stem in sorted(title | body)
+                ),
+                6,
+            ),
+            gain.window != "week",
+            position,
+        )
+        for position, (gain, title, body) in enumerate(zip(gains, titles, bodies, strict=True))
+    ]
+    return sorted(zip(ranks, gains, strict=True), key=lambda entry: entry[0])
+
+
+@lru_cache(maxsize=8192)
+def _stems(text: str) -> frozenset[str]:
+    words = words_of(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text))
+    return frozenset(word.removesuffix("s")[:_STEM] for word in words)

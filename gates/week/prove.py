@@ -11,18 +11,17 @@ from ...host import clock
 from ...host.git import GitError
 from ...host.process import Run
 from ...host.scratch import copy_project, put_file, run_in
-from ...host.trees import Folder, history
+from ...host.trees import Folder
 from ...ledgers.ledger import PROOFS
 from ...ledgers.workspace import Workspace
+from ...mechanisms.receipts import file_to_run, history_of, proof_hash, work_tree
+from ...mechanisms.sorts.test_cases import TestCases
 from ...models.draft import Draft
 from ...models.errors import Refused
 from ...models.evidence import ProofState
 from ...models.facts import Facts
-from ...models.receipts import Subject
 from ...models.rows import Json, Via
 from ...models.week import Week
-from .lookup import look_up
-from .receipts import presence
 
 DEFAULT_SECONDS = 60
 
@@ -44,13 +43,14 @@ class Proof:
         }
 
 
-def cited_tests(draft: Draft) -> dict[str, list[str]]:
-    """Each cited test, with the media that cite it."""
+def cited_tests(root: Path, facts: Facts, draft: Draft) -> dict[str, list[str]]:
+    """Each cited test file, with the media that cite it."""
+    tree = work_tree(root, facts)
     media: dict[str, dict[str, None]] = {}
     for path, item in draft.tries():
-        if item.mechanization.kind == "commit-gate" and item.mechanization.reference:
-            media.setdefault(item.mechanization.reference, {})[str(path[1])] = None
-    return {reference: list(names) for reference, names in media.items()}
+        if file := file_to_run(item.citation, tree):
+            media.setdefault(file, {})[str(path[1])] = None
+    return {file: list(names) for file, names in media.items()}
 
 
 @dataclass
@@ -68,7 +68,8 @@ class Prover:
             raise Refused(
                 "testCommand has changed. The operator must run `retro policy accept` first."
             )
-        lookups = {one: look_up(self.facts.catalog, "commit-gate", one) for one in references}
+        tree = work_tree(self.workspace.root, self.facts)
+        lookups = {one: TestCases().resolve(one, tree).lookup for one in references}
         runnable = [one for one in references if lookups[one].state == "found"]
         yield from (
             Proof(one, "unknown", lookups[one].message) for one in references if one not in runnable
@@ -82,10 +83,8 @@ class Prover:
                 yield from self._prove_in(Path(scratch).resolve(), runnable)
 
     def _prove_in(self, scratch: Path, references: list[str]) -> Iterator[Proof]:
-        root, catalog = self.workspace.root, self.facts.catalog
-        hashes = {
-            one: presence(root, catalog, Subject("file", one)).hashes.get(one) for one in references
-        }
+        root = self.workspace.root
+        hashes = {one: proof_hash(one, work_tree(root, self.facts)) for one in references}
         now, before = (copy_project(root, scratch / name) for name in ("now", "before"))
         try:
             no_past = None
@@ -113,7 +112,7 @@ class Prover:
 
     def _take_back(self, copy: Path) -> None:
         policy, root = self.facts.policy, self.workspace.root
-        with history(root, self.week.start(policy.zone)) as past:
+        with history_of(root, self.facts, self.week) as past:
             end = policy.grace_end(self.week)
             touched = (past.now() if self.facts.now < end else past.at(end)).touched
             for path in touched:
@@ -124,7 +123,7 @@ class Prover:
                     put_file(copy, path, old, like=root / path)
 
     def _prove_one(self, reference: str, now: Path, before: Path, no_past: str | None) -> Proof:
-        path = self.facts.catalog.tests.files[reference]
+        path = reference
         first = self._run(now, path)
         if first.status is None:
             return Proof(reference, "unknown", first.output)

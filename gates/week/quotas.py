@@ -1,6 +1,5 @@
 """Stock quotas: a number promised for a week, which a `quota` Try can cite."""
 
-from collections.abc import Iterable
 from datetime import datetime
 
 from ...host import clock
@@ -9,17 +8,8 @@ from ...ledgers.policy_file import load_policy
 from ...ledgers.workspace import Workspace
 from ...models.errors import Refused
 from ...models.rows import Json, Quota, Via
-from ...models.text import closest, comparable, did_you_mean, quoted, says_something
+from ...models.text import closest, did_you_mean, quoted, says_something
 from ...models.week import Week
-
-
-def in_force(rows: Iterable[Quota]) -> dict[str, list[Quota]]:
-    """Each week's quotas. Declaring a name again for the same medium replaces its target."""
-    latest = {(row.week, comparable(row.text("name")), row.text("medium")): row for row in rows}
-    by_week: dict[str, list[Quota]] = {}
-    for row in sorted(latest.values(), key=lambda row: row.week):
-        by_week.setdefault(str(row.week), []).append(row)
-    return by_week
 
 
 def declare_quota(

@@ -3,10 +3,10 @@
 from dataclasses import replace
 from functools import lru_cache
 
+from ...mechanisms.kinds import in_canonical_spelling
 from ...models.document import Node, Source
-from ...models.draft import ITEM_SHAPES, SECTIONS, Draft, Item, Medium, text_key
+from ...models.draft import ITEM_SHAPES, SECTIONS, Citation, Draft, Item, Medium, text_key
 from ...models.policy import Standard
-from ...models.receipts import Subject, wanted_by
 from ...models.shape import Misfit, salvage
 from ...models.week import Week
 
@@ -46,7 +46,18 @@ def draft_in(root: Node) -> tuple[Draft, list[Misfit]]:
         key: node.plain() for key, node in root.fields.items() if key != "media"
     }
     data["media"] = {name: _medium_data(medium) for name, medium in media.fields.items()}
-    return salvage(Draft, data)
+    draft, misfits = salvage(Draft, data)
+    return with_canonical_references(draft), misfits
+
+
+def with_canonical_references(draft: Draft) -> Draft:
+    media = {
+        name: medium.model_copy(
+            update={"try_next": list(map(in_canonical_spelling, medium.try_next))}
+        )
+        for name, medium in draft.media.items()
+    }
+    return draft.model_copy(update={"media": media})
 
 
 def medium_in(medium: Node) -> Medium:
@@ -76,7 +87,7 @@ def week_in(source: Source, filed_under: Week | None) -> Week | None:
     return filed_under or (source.root and Week.read(source.root.text_at(("week",))))
 
 
-def cited_in(source: Source) -> frozenset[Subject]:
-    """The files and commands that a draft names."""
+def cited_in(source: Source) -> frozenset[Citation]:
+    """What a draft's Try items point at."""
     tries = draft_in(source.root)[0].tries() if source.root else ()
-    return wanted_by(item for _, item in tries)
+    return frozenset(item.citation for _, item in tries)

@@ -73,9 +73,7 @@ def _row_content(case: Case, week: Week, unverified: int) -> Json:
     for path, item in () if case.is_imported else case.draft.tries():
         if evidence := case.evidence(path, item):
             media[str(path[1])]["tryNext"][path[3]]["evidence"] = evidence.to_json()
-            counted.update(
-                change.after for change in (evidence.novelty.changes if evidence.novelty else ())
-            )
+            counted.update(evidence.novelty.counted_ids if evidence.novelty else ())
     content: Json = {"week": str(week), "media": media}
     replaced = [row.id for row in case.facts.weeks.standing(week)]
     if replaced:

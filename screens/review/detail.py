@@ -3,15 +3,13 @@
 from collections.abc import Iterator
 
 from ...models.findings import Finding
-from ...reports.evidence import diff_lines
 from ...reports.lines import Line, line_of, spaced
 from ...reports.week import conversation
-from .evidence import Previews, changes_at, cited_at, lookup_at, receipt, try_at, verdict
+from .evidence import backing_lines, lookup_at, receipt, try_at, verdict
 from .fields import FIELDS
 from .outline import SUMMARY, Row, row_path
 from .session import Session
 
-_MOST_CHANGES = 4
 _SHOWN_IN_THE_CLAIM = ("text", "try", "summary", "kind", "reference", "status")
 
 
@@ -31,7 +29,7 @@ def comments_of(row: Row) -> list[Line]:
     ]
 
 
-def detail_lines(session: Session, row: Row, previews: Previews) -> Iterator[Line]:
+def detail_lines(session: Session, row: Row) -> Iterator[Line]:
     findings = findings_of(session, row)
     if row.item is None and row.section != SUMMARY:
         yield from map(brief, findings)
@@ -60,8 +58,4 @@ def detail_lines(session: Session, row: Row, previews: Previews) -> Iterator[Lin
     for field in FIELDS[row.section]:
         if field.label not in _SHOWN_IN_THE_CLAIM and (text := field.text_in(row.node).strip()):
             yield [(f"{field.label}: ", "muted"), (text, "")]
-    if changes := changes_at(session, row.path):
-        for change in changes[:_MOST_CHANGES]:
-            yield from diff_lines(change.name, *change.texts)
-    elif choice := cited_at(session, row.path):
-        yield from previews.lines(choice)
+    yield from backing_lines(session, row.path)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ...gates.week import quotas
 from ...gates.week.drafting import blank_item
+from ...mechanisms.kinds import is_declared_here
 from ...models.document import Node
 from ...models.text import quoted
 from ...models.week import Week
@@ -141,7 +142,7 @@ def undo(screen: ReviewScreen, redo: bool) -> None:
 def declare_quota(screen: ReviewScreen) -> None:
     session, row = screen.session, screen.row
     item = try_at(session, row.path) if row else None
-    cited = item.mechanization if item and item.mechanization.kind == "quota" else None
+    cited = item.mechanization if item and is_declared_here(item.mechanization.kind) else None
     following = (session.week or session.facts.policy.week_at(session.facts.now)) + 1
     week = (cited and Week.read(cited.reference)) or following
 

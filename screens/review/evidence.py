@@ -1,42 +1,30 @@
-"""What stands behind a reference: the verdict at once, and a preview as soon as it is read."""
+"""What stands behind a reference: the verdicts on it, and its code."""
 
-import asyncio
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 
-from textual.widget import Widget
-
-from ...gates.week.choices import Choice, chosen
-from ...gates.week.lookup import Lookup
 from ...models.draft import Try
-from ...models.facts import Facts
 from ...models.findings import Location
-from ...models.receipts import Change
-from ...reports.evidence import novelty_span, proof_span
-from ...reports.lines import QUOTE_BAR, Line, Span, spaced
+from ...models.mechanisms import Lookup, Mechanism
+from ...reports.evidence import diff_lines, evidence_notes
+from ...reports.lines import QUOTE_BAR, Line, Span, line_of, spaced
 from .session import Session
 
 _MARKS: dict[str, Span] = {
     "found": ("✓ found", "good"),
     "none": ("– no mechanism to check", "muted"),
     "unknown": ("? unknown", "warn"),
-}
-
-
-_CLAIM_MARKS: dict[str, Span] = {
     "checking": ("checking…", "muted"),
+}
+_CLAIM_MARKS: dict[str, Span] = {
     "unchanged": ("✗ not new", "bad"),
     "reused": ("✗ already counted", "bad"),
+    "stub": ("✗ stub", "bad"),
 }
 
 
 def try_at(session: Session, path: Location) -> Try | None:
     """The Try as the validator read it, in canonical spelling."""
-    case = session.report.case
-    medium = case and case.draft.media.get(str(path[1]))
-    if not medium or path[2] != "tryNext" or len(path) < 4:
-        return None
-    return next(iter(medium.try_next[int(path[3]) :]), None)
+    return session.report.case.tries.get(path[:4]) if session.report.case else None
 
 
 def lookup_at(session: Session, path: Location) -> Lookup | None:
@@ -58,39 +46,24 @@ def receipt(session: Session, path: Location) -> list[Span]:
     if claim and claim.state in _CLAIM_MARKS:
         return spaced(_CLAIM_MARKS[claim.state])
     evidence = case.evidence(path, item)
-    return spaced(novelty_span(evidence.novelty), proof_span(evidence.proof)) if evidence else []
+    return spaced(*evidence_notes(evidence)) if evidence else []
 
 
-def changes_at(session: Session, path: Location) -> tuple[Change, ...]:
+def cited_at(session: Session, path: Location) -> Mechanism | None:
+    return session.report.case.mechanism_of(path) if session.report.case else None
+
+
+def backing_lines(session: Session, path: Location) -> Iterator[Line]:
+    """The work that backs a new Try, or else the mechanism that it cites."""
     claim = session.report.case and session.report.case.claims.get(path)
-    return claim.changes if claim else ()
+    if claim and (gain := claim.gain):
+        yield from diff_lines(gain.name, gain.before, gain.after)
+    elif mechanism := cited_at(session, path):
+        yield line_of(mechanism.reference, "accent")
+        yield from code_lines(mechanism)
 
 
-def cited_at(session: Session, path: Location) -> Choice | None:
-    item = try_at(session, path)
-    if item is None or item.mechanization.kind is None:
-        return None
-    return chosen(session.facts.catalog, item.mechanization.kind, item.mechanization.reference)
-
-
-class Previews:
-    """Reads files in a worker, so that no key waits for the disk."""
-
-    def __init__(self, owner: Widget, session: Session, on_ready: Callable[[], None]) -> None:
-        self._owner, self._session, self._on_ready = owner, session, on_ready
-        self._texts: dict[Choice, str] = {}
-        self._asked: dict[Choice, Facts] = {}
-
-    def lines(self, choice: Choice) -> Iterator[Line]:
-        if choice.definition is None and self._asked.get(choice) is not self._session.facts:
-            self._asked[choice] = self._session.facts  # read again whenever the facts are
-            self._owner.run_worker(partial(self._read, choice), group="previews")
-        text = choice.definition if choice.definition is not None else self._texts.get(choice)
-        for line in ("checking…" if text is None else text or "(empty)").split("\n"):
+def code_lines(mechanism: Mechanism) -> Iterator[Line]:
+    for line in (mechanism.text or "(empty)").split("\n"):
+        if line.strip():
             yield [(QUOTE_BAR, "accent"), (line, "muted")]
-
-    async def _read(self, choice: Choice) -> None:
-        text = await asyncio.to_thread(choice.preview, self._session.workspace)
-        if text != self._texts.get(choice):
-            self._texts[choice] = text
-            self._on_ready()

@@ -14,7 +14,6 @@ from ..widgets.choice_field import ChoiceField
 from ..widgets.lines_view import LinesView
 from ..widgets.text_field import TextField
 from .detail import brief, comments_of, findings_of
-from .evidence import Previews
 from .fields import FIELDS, REFERENCE, Field, field_at
 from .outline import Row
 from .reference_field import ReferenceLookup
@@ -46,14 +45,12 @@ class ItemForm(Vertical):
     class QuotaWanted(Message):
         pass
 
-    def __init__(
-        self, session: Session, previews: Previews, on_edit: Callable[[Field, str], None]
-    ) -> None:
+    def __init__(self, session: Session, on_edit: Callable[[Field, str], None]) -> None:
         super().__init__(id="form")
         self._session, self._on_edit = session, on_edit
         every_field = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
         self._rows = {field: FieldRow(field, partial(on_edit, field)) for field in every_field}
-        self._lookup = ReferenceLookup(session, previews, self._picked)
+        self._lookup = ReferenceLookup(session, self._picked)
         self._hint = LinesView(id="hint")
         self._row: Row | None = None
 

@@ -24,7 +24,7 @@ def prove(screen: ReviewScreen) -> None:
     session = screen.session
     if not (session.week and session.report.case):
         return
-    references = list(cited_tests(session.report.case.draft))
+    references = list(cited_tests(session.workspace.root, session.facts, session.report.case.draft))
     prover = Prover(session.workspace, session.facts, session.week, "tui")
 
     async def run() -> None:
@@ -76,7 +76,11 @@ async def offer_happenings(screen: ReviewScreen) -> None:
     if not (session.week and session.report.case):
         return
     offered = await asyncio.to_thread(
-        happenings, session.workspace, session.facts, session.week, session.report.case.draft
+        happenings,
+        session.workspace,
+        session.facts,
+        session.week,
+        session.report.case.claimed_gains(),
     )
 
     async def write_about(fact: Happening) -> None:

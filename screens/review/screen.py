@@ -22,7 +22,6 @@ from ..widgets.lines_view import LinesView
 from . import editing, moving, two_writers
 from .actions import ACTION_ON_KEY, ACTIONS, footer_keys
 from .detail import detail_lines
-from .evidence import Previews
 from .fields import Field
 from .findings_list import FindingsList
 from .layout import Plan, plan_layout
@@ -58,7 +57,6 @@ class ReviewScreen(Screen[None]):
         self.pane = self.panes[0]
         self.mode: Mode = "browse"
         self.is_zoomed = self.only_findings = self.is_proving = False
-        self._previews = Previews(self, session, self.redraw)
         self.form: ItemForm | None = None  # built on first use, to keep start-up short
         self.findings = FindingsList()
         self._detail = LinesView()
@@ -165,7 +163,7 @@ class ReviewScreen(Screen[None]):
         if row and self.form and box is self.form:
             self.form.show(row)
         else:
-            self._detail.show(detail_lines(self.session, row, self._previews) if row else ())
+            self._detail.show(detail_lines(self.session, row) if row else ())
 
     def _show_findings(self) -> None:
         if self.findings.display:
@@ -223,7 +221,7 @@ class ReviewScreen(Screen[None]):
         if self.form is None:
             from .form import ItemForm
 
-            self.form = ItemForm(self.session, self._previews, partial(editing.set_field, self))
+            self.form = ItemForm(self.session, partial(editing.set_field, self))
             await self._side.mount(self.form, before=self.findings)
         if self.row:
             self.form.display = True

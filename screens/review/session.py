@@ -90,9 +90,14 @@ class Session:
         return self._report[-1]
 
     def counters(self, medium: str) -> dict[str, Counter]:
-        """One medium's part of the report, without the wait for the rest."""
+        """One medium's part of the report, without the wait for the rest.
+
+        Whether a Try is accepted depends on the others, so that count is the last report's.
+        """
         node = self.document.get(("media", medium)) or Node()
-        return count_medium(medium_in(node), medium, self.standard)
+        judged = self._report[-1].counters.get(medium, {}) if self._report else {}
+        counters = count_medium(medium_in(node), medium, self.standard)
+        return counters | {name: one for name, one in judged.items() if name == "newTry"}
 
     @property
     def row(self) -> WeekRow | None:

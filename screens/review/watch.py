@@ -48,9 +48,7 @@ class FactsWatch:
         previous = week and facts.weeks.before(week)
         if thoroughly or time.monotonic() - self._audited_at > AUDIT_SECONDS:
             root, items = self._workspace.root, facts.board.items.values()
-            self.changed_routines = [
-                item.name for item in items if changed_files(root, facts, item)
-            ]
+            self.changed_routines = [item.name for item in items if changed_files(root, item)]
             entries = Audit(root, facts).of(previous) if previous else []
             self._prior = {(one.medium, comparable(one.item.text)): one for one in entries}
             self.exceptions = self._exceptions(facts, week) if week else ""

@@ -40,9 +40,8 @@ def test_a_draft_is_offered_the_weeks_facts_and_none_is_counted(demo):
         "evicted",
         "waiting",
     }
-    assert ("commit-gate", "test/bundle.test.js") in [
-        (fact["kind"], fact["reference"]) for fact in facts
-    ]
+    case = "test/bundle.test.js::a bundle costs at least 15% less than its parts"
+    assert ("commit-gate", case) in [(fact["kind"], fact["reference"]) for fact in facts]
     assert "#   vanished: test/versions.test.js" in demo.draft_path().read_text()
     counters = demo.retro("check", "--json").json["counters"].values()
     assert {one["have"] for medium in counters for one in medium.values()} == {0}
@@ -55,9 +54,12 @@ def test_a_draft_is_offered_the_weeks_facts_and_none_is_counted(demo):
         "--kind",
         "commit-gate",
         "--reference",
-        "test/bundle.test.js",
+        case,
+        "--status",
+        "new",
     )
-    assert "test/bundle.test.js" not in demo.retro("draft").out
+    offered = demo.retro("draft").out
+    assert (case in offered, "test/bundle.test.js::" in offered) == (False, True)
 
 
 async def test_one_key_turns_a_fact_into_an_item_whose_words_are_the_writers(demo):
@@ -65,8 +67,8 @@ async def test_one_key_turns_a_fact_into_an_item_whose_words_are_the_writers(dem
         await ui.press("i", "a")
         item = ui.review.row.item.content()
         assert item == {
-            ("mechanization", "kind"): "cli",
-            ("mechanization", "reference"): "catalog",
+            ("mechanization", "kind"): "commit-gate",
+            ("mechanization", "reference"): ".retro/protocol.yaml::original-first",
             ("mechanized", "status"): "new",
         }
         await ui.press("escape", "i", "end", "a")

@@ -7,7 +7,7 @@ LAST_WEEK = "2024-07-24T09:00:00Z"
 
 
 def body(name, count=8):
-    return "".join(f"assert.ok({name}({number}));\n" for number in range(count))
+    return "".join(f"assert.ok({name}('{name} {number}', {name}s));\n" for number in range(count))
 
 
 def states(project):
@@ -17,7 +17,7 @@ def states(project):
 @pytest.fixture
 def shop(repo):
     repo.scripts(lint="node scripts/lint.js", tally="node tally.js", old="wc -l posts")
-    repo.commit(BEFORE)
+    repo.commit(BEFORE, {"tally.js": "tally(posts);\n"})
     repo.commit(LAST_WEEK, {f"test/{name}.js": body(name) for name in NAMES})
     tries = [a_try(name, reference=f"test/{name}.js") for name in NAMES]
     tries += [a_try(name, "cli", name, "existing") for name in ("lint", "tally", "old")]
@@ -80,3 +80,39 @@ def test_a_loss_stops_failing_once_a_later_week_grades_it_as_dropped(shop):
 def test_old_rows_without_evidence_are_audited_too(small):
     small.append_line(small_week(tryNext=[a_try(), "Only an intention", a_try(reference="../x")]))
     assert list(states(small).values()) == ["alive", "prose", "gone"]
+
+
+CASE = "test('a dead link is refused', () => {\n  assert.equal(refuse('dead'), true);\n});\n"
+OTHER = "test('a price is positive', () => assert.ok(price('guide') > 0));\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "state"),
+    [
+        ({"test/a.test.js": f"{OTHER}// Moved down\n{CASE}".replace("'", '"')}, "alive"),
+        ({"test/a.test.js": CASE + OTHER.replace("0", "1")}, "alive"),
+        ({"test/a.test.js": CASE.replace("'dead'", "'lost'") + OTHER}, "changed"),
+        ({"test/a.test.js": CASE.replace("is refused", "fails") + OTHER}, "moved"),
+        (
+            {
+                "test/a.test.js": CASE.replace("is refused", "fails").replace(
+                    "});", "assert.ok(more());});"
+                )
+            },
+            "moved",
+        ),
+        ({"test/a.test.js": OTHER, "test/b.test.js": CASE}, "moved"),
+        ({"test/a.test.js": OTHER}, "gone"),
+        ({"test/a.test.js": CASE.replace("test(", "test.skip(") + OTHER}, "gone"),
+        ({"test/a.test.js": CASE.replace("  assert", "  // assert") + OTHER}, "gone"),
+    ],
+)
+def test_the_audit_follows_the_case_though_its_file_remains(repo, files, state):
+    repo.commit(MIDWEEK, {"test/a.test.js": OTHER + CASE})
+    assert (
+        repo.record(small_week(tryNext=[a_try("dead link", reference="test/a.test.js")])).status
+        == 0
+    )
+    repo.commit(MIDWEEK, files)
+    (entry,) = repo.retro("audit", "--json").json
+    assert (entry["mechanism"], entry["state"]) == ("test/a.test.js::a dead link is refused", state)

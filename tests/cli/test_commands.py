@@ -123,9 +123,10 @@ def test_refs_lists_and_searches_what_exists(small):
             for one in small.retro("refs", "--json", *arguments).json
         ]
 
-    assert refs() == [("quota", "2024-W32"), ("commit-gate", "test/links.test.js"), ("cli", "lint")]
-    assert refs("--kind", "cli") == refs("lint")[:1] == [("cli", "lint")]
-    assert refs("lnks") == [("commit-gate", "test/links.test.js")]
+    case = ("commit-gate", "test/links.test.js::links resolve")
+    assert refs() == [("quota", "2024-W32"), case, ("cli", "scripts/lint.js"), ("cli", "lint")]
+    assert refs("--kind", "cli", "lint")[0] == refs("lint")[0] == ("cli", "lint")
+    assert refs("lnks") == refs("links resolve") == [case]
     assert "node scripts/lint.js" in small.retro("refs").out
 
 

@@ -84,7 +84,7 @@ def test_weeks_are_counted_against_the_floor_then_in_force(demo):
 def test_each_week_is_there_once_with_its_earlier_rows_folded(shop):
     out = shop.retro("report").out
     assert (
-        out.count(f"Fault 0 hurt bluesky in {PREVIOUS_WEEK}"),
+        out.count(small_week(PREVIOUS_WEEK)["media"]["bluesky"]["problem"][0]["text"]),
         "Only in the superseded" in out,
     ) == (1, False)
     assert f"superseded: {REASON}" in out

@@ -9,7 +9,7 @@ def test_a_week_exactly_at_every_floor_passes(project):
     at_floor = {
         "keep": {"have": 5, "need": 5},
         "problem": {"have": 5, "need": 5},
-        "newTry": {"have": 10, "need": 10, "total": 10},
+        "newTry": {"have": 10, "need": 10, "total": 10, "proved": 0},
         "summaryJa": {"have": 60, "need": 60},
     }
     assert list(result.json["counters"].items()) == [(name, at_floor) for name in MEDIA]
@@ -50,7 +50,12 @@ def test_existing_items_are_welcome_and_do_not_count(project):
         "9 new Try of 12 in total and needs 10; existing items"
         in result.only("floor.new-try")["message"]
     )
-    assert result.json["counters"]["bluesky"]["newTry"] == {"have": 9, "need": 10, "total": 12}
+    assert result.json["counters"]["bluesky"]["newTry"] == {
+        "have": 9,
+        "need": 10,
+        "total": 12,
+        "proved": 0,
+    }
 
 
 @pytest.mark.parametrize(
@@ -113,6 +118,37 @@ def test_a_repeat_from_the_previous_week_is_a_warning(small):
     result = small.check(small_week(keep=["Replied fast"]))
     (finding,) = (one for one in result.findings if one["rule"] == "item.repeated")
     assert (result.status, PREVIOUS_WEEK in finding["message"]) == (0, True)
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [f"bluesky keep {number}" for number in range(1, 6)],
+        [f"良かったこと その{number}" for number in "１２３４５"],
+        [f"今週の良かった点{number}つ目" for number in "一二三四五"],
+    ],
+)
+def test_numbered_filler_is_a_warning(small, texts):
+    result = small.check(small_week(keep=texts))
+    assert (result.status, result.rules) == (0, ["item.repeated"] * 4)
+    assert "but for a number from Keep 1" in result.findings[0]["message"]
+
+
+@pytest.mark.parametrize(
+    ("last_week", "this_week", "is_repeat"),
+    [
+        ("Quick replies kept threads going", "Quick replies kept threads going again", True),
+        ("Quick replies kept threads going", "Short replies kept threads going", True),
+        ("Replied fast", "Replied fast again", True),
+        ("返信を早くしたら会話が長く続いた", "返信を早くしたら会話がとても長く続いた", True),
+        ("返信を早くしたら会話が長く続いた", "投稿を早くしたら会話が長く続いた", True),
+        ("Quick replies kept threads going", "Quick replies brought two orders", False),
+        ("返信を早くしたら会話が長く続いた", "画像を付けた投稿は反応が良かった", False),
+    ],
+)
+def test_last_weeks_text_with_a_word_changed_is_a_warning(small, last_week, this_week, is_repeat):
+    small.record(small_week(PREVIOUS_WEEK, keep=[last_week]))
+    assert ("item.repeated" in small.check(small_week(keep=[this_week])).rules) is is_repeat
 
 
 def test_prior_tries_are_a_warning_until_graded(small):

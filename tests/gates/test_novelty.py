@@ -12,7 +12,9 @@ from support import (
     SMALL_POLICY,
     WEEK,
     Project,
-    a_try,
+    cites,
+    judge,
+    novelty,
     small_week,
 )
 
@@ -22,31 +24,19 @@ NEXT_WEEK = "2024-W32"
 
 
 def lines(count, start=0):
-    return "".join(f"assert.ok(price({number}));\n" for number in range(start, start + count))
-
-
-def cites(reference, kind="commit-gate", name="a", **mechanized):
-    item = a_try(name, kind, reference)
-    item["mechanized"] |= mechanized
-    return item
-
-
-def judge(project, *tries, week=WEEK):
-    result = project.check(small_week(week, tryNext=list(tries)))
-    return [rule for rule in result.rules if rule.startswith(("novelty", "reference", "proof"))]
-
-
-def novelty(project, *tries, week=WEEK):
-    assert project.record(small_week(week, tryNext=list(tries))).status == 0
-    return project.rows()[-1]["media"]["bluesky"]["tryNext"][0]["evidence"]["novelty"]
+    return "".join(
+        f"test('price {number}', () => assert.ok(price({number})));\n"
+        for number in range(start, start + count)
+    )
 
 
 def test_a_test_added_in_the_week_is_new_and_the_row_has_the_receipt(repo):
     start, end = repo.git("rev-parse", "HEAD").strip(), repo.commit(MIDWEEK, {NEW: lines(2)})
     receipt = novelty(repo, cites(NEW))
-    (change,) = receipt.pop("changes")
+    gain = receipt.pop("gain")
     assert receipt == {"verdict": "new", "window": "week", "startCommit": start, "endCommit": end}
-    assert (change["name"], change["gained"], len(change["after"])) == (NEW, 2, 20)
+    assert (gain["name"], gain["what"]) == (f"{NEW}::price 0", "new case")
+    assert repo.rows()[0]["countedStates"] == [gain["id"]]
 
 
 def test_an_old_test_is_not_new_but_may_be_existing(repo):
@@ -156,15 +146,15 @@ def test_a_renamed_file_is_new_only_by_what_it_gained(repo):
 
 
 def test_a_copy_of_this_weeks_own_work_is_not_new(repo):
-    repo.commit(MIDWEEK, {NEW: lines(3), "test/twin.test.js": lines(3)})
+    repo.commit(MIDWEEK, {NEW: lines(1), "test/twin.test.js": lines(1)})
     assert judge(repo, cites(NEW), cites("test/twin.test.js", name="b")) == ["novelty.unchanged"]
 
 
-def test_a_file_carries_no_more_claims_than_it_gained_lines(repo):
+def test_a_file_carries_no_more_claims_than_it_gained_cases(repo):
     repo.commit(MIDWEEK, {OLD: (repo.root / OLD).read_text() + lines(3) + "// a comment\n\n"})
     claims = [cites(OLD, name=name) for name in "abcd"]
     assert judge(repo, *claims[:3]) == []
-    assert repo.check(small_week(tryNext=claims[:3])).json["mechanisms"] == {"bluesky": 1}
+    assert repo.check(small_week(tryNext=claims[:3])).json["mechanisms"] == {"bluesky": 3}
     assert judge(repo, *claims) == ["novelty.reused"]
     assert judge(repo, *claims[:3], cites(None, "one-off", "e", paths=[OLD])) == ["novelty.reused"]
 
@@ -188,7 +178,7 @@ def test_a_command_is_new_by_its_definition_or_by_a_file_that_it_runs(repo):
         MIDWEEK,
         {"scripts/lint.js": "checkSpelling(posts);\ncheckLinks(posts);\ncheckTags(posts);\n"},
     )
-    assert judge(repo, cites("lint", "cli"), cites("all", "cli", "b")) == []
+    assert judge(repo, cites("all", "cli"), cites("all", "cli", "b")) == []
     assert judge(repo, *(cites("lint", "cli", name) for name in "abc")) == ["novelty.reused"]
     repo.scripts(lint="node scripts/lint.js && cspell posts", all="npm run lint")
     repo.commit(MIDWEEK)
@@ -259,13 +249,13 @@ def test_a_quota_is_new_if_declared_in_the_window_and_counts_once(repo, clock):
             ["NOTES.md", ".retro/notes.js", "scripts/lint.js", "nowhere.js", "data", "a\0b"],
             ["novelty.unchanged"],
         ),
-        (["./data/価格.json"], []),
-        (["data/価格.json", "../outside.js"], ["reference.invalid"]),
+        (["./config/価格.json"], []),
+        (["config/価格.json", "../outside.js"], ["reference.invalid"]),
     ],
 )
 def test_a_decision_is_new_only_through_changed_files(repo, paths, rules):
     repo.commit(
-        MIDWEEK, dict.fromkeys(["NOTES.md", ".retro/notes.js", "data/価格.json"], '{"floor": 3}')
+        MIDWEEK, dict.fromkeys(["NOTES.md", ".retro/notes.js", "config/価格.json"], '{"floor": 3}')
     )
     assert judge(repo, cites(None, "owner-decision", paths=paths)) == rules
 
@@ -340,7 +330,7 @@ def test_a_subfolder_and_a_linked_worktree(small, tmp_path):
         assert judge(project, *tries) == ["novelty.unchanged"]
 
 
-def test_after_the_grace_recorded_claims_stand_and_keep_their_lines(repo, clock):
+def test_after_the_grace_recorded_claims_stand_and_keep_their_cases(repo, clock):
     repo.commit(MIDWEEK, {NEW: lines(2)})
     novelty(repo, cites(NEW))
     clock.now = AFTER_GRACE
@@ -351,8 +341,9 @@ def test_after_the_grace_recorded_claims_stand_and_keep_their_lines(repo, clock)
 def test_refs_puts_this_weeks_work_first(repo):
     repo.commit(MIDWEEK, {"test/zebra.test.js": lines(1)})
     assert [(one["reference"], one["built"]) for one in repo.retro("refs", "--json").json] == [
-        ("test/zebra.test.js", True),
-        (OLD, False),
+        ("test/zebra.test.js::price 0", True),
+        (f"{OLD}::links resolve", False),
+        ("scripts/lint.js", False),
         ("lint", False),
     ]
     assert not any(one["built"] for one in repo.retro("refs", "--week", "2024-W29", "--json").json)

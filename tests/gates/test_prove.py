@@ -67,9 +67,9 @@ def test_real_pytest_with_uncommitted_work_leaves_the_project_untouched(repo):
     before = repo.files()
     assert states(repo.retro("prove", "--json")) == {"test/test_floor.py": "bites"}
     after = repo.files()
-    assert {path.name for path in after if after[path] != before.get(path)} <= {
-        "proofs.jsonl",
-        "ledgers.lock",
+    changed = {path for path in after if after[path] != before.get(path)}
+    assert {path.name for path in changed if repo.workspace.local not in path.parents} == {
+        "proofs.jsonl"
     }
     repo.retro("record")
     assert repo.rows()[0]["media"]["bluesky"]["tryNext"][0]["evidence"]["proof"] == "bites"

@@ -59,10 +59,10 @@ def test_what_exists_is_recorded_in_canonical_spelling(small, kind, reference, s
             "Did you mean test/links.test.js?",
         ),
         ("commit-gate", "links.test.js", "reference.invalid", "Did you mean test/links.test.js?"),
-        ("commit-gate", "test/../package.json", "reference.invalid", "under test/"),
-        ("commit-gate", "../shop/test/links.test.js", "reference.invalid", "under test/"),
-        ("commit-gate", "testing/links.test.js", "reference.invalid", "under test/"),
-        ("commit-gate", "test/links.test.js::one", "reference.invalid", "alone"),
+        ("commit-gate", "test/../package.json", "reference.invalid", "testRoots"),
+        ("commit-gate", "../shop/test/links.test.js", "reference.invalid", "testRoots"),
+        ("commit-gate", "testing/links.test.js", "reference.invalid", "testRoots"),
+        ("commit-gate", "test/links.test.js::one", "reference.missing", "alone"),
         ("commit-gate", "test/", "reference.invalid", "regular file"),
         ("cli", "lnit", "reference.missing", "Did you mean lint?"),
         ("cli", "constructor", "reference.missing", "package.json"),
@@ -114,6 +114,7 @@ def test_a_japanese_file_name_matches_in_either_normal_form(small):
 )
 def test_another_source_answers_even_when_package_json_is_broken(small, file, text, reference):
     small.write(file, text)
+    small.write("publish.sh", "rsync -a site/ out/\n")
     small.write("package.json", "{broken")
     assert cite(small, "cli", reference).rules == []
 

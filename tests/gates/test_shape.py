@@ -33,7 +33,7 @@ def test_every_complaint_comes_in_one_pass(project):
         ("medium.unknown", "media.hashnod"),
         ("reference.missing", "media.bluesky.tryNext[0].mechanization.reference"),
     ]
-    assert result.json["counters"]["bluesky"]["newTry"]["have"] == 10
+    assert result.json["counters"]["bluesky"]["newTry"]["have"] == 8
     assert all(one["file"] and one["line"] and one["fix"] for one in result.findings)
 
 

@@ -24,7 +24,7 @@ def test_init_takes_media_and_notices_the_tests_folder(tmp_path):
         "ノート": "ノート",
         "no": "no",
     }
-    assert (policy.timezone, policy.test_roots) == ("Asia/Tokyo", ["test", "tests"])
+    assert (policy.timezone, policy.test_roots[0]) == ("Asia/Tokyo", "tests")
     assert "pytest" in policy.test_command
 
 

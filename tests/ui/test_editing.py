@@ -33,7 +33,7 @@ async def test_a_whole_week_from_nothing_by_keys(small):
     (row,) = small.rows()
     medium = row["media"]["bluesky"]
     assert (row["via"], medium["keep"]) == ("tui", [{"text": "Replied within the hour"}])
-    assert medium["tryNext"][0]["mechanization"]["reference"] == "test/links.test.js"
+    assert medium["tryNext"][0]["mechanization"]["reference"] == "test/links.test.js::links resolve"
     assert not small.draft_path().exists()
 
 
@@ -199,7 +199,7 @@ async def test_prior_tries_are_graded_with_one_key_each(small):
 async def test_the_mouse_works_too(project):
     project.draft(a_week())
     async with operator(project) as ui:
-        await ui.click("Fault 1 hurt hashnode")
+        await ui.click(a_week()["media"]["hashnode"]["problem"][1]["text"])
         assert "Hashnode · Problem 2" in ui.screen
         await ui.click("Refuse a post that fails the gumroad", times=2)
         await ui.click("existing")

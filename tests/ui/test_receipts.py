@@ -21,10 +21,10 @@ async def test_a_try_shows_its_diff_and_the_look_up_starts_with_this_weeks_work(
     async with operator(repo) as ui:
         await ui.press("end", "up")
         assert all(
-            text in ui.screen for text in ("✓ new (+1 line)", "+checkTags(posts);", "1 mechanism")
+            text in ui.screen for text in ("✓ new (step)", "+checkTags(posts);", "1 mechanism")
         )
         await ui.press("down", "enter")
-        assert "test/zebra.js · built this week" in await ui.sees()
+        assert "+ test/zebra.js" in await ui.sees()
         await ui.press("down", "enter")
         assert "✓ Can be recorded" in await ui.sees()
 

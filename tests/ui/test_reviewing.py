@@ -145,7 +145,7 @@ async def test_a_headless_week_is_offered_and_signed_off(small):
     async with operator(small) as ui:
         assert f"{PREVIOUS_WEEK}: recorded headlessly, not yet reviewed" in ui.screen
         await ui.press("o", "enter")
-        assert f"Habit 0 paid off on bluesky in {PREVIOUS_WEEK}" in ui.screen
+        assert small_week(PREVIOUS_WEEK)["media"]["bluesky"]["keep"][0]["text"] in ui.screen
         await ui.press("s", "escape")
         assert "not yet reviewed" not in await ui.sees()
     assert "not yet reviewed" not in small.retro("log").out

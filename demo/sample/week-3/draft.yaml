@@ -47,7 +47,7 @@ media:
           status: new
           what: Rewrote the opening of the jq listing
           paths:
-            - data/products.json
+            - scripts/relist-jq.js
       - text: Go on pricing launch codes from what is left after fees
         operation: Any code for the planned bundle is tried against the gate before it is announced
         mechanization:

@@ -107,9 +107,9 @@ media:
           note: Giving money back is the operator's to delegate, and these are the limits that were set
         mechanized:
           status: new
-          what: Added the refund limits to the settings
+          what: Added the refund limits to the configuration
           paths:
-            - data/settings.json
+            - config/refunds.json
       - text: Watch whether the refund for printed cards stays the only one
         operation: If the same reason turns up a second time, the photo comes off the bundle's page
         mechanization:
@@ -374,6 +374,15 @@ media:
         mechanized:
           status: new
           what: Declared a stock of 2 drafts for the jq series
+      - text: Give each part of a series a week to itself
+        operation: A part that is ready early waits for the next Tuesday, so the last one keeps its readers
+        mechanization:
+          kind: commit-gate
+          reference: test/series.test.js::each part of a series comes out in a week of its own
+          note: Compares the weeks of a series' parts and fails when two of them share one
+        mechanized:
+          status: new
+          what: Added the check on the weeks of the parts
       - text: Stay with the morning pass over open questions
         operation: One question on CSV output is waiting, and it is the first job on Monday
         mechanization:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ....models.counters import Counter
+from ....models.counters import Counter, TryVerdicts
 from ....models.draft import Medium, Try
 from ....models.findings import Finding, Location
 from ....models.text import counted, length, one_line
@@ -31,16 +31,16 @@ def try_texts(item: Try) -> dict[Location, str]:
 def medium_floors(case: Case) -> Iterator[Finding]:
     for name, medium in case.draft.media.items():
         for counter in case.counters.get(name, {}).values():
-            if not counter.met:
+            if counter.is_short:
                 rule, field = _MEDIUM_RULES[counter.name]
-                message, fix = _shortage(counter, medium)
+                message, fix = _shortage(counter, medium, case.verdicts(name))
                 label, why = case.standard.label(name), case.standard.floor(counter.name, name).why
                 yield Finding(
                     rule, ("media", name, field), f"{one_line(label)} {message}", fix, why
                 )
 
 
-def _shortage(counter: Counter, medium: Medium) -> tuple[str, str]:
+def _shortage(counter: Counter, medium: Medium, verdicts: TryVerdicts) -> tuple[str, str]:
     have, need, short = counter.have, counter.need, counter.need - counter.have
     if counter.name == "summaryJa":
         message = f"has a summary of {counted(have, 'character')} and needs {need}"
@@ -49,6 +49,10 @@ def _shortage(counter: Counter, medium: Medium) -> tuple[str, str]:
         message = f"has {have} new Try of {counter.total} in total and needs {need}"
         if any(item.mechanized.status == "existing" for item in medium.try_next):
             message += "; existing items are welcome but do not count"
+        refused = set(verdicts.refused).difference(verdicts.checking)
+        if count := sum(medium.try_next[index].is_new for index in refused):
+            fix = f"Repair the refused ones, or build {short} more."
+            return f"{message}; {count} {'is' if count == 1 else 'are'} refused", fix
         return message, f"Build {short} more and add each with `status: new`."
     message = f"has {have} {counter.name.title()} and needs {need}"
     if len(medium.keep if counter.name == "keep" else medium.problem) > have:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ....models.counters import first_occurrences
-from ....models.draft import SECTIONS, Draft, Grade, Try
+from ....models.draft import SECTIONS, Grade, Try
 from ....models.findings import Finding, Location
-from ....models.text import comparable, is_placeholder, one_line, quoted, says_something, visible
+from ....models.text import comparable, is_placeholder, quoted, visible
 from ..case import Case
 from .floors import try_texts
 
@@ -36,32 +36,3 @@ def _placeholder(path: Location, text: str) -> Iterator[Finding]:
     if is_placeholder(text):
         message = f"{path[-1]} is only a placeholder: {quoted(text, 24)}"
         yield Finding("item.placeholder", path, message, "Write what it stands for.")
-
-
-def no_repeats(case: Case) -> Iterator[Finding]:
-    previous = case.previous
-    before: set[str] = (
-        {comparable(text) for _, text in _statements(previous.draft)} if previous else set()
-    )
-    first_medium: dict[str, str | int] = {}
-    for path, text in _statements(case.draft):
-        medium = first_medium.setdefault(comparable(text), path[1])
-        if medium != path[1]:
-            origin = one_line(case.standard.label(medium))
-        elif previous and comparable(text) in before:
-            origin = str(previous.week)
-        else:
-            continue
-        message = f"{quoted(text)} is repeated word for word from {origin}"
-        fix = "Say what is particular to this medium and this week."
-        yield Finding("item.repeated", path, message, fix, severity="warning")
-
-
-def _statements(draft: Draft) -> Iterator[tuple[Location, str]]:
-    summaries = (
-        (("media", name, "summaryJa"), one.summary_ja) for name, one in draft.media.items()
-    )
-    items = (
-        ((*path, "text"), item.text) for path, item in draft.items() if not isinstance(item, Grade)
-    )
-    return ((path, text) for path, text in (*summaries, *items) if says_something(text))

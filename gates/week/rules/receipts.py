@@ -3,32 +3,53 @@
 from collections.abc import Iterator
 
 from ....models.findings import Finding
-from ....models.receipts import readings_of
 from ....models.references import leaves_project
 from ....models.text import counted, one_line, quoted
 from ..case import Case
 
 _FIXES = {
-    "unchanged": "Build it, name the files in which it was built in mechanized.paths, "
-    "or set `status: existing`.",
-    "reused": "Cite the change that is this Try's own, or set `status: existing`.",
+    "unchanged": "Add a case or an assertion, name the files in which it was built in "
+    "mechanized.paths, or set `status: existing`.",
+    "reused": "Cite the work that is this Try's own, or set `status: existing`.",
+}
+_REPLACEMENTS = {
+    "present": (
+        "invalid",
+        "is said to be replaced, but is still there",
+        "Remove it from the project, or from replaces.",
+    ),
+    "never": (
+        "missing",
+        "was not there to replace as the week began",
+        "Name a test or a command that was there.",
+    ),
 }
 
 
 def new_is_new(case: Case) -> Iterator[Finding]:
     for path, claim in case.claims.items():
-        if claim.state in _FIXES:
-            message = one_line(f"not new in {case.week}: {claim.message}")
+        if claim.state == "stub":
+            fix = "Make it assert something about the project's code or data, and let it run."
             yield Finding(
-                f"novelty.{claim.state}",
-                (*path, "mechanized", "status"),
-                message,
-                _FIXES[claim.state],
+                "reference.stub",
+                (*path, "mechanization", "reference"),
+                one_line(claim.message),
+                fix,
+            )
+        elif claim.state in _FIXES:
+            message = one_line(f"not new in {case.week}: {claim.message}")
+            fix = claim.fix or _FIXES[claim.state]
+            yield Finding(f"novelty.{claim.state}", (*path, "mechanized", "status"), message, fix)
+    for path, receipt in case.receipts.items():
+        if receipt.is_old and case.tries[path].is_new and path not in case.kept_evidence:
+            message = f"not new in {case.week}: it was there, and could fail, as the week began"
+            yield Finding(
+                "novelty.unchanged", (*path, "mechanized", "status"), message, _FIXES["unchanged"]
             )
     if unknown := [claim for claim in case.claims.values() if claim.state == "unknown"]:
         count, cause = counted(len(unknown), "new Try item"), unknown[0].message
         message = f"{count} could not be held against git: {cause}"
-        fix = "Keep the project in git, with its history. Until then, the row says so."
+        fix = "Keep the project in git, with its true history. Until then, the row says so."
         yield Finding("novelty.unknown", ("week",), one_line(message), fix, severity="warning")
 
 
@@ -41,40 +62,21 @@ def paths_are_inside(case: Case) -> Iterator[Finding]:
 
 
 def replaced_are_gone(case: Case) -> Iterator[Finding]:
-    receipts = case.facts.receipts
-    for path, item in case.draft.tries() if receipts else ():
-        kept, field = case.kept_evidence.get(path), (*path, "mechanized", "replaces")
-        for name in item.mechanized.replaces:
-            readings = readings_of(name)
-            if (
-                receipts is None
-                or (kept and name in kept.replaced)
-                or readings[0] not in receipts.present
-            ):
-                continue
-            if any(receipts.present[reading].hashes for reading in readings):
-                message = f"{quoted(name, 120)} is said to be replaced, but is still there"
-                yield Finding(
-                    "reference.invalid",
-                    field,
-                    message,
-                    "Remove it from the project, or from replaces.",
-                )
-            elif not receipts.declined and receipts.existed.isdisjoint(readings):
-                message = f"{quoted(name, 120)} was not there to replace as the week began"
-                yield Finding(
-                    "reference.missing",
-                    field,
-                    message,
-                    "Name a test file or command that was there.",
-                )
+    for path, receipt in case.receipts.items():
+        kept = case.kept_evidence.get(path)
+        for name, state in receipt.replaced.items():
+            if state in _REPLACEMENTS and not (kept and name in kept.replaced):
+                rule, complaint, fix = _REPLACEMENTS[state]
+                field = (*path, "mechanized", "replaces")
+                yield Finding(f"reference.{rule}", field, f"{quoted(name, 120)} {complaint}", fix)
 
 
 def cited_tests_pass(case: Case) -> Iterator[Finding]:
-    for path, proof in case.proofs.items():
-        if proof.text("state") == "fails":
+    for path, receipt in case.receipts.items():
+        proof = None if path in case.kept_evidence else receipt.proof
+        if proof and proof.result.state == "fails":
             message = (
-                f"the test failed when it was run ({proof.when}): {one_line(proof.text('detail'))}"
+                f"the test failed when it was run ({proof.when}): {one_line(proof.result.detail)}"
             )
             fix = "Make it pass, then run `retro prove` again."
             yield Finding("proof.fails", (*path, "mechanization", "reference"), message, fix)

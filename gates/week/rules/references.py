@@ -8,7 +8,7 @@ from ..case import Case
 
 def references_exist(case: Case) -> Iterator[Finding]:
     for path, lookup in case.lookups.items():
-        if lookup.state not in ("found", "none"):
+        if lookup.state not in ("found", "none", "checking"):
             yield Finding(
                 f"reference.{lookup.state}",
                 (*path, "mechanization", "reference"),

@@ -10,3 +10,9 @@ test('the parts of a series count up from 1 under one name', () => {
     assert.deepEqual(parts.map(({ part }) => part), parts.map((_, i) => i + 1), name);
   }
 });
+
+test('each part of a series comes out in a week of its own', () => {
+  const parts = json('articles').filter((article) => article.series);
+  const weeks = new Set(parts.map(({ series, week }) => `${series.name} ${week}`));
+  assert.equal(weeks.size, parts.length);
+});

@@ -1,0 +1,159 @@
+"""What each call in a stretch of code is: an assertion, a skip, a print, or plain work."""
+
+import re
+from collections.abc import Sequence
+
+from .body import UNKNOWN, Body, Statement, Surroundings, Value, varies
+from .outline import digest
+from .reader import FALSE, CodeReader
+from .syntax import Role, Syntax, callee, is_name
+from .tables import iterated_by
+
+# A helper that is defined elsewhere can be known only by its name.
+_CHECKING_NAME = re.compile(r"(?:.*\.)?_*(?i:assert|expect|check|verify|ensure|validate|should)")
+_SET_UP_NAME = re.compile(r"_*(?i:set_?up|before|make|new|create|build|init|start|load|prepare)")
+_CHAINED_CHECK = re.compile(r"expect$|assert[A-Z]|(?:is|has|does)[A-Z]|contains|and$")
+_OWN_OBJECT = ("self", "this", "$this", "static", "cls", "s", "suite")
+
+
+class BodyReader(CodeReader):
+    def __init__(self, around: Surroundings) -> None:
+        super().__init__(around)
+        self._has_plan = False
+        self._readers |= {
+            Role.CALL: self._read_call,
+            Role.ASSERT: self._read_assert_statement,
+            Role.THROW: self._read_throw,
+        }
+
+    def _read_alone(self, node: Syntax) -> str:
+        """Ruby calls without brackets, and Chai asserts by reading a property."""
+        if node.role is Role.MEMBER:
+            is_call = self._language.kind_of(callee(node.chain())) in ("compare", "assert")
+        else:
+            is_call = node.role is Role.VARIABLE and node.text not in self._locals
+        return self._read_call(node) if is_call else self.read(node)
+
+    def _read_call(self, node: Syntax) -> str:
+        if self._around.is_set_aside(node):
+            return ""
+        chain = node.chain()
+        names = callee(chain)
+        owner, _, name = names.rpartition(".")
+        self._call_count += 1
+        if (not owner or owner in _OWN_OBJECT) and (helper := self._around.helper(name)):
+            return self._read_helper_call(node, chain, name, helper)
+        match self._language.kind_of(names):
+            case "other":
+                return self._read_plain_call(node, chain, names)
+            case "compare":
+                return self._read_assertion(node, chain, only_compares=True)
+            case "assert":
+                return self._read_assertion(node, chain, only_compares=False)
+            case "fail":
+                return self._note_failure(node)
+            case "skip":
+                is_certain = not (self._callbacks or varies(self._guard_sources()))
+                self.body.is_skipped |= is_certain and not self.body.claims
+                return ""
+            case "plan":
+                self._has_plan = True
+                return ""
+            case "idle":
+                return self._read_idle_call(node, chain)
+
+    def _read_given(self, chain: Sequence[Syntax]) -> str:
+        return self._read_all([link for link in chain if not is_name(link)])
+
+    def _read_idle_call(self, node: Syntax, chain: list[Syntax]) -> str:
+        is_statement = node is self._statement
+        first_source, call_count = len(self.sources), self._call_count
+        text = f"(print {self._read_given(chain)})"
+        if not is_statement:
+            return text
+        # A program's job may be to print what it computes. A test's is not.
+        has_computed = self._around.is_program or self._call_count > call_count
+        if has_computed and varies(self.sources[first_source:]):
+            self.body.has_work = True
+            self.body.logic.append(text)
+        del self.sources[first_source:]
+        return ""
+
+    def _read_plain_call(self, node: Syntax, chain: list[Syntax], names: str) -> str:
+        is_statement, claim_count = node is self._statement, len(self.body.claims)
+        text = f"(call {self._read_all(chain)})"
+        is_check = is_statement and not self._around.is_program and _CHECKING_NAME.match(names)
+        if table := iterated_by(node):
+            self._note_rows(table, claim_count)
+        elif is_check and len(self.body.claims) == claim_count:
+            self._note_claim(node, text, [UNKNOWN])
+        return text
+
+    def _read_helper_call(self, node: Syntax, chain: list[Syntax], name: str, helper: Body) -> str:
+        is_statement = node is self._statement
+        self.body.helpers[name] = helper
+        self.body.imports |= helper.imports
+        self.body.shape.append("_")
+        text = f"({digest(helper.text)} {self._read_given(chain)})"
+        is_real = bool(helper.assertions) or (helper.has_work and not helper.claims)
+        if is_real or not is_statement:
+            self.sources.append(UNKNOWN)
+        is_check = helper.claims or (is_real and _CHECKING_NAME.match(name))
+        if is_check and is_statement and not _SET_UP_NAME.match(name):
+            self._note_claim(node, text, [UNKNOWN] if is_real else [])
+        return text
+
+    def _read_assertion(self, node: Syntax, chain: list[Syntax], only_compares: bool) -> str:
+        has_no_matcher = node is self._statement and callee(chain) == "expect"
+        first_source, first_use = len(self.sources), len(self._used)
+        subject = "" if only_compares else self.read(chain[0])
+        text = f"({subject} {callee(chain[1:])} {self._read_given(chain[bool(subject) :])})"
+        sources = self.sources[first_source:]
+        if not only_compares or (self._has_plan and (self._callbacks or self.body.has_work)):
+            sources.append(UNKNOWN)  # under a plan, even a constant says that this place is reached
+        if any(child.text in FALSE for link in chain for child in link.children):
+            sources += self._guard_sources()  # it may be a way to fail, as `assert.ok(false)` is
+        if has_no_matcher and node.type == "call_expression":
+            sources = []
+        chained = sum(1 for link in chain[1:] if is_name(link) and _CHAINED_CHECK.match(link.text))
+        for number in range(max(chained, 1)):
+            self._note_claim(node, self._in_context(text, first_use) + "+" * number, sources)
+        return text
+
+    def _read_assert_statement(self, node: Syntax) -> str:
+        checked = [child for child in node.children if child.role is not Role.TOKEN][:1]
+        if checked and checked[0].text in (*FALSE, "0"):
+            return self._note_failure(node)
+        first_source, first_use = len(self.sources), len(self._used)
+        text = f"(assert {self._read_all(checked)})"
+        self._note_claim(node, self._in_context(text, first_use), self.sources[first_source:])
+        return text
+
+    def _in_context(self, text: str, first_use: int) -> str:
+        """An assertion that uses no variable is about whatever was done last."""
+        return text if len(self._used) > first_use else f"{self._last_effect} {text}"
+
+    def _read_throw(self, node: Syntax) -> str:
+        if self._callbacks and not (self._guards and self._around.is_program):
+            return f"({self._read_all(node.children)})"  # a fake that throws is set-up
+        return self._note_failure(node)
+
+    def _note_failure(self, node: Syntax) -> str:
+        """What it asserts is that the conditions around it do not hold."""
+        if not (self._guards or self._callbacks):
+            return ""
+        conditions = [guard for guard in self._guards if guard.text]
+        text = " ".join(guard.text for guard in conditions) or self._last_effect
+        sources = [UNKNOWN] if self._callbacks else self._guard_sources()
+        self._note_claim(conditions[-1].node if conditions else node, f"(never {text})", sources)
+        return "(fail)"
+
+    def _guard_sources(self) -> list[Value]:
+        return [value for guard in self._guards for value in guard.sources]
+
+    def _note_claim(self, node: Syntax, text: str, sources: Sequence[Value]) -> None:
+        if text in self._just_asserted:
+            sources = []  # said twice in a row, it cannot fail the second time
+        self._just_asserted.add(text)
+        self.body.claims.append(Statement(node, text, sources))
+        self.body.logic.append(text)

@@ -1,0 +1,69 @@
+"""What reading a stretch of code gives: its normal form, its assertions and its steps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Protocol
+
+from .language import Language
+from .syntax import Syntax
+
+
+@dataclass(eq=False)
+class Value:
+    """What a variable holds."""
+
+    text: str
+    sources: "Sequence[Value]" = ()  # every value that went into it
+    node: Syntax | None = None
+    may_vary: bool = False
+
+
+UNKNOWN = Value("", may_vary=True)  # anything from outside the code that is being read
+
+
+def varies(values: Sequence[Value]) -> bool:
+    return any(value.may_vary for value in values)
+
+
+class Statement(NamedTuple):
+    node: Syntax
+    text: str  # in normal form
+    sources: Sequence[Value]
+    callee: str = ""
+
+
+@dataclass
+class Body:
+    text: str = ""  # in normal form
+    claims: list[Statement] = field(default_factory=list[Statement])  # constant assertions too
+    calls: list[Statement] = field(default_factory=list[Statement])  # that assert nothing visible
+    steps: list[Statement] = field(default_factory=list[Statement])  # the outermost statements
+    logic: list[str] = field(default_factory=list[str])  # every statement and condition
+    rows: list[str] = field(default_factory=list[str])  # of the tables that it asserts over
+    other_rows: list[str] = field(default_factory=list[str])
+    helpers: "dict[str, Body]" = field(default_factory=dict[str, "Body"])
+    imports: set[str] = field(default_factory=set[str])
+    words: list[str] = field(default_factory=list[str])
+    shape: list[str] = field(default_factory=list[str])  # its literals, and a blank for each name
+    has_work: bool = False  # it does more than print, and handle constants
+    is_skipped: bool = False
+
+    @property
+    def assertions(self) -> list[Statement]:
+        """Those that could fail. Ask only after reading: a later line may change a value."""
+        return [claim for claim in self.claims if varies(claim.sources)]
+
+
+class Surroundings(Protocol):
+    """What the rest of a file says about the names in a stretch of code."""
+
+    language: Language
+    is_program: bool  # or else a test
+
+    def value_of(self, name: str, into: Body) -> Value | None: ...
+
+    def helper(self, name: str) -> Body | None: ...
+
+    def is_set_aside(self, node: Syntax) -> bool:
+        """Whether the node is read on its own, as a case within a case is."""
+        ...

@@ -1,0 +1,141 @@
+"""The functions, steps and assertions of a parsed program."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from .assertions import BodyReader
+from .body import Body, Statement, Value
+from .find_cases import declarations_in
+from .language import Language
+from .outline import Part, PartKind, Program, digest, excerpt, joined_words
+from .reader import names_in
+from .scopes import statements_in
+from .syntax import Role, Syntax
+
+_ENTRY = "main"
+_TITLE_LENGTH = 60
+
+
+def program_in(language: Language, root: Syntax, lines: Sequence[str]) -> Program:
+    return _PartFinder(language, root, lines).program()
+
+
+class _PartFinder:
+    """Also the surroundings of each function, in which the file's own names count for nothing."""
+
+    is_program = True
+
+    def __init__(self, language: Language, root: Syntax, lines: Sequence[str]) -> None:
+        self.language, self._root, self._lines = language, root, lines
+        self._tests = declarations_in(language, root)
+        self._functions = dict(self._functions_in(root, ""))
+        self._function_names = {name.rpartition(".")[2] for name in self._functions.values()}
+        self._bindings = [node for node in statements_in(root) if node.role is Role.BINDING]
+        self._own_names = self._function_names | {
+            name.text for binding in self._bindings for name in _targets(binding)
+        }
+
+    def value_of(self, name: str, into: Body) -> Value | None:
+        return Value("own", may_vary=True) if name in self._own_names else None
+
+    def helper(self, name: str) -> Body | None:
+        return Body(has_work=True) if name in self._function_names else None
+
+    def is_set_aside(self, node: Syntax) -> bool:
+        return node in self._functions or node in self._tests
+
+    def _functions_in(self, node: Syntax, owner: str) -> Iterator[tuple[Syntax, str]]:
+        """Each definition that is in no other function, with its name."""
+        for child in node.children:
+            given = child.child("value", "right")
+            if child in self._tests:
+                continue
+            if child.role is Role.FUNCTION:
+                if child.name:
+                    yield child, owner + child.name
+            elif child.role is Role.BINDING and given and given.role is Role.FUNCTION:
+                yield child, owner + child.children[0].source
+            else:
+                inner = f"{child.name}." if child.role is Role.CLASS and child.name else owner
+                yield from self._functions_in(child, inner)
+
+    def program(self) -> Program:
+        top = BodyReader(self).read_body(self._root)
+        parts, logic = list(self._parts_of(top, "")), [*top.logic, *self._settings()]
+        bodies = [top]
+        for node, name in self._functions.items():
+            function = node if node.role is Role.FUNCTION else node.child("value", "right")
+            bodies.append(body := BodyReader(self).read_body(function or node))
+            if body.has_work or body.assertions:
+                logic += body.logic
+                parts.append(self._part("function", node, digest(body.text, *body.logic), name))
+                parts += self._parts_of(body, name)
+        prints = any(text.startswith("(print") for text in top.logic)
+        return Program(
+            parts,
+            sorted(map(digest, logic)),
+            joined_words(_leaves(self._root)),
+            is_idle=not any(map(self._does_own_work, bodies)),
+            has_entry=bool(top.steps or top.claims) or prints or _ENTRY in self._function_names,
+        )
+
+    def _does_own_work(self, body: Body) -> bool:
+        """Whether it does more than call the file's other functions."""
+        passed_on = {call.text for call in body.calls if call.callee in self._function_names}
+        rest = (text for text in body.logic if text not in passed_on and "__name__" not in text)
+        return bool(body.assertions) or (body.has_work and any(rest))
+
+    def _settings(self) -> Iterator[str]:
+        """The constants at the top of the file, unless nothing could be using them."""
+        source = "\n".join(self._lines)
+        for binding in self._bindings:
+            given, names = binding.child("value", "right"), [one.text for one in _targets(binding)]
+            if (
+                given is None
+                or binding in self._functions
+                or re.search("(?i)version", "".join(names))
+            ):
+                continue
+            is_public = self._lines[binding.lines[0] - 1].startswith(("export", "pub"))
+            is_used = any(
+                name.isupper() or len(re.findall(rf"\b{re.escape(name)}\b", source)) > 1
+                for name in names
+            )
+            if is_public or is_used or given.children:
+                yield BodyReader(self).read(given)
+
+    def _parts_of(self, body: Body, owner: str) -> Iterator[Part]:
+        for claim in body.assertions:
+            yield self._part("assertion", claim.node, digest(claim.text), owner=owner)
+        for step in filter(_is_step, body.steps if owner in ("", _ENTRY) else ()):
+            yield self._part("step", step.node, digest(step.text), owner=owner)
+
+    def _part(
+        self, kind: PartKind, node: Syntax, own_digest: str, name: str = "", owner: str = ""
+    ) -> Part:
+        first, last = node.lines
+        leaves = _leaves(node)
+        return Part(
+            kind,
+            name or " ".join(node.source.split())[:_TITLE_LENGTH],
+            first,
+            excerpt(self._lines, first, last),
+            own_digest,
+            joined_words(leaves),
+            owner,
+            sorted(self._own_names.intersection(leaves) - {name.rpartition(".")[2]}),
+        )
+
+
+def _leaves(node: Syntax) -> list[str]:
+    return [leaf.text for leaf in node.walk() if leaf.text and leaf.role is not Role.TOKEN]
+
+
+def _targets(binding: Syntax) -> list[Syntax]:
+    target = binding.child("left", "name", "pattern")
+    return list(names_in(target)) if target else []
+
+
+def _is_step(statement: Statement) -> bool:
+    node = statement.node
+    return node.role is not Role.CLASS and any(inner.role is Role.CALL for inner in node.walk())

@@ -1,0 +1,76 @@
+"""What is kept of a parsed file. It is plain data, so that it can be cached as JSON."""
+
+import hashlib
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal, NamedTuple
+
+PartKind = Literal["function", "step", "assertion"]
+
+_SIGNS = bytes(code for code in range(128) if not (chr(code).isalnum() or chr(code) == "_"))
+_SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
+_MOST_LINES_SHOWN, _MOST_COLUMNS_SHOWN = 60, 300
+
+
+class Case(NamedTuple):
+    names: Sequence[str]  # of its groups, then its title; none if the whole file is the case
+    line: int
+    text: str
+    digest: str  # of its code, whatever its layout, title and local names
+    context: str = ""  # digest of the set-up and the imports that it relies on
+    shape: str = ""  # digest of its code with every name blanked
+    words: str = ""  # the names and literals that a renaming of locals leaves alone
+    assertions: Sequence[str] = ()  # digests, here and below
+    rows: Sequence[str] = ()
+    calls: Sequence[str] = ()  # what it checks by, if it has no assertion of its own
+    helpers: Sequence[Sequence[Any]] = ()  # name, digest and number of assertions of each
+    is_hollow: bool = False  # it could not fail even if it ran
+    stub: str = ""  # why it cannot fail
+    is_parsed: bool = True
+
+
+class Part(NamedTuple):
+    """A function, a step or an assertion of a program."""
+
+    kind: PartKind
+    name: str
+    line: int
+    text: str
+    digest: str
+    words: str
+    owner: str = ""  # the function that holds it
+    uses: Sequence[str] = ()  # the functions and variables of its file that it names
+
+
+class Program(NamedTuple):
+    parts: Sequence[Part] = ()
+    logic: Sequence[str] = ()  # a digest for each statement and condition
+    words: str = ""
+    is_idle: bool = False  # it only prints or exits
+    has_entry: bool = False  # it does something when it is started, unlike a library
+
+
+def digest(*pieces: str) -> str:
+    joined = "\0" + "".join(f"{piece}\0" for piece in pieces)
+    return hashlib.sha256(joined.encode(errors="replace")).hexdigest()[:20]
+
+
+def words_in(text: str) -> set[str]:
+    """Runs of letters and digits. This is some ten times quicker than a regular expression."""
+    return set(text.encode(errors="replace").translate(_SIGNS_TO_SPACES).decode().split())
+
+
+def joined_words(texts: Iterable[str]) -> str:
+    return " ".join(sorted(words_in(" ".join(texts))))
+
+
+def likeness(words: str, other_words: str) -> float:
+    """The share of their words that two pieces of code have in common."""
+    ours, theirs = set(words.split()), set(other_words.split())
+    return len(ours & theirs) / max(len(ours | theirs), 1)
+
+
+def excerpt(lines: Sequence[str], first: int = 1, last: int | None = None) -> str:
+    """Those lines, without the indentation of the first, and cut to what a screen can use."""
+    shown = lines[first - 1 : last][:_MOST_LINES_SHOWN]
+    indent = shown[0][: len(shown[0]) - len(shown[0].lstrip())] if shown else ""
+    return "\n".join(line.removeprefix(indent)[:_MOST_COLUMNS_SHOWN] for line in shown).strip("\n")

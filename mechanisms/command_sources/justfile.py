@@ -1,0 +1,88 @@
+"""Recipes and aliases in a justfile."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+
+from ...host.trees import Files
+from .command import Command, Doubt
+from .source import Include, read_source
+
+_NAME = r"[A-Za-z_][\w-]*+"
+_STRING = r"""'''.*?'''|\"\"\".*?\"\"\"|```.*?```|'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
+_TOKEN = re.compile(rf"(?P<string>{_STRING})|(?P<skipped>#[^\n]*|\\\n)|.", re.DOTALL)
+_BODY = re.compile(r"(?:[ \t][^\n]*+\n|\n)*+")
+_RECIPE = re.compile(rf"(?:\[[^\]]*+\]\s*+)*+@?({_NAME})[^:]*+:(?!=)")
+_ALIAS = re.compile(rf"alias\s+({_NAME})\s*:=\s*(\S*)")
+_MODULE = re.compile(rf"mod\??\s+({_NAME})\s*(?:''\s*)?$")
+_IMPORT = re.compile(r"import\??\s*x?''\s*$")
+_OTHER = re.compile(rf"(?:set|unexport)\s|(?:(?:export|eager)\s+)?{_NAME}(?:\(.*\))?\s*:=|\[|$")
+_IN_A_FOLDER = ("mod.just", "[jJ]ustfile", ".[jJ]ustfile")
+_SYSTEMS = {"unix", "linux", "macos", "windows", "openbsd", "freebsd", "netbsd", "dragonfly"}
+
+
+def recipes(files: Files) -> Iterator[Command | Doubt]:
+    names = ("justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile")
+    return read_source(files, names, parse)
+
+
+def parse(source: str, text: str) -> Iterator[Command | Include]:
+    text += "\n"
+    folder, position = posixpath.dirname(source), 0
+    attributes: set[str] = set()
+    elsewhere: list[Command] = []  # for another system: each stands only if it has no twin
+    while position < len(text):
+        start = position
+        outline, strings, position = _statement(text, position)
+        for marks in re.findall(r"^(?:\[[^\]]*+\]\s*+)++", outline):
+            attributes.update(re.findall(_NAME, marks))
+        if alias := _ALIAS.match(outline):
+            yield Command(alias[1], source, text[start:position].strip(), "", (alias[2],))
+        elif _IMPORT.match(outline):
+            yield Include(posixpath.join(folder, strings[0]))
+        elif module := _MODULE.match(outline):
+            name = module[1]
+            place = strings[0] if strings else name  # a file, or a folder
+            first = place if strings else f"{name}.just"
+            for file in (first, *(f"{place}/{inner}" for inner in _IN_A_FOLDER)):
+                yield Include(posixpath.join(folder, file), f"{name}::")
+        elif recipe := _RECIPE.match(outline):
+            body = _BODY.match(text, position)
+            position = body.end() if body else position
+            needs = tuple(re.findall(_NAME, outline[recipe.end() :]))
+            definition, steps = text[start:position].strip(), body[0] if body else ""
+            command = Command(recipe[1], source, definition, steps, needs)
+            systems, attributes = attributes & _SYSTEMS, set[str]()
+            if systems and systems.isdisjoint(
+                ("unix", "macos" if sys.platform == "darwin" else "linux")
+            ):
+                elsewhere.append(command)
+            else:
+                yield command
+        elif not _OTHER.match(outline.strip()):
+            raise ValueError(f"line {_line_at(text, start)} is no recipe, variable or setting")
+    yield from elsewhere
+
+
+def _statement(text: str, start: int) -> tuple[str, list[str], int]:
+    """One statement with its strings emptied, those strings, and where the statement ends."""
+    outline: list[str] = []
+    strings: list[str] = []
+    depth = 0
+    for token in _TOKEN.finditer(text, start):
+        if token["string"]:
+            outline.append("''")
+            strings.append(token[0][1:-1])
+        elif token[0] == "\n" and depth <= 0:
+            return "".join(outline), strings, token.end()
+        elif token[0] in "'\"`":
+            break
+        elif not token["skipped"]:
+            outline.append(token[0])
+            depth += (token[0] in "([{") - (token[0] in ")]}")
+    raise ValueError(f"line {_line_at(text, start)} opens a quote or bracket that never closes")
+
+
+def _line_at(text: str, position: int) -> int:
+    return text.count("\n", 0, position) + 1

@@ -1,0 +1,58 @@
+"""Reading one command source, and the files that it includes."""
+
+import posixpath
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ...host.files import decode
+from ...host.trees import Files
+from ...models.references import leaves_project
+from .command import Command, Doubt
+
+MAX_SOURCE_BYTES = 2_000_000
+
+
+@dataclass(frozen=True)
+class Include:
+    pattern: str  # relative to the project's root
+    prefix: str = ""  # what goes before the names that the file defines
+
+
+Parser = Callable[[str, str], Iterable[Command | Doubt | Include]]
+
+
+def read_source(files: Files, names: Sequence[str], parse: Parser) -> Iterator[Command | Doubt]:
+    """What the first file of these names defines. A parser raises ValueError to give up."""
+    waiting = [(name, "") for name in names if files.glob(name)][:1]
+    seen = {name for name, _ in waiting}
+    for name, prefix in waiting:
+        for found in _parsed(files, name, parse):
+            if isinstance(found, Include):
+                included = [file for file in _matching(files, found.pattern) if file not in seen]
+                seen.update(included)
+                waiting += [(file, prefix + found.prefix) for file in included]
+            elif isinstance(found, Command):
+                yield replace(found, name=prefix + found.name)
+            else:
+                yield found
+
+
+def _parsed(files: Files, name: str, parse: Parser) -> list[Command | Doubt | Include]:
+    data = b""
+    try:
+        data = files.read(name) or b""
+        if len(data) > MAX_SOURCE_BYTES:
+            return [Doubt(name, "it is larger than 2 MB", None)]
+        return list(parse(name, decode(data).replace("\r\n", "\n")))
+    except OSError as error:
+        return [Doubt(name, error.strerror or "it cannot be read", None)]
+    except (ValueError, RecursionError) as error:
+        cause = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error)
+        return [Doubt(name, cause, data.decode(errors="replace").replace("\0", ""))]
+
+
+def _matching(files: Files, pattern: str) -> list[str]:
+    pattern = re.sub(r"\*+", "*", posixpath.normpath(pattern))
+    is_unfit = pattern == "." or leaves_project(pattern) or len(pattern) > 200 or "\0" in pattern
+    return [] if is_unfit else files.glob(pattern)

@@ -1,0 +1,97 @@
+"""Whether a command, with all that it calls, does any work."""
+
+import posixpath
+import re
+
+from ..host.history import is_ignored
+from ..host.trees import GENERATED_FOLDERS
+from ..models.references import leaves_project
+from .code.outlines import read_program
+from .command_sources.command import Command
+from .languages import language_run_by
+from .shell_steps import (
+    IDLE,
+    Step,
+    Words,
+    only_calls,
+    program_started_by,
+    reached_from,
+    steps_of,
+    unwrapped,
+    with_folders,
+)
+from .tree import Tree
+
+_BUILD_FOLDERS = {*GENERATED_FOLDERS, "dist", "build", "out", "target", ".venv"}
+FETCHES = "fetch"  # a step of a CI job that may put any file in place
+
+
+def why_stub(command: Command, tree: Tree) -> str:
+    """Nothing, if it is no stub."""
+    commands = tree.commands.defined
+    reached = reached_from(command, commands)
+    if missing := next(filter(None, (_missing_file(one, tree) for one in reached)), None):
+        return f"runs {missing}, which does not exist"
+    works = any(
+        any(need not in commands for need in one.needs)
+        or any(
+            not is_idle(step, tree, folder)
+            for folder, step in with_folders(one)
+            if not _passes_on(step, tree)
+        )
+        for one in reached
+    )
+    return command.stub or ("" if works else "only prints or exits")
+
+
+def _passes_on(step: Step, tree: Tree) -> bool:
+    return bool(step.calls) and all(only_calls(call, tree.commands.defined) for call in step.calls)
+
+
+def is_idle(step: Step, tree: Tree, folder: str = "") -> bool:
+    return not step.acts and all(_is_idle_call(call, tree, folder) for call in step.calls)
+
+
+def _is_idle_call(call: Words, tree: Tree, folder: str) -> bool:
+    first, *rest = unwrapped(call)
+    if first in IDLE or (first in (".", "source") and re.search("husky|activate", "".join(rest))):
+        return True
+    language = language_run_by(posixpath.basename(first))
+    if language and rest[1:] and rest[0] in ("-e", "-c", "-p", "-r", "--eval"):
+        return read_program(language, f"<?php {rest[1]}" if first == "php" else rest[1]).is_idle
+    path = _path_of(program_started_by(call), folder)
+    return (
+        path is not None
+        and tree.is_code(path)
+        and tree.program(path).is_idle
+        and "--test" not in rest
+    )
+
+
+def _missing_file(command: Command, tree: Tree) -> str | None:
+    """A file that it runs, and that neither exists nor could be made on the way."""
+    earlier = " ".join(command.needs)
+    if any(step.words[:1] == (FETCHES,) for step in steps_of(command.body)):
+        return None
+    for folder, step in with_folders(command):
+        path = _path_of(program_started_by(step.calls[0]), folder) if step.calls else None
+        if path and not tree.has(path) and path not in tree.commands.defined:
+            may_be_made = posixpath.basename(path) in earlier or _is_built(path, tree)
+            is_beside_it = tree.has(posixpath.join(posixpath.dirname(command.source), path))
+            if not (may_be_made or is_beside_it):
+                return path
+        earlier += f" {step.text}"
+    return None
+
+
+def _is_built(path: str, tree: Tree) -> bool:
+    return not _BUILD_FOLDERS.isdisjoint(path.split("/")) or is_ignored(tree.root, path)
+
+
+def _path_of(written: str | None, folder: str) -> str | None:
+    """From the project's root, if the text alone says where it is."""
+    path = written and posixpath.normpath(posixpath.join(folder, written))
+    is_plain = (
+        path and re.fullmatch(r"[\w./@+-]+", folder + (written or "")) and not leaves_project(path)
+    )
+    return path if is_plain else None

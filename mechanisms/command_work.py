@@ -1,0 +1,182 @@
+"""What a command gained: steps of its own, and whatever it starts."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from ..models.mechanisms import Gain, Work
+from .code.outline import digest, joined_words, likeness
+from .command_sources.command import Command
+from .command_stubs import is_idle
+from .program_work import work_in_code
+from .settings import without_versions
+from .shell_steps import (
+    Step,
+    called_by,
+    files_run,
+    only_calls,
+    program_started_by,
+    reached_from,
+    steps_of,
+    tests_run,
+    unwrapped,
+)
+from .tree import Tree
+from .window import Window
+
+_ALIKE = 0.4
+
+
+def working_steps(command: Command, tree: Tree) -> dict[str, Step]:
+    """Each step that does something, under a key that ignores quoting, versions and the runner."""
+    commands = tree.commands.defined
+    steps = {
+        f"run {need}": Step(need, (), (need,), True) for need in command.needs if need in commands
+    }
+    for step in steps_of(command.body):
+        if len(step.calls) == 1 and only_calls(step.calls[0], commands):
+            steps[" ".join(("run", *called_by(step.calls[0], commands)))] = step
+        elif not is_idle(step, tree) and step.text != f"./{command.source}":  # a hook is a program
+            words = (word.removeprefix("./") for word in step.words)
+            steps[without_versions(" ".join(words))] = step
+    return steps
+
+
+def own_digest(command: Command, tree: Tree) -> str:
+    return digest(*working_steps(command, tree), *command.settings)
+
+
+@dataclass(frozen=True)
+class Peers:
+    """The commands of one sort, at a window's two ends. A step can move between them."""
+
+    before: Mapping[str, Command]
+    after: Mapping[str, Command]
+    are_declared: bool = False  # the project's own commands, and not jobs or hooks
+
+
+def work_of_command(name: str, peers: Peers, window: Window) -> Work:
+    if name not in peers.after:
+        return Work(why_not=f"git shows no {name} in the week")
+    declared = Peers(window.before.commands.defined, window.after.commands.defined, True)
+    own, *called = reached_from(peers.after[name], declared.after)
+    own_work = _work_in_steps(own, peers, window)
+    files = [path for one in (own, *called) for path in files_run(one, window.touched)]
+    if peers.are_declared:
+        tests = window.after.test_roots.among(sorted(window.touched))
+        files += (path for one in (own, *called) for path in tests_run(one, tests))
+    started = [_work_in_steps(one, declared, window) for one in called]
+    programs = [
+        work_in_code(path, window) for path in dict.fromkeys(files) if window.after.is_code(path)
+    ]
+    indirect = (gain for work in (*started, *programs) for gain in work.gains)
+    if gains := [*own_work.gains, *(replace(gain, is_indirect=True) for gain in indirect)]:
+        return Work(gains)
+    reasons = [work.why_not or work.stub for work in (own_work, *programs[:2])]
+    return Work(
+        why_not="; ".join(reasons) if programs else f"{reasons[0]}, nor did a file that it runs"
+    )
+
+
+def _work_in_steps(command: Command, peers: Peers, window: Window) -> Work:
+    label = f"command {command.name}" if peers.are_declared else command.name
+    old = peers.before.get(command.name)
+    if old and (old.body, old.needs, old.settings) == (
+        command.body,
+        command.needs,
+        command.settings,
+    ):
+        return Work(why_not=f"{label} did not change")
+    steps = working_steps(command, window.after)
+    is_alias = peers.are_declared and len(steps) == 1 and next(iter(steps)).startswith("run ")
+    if not old:
+        if twin := _twin(command, peers, window):
+            return Work(why_not=f"{label} is a rename or copy of {twin}, and did not change")
+        if is_alias:
+            return Work(why_not=f"{label} only starts another command, which did not change")
+        old = _former(steps, peers, window)
+    gains = list(_gains(command, old, label, peers, window))
+    return Work(gains, why_not=f"{label} gained no step")
+
+
+def _gains(
+    command: Command, old: Command | None, label: str, peers: Peers, window: Window
+) -> Iterator[Gain]:
+    def gain(what: str, name: str, *pieces: str) -> Gain:
+        return Gain(
+            id=digest("step", command.source, *pieces),
+            name=name,
+            what=what,
+            file=command.source,
+            words=joined_words(pieces),
+            before=old.definition if old else "",
+            after=command.definition,
+            command=command.name if peers.are_declared else "",
+        )
+
+    steps = working_steps(command, window.after)
+    old_steps = working_steps(old, window.before) if old else {}
+    gone = [key for key in old_steps if key not in steps]
+    moved = _lost_steps(peers, window)
+    added: list[str] = []
+    edited = sorted(set(command.settings) - set(old.settings if old else command.settings))
+    for key, step in steps.items():
+        if (
+            key in old_steps
+            or key in moved
+            or (peers.are_declared and _starts_new_code(key, step, window))
+        ):
+            continue
+        was = max(gone, key=lambda other: likeness(other, key), default=None)
+        if was is None or (likeness(was, key) < _ALIKE and was.split()[:1] != key.split()[:1]):
+            added.append(key)
+            continue
+        gone.remove(was)
+        if _without_renamed_files(was, window) != _without_renamed_files(key, window):
+            edited.append(key)
+    yield from (gain("new step", f"{label}: {steps[key].text[:60]}", key) for key in added)
+    if edited and not added:
+        yield gain("logic changed", label, *edited)
+
+
+def _starts_new_code(key: str, step: Step, window: Window) -> bool:
+    """A step that only starts a new command or program is the same piece of work as that."""
+    if key.startswith("run "):
+        return not any(name in window.before.commands.defined for name in key.split()[1:])
+    if len(step.calls) != 1 or not (program := program_started_by(step.calls[0])):
+        return False
+    path = program.removeprefix("./")
+    is_new = window.after.has(path) and not window.before.has(path)
+    return is_new and unwrapped(step.calls[0])[-1] == program
+
+
+def _without_renamed_files(key: str, window: Window) -> list[str]:
+    words = key.split()
+    return [
+        word
+        for word in words
+        if word not in window.touched or window.before.has(word) == window.after.has(word)
+    ]
+
+
+def _twin(command: Command, peers: Peers, window: Window) -> str | None:
+    own = own_digest(command, window.after)
+    twins = (name for name, old in peers.before.items() if own_digest(old, window.before) == own)
+    return next(twins, None)
+
+
+def _former(steps: Mapping[str, Step], peers: Peers, window: Window) -> Command | None:
+    """The command, now gone, that had about these steps."""
+    gone = [old for name, old in peers.before.items() if name not in peers.after]
+    scores = {
+        likeness(" ".join(working_steps(old, window.before)), " ".join(steps)): old for old in gone
+    }
+    return scores[max(scores)] if scores and max(scores) >= 0.5 else None
+
+
+def _lost_steps(peers: Peers, window: Window) -> set[str]:
+    lost: set[str] = set()
+    for name, old in peers.before.items():
+        if (new := peers.after.get(name)) != old:
+            kept = working_steps(new, window.after) if new else {}
+            lost.update(key for key in working_steps(old, window.before) if key not in kept)
+    return lost

@@ -1,0 +1,113 @@
+"""An executable rule of the protocol, cited as `.retro/protocol.yaml::RULE`."""
+
+import json
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from ...ledgers.workspace import FOLDER
+from ...models.mechanisms import Gain, Lookup, Mechanism, Work
+from ...models.text import one_line, quoted
+from ..code.outline import digest, excerpt, joined_words
+from ..kinds import split_reference
+from ..tree import Tree
+from ..window import Window
+from .sort import Resolved, Sort, suggestion
+from .yaml_sources import block_of
+
+if TYPE_CHECKING:
+    from ...models.protocol import Rule
+
+_FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]
+
+
+class ProtocolRules(Sort):
+    kind = "commit-gate"
+
+    def takes(self, reference: str, tree: Tree) -> bool:
+        return split_reference(reference)[0] in _FILES
+
+    def references(self, tree: Tree) -> Iterable[str]:
+        return filter(tree.has, _FILES)
+
+    def defined_in(self, path: str, tree: Tree) -> Iterable[str]:
+        return [path] if path in _FILES else []
+
+    def resolve(self, reference: str, tree: Tree, suggest: bool = False) -> Resolved:
+        path, id = split_reference(reference)
+        if (rules := _rules(path, tree)) is None:
+            message = f"{quoted(reference, 120)} was not verified: {path} is not sound"
+            return Resolved(
+                Lookup("unknown", message, "`retro protocol audit` says what to repair.")
+            )
+        named = [rule for rule in rules if id in ("", rule.id)]
+        if live := [_mechanism(path, rule, tree) for rule in named if rule.is_enforced]:
+            return Resolved.of(reference, live, "the rule is checked")
+        if named:
+            fix = "Give it a flag, requireFields or files, so that retro can check it."
+            stub = Lookup("stub", f"the rule {quoted(named[0].id)} is only prose", fix)
+            return Resolved(stub, _mechanism(path, named[0], tree))
+        near = suggestion(id, frozenset(rule.id for rule in rules)) if suggest else ""
+        message = (
+            f"the protocol has no rule {quoted(id)}" if rules else f"there is no rule in {path}"
+        )
+        return Resolved(Lookup("missing", message, f"{near}Write the rule before citing it."))
+
+    def work(self, reference: str, window: Window) -> Work:
+        path, id = split_reference(reference)
+        versions = [_rules(file, window.before) for file in _FILES]
+        if None in versions or (after := _rules(path, window.after)) is None:
+            return Work(doubt=f"as it was then, {path} was not sound")
+        before = [rule for rules in versions for rule in rules or ()]
+        live = {part.reference for part in self.resolve(reference, window.now).parts}
+        gains = [
+            _gain(path, rule, window, any(old.id == rule.id for old in before))
+            for rule in after
+            if f"{path}::{rule.id}" in live and _demands(rule) not in map(_demands, before)
+        ]
+        return Work(gains, one_line(f"{f'the rule {id}' if id else path} demands nothing new"))
+
+
+def _rules(path: str, tree: Tree) -> "list[Rule] | None":
+    """None, if the file is not sound."""
+
+    def read() -> "list[Rule] | None":
+        if (data := tree.files.read(path)) is None:
+            return []
+        from ...ledgers.protocol_file import rules_in
+        from ...ledgers.yaml_reader import read_document
+
+        source = read_document(path, data)
+        rules, misfits = rules_in(source.root) if source.root else ([], [])
+        return None if source.faults or misfits else rules
+
+    return tree.once(("rules", path), read)
+
+
+def _demands(rule: "Rule") -> str:
+    wording = ("id", "why", "claim", "basis", "prose")
+    demands = {key: value for key, value in rule.to_json().items() if key not in wording}
+    return digest("protocol", json.dumps(demands, sort_keys=True))
+
+
+def _mechanism(path: str, rule: "Rule", tree: Tree) -> Mechanism:
+    reference, text = f"{path}::{rule.id}", tree.text(path)
+    block = block_of(text, f"id: {rule.id}")
+    line = text.count("\n", 0, max(text.find(block), 0)) + 1
+    shown, own = excerpt(block.split("\n")), _demands(rule)
+    return Mechanism(reference, path, line, shown, joined_words([block]), {reference: own}, [own])
+
+
+def _gain(path: str, rule: "Rule", window: Window, is_edit: bool) -> Gain:
+    now = _mechanism(path, rule, window.after)
+    before = _mechanism(path, rule, window.before).text if is_edit else ""
+    what = "rule changed" if is_edit else "new rule"
+    return Gain(
+        _demands(rule),
+        now.reference,
+        what,
+        path,
+        now.words,
+        before,
+        now.text,
+        mechanism=now.reference,
+    )

@@ -1,0 +1,78 @@
+"""The questions that every sort of mechanism answers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ...models.mechanisms import Lookup, Mechanism, Work
+from ...models.references import Kind
+from ...models.text import closest, did_you_mean, one_line
+from ..code.outline import digest
+from ..tree import Tree
+from ..window import Window
+
+_MOST_MARKS = 8
+
+
+@dataclass(frozen=True)
+class Resolved:
+    """What a reference names, and how it is shown."""
+
+    lookup: Lookup
+    whole: Mechanism | None = None
+    parts: Sequence[Mechanism] = ()  # those in it that are no stubs
+
+    @classmethod
+    def of(cls, reference: str, parts: Sequence[Mechanism], message: str) -> "Resolved":
+        whole = parts[0]
+        if parts[1:]:
+            whole = Mechanism(
+                reference,
+                whole.source,
+                whole.line,
+                whole.text,
+                " ".join(part.words for part in parts),
+                {reference: digest(*sorted(one for part in parts for one in part.hashes.values()))},
+                [mark for part in parts for mark in part.marks[:1]][:_MOST_MARKS],
+            )
+        return cls(Lookup("found", message), whole, parts)
+
+
+class Sort(ABC):
+    kind: Kind
+
+    def takes(self, reference: str, tree: Tree) -> bool:
+        """Whether a reference of its kind is meant as one of this sort."""
+        return True
+
+    @abstractmethod
+    def references(self, tree: Tree) -> Iterable[str]:
+        """What exists. A reference may name several mechanisms, as a test file does."""
+
+    @abstractmethod
+    def resolve(self, reference: str, tree: Tree, suggest: bool = False) -> Resolved:
+        """Whether it is there, and is no stub. `suggest` looks for a near miss."""
+
+    @abstractmethod
+    def work(self, reference: str, window: Window) -> Work:
+        """What it gained in the window. Each gain names the mechanism that it backs."""
+
+    def defined_in(self, path: str, tree: Tree) -> Iterable[str]:
+        """The references that this file, which is no code, defines."""
+        return ()
+
+    def unread(self, tree: Tree) -> Iterable[str]:
+        """Why more may exist than `references` gives."""
+        return ()
+
+    def file_to_run(self, reference: str) -> str | None:
+        """The file that `retro prove` hands to the test command."""
+        return None
+
+
+@lru_cache(maxsize=1024)
+def suggestion(typed: str, names: frozenset[str], cutoff: float = 0.7) -> str:
+    """The sentence that opens a fix, or nothing."""
+    near = closest(typed[:200], names, cutoff)
+    return did_you_mean(near and one_line(near))
