@@ -35,7 +35,7 @@ def item() -> None:
 @click.argument("text", type=whole_text)
 @click.option("--operation", type=whole_text, help="Of a Try: who acts on the mechanism, and when.")
 @click.option("--kind", help="Of a Try: quota, commit-gate, cli, owner-decision or one-off.")
-@click.option("--reference", type=whole_text, help="Of a Try: a week, a test file or a command.")
+@click.option("--reference", type=whole_text, help="Of a Try: one that `retro refs` lists.")
 @click.option(
     "--note", type=whole_text, help="Of a Try: how the mechanism enforces it. Of a grade: a remark."
 )

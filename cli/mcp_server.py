@@ -96,7 +96,7 @@ class Tools:
         return self._edit(week, lambda editor: editor.reply(path, text, comment))
 
     def check(self, week: str | None = None) -> Json:
-        """Every finding and counter of the draft. Nothing is written."""
+        """Every finding and counter of the draft. Nothing is recorded."""
         chosen = self._week(week)
         return judge(self._workspace, self._source(chosen), chosen).to_json()
 

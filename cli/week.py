@@ -65,7 +65,7 @@ def draft(week: Week | None, as_json: bool) -> None:
 )
 @json_option
 def check(draft: str | None, format_: str, as_json: bool) -> int:
-    """List every finding and counter of DRAFT. Nothing is written.
+    """List every finding and counter of DRAFT. Nothing is recorded.
 
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.

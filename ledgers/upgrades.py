@@ -30,8 +30,15 @@ def _try(item: object) -> object:
         return item
     evidence = _renamed(evidence, "hashes", "lineHashes")
     if novelty := mapping(evidence.get("novelty")):
-        evidence["novelty"] = _renamed(novelty, "changes", "lineChanges")
+        changes = list(map(_change, sequence(novelty.get("changes"))))
+        evidence["novelty"] = _renamed(novelty | {"changes": changes}, "changes", "lineChanges")
     return mapping(item) | {"evidence": evidence}
+
+
+def _change(change: object) -> object:
+    """A quota's declaration was stored as if it were a line."""
+    is_quota = str(mapping(change).get("name")).startswith("quota ")
+    return mapping(change) | {"gained": 0} if is_quota else change
 
 
 def _renamed(fields: Json, old: str, new: str) -> Json:

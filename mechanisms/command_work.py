@@ -28,6 +28,10 @@ _ALIKE = 0.4
 
 def working_steps(command: Command, tree: Tree) -> dict[str, Step]:
     """Each step that does something, under a key that ignores quoting, versions and the runner."""
+    return tree.once(("steps", command), lambda: _working_steps(command, tree))
+
+
+def _working_steps(command: Command, tree: Tree) -> dict[str, Step]:
     commands = tree.commands.defined
     steps = {
         f"run {need}": Step(need, (), (need,), True) for need in command.needs if need in commands

@@ -3,26 +3,23 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from functools import cached_property, partial
 from pathlib import Path
 
 from ..host.git import GitError
-from ..host.history import History, Later, history
+from ..host.history import History, history
 from ..models.draft import Citation
 from ..models.facts import Facts
-from ..models.mechanisms import Gain, Lookup, Offer, Receipt, Receipts, Replacement, Work
-from ..models.policy import WINDOWS, WindowName
+from ..models.mechanisms import Lookup, Offer, Receipt, Receipts, Replacement, Work
 from ..models.references import leaves_project
 from ..models.rows import ProofRow
 from ..models.week import Week
-from .counted import CountedWork
 from .format_1 import line_hash
 from .kinds import lookup_by_form
-from .replacing import consolidation, replacement_of
+from .replacing import replacement_of
 from .sorts import FILES, SORTS, sort_for
-from .sorts.sort import Resolved, Sort
+from .sorts.sort import Resolved
 from .tree import Tree
-from .window import Window
+from .week_of_work import WeekOfWork
 
 
 def work_tree(root: Path, facts: Facts) -> Tree:
@@ -43,7 +40,7 @@ def gather_receipts(
         return _Gatherer(now, facts, None, "the draft names no week").receipts(week, cited, survey)
     try:
         with history_of(root, facts, week) as past:
-            return _Gatherer(now, facts, _WeekOfWork(now, facts, week, past)).receipts(
+            return _Gatherer(now, facts, WeekOfWork(now, facts, week, past)).receipts(
                 week, cited, survey
             )
     except GitError as cause:
@@ -76,105 +73,8 @@ def proof_hash(path: str, tree: Tree) -> str:
     return whole.hashes[path] if whole else ""
 
 
-class _WeekOfWork:
-    """A week's windows: to its end and, if that is past, to the end of its grace."""
-
-    def __init__(self, now: Tree, facts: Facts, week: Week, past: History) -> None:
-        self._now, self._facts, self._week, self._past = now, facts, week, past
-        self.before = now.with_files(past.start)
-        self.start_commit = past.start.commit
-        self.windows: list[Window] = []
-        for name in WINDOWS:
-            end = facts.policy.end_of(name, week)
-            self.windows.append(self._window(name, past.now() if facts.now < end else past.at(end)))
-            if facts.now < end:
-                break
-        self._by_commit: dict[str | None, Window] = {}
-        self._counted = CountedWork(facts.weeks, week, self.windows, self._window_to)
-        self._works: dict[tuple[Sort, str], Work] = {}
-
-    def _window(self, name: WindowName, later: Later) -> Window:
-        policy = self._facts.policy
-        span = self._week.start(policy.zone), policy.end_of(name, self._week)
-        alike = (one.after for one in self.windows if one.later.files == later.files)
-        is_on_disk = later.files is not later.committed
-        after = self._now if is_on_disk else next(alike, None) or self._now.with_files(later.files)
-        return Window(name, *span, self._past.start, later, self.before, after, self._now)
-
-    def _window_to(self, commit: str | None) -> Window:
-        if commit not in self._by_commit:
-            self._by_commit[commit] = self._window(
-                "grace", self._past.after([commit] if commit else [])
-            )
-        return self._by_commit[commit]
-
-    @cached_property
-    def misdated(self) -> dict[str, str]:
-        ends = (self._facts.policy.end_of(name, self._week) for name in WINDOWS)
-        return self._past.misdated_paths([self.windows[0].begins, *ends])
-
-    def work(self, sort: Sort, reference: str) -> Work:
-        if (sort, reference) not in self._works:
-            try:
-                self._works[sort, reference] = self._work(sort, reference)
-            except OSError as error:
-                self._works[sort, reference] = Work(doubt=f"{reference}: {error.strerror}")
-        return self._works[sort, reference]
-
-    def _work(self, sort: Sort, reference: str) -> Work:
-        """The grace adds only what the week itself lacks, so it uses up none of the next one's."""
-        work_in = partial(sort.work, reference)
-        gains: list[Gain] = []
-        work = Work()
-        for window in self.windows:
-            work = work_in(window)
-            free = [gain for gain in gains if not gain.counted_in]
-            known = {gain.name for gain in free} | {gain.source for gain in free}
-            known_ids = {gain.id for gain in gains}
-            fresh = [
-                gain for gain in work.gains if gain.name not in known and gain.id not in known_ids
-            ]
-            gains += self._counted.marked(self._dated(fresh, window, work_in), work_in)
-        return Work(gains) if gains else work
-
-    def _dated(self, gains: list[Gain], window: Window, work_in: "partial[Work]") -> list[Gain]:
-        dirty = window.later.uncommitted
-        committed: set[str] = set()
-        if any(gain.file in dirty for gain in gains):
-            at_head = self._window_to(window.later.committed.commit)
-            committed = {gain.id for gain in work_in(at_head).gains}
-        return [
-            replace(
-                gain,
-                window=window.name,
-                is_uncommitted=gain.file in dirty and gain.id not in committed,
-            )
-            for gain in gains
-        ]
-
-    def work_in_file(self, path: str) -> Work:
-        """A file that defines commands, jobs or rules counts by those, and not twice."""
-        named = ((sort, one) for sort in SORTS for one in sort.defined_in(path, self._now))
-        is_touched = any(path in window.touched for window in self.windows)
-        works = [self.work(sort, reference) for sort, reference in named] if is_touched else []
-        if own := [gain for work in works for gain in work.gains if gain.file == path]:
-            return Work([replace(gain, mechanism="", is_indirect=False) for gain in own])
-        return self.work(FILES, path)
-
-    def consolidation(self, citation: Citation, gone: Sequence[str]) -> Work:
-        def work_in(window: Window) -> Work:
-            return consolidation(citation, gone, window)
-
-        for window in self.windows:
-            if gains := [replace(gain, window=window.name) for gain in work_in(window).gains]:
-                return Work(self._counted.marked(gains, work_in))
-        return work_in(self.windows[-1])
-
-
 class _Gatherer:
-    def __init__(
-        self, now: Tree, facts: Facts, past: _WeekOfWork | None, no_past: str = ""
-    ) -> None:
+    def __init__(self, now: Tree, facts: Facts, past: WeekOfWork | None, no_past: str = "") -> None:
         self._now, self._facts, self._past, self._no_past = now, facts, past, no_past
 
     def receipts(self, week: Week | None, cited: Collection[Citation], survey: bool) -> Receipts:

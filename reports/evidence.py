@@ -34,9 +34,7 @@ def novelty_span(novelty: Novelty | None) -> Span:
         return "", ""
     if novelty.verdict == "unknown":
         return "? not held against git", "warn"
-    lines = sum(
-        change.gained for change in novelty.line_changes if change.name.split()[:1] != ["quota"]
-    )
+    lines = sum(change.gained for change in novelty.line_changes)
     notes = (
         novelty.gain.what.removeprefix("new ") if novelty.gain else "",
         f"+{counted(lines, 'line')}" * bool(lines),

@@ -26,6 +26,7 @@ BEFORE, MIDWEEK, IN_GRACE = "2024-07-01T09:00:00Z", "2024-07-31T09:00:00Z", "202
 MEDIA = ("gumroad", "bluesky", "devto", "hashnode")
 REASON = "The Sunday figures settled after the record"
 RETRO = [sys.executable, "-m", "retrogate"]
+FORMAT_1_RELEASE = "b0c243d"
 REPOSITORY = Path(__file__).parent.parent
 
 SMALL_POLICY = """\

@@ -23,7 +23,7 @@ _GUIDE = """\
 #       operation: Who acts on the mechanism, and when
 #       mechanization:
 #         kind: commit-gate        # quota | commit-gate | cli | owner-decision | one-off
-#         reference: test/a.js     # a week, a test file or a command: see `retro refs`.
+#         reference: test/a.js     # a test, FILE::CASE, a command or a week: see `retro refs`.
 #                                  # owner-decision and one-off take none
 #         note: How the mechanism enforces the Try
 #       mechanized:

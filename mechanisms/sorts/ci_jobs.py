@@ -27,6 +27,7 @@ _SET_UP_LINE = re.compile(
     r"(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|pdm|bundle|composer|apt|apt-get|brew|go mod)"
     r" (?:-\S+ )*(?:ci|install|sync|update|download)\b[^&;|\n\\]*(?:&&|$)"
 )
+_VERSION = re.compile(r"\d[\d.x]*")  # in a matrix, a number is one
 _NOT_SETTINGS = ("steps", "script", "runs-on", "needs", "timeout-minutes", "permissions", "image")
 
 
@@ -67,7 +68,9 @@ def _jobs(path: str, text: str, document: Json) -> Iterator[Command]:
             path,
             block_of(text, f"{name}:"),
             _SET_UP_LINE.sub("", body),
-            settings=tuple(sorted(set(settings_in(job, _NOT_SETTINGS)))),
+            settings=tuple(
+                sorted({_VERSION.sub("0", one) for one in settings_in(job, _NOT_SETTINGS)})
+            ),
             stub=_why_never_fails(job),
         )
 

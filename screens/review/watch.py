@@ -15,6 +15,7 @@ from ...models.week import Week
 from ...reports.audit import Audit, Entry
 
 FACTS_SECONDS = 1
+_REST = 10  # times as long as gathering took, so that a large project does not keep a core busy
 AUDIT_SECONDS = 15  # it may have to search git's history for a rename
 
 
@@ -26,22 +27,27 @@ class FactsWatch:
         self.exceptions = ""  # to the protocol, in the week
         self._prior: dict[tuple[str, str], Entry] = {}
         self._gathered_at = self._audited_at = float("-inf")
+        self._took = 0.0
 
     @property
     def is_stale(self) -> bool:
-        return time.monotonic() - self._gathered_at > FACTS_SECONDS
+        return time.monotonic() - self._gathered_at > max(FACTS_SECONDS, _REST * self._took)
 
     def prior_try(self, medium: str, text: str) -> Entry | None:
         """What has become of a Try of the previous recorded week."""
         return self._prior.get((medium, comparable(text)))
 
     async def refresh(self, source: Source, week: Week | None, thoroughly: bool = False) -> None:
+        began = time.monotonic()
         try:
             self.facts = await asyncio.to_thread(self._gather, source, week, thoroughly)
             self.failure = None
         except (RetroError, OSError) as error:
             self.failure = explain(error)
         self._gathered_at = time.monotonic()
+        self._took = min(
+            self._gathered_at - began, 1
+        )  # the first time, with no cache, is far slower
 
     def _gather(self, source: Source, week: Week | None, thoroughly: bool) -> Facts:
         facts = gather_facts(self._workspace)

@@ -4,6 +4,7 @@ import shutil
 
 import pytest
 
+from retrogate.gates.leverage.files import fingerprints
 from retrogate.gates.week.facts import gather_facts
 from retrogate.reports.briefing import operator_actions
 
@@ -82,3 +83,8 @@ def test_quotas_routines_and_runs(old):
 
 def test_it_can_be_written_to(old):
     assert (old.retro("record", WEEK).status, old.retro("verify").status) == (0, 0)
+
+
+def test_a_trial_is_still_known_by_the_fingerprint_that_it_was_given(old):
+    trial = gather_facts(old.workspace).board.items["tried"]
+    assert trial.entered.fingerprint in fingerprints(old.root, trial.terms.command)

@@ -10,6 +10,7 @@ from retrogate.models.week import Week
 from language_samples import SAMPLES
 from support import (
     BEFORE,
+    FORMAT_1_RELEASE,
     MEDIA,
     MIDWEEK,
     REPOSITORY,
@@ -21,8 +22,6 @@ from support import (
     judge,
     small_week,
 )
-
-FIRST_RELEASE = "b0c243d"
 
 
 def initialised(folder, files):
@@ -102,7 +101,7 @@ def test_this_repositorys_own_history_is_an_honest_week(tmp_path, clock):
     own = Project(tmp_path / "own")
     subprocess.run(["git", "clone", "--quiet", REPOSITORY, own.root], check=True)
     try:
-        own.git("checkout", FIRST_RELEASE)
+        own.git("checkout", FORMAT_1_RELEASE)
     except subprocess.CalledProcessError:
         pytest.skip("needs the repository's history")
     week = Week.containing(

@@ -201,7 +201,7 @@ async def test_the_mouse_works_too(project):
     async with operator(project) as ui:
         await ui.click(a_week()["media"]["hashnode"]["problem"][1]["text"])
         assert "Hashnode · Problem 2" in ui.screen
-        await ui.click("Refuse a post that fails the gumroad", times=2)
+        await ui.click(a_week()["media"]["gumroad"]["tryNext"][0]["text"][:36], times=2)
         await ui.click("existing")
         assert "new Try 9/10 of 10" in await ui.sees()
         await ui.click("[existing]")
