@@ -1,27 +1,17 @@
 """Which test cases of a file are new: each is paired with the case that it was, if there is one."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..models.mechanisms import Gain, Work
 from ..models.text import counted, quoted
-from .code.outline import Case, digest, likeness
+from .case_pairs import GoneCases, pair
+from .code.outline import Case, digest
 from .languages import language_of
 from .test_roots import is_named_as_test, may_be_test
 from .tree import Tree
 from .window import Window
-
-# How alike an edited case must be to one that is gone, to be taken for it.
-_ALIKE_IN_ITS_FILE, _ALIKE_ELSEWHERE = 0.6, 0.75
-_SAME_TITLE_BONUS = 0.4
-
-_SAMENESS: tuple[Callable[[Case], object], ...] = (
-    lambda case: (tuple(case.names), case.digest),
-    lambda case: (case.digest, case.context),
-    lambda case: tuple(case.names),
-    lambda case: case.digest,
-)
 
 
 def cases_in(tree: Tree, path: str) -> list[Case]:
@@ -78,14 +68,14 @@ def work_of(changes: Sequence[CaseChange], path: str) -> Work:
 
 def _changes(path: str, window: Window) -> Iterator[CaseChange]:
     old, new = window.before.cases(path), cases_in(window.after, path)
-    earlier, _ = _pair(old, new)
+    earlier, _ = pair(old, new)
     open_cases = [
         case for case, was in zip(new, earlier, strict=True) if not was or _growth(was, case)
     ]
     past = _Past(path, window, [case.words for case in open_cases])
     for case, was, reference in zip(new, earlier, references_of(path, new), strict=True):
-        origin = past.original_of(case) if case in open_cases else None
-        was = was or (None if origin else past.take_former(case))
+        origin = past.original_of(case) if not was or _growth(was, case) else None
+        was = was or (None if origin else past.moved_away.take(case))
         what = _growth(was, case) if was else "new case"
         if origin:
             why_not = f"{reference} is a rename, move or copy of {origin}"
@@ -145,43 +135,12 @@ def _gain_of_helper(path: str, reference: str, case: Case, was: Case) -> Gain | 
     return None
 
 
-def _pair(old: Sequence[Case], new: Sequence[Case]) -> tuple[list[Case | None], list[Case]]:
-    """For each new case the old one that it was, and the old ones that are left."""
-    earlier: list[Case | None] = [None] * len(new)
-    left = dict(enumerate(old))
-    for key in _SAMENESS:
-        waiting: dict[object, list[int]] = {}
-        for index, case in left.items():
-            waiting.setdefault(key(case), []).append(index)
-        for index, case in enumerate(new):
-            if earlier[index] is None and (matches := waiting.get(key(case))):
-                earlier[index] = left.pop(matches.pop(0))
-    scores = [
-        (-_similarity(was, case, is_same_file=True), index, old_index)
-        for index, case in enumerate(new)
-        if earlier[index] is None
-        for old_index, was in left.items()
-    ]
-    for score, index, old_index in sorted(scores):
-        if -score >= _ALIKE_IN_ITS_FILE and earlier[index] is None and old_index in left:
-            earlier[index] = left.pop(old_index)
-    return earlier, list(left.values())
-
-
-def _similarity(old: Case, new: Case, is_same_file: bool) -> float:
-    has_same_title = old.names[-1:] == new.names[-1:]
-    if old.digest == new.digest or (old.shape == new.shape and (is_same_file or has_same_title)):
-        return 1
-    is_named = has_same_title and bool(new.names)
-    return likeness(old.words, new.words) + _SAME_TITLE_BONUS * is_named
-
-
 class _Past:
     """The old cases, of this file and of any other that a case may have come from."""
 
     def __init__(self, path: str, window: Window, pieces: list[str]) -> None:
         self._originals: dict[tuple[str, str], str] = {}
-        self._gone: list[Case] = []  # from other files
+        gone: list[Case] = []
         self._lost = Counter[str]()  # assertions that their cases no longer have
         for file in (path, *window.relatives(path, pieces, of_tests=True)) if pieces else ():
             old = window.before.cases(file)
@@ -189,25 +148,24 @@ class _Past:
             for case, reference in zip(old, references_of(file, old), strict=True):
                 self._originals.setdefault((case.digest, case.context), reference)
             if new is not old:
-                earlier, left = _pair(old, new)
-                self._gone += left if file != path else ()
+                earlier, left = pair(old, new)
+                gone += left if file != path else ()
                 self._lost.update(assertion for case in left for assertion in case.assertions)
                 for case, was in zip(new, earlier, strict=True):
-                    self._lost += Counter(was.assertions if was else ()) - Counter(case.assertions)
+                    self._lost.update(
+                        Counter(was.assertions if was else ()) - Counter(case.assertions)
+                    )
+        self.moved_away = GoneCases(gone)  # from the other files
 
     def original_of(self, case: Case) -> str | None:
         return self._originals.get((case.digest, case.context))
-
-    def take_former(self, case: Case) -> Case | None:
-        """The case, gone from another file, that this one was."""
-        best = max(self._gone, key=lambda old: _similarity(old, case, False), default=None)
-        if best is None or _similarity(best, case, False) < _ALIKE_ELSEWHERE:
-            return None
-        self._gone.remove(best)
-        return best
 
     def had_assertions(self, case: Case, was: Case | None) -> bool:
         """Whether all that it gained was lost by others, as when cases are split or joined."""
         fresh = Counter(case.assertions) - Counter(was.assertions if was else ())
         has_more_rows = len(case.rows) > len(was.rows if was else ())
-        return bool(fresh) and not has_more_rows and fresh <= self._lost
+        return (
+            bool(fresh)
+            and not has_more_rows
+            and all(self._lost[one] >= count for one, count in fresh.items())
+        )

@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
 from ..host.trees import GENERATED_FOLDERS
+from ..models.errors import RetroError
 from ..models.references import is_under
 from .languages import language_of, may_be_code
 
@@ -58,7 +59,12 @@ def _matcher(patterns: list[str]) -> Callable[[str], bool]:
         return lambda _: False
     from pathspec import PathSpec
 
-    return PathSpec.from_lines("gitignore", patterns).match_file
+    try:
+        return PathSpec.from_lines("gitignore", patterns).match_file
+    except (ValueError, re.error) as cause:
+        raise RetroError(
+            f".retro/policy.yaml: a glob in testRoots cannot be read: {cause}"
+        ) from None
 
 
 def is_named_as_test(path: str) -> bool:

@@ -81,6 +81,12 @@ def test_a_test_outside_the_roots_gets_a_fix_that_names_them(repo):
         )
 
 
+def test_a_glob_that_cannot_be_read_is_named(repo):
+    repo.policy(SMALL_POLICY + "testRoots: ['[z-a]*']\n")
+    result = repo.retro("refs")
+    assert (result.status, "testRoots" in result.err) == (2, True)
+
+
 @pytest.mark.parametrize(
     ("roots", "is_looser"),
     [
