@@ -24,6 +24,7 @@ bench: .venv/has-test .venv/rivals/bin/doorstop ## Measure the figures in docs/s
 	$(BIN)/python benchmarks/ui.py
 	$(BIN)/python benchmarks/large_repository.py
 	$(BIN)/python benchmarks/busy_week.py
+	$(BIN)/python benchmarks/proofs.py
 	$(BIN)/python benchmarks/runs.py
 
 pictures: .venv/has-test ## Redraw docs/images

@@ -17,9 +17,19 @@ from ..ledgers.yaml_reader import read_document
 from ..models.document import Source
 from ..models.errors import RetroError
 from ..models.facts import Facts
+from ..models.policy import TEST_SECONDS
 from ..models.rows import WeekRow
 from ..models.week import Week
 from .output import notice
+
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=TEST_SECONDS,
+    show_default=True,
+    metavar="SECONDS",
+    help="For each run of a test file.",
+)
 
 
 def parse_week(text: str) -> Week:

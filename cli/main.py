@@ -23,7 +23,7 @@ COMMANDS = {
     "draft": ("week", "Start a week's draft"),
     "item": ("items", "Add, set, remove or reply to one item of a draft"),
     "check": ("week", "List every finding and counter; record nothing"),
-    "record": ("week", "Check a week, then append it to the ledger"),
+    "record": ("week", "Prove and check a week, then append it to the ledger"),
     "show": ("history", "Print a week's winning row"),
     "log": ("history", "List all rows, superseded ones too"),
     "diff": ("history", "Show what each rewrite of a week changed"),

@@ -1,11 +1,12 @@
-"""The MCP server. It has no operator action, and nothing that starts or schedules a command."""
+"""The MCP server. It has no operator action, and starts no command but the tests of a proof."""
 
+import asyncio
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, ParamSpec
+from typing import Any
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 
 from ..gates.leverage import agent
@@ -16,8 +17,10 @@ from ..gates.week.choices import choices
 from ..gates.week.edits import Editor
 from ..gates.week.facts import due_week, gather_facts, gather_facts_around
 from ..gates.week.headless import judge, source_at, survey
+from ..gates.week.prove import Proving
 from ..gates.week.quotas import declare_quota
 from ..ledgers.workspace import Workspace
+from ..mechanisms.proving import Proof
 from ..models.document import Source
 from ..models.errors import RetroError, explain
 from ..models.findings import Location, dotted
@@ -29,7 +32,6 @@ from ..reports.opening import open_draft
 from .arguments import parse_week, recorded_rows
 
 Json = dict[str, Any]
-Arguments = ParamSpec("Arguments")
 
 _NOT_GIVEN = "(not given)"  # the SDK would parse a text as JSON if it were `str | None`
 _INSTRUCTIONS = (
@@ -100,11 +102,29 @@ class Tools:
         chosen = self._week(week)
         return judge(self._workspace, self._source(chosen), chosen).to_json()
 
-    def record(self, week: str | None = None, supersede: str | None = None) -> Json:
-        """Record the draft if it passes. `supersede` says why a recorded week is rewritten."""
-        chosen = self._week(week)
+    async def record(
+        self, context: Context[None], week: str | None = None, supersede: str | None = None
+    ) -> Json:
+        """Prove the new cases, then record the draft if it passes.
+
+        The proofs run the policy's testCommand, and may take minutes. `supersede` says why a
+        recorded week is rewritten.
+        """
+        chosen, loop = self._week(week), asyncio.get_running_loop()
         source = recorder.with_reason(self._source(chosen), supersede)
-        return recorder.record(self._workspace, source, "mcp", chosen).to_json()
+
+        def on_proof(proof: Proof, done: int, total: int) -> None:
+            progress = context.report_progress(done, total, f"{proof.state} {proof.reference}")
+            asyncio.run_coroutine_threadsafe(progress, loop).result()
+
+        proving = Proving(on_proof)
+        try:
+            outcome = await asyncio.to_thread(
+                recorder.prove_and_record, self._workspace, source, "mcp", chosen, proving
+            )
+        finally:
+            proving.stop.set()  # the client may have cancelled the call
+        return outcome.to_json()
 
     def show(self, week: str) -> Json:
         """A recorded week's winning row."""
@@ -191,13 +211,15 @@ def serve(workspace: Workspace) -> None:
     server.run("stdio")
 
 
-def _explaining(tool: Callable[Arguments, Json]) -> Callable[Arguments, Json]:
+def _explaining(tool: Callable[..., Any]) -> Callable[..., Any]:
     """The SDK hides the message of any failure that is not a ToolError."""
 
     @functools.wraps(tool)
-    def call(*arguments: Arguments.args, **named: Arguments.kwargs) -> Json:
+    async def call(**arguments: object) -> Json:
         try:
-            return tool(*arguments, **named)
+            if inspect.iscoroutinefunction(tool):
+                return await tool(**arguments)
+            return await asyncio.to_thread(tool, **arguments)
         except (RetroError, OSError, ValueError) as error:
             raise ToolError(explain(error)) from error
 

@@ -31,13 +31,19 @@ def init(timezone: str | None, media: str | None, as_json: bool) -> None:
     cases, test_files = count_cases(workspace.root, policy.test_roots)
     if as_json:
         settings = {"timezone": policy.timezone, "media": list(policy.media)}
-        settings |= {"testRoots": policy.test_roots, "cases": cases}
+        settings |= {
+            "testRoots": policy.test_roots,
+            "testCommand": policy.test_command,
+            "cases": cases,
+        }
         print_json({"root": str(workspace.root), "created": created, **settings})
         return
     say(f"Created {', '.join(created)}" if created else f"{workspace.folder} is already set up")
     say(f"Media: {', '.join(policy.standard.labels.values())}. Weeks begin in {policy.timezone}.")
     found = f"{counted(cases, 'test case')} in {counted(test_files, 'file')}"
     say(f"Found {found}. Test roots: {', '.join(policy.test_roots)}")
+    runner = " ".join(policy.test_command) or "none was found, so set testCommand in the policy"
+    say(f"Test command: {runner}")
     say("Next: `retro` opens the UI, and `retro draft` starts a week in a file.", "muted")
 
 

@@ -12,12 +12,13 @@ from ..ledgers.workspace import Workspace
 from ..models.findings import Finding, tally
 from ..models.text import printable
 from ..models.week import Week
-from ..reports.lines import Line, counter_table, finding_lines, line_of
+from ..reports.lines import Line, counter_table, finding_lines, line_of, proved_line
 from .arguments import (
     open_workspace,
     parse_week,
     read_source,
     resolve_draft,
+    timeout_option,
 )
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
 
@@ -89,19 +90,23 @@ def check(draft: str | None, format_: str, as_json: bool) -> int:
 @click.option(
     "--supersede", type=whole_text, metavar="REASON", help="Why a recorded week is rewritten."
 )
+@timeout_option
 @json_option
-def record(draft: str | None, supersede: str | None, as_json: bool) -> int:
-    """Check DRAFT as `retro check` does and, if it passes, append it to the ledger.
+def record(draft: str | None, supersede: str | None, timeout: float, as_json: bool) -> int:
+    """Prove the new cases of DRAFT, check it and, if it passes, append it to the ledger.
 
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.
     """
     from ..gates.week import record as recorder
+    from ..gates.week.prove import Proving
+    from .receipts import announce_proofs, note_proof
 
     workspace = Workspace.here()
     argument = resolve_draft(draft, workspace)
     source = recorder.with_reason(read_source(argument, workspace), supersede)
-    outcome = recorder.record(workspace, source, "cli", argument.week)
+    proving = Proving(note_proof, announce_proofs, seconds=timeout)
+    outcome = recorder.prove_and_record(workspace, source, "cli", argument.week, proving)
     row = outcome.row
     _pass_on_notices(outcome.report)
     if as_json:
@@ -109,6 +114,7 @@ def record(draft: str | None, supersede: str | None, as_json: bool) -> int:
     else:
         verdict = f"is recorded as {row.short_id}" if row else "was not recorded"
         print_lines(_report_lines(outcome.report, verdict))
+        print_lines([proved_line(outcome.report.counters.values())] if row else ())
     if outcome.moved_draft:
         notice(f"the week's draft is now {workspace.name_of(outcome.moved_draft)}")
     if outcome.notice:

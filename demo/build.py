@@ -46,7 +46,12 @@ class _Shop:
     def build(self) -> None:
         workspace = self._workspace
         self._copy(SAMPLE / "start")
-        create_workspace(workspace.root, ["test"], now=clock.now() - timedelta(weeks=6))
+        create_workspace(
+            workspace.root,
+            ["test"],
+            ["node", "--test", "{path}"],
+            now=clock.now() - timedelta(weeks=6),
+        )
         self._git(clock.now(), "init", "--quiet", "--initial-branch=main", "--template=")
         samples = sorted(SAMPLE.glob("week-*"))
         first = load_policy(workspace).week_at(clock.now()) - len(samples)

@@ -12,6 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 _KEPT_OUTPUT_BYTES = 20_000
+# Its input is a pipe from us, which closes even if we are killed. Then the whole group is ended.
+_WATCH = 'exec 9<&0 </dev/null; (read _ <&9; kill -KILL 0) & exec "$@" 9<&-'
 
 
 @dataclass(frozen=True)
@@ -27,15 +29,17 @@ def run_unattended(
     seconds: float,
     stop: threading.Event | None = None,
     descriptors: Sequence[int] = (),
+    kept_bytes: int = _KEPT_OUTPUT_BYTES,
+    dies_with_us: bool = False,
 ) -> Run:
     stop = stop or threading.Event()
     with tempfile.TemporaryFile() as log:
         try:
             process = subprocess.Popen(
-                command,
+                ["/bin/sh", "-c", _WATCH, "sh", *command] if dies_with_us else command,
                 cwd=folder,
                 env={**variables, "PWD": str(folder)},
-                stdin=subprocess.DEVNULL,
+                stdin=subprocess.PIPE if dies_with_us else subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,
                 pass_fds=descriptors,
@@ -45,14 +49,14 @@ def run_unattended(
             return Run(None, f"{command[0]} could not start: {getattr(error, 'strerror', error)}")
         deadline = time.monotonic() + seconds
         try:
-            while process.poll() is None and time.monotonic() < deadline and not stop.wait(0.01):
+            while process.poll() is None and time.monotonic() < deadline and not stop.wait(0.005):
                 pass
             status = process.poll()
         finally:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # with whatever it left running
-            process.wait()
+            process.communicate()
         if status is None:
             return Run(None, f"it did not finish in {seconds:g} seconds")
-        log.seek(max(0, log.seek(0, os.SEEK_END) - _KEPT_OUTPUT_BYTES))
+        log.seek(max(0, log.seek(0, os.SEEK_END) - kept_bytes))
         return Run(status if status >= 0 else 128 - status, log.read().decode(errors="replace"))

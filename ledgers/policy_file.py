@@ -61,7 +61,7 @@ def policy_text(policy: Policy) -> str:
         "# Where the tests are: folders, or globs as in .gitignore. Only these can be cited.",
         f"testRoots: {_inline(policy.test_roots)}",
         "",
-        "# How to run one test file.",
+        "# How to run one test file. Recording a week runs each new case with it.",
         command if policy.test_command else '# testCommand: [node, --test, "{path}"]',
         "",
         "# Work done this many days after a week ends still belongs to its review.",

@@ -31,6 +31,7 @@ _GIT_IGNORE = """\
 def create_workspace(
     root: Path,
     test_roots: Sequence[str],
+    test_command: Sequence[str],
     timezone: str | None = None,
     media: Sequence[str] | None = None,
     now: datetime | None = None,
@@ -39,7 +40,7 @@ def create_workspace(
     workspace = Workspace(root.resolve())
     if workspace.policy.exists() and (timezone or media):
         raise RetroError(f"{workspace.policy} exists and is never overwritten. Edit it instead.")
-    policy = _proposed_policy(root, test_roots, timezone, media)
+    policy = _proposed_policy(test_roots, test_command, timezone, media)
     files = {
         workspace.policy: policy_text(policy),
         workspace.folder / ".gitattributes": _GIT_ATTRIBUTES,
@@ -72,12 +73,15 @@ def write_schemas(workspace: Workspace) -> None:
 
 
 def _proposed_policy(
-    root: Path, test_roots: Sequence[str], timezone: str | None, media: Sequence[str] | None
+    test_roots: Sequence[str],
+    test_command: Sequence[str],
+    timezone: str | None,
+    media: Sequence[str] | None,
 ) -> Policy:
     settings: dict[str, object] = {
         "timezone": timezone or clock.local_zone(),
         "testRoots": list(test_roots),
-        "testCommand": _proposed_test_command(root),
+        "testCommand": list(test_command),
     }
     if media is not None:
         settings["media"] = {_name(typed): DEFAULT_MEDIA.get(slug(typed), typed) for typed in media}
@@ -89,11 +93,3 @@ def _proposed_policy(
 
 def _name(typed: str) -> str:
     return slug(typed) if slug(typed) in DEFAULT_MEDIA else "-".join(typed.lower().split())
-
-
-def _proposed_test_command(root: Path) -> list[str]:
-    if (root / "package.json").exists():
-        return ["node", "--test", "{path}"]
-    if (root / "pyproject.toml").exists() or any(root.glob("test*/test_*.py")):
-        return ["python3", "-m", "pytest", "{path}"]
-    return []

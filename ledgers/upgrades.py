@@ -16,7 +16,8 @@ def upgraded_media(row: Json) -> Json:
 
 
 def upgraded_proof(row: Json) -> Json:
-    return row if is_current(row) else _renamed(row, "hash", "lineHash")
+    """Format 1 judged a whole file by its exit status. That proves no case, and has no hash."""
+    return row if is_current(row) else row | {"hash": "", "passed": row.get("exitCode") == 0}
 
 
 def _medium(medium: object) -> object:
@@ -29,6 +30,8 @@ def _try(item: object) -> object:
     if not (evidence := mapping(mapping(item).get("evidence"))):
         return item
     evidence = _renamed(evidence, "hashes", "lineHashes")
+    if mapping(mapping(item).get("mechanization")).get("kind") == "commit-gate":
+        evidence["test"] = evidence.get("source")  # format 1 knew no other gate
     if novelty := mapping(evidence.get("novelty")):
         changes = list(map(_change, sequence(novelty.get("changes"))))
         evidence["novelty"] = _renamed(novelty | {"changes": changes}, "changes", "lineChanges")

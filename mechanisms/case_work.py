@@ -114,6 +114,7 @@ def _gain(path: str, reference: str, case: Case, was: Case | None, what: str) ->
     return Gain(
         id=digest("case", case.digest, case.context),
         name=reference,
+        test=reference,
         what=what,
         file=path,
         words=case.words,
@@ -130,7 +131,13 @@ def _gain_of_helper(path: str, reference: str, case: Case, was: Case) -> Gain | 
         if count > counts.get(name, count):
             what = f"+{counted(count - counts[name], 'assertion')} in {name}"
             return Gain(
-                digest("helper", helper_digest), reference, what, path, case.words, after=case.text
+                digest("helper", helper_digest),
+                reference,
+                what,
+                path,
+                case.words,
+                after=case.text,
+                test=reference,
             )
     return None
 

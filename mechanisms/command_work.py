@@ -8,6 +8,7 @@ from .code.outline import digest, joined_words, likeness
 from .command_sources.command import Command
 from .command_stubs import is_idle
 from .program_work import work_in_code
+from .runners.discovery import tests_run_by
 from .settings import without_versions
 from .shell_steps import (
     Step,
@@ -17,7 +18,6 @@ from .shell_steps import (
     program_started_by,
     reached_from,
     steps_of,
-    tests_run,
     unwrapped,
 )
 from .tree import Tree
@@ -66,8 +66,7 @@ def work_of_command(name: str, peers: Peers, window: Window) -> Work:
     own_work = _work_in_steps(own, peers, window)
     files = [path for one in (own, *called) for path in files_run(one, window.touched)]
     if peers.are_declared:
-        tests = window.after.test_roots.among(sorted(window.touched))
-        files += (path for one in (own, *called) for path in tests_run(one, tests))
+        files += tests_run_by(own, window.touched_tests, window.after)
     started = [_work_in_steps(one, declared, window) for one in called]
     programs = [
         work_in_code(path, window) for path in dict.fromkeys(files) if window.after.is_code(path)

@@ -1,23 +1,25 @@
 """Gathering receipts: what the work tree and git show about the things that a week cites."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from ..host.git import GitError
-from ..host.history import History, history
+from ..host.history import history
 from ..models.draft import Citation
 from ..models.facts import Facts
 from ..models.mechanisms import Lookup, Offer, Receipt, Receipts, Replacement, Work
 from ..models.references import leaves_project
 from ..models.rows import ProofRow
 from ..models.week import Week
-from .format_1 import line_hash
+from .code.outline import digest
 from .kinds import lookup_by_form
+from .proof_state import StoredProofs
 from .replacing import replacement_of
-from .sorts import FILES, SORTS, sort_for
+from .sorts import FILES, SORTS, TESTS, never_run, sort_for
 from .sorts.sort import Resolved
+from .taking_back import WeeksWork
 from .tree import Tree
 from .week_of_work import WeekOfWork
 
@@ -26,25 +28,43 @@ def work_tree(root: Path, facts: Facts) -> Tree:
     return Tree.on_disk(root, facts.policy.test_roots, facts.quota_rows)
 
 
-def history_of(root: Path, facts: Facts, week: Week) -> AbstractContextManager[History]:
+@contextmanager
+def _week_of_work(now: Tree, facts: Facts, week: Week) -> Generator[WeekOfWork]:
     zone, is_open = facts.policy.zone, facts.now < facts.policy.grace_end(week)
-    return history(root, week.start(zone), week.end(zone), is_open)
+    with history(now.root, week.start(zone), week.end(zone), is_open) as past:
+        yield WeekOfWork(now, facts, week, past)
+
+
+@contextmanager
+def work_to_take_back(
+    now: Tree, facts: Facts, week: Week
+) -> Generator[tuple[WeeksWork | None, str]]:
+    """The week's work, or else why git cannot show it."""
+    with ExitStack() as stack:
+        try:
+            found = WeeksWork(stack.enter_context(_week_of_work(now, facts, week)).windows[-1]), ""
+        except GitError as cause:
+            found = None, str(cause)
+        yield found
+
+
+def work_hash(work: WeeksWork | None, facts: Facts) -> str:
+    """All that a proof depends on, but for its own case."""
+    return digest(work.digest() if work else "", *facts.policy.test_command)
 
 
 def gather_receipts(
     root: Path, facts: Facts, week: Week | None, cited: Collection[Citation], survey: bool
 ) -> Receipts:
     """`survey` also lists all that could be cited, and what each has gained."""
-    now = work_tree(root, facts)
-    if week is None:
-        return _Gatherer(now, facts, None, "the draft names no week").receipts(week, cited, survey)
+    now, no_past = work_tree(root, facts), "the draft names no week"
     try:
-        with history_of(root, facts, week) as past:
-            return _Gatherer(now, facts, WeekOfWork(now, facts, week, past)).receipts(
-                week, cited, survey
-            )
+        if week:
+            with _week_of_work(now, facts, week) as past:
+                return _Gatherer(now, facts, week, past).receipts(cited, survey)
     except GitError as cause:
-        return _Gatherer(now, facts, None, str(cause)).receipts(week, cited, survey)
+        no_past = str(cause)
+    return _Gatherer(now, facts, week, None, no_past).receipts(cited, survey)
 
 
 def resolve(citation: Citation, tree: Tree, suggest: bool = False) -> Resolved:
@@ -59,30 +79,34 @@ def resolve(citation: Citation, tree: Tree, suggest: bool = False) -> Resolved:
     )
 
 
-def file_to_run(citation: Citation, tree: Tree) -> str | None:
-    """The test file that a citation names, if it names one."""
+def cited_test(citation: Citation, tree: Tree) -> str:
+    """Its reference, if that is to a test."""
     kind, reference = citation.kind, citation.reference
-    if kind is None or lookup_by_form(kind, reference):
-        return None
-    return sort_for(kind, reference, tree).file_to_run(reference)
-
-
-def proof_hash(path: str, tree: Tree) -> str:
-    """What a proof of this test file is about."""
-    whole = FILES.resolve(path, tree).whole
-    return whole.hashes[path] if whole else ""
+    is_test = (
+        kind and not lookup_by_form(kind, reference) and sort_for(kind, reference, tree) is TESTS
+    )
+    return reference if is_test else ""
 
 
 class _Gatherer:
-    def __init__(self, now: Tree, facts: Facts, past: WeekOfWork | None, no_past: str = "") -> None:
-        self._now, self._facts, self._past, self._no_past = now, facts, past, no_past
+    def __init__(
+        self, now: Tree, facts: Facts, week: Week | None, past: WeekOfWork | None, no_past: str = ""
+    ) -> None:
+        self._now, self._week, self._past, self._no_past = now, week, past, no_past
+        work = past and WeeksWork(past.windows[-1])
+        rows = [row for row in facts.proofs if row.text("week") == str(week)]
+        self._proofs = StoredProofs(rows, now, lambda: work_hash(work, facts))
 
-    def receipts(self, week: Week | None, cited: Collection[Citation], survey: bool) -> Receipts:
+    def receipts(self, cited: Collection[Citation], survey: bool) -> Receipts:
         past = self._past
-        proofs = [row for row in self._facts.proofs if row.text("week") == str(week)]
+        receipts = {citation: self._receipt(citation) for citation in cited}
+        unrun = never_run({_file_of(one) for one in receipts.values()} - {""}, self._now)
         return Receipts(
-            week,
-            {citation: self._receipt(citation, proofs) for citation in cited},
+            self._week,
+            {
+                citation: replace(one, proofs=self._proofs_of(one), is_unrun=_file_of(one) in unrun)
+                for citation, one in receipts.items()
+            },
             past and past.start_commit,
             {one.name: one.later.committed.commit for one in past.windows} if past else {},
             list(self._offers()) if survey else (),
@@ -91,7 +115,7 @@ class _Gatherer:
             else (),
         )
 
-    def _receipt(self, citation: Citation, proofs: list[ProofRow]) -> Receipt:
+    def _receipt(self, citation: Citation) -> Receipt:
         now, before = self._now, self._past and self._past.before
         resolved = resolve(citation, now, suggest=True)
         paths = [path for path in citation.paths if path and not leaves_project(path)]
@@ -105,7 +129,7 @@ class _Gatherer:
             resolved.parts,
             {name: digest for file in files for name, digest in file.hashes.items()},
             replaced=replaced,
-            proof=self._proof(citation, proofs),
+            test=cited_test(citation, now),
         )
         if resolved.lookup.state == "stub":
             return replace(receipt, is_old=bool(before and resolve(citation, before).parts))
@@ -133,21 +157,9 @@ class _Gatherer:
             return replace(work, doubt=f"{doubt} (see {past.misdated[path][:8]})")
         return work
 
-    def _proof(self, citation: Citation, proofs: list[ProofRow]) -> ProofRow | None:
-        path = file_to_run(citation, self._now) if proofs else None
-        if path is None:
-            return None
-        current = [
-            row
-            for row in proofs
-            if row.result.reference == path
-            and (
-                row.result.line_hash == line_hash(path, self._now)
-                if row.result.line_hash
-                else row.result.hash == proof_hash(path, self._now)
-            )
-        ]
-        return max(reversed(current), key=_decisiveness, default=None)
+    def _proofs_of(self, receipt: Receipt) -> dict[str, ProofRow]:
+        tests = {receipt.test, *(gain.test for gain in receipt.work.gains)} - {""}
+        return {test: proof for test in tests if (proof := self._proofs.proof_of(test))}
 
     def _offers(self) -> Iterator[Offer]:
         for sort in SORTS:
@@ -176,6 +188,6 @@ def _together(works: Sequence[Work], if_none: str) -> Work:
     )
 
 
-def _decisiveness(run: ProofRow) -> tuple[bool, float]:
-    """A run that timed out or never started must not wipe out an earlier failure."""
-    return run.result.exit_code is not None, run.recorded_at.timestamp() if run.recorded_at else 0
+def _file_of(receipt: Receipt) -> str:
+    """The test file that it cites, if that is there."""
+    return receipt.parts[0].source if receipt.test and receipt.parts else ""

@@ -3,7 +3,7 @@
 import fnmatch
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -29,7 +29,6 @@ _RUNNERS = {
     "run-p",
     "npm-run-all",
 }
-_TEST_RUNNERS = {"--test", "pytest", "unittest", "jest", "vitest", "mocha", "ava", "bats"}
 _WRAPPERS = re.compile(r"(?:(?:env|exec|time|npx|(?:uv|poetry|pdm) run|bundle exec) )*")
 _PLAIN_OPTIONS = {"run", "--test", "-u", "-x", "-B", "-eu"}  # of an interpreter: they take no value
 
@@ -178,16 +177,6 @@ def files_run(command: Command, among: Collection[str]) -> list[str]:
             named.append(f"{word}/*.go")
     matches = (path for word in named for path in _matching(word, among))
     return list(dict.fromkeys(filter(may_be_code, matches)))
-
-
-def tests_run(command: Command, tests: Sequence[str]) -> list[str]:
-    """Those of the given tests that a test runner in the command finds by itself."""
-    if _TEST_RUNNERS.isdisjoint(word for step in steps_of(command.body) for word in step.words):
-        return []
-    named = list(named_programs(command))
-    has_place = any("/" in word or "." in word.strip(".") for word in named)
-    inside = [path for path in tests if any(path.startswith(f"{word}/") for word in named)]
-    return inside if inside or has_place else list(tests)
 
 
 def _matching(word: str, names: Collection[str]) -> list[str]:

@@ -34,6 +34,10 @@ class Window:
     def touched(self) -> Collection[str]:
         return self.later.touched
 
+    @cached_property
+    def touched_tests(self) -> list[str]:
+        return self.after.test_roots.among(sorted(self.touched))
+
     def why_unchanged(self, path: str) -> str | None:
         """Why the file cannot have gained anything, if its blob shows that."""
         if path not in self.touched or not self.after.has(path):

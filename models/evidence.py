@@ -53,4 +53,5 @@ class Evidence(Shape):
     line_hashes: dict[str, str] = {}  # format 1's digests
     novelty: Novelty | None = None
     replaced: list[str] = []
+    test: str = ""  # the case or file that a proof is about, if the Try rests on one
     proof: ProofState | None = None

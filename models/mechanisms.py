@@ -54,6 +54,7 @@ class Gain:
     before: str = ""  # its code, for showing
     after: str = ""
     size: int = 0  # its checks. Under the same name, more checks are more work
+    test: str = ""  # the case that can be run to prove it
     command: str = ""  # the command whose step it is
     mechanism: str = ""  # the cited mechanism that it was found in; none if through `paths`
     is_indirect: bool = False  # that mechanism only starts the code that gained it
@@ -91,7 +92,9 @@ class Receipt:
     work: Work = Work()
     is_old: bool = False  # a stub that was a real mechanism as the week began
     replaced: dict[str, Replacement] = field(default_factory=dict[str, Replacement])
-    proof: ProofRow | None = None  # the latest of this week that judged it as it is now
+    test: str = ""  # the reference, if it is to a test
+    proofs: dict[str, ProofRow] = field(default_factory=dict[str, ProofRow])  # by test
+    is_unrun: bool = False  # a test that no command, hook or job of the project would run
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from .text import closest, comparable, did_you_mean, quoted, slug
 from .week import Week
 
 MAX_MEDIA = 9
+TEST_SECONDS = 120  # for one run of one test file, which may have to compile first
 DEFAULT_MEDIA = {
     "gumroad": "Gumroad",
     "bluesky": "Bluesky",

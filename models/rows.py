@@ -10,6 +10,7 @@ from typing import Any, Literal, TypeVar, cast
 
 from pydantic import Field
 
+from .counters import Counter, TryVerdicts, count_medium
 from .draft import SECTIONS, Draft
 from .evidence import Evidence, ProofState
 from .findings import Location
@@ -93,8 +94,9 @@ class Quota(Row):
 class ProofResult(Shape):
     week: str = ""
     reference: str = ""
-    hash: str = ""
-    line_hash: str = ""  # format 1's digest
+    hash: str = ""  # of the case
+    work: str = ""  # a digest of the week's work, and of the test command
+    passed: bool = False  # as things are, whatever it did without that work
     state: ProofState = "unknown"
     detail: str = ""
     exit_code: int | None = None
@@ -178,6 +180,19 @@ class WeekRow(Row):
                 also=[name for name in media if name not in policy.media]
             )
         return standard_in(self, policy.standard, media or policy.media)
+
+    def counters(self, policy: Policy) -> dict[str, dict[str, Counter]]:
+        standard = self.standard(policy)
+        proved = [path for path, evidence in self.evidence.items() if evidence.proof == "bites"]
+        return {
+            name: count_medium(
+                medium,
+                name,
+                standard,
+                TryVerdicts(proved=[int(path[3]) for path in proved if path[1] == name]),
+            )
+            for name, medium in self.draft.media.items()
+        }
 
     def tries_of(self, medium: str) -> list[str]:
         tries = self.draft.media[medium].try_next if medium in self.draft.media else []

@@ -25,6 +25,10 @@ def choice_mark(choice: Choice) -> Span:
     return "= " if choice.is_built else "  ", "muted"
 
 
+def proof_line(reference: str, state: str, detail: str = "") -> Line:
+    return [(f"{state:<8}", _PROOFS[state][1]), (reference, ""), *spaced((detail, "muted"))]
+
+
 def proof_span(state: str | None) -> Span:
     return _PROOFS.get(state, ("", ""))
 
@@ -57,7 +61,9 @@ def evidence_spans(evidence: Evidence | None) -> list[Span]:
 
 def evidence_notes(evidence: Evidence) -> list[Span]:
     not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
-    return [novelty_span(evidence.novelty), not_parsed, proof_span(evidence.proof)]
+    is_unrun = evidence.test and evidence.novelty and not evidence.proof
+    proof: Span = ("not run", "muted") if is_unrun else proof_span(evidence.proof)
+    return [novelty_span(evidence.novelty), not_parsed, proof]
 
 
 @lru_cache(maxsize=64)

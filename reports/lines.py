@@ -1,6 +1,6 @@
 """Styled text that the command line and the UI both show, each in its own way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Literal
 
 from rich.cells import cell_len, set_cell_size
@@ -38,6 +38,14 @@ def counter_span(counter: Counter) -> Span:
     return (f"✗ {counter}", "bad") if counter.is_short else (f"… {counter}", "muted")
 
 
+def proved_line(counters: Iterable[dict[str, Counter]]) -> Line:
+    new_tries = [medium["newTry"] for medium in counters]
+    proved, of = sum(one.proved for one in new_tries), sum(one.have for one in new_tries)
+    if not proved:
+        return line_of(f"Nothing was proved: 0 of {of} new Try", "warn")
+    return line_of(f"{proved} of {of} new Try proved: the test fails without the week's work")
+
+
 def finding_lines(finding: Finding, place: str) -> list[Line]:
     lines: list[Line] = [
         [
@@ -58,6 +66,7 @@ def counter_table(report: "Report") -> Iterator[Line]:
     table: list[Line] = []
     for name, counters in report.counters.items():
         behind = counted(report.case.mechanisms[name], "mechanism")
+        behind += f", {counters['newTry'].proved} proved"
         unverified = report.unverified(name)
         note: Span = (
             (f"{behind}, {unverified} not verified", "warn") if unverified else (behind, "muted")

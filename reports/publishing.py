@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ..models.counters import count_medium
 from ..models.draft import SECTIONS, Item, Try
 from ..models.facts import Facts
 from ..models.rows import WeekRow
@@ -92,6 +91,7 @@ def render(format: str, stats: Stats, facts: Facts, title: str) -> Iterator[str]
 
 def _week_view(row: WeekRow, facts: Facts, audited: list[Entry]) -> dict[str, object]:
     standard, today = row.standard(facts.policy), {id(entry.item): entry for entry in audited}
+    counters_of = row.counters(facts.policy)
 
     def view(path: tuple[str, str, str, int], item: Item) -> ItemView:
         evidence = [item_evidence(item, row.evidence.get(path))] if isinstance(item, Try) else []
@@ -102,7 +102,10 @@ def _week_view(row: WeekRow, facts: Facts, audited: list[Entry]) -> dict[str, ob
     media = [
         {
             "label": standard.label(name),
-            "counters": spaced(*map(counter_span, count_medium(medium, name, standard).values()))
+            "counters": spaced(
+                *map(counter_span, counters_of[name].values()),
+                (f"{counters_of[name]['newTry'].proved} proved", "muted"),
+            )
             if row.has_floors
             else [],
             "summary": medium.summary_ja,

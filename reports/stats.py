@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..mechanisms.kinds import ESCAPE_HATCHES
-from ..models.counters import count_medium
 from ..models.evidence import Evidence
 from ..models.facts import Facts
 from ..models.rows import Json, WeekRow
@@ -15,6 +14,7 @@ from .audit import Audit, Entry, survival_by
 from .lines import Line, Span, labelled, line_of, spaced
 
 MEASURES = {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}
+_PROOFS: dict[str | None, str] = {"bites": "proved", "passes": "passes without work"}
 MOST_CITED = 10
 _BAR_CELLS = 9
 
@@ -87,10 +87,7 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     weeks: list[WeekCounts] = []
     at_floor, media = Counter[str](), 0
     for row in rows:
-        standard = row.standard(facts.policy)
-        counters = [
-            count_medium(medium, name, standard) for name, medium in row.draft.media.items()
-        ]
+        counters = list(row.counters(facts.policy).values())
         have, need = (
             {name: sum(getattr(one[name], side) for one in counters) for name in MEASURES}
             for side in ("have", "need")
@@ -112,6 +109,7 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         Counter(item.mechanized.status for item, _ in tries),
     )
     checked = Counter(_verification(evidence) for _, evidence in tries)
+    proofs = Counter(_proof_label(evidence) for item, evidence in tries if item.is_new)
     cited = Counter(
         f"{one.kind} {one.reference}"
         for one in (item.mechanization for item, _ in tries)
@@ -148,12 +146,22 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         "Status": [of_tries(status, statuses[status]) for status in ("new", "existing")],
         "Verification": [
             of_tries(state, checked[state])
-            for state in ("verified", "unverified", "nothing to verify")
+            for state in ("verified", "test not confirmed", "unverified", "nothing to verify")
+        ],
+        "Proofs": [
+            Figure(label, proofs[label], proofs.total(), "new Try")
+            for label in dict.fromkeys((*_PROOFS.values(), "unknown or not run", "no test"))
         ],
         "Survival by kind": survival("kind"),
         "Survival by age": survival("age"),
     }
     return Stats(weeks, cited.most_common(), figures, audited)
+
+
+def _proof_label(evidence: Evidence | None) -> str:
+    if evidence is None or not evidence.test:
+        return "no test"
+    return _PROOFS.get(evidence.proof, "unknown or not run")
 
 
 def _verification(evidence: Evidence | None) -> str:
@@ -163,6 +171,8 @@ def _verification(evidence: Evidence | None) -> str:
         or (evidence.novelty and evidence.novelty.verdict != "new")
     ):
         return "unverified"
+    if evidence.test and evidence.proof not in _PROOFS:
+        return "test not confirmed"
     return "verified" if evidence.state == "found" or evidence.novelty else "nothing to verify"
 
 
@@ -188,7 +198,7 @@ def stats_lines(stats: Stats) -> Iterator[Line]:
         ]
     for group, figures in stats.figures.items():
         yield from (line_of(""), line_of(group, "strong")) if figures else ()
-        yield from (labelled(f"  {one.label:<19}", str(one)) for one in figures)
+        yield from (labelled(f"  {one.label:<21}", str(one)) for one in figures)
     total = sum(count for _, count in stats.citations)
     yield from (
         (line_of(""), line_of(f"Most cited, of {counted(total, 'citation')}", "strong"))

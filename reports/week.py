@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..models.counters import count_medium
 from ..models.draft import SECTIONS, Grade, Item, Review, Try
 from ..models.evidence import Evidence
 from ..models.facts import Facts
 from ..models.rows import WeekRow, row_id
 from ..models.text import counted, one_line
 from .evidence import evidence_spans
-from .lines import Line, Span, counter_span, labelled
+from .lines import Line, Span, counter_span, labelled, proved_line
 
 
 def standing(row: WeekRow, facts: Facts) -> Line:
@@ -48,9 +47,11 @@ def week_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
     yield [(f"Row {provenance(row)}", "muted")]
     if row.reason:
         yield [("Rewritten because: ", "muted"), (row.reason, "")]
-    standard = row.standard(facts.policy)
+    standard, counters_of = row.standard(facts.policy), row.counters(facts.policy)
+    if not row.is_imported:
+        yield proved_line(counters_of.values())
     for name, medium in row.draft.media.items():
-        counters = () if row.is_imported else count_medium(medium, name, standard).values()
+        counters = () if row.is_imported else counters_of[name].values()
         yield []
         spans: Line = [span for counter in counters for span in (_GAP, counter_span(counter))]
         yield [(standard.label(name), "accent"), *spans]

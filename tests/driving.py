@@ -61,6 +61,12 @@ class Operator:
             self.review.redraw()
         await self._drain()
 
+    async def proved(self):
+        """Wait for the proofs that a key has started."""
+        for worker in [one for one in self.app.workers if one.group == "prove"]:
+            await worker.wait()
+        await self._drain()
+
     async def sees(self):
         await self.sync()
         return self.screen

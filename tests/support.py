@@ -137,11 +137,12 @@ class Result:
 
     @property
     def findings(self):
-        """Without the two that follow from most tests' set-up.
+        """Without those that follow from most tests' set-up.
 
-        Most projects are in no repository, and most weeks fall short once a Try is refused.
+        Most projects are in no repository and run no tests, and most weeks fall short once a Try
+        is refused.
         """
-        follows = re.compile(r"no git repository|; \d+ (is|are) refused$")
+        follows = re.compile(r"no git repository|no testCommand|would run|; \d+ (is|are) refused$")
         return [one for one in self.json["findings"] if not follows.search(one["message"])]
 
     @property

@@ -11,7 +11,7 @@ from ...models.facts import Facts
 from ...models.findings import Location
 from ...models.mechanisms import Lookup, Mechanism, Receipt
 from ...models.policy import Standard
-from ...models.rows import WeekRow
+from ...models.rows import ProofRow, WeekRow
 from ...models.text import says_something
 from ...models.week import Week
 from .novelty import Claim, judge_claims
@@ -116,10 +116,23 @@ class Case:
         recorded = (novelty.gain for novelty in kept if novelty)
         return {gain.id for gain in (*gains, *recorded) if gain}
 
+    @cached_property
+    def tests(self) -> dict[Location, str]:
+        """For each Try that rests on a test, the case that backs it or else all that it cites."""
+        tests: dict[Location, str] = {}
+        for path, receipt in self.receipts.items():
+            gain = self.claims[path].gain if path in self.claims else None
+            if (test := (gain and gain.test) or receipt.test) and path not in self.kept_evidence:
+                tests[path] = test
+        return {} if self.is_imported else tests
+
+    def proof_of(self, path: Location) -> ProofRow | None:
+        return self.receipts[path].proofs.get(self.tests[path]) if path in self.tests else None
+
     def proof_state(self, path: Location) -> str | None:
         if kept := self.kept_evidence.get(path):
             return kept.proof
-        proof = self.receipts[path].proof if path in self.receipts else None
+        proof = self.proof_of(path)
         return proof and proof.result.state
 
     @cached_property
@@ -173,6 +186,7 @@ class Case:
                 "marks": list(mechanism.marks),
                 "novelty": claim and claim.stored(self.facts.receipts),
                 "replaced": verified,
+                "test": self.tests.get(path, ""),
                 "proof": self.proof_state(path),
             }
         )

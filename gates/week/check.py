@@ -44,6 +44,7 @@ RULES = (
     receipts.new_is_new,
     receipts.replaced_are_gone,
     receipts.cited_tests_pass,
+    receipts.cited_tests_are_run,
     policy.policy_is_accepted,
     review.prior_tries_are_graded,
 )

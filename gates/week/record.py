@@ -16,6 +16,8 @@ from .baseline import raise_baseline
 from .case import Case
 from .check import Report, check
 from .facts import facts_for
+from .headless import judge
+from .prove import Proving, due_for_proof, prove
 from .reading import week_in
 from .rules.review import place_comments
 from .rules.supersede import REASON
@@ -37,6 +39,16 @@ def with_reason(source: Source, reason: str | None) -> Source:
     if reason is None or source.root is None or not source.root.fields:
         return source
     return replace(source, root=source.root.set(REASON, reason))
+
+
+def prove_and_record(
+    workspace: Workspace, source: Source, via: Via, filed_under: Week | None, proving: Proving
+) -> Outcome:
+    """What every front end calls. The tests run before the lock is taken, as they may take long."""
+    case = judge(workspace, source, filed_under).case
+    if case and case.week and (tests := due_for_proof(case, proving.retries)):
+        prove(workspace, case.facts, case.week, tests, via, proving)
+    return record(workspace, source, via, filed_under)
 
 
 def record(

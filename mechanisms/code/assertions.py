@@ -92,7 +92,7 @@ class BodyReader(CodeReader):
     def _read_helper_call(self, node: Syntax, chain: list[Syntax], name: str, helper: Body) -> str:
         is_statement = node is self._statement
         self.body.helpers[name] = helper
-        self.body.imports |= helper.imports
+        self.body.use(helper)
         self.body.shape.append("_")
         text = f"({digest(helper.text)} {self._read_given(chain)})"
         is_real = bool(helper.assertions) or (helper.has_work and not helper.claims)

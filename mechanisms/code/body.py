@@ -43,10 +43,16 @@ class Body:
     other_rows: list[str] = field(default_factory=list[str])
     helpers: "dict[str, Body]" = field(default_factory=dict[str, "Body"])
     imports: set[str] = field(default_factory=set[str])
+    reach: set[str] = field(default_factory=set[str])  # the words of what it uses from outside
     words: list[str] = field(default_factory=list[str])
     shape: list[str] = field(default_factory=list[str])  # its literals, and a blank for each name
     has_work: bool = False  # it does more than print, and handle constants
     is_skipped: bool = False
+
+    def use(self, other: "Body") -> None:
+        """Note a helper or a variable of the file."""
+        self.imports |= other.imports
+        self.reach.update(other.reach, other.words)
 
     @property
     def assertions(self) -> list[Statement]:

@@ -135,6 +135,7 @@ def _case(body: Body, outer_rows: list[str], set_up: str, is_skipped: bool) -> C
         context=digest(set_up, *sorted(body.imports)),
         shape=digest(*body.shape, *outer_rows),
         words=joined_words(body.words),
+        reach=joined_words((*body.reach, *body.imports)),
         assertions=assertions,
         rows=sorted(set(map(digest, rows))),
         calls=sorted({digest(call.text) for call in calls}),

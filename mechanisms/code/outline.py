@@ -19,6 +19,7 @@ class Case(NamedTuple):
     context: str = ""  # digest of the set-up and the imports that it relies on
     shape: str = ""  # digest of its code with every name blanked
     words: str = ""  # the names and literals that a renaming of locals leaves alone
+    reach: str = ""  # the same of the helpers, variables and modules that it uses
     assertions: Sequence[str] = ()  # digests, here and below
     rows: Sequence[str] = ()
     calls: Sequence[str] = ()  # what it checks by, if it has no assertion of its own

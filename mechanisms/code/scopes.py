@@ -26,7 +26,7 @@ class Scope:
     ) -> None:
         """`declared` holds the file's cases and groups."""
         self.language, self._block, self._outer, self._declared = language, block, outer, declared
-        self._values: dict[str, tuple[Value, set[str]]] = {}
+        self._values: dict[str, tuple[Value, Body]] = {}
         self._helpers: dict[str, Body] = {}
         self._variables: dict[str, Syntax | None] = {}
         self._functions: dict[str, Syntax] = {}
@@ -72,24 +72,24 @@ class Scope:
 
     def value_of(self, name: str, into: Body) -> Value | None:
         if name in self._variables:
-            value, imports = self._values.get(name) or self._evaluate(name)
-            into.imports |= imports
+            value, body = self._values.get(name) or self._evaluate(name)
+            into.use(body)
             return replace(value)
         if name in self._functions and (helper := self.helper(name)):
-            into.imports |= helper.imports
+            into.use(helper)
             return Value(digest(helper.text), node=self._functions[name], may_vary=True)
         if name in self._modules:
             into.imports.add(self._modules[name])
             return None
         return self._outer and self._outer.value_of(name, into)
 
-    def _evaluate(self, name: str) -> tuple[Value, set[str]]:
-        self._values[name] = Value("unset", may_vary=True), set()
+    def _evaluate(self, name: str) -> tuple[Value, Body]:
+        self._values[name] = Value("unset", may_vary=True), Body()
         if given := self._variables[name]:
             reader = BodyReader(self)
             text = shortened(reader.read(given))
             value = Value(text, node=given, may_vary=not self._is_constant(name, given))
-            self._values[name] = value, reader.body.imports
+            self._values[name] = value, reader.body
         return self._values[name]
 
     def _is_constant(self, name: str, given: Syntax) -> bool:

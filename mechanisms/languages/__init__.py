@@ -65,3 +65,8 @@ def may_be_code(path: str) -> bool:
 
 def is_code(path: str, data: bytes) -> bool:
     return suffix_of(path) in _CODE_SUFFIXES or data.startswith(b"#!")
+
+
+def is_shell(path: str, data: bytes) -> bool:
+    language = language_of(path, data)
+    return language is not None and language.suffixes.startswith(".sh")

@@ -50,7 +50,9 @@ def declares(node: Syntax, _: Sequence[Syntax]) -> Declared | None:
 
 
 def _title(node: Syntax) -> str:
-    return node.text if node.role is Role.STRING and node.text else node.source.strip("`")
+    if node.role is not Role.STRING:
+        return f"${{{node.source}}}"
+    return node.text or node.source.strip("`")
 
 
 def _lines_of(template: Syntax) -> list[Syntax]:

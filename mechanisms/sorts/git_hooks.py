@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ...models.rows import Json, mapping, sequence
 from ..command_sources.command import Command, Commands
 from ..kinds import split_reference
-from ..languages import language_of
+from ..languages import is_shell
 from ..settings import settings_in
 from ..tree import Tree
 from .runnable import Runnable
@@ -39,9 +39,10 @@ class GitHooks(Runnable):
 
 
 def _hook_file(path: str, tree: Tree) -> Command:
-    text, language = tree.text(path), language_of(path, tree.files.read(path) or b"")
-    is_shell = language is None or language.name.startswith("shell.")
-    return Command(path, path, text, text if is_shell else shlex.quote(f"./{path}"))
+    """git runs a file with no `#!` line as shell."""
+    text = tree.text(path)
+    is_program = text.startswith("#!") and not is_shell(path, text.encode(errors="replace"))
+    return Command(path, path, text, shlex.quote(f"./{path}") if is_program else text)
 
 
 def _entries(path: str, text: str, document: Json) -> Iterator[Command]:

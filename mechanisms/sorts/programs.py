@@ -9,7 +9,7 @@ from ...models.references import leaves_project
 from ...models.text import one_line, quoted
 from ..command_sources.command import Command
 from ..command_stubs import why_stub
-from ..languages import language_of, may_be_code, suffix_of
+from ..languages import is_shell, language_of, may_be_code, suffix_of
 from ..program_work import work_in_code
 from ..tree import Tree
 from ..window import Window
@@ -77,6 +77,6 @@ class Programs(Sort):
 def _why_stub(path: str, tree: Tree) -> str:
     if tree.program(path).is_idle:
         return "only prints or exits"
-    language = language_of(path, tree.files.read(path) or b"")
-    is_shell = language is not None and language.name == "shell.SHELL"
-    return why_stub(Command(path, path, "", tree.text(path)), tree) if is_shell else ""
+    if not is_shell(path, tree.files.read(path) or b""):
+        return ""
+    return why_stub(Command(path, path, "", tree.text(path)), tree)

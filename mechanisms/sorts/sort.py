@@ -66,10 +66,6 @@ class Sort(ABC):
         """Why more may exist than `references` gives."""
         return ()
 
-    def file_to_run(self, reference: str) -> str | None:
-        """The file that `retro prove` hands to the test command."""
-        return None
-
 
 @lru_cache(maxsize=1024)
 def suggestion(typed: str, names: frozenset[str], cutoff: float = 0.7) -> str:

@@ -87,7 +87,12 @@ class TestCases(Sort):
             )
             if index is not None and change.gain and not cases[index].stub:
                 changes.append(
-                    replace(change, gain=replace(change.gain, mechanism=references[index]))
+                    replace(
+                        change,
+                        gain=replace(
+                            change.gain, mechanism=references[index], test=references[index]
+                        ),
+                    )
                 )
             elif index is not None:
                 changes.append(replace(change, gain=None))
@@ -95,8 +100,12 @@ class TestCases(Sort):
             return Work(why_not=f"git shows no {reference} in the week")
         return work_of(changes, reference)
 
-    def file_to_run(self, reference: str) -> str:
-        return split_reference(reference)[0]
+    def cases(self, reference: str, tree: Tree) -> list[Case]:
+        """Those that the reference names, but for stubs."""
+        path, title = split_reference(reference)
+        cases = cases_in(tree, path) if self.resolve(reference, tree).parts else []
+        named = _named(title, cases, references_of(path, cases))
+        return [cases[index] for index in named if not cases[index].stub]
 
     def _refusal(self, path: str, tree: Tree, suggest: bool) -> Lookup | None:
         """Why the path is no test file, if it is none."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from ...reports.lines import Line, labelled
 from .. import dialogs
 from ..widgets.key_bar import key_name
-from . import editing, external, moving, needs, receipts, recording, rules, talking, weeks
+from . import editing, external, moving, needs, proving, receipts, recording, rules, talking, weeks
 
 if TYPE_CHECKING:
     from .screen import Mode, ReviewScreen
@@ -124,7 +124,9 @@ ACTIONS: dict[str, Action] = {
         "E", "Open the whole draft in $EDITOR", external.edit_draft, modes=_NOT_TYPING
     ),
     "quota": Action("plus", "Declare a quota", editing.declare_quota, modes=_ALWAYS),
-    "prove": Action("P", "Prove that the cited tests bite", receipts.prove, needs.runnable_tests),
+    "prove": Action(
+        "P", "Prove that the cited tests bite", proving.prove_all, needs.runnable_tests
+    ),
     "happenings": Action(
         "i", "What happened this week", receipts.offer_happenings, needs.open_week
     ),

@@ -44,7 +44,7 @@ def valid_week(screen: ReviewScreen) -> str | None:
 def runnable_tests(screen: ReviewScreen) -> str | None:
     if not screen.session.facts.policy.test_command:
         return "the policy has no testCommand"
-    return "it is already running" if screen.is_proving else open_week(screen)
+    return open_week(screen)
 
 
 def loosening(screen: ReviewScreen) -> str | None:

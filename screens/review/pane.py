@@ -65,20 +65,26 @@ class Pane(Vertical):
             report.unverified(self.medium),
             report.case.mechanisms.get(self.medium, 0),
         )
+        proved = (
+            report.counters[self.medium]["newTry"].proved if self.medium in report.counters else 0
+        )
         long = [
             f" · {counted(errors, 'error')}",
             f" · {unverified} not verified",
             f" · {counted(behind, 'mechanism')}",
+            f" · {proved} proved",
         ]
-        short = [f" ✗{errors}", f" ?{unverified}", f" · {behind} mech"]
-        # From the right, each count takes its short form until all fit.
+        short = [f" ✗{errors}", f" ?{unverified}", f" · {behind} mech", long[3]]
         if not unverified:
             long[1] = short[1] = ""
-        forms = (long[:longs] + short[longs:] for longs in (3, 2, 1))
-        texts = next(
-            (one for one in forms if cell_len(self._heading + "".join(one)) <= room), short
-        )
-        tones: tuple[Tone, ...] = ("bad" if errors else "muted", "warn", "muted")
+        # From the right, each count takes its short form until all fit.
+        forms = [
+            *(long[:longs] + short[longs:] for longs in (3, 2, 1, 0)),
+            [*short[:2], "", short[3]],
+        ]
+        fitting = (one for one in forms if cell_len(self._heading + "".join(one)) <= room)
+        texts = next(fitting, [*short[:2], "", f" ✓{proved}"])
+        tones: tuple[Tone, ...] = ("bad" if errors else "muted", "warn", "muted", "muted")
         heading = set_cell_size(self._heading, max(room - cell_len("".join(texts)), 1)).rstrip()
         return [(heading, "strong"), *zip(texts, tones, strict=True)]
 

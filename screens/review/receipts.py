@@ -1,11 +1,9 @@
-"""Looking behind the words: proofs, the audit, trends and the week's facts."""
+"""Looking behind the words: the audit, trends and the week's facts."""
 
 from __future__ import annotations
 
 import asyncio
-from collections import Counter
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING
 
 from ...gates.week.drafting import blank_item
@@ -15,36 +13,6 @@ from . import editing
 
 if TYPE_CHECKING:
     from .screen import ReviewScreen
-
-
-def prove(screen: ReviewScreen) -> None:
-    """Run the tests in the background. The review goes on, and each result appears by its Try."""
-    from ...gates.week.prove import Prover, cited_tests
-
-    session = screen.session
-    if not (session.week and session.report.case):
-        return
-    references = list(cited_tests(session.workspace.root, session.facts, session.report.case.draft))
-    prover = Prover(session.workspace, session.facts, session.week, "tui")
-
-    async def run() -> None:
-        proofs, states = prover.prove(references), Counter[str]()
-        try:
-            while proof := await asyncio.to_thread(next, proofs, None):
-                states[proof.state] += 1
-                screen.say(
-                    f"Proved {states.total()} of {len(references)}: {proof.reference} {proof.state}"
-                )
-        finally:
-            prover.stop.set()
-            screen.is_proving = False
-        await screen.sync(now=True)
-        tally = ", ".join(f"{count} {state}" for state, count in states.most_common())
-        screen.say(f"Proved: {tally or 'no test is cited'}.", "bad" if states["fails"] else "good")
-
-    screen.is_proving = True
-    screen.say("Proving the cited tests in a throwaway copy…")
-    screen.run_worker(partial(screen.attempt, run), group="prove")
 
 
 async def audit(screen: ReviewScreen) -> None:

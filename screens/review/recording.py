@@ -7,16 +7,17 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...gates.week.case import Case
-from ...gates.week.record import record, with_reason
+from ...gates.week.prove import Proving, due_for_proof
+from ...gates.week.record import prove_and_record, with_reason
 from ...gates.week.rules.supersede import REASON
 from ...models.document import Source
 from ...models.findings import tally
 from ...models.rows import WeekRow
 from ...models.text import counted
 from ...reports.difference import change_lines, differences
-from ...reports.lines import Line, counter_table, finding_lines
+from ...reports.lines import Line, counter_table, finding_lines, proved_line
 from .. import dialogs
-from . import editing, weeks
+from . import editing, proving, weeks
 
 if TYPE_CHECKING:
     from .screen import ReviewScreen
@@ -25,6 +26,16 @@ if TYPE_CHECKING:
 async def begin(screen: ReviewScreen) -> None:
     editing.close_form(screen)
     await screen.sync(now=True)
+    report = screen.session.report
+    is_ready = all(error.rule == "proof.fails" for error in report.blockers)
+    can_run = bool(screen.session.facts.policy.test_command)
+    if is_ready and can_run and report.case and (tests := due_for_proof(report.case)):
+        proving.prove_then(screen, tests, lambda _: _confirm(screen))
+    else:
+        _confirm(screen)
+
+
+def _confirm(screen: ReviewScreen) -> None:
     session = screen.session
     report = session.report
     if report.blockers or report.case is None:
@@ -51,6 +62,7 @@ def _confirm_first(screen: ReviewScreen, source: Source) -> None:
     lines: list[Line] = [
         *counter_table(session.report),
         [],
+        proved_line(session.report.counters.values()),
         [(f"{tally(session.report.findings)}. {seen}/{total} seen.", "")],
         [("Once recorded, a week changes only by a rewrite with a reason.", "muted")],
     ]
@@ -74,6 +86,7 @@ def _confirm_rewrite(screen: ReviewScreen, source: Source, case: Case, row: Week
         [
             [(f"Row {row.short_id} of {row.when} stays in the ledger. What changes:", "muted")],
             *change_lines(differences(row.draft, case.draft), case.standard),
+            proved_line(case.counters.values()),
         ],
         "Supersede",
         case.standard.floor("supersedeReason"),
@@ -88,7 +101,12 @@ async def _record(screen: ReviewScreen, source: Source) -> None:
     await session.sync(now=True)
     async with session.syncing:
         outcome = await asyncio.to_thread(
-            record, session.workspace, source, "tui", session.filed_under
+            prove_and_record,
+            session.workspace,
+            source,
+            "tui",
+            session.filed_under,
+            Proving(retries=False),
         )
         is_whole = outcome.row and source.root and await session.go_on_from(outcome, source.root)
     if outcome.row:

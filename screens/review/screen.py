@@ -56,7 +56,7 @@ class ReviewScreen(Screen[None]):
         self._pane_on_key = {str(number): pane for number, pane in enumerate(self.panes, 1)}
         self.pane = self.panes[0]
         self.mode: Mode = "browse"
-        self.is_zoomed = self.only_findings = self.is_proving = False
+        self.is_zoomed = self.only_findings = False
         self.form: ItemForm | None = None  # built on first use, to keep start-up short
         self.findings = FindingsList()
         self._detail = LinesView()

@@ -1,10 +1,12 @@
 import json
+import os
 import shutil
 import sys
 
 import pytest
+from mcp import Client, StdioServerParameters
 
-from support import BEFORE, MIDWEEK, SMALL_POLICY, WEEK, Project, a_try, small_week
+from support import BEFORE, MIDWEEK, RETRO, SMALL_POLICY, WEEK, Project, a_try, cites, small_week
 
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs node")
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "{path}"]
@@ -111,17 +113,19 @@ def test_without_history_a_passing_test_is_unknown(small):
     assert "no git repository" in small.retro("prove", "--json").json[0]["detail"]
 
 
-def test_a_failing_test_blocks_the_week_until_it_is_proved_again(repo):
+def test_a_failing_test_blocks_the_week_until_a_proof_passes(repo):
     repo.commit(MIDWEEK, {"test/a.sh": "sleep $(cat delay); test -f fixed\n", "delay": "0"})
     cite(repo, ["sh", "{path}"], "test/a.sh")
     assert repo.retro("check", "--json").rules == []
+    assert (repo.retro("record", "--json").rules, repo.rows()) == (["proof.fails"], [])
+    repo.write("test/a.sh", "sleep $(cat delay); test -f fixed && test -f fixed -a -f delay\n")
+    assert repo.retro("check", "--json").rules == ["proof.fails"]
     assert repo.retro("prove").status == 1
-    assert repo.retro("record", "--json").rules == ["proof.fails"]
     repo.write("delay", "600")
     repo.retro("prove", "--timeout", "0.1")
     assert repo.retro("check", "--json").rules == ["proof.fails"]
     repo.commit(MIDWEEK, {"fixed": "", "delay": "0"})
-    assert (repo.retro("prove").status, repo.retro("record").status) == (0, 0)
+    assert repo.retro("record").status == 0
 
 
 def test_a_test_command_that_the_operator_has_not_accepted_is_not_run(repo):
@@ -130,3 +134,104 @@ def test_a_test_command_that_the_operator_has_not_accepted_is_not_run(repo):
     repo.retro("record")
     cite(repo, ["touch", str(repo.root / "ran")], "test/a.sh")
     assert (repo.retro("prove", WEEK).status, (repo.root / "ran").exists()) == (1, False)
+
+
+@pytest.fixture
+def counting(repo, tmp_path):
+    """A week with a test that bites, one that passes and an old one. Each run leaves a line."""
+    log = tmp_path / "runs"
+    tests = {
+        f"test/{name}.sh": f"echo {name} >> {log}\ntest -f {file}\n"
+        for name, file in (
+            ("bites", "built"),
+            ("passes", "package.json"),
+            ("old", "scripts/lint.js"),
+        )
+    }
+    repo.commit(BEFORE, {"test/old.sh": tests.pop("test/old.sh")})
+    for path, text in {**tests, "built": "yes"}.items():
+        repo.write(path, text)
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    tries = [
+        *(a_try(one, reference=one) for one in tests),
+        a_try("old", reference="test/old.sh", status="existing"),
+    ]
+    repo.draft(small_week(tryNext=tries))
+    return lambda: sorted(log.read_text().split()) if log.exists() else []
+
+
+def test_record_runs_each_new_case_once_a_side_and_check_runs_nothing(repo, counting):
+    assert (repo.retro("check").status, counting()) == (0, [])
+    result = repo.retro("record")
+    assert counting() == ["bites", "bites", "passes", "passes"]
+    assert "2/2" in result.err
+    for said in (result.out, repo.retro("show").out, repo.retro("report").out):
+        assert "1 of 2 new Try proved" in said
+    for form in ("md", "html"):
+        assert "1 proved" in repo.retro("report", "--format", form).out
+    figures = repo.retro("stats", "--json").json["figures"]
+    counts = {one["label"]: (one["count"], one["of"]) for one in figures}
+    assert (counts["proved"], counts["verified"], counts["test not confirmed"]) == (
+        (1, 2),
+        (2, 3),
+        (1, 3),
+    )
+
+
+@pytest.mark.parametrize(
+    ("files", "is_current"),
+    [
+        ({}, True),
+        ({"NOTES.md": "More\n", "test/more.test.js": "test('a', () => assert(more()));"}, True),
+        ({"built": "changed"}, False),
+        ({"lib/more.js": "more();"}, False),
+    ],
+)
+def test_a_proof_is_current_while_the_case_and_the_work_are_unchanged(
+    repo, counting, files, is_current
+):
+    repo.retro("prove")
+    runs = counting()
+    repo.commit(MIDWEEK, files)
+    assert (
+        repo.retro("check", "--json").json["counters"]["bluesky"]["newTry"]["proved"] == is_current
+    )
+    assert (repo.retro("record").status, counting() == runs) == (0, is_current)
+
+
+def test_a_failing_case_is_found_through_paths_too(repo):
+    repo.commit(MIDWEEK, {"test/a.sh": "test -f absent\n"})
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    result = repo.record(small_week(tryNext=[cites(None, "one-off", paths=["test/a.sh"])]))
+    assert result.rules == ["proof.fails"]
+
+
+@pytest.mark.parametrize("command", [[], ["no-such-runner"]])
+def test_with_no_runner_the_week_is_recorded_and_nothing_is_called_proved(repo, command):
+    repo.commit(MIDWEEK, {"test/a.sh": "test -f package.json\n"})
+    cite(repo, command, "test/a.sh")
+    result = repo.retro("record")
+    assert (result.status, "proof.unknown" in result.out, "Nothing was proved" in result.out) == (
+        0,
+        True,
+        True,
+    )
+    assert "verified             0 of 1" in repo.retro("stats").out
+
+
+async def test_the_mcp_server_proves_with_progress(repo, counting):
+    repo.commit(MIDWEEK)
+    server = StdioServerParameters(
+        command=RETRO[0], args=[*RETRO[1:], "-C", str(repo.root), "mcp"], env=dict(os.environ)
+    )
+    heard = []
+
+    async def on_progress(done, total, message):
+        heard.append((done, total))
+
+    async with Client(server) as client:
+        result = await client.call_tool("record", {"week": WEEK}, progress_callback=on_progress)
+    assert (result.structured_content["counters"]["bluesky"]["newTry"]["proved"], heard) == (
+        1,
+        [(1, 2), (2, 2)],
+    )

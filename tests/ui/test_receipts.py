@@ -41,10 +41,9 @@ async def test_one_key_proves_the_tests(repo):
     repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
     async with operator(repo) as ui:
         await ui.press("end", "P")
-        for worker in [one for one in ui.app.workers if one.group == "prove"]:
-            await worker.wait()
+        await ui.proved()
         assert "✓ bites" in await ui.sees()
-        assert "Proved: 1 bites" in ui.screen
+        assert "Proofs: 1 bites" in ui.screen
 
 
 async def test_a_prior_try_shows_what_became_of_it(small):
@@ -78,3 +77,33 @@ async def test_the_operator_lowers_one_weeks_floors_in_a_dialog(small):
             text in screen
             for text in ("✓ Can be recorded", "Keep 0/0", "floors were lowered: Closed")
         )
+
+
+async def test_recording_proves_first_and_a_failure_blocks_it(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "test -f built\n"})
+    repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
+    async with operator(repo) as ui:
+        await ui.press("ctrl+s")
+        await ui.proved()
+        assert "proof.fails" in await ui.sees()
+        repo.write("built", "yes")
+        await ui.press("ctrl+s")
+        await ui.proved()
+        assert "1 of 1 new Try proved" in ui.screen
+        await ui.press("enter")
+        assert ("✓ Recorded" in await ui.sees(), "1 proved" in ui.screen) == (True, True)
+    assert [row["state"] for row in repo.rows("proofs")] == ["fails", "bites"]
+
+
+async def test_escape_cancels_the_proofs_and_records_nothing(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "sleep 600; test -f built\n"})
+    repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
+    async with operator(repo) as ui:
+        await ui.press("ctrl+s", "enter")
+        assert "0 of 1 done" in ui.screen
+        await ui.press("escape")
+        await ui.proved()
+        assert "cancelled" in ui.screen
+    assert (repo.rows(), repo.rows("proofs")) == ([], [])

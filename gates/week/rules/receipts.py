@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ....models.findings import Finding
+from ....models.findings import Finding, Location
 from ....models.references import leaves_project
 from ....models.text import counted, one_line, quoted
 from ..case import Case
@@ -72,11 +72,38 @@ def replaced_are_gone(case: Case) -> Iterator[Finding]:
 
 
 def cited_tests_pass(case: Case) -> Iterator[Finding]:
-    for path, receipt in case.receipts.items():
-        proof = None if path in case.kept_evidence else receipt.proof
+    unknown: dict[str, list[Location]] = {}
+    for path, test in case.tests.items():
+        proof = case.proof_of(path)
         if proof and proof.result.state == "fails":
             message = (
-                f"the test failed when it was run ({proof.when}): {one_line(proof.result.detail)}"
+                f"{quoted(test, 120)} failed when it was run ({proof.when}): {proof.result.detail}"
             )
-            fix = "Make it pass, then run `retro prove` again."
-            yield Finding("proof.fails", (*path, "mechanization", "reference"), message, fix)
+            fix = "`retro prove` shows its output. Make it pass, then prove or record again."
+            yield Finding(
+                "proof.fails", (*path, "mechanization", "reference"), one_line(message), fix
+            )
+        elif proof and proof.result.state == "unknown" and case.lookups[path].is_accepted:
+            unknown.setdefault(proof.result.detail, []).append(path)
+    for cause, paths in unknown.items():
+        message = one_line(f"{counted(len(paths), 'test')} could not be proved: {cause}")
+        fix = "`retro prove` shows the runner's output. The Try counts, and is not shown as proved."
+        field = (*paths[0], "mechanization", "reference")
+        yield Finding("proof.unknown", field, message, fix, severity="warning")
+
+
+def cited_tests_are_run(case: Case) -> Iterator[Finding]:
+    unrun = {
+        path: receipt
+        for path, receipt in case.receipts.items()
+        if receipt.is_unrun and path in case.tests
+    }
+    files = list(dict.fromkeys(receipt.parts[0].source for receipt in unrun.values()))
+    if files:
+        more = f" and {len(files) - 3} more" if files[3:] else ""
+        message = (
+            f"no command, hook or CI job of the project would run {', '.join(files[:3])}{more}"
+        )
+        fix = "A gate that nothing runs stops nothing. Have a test script, a hook or a job run it."
+        field = (*next(iter(unrun)), "mechanization", "reference")
+        yield Finding("reference.unrun", field, one_line(message), fix, severity="warning")

@@ -1,0 +1,17 @@
+"""The test runners whose own report is read. To add one, write a `Runner` here and list it."""
+
+import re
+from collections.abc import Sequence
+
+from .compiled import CARGO, GO
+from .javascript import BUN, JEST, MOCHA, NODE, VITEST
+from .python import PYTEST, UNITTEST
+from .runner import Runner
+
+RUNNERS = (PYTEST, UNITTEST, JEST, VITEST, MOCHA, BUN, NODE, GO, CARGO)
+
+
+def runner_of(words: Sequence[str]) -> Runner | None:
+    """The runner that these words start. Inside a script, as in `sh -c`, none is looked for."""
+    plain = " ".join(word for word in words if " " not in word)
+    return next((runner for runner in RUNNERS if re.search(runner.starts, plain)), None)

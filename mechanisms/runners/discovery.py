@@ -1,0 +1,112 @@
+"""Which tests a command would run, as far as its text shows."""
+
+import fnmatch
+import os
+import posixpath
+import re
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+
+from ..command_sources.command import Command
+from ..languages import is_shell
+from ..shell_steps import IDLE, Words, files_run, program_started_by, reached_from, with_folders
+from ..tree import Tree
+from . import runner_of
+
+# Runners whose choice of files is not known here, with the files that each could run.
+_OTHER_RUNNERS = {
+    r"tox|nox|hatch|manage\.py test": r".*\.py",
+    r"ava|tap|borp|uvu|karma|playwright|cypress|deno test"
+    r"|(?:react-scripts|ng|turbo|nx|lerna) .*test"
+    r"|(?:-r|--recursive|--workspaces?|-ws|--filter|workspaces) .*test": r".*\.[cm]?[jt]sx?",
+    r"gotestsum|ginkgo": r".*\.go",
+    r"nextest|llvm-cov|tarpaulin": r".*\.rs",
+    r"rspec|rake|rails test": r".*\.rb",
+    r"mvnw?|gradlew?": r".*\.(?:java|kt|scala|groovy)",
+    r"phpunit|pest|composer .*test": r".*\.php",
+    r"bats": r".*\.bats",
+    r"(?:mix|dotnet|swift|dart|flutter|zig build|bazel) test|ctest|prove": r".*",
+}
+# Settings with which a project widens its runner's search.
+_WIDER_SEARCH = {
+    "jest.config.*": "testMatch|testRegex",
+    "package.json": "testMatch|testRegex",
+    "vite*.config.*": r"\binclude\b",
+    "pytest.ini": "python_files",
+    "pyproject.toml": "python_files",
+    ".mocharc*": "spec|extension",
+}
+_TAKES_A_VALUE = re.compile(
+    r"-[crpk]|--(?:config|import|require|loader|preload|ignore|cov|out\w*|manifest-path)"
+)
+
+
+def tests_run_by(command: Command, tests: Collection[str], tree: Tree) -> list[str]:
+    """Also through the commands and the shell scripts that it starts."""
+    reached = reached_from(command, tree.commands.defined)
+    scripts = [script for one in reached for script in _scripts_started(one, tree)]
+    reached += (one for script in scripts for one in reached_from(script, tree.commands.defined))
+    named = (path for one in reached for path in files_run(one, tests))
+    calls = (call for one in reached for call in _calls(one))
+    found = (path for folder, call in calls for path in _found_by(call, folder, tests, tree))
+    return list(dict.fromkeys((*named, *found)))
+
+
+def _scripts_started(command: Command, tree: Tree) -> Iterator[Command]:
+    for folder, call in _calls(command):
+        path = posixpath.normpath(posixpath.join(folder, program_started_by(call) or "."))
+        if (
+            not path.startswith(("/", ".."))
+            and tree.is_code(path)
+            and is_shell(path, tree.files.read(path) or b"")
+        ):
+            yield Command(path, path, "", tree.text(path))
+
+
+def _calls(command: Command) -> Iterator[tuple[str, Words]]:
+    for folder, step in with_folders(command):
+        yield from ((folder.strip("$"), call) for call in step.calls if call[0] not in IDLE)
+
+
+def _found_by(call: Words, folder: str, tests: Collection[str], tree: Tree) -> list[str]:
+    if (runner := runner_of(call)) is None:
+        others = (
+            files
+            for words, files in _OTHER_RUNNERS.items()
+            if re.search(rf"(?:^|[ /])(?:{words})(?:[ :]|$)", " ".join(call))
+        )
+        return [path for files in others for path in tests if re.fullmatch(files, path)]
+    files = runner.runs if tree.once("is widened", lambda: _is_widened(tree)) else runner.finds
+    places = list(_places(call, folder, tree)) or [folder or "."]
+    return [
+        path
+        for path in tests
+        if re.fullmatch(files, path) and any(_holds(place, path) for place in places)
+    ]
+
+
+def _is_widened(tree: Tree) -> bool:
+    return any(
+        re.search(setting, tree.text(path))
+        for pattern, setting in _WIDER_SEARCH.items()
+        for path in tree.files.glob(pattern)
+    )
+
+
+def _places(call: Words, folder: str, tree: Tree) -> Iterator[str]:
+    """Where the runner is told to look."""
+    for before, word in pairwise(call):
+        is_subcommand = word == "test" and before in ("go", "cargo", "bun")
+        is_program = "node_modules/" in word or "bin/" in word
+        if word[:1] in "-$/" or is_subcommand or is_program or _TAKES_A_VALUE.fullmatch(before):
+            continue
+        place = posixpath.normpath(
+            posixpath.join(folder, word.partition("::")[0].removesuffix("..."))
+        )
+        if "*" in place or os.path.exists(tree.root / place):  # noqa: PTH110 - false for a name too long
+            yield place
+
+
+def _holds(place: str, path: str) -> bool:
+    pattern = re.sub(r"\{.*?\}", "*", place).replace("**/", "*")
+    return place == "." or path.startswith(f"{place}/") or fnmatch.fnmatch(path, pattern)

@@ -1,0 +1,14 @@
+// A reporter for node:test: one line of JSON for each test, with the titles around it.
+// Node's own JUnit report drops the failure of a test that has subtests.
+export default async function* report(events) {
+  const titles = [];
+  for await (const { type, data } of events) {
+    if (type === 'test:start') titles.splice(data.nesting, Infinity, data.name);
+    if (type !== 'test:pass' && type !== 'test:fail') continue;
+    const failure = data.details?.error;
+    if (failure) console.error(`${data.name}:`, failure.cause ?? failure);
+    const outcome = data.skip || data.todo ? 'skipped' : failure ? 'failed' : 'passed';
+    const isOwn = data.details?.type !== 'suite' && failure?.failureType !== 'subtestsFailed';
+    if (isOwn) yield `${JSON.stringify([[...titles.slice(0, data.nesting), data.name], outcome])}\n`;
+  }
+}

@@ -1,0 +1,66 @@
+"""What must be said about a test runner for its cases to be judged one by one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ...host.process import Run
+from ..shell_steps import Words
+from ..tree import Tree
+
+Outcome = Literal["passed", "failed", "skipped"]
+
+
+class Result(NamedTuple):
+    names: Sequence[str]  # of its groups, then its own
+    outcome: Outcome
+
+
+class Report(NamedTuple):
+    results: Sequence[Result] = ()
+    load_error: str = ""  # the runner works, and the file would not import or compile
+
+
+@dataclass(frozen=True)
+class Runner:
+    name: str
+    starts: str  # a pattern for the words that start it, joined by spaces
+    runs: str  # a pattern for the files that it can run
+    finds: str  # and for those that it runs without being told to
+    command: Callable[[Words, str, Path, Tree], list[str]]  # testCommand, file, report's path
+    report: Callable[[Run, bytes], Report]  # the run, and what it wrote to the report's path
+    # A file that would not load for such a cause shows a fault of the set-up, not of the test.
+    set_up_faults: str = "(?!)"
+
+
+def with_path(template: Words, *words: str) -> list[str]:
+    """The testCommand with these words for `{path}`, or else at its end."""
+    if "{path}" in template:
+        return [new for word in template for new in (words if word == "{path}" else [word])]
+    if any("{path}" in word for word in template):
+        return [word.replace("{path}", words[-1]) for word in template]
+    return [*template, *words]
+
+
+def junit_cases(data: bytes) -> Iterator[tuple[list[str], dict[str, str], Outcome, str]]:
+    """Each case's suites, attributes and outcome, and the text of its failure."""
+    from xml.etree.ElementTree import Element, ParseError, fromstring
+
+    def walk(
+        element: Element, suites: list[str]
+    ) -> Iterator[tuple[list[str], dict[str, str], Outcome, str]]:
+        for child in element:
+            if child.tag == "testsuite":
+                yield from walk(child, [*suites, child.get("name", "")])
+            elif child.tag == "testcase":
+                faults = [inner for inner in child if inner.tag in ("failure", "error")]
+                text = "".join(f"{fault.get('message')}\n{fault.text}" for fault in faults)
+                is_skipped = child.find("skipped") is not None
+                outcome: Outcome = "failed" if faults else "passed"
+                yield suites, child.attrib, "skipped" if is_skipped else outcome, text
+
+    try:
+        yield from walk(fromstring(data), [])
+    except ParseError:
+        return
