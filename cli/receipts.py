@@ -16,8 +16,6 @@ from ..reports.lines import QUOTE_BAR
 from .arguments import open_workspace, read_source, resolve_draft, timeout_option
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say
 
-_OUTPUT_LINES = 12
-
 
 @click.command()
 @click.argument("draft", required=False)
@@ -74,18 +72,14 @@ def announce_proofs(total: int) -> None:
 def note_proof(proof: Proof, done: int, total: int) -> None:
     """As progress, on standard error."""
     notice(f"{done}/{total} {proof.state} {proof.reference}")
-    for line in _last_lines(proof) if proof.state == "fails" else ():
+    for line in proof.output.splitlines() if proof.state == "fails" else ():
         notice(f"  {QUOTE_BAR}{line}")
 
 
 def _print_proof(proof: Proof, *_: int) -> None:
     print_lines([proof_line(proof.reference, proof.state, proof.detail)])
-    for line in _last_lines(proof):
+    for line in proof.output.splitlines():
         say(f"  {QUOTE_BAR}{line}", "muted")
-
-
-def _last_lines(proof: Proof) -> list[str]:
-    return proof.output.strip().split("\n")[-_OUTPUT_LINES:] if proof.output.strip() else []
 
 
 @click.command()

@@ -140,7 +140,9 @@ class Prover:
         outcome = now.outcome(cases)
         if outcome != "passed":
             state: ProofState = "fails" if outcome in ("failed", "broken") else "unknown"
-            return Proof(reference, state, now.why(cases), False, now.status, now.output)
+            return Proof(
+                reference, state, now.why(cases), False, now.status, now.output_about(cases)
+            )
 
         def passed(state: ProofState, detail: str) -> Proof:
             return Proof(reference, state, detail, True, now.status)

@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from ...host.process import Run
@@ -36,13 +35,18 @@ def _go_command(template: Words, path: str, _: Path, tree: Tree) -> list[str]:
 
 def _go_report(run: Run, _: bytes) -> Report:
     results: list[Result] = []
+    printed: dict[object, str] = {}  # by test; the compiler's lines belong to none
     for line in run.output.split("\n"):
-        with suppress(ValueError):
+        try:
             event = mapping(json.loads(line))
-            if "Test" in event and event.get("Action") in _GO_OUTCOMES:
-                results.append(Result(event["Test"].split("/"), _GO_OUTCOMES[event["Action"]]))
-    is_broken = not results and re.search(r"\.go:\d+:\d+: ", run.output)
-    return Report(results, run.output if is_broken else "")
+        except ValueError:
+            event = {"Output": f"{line}\n"}
+        name, outcome = event.get("Test"), _GO_OUTCOMES.get(event.get("Action", ""))
+        printed[name] = printed.get(name, "") + event.get("Output", "")
+        if name and outcome:
+            results.append(Result(name.split("/"), outcome, printed[name]))
+    is_broken = not results and re.search(r"\.go:\d+:\d+: ", printed[None])
+    return Report(results, printed[None] if is_broken else "")
 
 
 def _cargo_command(template: Words, path: str, _: Path, tree: Tree) -> list[str]:
@@ -82,7 +86,7 @@ GO = Runner(
     command=_go_command,
     report=_go_report,
     set_up_faults=r"missing go\.sum|no required module|GOPROXY|dial tcp"
-    r"|Get \\?\"http|requires go >=",
+    r"|Get \"http|requires go >=",
 )
 CARGO = Runner(
     "cargo test",

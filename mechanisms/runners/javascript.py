@@ -55,7 +55,11 @@ def _jest_report(_: Run, written: bytes) -> Report:
     files = [file for file in files if len(str(file.get("name"))) == shortest]
     cases = [mapping(case) for file in files for case in sequence(file.get("assertionResults"))]
     results = [
-        Result([*case["ancestorTitles"], case["title"]], _OUTCOMES.get(case["status"], "skipped"))
+        Result(
+            [*case["ancestorTitles"], case["title"]],
+            _OUTCOMES.get(case["status"], "skipped"),
+            "\n".join(sequence(case.get("failureMessages"))),
+        )
         for case in cases
     ]
     return Report(results, "" if results else "".join(str(file.get("message")) for file in files))
@@ -83,7 +87,11 @@ def _mocha_report(run: Run, written: bytes) -> Report:
     said = _json_in(written)
     lists: dict[str, Outcome] = {"passes": "passed", "failures": "failed", "pending": "skipped"}
     results = [
-        Result([case["fullTitle"].removesuffix(case["title"]), case["title"]], outcome)
+        Result(
+            [case["fullTitle"].removesuffix(case["title"]), case["title"]],
+            outcome,
+            mapping(case.get("err")).get("stack", ""),
+        )
         for name, outcome in lists.items()
         for case in map(mapping, sequence(said.get(name)))
     ]

@@ -6,9 +6,10 @@ export default async function* report(events) {
     if (type === 'test:start') titles.splice(data.nesting, Infinity, data.name);
     if (type !== 'test:pass' && type !== 'test:fail') continue;
     const failure = data.details?.error;
-    if (failure) console.error(`${data.name}:`, failure.cause ?? failure);
+    const said = String(failure?.cause?.stack ?? failure?.message ?? '');
     const outcome = data.skip || data.todo ? 'skipped' : failure ? 'failed' : 'passed';
     const isOwn = data.details?.type !== 'suite' && failure?.failureType !== 'subtestsFailed';
-    if (isOwn) yield `${JSON.stringify([[...titles.slice(0, data.nesting), data.name], outcome])}\n`;
+    const names = [...titles.slice(0, data.nesting), data.name];
+    if (isOwn) yield `${JSON.stringify([names, outcome, said])}\n`;
   }
 }

@@ -21,7 +21,7 @@ _NOT_STARTED = re.compile(r"\S*python\S*: No module named \S+\s*")
 # What a runner fills in for each row: printf's signs, $name, and an expression in a template.
 _PLACEHOLDER = re.compile(r"%[a-zA-Z#$]|[$#]\{.*?\}|\$[\w.#]+")
 _NO_REPORT = Report()
-_KEPT_OUTPUT = 20_000
+_KEPT_OUTPUT, _LINES_SHOWN = 200_000, 12
 
 
 @dataclass(frozen=True)
@@ -55,6 +55,19 @@ class FileRun:
             taken = [result for other in fixed for result in _named_as(other, results)]
             results = [result for result in results if result not in taken]
         return _named_as(case, results)
+
+    def output_about(self, cases: Sequence[Case]) -> str:
+        """The few lines of its output that are most likely to say what went wrong."""
+        said = [
+            result.failure for case in cases for result in self._results_of(case) if result.failure
+        ]
+        lines = ("\n".join(said) or self.report.load_error or self.output).strip().split("\n")
+        titles = [case.names[-1] for case in cases if case.names and not said]
+        about_it = (n for n, line in enumerate(lines) if any(title in line for title in titles))
+        errors = (n for n, line in enumerate(lines) if re.search(r"Error\b|^error\b", line))
+        first = next(about_it, None) or next(errors, len(lines))
+        first = max(min(first - 2, len(lines) - _LINES_SHOWN), 0)
+        return "\n".join(line[:300] for line in lines[first : first + _LINES_SHOWN])
 
     def why(self, cases: Sequence[Case]) -> str:
         """Why the cases did not pass. It quotes no output, since it is stored."""

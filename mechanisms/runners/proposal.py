@@ -72,7 +72,7 @@ def _from_files(tree: Tree, tests: Sequence[str]) -> Iterator[Runner]:
     )
     if "TestCase" in python and not has_pytest:
         yield UNITTEST
-    elif python or has_pytest or tree.has("pyproject.toml"):
+    elif any(path.endswith(".py") for path in tests) or has_pytest or tree.has("pyproject.toml"):
         yield PYTEST
     if tree.has("go.mod") or any(path.endswith(".go") for path in tests):
         yield GO

@@ -24,7 +24,7 @@ def _pytest_report(run: Run, written: bytes) -> Report:
         if failure.startswith("collection failure"):
             return Report(load_error=failure)
         names = [*case.get("classname", "").split("."), case.get("name", "").partition("[")[0]]
-        results.append(Result(names, outcome))
+        results.append(Result(names, outcome, failure))
     return Report(results if run.status in (0, 1) else ())
 
 

@@ -15,6 +15,7 @@ Outcome = Literal["passed", "failed", "skipped"]
 class Result(NamedTuple):
     names: Sequence[str]  # of its groups, then its own
     outcome: Outcome
+    failure: str = ""  # what the runner said of it
 
 
 class Report(NamedTuple):

@@ -246,7 +246,8 @@ def test_github_annotations_are_one_line_each_with_paths_from_the_repository(sma
     Project(small.root.parent).git("init")
     small.draft(small_week(keep=["100%\n::error::forged"] * 2))
     result = small.retro("check", "--format", "github")
-    (line,) = result.out.splitlines()
+    line, unrun = result.out.splitlines()
+    assert unrun.startswith("::warning ")
     assert line.startswith(
         f"::error file=shop/.retro/drafts/{WEEK}.yaml,line=9,col=9,title=item.duplicate::"
     )

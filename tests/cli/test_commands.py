@@ -66,7 +66,7 @@ def test_findings_read_as_file_line_rule_why_and_fix(small):
         rf"\.retro/drafts/{WEEK}\.yaml:5:5: error floor\.keep: .+\n  why: .+\n  fix: .+\n", out
     )
     assert "✗ Keep 0/1" in out
-    assert out.endswith(f"{WEEK} cannot be recorded (1 error, 1 warning)\n")
+    assert out.endswith(f"{WEEK} cannot be recorded (1 error, 2 warnings)\n")
 
 
 def test_colour_only_on_a_terminal_without_no_color(small):

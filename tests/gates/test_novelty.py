@@ -284,7 +284,7 @@ def test_stubs_are_refused_with_or_without_git(small, status):
 
 
 def test_with_no_repository_there_is_one_warning_and_the_row_says_so(small):
-    result = small.record(small_week(tryNext=[cites(OLD), cites(None, "one-off", "b")]))
+    result = small.record(small_week(tryNext=[cites("lint", "cli"), cites(None, "one-off", "b")]))
     assert [(one["rule"], one["severity"]) for one in result.json["findings"]] == [
         ("novelty.unknown", "warning")
     ]

@@ -10,7 +10,9 @@ def test_init_writes_the_defaults_out_in_full(project):
     assert load_policy(project.workspace).standard == Policy().standard
     text = project.workspace.policy.read_text()
     assert text.count("    why: ") == 9
-    assert all(f"\n{key}:" in text for key in Policy.field_keys())
+    assert all(
+        f"\n{key}:" in text.replace("# testCommand", "testCommand") for key in Policy.field_keys()
+    )
 
 
 def test_init_takes_media_and_notices_the_tests_folder(tmp_path):

@@ -115,6 +115,7 @@ def test_this_repositorys_own_history_is_an_honest_week(tmp_path, clock):
     )
     clock.now = week.end(UTC) + timedelta(hours=9)
     own.retro("init", "--timezone", "UTC")
+    own.policy(own.workspace.policy.read_text().replace("\ntestCommand", "\n# testCommand"))
     cases = [one for one in built(own, str(week)) if one.startswith("tests/")]
     files = [one.partition("::")[0] for one in cases[:: len(cases) // 40]]
     assert len(cases) > 300
@@ -123,6 +124,6 @@ def test_this_repositorys_own_history_is_an_honest_week(tmp_path, clock):
         item for name in MEDIA for item in draft["media"][name]["tryNext"]
     ):
         item["mechanization"]["reference"] = files[number]
-    assert own.record(draft).json["findings"] == []
+    assert own.record(draft).findings == []
     assert {one["state"] for one in own.retro("audit", "--json").json} == {"alive"}
     assert built(own, str(week + 1)) == []

@@ -244,6 +244,7 @@ def test_the_counter_shows_only_what_is_accepted(shop):
     assert [one["rule"] for one in result.json["findings"]] == [
         "floor.new-try",
         *["novelty.reused"] * 5,
+        "reference.unrun",
     ]
     assert "✗ new Try 6/10" in shop.retro("check").out
 

@@ -189,7 +189,7 @@ async def test_enter_on_a_finding_goes_to_its_field_or_offers_a_repair(small):
 
 async def test_prior_tries_are_graded_with_one_key_each(small):
     small.record(small_week(PREVIOUS_WEEK, tryNext=[a_try(name) for name in ("a", "b", "c")]))
-    small.draft(small_week())
+    small.draft(small_week(tryNext=[a_try(kind="cli", reference="lint")]))
     async with operator(small) as ui:
         await ui.press("f", "end", "enter", *"ypx")
         grades = ui.session.document.items_at(("media", "bluesky", "priorTryReview"))
@@ -201,7 +201,7 @@ async def test_the_mouse_works_too(project):
     async with operator(project) as ui:
         await ui.click(a_week()["media"]["hashnode"]["problem"][1]["text"])
         assert "Hashnode · Problem 2" in ui.screen
-        await ui.click(a_week()["media"]["gumroad"]["tryNext"][0]["text"][:36], times=2)
+        await ui.click(a_week()["media"]["gumroad"]["tryNext"][1]["text"][:36], times=2)
         await ui.click("existing")
         assert "new Try 9/10 of 10" in await ui.sees()
         await ui.click("[existing]")

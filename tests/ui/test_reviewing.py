@@ -26,11 +26,13 @@ async def test_repair_record_and_supersede_the_demo_by_keys(demo):
         await ui.press("n", "enter", "enter", "escape")
         await ui.type("n\n, once for each blog")
         await ui.press("ctrl+s")
+        await ui.proved()
         assert f"Record {WEEK}?" in ui.screen
         await ui.press("enter")
         assert "✓ Recorded" in await ui.sees()
 
         await ui.press("1", *TO_FIRST_KEEP, "enter", *", and 1 later", "ctrl+s")
+        await ui.proved()
         assert f"Supersede {WEEK}" in ui.screen
         assert "1 later" in ui.screen
         await ui.type(kana(19) + "\n")
