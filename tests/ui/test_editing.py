@@ -6,7 +6,7 @@ import pytest
 from retrogate.screens.review.actions import ACTIONS
 
 from driving import operator
-from support import PREVIOUS_WEEK, WEEK, a_try, a_week, as_yaml, kana, small_week
+from support import PREVIOUS_WEEK, WEEK, a_try, a_week, as_yaml, kana, phrase, small_week
 
 KEEP = ("media", "bluesky", "keep")
 TO_FIRST_KEEP = ("home", "down", "down")
@@ -188,7 +188,7 @@ async def test_enter_on_a_finding_goes_to_its_field_or_offers_a_repair(small):
 
 
 async def test_prior_tries_are_graded_with_one_key_each(small):
-    small.record(small_week(PREVIOUS_WEEK, tryNext=[a_try(name) for name in ("a", "b", "c")]))
+    small.record(small_week(PREVIOUS_WEEK, tryNext=[a_try(phrase(name)) for name in "abc"]))
     small.draft(small_week(tryNext=[a_try(kind="cli", reference="lint")]))
     async with operator(small) as ui:
         await ui.press("f", "end", "enter", *"ypx")
