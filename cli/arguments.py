@@ -2,7 +2,8 @@
 
 import re
 import sys
-from contextlib import suppress
+from collections.abc import Generator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -20,6 +21,7 @@ from ..models.facts import Facts
 from ..models.policy import TEST_SECONDS
 from ..models.rows import WeekRow
 from ..models.week import Week
+from .agent_actions import Agent
 from .output import notice
 
 timeout_option = click.option(
@@ -45,6 +47,17 @@ def open_workspace() -> tuple[Workspace, Facts]:
     for skipped in facts.notices:
         notice(skipped)
     return workspace, facts
+
+
+@contextmanager
+def as_agent() -> Generator[Agent]:
+    """Its notices go to standard error, also if the action fails."""
+    agent = Agent(Workspace.here(), "cli")
+    try:
+        yield agent
+    finally:
+        for line in agent.notices:
+            notice(line)
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,12 @@ from collections.abc import Callable
 import click
 
 from ..gates.week.edits import Editor
-from ..gates.week.facts import due_week, gather_facts_around
-from ..gates.week.headless import judge, source_at
-from ..ledgers.workspace import Workspace
-from ..models.findings import Location, dotted, is_within, tally
+from ..models.findings import Location, dotted, tally
 from ..models.week import Week
 from ..reports.lines import counter_span, finding_lines, spaced
-from .arguments import parse_week
+from .arguments import as_agent, parse_week
 from .output import json_option, print_json, print_lines, whole_text
+from .text_command import TextCommand
 
 _week = click.option(
     "--week", type=parse_week, metavar="WEEK", help="Default: the week due for review."
@@ -25,8 +23,12 @@ def item() -> None:
     """Change one item of a draft. This is safe beside an open UI, and keeps the file's comments.
 
     A PATH is spelt as in a finding: bluesky.summaryJa, bluesky.keep[0] or
-    bluesky.tryNext[2].operation. A draft is started if there is none.
+    bluesky.tryNext[2].operation. A draft is started if there is none. A TEXT or VALUE of - is read
+    from standard input.
     """
+
+
+item.command_class = TextCommand
 
 
 @item.command()
@@ -87,7 +89,7 @@ def set_field(
 @json_option
 def remove(path: str, expect: str | None, week: Week | None, as_json: bool) -> None:
     """Remove an item."""
-    _edit(week, as_json, lambda editor: editor.remove(path, expect))
+    _edit(week, as_json, lambda editor: editor.remove(path, expect), is_removal=True)
 
 
 @item.command()
@@ -104,21 +106,21 @@ def reply(
     _edit(week, as_json, lambda editor: editor.reply(path, text, comment, expect))
 
 
-def _edit(week: Week | None, as_json: bool, change: Callable[[Editor], Location]) -> None:
-    workspace = Workspace.here()
-    week = week or due_week(workspace)
-    path = change(Editor(workspace, week, gather_facts_around(workspace, week)))
-    report = judge(workspace, source_at(workspace, workspace.draft(week), week), week)
+def _edit(
+    week: Week | None, as_json: bool, change: Callable[[Editor], Location], is_removal: bool = False
+) -> None:
+    with as_agent() as agent:
+        edit = agent.edit(week, change, is_removal)
     if as_json:
-        print_json({"path": dotted(path), **report.to_json()})
+        print_json(edit.to_json())
         return
-    own = (one for one in report.findings if is_within(one.path, path[:4]))
-    print_lines(line for one in own for line in finding_lines(one, one.place))
+    path, report = edit.path, edit.report
+    print_lines(line for one in edit.findings for line in finding_lines(one, one.place))
     counters = spaced(*map(counter_span, report.counters.get(str(path[1]), {}).values()))
     print_lines(
         [
             [
-                (f"{week} {dotted(path)}", "strong"),
+                (f"{report.week} {dotted(path)}", "strong"),
                 *counters,
                 (f"  (the week: {tally(report.findings)})", "muted"),
             ]

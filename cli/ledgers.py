@@ -1,14 +1,12 @@
-"""`retro verify`, `retro import` and `retro hook`."""
+"""`retro verify` and `retro hook`."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 
 from ..gates import verify as integrity
-from ..gates.commit import check_staged, install_hook
-from ..gates.week.importing import OldWeek, import_weeks
-from ..ledgers.import_file import read_old_weeks
+from ..gates.commit import check_staged
+from ..gates.hook_script import install_hook, uninstall_hook
 from ..ledgers.integrity import Damage
 from ..ledgers.workspace import Workspace
 from ..models.text import counted
@@ -27,7 +25,7 @@ from .output import DONE, REFUSED, json_option, notice, print_json, print_lines,
 )
 @json_option
 def verify(reason: str | None, as_json: bool) -> int:
-    """Name each edited, removed or torn row, each forked week and each broken cap."""
+    """Name each edited, removed or torn row, and each forked or misdated week."""
     workspace = Workspace.here()
     verdict = integrity.verify(workspace)
     if reason is not None:
@@ -38,8 +36,8 @@ def verify(reason: str | None, as_json: bool) -> int:
         confirm_by_typing("damage")
         integrity.accept_damage(workspace, damage, reason, "cli")
         verdict = integrity.verify(workspace)
-    if verdict.no_history:
-        notice(f"rows cut from a ledger's end would go unseen: {verdict.no_history}")
+    for line in verdict.unchecked:
+        notice(line)
     if as_json:
         problems = [one.to_json() for one in verdict.problems]
         print_json(
@@ -48,14 +46,17 @@ def verify(reason: str | None, as_json: bool) -> int:
                 "rows": verdict.rows,
                 "accepted": verdict.accepted,
                 "problems": problems,
+                "unchecked": verdict.unchecked,
             }
         )
     else:
         print_lines(line for one in verdict.problems for line in _damage_lines(one))
         accepted = f", and {verdict.accepted} that the operator accepted" * bool(verdict.accepted)
+        unmade = f". {counted(len(verdict.unchecked), 'check')} could not be made"
+        remarks = accepted + unmade * bool(verdict.unchecked)
         say(
             f"{counted(verdict.rows, 'row')} in all ledgers: "
-            f"{counted(len(verdict.problems), 'problem')}{accepted}",
+            f"{counted(len(verdict.problems), 'problem')}{remarks}",
             "bad" if verdict.problems else "good",
         )
         if any(one.kind not in integrity.UNSETTLED for one in verdict.problems):
@@ -75,23 +76,6 @@ def _damage_lines(damage: Damage) -> Iterator[Line]:
     yield labelled("  fix: ", damage.fix)
 
 
-@click.command("import")
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@json_option
-def import_(file: Path, as_json: bool) -> None:
-    """Bring in weeks from before this tool, from JSON Lines, JSON or YAML. It is safe to repeat."""
-    workspace = Workspace.here()
-    old_weeks = [OldWeek(*row) for row in read_old_weeks(file)]
-    weeks = [str(row.week) for row in import_weeks(workspace, old_weeks)]
-    if as_json:
-        print_json({"imported": weeks, "alreadyThere": len(old_weeks) - len(weeks)})
-    else:
-        say(
-            f"Imported {counted(len(weeks), 'row')} as unverified; "
-            f"{len(old_weeks) - len(weeks)} were already there."
-        )
-
-
 @click.group()
 def hook() -> None:
     """A pre-commit check of the ledgers and result files. Drafts never block a commit."""
@@ -106,6 +90,17 @@ def install(as_json: bool) -> None:
         print_json({"hook": str(path), "changed": is_changed})
     else:
         say(f"{'Added the check to' if is_changed else 'The check is already in'} {path}")
+
+
+@hook.command()
+@json_option
+def uninstall(as_json: bool) -> None:
+    """Take the check out of git's pre-commit hook, and leave the rest as it was."""
+    path, is_changed = uninstall_hook(Workspace.here())
+    if as_json:
+        print_json({"hook": str(path), "changed": is_changed})
+    else:
+        say(f"{'Took the check out of' if is_changed else 'The check is not in'} {path}")
 
 
 @hook.command()

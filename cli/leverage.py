@@ -12,6 +12,7 @@ from ..reports.leverage import board_line, standings
 from .arguments import open_workspace
 from .operator import confirm_by_typing, require_terminal
 from .output import FAILED, json_option, notice, print_json, print_lines, say, whole_text
+from .text_command import TextCommand
 
 name_argument = click.argument("name", type=item_name)
 _STATUS = click.Choice(STATUSES, case_sensitive=False)
@@ -180,7 +181,7 @@ def adopt(name: str, win: str, as_json: bool) -> None:
     _confirm(operator.adopt(Workspace.here(), name, "cli"), win, as_json)
 
 
-@leverage.command()
+@leverage.command(cls=TextCommand)
 @name_argument
 @click.argument("text", type=whole_text)
 @json_option

@@ -41,7 +41,7 @@ COMMANDS = {
     "refs": ("references", "List the references that a Try can cite"),
     "quota": ("references", "Declare and list stock quotas"),
     "verify": ("ledgers", "Check the ledgers' integrity"),
-    "import": ("ledgers", "Bring in weeks from before this tool"),
+    "import": ("importing", "Bring in weeks from before this tool"),
     "hook": ("ledgers", "Check ledgers and result files before each commit"),
     "guide": ("setup", "Print a guide for AGENTS.md"),
     "mcp": ("setup", "Serve the agent's actions over MCP"),

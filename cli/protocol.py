@@ -5,7 +5,7 @@ from importlib.resources import files
 import click
 
 from ..gates.protocol.compare import differences, find_run
-from ..gates.protocol.results import files_of, result_violations
+from ..gates.protocol.results import files_of, result_violations, unchecked_results
 from ..gates.protocol.runs import all_runs
 from ..ledgers.policy_file import load_policy
 from ..ledgers.protocol_file import load_protocol
@@ -39,10 +39,14 @@ def check(as_json: bool) -> int:
     loaded = load_protocol(workspace)
     checked = sorted({file for rule in loaded.rules for file in files_of(rule, workspace.root)})
     violations = list(result_violations(loaded, workspace.root))
+    unchecked = list(unchecked_results(loaded, workspace.root))
+    for line in unchecked:
+        notice(line)
     if as_json:
         print_json(
             {
                 "ok": not violations,
+                "unchecked": unchecked,
                 "files": checked,
                 "violations": [one.to_json() for one in violations],
             }

@@ -2,17 +2,15 @@
 
 import click
 
-from ..gates.week.choices import Choice, choices
+from ..gates.week.choices import Choice
 from ..gates.week.facts import due_week
-from ..gates.week.headless import survey
-from ..gates.week.quotas import declare_quota
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE
 from ..mechanisms.sorts.quotas import in_force
 from ..models.references import KINDS, Kind
 from ..models.week import Week
 from ..reports.evidence import choice_mark
 from ..reports.lines import Line, spaced
-from .arguments import open_workspace, parse_week
+from .arguments import as_agent, open_workspace, parse_week
 from .output import json_option, notice, print_json, print_lines, say, whole_text
 
 
@@ -27,13 +25,9 @@ def refs(kind: Kind | None, week: Week | None, query: str, as_json: bool) -> Non
     What was built in the week and backs no Try yet comes first, and is marked with a +. QUERY is
     matched fuzzily.
     """
-    workspace, facts = open_workspace()
-    week = week or due_week(workspace)
-    facts, claimed = survey(workspace, facts, week)
-    for of_kind, why in facts.receipts.unread if facts.receipts else ():
-        if kind in (None, of_kind):
-            notice(why)
-    found = choices(facts, claimed, kind, query)
+    with as_agent() as agent:
+        week = week or due_week(agent.workspace)
+        found = agent.refs(week, kind, query)
     if as_json:
         print_json([choice.to_json() for choice in found])
         return
@@ -72,8 +66,8 @@ def quota() -> None:
 @json_option
 def declare(week: Week, name: str, target: int, medium: str | None, as_json: bool) -> None:
     """Declare a quota for WEEK. Declaring a name again replaces its target."""
-    workspace, _ = open_workspace()
-    row = declare_quota(workspace, week, name, target, medium, "cli")
+    with as_agent() as agent:
+        row = agent.declare_quota(week, name, target, medium)
     if as_json:
         print_json(row.data)
     else:

@@ -5,16 +5,14 @@ from collections.abc import Iterator
 import click
 
 from ..gates.week.check import Report
-from ..gates.week.facts import due_week
-from ..gates.week.headless import judge
+from ..gates.week.headless import why_nothing_is_due
 from ..host.git import prefix_of
-from ..ledgers.workspace import Workspace
 from ..models.findings import Finding, tally
 from ..models.text import printable
 from ..models.week import Week
 from ..reports.lines import Line, counter_table, finding_lines, line_of, proved_line
 from .arguments import (
-    open_workspace,
+    as_agent,
     parse_week,
     read_source,
     resolve_draft,
@@ -32,11 +30,9 @@ def draft(week: Week | None, as_json: bool) -> None:
     A draft that exists is never overwritten. WEEK defaults to the week due for review.
     Either way, the week's facts are listed: what was built, vanished, overridden or lost.
     """
-    from ..reports.opening import open_draft
-
-    workspace, facts = open_workspace()
-    week = week or due_week(workspace)
-    opening = open_draft(workspace, facts, week)
+    with as_agent() as agent:
+        opening = agent.draft(week)
+    workspace, facts, week = agent.workspace, opening.facts, opening.week
     if as_json:
         print_json(opening.to_json())
         return
@@ -62,7 +58,7 @@ def draft(week: Week | None, as_json: bool) -> None:
     "format_",
     type=click.Choice(["text", "github"]),
     default="text",
-    help="github prints workflow annotations.",
+    help="github prints workflow annotations. With no DRAFT, it passes if none is due.",
 )
 @json_option
 def check(draft: str | None, format_: str, as_json: bool) -> int:
@@ -71,10 +67,14 @@ def check(draft: str | None, format_: str, as_json: bool) -> int:
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.
     """
-    workspace = Workspace.here()
-    argument = resolve_draft(draft, workspace)
-    report = judge(workspace, read_source(argument, workspace), argument.week)
-    _pass_on_notices(report)
+    with as_agent() as agent:
+        workspace = agent.workspace
+        is_routine_check = format_ == "github" and draft is None and not as_json
+        if is_routine_check and (why := why_nothing_is_due(workspace)):
+            notice(f"nothing to check: {why}")
+            return DONE
+        argument = resolve_draft(draft, workspace)
+        report = agent.check(read_source(argument, workspace), argument.week)
     if as_json:
         print_json(report.to_json())
     elif format_ == "github":
@@ -98,33 +98,22 @@ def record(draft: str | None, supersede: str | None, timeout: float, as_json: bo
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.
     """
-    from ..gates.week import record as recorder
     from ..gates.week.prove import Proving
     from .receipts import announce_proofs, note_proof
 
-    workspace = Workspace.here()
-    argument = resolve_draft(draft, workspace)
-    source = recorder.with_reason(read_source(argument, workspace), supersede)
-    proving = Proving(note_proof, announce_proofs, seconds=timeout)
-    outcome = recorder.prove_and_record(workspace, source, "cli", argument.week, proving)
+    with as_agent() as agent:
+        argument = resolve_draft(draft, agent.workspace)
+        proving = Proving(note_proof, announce_proofs, seconds=timeout)
+        source = read_source(argument, agent.workspace)
+        outcome = agent.record(source, argument.week, supersede, proving)
     row = outcome.row
-    _pass_on_notices(outcome.report)
     if as_json:
         print_json(outcome.to_json())
     else:
         verdict = f"is recorded as {row.short_id}" if row else "was not recorded"
         print_lines(_report_lines(outcome.report, verdict))
         print_lines([proved_line(outcome.report.counters.values())] if row else ())
-    if outcome.moved_draft:
-        notice(f"the week's draft is now {workspace.name_of(outcome.moved_draft)}")
-    if outcome.notice:
-        notice(outcome.notice)
     return DONE if row else REFUSED
-
-
-def _pass_on_notices(report: Report) -> None:
-    for text in report.case.facts.notices if report.case else ():
-        notice(text)
 
 
 def _annotation(finding: Finding, prefix: str) -> str:

@@ -4,7 +4,7 @@ import shlex
 from datetime import datetime, timedelta
 
 from ..gates.protocol.commands import command_violations
-from ..gates.protocol.runs import Request, start_content
+from ..gates.protocol.runs import Request, start_of
 from ..ledgers.ledger import RUNS
 from ..ledgers.protocol_file import load_protocol
 from ..ledgers.workspace import Workspace
@@ -35,10 +35,8 @@ def add_runs(workspace: Workspace, friday: datetime) -> None:
         )
         violations = command_violations(protocol, request.command, request.fields)
         is_admitted = not violations or override is not None
-        content = start_content(protocol, request, violations, is_admitted, now)
-        start = RUNS.append(
-            workspace, {"event": "start" if is_admitted else "refused", **content}, "cli", now
-        )
+        begun = start_of(workspace, protocol, request, violations, is_admitted, now)
+        start = begun.record(workspace, "start" if is_admitted else "refused", "cli")
         if status is not None:
             end = {"event": "end", "run": start.id, "exitCode": status, "durationSeconds": 2.0}
             ended = now + timedelta(seconds=2)

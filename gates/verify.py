@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
-from ..host.git import GitError
+from ..host.file_history import is_shallow
+from ..host.git import Git, GitError
 from ..ledgers.integrity import Damage, Inspection
 from ..ledgers.ledger import DECISIONS, LEDGERS, LEVERAGE, WEEKS
 from ..ledgers.workspace import Workspace
 from ..models.errors import Refused
 from ..models.facts import Facts
 from ..models.rows import Row, Via
+from ..models.text import counted
+from .foreign_evidence import EvidenceCheck
 from .week.baseline import require_reason
 from .week.facts import gather_facts_around
 
@@ -22,32 +24,37 @@ class Verdict:
     problems: list[Damage]
     rows: int
     accepted: int
-    no_history: str | None  # why git could not be asked
+    unchecked: list[str]  # what could not be checked, and why
 
 
-def verify(
-    workspace: Workspace, history_in: Path | None = None, latest_only: bool = False
-) -> Verdict:
-    """`history_in` is the real project, where `workspace` is an export of its staged files."""
+def verify(workspace: Workspace, committing_in: Git | None = None) -> Verdict:
+    """With `committing_in`, the workspace is that repository's staged files, held against HEAD."""
     facts = gather_facts_around(workspace, None)
-    inspections = {ledger: Inspection.of(workspace, ledger) for ledger in LEDGERS}
+    evidence = EvidenceCheck(facts)
+    inspections = {
+        ledger: Inspection.of(workspace, ledger, evidence.note if ledger is WEEKS else None)
+        for ledger in LEDGERS
+    }
+    git, unchecked = _history(committing_in or Git(workspace.root))
     damage: list[Damage] = []
-    no_history = None
     for inspection in inspections.values():
         try:
-            removed = list(
-                inspection.removed(
-                    None if no_history else history_in or workspace.root, latest_only
-                )
-            )
+            removed = list(inspection.removed(git, latest_only=bool(committing_in)))
         except GitError as cause:
-            no_history, removed = str(cause), list(inspection.removed(None, latest_only))
+            unchecked.append(f"rows cut from the end of {inspection.name} would go unseen: {cause}")
+            removed = list(inspection.removed(None, latest_only=False))
         damage += sorted((*inspection.damage, *removed), key=lambda one: one.line)
+    if not committing_in:  # a merge can bring this about, and must not be stopped
+        damage += _foreign_evidence(evidence, git, inspections[WEEKS])
+    if count := evidence.rows_without_commits:
+        unchecked.append(
+            f"the evidence of {counted(count, 'week')} was not dated: this clone lacks its commits"
+        )
     accepted = {key for row in facts.decisions.of("accept-damage") for key in row.texts("damage")}
     problems = [one for one in damage if one.key not in accepted]
     settled = len(damage) - len(problems)
     problems += (*_forks(facts, inspections[WEEKS]), *_broken_caps(facts, inspections[LEVERAGE]))
-    return Verdict(problems, sum(len(one.ids) for one in inspections.values()), settled, no_history)
+    return Verdict(problems, sum(len(one.ids) for one in inspections.values()), settled, unchecked)
 
 
 def accept_damage(workspace: Workspace, damage: Sequence[Damage], reason: str, via: Via) -> Row:
@@ -63,6 +70,23 @@ def accept_damage(workspace: Workspace, damage: Sequence[Damage], reason: str, v
             "damage": [one.key for one in damage],
         }
         return DECISIONS.append(workspace, content, via, facts.local_now)
+
+
+def _history(git: Git) -> tuple[Git | None, list[str]]:
+    """The repository if there is one, and what it cannot show."""
+    try:
+        is_cut_short = is_shallow(git)
+    except GitError as cause:
+        return None, [f"rows cut from a ledger's end would go unseen: {cause}"]
+    unseen = "rows that earlier commits removed would go unseen: the clone is shallow"
+    return git, [f"{unseen}. Run `git fetch --unshallow`"] if is_cut_short else []
+
+
+def _foreign_evidence(check: EvidenceCheck, git: Git | None, weeks: Inspection) -> Iterator[Damage]:
+    for row, fault in check.faults(git, weeks.ids):
+        message = f"row {row.short_id} of {row.week} has another week's evidence: {fault}"
+        fix = f"If the row is not committed, delete it. Otherwise supersede {row.week}."
+        yield Damage("evidence", weeks.name, weeks.ids.get(row.id) or 1, message, fix, row.id)
 
 
 def _forks(facts: Facts, weeks: Inspection) -> Iterator[Damage]:

@@ -1,12 +1,10 @@
-"""The committed versions of a file, and the staged ones of a project."""
+"""The committed versions of a file, and the times of commits."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-from .git import Git, GitError, prefix_of
+from .git import Git
 
 _CHANGE = re.compile(rb"^(\w{40,64})$|^:+(?:\d+ )+(?:\w+ )+(\w{40,64}) [A-Z]", re.MULTILINE)
 
@@ -18,9 +16,8 @@ class Version:
     size: int
 
 
-def committed_versions(root: Path, path: str, latest_only: bool = False) -> list[Version]:
+def committed_versions(git: Git, path: str, latest_only: bool = False) -> list[Version]:
     """Newest first. Raises GitError where there is no repository."""
-    git = Git(root)
     if not git.run("rev-parse", "--revs-only", "HEAD"):
         return []
     if latest_only:
@@ -54,23 +51,21 @@ def committed_versions(root: Path, path: str, latest_only: bool = False) -> list
     ]
 
 
-def lines_of(root: Path, version: Version) -> Iterator[bytes]:
-    with Git(root).start("cat-file", "blob", version.blob) as process:
+def lines_of(git: Git, version: Version) -> Iterator[bytes]:
+    with git.start("cat-file", "blob", version.blob) as process:
         yield from process.stdout or ()
 
 
-def export_staged(root: Path, patterns: Sequence[str], target: Path) -> Path:
-    """Write the staged files that match into a folder, and return the project's root there."""
-    # For `commit -a` or a partial commit, git hands its hook an index of its own.
-    index = os.environ.get("GIT_INDEX_FILE")
-    git = Git(root, {"GIT_INDEX_FILE": index} if index else {})
-    names = (
-        git.run("ls-files", "-z", "--", *(f":(glob){pattern}" for pattern in patterns))
-        if patterns
-        else b""
-    )
-    try:
-        git.run("checkout-index", "--force", "-z", "--stdin", f"--prefix={target}/", stdin=names)
-    except GitError as error:
-        raise GitError(f"the staged files cannot be read: {error}") from None
-    return target / prefix_of(root)
+def is_shallow(git: Git) -> bool:
+    """Raises GitError where there is no repository."""
+    return git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
+
+
+def commit_times(git: Git, commits: Collection[str]) -> dict[str, tuple[int, int]]:
+    """When each commit that the repository has was written, and when it was committed."""
+    ids = "".join(f"{one}\n" for one in commits if re.fullmatch("[0-9a-f]{40,64}", one))
+    if not ids:
+        return {}
+    options = ("--ignore-missing", "--no-walk", "--no-show-signature", "--format=%H %at %ct")
+    lines = git.run("log", *options, "--stdin", stdin=ids.encode()).decode().splitlines()
+    return {id: (int(written), int(made)) for id, written, made in map(str.split, lines)}

@@ -10,7 +10,10 @@ from pathlib import Path
 from ..models.errors import RetroError
 
 # Inside a hook, git sets these for its own repository, and they would redirect our commands.
-_REDIRECTS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+_REDIRECTS = (
+    *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
+    *(f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
+)
 
 
 class GitError(RetroError):
@@ -104,6 +107,12 @@ class Blobs(AbstractContextManager["Blobs"]):
     def __exit__(self, *_: object) -> None:
         if self._process:
             self._process.communicate()
+
+
+def repository_of(folder: Path) -> Path:
+    """The git folder that all worktrees of a repository share."""
+    named = Git(folder).run("rev-parse", "--git-common-dir").removesuffix(b"\n")
+    return (folder / os.fsdecode(named)).resolve()
 
 
 def prefix_of(root: Path) -> str:

@@ -1,9 +1,10 @@
 """JSON Schema, with nothing ever fetched."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import Any, cast
 
-from jsonschema import Draft202012Validator, validators
+from jsonschema import Draft7Validator, Draft202012Validator, ValidationError, validators
 from referencing import Registry
 from referencing.exceptions import Unresolvable
 
@@ -41,7 +42,7 @@ def schema_faults(schema: Json) -> Iterator[tuple[Location, str]]:
             yield path, f"{_short(reference)} is outside this schema, and nothing is fetched"
     # JSON Schema ignores a word that it does not know, so a slip would switch the rule off.
     for path, part in _subschemas(schema, ()):
-        for key in part.keys() - dialect.VALIDATORS.keys() - _ANNOTATIONS:
+        for key in part.keys() - _keywords(dialect).keys() - _ANNOTATIONS:
             if not key.startswith(("$", "x-")) and (near := closest(key, dialect.VALIDATORS, 0.85)):
                 yield (*path, key), f"{key} is no keyword. {did_you_mean(near).rstrip('? ')}"
 
@@ -64,14 +65,43 @@ def _references(value: object, path: Location) -> Iterator[tuple[Location, str]]
         yield from _references(child, (*path, step))
 
 
+def unchecked_in(schema: Json) -> Iterator[str]:
+    """The parts of a sound schema that have no effect."""
+    keywords, formats = _keywords(_dialect(schema)), Draft202012Validator.FORMAT_CHECKER.checkers
+    of_any_dialect = {*Draft7Validator.VALIDATORS, *Draft202012Validator.VALIDATORS}
+    for _, part in _subschemas(schema, ()):
+        if isinstance(name := part.get("format"), str) and name not in formats:
+            yield f"the format {_short(name)} is not checked. Use a pattern"
+        for key in sorted((part.keys() & of_any_dialect) - keywords.keys()):
+            yield f"{key} is not checked: it belongs to another version of JSON Schema"
+
+
+def _keywords(dialect: Any) -> dict[str, Any]:
+    older = {"dependencies": Draft7Validator.VALIDATORS["dependencies"]}
+    return older | dict[str, Any](dialect.VALIDATORS) | {"multipleOf": _multiple_of}
+
+
+def _multiple_of(validator: Any, step: float, value: object, _: object) -> Iterator[Exception]:
+    """In decimal, as both are written. In binary, 19.99 is no multiple of 0.01."""
+    if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
+        yield ValidationError(f"{value} is not a multiple of {step}")
+
+
 class Validator:
     def __init__(self, schema: Json) -> None:
-        self._validator = _dialect(schema)(schema, registry=Registry[Any]())
+        dialect = _dialect(schema)
+        as_meant = cast("Any", validators).extend(dialect, _keywords(dialect))
+        # A `$ref` to a schema that names its dialect would bring the plain dialect back.
+        schema = {key: value for key, value in schema.items() if key != "$schema"}
+        if schema.keys() & {"required", "properties"}:  # or `null` would have every field
+            schema.setdefault("type", "object")
+        formats = Draft202012Validator.FORMAT_CHECKER
+        self._validator = as_meant(schema, registry=Registry[Any](), format_checker=formats)
 
     def failures(self, record: object) -> list[str]:
         try:
             return [_described(error) for error in self._validator.iter_errors(record)]
-        except (Unresolvable, RecursionError, AttributeError, TypeError) as cause:
+        except (Unresolvable, RecursionError, AttributeError, TypeError, ValueError) as cause:
             return [f"the schema cannot be applied: {_short(str(cause))}"]
 
 

@@ -1,13 +1,13 @@
 """Running a command unattended, within a time limit."""
 
 import os
+import select
 import signal
 import subprocess
-import tempfile
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +22,30 @@ class Run:
     output: str  # the end of it, or else why there is no status
 
 
+class _Output:
+    """The end of what a command prints. Through a pipe, as `>/dev/stderr` would empty a file."""
+
+    def __init__(self, kept_bytes: int) -> None:
+        self._reader, self.writer = os.pipe()
+        self._kept_bytes, self._tail = kept_bytes, bytearray()
+        self._readable = select.poll()
+        self._readable.register(self._reader, select.POLLIN)
+
+    def take(self, milliseconds: int) -> None:
+        """Wait at most so long for output, and empty the pipe once."""
+        if self._readable.poll(milliseconds):
+            self._tail += os.read(self._reader, 1 << 20)
+            del self._tail[: -self._kept_bytes]
+
+    def text(self) -> str:
+        self.take(0)
+        return self._tail.decode(errors="replace")
+
+    def close(self) -> None:
+        os.close(self._reader)
+        os.close(self.writer)
+
+
 def run_unattended(
     command: Sequence[str],
     folder: Path,
@@ -33,15 +57,15 @@ def run_unattended(
     dies_with_us: bool = False,
 ) -> Run:
     stop = stop or threading.Event()
-    with tempfile.TemporaryFile() as log:
+    with closing(_Output(kept_bytes)) as output:
         try:
             process = subprocess.Popen(
                 ["/bin/sh", "-c", _WATCH, "sh", *command] if dies_with_us else command,
                 cwd=folder,
                 env={**variables, "PWD": str(folder)},
                 stdin=subprocess.PIPE if dies_with_us else subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
+                stdout=output.writer,
+                stderr=output.writer,
                 pass_fds=descriptors,
                 start_new_session=True,
             )
@@ -49,8 +73,8 @@ def run_unattended(
             return Run(None, f"{command[0]} could not start: {getattr(error, 'strerror', error)}")
         deadline = time.monotonic() + seconds
         try:
-            while process.poll() is None and time.monotonic() < deadline and not stop.wait(0.005):
-                pass
+            while process.poll() is None and time.monotonic() < deadline and not stop.is_set():
+                output.take(5)
             status = process.poll()
         finally:
             with suppress(ProcessLookupError, PermissionError):
@@ -58,5 +82,4 @@ def run_unattended(
             process.communicate()
         if status is None:
             return Run(None, f"it did not finish in {seconds:g} seconds")
-        log.seek(max(0, log.seek(0, os.SEEK_END) - kept_bytes))
-        return Run(status if status >= 0 else 128 - status, log.read().decode(errors="replace"))
+        return Run(status if status >= 0 else 128 - status, output.text())

@@ -4,17 +4,18 @@ import json
 import math
 import re
 from collections.abc import Iterator
+from datetime import date
 from itertools import count
 from pathlib import Path
 from typing import Any, NoReturn, cast
 
 from ruamel.yaml import YAML
 
-from ..models.rows import sequence
+from ..models.rows import sequence, with_unique_keys
 from .files import decode
 
 MAX_MEGABYTES, MAX_YAML_MEGABYTES = 50, 2
-_ONE_A_LINE = re.compile(r"\s*+\{.*\}\s*\n\s*+\{")  # JSON Lines, under whatever name
+_SPACE = re.compile(r"\s*")
 _MOST_YAML_VALUES = 500_000  # aliases can make a small file enormous
 
 
@@ -32,25 +33,41 @@ def records_in(path: Path) -> Iterator[tuple[int | None, object]]:
         if is_yaml:
             budget = count()
             documents = cast("Any", YAML(typ="safe", pure=True)).load_all(text)
-            yield from [(None, _as_json(one, budget)) for one in documents if one is not None] or [
-                (None, Unreadable("it is empty"))
-            ]
-        elif path.suffix.lower() in (".jsonl", ".ndjson") or _ONE_A_LINE.match(text):
+            yield from [(None, _as_json(one, budget)) for one in documents if one is not None]
+        elif path.suffix.lower() in (".jsonl", ".ndjson"):
             lines = enumerate(text.split("\n"), 1)
-            yield from ((number, _json(line)) for number, line in lines if line.strip())
+            yield from ((number, _json_line(line)) for number, line in lines if line.strip())
         else:
-            yield None, _json(text)
+            values = list(_json_values(text))
+            yield from values if len(values) != 1 else [(None, values[0][1])]
     except UnicodeError:
         yield None, Unreadable("it is not UTF-8")
     except Exception as cause:  # the YAML loader lets errors of every kind through
         yield None, Unreadable(" ".join(str(cause).split())[:200])
 
 
-def _json(text: str) -> object:
+def _decoder() -> json.JSONDecoder:
+    return json.JSONDecoder(parse_constant=_refuse, object_pairs_hook=with_unique_keys)
+
+
+def _json_line(line: str) -> object:
     try:
-        return json.loads(text, parse_constant=_refuse)
+        return _decoder().decode(line)
     except (ValueError, RecursionError) as cause:
         return Unreadable(str(cause))
+
+
+def _json_values(text: str) -> Iterator[tuple[int, object]]:
+    """One JSON value after another, as `jq` reads and writes them, each with its line."""
+    decoder, line, start, end = _decoder(), 1, 0, 0
+    while (gap := _SPACE.match(text, end)) and gap.end() < len(text):
+        line, start = line + text.count("\n", start, gap.end()), gap.end()
+        try:
+            value, end = decoder.raw_decode(text, start)
+        except (ValueError, RecursionError) as cause:
+            yield line, Unreadable(str(cause))
+            return
+        yield line, value
 
 
 def _refuse(constant: object) -> NoReturn:
@@ -70,5 +87,7 @@ def _as_json(value: object, budget: Iterator[int]) -> object:
         _refuse(value)
     if value is None or isinstance(value, str | int | float):
         return value
+    if isinstance(value, date):
+        return value.isoformat()
     items = sequence(value)
     return [_as_json(one, budget) for one in items] if items is value else str(value)

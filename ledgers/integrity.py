@@ -1,13 +1,14 @@
 """Finding edited, removed and torn rows. A ledger is streamed, not held in memory."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from ..host.file_history import Version, committed_versions, lines_of
-from ..models.rows import Row, row_id
+from ..host.git import Git
+from ..models.rows import RepeatedKey, Row, row_id
 from .ledger import Ledger, NewerFormat, parse_row
 from .workspace import Workspace
 
@@ -46,6 +47,7 @@ class Inspection:
     ledger: Ledger[Any]
     path: Path
     name: str
+    on_row: Callable[[Any], None] | None = None
     lines: int = 0
     ids: dict[str, int] = field(default_factory=dict[str, int])
     line_ends: set[int] = field(default_factory=lambda: {0})
@@ -53,9 +55,11 @@ class Inspection:
     _named: dict[str, int] = field(default_factory=dict[str, int])  # by a later row
 
     @classmethod
-    def of(cls, workspace: Workspace, ledger: Ledger[Any]) -> "Inspection":
+    def of(
+        cls, workspace: Workspace, ledger: Ledger[Any], on_row: Callable[[Any], None] | None = None
+    ) -> "Inspection":
         path = ledger.path(workspace)
-        inspection = cls(ledger, path, workspace.name_of(path))
+        inspection = cls(ledger, path, workspace.name_of(path), on_row)
         if path.exists():
             with path.open("rb") as file:
                 offset = 0
@@ -69,8 +73,16 @@ class Inspection:
         return Damage(kind, self.name, line or self.lines, message, fix, subject)
 
     def _inspect(self, line: bytes) -> Iterator[Damage]:
+        restore = "Restore the line from git. To change a week, supersede it."
         try:
-            row: Row = self.ledger.as_row(parse_row(line))
+            try:
+                data = parse_row(line, is_strict=True)
+            except RepeatedKey as cause:
+                yield self._found(
+                    "edited", f"{cause}, so a value is hidden", restore, _digest(line)
+                )
+                data = parse_row(line)
+            row: Row = self.ledger.as_row(data)
         except NewerFormat as cause:
             yield self._found(
                 "newer", f"the row cannot be verified: {cause}", "Upgrade retro.", _digest(line)
@@ -80,7 +92,8 @@ class Inspection:
             fix = "If it is a row that git has whole, restore it. Otherwise delete the line."
             yield self._found("torn", f"the line is no row: {cause}", fix, _digest(line))
             return
-        restore = "Restore the line from git. To change a week, supersede it."
+        if self.on_row:
+            self.on_row(row)
         if row.text("id") and row.id != (actual := row_id(row.data)):
             yield self._found(
                 "edited", f"row {row.short_id} no longer matches its id", restore, actual
@@ -97,11 +110,11 @@ class Inspection:
         ):
             self._named.setdefault(named, self.lines)
 
-    def removed(self, root: Path | None, latest_only: bool) -> Iterator[Damage]:
+    def removed(self, git: Git | None, latest_only: bool) -> Iterator[Damage]:
         """Rows that a later row names, or that git has, and the file lacks."""
         gone: dict[str, Damage] = {}
-        for version in self._unlike(root, latest_only) if root else ():
-            for number, id in _ids_in(lines_of(root or Path(), version)):
+        for version, lines in self._unlike(git, latest_only) if git else ():
+            for number, id in _ids_in(lines):
                 if id not in self.ids and id not in gone:
                     message = (
                         f"row {id[:8]}, which was line {number} in commit {version.commit}, is gone"
@@ -119,13 +132,13 @@ class Inspection:
                 )
         yield from gone.values()
 
-    def _unlike(self, root: Path, latest_only: bool) -> Iterator[Version]:
+    def _unlike(self, git: Git, latest_only: bool) -> Iterator[tuple[Version, Iterator[bytes]]]:
         """The committed versions that are not simply the start of the file."""
         hashed = 0
-        for count, version in enumerate(committed_versions(root, self.name, latest_only)):
+        for count, version in enumerate(committed_versions(git, self.name, latest_only)):
             is_hashed = count < _HASHED_VERSIONS or hashed < _HASHED_BYTES
             if version.size not in self.line_ends or (is_hashed and not self._starts_with(version)):
-                yield version
+                yield version, lines_of(git, version)
             hashed += version.size
 
     def _starts_with(self, version: Version) -> bool:

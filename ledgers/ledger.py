@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -16,20 +16,25 @@ from ..models.rows import (
     Json,
     ProofRow,
     Quota,
+    RepeatedKey,
     Row,
     RowT,
     Via,
     WeekRow,
     mapping,
     row_id,
+    with_unique_keys,
 )
 from ..models.week import Week
+from .token_shapes import refuse_tokens
 from .upgrades import upgraded_media, upgraded_proof
 from .workspace import Workspace
 
 _MAX_ROW_MEGABYTES = 4
 _MOST_NOTICES = 100
 _KNOWN_VERSIONS = [str(version) for version in range(FORMAT_VERSION + 1)]
+# These quote files that the repository holds already. A test's title may well hold a sample token.
+_QUOTING_KEYS = ("policy", "floors", "mediaPolicy", "evidence", "reference")
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
 
@@ -101,6 +106,20 @@ class Ledger(Generic[RowT]):
 
         `reading` spares reading the ledger again, if it was made under that same lock.
         """
+        row = self.stamp(workspace, content, via, now, reading)
+        self.write(workspace, [row])
+        return row
+
+    def stamp(
+        self,
+        workspace: Workspace,
+        content: Json,
+        via: Via,
+        now: datetime,
+        reading: Reading[RowT] | None = None,
+    ) -> RowT:
+        """The row as it would be written. Raises if the ledger does not take it."""
+        refuse_tokens(workspace, content, _QUOTING_KEYS)
         row = {
             "v": FORMAT_VERSION,
             "recordedAt": now.isoformat(timespec="seconds"),
@@ -110,14 +129,16 @@ class Ledger(Generic[RowT]):
         if self.is_chained:
             row["parents"] = self._heads(workspace, reading or self.read(workspace))
         row["id"] = row_id(row)
-        line = json.dumps(row, ensure_ascii=False).encode()
-        if len(line) > _MAX_ROW_MEGABYTES * 1e6:
+        if len(_line_of(row)) > _MAX_ROW_MEGABYTES * 1e6:
             raise RetroError(
                 f"the row would be larger than {_MAX_ROW_MEGABYTES} MB, "
                 f"which {self.file} does not take."
             )
-        _append_line(self.path(workspace), line)
         return self.as_row(row)
+
+    def write(self, workspace: Workspace, rows: Sequence[RowT]) -> None:
+        """Put stamped rows on disk: all of them, or none."""
+        _append_line(self.path(workspace), b"\n".join(_line_of(row.data) for row in rows))
 
     def _heads(self, workspace: Workspace, reading: Reading[RowT]) -> list[str]:
         if reading.has_newer_format:
@@ -131,11 +152,14 @@ class NewerFormat(ValueError):
     pass
 
 
-def parse_row(line: bytes) -> Json:
+def parse_row(line: bytes, is_strict: bool = False) -> Json:
+    """A strict reading is slower, and raises RepeatedKey too."""
     if line.startswith(_CONFLICT_MARKERS):
         raise ValueError("a merge conflict marker. Both sides' rows are read; delete this line")
     try:
-        data = mapping(json.loads(line))
+        data = mapping(json.loads(line, object_pairs_hook=with_unique_keys if is_strict else None))
+    except RepeatedKey:
+        raise
     except (ValueError, RecursionError):
         data = {}
     if not data:
@@ -144,6 +168,10 @@ def parse_row(line: bytes) -> Json:
     if version is not None and str(version) not in _KNOWN_VERSIONS:
         raise NewerFormat(f"format {str(version)[:20]} needs a newer retro")
     return data
+
+
+def _line_of(row: Json) -> bytes:
+    return json.dumps(row, ensure_ascii=False).encode()
 
 
 def _append_line(path: Path, line: bytes) -> None:

@@ -25,7 +25,7 @@ def read_policy(workspace: Workspace) -> tuple[Policy, Source]:
 
 @lru_cache(maxsize=1)  # an open UI asks every second
 def _parsed(name: str, data: bytes) -> tuple[Policy, Source]:
-    source = read_document(name, data)
+    source = read_document(name, data, is_settings=True)
     policy, misfits = salvage(Policy, source.root and source.root.plain())
     if complaints := complaints_about(source, misfits):
         raise RetroError(complaints)

@@ -26,7 +26,7 @@ def load_protocol(workspace: Workspace) -> Protocol:
         return Protocol()
     data = paths[0].read_bytes()
     source, digest = (
-        read_document(workspace.name_of(paths[0]), data),
+        read_document(workspace.name_of(paths[0]), data, is_settings=True),
         hashlib.sha256(data).hexdigest(),
     )
     rules, misfits = rules_in(source.root) if source.root else ([], [])

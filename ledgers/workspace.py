@@ -22,7 +22,10 @@ class Workspace:
 
     @classmethod
     def here(cls) -> "Workspace":
-        start = Path.cwd()
+        return cls.around(Path.cwd())
+
+    @classmethod
+    def around(cls, start: Path) -> "Workspace":
         for folder in (start, *start.parents):
             if (folder / FOLDER).is_dir():
                 return cls(folder)
@@ -37,7 +40,12 @@ class Workspace:
 
     @property
     def policy(self) -> Path:
-        return self.folder / "policy.yaml"
+        usual, other = self.folder / "policy.yaml", self.folder / "policy.yml"
+        if not other.exists():
+            return usual
+        if usual.exists():
+            raise RetroError(f"there are two policies, {usual.name} and {other.name}. Keep one.")
+        return other
 
     @property
     def drafts(self) -> Path:

@@ -11,6 +11,7 @@ from ruamel.yaml.reader import ReaderError
 
 from ..host.files import decode
 from ..models.document import Node, Source
+from ..models.draft import LIST_FIELDS
 from ..models.findings import Finding, Location
 from ..models.shape import Misfit
 from ..models.text import quoted
@@ -22,6 +23,8 @@ NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 
 _COMMENT_OR_BLANK_LINE = re.compile(r"#[^\n]*|(?<=\n)[ \t]*(?=\n)")
 _HASH_WORD = re.compile(r"[ \t]*#+[^\s#]")
+_HASH = re.compile(r"[ \t]*#")
+_ONE_WORD_FIELDS = ("week", "basedOn", "kind", "status", "verdict", "reference", *LIST_FIELDS)
 
 
 class _Unreadable(Exception):
@@ -34,11 +37,19 @@ class _Comment(NamedTuple):
     text: str
 
 
-def read_document(name: str, data: bytes) -> Source:
-    """Read a file's bytes. This never raises: what is wrong comes back as faults."""
+def is_prose(field: str, text: str) -> bool:
+    """Whether a `#` after the unquoted text could be more of the writer's sentence."""
+    return field not in _ONE_WORD_FIELDS or " " in text
+
+
+def read_document(name: str, data: bytes, is_settings: bool = False) -> Source:
+    """Read a file's bytes. This never raises: what is wrong comes back as faults.
+
+    In a settings file, which is never copied into a row, any value may have a comment after it.
+    """
     try:
         text = _text(data)
-        builder = _Builder(text, _events(text))
+        builder = _Builder(text, _events(text), is_settings)
         root, found = builder.document(), builder.faults
     except _Unreadable as stop:
         root, found = None, stop.findings
@@ -112,8 +123,8 @@ def _comments(text: str, events: list[Event]) -> Iterator[_Comment]:
 
 
 class _Builder:
-    def __init__(self, text: str, events: list[Event]) -> None:
-        self._text = text
+    def __init__(self, text: str, events: list[Event], is_settings: bool) -> None:
+        self._text, self._is_settings = text, is_settings
         self._events = deque(events)
         self._comments = deque(_comments(text, events))
         self._comment_on = dict(self._comments)
@@ -175,9 +186,14 @@ class _Builder:
         line = event.end_line if event.value else entry_line
         comment = self._comment_on.get(line, "")
         after = (self._text, event.span.stop) if event.value else (comment, 0)
-        if _HASH_WORD.match(*after):
+        field = next((step for step in reversed(path) if isinstance(step, str)), "")
+        has_prose = (
+            not self._is_settings and event.value not in NULLS and is_prose(field, event.value)
+        )
+        if (_HASH if has_prose else _HASH_WORD).match(*after):
             message = f"YAML cuts the text at {quoted(comment, 24)} and takes the rest as a comment"
-            fix = f"{faults.QUOTE_IT} If it is a comment, put a space after the #."
+            remedy = "move it to the line above" if has_prose else "put a space after the #"
+            fix = f"{faults.QUOTE_IT} If it is a comment, {remedy}."
             self.faults.append(
                 faults.at(line, event.column if event.value else 1, message, fix, path)
             )

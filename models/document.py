@@ -80,6 +80,11 @@ class Node:
         texts = ((path, node.value) for path, node in self.walk())
         return {path: text for path, text in texts if isinstance(text, str) and text}
 
+    def comments(self) -> list[str]:
+        """The comments above, beside and inside the node, each with its sign."""
+        lines = (line for _, node in self.walk() for line in (*node.above, node.beside))
+        return [line for line in lines if line]
+
     def is_blank(self) -> bool:
         return not self.content()
 

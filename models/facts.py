@@ -12,6 +12,7 @@ from .mechanisms import Receipts
 from .policy import Policy, Standard
 from .rows import ProofRow, Quota, Row, WeekRow, Weeks, standard_in
 from .shape import salvage
+from .tokens import TokenShapes
 from .week import Week
 
 
@@ -25,6 +26,7 @@ class Facts:
     proofs: list[ProofRow]
     leverage_rows: list[Row]
     policy_source: Source
+    token_shapes: TokenShapes
     notices: tuple[str, ...]  # ledger lines that were skipped
     receipts: Receipts | None = None  # None: the mechanisms have not been looked at yet
 

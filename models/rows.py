@@ -1,5 +1,6 @@
 """Ledger rows, read leniently: a malformed part counts as absent."""
 
+import collections
 import hashlib
 import json
 from collections.abc import Iterable, Iterator
@@ -16,7 +17,7 @@ from .evidence import Evidence, ProofState
 from .findings import Location
 from .policy import Floors, MediumPolicy, Policy, Standard
 from .shape import Shape, salvage
-from .text import visible
+from .text import quoted, visible
 from .week import Week
 
 FORMAT_VERSION = 2
@@ -31,6 +32,19 @@ def row_id(data: Json) -> str:
     content = {key: value for key, value in data.items() if key != "id"}
     canonical = json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
     return hashlib.sha256(canonical.encode(errors="surrogatepass")).hexdigest()
+
+
+class RepeatedKey(ValueError):
+    pass
+
+
+def with_unique_keys(pairs: list[tuple[str, Any]]) -> Json:
+    """For `object_pairs_hook`. Without it, `json` keeps a repeated key's last value alone."""
+    data = dict(pairs)
+    if len(data) < len(pairs):
+        key = collections.Counter(key for key, _ in pairs).most_common(1)[0][0]
+        raise RepeatedKey(f"the key {quoted(key)} is given twice")
+    return data
 
 
 def mapping(value: object) -> Json:
@@ -154,6 +168,12 @@ class WeekRow(Row):
             for index, item in enumerate(sequence(mapping(medium).get("tryNext")))
             if "evidence" in mapping(item)
         }
+
+    def remarks(self, path: Location) -> list[str]:
+        """The comments that stood by an item in the draft."""
+        items = sequence(mapping(self._media.get(str(path[1]))).get(str(path[2])))
+        index = int(path[3])
+        return Row(mapping(items[index])).texts("remarks") if index < len(items) else []
 
     @property
     def floors_reason(self) -> str:

@@ -1,7 +1,7 @@
 """Runs, put together from the rows that mark their starts and ends."""
 
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -15,14 +15,20 @@ class Run:
     start: Row
     end: Row | None
     state: State
+    whole_command: list[str] | None = None  # known only on the machine that ran it
 
     @property
     def command(self) -> list[str]:
-        return self.start.texts("command")
+        return self.whole_command or self.start.texts("command")
 
     @property
     def command_line(self) -> str:
         return shlex.join(self.command)
+
+    @property
+    def committed_line(self) -> str:
+        """The only form that may go into a draft, or any other file that gets committed."""
+        return shlex.join(self.start.texts("command"))
 
     @property
     def exit_code(self) -> object:
@@ -46,10 +52,8 @@ class Run:
             "id": self.start.id,
             "state": self.state,
             "preflightOnly": self.start.text("event") == "preflight",
-            **{
-                key: start.get(key)
-                for key in ("command", "fields", "startedAt", "commit", "protocolHash")
-            },
+            "command": self.command,
+            **{key: start.get(key) for key in ("fields", "startedAt", "commit", "protocolHash")},
             **{
                 key: end.get(key)
                 for key in ("endedAt", "durationSeconds", "exitCode", "otherCores")
@@ -61,7 +65,9 @@ class Run:
         }
 
 
-def runs_in(rows: Iterable[Row], is_alive: Callable[[str], bool]) -> list[Run]:
+def runs_in(
+    rows: Iterable[Row], is_alive: Callable[[str], bool], whole_commands: Mapping[str, list[str]]
+) -> list[Run]:
     """Oldest first. A start with no end is lost, unless its process is still there."""
     unique = {row.id: row for row in rows}.values()
     ends: dict[str, Row] = {}
@@ -78,4 +84,4 @@ def runs_in(rows: Iterable[Row], is_alive: Callable[[str], bool]) -> list[Run]:
 
     starts = (row for row in unique if row.text("event") in ("start", "refused", "preflight"))
     in_time = sorted(starts, key=lambda row: row.recorded_at.timestamp() if row.recorded_at else 0)
-    return [Run(row, ends.get(row.id), state(row)) for row in in_time]
+    return [Run(row, ends.get(row.id), state(row), whole_commands.get(row.id)) for row in in_time]

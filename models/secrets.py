@@ -1,4 +1,4 @@
-"""Masking what looks like a secret, before it goes into a ledger that gets committed."""
+"""Masking what is named as a secret, or looks like one. It can miss: see also `tokens`."""
 
 import posixpath
 import re
@@ -6,34 +6,43 @@ from collections.abc import Sequence
 
 MASK = "***"
 
+_PLAIN_SECRET = (
+    r"\w*(?:token|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private|secret) ?key)"
+    r"|\w*(?:pg|db|sql|ssh|smtp|admin|root|user)pass|pwd?"
+)
 _SECRET_WORD = re.compile(
-    r".*(?:token|secret|passw(?:or)?d|passphrase|credential|apikey)s?"
-    r"|keys?|pass|pwd|pat|auth|authorization|sig|signature|cookie|bearer"
+    rf"(?:{_PLAIN_SECRET})s?|keys?|pass|pat|pin|otp|auth|authorization|sig|signature|cookie|bearer"
 )
 # A name that ends so holds a setting about the thing, and not the thing itself.
 _SETTING = re.compile(
-    r"\b(?:file|path|dir|type|stdin|count|limit|max|min|no \w+|(?:sort|group|cache) keys?"
-    r"|(?:max|min|num) (?:(?:\w+ )*tokens|token|keys))$"
+    r"\b(?:file|path|dir|type|stdin|count|limit|max|min|budget|size|length|column|field|name|mode"
+    r"|format|no \w+|(?:sort|group|cache) keys?|(?:max|min|num) (?:(?:\w+ )*tokens|token|keys))$"
 )
-_VALUE = r"""(?P<value>"[^"]*+"|'[^']*+'|[^\s"'&;}]++)"""
+_VALUE = r"""(?P<value>"(?:[^"\\]|\\.)*+"|\\".{0,999}?(?<!\\)\\"|'[^']*+'|[^\s"'&;}]++)"""
 _NAMED = re.compile(
-    rf"""(?<![\w.-])(?P<name>[\w.-]++)(?=(?P<joint>["']?\s*+[=:]\s*+|\s++){_VALUE})"""
+    rf"""(?<![\w.-])(?P<name>[\w.-]++)(?=(?P<joint>\\?["']?\s*+[=:]\s*+|\s++){_VALUE})"""
 )
 _HEADER = re.compile(r"""(?i)(\b(?:authorization|cookie): *+)(?!(?:\w+ )?\$)[^"'\n]+""")
+# `-u name:password`, and a cookie given as `-b name=value`.
 _LOGIN = re.compile(
-    r"((?<!\S)(?:-[a-zA-Z]{0,4}u|--(?:\w+-)?user)[= ]?[^\s:]{1,99}+:)(?!\d+(?!\S))\S+"
+    r"((?<!\S)(?:(?:-[a-zA-Z]{0,4}[uU]|--(?:\w+-)?user)[= ]?[^\s:]{1,99}+:|-b ['\"]?\w{1,99}+=))"
+    r"(?!\d+(?!\S))\S+"
 )
 _SHAPES = re.compile(
     r"(?<=://)(?:[^\s/]{1,300}|[^\s/:]{1,99}:(?!\d+/)\S{1,300})(?=@)"  # credentials in a URL
     r"|(?<=hooks\.slack\.com/services/)\S+|(?<=/api/webhooks/)\S+"
     r"|(?<=\.telegram\.org/bot)[^\s/]+|(?<=[Bb]earer )[^\s\"'$]{8,}"
-    r"|\b(?:[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|AIza)[\w-]{16,}"
+    r"|\b(?:[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|whsec_|AIza)[\w-]{16,}"
     r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\beyJ[\w-]{8,}+\.[\w-]++\.[\w-]*"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*)"
     r"|(?<![\w+/])(?=[\w+]{0,99}[a-z])(?=[\w+]{0,99}[A-Z])(?=[\w+]{0,99}\d)[A-Za-z0-9+]{32,}+=*"
 )
-# Programs whose password goes after a one-letter option.
-_PASSWORD_OPTION = {r"mysql\w*|mariadb[\w-]*|mongo\w*|sshpass|login": "-p", "redis-cli": "-a"}
+# Programs and subcommands whose secret goes after an option that does not say so.
+_PASSWORD_OPTIONS = {
+    r"mysql\w*|mariadb[\w-]*|mongo\w*|sshpass|login": ("-p",),
+    "redis-cli": ("-a",),
+    "secret": ("-b", "--body"),
+}
 
 
 def masked(text: str) -> str:
@@ -47,7 +56,7 @@ def masked(text: str) -> str:
             position = found.end("value")
     text = _LOGIN.sub(rf"\1{MASK}", "".join((*parts, text[position:])))
     for option in _password_options(text.split()):
-        text = re.sub(rf"((?<!\S){option} ?)\S+", rf"\1{MASK}", text)
+        text = re.sub(rf"((?<!\S){option}[ =]?)\S+", rf"\1{MASK}", text)
     return _SHAPES.sub(MASK, text)
 
 
@@ -57,36 +66,44 @@ def masked_value(name: str, value: str) -> str:
 
 def masked_command(command: Sequence[str]) -> list[str]:
     options = _password_options(command)
-    words: list[str] = []
-    for before, word in zip(("", *command), command, strict=False):
-        name, joint, value = word.partition("=")
-        if before in options or (_can_name_the_next(before) and _is_secret(before, word)):
-            words.append(MASK)
-        elif word[:2] in options and word[2:]:
-            words.append(word[:2] + MASK)
-        elif joint and re.fullmatch(r"[\w.-]+", name) and _is_secret(name, value):
-            words.append(f"{name}={MASK}")
-        else:
-            words.append(
-                masked(
-                    _LOGIN.sub(rf"\1{MASK}", f"{before} {word}")[len(before) + 1 :]
-                    if _is_login(before)
-                    else word
-                )
-            )
-    return words
+    return [
+        _masked_word(before, word, options)
+        for before, word in zip(("", *command), command, strict=False)
+    ]
 
 
-def _is_login(option: str) -> bool:
-    return _LOGIN.fullmatch(f"{option} name:password") is not None and ":" not in option
+def _masked_word(before: str, word: str, password_options: set[str]) -> str:
+    name, sign, value = word.partition("=")
+    if re.fullmatch(r"-[a-z]*c", before) and " " in word:  # a shell's script
+        return masked(word)
+    if before in password_options or (_can_name_the_next(before) and _is_secret(before, word)):
+        return MASK
+    if word[:2] in password_options and word[2:]:
+        return word[:2] + MASK
+    is_setting = sign and re.fullmatch(r"[\w.-]+", name)
+    if is_setting and (name in password_options or _is_secret(name, value)):
+        return f"{name}={MASK}"
+    if re.fullmatch(r"-[\w-]+", before) and (login := _LOGIN.match(f"{before} {word}")):
+        return login[1].removeprefix(f"{before} ") + MASK
+    return masked(word)
+
+
+def names_a_secret(name: str) -> bool:
+    """Whether a flag or field can hardly hold anything else, as `--api-key` or `db_password`."""
+    return re.search(rf"\b(?:{_PLAIN_SECRET})$", " ".join(_words_in(name))) is not None
+
+
+def _words_in(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[:200])]
 
 
 def _password_options(words: Sequence[str]) -> set[str]:
     programs = {posixpath.basename(word) for word in words}
     return {
         option
-        for name, option in _PASSWORD_OPTION.items()
+        for name, options in _PASSWORD_OPTIONS.items()
         if any(re.fullmatch(name, one) for one in programs)
+        for option in options
     }
 
 
@@ -96,7 +113,7 @@ def _can_name_the_next(word: str) -> bool:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[:200])]
+    words = _words_in(name)
     is_named_so = any(map(_SECRET_WORD.fullmatch, words)) and not _SETTING.search(" ".join(words))
     # A variable's name, the next option, or a small number.
     is_public = re.fullmatch(

@@ -74,13 +74,13 @@ def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[Happening]
         if override := run.override:
             broken = ", ".join(override.texts("rules"))
             yield Happening(
-                "override", f"{run.command_line} broke {broken}: {override.text('reason')}"
+                "override", f"{run.committed_line} broke {broken}: {override.text('reason')}"
             )
         if run.has_failed or run.state == "lost":
             ending = f"exit {run.exit_code}" if run.end else "no end was recorded"
             yield Happening(
                 "failed-run" if run.end else "lost-run",
-                f"{run.command_line} ({run.start.when}, {ending})",
+                f"{run.committed_line} ({run.start.when}, {ending})",
             )
     for gap in gaps:
         if gap.kind not in ("overridden", "lost") and gap.is_news(

@@ -8,7 +8,7 @@ from ..models.facts import Facts
 from ..models.rows import WeekRow, row_id
 from ..models.text import counted, one_line
 from .evidence import evidence_spans
-from .lines import Line, Span, counter_span, labelled, proved_line
+from .lines import Line, Span, counter_span, labelled, line_of, proved_line
 
 
 def standing(row: WeekRow, facts: Facts) -> Line:
@@ -64,7 +64,9 @@ def week_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
                 yield [(f"  {index + 1:>3}. ", "muted"), (item.text or "(no text)", "")]
                 evidence = row.evidence.get(("media", name, section, index))
                 claim = [item_evidence(item, evidence)] if isinstance(item, Try) else []
-                for line in (*claim, *item_fields(item)):
+                remarks = row.remarks(("media", name, section, index))
+                noted = (line_of(remark, "muted") for remark in remarks)
+                for line in (*claim, *item_fields(item), *noted):
                     yield [(" " * 7, ""), *line]
 
 

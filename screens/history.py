@@ -64,10 +64,10 @@ class HistoryScreen(Browser[WeekRow | Gap, Week]):
 
     def action_sign_off(self) -> None:
         row = self.selected
-        if not isinstance(row, WeekRow) or row is not self._facts.weeks.winner(row.week):
-            self.keys.flash("Only a week's winning row can be signed off.", "warn")
-        elif self._facts.decisions.has_reviewed(row):
-            self.keys.flash(f"{row.week} is already reviewed.", "warn")
+        if not isinstance(row, WeekRow):
+            self.keys.flash("Not signed off: this week is not recorded.", "warn")
+        elif why_not := operator.why_not_sign_off(row, self._facts):
+            self.keys.flash(f"Not signed off: {why_not}.", "warn")
         else:
             try:
                 operator.sign_off(self._workspace, row)

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import datetime
 
+from ...ledgers.token_shapes import refuse_tokens
 from ...ledgers.workspace import Workspace
 from ...models.errors import Refused
 from ...models.leverage import OUTPUTS, Status, Terms
@@ -24,6 +25,7 @@ def describe(
 ) -> None:
     """Add an item, or change the given terms of one. None leaves a term as it is."""
     given = {key: value for key, value in changes.items() if value is not None}
+    refuse_tokens(workspace, given)
     with desk(workspace, "agent", via, now) as agent:
         item = agent.facts.board.items.get(name)
         terms = _checked(Terms.model_validate({**(item.terms.to_json() if item else {}), **given}))

@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from ...host.lock import locked
@@ -50,6 +50,7 @@ def run(workspace: Workspace, name: str) -> Outcome:
     busy = Refused(f"{name} is still running from an earlier start.")
     with locked(routine_folder(workspace, name) / "running.lock", 0, busy):
         done = _execute(workspace, facts, item, item.terms.command)
+        done = replace(done, output=facts.token_shapes.masked(done.output))
         earlier, started = (
             latest_run(workspace, name),
             facts.local_now.isoformat(timespec="seconds"),

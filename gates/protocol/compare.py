@@ -40,7 +40,7 @@ def differences(protocol: Protocol, runs: tuple[Run, Run]) -> Iterator[Violation
         )
         if MASK in shown:
             yield Violation(
-                rule, f"{flag} was masked as a secret, so it cannot be shown to be the same"
+                rule, f"{flag} was left out of a run's record, so it cannot be shown to be the same"
             )
         elif list(map(as_compared, one)) != list(map(as_compared, other)):
             yield Violation(rule, f"{flag} differs: {shown}")

@@ -1,5 +1,6 @@
 """The rules about result files."""
 
+import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from ...host.trees import Folder
 from ...models.equation import Equation
 from ...models.protocol import Protocol, Rule, Violation
 from ...models.rows import sequence
+from ...models.text import counted
 
 _DATA_ENDINGS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
@@ -16,13 +18,36 @@ def pattern_of(rule: Rule) -> str | None:
 
 
 def files_of(rule: Rule, root: Path) -> list[str]:
+    return _matching(pattern, root) if (pattern := pattern_of(rule)) else []
+
+
+def _matching(pattern: str, root: Path) -> list[str]:
     """A pattern that leaves the ending open takes only data files, not a .gitkeep or a README."""
-    if not (pattern := pattern_of(rule)):
-        return []
     files = Folder(root).glob(pattern)
     return [
         one for one in files if not pattern.endswith("*") or one.lower().endswith(_DATA_ENDINGS)
     ]
+
+
+def unchecked_results(protocol: Protocol, root: Path) -> Iterator[str]:
+    """What a rule's author may think that it checks, and it does not."""
+    from ...host.json_schema import unchecked_in
+
+    for rule in protocol.rules:
+        if not (pattern := pattern_of(rule)):
+            continue
+        files = files_of(rule, root)
+        folder, name = posixpath.split(pattern)
+        deep = f"{folder}/**/{name}"
+        missed = sorted(set(_matching(deep, root)) - set(files)) if folder else []
+        if missed:
+            yield (
+                f"{rule.id}: {rule.files} leaves out {counted(len(missed), 'file')} in subfolders, "
+                f"such as {missed[0]}. To take them, write {deep}"
+            )
+        elif not files:
+            yield f"{rule.id}: {rule.files} matches no file"
+        yield from (f"{rule.id}: {what}" for what in unchecked_in(rule.record_schema or {}))
 
 
 def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
@@ -34,7 +59,10 @@ def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
         validator = None if rule.record_schema is None else Validator(rule.record_schema)
         equation = Equation.parse(rule.equation) if rule.equation else None
         for file in files_of(rule, root):
-            for line, content in records_in(root / file):
+            contents = list(records_in(root / file))
+            if all(_holds_no_record(content) for _, content in contents):
+                contents = [(None, Unreadable("it holds no record"))]
+            for line, content in contents:
                 place = f"{file}:{line}" if line else file
                 if isinstance(content, Unreadable):
                     if place not in unreadable:
@@ -47,6 +75,11 @@ def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
                         None, [equation and equation.failure(record, rule.tolerance)]
                     )
                     yield from (Violation(rule, message, where) for message in messages)
+
+
+def _holds_no_record(content: object) -> bool:
+    """A crash message is valid YAML: one text."""
+    return content is None or isinstance(content, str) or content == []
 
 
 def _each_record(rule: Rule, place: str, content: object) -> list[tuple[str, object]]:

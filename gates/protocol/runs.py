@@ -13,13 +13,16 @@ from ...ledgers.ledger import RUNS
 from ...ledgers.policy_file import load_policy
 from ...ledgers.protocol_file import load_protocol
 from ...ledgers.running import Window, drop_window, save_window, windows
+from ...ledgers.token_shapes import refuse_tokens, token_shapes
+from ...ledgers.whole_commands import keep_command, whole_commands
 from ...ledgers.workspace import Workspace
 from ...models.errors import RetroError
 from ...models.protocol import Protocol, Violation
 from ...models.rows import Json, Row, Via
 from ...models.runs import Run, runs_in
-from ...models.secrets import masked, masked_command, masked_value
+from ...models.secrets import masked, masked_value
 from .commands import command_violations
+from .harmless import StoredCommand
 
 OVERRIDE_VARIABLE = "PROTOCOL_OVERRIDE"
 WITHIN_VARIABLE = "RETRO_RUN"  # the runs that enclose this process; they do not contend with it
@@ -51,6 +54,21 @@ class Admission:
         }
 
 
+@dataclass(frozen=True)
+class Start:
+    """What is recorded as a command starts, or is refused."""
+
+    content: Json
+    whole_command: list[str]
+    now: datetime
+
+    def record(self, workspace: Workspace, event: str, via: Via, **more: object) -> Row:
+        row = RUNS.append(workspace, {"event": event, **self.content, **more}, via, self.now)
+        if self.whole_command != self.content["command"]:
+            keep_command(workspace, row.id, self.whole_command)
+        return row
+
+
 def admit(workspace: Workspace, request: Request, via: Via, pid: int | None = None) -> Admission:
     """Check a command. With a `pid`, open its run, which lasts as long as that process does.
 
@@ -62,41 +80,35 @@ def admit(workspace: Workspace, request: Request, via: Via, pid: int | None = No
     is_admitted = not violations or (bool(request.override) and not shortfall)
     if not violations and pid is None:
         return Admission([], True)
-    now = _now(workspace)
-    content = start_content(protocol, request, violations, is_admitted, now) | {
-        "commit": _head(workspace)
-    }
+    start = start_of(workspace, protocol, request, violations, is_admitted, _now(workspace))
+    start.content["commit"] = _head(workspace)
     if not is_admitted:
         with suppress(RetroError, OSError), workspace.locked():  # it is refused either way
-            return Admission(
-                violations,
-                False,
-                shortfall,
-                RUNS.append(workspace, {"event": "refused", **content}, via, now),
-            )
+            return Admission(violations, False, shortfall, start.record(workspace, "refused", via))
         return Admission(violations, False, shortfall)
     with workspace.locked():
         if pid is None:
-            return Admission(
-                violations,
-                True,
-                row=RUNS.append(workspace, {"event": "preflight", **content}, via, now),
-            )
-        return Admission(violations, True, row=_open(workspace, content, via, now, pid))
+            return Admission(violations, True, row=start.record(workspace, "preflight", via))
+        return Admission(violations, True, row=_open(workspace, start, via, pid))
 
 
-def start_content(
+def start_of(
+    workspace: Workspace,
     protocol: Protocol,
     request: Request,
     violations: list[Violation],
     is_admitted: bool,
     now: datetime,
-) -> Json:
+) -> Start:
+    reason = request.override if violations and is_admitted else None
+    refuse_tokens(workspace, {"fields": dict(request.fields), "override": reason})
+    shapes = token_shapes(workspace)
     command = [word.encode(errors="replace").decode() for word in request.command]
+    stored = StoredCommand(command, protocol, shapes, workspace.root)
     matched = [rule for rule in protocol.rules if rule.applies_to(command)]
     content: Json = {
         "startedAt": now.isoformat(timespec="microseconds"),
-        "command": masked_command(command),
+        "command": stored.committed,
         "fields": {name: masked_value(name, value) for name, value in request.fields.items()},
         "protocolHash": protocol.hash,
         "rules": protocol.digests,
@@ -105,15 +117,16 @@ def start_content(
     }
     if violations:
         content["violations"] = [
-            {"rule": one.rule.id, "message": one.message} for one in violations
+            {"rule": one.rule.id, "message": shapes.without_tokens(one.message)}
+            for one in violations
         ]
-    if violations and is_admitted:
+    if reason:
         broken = list(dict.fromkeys(one.rule.id for one in violations))
-        content["override"] = {"reason": masked(request.override or ""), "rules": broken}
-    return content
+        content["override"] = {"reason": masked(reason), "rules": broken}
+    return Start(content, stored.whole, now)
 
 
-def _open(workspace: Workspace, content: Json, via: Via, now: datetime, pid: int) -> Row:
+def _open(workspace: Workspace, start: Start, via: Via, pid: int) -> Row:
     enclosing = os.environ.get(WITHIN_VARIABLE, "").split()
     others: list[Window] = []
     for window in windows(workspace).values():
@@ -122,7 +135,7 @@ def _open(workspace: Workspace, content: Json, via: Via, now: datetime, pid: int
         elif window.id not in enclosing:
             others.append(window)
     overlapped = [window.id for window in others]
-    row = RUNS.append(workspace, {"event": "start", **content, **_contention(overlapped)}, via, now)
+    row = start.record(workspace, "start", via, **_contention(overlapped))
     for window in others:
         window.overlapped.append(row.id)
     for window in (*others, replace(Window.open(row.id, pid), overlapped=overlapped)):
@@ -161,7 +174,7 @@ def all_runs(workspace: Workspace) -> tuple[list[Run], list[str]]:
     alive = {id for id, window in windows(workspace).items() if window.is_alive}
     reading = RUNS.read(workspace)
     alive |= {id for id, window in windows(workspace).items() if window.is_alive}
-    return runs_in(reading.rows, alive.__contains__), reading.notices
+    return runs_in(reading.rows, alive.__contains__, whole_commands(workspace)), reading.notices
 
 
 def _contention(overlapped: list[str], is_busy: bool = False) -> Json:

@@ -18,6 +18,7 @@ from .rules import (
     references,
     repeats,
     review,
+    secrets,
     shape,
     supersede,
     whole_week,
@@ -122,6 +123,7 @@ def check(source: Source, facts: Facts, filed_under: Week | None = None) -> Repo
         finding for rule in (RULES_OF_FORM if case.is_imported else RULES) for finding in rule(case)
     )
     findings += _not_caused_by(findings, ruled)
+    findings += secrets.no_tokens(root, facts.token_shapes)
     return Report(week, _placed(findings, source.name, root), case)
 
 

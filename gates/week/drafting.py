@@ -86,6 +86,9 @@ def _with_floors_noted(root: Node, medium: str, standard: Standard) -> Node:
 
 
 def _as_rewrite(root: Node, row: WeekRow, standard: Standard) -> Node:
+    for path, _ in row.draft.items():
+        if remarks := row.remarks(path):
+            root = _noted(root, path, *(f"# {one_line(one.lstrip('#'))}" for one in remarks))
     need = standard.floor("supersedeReason").min
     root = root.set(("supersede", "reason"), None).set(("basedOn",), row.id)
     note = f"# This week is recorded. Say why it is rewritten, in at least {need} characters."

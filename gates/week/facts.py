@@ -7,6 +7,7 @@ from datetime import datetime
 from ...host import clock
 from ...ledgers.ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS, Reading
 from ...ledgers.policy_file import read_policy
+from ...ledgers.token_shapes import token_shapes
 from ...ledgers.week_index import read_around
 from ...ledgers.workspace import Workspace
 from ...mechanisms.receipts import gather_receipts
@@ -47,6 +48,7 @@ def _gather(workspace: Workspace, reading: Reading[WeekRow], now: datetime | Non
         proofs=proofs.rows,
         leverage_rows=leverage.rows,
         policy_source=policy_source,
+        token_shapes=token_shapes(workspace),
         notices=(
             *forks,
             *reading.notices,

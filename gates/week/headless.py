@@ -10,7 +10,7 @@ from ...models.facts import Facts
 from ...models.findings import Finding
 from ...models.week import Week
 from .check import Report, check
-from .facts import facts_for, gather_facts_around, with_receipts
+from .facts import due_week, facts_for, gather_facts_around, with_receipts
 from .reading import cited_in
 
 
@@ -26,6 +26,15 @@ def source_at(workspace: Workspace, path: Path, week: Week | None) -> Source:
         duplicate = Finding("week.duplicate", (), message, fix, file=name, line=1, column=1)
         return Source(name, None, (duplicate,))
     raise RetroError(f"{week} has no draft. Start one with `retro draft {week}`.", str(week))
+
+
+def why_nothing_is_due(workspace: Workspace) -> str | None:
+    """A week that is recorded, not begun on or still going on is no fault of the repository."""
+    week = due_week(workspace)
+    if not workspace.draft(week).exists():
+        return f"{week} has no draft"
+    facts = gather_facts_around(workspace, None)
+    return f"{week} has not ended" if facts.now < week.end(facts.policy.zone) else None
 
 
 def judge(workspace: Workspace, source: Source, filed_under: Week | None) -> Report:

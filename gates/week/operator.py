@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from ...host import clock
 from ...ledgers.ledger import DECISIONS
 from ...ledgers.policy_file import load_policy
+from ...ledgers.token_shapes import token_shapes
 from ...ledgers.workspace import Workspace
 from ...models.decisions import Comment
+from ...models.facts import Facts
 from ...models.findings import Location
 from ...models.rows import Json, Row, WeekRow
 from ...models.week import Week
@@ -26,8 +28,16 @@ def comment(
 
 
 def withdraw(workspace: Workspace, week: Week, comments: Sequence[Comment]) -> Row:
-    words = " / ".join(one.text for one in comments)
+    words = token_shapes(workspace).without_tokens(" / ".join(one.text for one in comments))
     return _decide(workspace, "withdraw", week, {"comment": words} | _withdrawing(comments))
+
+
+def why_not_sign_off(row: WeekRow, facts: Facts) -> str | None:
+    if row.is_imported:
+        return "an imported week is not reviewed"
+    if row is not facts.weeks.winner(row.week):
+        return "only a week's winning row can be signed off"
+    return "it is already reviewed" if facts.decisions.has_reviewed(row) else None
 
 
 def sign_off(workspace: Workspace, row: WeekRow) -> Row:

@@ -81,7 +81,7 @@ def _store(workspace: Workspace, facts: Facts, about: Json, proof: Proof, via: V
     content = about | {
         "reference": proof.reference,
         "state": proof.state,
-        "detail": proof.detail,
+        "detail": facts.token_shapes.without_tokens(proof.detail),
         "passed": proof.has_passed,
         "exitCode": proof.exit_code,
     }

@@ -8,7 +8,7 @@ from ...ledgers.drafts import move_aside
 from ...ledgers.ledger import WEEKS
 from ...ledgers.week_index import read_around
 from ...ledgers.workspace import Workspace
-from ...models.document import Source
+from ...models.document import Node, Source
 from ...models.errors import explain
 from ...models.rows import Json, Via, WeekRow
 from ...models.week import Week
@@ -18,7 +18,7 @@ from .check import Report, check
 from .facts import facts_for
 from .headless import judge
 from .prove import Proving, due_for_proof, prove
-from .reading import week_in
+from .reading import tidy, week_in
 from .rules.review import place_comments
 from .rules.supersede import REASON
 
@@ -63,9 +63,9 @@ def record(
         reading = read_around(workspace, week_in(source, filed_under))
         facts = facts_for(workspace, source, filed_under, now, reading)
         report = check(source, facts, filed_under)
-        if not (report.ok and report.case and report.week):
+        if not (report.ok and report.case and report.week and source.root):
             return Outcome(report)
-        content = _row_content(report.case, report.week, report.unverified())
+        content = _row_content(report.case, source.root, report.week, report.unverified())
         if not report.case.is_imported:
             raise_baseline(workspace, facts, via)
         row = WEEKS.append(workspace, content, via, facts.local_now, reading)
@@ -75,12 +75,16 @@ def record(
             return Outcome(report, row, notice=f"the draft was not moved aside: {explain(error)}")
 
 
-def _row_content(case: Case, week: Week, unverified: int) -> Json:
+def _row_content(case: Case, root: Node, week: Week, unverified: int) -> Json:
     media: Json = {}
     for name in case.standard.labels:
         written = case.draft.media[name].to_json() if name in case.draft.media else {}
         if written or not case.is_imported:
             media[name] = {"summaryJa": "", "keep": [], "problem": [], "tryNext": [], **written}
+    document = tidy(root, case.standard)
+    for path, _ in case.draft.items():
+        if (node := document.get(path)) and (remarks := node.comments()):
+            media[str(path[1])][path[2]][path[3]]["remarks"] = remarks
     counted: set[str] = set()
     for path, item in () if case.is_imported else case.draft.tries():
         if evidence := case.evidence(path, item):

@@ -76,7 +76,7 @@ def _rules(path: str, tree: Tree) -> "list[Rule] | None":
         from ...ledgers.protocol_file import rules_in
         from ...ledgers.yaml_reader import read_document
 
-        source = read_document(path, data)
+        source = read_document(path, data, is_settings=True)
         rules, misfits = rules_in(source.root) if source.root else ([], [])
         return None if source.faults or misfits else rules
 

@@ -23,10 +23,7 @@ def brief(finding: Finding) -> Line:
 
 
 def comments_of(row: Row) -> list[Line]:
-    """The YAML comments above an item."""
-    return [
-        line_of(comment, "muted") for comment in (row.item.above if row.item else ()) if comment
-    ]
+    return [line_of(comment, "muted") for comment in (row.item.comments() if row.item else ())]
 
 
 def detail_lines(session: Session, row: Row) -> Iterator[Line]:

@@ -13,6 +13,13 @@ from ...models.text import length, printable
 from ...reports.lines import Span
 from .outline import SUMMARY
 
+# Entries are parted by a comma and a space, so that `data/a,b.json` is one.
+_ENTRY = re.compile(r' *"(.*?)"(?=,\s|,?\s*$)|((?:[^,\n]|,(?=\S))+)', re.MULTILINE)
+
+
+def _as_entry(text: str) -> str:
+    return f'"{text}"' if re.search(r",(\s|$)", text) else text
+
 
 @dataclass(frozen=True)
 class Field:
@@ -24,12 +31,13 @@ class Field:
     def text_in(self, node: Node | None) -> str:
         node = node and node.get(self.path)
         if node and self.is_list and isinstance(node.value, list):
-            return ", ".join(item.text for item in node.items)
+            return ", ".join(_as_entry(item.text) for item in node.items)
         return node.text if node else ""
 
     def value_of(self, text: str) -> Plain:
         if self.is_list:
-            return [entry.strip() for entry in re.split("[,\n]", text) if entry.strip()] or None
+            entries = (quoted or bare.strip() for quoted, bare in _ENTRY.findall(text))
+            return list(filter(None, entries)) or None
         return text or None
 
     def shows(self, text: str, node: Node | None) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from ...gates.week.operator import why_not_sign_off
 from .outline import SUMMARY
 
 if TYPE_CHECKING:
@@ -63,11 +64,9 @@ def unreviewed_row(screen: ReviewScreen) -> str | None:
     session = screen.session
     if session.row is None:
         return "this week is not recorded"
-    if session.row.is_imported:
-        return "an imported week is not reviewed"
     if not session.is_as_recorded:
         return "this is a rewrite, not the recorded row; H shows that"
-    return "it is already reviewed" if session.facts.decisions.has_reviewed(session.row) else None
+    return why_not_sign_off(session.row, session.facts)
 
 
 def open_week(screen: ReviewScreen) -> str | None:

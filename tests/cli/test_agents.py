@@ -1,23 +1,17 @@
-"""An agent's ways in: the week's facts, item edits, the guide, MCP, schemas and hooks."""
+"""An agent's ways in: the week's facts, item edits, the guide and schemas."""
 
 import json
 import os
 import re
 import shlex
-import subprocess
 
 import jsonschema
 import pytest
-from mcp import Client, StdioServerParameters
 from ruamel.yaml import YAML
 
 from driving import operator
 from support import (
-    BEFORE,
-    MIDWEEK,
     PREVIOUS_WEEK,
-    REPOSITORY,
-    RETRO,
     WEEK,
     Project,
     a_try,
@@ -85,7 +79,7 @@ def test_item_edits_change_only_what_they_name(demo):
         "test/headings.test.js",
         "--json",
     )
-    assert (result.status, "reference.missing" in result.rules) == (0, False)
+    assert (result.status, result.rules, result.json["errors"]) == (0, [], 3)
     demo.retro("item", "add", "Gumroad", "Keep", "Bug #42: fixed")
     assert "Bug #42: fixed" in demo.draft_path().read_text()
     demo.retro("item", "remove", "gumroad.keep[4]", "--expect", "Bug #42")
@@ -140,71 +134,6 @@ def test_the_guides_own_commands_get_a_week_recorded(small):
     assert small.retro("record", "--json").rules == []
 
 
-async def test_the_mcp_server_with_the_sdks_client(small):
-    small.write(
-        ".retro/protocol.yaml", "rules: [{id: named, why: To compare, requireFields: [model]}]"
-    )
-    server = StdioServerParameters(
-        command=RETRO[0], args=[*RETRO[1:], "-C", str(small.root), "mcp"], env=dict(os.environ)
-    )
-    async with Client(server) as client:
-
-        async def call(tool, **arguments):
-            result = await client.call_tool(tool, arguments)
-            return result.content[0].text if result.is_error else result.structured_content
-
-        assert {tool.name for tool in (await client.list_tools()).tools} == {
-            *(
-                "draft",
-                "add_item",
-                "set_field",
-                "remove_item",
-                "reply",
-                "check",
-                "record",
-                "show",
-                "refs",
-            ),
-            *(
-                "quota_declare",
-                "leverage_list",
-                "leverage_add",
-                "leverage_set",
-                "leverage_pause",
-                "preflight",
-            ),
-        }
-        assert (await call("draft", week=WEEK))["draft"]["week"] == WEEK
-        assert (await call("record"))["ok"] is False
-        await call("quota_declare", week="2024-W32", name="posts", target=5)
-        assert (await call("refs", kind="quota"))["references"][0]["reference"] == "2024-W32"
-        await call("set_field", path="bluesky.summaryJa", value=kana(60))
-        for section, text in [("keep", "Mistaken"), ("keep", "[1, 2]"), ("problem", "null")]:
-            await call("add_item", medium="bluesky", section=section, text=text)
-        assert "give `value`" in await call("set_field", path="bluesky.summaryJa", text="Misnamed")
-        await call("remove_item", path="bluesky.keep[0]")
-        await call("set_field", path="bluesky.keep[0]", value='["a", "list as text"]')
-        item = a_try(kind="quota", reference="2024-W32")
-        fields = {"operation": item["operation"], **item["mechanization"], **item["mechanized"]}
-        assert (
-            await call(
-                "add_item", medium="bluesky", section="try", text="Keep stock", fields=fields
-            )
-        )["ok"]
-        assert (await call("record"))["id"] == (await call("show", week=WEEK))["row"]["id"]
-
-        assert "only a person" in await call("leverage_add", name="digest", status="live")
-        await call("leverage_add", name="digest", command=["touch", "ran"])
-        assert "is started by" in await call("leverage_set", name="digest", status="trial")
-        assert (await call("leverage_pause"))["paused"]
-        assert not (await call("preflight", command=["touch", "ran"]))["ok"]
-        assert (await call("preflight", command=["touch", "ran"], fields={"model": "small"}))["ok"]
-        assert "no ISO week" in (await call("check", week="../x")).replace("not an", "no")
-    (row,) = small.rows()
-    assert (row["via"], (small.root / "ran").exists()) == ("mcp", False)
-    assert row["media"]["bluesky"]["keep"] == [{"text": '["a", "list as text"]'}]
-
-
 def test_the_schemas_fit_real_files_and_editors_are_pointed_at_them(demo):
     demo.retro("draft", "2024-W32")
     example = demo.write(".retro/example.yaml", demo.retro("protocol", "example").out)
@@ -252,61 +181,3 @@ def test_github_annotations_are_one_line_each_with_paths_from_the_repository(sma
         f"::error file=shop/.retro/drafts/{WEEK}.yaml,line=9,col=9,title=item.duplicate::"
     )
     assert (result.status, "100%25" in line) == (1, True)
-
-
-def commits(project, *options):
-    try:
-        project.git("commit", "--allow-empty", "-m", "Work", *options)
-    except subprocess.CalledProcessError as refused:
-        return refused.stderr or "refused"
-    return True
-
-
-def test_the_hook_checks_what_is_staged_and_never_a_draft(repo):
-    repo.retro("quota", "declare", WEEK, "--name", "posts", "--target", "5")
-    repo.write(
-        ".retro/protocol.yaml",
-        "rules: [{id: unit, why: To compare, files: results/*.json, schema: {required: [unit]}}]",
-    )
-    repo.commit(BEFORE)
-    assert [repo.retro("hook", "install", "--json").json["changed"] for _ in range(2)] == [
-        True,
-        False,
-    ]
-    repo.draft("half: [written")
-    repo.commit(MIDWEEK, {"results/a.json": '{"unit": "W"}'})
-    repo.write("results/a.json", "{}")
-    assert commits(repo) is True
-    assert "'unit' is a required property" in commits(repo, "--all")
-    repo.git("checkout", "results")
-    repo.ledger("quotas").write_text("")
-    assert "is gone" in commits(repo, "--all")
-
-
-@pytest.mark.parametrize(
-    "script",
-    [
-        '#!/bin/sh\ntouch ran\nexit "$(cat status)"\n',
-        "#!/usr/bin/env python3\nopen('ran', 'w')\nraise "
-        "SystemExit(__file__.endswith('pre-commit') and int(open('status').read()))\n",
-    ],
-    ids=["shell", "python"],
-)
-def test_an_existing_hook_keeps_its_say(small, script):
-    outer = Project(small.root.parent)
-    outer.git("init")
-    outer.git("config", "core.hooksPath", "hooks")
-    outer.write("hooks/pre-commit", script).chmod(0o755)
-    small.retro("hook", "install")
-    outer.write("status", "1")
-    assert commits(outer) == "refused"
-    outer.write("status", "0")
-    assert (commits(outer), (outer.root / "ran").exists()) == (True, True)
-    small.append_line(b"torn")
-    outer.git("add", "shop")
-    assert "weeks.jsonl:1: torn" in commits(outer)
-
-
-def test_the_pre_commit_entry_is_a_command_that_works(repo):
-    (hook,) = YAML(typ="safe").load(REPOSITORY / ".pre-commit-hooks.yaml")
-    assert repo.retro(*hook["entry"].split()[1:]).status == 0

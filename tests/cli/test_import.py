@@ -44,11 +44,8 @@ def run_import(project, content=LINES, name="old.jsonl"):
     ],
 )
 def test_every_form_gives_the_same_rows_and_twice_is_once(small, name, content):
-    assert run_import(small, content, name).json == {
-        "imported": ["2024-W10", "2024-W11"],
-        "alreadyThere": 0,
-    }
-    assert run_import(small).json == {"imported": [], "alreadyThere": 2}
+    assert run_import(small, content, name).json["imported"] == ["2024-W10", "2024-W11"]
+    assert run_import(small).json == {"imported": [], "alreadyThere": 2, "rows": []}
     assert [(row["original"], row["via"]) for row in small.rows()] == [
         (row, "import") for row in OLD
     ]
@@ -122,3 +119,63 @@ def test_a_supersede_moves_it_to_todays_form_checking_only_shape(small):
     assert "imported, unverified" in small.retro("show", "2024-W10").out
     assert run_import(small, json.dumps(OLD[0] | {"keep": ["Changed"]})).status == 1
     assert small.record(small_week(WEEK, keep=[])).rules == ["floor.keep"]
+
+
+def lines_of(*rows):
+    return "".join(json.dumps({"week": "2024-W10", **row}) + "\n" for row in rows)
+
+
+def keeps(project):
+    media = project.retro("show", "2024-W10", "--json").json["media"]
+    return {name: [item["text"] for item in one["keep"]] for name, one in media.items()}
+
+
+def test_rows_of_one_week_join_by_their_medium(small):
+    run_import(small, lines_of({"medium": "Bluesky", "keep": "a"}, {"medium": "blog", "keep": "b"}))
+    assert keeps(small) == {"bluesky": ["a"], "blog": ["b"]}
+    assert small.retro("verify").status == 0
+
+
+@pytest.mark.parametrize("is_one_file", [True, False])
+def test_the_newer_row_wins_whichever_comes_first(small, is_one_file):
+    newer, older = {"ts": "2024-03-12", "keep": "newer"}, {"ts": "2024-03-11", "keep": "older"}
+    for rows in [(newer, older)] if is_one_file else [(newer,), (older,)]:
+        last = run_import(small, lines_of(*rows)).json["rows"][-1]
+    assert keeps(small) == {"all": ["newer"]}
+    assert last["replaced" if is_one_file else "outdated"] == ["all"]
+
+
+def test_a_dry_run_shows_every_word_or_names_it_and_writes_nothing(small):
+    file = small.write(
+        "old.yaml",
+        "week: 2024-W10\nlessons: [Patience]\ntries: [One]\ntry: [Two]\nkeep:\n"
+        "- {title: Launch, url: example.com/a-longer-text}\n- Pricing: raised\n"
+        "- {text: Replies, owner: agent}\n",
+    )
+    shown = small.retro("import", file, "--dry-run").out
+    said = (
+        "Keep: title: Launch; url: example.com/a-longer-text",
+        "Keep: Pricing: raised",
+        "Try: One",
+        "Try: Two",
+        "only in the row's original: lessons, all.keep[2].owner",
+        "Would import 1 row",
+    )
+    assert ([text for text in said if text not in shown], small.rows()) == ([], [])
+    assert small.retro("import", file).out == shown.replace("Would import", "Imported")
+
+
+@pytest.mark.parametrize(
+    ("second", "cause"),
+    [
+        (lines_of({"keep": "a word " * 400_000}), "larger than 4 MB"),
+        ('{"week": "2024-W10", "keep": ["a"], "keep": ["b"]}\n', '"keep" is given twice'),
+        (lines_of({"keep": "a", "meta": {"api_token": "hunter2"}}), "meta.api_token holds"),
+        (lines_of({"keep": "Used ghp_" + "a1" * 18}), "keep holds"),
+    ],
+    ids=["large", "key twice", "named secret", "token"],
+)
+def test_one_bad_row_of_three_imports_none(small, second, cause):
+    result = run_import(small, lines_of({"keep": "first"}) + second + lines_of({"keep": "third"}))
+    assert (bool(result.status), small.rows()) == (True, [])
+    assert ("old.jsonl:2: " in result.err, cause in result.err) == (True, True)

@@ -17,12 +17,8 @@ def old(tmp_path, clock):
 
 
 def test_every_row_verifies_and_none_is_skipped(old):
-    assert old.retro("verify", "--json").json == {
-        "ok": True,
-        "rows": 21,
-        "accepted": 0,
-        "problems": [],
-    }
+    verified = old.retro("verify", "--json").json
+    assert [verified[key] for key in ("ok", "rows", "accepted", "problems")] == [True, 21, 0, []]
     log = old.retro("log", "--json")
     assert (log.json, log.err) == (old.rows(), "")
 

@@ -9,7 +9,7 @@ from retrogate.gates.leverage import operator
 from retrogate.models.rows import row_id
 
 from routines import at_a_terminal
-from support import BEFORE, MIDWEEK, REASON, WEEK, a_try, small_week
+from support import BEFORE, IN_GRACE, MIDWEEK, REASON, WEEK, Project, a_try, small_week
 
 WEEKS = ("2024-W27", "2024-W28", "2024-W29")
 
@@ -257,3 +257,38 @@ def test_no_ledger_makes_a_reader_fail(demo, seed):
     for command in READERS:
         result = demo.retro(*command)  # an exception would come through here
         assert (result.status in (0, 1, 2), "\x1b" in result.out + result.err) == (True, False)
+
+
+def test_a_key_given_twice_is_named_though_the_id_fits(shop):
+    hidden = b'{"media": "hidden words", '
+    rewrite(shop, lambda lines: [*lines[:2], hidden + lines[2][1:]])
+    assert problems(shop) == [("edited", 3)]
+    assert '"media" is given twice' in shop.retro("verify").out
+
+
+def test_a_shallow_clone_says_what_it_could_not_check(repo, tmp_path):
+    repo.commit(MIDWEEK, {"test/a.test.js": "test('a', () => assert.ok(a()));\n"})
+    assert repo.record(small_week(tryNext=[a_try(reference="test/a.test.js")])).status == 0
+    repo.commit(IN_GRACE)
+    assert repo.retro("verify", "--json").json["unchecked"] == []
+    repo.git("clone", "--depth=1", repo.root.as_uri(), tmp_path / "shallow")
+    result = Project(tmp_path / "shallow").retro("verify")
+    assert (result.status, "2 checks could not be made" in result.out) == (0, True)
+    assert "the clone is shallow" in result.err
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"week": "2024-W32"}, f"was counted in {WEEK}"),
+        ({"week": "2024-W33", "countedStates": []}, "made before the week"),
+        ({"week": "2024-W20", "countedStates": []}, "made after the week"),
+    ],
+)
+def test_an_old_row_dated_anew_has_another_weeks_evidence(repo, changes, cause):
+    repo.commit(MIDWEEK, {"test/a.test.js": "test('a', () => assert.ok(a()));\n"})
+    assert repo.record(small_week(tryNext=[a_try(reference="test/a.test.js")])).status == 0
+    (row,) = repo.rows()
+    copy = row | changes | {"parents": [row["id"]]}
+    repo.append_line(copy | {"id": row_id(copy)})
+    assert (problems(repo), cause in repo.retro("verify").out) == ([("evidence", 2)], True)

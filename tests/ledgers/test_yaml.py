@@ -19,12 +19,12 @@ week: 2024-W31  # beside the week
 
 keep:  # beside the list
   # above one
-  - text: one  # beside one
+  - text: "one"  # beside one
   # above two
   - text: |  # beside two
       two
       # not a comment
-  - three  # beside three
+  - "three"  # beside three
 # At the end
 """
 
@@ -77,10 +77,10 @@ def test_what_would_lose_words_is_refused_with_line_and_cause(line, cause):
     assert cause in fault.message
 
 
-def test_a_hash_with_a_space_after_it_is_a_comment():
-    source = read("a: text # a comment\nb: 'quoted' #tight\nc: |\n  \u3000note: text\n")
+def test_a_hash_after_a_choice_or_a_quote_is_a_comment():
+    source = read("kind: cli # a comment\nb: 'quoted' #tight\nc: |\n  \u3000note: text\n")
     assert source.faults == ()
-    assert source.root.plain() == {"a": "text", "b": "quoted", "c": "\u3000note: text\n"}
+    assert source.root.plain() == {"kind": "cli", "b": "quoted", "c": "\u3000note: text\n"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])

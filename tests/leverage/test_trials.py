@@ -58,8 +58,14 @@ def test_only_the_operator_starts_a_trial_unconfined_and_it_shows(shop, no_sandb
 
 @needs_sandbox
 class TestInTheSandbox:
+    def test_a_secret_in_a_routines_output_is_not_passed_on(self, shop):
+        build(shop, script='echo "sent 3 with ghp_$(seq -s "" 10 27), DB_PASSWORD=hunter2"')
+        leverage(shop, "trial", "digest")
+        assert leverage(shop, "run", "digest").out == "sent 3 with ***, DB_PASSWORD=***\n"
+        assert item(shop)["latestRun"]["output"] == "sent 3 with ***, DB_PASSWORD=***\n"
+
     def test_a_trial_reads_the_project_and_writes_only_its_output(self, shop, monkeypatch):
-        monkeypatch.setenv("SHOP_TOKEN", "secret")
+        monkeypatch.setenv("SHOP_WORD", "secret")
         (Path.home() / "private").write_text("secret")
         attempts = (
             "package.json",

@@ -112,3 +112,16 @@ def test_a_paste_with_escape_characters_stays_one_paste(small):
         terminal.send("01~!\x11")
         assert terminal.exit_status() == 0
     assert "one \ufffd[31mred\n          dd!\n" in small.draft_path().read_text()
+
+
+@pytest.mark.parametrize("keys", [f"{TO_FIRST_KEEP}e", "E"], ids=["field", "draft"])
+def test_an_editor_that_returns_at_once_has_each_later_save_taken_in(small, keys):
+    draft = small.draft(small_week(keep=["first words"]))
+    with opened(small, EDITOR="true") as terminal:
+        terminal.send(keys)
+        terminal.wait_for("The editor saved nothing yet")
+        (copy,) = (small.workspace.local / "editing").iterdir()
+        for old, new in (("first words", "later words"), ("later words", "last words")):
+            copy.write_text(copy.read_text().replace(old, new))
+            terminal.wait_until(lambda new=new: f"- text: {new}\n" in draft.read_text())
+    assert draft.read_text().count(" words") == 1
