@@ -45,8 +45,9 @@ def with_weeks(shop, row, count, folder):
         for back in range(count, 0, -1):
             # Weeks are read from 1970 on, so the longest ledger also runs into the future.
             other = week - back if back <= 2600 else week + (back - 2598)
+            # Each week needs work of its own, or the draft's would have been counted already.
             states = [f"{back:010}{index:010}" for index, _ in enumerate(row["countedStates"])]
-            copy = json.loads(json.dumps(row).replace('"counted": true', '"counted": false'))
+            copy = json.loads(json.dumps(row).replace('"name": "', f'"name": "{back}/'))
             copy |= {"week": str(other), "countedStates": states, "parents": parents}
             parents = [row_id(copy)]
             file.write(json.dumps(copy | {"id": parents[0]}, ensure_ascii=False) + "\n")

@@ -43,6 +43,9 @@ def verify(workspace: Workspace, committing_in: Git | None = None) -> Verdict:
         except GitError as cause:
             unchecked.append(f"rows cut from the end of {inspection.name} would go unseen: {cause}")
             removed = list(inspection.removed(None, latest_only=False))
+        if count := inspection.unhashed_versions:
+            versions = counted(count, "old version")
+            unchecked.append(f"{versions} of {inspection.name} were compared by length alone")
         damage += sorted((*inspection.damage, *removed), key=lambda one: one.line)
     if not committing_in:  # a merge can bring this about, and must not be stopped
         damage += _foreign_evidence(evidence, git, inspections[WEEKS])

@@ -52,6 +52,7 @@ class Inspection:
     ids: dict[str, int] = field(default_factory=dict[str, int])
     line_ends: set[int] = field(default_factory=lambda: {0})
     damage: list[Damage] = field(default_factory=list[Damage])
+    unhashed_versions: int = 0
     _named: dict[str, int] = field(default_factory=dict[str, int])  # by a later row
 
     @classmethod
@@ -139,6 +140,8 @@ class Inspection:
             is_hashed = count < _HASHED_VERSIONS or hashed < _HASHED_BYTES
             if version.size not in self.line_ends or (is_hashed and not self._starts_with(version)):
                 yield version, lines_of(git, version)
+            elif not is_hashed:
+                self.unhashed_versions += 1
             hashed += version.size
 
     def _starts_with(self, version: Version) -> bool:

@@ -79,7 +79,7 @@ def test_item_edits_change_only_what_they_name(demo):
         "test/headings.test.js",
         "--json",
     )
-    assert (result.status, result.rules, result.json["errors"]) == (0, [], 3)
+    assert (result.status, result.rules, result.json["errors"]) == (0, [], 4)
     demo.retro("item", "add", "Gumroad", "Keep", "Bug #42: fixed")
     assert "Bug #42: fixed" in demo.draft_path().read_text()
     demo.retro("item", "remove", "gumroad.keep[4]", "--expect", "Bug #42")

@@ -86,7 +86,7 @@ def test_a_hash_after_a_choice_or_a_quote_is_a_comment():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_encodings_and_line_ends_read_as_the_clean_file(encoding, line_end):
-    text = as_yaml(small_week()) + COMMENTED.replace("week", "other")
+    text = as_yaml(small_week()) + COMMENTED.replace("week", "basedOn")
     source = read(text.replace("\n", line_end).encode(encoding))
     assert (dump_yaml(source.root), source.faults) == (text, ())
 
@@ -120,9 +120,9 @@ def test_comments_follow_their_items():
     moved = root.remove(("keep", 0)).insert(("keep",), 2, first).set(("keep", 2, "text"), "uno")
     assert dump_yaml(moved.remove(("keep", 0))).endswith(
         "keep:  # beside the list\n"
-        "  - three  # beside three\n"
+        '  - "three"  # beside three\n'
         "  # above one\n"
-        "  - text: uno  # beside one\n"
+        '  - text: "uno"  # beside one\n'
         "# At the end\n"
     )
 

@@ -87,7 +87,7 @@ async def test_backing_out_of_an_empty_new_item_leaves_none(small):
 
 
 async def test_saving_keeps_comments_unknown_fields_and_untouched_lines(demo):
-    before = demo.draft_path().read_text() + "stray: kept  # as it is\n"
+    before = demo.draft_path().read_text() + 'stray: "kept"  # as it is\n'
     demo.draft(before)
     async with operator(demo) as ui:
         await ui.type("naOnly two orders had no source: #tagged\n")
