@@ -21,9 +21,10 @@ class TestRoots:
 
     def __init__(self, roots: Sequence[str]) -> None:
         self.roots = tuple(roots)
+        self._prefixes = tuple("" if root == "." else f"{root}/" for root in roots)
 
     def __contains__(self, path: str) -> bool:
-        is_taken = any(is_under(path, root) for root in self.roots) or self._globbed(path)
+        is_taken = f"{path}/".startswith(self._prefixes) or self._globbed(path)
         return is_taken and not self._left_out(path)
 
     def hidden_folder_of(self, path: str) -> str | None:
