@@ -16,7 +16,9 @@ _MORE = (
     ("Telegram bot token", r"\d{8,10}:AA[\w-]{33}", 0),
 )
 # Every shape holds one of these. Little prose does, so most texts need no closer look.
-_SUSPECT = re.compile(r"[A-Za-z0-9]{12}|[\w-]{24}|:\S+@|PRIVATE KEY|PuTTY|hooks\.slack", re.ASCII)
+_SUSPECT = re.compile(
+    r"[A-Za-z0-9]{12}|[\w-]{24}|:[^\s:]+@|PRIVATE KEY|PuTTY|hooks\.slack", re.ASCII
+)
 
 
 @dataclass(frozen=True, eq=False)

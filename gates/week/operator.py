@@ -23,6 +23,7 @@ def comment(
     replaces: Sequence[Comment] = (),
 ) -> Row:
     """Keep a comment outside the draft, where deleting it from the file cannot close it."""
+    item = token_shapes(workspace).without_tokens(item)  # the comment may be about that very token
     about = {"medium": path[1], "section": path[2], "item": item, "comment": text}
     return _decide(workspace, "comment", week, about | _withdrawing(replaces))
 

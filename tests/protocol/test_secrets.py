@@ -155,8 +155,10 @@ def test_a_token_in_any_other_text_is_refused(lab):
     for place, command in commands.items():
         result = lab.retro(*command)
         assert (result.status, place in result.err) == (1, True), result.err
+    about = lab.workspace, Week.parse(WEEK), ("media", "a", "keep", 0)
     with pytest.raises(Refused, match="comment holds"):
-        operator.comment(lab.workspace, Week.parse(WEEK), ("media", "a", "keep", 0), "x", GITHUB)
+        operator.comment(*about, "An item", GITHUB)
+    assert operator.comment(*about, f"Used {GITHUB}", "Revoke it").text("item") == "Used ***"
     assert not any(GITHUB.encode() in data for data in lab.files().values())
     assert lab.retro("leverage", "add", "x", "--", "job", "--key-column", "user_id").status == 0
 
