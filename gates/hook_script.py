@@ -59,8 +59,8 @@ def uninstall_hook(workspace: Workspace) -> tuple[Path, bool]:
 
 
 def _hook_of(workspace: Workspace) -> Path:
-    named = Git(workspace.root).run("rev-parse", "--git-path", "hooks").removesuffix(b"\n")
-    folder = Path(os.path.normpath(workspace.root / os.fsdecode(named)))
+    named = Git(workspace.root).path("--git-path", "hooks")
+    folder = Path(os.path.normpath(workspace.root / named))
     # husky writes `_` anew on each install. Its scripts there call those one folder up.
     return (
         folder.parent if folder.name == "_" and _is_husky(folder.parent) else folder

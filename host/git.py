@@ -45,6 +45,10 @@ class Git:
     def run(self, *arguments: str, also_fine: int = 0, stdin: bytes | None = None) -> bytes:
         return self.finish(self.start(*arguments), also_fine, stdin)
 
+    def path(self, *options: str) -> str:
+        """The one path that `git rev-parse` prints for these options."""
+        return os.fsdecode(self.run("rev-parse", *options).removesuffix(b"\n"))
+
     @staticmethod
     def finish(
         process: subprocess.Popen[bytes], also_fine: int = 0, stdin: bytes | None = None
@@ -111,13 +115,12 @@ class Blobs(AbstractContextManager["Blobs"]):
 
 def repository_of(folder: Path) -> Path:
     """The git folder that all worktrees of a repository share."""
-    named = Git(folder).run("rev-parse", "--git-common-dir").removesuffix(b"\n")
-    return (folder / os.fsdecode(named)).resolve()
+    return (folder / Git(folder).path("--git-common-dir")).resolve()
 
 
 def prefix_of(root: Path) -> str:
     """The project's path in its repository, ending in a slash; empty at the top, or outside."""
     try:
-        return os.fsdecode(Git(root).run("rev-parse", "--show-prefix").removesuffix(b"\n"))
+        return Git(root).path("--show-prefix")
     except GitError:
         return ""

@@ -18,7 +18,7 @@ class StagedFiles:
         self._commit = Git(project, variables | {"GIT_INDEX_FILE": str(scratch / "index")})
         self._commit.run(*_NOT_SPARSE, "read-tree", tree)
         self._target = scratch / "files"
-        prefix = os.fsdecode(self.git.run("rev-parse", "--show-prefix").removesuffix(b"\n"))
+        prefix = self.git.path("--show-prefix")
         self.root = self._target / prefix  # the project's root among the exported files
 
     def export(self, patterns: Sequence[str]) -> None:
@@ -50,7 +50,6 @@ def _hook_variables(project: Path) -> dict[str, str]:
 def _found_from(project: Path) -> Path | None:
     """The git folder that git finds when it is told of none."""
     try:
-        found = Git(project).run("rev-parse", "--absolute-git-dir").removesuffix(b"\n")
+        return Path(Git(project).path("--absolute-git-dir")).resolve()
     except GitError:
         return None
-    return Path(os.fsdecode(found)).resolve()
