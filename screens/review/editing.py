@@ -15,7 +15,7 @@ from .. import dialogs
 from .detail import findings_of
 from .evidence import try_at
 from .fields import REFERENCE, VERDICT, Field, field_at
-from .outline import SUMMARY
+from .outline import SUMMARY, Row
 
 if TYPE_CHECKING:
     from .screen import Mode, ReviewScreen
@@ -26,10 +26,10 @@ def change(screen: ReviewScreen, document: Node, run: object = None) -> None:
     screen.redraw()
 
 
-def set_field(screen: ReviewScreen, field: Field, text: str) -> None:
-    """Set a field of the row under the cursor."""
-    session = screen.session
-    if not (row := screen.live_row) or field.shows(text, row.node):
+def set_field(screen: ReviewScreen, field: Field, text: str, row: Row | None = None) -> None:
+    """Set a field of the row, or else of the one under the cursor."""
+    session, row = screen.session, row or screen.live_row
+    if not row or field.shows(text, row.node):
         return
     document = session.document.set(row.path + field.path, field.value_of(text))
     if row.item and (item := document.get(row.path)):

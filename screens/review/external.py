@@ -40,11 +40,10 @@ async def edit_field(screen: ReviewScreen) -> None:
             text = decode(copy.read_bytes()).replace("\r\n", "\n").rstrip("\n")
         except UnicodeError:
             raise RetroError(f"{copy} is not UTF-8, so it was not taken in") from None
-        document = screen.session.document
-        if (target := row.within(document)) is None:
+        if (target := row.within(screen.session.document)) is None:
             raise RetroError(f"the item is gone. Your text stays in {copy}")
-        if not field.shows(text, target.node):
-            editing.change(screen, document.set(target.path + field.path, field.value_of(text)))
+        editing.set_field(screen, field, text, target)
+        screen.redraw()  # the row may not be the one under the cursor
         return True
 
     _edit_copy(screen, copy, take)
