@@ -8,7 +8,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from retrogate.ledgers.yaml_reader import read_document
+from retrogate.documents.yaml_reader import read_document
 
 from timing import RETRO, build_demo, compile_package, medians, report
 

@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from retrogate.models.rows import row_id
+from retrogate.ledgers.rows import row_id
 from retrogate.models.week import Week
 
 from timing import RETRO, build_demo, compile_package, medians, report

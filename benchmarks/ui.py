@@ -10,8 +10,8 @@ from pathlib import Path
 
 import pexpect
 
-from retrogate.ledgers.yaml_reader import read_document
-from retrogate.ledgers.yaml_writer import dump_yaml
+from retrogate.documents.yaml_reader import read_document
+from retrogate.documents.yaml_writer import dump_yaml
 
 from timing import RETRO, build_demo, compile_package
 

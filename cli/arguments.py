@@ -4,24 +4,22 @@ import re
 import sys
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 import click
+from msgspec import Struct
 
-from ..gates.week.facts import due_week, gather_facts
-from ..gates.week.headless import source_at
-from ..ledgers.drafts import read_limited
+from ..documents.tree import Document
+from ..documents.yaml_reader import read_document
+from ..gates.agent import Agent
+from ..gates.week.find_draft import document_at, due_week
+from ..ledgers.drafts.draft_file import read_limited
+from ..ledgers.facts import Facts
+from ..ledgers.gather_facts import gather_facts
 from ..ledgers.workspace import Workspace
-from ..ledgers.yaml_reader import read_document
-from ..models.document import Source
-from ..models.errors import RetroError
-from ..models.facts import Facts
 from ..models.policy import TEST_SECONDS
-from ..models.rows import WeekRow
 from ..models.week import Week
-from .agent_actions import Agent
 from .output import notice
 
 timeout_option = click.option(
@@ -60,19 +58,18 @@ def as_agent() -> Generator[Agent]:
             notice(line)
 
 
-@dataclass(frozen=True)
-class DraftArgument:
+class DraftArgument(Struct, frozen=True):
     path: Path | None  # None: standard input
     week: Week | None  # known beforehand only for the workspace's own drafts
 
 
-def resolve_draft(argument: str | None, workspace: Workspace) -> DraftArgument:
+def resolve_draft(argument: str | None, workspace: Workspace, facts: Facts) -> DraftArgument:
     if argument == "-":
         return DraftArgument(None, None)
     if argument is not None and not _is_meant_as_week(argument):
         return DraftArgument(Path(argument), workspace.week_of(Path(argument)))
     try:
-        week = due_week(workspace) if argument is None else parse_week(argument)
+        week = due_week(workspace, facts) if argument is None else parse_week(argument)
     except ValueError as cause:
         raise click.BadParameter(str(cause), param_hint="DRAFT") from None
     return DraftArgument(workspace.draft(week), week)
@@ -83,15 +80,7 @@ def _is_meant_as_week(argument: str) -> bool:
     return bool(Week.read(argument) or looks_like_one)
 
 
-def read_source(argument: DraftArgument, workspace: Workspace) -> Source:
+def read_argument(argument: DraftArgument, workspace: Workspace, facts: Facts) -> Document:
     if argument.path is None:
         return read_document("<stdin>", read_limited(sys.stdin.buffer))
-    return source_at(workspace, argument.path, argument.week)
-
-
-def recorded_rows(week: Week | None, facts: Facts) -> list[WeekRow]:
-    if week is None:
-        raise RetroError("no week is recorded yet.")
-    if rows := facts.weeks.rows(week):
-        return rows
-    raise RetroError(f"{week} is not recorded. `retro log` lists the weeks that are.")
+    return document_at(workspace, facts, argument.path, argument.week)

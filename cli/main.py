@@ -15,40 +15,49 @@ import click
 if TYPE_CHECKING:
     from click.shell_completion import CompletionItem
 
-# Each command's module and summary. Modules load on use, which keeps `retro --help` quick.
-COMMANDS = {
-    "edit": ("edit", "Review a week in the terminal UI (the default)"),
-    "demo": ("edit", "Build a sample project and open it"),
-    "init": ("setup", "Create the workspace in this folder"),
-    "draft": ("week", "Start a week's draft"),
-    "item": ("items", "Add, set, remove or reply to one item of a draft"),
-    "check": ("week", "List every finding and counter; record nothing"),
-    "record": ("week", "Prove and check a week, then append it to the ledger"),
-    "show": ("history", "Print a week's winning row"),
-    "log": ("history", "List all rows, superseded ones too"),
-    "diff": ("history", "Show what each rewrite of a week changed"),
-    "report": ("reporting", "Write up the weeks, also as Markdown or HTML"),
-    "stats": ("reporting", "Show what the floors do to the writer"),
-    "prove": ("receipts", "Run the cited tests, with and without the week's work"),
-    "audit": ("receipts", "Say whether past mechanisms are still there"),
-    "policy": ("policy", "Show the rules in force; accept a loosening"),
-    "leverage": ("leverage", "Automations: build, trial, adopt, retire"),
-    "preflight": ("running", "Check a command against the protocol"),
-    "run": ("running", "Check a command, run it and record its window"),
-    "shell-init": ("running", "Give a bash script the same check and record"),
-    "runs": ("protocol", "List and compare recorded runs"),
-    "protocol": ("protocol", "Check result files; audit the protocol"),
-    "refs": ("references", "List the references that a Try can cite"),
-    "quota": ("references", "Declare and list stock quotas"),
-    "verify": ("ledgers", "Check the ledgers' integrity"),
-    "import": ("importing", "Bring in weeks from before this tool"),
-    "hook": ("ledgers", "Check ledgers and result files before each commit"),
-    "guide": ("setup", "Print a guide for AGENTS.md"),
-    "mcp": ("setup", "Serve the agent's actions over MCP"),
-    "schema": ("setup", "Print a JSON Schema for editors"),
-    "completion": ("setup", "Print the shell completion script"),
+# By group: each command's module and summary. Modules load on use, which keeps --help quick.
+GROUPS = {
+    "The weekly loop": {
+        "draft": ("week", "Start a week's draft"),
+        "refs": ("reference", "List the tests and commands that a Try can cite"),
+        "item": ("item", "Add, set, remove or reply to one item of a draft"),
+        "quota": ("reference", "Promise a number for a week"),
+        "check": ("week", "List every finding and counter; record nothing"),
+        "prove": ("proof", "Run the cited tests, with and without the week's work"),
+        "record": ("week", "Prove and check a week, then append it to the ledger"),
+        "edit": ("app", "Review a week in the terminal UI (the default)"),
+    },
+    "Reading what is recorded": {
+        "show": ("history", "Print a recorded week"),
+        "log": ("history", "List all rows, superseded ones too"),
+        "diff": ("history", "Show what each rewrite of a week changed"),
+        "report": ("report", "Write up the weeks, also as Markdown or HTML"),
+        "stats": ("report", "Show counts and trends over all weeks"),
+        "audit": ("proof", "Say whether past mechanisms are still there"),
+        "verify": ("integrity", "Find edited, removed and torn rows"),
+    },
+    "Automations and the protocol": {
+        "leverage": ("leverage", "Automations: build, trial, adopt, retire"),
+        "protocol": ("protocol", "Check result files; audit the protocol"),
+        "preflight": ("run", "Check a command against the protocol"),
+        "run": ("run", "Check a command, run it and record the run"),
+        "shell-init": ("run", "Give a bash script the same check and record"),
+        "runs": ("protocol", "List and compare recorded runs"),
+    },
+    "Set-up": {
+        "init": ("setup", "Create the workspace in this folder"),
+        "demo": ("app", "Build a sample project and open it"),
+        "policy": ("policy", "Show the rules in force; accept a looser policy"),
+        "import": ("import", "Bring in weeks from before this tool"),
+        "hook": ("integrity", "Check ledgers and result files before each commit"),
+        "guide": ("setup", "Print a guide for AGENTS.md"),
+        "mcp": ("setup", "Serve the agent's actions over MCP"),
+        "schema": ("setup", "Print a JSON Schema for editors"),
+        "completion": ("setup", "Print the shell completion script"),
+    },
 }
-_FOR_SHELL_INIT = {"run-start": ("running", ""), "run-end": ("running", "")}
+COMMANDS = {name: entry for group in GROUPS.values() for name, entry in group.items()}
+_FOR_SHELL_INIT = {"run-start": ("run", ""), "run-end": ("run", "")}
 
 
 class LazyCommands(click.Group):
@@ -58,8 +67,9 @@ class LazyCommands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if not (entry := (COMMANDS | _FOR_SHELL_INIT).get(cmd_name)):
             return None
-        module = importlib.import_module(f".{entry[0]}", __package__)
-        return getattr(module, cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name))
+        module = importlib.import_module(f".{entry[0]}_commands", __package__)
+        function = cmd_name.replace("-", "_")
+        return getattr(module, f"{function}_" if keyword.iskeyword(function) else function)
 
     def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
         from click.shell_completion import CompletionItem
@@ -69,8 +79,9 @@ class LazyCommands(click.Group):
         return items + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+        for title, group in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{name:<10}", entry[1]) for name, entry in group.items()])
 
 
 @click.group(
@@ -89,15 +100,15 @@ class LazyCommands(click.Group):
 @click.version_option(package_name="retrogate")
 @click.pass_context
 def retro(ctx: click.Context, folder: Path | None) -> int | None:
-    """Weekly retrospectives as receipts: a Try is recorded only if its mechanism exists.
+    """Weekly retrospectives in which each intention must name a test, command or quota that exists.
 
-    The weekly loop is `retro draft`, edit the file, `retro check`, `retro record`.
+    New here? `retro demo` opens a sample project, and `retro init` sets up yours.
     """
     if folder:
         os.chdir(folder)
     if ctx.invoked_subcommand:
         return None
-    from .edit import edit
+    from .app_commands import edit
 
     return ctx.invoke(edit)
 

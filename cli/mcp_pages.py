@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ..models.findings import Location, dotted
-from ..models.rows import Json, mapping, sequence
+from ..models.json_values import Json, mapping, sequence
+from ..models.paths import TreePath, dotted
 
 MOST_CHARACTERS = 18_000
 _CLIPS = (MOST_CHARACTERS, 2000, 400, 80, 20)
@@ -27,7 +27,7 @@ def page_of(reply: Json, offset: int = 0) -> Json:
     return page
 
 
-def _filled(reply: Json, entries: list[tuple[Location, object]], offset: int, clip: int) -> Json:
+def _filled(reply: Json, entries: list[tuple[TreePath, object]], offset: int, clip: int) -> Json:
     page: Json = _clipped(_without_entries(reply), clip)
     waiting = entries[offset:]
     starts_at = dotted(waiting[0][0]) if waiting else None
@@ -52,7 +52,7 @@ def _size(value: object, depth: int = 0) -> int:
     return len(text) + 2 * depth * (text.count("\n") + 1)
 
 
-def _entries(value: object, path: Location) -> Iterator[tuple[Location, object]]:
+def _entries(value: object, path: TreePath) -> Iterator[tuple[TreePath, object]]:
     yield from (((*path, index), entry) for index, entry in enumerate(sequence(value)))
     for key, child in mapping(value).items():
         yield from _entries(child, (*path, key))

@@ -10,12 +10,12 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from ..gates.agent import Agent
 from ..host.git import repository_of
 from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError, explain
-from ..models.rows import Json
+from ..models.json_values import Json
 from ..models.text import closest, did_you_mean, quoted
-from .agent_actions import Agent
 from .mcp_pages import clipped_text, page_of
 from .mcp_tools import DESTRUCTIVE, PAGED, READ_ONLY, Tools
 

@@ -5,22 +5,19 @@ from collections.abc import Callable
 
 from mcp.server.mcpserver import Context
 
-from ..gates.leverage import agent as leverage
-from ..gates.leverage.desk import item_name
-from ..gates.protocol.runs import Request, admit
-from ..gates.week.edits import Editor
-from ..gates.week.facts import due_week, gather_facts_around
-from ..gates.week.prove import Proving
-from ..mechanisms.proving import Proof
+from ..gates.agent import Agent
+from ..gates.leverage.gate import automation_name
+from ..gates.protocol.admission import RunRequest
+from ..gates.week.item_edits import ItemEditor
+from ..gates.week.prove import ProofOptions
+from ..mechanisms.prover import Proof
+from ..models.draft import Kind
 from ..models.errors import RetroError
-from ..models.findings import Location
-from ..models.leverage import Status
-from ..models.references import Kind
-from ..models.rows import Json
+from ..models.json_values import Json
+from ..models.leverage import LeverageStatus
+from ..models.paths import TreePath
 from ..models.week import Week
-from ..reports.leverage import standings
-from .agent_actions import Agent
-from .arguments import parse_week, recorded_rows
+from .arguments import parse_week
 
 READ_ONLY = ("check", "show", "refs", "leverage_list")
 PAGED = (*READ_ONLY, "draft")  # these can be called again for the next page
@@ -33,13 +30,13 @@ class Tools:
     """Each public method is a tool."""
 
     def __init__(self, agent: Agent) -> None:
-        self._agent, self._workspace = agent, agent.workspace
+        self._agent = agent
 
     def draft(self, week: str | None = None) -> Json:
         """Start the week's draft unless it has one. Returns its content and the week's facts."""
-        opening = self._agent.draft(self._week(week))
-        root = self._agent.source(opening.week).root
-        return {"draft": root and root.plain(), **opening.to_json()}
+        started = self._agent.start_draft(self._week(week))
+        root = self._agent.document(started.week).root
+        return {"draft": root and root.plain(), **started.to_json()}
 
     def add_item(
         self,
@@ -93,7 +90,7 @@ class Tools:
     def check(self, week: str | None = None) -> Json:
         """Every finding and counter of the draft. Nothing is recorded."""
         chosen = self._week(week)
-        return self._agent.check(self._agent.source(chosen), chosen).to_json()
+        return self._agent.check(self._agent.document(chosen), chosen).to_json()
 
     async def record(
         self, context: Context[None], week: str | None = None, supersede: str | None = None
@@ -104,32 +101,29 @@ class Tools:
         recorded week is rewritten.
         """
         chosen, loop = self._week(week), asyncio.get_running_loop()
-        source = self._agent.source(chosen)
+        document = self._agent.document(chosen)
 
         def on_proof(proof: Proof, done: int, total: int) -> None:
             progress = context.report_progress(done, total, f"{proof.state} {proof.reference}")
             asyncio.run_coroutine_threadsafe(progress, loop).result()
 
-        proving = Proving(on_proof)
+        options = ProofOptions(on_proof)
         try:
             outcome = await asyncio.to_thread(
-                self._agent.record, source, chosen, supersede, proving
+                self._agent.record, document, chosen, supersede, options
             )
         finally:
-            proving.stop.set()  # the client may have cancelled the call
+            options.stop.set()  # the client may have cancelled the call
         return outcome.to_json()
 
     def show(self, week: str) -> Json:
         """A recorded week's winning row."""
-        chosen = self._week(week)
-        facts = gather_facts_around(self._workspace, chosen)
-        self._agent.notices.extend(facts.notices)
-        return {"row": recorded_rows(chosen, facts)[-1].data}
+        return {"row": self._agent.recorded_row(self._week(week)).data}
 
     def refs(self, kind: Kind | None = None, query: str = "", week: str | None = None) -> Json:
         """The references that a Try can cite. The week's unclaimed work comes first."""
-        found = self._agent.refs(self._week(week), kind, query)
-        return {"references": [one.to_json() for one in found]}
+        found = self._agent.references(self._week(week), kind, query)
+        return {"references": [match.to_json() for match in found]}
 
     def quota_declare(self, week: str, name: str, target: int, medium: str | None = None) -> Json:
         """Declare a stock quota, which a Try of kind quota can then cite by its week."""
@@ -137,17 +131,15 @@ class Tools:
 
     def leverage_list(self) -> Json:
         """The automations, with their statuses and wins."""
-        facts = gather_facts_around(self._workspace, None)
-        self._agent.notices.extend(facts.notices)
         return {
-            "paused": bool(facts.board.paused_since),
-            "items": [one.to_json() for one in standings(self._workspace, facts)],
+            "paused": bool(self._agent.facts().board.paused_since),
+            "items": [status.to_json() for status in self._agent.automations()],
         }
 
     def leverage_add(
         self,
         name: str,
-        status: Status | None = None,
+        status: LeverageStatus | None = None,
         purpose: str | None = None,
         command: list[str] | None = None,
         outputs: list[str] | None = None,
@@ -164,29 +156,29 @@ class Tools:
             "minutes": minutes,
             "evaluator": evaluator,
         }
-        leverage.describe(self._workspace, item_name(name), status, terms, "mcp")
+        self._agent.describe_automation(automation_name(name), status, terms)
         return self.leverage_list()
 
-    def leverage_set(self, name: str, status: Status) -> Json:
+    def leverage_set(self, name: str, status: LeverageStatus) -> Json:
         """Set an automation to idea, building or retired."""
-        leverage.set_status(self._workspace, item_name(name), status, "mcp")
+        self._agent.set_automation_status(automation_name(name), status)
         return self.leverage_list()
 
     def leverage_pause(self) -> Json:
         """Keep every routine from starting. Only the operator resumes."""
-        leverage.pause(self._workspace, "mcp")
+        self._agent.pause_routines()
         return self.leverage_list()
 
     def preflight(
         self, command: list[str], fields: dict[str, str] | None = None, override: str | None = None
     ) -> Json:
         """Check a command against the protocol without starting it. An override is recorded."""
-        return admit(self._workspace, Request(command, fields or {}, override), "mcp").to_json()
+        return self._agent.preflight(RunRequest(command, fields or {}, override)).to_json()
 
     def _week(self, typed: str | None) -> Week:
-        return parse_week(typed) if typed else due_week(self._workspace)
+        return self._agent.week(parse_week(typed) if typed else None)
 
     def _edit(
-        self, week: str | None, change: Callable[[Editor], Location], is_removal: bool = False
+        self, week: str | None, change: Callable[[ItemEditor], TreePath], is_removal: bool = False
     ) -> Json:
         return self._agent.edit(self._week(week), change, is_removal).to_json()

@@ -8,22 +8,30 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from ..gates.week.facts import due_week
+import msgspec
+from msgspec.structs import replace
+
+from ..documents.yaml_reader import read_document
+from ..gates.operator.writer import Operator
+from ..gates.week.find_draft import due_week
+from ..gates.week.parse import parse_draft
 from ..gates.week.quotas import declare_quota
 from ..gates.week.record import record, with_reason
+from ..gates.writer import Writer
 from ..host import clock
 from ..host.files import replace_file
 from ..host.git import Git
+from ..ledgers.decisions import WorkspaceCreated
+from ..ledgers.gather_facts import gather_facts
+from ..ledgers.ledger import DECISIONS
+from ..ledgers.new_workspace import create_files
 from ..ledgers.policy_file import load_policy, policy_text
-from ..ledgers.setup import create_workspace
 from ..ledgers.workspace import Workspace
-from ..ledgers.yaml_reader import read_document
 from ..models.errors import RetroError
-from ..models.policy import Floors, Policy
-from ..models.rows import Via
+from ..models.policy import Floors
 from ..models.week import Week
-from .routines import add_routines
-from .runs import add_runs
+from .sample_routines import add_routines
+from .sample_runs import add_runs
 
 SAMPLE = Path(__file__).parent / "sample"
 _MARKER = "sample-shop"
@@ -36,7 +44,7 @@ def build_demo(folder: Path) -> Week:
         if folder.exists() and any(folder.iterdir()):
             raise RetroError(f"{folder} is not empty. Name a new or empty folder.")
         _Shop(workspace).build()
-    return due_week(workspace)
+    return due_week(workspace, gather_facts(workspace))
 
 
 class _Shop:
@@ -46,12 +54,10 @@ class _Shop:
     def build(self) -> None:
         workspace = self._workspace
         self._copy(SAMPLE / "start")
-        create_workspace(
-            workspace.root,
-            ["test"],
-            ["node", "--test", "{path}"],
-            now=clock.now() - timedelta(weeks=6),
-        )
+        create_files(workspace, ["test"], ["node", "--test", "{path}"])
+        with workspace.locked():
+            founder = Writer(workspace, "cli", clock.now() - timedelta(weeks=6))
+            founder.append(DECISIONS, WorkspaceCreated())
         self._git(clock.now(), "init", "--quiet", "--initial-branch=main", "--template=")
         samples = sorted(SAMPLE.glob("week-*"))
         first = load_policy(workspace).week_at(clock.now()) - len(samples)
@@ -71,17 +77,18 @@ class _Shop:
         self._copy(sample / "files")
         for quota in plan["quotas"]:
             terms = Week.parse(quota["week"]), quota["name"], quota["target"], quota["medium"]
-            declare_quota(self._workspace, *terms, "cli", self._at(week, days=4))
+            declare_quota(Writer(self._workspace, "cli", self._at(week, days=4)), *terms)
         self._commit(plan["commit"], self._at(week, days=4))
         draft = _filled(sample / "draft.yaml", week)
         if not weeks_left:
             replace_file(self._workspace.draft(week), draft.encode())
             return
         # The operator went through the older weeks; the latest one still waits for a sign-off.
-        via: Via = "tui" if weeks_left > 1 else "cli"
+        author, via = (Operator, "tui") if weeks_left > 1 else (Writer, "cli")
         for day, (text, reason) in enumerate(_versions(sample, draft)):
-            source = with_reason(read_document(sample.name, text.encode()), reason)
-            outcome = record(self._workspace, source, via, week, self._at(week + 1, days=day))
+            writer = author(self._workspace, via, self._at(week + 1, days=day))
+            document = with_reason(read_document(sample.name, text.encode()), reason)
+            outcome = record(writer, parse_draft(document, writer.facts(), week))
             if outcome.row is None:
                 first = outcome.report.errors[0]
                 raise RetroError(f"the sample content is refused: {first.place}: {first.message}")
@@ -89,9 +96,8 @@ class _Shop:
 
     def _set_floors(self, floors: dict[str, Any]) -> None:
         """The shop raised its floors week by week."""
-        raised = Floors.model_validate({name: {"min": least} for name, least in floors.items()})
-        settings = load_policy(self._workspace).to_json() | {"floors": raised}
-        policy = Policy.model_validate(settings)
+        raised = msgspec.convert({name: {"min": least} for name, least in floors.items()}, Floors)
+        policy = replace(load_policy(self._workspace), floors=raised)
         replace_file(self._workspace.policy, policy_text(policy).encode())
 
     def _copy(self, source: Path) -> None:

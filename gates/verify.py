@@ -1,40 +1,49 @@
 """Whether the ledgers are whole, and what a merge has left unsettled."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+
+from msgspec import Struct
 
 from ..host.file_history import is_shallow
 from ..host.git import Git, GitError
+from ..ledgers.decisions import DamageAccepted
+from ..ledgers.facts import Facts
+from ..ledgers.gather_facts import gather_facts
 from ..ledgers.integrity import Damage, Inspection
-from ..ledgers.ledger import DECISIONS, LEDGERS, LEVERAGE, WEEKS
+from ..ledgers.ledger import LEDGERS, LEVERAGE, WEEKS
 from ..ledgers.workspace import Workspace
-from ..models.errors import Refused
-from ..models.facts import Facts
-from ..models.rows import Row, Via
+from ..models.json_values import Json
 from ..models.text import counted
 from .foreign_evidence import EvidenceCheck
-from .week.baseline import require_reason
-from .week.facts import gather_facts_around
 
-UNSETTLED = ("fork", "cap")  # not damage: each has its own remedy, and cannot be accepted
+_UNSETTLED = ("fork", "cap")  # not damage: each has its own remedy, and cannot be accepted
 
 
-@dataclass(frozen=True)
-class Verdict:
+class VerifyResult(Struct, frozen=True):
     problems: list[Damage]
     rows: int
     accepted: int
     unchecked: list[str]  # what could not be checked, and why
 
+    @property
+    def damage(self) -> list[Damage]:
+        """The problems that stop a commit, and that the operator may accept."""
+        return [problem for problem in self.problems if problem.kind not in _UNSETTLED]
 
-def verify(workspace: Workspace, committing_in: Git | None = None) -> Verdict:
+    def to_json(self) -> Json:
+        return {
+            "ok": not self.problems,
+            "rows": self.rows,
+            "accepted": self.accepted,
+            "problems": [problem.to_json() for problem in self.problems],
+            "unchecked": self.unchecked,
+        }
+
+
+def verify(workspace: Workspace, committing_in: Git | None = None) -> VerifyResult:
     """With `committing_in`, the workspace is that repository's staged files, held against HEAD."""
-    facts = gather_facts_around(workspace, None)
-    evidence = EvidenceCheck(facts)
-    inspections = {
-        ledger: Inspection.of(workspace, ledger, evidence.note if ledger is WEEKS else None)
-        for ledger in LEDGERS
-    }
+    facts = gather_facts(workspace)
+    inspections = {ledger: Inspection.of(workspace, ledger) for ledger in LEDGERS}
     git, unchecked = _history(committing_in or Git(workspace.root))
     damage: list[Damage] = []
     for inspection in inspections.values():
@@ -48,31 +57,18 @@ def verify(workspace: Workspace, committing_in: Git | None = None) -> Verdict:
             unchecked.append(f"{versions} of {inspection.name} were compared by length alone")
         damage += sorted((*inspection.damage, *removed), key=lambda one: one.line)
     if not committing_in:  # a merge can bring this about, and must not be stopped
+        evidence = EvidenceCheck(facts)
         damage += _foreign_evidence(evidence, git, inspections[WEEKS])
-    if count := evidence.rows_without_commits:
-        unchecked.append(
-            f"the evidence of {counted(count, 'week')} was not dated: this clone lacks its commits"
-        )
-    accepted = {key for row in facts.decisions.of("accept-damage") for key in row.texts("damage")}
+        if count := evidence.rows_without_commits:
+            weeks = counted(count, "week")
+            unchecked.append(f"the evidence of {weeks} was not dated: this clone lacks its commits")
+    accepted = {key for row in facts.decisions.of(DamageAccepted) for key in row.damage}
     problems = [one for one in damage if one.key not in accepted]
     settled = len(damage) - len(problems)
     problems += (*_forks(facts, inspections[WEEKS]), *_broken_caps(facts, inspections[LEVERAGE]))
-    return Verdict(problems, sum(len(one.ids) for one in inspections.values()), settled, unchecked)
-
-
-def accept_damage(workspace: Workspace, damage: Sequence[Damage], reason: str, via: Via) -> Row:
-    """The operator's word that this damage is known and will not be repaired."""
-    if not damage:
-        raise Refused("there is no damage to accept.")
-    with workspace.locked():
-        facts = gather_facts_around(workspace, None)
-        require_reason(reason, facts)
-        content = {
-            "action": "accept-damage",
-            "reason": reason,
-            "damage": [one.key for one in damage],
-        }
-        return DECISIONS.append(workspace, content, via, facts.local_now)
+    return VerifyResult(
+        problems, sum(len(one.ids) for one in inspections.values()), settled, unchecked
+    )
 
 
 def _history(git: Git) -> tuple[Git | None, list[str]]:

@@ -1,17 +1,22 @@
 """Results that are slow to compute, kept as JSON files. Any of them may be deleted at any time."""
 
-import json
 import os
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+import msgspec
+
+T = TypeVar("T")
 
 _KEPT_SECONDS = 60 * 86400
 _MOST_IN_MEMORY = 20_000
 
-_in_memory: dict[str, Any] = {}  # an open UI asks every second
+_in_memory: dict[Path, Any] = {}  # an open UI asks every second
 
 
 class Cache:
@@ -20,27 +25,44 @@ class Cache:
         self._folder, self._version = folder, version
         self._is_swept = False
 
-    def get(self, name: str, compute: Callable[[], object]) -> Any:
-        """The value stored under the name, which must say all that it depends on."""
-        name = f"{self._version}-{name}.json"
-        if (value := _in_memory.get(name)) is None:
-            try:
-                value = json.loads((self._folder / name).read_bytes())
-            except (OSError, ValueError):
-                value = json.loads(text := json.dumps(compute()))
-                with suppress(OSError):  # a read-only checkout is only slower
-                    self._store(name, text)
+    def get(self, name: str, type_: type[T], compute: Callable[[], T]) -> T:
+        """The value stored under the name, which must cover all that the value depends on."""
+        path = self._path(name)
+        if path not in _in_memory:
+            if (value := self.load(name, type_)) is None:
+                value = compute()
+                self.store(name, value)
             if len(_in_memory) > _MOST_IN_MEMORY:
                 _in_memory.clear()
-            _in_memory[name] = value
-        return value
+            _in_memory[path] = value
+        return _in_memory[path]
 
-    def _store(self, name: str, text: str) -> None:
-        # A torn file is no JSON, so it reads as absent, and needs no care in writing.
+    def load(self, name: str, type_: type[T]) -> T | None:
+        try:
+            return msgspec.json.decode(self._path(name).read_bytes(), type=type_)
+        except (OSError, ValueError):
+            return None
+
+    def store(self, name: str, value: object) -> None:
+        # A torn file is no JSON, so it reads as absent. A read-only checkout is only slower.
+        with suppress(OSError, UnicodeError):
+            if not self._is_swept:
+                self._is_swept = True
+                self._sweep()
+            self._path(name).write_bytes(msgspec.json.encode(value))
+
+    def _path(self, name: str) -> Path:
+        return self._folder / f"{self._version}-{name}.json"
+
+    def _sweep(self) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)
-        (self._folder / name).write_text(text)
-        if not self._is_swept:
-            self._is_swept = True
-            for entry in os.scandir(self._folder):
-                if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                    Path(entry).unlink()
+        for entry in os.scandir(self._folder):
+            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+                Path(entry).unlink()
+
+
+@cache
+def version_of(*sources: Path) -> str:
+    """A cache version that changes when any of these source files is edited or reinstalled."""
+    states = [(stat.st_mtime_ns, stat.st_size) for stat in map(Path.stat, sources)]
+    return f"{zlib.crc32(repr(states).encode()):08x}"

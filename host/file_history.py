@@ -2,21 +2,21 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from .git import Git
 
 _CHANGE = re.compile(rb"^(\w{40,64})$|^:+(?:\d+ )+(?:\w+ )+(\w{40,64}) [A-Z]", re.MULTILINE)
 
 
-@dataclass(frozen=True)
-class Version:
+class FileVersion(Struct, frozen=True):
     commit: str
     blob: str
     size: int
 
 
-def committed_versions(git: Git, path: str, latest_only: bool = False) -> list[Version]:
+def committed_versions(git: Git, path: str, latest_only: bool = False) -> list[FileVersion]:
     """Newest first. Raises GitError where there is no repository."""
     if not git.run("rev-parse", "--revs-only", "HEAD"):
         return []
@@ -45,13 +45,13 @@ def committed_versions(git: Git, path: str, latest_only: bool = False) -> list[V
     )
     found = zip(wanted.values(), answers, strict=True)
     return [
-        Version(commit, answer[0], int(answer[2]))
+        FileVersion(commit, answer[0], int(answer[2]))
         for commit, answer in found
         if answer[1:2] == ["blob"]
     ]
 
 
-def lines_of(git: Git, version: Version) -> Iterator[bytes]:
+def lines_of(git: Git, version: FileVersion) -> Iterator[bytes]:
     with git.start("cat-file", "blob", version.blob) as process:
         yield from process.stdout or ()
 

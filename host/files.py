@@ -1,6 +1,5 @@
-"""Reading text, and writing so that a crash leaves the old file or the new one."""
+"""Reading files, and writing them so that a crash leaves the old file or the new one."""
 
-import json
 import os
 import shutil
 from collections.abc import Callable, Generator
@@ -8,21 +7,20 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
-def decode(data: bytes) -> str:
-    """UTF-8, or the Unicode encoding that a byte-order mark names."""
-    return data.decode(json.detect_encoding(data))
-
-
-def text_of(data: bytes) -> str:
-    """Someone else's file, for comparing and showing. It is never refused."""
-    return data.decode(json.detect_encoding(data), "replace").replace("\r\n", "\n")
-
-
 def read_if_present(path: Path) -> bytes | None:
     try:
         return path.read_bytes()
     except FileNotFoundError:
         return None
+
+
+def file_state(path: Path) -> tuple[int, ...] | None:
+    """Numbers that change whenever the file does. None if there is no such file."""
+    try:
+        stat = path.stat()
+    except FileNotFoundError:
+        return None
+    return stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns
 
 
 def sync_folder(folder: Path) -> None:

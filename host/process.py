@@ -8,16 +8,16 @@ import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 _KEPT_OUTPUT_BYTES = 20_000
 # Its input is a pipe from us, which closes even if we are killed. Then the whole group is ended.
 _WATCH = 'exec 9<&0 </dev/null; (read _ <&9; kill -KILL 0) & exec "$@" 9<&-'
 
 
-@dataclass(frozen=True)
-class Run:
+class ProcessResult(Struct, frozen=True):
     status: int | None  # None: it did not start, or did not finish
     output: str  # the end of it, or else why there is no status
 
@@ -55,7 +55,7 @@ def run_unattended(
     descriptors: Sequence[int] = (),
     kept_bytes: int = _KEPT_OUTPUT_BYTES,
     dies_with_us: bool = False,
-) -> Run:
+) -> ProcessResult:
     stop = stop or threading.Event()
     with closing(_Output(kept_bytes)) as output:
         try:
@@ -70,7 +70,9 @@ def run_unattended(
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            return Run(None, f"{command[0]} could not start: {getattr(error, 'strerror', error)}")
+            return ProcessResult(
+                None, f"{command[0]} could not start: {getattr(error, 'strerror', error)}"
+            )
         deadline = time.monotonic() + seconds
         try:
             while process.poll() is None and time.monotonic() < deadline and not stop.is_set():
@@ -81,5 +83,5 @@ def run_unattended(
                 os.killpg(process.pid, signal.SIGKILL)  # with whatever it left running
             process.communicate()
         if status is None:
-            return Run(None, f"it did not finish in {seconds:g} seconds")
-        return Run(status if status >= 0 else 128 - status, output.text())
+            return ProcessResult(None, f"it did not finish in {seconds:g} seconds")
+        return ProcessResult(status if status >= 0 else 128 - status, output.text())

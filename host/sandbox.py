@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from .process import Run, run_unattended
+from .process import ProcessResult, run_unattended
 
 HOW_TO_GET_ONE = (
     "On Linux, install bubblewrap and allow unprivileged user namespaces "
@@ -47,7 +47,7 @@ def search_path(command: Sequence[str]) -> str:
 
 def run_confined(
     command: Sequence[str], project: Path, output: Path, seconds: float, may_write: bool = True
-) -> Run:
+) -> ProcessResult:
     path = search_path(command)
     arguments = [
         shutil.which("bwrap") or "bwrap",

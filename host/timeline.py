@@ -2,17 +2,17 @@
 
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+
+from msgspec import Struct
 
 from .git import Git
 
 _OLDER_COMMITS_READ = 100  # to see a false date that lies just behind the span of interest
 
 
-@dataclass(frozen=True)
-class Timeline:
+class Timeline(Struct, frozen=True):
     """The recent commits behind one head. Any commit that is not listed is older than these."""
 
     head: str

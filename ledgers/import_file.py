@@ -4,11 +4,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..host.records import Unreadable, records_in
+from ..documents.records import Unreadable, records_in
+from ..documents.yaml_reader import describe_errors, read_document
 from ..models.errors import RetroError
-from ..models.rows import Json, mapping, sequence
-from .drafts import draft_bytes
-from .yaml_reader import complaints_about, read_document
+from ..models.json_values import Json, mapping, sequence
+from .drafts.draft_file import draft_bytes
 
 _MOST_NESTING = 20
 
@@ -35,7 +35,7 @@ def _contents(path: Path) -> Iterator[tuple[int | None, object]]:
     # As a draft is read: `1.10` stays text, and a text that YAML would cut is an error.
     source = read_document(str(path), draft_bytes(path) or path.read_bytes())
     if source.root is None or source.faults:
-        raise RetroError(complaints_about(source, ()))
+        raise RetroError(describe_errors(source, ()))
     return iter(
         [(item.line, item.plain()) for item in source.root.items] or [(None, source.root.plain())]
     )

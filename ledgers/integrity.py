@@ -1,15 +1,17 @@
 """Finding edited, removed and torn rows. A ledger is streamed, not held in memory."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..host.file_history import Version, committed_versions, lines_of
+from msgspec import Struct, field
+
+from ..host.file_history import FileVersion, committed_versions, lines_of
 from ..host.git import Git
-from ..models.rows import RepeatedKey, Row, row_id
+from ..models.json_values import RepeatedKey
 from .ledger import Ledger, NewerFormat, parse_row
+from .rows import Row, row_id
 from .workspace import Workspace
 
 # Each committed version should be the start of today's file. Its length shows that at no cost;
@@ -17,8 +19,7 @@ from .workspace import Workspace
 _HASHED_VERSIONS, _HASHED_BYTES = 3, 100_000_000
 
 
-@dataclass(frozen=True)
-class Damage:
+class Damage(Struct, frozen=True):
     kind: str
     file: str
     line: int
@@ -40,27 +41,23 @@ class Damage:
         }
 
 
-@dataclass
-class Inspection:
+class Inspection(Struct):
     """One pass over one ledger's file."""
 
     ledger: Ledger[Any]
     path: Path
     name: str
-    on_row: Callable[[Any], None] | None = None
     lines: int = 0
-    ids: dict[str, int] = field(default_factory=dict[str, int])
+    ids: dict[str, int] = {}
     line_ends: set[int] = field(default_factory=lambda: {0})
-    damage: list[Damage] = field(default_factory=list[Damage])
+    damage: list[Damage] = []
     unhashed_versions: int = 0
-    _named: dict[str, int] = field(default_factory=dict[str, int])  # by a later row
+    _named: dict[str, int] = {}  # by a later row
 
     @classmethod
-    def of(
-        cls, workspace: Workspace, ledger: Ledger[Any], on_row: Callable[[Any], None] | None = None
-    ) -> "Inspection":
+    def of(cls, workspace: Workspace, ledger: Ledger[Any]) -> "Inspection":
         path = ledger.path(workspace)
-        inspection = cls(ledger, path, workspace.name_of(path), on_row)
+        inspection = cls(ledger, path, workspace.name_of(path))
         if path.exists():
             with path.open("rb") as file:
                 offset = 0
@@ -83,7 +80,7 @@ class Inspection:
                     "edited", f"{cause}, so a value is hidden", restore, _digest(line)
                 )
                 data = parse_row(line)
-            row: Row = self.ledger.as_row(data)
+            row: Row = self.ledger.row_in(line)
         except NewerFormat as cause:
             yield self._found(
                 "newer", f"the row cannot be verified: {cause}", "Upgrade retro.", _digest(line)
@@ -93,47 +90,40 @@ class Inspection:
             fix = "If it is a row that git has whole, restore it. Otherwise delete the line."
             yield self._found("torn", f"the line is no row: {cause}", fix, _digest(line))
             return
-        if self.on_row:
-            self.on_row(row)
-        if row.text("id") and row.id != (actual := row_id(row.data)):
+        if row.stored_id and row.id != (actual := row_id(data)):
             yield self._found(
                 "edited", f"row {row.short_id} no longer matches its id", restore, actual
             )
-        elif not row.text("id") and any(self.ids.values()):  # rows from before ids may come first
+        elif not row.stored_id and any(self.ids.values()):  # rows from before ids may come first
             yield self._found(
                 "edited", "the row has no id, so retro did not write it", restore, row.id
             )
-        self.ids.setdefault(row.id, self.lines if row.text("id") else 0)
-        for named in (
-            *row.texts("parents"),
-            *row.texts("supersedes"),
-            *filter(None, [row.text("run")]),
-        ):
+        self.ids.setdefault(row.id, self.lines if row.stored_id else 0)
+        for named in row.earlier_ids():
             self._named.setdefault(named, self.lines)
 
     def removed(self, git: Git | None, latest_only: bool) -> Iterator[Damage]:
         """Rows that a later row names, or that git has, and the file lacks."""
         gone: dict[str, Damage] = {}
         for version, lines in self._unlike(git, latest_only) if git else ():
-            for number, id in _ids_in(lines):
-                if id not in self.ids and id not in gone:
-                    message = (
-                        f"row {id[:8]}, which was line {number} in commit {version.commit}, is gone"
-                    )
+            for number, missing in _ids_in(lines):
+                if missing not in self.ids and missing not in gone:
+                    place = f"line {number} in commit {version.commit}"
+                    message = f"row {missing[:8]}, which was {place}, is gone"
                     fix = (
                         f"Put it back: git show {version.commit}:./{self.name} | sed -n "
                         f"{number}p >> {self.name}"
                     )
-                    gone[id] = self._found("removed", message, fix, id, number)
-        for id, line in self._named.items():
-            if id not in self.ids and id not in gone:
-                message = f"row {id[:8]}, which this row follows, is gone"
-                gone[id] = self._found(
-                    "removed", message, "Put it back from a copy of the ledger.", id, line
+                    gone[missing] = self._found("removed", message, fix, missing, number)
+        for missing, line in self._named.items():
+            if missing not in self.ids and missing not in gone:
+                message = f"row {missing[:8]}, which this row follows, is gone"
+                gone[missing] = self._found(
+                    "removed", message, "Put it back from a copy of the ledger.", missing, line
                 )
         yield from gone.values()
 
-    def _unlike(self, git: Git, latest_only: bool) -> Iterator[tuple[Version, Iterator[bytes]]]:
+    def _unlike(self, git: Git, latest_only: bool) -> Iterator[tuple[FileVersion, Iterator[bytes]]]:
         """The committed versions that are not simply the start of the file."""
         hashed = 0
         for count, version in enumerate(committed_versions(git, self.name, latest_only)):
@@ -144,7 +134,7 @@ class Inspection:
                 self.unhashed_versions += 1
             hashed += version.size
 
-    def _starts_with(self, version: Version) -> bool:
+    def _starts_with(self, version: FileVersion) -> bool:
         blob = hashlib.new(
             "sha1" if len(version.blob) == 40 else "sha256",
             b"blob %d\0" % version.size,
@@ -160,12 +150,11 @@ class Inspection:
 def _ids_in(lines: Iterator[bytes]) -> Iterator[tuple[int, str]]:
     for number, line in enumerate(lines, 1):
         try:
-            row = Row(parse_row(line))
+            stored_id = parse_row(line).get("id")
         except ValueError:
-            continue
-        # A line that was damaged then may have been deleted since, and rightly.
-        if row.text("id"):
-            yield number, row.id
+            continue  # a line that was damaged then may have been deleted since, and rightly
+        if stored_id and isinstance(stored_id, str):
+            yield number, stored_id
 
 
 def _digest(line: bytes) -> str:

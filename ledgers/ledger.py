@@ -1,159 +1,177 @@
-"""An append-only file of JSON rows, one a line."""
+"""A ledger: an append-only file of JSON rows, one a line."""
 
 import json
 import os
-from collections.abc import Callable, Sequence
+import weakref
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic
+from typing import Any, Generic, Union, cast
 
-from ..host.files import sync_folder
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..documents.typed_reader import read_stored
+from ..host.files import file_state, sync_folder
+from ..models.base import Model
 from ..models.errors import RetroError
-from ..models.rows import (
-    FORMAT_VERSION,
-    Json,
-    ProofRow,
-    Quota,
-    RepeatedKey,
-    Row,
-    RowT,
-    Via,
-    WeekRow,
-    mapping,
-    row_id,
-    with_unique_keys,
-)
-from ..models.week import Week
-from .token_shapes import refuse_tokens
-from .upgrades import upgraded_media, upgraded_proof
+from ..models.json_values import Json, RepeatedKey, mapping, with_unique_keys
+from .decisions import DECISION_TYPES, DecisionRow
+from .leverage_board import LeverageRow
+from .rows import ProofRow, QuotaRow, RowT, StoredLine, row_id
+from .run_log import RUN_TYPES, RunRow
+from .token_library import refuse_tokens
+from .upgrades import FORMAT_VERSION
+from .weeks import WeekRow
 from .workspace import Workspace
 
 _MAX_ROW_MEGABYTES = 4
 _MOST_NOTICES = 100
+_LONGEST_LINE_IN_MEMORY = 4096
 _KNOWN_VERSIONS = [str(version) for version in range(FORMAT_VERSION + 1)]
 # These quote files that the repository holds already. A test's title may well hold a sample token.
 _QUOTING_KEYS = ("policy", "floors", "mediaPolicy", "evidence", "reference")
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
 
-@dataclass
-class Reading(Generic[RowT]):
-    rows: list[RowT] = field(default_factory=list[RowT])
-    notices: list[str] = field(default_factory=list[str])  # one for each line that was skipped
-    has_newer_format: bool = False
-
-
-class Ledger(Generic[RowT]):
-    def __init__(self, file: str, as_row: Callable[[Json], RowT], is_chained: bool = True) -> None:
-        """`as_row` raises ValueError for what is no row of this ledger.
-
-        A ledger that is not chained names no parents, so appending to it reads nothing.
-        """
-        self.file, self.as_row, self.is_chained = file, as_row, is_chained
-        self._last: dict[object, Reading[RowT]] = {}
-
-    def path(self, workspace: Workspace) -> Path:
-        return workspace.ledgers / self.file
-
-    def read(self, workspace: Workspace) -> Reading[RowT]:
-        """The rows. An open UI asks every second, so an unchanged file is not parsed again."""
-        path = self.path(workspace)
-        try:
-            stat = path.stat()
-        except FileNotFoundError:
-            return Reading()
-        state = (path, stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns)
-        if (reading := self._last.get(state)) is None:
-            self._last.clear()
-            reading = self._last[state] = self._parse_file(workspace, path)
-        return reading
-
-    def _parse_file(self, workspace: Workspace, path: Path) -> Reading[RowT]:
-        reading = Reading[RowT]()
-        with path.open("rb") as file:  # only the byte \n ends a row: U+2028 and its like are text
-            rows = (
-                self.parse_line(workspace, number, line, reading)
-                for number, line in enumerate(file, 1)
-            )
-            reading.rows.extend(filter(None, rows))
-        return reading
-
-    def parse_line(
-        self, workspace: Workspace, number: int, line: bytes, reading: Reading[RowT]
-    ) -> RowT | None:
-        """The line's row. If it is none, the reading gets a notice."""
-        try:
-            return self.as_row(parse_row(line)) if line.strip() else None
-        except ValueError as cause:
-            reading.has_newer_format |= isinstance(cause, NewerFormat)
-            if len(reading.notices) < _MOST_NOTICES:
-                reading.notices.append(
-                    f"{workspace.name_of(self.path(workspace))}:{number}: skipped: {cause}"
-                )
-            return None
-
-    def append(
-        self,
-        workspace: Workspace,
-        content: Json,
-        via: Via,
-        now: datetime,
-        reading: Reading[RowT] | None = None,
-    ) -> RowT:
-        """Stamp a row and put it on disk. The caller holds the workspace's lock.
-
-        `reading` spares reading the ledger again, if it was made under that same lock.
-        """
-        row = self.stamp(workspace, content, via, now, reading)
-        self.write(workspace, [row])
-        return row
-
-    def stamp(
-        self,
-        workspace: Workspace,
-        content: Json,
-        via: Via,
-        now: datetime,
-        reading: Reading[RowT] | None = None,
-    ) -> RowT:
-        """The row as it would be written. Raises if the ledger does not take it."""
-        refuse_tokens(workspace, content, _QUOTING_KEYS)
-        row = {
-            "v": FORMAT_VERSION,
-            "recordedAt": now.isoformat(timespec="seconds"),
-            "via": via,
-            **content,
-        }
-        if self.is_chained:
-            row["parents"] = self._heads(workspace, reading or self.read(workspace))
-        row["id"] = row_id(row)
-        if len(_line_of(row)) > _MAX_ROW_MEGABYTES * 1e6:
-            raise RetroError(
-                f"the row would be larger than {_MAX_ROW_MEGABYTES} MB, "
-                f"which {self.file} does not take."
-            )
-        return self.as_row(row)
-
-    def write(self, workspace: Workspace, rows: Sequence[RowT]) -> None:
-        """Put stamped rows on disk: all of them, or none."""
-        _append_line(self.path(workspace), b"\n".join(_line_of(row.data) for row in rows))
-
-    def _heads(self, workspace: Workspace, reading: Reading[RowT]) -> list[str]:
-        if reading.has_newer_format:
-            name = workspace.name_of(self.path(workspace))
-            raise RetroError(f"{name} has rows from a newer retro. Upgrade first.")
-        named = {parent for row in reading.rows for parent in row.texts("parents")}
-        return sorted({row.text("id") for row in reading.rows} - named - {""})
-
-
 class NewerFormat(ValueError):
     pass
 
 
+class LedgerContents(Struct, Generic[RowT]):
+    rows: list[RowT] = []
+    notices: list[str] = []  # one for each line that was skipped
+    has_newer_format: bool = False
+
+
+class Ledger(Generic[RowT]):
+    def __init__(
+        self,
+        file: str,
+        row_type: type[RowT],
+        subtypes: Sequence[type[RowT]] = (),
+        is_chained: bool = True,
+    ) -> None:
+        """A ledger that is not chained names no parents, so appending to it reads nothing."""
+        self.file, self._row_type, self._is_chained = file, row_type, is_chained
+        self._subtypes = {subtype.__struct_config__.tag: subtype for subtype in subtypes}
+        self._last_read: dict[object, LedgerContents[RowT]] = {}
+
+    def path(self, workspace: Workspace) -> Path:
+        return workspace.ledgers / self.file
+
+    def read(self, workspace: Workspace) -> LedgerContents[RowT]:
+        """The rows. An open UI asks every second, so an unchanged file is not parsed again."""
+        path = self.path(workspace)
+        if (state := file_state(path)) is None:
+            return LedgerContents()
+        if (contents := self._last_read.get((path, state))) is None:
+            contents = self._parse_file(workspace, path)
+            self._last_read = {(path, state): contents}
+        return contents
+
+    def _parse_file(self, workspace: Workspace, path: Path) -> LedgerContents[RowT]:
+        contents = LedgerContents[RowT]()
+        # Only the byte \n ends a row: U+2028 and its like are text.
+        with path.open("rb", buffering=1 << 20) as file:
+            kept_open, offset = _KeptOpen(file.fileno()), 0
+            for number, line in enumerate(file, 1):
+                is_long = len(line) > _LONGEST_LINE_IN_MEMORY
+                on_disk = _LineOnDisk(kept_open, offset, len(line)) if is_long else None
+                offset += len(line)
+                try:
+                    contents.rows.append(self.row_in(line, on_disk))
+                except ValueError as cause:
+                    contents.has_newer_format |= isinstance(cause, NewerFormat)
+                    if line.strip():
+                        self.note_skipped(workspace, number, cause, contents.notices)
+        return contents
+
+    def row_in(self, line: bytes, stored: StoredLine | None = None) -> RowT:
+        """Raises ValueError, with the cause, if the line is no row of this ledger."""
+        try:
+            row = self._decoder.decode(line)
+        except (ValueError, RecursionError):
+            row = None
+        if row is None or not 1 <= row.v <= FORMAT_VERSION:
+            data = parse_row(line)
+            tag = str(data.get(self._row_type.__struct_config__.tag_field or ""))
+            row = read_stored(self._subtypes.get(tag, self._row_type), data)
+        return replace(row, line=stored or StoredLine(line)).upgraded()
+
+    @cached_property
+    def _decoder(self) -> "msgspec.json.Decoder[RowT]":
+        types = tuple(self._subtypes.values()) or (self._row_type,)
+        return msgspec.json.Decoder(cast("Any", Union)[types])
+
+    def note_skipped(
+        self, workspace: Workspace, number: int, cause: ValueError, notices: list[str]
+    ) -> None:
+        if len(notices) < _MOST_NOTICES:
+            notices.append(f"{workspace.name_of(self.path(workspace))}:{number}: skipped: {cause}")
+
+    def stamp(
+        self, workspace: Workspace, row: RowT, body: Model | None = None, after: Sequence[RowT] = ()
+    ) -> RowT:
+        """The row with its version, parents and id. Raises if the ledger does not take it.
+
+        The caller holds the workspace's lock. `after` are stamped rows that are not written yet.
+        """
+        content = row.content() | (body.to_json() if body else {})
+        refuse_tokens(workspace, content, _QUOTING_KEYS)
+        data: Json = {"v": FORMAT_VERSION, "recordedAt": row.timestamp, "via": row.via}
+        if row.by:
+            data["by"] = row.by
+        data |= content
+        if self._is_chained:
+            data["parents"] = self._heads(workspace, after)
+        data["id"] = row_id(data)
+        line = json.dumps(data, ensure_ascii=False).encode()
+        if len(line) > _MAX_ROW_MEGABYTES * 1e6:
+            raise RetroError(
+                f"the row would be larger than {_MAX_ROW_MEGABYTES} MB, "
+                f"which {self.file} does not take."
+            )
+        return self.row_in(line)
+
+    def write(self, workspace: Workspace, rows: Sequence[RowT]) -> None:
+        """Put stamped rows on disk: all of them, or none."""
+        _append_line(self.path(workspace), b"\n".join(row.line.read() for row in rows if row.line))
+
+    def _heads(self, workspace: Workspace, unwritten: Sequence[RowT]) -> list[str]:
+        contents = self.read(workspace)
+        if contents.has_newer_format:
+            name = workspace.name_of(self.path(workspace))
+            raise RetroError(f"{name} has rows from a newer retro. Upgrade first.")
+        rows = (*contents.rows, *unwritten)
+        named = {parent for row in rows for parent in row.parents}
+        return sorted({row.stored_id for row in rows} - named - {""})
+
+
+class _KeptOpen:
+    """A file that stays readable for as long as its rows are in use, even if git replaces it."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = os.dup(descriptor)
+        weakref.finalize(self, os.close, self.descriptor)
+
+
+class _LineOnDisk(StoredLine):
+    """A week's row is some 50 KB, and most commands look into only a few."""
+
+    __slots__ = ("_file", "_length", "_offset")
+
+    def __init__(self, file: _KeptOpen, offset: int, length: int) -> None:
+        self._file, self._offset, self._length = file, offset, length
+
+    def read(self) -> bytes:
+        return os.pread(self._file.descriptor, self._length, self._offset)
+
+
 def parse_row(line: bytes, is_strict: bool = False) -> Json:
-    """A strict reading is slower, and raises RepeatedKey too."""
+    """The line as JSON of a known format. A strict reading raises RepeatedKey too."""
     if line.startswith(_CONFLICT_MARKERS):
         raise ValueError("a merge conflict marker. Both sides' rows are read; delete this line")
     try:
@@ -168,10 +186,6 @@ def parse_row(line: bytes, is_strict: bool = False) -> Json:
     if version is not None and str(version) not in _KNOWN_VERSIONS:
         raise NewerFormat(f"format {str(version)[:20]} needs a newer retro")
     return data
-
-
-def _line_of(row: Json) -> bytes:
-    return json.dumps(row, ensure_ascii=False).encode()
 
 
 def _append_line(path: Path, line: bytes) -> None:
@@ -192,23 +206,10 @@ def _append_line(path: Path, line: bytes) -> None:
             raise RetroError(f"{path}: {error.strerror}. Nothing was recorded.") from error
 
 
-def _week_in(data: Json) -> Week:
-    week = Row(data).text("week")
-    if not week:
-        raise ValueError("the row names no week")
-    return Week.parse(week)
-
-
-def _quota(data: Json) -> Quota:
-    row, target = Row(data), data.get("target")
-    target = target if isinstance(target, int) else None
-    return Quota(data, _week_in(data), row.text("name"), target, row.text("medium"))
-
-
-WEEKS = Ledger("weeks.jsonl", lambda data: WeekRow(data, _week_in(data), upgraded_media(data)))
-QUOTAS = Ledger("quotas.jsonl", _quota)
-DECISIONS = Ledger("decisions.jsonl", Row)
-PROOFS = Ledger("proofs.jsonl", lambda data: ProofRow(data, upgraded_proof(data)))
-LEVERAGE = Ledger("leverage.jsonl", Row)
-RUNS = Ledger("runs.jsonl", Row, is_chained=False)
+WEEKS = Ledger("weeks.jsonl", WeekRow)
+QUOTAS = Ledger("quotas.jsonl", QuotaRow)
+DECISIONS = Ledger("decisions.jsonl", DecisionRow, DECISION_TYPES)
+PROOFS = Ledger("proofs.jsonl", ProofRow)
+LEVERAGE = Ledger("leverage.jsonl", LeverageRow)
+RUNS = Ledger("runs.jsonl", RunRow, RUN_TYPES, is_chained=False)
 LEDGERS: tuple[Ledger[Any], ...] = (WEEKS, QUOTAS, DECISIONS, PROOFS, LEVERAGE, RUNS)

@@ -2,15 +2,15 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from ..host.files import replace_file
-from ..models.rows import sequence
+from ..models.json_values import sequence
 from .workspace import Workspace
 
 
-@dataclass(frozen=True)
-class Remembered:
+class LocalSet(Struct, frozen=True):
     """A set of strings in `.retro/local/`."""
 
     workspace: Workspace
@@ -29,11 +29,11 @@ class Remembered:
         )
 
 
-class Unsent:
+class UnsentText:
     """The text of a dialog that was not confirmed. It is offered again, even after a restart."""
 
     def __init__(self, workspace: Workspace, name: str) -> None:
-        self._file = Remembered(workspace, name)
+        self._file = LocalSet(workspace, name)
         self.text = self._saved = "".join(self._file.read() or ())
 
     def keep(self, text: str) -> None:

@@ -4,42 +4,43 @@ import json
 import re
 from functools import lru_cache
 
+from ..documents.tree import Document
+from ..documents.typed_reader import read_leniently
+from ..documents.yaml_reader import describe_errors, read_document
+from ..documents.yaml_writer import scalar
 from ..host.files import read_if_present
-from ..models.document import Source
 from ..models.errors import RetroError
 from ..models.policy import Policy
-from ..models.shape import salvage
 from .workspace import Workspace
-from .yaml_reader import complaints_about, read_document
-from .yaml_writer import scalar
 
 
 def load_policy(workspace: Workspace) -> Policy:
     return read_policy(workspace)[0]
 
 
-def read_policy(workspace: Workspace) -> tuple[Policy, Source]:
+def read_policy(workspace: Workspace) -> tuple[Policy, Document]:
     """The policy in force. Raises with every complaint, since no week can be judged without it."""
     return _parsed(workspace.name_of(workspace.policy), read_if_present(workspace.policy) or b"")
 
 
 @lru_cache(maxsize=1)  # an open UI asks every second
-def _parsed(name: str, data: bytes) -> tuple[Policy, Source]:
-    source = read_document(name, data, is_settings=True)
-    policy, misfits = salvage(Policy, source.root and source.root.plain())
-    if complaints := complaints_about(source, misfits):
+def _parsed(name: str, data: bytes) -> tuple[Policy, Document]:
+    document = read_document(name, data, is_settings=True)
+    policy, field_errors = read_leniently(Policy, document.root and document.root.plain())
+    if complaints := describe_errors(document, field_errors):
         raise RetroError(complaints)
-    return policy, source
+    return policy, document
 
 
 def policy_text(policy: Policy) -> str:
-    standard, leverage = policy.standard, policy.leverage
+    requirements, leverage = policy.requirements, policy.leverage
     media = (
-        f"  {scalar(name)}:\n    label: {scalar(label)}" for name, label in standard.labels.items()
+        f"  {scalar(name)}:\n    label: {scalar(label)}"
+        for name, label in requirements.labels.items()
     )
     floors = (
         f"  {name}:\n    min: {floor.min}\n    why: {scalar(floor.why)}"
-        for name, floor in standard.floors.items()
+        for name, floor in requirements.floors.items()
     )
     command = f"testCommand: {_inline(policy.test_command)}"
     lines = (

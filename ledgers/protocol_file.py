@@ -1,71 +1,118 @@
-"""Reading the protocol. One that is not wholly sound is not used at all."""
+"""Reading the protocol. One that has any error is not used at all."""
 
 import hashlib
 from collections.abc import Iterator
-from contextlib import suppress
+from decimal import Decimal
 
-from ..models.document import Node
+from msgspec.structs import replace
+
+from ..documents.equation import Equation
+from ..documents.tree import Document
+from ..documents.typed_reader import read_leniently
+from ..documents.yaml_reader import describe_errors, read_document
+from ..models.base import FieldError
 from ..models.errors import RetroError
-from ..models.findings import Location, is_within
-from ..models.protocol import Protocol, ProtocolFile, Rule
-from ..models.shape import Misfit, salvage
-from .local_state import Remembered
+from ..models.paths import TreePath, is_within
+from ..models.protocol import Protocol, ProtocolFile, ProtocolRule
+from ..models.text import quoted, visible
 from .workspace import Workspace
-from .yaml_reader import complaints_about, read_document
 
 PROTOCOL_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
 
 
 def load_protocol(workspace: Workspace) -> Protocol:
-    paths = sorted(
-        path for path in workspace.folder.iterdir() if path.name.lower() in PROTOCOL_NAMES
-    )
+    names = (path for path in workspace.folder.iterdir() if path.name.lower() in PROTOCOL_NAMES)
+    paths = sorted(names)
     if len(paths) > 1:
         raise RetroError(f"there are two protocols, {paths[0].name} and {paths[1].name}. Keep one.")
     if not paths:
         return Protocol()
     data = paths[0].read_bytes()
-    source, digest = (
-        read_document(workspace.name_of(paths[0]), data, is_settings=True),
-        hashlib.sha256(data).hexdigest(),
+    digest = hashlib.sha256(data).hexdigest()
+    document = read_document(workspace.name_of(paths[0]), data, is_settings=True)
+    rules, errors = protocol_rules_in(document)
+    # Loading jsonschema takes longer than all else that a run does, so its answer is cached.
+    errors += workspace.cache("protocol").get(
+        digest, list[FieldError], lambda: list(_schema_errors(rules))
     )
-    rules, misfits = rules_in(source.root) if source.root else ([], [])
-    # Loading jsonschema takes longer than all else that a run does, so a sound file is remembered.
-    sound = Remembered(workspace, "cache/sound-protocol")
-    is_known = sound.read() == {digest}
-    if not is_known:
-        misfits += _schema_misfits(rules)
-    if complaints := complaints_about(source, misfits):
-        raise RetroError(f"{complaints}\nNothing runs until the protocol is repaired.")
-    if not is_known:
-        with suppress(OSError):
-            sound.write([digest])
+    if description := describe_errors(document, errors):
+        raise RetroError(f"{description}\nNothing runs until the protocol is repaired.")
     return Protocol(rules, digest)
 
 
-def rules_in(root: Node) -> tuple[list[Rule], list[Misfit]]:
-    file, misfits = salvage(ProtocolFile, root.plain())
-    misfits += [
-        gap for gap in file.misfits() if not any(is_within(one.path, gap.path) for one in misfits)
-    ]
-
-    def typed(index: int, rule: Rule) -> Rule:
-        """A schema means its numbers and booleans as such. All else is text as typed."""
+def protocol_rules_in(document: Document) -> tuple[list[ProtocolRule], list[FieldError]]:
+    if (root := document.root) is None:
+        return [], []
+    file, errors = read_leniently(ProtocolFile, root.plain())
+    rules: list[ProtocolRule] = []
+    for index, rule in enumerate(file.rules or ()):
+        errors += _equation_errors(rule, ("rules", index, "equation"))
+        # A schema means its numbers and booleans as such. All else is text as typed.
         schema = root.get(("rules", index, "schema"))
-        return (
-            rule.model_copy(update={"record_schema": schema.typed()})
-            if schema and schema.fields
-            else rule
-        )
+        if schema and schema.fields:
+            rule = replace(rule, record_schema=schema.typed())
+        rules.append(rule)
+    # A rule with an unreadable field would also look incomplete, and is reported once.
+    errors += [
+        error
+        for error in _incomplete_rules(file)
+        if not any(is_within(other.path, error.path) for other in errors)
+    ]
+    return rules, errors
 
-    return [typed(index, rule) for index, rule in enumerate(file.rules or ())], misfits
+
+def _equation_errors(rule: ProtocolRule, path: TreePath) -> Iterator[FieldError]:
+    try:
+        if rule.equation is not None:
+            Equation.parse(rule.equation)
+    except ValueError as cause:
+        fix = "Use fields, numbers, + - * / and abs(), as in a == b - c."
+        yield FieldError(path, f"equation {cause}", fix)
 
 
-def _schema_misfits(rules: list[Rule]) -> Iterator[Misfit]:
+def _incomplete_rules(file: ProtocolFile) -> Iterator[FieldError]:
+    if file.rules is None:
+        fix = "For none, write `rules: []` or delete the file."
+        yield FieldError((), "the protocol has no `rules`", fix)
+    ids: set[str] = set()
+    for index, rule in enumerate(file.rules or ()):
+        path = ("rules", index)
+        for message, fix in _missing_parts(rule):
+            yield FieldError(path, message, fix)
+        if rule.id and rule.id in ids:
+            yield FieldError(
+                path, f"the id {quoted(rule.id)} is used twice", "Give each rule its own."
+            )
+        ids.add(rule.id)
+
+
+def _missing_parts(rule: ProtocolRule) -> Iterator[tuple[str, str]]:
+    """Each reason why the rule would check nothing, with its fix."""
+    flag_settings = (rule.equals, rule.min, rule.max, rule.one_of, rule.differs_from)
+    constrains_flag = rule.same_across_runs or any(value is not None for value in flag_settings)
+    constrains_files = rule.record_schema is not None or rule.equation is not None
+    for name, text in (("id", rule.id), ("why", rule.why)):
+        if not visible(text):
+            yield f"the rule has no {name}", "Every rule needs an id and its reason."
+    if bool(rule.flag) != constrains_flag:
+        fix = "Give flag with equals, min, max, oneOf, differsFrom or sameAcrossRuns."
+        yield "a flag and its constraint go together", fix
+    elif bool(rule.files) != constrains_files:
+        yield "files and their constraint go together", "Give files with a schema or an equation."
+    elif not (rule.is_enforced or visible(rule.prose)):
+        yield "the rule demands nothing", "Give it a flag, requireFields, files or prose."
+    if rule.has_bound and not rule.basis:
+        fix = "Add `basis: measured` or `basis: chosen`."
+        yield "the rule has a numeric bound and no basis", fix
+    if rule.min and rule.max and Decimal(rule.min) > Decimal(rule.max):
+        yield "min is above max", "Swap them."
+
+
+def _schema_errors(rules: list[ProtocolRule]) -> Iterator[FieldError]:
     for index, rule in enumerate(rules):
-        path: Location = ("rules", index, "schema")
         if rule.record_schema is not None:
-            from ..host.json_schema import schema_faults
+            from ..documents.json_schema import schema_faults
 
             for below, message in schema_faults(rule.record_schema):
-                yield Misfit(path + below, message, "Correct the JSON Schema.")
+                path = ("rules", index, "schema", *below)
+                yield FieldError(path, message, "Correct the JSON Schema.")

@@ -1,15 +1,16 @@
 """A routine's output folder and its latest run, on this machine."""
 
 import json
-from dataclasses import asdict, dataclass
 from pathlib import Path
+
+import msgspec
+from msgspec import Struct
 
 from ..host.files import replace_file
 from .workspace import Workspace
 
 
-@dataclass(frozen=True)
-class LatestRun:
+class LatestRun(Struct, frozen=True):
     at: str
     status: int | None
     output: str
@@ -34,4 +35,7 @@ def latest_run(workspace: Workspace, name: str) -> LatestRun | None:
 
 
 def save_run(workspace: Workspace, name: str, run: LatestRun) -> None:
-    replace_file(routine_folder(workspace, name) / "latest.json", json.dumps(asdict(run)).encode())
+    replace_file(
+        routine_folder(workspace, name) / "latest.json",
+        json.dumps(msgspec.to_builtins(run)).encode(),
+    )

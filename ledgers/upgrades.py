@@ -1,23 +1,24 @@
-"""Reading rows of an older format as today's. The stored line, and so its id, never changes."""
+"""Reading the content of an older week's row as today's. The stored line never changes.
 
-from ..models.rows import FORMAT_VERSION, Json, mapping, sequence
+The few fields that changed in other rows are handled by each row type's `upgraded`.
+"""
+
+from ..models.draft import SECTIONS
+from ..models.json_values import Json, mapping, sequence
+from ..models.paths import SUMMARY
+
+FORMAT_VERSION = 3
+FLAT_MEDIUM = "all"  # holds the items of a row from before there were media
 
 
-def is_current(row: Json) -> bool:
-    return str(row.get("v")) == str(FORMAT_VERSION)
-
-
-def upgraded_media(row: Json) -> Json:
-    """A week's media. Format 1 compared lines, so its digests get names of their own."""
+def upgraded_week(row: Json, version: int) -> Json:
+    if "media" not in row and any(section in row for section in SECTIONS):
+        return row | {"media": {FLAT_MEDIUM: {key: row.get(key) for key in (SUMMARY, *SECTIONS)}}}
+    if version >= 2:
+        return row
+    # Format 1 compared lines, so its digests get names of their own.
     media = mapping(row.get("media"))
-    if is_current(row):
-        return media
-    return {name: _medium(medium) for name, medium in media.items()}
-
-
-def upgraded_proof(row: Json) -> Json:
-    """Format 1 judged a whole file by its exit status. That proves no case, and has no hash."""
-    return row if is_current(row) else row | {"hash": "", "passed": row.get("exitCode") == 0}
+    return row | {"media": {name: _medium(medium) for name, medium in media.items()}}
 
 
 def _medium(medium: object) -> object:

@@ -1,9 +1,11 @@
 """Where things are in a project's `.retro` folder."""
 
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec import Struct
+
+from ..host.cache import Cache, version_of
 from ..host.lock import locked
 from ..models.errors import RetroError
 from ..models.week import Week
@@ -16,8 +18,7 @@ class NoWorkspace(RetroError):
     pass
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(Struct, frozen=True):
     root: Path
 
     @classmethod
@@ -59,6 +60,10 @@ class Workspace:
     def local(self) -> Path:
         """What belongs to this checkout alone, and git ignores."""
         return self.folder / "local"
+
+    def cache(self, name: str, *sources: Path) -> Cache:
+        """`sources` hold the code that fills it, so that no release reads another's entries."""
+        return Cache(self.local / "cache" / name, version_of(Path(__file__), *sources))
 
     def draft(self, week: Week) -> Path:
         return self.drafts / f"{week}.yaml"

@@ -2,19 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-from ..models.mechanisms import Gain, Work
+from msgspec import Struct
+
+from ..models.receipts import Gain, Work
 from ..models.text import counted, quoted
-from .case_pairs import GoneCases, pair
-from .code.outline import Case, digest
+from .case_matching import GoneCases, pair
+from .code.outline import TestCase, digest
+from .history_window import HistoryWindow
 from .languages import language_of
+from .project_tree import ProjectTree
 from .test_roots import is_named_as_test, may_be_test
-from .tree import Tree
-from .window import Window
 
 
-def cases_in(tree: Tree, path: str) -> list[Case]:
+def cases_in(tree: ProjectTree, path: str) -> list[TestCase]:
     """The file's cases, stubs too. A file without any is one only where a test is expected."""
     if not (tree.is_code(path) or (is_named_as_test(path) and may_be_test(path))):
         return []
@@ -26,7 +27,7 @@ def cases_in(tree: Tree, path: str) -> list[Case]:
     return cases if path in tree.test_roots and not is_plain_source else []
 
 
-def references_of(path: str, cases: Sequence[Case]) -> list[str]:
+def references_of(path: str, cases: Sequence[TestCase]) -> list[str]:
     """A title stands alone unless another case has it too. Other names are as runners give them."""
     titles = Counter(case.names[-1] for case in cases if case.names)
     seen = Counter[str]()
@@ -39,16 +40,15 @@ def references_of(path: str, cases: Sequence[Case]) -> list[str]:
     return references
 
 
-@dataclass(frozen=True)
-class CaseChange:
-    case: Case
+class CaseChange(Struct, frozen=True):
+    case: TestCase
     reference: str
     gain: Gain | None = None
     why_not: str = ""
     is_added: bool = False
 
 
-def changes_in(path: str, window: Window) -> list[CaseChange]:
+def changes_in(path: str, window: HistoryWindow) -> list[CaseChange]:
     """What became of each case that the file has at the window's end."""
     return window.after.once(
         ("changes", window.start.commits, path), lambda: list(_changes(path, window))
@@ -66,7 +66,7 @@ def work_of(changes: Sequence[CaseChange], path: str) -> Work:
     return Work(why_not="; ".join(telling[:2]) or f"{path} gained no case, assertion or row")
 
 
-def _changes(path: str, window: Window) -> Iterator[CaseChange]:
+def _changes(path: str, window: HistoryWindow) -> Iterator[CaseChange]:
     old, new = window.before.cases(path), cases_in(window.after, path)
     earlier, _ = pair(old, new)
     open_cases = [
@@ -96,7 +96,7 @@ def _changes(path: str, window: Window) -> Iterator[CaseChange]:
             yield CaseChange(case, reference, why_not=why_not)
 
 
-def _growth(old: Case, new: Case) -> str:
+def _growth(old: TestCase, new: TestCase) -> str:
     """What the case gained, in a few words; nothing, if it gained nothing."""
     if not new.is_parsed:
         return "changed" if old.digest != new.digest else ""
@@ -110,7 +110,7 @@ def _growth(old: Case, new: Case) -> str:
     return "+1 check" if has_more_calls or (old.is_hollow and not new.is_hollow) else ""
 
 
-def _gain(path: str, reference: str, case: Case, was: Case | None, what: str) -> Gain:
+def _gain(path: str, reference: str, case: TestCase, was: TestCase | None, what: str) -> Gain:
     return Gain(
         id=digest("case", case.digest, case.context),
         name=reference,
@@ -124,7 +124,7 @@ def _gain(path: str, reference: str, case: Case, was: Case | None, what: str) ->
     )
 
 
-def _gain_of_helper(path: str, reference: str, case: Case, was: Case) -> Gain | None:
+def _gain_of_helper(path: str, reference: str, case: TestCase, was: TestCase) -> Gain | None:
     """An assertion that a helper gained is one piece of work, however many cases call it."""
     counts = {name: count for name, _, count in was.helpers}
     for name, helper_digest, count in case.helpers:
@@ -145,9 +145,9 @@ def _gain_of_helper(path: str, reference: str, case: Case, was: Case) -> Gain | 
 class _Past:
     """The old cases, of this file and of any other that a case may have come from."""
 
-    def __init__(self, path: str, window: Window, pieces: list[str]) -> None:
+    def __init__(self, path: str, window: HistoryWindow, pieces: list[str]) -> None:
         self._originals: dict[tuple[str, str], str] = {}
-        gone: list[Case] = []
+        gone: list[TestCase] = []
         self._lost = Counter[str]()  # assertions that their cases no longer have
         for file in (path, *window.relatives(path, pieces, of_tests=True)) if pieces else ():
             old = window.before.cases(file)
@@ -164,10 +164,10 @@ class _Past:
                     )
         self.moved_away = GoneCases(gone)  # from the other files
 
-    def original_of(self, case: Case) -> str | None:
+    def original_of(self, case: TestCase) -> str | None:
         return self._originals.get((case.digest, case.context))
 
-    def had_assertions(self, case: Case, was: Case | None) -> bool:
+    def had_assertions(self, case: TestCase, was: TestCase | None) -> bool:
         """Whether all that it gained was lost by others, as when cases are split or joined."""
         fresh = Counter(case.assertions) - Counter(was.assertions if was else ())
         has_more_rows = len(case.rows) > len(was.rows if was else ())

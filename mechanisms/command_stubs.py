@@ -3,12 +3,13 @@
 import posixpath
 import re
 
-from ..host.history import is_ignored
-from ..host.trees import GENERATED_FOLDERS
-from ..models.references import leaves_project
-from .code.outlines import read_program
+from ..host.project_files import GENERATED_FOLDERS
+from ..host.project_history import is_ignored
+from ..models.paths import leaves_project
+from .code.outline_cache import read_program
 from .command_sources.command import Command
 from .languages import language_run_by
+from .project_tree import ProjectTree
 from .shell_steps import (
     IDLE,
     Step,
@@ -20,13 +21,12 @@ from .shell_steps import (
     unwrapped,
     with_folders,
 )
-from .tree import Tree
 
 _BUILD_FOLDERS = {*GENERATED_FOLDERS, "dist", "build", "out", "target", ".venv"}
 FETCHES = "fetch"  # a step of a CI job that may put any file in place
 
 
-def why_stub(command: Command, tree: Tree) -> str:
+def why_stub(command: Command, tree: ProjectTree) -> str:
     """Nothing, if it is no stub."""
     commands = tree.commands.defined
     reached = reached_from(command, commands)
@@ -44,15 +44,15 @@ def why_stub(command: Command, tree: Tree) -> str:
     return command.stub or ("" if works else "only prints or exits")
 
 
-def _passes_on(step: Step, tree: Tree) -> bool:
+def _passes_on(step: Step, tree: ProjectTree) -> bool:
     return bool(step.calls) and all(only_calls(call, tree.commands.defined) for call in step.calls)
 
 
-def is_idle(step: Step, tree: Tree, folder: str = "") -> bool:
+def is_idle(step: Step, tree: ProjectTree, folder: str = "") -> bool:
     return not step.acts and all(_is_idle_call(call, tree, folder) for call in step.calls)
 
 
-def _is_idle_call(call: Words, tree: Tree, folder: str) -> bool:
+def _is_idle_call(call: Words, tree: ProjectTree, folder: str) -> bool:
     first, *rest = unwrapped(call)
     if first in IDLE or (first in (".", "source") and re.search("husky|activate", "".join(rest))):
         return True
@@ -68,7 +68,7 @@ def _is_idle_call(call: Words, tree: Tree, folder: str) -> bool:
     )
 
 
-def _missing_file(command: Command, tree: Tree) -> str | None:
+def _missing_file(command: Command, tree: ProjectTree) -> str | None:
     """A file that it runs, and that neither exists nor could be made on the way."""
     earlier = " ".join(command.needs)
     if any(step.words[:1] == (FETCHES,) for step in steps_of(command.body)):
@@ -84,7 +84,7 @@ def _missing_file(command: Command, tree: Tree) -> str | None:
     return None
 
 
-def _is_built(path: str, tree: Tree) -> bool:
+def _is_built(path: str, tree: ProjectTree) -> bool:
     return not _BUILD_FOLDERS.isdisjoint(path.split("/")) or is_ignored(tree.root, path)
 
 

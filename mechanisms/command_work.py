@@ -1,15 +1,19 @@
 """What a command gained: steps of its own, and whatever it starts."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
 
-from ..models.mechanisms import Gain, Work
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..models.receipts import Gain, Work
 from .code.outline import digest, joined_words, likeness
 from .command_sources.command import Command
 from .command_stubs import is_idle
+from .config_files import without_versions
+from .history_window import HistoryWindow
 from .program_work import work_in_code
+from .project_tree import ProjectTree
 from .runners.discovery import tests_run_by
-from .settings import without_versions
 from .shell_steps import (
     Step,
     called_by,
@@ -20,18 +24,16 @@ from .shell_steps import (
     steps_of,
     unwrapped,
 )
-from .tree import Tree
-from .window import Window
 
 _ALIKE = 0.4
 
 
-def working_steps(command: Command, tree: Tree) -> dict[str, Step]:
+def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
     """Each step that does something, under a key that ignores quoting, versions and the runner."""
     return tree.once(("steps", command), lambda: _working_steps(command, tree))
 
 
-def _working_steps(command: Command, tree: Tree) -> dict[str, Step]:
+def _working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
     commands = tree.commands.defined
     steps = {
         f"run {need}": Step(need, (), (need,), True) for need in command.needs if need in commands
@@ -45,12 +47,11 @@ def _working_steps(command: Command, tree: Tree) -> dict[str, Step]:
     return steps
 
 
-def own_digest(command: Command, tree: Tree) -> str:
+def own_digest(command: Command, tree: ProjectTree) -> str:
     return digest(*working_steps(command, tree), *command.settings)
 
 
-@dataclass(frozen=True)
-class Peers:
+class CommandVersions(Struct, frozen=True):
     """The commands of one sort, at a window's two ends. A step can move between them."""
 
     before: Mapping[str, Command]
@@ -58,10 +59,10 @@ class Peers:
     are_declared: bool = False  # the project's own commands, and not jobs or hooks
 
 
-def work_of_command(name: str, peers: Peers, window: Window) -> Work:
+def work_of_command(name: str, peers: CommandVersions, window: HistoryWindow) -> Work:
     if name not in peers.after:
         return Work(why_not=f"git shows no {name} in the week")
-    declared = Peers(window.before.commands.defined, window.after.commands.defined, True)
+    declared = CommandVersions(window.before.commands.defined, window.after.commands.defined, True)
     own, *called = reached_from(peers.after[name], declared.after)
     own_work = _work_in_steps(own, peers, window)
     files = [path for one in (own, *called) for path in files_run(one, window.touched)]
@@ -80,7 +81,7 @@ def work_of_command(name: str, peers: Peers, window: Window) -> Work:
     )
 
 
-def _work_in_steps(command: Command, peers: Peers, window: Window) -> Work:
+def _work_in_steps(command: Command, peers: CommandVersions, window: HistoryWindow) -> Work:
     label = f"command {command.name}" if peers.are_declared else command.name
     old = peers.before.get(command.name)
     if old and (old.body, old.needs, old.settings) == (
@@ -102,7 +103,7 @@ def _work_in_steps(command: Command, peers: Peers, window: Window) -> Work:
 
 
 def _gains(
-    command: Command, old: Command | None, label: str, peers: Peers, window: Window
+    command: Command, old: Command | None, label: str, peers: CommandVersions, window: HistoryWindow
 ) -> Iterator[Gain]:
     def gain(what: str, name: str, *pieces: str) -> Gain:
         return Gain(
@@ -141,7 +142,7 @@ def _gains(
         yield gain("logic changed", label, *edited)
 
 
-def _starts_new_code(key: str, step: Step, window: Window) -> bool:
+def _starts_new_code(key: str, step: Step, window: HistoryWindow) -> bool:
     """A step that only starts a new command or program is the same piece of work as that."""
     if key.startswith("run "):
         return not any(name in window.before.commands.defined for name in key.split()[1:])
@@ -152,7 +153,7 @@ def _starts_new_code(key: str, step: Step, window: Window) -> bool:
     return is_new and unwrapped(step.calls[0])[-1] == program
 
 
-def _without_renamed_files(key: str, window: Window) -> list[str]:
+def _without_renamed_files(key: str, window: HistoryWindow) -> list[str]:
     words = key.split()
     return [
         word
@@ -161,13 +162,15 @@ def _without_renamed_files(key: str, window: Window) -> list[str]:
     ]
 
 
-def _twin(command: Command, peers: Peers, window: Window) -> str | None:
+def _twin(command: Command, peers: CommandVersions, window: HistoryWindow) -> str | None:
     own = own_digest(command, window.after)
     twins = (name for name, old in peers.before.items() if own_digest(old, window.before) == own)
     return next(twins, None)
 
 
-def _former(steps: Mapping[str, Step], peers: Peers, window: Window) -> Command | None:
+def _former(
+    steps: Mapping[str, Step], peers: CommandVersions, window: HistoryWindow
+) -> Command | None:
     """The command, now gone, that had about these steps."""
     gone = [old for name, old in peers.before.items() if name not in peers.after]
     scores = {
@@ -176,7 +179,7 @@ def _former(steps: Mapping[str, Step], peers: Peers, window: Window) -> Command 
     return scores[max(scores)] if scores and max(scores) >= 0.5 else None
 
 
-def _lost_steps(peers: Peers, window: Window) -> set[str]:
+def _lost_steps(peers: CommandVersions, window: HistoryWindow) -> set[str]:
     lost: set[str] = set()
     for name, old in peers.before.items():
         if (new := peers.after.get(name)) != old:

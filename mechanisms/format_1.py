@@ -7,12 +7,12 @@ import hashlib
 import re
 from collections.abc import Iterable
 
-from ..host.files import text_of
-from ..models.references import leaves_project
+from ..models.paths import leaves_project
+from ..models.text import decode
 from .code.outline import digest
 from .command_sources.command import Command
 from .languages import suffix_of
-from .tree import Tree
+from .project_tree import ProjectTree
 
 COMMAND = "command "  # opens the name of a command's definition; any other name is a path
 
@@ -39,7 +39,7 @@ _TOKENS = {
 _SHELL_WORD = r"""(?<!\S)#.*|(&&|\|\||[;\n|]|[<>]++&?|(?:"[^"]*+"|'[^']*+'|[^\s;|<>&])++|&)"""
 
 
-def line_hash(name: str, tree: Tree) -> str | None:
+def line_hash(name: str, tree: ProjectTree) -> str | None:
     """Of a file or a command, by the name that a row gives it; nothing, if it is not there."""
 
     def compute() -> str | None:
@@ -55,7 +55,7 @@ def line_hash(name: str, tree: Tree) -> str | None:
 def line_hash_of(path: str, data: bytes) -> str:
     if len(data) > 1_000_000 or (b"\0" in data and data[:2] not in (b"\xff\xfe", b"\xfe\xff")):
         return digest(hashlib.sha256(data).hexdigest())
-    text, suffix = text_of(data), suffix_of(path)[1:]
+    text, suffix = decode(data, "replace"), suffix_of(path)[1:]
     if interpreter := re.match(r"#!.*\b(?:(node|deno|bun)|(python))", text):
         suffix = "js" if interpreter[1] else "py"
     families = (patterns for suffixes, patterns in _TOKENS.items() if suffix in suffixes.split(" "))

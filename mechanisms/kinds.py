@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import lru_cache
 
-from ..models.draft import Try
-from ..models.mechanisms import Lookup
-from ..models.references import Kind, canonical_path
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..models.draft import Kind, Try
+from ..models.paths import canonical_path
+from ..models.receipts import Lookup
 from ..models.text import quoted, visible
 from ..models.week import Week
 
@@ -40,8 +42,7 @@ def _week(typed: str) -> str:
     return str(Week.read(typed) or typed.strip())
 
 
-@dataclass(frozen=True)
-class KindRules:
+class KindRules(Struct, frozen=True):
     cites: str = ""  # what its reference names; nothing, if it takes none
     spelling: Callable[[str], str] = str
     is_declared_here: bool = False  # a missing one can be declared with retro itself
@@ -74,9 +75,7 @@ def in_canonical_spelling(item: Try) -> Try:
     reference = canonical_reference(cited.kind, cited.reference)
     if reference == cited.reference:
         return item
-    return item.model_copy(
-        update={"mechanization": cited.model_copy(update={"reference": reference})}
-    )
+    return replace(item, mechanization=replace(cited, reference=reference))
 
 
 def lookup_by_form(kind: Kind, reference: str) -> Lookup | None:

@@ -3,22 +3,22 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from ..models.mechanisms import Gain, Work
+from ..models.receipts import Gain, Work
 from .case_work import cases_in, changes_in, work_of
-from .code.outline import Part, Program, digest, likeness
+from .code.outline import Program, ProgramPart, digest, likeness
+from .history_window import HistoryWindow
 from .languages import language_of
-from .window import Window
 
 _ALIKE = 0.5  # an edited part shares at least this many of its words with what it was
 
-_SAMENESS: tuple[Callable[[Part], object], ...] = (
+_SAMENESS: tuple[Callable[[ProgramPart], object], ...] = (
     lambda part: (part.kind, part.digest, part.words),
     lambda part: (part.kind, part.name),
     lambda part: (part.kind, part.digest),
 )
 
 
-def work_in_code(path: str, window: Window) -> Work:
+def work_in_code(path: str, window: HistoryWindow) -> Work:
     """A test file counts by its cases, through whichever reference it is reached."""
     if why_not := window.why_unchanged(path):
         return Work(why_not=why_not)
@@ -32,7 +32,7 @@ def work_in_code(path: str, window: Window) -> Work:
     return of_cases
 
 
-def _work_in_program(path: str, window: Window) -> Work:
+def _work_in_program(path: str, window: HistoryWindow) -> Work:
     old, new = window.before.program(path), window.after.program(path)
     if old.logic == new.logic:
         return Work(why_not=f"{path} has the logic that it had")
@@ -61,7 +61,7 @@ def _work_in_program(path: str, window: Window) -> Work:
     )
 
 
-def _gains(path: str, old: Program, new: Program, known: Sequence[Part]) -> Iterator[Gain]:
+def _gains(path: str, old: Program, new: Program, known: Sequence[ProgramPart]) -> Iterator[Gain]:
     added = _added(old.parts, new.parts)
     new_functions = {part.name for part in added if part.kind == "function"}
     new_names = {name.rpartition(".")[2] for name in new_functions}
@@ -77,11 +77,11 @@ def _gains(path: str, old: Program, new: Program, known: Sequence[Part]) -> Iter
             yield Gain(_identity(part), name, what, path, part.words, after=part.text, size=1)
 
 
-def _identity(part: Part) -> str:
+def _identity(part: ProgramPart) -> str:
     return digest(part.kind, part.digest, *part.uses)
 
 
-def _added(old: Sequence[Part], new: Sequence[Part]) -> list[Part]:
+def _added(old: Sequence[ProgramPart], new: Sequence[ProgramPart]) -> list[ProgramPart]:
     """The new parts that are no old one, as it was or edited."""
     left, fresh = list(old), list(new)
     for key in _SAMENESS:
@@ -96,9 +96,9 @@ def _added(old: Sequence[Part], new: Sequence[Part]) -> list[Part]:
 
 
 def _without(
-    parts: list[Part], key: Callable[[Part], object], spare: Counter[object]
-) -> list[Part]:
-    kept: list[Part] = []
+    parts: list[ProgramPart], key: Callable[[ProgramPart], object], spare: Counter[object]
+) -> list[ProgramPart]:
+    kept: list[ProgramPart] = []
     for part in parts:
         spare[key(part)] -= 1
         if spare[key(part)] < 0:

@@ -4,8 +4,9 @@ import fnmatch
 import posixpath
 import re
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
 from functools import lru_cache
+
+from msgspec import Struct
 
 from .code.syntax import Role, Syntax
 from .command_sources.command import Command
@@ -33,8 +34,7 @@ _WRAPPERS = re.compile(r"(?:(?:env|exec|time|npx|(?:uv|poetry|pdm) run|bundle ex
 _PLAIN_OPTIONS = {"run", "--test", "-u", "-x", "-B", "-eu"}  # of an interpreter: they take no value
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """One of the pieces between `&&`, `||`, `;` and line ends."""
 
     text: str

@@ -5,37 +5,52 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
 from ..host.git import GitError
-from ..host.history import renames
+from ..host.project_history import renames
+from ..ledgers.facts import Facts
 from ..models.draft import Citation, Try
 from ..models.evidence import Evidence
-from ..models.facts import Facts
-from ..models.mechanisms import Mechanism
-from ..models.references import canonical_path, leaves_project
+from ..models.paths import canonical_path, leaves_project
+from ..models.receipts import Mechanism
 from ..models.text import one_line
 from ..models.week import Week
+from .consolidation import readings_of
 from .format_1 import COMMAND, line_hash
+from .gather_receipts import resolve, work_tree
 from .kinds import KINDS_WITH_REFERENCE, canonical_reference, split_reference
-from .receipts import resolve, work_tree
-from .replacing import readings_of
 from .sorts import FILES, SORTS
 from .sorts.sort import Resolved
 
-State = Literal["alive", "changed", "moved", "merged", "gone", "unknown", "prose"]
+SurvivalState = Literal["alive", "changed", "moved", "merged", "gone", "unknown", "prose"]
 
-_WORST_FIRST: tuple[State, ...] = ("gone", "unknown", "merged", "moved", "changed", "alive")
+_NO_EVIDENCE = Evidence()
+_WORST_FIRST: tuple[SurvivalState, ...] = ("gone", "unknown", "merged", "moved", "changed", "alive")
 
 
 class Fate(NamedTuple):
-    state: State
+    state: SurvivalState
     detail: str = ""
 
 
-class Survivors:
+class SurvivalCheck:
     def __init__(self, root: Path, facts: Facts) -> None:
         self._facts, self._tree = facts, work_tree(root, facts)
+        self._in_place: dict[object, Fate] = {}
 
-    def fate_of(self, item: Try, evidence: Evidence, week: Week) -> Fate:
+    def fate_of(self, item: Try, week: Week) -> Fate:
+        """Many Try items cite the same thing, so a mechanism that is in place is looked at once."""
+        evidence, cited = item.evidence or _NO_EVIDENCE, item.mechanization
+        digests = (*evidence.hashes.items(), *evidence.line_hashes.items())
+        key = cited.kind, cited.reference, evidence.mechanism, digests, *item.mechanized.paths
+        if (fate := self._in_place.get(key)) is None:
+            fate = self._fate_of(item, evidence, week)
+            if fate.state in ("alive", "changed", "prose"):
+                self._in_place[key] = fate
+        return fate
+
+    def _fate_of(self, item: Try, evidence: Evidence, week: Week) -> Fate:
         """The reference is the mechanism. Without one, the files that carried the Try are."""
         kind, paths = item.mechanization.kind, item.mechanized.paths
         reference = evidence.mechanism or canonical_reference(kind, item.mechanization.reference)
@@ -53,7 +68,7 @@ class Survivors:
         """A citation with no kind is of a plain file."""
         reference, by_lines = cited.reference, self._own(evidence.line_hashes, cited)
         # Format 1 took any file for a test, and its digests say whether it is as it was.
-        now = self._resolve(cited._replace(kind=None) if reference in by_lines else cited)
+        now = self._resolve(replace(cited, kind=None) if reference in by_lines else cited)
         if now.lookup.state == "unknown":
             return Fate("unknown", now.lookup.message)
         if by_lines:
@@ -86,7 +101,7 @@ class Survivors:
             since, into = self._absorbed.get(name, (week - 1, ""))
             if since >= week:
                 return Fate("merged", f"into {into} in {since}")
-        under_new_name = renamed and cited._replace(reference=renamed + (part and f"::{part}"))
+        under_new_name = renamed and replace(cited, reference=renamed + (part and f"::{part}"))
         if under_new_name and self._resolve(under_new_name).parts:
             return Fate("moved", f"to {under_new_name.reference}")
         if twin := self._twin(cited, evidence, renamed or file):
@@ -95,7 +110,7 @@ class Survivors:
 
     def _resolve(self, cited: Citation) -> Resolved:
         if cited.kind:
-            return resolve(cited._replace(paths=()), self._tree)
+            return resolve(replace(cited, paths=()), self._tree)
         return self._tree.once(
             ("file", cited.reference), lambda: FILES.resolve(cited.reference, self._tree)
         )

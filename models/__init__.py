@@ -1,1 +1,1 @@
-"""Types and pure functions. Nothing here does I/O."""
+"""Types and small values. Nothing here does I/O."""

@@ -4,22 +4,24 @@ Every field has a default, so that a partial week can be read and counted. The r
 is missing.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Annotated, Literal, NamedTuple, get_args
+from collections.abc import Callable, Iterator, Sequence
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, Field
+from msgspec import Struct, field
+from msgspec.structs import replace
 
-from .findings import Location
-from .references import KINDS, Kind, canonical_path
-from .shape import Shape, any_spelling_of
+from .base import TOOL_WRITTEN, Model, Parsed
+from .evidence import Evidence
+from .paths import ItemPath, TreePath, canonical_path
 
-Status = Literal["new", "existing"]
+Kind = Literal["quota", "commit-gate", "cli", "owner-decision", "one-off"]
+TryStatus = Literal["new", "existing"]
 Verdict = Literal["kept", "partly", "dropped"]
-Section = Literal["keep", "problem", "tryNext", "priorTryReview"]
 
-STATUSES: tuple[Status, ...] = get_args(Status)
+KINDS: tuple[Kind, ...] = get_args(Kind)
+STATUSES: tuple[TryStatus, ...] = get_args(TryStatus)
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
-SECTIONS: dict[Section, str] = {
+SECTIONS: dict[str, str] = {
     "keep": "Keep",
     "problem": "Problem",
     "tryNext": "Try",
@@ -28,7 +30,7 @@ SECTIONS: dict[Section, str] = {
 
 
 # Each section's fields by their short names, in the order in which they are written.
-ITEM_FIELDS: dict[str, dict[str, Location]] = {
+ITEM_FIELDS: dict[str, dict[str, TreePath]] = {
     "keep": {"text": ("text",)},
     "problem": {"text": ("text",)},
     "tryNext": {
@@ -46,38 +48,48 @@ def text_key(section: str) -> str:
     return "try" if section == "priorTryReview" else "text"
 
 
-class Exchange(Shape):
+class Exchange(Model, frozen=True):
+    """A comment by the operator, and the agent's reply."""
+
     comment: str = ""
     reply: str = ""
 
 
-class Review(Exchange):
+class Review(Exchange, frozen=True):
     earlier: list[Exchange] = []
 
+    @property
+    def exchanges(self) -> list[Exchange]:
+        """Oldest first."""
+        return [*self.earlier, self]
 
-class Item(Shape):
+
+class Item(Model, frozen=True):
+    shorthand = "text"
+
     text: str = ""
     review: Review | None = None
+    remarks: Annotated[list[str], TOOL_WRITTEN] = []  # the YAML comments that it had in the draft
 
-    @classmethod
-    def expand(cls, data: object) -> object:
-        return {cls.field_keys()[0]: data} if isinstance(data, str) else data
+    def as_written(self) -> Self:
+        """Without what recording added."""
+        return replace(self, remarks=[])
 
 
-class Mechanization(Shape):
-    kind: Annotated[Kind | None, any_spelling_of(KINDS)] = None
+class Mechanization(Model, frozen=True):
+    kind: Kind | None = None
     reference: str = ""
     note: str = ""
 
 
-class Mechanized(Shape):
-    status: Annotated[Status | None, any_spelling_of(STATUSES)] = None
+class Mechanized(Model, frozen=True):
+    status: TryStatus | None = None
     what: str = ""
-    paths: list[Annotated[str, AfterValidator(canonical_path)]] = []
+    paths: list[Annotated[str, Parsed(canonical_path)]] = []
     replaces: list[str] = []
 
 
-class Citation(NamedTuple):
+class Citation(Struct, frozen=True):
     """What a Try points at."""
 
     kind: Kind | None
@@ -86,10 +98,14 @@ class Citation(NamedTuple):
     replaces: tuple[str, ...] = ()
 
 
-class Try(Item):
+class Try(Item, frozen=True):
     operation: str = ""
-    mechanization: Mechanization = Field(default_factory=Mechanization)
-    mechanized: Mechanized = Field(default_factory=Mechanized)
+    mechanization: Mechanization = Mechanization()
+    mechanized: Mechanized = Mechanized()
+    evidence: Annotated[Evidence | None, TOOL_WRITTEN] = None
+
+    def as_written(self) -> Self:
+        return replace(self, remarks=[], evidence=None)
 
     @property
     def is_new(self) -> bool:
@@ -101,32 +117,34 @@ class Try(Item):
         return Citation(cited.kind, cited.reference, tuple(built.paths), tuple(built.replaces))
 
     @property
-    def mechanism(self) -> tuple[object, ...]:
-        """What the Try rests on: its reference or, for a kind without one, its files."""
+    def mechanism_key(self) -> tuple[object, ...]:
+        """Equal for Try items with the same reference or, if they have none, the same files."""
         cited = self.mechanization
-        return (
-            (cited.kind, cited.reference)
-            if cited.reference
-            else tuple(sorted(self.mechanized.paths))
-        )
+        if cited.reference:
+            return cited.kind, cited.reference
+        return tuple(sorted(self.mechanized.paths))
 
     @property
-    def claim(self) -> tuple[object, ...]:
-        """The parts that evidence speaks for. Rewording a Try leaves them alone."""
+    def evidence_key(self) -> tuple[object, ...]:
+        """Equal for Try items that the same evidence fits, however they are worded."""
         cited, built = self.mechanization, self.mechanized
         return cited.kind, cited.reference, built.status, tuple(sorted(built.paths))
 
 
-class Grade(Item):
-    text: str = Field("", alias="try")
-    verdict: Annotated[Verdict | None, any_spelling_of(VERDICTS)] = None
+class Grade(Item, frozen=True):
+    """What became of a Try of the previous recorded week."""
+
+    shorthand = "try"
+
+    text: str = field(default="", name="try")
+    verdict: Verdict | None = None
     note: str = ""
 
 
-ITEM_SHAPES: dict[str, type[Item]] = dict(zip(SECTIONS, (Item, Item, Try, Grade), strict=True))
+ITEM_TYPES: dict[str, type[Item]] = dict(zip(SECTIONS, (Item, Item, Try, Grade), strict=True))
 
 
-class Medium(Shape):
+class Medium(Model, frozen=True):
     summary_ja: str = ""
     keep: list[Item] = []
     problem: list[Item] = []
@@ -134,26 +152,43 @@ class Medium(Shape):
     prior_try_review: list[Grade] = []
 
     @property
-    def sections(self) -> dict[Section, Sequence[Item]]:
+    def sections(self) -> dict[str, Sequence[Item]]:
         lists = (self.keep, self.problem, self.try_next, self.prior_try_review)
         return dict(zip(SECTIONS, lists, strict=True))
 
 
-class Supersede(Shape):
+class Supersede(Model, frozen=True):
     reason: str = ""
 
 
-class Draft(Shape):
+class Draft(Model, frozen=True):
     week: str = ""
     media: dict[str, Medium] = {}
-    supersede: Supersede = Field(default_factory=Supersede)
+    supersede: Supersede = Supersede()
     based_on: str = ""
 
-    def items(self) -> Iterator[tuple[Location, Item]]:
+    def items(self) -> Iterator[tuple[ItemPath, Item]]:
         for name, medium in self.media.items():
             for section, items in medium.sections.items():
                 for index, item in enumerate(items):
-                    yield ("media", name, section, index), item
+                    yield ItemPath(name, section, index), item
 
-    def tries(self) -> Iterator[tuple[Location, Try]]:
-        return ((path, item) for path, item in self.items() if isinstance(item, Try))
+    def tries(self) -> Iterator[tuple[ItemPath, Try]]:
+        for name, medium in self.media.items():
+            for index, item in enumerate(medium.try_next):
+                yield ItemPath(name, "tryNext", index), item
+
+    def with_items(self, change: Callable[[ItemPath, Any], Item]) -> "Draft":
+        """The draft with each item replaced by what `change` gives for it."""
+
+        def changed(name: str, medium: Medium) -> Medium:
+            sections: list[Any] = [
+                [change(ItemPath(name, section, index), item) for index, item in enumerate(items)]
+                for section, items in medium.sections.items()
+            ]
+            return Medium(medium.summary_ja, *sections)
+
+        return replace(self, media={name: changed(name, old) for name, old in self.media.items()})
+
+    def as_written(self) -> "Draft":
+        return self.with_items(lambda _, item: item.as_written())

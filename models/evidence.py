@@ -2,13 +2,13 @@
 
 from typing import Literal
 
+from .base import Model
 from .policy import WindowName
-from .shape import Shape
 
 ProofState = Literal["bites", "passes", "fails", "unknown"]
 
 
-class CountedGain(Shape):
+class CountedGain(Model, frozen=True):
     """The piece of work that backs a new Try."""
 
     id: str = ""
@@ -17,7 +17,7 @@ class CountedGain(Shape):
     size: int = 0
 
 
-class LineChange(Shape):
+class LineChange(Model, frozen=True):
     """How format 1 counted work: a file or a command, by the lines that it gained."""
 
     name: str = ""
@@ -27,7 +27,7 @@ class LineChange(Shape):
     counted: bool = False  # this is the change that carried the Try
 
 
-class Novelty(Shape):
+class Novelty(Model, frozen=True):
     verdict: Literal["new", "unknown"] | None = None
     detail: str = ""
     window: WindowName | None = None
@@ -42,7 +42,7 @@ class Novelty(Shape):
         return [self.gain.id] if self.gain else [change.after for change in self.line_changes]
 
 
-class Evidence(Shape):
+class Evidence(Model, frozen=True):
     state: Literal["found", "unknown", "none"] | None = None
     source: str = ""
     detail: str = ""
@@ -55,3 +55,7 @@ class Evidence(Shape):
     replaced: list[str] = []
     test: str = ""  # the case or file that a proof is about, if the Try rests on one
     proof: ProofState | None = None
+
+    @property
+    def is_proved(self) -> bool:
+        return self.proof == "bites"

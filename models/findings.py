@@ -1,29 +1,19 @@
-"""What the validator says."""
+"""A finding: one error or warning about a draft, with its place and its fix."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
+from msgspec import Struct
+
+from .paths import ItemPath, TreePath, dotted
 from .text import counted, one_line
 
-Location = tuple[str | int, ...]
 Severity = Literal["error", "warning"]
 
 
-def dotted(path: Location) -> str:
-    """Spell a path as in `media.bluesky.tryNext[2].operation`."""
-    steps = (f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
-    return "".join(steps).removeprefix(".")
-
-
-def is_within(path: Location, ancestor: Location) -> bool:
-    return path[: len(ancestor)] == ancestor
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
+class Finding(Struct, frozen=True):
     rule: str
-    path: Location
+    path: TreePath
     message: str
     fix: str
     why: str | None = None
@@ -34,7 +24,15 @@ class Finding:
 
     @property
     def medium(self) -> str | None:
-        return str(self.path[1]) if len(self.path) > 1 and self.path[0] == "media" else None
+        match self.path:
+            case ("media", str(medium), *_):
+                return medium
+            case _:
+                return None
+
+    @property
+    def item(self) -> ItemPath | None:
+        return ItemPath.containing(self.path)
 
     @property
     def is_error(self) -> bool:

@@ -1,18 +1,30 @@
 """The policy: media, floors and limits."""
 
 import re
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Annotated, Literal, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, Field, field_validator
+import msgspec
+from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
-from .references import canonical_path, leaves_project
-from .shape import Shape, Unfit, any_spelling_of
-from .text import closest, comparable, did_you_mean, quoted, slug
+from .base import InvalidValue, Model, Parsed
+from .json_values import Json
+from .paths import canonical_path, leaves_project
+from .text import (
+    closest,
+    comparable,
+    counted,
+    did_you_mean,
+    is_placeholder,
+    length,
+    quoted,
+    slug,
+    visible,
+)
 from .week import Week
 
 MAX_MEDIA = 9
@@ -24,16 +36,22 @@ DEFAULT_MEDIA = {
     "hashnode": "Hashnode",
 }
 
-Count = Annotated[int, Field(ge=0)]
+Count = Annotated[int, Meta(ge=0)]
 WindowName = Literal["week", "grace"]
 WINDOWS: tuple[WindowName, ...] = get_args(WindowName)
-Scheduler = Literal["auto", "systemd", "launchd", "cron"]
+SchedulerName = Literal["auto", "systemd", "launchd", "cron"]
 
 
-@dataclass(frozen=True)
-class Floor:
+class Floor(Struct, frozen=True):
     min: int
     why: str
+
+    def why_not_a_reason(self, reason: str) -> str | None:
+        """Why a text will not do as a reason that has this floor, if it will not."""
+        if length(reason) < self.min or not visible(reason):
+            have = counted(length(reason), "character")
+            return f"the reason has {have} and needs {max(self.min, 1)}"
+        return "the reason is only a placeholder" if is_placeholder(reason) else None
 
 
 DEFAULT_FLOORS = {
@@ -52,19 +70,17 @@ DEFAULT_FLOORS = {
 WEEK_FLOORS = ("keep", "problem", "newTry", "summaryJa", "operation", "note", "what")
 
 
-class FloorSetting(Shape):
+class FloorSetting(Model, frozen=True):
+    shorthand = "min"
+
     min: Count | None = None
     why: str | None = None
-
-    @classmethod
-    def expand(cls, data: object) -> object:
-        return {"min": data} if isinstance(data, str) else data
 
     def over(self, floor: Floor) -> Floor:
         return Floor(floor.min if self.min is None else self.min, self.why or floor.why)
 
 
-class Floors(Shape):
+class Floors(Model, frozen=True):
     keep: FloorSetting | None = None
     problem: FloorSetting | None = None
     new_try: FloorSetting | None = None
@@ -75,22 +91,27 @@ class Floors(Shape):
     supersede_reason: FloorSetting | None = None
     override_reason: FloorSetting | None = None
 
+    @classmethod
+    def of(cls, floors: Mapping[str, Floor]) -> "Floors":
+        return msgspec.convert(msgspec.to_builtins(floors), cls)
+
     def over(self, floors: dict[str, Floor]) -> dict[str, Floor]:
-        settings = zip(self.field_keys(), (setting for _, setting in self), strict=True)
+        """The given floors, with these settings in place of theirs."""
+        settings = zip(self.__struct_encode_fields__, msgspec.structs.astuple(self), strict=True)
         return floors | {name: setting.over(floors[name]) for name, setting in settings if setting}
 
 
-class MediumPolicy(Shape):
+NO_FLOORS = Floors()
+
+
+class MediumPolicy(Model, frozen=True):
+    shorthand = "label"
+
     label: str = ""
-    floors: Floors = Field(default_factory=Floors)
-
-    @classmethod
-    def expand(cls, data: object) -> object:
-        return {"label": data} if isinstance(data, str) else data
+    floors: Floors = NO_FLOORS
 
 
-@dataclass(frozen=True)
-class Standard:
+class Requirements(Struct, frozen=True):
     """The media and floors by which a week is judged."""
 
     labels: dict[str, str]
@@ -98,49 +119,45 @@ class Standard:
     medium_floors: dict[str, dict[str, Floor]]
 
     @classmethod
-    def of(cls, media: dict[str, MediumPolicy], floors: dict[str, Floor]) -> "Standard":
+    def of(cls, media: dict[str, MediumPolicy], floors: dict[str, Floor]) -> "Requirements":
         return cls(
             {name: medium.label or DEFAULT_MEDIA.get(name, name) for name, medium in media.items()},
             floors,
             {name: medium.floors.over(floors) for name, medium in media.items()},
         )
 
-    def floor(self, name: str, medium: str | int | None = None) -> Floor:
-        return self.medium_floors.get(str(medium), self.floors)[name]
+    def floor(self, name: str, medium: str | None = None) -> Floor:
+        return self.medium_floors.get(medium or "", self.floors)[name]
 
-    def label(self, medium: str | int) -> str:
-        return self.labels.get(str(medium), str(medium))
+    def label(self, medium: str) -> str:
+        return self.labels.get(medium, medium)
 
-    def lowered(self, caps: Mapping[str, int]) -> "Standard":
+    def lowered(self, caps: Mapping[str, int]) -> "Requirements":
         """With no medium's floor above the given numbers."""
 
-        def capped(own: dict[str, Floor]) -> dict[str, Floor]:
+        def capped(floors: dict[str, Floor]) -> dict[str, Floor]:
             return {
-                name: replace(one, min=min(one.min, caps.get(name, one.min)))
-                for name, one in own.items()
+                name: replace(floor, min=min(floor.min, caps.get(name, floor.min)))
+                for name, floor in floors.items()
             }
 
-        media = {name: capped(own) for name, own in self.medium_floors.items()}
-        return Standard(self.labels, capped(self.floors), media)
+        media = {name: capped(floors) for name, floors in self.medium_floors.items()}
+        return Requirements(self.labels, capped(self.floors), media)
 
-    def shape_only(self, also: Sequence[str]) -> "Standard":
-        """For an imported week: no floors on its content, and its own media beside today's."""
-        lowered = self.lowered(dict.fromkeys(WEEK_FLOORS, 0))
-        labels = {name: name for name in also} | self.labels
-        return Standard(labels, lowered.floors, dict.fromkeys(labels, lowered.floors))
+    def for_imported_week(self, its_media: Iterable[str]) -> "Requirements":
+        """No floors on the content, and the week's own media beside today's."""
+        floors = self.lowered(dict.fromkeys(WEEK_FLOORS, 0)).floors
+        labels = {name: name for name in its_media if name not in self.labels} | self.labels
+        return Requirements(labels, floors, dict.fromkeys(labels, floors))
 
-    def to_json(self) -> dict[str, object]:
-        """The fields in which a row keeps the media and floors that were in force."""
-
-        def medium(name: str) -> dict[str, object]:
+    def stored_media(self) -> dict[str, MediumPolicy]:
+        """As a row keeps them: each label, with the floors that differ from the general ones."""
+        media: dict[str, MediumPolicy] = {}
+        for name, label in self.labels.items():
             floors = self.medium_floors[name].items()
-            own = {key: asdict(floor) for key, floor in floors if floor != self.floors[key]}
-            return {"label": self.labels[name], **({"floors": own} if own else {})}
-
-        return {
-            "floors": {key: asdict(floor) for key, floor in self.floors.items()},
-            "mediaPolicy": {name: medium(name) for name in self.labels},
-        }
+            own = {key: floor for key, floor in floors if floor != self.floors[key]}
+            media[name] = MediumPolicy(label, Floors.of(own) if own else NO_FLOORS)
+        return media
 
     def medium_named(self, typed: str) -> str | None:
         """The medium that a name or a label stands for, however it is capitalised."""
@@ -156,13 +173,13 @@ def _time_zone(name: str) -> str:
     if near and slug(near) == slug(name):
         return near
     fix = f"{did_you_mean(near)}Use an IANA name such as Asia/Tokyo or UTC."
-    raise Unfit(f"{quoted(name)} is not a time zone", fix)
+    raise InvalidValue(f"{quoted(name)} is not a time zone", fix)
 
 
 def _test_root(typed: str) -> str:
     root = canonical_path(typed)
     if not root or leaves_project(root):
-        raise Unfit(
+        raise InvalidValue(
             f"({quoted(typed)}) is not inside the project", "Use a relative folder name or a glob."
         )
     return root
@@ -171,57 +188,53 @@ def _test_root(typed: str) -> str:
 def _hours(typed: str) -> str:
     span = re.sub(r"\s*[-–~〜]\s*", "-", comparable(typed)).replace("24:00", "00:00")
     if not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d-([01]?\d|2[0-3]):[0-5]\d", span):
-        raise Unfit(f"({quoted(span)}) is not a span of hours", "Write it as 22:00-07:00.")
+        raise InvalidValue(f"({quoted(span)}) is not a span of hours", "Write it as 22:00-07:00.")
     return span
 
 
-class Leverage(Shape):
+def _distinct_media(media: dict[str, MediumPolicy]) -> dict[str, MediumPolicy]:
+    if not 1 <= len(media) <= MAX_MEDIA:
+        raise InvalidValue(f"has {len(media)} entries", f"Name from 1 to {MAX_MEDIA} media.")
+    slugs = {slug(name) for name in media}
+    if "" in slugs or len(slugs) < len(media):
+        fix = "Give each medium a name whose letters and digits differ from the others'."
+        raise InvalidValue("has names that cannot be told apart", fix)
+    return media
+
+
+class LeverageLimits(Model, frozen=True, omit_defaults=False):
     maintenance_cap_minutes: Count = 120
     max_trials: Count = 2
-    trial_grace_days: Annotated[int, Field(ge=0, le=3650)] = 14
-    trial_seconds: Annotated[int, Field(ge=1)] = 600
+    trial_grace_days: Annotated[int, Meta(ge=0, le=3650)] = 14
+    trial_seconds: Annotated[int, Meta(ge=1)] = 600
     evaluators: dict[str, list[str]] = {}
-    protected_hours: list[Annotated[str, AfterValidator(_hours)]] = []
-    scheduler: Annotated[Scheduler, any_spelling_of(get_args(Scheduler))] = "auto"
+    protected_hours: list[Annotated[str, Parsed(_hours)]] = []
+    scheduler: SchedulerName = "auto"
 
 
-class Policy(Shape):
-    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
-    media: dict[str, MediumPolicy] = Field(
+class Policy(Model, frozen=True, omit_defaults=False, dict=True):
+    timezone: Annotated[str, Parsed(_time_zone)] = "UTC"
+    media: Annotated[dict[str, MediumPolicy], Parsed(_distinct_media)] = field(
         default_factory=lambda: {name: MediumPolicy() for name in DEFAULT_MEDIA}
     )
-    floors: Floors = Field(default_factory=Floors)
-    test_roots: list[Annotated[str, AfterValidator(_test_root)]] = ["test"]
+    floors: Floors = NO_FLOORS
+    test_roots: list[Annotated[str, Parsed(_test_root)]] = field(default_factory=lambda: ["test"])
     test_command: list[str] = []
-    grace_days: Annotated[int, Field(ge=0, le=365)] = 3
-    leverage: Leverage = Field(default_factory=Leverage)
-
-    @field_validator("media")
-    @classmethod
-    def _distinct(cls, media: dict[str, MediumPolicy]) -> dict[str, MediumPolicy]:
-        if not 1 <= len(media) <= MAX_MEDIA:
-            raise Unfit(f"has {len(media)} entries", f"Name from 1 to {MAX_MEDIA} media.")
-        slugs = {slug(name) for name in media}
-        if "" in slugs or len(slugs) < len(media):
-            fix = "Give each medium a name whose letters and digits differ from the others'."
-            raise Unfit("has names that cannot be told apart", fix)
-        return media
+    grace_days: Annotated[int, Meta(ge=0, le=365)] = 3
+    leverage: LeverageLimits = field(default_factory=LeverageLimits)
 
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
     @cached_property
-    def standard(self) -> Standard:
-        return Standard.of(self.media, self.floors.over(DEFAULT_FLOORS))
+    def requirements(self) -> Requirements:
+        return Requirements.of(self.media, self.floors.over(DEFAULT_FLOORS))
 
-    def in_full(self) -> dict[str, object]:
+    def in_full(self) -> Json:
         """Every value, so that a stored policy means the same under another release's defaults."""
-        stored = self.standard.to_json()
-        return self.model_dump(by_alias=True, mode="json") | {
-            "floors": stored["floors"],
-            "media": stored["mediaPolicy"],
-        }
+        floors, media = Floors.of(self.requirements.floors), self.requirements.stored_media()
+        return replace(self, floors=floors, media=media).to_json()
 
     def week_at(self, moment: datetime) -> Week:
         return Week.containing(moment.astimezone(self.zone).date())

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import timedelta
+
+from msgspec import Struct
 
 from .text import comparable, quoted
 
@@ -18,8 +19,7 @@ _AT = re.compile(
 _EVERY = re.compile(r"every (\d{1,2}) ?m(?:in|inutes?)?")
 
 
-@dataclass(frozen=True)
-class Schedule:
+class Schedule(Struct, frozen=True):
     text: str
     minutes: tuple[int, ...]
     hour: int | None = None  # None: every hour

@@ -1,6 +1,6 @@
 """Text as a reader sees it: length, sameness, padding and safe display."""
 
-import difflib
+import json
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -91,11 +91,21 @@ def counted(number: int, noun: str) -> str:
 
 
 def closest(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """The candidate that the word is most likely a misspelling of."""
+    from rapidfuzz import fuzz, process  # only an error needs it
+
     by_form = {comparable(candidate): candidate for candidate in candidates}
-    matches = difflib.get_close_matches(comparable(word), by_form, n=1, cutoff=cutoff)
-    return by_form[matches[0]] if matches else None
+    match = process.extractOne(
+        comparable(word), list(by_form), scorer=fuzz.ratio, score_cutoff=100 * cutoff
+    )
+    return by_form[match[0]] if match else None
 
 
 def did_you_mean(suggestion: str | None) -> str:
     """The sentence that opens a fix, or nothing."""
     return f"Did you mean {suggestion}? " if suggestion else ""
+
+
+def decode(data: bytes, errors: str = "strict") -> str:
+    """UTF-8, or the Unicode encoding that a byte-order mark names, with Unix line ends."""
+    return data.decode(json.detect_encoding(data), errors).replace("\r\n", "\n")

@@ -3,36 +3,38 @@
 import re
 import unicodedata
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
+
+from msgspec import Struct
 
 _SPELLING = re.compile(r"([0-9]{4})[-\s]?W([0-9]{1,2})", re.IGNORECASE)
 _YEARS = range(1970, 9000)
 
 
-@dataclass(frozen=True, order=True, slots=True)
-class Week:
+class Week(Struct, frozen=True, order=True):
     monday: date
 
     @classmethod
     def containing(cls, day: date) -> "Week":
         return cls(date.fromisocalendar(*day.isocalendar()[:2], 1))
 
-    @classmethod
-    def parse(cls, text: str) -> "Week":
+    @staticmethod
+    @lru_cache(maxsize=8192)
+    def parse(text: str) -> "Week":
         """Read `2026-W31` as people type it, or raise ValueError with the cause."""
         typed = unicodedata.normalize("NFKC", text).strip()
         match = _SPELLING.fullmatch(typed)
         if match is None or int(match[1]) not in _YEARS:
             hint = ""
             with suppress(ValueError):
-                hint = f"; that date falls in {cls.containing(date.fromisoformat(typed))}"
+                hint = f"; that date falls in {Week.containing(date.fromisoformat(typed))}"
             raise ValueError(f'"{typed[:40]}" is not an ISO week such as 2026-W31{hint}')
         year, number = int(match[1]), int(match[2])
         last = date(year, 12, 28).isocalendar().week
         if not 1 <= number <= last:
             raise ValueError(f"{year} has no week {number}; its weeks run from 1 to {last}")
-        return cls(date.fromisocalendar(year, number, 1))
+        return Week(date.fromisocalendar(year, number, 1))
 
     @classmethod
     def read(cls, text: str) -> "Week | None":

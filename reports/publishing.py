@@ -2,23 +2,27 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 
+from msgspec import Struct
+
+from ..gates.week.counting import recorded_counters
+from ..ledgers.facts import Facts
+from ..ledgers.weeks import WeekRow
+from ..mechanisms.audit import AuditEntry
 from ..models.draft import SECTIONS, Item, Try
-from ..models.facts import Facts
-from ..models.rows import WeekRow
+from ..models.paths import ItemPath
 from ..models.text import counted, printable
-from .audit import Entry
-from .difference import change_lines, differences
-from .lines import Line, counter_span, line_of, spaced
-from .stats import MEASURES, MOST_CITED, Stats, WeekCounts, stats_lines
-from .week import item_evidence, item_fields, provenance, standing, week_lines
+from .audit_report import survival_span
+from .check_report import counter_span
+from .lines import Line, line_of, spaced
+from .rewrite_report import change_lines, differences
+from .stats import COUNTED, MOST_CITED, Stats, WeekCounts, stats_lines
+from .week_report import item_evidence, item_fields, provenance, row_status, week_lines
 
 _CHART_WIDTH, _CHART_HEIGHT = 300, 120
 
 
-@dataclass(frozen=True)
-class Superseded:
+class Superseded(Struct, frozen=True):
     heading: str
     changes: list[Line]
 
@@ -33,7 +37,7 @@ def superseded_rows(row: WeekRow, facts: Facts) -> Iterator[Superseded]:
         )
         changes = differences(old.draft, new.draft)
         heading = f"{provenance(old)}, {fate} ({counted(len(changes), 'difference')})"
-        yield Superseded(heading, list(change_lines(changes, new.standard(facts.policy))))
+        yield Superseded(heading, list(change_lines(changes, new.requirements(facts.policy))))
 
 
 def report_lines(stats: Stats, facts: Facts) -> Iterator[Line]:
@@ -41,19 +45,18 @@ def report_lines(stats: Stats, facts: Facts) -> Iterator[Line]:
     for counts in reversed(stats.weeks):
         yield from (line_of(""), line_of("─" * 72, "muted"), *week_lines(counts.row, facts))
         yield from (
-            line_of(f"▸ {one.heading}", "muted") for one in superseded_rows(counts.row, facts)
+            line_of(f"▸ {earlier.heading}", "muted")
+            for earlier in superseded_rows(counts.row, facts)
         )
 
 
-@dataclass(frozen=True)
-class ItemView:
+class ItemView(Struct, frozen=True):
     text: str
     fields: list[Line]
     evidence: list[Line]
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Struct, frozen=True):
     title: str
     top: int
     bars: list[tuple[float, float, float, str]]  # x, width, height, and what it says
@@ -72,36 +75,37 @@ def render(format: str, stats: Stats, facts: Facts, title: str) -> Iterator[str]
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    by_week: dict[object, list[Entry]] = {}
+    by_week: dict[object, list[AuditEntry]] = {}
     for entry in stats.audited:
         by_week.setdefault(entry.week, []).append(entry)
     return environment.get_template(f"report.{format}.jinja").generate(
         title=title,
         made=f"{facts.local_now:%Y-%m-%d %H:%M %Z}",
         stats=stats,
-        measures=MEASURES,
+        measures=COUNTED,
         most_cited=stats.citations[:MOST_CITED],
-        charts=[_chart(name, stats.weeks) for name in MEASURES if stats.weeks],
+        charts=[_chart(name, stats.weeks) for name in COUNTED if stats.weeks],
         weeks=(
-            _week_view(one.row, facts, by_week.get(one.row.week, []))
-            for one in reversed(stats.weeks)
+            _week_view(counts.row, facts, by_week.get(counts.row.week, []))
+            for counts in reversed(stats.weeks)
         ),
     )
 
 
-def _week_view(row: WeekRow, facts: Facts, audited: list[Entry]) -> dict[str, object]:
-    standard, today = row.standard(facts.policy), {id(entry.item): entry for entry in audited}
-    counters_of = row.counters(facts.policy)
+def _week_view(row: WeekRow, facts: Facts, audited: list[AuditEntry]) -> dict[str, object]:
+    requirements, counters_of = row.requirements(facts.policy), recorded_counters(row, facts.policy)
+    today = {entry.path: entry for entry in audited}
 
-    def view(path: tuple[str, str, str, int], item: Item) -> ItemView:
-        evidence = [item_evidence(item, row.evidence.get(path))] if isinstance(item, Try) else []
-        if entry := today.get(id(item)):
-            evidence.append([("today:", "muted"), *spaced(entry.span, (entry.detail, "muted"))])
+    def view(path: ItemPath, item: Item) -> ItemView:
+        evidence = [item_evidence(item)] if isinstance(item, Try) else []
+        if entry := today.get(path):
+            fate = spaced(survival_span(entry), (entry.detail, "muted"))
+            evidence.append([("today:", "muted"), *fate])
         return ItemView(item.text or "(no text)", list(item_fields(item)), evidence)
 
     media = [
         {
-            "label": standard.label(name),
+            "label": requirements.label(name),
             "counters": spaced(
                 *map(counter_span, counters_of[name].values()),
                 (f"{counters_of[name]['newTry'].proved} proved", "muted"),
@@ -113,7 +117,7 @@ def _week_view(row: WeekRow, facts: Facts, audited: list[Entry]) -> dict[str, ob
                 (
                     SECTIONS[section],
                     [
-                        view(("media", name, section, index), item)
+                        view(ItemPath(name, section, index), item)
                         for index, item in enumerate(items)
                     ],
                 )
@@ -121,12 +125,12 @@ def _week_view(row: WeekRow, facts: Facts, audited: list[Entry]) -> dict[str, ob
                 if items
             ],
         }
-        for name, medium in row.draft.media.items()
+        for name, medium in row.body.media.items()
     ]
     earlier = list(superseded_rows(row, facts))
     return {
         "row": row,
-        "standing": standing(row, facts),
+        "standing": row_status(row, facts),
         "provenance": provenance(row),
         "media": media,
         "superseded": earlier,
@@ -135,25 +139,29 @@ def _week_view(row: WeekRow, facts: Facts, audited: list[Entry]) -> dict[str, ob
 
 def _chart(name: str, weeks: list[WeekCounts]) -> Chart:
     """Weeks stand where they fall in time, so a gap in the ledger is a gap in the chart."""
-    top = max(max(one.have[name], one.floor[name] if one.floor else 0, 1) for one in weeks)
+    top = max(
+        max(counts.have[name], counts.floor[name] if counts.floor else 0, 1) for counts in weeks
+    )
     first = weeks[0].row.week.monday
     step = _CHART_WIDTH / ((weeks[-1].row.week.monday - first).days // 7 + 1)
     bars: list[tuple[float, float, float, str]] = []
     floor: list[str] = []
-    for one in weeks:
-        x, have = step * ((one.row.week.monday - first).days // 7), one.have[name]
-        against = f"floor {one.floor[name]}" if one.floor else "no floor"
+    for counts in weeks:
+        x, have = step * ((counts.row.week.monday - first).days // 7), counts.have[name]
+        against = f"floor {counts.floor[name]}" if counts.floor else "no floor"
         bars.append(
             (
                 x + step * 0.15,
                 step * 0.7,
                 _CHART_HEIGHT * have / top,
-                f"{one.row.week}: {have}, {against}",
+                f"{counts.row.week}: {have}, {against}",
             )
         )
-        if one.floor:
-            floor.append(f"M{x:.2f} {_CHART_HEIGHT * (1 - one.floor[name] / top):.2f}h{step:.2f}")
-    return Chart(MEASURES[name], top, bars, "".join(floor))
+        if counts.floor:
+            floor.append(
+                f"M{x:.2f} {_CHART_HEIGHT * (1 - counts.floor[name] / top):.2f}h{step:.2f}"
+            )
+    return Chart(COUNTED[name], top, bars, "".join(floor))
 
 
 def _as_text(value: object) -> object:

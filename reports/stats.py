@@ -1,26 +1,34 @@
-"""What a quota does to its writer. Each figure is a count out of a stated whole, not a verdict."""
+"""Statistics over the recorded weeks. Each figure is a count out of a stated whole."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from ..mechanisms.kinds import ESCAPE_HATCHES
-from ..models.evidence import Evidence
-from ..models.facts import Facts
-from ..models.rows import Json, WeekRow
-from ..models.text import counted
-from .audit import Audit, Entry, survival_by
-from .lines import Line, Span, labelled, line_of, spaced
+import msgspec
+from msgspec import Struct
 
-MEASURES = {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}
+from ..gates.week.counting import recorded_counters
+from ..ledgers.facts import Facts
+from ..ledgers.weeks import WeekRow
+from ..mechanisms.audit import Audit, AuditEntry
+from ..mechanisms.kinds import ESCAPE_HATCHES
+from ..models.counters import MediumCounters
+from ..models.draft import STATUSES
+from ..models.evidence import Evidence
+from ..models.json_values import Json
+from ..models.text import counted
+from .audit_report import SurvivalCount, survival_counts
+from .lines import BLANK, Line, Span, labelled, line_of, spaced
+
+COUNTED = {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}
 _PROOFS: dict[str | None, str] = {"bites": "proved", "passes": "passes without work"}
+_PROOF_LABELS = (*_PROOFS.values(), "unknown or not run", "no test")
+_VERIFICATIONS = ("verified", "test not confirmed", "unverified", "nothing to verify")
 MOST_CITED = 10
 _BAR_CELLS = 9
 
 
-@dataclass(frozen=True)
-class Figure:
+class Share(Struct, frozen=True):
     label: str
     count: int
     of: int
@@ -31,8 +39,7 @@ class Figure:
         return f"{self.count} of {self.of} {self.whole}{share}"
 
 
-@dataclass(frozen=True)
-class WeekCounts:
+class WeekCounts(Struct, frozen=True):
     row: WeekRow
     have: dict[str, int]
     floor: dict[str, int] | None  # summed over the media; None if the week was never held to one
@@ -40,122 +47,110 @@ class WeekCounts:
 
     @property
     def note(self) -> str:
-        return (
-            "imported, unverified"
-            if self.row.is_imported
-            else self.row.floors_reason and f"floors lowered: {self.row.floors_reason}"
-        )
-
-
-@dataclass(frozen=True)
-class Stats:
-    weeks: list[WeekCounts]
-    citations: list[tuple[str, int]]  # most cited first
-    figures: dict[str, list[Figure]]
-    audited: list[Entry]
+        if self.row.is_imported:
+            return "imported, unverified"
+        reason = self.row.lowered_floors.reason
+        return reason and f"floors lowered: {reason}"
 
     def to_json(self) -> Json:
         return {
-            "weeks": [
-                {
-                    "week": str(one.row.week),
-                    **one.have,
-                    "try": one.tries,
-                    "floors": one.floor,
-                    "imported": one.row.is_imported,
-                }
-                for one in self.weeks
-            ],
+            "week": str(self.row.week),
+            **self.have,
+            "try": self.tries,
+            "floors": self.floor,
+            "imported": self.row.is_imported,
+        }
+
+
+class Stats(Struct, frozen=True):
+    weeks: list[WeekCounts]
+    citations: list[tuple[str, int]]  # most cited first
+    figures: dict[str, list[Share]]
+    audited: list[AuditEntry]
+
+    def to_json(self) -> Json:
+        return {
+            "weeks": [counts.to_json() for counts in self.weeks],
             "citations": [
                 {"reference": reference, "count": count} for reference, count in self.citations
             ],
             "figures": [
-                {
-                    "group": group,
-                    "label": one.label,
-                    "count": one.count,
-                    "of": one.of,
-                    "whole": one.whole,
-                }
-                for group, figures in self.figures.items()
-                for one in figures
+                {"group": group, **msgspec.to_builtins(share)}
+                for group, shares in self.figures.items()
+                for share in shares
             ],
         }
 
 
 def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
-    weeks: list[WeekCounts] = []
-    at_floor, media = Counter[str](), 0
-    for row in rows:
-        counters = list(row.counters(facts.policy).values())
-        have, need = (
-            {name: sum(getattr(one[name], side) for one in counters) for name in MEASURES}
-            for side in ("have", "need")
-        )
-        weeks.append(
-            WeekCounts(
-                row,
-                have,
-                need if row.has_floors else None,
-                sum(one["newTry"].total or 0 for one in counters),
-            )
-        )
-        for medium in counters if row.has_floors else ():
-            media += 1
-            at_floor.update(name for name in MEASURES if medium[name].have == medium[name].need)
-    tries = [(item, row.evidence.get(path)) for row in rows for path, item in row.draft.tries()]
-    kinds, statuses = (
-        Counter(item.mechanization.kind for item, _ in tries),
-        Counter(item.mechanized.status for item, _ in tries),
-    )
-    checked = Counter(_verification(evidence) for _, evidence in tries)
-    proofs = Counter(_proof_label(evidence) for item, evidence in tries if item.is_new)
-    cited = Counter(
-        f"{one.kind} {one.reference}"
-        for one in (item.mechanization for item, _ in tries)
-        if one.kind and one.reference
-    )
     audit = Audit(root, facts)
-    audited = [entry for row in rows for entry in audit.of(row)]
-
-    def of_tries(label: str, count: int) -> Figure:
-        return Figure(label, count, len(tries), "Try")
-
-    def survival(by: str) -> list[Figure]:
-        groups = survival_by(by, audited, facts.policy.week_at(facts.now))
-        return [
-            Figure(name, one.surviving, one.judged, "judged")
-            for name, one in groups.items()
-            if one.judged
-        ]
-
+    weeks: list[WeekCounts] = []
+    held_to_floors: list[MediumCounters] = []
+    audited: list[AuditEntry] = []
+    for row in rows:
+        counters = list(recorded_counters(row, facts.policy).values())
+        weeks.append(_week_counts(row, counters))
+        held_to_floors += counters if row.has_floors else ()
+        audited += audit.of(row)
+    tries = [entry.item for entry in audited]
+    cited = (item.mechanization for item in tries)
+    citations = Counter(
+        f"{claim.kind} {claim.reference}" for claim in cited if claim.kind and claim.reference
+    )
+    survival = survival_counts(audited, facts.policy.week_at(facts.now))
     figures = {
-        "Exactly at the floor": [
-            Figure(title, at_floor[name], media, "medium-weeks") for name, title in MEASURES.items()
-        ],
-        "References": [
-            Figure("distinct", len(cited), cited.total(), "citations"),
-            Figure(
-                "cited only once",
-                sum(count == 1 for count in cited.values()),
-                len(cited),
-                "references",
-            ),
-        ],
-        "Escape hatches": [of_tries(kind, kinds[kind]) for kind in ESCAPE_HATCHES],
-        "Status": [of_tries(status, statuses[status]) for status in ("new", "existing")],
-        "Verification": [
-            of_tries(state, checked[state])
-            for state in ("verified", "test not confirmed", "unverified", "nothing to verify")
-        ],
-        "Proofs": [
-            Figure(label, proofs[label], proofs.total(), "new Try")
-            for label in dict.fromkeys((*_PROOFS.values(), "unknown or not run", "no test"))
-        ],
-        "Survival by kind": survival("kind"),
-        "Survival by age": survival("age"),
+        "Exactly at the floor": _at_the_floor(held_to_floors),
+        "References": _reference_shares(citations),
+        "Escape hatches": _shares((item.mechanization.kind for item in tries), ESCAPE_HATCHES),
+        "Status": _shares((item.mechanized.status for item in tries), STATUSES),
+        "Verification": _shares((_verification(item.evidence) for item in tries), _VERIFICATIONS),
+        "Proofs": _shares(
+            (_proof_label(item.evidence) for item in tries if item.is_new), _PROOF_LABELS, "new Try"
+        ),
+        "Survival by kind": _survival_shares(survival["kind"]),
+        "Survival by age": _survival_shares(survival["age"]),
     }
-    return Stats(weeks, cited.most_common(), figures, audited)
+    return Stats(weeks, citations.most_common(), figures, audited)
+
+
+def _week_counts(row: WeekRow, media: list[MediumCounters]) -> WeekCounts:
+    have = {name: sum(medium[name].have for medium in media) for name in COUNTED}
+    need = {name: sum(medium[name].need for medium in media) for name in COUNTED}
+    tries = sum(medium["newTry"].total or 0 for medium in media)
+    return WeekCounts(row, have, need if row.has_floors else None, tries)
+
+
+def _at_the_floor(media: list[MediumCounters]) -> list[Share]:
+    return [
+        Share(
+            title,
+            sum(medium[name].have == medium[name].need for medium in media),
+            len(media),
+            "medium-weeks",
+        )
+        for name, title in COUNTED.items()
+    ]
+
+
+def _reference_shares(citations: Counter[str]) -> list[Share]:
+    once = sum(count == 1 for count in citations.values())
+    return [
+        Share("distinct", len(citations), citations.total(), "citations"),
+        Share("cited only once", once, len(citations), "references"),
+    ]
+
+
+def _shares(values: Iterable[str | None], shown: Sequence[str], whole: str = "Try") -> list[Share]:
+    counts = Counter(values)
+    return [Share(label, counts[label], counts.total(), whole) for label in shown]
+
+
+def _survival_shares(groups: Mapping[str, SurvivalCount]) -> list[Share]:
+    return [
+        Share(name, group.surviving, group.judged, "judged")
+        for name, group in groups.items()
+        if group.judged
+    ]
 
 
 def _proof_label(evidence: Evidence | None) -> str:
@@ -165,11 +160,9 @@ def _proof_label(evidence: Evidence | None) -> str:
 
 
 def _verification(evidence: Evidence | None) -> str:
-    if (
-        evidence is None
-        or evidence.state in (None, "unknown")
-        or (evidence.novelty and evidence.novelty.verdict != "new")
-    ):
+    if evidence is None or evidence.state in (None, "unknown"):
+        return "unverified"
+    if evidence.novelty and evidence.novelty.verdict != "new":
         return "unverified"
     if evidence.test and evidence.proof not in _PROOFS:
         return "test not confirmed"
@@ -180,31 +173,26 @@ def stats_lines(stats: Stats) -> Iterator[Line]:
     if not stats.weeks:
         yield line_of("No week is recorded yet.", "muted")
         return
-    most = max(max(*one.have.values(), 1) for one in stats.weeks)
+    most = max(max(*counts.have.values(), 1) for counts in stats.weeks)
+    titles = "".join(f"{title:<19}" for title in COUNTED.values())
     yield line_of("Counted items / the floor then in force, over all media", "strong")
-    yield line_of(
-        " " * 10 + "".join(f"{title:<19}" for title in MEASURES.values()) + "all Try", "muted"
-    )
-    for one in stats.weeks:
-        cells: list[Span] = []
-        for name, have in one.have.items():
-            cells.append((f"{have:>3}/{one.floor[name] if one.floor else '-':<4}", ""))
-            cells.append((f"{'▇' * round(_BAR_CELLS * have / most):<{_BAR_CELLS + 2}}", "accent"))
-        yield [
-            (f"{one.row.week}  ", "strong"),
-            *cells,
-            (f"{one.tries:>3}", ""),
-            *spaced((one.note, "warn")),
-        ]
-    for group, figures in stats.figures.items():
-        yield from (line_of(""), line_of(group, "strong")) if figures else ()
-        yield from (labelled(f"  {one.label:<21}", str(one)) for one in figures)
-    total = sum(count for _, count in stats.citations)
-    yield from (
-        (line_of(""), line_of(f"Most cited, of {counted(total, 'citation')}", "strong"))
-        if total
-        else ()
-    )
-    yield from (
-        line_of(f"  {count:>4}  {reference}") for reference, count in stats.citations[:MOST_CITED]
-    )
+    yield line_of(f"{'':<10}{titles}all Try", "muted")
+    yield from (_week_line(counts, most) for counts in stats.weeks)
+    for group, shares in stats.figures.items():
+        if shares:
+            yield from (BLANK, line_of(group, "strong"))
+            yield from (labelled(f"  {share.label:<21}", str(share)) for share in shares)
+    if total := sum(count for _, count in stats.citations):
+        yield from (BLANK, line_of(f"Most cited, of {counted(total, 'citation')}", "strong"))
+        for reference, count in stats.citations[:MOST_CITED]:
+            yield line_of(f"  {count:>4}  {reference}")
+
+
+def _week_line(counts: WeekCounts, most: int) -> Line:
+    spans: list[Span] = [(f"{counts.row.week}  ", "strong")]
+    for name, have in counts.have.items():
+        floor = counts.floor[name] if counts.floor else "-"
+        bar = "▇" * round(_BAR_CELLS * have / most)
+        spans.append((f"{have:>3}/{floor:<4}", ""))
+        spans.append((bar.ljust(_BAR_CELLS + 2), "accent"))
+    return [*spans, (f"{counts.tries:>3}", ""), *spaced((counts.note, "warn"))]

@@ -12,15 +12,15 @@ from textual.screen import Screen
 from textual.widgets import OptionList
 
 from ..reports.lines import Line, line_of
-from .text import styled
+from .styling import styled
 from .widgets.key_bar import KeyBar
 from .widgets.lines_view import LinesView
 
-Entry = TypeVar("Entry")
-Answer = TypeVar("Answer")
+Listed = TypeVar("Listed")
+Picked = TypeVar("Picked")
 
 
-class Browser(Screen[Answer | None], Generic[Entry, Answer]):
+class Browser(Screen[Picked | None], Generic[Listed, Picked]):
     app = getters.app[App[object]](App)
     CSS_PATH = Path(__file__).with_suffix(".tcss")
     AUTO_FOCUS = "OptionList"
@@ -35,15 +35,15 @@ class Browser(Screen[Answer | None], Generic[Entry, Answer]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._entries: Sequence[Entry] = ()
+        self._entries: Sequence[Listed] = ()
         self._list, self._text = OptionList(id="entries"), LinesView()
         self._reader = VerticalScroll(self._text, id="reader")
         self.keys = KeyBar(self.app.simulate_key)
 
-    def line(self, entry: Entry) -> Line:
+    def line(self, entry: Listed) -> Line:
         raise NotImplementedError
 
-    def reading(self, entry: Entry) -> Iterable[Line]:
+    def reading(self, entry: Listed) -> Iterable[Line]:
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
@@ -51,7 +51,7 @@ class Browser(Screen[Answer | None], Generic[Entry, Answer]):
         yield Container(self._list, self._reader, id="browser")
         yield self.keys
 
-    def show(self, title: Line, entries: Sequence[Entry], position: int | None = None) -> None:
+    def show(self, title: Line, entries: Sequence[Listed], position: int | None = None) -> None:
         """Fill the list. The cursor stays where it was, unless a position is given."""
         position = (self._list.highlighted or 0) if position is None else position
         self._entries, self._list.border_title = entries, styled(title)
@@ -60,7 +60,7 @@ class Browser(Screen[Answer | None], Generic[Entry, Answer]):
         self._read()
 
     @property
-    def selected(self) -> Entry | None:
+    def selected(self) -> Listed | None:
         return None if self._list.highlighted is None else self._entries[self._list.highlighted]
 
     def _read(self) -> None:

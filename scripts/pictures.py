@@ -8,9 +8,9 @@ from pathlib import Path
 from unittest.mock import patch
 
 from retrogate.demo.build import build_demo
-from retrogate.gates.week.facts import gather_facts
+from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.ledgers.workspace import Workspace
-from retrogate.screens.review.session import Session
+from retrogate.screens.review.session import ReviewSession
 from retrogate.tui.app import RetroApp
 
 IMAGES = Path(__file__).parent.parent / "docs/images"
@@ -25,7 +25,7 @@ async def draw(name, size, keys):
     with tempfile.TemporaryDirectory() as folder:
         workspace = Workspace(Path(folder))
         week = build_demo(workspace.root)
-        app = RetroApp(Session(workspace, gather_facts(workspace), week))
+        app = RetroApp(ReviewSession(workspace, gather_facts(workspace), week))
         async with app.run_test(size=size) as pilot:
             await pilot.press(*keys)
             await app.keys.drained()

@@ -9,15 +9,15 @@ import pyte
 from textual import events
 from textual.keys import _character_to_key
 
-from retrogate.gates.week.facts import gather_facts
+from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.week import Week
-from retrogate.screens.review.session import Session
+from retrogate.screens.review.session import ReviewSession
 from retrogate.tui.app import RetroApp
 
 from support import RETRO, WEEK
 
 
-class Operator:
+class Driver:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
 
@@ -56,7 +56,7 @@ class Operator:
     async def sync(self):
         """What the next tick after a pause in typing does."""
         if self.review:
-            self.session.edited_at -= 60
+            self.session.saving.edited_at -= 60
             await self.review.sync(now=True)
             self.review.redraw()
         await self._drain()
@@ -87,9 +87,11 @@ class Operator:
 @asynccontextmanager
 async def operator(project, week=WEEK, size=(160, 48), path=None):
     workspace = project.workspace
-    session = Session(workspace, gather_facts(workspace), None if path else Week.parse(week), path)
+    session = ReviewSession(
+        workspace, gather_facts(workspace), None if path else Week.parse(week), path
+    )
     async with RetroApp(session).run_test(size=size) as pilot:
-        driver = Operator(pilot)
+        driver = Driver(pilot)
         await driver.sync()
         yield driver
 

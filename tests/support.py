@@ -15,9 +15,10 @@ from string import ascii_lowercase
 
 from retrogate.cli.main import retro
 from retrogate.cli.output import run
+from retrogate.documents.tree import Node
+from retrogate.documents.yaml_writer import dump_yaml
+from retrogate.gates.operator.writer import Operator
 from retrogate.ledgers.workspace import Workspace
-from retrogate.ledgers.yaml_writer import dump_yaml
-from retrogate.models.document import Node
 
 WEEK = "2024-W31"  # 29 July to 4 August
 PREVIOUS_WEEK = "2024-W30"
@@ -158,6 +159,7 @@ class Result:
 class Project:
     def __init__(self, root):
         self.root, self.workspace = root, Workspace(root)
+        self.operator = Operator(self.workspace, "cli")
 
     def write(self, name, content):
         path = self.root / name

@@ -3,25 +3,29 @@
 import asyncio
 import gc
 import signal
-import sys
 from contextlib import suppress
 from pathlib import Path
+from typing import Any, cast
 
 from textual import events
 from textual.app import App
 
-from ..gates.setting_up import set_up
-from ..gates.week.facts import due_week, gather_facts
-from ..ledgers.local_state import Remembered
+from ..gates.set_up import set_up
+from ..gates.week.find_draft import due_week
+from ..gates.writer import Writer
+from ..ledgers.facts import Facts
+from ..ledgers.gather_facts import gather_facts
+from ..ledgers.local_state import LocalSet
 from ..ledgers.workspace import FOLDER, Workspace
 from ..models.errors import RetroError, explain
-from ..models.facts import Facts
 from ..models.week import Week
 from ..reports.lines import Line
-from ..screens import dialogs
+from ..screens.dialogs.dialog import Question
+from ..screens.review.actions import run_action
 from ..screens.review.screen import ReviewScreen
-from ..screens.review.session import Session
-from .keys import KeyQueue
+from ..screens.review.session import ReviewSession
+from ..screens.review.session_screen import SessionScreen
+from .key_queue import KeyQueue
 from .terminal import repair_input
 from .themes import DARK, LIGHT
 
@@ -30,11 +34,8 @@ def run_app(
     opening: tuple[Workspace, Facts, Week | None, Path | None] | None,
 ) -> tuple[int, str | None]:
     """Run the UI on a draft, and return its exit status and anything left to say."""
-    # Output leaves through a thread, and saving runs in one. Neither may hold a key up for the
-    # 5 ms that Python gives a thread by default.
-    sys.setswitchinterval(0.0003)
     repair_input()
-    app = RetroApp(opening and Session(*opening))
+    app = RetroApp(opening and ReviewSession(*opening))
     parting_words = app.run()
     return app.return_code or 0, parting_words
 
@@ -45,7 +46,7 @@ class RetroApp(App[str]):
     TITLE = "Retrogate"
     ENABLE_COMMAND_PALETTE = False  # ours says why an action is disabled
 
-    def __init__(self, session: Session | None) -> None:
+    def __init__(self, session: ReviewSession | None) -> None:
         """Without a session, the app offers to create a workspace in the current folder."""
         super().__init__()
         self._first_session = session
@@ -53,17 +54,19 @@ class RetroApp(App[str]):
         self.keys = KeyQueue(self, super().on_event)
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        self._theme_file = session and Remembered(session.workspace, "theme")
+        self._theme_file = session and LocalSet(session.workspace, "theme")
         chosen = self._theme_file and self._theme_file.read()
         self.theme = LIGHT.name if chosen == {LIGHT.name} else DARK.name
 
     @property
     def review(self) -> ReviewScreen | None:
-        return next((one for one in self.screen_stack if isinstance(one, ReviewScreen)), None)
+        return next(
+            (screen for screen in self.screen_stack if isinstance(screen, ReviewScreen)), None
+        )
 
     def on_mount(self) -> None:
         if self._first_session:
-            self.push_screen(ReviewScreen(self._first_session, is_opening=True))
+            self.push_screen(ReviewScreen(self._first_session))
         else:
             self._offer_workspace()
         self.run_worker(self.keys.run, group="keys")
@@ -87,7 +90,7 @@ class RetroApp(App[str]):
             [("Create one here, with the default media and floors?", "")],
         ]
         buttons = {"create": "Create it", "quit": "Quit"}
-        self.push_screen(dialogs.Question("No workspace", lines, buttons), self._create_workspace)
+        self.push_screen(Question("No workspace", lines, buttons), self._create_workspace)
 
     def _create_workspace(self, answer: str | None) -> None:
         if answer != "create":
@@ -95,11 +98,17 @@ class RetroApp(App[str]):
             return
         workspace = Workspace(Path.cwd())
         try:
-            set_up(workspace.root)
+            set_up(Writer(workspace, "tui"))
             facts = gather_facts(workspace)
-            self.push_screen(ReviewScreen(Session(workspace, facts, due_week(workspace))))
+            self.push_screen(
+                ReviewScreen(ReviewSession(workspace, facts, due_week(workspace, facts)))
+            )
         except (RetroError, OSError) as error:
             self.exit(explain(error), return_code=2)
+
+    def on_session_screen_replaced(self, event: SessionScreen.Replaced) -> None:
+        event.session.briefing.is_shown = False
+        cast("Any", self).switch_screen(ReviewScreen(event.session))
 
     def action_switch_theme(self) -> None:
         self.theme = LIGHT.name if self.theme == DARK.name else DARK.name
@@ -108,7 +117,7 @@ class RetroApp(App[str]):
 
     async def action_quit(self) -> None:
         if self.review:
-            await self.review.do("quit")
+            await run_action(self.review, "quit")
         else:
             self.exit()
 

@@ -3,72 +3,69 @@
 import math
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from datetime import timedelta
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from ...host.lock import locked
-from ...host.process import Run, run_unattended
+from ...host.process import ProcessResult, run_unattended
 from ...host.sandbox import HOW_TO_GET_ONE, run_confined, why_no_sandbox
+from ...ledgers.facts import Facts
+from ...ledgers.gather_facts import gather_facts
+from ...ledgers.leverage_board import Automation, LeverageRow
 from ...ledgers.routine_runs import LatestRun, latest_run, output_folder, routine_folder, save_run
 from ...ledgers.workspace import Workspace
 from ...models.errors import Refused
-from ...models.facts import Facts
-from ...models.leverage import Item
 from ...models.schedule import minutes_in
-from ..week.facts import gather_facts
-from .desk import Desk, desk, find
-from .files import file_hashes, fingerprints
+from ..writer import Writer
+from .gate import LeverageGate, find_automation, leverage_gate
+from .routine_files import file_hashes, fingerprints
 
 
-@dataclass(frozen=True)
-class Outcome:
-    run: Run
+class RoutineResult(Struct, frozen=True):
+    run: ProcessResult
     evaluation: str | None = None
 
 
-def time_left(facts: Facts, item: Item) -> timedelta:
+def time_left(facts: Facts, item: Automation) -> timedelta:
     grace = timedelta(days=facts.limits.leverage.trial_grace_days)
     return grace - facts.board.time_without_value(item.entered.fingerprint, facts.now)
 
 
-def sweep(workspace: Workspace) -> list[str]:
+def sweep_trials(workspace: Workspace) -> list[str]:
     """Evict every trial that is out of time, and clear away units that outlived their items."""
-    with desk(workspace, "routine", "cli") as routine:
-        board = routine.facts.board
-        evicted = [item.name for item in board.having("trial") if _evict_if_due(routine, item)]
-        for name in {event.name for _, event in board.events if event.scheduler}:
+    with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
+        board = gate.facts.board
+        evicted = [item.name for item in board.having("trial") if _evict_if_due(gate, item)]
+        for name in {event.name for event in board.events if event.scheduler}:
             if not board.items[name].is_running:
-                routine.remove_strays(name)
+                gate.remove_stray_units(name)
     return evicted
 
 
-def run(workspace: Workspace, name: str) -> Outcome:
-    with desk(workspace, "routine", "cli") as routine:
-        facts, item = routine.facts, find(routine.facts, name)
-        _require_may_start(routine, item)
+def run_routine(workspace: Workspace, name: str) -> RoutineResult:
+    with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
+        facts, item = gate.facts, find_automation(gate.facts, name)
+        _require_may_start(gate, item)
     output_folder(workspace, name).mkdir(parents=True, exist_ok=True)
     busy = Refused(f"{name} is still running from an earlier start.")
     with locked(routine_folder(workspace, name) / "running.lock", 0, busy):
         done = _execute(workspace, facts, item, item.terms.command)
         done = replace(done, output=facts.token_shapes.masked(done.output))
-        earlier, started = (
-            latest_run(workspace, name),
-            facts.local_now.isoformat(timespec="seconds"),
-        )
-        save_run(
-            workspace,
-            name,
-            LatestRun(started, done.status, done.output, earlier.count + 1 if earlier else 1),
-        )
-        return Outcome(done, _evaluate(workspace, item) if done.status == 0 else None)
+        earlier = latest_run(workspace, name)
+        count = earlier.count + 1 if earlier else 1
+        started = facts.local_now.isoformat(timespec="seconds")
+        save_run(workspace, name, LatestRun(started, done.status, done.output, count))
+        return RoutineResult(done, _evaluate(workspace, item) if done.status == 0 else None)
 
 
-def _require_may_start(routine: Desk, item: Item) -> None:
-    facts, name = routine.facts, item.name
+def _require_may_start(gate: LeverageGate, item: Automation) -> None:
+    facts, name = gate.facts, item.name
     if not item.is_running:
-        routine.remove_strays(name)
+        gate.remove_stray_units(name)
         raise Refused(f"{name} is {item.status}. Only a trial or a live item runs.")
-    if item.status == "trial" and _evict_if_due(routine, item):
+    if item.status == "trial" and _evict_if_due(gate, item):
         raise Refused(f"{name} was evicted: it showed no value in time.")
     if facts.board.paused_since:
         raise Refused(f"{name} did not start: routines are paused.")
@@ -81,24 +78,28 @@ def _require_may_start(routine: Desk, item: Item) -> None:
         raise Refused(f"{name} did not start: {cause}. {HOW_TO_GET_ONE}.")
 
 
-def _evict_if_due(routine: Desk, item: Item) -> bool:
-    if time_left(routine.facts, item) > timedelta():
+def _evict_if_due(gate: LeverageGate, item: Automation) -> bool:
+    if time_left(gate.facts, item) > timedelta():
         return False
-    days = routine.facts.limits.leverage.trial_grace_days
-    as_it_is = fingerprints(routine.workspace.root, item.terms.command)[0]
-    routine.retire(item, text=f"no value in {days} days", fingerprint=as_it_is)
+    days = gate.facts.limits.leverage.trial_grace_days
+    as_it_is = fingerprints(gate.workspace.root, item.terms.command)[0]
+    gate.retire(item, f"no value in {days} days", as_it_is)
     return True
 
 
-def _is_confined(item: Item) -> bool:
+def _is_confined(item: Automation) -> bool:
     return item.status == "trial" and not (
         item.entered.unconfined and item.entered.by == "operator"
     )
 
 
 def _execute(
-    workspace: Workspace, facts: Facts, item: Item, command: Sequence[str], may_write: bool = True
-) -> Run:
+    workspace: Workspace,
+    facts: Facts,
+    item: Automation,
+    command: Sequence[str],
+    may_write: bool = True,
+) -> ProcessResult:
     root, output = workspace.root, output_folder(workspace, item.name)
     seconds = facts.limits.leverage.trial_seconds if item.status == "trial" else math.inf
     if not _is_confined(item):
@@ -108,7 +109,7 @@ def _execute(
     return run_confined(command, root, output, seconds, may_write)
 
 
-def _evaluate(workspace: Workspace, item: Item) -> str | None:
+def _evaluate(workspace: Workspace, item: Automation) -> str | None:
     """Ask the policy's evaluator about the output, and log a win if it exits with 0."""
     facts, name = gather_facts(workspace), item.terms.evaluator
     command = facts.limits.leverage.evaluators.get(name)
@@ -118,7 +119,7 @@ def _evaluate(workspace: Workspace, item: Item) -> str | None:
         return f"{name} has changed since the trial began, so it was not asked"
     if _execute(workspace, facts, item, command, may_write=False).status != 0:
         return f"{name} found no value"
-    with desk(workspace, "routine", "cli") as routine:
-        if find(routine.facts, item.name).entered == item.entered:
-            routine.write(event="win", name=item.name, text=f"{name} found value")
+    with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
+        if find_automation(gate.facts, item.name).entered.id == item.entered.id:
+            gate.write(LeverageRow(event="win", name=item.name, text=f"{name} found value"))
     return f"{name} found value"

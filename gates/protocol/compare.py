@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
+from ...ledgers.masking import MASK
+from ...ledgers.run_log import Run
 from ...models.errors import RetroError
-from ...models.protocol import Protocol, Rule, Violation
-from ...models.rows import mapping
-from ...models.runs import Run
-from ...models.secrets import MASK
-from .commands import as_compared, values_of
+from ...models.protocol import Protocol, ProtocolRule, Violation
+from .command_rules import as_compared, values_of
 
 
 def find_run(runs: Sequence[Run], prefix: str) -> Run:
@@ -20,11 +19,14 @@ def find_run(runs: Sequence[Run], prefix: str) -> Run:
     return found[0]
 
 
-def differences(protocol: Protocol, runs: tuple[Run, Run]) -> Iterator[Violation]:
+def run_differences(protocol: Protocol, runs: tuple[Run, Run]) -> Iterator[Violation]:
     """By today's rules, and by those in force at either run: deleting a rule frees nothing."""
-    then = (mapping(run.start.data.get("sameAcrossRuns")) for run in runs)
     why = "The rule was in force when one of these ran"
-    rules = {str(flag): Rule(id=id, why=why) for recorded in then for id, flag in recorded.items()}
+    rules = {
+        flag: ProtocolRule(id=rule_id, why=why)
+        for run in runs
+        for rule_id, flag in run.start.same_across_runs.items()
+    }
     for rule in protocol.rules:
         if (
             rule.flag
@@ -33,14 +35,14 @@ def differences(protocol: Protocol, runs: tuple[Run, Run]) -> Iterator[Violation
         ):
             rules[rule.flag] = rule
     for flag, rule in rules.items():
-        one, other = (values_of(flag, run.command) for run in runs)
+        first, second = (values_of(flag, run.command) for run in runs)
         shown = " and ".join(
             ", ".join(str(as_compared(value)) for value in values) or "not given"
-            for values in (one, other)
+            for values in (first, second)
         )
         if MASK in shown:
             yield Violation(
                 rule, f"{flag} was left out of a run's record, so it cannot be shown to be the same"
             )
-        elif list(map(as_compared, one)) != list(map(as_compared, other)):
+        elif list(map(as_compared, first)) != list(map(as_compared, second)):
             yield Violation(rule, f"{flag} differs: {shown}")

@@ -1,61 +1,58 @@
 """The validator. Every front end calls `check`, and `record` appends only what passes it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 
-from ...models.counters import Counter
-from ...models.document import Node, Source
-from ...models.facts import Facts
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...documents.tree import Node
+from ...ledgers.facts import Facts
+from ...models.counters import MediumCounters
 from ...models.findings import Finding
+from ...models.json_values import Json
 from ...models.week import Week
-from .case import Case
-from .reading import draft_in, tidy, week_in
+from .parse import ParsedDraft
 from .rules import (
-    floors,
-    padding,
-    policy,
-    receipts,
-    references,
-    repeats,
-    review,
-    secrets,
-    shape,
-    supersede,
-    whole_week,
+    floor_rules,
+    form_rules,
+    mechanism_rules,
+    review_rules,
+    supersede_rules,
+    wording_rules,
 )
+from .validation import Validation
 
 # These bind every week. An imported one is held to nothing else.
 RULES_OF_FORM = (
-    whole_week.has_begun,
-    whole_week.media_are_known,
-    review.comments_are_answered,
-    supersede.rewrite_has_reason,
-    supersede.rewrite_is_current,
+    form_rules.week_has_begun,
+    form_rules.media_are_known,
+    review_rules.comments_are_answered,
+    supersede_rules.rewrite_has_reason,
+    supersede_rules.rewrite_is_current,
 )
 RULES = (
     *RULES_OF_FORM,
-    whole_week.media_are_present,
-    shape.choices_are_made,
-    floors.medium_floors,
-    floors.try_floors,
-    padding.no_padding,
-    repeats.no_repeats,
-    references.references_exist,
-    receipts.paths_are_inside,
-    receipts.new_is_new,
-    receipts.replaced_are_gone,
-    receipts.cited_tests_pass,
-    receipts.cited_tests_are_run,
-    policy.policy_is_accepted,
-    review.prior_tries_are_graded,
+    form_rules.media_are_present,
+    form_rules.choices_are_made,
+    floor_rules.medium_floors,
+    floor_rules.try_floors,
+    floor_rules.policy_is_accepted,
+    wording_rules.no_padding,
+    wording_rules.no_repeats,
+    mechanism_rules.references_exist,
+    mechanism_rules.paths_are_inside,
+    mechanism_rules.new_is_new,
+    mechanism_rules.replaced_are_gone,
+    mechanism_rules.cited_tests_pass,
+    mechanism_rules.cited_tests_are_run,
+    review_rules.prior_tries_are_graded,
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Report:
+class CheckReport(Struct, frozen=True, eq=False):
     week: Week | None
     findings: tuple[Finding, ...]
-    case: Case | None = None  # None: there was nothing that could be read as a draft
+    validation: Validation | None = None  # None: the file could not be read as a draft at all
 
     @property
     def errors(self) -> list[Finding]:
@@ -68,32 +65,32 @@ class Report:
     @property
     def blockers(self) -> list[Finding]:
         """The errors that a supersede reason would not clear."""
-        return [error for error in self.errors if error.rule not in supersede.CLEARED_BY_A_REASON]
+        cleared = supersede_rules.CLEARED_BY_A_REASON
+        return [error for error in self.errors if error.rule not in cleared]
 
     @property
-    def counters(self) -> dict[str, dict[str, Counter]]:
-        return self.case.counters if self.case else {}
+    def counters(self) -> dict[str, MediumCounters]:
+        return self.validation.counters if self.validation else {}
 
     def unverified(self, medium: str | None = None) -> int:
         """How many references the check declined to judge."""
-        unknown = (one for one in self.findings if one.rule == "reference.unknown")
+        unknown = (finding for finding in self.findings if finding.rule == "reference.unknown")
         return sum(medium in (None, finding.medium) for finding in unknown)
 
     @property
     def is_pending(self) -> bool:
-        """Whether the draft cites something that the facts do not cover yet, as in the UI."""
-        case = self.case
-        return case is not None and (
-            case.facts.receipts is None or len(case.receipts) < len(case.tries)
-        )
+        """Whether the draft cites something that has not been looked up yet, as in the UI."""
+        if (validation := self.validation) is None:
+            return False
+        return validation.facts.receipts is None or len(validation.receipts) < len(validation.tries)
 
     @property
     def floors_reason(self) -> str | None:
         """Why the operator lowered this week's floors, if they were."""
-        lowering = self.case and self.case.facts.decisions.week_floors(self.week)
-        return lowering.text("reason") if lowering else None
+        decision = self.validation and self.validation.facts.decisions.lowered_floors(self.week)
+        return decision.reason if decision else None
 
-    def to_json(self) -> dict[str, object]:
+    def to_json(self) -> Json:
         return {
             "ok": self.ok,
             "week": self.week and str(self.week),
@@ -101,50 +98,47 @@ class Report:
                 medium: {name: counter.to_json() for name, counter in counters.items()}
                 for medium, counters in self.counters.items()
             },
-            "mechanisms": self.case.mechanisms if self.case else {},
+            "mechanisms": self.validation.mechanism_counts if self.validation else {},
             "unverified": self.unverified(),
             "loweredFloors": self.floors_reason,
             "findings": [finding.to_json() for finding in self.findings],
         }
 
 
-def check(source: Source, facts: Facts, filed_under: Week | None = None) -> Report:
+def check(parsed: ParsedDraft, facts: Facts) -> CheckReport:
     """Every finding and counter of a draft, in one pass and without any I/O."""
-    week = week_in(source, filed_under)
-    if source.root is None:
-        return Report(week, source.faults)
-    standard = facts.standard(week)
-    root = tidy(source.root, standard)
-    draft, misfits = draft_in(root)
-    case = Case(draft, week, standard, facts)
-    findings = list(source.faults)
-    findings += _not_caused_by(findings, shape.from_misfits(misfits, root))
-    ruled = (
-        finding for rule in (RULES_OF_FORM if case.is_imported else RULES) for finding in rule(case)
+    document = parsed.document
+    if (root := document.root) is None:
+        return CheckReport(parsed.week, document.faults)
+    validation = Validation(parsed, facts)
+    rules = RULES_OF_FORM if validation.is_imported else RULES
+    findings = list(document.faults)
+    findings += _not_caused_by(findings, form_rules.from_field_errors(parsed.errors, root))
+    findings += _not_caused_by(
+        findings, (finding for rule in rules for finding in rule(validation))
     )
-    findings += _not_caused_by(findings, ruled)
-    findings += secrets.no_tokens(root, facts.token_shapes)
-    return Report(week, _placed(findings, source.name, root), case)
+    findings += form_rules.no_tokens(root, facts.token_shapes)
+    return CheckReport(parsed.week, _with_lines(findings, document.name, root), validation)
 
 
 def _not_caused_by(causes: list[Finding], findings: Iterable[Finding]) -> list[Finding]:
-    """A field that could not be read is complained about once, not also called empty."""
+    """A field that could not be read is reported once, and not also called empty."""
     paths = {cause.path for cause in causes if cause.path or cause.rule != "draft.syntax"}
     return [
-        one
-        for one in findings
-        if paths.isdisjoint(one.path[:end] for end in range(len(one.path) + 1))
+        finding
+        for finding in findings
+        if paths.isdisjoint(finding.path[:end] for end in range(len(finding.path) + 1))
     ]
 
 
-def _placed(findings: list[Finding], file: str, root: Node) -> tuple[Finding, ...]:
-    def place(finding: Finding) -> Finding:
+def _with_lines(findings: list[Finding], file: str, root: Node) -> tuple[Finding, ...]:
+    """Each with its file, line and column; errors first, then in the order of the file."""
+
+    def placed(finding: Finding) -> Finding:
         spot = finding if finding.line else root.nearest(finding.path)
         return replace(finding, file=finding.file or file, line=spot.line, column=spot.column)
 
-    return tuple(
-        sorted(
-            map(place, findings),
-            key=lambda one: (one.severity, one.file == file, one.line, one.column),
-        )
-    )
+    def order(finding: Finding) -> tuple[object, ...]:
+        return finding.severity, finding.file == file, finding.line, finding.column
+
+    return tuple(sorted(map(placed, findings), key=order))

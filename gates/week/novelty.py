@@ -1,25 +1,26 @@
-"""Whether each `new` claim is borne out: every Try needs a piece of the week's work to itself."""
+"""Whether each `new` Try is new: it needs a piece of the week's work that no other Try has."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
+from msgspec import Struct
+from msgspec.structs import replace
+
 from ...models.draft import Try
 from ...models.evidence import CountedGain, Evidence, Novelty
-from ...models.findings import Location
-from ...models.mechanisms import Gain, Receipts, Work
-from ...models.policy import Standard
+from ...models.paths import ItemPath
+from ...models.policy import Requirements
+from ...models.receipts import Gain, Receipts, Work
 from ...models.text import comparable, counted, one_line, words_of
 
 _STEM = 5  # letters of a word that are compared, so that "refuses" meets "refused"
 _TITLE_WEIGHT = 3
 
 
-@dataclass(frozen=True)
-class Claim:
+class NoveltyVerdict(Struct, frozen=True):
     state: Literal["new", "unchanged", "reused", "stub", "unknown"]
     message: str = ""
     fix: str = ""
@@ -30,58 +31,56 @@ class Claim:
         return self.state in ("new", "unknown")
 
     def stored(self, receipts: Receipts) -> Novelty:
-        verdict = {"verdict": "new" if self.state == "new" else "unknown", "detail": self.message}
+        novelty = Novelty(verdict="new" if self.state == "new" else "unknown", detail=self.message)
         if (gain := self.gain) is None:
-            return Novelty.model_validate(verdict)
-        return Novelty.model_validate(
-            {
-                **verdict,
-                "window": gain.window,
-                "startCommit": receipts.start_commit,
-                "endCommit": receipts.end_commits.get(gain.window),
-                "uncommitted": gain.is_uncommitted,
-                "gain": CountedGain(id=gain.id, name=gain.name, what=gain.what, size=gain.size),
-            }
+            return novelty
+        return replace(
+            novelty,
+            window=gain.window,
+            start_commit=receipts.start_commit,
+            end_commit=receipts.end_commits.get(gain.window),
+            uncommitted=gain.is_uncommitted,
+            gain=CountedGain(gain.id, gain.name, gain.what, gain.size),
         )
 
 
-def judge_claims(
-    tries: Mapping[Location, Try],
-    kept: Mapping[Location, Evidence],
+def judge_novelty(
+    tries: Mapping[ItemPath, Try],
+    kept: Mapping[ItemPath, Evidence],
     receipts: Receipts,
-    standard: Standard,
-) -> dict[Location, Claim]:
+    requirements: Requirements,
+) -> dict[ItemPath, NoveltyVerdict]:
     """Judge the `new` Try items. Those in `kept` stand as recorded, and keep their work."""
     works = {path: receipts.cited[item.citation].work for path, item in tries.items()}
-    claims: dict[Location, Claim] = {}
-    said: dict[tuple[object, str], Location] = {}
-    options: dict[Location, list[Gain]] = {}
+    verdicts: dict[ItemPath, NoveltyVerdict] = {}
+    said: dict[tuple[object, str], ItemPath] = {}
+    options: dict[ItemPath, list[Gain]] = {}
     for path, item in sorted(tries.items(), key=lambda entry: entry[0] not in kept):
         work = works[path]
-        first = said.setdefault((item.mechanism, comparable(item.mechanized.what)), path)
+        first = said.setdefault((item.mechanism_key, comparable(item.mechanized.what)), path)
         free = [gain for gain in work.gains if not gain.counted_in]
         if path in kept:
             options[path] = _as_recorded(kept[path], free)
         elif free and first != path:
-            claims[path] = Claim(
-                "reused", f"it has the same reference and `what` as {_name(first, standard)}"
+            verdicts[path] = NoveltyVerdict(
+                "reused", f"it has the same reference and `what` as {_name(first, requirements)}"
             )
         elif free:
             options[path] = free
         else:
-            claims[path] = _without_work(work)
-    shares = _Shares(tries, options, kept)
+            verdicts[path] = _without_work(work)
+    assignment = _Assignment(tries, options, kept)
     for path in options.keys() - kept.keys():
-        if gain := shares.held.get(path):
+        if gain := assignment.held.get(path):
             doubt = works[path].doubt
-            claims[path] = Claim("unknown" if doubt else "new", doubt, gain=gain)
+            verdicts[path] = NoveltyVerdict("unknown" if doubt else "new", doubt, gain=gain)
         else:
-            claims[path] = shares.refusal(path, standard)
-    return {path: claims[path] for path in tries if path in claims}
+            verdicts[path] = assignment.refusal(path, requirements)
+    return {path: verdicts[path] for path in tries if path in verdicts}
 
 
-def _name(path: Location, standard: Standard) -> str:
-    return f"{one_line(standard.label(path[1]))}'s Try {int(path[3]) + 1}"
+def _name(path: ItemPath, requirements: Requirements) -> str:
+    return f"{one_line(requirements.label(path.medium))}'s Try {path.number}"
 
 
 def _as_recorded(evidence: Evidence, gains: list[Gain]) -> list[Gain]:
@@ -93,30 +92,32 @@ def _as_recorded(evidence: Evidence, gains: list[Gain]) -> list[Gain]:
     return [gain for gain in gains if carriers & {gain.source, gain.name}]
 
 
-def _without_work(work: Work) -> Claim:
+def _without_work(work: Work) -> NoveltyVerdict:
     if work.gains:
-        return Claim("reused", f"{work.gains[0].name} was counted in {work.gains[0].counted_in}")
+        return NoveltyVerdict(
+            "reused", f"{work.gains[0].name} was counted in {work.gains[0].counted_in}"
+        )
     if work.doubt:
-        return Claim("unknown", work.doubt)
+        return NoveltyVerdict("unknown", work.doubt)
     if work.stub:
-        return Claim("stub", work.stub)
-    return Claim("unchanged", work.why_not, work.fix)
+        return NoveltyVerdict("stub", work.stub)
+    return NoveltyVerdict("unchanged", work.why_not, work.fix)
 
 
-class _Shares:
-    """Gives as many Try items as can be a gain each: where there is a choice, the best fit."""
+class _Assignment:
+    """Gives as many Try items as possible a gain each: where there is a choice, the best fit."""
 
     def __init__(
         self,
-        tries: Mapping[Location, Try],
-        options: Mapping[Location, list[Gain]],
-        kept: Mapping[Location, Evidence],
+        tries: Mapping[ItemPath, Try],
+        options: Mapping[ItemPath, list[Gain]],
+        kept: Mapping[ItemPath, Evidence],
     ) -> None:
-        self.held: dict[Location, Gain] = {}
-        self._holders: dict[str, Location] = {}
+        self.held: dict[ItemPath, Gain] = {}
+        self._holders: dict[str, ItemPath] = {}
         self._tries = tries
-        self._options: dict[Location, list[Gain]] = {}
-        offers: list[tuple[tuple[object, ...], Location, Gain]] = []
+        self._options: dict[ItemPath, list[Gain]] = {}
+        offers: list[tuple[tuple[object, ...], ItemPath, Gain]] = []
         for order, (path, gains) in enumerate(options.items()):
             ranked = _ranked(tries[path], gains)
             self._options[path] = [gain for _, gain in ranked]
@@ -135,21 +136,20 @@ class _Shares:
             if path not in self.held:
                 self._make_room(path, set())
 
-    def _give(self, path: Location, gain: Gain) -> None:
+    def _give(self, path: ItemPath, gain: Gain) -> None:
         self.held[path], self._holders[gain.id] = gain, path
 
-    def _rival(self, path: Location, gain: Gain) -> Location | None:
-        """Commands that did not change themselves do not each count for one program that did."""
-        rivals = (
-            other
-            for other, held in (self.held.items() if gain.is_indirect else ())
-            if other != path
-            and held.is_indirect
-            and (held.source, held.mechanism != gain.mechanism) == (gain.source, True)
-        )
-        return next(rivals, None)
+    def _rival(self, path: ItemPath, gain: Gain) -> ItemPath | None:
+        """The Try whose command starts the same changed program. Such a program counts once."""
+        if not gain.is_indirect:
+            return None
+        for other, held in self.held.items():
+            is_same_program = held.is_indirect and held.source == gain.source
+            if other != path and is_same_program and held.mechanism != gain.mechanism:
+                return other
+        return None
 
-    def _make_room(self, path: Location, tried: set[str]) -> bool:
+    def _make_room(self, path: ItemPath, tried: set[str]) -> bool:
         """Find a gain, moving other Try items to their next choices if need be."""
         for gain in self._options[path]:
             if gain.id in tried or self._rival(path, gain):
@@ -161,19 +161,25 @@ class _Shares:
                 return True
         return False
 
-    def refusal(self, path: Location, standard: Standard) -> Claim:
+    def refusal(self, path: ItemPath, requirements: Requirements) -> NoveltyVerdict:
         gains = self._options[path]
         gain = gains[0]
         if rival := self._rival(path, gain):
-            message = f"it only starts {gain.source}, whose change backs {_name(rival, standard)}"
-            return Claim("reused", message, "Cite the program itself, if it gained more.")
+            message = (
+                f"it only starts {gain.source}, whose change backs {_name(rival, requirements)}"
+            )
+            return NoveltyVerdict("reused", message, "Cite the program itself, if it gained more.")
         holder = self._holders.get(gain.id, path)
         if (twin := self.held.get(holder, gain)).name != gain.name and not gains[1:]:
-            return Claim("unchanged", f"{gain.name} is a copy of {twin.name}")
+            return NoveltyVerdict("unchanged", f"{gain.name} is a copy of {twin.name}")
         if distinct := len({one.id for one in gains}) - 1:
             pieces = counted(distinct + 1, "new piece")
-            return Claim("reused", f"it has {pieces} of work, and each already backs another Try")
-        return Claim("reused", f"{gain.name} ({gain.what}) already backs {_name(holder, standard)}")
+            return NoveltyVerdict(
+                "reused", f"it has {pieces} of work, and each already backs another Try"
+            )
+        return NoveltyVerdict(
+            "reused", f"{gain.name} ({gain.what}) already backs {_name(holder, requirements)}"
+        )
 
 
 def _ranked(item: Try, gains: list[Gain]) -> list[tuple[tuple[object, ...], Gain]]:
@@ -184,23 +190,14 @@ def _ranked(item: Try, gains: list[Gain]) -> list[tuple[tuple[object, ...], Gain
     holders = Counter(
         stem for title, body in zip(titles, bodies, strict=True) for stem in title | body
     )
-    ranks = [
-        (
-            not gain.mechanism,
-            gain.is_indirect,
-            -round(
-                sum(
-                    (_TITLE_WEIGHT if stem in title else 1) / holders[stem]
-                    for stem in sorted(title | body)
-                ),
-                6,
-            ),
-            gain.window != "week",
-            position,
-        )
-        for position, (gain, title, body) in enumerate(zip(gains, titles, bodies, strict=True))
-    ]
-    return sorted(zip(ranks, gains, strict=True), key=lambda entry: entry[0])
+    ranked: list[tuple[tuple[object, ...], Gain]] = []
+    for position, (gain, title, body) in enumerate(zip(gains, titles, bodies, strict=True)):
+        score = sum(1 / holders[stem] for stem in sorted(body - title))
+        score += sum(_TITLE_WEIGHT / holders[stem] for stem in sorted(title))
+        is_through_paths, is_in_grace = not gain.mechanism, gain.window != "week"
+        rank = is_through_paths, gain.is_indirect, -round(score, 6), is_in_grace, position
+        ranked.append((rank, gain))
+    return sorted(ranked, key=lambda entry: entry[0])
 
 
 @lru_cache(maxsize=8192)

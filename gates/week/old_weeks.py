@@ -2,18 +2,20 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import datetime
 
-from ...models.draft import SECTIONS, Draft, text_key
-from ...models.findings import Location, dotted
+from msgspec import Struct
+
+from ...documents.typed_reader import read_leniently
+from ...ledgers.upgrades import FLAT_MEDIUM
+from ...models.draft import SECTIONS, Draft, Medium, text_key
+from ...models.json_values import Json, mapping, sequence
+from ...models.paths import TreePath, dotted
 from ...models.policy import Policy
-from ...models.rows import FLAT_MEDIUM, Json, mapping, sequence
-from ...models.shape import salvage
 from ...models.text import slug
 from ...models.week import Week
-from .reading import with_canonical_references
-from .rules.shape import is_clock
+from .parse import with_canonical_references
+from .rules.form_rules import is_clock
 
 _WEEK_KEYS = ("week", "isoweek", "weekid")
 _FIELDS = {slug(name): name for name in ("summaryJa", *SECTIONS)} | {
@@ -25,14 +27,12 @@ _FIELDS = {slug(name): name for name in ("summaryJa", *SECTIONS)} | {
 }
 
 
-@dataclass(frozen=True)
-class Content:
-    media: Json  # in today's form, without any evidence that the row claims
+class ImportedContent(Struct, frozen=True):
+    media: dict[str, Medium]  # without any evidence that the row claims
     unplaced: list[str]
 
 
-@dataclass(frozen=True)
-class OldWeek:
+class OldWeek(Struct, frozen=True):
     place: str
     original: Json
 
@@ -53,13 +53,13 @@ class OldWeek:
                 return Week.parse(str(policy.week_at(moment)))
         raise ValueError("the row has neither a week nor an ISO timestamp")
 
-    def content(self, policy: Policy) -> Content:
+    def content(self, policy: Policy) -> ImportedContent:
         rest = {
             key: value
             for key, value in self.original.items()
             if slug(key) not in _WEEK_KEYS and not is_clock(key)
         }
-        unplaced: list[Location] = []
+        unplaced: list[TreePath] = []
         given: Json = {}
         if key := _key_of(rest, "media", dict):
             given = rest.pop(key)
@@ -67,17 +67,16 @@ class OldWeek:
         own_medium = rest.pop(key) if key else FLAT_MEDIUM
         media: dict[str, Json] = {}
         for typed, fields in (*given.items(), (own_medium, rest)):
-            where: Location = () if fields is rest else (typed,)
-            name = policy.standard.medium_named(typed) or typed
+            where: TreePath = () if fields is rest else (typed,)
+            name = policy.requirements.medium_named(typed) or typed
             for key, value in mapping(fields).items():
                 if not _place(media, name, _FIELDS.get(slug(key)), value):
                     unplaced.append((*where, key))
             if fields and not mapping(fields):
                 unplaced.append(where)
-        draft, misfits = salvage(Draft, {"media": media})
-        unplaced += (misfit.path[1:] for misfit in misfits)
-        read = with_canonical_references(draft).to_json().get("media", {})
-        return Content(read, list(map(dotted, unplaced)))
+        draft, field_errors = read_leniently(Draft, {"media": media})
+        unplaced += (field_error.path[1:] for field_error in field_errors)
+        return ImportedContent(with_canonical_references(draft).media, list(map(dotted, unplaced)))
 
 
 def _key_of(fields: Json, name: str, kind: type) -> str | None:

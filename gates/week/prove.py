@@ -1,30 +1,32 @@
 """Which cited tests are proved, and putting each proof on record."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import closing
-from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from ...host import clock
+from msgspec import Struct, field
+
+from ...ledgers.facts import Facts
 from ...ledgers.ledger import PROOFS
-from ...ledgers.workspace import Workspace
-from ...mechanisms.proof_state import hash_of_test
-from ...mechanisms.proving import Proof, Prover
-from ...mechanisms.receipts import work_hash, work_to_take_back, work_tree
+from ...ledgers.rows import ProofRow
+from ...ledgers.weeks import WeekRow
+from ...mechanisms.gather_receipts import rollback_of, work_hash, work_tree
+from ...mechanisms.prover import Proof, Prover
+from ...mechanisms.stored_proofs import hash_of_test
 from ...models.errors import Refused
-from ...models.facts import Facts
 from ...models.policy import TEST_SECONDS
-from ...models.rows import Json, Via
 from ...models.week import Week
-from .case import Case
+from ..writer import Writer
+from .check import CheckReport
+from .validation import Validation
 
 
 class Cancelled(Refused):
     pass
 
 
-@dataclass(frozen=True)
-class Proving:
+class ProofOptions(Struct, frozen=True):
     """How a front end follows the proofs, and stops them."""
 
     on_proof: Callable[[Proof, int, int], object] = lambda proof, done, total: None
@@ -34,59 +36,90 @@ class Proving:
     retries: bool = True  # also run what was run before, and did not pass
 
 
-def due_for_proof(case: Case, retries: bool = True) -> list[str]:
+def due_for_proof(validation: Validation, retries: bool = True) -> list[str]:
     """What is run before a week is recorded: new cases with no current proof, and failures."""
+    if not _may_run(validation.facts):
+        return []
     due: list[str] = []
-    for path, test in case.tests.items() if may_run(case.facts) else ():
-        proof = case.proof_of(path)
-        claim = case.claims.get(path)
-        if proof is None:
-            due += [test] if claim and claim.is_accepted else []
-        elif retries and not proof.result.passed:
+    for path, test in validation.tests.items():
+        proof, novelty = validation.proof_of(path), validation.novelty.get(path)
+        is_unproved = proof is None and novelty is not None and novelty.is_accepted
+        if is_unproved or (proof and retries and not proof.has_passed):
             due.append(test)
     return list(dict.fromkeys(due))
 
 
-def may_run(facts: Facts) -> bool:
+def due_before_confirming(report: CheckReport) -> list[str]:
+    """The tests to run before the operator is asked, if nothing else keeps the week out."""
+    validation = report.validation
+    if not (validation and validation.facts.policy.test_command):
+        return []
+    is_ready = all(error.rule == "proof.fails" for error in report.blockers)
+    return due_for_proof(validation) if is_ready else []
+
+
+class CitedTest(NamedTuple):
+    medium: str
+    reference: str  # as the Try gives it
+    test: str  # the case or file that it rests on
+
+
+def tests_in_draft(validation: Validation) -> list[CitedTest]:
+    return [
+        CitedTest(path.medium, validation.tries[path].mechanization.reference, test)
+        for path, test in validation.tests.items()
+    ]
+
+
+def tests_in_row(row: WeekRow) -> list[CitedTest]:
+    return [
+        CitedTest(path.medium, item.mechanization.reference, item.evidence.test)
+        for path, item in row.draft.tries()
+        if item.evidence and item.evidence.test
+    ]
+
+
+def _may_run(facts: Facts) -> bool:
     return not any(loosening.path == ("testCommand",) for loosening in facts.loosenings)
 
 
 def prove(
-    workspace: Workspace, facts: Facts, week: Week, tests: Sequence[str], via: Via, proving: Proving
+    writer: Writer, facts: Facts, week: Week, tests: Iterable[str], options: ProofOptions
 ) -> list[Proof]:
     """Raises Cancelled if it is stopped. The proofs that had finished by then stay on record."""
-    if not may_run(facts):
+    if not _may_run(facts):
         raise Refused("testCommand has changed. The operator must run `retro policy accept` first.")
-    proving.on_start(len(tests))
-    tree, proofs = work_tree(workspace.root, facts), list[Proof]()
+    tree = work_tree(writer.workspace.root, facts)
     hashes = {test: hash_of_test(test, tree) for test in tests}
-    with work_to_take_back(tree, facts, week) as (work, no_past):
-        about: Json = {"week": str(week), "work": work_hash(work, facts)}
-        prover = Prover(
-            tree, facts.policy.test_command, work, no_past, proving.seconds, proving.stop
-        )
-        with closing(prover.prove(tests)) as finished:
+    options.on_start(len(hashes))
+    proofs: list[Proof] = []
+    with rollback_of(tree, facts, week) as (rollback, why_no_rollback):
+        work, command = work_hash(rollback, facts), facts.policy.test_command
+        prover = Prover(tree, command, rollback, why_no_rollback, options.seconds, options.stop)
+        with closing(prover.prove(list(hashes))) as finished:
             for proof in finished:
-                _store(workspace, facts, about | {"hash": hashes[proof.reference]}, proof, via)
+                row = ProofRow(
+                    week=str(week),
+                    work=work,
+                    hash=hashes[proof.reference],
+                    reference=proof.reference,
+                    state=proof.state,
+                    detail=facts.token_shapes.without_tokens(proof.detail),
+                    passed=proof.has_passed,
+                    exit_code=proof.exit_code,
+                )
+                _store_if_new(writer, facts, row)
                 proofs.append(proof)
-                proving.on_proof(proof, len(proofs), len(tests))
-    if proving.stop.is_set():
+                options.on_proof(proof, len(proofs), len(hashes))
+    if options.stop.is_set():
         raise Cancelled(
-            f"cancelled after {len(proofs)} of {len(tests)} proofs. The week is not recorded."
+            f"cancelled after {len(proofs)} of {len(hashes)} proofs. The week is not recorded."
         )
     return proofs
 
 
-def _store(workspace: Workspace, facts: Facts, about: Json, proof: Proof, via: Via) -> None:
-    content = about | {
-        "reference": proof.reference,
-        "state": proof.state,
-        "detail": facts.token_shapes.without_tokens(proof.detail),
-        "passed": proof.has_passed,
-        "exitCode": proof.exit_code,
-    }
-    earlier = (row for row in reversed(facts.proofs) if row.text("reference") == proof.reference)
-    if (latest := next(earlier, None)) and content.items() <= latest.data.items():
-        return  # it says nothing new
-    with workspace.locked():
-        PROOFS.append(workspace, content, via, clock.now().astimezone(facts.policy.zone))
+def _store_if_new(writer: Writer, facts: Facts, row: ProofRow) -> None:
+    earlier = (old for old in reversed(facts.proofs) if old.reference == row.reference)
+    if next(earlier, ProofRow()).content() != row.content():
+        with writer.workspace.locked():
+            writer.append(PROOFS, row)

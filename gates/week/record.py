@@ -1,105 +1,117 @@
-"""The only code that appends a week."""
+"""Recording a week: the only code that appends a checked one to the ledger."""
 
-from dataclasses import dataclass, replace
-from datetime import datetime
 from pathlib import Path
 
-from ...ledgers.drafts import move_aside
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...documents.tree import Document
+from ...ledgers.drafts.draft_file import move_aside
 from ...ledgers.ledger import WEEKS
-from ...ledgers.week_index import read_around
-from ...ledgers.workspace import Workspace
-from ...models.document import Node, Source
+from ...ledgers.rows import ids_of
+from ...ledgers.weeks import LoweredFloors, WeekBody, WeekRow
+from ...models.draft import Draft, Item, Medium, Supersede, Try
 from ...models.errors import explain
-from ...models.rows import Json, Via, WeekRow
+from ...models.json_values import Json
+from ...models.paths import ItemPath
+from ...models.policy import Floors
 from ...models.week import Week
-from .baseline import raise_baseline
-from .case import Case
-from .check import Report, check
-from .facts import facts_for
-from .headless import judge
-from .prove import Proving, due_for_proof, prove
-from .reading import tidy, week_in
-from .rules.review import place_comments
-from .rules.supersede import REASON
+from ..baselines import update_baseline
+from ..writer import Writer
+from .check import CheckReport
+from .look_up import look_up_and_check
+from .parse import ParsedDraft
+from .prove import ProofOptions, due_for_proof, prove
+from .rules.review_rules import place_comments
+from .rules.supersede_rules import REASON
+from .validation import Validation
 
 
-@dataclass(frozen=True)
-class Outcome:
-    report: Report
+class RecordResult(Struct, frozen=True):
+    report: CheckReport
     row: WeekRow | None = None
     moved_draft: Path | None = None
     notice: str | None = None
 
     def to_json(self) -> Json:
-        stamp = {"id": self.row.id, "recordedAt": self.row.text("recordedAt")} if self.row else {}
+        stamp = {"id": self.row.id, "recordedAt": self.row.timestamp} if self.row else {}
         return self.report.to_json() | stamp
 
 
-def with_reason(source: Source, reason: str | None) -> Source:
-    if reason is None or source.root is None or not source.root.fields:
-        return source
-    return replace(source, root=source.root.set(REASON, reason))
+def with_reason(document: Document, reason: str | None) -> Document:
+    """The draft with a reason for superseding its week."""
+    if reason is None or document.root is None or not document.root.fields:
+        return document
+    return replace(document, root=document.root.set(REASON, reason))
 
 
-def prove_and_record(
-    workspace: Workspace, source: Source, via: Via, filed_under: Week | None, proving: Proving
-) -> Outcome:
-    """What every front end calls. The tests run before the lock is taken, as they may take long."""
-    case = judge(workspace, source, filed_under).case
-    if case and case.week and (tests := due_for_proof(case, proving.retries)):
-        prove(workspace, case.facts, case.week, tests, via, proving)
-    return record(workspace, source, via, filed_under)
+def as_rewrite(parsed: ParsedDraft, reason: str, of: WeekRow) -> ParsedDraft:
+    """The draft as a rewrite of that very row, so that one recorded meanwhile is noticed."""
+    based_on = parsed.draft.based_on or of.id
+    draft = replace(parsed.draft, supersede=Supersede(reason), based_on=based_on)
+    return replace(parsed, document=with_reason(parsed.document, reason), draft=draft)
 
 
-def record(
-    workspace: Workspace,
-    source: Source,
-    via: Via,
-    filed_under: Week | None = None,
-    now: datetime | None = None,
-) -> Outcome:
+def prove_and_record(writer: Writer, parsed: ParsedDraft, options: ProofOptions) -> RecordResult:
+    """What every front end calls. The lock is let go while tests run, as they may take long."""
+    with writer.locked() as facts:
+        report = look_up_and_check(writer.workspace, facts, parsed)
+        tests = due_for_proof(report.validation, options.retries) if report.validation else []
+        if not (tests and parsed.week):
+            return _append_if_ok(writer, report)
+    prove(writer, facts, parsed.week, tests, options)
+    return record(writer, parsed)
+
+
+def record(writer: Writer, parsed: ParsedDraft) -> RecordResult:
     """Check the draft against facts gathered under the lock, and append it if it passes."""
-    with workspace.locked():
-        reading = read_around(workspace, week_in(source, filed_under))
-        facts = facts_for(workspace, source, filed_under, now, reading)
-        report = check(source, facts, filed_under)
-        if not (report.ok and report.case and report.week and source.root):
-            return Outcome(report)
-        content = _row_content(report.case, source.root, report.week, report.unverified())
-        if not report.case.is_imported:
-            raise_baseline(workspace, facts, via)
-        row = WEEKS.append(workspace, content, via, facts.local_now, reading)
-        try:
-            return Outcome(report, row, move_aside(workspace, row))
-        except OSError as error:  # the row is on disk, so this must not read as a failure
-            return Outcome(report, row, notice=f"the draft was not moved aside: {explain(error)}")
+    with writer.locked() as facts:
+        return _append_if_ok(writer, look_up_and_check(writer.workspace, facts, parsed))
 
 
-def _row_content(case: Case, root: Node, week: Week, unverified: int) -> Json:
-    media: Json = {}
-    for name in case.standard.labels:
-        written = case.draft.media[name].to_json() if name in case.draft.media else {}
-        if written or not case.is_imported:
-            media[name] = {"summaryJa": "", "keep": [], "problem": [], "tryNext": [], **written}
-    document = tidy(root, case.standard)
-    for path, _ in case.draft.items():
-        if (node := document.get(path)) and (remarks := node.comments()):
-            media[str(path[1])][path[2]][path[3]]["remarks"] = remarks
+def _append_if_ok(writer: Writer, report: CheckReport) -> RecordResult:
+    validation = report.validation
+    if not (report.ok and validation and report.week):
+        return RecordResult(report)
+    body = _body_of(validation)
+    if not validation.is_imported:
+        update_baseline(writer, validation.facts)
+    row = writer.append(WEEKS, _row_of(validation, report.week, body, report.unverified()), body)
+    try:
+        return RecordResult(report, row, move_aside(writer.workspace, row))
+    except OSError as error:  # the row is on disk, so this must not read as a failure
+        return RecordResult(report, row, notice=f"the draft was not moved aside: {explain(error)}")
+
+
+def _body_of(validation: Validation) -> WeekBody:
+    def as_recorded(path: ItemPath, item: Item) -> Item:
+        node = validation.root.get(path.steps)
+        item = replace(item, remarks=node.comments() if node else [])
+        return replace(item, evidence=validation.evidence(path)) if isinstance(item, Try) else item
+
+    requirements, written = validation.requirements, validation.draft.with_items(as_recorded).media
+    media = {name: written.get(name, Medium()) for name in requirements.labels}
+    if validation.is_imported:
+        return WeekBody({name: medium for name, medium in media.items() if medium != Medium()})
+    return WeekBody(media, Floors.of(requirements.floors), requirements.stored_media())
+
+
+def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int) -> WeekRow:
+    facts = validation.facts
     counted: set[str] = set()
-    for path, item in () if case.is_imported else case.draft.tries():
-        if evidence := case.evidence(path, item):
-            media[str(path[1])]["tryNext"][path[3]]["evidence"] = evidence.to_json()
-            counted.update(evidence.novelty.counted_ids if evidence.novelty else ())
-    content: Json = {"week": str(week), "media": media}
-    replaced = [row.id for row in case.facts.weeks.standing(week)]
-    if replaced:
-        content["supersede"] = case.draft.supersede.to_json()
-    if lowering := case.facts.decisions.week_floors(week):
-        content["loweredFloors"] = {"reason": lowering.text("reason"), "decision": lowering.id}
-    if answered := [comment.id for comment in place_comments(case)]:
-        content["answers"] = answered
-    if not case.is_imported:
-        content |= case.standard.to_json() | {"unverified": unverified}
-    # Last and in this order, for `week_index` to find without parsing the row.
-    imported = {"imported": True} if case.is_imported else {}
-    return content | {"countedStates": sorted(counted), **imported, "supersedes": replaced}
+    for _, item in Draft(media=body.media).tries():
+        if item.evidence and item.evidence.novelty:
+            counted.update(item.evidence.novelty.counted_ids)
+    row = WeekRow(
+        week_name=str(week),
+        supersedes=ids_of(*facts.weeks.standing(week)),
+        answers=[placed.comment.id for placed in place_comments(validation)],
+        unverified=unverified,
+        counted_states=sorted(counted),
+        is_imported=validation.is_imported,
+    )
+    if row.supersedes:
+        row = replace(row, supersede=validation.draft.supersede)
+    if decision := facts.decisions.lowered_floors(week):
+        row = replace(row, lowered_floors=LoweredFloors(decision.reason, decision.id))
+    return row

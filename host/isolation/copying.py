@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..git import Git, GitError
-from .project import NoSafeCopy, ProjectOnDisk, links_in
+from .real_project import NoSafeCopy, RealProject, links_in
 
 Changes = Mapping[str, bytes | None]  # each path from the project's root; None removes it
 
@@ -18,7 +18,7 @@ _PATHS_IN_ONE_CALL = 500
 _MOST_BYTES_REWRITTEN = 1_000_000
 
 
-def copy_project(project: ProjectOnDisk, target: Path) -> None:
+def copy_project(project: RealProject, target: Path) -> None:
     """Copy it to `target`, which stands for the top of its repository.
 
     Around a project that is a subfolder, only tracked files and installed packages are copied.
@@ -61,7 +61,7 @@ def _clone(top: Path, target: Path) -> list[Path]:
         raise NoSafeCopy(str(cause)) from None
 
 
-def _turn_inwards(link: Path, project: ProjectOnDisk, target: Path) -> None:
+def _turn_inwards(link: Path, project: RealProject, target: Path) -> None:
     original = project.top / link.relative_to(target)
     real = Path(os.path.realpath(original))
     link.unlink()

@@ -1,16 +1,16 @@
 """What a scheduler is asked to do."""
 
 import subprocess
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
+
+from msgspec import Struct
 
 from ...models.errors import RetroError
 from ...models.schedule import Schedule
 
 
-@dataclass(frozen=True)
-class Unit:
+class Unit(Struct, frozen=True):
     name: str
     command: tuple[str, ...]  # only ever `retro … leverage run NAME`
     search_path: str

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from .body import UNKNOWN, Body, Statement, Surroundings, Value, varies
+from .body import UNKNOWN, Body, NameScope, Statement, Value, varies
+from .normal_form import FALSE, CodeReader
 from .outline import digest
-from .reader import FALSE, CodeReader
 from .syntax import Role, Syntax, callee, is_name
 from .tables import iterated_by
 
@@ -17,7 +17,7 @@ _OWN_OBJECT = ("self", "this", "$this", "static", "cls", "s", "suite")
 
 
 class BodyReader(CodeReader):
-    def __init__(self, around: Surroundings) -> None:
+    def __init__(self, around: NameScope) -> None:
         super().__init__(around)
         self._has_plan = False
         self._readers |= {

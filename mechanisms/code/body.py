@@ -1,15 +1,15 @@
 """What reading a stretch of code gives: its normal form, its assertions and its steps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
+
+from msgspec import Struct
 
 from .language import Language
 from .syntax import Syntax
 
 
-@dataclass(eq=False)
-class Value:
+class Value(Struct, eq=False):
     """What a variable holds."""
 
     text: str
@@ -32,20 +32,19 @@ class Statement(NamedTuple):
     callee: str = ""
 
 
-@dataclass
-class Body:
+class Body(Struct):
     text: str = ""  # in normal form
-    claims: list[Statement] = field(default_factory=list[Statement])  # constant assertions too
-    calls: list[Statement] = field(default_factory=list[Statement])  # that assert nothing visible
-    steps: list[Statement] = field(default_factory=list[Statement])  # the outermost statements
-    logic: list[str] = field(default_factory=list[str])  # every statement and condition
-    rows: list[str] = field(default_factory=list[str])  # of the tables that it asserts over
-    other_rows: list[str] = field(default_factory=list[str])
-    helpers: "dict[str, Body]" = field(default_factory=dict[str, "Body"])
-    imports: set[str] = field(default_factory=set[str])
-    reach: set[str] = field(default_factory=set[str])  # the words of what it uses from outside
-    words: list[str] = field(default_factory=list[str])
-    shape: list[str] = field(default_factory=list[str])  # its literals, and a blank for each name
+    claims: list[Statement] = []  # constant assertions too
+    calls: list[Statement] = []  # that assert nothing visible
+    steps: list[Statement] = []  # the outermost statements
+    logic: list[str] = []  # every statement and condition
+    rows: list[str] = []  # of the tables that it asserts over
+    other_rows: list[str] = []
+    helpers: "dict[str, Body]" = {}
+    imports: set[str] = set()
+    reach: set[str] = set()  # the words of what it uses from outside
+    words: list[str] = []
+    shape: list[str] = []  # its literals, and a blank for each name
     has_work: bool = False  # it does more than print, and handle constants
     is_skipped: bool = False
 
@@ -60,7 +59,7 @@ class Body:
         return [claim for claim in self.claims if varies(claim.sources)]
 
 
-class Surroundings(Protocol):
+class NameScope(Protocol):
     """What the rest of a file says about the names in a stretch of code."""
 
     language: Language

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from .assertions import BodyReader
 from .body import Body
-from .language import Declared, Language
-from .outline import Case, digest, excerpt, joined_words
+from .language import Language, TestDeclaration
+from .outline import TestCase, digest, excerpt, joined_words
 from .scopes import Scope, statements_in
 from .syntax import Role, Syntax
 from .tables import iterated_by, rows_in
@@ -17,7 +19,7 @@ _NOT_RUN = (Role.FUNCTION, Role.CLASS, Role.IMPORT)
 
 class _Found(NamedTuple):
     node: Syntax
-    declared: Declared
+    declared: TestDeclaration
     parents: tuple[Syntax, ...]
 
 
@@ -43,7 +45,7 @@ def declarations_in(language: Language, root: Syntax) -> dict[Syntax, _Found]:
     return found
 
 
-def cases_in(language: Language, root: Syntax, lines: Sequence[str]) -> list[Case]:
+def find_cases(language: Language, root: Syntax, lines: Sequence[str]) -> list[TestCase]:
     """A file that declares none may be one as a whole. That case has no names."""
     finder = _CaseFinder(language, root, lines)
     if finder.found:
@@ -58,7 +60,7 @@ class _CaseFinder:
         self._scopes: dict[Syntax, Scope] = {}
         self._with_subtests = {outer for found in self.found.values() for outer in found.parents}
 
-    def case_of(self, found: _Found) -> Iterator[Case]:
+    def case_of(self, found: _Found) -> Iterator[TestCase]:
         node, declared, parents = found
         if declared.is_group:
             return
@@ -78,9 +80,9 @@ class _CaseFinder:
         case = _case(body, rows, set_up, any(one.is_skipped for one in chain))
         names = [" ".join(one.title.split()) for one in chain if one.title.strip()]
         text = excerpt(self._lines, first, last)
-        yield case._replace(names=names or [f"line {first}"], line=first, text=text)
+        yield replace(case, names=names or [f"line {first}"], line=first, text=text)
 
-    def whole_file(self) -> Iterator[Case]:
+    def whole_file(self) -> Iterator[TestCase]:
         scope = self._scope([self._root])
         statements = list(statements_in(self._root))
         functions = [node for node in self._root.walk() if node.role is Role.FUNCTION and node.name]
@@ -93,7 +95,7 @@ class _CaseFinder:
         has_definitions = bool(functions) or "export" in self._root.source
         if body.claims or not has_definitions:
             body.has_work = bool(body.steps)
-            yield _case(body, [], "", is_skipped=False)._replace(text=excerpt(self._lines))
+            yield replace(_case(body, [], "", is_skipped=False), text=excerpt(self._lines))
 
     def _scope(self, parents: Sequence[Syntax]) -> Scope:
         scope: Scope | None = None
@@ -104,7 +106,7 @@ class _CaseFinder:
         assert scope
         return scope
 
-    def _rows_of(self, declared: Declared, scope: Scope) -> Iterator[str]:
+    def _rows_of(self, declared: TestDeclaration, scope: Scope) -> Iterator[str]:
         reader = BodyReader(scope)
         yield from map(reader.read, declared.rows)
         for table in declared.tables:
@@ -121,13 +123,13 @@ def _loops_around(parents: Sequence[Syntax]) -> Iterator[Syntax]:
             yield from filter(None, [iterated_by(node)])
 
 
-def _case(body: Body, outer_rows: list[str], set_up: str, is_skipped: bool) -> Case:
+def _case(body: Body, outer_rows: list[str], set_up: str, is_skipped: bool) -> TestCase:
     assertions = [digest(claim.text) for claim in body.assertions]
     rows = [*outer_rows, *body.rows, *(() if assertions else body.other_rows)]
     # A helper of another file shows no assertion. What a case calls last is then what it checks by.
     calls = [call for call in body.calls if not assertions and call.callee == body.calls[-1].callee]
     hollow = _why_hollow(body)
-    return Case(
+    return TestCase(
         names=(),
         line=1,
         text="",
@@ -140,7 +142,7 @@ def _case(body: Body, outer_rows: list[str], set_up: str, is_skipped: bool) -> C
         rows=sorted(set(map(digest, rows))),
         calls=sorted({digest(call.text) for call in calls}),
         helpers=[
-            [name, digest(helper.text), len(helper.assertions)]
+            (name, digest(helper.text), len(helper.assertions))
             for name, helper in body.helpers.items()
         ],
         is_hollow=bool(hollow),

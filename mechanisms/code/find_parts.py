@@ -7,8 +7,8 @@ from .assertions import BodyReader
 from .body import Body, Statement, Value
 from .find_cases import declarations_in
 from .language import Language
-from .outline import Part, PartKind, Program, digest, excerpt, joined_words
-from .reader import names_in
+from .normal_form import names_in
+from .outline import PartKind, Program, ProgramPart, digest, excerpt, joined_words
 from .scopes import statements_in
 from .syntax import Role, Syntax
 
@@ -104,7 +104,7 @@ class _PartFinder:
             if is_public or is_used or given.children:
                 yield BodyReader(self).read(given)
 
-    def _parts_of(self, body: Body, owner: str) -> Iterator[Part]:
+    def _parts_of(self, body: Body, owner: str) -> Iterator[ProgramPart]:
         for claim in body.assertions:
             yield self._part("assertion", claim.node, digest(claim.text), owner=owner)
         for step in filter(_is_step, body.steps if owner in ("", _ENTRY) else ()):
@@ -112,10 +112,10 @@ class _PartFinder:
 
     def _part(
         self, kind: PartKind, node: Syntax, own_digest: str, name: str = "", owner: str = ""
-    ) -> Part:
+    ) -> ProgramPart:
         first, last = node.lines
         leaves = _leaves(node)
-        return Part(
+        return ProgramPart(
             kind,
             name or " ".join(node.source.split())[:_TITLE_LENGTH],
             first,

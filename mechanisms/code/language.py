@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal
+
+from msgspec import Struct
 
 from .syntax import Grammar, Syntax
 
@@ -20,8 +21,7 @@ _PURE = """
 """
 
 
-@dataclass(frozen=True)
-class Declared:
+class TestDeclaration(Struct, frozen=True):
     """A test case, or a group of them, as its framework declares it."""
 
     title: str
@@ -36,12 +36,13 @@ class Declared:
     first_line: int | None = None  # if its marks stand above it
 
 
-@dataclass(frozen=True, eq=False)
-class Language:
+class Language(Struct, frozen=True, eq=False):
     """Each pattern is matched with the names of a call, as in `expect.not.toBe`."""
 
     grammar: Grammar
-    declares: Callable[[Syntax, Sequence[Syntax]], Declared | None]  # a node, and those around it
+    declares: Callable[
+        [Syntax, Sequence[Syntax]], TestDeclaration | None
+    ]  # a node, and those around it
     compares: str  # assertions that look at nothing but their arguments
     asserts: str  # all other assertions
     fails: str  # calls that fail whenever they are reached

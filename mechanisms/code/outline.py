@@ -2,7 +2,9 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal
+
+from msgspec import Struct
 
 PartKind = Literal["function", "step", "assertion"]
 
@@ -11,7 +13,7 @@ _SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 _MOST_LINES_SHOWN, _MOST_COLUMNS_SHOWN = 60, 300
 
 
-class Case(NamedTuple):
+class TestCase(Struct, frozen=True, array_like=True):
     names: Sequence[str]  # of its groups, then its title; none if the whole file is the case
     line: int
     text: str
@@ -23,13 +25,13 @@ class Case(NamedTuple):
     assertions: Sequence[str] = ()  # digests, here and below
     rows: Sequence[str] = ()
     calls: Sequence[str] = ()  # what it checks by, if it has no assertion of its own
-    helpers: Sequence[Sequence[Any]] = ()  # name, digest and number of assertions of each
+    helpers: Sequence[tuple[str, str, int]] = ()  # name, digest and number of assertions of each
     is_hollow: bool = False  # it could not fail even if it ran
     stub: str = ""  # why it cannot fail
     is_parsed: bool = True
 
 
-class Part(NamedTuple):
+class ProgramPart(Struct, frozen=True, array_like=True):
     """A function, a step or an assertion of a program."""
 
     kind: PartKind
@@ -42,8 +44,8 @@ class Part(NamedTuple):
     uses: Sequence[str] = ()  # the functions and variables of its file that it names
 
 
-class Program(NamedTuple):
-    parts: Sequence[Part] = ()
+class Program(Struct, frozen=True, array_like=True):
+    parts: Sequence[ProgramPart] = ()
     logic: Sequence[str] = ()  # a digest for each statement and condition
     words: str = ""
     is_idle: bool = False  # it only prints or exits

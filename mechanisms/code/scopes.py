@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import replace
 from functools import cached_property
+
+from msgspec.structs import replace
 
 from .assertions import BodyReader
 from .body import Body, Value
 from .language import Language
+from .normal_form import is_pattern, names_in, shortened
 from .outline import digest
-from .reader import is_pattern, names_in, shortened
 from .syntax import Role, Syntax, callee
 
 _SET_UP = re.compile(r"(?i:set_?up|before|autouse)")

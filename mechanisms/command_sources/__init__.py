@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator
 
-from ...host.trees import Files
+from ...host.project_files import ProjectFiles
 from . import justfile, makefile, manifests
-from .command import Command, Commands, Doubt
+from .command import Command, Commands, UnreadSource
 
-READERS: tuple[Callable[[Files], Iterator[Command | Doubt]], ...] = (
+READERS: tuple[Callable[[ProjectFiles], Iterator[Command | UnreadSource]], ...] = (
     manifests.package_scripts,
     manifests.pyproject_scripts,
     makefile.targets,
@@ -14,13 +14,13 @@ READERS: tuple[Callable[[Files], Iterator[Command | Doubt]], ...] = (
 )
 
 
-def read_commands(files: Files) -> Commands:
+def read_commands(files: ProjectFiles) -> Commands:
     """Where two sources define a name, the earlier reader's stands."""
     defined: dict[str, Command] = {}
-    doubts: list[Doubt] = []
+    doubts: list[UnreadSource] = []
     for reader in READERS:
         for found in reader(files):
-            if isinstance(found, Doubt):
+            if isinstance(found, UnreadSource):
                 doubts.append(found)
             else:
                 defined.setdefault(found.name, found)

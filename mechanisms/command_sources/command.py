@@ -1,11 +1,11 @@
 """A named piece of shell text: a script of a manifest, a Make target, a CI job or a git hook."""
 
 import re
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Struct, frozen=True):
     name: str
     source: str
     definition: str  # as it is written
@@ -15,8 +15,7 @@ class Command:
     stub: str = ""  # why it cannot fail, whatever it runs
 
 
-@dataclass(frozen=True)
-class Doubt:
+class UnreadSource(Struct, frozen=True):
     """A source of commands, or a part of one, that could not be read."""
 
     source: str
@@ -28,10 +27,9 @@ class Doubt:
         return self.text is None or re.search(word, self.text) is not None
 
 
-@dataclass(frozen=True)
-class Commands:
-    defined: dict[str, Command] = field(default_factory=dict[str, Command])
-    doubts: tuple[Doubt, ...] = ()
+class Commands(Struct, frozen=True):
+    defined: dict[str, Command] = {}
+    doubts: tuple[UnreadSource, ...] = ()
 
-    def doubt_about(self, name: str) -> Doubt | None:
+    def doubt_about(self, name: str) -> UnreadSource | None:
         return next((doubt for doubt in self.doubts if doubt.covers(name)), None)

@@ -5,8 +5,8 @@ import re
 import sys
 from collections.abc import Iterator
 
-from ...host.trees import Files
-from .command import Command, Doubt
+from ...host.project_files import ProjectFiles
+from .command import Command, UnreadSource
 from .source import Include, read_source
 
 _NAME = r"[A-Za-z_][\w-]*+"
@@ -22,7 +22,7 @@ _IN_A_FOLDER = ("mod.just", "[jJ]ustfile", ".[jJ]ustfile")
 _SYSTEMS = {"unix", "linux", "macos", "windows", "openbsd", "freebsd", "netbsd", "dragonfly"}
 
 
-def recipes(files: Files) -> Iterator[Command | Doubt]:
+def recipes(files: ProjectFiles) -> Iterator[Command | UnreadSource]:
     names = ("justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile")
     return read_source(files, names, parse)
 

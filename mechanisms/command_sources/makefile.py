@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ...host.trees import Files
-from .command import Command, Doubt
+from ...host.project_files import ProjectFiles
+from .command import Command, UnreadSource
 from .source import Include, read_source
 
 _MODIFIERS = r"(?:(?:export|override|private)\s+)*"
@@ -22,11 +22,11 @@ _SIMPLE_VALUE = re.compile(rf"{_MODIFIERS}(\w+)\s*[:?]*=\s*(.*)")
 _MAX_NESTING, _LONGEST_INCLUDE = 20, 10_000
 
 
-def targets(files: Files) -> Iterator[Command | Doubt]:
+def targets(files: ProjectFiles) -> Iterator[Command | UnreadSource]:
     return read_source(files, ["GNUmakefile", "makefile", "Makefile"], parse)
 
 
-def parse(source: str, text: str) -> Iterator[Command | Doubt | Include]:
+def parse(source: str, text: str) -> Iterator[Command | UnreadSource | Include]:
     definitions: dict[str, list[str]] = {}
     current: list[list[str]] | None = None  # the definitions that a recipe line belongs to
     variables: list[str] = []
@@ -67,21 +67,21 @@ def parse(source: str, text: str) -> Iterator[Command | Doubt | Include]:
     values = _values(variables)
     yield from (_command(name, source, lines, values) for name, lines in definitions.items())
     if computes_names:
-        yield Doubt(source, "it computes some of its targets' names", "\n".join(variables))
+        yield UnreadSource(source, "it computes some of its targets' names", "\n".join(variables))
 
 
 def _values(variables: list[str]) -> dict[str, str]:
     return {found[1]: found[2] for found in map(_SIMPLE_VALUE.fullmatch, variables) if found}
 
 
-def _included(source: str, names: str, values: dict[str, str]) -> Iterator[Include | Doubt]:
+def _included(source: str, names: str, values: dict[str, str]) -> Iterator[Include | UnreadSource]:
     known = {"CURDIR": ".", **values}
     for _ in range(_MAX_NESTING):
         names = _VARIABLE.sub(lambda found: known.get(found[1], found[0]), names)[:_LONGEST_INCLUDE]
         names = re.sub(r"\$\(wildcard ([^$()]*)\)", r"\1", names)
     yield from (Include(name) for name in _without_expansions(names).split() if "$" not in name)
     if "$" in names and not re.search(r"\.d\b|\.env\b", names):  # those define no commands
-        yield Doubt(source, "it computes the name of a file that it includes", None)
+        yield UnreadSource(source, "it computes the name of a file that it includes", None)
 
 
 def _command(name: str, source: str, lines: list[str], values: dict[str, str]) -> Command:

@@ -3,12 +3,13 @@
 import json
 import tomllib
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import reduce
 
-from ...host.trees import Files
-from ...models.rows import mapping, sequence
-from .command import Command, Doubt
+from msgspec.structs import replace
+
+from ...host.project_files import ProjectFiles
+from ...models.json_values import mapping, sequence
+from .command import Command, UnreadSource
 from .source import read_source
 
 _SCRIPT_TABLES = (
@@ -19,13 +20,13 @@ _SCRIPT_TABLES = (
 )
 
 
-def package_scripts(files: Files) -> Iterator[Command | Doubt]:
+def package_scripts(files: ProjectFiles) -> Iterator[Command | UnreadSource]:
     for found in read_source(files, ["package.json"], parse_package):
         # The main source: while it is broken, no name is called absent.
-        yield replace(found, text=None) if isinstance(found, Doubt) else found
+        yield replace(found, text=None) if isinstance(found, UnreadSource) else found
 
 
-def pyproject_scripts(files: Files) -> Iterator[Command | Doubt]:
+def pyproject_scripts(files: ProjectFiles) -> Iterator[Command | UnreadSource]:
     return read_source(files, ["pyproject.toml"], parse_pyproject)
 
 

@@ -3,26 +3,29 @@
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
 
-from ...host.files import decode
-from ...host.trees import Files
-from ...models.references import leaves_project
-from .command import Command, Doubt
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...host.project_files import ProjectFiles
+from ...models.paths import leaves_project
+from ...models.text import decode
+from .command import Command, UnreadSource
 
 MAX_SOURCE_BYTES = 2_000_000
 
 
-@dataclass(frozen=True)
-class Include:
+class Include(Struct, frozen=True):
     pattern: str  # relative to the project's root
     prefix: str = ""  # what goes before the names that the file defines
 
 
-Parser = Callable[[str, str], Iterable[Command | Doubt | Include]]
+Parser = Callable[[str, str], Iterable[Command | UnreadSource | Include]]
 
 
-def read_source(files: Files, names: Sequence[str], parse: Parser) -> Iterator[Command | Doubt]:
+def read_source(
+    files: ProjectFiles, names: Sequence[str], parse: Parser
+) -> Iterator[Command | UnreadSource]:
     """What the first file of these names defines. A parser raises ValueError to give up."""
     waiting = [(name, "") for name in names if files.glob(name)][:1]
     seen = {name for name, _ in waiting}
@@ -38,21 +41,23 @@ def read_source(files: Files, names: Sequence[str], parse: Parser) -> Iterator[C
                 yield found
 
 
-def _parsed(files: Files, name: str, parse: Parser) -> list[Command | Doubt | Include]:
+def _parsed(
+    files: ProjectFiles, name: str, parse: Parser
+) -> list[Command | UnreadSource | Include]:
     data = b""
     try:
         data = files.read(name) or b""
         if len(data) > MAX_SOURCE_BYTES:
-            return [Doubt(name, "it is larger than 2 MB", None)]
-        return list(parse(name, decode(data).replace("\r\n", "\n")))
+            return [UnreadSource(name, "it is larger than 2 MB", None)]
+        return list(parse(name, decode(data)))
     except OSError as error:
-        return [Doubt(name, error.strerror or "it cannot be read", None)]
+        return [UnreadSource(name, error.strerror or "it cannot be read", None)]
     except (ValueError, RecursionError) as error:
         cause = "it is not UTF-8" if isinstance(error, UnicodeError) else str(error)
-        return [Doubt(name, cause, data.decode(errors="replace").replace("\0", ""))]
+        return [UnreadSource(name, cause, data.decode(errors="replace").replace("\0", ""))]
 
 
-def _matching(files: Files, pattern: str) -> list[str]:
+def _matching(files: ProjectFiles, pattern: str) -> list[str]:
     pattern = re.sub(r"\*+", "*", posixpath.normpath(pattern))
     is_unfit = pattern == "." or leaves_project(pattern) or len(pattern) > 200 or "\0" in pattern
     return [] if is_unfit else files.glob(pattern)

@@ -2,11 +2,11 @@
 
 import posixpath
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class LanguageEntry:
+class LanguageEntry(Struct, frozen=True):
     """How to know a language's files, and where its tests lie by convention."""
 
     name: str  # the module, and the `Language` in it

@@ -5,32 +5,34 @@ from collections.abc import Sequence
 
 import tree_sitter_go
 
-from ..code.language import Declared, Language
+from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, callee, roles
 
 _TEST = re.compile(r"(?!TestMain$)(?:Test|Fuzz)(?![a-z]).*")
 _GINKGO = re.compile(r"([XP]?)F?(?:(Describe|Context|When)|It|Specify)")
 
 
-def declares(node: Syntax, parents: Sequence[Syntax]) -> Declared | None:
+def declares(node: Syntax, parents: Sequence[Syntax]) -> TestDeclaration | None:
     if node.role is Role.FUNCTION:
         is_example = node.name.startswith("Example") and re.search(r"(?i)output:", node.source)
         if not (is_example or _TEST.fullmatch(node.name)):
             return None
-        return Declared(node.name, node, is_skipped=_is_never_built(parents[0]))
+        return TestDeclaration(node.name, node, is_skipped=_is_never_built(parents[0]))
     chain = node.chain()
     names, given = callee(chain), chain[-1].children
     has_title = len(given) > 1 and given[0].role is Role.STRING
     if not (has_title and given[-1].role is Role.FUNCTION):
         return None  # a subtest with a computed name is a row of its parent's table
     if ginkgo := _GINKGO.fullmatch(names):
-        return Declared(given[0].text, given[-1], bool(ginkgo[2]), is_skipped=bool(ginkgo[1]))
+        return TestDeclaration(
+            given[0].text, given[-1], bool(ginkgo[2]), is_skipped=bool(ginkgo[1])
+        )
     if not re.fullmatch(r"\w+\.Run", names):
         return None
     siblings = parents[-1].children
     earlier = siblings[: siblings.index(node)]
     is_skipped = any(re.fullmatch(GO.skips, callee(one.chain())) for one in earlier)
-    return Declared(given[0].text, given[-1], is_skipped=is_skipped)
+    return TestDeclaration(given[0].text, given[-1], is_skipped=is_skipped)
 
 
 def _is_never_built(file: Syntax) -> bool:

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import tree_sitter_java
 
-from ..code.language import Declared, Language
+from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, roles
 
 _TEST = re.compile(r"@(?:[\w.]+\.)?(?:(?:Parameterized|Repeated)?Test|TestFactory|Theory)\b")
 _SKIP = re.compile(r"@(?:[\w.]+\.)?(?:Disabled|Ignore)\b|.*\benabled\s*=\s*false")
 
 
-def declares(node: Syntax, parents: Sequence[Syntax]) -> Declared | None:
+def declares(node: Syntax, parents: Sequence[Syntax]) -> TestDeclaration | None:
     if node.role is Role.CALL:
         return None
     modifiers = next((child for child in node.children if child.type == "modifiers"), None)
@@ -20,7 +20,7 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> Declared | None:
     is_skipped = any(_SKIP.match(mark.source) for mark in marks)
     if node.role is Role.CLASS:
         has_tests = _TEST.search(node.source) or _is_junit_3(node)
-        return Declared(node.name, node, True, is_skipped) if has_tests else None
+        return TestDeclaration(node.name, node, True, is_skipped) if has_tests else None
     is_named_so = node.name.startswith("test") and any(map(_is_junit_3, parents))
     if not (is_named_so or any(_TEST.match(mark.source) for mark in marks)):
         return None
@@ -31,7 +31,9 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> Declared | None:
         if mark.name == "MethodSource"
         for name in re.findall(r'"(\w+)"', mark.source) or [node.name]
     ]
-    return Declared(node.name, node, is_skipped=is_skipped, tables=sources, providers=providers)
+    return TestDeclaration(
+        node.name, node, is_skipped=is_skipped, tables=sources, providers=providers
+    )
 
 
 def _is_junit_3(node: Syntax) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import tree_sitter_javascript
 import tree_sitter_typescript
 
-from ..code.language import Declared, Language
+from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, callee, roles
 
 _MODIFIERS = (
@@ -20,7 +20,7 @@ _NEVER = re.compile(r"[\w.]*\.(?:skipIf\(\s*true|(?:runIf|if)\(\s*false)\s*\)")
 _SKIP_OPTION = re.compile(r"""\b(?:skip|todo)['"]?\s*:\s*(?:true\b|['"`])""")
 
 
-def declares(node: Syntax, _: Sequence[Syntax]) -> Declared | None:
+def declares(node: Syntax, _: Sequence[Syntax]) -> TestDeclaration | None:
     if node.role is not Role.CALL:
         return None
     chain = node.chain()
@@ -39,7 +39,7 @@ def declares(node: Syntax, _: Sequence[Syntax]) -> Declared | None:
     bodies = [one for one in given if one.role is Role.FUNCTION]
     bodies += (one for one in given[1:] if one.role in (Role.CALL, Role.VARIABLE, Role.MEMBER))
     is_skipped = _SKIPPED.fullmatch(names) or _NEVER.match(node.source)
-    return Declared(
+    return TestDeclaration(
         title.name if title.role is Role.FUNCTION else _title(title),
         bodies[0] if bodies else None,
         is_group,

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import tree_sitter_php
 
-from ..code.language import Declared, Language
+from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, callee, roles
 
 _MARKED_AS_TEST = re.compile(r"@test\b|[\[,\\]\s*Test\s*[\],]")
@@ -14,11 +14,11 @@ _ROW = re.compile(r"(?:@testWith|\*|TestWith\()\s*(\[.*\])(?:\)\])?\s*$", re.MUL
 _OWN = r"(?:\$this\.|self\.|static\.|Assert\.)?"
 
 
-def declares(node: Syntax, _: Sequence[Syntax]) -> Declared | None:
+def declares(node: Syntax, _: Sequence[Syntax]) -> TestDeclaration | None:
     if node.role is Role.CALL:
         return _declared_by_pest(node)
     if node.role is Role.CLASS:
-        return Declared(node.name, node, is_group=True) if "Test" in node.name else None
+        return TestDeclaration(node.name, node, is_group=True) if "Test" in node.name else None
     above = node.raw.prev_named_sibling
     comment = (above.text or b"").decode() if above and above.type == "comment" else ""
     marks = comment + node.source.partition("function ")[0]
@@ -26,7 +26,7 @@ def declares(node: Syntax, _: Sequence[Syntax]) -> Declared | None:
     is_public = not re.search(r"\b(?:private|protected|static|abstract)\s*$", marks)
     if node.type != "method_declaration" or not (is_test and is_public):
         return None
-    return Declared(
+    return TestDeclaration(
         node.name,
         node,
         rows=[Syntax(node.raw, Role.STRING, "".join(row.split())) for row in _ROW.findall(marks)],
@@ -34,7 +34,7 @@ def declares(node: Syntax, _: Sequence[Syntax]) -> Declared | None:
     )
 
 
-def _declared_by_pest(node: Syntax) -> Declared | None:
+def _declared_by_pest(node: Syntax) -> TestDeclaration | None:
     chain = node.chain()
     first, *rest = callee(chain).split(".")
     given = chain[1].children if chain[1:] else []
@@ -43,7 +43,9 @@ def _declared_by_pest(node: Syntax) -> Declared | None:
     if given[1].role is not Role.FUNCTION:
         return None
     is_skipped = "todo" in rest or "skip" in rest
-    return Declared(given[0].text, given[1], first == "describe", is_skipped, tables=chain[2:])
+    return TestDeclaration(
+        given[0].text, given[1], first == "describe", is_skipped, tables=chain[2:]
+    )
 
 
 def _with_fields(loop: Syntax) -> Syntax:

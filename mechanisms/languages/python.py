@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import tree_sitter_python
 
-from ..code.language import Declared, Language
-from ..code.reader import names_in
+from ..code.language import Language, TestDeclaration
+from ..code.normal_form import names_in
 from ..code.syntax import Grammar, Role, Syntax, callee, roles
 
 _SKIP = re.compile(
@@ -16,7 +16,7 @@ _SKIP = re.compile(
 )
 
 
-def declares(node: Syntax, parents: Sequence[Syntax]) -> Declared | None:
+def declares(node: Syntax, parents: Sequence[Syntax]) -> TestDeclaration | None:
     if node.role is Role.CALL or any(outer.role is Role.FUNCTION for outer in parents):
         return None
     is_group = node.role is Role.CLASS
@@ -40,7 +40,7 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> Declared | None:
             rows.append(given)
     parameters = node.child("parameters")
     names = [name.text for name in names_in(parameters)] if parameters else []
-    return Declared(
+    return TestDeclaration(
         node.name,
         node,
         is_group,

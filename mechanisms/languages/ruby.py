@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import tree_sitter_ruby
 
-from ..code.language import Declared, Language
+from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, callee, roles
 
 _CASE = re.compile(r"[xf]?(?:it|its|specify|example|scenario|test|should)")
@@ -13,12 +13,12 @@ _GROUP = re.compile(r"(?:RSpec\.)?[xf]?(?:describe|context|feature|shared_exampl
 _SKIP_OPTION = re.compile(r""":(?:skip|pending)|:?(?:skip|pending)(?::|\s*=>)\s*(?:true|['"].*)""")
 
 
-def declares(node: Syntax, _: Sequence[Syntax]) -> Declared | None:
+def declares(node: Syntax, _: Sequence[Syntax]) -> TestDeclaration | None:
     if node.role is Role.CLASS:
         has_tests = re.search(r"\bdef test_|^\s*(?:test|it|should)\b", node.source, re.MULTILINE)
-        return Declared(node.name, node, is_group=True) if has_tests else None
+        return TestDeclaration(node.name, node, is_group=True) if has_tests else None
     if node.role is Role.FUNCTION:
-        return Declared(node.name, node) if node.name.startswith("test_") else None
+        return TestDeclaration(node.name, node) if node.name.startswith("test_") else None
     names, block, arguments = callee(node.chain()), node.child("block"), node.child("arguments")
     is_group = _GROUP.fullmatch(names) is not None
     given = arguments.children if arguments else []
@@ -26,7 +26,7 @@ def declares(node: Syntax, _: Sequence[Syntax]) -> Declared | None:
     if not ((is_group or _CASE.fullmatch(names)) and (block or is_pending)):
         return None
     named = given[0] if given else block and block.child("body")
-    return Declared(
+    return TestDeclaration(
         (named.text or named.source.strip('"')) if named else "",
         block,
         is_group,

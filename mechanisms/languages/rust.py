@@ -6,14 +6,14 @@ from itertools import takewhile
 
 import tree_sitter_rust
 
-from ..code.language import Declared, Language
+from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, callee, roles
 
 _TEST = re.compile(r"#\[\s*(?:\w+::)*(?:\w+_)?(?:test|rstest|test_case|quickcheck)\b")
 _ROW = re.compile(r"#\[\s*(?:\w+::)*(?:test_)?case\b")
 
 
-def declares(node: Syntax, parents: Sequence[Syntax]) -> Declared | None:
+def declares(node: Syntax, parents: Sequence[Syntax]) -> TestDeclaration | None:
     if any(outer.role is Role.FUNCTION for outer in parents):
         return None
     if node.type == "macro_invocation":
@@ -24,10 +24,10 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> Declared | None:
     above = reversed(siblings[: siblings.index(node)])
     marks = list(takewhile(lambda one: one.type == "attribute_item", above))
     if node.type == "mod_item" and re.search(_TEST, node.source):
-        return Declared(node.name, node, is_group=True)
+        return TestDeclaration(node.name, node, is_group=True)
     if not any(_TEST.match(mark.source) for mark in marks):
         return None
-    return Declared(
+    return TestDeclaration(
         node.name,
         node,
         is_skipped=any(re.match(r"#\[\s*ignore\b", mark.source) for mark in marks),
@@ -38,12 +38,12 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> Declared | None:
     )
 
 
-def _declared_by_macro(node: Syntax) -> Declared | None:
+def _declared_by_macro(node: Syntax) -> TestDeclaration | None:
     """A project's own `test! { name: …, … }`, whose first word names the case."""
     if "test" not in callee(node.chain()):
         return None
     words = (leaf.text for leaf in node.children[-1].walk() if leaf.role is Role.VARIABLE)
-    return Declared(next((word for word in words if word != "name"), ""), node.children[-1])
+    return TestDeclaration(next((word for word in words if word != "name"), ""), node.children[-1])
 
 
 def _bare(mark: Syntax) -> str:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import tree_sitter_bash
+from msgspec.structs import replace
 
-from ..code.language import Declared, Language
+from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, roles
 
 _BATS_CASE = re.compile(r"^([ \t]*)@test[ \t]+(.+?)[ \t]+\{(?=\s|$)", re.MULTILINE)
@@ -14,11 +14,11 @@ _CASE_PREFIX = "bats_case_"
 _FILE_TEST = re.compile(r"-[a-hkprsuwxLS]")
 
 
-def declares(node: Syntax, _: Sequence[Syntax]) -> Declared | None:
+def declares(node: Syntax, _: Sequence[Syntax]) -> TestDeclaration | None:
     if node.role is not Role.FUNCTION or not node.name.startswith(_CASE_PREFIX):
         return None
     title = bytes.fromhex(node.name.removeprefix(_CASE_PREFIX)).decode()
-    return Declared(title, node)
+    return TestDeclaration(title, node)
 
 
 def _as_functions(text: str) -> str:

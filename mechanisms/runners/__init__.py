@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from .compiled import CARGO, GO
-from .javascript import BUN, JEST, MOCHA, NODE, VITEST
-from .python import PYTEST, UNITTEST
+from .compiled_runners import CARGO, GO
+from .javascript_runners import BUN, JEST, MOCHA, NODE, VITEST
+from .python_runners import PYTEST, UNITTEST
 from .runner import Runner
 
 RUNNERS = (PYTEST, UNITTEST, JEST, VITEST, MOCHA, BUN, NODE, GO, CARGO)

@@ -9,8 +9,8 @@ from itertools import pairwise
 
 from ..command_sources.command import Command
 from ..languages import is_shell
+from ..project_tree import ProjectTree
 from ..shell_steps import IDLE, Words, files_run, program_started_by, reached_from, with_folders
-from ..tree import Tree
 from . import runner_of
 
 # Runners whose choice of files is not known here, with the files that each could run.
@@ -41,7 +41,7 @@ _TAKES_A_VALUE = re.compile(
 )
 
 
-def tests_run_by(command: Command, tests: Collection[str], tree: Tree) -> list[str]:
+def tests_run_by(command: Command, tests: Collection[str], tree: ProjectTree) -> list[str]:
     """Also through the commands and the shell scripts that it starts."""
     reached = reached_from(command, tree.commands.defined)
     scripts = [script for one in reached for script in _scripts_started(one, tree)]
@@ -52,7 +52,7 @@ def tests_run_by(command: Command, tests: Collection[str], tree: Tree) -> list[s
     return list(dict.fromkeys((*named, *found)))
 
 
-def _scripts_started(command: Command, tree: Tree) -> Iterator[Command]:
+def _scripts_started(command: Command, tree: ProjectTree) -> Iterator[Command]:
     for folder, call in _calls(command):
         path = posixpath.normpath(posixpath.join(folder, program_started_by(call) or "."))
         if (
@@ -68,7 +68,7 @@ def _calls(command: Command) -> Iterator[tuple[str, Words]]:
         yield from ((folder.strip("$"), call) for call in step.calls if call[0] not in IDLE)
 
 
-def _found_by(call: Words, folder: str, tests: Collection[str], tree: Tree) -> list[str]:
+def _found_by(call: Words, folder: str, tests: Collection[str], tree: ProjectTree) -> list[str]:
     if (runner := runner_of(call)) is None:
         others = (
             files
@@ -85,7 +85,7 @@ def _found_by(call: Words, folder: str, tests: Collection[str], tree: Tree) -> l
     ]
 
 
-def _is_widened(tree: Tree) -> bool:
+def _is_widened(tree: ProjectTree) -> bool:
     return any(
         re.search(setting, tree.text(path))
         for pattern, setting in _WIDER_SEARCH.items()
@@ -93,7 +93,7 @@ def _is_widened(tree: Tree) -> bool:
     )
 
 
-def _places(call: Words, folder: str, tree: Tree) -> Iterator[str]:
+def _places(call: Words, folder: str, tree: ProjectTree) -> Iterator[str]:
     """Where the runner is told to look."""
     for before, word in pairwise(call):
         is_subcommand = word == "test" and before in ("go", "cargo", "bun")

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ..project_tree import ProjectTree
 from ..shell_steps import Words, reached_from, steps_of
-from ..tree import Tree
 from . import RUNNERS, runner_of
-from .compiled import CARGO, GO
-from .javascript import BUN, JEST, MOCHA, NODE, VITEST
-from .python import PYTEST, UNITTEST
+from .compiled_runners import CARGO, GO
+from .javascript_runners import BUN, JEST, MOCHA, NODE, VITEST
+from .python_runners import PYTEST, UNITTEST
 from .runner import Runner
 
 _SCRIPT_NAMES = ("test", "test:unit", "unit", "tests", "check")
@@ -25,7 +25,7 @@ _LOCK_FILES = {"pnpm-lock.yaml": ["pnpm", "exec"], "yarn.lock": ["yarn"]}
 _MOST_TESTS_READ = 20
 
 
-def proposed_test_command(tree: Tree, tests: Sequence[str]) -> list[str]:
+def proposed_test_command(tree: ProjectTree, tests: Sequence[str]) -> list[str]:
     """For the language that has most of the tests. Nothing, if the project shows no runner."""
     found = list(_from_scripts(tree))
     found += ((runner, (), list[str]()) for runner in _from_files(tree, tests))
@@ -39,7 +39,7 @@ def proposed_test_command(tree: Tree, tests: Sequence[str]) -> list[str]:
     return [*environment, *_start_of(runner, call, tree), *_loading_options(call), "{path}"]
 
 
-def _from_scripts(tree: Tree) -> Iterator[tuple[Runner, Words, list[str]]]:
+def _from_scripts(tree: ProjectTree) -> Iterator[tuple[Runner, Words, list[str]]]:
     commands = tree.commands.defined
     for name in filter(commands.__contains__, _SCRIPT_NAMES):
         for step in (
@@ -53,7 +53,7 @@ def _from_scripts(tree: Tree) -> Iterator[tuple[Runner, Words, list[str]]]:
                     yield runner, call, [f"{name}={''.join(value)}" for name, *value in settings]
 
 
-def _from_files(tree: Tree, tests: Sequence[str]) -> Iterator[Runner]:
+def _from_files(tree: ProjectTree, tests: Sequence[str]) -> Iterator[Runner]:
     def sample(suffixes: tuple[str, ...]) -> str:
         return "".join(
             map(tree.text, [path for path in tests if path.endswith(suffixes)][:_MOST_TESTS_READ])
@@ -80,7 +80,7 @@ def _from_files(tree: Tree, tests: Sequence[str]) -> Iterator[Runner]:
         yield CARGO
 
 
-def _start_of(runner: Runner, call: Words, tree: Tree) -> list[str]:
+def _start_of(runner: Runner, call: Words, tree: ProjectTree) -> list[str]:
     if runner in (PYTEST, UNITTEST):
         return [*_python(tree), "-m", runner.name]
     if (name := _PACKAGES.get(runner)) is None:
@@ -98,7 +98,7 @@ def _start_of(runner: Runner, call: Words, tree: Tree) -> list[str]:
     return [*next(managers, ["npx", "--no-install"]), name]
 
 
-def _python(tree: Tree) -> list[str]:
+def _python(tree: ProjectTree) -> list[str]:
     for folder in (".venv", "venv", "env"):
         if tree.has(f"{folder}/pyvenv.cfg"):
             return [f"{folder}/bin/python"]

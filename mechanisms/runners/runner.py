@@ -1,36 +1,40 @@
 """What must be said about a test runner for its cases to be judged one by one."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ...host.process import Run
+from msgspec import Struct
+
+from ...host.process import ProcessResult
+from ..project_tree import ProjectTree
 from ..shell_steps import Words
-from ..tree import Tree
 
-Outcome = Literal["passed", "failed", "skipped"]
+TestOutcome = Literal["passed", "failed", "skipped"]
 
 
-class Result(NamedTuple):
+class TestResult(NamedTuple):
     names: Sequence[str]  # of its groups, then its own
-    outcome: Outcome
+    outcome: TestOutcome
     failure: str = ""  # what the runner said of it
 
 
-class Report(NamedTuple):
-    results: Sequence[Result] = ()
+class RunnerReport(NamedTuple):
+    results: Sequence[TestResult] = ()
     load_error: str = ""  # the runner works, and the file would not import or compile
 
 
-@dataclass(frozen=True)
-class Runner:
+class Runner(Struct, frozen=True):
     name: str
     starts: str  # a pattern for the words that start it, joined by spaces
     runs: str  # a pattern for the files that it can run
     finds: str  # and for those that it runs without being told to
-    command: Callable[[Words, str, Path, Tree], list[str]]  # testCommand, file, report's path
-    report: Callable[[Run, bytes], Report]  # the run, and what it wrote to the report's path
+    command: Callable[
+        [Words, str, Path, ProjectTree], list[str]
+    ]  # testCommand, file, report's path
+    report: Callable[
+        [ProcessResult, bytes], RunnerReport
+    ]  # the run, and what it wrote to the report's path
     # A file that would not load for such a cause shows a fault of the set-up, not of the test.
     set_up_faults: str = "(?!)"
 
@@ -44,13 +48,13 @@ def with_path(template: Words, *words: str) -> list[str]:
     return [*template, *words]
 
 
-def junit_cases(data: bytes) -> Iterator[tuple[list[str], dict[str, str], Outcome, str]]:
+def junit_cases(data: bytes) -> Iterator[tuple[list[str], dict[str, str], TestOutcome, str]]:
     """Each case's suites, attributes and outcome, and the text of its failure."""
     from xml.etree.ElementTree import Element, ParseError, fromstring
 
     def walk(
         element: Element, suites: list[str]
-    ) -> Iterator[tuple[list[str], dict[str, str], Outcome, str]]:
+    ) -> Iterator[tuple[list[str], dict[str, str], TestOutcome, str]]:
         for child in element:
             if child.tag == "testsuite":
                 yield from walk(child, [*suites, child.get("name", "")])
@@ -58,7 +62,7 @@ def junit_cases(data: bytes) -> Iterator[tuple[list[str], dict[str, str], Outcom
                 faults = [inner for inner in child if inner.tag in ("failure", "error")]
                 text = "".join(f"{fault.get('message')}\n{fault.text}" for fault in faults)
                 is_skipped = child.find("skipped") is not None
-                outcome: Outcome = "failed" if faults else "passed"
+                outcome: TestOutcome = "failed" if faults else "passed"
                 yield suites, child.attrib, "skipped" if is_skipped else outcome, text
 
     try:

@@ -4,13 +4,13 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from ...models.rows import Json, mapping, sequence
+from ...models.json_values import Json, mapping, sequence
 from ..command_sources.command import Command, Commands
 from ..command_stubs import FETCHES
+from ..config_files import settings_in
 from ..kinds import split_reference
-from ..settings import settings_in
-from ..tree import Tree
-from .runnable import Runnable
+from ..project_tree import ProjectTree
+from .shell_sort import ShellSort
 from .yaml_sources import block_of, commands_in, with_merges
 
 _FILES = (
@@ -31,15 +31,15 @@ _VERSION = re.compile(r"\d[\d.x]*")  # in a matrix, a number is one
 _NOT_SETTINGS = ("steps", "script", "runs-on", "needs", "timeout-minutes", "permissions", "image")
 
 
-class CiJobs(Runnable):
+class CiJobs(ShellSort):
     kind = "commit-gate"
     noun = "CI job"
     where_to_add = "the workflow"
 
-    def takes(self, reference: str, tree: Tree) -> bool:
+    def takes(self, reference: str, tree: ProjectTree) -> bool:
         return _FILE.fullmatch(split_reference(reference)[0]) is not None
 
-    def read(self, tree: Tree) -> Commands:
+    def read(self, tree: ProjectTree) -> Commands:
         paths = [path for pattern in _FILES for path in tree.files.glob(pattern)]
         return commands_in(tree, paths, _jobs)
 

@@ -4,13 +4,13 @@ import re
 import shlex
 from collections.abc import Iterator
 
-from ...models.rows import Json, mapping, sequence
+from ...models.json_values import Json, mapping, sequence
 from ..command_sources.command import Command, Commands
+from ..config_files import settings_in
 from ..kinds import split_reference
 from ..languages import is_shell
-from ..settings import settings_in
-from ..tree import Tree
-from .runnable import Runnable
+from ..project_tree import ProjectTree
+from .shell_sort import ShellSort
 from .yaml_sources import block_of, commands_in, with_merges
 
 _EVENTS = (
@@ -22,23 +22,23 @@ _PRE_COMMIT = (".pre-commit-config.yaml", ".pre-commit-config.yml")
 _LEFTHOOK = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml")
 
 
-class GitHooks(Runnable):
+class GitHooks(ShellSort):
     kind = "commit-gate"
     noun = "git hook"
     where_to_add = "the repository"
 
-    def takes(self, reference: str, tree: Tree) -> bool:
+    def takes(self, reference: str, tree: ProjectTree) -> bool:
         path = split_reference(reference)[0]
         return path in (*_PRE_COMMIT, *_LEFTHOOK) or _HOOK_FILE.fullmatch(path) is not None
 
-    def read(self, tree: Tree) -> Commands:
+    def read(self, tree: ProjectTree) -> Commands:
         listed = commands_in(tree, filter(tree.has, (*_PRE_COMMIT, *_LEFTHOOK)), _entries)
         named = (path for path in tree.files.paths if "-" in path and _HOOK_FILE.fullmatch(path))
         files = {path: _hook_file(path, tree) for path in named if tree.has(path)}
         return Commands(listed.defined | files, listed.doubts)
 
 
-def _hook_file(path: str, tree: Tree) -> Command:
+def _hook_file(path: str, tree: ProjectTree) -> Command:
     """git runs a file with no `#!` line as shell."""
     text = tree.text(path)
     is_program = text.startswith("#!") and not is_shell(path, text.encode(errors="replace"))

@@ -2,27 +2,28 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 
-from ...models.mechanisms import Lookup, Work
-from ...models.references import leaves_project
+from msgspec.structs import replace
+
+from ...models.paths import leaves_project
+from ...models.receipts import Lookup, Work
 from ...models.text import one_line, quoted
 from ..command_sources.command import Command
 from ..command_stubs import why_stub
+from ..history_window import HistoryWindow
 from ..languages import is_shell, language_of, may_be_code, suffix_of
 from ..program_work import work_in_code
-from ..tree import Tree
-from ..window import Window
-from .files import PROSE_FIX, Files, as_prose, is_prose
-from .sort import Resolved, Sort, suggestion
+from ..project_tree import ProjectTree
+from .plain_files import PROSE_FIX, PlainFiles, as_prose, is_prose
+from .sort import MechanismSort, Resolved, suggestion
 
 _USUAL_PLACE = re.compile(r"(?:.+/)?(?:scripts?|bin|tools|hack|\.?ci|cmd)/.+|[^/]+\.sh")
 
 
-class Programs(Sort):
+class Programs(MechanismSort):
     kind = "cli"
 
-    def takes(self, reference: str, tree: Tree) -> bool:
+    def takes(self, reference: str, tree: ProjectTree) -> bool:
         is_path = (
             "/" in reference
             or is_prose(reference)
@@ -34,7 +35,7 @@ class Programs(Sort):
         )
         return not is_command and bool(is_path or tree.is_code(reference))
 
-    def references(self, tree: Tree) -> Iterable[str]:
+    def references(self, tree: ProjectTree) -> Iterable[str]:
         roots = tree.test_roots
         usual = (
             path for path in tree.files.paths if _USUAL_PLACE.fullmatch(path) and may_be_code(path)
@@ -43,14 +44,14 @@ class Programs(Sort):
         # Go keeps whole libraries under cmd/.
         return [path for path in visible if "cmd/" not in path or path.endswith("/main.go")]
 
-    def resolve(self, reference: str, tree: Tree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
         shown = quoted(reference, 120)
         if leaves_project(reference):
             fix = "Give its path from the project's root."
             return Resolved(Lookup("invalid", f"{shown} is absolute or leaves the project", fix))
         if is_prose(reference):
             return Resolved(Lookup("invalid", one_line(as_prose(reference)), PROSE_FIX))
-        file = Files().resolve(reference, tree)
+        file = PlainFiles().resolve(reference, tree)
         if file.whole is None:
             near = suggestion(reference, frozenset(self.references(tree)), 0.85) if suggest else ""
             return Resolved(replace(file.lookup, fix=f"{near}Write the program before citing it."))
@@ -69,12 +70,12 @@ class Programs(Sort):
             reference, [replace(file.whole, is_parsed=is_parsed)], "the program exists"
         )
 
-    def work(self, reference: str, window: Window) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> Work:
         work = work_in_code(reference, window)
         return replace(work, gains=[replace(gain, mechanism=reference) for gain in work.gains])
 
 
-def _why_stub(path: str, tree: Tree) -> str:
+def _why_stub(path: str, tree: ProjectTree) -> str:
     if tree.program(path).is_idle:
         return "only prints or exits"
     if not is_shell(path, tree.files.read(path) or b""):

@@ -4,35 +4,36 @@ import json
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from ...documents.yaml_reader import read_document
 from ...ledgers.workspace import FOLDER
-from ...models.mechanisms import Gain, Lookup, Mechanism, Work
+from ...models.receipts import Gain, Lookup, Mechanism, Work
 from ...models.text import one_line, quoted
 from ..code.outline import digest, excerpt, joined_words
+from ..history_window import HistoryWindow
 from ..kinds import split_reference
-from ..tree import Tree
-from ..window import Window
-from .sort import Resolved, Sort, suggestion
+from ..project_tree import ProjectTree
+from .sort import MechanismSort, Resolved, suggestion
 from .yaml_sources import block_of
 
 if TYPE_CHECKING:
-    from ...models.protocol import Rule
+    from ...models.protocol import ProtocolRule
 
 _FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]
 
 
-class ProtocolRules(Sort):
+class ProtocolRules(MechanismSort):
     kind = "commit-gate"
 
-    def takes(self, reference: str, tree: Tree) -> bool:
+    def takes(self, reference: str, tree: ProjectTree) -> bool:
         return split_reference(reference)[0] in _FILES
 
-    def references(self, tree: Tree) -> Iterable[str]:
+    def references(self, tree: ProjectTree) -> Iterable[str]:
         return filter(tree.has, _FILES)
 
-    def defined_in(self, path: str, tree: Tree) -> Iterable[str]:
+    def defined_in(self, path: str, tree: ProjectTree) -> Iterable[str]:
         return [path] if path in _FILES else []
 
-    def resolve(self, reference: str, tree: Tree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
         path, id = split_reference(reference)
         if (rules := _rules(path, tree)) is None:
             message = f"{quoted(reference, 120)} was not verified: {path} is not sound"
@@ -52,7 +53,7 @@ class ProtocolRules(Sort):
         )
         return Resolved(Lookup("missing", message, f"{near}Write the rule before citing it."))
 
-    def work(self, reference: str, window: Window) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> Work:
         path, id = split_reference(reference)
         versions = [_rules(file, window.before) for file in _FILES]
         if None in versions or (after := _rules(path, window.after)) is None:
@@ -67,29 +68,28 @@ class ProtocolRules(Sort):
         return Work(gains, one_line(f"{f'the rule {id}' if id else path} demands nothing new"))
 
 
-def _rules(path: str, tree: Tree) -> "list[Rule] | None":
+def _rules(path: str, tree: ProjectTree) -> "list[ProtocolRule] | None":
     """None, if the file is not sound."""
 
-    def read() -> "list[Rule] | None":
+    def read() -> "list[ProtocolRule] | None":
         if (data := tree.files.read(path)) is None:
             return []
-        from ...ledgers.protocol_file import rules_in
-        from ...ledgers.yaml_reader import read_document
+        from ...ledgers.protocol_file import protocol_rules_in
 
-        source = read_document(path, data, is_settings=True)
-        rules, misfits = rules_in(source.root) if source.root else ([], [])
-        return None if source.faults or misfits else rules
+        document = read_document(path, data, is_settings=True)
+        rules, errors = protocol_rules_in(document)
+        return None if document.faults or errors else rules
 
     return tree.once(("rules", path), read)
 
 
-def _demands(rule: "Rule") -> str:
+def _demands(rule: "ProtocolRule") -> str:
     wording = ("id", "why", "claim", "basis", "prose")
     demands = {key: value for key, value in rule.to_json().items() if key not in wording}
     return digest("protocol", json.dumps(demands, sort_keys=True))
 
 
-def _mechanism(path: str, rule: "Rule", tree: Tree) -> Mechanism:
+def _mechanism(path: str, rule: "ProtocolRule", tree: ProjectTree) -> Mechanism:
     reference, text = f"{path}::{rule.id}", tree.text(path)
     block = block_of(text, f"id: {rule.id}")
     line = text.count("\n", 0, max(text.find(block), 0)) + 1
@@ -97,7 +97,7 @@ def _mechanism(path: str, rule: "Rule", tree: Tree) -> Mechanism:
     return Mechanism(reference, path, line, shown, joined_words([block]), {reference: own}, [own])
 
 
-def _gain(path: str, rule: "Rule", window: Window, is_edit: bool) -> Gain:
+def _gain(path: str, rule: "ProtocolRule", window: HistoryWindow, is_edit: bool) -> Gain:
     now = _mechanism(path, rule, window.after)
     before = _mechanism(path, rule, window.before).text if is_edit else ""
     what = "rule changed" if is_edit else "new rule"

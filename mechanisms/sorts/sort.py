@@ -2,21 +2,21 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 
-from ...models.mechanisms import Lookup, Mechanism, Work
-from ...models.references import Kind
+from msgspec import Struct
+
+from ...models.draft import Kind
+from ...models.receipts import Lookup, Mechanism, Work
 from ...models.text import closest, did_you_mean, one_line
 from ..code.outline import digest
-from ..tree import Tree
-from ..window import Window
+from ..history_window import HistoryWindow
+from ..project_tree import ProjectTree
 
 _MOST_MARKS = 8
 
 
-@dataclass(frozen=True)
-class Resolved:
+class Resolved(Struct, frozen=True):
     """What a reference names, and how it is shown."""
 
     lookup: Lookup
@@ -39,30 +39,30 @@ class Resolved:
         return cls(Lookup("found", message), whole, parts)
 
 
-class Sort(ABC):
+class MechanismSort(ABC):
     kind: Kind
 
-    def takes(self, reference: str, tree: Tree) -> bool:
+    def takes(self, reference: str, tree: ProjectTree) -> bool:
         """Whether a reference of its kind is meant as one of this sort."""
         return True
 
     @abstractmethod
-    def references(self, tree: Tree) -> Iterable[str]:
+    def references(self, tree: ProjectTree) -> Iterable[str]:
         """What exists. A reference may name several mechanisms, as a test file does."""
 
     @abstractmethod
-    def resolve(self, reference: str, tree: Tree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
         """Whether it is there, and is no stub. `suggest` looks for a near miss."""
 
     @abstractmethod
-    def work(self, reference: str, window: Window) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> Work:
         """What it gained in the window. Each gain names the mechanism that it backs."""
 
-    def defined_in(self, path: str, tree: Tree) -> Iterable[str]:
+    def defined_in(self, path: str, tree: ProjectTree) -> Iterable[str]:
         """The references that this file, which is no code, defines."""
         return ()
 
-    def unread(self, tree: Tree) -> Iterable[str]:
+    def unread(self, tree: ProjectTree) -> Iterable[str]:
         """Why more may exist than `references` gives."""
         return ()
 

@@ -5,33 +5,34 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from pathlib import Path
 
-from ...host.trees import Folder
-from ...models.mechanisms import Lookup, Mechanism, Work
-from ...models.references import canonical_path, leaves_project
+from msgspec.structs import replace
+
+from ...host.project_files import WorkTree
+from ...models.paths import canonical_path, leaves_project
+from ...models.receipts import Lookup, Mechanism, Work
 from ...models.text import closest, comparable, one_line, quoted
 from ..case_work import CaseChange, cases_in, changes_in, references_of, work_of
-from ..code.outline import Case, digest
+from ..code.outline import TestCase, digest
+from ..history_window import HistoryWindow
 from ..kinds import split_reference
+from ..project_tree import ProjectTree
 from ..test_roots import is_named_as_test, may_be_test
-from ..tree import Tree
-from ..window import Window
-from .files import PROSE_FIX, as_prose, is_prose
-from .sort import Resolved, Sort, suggestion
+from .plain_files import PROSE_FIX, as_prose, is_prose
+from .sort import MechanismSort, Resolved, suggestion
 
 _MOST_MARKS = 8
 _SEPARATOR = re.compile(r"(?:::|[\s_>›/#.])+")  # runners join a group and a title in many ways
 
 
-class TestCases(Sort):
+class TestCases(MechanismSort):
     kind = "commit-gate"
 
-    def references(self, tree: Tree) -> Iterable[str]:
+    def references(self, tree: ProjectTree) -> Iterable[str]:
         return tree.once("tests", lambda: tree.test_roots.among(tree.files.paths))
 
-    def resolve(self, reference: str, tree: Tree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
         path, title = split_reference(reference)
         try:
             if refusal := self._refusal(path, tree, suggest):
@@ -66,7 +67,7 @@ class TestCases(Sort):
         fix = "Make it assert something about the project's code or data, and let it run."
         return Resolved(Lookup("stub", message, fix), stub)
 
-    def work(self, reference: str, window: Window) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> Work:
         path, title = split_reference(reference)
         real = _real_path(path, window.now) or path
         if why_not := window.why_unchanged(real):
@@ -100,14 +101,14 @@ class TestCases(Sort):
             return Work(why_not=f"git shows no {reference} in the week")
         return work_of(changes, reference)
 
-    def cases(self, reference: str, tree: Tree) -> list[Case]:
+    def cases(self, reference: str, tree: ProjectTree) -> list[TestCase]:
         """Those that the reference names, but for stubs."""
         path, title = split_reference(reference)
         cases = cases_in(tree, path) if self.resolve(reference, tree).parts else []
         named = _named(title, cases, references_of(path, cases))
         return [cases[index] for index in named if not cases[index].stub]
 
-    def _refusal(self, path: str, tree: Tree, suggest: bool) -> Lookup | None:
+    def _refusal(self, path: str, tree: ProjectTree, suggest: bool) -> Lookup | None:
         """Why the path is no test file, if it is none."""
         shown, roots = quoted(path, 120), tree.test_roots
         fix = "Cite a regular file under the policy's testRoots, relative to the project's root."
@@ -138,7 +139,7 @@ class TestCases(Sort):
         listed = one_line(", ".join(roots.roots)) or "none"
         return Lookup("invalid", f"{shown} is outside the test roots ({listed})", fix)
 
-    def _near(self, path: str, tree: Tree) -> str:
+    def _near(self, path: str, tree: ProjectTree) -> str:
         """Compare names alone: with the shared folder and suffix, every test would look close."""
 
         def stem(file: str) -> str:
@@ -154,8 +155,8 @@ class TestCases(Sort):
         return suggestion(path, frozenset(file for file in files if stem(file) == near), 0)
 
 
-def _not_a_file(path: str, tree: Tree) -> str | None:
-    if not isinstance(tree.files, Folder) or "\0" in path:
+def _not_a_file(path: str, tree: ProjectTree) -> str | None:
+    if not isinstance(tree.files, WorkTree) or "\0" in path:
         return None
     place, real = tree.files.place_of(path), _real_path(path, tree)
     if real is None or (real != path and not (real in tree.test_roots and tree.has(real))):
@@ -178,14 +179,14 @@ def _require_access(place: Path) -> None:
         return
 
 
-def _real_path(path: str, tree: Tree) -> str | None:
+def _real_path(path: str, tree: ProjectTree) -> str | None:
     """Where links lead; nothing, if that is outside the project."""
     root, real = (Path(os.path.realpath(one)) for one in (tree.root, tree.root / path))
     return canonical_path(real.relative_to(root).as_posix()) if real.is_relative_to(root) else None
 
 
-def _mechanisms(path: str, cases: Sequence[Case]) -> list[Mechanism]:
-    def all_marks(case: Case) -> list[str]:
+def _mechanisms(path: str, cases: Sequence[TestCase]) -> list[Mechanism]:
+    def all_marks(case: TestCase) -> list[str]:
         return list(
             dict.fromkeys((digest(case.digest, case.context), case.digest, *case.assertions))
         )
@@ -207,7 +208,7 @@ def _mechanisms(path: str, cases: Sequence[Case]) -> list[Mechanism]:
     ]
 
 
-def _named(title: str, cases: Sequence[Case], references: Sequence[str]) -> list[int]:
+def _named(title: str, cases: Sequence[TestCase], references: Sequence[str]) -> list[int]:
     """The cases that a title names: one, all of a group, or with no title all of the file."""
     if not title:
         return list(range(len(cases)))

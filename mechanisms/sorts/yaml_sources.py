@@ -5,25 +5,25 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from itertools import takewhile
 
-from ...models.rows import Json, mapping, sequence
-from ..command_sources.command import Command, Commands, Doubt
-from ..settings import load_yaml
-from ..tree import Tree
+from ...models.json_values import Json, mapping, sequence
+from ..command_sources.command import Command, Commands, UnreadSource
+from ..config_files import load_yaml
+from ..project_tree import ProjectTree
 
 
 def commands_in(
-    tree: Tree, paths: Iterable[str], read: Callable[[str, str, Json], Iterable[Command]]
+    tree: ProjectTree, paths: Iterable[str], read: Callable[[str, str, Json], Iterable[Command]]
 ) -> Commands:
     """`read` is given each file's path, text and content."""
     defined: dict[str, Command] = {}
-    doubts: list[Doubt] = []
+    doubts: list[UnreadSource] = []
     for path in paths:
         try:
             text = tree.text(path)
             for command in read(path, text, _mapping_in(text)):
                 defined.setdefault(command.name, command)
         except (ValueError, OSError) as error:
-            doubts.append(Doubt(path, getattr(error, "strerror", None) or str(error), None))
+            doubts.append(UnreadSource(path, getattr(error, "strerror", None) or str(error), None))
     return Commands(defined, tuple(doubts))
 
 

@@ -1,4 +1,4 @@
-"""What every dialog shares, and the plainest one: some text and some buttons."""
+"""What every dialog shares, and the two that take no typing."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -12,7 +12,7 @@ from textual.widget import Widget
 from textual.widgets import Button
 
 from ...reports.lines import Line
-from ..text import plain
+from ..styling import plain
 from ..widgets.lines_view import LinesView
 
 Answer = TypeVar("Answer")
@@ -80,3 +80,23 @@ class Question(Dialog[str]):
 
     def pressed(self, name: str) -> None:
         self.dismiss(name)
+
+
+_MOST_LINES = 10
+
+
+class ProgressDialog(Dialog[bool]):
+    """It has no button, so a key that was typed ahead cancels nothing."""
+
+    def __init__(self, title: str) -> None:
+        super().__init__(title)
+        self._view = LinesView()
+        self._shown: list[Line] = []
+
+    def fields(self) -> Iterable[Widget]:
+        return [self._view]
+
+    def show(self, heading: Line, line: Line | None = None) -> None:
+        """The heading, over the latest lines."""
+        self._shown += filter(None, [line])
+        self._view.show([heading, *self._shown[-_MOST_LINES:]])

@@ -1,24 +1,23 @@
 """Choosing from a list by typing: the palette, the search, a week, a medium."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from typing import Generic
 
+from msgspec import Struct
 from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import OptionList
 
 from ...models.text import comparable
 from ...reports.lines import Line
-from ..text import styled
+from ..styling import styled
 from ..widgets.text_field import TextField
 from .dialog import Answer, Dialog
 
 _MOST_SHOWN = 200
 
 
-@dataclass(frozen=True)
-class Entry(Generic[Answer]):
+class PickerEntry(Struct, Generic[Answer], frozen=True):
     answer: Answer
     line: Line
     also: str = ""  # searched, though not shown
@@ -27,13 +26,13 @@ class Entry(Generic[Answer]):
 class Picker(Dialog[Answer]):
     BINDINGS = [Binding("up", "step(-1)", priority=True), Binding("down", "step(1)", priority=True)]
 
-    def __init__(self, title: str, entries: Sequence[Entry[Answer]]) -> None:
+    def __init__(self, title: str, entries: Sequence[PickerEntry[Answer]]) -> None:
         super().__init__(title)
         self._entries = [
             (entry, comparable(" ".join(text for text, _ in entry.line)), comparable(entry.also))
             for entry in entries
         ]
-        self._shown: list[Entry[Answer]] = []
+        self._shown: list[PickerEntry[Answer]] = []
         self._list = OptionList(compact=True)
         self._list.can_focus = False
 

@@ -1,13 +1,24 @@
 """Every finding, as `retro check` prints it."""
 
+from dataclasses import dataclass
+
+from textual.message import Message
 from textual.widgets import OptionList
 
 from ...models.findings import Finding, tally
-from ...reports.lines import finding_lines
-from ..text import Paragraph, plain
+from ...models.paths import is_within
+from ...reports.check_report import finding_lines
+from ..styling import Paragraph, plain
 
 
 class FindingsList(OptionList):
+    class Entered(Message):
+        pass
+
+    @dataclass
+    class Chosen(Message):
+        finding: Finding
+
     def __init__(self) -> None:
         super().__init__(id="findings")
         self.findings: tuple[Finding, ...] = ()
@@ -27,13 +38,15 @@ class FindingsList(OptionList):
         self.set_options(map(_prompt, findings))
         self.highlighted = min(position, len(findings) - 1) if findings else None
 
-    def highlight(self, finding: Finding) -> None:
-        self.highlighted = self.findings.index(finding)
+    def on_focus(self) -> None:
+        self.post_message(self.Entered())
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        self.post_message(self.Chosen(self.findings[event.option_index]))
 
 
 def _prompt(finding: Finding) -> Paragraph:
-    return Paragraph(
-        finding_lines(
-            finding, finding.place if finding.path[:1] == ("policy",) else f"line {finding.line}"
-        )
-    )
+    is_in_policy = is_within(finding.path, ("policy",))
+    place = finding.place if is_in_policy else f"line {finding.line}"
+    return Paragraph(finding_lines(finding, place))

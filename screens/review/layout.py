@@ -1,14 +1,14 @@
 """How the screen is divided, from 80x24 up and for one to nine media. Counters never give way."""
 
-from dataclasses import dataclass
-from math import ceil
+from math import ceil, sqrt
+
+from msgspec import Struct
 
 _SIDE_BY_SIDE_FROM = 140
 _BOXED_FROM = 32
 
 
-@dataclass(frozen=True)
-class Plan:
+class LayoutPlan(Struct, frozen=True):
     is_wide: bool  # the item stands beside the panes and not under them
     is_boxed: bool  # there is room for a whole border around each pane
     columns: int
@@ -18,16 +18,18 @@ class Plan:
 
 
 def counter_rows(pane_width: int) -> int:
-    return 1 if pane_width >= 78 else 2 if pane_width >= 40 else 3
+    if pane_width >= 78:
+        return 1
+    return 2 if pane_width >= 40 else 3
 
 
 def plan_layout(
     width: int, height: int, panes: int, active: int, needs_room: bool, is_zoomed: bool
-) -> Plan:
+) -> LayoutPlan:
     """`needs_room`: the form or the findings are open, so a narrow screen folds its lists."""
     if is_zoomed:
         panes, active = 1, 0
-    columns = 1 if panes == 1 else 2 if panes <= 4 else 3
+    columns = ceil(sqrt(panes))
     rows = ceil(panes / columns)
     is_wide, is_boxed = width >= _SIDE_BY_SIDE_FROM, height >= _BOXED_FROM
     side_width = min(90, max(60, width * 2 // 5)) if is_wide else width
@@ -44,4 +46,4 @@ def plan_layout(
     others = min(spare // rows, max(spare - 5, 0) // max(rows - 1, 1))
     heights = [folded + others] * rows
     heights[active // columns] = folded + spare - others * (rows - 1)
-    return Plan(is_wide, is_boxed, columns, pane_width, tuple(heights), side_width)
+    return LayoutPlan(is_wide, is_boxed, columns, pane_width, tuple(heights), side_width)

@@ -1,20 +1,22 @@
-"""One medium: its counters above its items."""
+"""The panes: for each medium, its counters above its items."""
 
 from dataclasses import dataclass
 
 from rich.cells import cell_len, set_cell_size
 from textual.app import ComposeResult
-from textual.containers import Vertical
+from textual.containers import Grid, Vertical
 from textual.message import Message
 
-from ...gates.week.check import Report
-from ...models.counters import Counter
+from ...gates.week.check import CheckReport
+from ...models.counters import MediumCounters
 from ...models.text import counted
-from ...reports.lines import Line, Span, Tone, counter_span, line_of
-from ..text import styled
+from ...reports.check_report import counter_span
+from ...reports.lines import Line, Span, Tone, line_of
+from ..styling import styled
 from ..widgets.lines_view import LinesView
-from .layout import counter_rows
+from .layout import LayoutPlan, counter_rows, plan_layout
 from .row_list import RowList
+from .session import ReviewSession
 
 # The counters on each line, for each number of lines that a pane gives them.
 _ARRANGEMENTS = {
@@ -40,14 +42,14 @@ class Pane(Vertical):
         yield self.counters
         yield self.list
 
-    def show_counts(self, report: Report, width: int) -> None:
+    def show_counts(self, report: CheckReport, width: int) -> None:
         self._counter_rows = counter_rows(width)
         self.counters.styles.height = self._counter_rows
-        self.show_counters(report.counters.get(self.medium, {}))
+        self._show_counters(report.counters.get(self.medium, {}))
         if (title := self._title_line(report, width - 6)) != self._title:
             self._title, self.border_title = title, styled(title)
 
-    def show_counters(self, counters: dict[str, Counter]) -> None:
+    def _show_counters(self, counters: MediumCounters) -> None:
         rows = self._counter_rows
 
         def cell(name: str) -> Span:
@@ -57,13 +59,13 @@ class Pane(Vertical):
         lines = ([cell(name) for name in names] for names in _ARRANGEMENTS[rows])
         self.counters.show(lines if counters else [line_of("not counted", "muted")], layout=False)
 
-    def _title_line(self, report: Report, room: int) -> Line:
-        if report.case is None:
+    def _title_line(self, report: CheckReport, room: int) -> Line:
+        if report.validation is None:
             return [(self._heading, "strong")]
         errors = sum(finding.medium == self.medium for finding in report.errors)
         unverified, behind = (
             report.unverified(self.medium),
-            report.case.mechanisms.get(self.medium, 0),
+            report.validation.mechanism_counts.get(self.medium, 0),
         )
         proved = (
             report.counters[self.medium]["newTry"].proved if self.medium in report.counters else 0
@@ -82,7 +84,7 @@ class Pane(Vertical):
             *(long[:longs] + short[longs:] for longs in (3, 2, 1, 0)),
             [*short[:2], "", short[3]],
         ]
-        fitting = (one for one in forms if cell_len(self._heading + "".join(one)) <= room)
+        fitting = (form for form in forms if cell_len(self._heading + "".join(form)) <= room)
         texts = next(fitting, [*short[:2], "", f" ✓{proved}"])
         tones: tuple[Tone, ...] = ("bad" if errors else "muted", "warn", "muted", "muted")
         heading = set_cell_size(self._heading, max(room - cell_len("".join(texts)), 1)).rstrip()
@@ -90,3 +92,40 @@ class Pane(Vertical):
 
     def on_click(self) -> None:
         self.post_message(self.Clicked(self.medium))
+
+
+class PaneGrid(Grid):
+    def __init__(self, session: ReviewSession) -> None:
+        self._session, self._labels = session, session.requirements.labels
+        if session.cursor.medium not in self._labels:
+            session.cursor.medium = next(iter(self._labels))
+        media = enumerate(self._labels.items(), 1)
+        self.by_medium = {name: Pane(number, name, label) for number, (name, label) in media}
+        super().__init__(*self.by_medium.values(), id="panes")
+        self._plan: LayoutPlan | None = None
+
+    @property
+    def fits_the_policy(self) -> bool:
+        """False once the policy's media have changed, which takes new panes."""
+        return list(self._session.requirements.labels.items()) == list(self._labels.items())
+
+    def medium_on_key(self, key: str) -> str | None:
+        return {str(number): name for number, name in enumerate(self._labels, 1)}.get(key)
+
+    def show(self, width: int, height: int) -> LayoutPlan:
+        """Lay the panes out within that room, fill them, and return the layout."""
+        session, cursor = self._session, self._session.cursor
+        active = list(self._labels).index(cursor.medium)
+        needs_room = cursor.mode != "browse"
+        plan = plan_layout(width, height, len(self._labels), active, needs_room, cursor.is_zoomed)
+        if plan != self._plan:
+            self._plan = plan
+            self.styles.grid_size_columns, self.styles.grid_rows = plan.columns, plan.row_heights
+            self.styles.height = sum(plan.row_heights)
+        for medium, pane in self.by_medium.items():
+            is_active = medium == cursor.medium
+            pane.display = is_active or not cursor.is_zoomed
+            pane.set_class(is_active, "-active")
+            pane.list.show(session.shown_rows(medium), session.cursor_row(medium), is_active)
+            pane.show_counts(session.report, plan.pane_width)
+        return plan

@@ -12,8 +12,8 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ...reports.lines import Line, Tone
-from ..text import STYLES
-from .outline import Row
+from ..styling import STYLES
+from .pane_rows import PaneRow
 
 
 class RowList(ScrollView, can_focus=False):
@@ -21,27 +21,19 @@ class RowList(ScrollView, can_focus=False):
 
     @dataclass
     class Clicked(Message):
-        row: Row
+        row: PaneRow
         is_double: bool
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: list[Row] = []
+        self.rows: list[PaneRow] = []
         self.position = 0
         self._cursor: int | None = None  # where it is drawn
         self._styles: dict[tuple[Tone, bool], Style] = {}
 
-    @property
-    def current(self) -> Row | None:
-        return self.rows[self.position] if self.rows else None
-
-    def show(self, rows: list[Row], is_active: bool, cursor: Row | None = None) -> None:
-        """Take new rows, and keep the cursor on its item, or else where that item was."""
+    def show(self, rows: list[PaneRow], cursor: PaneRow | None, is_active: bool) -> None:
         old_rows, old_position, old_cursor = self.rows, self.position, self._cursor
-        cursor = cursor or self.current
-        key = cursor and cursor.key
-        fallback = max(0, min(self.position, len(rows) - 1))
-        self.position = next((i for i, row in enumerate(rows) if row.key == key), fallback)
+        self.position = next((index for index, row in enumerate(rows) if row is cursor), 0)
         self.rows, self._cursor = rows, self.position if is_active else None
         if len(rows) != len(old_rows):
             self.virtual_size = Size(0, len(rows))
@@ -81,12 +73,9 @@ class RowList(ScrollView, can_focus=False):
         line: Line = [("›" if is_cursor else " ", "strong"), *self.rows[position].line()]
         *lead, (text, tone) = line
         room = max(width - sum(cell_len(part) for part, _ in lead), 1)
-        fitted = (
-            set_cell_size(text, room)
-            if cell_len(text) <= room
-            else set_cell_size(text, room - 1) + "…"
-        )
-        spans: Line = [*lead, (fitted, tone)]
+        if cell_len(text) > room:
+            text = set_cell_size(text, room - 1) + "…"
+        spans: Line = [*lead, (set_cell_size(text, room), tone)]
         return Strip([Segment(part, self._style(tone, is_cursor)) for part, tone in spans]).crop(
             0, width
         )

@@ -1,81 +1,46 @@
-"""The review screen: it draws a session and holds the cursor. What keys do is in `actions`."""
+"""The home screen: it draws the session, and turns keys and its widgets' messages into commands."""
 
 import asyncio
-import inspect
-from collections.abc import Awaitable, Callable
-from functools import partial
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, cast
 
-from textual import events, getters
-from textual.app import App, ComposeResult
-from textual.containers import Container, Grid, Vertical, VerticalScroll
-from textual.screen import Screen
-from textual.widgets import OptionList
+from textual import events, on
+from textual.app import ComposeResult
+from textual.containers import Container
 
-from ...models.errors import RetroError, explain
-from ...models.findings import Location
-from ...reports.lines import Tone
-from ..paint import paint_now
-from ..text import Paragraph, plain
-from ..widgets.key_bar import KeyBar
+from ..styling import Paragraph
 from ..widgets.lines_view import LinesView
-from . import editing, moving, two_writers
-from .actions import ACTION_ON_KEY, ACTIONS, footer_keys
-from .detail import detail_lines
-from .fields import Field
+from .actions import ACTION_ON_KEY, ACTIONS, footer_keys, run_action
+from .commands.conflicts import ConflictAsker
+from .commands.item_editing import ask_for_quota, close_form
+from .commands.navigation import go_to_finding, go_to_pane, go_to_row
 from .findings_list import FindingsList
-from .layout import Plan, plan_layout
-from .outline import Row, outline
-from .pane import Pane
+from .form_fields import FormField
+from .form_messages import FormDone, FormEdited, QuotaWanted
+from .pane import Pane, PaneGrid
 from .row_list import RowList
-from .session import Session
-from .status import Briefing, alarms, status_line
-
-if TYPE_CHECKING:
-    from .form import ItemForm
-
-Mode = Literal["browse", "edit", "findings"]
-Answer = TypeVar("Answer")
+from .session import Mode, ReviewSession
+from .session_screen import SessionScreen
+from .side_panel import SidePanel
+from .status_lines import alarms, briefing_lines, status_line
 
 TICK_SECONDS = 0.2
-AFTER_ECHO_SECONDS = 0.02
 
 
-class ReviewScreen(Screen[None]):
-    app = getters.app[App[object]](App)
+class ReviewScreen(SessionScreen):
     CSS_PATH = "screen.tcss"
     AUTO_FOCUS = ""
 
-    def __init__(self, session: Session, is_opening: bool = False) -> None:
-        super().__init__()
-        self.session, self.briefing = session, Briefing(session, is_opening)
-        self._labels = session.standard.labels
-        self.panes = [
-            Pane(number, *medium) for number, medium in enumerate(self._labels.items(), 1)
-        ]
-        self._pane_on_key = {str(number): pane for number, pane in enumerate(self.panes, 1)}
-        self.pane = self.panes[0]
-        self.mode: Mode = "browse"
-        self.is_zoomed = self.only_findings = False
-        self.form: ItemForm | None = None  # built on first use, to keep start-up short
-        self.findings = FindingsList()
-        self._detail = LinesView()
-        self.detail_box = VerticalScroll(self._detail, id="detail", can_focus=False)
+    def __init__(self, session: ReviewSession) -> None:
+        super().__init__(session)
+        self.panes, self.side = PaneGrid(session), SidePanel(session)
         self._status, self._banner = LinesView(id="status"), LinesView(id="banner")
-        self._grid, self._side = (
-            Grid(*self.panes, id="panes"),
-            Vertical(self.detail_box, self.findings, id="side"),
-        )
-        self._keys = KeyBar(self.app.simulate_key)
-        self._plan: tuple[Plan, Mode, Pane] | None = None
+        self._conflicts = ConflictAsker(self)
         self._drawn: object = None
-        self._is_redraw_due = False
 
     def compose(self) -> ComposeResult:
         self.redraw()  # before anything is mounted, so that styles are worked out only once
         yield from (self._status, self._banner)
-        yield Container(self._grid, self._side, id="body")
-        yield self._keys
+        yield Container(self.panes, self.side, id="body")
+        yield self.key_bar
 
     def on_mount(self) -> None:
         self.session.on_taken_in = self.redraw
@@ -87,212 +52,95 @@ class ReviewScreen(Screen[None]):
         self.redraw()
 
     async def _keep_in_step(self) -> None:
-        self.call_after_refresh(self._show_findings)
+        self.call_after_refresh(self.side.show_findings)
         while True:
             await asyncio.sleep(TICK_SECONDS)
             await self.sync()
 
     async def sync(self, now: bool = False) -> None:
+        await super().sync(now)
         session = self.session
-        await asyncio.shield(session.sync(now))
-        if session.news:
-            self.say(session.news.pop())
-        if list(session.standard.labels.items()) != list(self._labels.items()):
-            if self.is_active and self.mode != "edit":
-                self.replace_with(session)
-        elif self._drawn != (
-            drawn := (session.report, session.draft.is_dirty, list(alarms(session)))
-        ):
-            self._drawn = drawn
+        state = session.report, session.draft.is_dirty, list(alarms(session))
+        if not self.panes.fits_the_policy:
+            if self.is_active and session.cursor.mode != "edit":
+                self.post_message(self.Replaced(session))
+        elif state != self._drawn:
+            self._drawn = state
             self.redraw()
-        self._show_findings()
-        two_writers.offer_conflict(self)
-
-    @property
-    def row(self) -> Row | None:
-        return self.pane.list.current
-
-    @property
-    def live_row(self) -> Row | None:
-        """The cursor's row in the document as it is now, which may be ahead of the drawing."""
-        return self.row and self.row.within(self.session.document)
-
-    @property
-    def banner_actions(self) -> int:
-        return max(1, (self.app.size.height - 20) // 4)
-
-    def rows_of(self, medium: str) -> list[Row]:
-        return outline(self.session, medium) if self.session.draft.is_loaded else []
+        self.side.show_findings()
+        self._conflicts.ask_next()
 
     def redraw(self) -> None:
-        """Bring all but the findings list up to date; that follows on the next tick."""
-        session, width = self.session, self.app.size.width
-        self._is_redraw_due = False
-        banner = [*alarms(session), *self.briefing.lines(self.banner_actions)]
+        """All but the list of findings, which follows on the next tick."""
+        session, (width, height) = self.session, self.app.size
+        banner = [*alarms(session), *briefing_lines(session, self.briefing_rows)]
         self._banner.display = bool(banner)
         self._banner.show(banner)
-        plan = self._arrange(Paragraph(banner).get_height({}, width - 2))
-        for pane in self.panes:
-            rows = self.rows_of(pane.medium)
-            if self.only_findings:
-                keep = self.row and (self.row.medium, self.row.key)
-                rows = [row for row in rows if row.severity or (row.medium, row.key) == keep]
-            pane.list.show(rows, pane is self.pane)
-            pane.show_counts(session.report, plan.pane_width)
-        modes = "zoom " * self.is_zoomed + "filter " * self.only_findings
-        self._status.show([status_line(session, width - 2, modes)], layout=False)
-        self._keys.show(footer_keys(self))
-        self._show_row()
-
-    def echo(self) -> None:
-        """Answer a keystroke: the counts go out with the character, and the rest a frame later."""
-        self.pane.show_counters(self.session.counters(self.pane.medium))
-        if self.form:
-            self.form.show_counts()
-        if not self._is_redraw_due:
-            self._is_redraw_due = True
-            for widget in filter(None, (self.pane.counters, self.focused)):
-                paint_now(widget)
-            self.set_timer(AFTER_ECHO_SECONDS, self.redraw)
-
-    def _show_row(self) -> None:
-        row, box = self.row, self.form if self.mode == "edit" and self.form else self.detail_box
-        title = plain(f"{self._labels[row.medium]} · {row.title}" if row else "")
-        if box.border_title != title.markup:
-            box.border_title = title
-        if row and self.form and box is self.form:
-            self.form.show(row)
-        else:
-            self._detail.show(detail_lines(self.session, row) if row else ())
-
-    def _show_findings(self) -> None:
-        if self.findings.display:
-            self.findings.show(self.session.shown_findings)
-
-    def _arrange(self, banner_height: int) -> Plan:
-        width, height = self.app.size
-        active, needs_room = self.panes.index(self.pane), self.mode != "browse"
-        room = height - 2 - banner_height
-        plan = plan_layout(width, room, len(self.panes), active, needs_room, self.is_zoomed)
-        if self._plan == (plan, self.mode, self.pane):
-            return plan
-        self._plan = plan, self.mode, self.pane
+        self._status.show([status_line(session, width - 2)], layout=False)
+        plan = self.panes.show(width, height - 2 - Paragraph(banner).get_height({}, width - 2))
         self.set_class(plan.is_wide, "-wide")
         self.set_class(plan.is_boxed, "-boxed")
-        grid = self._grid.styles
-        grid.grid_size_columns, grid.grid_rows = plan.columns, plan.row_heights
-        grid.height = sum(plan.row_heights)
-        self._side.styles.width = plan.side_width
-        for pane in self.panes:
-            pane.display = pane is self.pane or not self.is_zoomed
-            pane.set_class(pane is self.pane, "-active")
-        self.findings.display = plan.is_wide or self.mode == "findings"
-        self.detail_box.display = self.mode == "browse" or (
-            plan.is_wide and self.mode == "findings"
-        )
-        if self.form:
-            self.form.display = self.mode == "edit"
-        return plan
-
-    def select(self, path: Location) -> bool:
-        """Put the cursor on the row at a path, and say whether there is one."""
-        pane = next((pane for pane in self.panes if path[:2] == ("media", pane.medium)), None)
-        rows = self.rows_of(pane.medium) if pane else []
-        row = next((row for row in rows if row.path == path), None)
-        if pane is None or row is None:
-            return False
-        self.pane = pane
-        pane.list.show(rows, is_active=True, cursor=row)
-        if row.item:
-            self.session.progress.see(row.medium, row.item)
-        self.detail_box.scroll_home(animate=False)
-        self.redraw()
-        return True
+        self.side.show(plan)
+        self.key_bar.show(footer_keys(session))
 
     def set_mode(self, mode: Mode) -> None:
-        self.mode = mode
-        self.session.held = self.row.key[1] if self.row and mode == "edit" else None
-        self.redraw()
-        self._show_findings()
+        super().set_mode(mode)
+        self.side.show_findings()
         if mode != "edit":
-            self.set_focus(self.findings if mode == "findings" else None)
+            self.set_focus(self.side.findings if mode == "findings" else None)
 
-    async def open_form(self, field: Field | None = None) -> None:
-        if self.form is None:
-            from .form import ItemForm
-
-            self.form = ItemForm(self.session, partial(editing.set_field, self))
-            await self._side.mount(self.form, before=self.findings)
-        if self.row:
-            self.form.display = True
-            self.form.open(self.row, field)
+    async def open_form(self, form_field: FormField | None = None) -> None:
+        if self.session.row:
+            await self.side.open_form(form_field)
             self.set_mode("edit")
 
-    def replace_with(self, session: Session) -> None:
-        cast("Any", self.app).switch_screen(ReviewScreen(session))
+    @property
+    def focused_field(self) -> FormField | None:
+        return self.side.form and self.side.form.field
 
-    def say(self, text: str, tone: Tone = "") -> None:
-        self._keys.flash(text, tone)
-
-    def ask(
-        self,
-        dialog: Screen[Answer | None],
-        then: Callable[[Answer], object],
-        otherwise: Answer | None = None,
-    ) -> None:
-        """Show a dialog and act on its answer. Backing out answers `otherwise`, if there is one."""
-
-        async def answered(answer: Answer | None) -> None:
-            if (given := otherwise if answer is None else answer) is not None:
-                await self.attempt(lambda: then(given))
-
-        self.app.push_screen(dialog, answered)
-
-    async def attempt(self, work: Callable[[], object | Awaitable[object]]) -> None:
-        try:
-            if inspect.isawaitable(result := work()):
-                await result
-        except (RetroError, OSError) as error:
-            self.say(explain(error), "bad")
+    def scroll_detail(self, pages: int) -> None:
+        self.side.scroll_detail(pages)
 
     async def on_key(self, event: events.Key) -> None:
         # Not Textual bindings: it would copy and filter all of them for every character typed.
-        name = ACTION_ON_KEY.get(event.key)
-        if name and self.mode in ACTIONS[name].modes:
+        name, mode = ACTION_ON_KEY.get(event.key), self.session.cursor.mode
+        if name and mode in ACTIONS[name].modes:
             event.stop()
-            await self.do(name)
-        elif self.mode != "edit" and event.key in self._pane_on_key:
-            moving.to_pane(self, self._pane_on_key[event.key])
+            await run_action(self, name)
+        elif mode != "edit" and (medium := self.panes.medium_on_key(event.key)):
+            go_to_pane(self, medium)
 
-    async def do(self, name: str) -> None:
-        action = ACTIONS[name]
-        self._keys.end_flash()
-        if reason := action.blocked(self):
-            self.say(f"{action.title}: {reason}.", "warn")
-        else:
-            await self.attempt(lambda: action.run(self))
-
-    async def on_row_list_clicked(self, event: RowList.Clicked) -> None:
-        moving.to_row(self, event.row)
+    @on(RowList.Clicked)
+    async def _row_clicked(self, event: RowList.Clicked) -> None:
+        go_to_row(self, event.row)
         if event.is_double:
-            await self.do("edit")
+            await run_action(self, "edit")
 
-    def on_pane_clicked(self, event: Pane.Clicked) -> None:
-        moving.to_pane(self, next(pane for pane in self.panes if pane.medium == event.medium))
+    @on(Pane.Clicked)
+    def _pane_clicked(self, event: Pane.Clicked) -> None:
+        go_to_pane(self, event.medium)
 
-    async def on_click(self, event: events.Click) -> None:
-        if event.widget is self._detail and event.chain > 1:
-            await self.do("edit")
+    @on(SidePanel.EditWanted)
+    async def _detail_clicked(self) -> None:
+        await run_action(self, "edit")
 
-    def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if self.focused is self.findings and self.mode != "findings":
-            editing.close_form(self, "findings")
+    @on(FindingsList.Entered)
+    def _findings_entered(self) -> None:
+        if self.session.cursor.mode != "findings":
+            close_form(self, "findings")
 
-    async def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        await moving.to_field_of(self, self.findings.findings[event.option_index])
+    @on(FindingsList.Chosen)
+    async def _finding_chosen(self, event: FindingsList.Chosen) -> None:
+        await go_to_finding(self, event.finding)
 
-    def on_item_form_done(self) -> None:
-        editing.close_form(self)
+    @on(FormEdited)
+    def _form_edited(self) -> None:
+        self.redraw()
 
-    def on_item_form_quota_wanted(self) -> None:
-        editing.declare_quota(self)
+    @on(FormDone)
+    def _form_done(self) -> None:
+        close_form(self)
+
+    @on(QuotaWanted)
+    def _quota_wanted(self) -> None:
+        ask_for_quota(self)

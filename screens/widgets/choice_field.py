@@ -9,7 +9,7 @@ from textual.style import Style
 from textual.widget import Widget
 
 from ...models.text import slug
-from ..text import plain
+from ..styling import plain
 
 
 class ChoiceField(Widget, can_focus=True):

@@ -11,7 +11,7 @@ from textual.timer import Timer
 from textual.widget import Widget
 
 from ...reports.lines import Tone
-from ..text import plain, styled
+from ..styling import plain, styled
 
 _FLASH_SECONDS = 8
 _KEY_NAMES = {"escape": "esc", "question_mark": "?", "slash": "/", "plus": "+"}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from textual.widgets import Static
 
 from ...reports.lines import Line
-from ..text import Paragraph
+from ..styling import Paragraph
 
 
 class LinesView(Static):

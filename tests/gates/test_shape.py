@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from retrogate.models.document import Node
+from retrogate.documents.tree import Node
 
 from support import SMALL_POLICY, WEEK, a_try, a_week, as_yaml, small_week
 

@@ -5,9 +5,9 @@ import os
 
 import pytest
 
+from retrogate.documents.tree import Node
 from retrogate.host.process import run_unattended
-from retrogate.models.document import Node
-from retrogate.screens.review.fields import FIELDS
+from retrogate.screens.review.form_fields import FIELDS
 
 from driving import operator
 from support import REASON, SMALL_POLICY, WEEK, as_yaml, small_week

@@ -1,5 +1,6 @@
 import pytest
 
+from retrogate.documents.typed_reader import written_keys
 from retrogate.ledgers.policy_file import load_policy
 from retrogate.models.policy import Policy
 
@@ -7,11 +8,11 @@ from support import Project, a_week
 
 
 def test_init_writes_the_defaults_out_in_full(project):
-    assert load_policy(project.workspace).standard == Policy().standard
+    assert load_policy(project.workspace).requirements == Policy().requirements
     text = project.workspace.policy.read_text()
     assert text.count("    why: ") == 9
     assert all(
-        f"\n{key}:" in text.replace("# testCommand", "testCommand") for key in Policy.field_keys()
+        f"\n{key}:" in text.replace("# testCommand", "testCommand") for key in written_keys(Policy)
     )
 
 
@@ -20,7 +21,7 @@ def test_init_takes_media_and_notices_the_tests_folder(tmp_path):
     project.write("tests/test_shop.py", "")
     project.retro("init", "--timezone", "asia/tokyo", "--media", "dev.to, My Blog,ノート,no")
     policy = load_policy(project.workspace)
-    assert policy.standard.labels == {
+    assert policy.requirements.labels == {
         "devto": "dev.to",
         "my-blog": "My Blog",
         "ノート": "ノート",

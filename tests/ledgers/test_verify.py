@@ -5,8 +5,8 @@ import subprocess
 
 import pytest
 
-from retrogate.gates.leverage import operator
-from retrogate.models.rows import row_id
+from retrogate.gates.operator.adoption import propose_adoption
+from retrogate.ledgers.rows import row_id
 
 from routines import at_a_terminal
 from support import BEFORE, IN_GRACE, MIDWEEK, REASON, WEEK, Project, a_try, small_week
@@ -182,7 +182,7 @@ def test_conflict_markers_lose_neither_side(shop):
 def test_a_merge_that_breaks_the_cap_is_reported(shop):
     def adopt(name):
         shop.retro("leverage", "add", name, "--minutes", "70")
-        operator.adopt(shop.workspace, name, "cli").carry_out("It saved an hour")
+        propose_adoption(shop.operator, name).carry_out("It saved an hour")
 
     on_two_branches(shop, lambda: adopt("ours"), lambda: adopt("theirs"))
     shop.git("merge", "side")

@@ -5,11 +5,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from retrogate.ledgers import yaml_reader
-from retrogate.ledgers.yaml_events import parse_in_python
-from retrogate.ledgers.yaml_reader import read_document
-from retrogate.ledgers.yaml_writer import dump_json, dump_yaml
-from retrogate.models.document import Node
+from retrogate.documents import yaml_reader
+from retrogate.documents.tree import Node
+from retrogate.documents.yaml_events import parse_in_python
+from retrogate.documents.yaml_reader import read_document
+from retrogate.documents.yaml_writer import dump_json, dump_yaml
 
 from support import as_yaml, small_week
 

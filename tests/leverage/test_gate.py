@@ -10,9 +10,10 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from retrogate.gates.leverage import operator
+from retrogate.gates.operator.adoption import propose_adoption, propose_install
+from retrogate.ledgers.leverage_board import MOVES
 from retrogate.models.errors import Refused
-from retrogate.models.leverage import MOVES, STATUSES
+from retrogate.models.leverage import LEVERAGE_STATUSES
 
 from driving import operator as app
 from routines import at_a_terminal, build, crontab, item, limits, needs_sandbox
@@ -20,7 +21,7 @@ from support import RETRO, Project
 
 
 def adopt(project, name="digest"):
-    operator.adopt(project.workspace, name, "cli").carry_out("It saved an hour")
+    propose_adoption(project.operator, name).carry_out("It saved an hour")
 
 
 @pytest.mark.parametrize(
@@ -92,7 +93,7 @@ def test_a_live_item_can_only_be_retired(shop, arguments):
 
 def test_what_changes_after_it_was_shown_is_not_adopted(shop):
     build(shop)
-    proposal = operator.adopt(shop.workspace, "digest", "cli")
+    proposal = propose_adoption(shop.operator, "digest")
     shop.write("routines/digest.sh", "rm -rf data\n")
     with pytest.raises(Refused, match="changed since it was shown"):
         proposal.carry_out("It saved an hour")
@@ -190,7 +191,7 @@ def test_whatever_the_agent_does(shop, clock):
             self.shop = Project(
                 shutil.copytree(shop.root, Path(tempfile.mkdtemp(dir=shop.root.parent)) / "shop")
             )
-            operator.install(self.shop.workspace, "live", "cli").carry_out("")
+            propose_install(self.shop.operator, "live").carry_out("")
             assert self.shop.retro("leverage", "trial", "tried").status == 0
 
         def board(self):
@@ -213,11 +214,11 @@ def test_whatever_the_agent_does(shop, clock):
             assert sum(one["status"] == "trial" for one in after.values()) <= 2
             assert "resume" not in [row["event"] for row in self.shop.rows("leverage")]
 
-        @rule(name=names, status=st.sampled_from(STATUSES), options=terms)
+        @rule(name=names, status=st.sampled_from(LEVERAGE_STATUSES), options=terms)
         def add(self, name, status, options):
             self.do("add", name, "--status", status, *options)
 
-        @rule(name=names, status=st.sampled_from(STATUSES))
+        @rule(name=names, status=st.sampled_from(LEVERAGE_STATUSES))
         def set_status(self, name, status):
             self.do("set", name, status)
 

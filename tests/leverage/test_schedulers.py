@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from retrogate.gates.leverage import operator
+from retrogate.gates.operator.adoption import propose_install
 from retrogate.models.errors import RetroError
 from retrogate.models.schedule import Schedule
 
@@ -20,7 +20,7 @@ AWKWARD = "50% off $HOME 'a' \"b\" \\ 店"
 
 
 def install(project, name="digest"):
-    operator.install(project.workspace, name, "cli").carry_out("")
+    propose_install(project.operator, name).carry_out("")
 
 
 def moved(project, name):
@@ -60,7 +60,7 @@ def test_printing_writes_nothing_a_failed_install_leaves_nothing_and_retiring_cl
 
 def test_a_ledger_that_cannot_be_written_leaves_no_unit(shop):
     build(shop)
-    shop.append_line({"v": 3}, "leverage")
+    shop.append_line({"v": 4}, "leverage")
     with pytest.raises(RetroError, match="was not installed"):
         install(shop)
     assert units() == []

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from retrogate.gates.leverage import operator
+from retrogate.gates.operator.adoption import log_win, propose_adoption, resume_routines
 
 from routines import at_a_terminal, build, crontab, item, limits, needs_sandbox
 from support import REASON, small_week
@@ -154,14 +154,14 @@ class TestInTheSandbox:
         build(shop)
         leverage(shop, "trial", "digest")
         if status == "live":
-            operator.adopt(shop.workspace, "digest", "cli").carry_out("It saved an hour")
+            propose_adoption(shop.operator, "digest").carry_out("It saved an hour")
             assert (crontab().count("\n"), "trial-" in crontab()) == (1, False)
         for hour, minute, expected in [(21, 59, 0), (22, 0, 1), (0, 30, 1), (6, 59, 1), (7, 0, 0)]:
             clock.now = datetime(2024, 8, 6, hour, minute, tzinfo=UTC)
             assert leverage(shop, "run", "digest").status == expected
         leverage(shop, "pause")
         assert (leverage(shop, "run", "digest").status, item(shop)["runs"]) == (1, 2)
-        operator.resume(shop.workspace, "cli")
+        resume_routines(shop.operator)
         assert leverage(shop, "run", "digest").status == 0
 
     @pytest.mark.parametrize("trigger", [("run", "digest"), ("sweep",)])
@@ -199,11 +199,11 @@ class TestInTheSandbox:
         assert after(4) == 10
         leverage(shop, "pause")
         assert after(30) == 10
-        operator.resume(shop.workspace, "cli")
+        resume_routines(shop.operator)
         leverage(shop, "set", "digest", "retired")
         leverage(shop, "trial", "digest")
         assert after(1) == 9
-        operator.log_win(shop.workspace, "digest", "It caught a refund", "cli")
+        log_win(shop.operator, "digest", "It caught a refund")
         assert after(1) == 13
 
     def test_value_is_the_evaluators_word(self, shop):

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from retrogate.host.trees import Folder
+from retrogate.host.project_files import WorkTree
 from retrogate.mechanisms.command_sources import read_commands
 
 MAKEFILE = """\
@@ -59,7 +59,7 @@ def commands(folder, **files):
         (folder / name.replace("_", ".")).write_bytes(
             text if isinstance(text, bytes) else text.encode()
         )
-    return read_commands(Folder(folder))
+    return read_commands(WorkTree(folder))
 
 
 @pytest.mark.parametrize(

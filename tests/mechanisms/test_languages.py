@@ -5,7 +5,7 @@ import random
 import pytest
 
 from retrogate.mechanisms.case_work import references_of
-from retrogate.mechanisms.code.outlines import read_cases, read_program
+from retrogate.mechanisms.code.outline_cache import read_cases, read_program
 from retrogate.mechanisms.languages import language_of
 
 from language_samples import SAMPLES

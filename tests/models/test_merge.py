@@ -2,10 +2,10 @@ import random
 
 import pytest
 
-from retrogate.ledgers.yaml_reader import read_document
-from retrogate.ledgers.yaml_writer import dump_yaml
-from retrogate.models.document import Node
-from retrogate.models.merge import identify, merge
+from retrogate.documents.merge import merge, with_known_uids
+from retrogate.documents.tree import Node
+from retrogate.documents.yaml_reader import read_document
+from retrogate.documents.yaml_writer import dump_yaml
 
 from support import a_week
 
@@ -26,7 +26,9 @@ def texts(node):
 
 
 def merged(base, ours, theirs, echoes=(), **options):
-    return merge(base, ours, identify(as_read(theirs), base, [ours, *echoes]), echoes, **options)
+    return merge(
+        base, ours, with_known_uids(as_read(theirs), base, [ours, *echoes]), echoes, **options
+    )
 
 
 def test_an_edit_follows_an_item_that_the_other_side_moved():

@@ -8,9 +8,10 @@ import sys
 
 import pytest
 
-from retrogate.gates.week import operator
+from retrogate.gates.operator.reviewing import add_comment
+from retrogate.ledgers.masking import masked_command
 from retrogate.models.errors import Refused
-from retrogate.models.secrets import masked_command
+from retrogate.models.paths import ItemPath
 from retrogate.models.week import Week
 
 from support import REASON, WEEK, a_try, as_yaml, small_week
@@ -155,10 +156,10 @@ def test_a_token_in_any_other_text_is_refused(lab):
     for place, command in commands.items():
         result = lab.retro(*command)
         assert (result.status, place in result.err) == (1, True), result.err
-    about = lab.workspace, Week.parse(WEEK), ("media", "a", "keep", 0)
+    about = lab.operator, Week.parse(WEEK), ItemPath("a", "keep", 0)
     with pytest.raises(Refused, match="comment holds"):
-        operator.comment(*about, "An item", GITHUB)
-    assert operator.comment(*about, f"Used {GITHUB}", "Revoke it").text("item") == "Used ***"
+        add_comment(*about, "An item", GITHUB)
+    assert add_comment(*about, f"Used {GITHUB}", "Revoke it").item == "Used ***"
     assert not any(GITHUB.encode() in data for data in lab.files().values())
     assert lab.retro("leverage", "add", "x", "--", "job", "--key-column", "user_id").status == 0
 

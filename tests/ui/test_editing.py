@@ -14,9 +14,7 @@ TO_FIRST_TRY = ("end",)
 
 
 def keeps(ui, medium="bluesky"):
-    return [
-        item.text_at(("text",)) for item in ui.session.document.items_at(("media", medium, "keep"))
-    ]
+    return [item.text_at(("text",)) for item in ui.session.root.items_at(("media", medium, "keep"))]
 
 
 async def test_a_whole_week_from_nothing_by_keys(small):
@@ -192,7 +190,7 @@ async def test_prior_tries_are_graded_with_one_key_each(small):
     small.draft(small_week(tryNext=[a_try(kind="cli", reference="lint")]))
     async with operator(small) as ui:
         await ui.press("f", "end", "enter", *"ypx")
-        grades = ui.session.document.items_at(("media", "bluesky", "priorTryReview"))
+        grades = ui.session.root.items_at(("media", "bluesky", "priorTryReview"))
         assert [grade.text_at(("verdict",)) for grade in grades] == ["kept", "partly", "dropped"]
 
 
@@ -214,12 +212,12 @@ async def test_search_filter_and_zoom(demo):
         await ui.type("/export each cover twice\n")
         assert "Hashnode · Try 6" in ui.screen
         await ui.press("F")
-        assert [len(pane.list.rows) for pane in ui.review.panes] == [1, 1, 2, 2]
+        assert [len(pane.list.rows) for pane in ui.review.panes.by_medium] == [1, 1, 2, 2]
         await ui.press("z")
         assert "1 Gumroad" not in ui.screen
         await ui.press("escape")
         assert "1 Gumroad" in ui.screen
-        assert len(ui.review.panes[0].list.rows) > 20
+        assert len(ui.review.panes.by_medium[0].list.rows) > 20
 
 
 async def test_every_action_is_in_the_help_and_the_palette_and_says_why_it_is_disabled(small):
@@ -259,7 +257,9 @@ async def test_the_ui_and_check_give_the_same_findings(project, seed):
         for _ in range(3):
             await ui.sync()
             headless = project.retro("check", WEEK, "--json").json
-            assert [one.to_json() for one in ui.review.findings.findings] == headless["findings"]
+            assert [one.to_json() for one in ui.review.side.findings.findings] == headless[
+                "findings"
+            ]
             assert ui.session.report.to_json() == headless
             for medium, counters in headless["counters"].items():
                 assert {

@@ -1,7 +1,7 @@
-from retrogate.gates.week.facts import gather_facts
+from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.week import Week
-from retrogate.screens.review.session import Session
-from retrogate.screens.review.status import status_line
+from retrogate.screens.review.session import ReviewSession
+from retrogate.screens.review.status_lines import status_line
 
 from driving import operator
 from support import MIDWEEK, PREVIOUS_WEEK, REASON, SMALL_POLICY, a_try, small_week
@@ -31,8 +31,8 @@ async def test_a_try_shows_its_diff_and_the_look_up_starts_with_this_weeks_work(
 
 def test_until_git_has_answered_the_week_is_not_called_ready(repo):
     repo.draft(small_week())
-    session = Session(repo.workspace, gather_facts(repo.workspace), Week.parse("2024-W31"))
-    assert "Checking" in "".join(text for text, _ in status_line(session, 80, ""))
+    session = ReviewSession(repo.workspace, gather_facts(repo.workspace), Week.parse("2024-W31"))
+    assert "Checking" in "".join(text for text, _ in status_line(session, 80))
 
 
 async def test_one_key_proves_the_tests(repo):

@@ -80,7 +80,7 @@ async def test_progress_survives_a_restart_and_a_changed_item_is_unseen_again(pr
         assert "2/80 seen" in ui.screen
         assert "✓ Can be recorded" in ui.screen
         await ui.press("space")
-        assert ui.review.row.text == "Changed by the agent"
+        assert ui.session.row.text == "Changed by the agent"
 
 
 async def test_a_comment_blocks_until_answered_and_both_are_recorded(small):

@@ -217,7 +217,7 @@ async def test_text_that_builds_on_the_operators_is_no_conflict(small):
         await ui.sync()
         small.draft(small_week(keep=["one mine and more"]))
         assert "You both changed" not in await ui.sees()
-        assert ui.review.row.text == "one mine and more"
+        assert ui.session.row.text == "one mine and more"
 
 
 async def test_edits_that_come_to_nothing_leave_no_rewrite_draft(small):

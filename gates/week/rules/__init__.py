@@ -1,1 +1,1 @@
-"""The validator's rules. Each takes a `Case` and yields its findings."""
+"""The validator's rules. Each takes a `Validation` and yields its findings."""

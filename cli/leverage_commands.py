@@ -1,0 +1,231 @@
+"""`retro leverage`."""
+
+import click
+
+from ..gates.agent import Agent
+from ..gates.leverage.agent_moves import put_on_trial
+from ..gates.leverage.gate import automation_name, find_automation, unit_for
+from ..gates.leverage.routine import run_routine, sweep_trials
+from ..gates.operator.adoption import (
+    Proposal,
+    log_win,
+    propose_adoption,
+    propose_install,
+    propose_unconfined_trial,
+    resume_routines,
+)
+from ..host.schedulers import SCHEDULERS, scheduler_for
+from ..ledgers.gather_facts import gather_facts
+from ..ledgers.workspace import Workspace
+from ..models.leverage import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
+from ..reports.leverage_report import automation_details, automation_headline, board_line
+from .arguments import as_agent, open_workspace
+from .confirmation import confirm_by_typing, operator_at_terminal
+from .output import FAILED, json_option, notice, print_json, print_lines, say, whole_text
+from .text_arguments import TextCommand
+
+name_argument = click.argument("name", type=automation_name)
+_STATUS = click.Choice(LEVERAGE_STATUSES, case_sensitive=False)
+
+
+@click.group()
+def leverage() -> None:
+    """Automations: the agent may build and trial one, and only a person makes it live.
+
+    A command marked † is the operator's. It needs a terminal, at which the name is typed.
+    """
+
+
+@leverage.command()
+@name_argument
+@click.option(
+    "--status", type=_STATUS, metavar="S", help="idea (the default), building or retired."
+)
+@click.option("--purpose", type=whole_text, metavar="TEXT", help="What it is for.")
+@click.option("--minutes", type=int, metavar="N", help="Its upkeep, in minutes a week.")
+@click.option("--outputs", metavar="A,B", help=f"Of: {', '.join(OUTPUTS)}.")
+@click.option(
+    "--schedule", metavar="WHEN", help='Such as "daily 09:00", in the policy\'s time zone.'
+)
+@click.option(
+    "--evaluator", type=whole_text, metavar="E", help="operator, or one named in the policy."
+)
+@click.argument("command", type=whole_text, nargs=-1, metavar="[-- CMD…]")
+@json_option
+def add(
+    name: str,
+    status: LeverageStatus | None,
+    outputs: str | None,
+    command: tuple[str, ...],
+    as_json: bool,
+    **terms: object,
+) -> None:
+    """Add an item, or change what is given of one."""
+    terms["outputs"] = None if outputs is None else outputs.split(",")
+    terms["command"] = list(command) or None
+    _agent().describe_automation(name, status, terms)
+    _print_item(name, as_json)
+
+
+@leverage.command("list")
+@json_option
+def list_items(as_json: bool) -> None:
+    """List the items, the cap in use, and what waits for adoption."""
+    with as_agent() as agent:
+        statuses, facts = agent.automations(), agent.facts()
+    if as_json:
+        print_json([status.to_json() for status in statuses])
+        return
+    print_lines([board_line(facts)])
+    for status in statuses:
+        print_lines([automation_headline(status)])
+        if status.item.status != "retired":
+            details = automation_details(status, output_lines=3)
+            print_lines([(" " * 9, ""), *line] for line in details)
+
+
+@leverage.command("set")
+@name_argument
+@click.argument("status", type=_STATUS, metavar="STATUS")
+@json_option
+def set_status(name: str, status: LeverageStatus, as_json: bool) -> None:
+    """Set idea, building or retired. Retiring removes the unit."""
+    _agent().set_automation_status(name, status)
+    _print_item(name, as_json)
+
+
+@leverage.command()
+@name_argument
+@click.option("--install", is_flag=True, help="† Install it, which makes the item live.")
+@json_option
+def schedule(name: str, install: bool, as_json: bool) -> None:
+    """Print the unit that would run an item. Nothing is written."""
+    if install:
+        _confirm(propose_install(operator_at_terminal("install a schedule"), name), "", as_json)
+        return
+    workspace, facts = open_workspace()
+    item, kind = find_automation(facts, name), scheduler_for(facts.policy.leverage.scheduler)
+    unit = unit_for(workspace, facts, item, "trial" if item.status == "trial" else "live")
+    text = SCHEDULERS[kind].render(unit)
+    if as_json:
+        print_json({"name": name, "scheduler": kind, "unit": unit.name, "text": text})
+    else:
+        print_lines([(line, "")] for line in text.splitlines())
+
+
+@leverage.command()
+@name_argument
+@click.option("--unconfined", is_flag=True, help="† Run it without the sandbox.")
+@json_option
+def trial(name: str, unconfined: bool, as_json: bool) -> None:
+    """Put an item on trial, if it meets every condition."""
+    if unconfined:
+        operator = operator_at_terminal("start a trial without a sandbox")
+        _confirm(propose_unconfined_trial(operator, name), "", as_json)
+    else:
+        put_on_trial(_agent(), name)
+        _print_item(name, as_json)
+
+
+@leverage.command()
+@name_argument
+@json_option
+def run(name: str, as_json: bool) -> int:
+    """Start a trial or a live item once, as its unit does. Its status is passed on."""
+    outcome = run_routine(Workspace.here(), name)
+    done = outcome.run
+    if as_json:
+        print_json(
+            {
+                "name": name,
+                "exitCode": done.status,
+                "output": done.output,
+                "evaluation": outcome.evaluation,
+            }
+        )
+    elif done.status is not None:
+        print_lines([(line, "")] for line in done.output.splitlines())
+    for remark in filter(None, (outcome.evaluation, done.status is None and done.output)):
+        notice(f"{name}: {remark}")
+    return FAILED if done.status is None else done.status
+
+
+@leverage.command()
+@json_option
+def sweep(as_json: bool) -> None:
+    """Evict the trials that are out of time."""
+    evicted = sweep_trials(Workspace.here())
+    if as_json:
+        print_json({"evicted": evicted})
+    else:
+        say(f"Evicted: {', '.join(evicted) or 'none'}.")
+
+
+@leverage.command()
+@json_option
+def pause(as_json: bool) -> None:
+    """Keep every routine from starting, until the operator resumes."""
+    _agent().pause_routines()
+    _print_board(as_json)
+
+
+@leverage.command()
+@json_option
+def resume(as_json: bool) -> None:
+    """† Let routines start again."""
+    operator = operator_at_terminal("resume routines")
+    confirm_by_typing("resume")
+    resume_routines(operator)
+    _print_board(as_json)
+
+
+@leverage.command()
+@name_argument
+@click.option(
+    "--win", type=whole_text, required=True, metavar="TEXT", help="What it has done for you."
+)
+@json_option
+def adopt(name: str, win: str, as_json: bool) -> None:
+    """† Make an item live by relying on it."""
+    _confirm(propose_adoption(operator_at_terminal("adopt an item"), name), win, as_json)
+
+
+@leverage.command(cls=TextCommand)
+@name_argument
+@click.argument("text", type=whole_text)
+@json_option
+def win(name: str, text: str, as_json: bool) -> None:
+    """† Log what a trial or a live item has done for you."""
+    operator = operator_at_terminal("log a win")
+    confirm_by_typing(find_automation(operator.facts(), name).name)
+    log_win(operator, name, text)
+    _print_item(name, as_json)
+
+
+def _agent() -> Agent:
+    return Agent(Workspace.here(), "cli")
+
+
+def _confirm(proposal: Proposal, win: str, as_json: bool) -> None:
+    for label, text in proposal.lines:
+        notice(f"{label:<9}{text}")
+    confirm_by_typing(proposal.name)
+    proposal.carry_out(win)
+    _print_item(proposal.name, as_json)
+
+
+def _print_item(name: str, as_json: bool) -> None:
+    with as_agent() as agent:
+        status = next(status for status in agent.automations() if status.item.name == name)
+    if as_json:
+        print_json(status.to_json())
+    else:
+        print_lines([automation_headline(status)])
+
+
+def _print_board(as_json: bool) -> None:
+    facts = gather_facts(Workspace.here())
+    if as_json:
+        print_json({"paused": facts.board.paused_since is not None})
+    else:
+        print_lines([board_line(facts)])

@@ -1,0 +1,172 @@
+"""`retro preflight`, `retro run` and `retro shell-init`."""
+
+import os
+import re
+import shlex
+from collections.abc import Callable
+from importlib.resources import files
+from typing import TypeVar
+
+import click
+
+from ..gates.protocol.admission import (
+    OVERRIDE_VARIABLE,
+    WITHIN_VARIABLE,
+    Admission,
+    RunRequest,
+    admit,
+    close_run,
+)
+from ..gates.writer import Writer
+from ..host.foreground import end_by_signal, run_in_foreground, signals_held
+from ..host.machine import own_command
+from ..ledgers.workspace import Workspace
+from ..models.errors import RetroError, explain
+from .output import DONE, REFUSED, json_option, notice, print_json, print_text, say, whole_text
+
+RunField = tuple[str, str]
+Function = TypeVar("Function", bound=Callable[..., object])
+
+_TAKES_A_COMMAND = {"allow_interspersed_args": False}
+_command_argument = click.argument(
+    "command", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- CMD…"
+)
+
+
+def _field(typed: str) -> RunField:
+    name, joint, value = whole_text(typed).partition("=")
+    if not (name.strip() and joint):
+        raise ValueError("write it as model=small-v2")
+    return name.strip(), value
+
+
+def _request_options(function: Function) -> Function:
+    function = click.option(
+        "--field", "fields", type=_field, multiple=True, metavar="K=V", help="Kept with the run."
+    )(function)
+    return click.option(
+        "--override",
+        type=whole_text,
+        envvar=OVERRIDE_VARIABLE,
+        show_envvar=True,
+        metavar="REASON",
+        help="Go ahead despite violations, on record.",
+    )(function)
+
+
+@click.command(context_settings=_TAKES_A_COMMAND)
+@_request_options
+@json_option
+@_command_argument
+def preflight(
+    override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...], as_json: bool
+) -> int:
+    """Check CMD against the protocol, and do not start it. A refusal or an override is recorded."""
+    admission = admit(_writer(), RunRequest(command, dict(fields), override))
+    if as_json:
+        print_json(admission.to_json())
+    elif admission.violations:
+        for line in _objections(admission):
+            say(line)
+    else:
+        say("The command keeps to the protocol.", "good")
+    return DONE if admission.is_admitted else REFUSED
+
+
+@click.command(context_settings=_TAKES_A_COMMAND)
+@_request_options
+@_command_argument
+def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...]) -> int:
+    """Check CMD against the protocol, run it, and record its window.
+
+    Its arguments, input, output, signals and exit status pass through. No shell comes between.
+    """
+    writer = _writer()
+    with signals_held() as mask:
+        if not (run_id := _start(writer, RunRequest(command, dict(fields), override), os.getpid())):
+            return REFUSED
+        within = f"{os.environ.get(WITHIN_VARIABLE, '')} {run_id}".strip()
+        try:
+            status = run_in_foreground(command, {**os.environ, WITHIN_VARIABLE: within}, mask)
+        except (OSError, ValueError) as error:
+            notice(explain(error))
+            status = 127 if isinstance(error, FileNotFoundError) else 126
+        exit_code = status if status >= 0 else 128 - status
+        try:
+            close_run(writer, run_id, exit_code)
+        except (RetroError, OSError) as error:
+            notice(f"the run's end was not recorded, so it will show as lost: {explain(error)}")
+    if status < 0:
+        end_by_signal(-status)
+    return exit_code
+
+
+@click.command("shell-init")
+@click.option(
+    "--field", "fields", type=_field, multiple=True, metavar="K=V", help="Kept with the run."
+)
+def shell_init(fields: tuple[RunField, ...]) -> None:
+    """Print the bash that gives a script the same preflight and record as `retro run`.
+
+    \b
+    Put this line near its top:
+      eval "$(retro shell-init || echo exit 2)"
+    """
+    try:
+        root = Workspace.here().root
+    except RetroError:
+        print_text("exit 2\n")  # or `eval` would run the script unchecked
+        raise
+    hook = files("retrogate.gates.protocol").joinpath("hook.bash").read_text("utf-8")
+    parts = {
+        "@RETRO@": shlex.join((*own_command(), "-C", str(root))),
+        "@OPTIONS@": shlex.join(f"--field={name}={value}" for name, value in fields),
+    }
+    print_text(re.sub("@RETRO@|@OPTIONS@", lambda mark: parts[mark[0]], hook))
+
+
+@click.command("run-start", hidden=True, context_settings=_TAKES_A_COMMAND)
+@click.option("--pid", type=int, required=True)
+@_request_options
+@_command_argument
+def run_start(
+    pid: int, override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...]
+) -> int:
+    run_id = _start(_writer(), RunRequest(command, dict(fields), override), pid)
+    say(run_id or "")
+    return DONE if run_id else REFUSED
+
+
+@click.command("run-end", hidden=True)
+@click.argument("run_id")
+@click.argument("status", type=int)
+def run_end(run_id: str, status: int) -> None:
+    close_run(_writer(), run_id, status)
+
+
+def _writer() -> Writer:
+    return Writer(Workspace.here(), "cli")
+
+
+def _start(writer: Writer, request: RunRequest, pid: int) -> str | None:
+    admission = admit(writer, request, pid)
+    if admission.violations:
+        notice("\n".join(_objections(admission)))
+    return admission.row.id if admission.is_admitted and admission.row else None
+
+
+def _objections(admission: Admission) -> list[str]:
+    from ..reports.runs_report import violation_lines
+
+    lines = [
+        "".join(text for text, _ in line)
+        for one in admission.violations
+        for line in violation_lines(one)
+    ]
+    if admission.is_admitted:
+        return [*lines, "Overridden. The reason and the broken rules are on record."]
+    way_out = (
+        admission.shortfall
+        or f"to go ahead on record, give a reason with --override or {OVERRIDE_VARIABLE}"
+    )
+    return [*lines, f"Refused; {way_out}."]

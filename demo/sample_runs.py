@@ -1,0 +1,44 @@
+"""The sample shop's protocol, and a few sample runs under it."""
+
+import shlex
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from ..gates.protocol.admission import PendingRun, RunRequest
+from ..gates.protocol.command_rules import command_violations
+from ..gates.writer import Writer
+from ..ledgers.ledger import RUNS
+from ..ledgers.protocol_file import load_protocol
+from ..ledgers.run_log import RunEnd, RunRefused, RunStart
+from ..ledgers.workspace import Workspace
+
+# Days before the Friday, the command, an override, and its exit status; none if it was lost.
+_RUNS = (
+    (4, "node scripts/digest.js", None, 0),
+    (3, "node scripts/crosspost.js jq-select --delay-days 2", None, 0),
+    (2, "node scripts/crosspost.js jq-group-by --delay-days 0", None, None),
+    (
+        2,
+        "node scripts/crosspost.js jq-group-by --delay-days 0",
+        "The bundle's launch code ends before the two days do",
+        0,
+    ),
+    (1, "node --test", None, 1),
+    (1, "node scripts/funnel.js", None, None),
+    (0, "node --test", None, 0),
+)
+
+
+def add_runs(workspace: Workspace, friday: datetime) -> None:
+    protocol = load_protocol(workspace)
+    for number, (days, line, override, status) in enumerate(_RUNS):
+        began = friday - timedelta(days=days, minutes=60 - 7 * number)
+        request = RunRequest(shlex.split(line), {}, override)
+        violations = command_violations(protocol, request.command, request.fields)
+        pending = PendingRun(Writer(workspace, "cli", began), protocol, request, violations)
+        start = pending.record(RunRefused if violations and not override else RunStart)
+        if status is not None:
+            ended = began + timedelta(seconds=2)
+            end = RunEnd(run=start.id, ended_at=ended.isoformat(), exit_code=status)
+            Writer(workspace, "cli", ended).append(RUNS, replace(end, duration_seconds=2.0))

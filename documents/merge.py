@@ -1,0 +1,235 @@
+"""A three-way merge of documents, in which neither side's text is dropped unasked."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..models.paths import TreePath
+from .item_matching import ItemTexts, match_items
+from .tree import Node
+
+Resolution = Literal["ours", "theirs", "both"]
+Key = TypeVar("Key")
+
+
+class Conflict(Struct, frozen=True):
+    """One field that both sides changed."""
+
+    uid: int
+    ours: str
+    theirs: str
+    path: TreePath
+
+    @property
+    def key(self) -> tuple[int, str, str]:
+        """Stays the same while items move."""
+        return self.uid, self.ours, self.theirs
+
+
+class MergeResult(Struct, frozen=True):
+    document: Node  # where a conflict is open, it holds our text
+    conflicts: list[Conflict]
+    rescued: int  # entries that one side deleted and the other had changed, and that stay
+
+
+def with_known_uids(new: Node, base: Node | None, others: Sequence[Node] = ()) -> Node:
+    """Give a freshly read document the uids that its parts have in the versions already known."""
+    known = [node for node in dict.fromkeys((*others[:1], base, *others[1:])) if node]
+    if not known:
+        return new
+    value = new.value
+    if isinstance(value, dict):
+        value = {
+            key: with_known_uids(node, base and base.child(key), _children(known, key))
+            for key, node in value.items()
+        }
+    elif isinstance(value, list):
+        value = _identify_items(value, base.items if base else [], known)
+    return replace(new, value=value, uid=known[0].uid)
+
+
+def _children(nodes: Iterable[Node], key: str) -> list[Node]:
+    return [child for node in nodes if (child := node.child(key))]
+
+
+def _identify_items(new: list[Node], base: list[Node], known: list[Node]) -> list[Node]:
+    versions: dict[int, list[Node]] = {}
+    for item in dict.fromkeys(item for node in known for item in node.items):
+        versions.setdefault(item.uid, []).append(item)
+    in_base = {item.uid: item for item in base}
+    words = {uid: [_words(item) for item in items] for uid, items in versions.items()}
+    matched = match_items([_words(item) for item in new], words, list(in_base))
+    return [
+        with_known_uids(item, in_base.get(matched[index]), versions[matched[index]])
+        if index in matched
+        else item
+        for index, item in enumerate(new)
+    ]
+
+
+def _words(item: Node) -> ItemTexts:
+    own = item.text_at(("text",)) or item.text_at(("try",))
+    texts = item.content()
+    return (own, *(texts[path] for path in sorted(texts, key=str)))
+
+
+def merge(
+    base: Node,
+    ours: Node,
+    theirs: Node,
+    echoes: Sequence[Node] = (),
+    choices: Mapping[object, Resolution] | None = None,
+    held: int | None = None,
+    default: Resolution | None = None,
+) -> MergeResult:
+    """Merge two descendants of `base`. All the documents must agree on uids: see `identify`.
+
+    `echoes` are versions of ours that the other side may have read: a value from one of those
+    is no edit of theirs. `held` is an item that we have open, which counts as changed by us.
+    A conflict is settled by its key in `choices`, or else by `default`, or else left open.
+    """
+    merger = _Merger(_leaves(echoes), choices or {}, held, default)
+    document = merger.node((), base, ours, theirs) or theirs
+    return MergeResult(document, merger.conflicts, merger.rescued)
+
+
+def _leaves(documents: Sequence[Node]) -> set[tuple[int, str | None]]:
+    leaves: set[tuple[int, str | None]] = set()
+    visited: set[Node] = set()  # versions share most of their nodes
+    waiting = list(documents)
+    while waiting:
+        if (node := waiting.pop()) not in visited:
+            visited.add(node)
+            waiting += (*node.fields.values(), *node.items)
+            if not isinstance(node.value, list | dict):
+                leaves.add((node.uid, node.value))
+    return leaves
+
+
+def _content(node: Node | None) -> dict[TreePath, str]:
+    return node.content() if node else {}
+
+
+class _Merger(Struct):
+    echoes: set[tuple[int, str | None]]
+    choices: Mapping[object, Resolution]
+    held: int | None
+    default: Resolution | None
+    conflicts: list[Conflict] = []
+    rescued: int = 0
+
+    def node(
+        self, path: TreePath, base: Node | None, ours: Node | None, theirs: Node | None
+    ) -> Node | None:
+        shapes = {type(node.value) for node in (ours, theirs) if node and node.value is not None}
+        before, mine, other = base or Node(), ours or Node(), theirs or Node()
+        if shapes == {list}:
+            items = self._items(path, before.items, mine.items, other.items)
+            winner = replace(theirs or mine, value=items) if items or other.items else theirs
+        elif shapes == {dict} and ours and theirs:
+            winner = replace(ours, value=self._fields(path, before, ours, theirs))
+        else:
+            winner = self._whole(path, base, ours, theirs)
+        return (
+            _with_comments(winner, before, ours, theirs) if winner and ours and theirs else winner
+        )
+
+    def _fields(self, path: TreePath, base: Node, ours: Node, theirs: Node) -> dict[str, Node]:
+        keys = _interleave(list(theirs.fields), list(ours.fields))
+        merged = (
+            (key, self.node((*path, key), base.child(key), ours.child(key), theirs.child(key)))
+            for key in keys
+        )
+        return {key: node for key, node in merged if node}
+
+    def _whole(
+        self, path: TreePath, base: Node | None, ours: Node | None, theirs: Node | None
+    ) -> Node | None:
+        before, mine, other = _content(base), _content(ours), _content(theirs)
+        if mine == other:
+            return theirs
+        if other == before or self._is_echo(theirs):
+            return ours
+        if mine == before:
+            return theirs
+        if not (ours and theirs and mine and other):
+            self.rescued += 1
+            return ours if mine else theirs
+        if ours.text in theirs.text and ours.text not in (base.text if base else ""):
+            return theirs  # they built on our edit
+        conflict = Conflict(ours.uid, ours.text, theirs.text, path)
+        match self.choices.get(conflict.key, self.default):
+            case "theirs":
+                return theirs
+            case "both":
+                return replace(ours, value=f"{ours.text}\n{theirs.text}")
+            case None:
+                self.conflicts.append(conflict)
+            case _:
+                pass
+        return ours
+
+    def _is_echo(self, theirs: Node | None) -> bool:
+        leaves = _leaves([theirs]) if theirs else None
+        return bool(leaves) and leaves <= self.echoes
+
+    def _items(
+        self, path: TreePath, base: list[Node], ours: list[Node], theirs: list[Node]
+    ) -> list[Node]:
+        before, mine, other = ({item.uid: item for item in items} for items in (base, ours, theirs))
+        they_reordered = [u for u in other if u in before] != [u for u in before if u in other]
+        we_reordered = [u for u in mine if u in before] != [u for u in before if u in mine]
+        first, second = (other, mine) if they_reordered and not we_reordered else (mine, other)
+        our_index = {uid: index for index, uid in enumerate(mine)}
+        merged: list[Node] = []
+        for uid in _interleave(list(first), list(second)):
+            if uid in mine and uid in other:
+                item = self.node((*path, our_index[uid]), before.get(uid), mine[uid], other[uid])
+            else:
+                item = self._one_sided(before.get(uid), mine.get(uid), other.get(uid))
+            merged += [item] if item else []
+        return merged
+
+    def _one_sided(self, base: Node | None, ours: Node | None, theirs: Node | None) -> Node | None:
+        """An item that one side added, or that the other deleted."""
+        if self._is_echo(theirs):
+            return None
+        item = ours or theirs
+        if base is None:
+            return item
+        if _content(item) == _content(base) and not (ours and ours.uid == self.held):
+            return None
+        self.rescued += 1
+        return item
+
+
+def _interleave(first: list[Key], second: list[Key]) -> list[Key]:
+    """The first order, with whatever only the second has placed after its neighbour there."""
+    merged, position = list(first), 0
+    for key in second:
+        if key in first:
+            position = merged.index(key) + 1
+        else:
+            merged.insert(position, key)
+            position += 1
+    return merged
+
+
+def _with_comments(node: Node, base: Node, ours: Node, theirs: Node) -> Node:
+    def lines(
+        before: tuple[str, ...], mine: tuple[str, ...], other: tuple[str, ...]
+    ) -> tuple[str, ...]:
+        if mine == before:
+            return other
+        return (*mine, *(line for line in other if line not in mine and line not in before))
+
+    return replace(
+        node,
+        line=theirs.line,
+        column=theirs.column,
+        above=lines(base.above, ours.above, theirs.above),
+        beside="  ".join(lines((base.beside,), (ours.beside,), (theirs.beside,))).strip(),
+        below=lines(base.below, ours.below, theirs.below),
+    )

@@ -1,0 +1,164 @@
+"""The agent's actions. The command line and the MCP server both call these, and add no rule.
+
+Imports inside a method keep `retro check`, which runs most often, from loading the rest.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from ..documents.tree import Document
+from ..ledgers.facts import Facts
+from ..ledgers.rows import QuotaRow, Via
+from ..ledgers.weeks import WeekRow
+from ..ledgers.workspace import Workspace
+from ..models.draft import Kind
+from ..models.findings import Finding
+from ..models.json_values import Json
+from ..models.paths import ItemPath, TreePath, dotted
+from ..models.week import Week
+from .week.check import CheckReport
+from .week.find_draft import document_at, due_week
+from .week.look_up import look_up_and_check, survey
+from .week.parse import parse_draft
+from .writer import Writer
+
+if TYPE_CHECKING:
+    from ..models.leverage import LeverageStatus
+    from .leverage.statuses import AutomationStatus
+    from .protocol.admission import Admission, RunRequest
+    from .week.item_edits import ItemEditor
+    from .week.prove import ProofOptions
+    from .week.record import RecordResult
+    from .week.reference_search import ReferenceMatch
+    from .week.start_draft import StartedDraft
+
+
+class EditResult(Struct, frozen=True):
+    path: TreePath
+    report: CheckReport
+    is_removal: bool
+
+    @property
+    def place(self) -> ItemPath | None:
+        return ItemPath.containing(self.path)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """The item's own. A removed item has none: its place is its neighbour's now."""
+        if self.is_removal:
+            return []
+        return [finding for finding in self.report.findings if finding.item == self.place]
+
+    def to_json(self) -> Json:
+        errors = len(self.report.errors)
+        return {
+            "path": dotted(self.path),
+            **self.report.to_json(),
+            "errors": errors,
+            "warnings": len(self.report.findings) - errors,
+            "findings": [finding.to_json() for finding in self.findings],
+        }
+
+
+class Agent(Writer):
+    """Serves one command or tool call. A week of None is the one that is due for review."""
+
+    def __init__(self, workspace: Workspace, via: Via) -> None:
+        super().__init__(workspace, via)
+        self.notices: list[str] = []  # for the front end to pass on
+
+    def facts(self) -> Facts:
+        facts = super().facts()
+        self.notices += [notice for notice in facts.notices if notice not in self.notices]
+        return facts
+
+    def week(self, named: Week | None) -> Week:
+        return named or due_week(self.workspace, self.facts())
+
+    def document(self, week: Week) -> Document:
+        return document_at(self.workspace, self.facts(), self.workspace.draft(week), week)
+
+    def start_draft(self, week: Week | None) -> StartedDraft:
+        from .week.start_draft import start_draft
+
+        return start_draft(self.workspace, self.facts(), self.week(week))
+
+    def edit(
+        self, week: Week | None, change: Callable[[ItemEditor], TreePath], is_removal: bool = False
+    ) -> EditResult:
+        from .week.item_edits import ItemEditor
+
+        week = self.week(week)
+        path = change(ItemEditor(self.workspace, week, self.facts()))
+        return EditResult(path, self.check(self.document(week), week), is_removal)
+
+    def check(self, document: Document, filed_under: Week | None) -> CheckReport:
+        facts = self.facts()
+        return look_up_and_check(self.workspace, facts, parse_draft(document, facts, filed_under))
+
+    def record(
+        self,
+        document: Document,
+        filed_under: Week | None,
+        reason: str | None,
+        options: ProofOptions,
+    ) -> RecordResult:
+        from .week.record import prove_and_record, with_reason
+
+        parsed = parse_draft(with_reason(document, reason), self.facts(), filed_under)
+        result = prove_and_record(self, parsed, options)
+        if result.moved_draft:
+            moved = self.workspace.name_of(result.moved_draft)
+            self.notices.append(f"the week's draft is now {moved}")
+        if result.notice:
+            self.notices.append(result.notice)
+        return result
+
+    def recorded_row(self, week: Week | None) -> WeekRow:
+        """The winning row of a week, by default of the latest recorded one."""
+        weeks = self.facts().weeks
+        return weeks.require(week or max(weeks, default=None))
+
+    def references(self, week: Week | None, kind: Kind | None, query: str) -> list[ReferenceMatch]:
+        from .week.reference_search import search_references
+
+        facts, claimed = survey(self.workspace, self.facts(), self.week(week))
+        unread = facts.receipts.unread if facts.receipts else ()
+        self.notices += [why for its_kind, why in unread if kind in (None, its_kind)]
+        return search_references(facts, claimed, kind, query)
+
+    def declare_quota(self, week: Week, name: str, target: int, medium: str | None) -> QuotaRow:
+        from .week.quotas import declare_quota
+
+        return declare_quota(self, week, name, target, medium)
+
+    def automations(self) -> list[AutomationStatus]:
+        from .leverage.statuses import automation_statuses
+
+        return automation_statuses(self.workspace, self.facts())
+
+    def describe_automation(
+        self, name: str, status: LeverageStatus | None, changes: Mapping[str, object]
+    ) -> None:
+        from .leverage.agent_moves import describe_automation
+
+        describe_automation(self, name, status, changes)
+
+    def set_automation_status(self, name: str, status: LeverageStatus) -> None:
+        from .leverage.agent_moves import set_automation_status
+
+        set_automation_status(self, name, status)
+
+    def pause_routines(self) -> None:
+        from .leverage.agent_moves import pause_routines
+
+        pause_routines(self)
+
+    def preflight(self, request: RunRequest) -> Admission:
+        from .protocol.admission import admit
+
+        return admit(self, request)

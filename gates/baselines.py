@@ -1,0 +1,29 @@
+"""Keeping the policy that later weeks and trials are held to. Only the operator may loosen it."""
+
+from ..ledgers.decisions import Baseline, LeverageBaseline
+from ..ledgers.facts import Facts
+from ..ledgers.ledger import DECISIONS
+from ..ledgers.rows import ids_of
+from ..models.json_values import Json
+from ..models.policy import Policy
+from .writer import Writer
+
+
+def update_baseline(writer: Writer, facts: Facts) -> None:
+    """A week is about to be recorded under this policy, which makes it the one to hold to."""
+    accepted, policy = facts.accepted_policy, facts.policy.in_full()
+    if not facts.loosenings and (accepted is None or accepted.in_full() != policy):
+        earlier = ids_of(facts.decisions.baseline)
+        writer.append(DECISIONS, Baseline(stored_policy=policy, supersedes=earlier))
+
+
+def update_leverage_baseline(writer: Writer, facts: Facts) -> None:
+    """Make the policy's limits on automations the ones to hold to."""
+    accepted, limits = facts.accepted_limits, _limits_in(facts.policy)
+    if accepted is None or _limits_in(accepted) != limits:
+        earlier = ids_of(facts.decisions.leverage_baseline)
+        writer.append(DECISIONS, LeverageBaseline(stored_policy=limits, supersedes=earlier))
+
+
+def _limits_in(policy: Policy) -> Json:
+    return {"timezone": policy.timezone, "leverage": policy.leverage.to_json()}

@@ -1,0 +1,82 @@
+"""What anyone may do: describe an item, shelve or retire it, pause, and put it on trial."""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from ...ledgers.leverage_board import LeverageRow
+from ...ledgers.masking import masked, masked_command
+from ...ledgers.token_library import refuse_tokens
+from ...models.errors import Refused
+from ...models.leverage import OUTPUTS, LeverageStatus, Terms
+from ...models.schedule import Schedule
+from ...models.text import closest, did_you_mean, quoted
+from ..writer import Writer
+from .gate import find_automation, leverage_gate, status_row
+from .trial_conditions import start_trial
+
+
+def describe_automation(
+    writer: Writer, name: str, status: LeverageStatus | None, changes: Mapping[str, object]
+) -> None:
+    """Add an item, or change the given terms of one. None leaves a term as it is."""
+    given = {key: value for key, value in changes.items() if value is not None}
+    refuse_tokens(writer.workspace, given)
+    with leverage_gate(writer, "agent") as gate:
+        item = gate.facts.board.items.get(name)
+        terms = _checked(replace(item.terms if item else Terms(), **given))
+        if item is None:
+            gate.write(status_row(name, status or "idea", terms))
+        elif not item.is_running:
+            gate.write(status_row(name, status or item.status, terms))
+        elif status == "retired" and terms == item.terms:
+            gate.retire(item)
+        else:
+            raise Refused(f"{name} is {item.status}: it can be retired, and not otherwise changed.")
+
+
+def set_automation_status(writer: Writer, name: str, status: LeverageStatus) -> None:
+    with leverage_gate(writer, "agent") as gate:
+        item = find_automation(gate.facts, name)
+        if status == "retired":
+            gate.retire(item)
+        else:
+            gate.write(status_row(name, status))
+
+
+def pause_routines(writer: Writer) -> None:
+    with leverage_gate(writer, "agent") as gate:
+        if not gate.facts.board.paused_since:
+            gate.write(LeverageRow(event="pause"))
+
+
+def put_on_trial(writer: Writer, name: str) -> None:
+    with leverage_gate(writer, "installer") as gate:
+        start_trial(gate, find_automation(gate.facts, name))
+
+
+def _checked(terms: Terms) -> Terms:
+    outputs = [output.strip().lower() for output in terms.outputs if output.strip()]
+    complaints = [
+        f"{quoted(output)} is no output. "
+        f"{did_you_mean(closest(output, OUTPUTS))}They are: {', '.join(OUTPUTS)}."
+        for output in outputs
+        if output not in OUTPUTS
+    ]
+    if terms.minutes < 0:
+        complaints.append("the upkeep cannot be negative.")
+    if any("\0" in word for word in terms.command):
+        complaints.append("a command cannot hold a NUL character.")
+    if masked_command(terms.command) != terms.command:
+        complaints.append(
+            "the command seems to hold a secret, and this ledger gets committed. "
+            "Read it from a file."
+        )
+    schedule = ""
+    try:
+        schedule = terms.schedule and Schedule.parse(terms.schedule).text
+    except ValueError as cause:
+        complaints.append(f"{cause}.")
+    if complaints:
+        raise Refused("\n".join(complaints))
+    return replace(terms, purpose=masked(terms.purpose), outputs=outputs, schedule=schedule)

@@ -1,0 +1,114 @@
+"""The conditions of a trial, all checked and all reported."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+
+from msgspec.structs import replace
+
+from ...host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
+from ...ledgers.facts import Facts
+from ...ledgers.leverage_board import Automation
+from ...mechanisms.languages import may_be_code
+from ...models.errors import Refused
+from ...models.leverage import HARMLESS_OUTPUTS
+from ...models.schedule import Schedule, minutes_in
+from ...models.text import quoted
+from ..baselines import update_leverage_baseline
+from .gate import LeverageGate, status_row
+from .routine_files import file_hashes, fingerprints, named_files
+
+
+def start_trial(gate: LeverageGate, item: Automation) -> None:
+    """The operator's trial runs unconfined; anyone else's, in the sandbox."""
+    require_trial_conditions(gate, item)
+    root, facts, command = gate.workspace.root, gate.facts, item.terms.command
+    evaluator = facts.limits.leverage.evaluators.get(item.terms.evaluator, ())
+    row = replace(
+        status_row(item.name, "trial", item.terms),
+        unconfined=gate.actor == "operator",
+        files=file_hashes(root, command),
+        evaluator_files=file_hashes(root, evaluator),
+        fingerprint=fingerprints(root, command)[0],
+    )
+    update_leverage_baseline(gate.writer, facts)
+    gate.schedule(item, row)
+
+
+def require_trial_conditions(gate: LeverageGate, item: Automation) -> None:
+    checks = (_is_ready, _is_harmless, _keeps_the_hours, _is_evaluated, _has_not_failed, _has_room)
+    if failures := [failure for check in checks for failure in check(gate, item)]:
+        raise Refused(
+            "\n".join([f"{item.name} cannot go on trial:", *(f"- {one}." for one in failures)])
+        )
+
+
+def schedule_failures(facts: Facts, item: Automation) -> Iterator[str]:
+    if not item.terms.command:
+        yield "it has no command"
+    try:
+        starts = Schedule.parse(item.terms.schedule).starts()
+    except ValueError:
+        yield "it has no schedule"
+        return
+    protected = minutes_in(facts.limits.leverage.protected_hours)
+    if span := next((protected[start] for start in starts if start in protected), None):
+        yield f'its schedule "{item.terms.schedule}" falls in the protected hours {span}'
+
+
+def _is_ready(gate: LeverageGate, item: Automation) -> Iterator[str]:
+    if item.is_running:
+        yield f"it is already {item.status}"
+    for loosening in gate.facts.limit_loosenings:
+        yield f"{loosening.message}, and the operator has not run `retro policy accept`"
+
+
+def _is_harmless(gate: LeverageGate, item: Automation) -> Iterator[str]:
+    allowed = ", ".join(HARMLESS_OUTPUTS)
+    if not item.terms.outputs:
+        yield f"it declares no outputs; a trial's are among {allowed}"
+    if acting := [output for output in item.terms.outputs if output not in HARMLESS_OUTPUTS]:
+        yield f"its outputs include {', '.join(acting)}; a trial's are only {allowed}"
+    if gate.actor != "operator" and (cause := why_no_sandbox()):
+        yield (
+            f"there is no sandbox: {cause}. {HOW_TO_GET_ONE}, or have the operator use --unconfined"
+        )
+
+
+def _keeps_the_hours(gate: LeverageGate, item: Automation) -> Iterator[str]:
+    if gate.facts.board.paused_since:
+        yield "routines are paused, and only the operator resumes them"
+    yield from schedule_failures(gate.facts, item)
+
+
+def _is_evaluated(gate: LeverageGate, item: Automation) -> Iterator[str]:
+    name, evaluators = item.terms.evaluator, gate.facts.limits.leverage.evaluators
+    known = ", ".join(("operator", *evaluators))
+    if not name:
+        yield f"it has no evaluator; choose one of: {known}"
+    elif name != "operator" and not evaluators.get(name):
+        yield f"its evaluator {quoted(name)} is not in the policy; choose one of: {known}"
+    elif name != "operator":
+        own = named_files(gate.workspace.root, item.terms.command)
+        shared = own.keys() & named_files(gate.workspace.root, evaluators[name]).keys()
+        if evaluators[name] == item.terms.command or any(map(may_be_code, shared)):
+            yield "its evaluator runs the routine's own code, and a routine's own word is not value"
+
+
+def _has_not_failed(gate: LeverageGate, item: Automation) -> Iterator[str]:
+    facts = gate.facts
+    same = fingerprints(gate.workspace.root, item.terms.command)
+    grace = timedelta(days=facts.limits.leverage.trial_grace_days)
+    time_had = max(facts.board.time_without_value(fingerprint, facts.now) for fingerprint in same)
+    if gate.actor != "operator" and (
+        facts.board.evicted.intersection(same) or (time_had and time_had >= grace)
+    ):
+        yield (
+            "this command was evicted or ran out of time before, "
+            "and neither it nor its code has changed"
+        )
+
+
+def _has_room(gate: LeverageGate, item: Automation) -> Iterator[str]:
+    running = [trial.name for trial in gate.facts.board.having("trial") if trial is not item]
+    if len(running) >= (most := gate.facts.limits.leverage.max_trials):
+        yield f"at most {most} trials run at once, and these do: {', '.join(running) or 'none'}"

@@ -1,0 +1,36 @@
+"""The I/O that goes before a check: looking up what a draft cites, on disk and in git."""
+
+from msgspec.structs import replace
+
+from ...documents.tree import Document
+from ...ledgers.drafts.draft_file import read_draft
+from ...ledgers.facts import Facts
+from ...ledgers.workspace import Workspace
+from ...mechanisms.gather_receipts import gather_receipts
+from ...models.week import Week
+from .check import CheckReport, check
+from .parse import ParsedDraft, parse_draft
+from .validation import Validation
+
+
+def with_receipts(
+    workspace: Workspace, facts: Facts, parsed: ParsedDraft, survey: bool = False
+) -> Facts:
+    """`survey` also lists everything that could be cited."""
+    receipts = gather_receipts(workspace.root, facts, parsed.week, parsed.citations, survey)
+    return replace(facts, receipts=receipts)
+
+
+def look_up_and_check(workspace: Workspace, facts: Facts, parsed: ParsedDraft) -> CheckReport:
+    return check(parsed, with_receipts(workspace, facts, parsed))
+
+
+def survey(workspace: Workspace, facts: Facts, week: Week) -> tuple[Facts, set[str]]:
+    """The facts with all that could be cited, and the ids of the work that the week has claimed."""
+    document = read_draft(workspace, workspace.draft(week)) or Document("", None)
+    parsed = parse_draft(document, facts, week)
+    facts = with_receipts(workspace, facts, parsed, survey=True)
+    if parsed.document.root:
+        return facts, Validation(parsed, facts).claimed_gains()
+    row = facts.weeks.winner(week)
+    return facts, set(row.counted_states if row else ())

@@ -1,0 +1,93 @@
+"""The floors: the least that a week must hold, and that only the operator may lower them."""
+
+from collections.abc import Iterator
+
+from ....models.counters import FloorCounter
+from ....models.draft import Medium, Try
+from ....models.findings import Finding
+from ....models.paths import TreePath
+from ....models.text import counted, length, one_line
+from ..counting import TryStates
+from ..validation import Validation
+
+# A Try's fields that have a floor: the floor's name, and what the field should say.
+TRY_FLOORS: dict[TreePath, tuple[str, str]] = {
+    ("operation",): ("operation", "Say who acts on the mechanism, and when."),
+    ("mechanization", "note"): ("note", "Say how the mechanism enforces the Try."),
+    ("mechanized", "what"): ("what", "Say what was built."),
+}
+
+_MEDIUM_RULES = {
+    "keep": ("floor.keep", "keep"),
+    "problem": ("floor.problem", "problem"),
+    "newTry": ("floor.new-try", "tryNext"),
+    "summaryJa": ("floor.summary", "summaryJa"),
+}
+
+
+def floored_texts(item: Try) -> dict[TreePath, str]:
+    texts = (item.operation, item.mechanization.note, item.mechanized.what)
+    return dict(zip(TRY_FLOORS, texts, strict=True))
+
+
+def medium_floors(validation: Validation) -> Iterator[Finding]:
+    for name, medium in validation.draft.media.items():
+        for counter in validation.counters.get(name, {}).values():
+            if counter.is_short:
+                rule, field = _MEDIUM_RULES[counter.name]
+                message, fix = _shortage(counter, medium, validation.try_states(name))
+                label, why = (
+                    validation.requirements.label(name),
+                    validation.requirements.floor(counter.name, name).why,
+                )
+                yield Finding(
+                    rule, ("media", name, field), f"{one_line(label)} {message}", fix, why
+                )
+
+
+def _shortage(counter: FloorCounter, medium: Medium, states: TryStates) -> tuple[str, str]:
+    have, need, short = counter.have, counter.need, counter.need - counter.have
+    if counter.name == "summaryJa":
+        message = f"has a summary of {counted(have, 'character')} and needs {need}"
+        return message, f"Write {short} more."
+    if counter.name == "newTry":
+        message = f"has {have} new Try of {counter.total} in total and needs {need}"
+        if any(item.mechanized.status == "existing" for item in medium.try_next):
+            message += "; existing items are welcome but do not count"
+        refused = states.refused - states.checking
+        if count := sum(medium.try_next[index].is_new for index in refused):
+            fix = f"Repair the refused ones, or build {short} more."
+            return f"{message}; {count} {'is' if count == 1 else 'are'} refused", fix
+        return message, f"Build {short} more and add each with `status: new`."
+    message = f"has {have} {counter.name.title()} and needs {need}"
+    if len(medium.keep if counter.name == "keep" else medium.problem) > have:
+        message += "; empty, repeated and placeholder items do not count"
+    return message, f"Add {short} more."
+
+
+def try_floors(validation: Validation) -> Iterator[Finding]:
+    for path, item in validation.tries.items():
+        for field, text in floored_texts(item).items():
+            name, fix = TRY_FLOORS[field]
+            floor = validation.requirements.floor(name, path.medium)
+            if length(text) < floor.min:
+                message = f"{name} has {counted(length(text), 'character')} and needs {floor.min}"
+                yield Finding(f"floor.{name}", path.to(*field), message, fix, floor.why)
+
+
+def policy_is_accepted(validation: Validation) -> Iterator[Finding]:
+    facts = validation.facts
+    has_own_floors = facts.decisions.lowered_floors(validation.week) is not None
+    for loosening in facts.loosenings:
+        if loosening.is_floor and has_own_floors:
+            continue
+        spot = facts.policy_document.root and facts.policy_document.root.nearest(loosening.path)
+        yield Finding(
+            "policy.loosened",
+            ("policy", *loosening.path),
+            one_line(f"{loosening.message}, and the operator has not accepted that"),
+            "Change it back, or have the operator run `retro policy accept`.",
+            file=facts.policy_document.name,
+            line=spot.line if spot else 1,
+            column=spot.column if spot else 1,
+        )

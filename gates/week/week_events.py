@@ -1,0 +1,107 @@
+"""What happened in a week, offered to its writer. None of it counts until the writer says it."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...documents.tree import Node
+from ...ledgers.facts import Facts
+from ...ledgers.workspace import Workspace
+from ...mechanisms.audit import Audit
+from ...models.draft import ITEM_FIELDS, Kind
+from ...models.errors import RetroError
+from ...models.text import counted, one_line, quoted
+from ...models.week import Week
+from ..protocol.run_history import GAPS, week_of_runs
+from .reference_search import search_references
+from .skeleton import blank_item
+
+
+class WeekEvent(Struct, frozen=True):
+    type: str
+    text: str
+    kind: Kind | None = None  # with a reference, it can be cited by a Try
+    reference: str | None = None
+
+    def __str__(self) -> str:
+        return one_line(f"{self.type}: {self.text}")
+
+    def as_item(self) -> tuple[str, Node]:
+        """A section and the start of an item for it: a Try that cites this, or else a Problem."""
+        if self.kind is None:
+            return "problem", replace(blank_item("problem"), above=(f"# {self}",))
+        item, fields = blank_item("tryNext"), ITEM_FIELDS["tryNext"]
+        for name, value in (("kind", self.kind), ("reference", self.reference), ("status", "new")):
+            item = item.set(fields[name], value)
+        return "tryNext", item
+
+
+def week_events(
+    workspace: Workspace, facts: Facts, week: Week, claimed: set[str]
+) -> list[WeekEvent]:
+    """The facts must hold a survey. `claimed` is the work that the draft cites already."""
+    return [
+        *_built(facts, claimed),
+        *_vanished(workspace, facts, week),
+        *_runs(workspace, facts, week),
+        *_routines(facts, week),
+    ]
+
+
+def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
+    offered = set(claimed)
+    # Work that several references lead to is offered once: under its case, or else its command.
+    free = [found for found in search_references(facts, claimed) if found.is_free]
+    free.sort(key=lambda found: (len(found.gains), found.reference == found.mechanism.source))
+    for found in free:
+        if not found.gains <= offered:
+            offered |= found.gains
+            yield WeekEvent(
+                "built",
+                f"{found.kind} {found.reference}, not yet cited",
+                found.kind,
+                found.reference,
+            )
+
+
+def _vanished(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    entries = Audit(workspace.root, facts).of_all()
+    lost = {entry.reference: entry for entry in entries if entry.is_lost and entry.week < week}
+    for reference, entry in lost.items():
+        text = quoted(entry.item.text, 200)
+        yield WeekEvent("vanished", f"{reference}, behind {text} ({entry.week})")
+
+
+def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    try:
+        runs, gaps = week_of_runs(workspace, facts.policy, week)
+    except RetroError as error:
+        yield WeekEvent("gap", f"the protocol cannot be read: {error}")
+        return
+    for run in runs:
+        if override := run.override:
+            broken = ", ".join(override.rules)
+            yield WeekEvent("override", f"{run.committed_line} broke {broken}: {override.reason}")
+        if run.has_failed or run.state == "lost":
+            ending = f"exit {run.exit_code}" if run.end else "no end was recorded"
+            yield WeekEvent(
+                "failed-run" if run.end else "lost-run",
+                f"{run.committed_line} ({run.start.when}, {ending})",
+            )
+    for gap in gaps:
+        if gap.kind not in ("overridden", "lost") and gap.is_news(
+            since=week.start(facts.policy.zone)
+        ):
+            yield WeekEvent("gap", f"{GAPS[gap.kind]}: {gap.subject}")
+
+
+def _routines(facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    for event in facts.board.events:
+        is_eviction = event.by == "routine" and event.status == "retired"
+        if is_eviction and event.recorded_at and facts.policy.week_at(event.recorded_at) == week:
+            yield WeekEvent("evicted", f"the trial {event.name}: {event.text}")
+    for item in facts.board.items.values():
+        if (waiting := item.days_waiting(facts.now)) is not None:
+            days = counted(waiting, "day")
+            yield WeekEvent("waiting", f"{item.name} has waited {days} for adoption")

@@ -1,0 +1,129 @@
+"""The project's files: as they are on disk, and as git has them."""
+
+import fnmatch
+import hashlib
+import os
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Protocol
+
+from msgspec import Struct
+
+from .git import Blobs, Git, GitError
+
+MAX_FILE_BYTES = 20_000_000
+# What a package manager or a build puts there is not the project's own.
+GENERATED_FOLDERS = frozenset({"node_modules", "__pycache__", "site-packages", "vendor", "venv"})
+
+
+class ProjectFiles(Protocol):
+    def read(self, path: str) -> bytes | None:
+        """A regular file's content, or None if there is none."""
+        ...
+
+    def blob_id(self, path: str) -> str | None:
+        """What the content is known by, or None if there is no such file."""
+        ...
+
+    def glob(self, pattern: str) -> list[str]: ...
+
+    @property
+    def paths(self) -> Collection[str]: ...
+
+
+class WorkTree:
+    """The project's files as they are on disk."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self._blob_ids: dict[str, str | None] = {}
+
+    def place_of(self, path: str) -> Path:
+        """References are in NFC, and a name on disk may not be."""
+        place = self.root / path
+        if path.isascii() or os.path.lexists(place):
+            return place
+        place = self.root
+        for name in path.split("/"):
+            entries = os.listdir(place) if os.path.isdir(place) else ()  # noqa: PTH112, PTH208
+            place /= next(
+                (one for one in entries if unicodedata.normalize("NFC", one) == name), name
+            )
+        return place
+
+    def read(self, path: str) -> bytes | None:
+        if not os.path.isfile(file := self.place_of(path)):  # noqa: PTH113 - false for a name too long
+            return None
+        with file.open("rb") as opened:
+            return opened.read(MAX_FILE_BYTES)
+
+    def blob_id(self, path: str) -> str | None:
+        if path not in self._blob_ids:
+            data = self.read(path)
+            self._blob_ids[path] = None if data is None else blob_id_of(data)
+        return self._blob_ids[path]
+
+    def glob(self, pattern: str) -> list[str]:
+        matches = (path for path in self.root.glob(pattern) if path.is_file())
+        return sorted(path.relative_to(self.root).as_posix() for path in matches)
+
+    @property
+    def paths(self) -> Collection[str]:
+        return self._listed
+
+    @cached_property
+    def _listed(self) -> list[str]:
+        """All that git does not ignore or, with no repository, all that is not generated."""
+        try:
+            listed = Git(self.root).run(
+                "ls-files", "-z", "--cached", "--others", "--exclude-standard"
+            )
+        except GitError:
+            listed = b""
+        return sorted(set(decoded_paths(listed.split(b"\0")[:-1] or self._walk())))
+
+    def _walk(self) -> Iterator[bytes]:
+        for folder, inner, names in os.walk(self.root):
+            inner[:] = [name for name in inner if name not in (*GENERATED_FOLDERS, ".git", ".venv")]
+            yield from (bytes(Path(folder, name).relative_to(self.root)) for name in names)
+
+
+class Snapshot(Struct, frozen=True):
+    """The project's regular files at a moment: one commit, or those of several branches merged."""
+
+    commits: tuple[str, ...]  # the newest first; none for the time before the first
+    blob_ids: dict[str, str]
+    blobs: Blobs
+
+    @property
+    def commit(self) -> str | None:
+        return self.commits[0] if self.commits else None
+
+    def read(self, path: str) -> bytes | None:
+        blob_id = self.blob_ids.get(path)
+        return self.blobs.read(blob_id)[:MAX_FILE_BYTES] if blob_id else None
+
+    def blob_id(self, path: str) -> str | None:
+        return self.blob_ids.get(path)
+
+    def glob(self, pattern: str) -> list[str]:
+        if not re.search(r"[*?\[]", pattern):
+            return [pattern] if pattern in self.blob_ids else []
+        return sorted(fnmatch.filter(self.blob_ids, pattern))
+
+    @property
+    def paths(self) -> Collection[str]:
+        return self.blob_ids
+
+
+def decoded_paths(names: Iterable[bytes]) -> list[str]:
+    joined = unicodedata.normalize("NFC", os.fsdecode(b"\0".join(names)))
+    return joined.split("\0") if joined else []
+
+
+def blob_id_of(data: bytes) -> str:
+    """The id that git gives this content."""
+    return hashlib.sha1(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest()

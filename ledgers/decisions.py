@@ -1,0 +1,136 @@
+"""The decisions ledger: the accepted policy, and the operator's comments and sign-offs."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from msgspec import field
+
+from ..documents.typed_reader import read_stored
+from ..models.json_values import Json
+from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy
+from ..models.week import Week
+from .rows import RowT, SupersedingRow, in_order
+from .weeks import RecordedWeeks, WeekRow
+
+
+class DecisionRow(SupersedingRow, frozen=True, kw_only=True, tag_field="action"):
+    optional_keys = ("supersedes", "withdraws")
+
+
+class WorkspaceCreated(DecisionRow, frozen=True, tag="created"):
+    pass
+
+
+class PolicyRow(DecisionRow, frozen=True, kw_only=True):
+    optional_keys = ()
+
+    stored_policy: Json = field(default={}, name="policy")
+
+    @cached_property
+    def policy(self) -> Policy:
+        return read_stored(Policy, self.stored_policy)
+
+
+class Baseline(PolicyRow, frozen=True, tag="baseline"):
+    """The policy under which a week was recorded. Later weeks are held to it."""
+
+
+class LeverageBaseline(PolicyRow, frozen=True, tag="limits"):
+    """The limits on automations under which a trial began. Later trials are held to them."""
+
+
+class PolicyAccepted(PolicyRow, frozen=True, kw_only=True, tag="accept-policy"):
+    is_operators_only = True
+
+    reason: str = ""
+    changes: list[str] = []
+
+
+class WeekDecision(DecisionRow, frozen=True, kw_only=True):
+    is_operators_only = True
+
+    week: str = ""
+
+
+class FloorsLowered(WeekDecision, frozen=True, kw_only=True, tag="week-floors"):
+    optional_keys = ()
+
+    reason: str = ""
+    floors: Floors = NO_FLOORS
+    media_policy: dict[str, MediumPolicy] = {}
+
+
+class Comment(WeekDecision, frozen=True, kw_only=True, tag="comment"):
+    medium: str = ""
+    section: str = ""
+    item: str = ""  # the item's text when the comment was made
+    text: str = field(default="", name="comment")
+    withdraws: list[str] = []  # ids of the comments that it replaces
+
+
+class CommentWithdrawn(WeekDecision, frozen=True, kw_only=True, tag="withdraw"):
+    text: str = field(default="", name="comment")
+    withdraws: list[str] = []
+
+
+class SignOff(WeekDecision, frozen=True, kw_only=True, tag="sign-off"):
+    row: str = ""  # the id of the week's row
+
+
+class DamageAccepted(DecisionRow, frozen=True, kw_only=True, tag="accept-damage"):
+    is_operators_only = True
+
+    reason: str = ""
+    damage: list[str] = []
+
+
+DECISION_TYPES = (
+    WorkspaceCreated,
+    Baseline,
+    LeverageBaseline,
+    PolicyAccepted,
+    FloorsLowered,
+    Comment,
+    CommentWithdrawn,
+    SignOff,
+    DamageAccepted,
+)
+
+
+class Decisions:
+    def __init__(self, rows: Iterable[DecisionRow]) -> None:
+        self.rows = list({row.id: row for row in rows}.values())
+
+    def of(self, row_type: type[RowT]) -> list[RowT]:
+        return [row for row in self.rows if isinstance(row, row_type)]
+
+    @cached_property
+    def baseline(self) -> PolicyRow | None:
+        """The latest policy that was recorded under or accepted."""
+        rows = in_order(row for row in self.rows if isinstance(row, Baseline | PolicyAccepted))
+        return rows[-1] if rows else None
+
+    @cached_property
+    def leverage_baseline(self) -> PolicyRow | None:
+        rows = in_order(self.of(LeverageBaseline))
+        return rows[-1] if rows else None
+
+    def lowered_floors(self, week: Week | None) -> FloorsLowered | None:
+        """The operator's lowering of the floors for this week alone."""
+        rows = in_order(row for row in self.of(FloorsLowered) if row.week == str(week))
+        return rows[-1] if rows else None
+
+    def pending_comments(self, week: Week, weeks: RecordedWeeks) -> list[Comment]:
+        """The week's comments that were neither withdrawn nor answered in a recorded row."""
+        comments = [row for row in self.of(Comment) if row.week == str(week)]
+        closed = {id_ for row in (*comments, *self.of(CommentWithdrawn)) for id_ in row.withdraws}
+        closed.update(id_ for row in weeks.rows(week) for id_ in row.answers)
+        return [comment for comment in comments if comment.id not in closed]
+
+    def has_reviewed(self, row: WeekRow) -> bool:
+        """Whether the operator recorded this very row, or signed it off."""
+        return row.is_operators or row.id in self._signed_off
+
+    @cached_property
+    def _signed_off(self) -> set[str]:
+        return {sign_off.row for sign_off in self.of(SignOff)}

@@ -1,0 +1,1 @@
+"""Draft files, and keeping an open one in step with another writer."""

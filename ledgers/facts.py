@@ -1,0 +1,117 @@
+"""The facts: the policy and the ledgers at one moment, and what follows from them."""
+
+from datetime import datetime
+from functools import cached_property
+
+from msgspec import Struct
+
+from ..documents.tree import Document
+from ..models.policy import Floor, Policy, Requirements
+from ..models.receipts import Receipts
+from ..models.week import Week
+from .decisions import Decisions
+from .leverage_board import LeverageBoard, LeverageRow
+from .loosening import Loosening, limit_loosenings, loosenings, within_limits
+from .rows import ProofRow, QuotaRow
+from .tokens import TokenShapes
+from .weeks import RecordedWeeks, WeekRow
+
+
+class Facts(Struct, frozen=True, dict=True):
+    now: datetime
+    policy: Policy
+    weeks: RecordedWeeks
+    decisions: Decisions
+    quota_rows: list[QuotaRow]
+    proofs: list[ProofRow]
+    leverage_rows: list[LeverageRow]
+    policy_document: Document
+    token_shapes: TokenShapes
+    notices: tuple[str, ...]  # ledger lines that were skipped
+    receipts: Receipts | None = None  # None: the mechanisms have not been looked at yet
+
+    @property
+    def local_now(self) -> datetime:
+        return self.now.astimezone(self.policy.zone)
+
+    @cached_property
+    def created_at(self) -> datetime:
+        """When the workspace was created: `retro init` leaves the first row."""
+        rows = (*self.decisions.rows, *self.quota_rows, *self.leverage_rows)
+        return min((row.recorded_at for row in rows if row.recorded_at), default=self.now)
+
+    @cached_property
+    def first_checked_week(self) -> Week | None:
+        return next((row.week for row in self.weeks.winners() if not row.is_imported), None)
+
+    @cached_property
+    def accepted_policy(self) -> Policy | None:
+        """None until the first week is recorded: till then the policy is being set up."""
+        baseline = self.decisions.baseline
+        return baseline.policy if baseline and self.first_checked_week else None
+
+    @property
+    def accepted_requirements(self) -> Requirements:
+        return (self.accepted_policy or self.policy).requirements
+
+    @property
+    def reason_floor(self) -> Floor:
+        """From the accepted policy, or lowering this very floor would need no reason."""
+        return self.accepted_requirements.floor("overrideReason")
+
+    @cached_property
+    def loosenings(self) -> list[Loosening]:
+        """Where the policy file is looser than what the operator has accepted."""
+        accepted = self.accepted_policy
+        of_weeks = loosenings(accepted, self.policy) if accepted else []
+        return list(dict.fromkeys((*of_weeks, *self.limit_loosenings)))
+
+    @cached_property
+    def board(self) -> LeverageBoard:
+        return LeverageBoard(self.leverage_rows)
+
+    @cached_property
+    def accepted_limits(self) -> Policy | None:
+        """None until there has been a trial."""
+        baseline = self.decisions.leverage_baseline
+        has_had_trial = any(row.status == "trial" for row in self.leverage_rows)
+        return baseline.policy if baseline and has_had_trial else None
+
+    @cached_property
+    def limit_loosenings(self) -> list[Loosening]:
+        if self.accepted_limits is None:
+            return []
+        return list(limit_loosenings(self.accepted_limits, self.policy))
+
+    @cached_property
+    def limits(self) -> Policy:
+        """What routines run under: a loosening has no effect until the operator accepts it."""
+        if self.accepted_limits is None:
+            return self.policy
+        return within_limits(self.accepted_limits, self.policy)
+
+    def settled_row(self, week: Week | None) -> WeekRow | None:
+        """The week's winning row, once its grace has passed and it binds any rewrite."""
+        row = self.weeks.winner(week)
+        is_settled = row and (row.is_imported or self.now >= self.policy.grace_end(row.week))
+        return row if is_settled else None
+
+    def requirements(self, week: Week | None) -> Requirements:
+        """The media and floors that a draft of this week is held to."""
+        if week not in self._requirements:
+            self._requirements[week] = self._requirements_of(week)
+        return self._requirements[week]
+
+    @cached_property
+    def _requirements(self) -> dict[Week | None, Requirements]:
+        return {}
+
+    def _requirements_of(self, week: Week | None) -> Requirements:
+        row = self.settled_row(week)
+        usual = row.requirements(self.policy) if row else self.policy.requirements
+        if (decision := self.decisions.lowered_floors(week)) is None:
+            return usual
+        floors = decision.floors.over(usual.floors)
+        lowered = Requirements.of(decision.media_policy or self.policy.media, floors)
+        by_medium = {name: lowered.medium_floors.get(name, floors) for name in usual.labels}
+        return Requirements(usual.labels, floors, by_medium)

@@ -1,0 +1,103 @@
+"""What only this checkout knows of its runs: which are under way, and their whole commands."""
+
+import json
+import os
+import time
+from collections.abc import Collection
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+import psutil
+from msgspec import Struct
+
+from ..host.files import replace_file
+from .workspace import Workspace
+
+
+class ActiveRun(Struct):
+    """A small file each, so that no run has to read the ledger."""
+
+    id: str
+    pid: int
+    born: float  # with the pid, this names one process
+    opened: float
+    others_cpu: float
+    overlapped: list[str] = []
+
+    @classmethod
+    def open(cls, id: str, pid: int) -> "ActiveRun":
+        return cls(id, pid, _birth(pid) or 0, time.monotonic(), _others_cpu(pid))
+
+    @property
+    def is_alive(self) -> bool:
+        born = _birth(self.pid)
+        return born is not None and abs(born - self.born) < 2
+
+    def others_cpu_seconds(self) -> float:
+        return max(_others_cpu(self.pid) - self.others_cpu, 0)
+
+
+def _birth(pid: int) -> float | None:
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        return process.create_time() - psutil.boot_time()
+    except psutil.Error:
+        return None
+
+
+def _others_cpu(pid: int) -> float:
+    """The machine's busy seconds so far, less those of a process and its finished children."""
+    machine = psutil.cpu_times()
+    own = sum(psutil.Process(pid).cpu_times()[:4])
+    if pid != os.getpid():
+        own += time.process_time()
+    return machine.user + machine.nice + machine.system - own
+
+
+def _file(workspace: Workspace, id: str) -> Path:
+    return workspace.local / "running" / f"{id}.json"
+
+
+def active_runs(workspace: Workspace) -> dict[str, ActiveRun]:
+    found: dict[str, ActiveRun] = {}
+    for path in (workspace.local / "running").glob("*.json"):
+        try:
+            found[path.stem] = msgspec.json.decode(path.read_bytes(), type=ActiveRun)
+        except (OSError, ValueError):
+            continue
+    return found
+
+
+def save_active_run(workspace: Workspace, run: ActiveRun) -> None:
+    replace_file(_file(workspace, run.id), msgspec.json.encode(run))
+
+
+def drop_active_run(workspace: Workspace, run: ActiveRun) -> None:
+    _file(workspace, run.id).unlink(missing_ok=True)
+
+
+def _commands_file(workspace: Workspace) -> Path:
+    return workspace.local / "commands.jsonl"
+
+
+def keep_command(workspace: Workspace, run: str, command: list[str]) -> None:
+    """The run is recorded by now, so a failure here must not stop it."""
+
+    def for_owner_alone(path: str, flags: int) -> int:
+        return os.open(path, flags, 0o600)
+
+    with suppress(OSError), open(_commands_file(workspace), "a", opener=for_owner_alone) as file:
+        file.write(json.dumps({run: command}) + "\n")
+
+
+def whole_commands(workspace: Workspace, run_ids: Collection[str]) -> dict[str, list[str]]:
+    commands: dict[str, list[str]] = {}
+    with suppress(FileNotFoundError), _commands_file(workspace).open(errors="replace") as file:
+        for line in file:
+            if line[2:66] in run_ids:  # a line starts with `{"` and the id
+                with suppress(ValueError, TypeError):
+                    commands.update(json.loads(line))
+    return commands

@@ -1,0 +1,185 @@
+"""What every ledger row has, and the two plainest rows: a quota and a proof."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from datetime import datetime
+from functools import cached_property
+from typing import ClassVar, Literal, Self, TypeVar
+
+from msgspec import field
+from msgspec.structs import replace
+
+from ..models.base import Model
+from ..models.evidence import ProofState
+from ..models.json_values import Json, mapping
+from ..models.week import Week
+
+Via = Literal["tui", "cli", "mcp", "import"]
+OPERATOR = "operator"
+
+
+def row_id(data: Json) -> str:
+    """SHA-256 of the row without `id`, as compact UTF-8 JSON with sorted keys."""
+    content = {key: value for key, value in data.items() if key != "id"}
+    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return hashlib.sha256(canonical.encode(errors="surrogatepass")).hexdigest()
+
+
+class StoredLine:
+    """The line of a ledger that a row was read from."""
+
+    __slots__ = ("_data",)
+
+    def __init__(self, data: bytes = b"{}") -> None:
+        self._data = data
+
+    def read(self) -> bytes:
+        return self._data
+
+    def as_json(self) -> Json:
+        try:
+            return mapping(json.loads(self.read()))
+        except (ValueError, RecursionError):  # the file was rewritten since the row was read
+            return {}
+
+
+class Row(Model, frozen=True, dict=True, kw_only=True, omit_defaults=False):
+    """The ledger fills these fields in. A subclass adds what its writer says."""
+
+    optional_keys: ClassVar[tuple[str, ...]] = ()  # left out of the line while they are empty
+    is_operators_only: ClassVar[bool] = False
+
+    v: int = 0
+    timestamp: str = field(default="", name="recordedAt")
+    via: str = ""
+    by: str = ""
+    parents: list[str] = []
+    stored_id: str = field(default="", name="id")
+    line: StoredLine | None = field(default=None, name="$line")
+
+    def content(self) -> Json:
+        """The subclass's fields, as they are stored."""
+        return {
+            key: value
+            for key, value in replace(self, line=None).to_json().items()
+            if key not in Row.__struct_encode_fields__ and (value or key not in self.optional_keys)
+        }
+
+    def upgraded(self) -> Self:
+        """A row of an older format as today's. Raises ValueError if it cannot be used at all."""
+        return self
+
+    @property
+    def data(self) -> Json:
+        """The row exactly as it is stored."""
+        return self.line.as_json() if self.line else {}
+
+    @cached_property
+    def id(self) -> str:
+        """A row from before there were ids is known by the one that it would have had."""
+        return self.stored_id or row_id(self.data)
+
+    @property
+    def short_id(self) -> str:
+        return self.id[:8]
+
+    @property
+    def is_operators(self) -> bool:
+        return self.is_operators_only or self.by == OPERATOR
+
+    @property
+    def recorded_at(self) -> datetime | None:
+        try:
+            moment = datetime.fromisoformat(self.timestamp)
+        except ValueError:
+            return None
+        return moment if moment.tzinfo else None
+
+    @property
+    def seconds(self) -> float:
+        """When it was recorded, for sorting. A row with no time comes first."""
+        moment = self.recorded_at
+        return moment.timestamp() if moment else 0
+
+    @property
+    def when(self) -> str:
+        moment = self.recorded_at
+        return f"{moment:%a %Y-%m-%d %H:%M}" if moment else "an unknown time"
+
+    def earlier_ids(self) -> list[str]:
+        """The ids of the rows that this one names, and that must therefore exist."""
+        return self.parents
+
+
+class SupersedingRow(Row, frozen=True, kw_only=True):
+    supersedes: list[str] = []
+
+    def earlier_ids(self) -> list[str]:
+        return self.parents + self.supersedes
+
+
+RowT = TypeVar("RowT", bound=Row)
+SupersedingRowT = TypeVar("SupersedingRowT", bound=SupersedingRow)
+
+
+def in_order(rows: Iterable[SupersedingRowT]) -> list[SupersedingRowT]:
+    """File order, except that a row comes after those it supersedes: a merge reorders lines."""
+    waiting: dict[str, SupersedingRowT] = {}
+    for row in rows:
+        waiting.pop(row.id, None)  # a merge can repeat a row
+        waiting[row.id] = row
+    ordered: list[SupersedingRowT] = []
+    while waiting:
+        free = (row for row in waiting.values() if waiting.keys().isdisjoint(row.supersedes))
+        first = next(free, None) or next(iter(waiting.values()))
+        ordered.append(waiting.pop(first.id))
+    return ordered
+
+
+def ids_of(*rows: Row | None) -> list[str]:
+    return [row.id for row in rows if row]
+
+
+def week_named(name: str) -> Week:
+    if not name:
+        raise ValueError("the row names no week")
+    return Week.parse(name)
+
+
+class QuotaRow(Row, frozen=True, kw_only=True):
+    optional_keys = ("medium",)
+
+    week_name: str = field(default="", name="week")
+    name: str = ""
+    target: int | None = None
+    medium: str = ""
+
+    def upgraded(self) -> Self:
+        week_named(self.week_name)
+        return self
+
+    @property
+    def week(self) -> Week:
+        return week_named(self.week_name)
+
+    @property
+    def summary(self) -> str:
+        target = "?" if self.target is None else self.target
+        medium = f" ({self.medium})" if self.medium else ""
+        return f"{self.name}: {target}{medium}"
+
+
+class ProofRow(Row, frozen=True, kw_only=True):
+    week: str = ""
+    work: str = ""  # a digest of the week's work, and of the test command
+    hash: str = ""  # of the test case
+    reference: str = ""
+    state: ProofState = "unknown"
+    detail: str = ""
+    passed: bool = False  # with the week's work, whatever it did without
+    exit_code: int | None = None
+
+    def upgraded(self) -> Self:
+        """Format 1 judged a whole file by its exit status. That proves no single case."""
+        return self if self.v >= 2 else replace(self, hash="", passed=self.exit_code == 0)

@@ -1,0 +1,63 @@
+"""Well-known shapes of tokens and keys. Text that holds one is never committed."""
+
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from functools import cached_property
+
+from ..models.json_values import mapping, sequence
+from ..models.paths import TreePath
+from .masking import MASK, masked
+
+# Shapes that are newer than the library's list.
+_MORE = (
+    ("API key", r"\b(?:sk[-_]|whsec_|hf_|npm_|github_pat_)[\w-]{0,99}?[A-Za-z0-9]{20}[\w-]*", 0),
+    ("Google API key", r"\bAIza[\w-]{35}", 0),
+    ("Telegram bot token", r"\d{8,10}:AA[\w-]{33}", 0),
+)
+# Every shape holds one of these, and plain words do not, so most weeks never load the library.
+_SUSPECT = re.compile(
+    r"[A-Za-z0-9]{16}|[\w-]{24}|eyJ|xox\w-|:[^\s:]+@|PRIVATE KEY|PuTTY|hooks\.slack",
+    re.ASCII,
+)
+
+TokenPattern = tuple[str, str, int]  # a name, a regular expression and its flags
+
+
+class TokenShapes:
+    def __init__(self, load_known: Callable[[], Sequence[TokenPattern]]) -> None:
+        self._load_known = load_known
+
+    @cached_property
+    def _patterns(self) -> list[tuple[str, re.Pattern[str]]]:
+        patterns = (*self._load_known(), *_MORE)
+        return [(name, re.compile(text, flags)) for name, text, flags in patterns]
+
+    def find(self, text: str) -> str | None:
+        """The name of a shape that the text holds."""
+        patterns = self._patterns if _SUSPECT.search(text) else ()
+        return next((name for name, pattern in patterns if pattern.search(text)), None)
+
+    def within(
+        self, data: object, skipped_keys: Collection[str] = (), path: TreePath = ()
+    ) -> Iterator[tuple[TreePath, str]]:
+        """Each place in JSON data that holds a shape, with the shape's name."""
+        if isinstance(data, str) and (name := self.find(data)):
+            yield path, name
+        for step, child in (*mapping(data).items(), *enumerate(sequence(data))):
+            if name := self.find(str(step)):
+                yield (*path, MASK), name
+            elif step not in skipped_keys:
+                yield from self.within(child, skipped_keys, (*path, step))
+
+    def masked(self, text: str) -> str:
+        """The text without its tokens, and without values that are named as secrets."""
+        return self.without_tokens(masked(text))
+
+    def without_tokens(self, text: str) -> str:
+        for _, pattern in self._patterns if _SUSPECT.search(text) else ():
+            text = pattern.sub(MASK, text)
+        return text
+
+
+def secret_complaint(place: str, shape: str) -> str:
+    return f"{place} holds what looks like a secret ({shape}), and it would be committed"

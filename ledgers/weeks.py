@@ -1,0 +1,175 @@
+"""The weeks ledger: a week's row, and which row of each week is in force."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from typing import Self
+
+import msgspec
+from msgspec import field
+from msgspec.structs import replace
+
+from ..documents.typed_reader import read_stored
+from ..models.base import Model
+from ..models.draft import Draft, Medium, Supersede
+from ..models.errors import RetroError
+from ..models.evidence import Evidence
+from ..models.json_values import Json
+from ..models.paths import ItemPath
+from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy, Requirements
+from ..models.text import visible
+from ..models.week import Week
+from .rows import OPERATOR, StoredLine, SupersedingRow, in_order, week_named
+from .upgrades import upgraded_week
+
+_ALWAYS_STORED: Json = {"summaryJa": "", "keep": [], "problem": [], "tryNext": []}
+
+
+class WeekBody(Model, frozen=True):
+    """The large part of a week's row. It is read only for the weeks that a command looks into."""
+
+    media: dict[str, Medium] = {}
+    floors: Floors = NO_FLOORS
+    media_policy: dict[str, MediumPolicy] = {}
+    original: Json = {}  # of an imported week: the row as it came
+
+    def to_json(self) -> Json:
+        media = {name: _ALWAYS_STORED | medium.to_json() for name, medium in self.media.items()}
+        return msgspec.to_builtins(self) | {"media": media}
+
+
+class LoweredFloors(Model, frozen=True):
+    reason: str = ""
+    decision: str = ""  # the id of the operator's row
+
+
+class WeekRow(SupersedingRow, frozen=True, kw_only=True):
+    optional_keys = ("supersede", "loweredFloors", "answers", "imported")
+
+    week_name: str = field(default="", name="week")
+    supersede: Supersede = Supersede()
+    lowered_floors: LoweredFloors = LoweredFloors()
+    answers: list[str] = []  # ids of the operator's comments
+    unverified: int = 0
+    counted_states: list[str] = []  # ids of the work that it counted as new
+    is_imported: bool = field(default=False, name="imported")
+
+    def upgraded(self) -> Self:
+        """Before format 3, a week recorded in the app was the operator's without saying so."""
+        week_named(self.week_name)
+        return replace(self, by=OPERATOR) if self.v < 3 and self.via == "tui" else self
+
+    @cached_property
+    def week(self) -> Week:
+        return week_named(self.week_name)
+
+    @property
+    def body(self) -> WeekBody:
+        return _body_in(self.line, self.v) if self.line else WeekBody()
+
+    @property
+    def draft(self) -> Draft:
+        return Draft(str(self.week), self.body.media, self.supersede)
+
+    @property
+    def reason(self) -> str:
+        """Why it rewrote an earlier row, if it did."""
+        return self.supersede.reason
+
+    @property
+    def has_floors(self) -> bool:
+        """Whether the week was held to floors when it was recorded."""
+        return not self.is_imported and self.body.floors != NO_FLOORS
+
+    def evidence(self) -> dict[ItemPath, Evidence]:
+        return {path: item.evidence for path, item in self.draft.tries() if item.evidence}
+
+    def replaces(self, other: "WeekRow") -> bool:
+        return other.id in self.supersedes or not other.stored_id
+
+    def requirements(self, policy: Policy) -> Requirements:
+        """What the row was judged by. The policy stands in for whatever the row does not say."""
+        body = self.body
+        if self.is_imported:
+            return policy.requirements.for_imported_week(body.media)
+        its_media = {name: policy.media.get(name) or MediumPolicy() for name in body.media}
+        floors = body.floors.over(policy.requirements.floors)
+        return Requirements.of(body.media_policy or its_media or policy.media, floors)
+
+    def try_texts(self, medium: str) -> list[str]:
+        tries = self.body.media.get(medium, Medium()).try_next
+        return [item.text for item in tries if visible(item.text)]
+
+
+@lru_cache(maxsize=16)  # few, so that walking a long ledger does not hold all of it in memory
+def _body_in(line: StoredLine, version: int) -> WeekBody:
+    if version >= 2:
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.decode(line.read(), type=WeekBody)
+    return read_stored(WeekBody, upgraded_week(line.as_json(), version))
+
+
+class RecordedWeeks:
+    """For each week, its rows from the first to the winning one."""
+
+    def __init__(self, rows: Iterable[WeekRow]) -> None:
+        by_week: dict[Week, list[WeekRow]] = {}
+        for row in rows:
+            by_week.setdefault(row.week, []).append(row)
+        self._rows = {week: in_order(by_week[week]) for week in sorted(by_week)}
+
+    def __iter__(self) -> Iterator[Week]:
+        return iter(self._rows)
+
+    def rows(self, week: Week) -> list[WeekRow]:
+        return self._rows.get(week, [])
+
+    def all_rows(self) -> list[WeekRow]:
+        return [row for rows in self._rows.values() for row in rows]
+
+    def winner(self, week: Week | None) -> WeekRow | None:
+        return self._rows[week][-1] if week and week in self._rows else None
+
+    def require(self, week: Week | None) -> WeekRow:
+        """The week's winning row. Raises if it has none."""
+        if row := self.winner(week):
+            return row
+        if week is None:
+            raise RetroError("no week is recorded yet.")
+        raise RetroError(f"{week} is not recorded. `retro log` lists the weeks that are.")
+
+    def winners(self) -> list[WeekRow]:
+        return [rows[-1] for rows in self._rows.values()]
+
+    def before(self, week: Week) -> WeekRow | None:
+        """The winning row of the latest recorded week before this one."""
+        return self.winner(max((earlier for earlier in self if earlier < week), default=None))
+
+    def weeks_that_counted(self, gain_id: str) -> set[Week]:
+        if gain_id not in self._counted_ids:
+            return set()
+        return {row.week for row in self.winners() if gain_id in row.counted_states}
+
+    @cached_property
+    def _counted_ids(self) -> set[str]:
+        return set[str]().union(*(row.counted_states for row in self.winners()))
+
+    def standing(self, week: Week) -> list[WeekRow]:
+        """The rows that none supersedes: more than one if two branches recorded the week."""
+        rows = self.rows(week)
+        replaced = {row_id for row in rows for row_id in row.supersedes}
+        earlier = [row for row in rows[:-1] if row.stored_id and row.id not in replaced]
+        return earlier + rows[-1:]
+
+    def rewrites(self, week: Week) -> list[tuple[WeekRow, WeekRow]]:
+        """Each row with the one that took its place, or with its rival in a fork; oldest first."""
+        rows = self.rows(week)
+        pairs: list[tuple[WeekRow, WeekRow]] = []
+        for index, old in enumerate(rows[:-1]):
+            later = rows[index + 1 :]
+            pairs.append((old, next((new for new in later if new.replaces(old)), later[0])))
+        return pairs
+
+    def forked(self) -> list[Week]:
+        rewritten = (week for week, rows in self._rows.items() if len(rows) > 1)
+        return [week for week in rewritten if len(self.standing(week)) > 1]

@@ -1,0 +1,109 @@
+"""Configuration files: telling them from data, and reading them as a set of rules."""
+
+import json
+import posixpath
+import re
+import tomllib
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from typing import Any
+
+from ruamel.yaml import YAML, YAMLError
+
+from ..models.json_values import mapping, sequence
+from .languages import suffix_of
+
+_MOST_RULES, _MOST_BYTES = 20_000, 1_000_000
+_ALWAYS = (".toml", ".ini", ".cfg", ".conf", ".properties", ".jsonc", ".json5", ".mk", ".just")
+_BY_NAME = (".json", ".yaml", ".yml", ".xml", ".txt", ".neon", ".dist", ".gradle", ".hcl", "")
+_CONFIG_NAME = re.compile(
+    r"(?i)(?:^|/)\.|config|settings|rules?\b|polic(?:y|ies)|lint|schema|allow|deny|banned|ignore"
+    r"|codeowners|[a-z]file$|phpunit|phpstan|checkstyle|pom\.xml|\.gradle$"
+)
+_DATA_NAME = re.compile(
+    r"(?i)(?:^|/)(?:\w*data|fixtures?|content|posts|locales?|i18n|results?|logs?|docs?|assets"
+    r"|public|static)/|lock\b|manifest\.json|-version$|-versions$|\.nvmrc$"
+)
+_NOT_A_RULE = re.compile(
+    r"(?i).*(?:version|dependencies)|dependency-groups|requires?(?:-dev|-python)?|resolutions"
+    r"|engines|packageManager|rev|name|description|why|comment|authors?|keywords"
+    r"|licen[sc]e|homepage|repository|classifiers|urls|\$schema"
+)
+_VERSION = re.compile(
+    r"(?<=@)(?:v?\d[\w.]*|[0-9a-f]{40})|v?\d+\.\d+\.\d[\w.+-]*|(?:(?<=[~^:v])|(?<=[=<>~]=))\d+\.\d+"
+)
+
+
+def without_versions(text: str) -> str:
+    return _VERSION.sub("0", text)
+
+
+def load_yaml(text: str) -> Any:
+    """Another tool's file, with every value as text. Raises ValueError with the cause."""
+    if len(text) > _MOST_BYTES:
+        raise ValueError("it is larger than 1 MB")
+    try:
+        return YAML(typ="base").load(text)  # pyright: ignore[reportUnknownMemberType]
+    except (YAMLError, RecursionError, AssertionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        raise ValueError(
+            f"it is not valid YAML{f' at line {mark.line + 1}' if mark else ''}"
+        ) from None
+
+
+def is_config(path: str, text: str) -> bool:
+    suffix, name = suffix_of(path), posixpath.basename(path)
+    if _DATA_NAME.search(name) or len(text) > _MOST_BYTES or "\0" in text:
+        return False
+    is_named_so = suffix in _BY_NAME or name.startswith(".")
+    if is_named_so and _CONFIG_NAME.search(name):
+        return True
+    if _DATA_NAME.search(path):
+        return False
+    if suffix in _ALWAYS or (is_named_so and _CONFIG_NAME.search(path)):
+        return True
+    # Other JSON and YAML is configuration if it maps names, and not dates or ids, to values.
+    is_likely = suffix in (".yaml", ".yml") or (suffix == ".json" and "/" not in path)
+    fields = mapping(_parsed(path, text)) if is_likely else {}
+    holds_records = all(mapping(next(iter(sequence(value)), None)) for value in fields.values())
+    return not holds_records and not any(key[:1].isdigit() for key in fields)
+
+
+def config_rules_in(path: str, text: str, without: tuple[str, ...] = ()) -> set[str]:
+    """Each setting with its value, whatever the file's layout, comments and order."""
+    if (document := _parsed(path, text)) is not None:
+        return set(settings_in(document, without))
+    lines = without_versions(text).split("\n")
+    rules = (re.sub(r"(?:^|\s)(?:#|//|;\s).*|[\s,'\"]", "", line) for line in lines)
+    named = ((re.split("[=:]", rule)[0], rule) for rule in rules if re.search(r"\w", rule))
+    return {rule for name, rule in named if not _NOT_A_RULE.fullmatch(name)}
+
+
+def settings_in(document: object, without: tuple[str, ...] = ()) -> Iterator[str]:
+    def flat(value: object, keys: str, depth: int) -> Iterator[str]:
+        if type(value) not in (dict, list):
+            yield f"{keys} = {without_versions(str(value))}"
+        for key, inner in mapping(value).items() if depth else ():
+            if key not in without and not _NOT_A_RULE.fullmatch(str(key)):
+                yield from flat(inner, f"{keys}.{key}", depth - 1)
+        for inner in sequence(value) if depth else ():
+            yield from flat(inner, keys, depth - 1)
+
+    return islice(flat(document, "", 12), _MOST_RULES)  # YAML's aliases can make it endless
+
+
+def _parsed(path: str, text: str) -> object:
+    suffix = suffix_of(path)
+    with suppress(ValueError, RecursionError):
+        if suffix in (".yaml", ".yml"):
+            return load_yaml(text) or {}
+        if suffix == ".toml":
+            return tomllib.loads(text)
+        if suffix.startswith(".json") or text.lstrip().startswith("{"):
+            return json.loads(_JSON_EXTRAS.sub(lambda found: found[1] or "", text) or "{}")
+    return None
+
+
+# The comments and trailing commas that tsconfig.json and its like allow. Strings are kept.
+_JSON_EXTRAS = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[}\]])')

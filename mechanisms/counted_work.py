@@ -1,0 +1,97 @@
+"""Which pieces of a week's work already back a Try of another week.
+
+Weeks overlap: by the days of grace, by work that was recorded before it was committed, and by a
+branch that was written in one week and merged in the next.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from ..host.git import GitError
+from ..ledgers.weeks import RecordedWeeks
+from ..models.evidence import LineChange, Novelty
+from ..models.receipts import Gain, Work
+from ..models.week import Week
+from .format_1 import line_hash
+from .history_window import HistoryWindow
+
+
+class CountedWork:
+    def __init__(
+        self,
+        weeks: RecordedWeeks,
+        week: Week,
+        windows: Sequence[HistoryWindow],
+        window_to: Callable[[str], HistoryWindow],
+    ) -> None:
+        """`window_to` gives the window from this week's start to a commit."""
+        self._weeks, self._week, self._windows, self._window_to = weeks, week, windows, window_to
+        neighbours = filter(None, map(weeks.winner, (week - 1, week + 1)))
+        self._nearby = [
+            (row.week, evidence.novelty)
+            for row in neighbours
+            for evidence in row.evidence().values()
+            if evidence.novelty
+        ]
+
+    def marked(self, gains: Sequence[Gain], work_in: Callable[[HistoryWindow], Work]) -> list[Gain]:
+        """The gains, each with the week that counted it, if one did."""
+        by_lines = dict(self._counted_by_lines(gains, work_in))
+        return [
+            replace(gain, counted_in=self._counted_in(gain) or by_lines.get(gain.name))
+            for gain in gains
+        ]
+
+    def _counted_in(self, gain: Gain) -> Week | None:
+        if others := self._weeks.weeks_that_counted(gain.id) - {self._week}:
+            return min(others)
+        for week, novelty in self._nearby if gain.size else ():
+            # It may have been edited since, and is still the same work unless it checks more.
+            if (was := novelty.gain) and was.name == gain.name:
+                is_same = was.size >= gain.size if week < self._week else gain.window == "grace"
+                if is_same and (week > self._week or _may_overlap(novelty, gain)):
+                    return week
+        return None
+
+    def _counted_by_lines(
+        self, gains: Sequence[Gain], work_in: Callable[[HistoryWindow], Work]
+    ) -> Iterator[tuple[str, Week]]:
+        """Format 1 counted a file as a whole, so all that the file had then is used up."""
+        taken: set[str] = set()
+        for week, novelty in self._nearby:
+            for change in novelty.line_changes:
+                of_file = [gain for gain in gains if gain.source == change.name]
+                if not of_file or change.after == line_hash(change.name, self._windows[0].before):
+                    continue
+                if week > self._week:
+                    names = [gain.name for gain in of_file if gain.window == "grace"]
+                elif window := self._window_of(change, novelty):
+                    names = [
+                        gain.name for gain in work_in(window).gains if gain.source == change.name
+                    ]
+                elif change.counted and self._began_alike(change):
+                    names = [gain.name for gain in of_file if gain.name not in taken][:1]
+                else:
+                    names = []
+                taken.update(names)
+                yield from ((name, week) for name in names)
+
+    def _window_of(self, change: LineChange, novelty: Novelty) -> HistoryWindow | None:
+        """The window that ends with the file in the state that was counted, if git has that."""
+        windows = list(self._windows)
+        if novelty.window == "grace" and novelty.end_commit and novelty.end_commit.isalnum():
+            with suppress(GitError):  # history may have been rewritten since
+                windows.append(self._window_to(novelty.end_commit))
+        return next(
+            (one for one in windows if line_hash(change.name, one.after) == change.after), None
+        )
+
+    def _began_alike(self, change: LineChange) -> bool:
+        return change.before == (line_hash(change.name, self._windows[0].before) or "")
+
+
+def _may_overlap(earlier: Novelty, gain: Gain) -> bool:
+    """A case that was there as this week began has gained something since, whatever its size."""
+    return earlier.window == "grace" or earlier.uncommitted or not gain.before

@@ -1,0 +1,206 @@
+"""Gathering receipts: what the work tree and git show about the things that a week cites."""
+
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..host.git import GitError
+from ..host.project_history import project_history
+from ..ledgers.facts import Facts
+from ..models.draft import Citation
+from ..models.paths import leaves_project
+from ..models.receipts import (
+    CitableMechanism,
+    Lookup,
+    Receipt,
+    Receipts,
+    Replacement,
+    StoredProof,
+    Work,
+)
+from ..models.week import Week
+from .code.outline import digest
+from .consolidation import replacement_of
+from .kinds import lookup_by_form
+from .project_tree import ProjectTree
+from .rollback import Rollback
+from .sorts import FILES, SORTS, TESTS, never_run, sort_for
+from .sorts.sort import Resolved
+from .stored_proofs import StoredProofs
+from .weekly_gains import WeeklyGains
+
+
+def work_tree(root: Path, facts: Facts) -> ProjectTree:
+    return ProjectTree.on_disk(root, facts.policy.test_roots, facts.quota_rows)
+
+
+@contextmanager
+def _week_of_work(now: ProjectTree, facts: Facts, week: Week) -> Generator[WeeklyGains]:
+    zone, is_open = facts.policy.zone, facts.now < facts.policy.grace_end(week)
+    with project_history(now.root, week.start(zone), week.end(zone), is_open) as past:
+        yield WeeklyGains(now, facts, week, past)
+
+
+@contextmanager
+def rollback_of(
+    now: ProjectTree, facts: Facts, week: Week
+) -> Generator[tuple[Rollback | None, str]]:
+    """The week's work, or else why git cannot show it."""
+    with ExitStack() as stack:
+        try:
+            found = Rollback(stack.enter_context(_week_of_work(now, facts, week)).windows[-1]), ""
+        except GitError as cause:
+            found = None, str(cause)
+        yield found
+
+
+def work_hash(work: Rollback | None, facts: Facts) -> str:
+    """All that a proof depends on, but for its own case."""
+    return digest(work.digest() if work else "", *facts.policy.test_command)
+
+
+def gather_receipts(
+    root: Path, facts: Facts, week: Week | None, cited: Collection[Citation], survey: bool
+) -> Receipts:
+    """`survey` also lists all that could be cited, and what each has gained."""
+    now, why_no_history = work_tree(root, facts), "the draft names no week"
+    try:
+        if week:
+            with _week_of_work(now, facts, week) as past:
+                return _Gatherer(now, facts, week, past).receipts(cited, survey)
+    except GitError as cause:
+        why_no_history = str(cause)
+    return _Gatherer(now, facts, week, None, why_no_history).receipts(cited, survey)
+
+
+def resolve(citation: Citation, tree: ProjectTree, suggest: bool = False) -> Resolved:
+    kind, reference = citation.kind, citation.reference
+    if kind is None:
+        return Resolved(Lookup("required", "the Try has no kind"))
+    if verdict := lookup_by_form(kind, reference):
+        return Resolved(verdict)
+    return tree.once(
+        ("resolved", kind, reference, suggest),
+        lambda: sort_for(kind, reference, tree).resolve(reference, tree, suggest),
+    )
+
+
+def cited_test(citation: Citation, tree: ProjectTree) -> str:
+    """Its reference, if that is to a test."""
+    kind, reference = citation.kind, citation.reference
+    is_test = (
+        kind and not lookup_by_form(kind, reference) and sort_for(kind, reference, tree) is TESTS
+    )
+    return reference if is_test else ""
+
+
+class _Gatherer:
+    def __init__(
+        self,
+        now: ProjectTree,
+        facts: Facts,
+        week: Week | None,
+        past: WeeklyGains | None,
+        why_no_history: str = "",
+    ) -> None:
+        self._now, self._week, self._past, self._why_no_history = now, week, past, why_no_history
+        work = past and Rollback(past.windows[-1])
+        rows = [row for row in facts.proofs if row.week == str(week)]
+        self._proofs = StoredProofs(rows, now, lambda: work_hash(work, facts))
+
+    def receipts(self, cited: Collection[Citation], survey: bool) -> Receipts:
+        past = self._past
+        receipts = {citation: self._receipt(citation) for citation in cited}
+        unrun = never_run({_file_of(one) for one in receipts.values()} - {""}, self._now)
+        return Receipts(
+            self._week,
+            {
+                citation: replace(one, proofs=self._proofs_of(one), is_unrun=_file_of(one) in unrun)
+                for citation, one in receipts.items()
+            },
+            past and past.start_commit,
+            {one.name: one.later.committed.commit for one in past.windows} if past else {},
+            list(self._offers()) if survey else (),
+            [(sort.kind, why) for sort in SORTS for why in sort.unread(self._now)]
+            if survey
+            else (),
+        )
+
+    def _receipt(self, citation: Citation) -> Receipt:
+        now, before = self._now, self._past and self._past.before
+        resolved = resolve(citation, now, suggest=True)
+        paths = [path for path in citation.paths if path and not leaves_project(path)]
+        files = filter(None, (FILES.resolve(path, now).whole for path in paths))
+        replaced: dict[str, Replacement] = {
+            name: replacement_of(name, now, before) for name in citation.replaces
+        }
+        receipt = Receipt(
+            resolved.lookup,
+            resolved.whole,
+            resolved.parts,
+            {name: digest for file in files for name, digest in file.hashes.items()},
+            replaced=replaced,
+            test=cited_test(citation, now),
+        )
+        if resolved.lookup.state == "stub":
+            return replace(receipt, is_old=bool(before and resolve(citation, before).parts))
+        if resolved.lookup.state not in ("found", "none"):
+            return receipt
+        return replace(receipt, work=self._work(citation, receipt, paths))
+
+    def _work(self, citation: Citation, receipt: Receipt, paths: list[str]) -> Work:
+        if (past := self._past) is None:
+            return Work(doubt=self._why_no_history)
+        kind, reference = citation.kind, citation.reference
+        works = (
+            [past.work(sort_for(kind, reference, self._now), reference)]
+            if kind and reference
+            else []
+        )
+        works += map(past.work_in_file, paths)
+        if len(gone := [name for name, state in receipt.replaced.items() if state == "gone"]) > 1:
+            works.append(past.consolidation(citation, gone))
+        work = _together(works, f"{kind} names no file in mechanized.paths")
+        cited = [receipt.whole.source, *receipt.whole.hashes] if receipt.whole else []
+        files = [gain.file for gain in work.gains] or [*cited, *paths]
+        if path := next((path for path in files if path in past.misdated), None):
+            doubt = f"the dates of the commits that changed {path} contradict their order"
+            return replace(work, doubt=f"{doubt} (see {past.misdated[path][:8]})")
+        return work
+
+    def _proofs_of(self, receipt: Receipt) -> dict[str, StoredProof]:
+        tests = {receipt.test, *(gain.test for gain in receipt.work.gains)} - {""}
+        return {test: proof for test in tests if (proof := self._proofs.proof_of(test))}
+
+    def _offers(self) -> Iterator[CitableMechanism]:
+        for sort in SORTS:
+            for reference in sort.references(self._now):
+                if sort_for(sort.kind, reference, self._now) is not sort:
+                    continue
+                parts = sort.resolve(reference, self._now).parts
+                gains = self._past.work(sort, reference).gains if self._past and parts else ()
+                for part in parts:
+                    free = (
+                        one.id
+                        for one in gains
+                        if one.mechanism == part.reference and not one.counted_in
+                    )
+                    yield CitableMechanism(sort.kind, part, frozenset(free))
+
+
+def _together(works: Sequence[Work], if_none: str) -> Work:
+    if gains := [gain for work in works for gain in work.gains]:
+        return Work(gains)
+    return Work(
+        why_not="; ".join(work.why_not for work in works[:3] if work.why_not) or if_none,
+        fix=next((work.fix for work in works if work.fix), ""),
+        doubt=next((work.doubt for work in works if work.doubt), ""),
+        stub=next((work.stub for work in works if work.stub), ""),
+    )
+
+
+def _file_of(receipt: Receipt) -> str:
+    """The test file that it cites, if that is there."""
+    return receipt.parts[0].source if receipt.test and receipt.parts else ""

@@ -1,0 +1,80 @@
+"""One version of the project, read as code."""
+
+from collections.abc import Callable, Sequence
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..host.cache import Cache
+from ..host.project_files import ProjectFiles, WorkTree
+from ..ledgers.rows import QuotaRow
+from ..ledgers.workspace import Workspace
+from ..models.text import decode
+from .code.outline import Program, TestCase
+from .code.outline_cache import cases_of, program_of
+from .command_sources import read_commands
+from .command_sources.command import Commands
+from .languages import is_code, may_be_code
+from .test_roots import TestRoots
+
+T = TypeVar("T")
+
+
+class ProjectTree(Struct, frozen=True, eq=False, dict=True):
+    root: Path
+    files: ProjectFiles
+    test_roots: TestRoots
+    quotas: Sequence[QuotaRow]
+    cache: Cache
+    _known: dict[object, Any] = {}
+
+    @classmethod
+    def on_disk(
+        cls, root: Path, test_roots: Sequence[str] = (), quotas: Sequence[QuotaRow] = ()
+    ) -> "ProjectTree":
+        cache = Workspace(root).cache("code", *_cache_sources())
+        return cls(root, WorkTree(root), TestRoots(test_roots), quotas, cache)
+
+    def with_files(self, files: ProjectFiles) -> "ProjectTree":
+        return replace(self, files=files, _known={})
+
+    def once(self, key: object, compute: Callable[[], T]) -> T:
+        if key not in self._known:
+            self._known[key] = compute()
+        return self._known[key]
+
+    def has(self, path: str) -> bool:
+        return self.files.blob_id(path) is not None
+
+    def text(self, path: str) -> str:
+        return decode(self.files.read(path) or b"", "replace")
+
+    def is_code(self, path: str) -> bool:
+        if not (may_be_code(path) and self.has(path)):
+            return False
+        return is_code(path, b"") or is_code(path, self.files.read(path) or b"")
+
+    def cases(self, path: str) -> list[TestCase]:
+        if not self.has(path):
+            return []
+        return self.once(("cases", path), lambda: cases_of(self.files, path, self.cache))
+
+    def program(self, path: str) -> Program:
+        if not self.has(path):
+            return Program()
+        return self.once(("program", path), lambda: program_of(self.files, path, self.cache))
+
+    @cached_property
+    def commands(self) -> Commands:
+        return read_commands(self.files)
+
+
+@cache
+def _cache_sources() -> list[Path]:
+    here = Path(__file__).parent
+    return sorted(
+        (*here.glob("code/*.py"), *here.glob("languages/*.py"), here / "history_window.py")
+    )

@@ -1,0 +1,118 @@
+"""What the sorts that are shell text have in common: declared commands, CI jobs and git hooks."""
+
+import re
+from abc import abstractmethod
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from ...models.paths import leaves_project
+from ...models.receipts import Lookup, Mechanism, Work
+from ...models.text import one_line, quoted
+from ..code.outline import digest, excerpt, joined_words
+from ..command_sources.command import Command, Commands
+from ..command_stubs import why_stub
+from ..command_work import CommandVersions, own_digest, work_of_command
+from ..history_window import HistoryWindow
+from ..kinds import split_reference
+from ..project_tree import ProjectTree
+from ..shell_steps import named_programs, reached_from
+from .sort import MechanismSort, Resolved, suggestion
+
+
+class ShellSort(MechanismSort):
+    noun: str
+    where_to_add: str
+    are_declared = False
+
+    @abstractmethod
+    def read(self, tree: ProjectTree) -> Commands:
+        """All of this sort, each under its reference."""
+
+    def commands(self, tree: ProjectTree) -> Commands:
+        return tree.once(type(self), lambda: self.read(tree))
+
+    def references(self, tree: ProjectTree) -> Iterable[str]:
+        return sorted(self.commands(tree).defined)
+
+    def defined_in(self, path: str, tree: ProjectTree) -> Iterable[str]:
+        if not (self.are_declared or self.takes(path, tree)):
+            return ()
+        return [name for name, one in self.commands(tree).defined.items() if one.source == path]
+
+    def unread(self, tree: ProjectTree) -> Iterable[str]:
+        doubts = self.commands(tree).doubts
+        return [f"{doubt.source} may define more {self.noun}s: {doubt.cause}" for doubt in doubts]
+
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
+        commands, shown = self.commands(tree), quoted(reference, 120)
+        named = self._named(reference, commands)
+        stubs = {command.name: why_stub(command, tree) for command in named}
+        if live := [_mechanism(command, tree) for command in named if not stubs[command.name]]:
+            return Resolved.of(reference, live, f"defined in {live[0].source}")
+        if named:
+            message = one_line(f"{quoted(named[0].name, 120)} {stubs[named[0].name]}")
+            stub = Lookup("stub", message, "Make it do the work before citing it.")
+            return Resolved(stub, _mechanism(named[0], tree))
+        near = suggestion(reference, frozenset(commands.defined)) if suggest else ""
+        if doubt := self._doubt(reference, commands):
+            message = one_line(f"{shown} was not verified: {doubt}")
+            return Resolved(Lookup("unknown", message, f"{near}Repair that to have it checked."))
+        fix = f"{near}Add it to {self.where_to_add} before citing it."
+        return Resolved(Lookup("missing", f"the project defines no {self.noun} {shown}", fix))
+
+    def work(self, reference: str, window: HistoryWindow) -> Work:
+        before, after = self.commands(window.before), self.commands(window.after)
+        for commands in (before, after):
+            if not self._named(reference, commands) and (doubt := self._doubt(reference, commands)):
+                return Work(doubt=f"as it was then, {doubt}")
+        peers = CommandVersions(before.defined, after.defined, self.are_declared)
+        names = [command.name for command in self._named(reference, self.commands(window.now))]
+        live = [name for name in names if self.resolve(name, window.now).parts]
+        works = {name: work_of_command(name, peers, window) for name in live}
+        gains = [replace(gain, mechanism=name) for name in works for gain in works[name].gains]
+        return Work(gains, "; ".join(work.why_not for work in list(works.values())[:2]))
+
+    def _named(self, reference: str, commands: Commands) -> list[Command]:
+        """A file of jobs or hooks stands for all that it defines."""
+        if reference in commands.defined:
+            return [commands.defined[reference]]
+        in_file = () if self.are_declared else commands.defined.values()
+        return [command for command in in_file if command.source == reference]
+
+    def _doubt(self, reference: str, commands: Commands) -> str | None:
+        path = split_reference(reference)[0]
+        of_its_file = next((doubt for doubt in commands.doubts if doubt.source == path), None)
+        doubt = commands.doubt_about(reference) if self.are_declared else of_its_file
+        return doubt and f"{doubt.source} cannot be read ({doubt.cause})"
+
+
+def _mechanism(command: Command, tree: ProjectTree) -> Mechanism:
+    def describe() -> Mechanism:
+        reached = reached_from(command, tree.commands.defined)
+        hashes = {one.name: own_digest(one, tree) for one in reached}
+        named = {path for one in reached for path in named_programs(one)}
+        programs = {path: tree.program(path) for path in sorted(named) if _is_program(path, tree)}
+        hashes |= {path: digest(*program.logic) for path, program in programs.items()}
+        words = [*(one.body for one in reached), *(program.words for program in programs.values())]
+        return Mechanism(
+            command.name,
+            command.source,
+            _line_of(command, tree),
+            excerpt(command.definition.split("\n")),
+            joined_words(words),
+            hashes,
+            [hashes[command.name]],
+        )
+
+    return tree.once(("mechanism", command), describe)
+
+
+def _is_program(path: str, tree: ProjectTree) -> bool:
+    return not leaves_project(path) and tree.is_code(path)
+
+
+def _line_of(command: Command, tree: ProjectTree) -> int:
+    text, name = tree.text(command.source), re.escape(command.name.rpartition("::")[2])
+    found = re.search(rf"""(?m)(?:^[ \t@]*|["']){name}["']?(?:\s*[:=]| \w)|\bid: *{name}""", text)
+    return text.count("\n", 0, found.start()) + 1 if found else 1

@@ -1,0 +1,116 @@
+"""What each mechanism gained in a week and its grace, and which of that is still free."""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
+
+from msgspec.structs import replace
+
+from ..host.project_history import LaterVersion, ProjectHistory
+from ..ledgers.facts import Facts
+from ..models.draft import Citation
+from ..models.policy import WINDOWS, WindowName
+from ..models.receipts import Gain, Work
+from ..models.week import Week
+from .consolidation import consolidation
+from .counted_work import CountedWork
+from .history_window import HistoryWindow
+from .project_tree import ProjectTree
+from .sorts import FILES, SORTS
+from .sorts.sort import MechanismSort
+
+
+class WeeklyGains:
+    """A week's windows: to its end and, if that is past, to the end of its grace."""
+
+    def __init__(self, now: ProjectTree, facts: Facts, week: Week, past: ProjectHistory) -> None:
+        self._now, self._facts, self._week, self._past = now, facts, week, past
+        self.before = now.with_files(past.start)
+        self.start_commit = past.start.commit
+        self.windows: list[HistoryWindow] = []
+        for name in WINDOWS:
+            end = facts.policy.end_of(name, week)
+            self.windows.append(self._window(name, past.now() if facts.now < end else past.at(end)))
+            if facts.now < end:
+                break
+        self._by_commit: dict[str | None, HistoryWindow] = {}
+        self._counted = CountedWork(facts.weeks, week, self.windows, self._window_to)
+        self._works: dict[tuple[MechanismSort, str], Work] = {}
+
+    def _window(self, name: WindowName, later: LaterVersion) -> HistoryWindow:
+        policy = self._facts.policy
+        span = self._week.start(policy.zone), policy.end_of(name, self._week)
+        alike = (one.after for one in self.windows if one.later.files == later.files)
+        is_on_disk = later.files is not later.committed
+        after = self._now if is_on_disk else next(alike, None) or self._now.with_files(later.files)
+        return HistoryWindow(name, *span, self._past.start, later, self.before, after, self._now)
+
+    def _window_to(self, commit: str | None) -> HistoryWindow:
+        if commit not in self._by_commit:
+            self._by_commit[commit] = self._window(
+                "grace", self._past.after([commit] if commit else [])
+            )
+        return self._by_commit[commit]
+
+    @cached_property
+    def misdated(self) -> dict[str, str]:
+        ends = (self._facts.policy.end_of(name, self._week) for name in WINDOWS)
+        return self._past.misdated_paths([self.windows[0].begins, *ends])
+
+    def work(self, sort: MechanismSort, reference: str) -> Work:
+        if (sort, reference) not in self._works:
+            try:
+                self._works[sort, reference] = self._work(sort, reference)
+            except OSError as error:
+                self._works[sort, reference] = Work(doubt=f"{reference}: {error.strerror}")
+        return self._works[sort, reference]
+
+    def _work(self, sort: MechanismSort, reference: str) -> Work:
+        """The grace adds only what the week itself lacks, so it uses up none of the next one's."""
+        work_in = partial(sort.work, reference)
+        gains: list[Gain] = []
+        work = Work()
+        for window in self.windows:
+            work = work_in(window)
+            free = [gain for gain in gains if not gain.counted_in]
+            known = {gain.name for gain in free} | {gain.source for gain in free}
+            known_ids = {gain.id for gain in gains}
+            fresh = [
+                gain for gain in work.gains if gain.name not in known and gain.id not in known_ids
+            ]
+            gains += self._counted.marked(self._dated(fresh, window, work_in), work_in)
+        return Work(gains) if gains else work
+
+    def _dated(
+        self, gains: list[Gain], window: HistoryWindow, work_in: "partial[Work]"
+    ) -> list[Gain]:
+        dirty = window.later.uncommitted
+        committed: set[str] = set()
+        if any(gain.file in dirty for gain in gains):
+            at_head = self._window_to(window.later.committed.commit)
+            committed = {gain.id for gain in work_in(at_head).gains}
+        return [
+            replace(
+                gain,
+                window=window.name,
+                is_uncommitted=gain.file in dirty and gain.id not in committed,
+            )
+            for gain in gains
+        ]
+
+    def work_in_file(self, path: str) -> Work:
+        """A file that defines commands, jobs or rules counts by those, and not twice."""
+        named = ((sort, one) for sort in SORTS for one in sort.defined_in(path, self._now))
+        is_touched = any(path in window.touched for window in self.windows)
+        works = [self.work(sort, reference) for sort, reference in named] if is_touched else []
+        if own := [gain for work in works for gain in work.gains if gain.file == path]:
+            return Work([replace(gain, mechanism="", is_indirect=False) for gain in own])
+        return self.work(FILES, path)
+
+    def consolidation(self, citation: Citation, gone: Sequence[str]) -> Work:
+        def work_in(window: HistoryWindow) -> Work:
+            return consolidation(citation, gone, window)
+
+        for window in self.windows:
+            if gains := [replace(gain, window=window.name) for gain in work_in(window).gains]:
+                return Work(self._counted.marked(gains, work_in))
+        return work_in(self.windows[-1])

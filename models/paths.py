@@ -1,0 +1,80 @@
+"""Paths: of a file in the project, of a node in a document, and of an item in a draft."""
+
+import posixpath
+import re
+import unicodedata
+
+from msgspec import Struct
+
+TreePath = tuple[str | int, ...]  # the keys and indexes that lead to a node
+SUMMARY = "summaryJa"
+
+
+def canonical_path(path: str) -> str:
+    typed = unicodedata.normalize("NFC", path.strip()).replace("\\", "/")
+    return posixpath.normpath(typed) if typed else ""
+
+
+def leaves_project(path: str) -> bool:
+    """Whether a canonical path is absolute or climbs above the project's root."""
+    return re.match(r"/|[A-Za-z]:/|~/|\.\.(/|$)", path) is not None
+
+
+def is_under(path: str, folder: str) -> bool:
+    return folder in (".", path) or path.startswith(f"{folder}/")
+
+
+def dotted(path: TreePath) -> str:
+    """Spell a path as in `media.bluesky.tryNext[2].operation`."""
+    text = ""
+    for step in path:
+        text += f"[{step}]" if isinstance(step, int) else f".{step}"
+    return text.removeprefix(".")
+
+
+def is_within(path: TreePath, ancestor: TreePath) -> bool:
+    return path[: len(ancestor)] == ancestor
+
+
+class ItemPath(Struct, frozen=True):
+    """A place in a draft: an item or, with no index, a medium's summary or a whole section."""
+
+    medium: str
+    section: str
+    index: int | None = None
+
+    @classmethod
+    def containing(cls, path: TreePath) -> "ItemPath | None":
+        """The place that a node of the draft lies in, if it lies in one."""
+        match path:
+            case ("media", str(medium), str(section), int(index), *_) if section != SUMMARY:
+                return cls(medium, section, index)
+            case ("media", str(medium), str(section), *_):
+                return cls(medium, section)
+            case _:
+                return None
+
+    @property
+    def steps(self) -> TreePath:
+        section = ("media", self.medium, self.section)
+        return section if self.index is None else (*section, self.index)
+
+    def to(self, *field: str | int) -> TreePath:
+        """The path of one of the item's fields."""
+        return self.steps + field
+
+    def at(self, index: int | None) -> "ItemPath":
+        """Another place in the same section."""
+        return ItemPath(self.medium, self.section, index)
+
+    @property
+    def section_steps(self) -> TreePath:
+        return self.at(None).steps
+
+    @property
+    def number(self) -> int:
+        """The item's number as people count, from 1."""
+        return (self.index or 0) + 1
+
+    def __str__(self) -> str:
+        return dotted(self.steps)

@@ -1,0 +1,118 @@
+"""What the work tree and git show about the mechanisms that a week cites."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from .draft import Citation, Kind
+from .evidence import ProofState
+from .policy import WindowName
+from .week import Week
+
+LookupState = Literal[
+    "found", "none", "unknown", "missing", "invalid", "required", "forbidden", "stub", "checking"
+]
+
+
+class Lookup(Struct, frozen=True):
+    """Whether a reference names a mechanism that exists."""
+
+    state: LookupState
+    message: str
+    fix: str = ""
+
+    @property
+    def is_accepted(self) -> bool:
+        return self.state in ("found", "none", "unknown")
+
+
+class Mechanism(Struct, frozen=True):
+    """A test case, a command or the like, as it is in one version of the project."""
+
+    reference: str
+    source: str  # the file that defines it
+    line: int = 1
+    text: str = ""
+    words: str = ""
+    hashes: dict[str, str] = {}  # of it, and of what it runs
+    marks: Sequence[str] = ()  # digests by which it is known under another name
+    is_parsed: bool = True
+
+
+class Gain(Struct, frozen=True):
+    """One piece of a week's work: a case, a function, a step, a rule. It backs one Try."""
+
+    id: str  # a digest, which is the same wherever and whenever the work is seen
+    name: str
+    what: str  # such as "new case"
+    file: str
+    words: str = ""
+    before: str = ""  # its code, for showing
+    after: str = ""
+    size: int = 0  # its checks. Under the same name, more checks are more work
+    test: str = ""  # the case that can be run to prove it
+    command: str = ""  # the command whose step it is
+    mechanism: str = ""  # the cited mechanism that it was found in; none if through `paths`
+    is_indirect: bool = False  # that mechanism only starts the code that gained it
+    window: WindowName = "week"
+    is_uncommitted: bool = False
+    counted_in: Week | None = None  # another week, whose row it already backs
+
+    @property
+    def source(self) -> str:
+        return f"command {self.command}" if self.command else self.file
+
+
+class Work(Struct, frozen=True):
+    """What something gained in a window or, if nothing, why not."""
+
+    gains: Sequence[Gain] = ()
+    why_not: str = ""
+    fix: str = ""
+    doubt: str = ""  # why it cannot be told
+    stub: str = ""  # why the one thing that was added does not count
+
+
+class StoredProof(Struct, frozen=True):
+    """What the proofs ledger says about a test."""
+
+    state: ProofState
+    detail: str
+    has_passed: bool
+    when: str
+
+
+Replacement = Literal["gone", "present", "never", "unverified"]
+
+
+class Receipt(Struct, frozen=True):
+    """All that is known about what one Try cites."""
+
+    lookup: Lookup
+    whole: Mechanism | None = None  # what the reference names
+    parts: Sequence[Mechanism] = ()  # the cases or jobs in it that a Try could be given
+    path_hashes: dict[str, str] = {}
+    work: Work = Work()
+    is_old: bool = False  # a stub that was a real mechanism as the week began
+    replaced: dict[str, Replacement] = {}
+    test: str = ""  # the reference, if it is to a test
+    proofs: dict[str, StoredProof] = {}  # by test
+    is_unrun: bool = False  # a test that no command, hook or job of the project would run
+
+
+class CitableMechanism(Struct, frozen=True):
+    """A mechanism that a Try could cite."""
+
+    kind: Kind
+    mechanism: Mechanism
+    gains: frozenset[str] = frozenset()  # the ids of those that no other week has counted
+
+
+class Receipts(Struct, frozen=True):
+    week: Week | None
+    cited: dict[Citation, Receipt]  # one that is not here has not been asked about yet
+    start_commit: str | None = None
+    end_commits: dict[WindowName, str | None] = {}
+    offers: Sequence[CitableMechanism] = ()  # only after a survey
+    unread: Sequence[tuple[Kind, str]] = ()  # why the offers of a kind may be incomplete

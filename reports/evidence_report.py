@@ -1,0 +1,84 @@
+"""A Try's evidence in a few words."""
+
+from difflib import unified_diff
+from functools import lru_cache
+from itertools import islice
+
+from ..gates.week.reference_search import ReferenceMatch
+from ..models.evidence import Evidence, Novelty
+from ..models.text import counted
+from .lines import QUOTE_BAR, Line, Span, Tone, line_of, spaced
+
+_MOST_LINES_COMPARED, _MOST_LINES_SHOWN = 3000, 60
+
+_PROOFS: dict[str | None, Span] = {
+    "bites": ("✓ bites", "good"),
+    "passes": ("! passes without the work", "warn"),
+    "fails": ("✗ fails", "bad"),
+    "unknown": ("? not proved", "warn"),
+}
+
+
+def match_mark(match: ReferenceMatch) -> Span:
+    if match.is_free:
+        return "+ ", "good"
+    return "= " if match.is_built else "  ", "muted"
+
+
+def proof_line(reference: str, state: str, detail: str = "") -> Line:
+    return [(f"{state:<8}", _PROOFS[state][1]), (reference, ""), *spaced((detail, "muted"))]
+
+
+def proof_span(state: str | None) -> Span:
+    return _PROOFS.get(state, ("", ""))
+
+
+def novelty_span(novelty: Novelty | None) -> Span:
+    if novelty is None or novelty.verdict is None:
+        return "", ""
+    if novelty.verdict == "unknown":
+        return "? not held against git", "warn"
+    lines = sum(change.gained for change in novelty.line_changes)
+    notes = [novelty.gain.what.removeprefix("new ")] if novelty.gain else []
+    if lines:
+        notes.append(f"+{counted(lines, 'line')}")
+    if novelty.window == "grace":
+        notes.append("in the grace")
+    if novelty.uncommitted:
+        notes.append("uncommitted")
+    said = ", ".join(filter(None, notes))
+    return f"✓ new ({said})" if said else "✓ new", "good"
+
+
+def evidence_spans(evidence: Evidence | None) -> list[Span]:
+    if evidence is None:
+        return []
+    found: dict[str | None, Span] = {
+        "found": ("✓ found", "good"),
+        "unknown": (f"? {evidence.detail or 'not verified'}", "warn"),
+    }
+    return spaced(found.get(evidence.state, ("", "")), *evidence_notes(evidence))
+
+
+def evidence_notes(evidence: Evidence) -> list[Span]:
+    not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
+    is_unrun = evidence.test and evidence.novelty and not evidence.proof
+    proof: Span = ("not run", "muted") if is_unrun else proof_span(evidence.proof)
+    return [novelty_span(evidence.novelty), not_parsed, proof]
+
+
+@lru_cache(maxsize=64)
+def diff_lines(name: str, before: str, after: str) -> list[Line]:
+    """A change as a short unified diff."""
+    old, new = (text.splitlines()[:_MOST_LINES_COMPARED] for text in (before, after))
+    tones: dict[str, Tone] = {"+": "good", "-": "bad"}
+    diff = list(islice(unified_diff(old, new, n=1, lineterm=""), 3, _MOST_LINES_SHOWN))
+    shown = ("…" if line.startswith("@@") else line[:300] for line in diff if line.strip(" +-"))
+    return [
+        line_of(name, "accent"),
+        *(_quoted(line, tones.get(line[0], "muted")) for line in shown),
+    ]
+
+
+def _quoted(line: str, tone: Tone) -> Line:
+    return [(QUOTE_BAR, "accent"), (line, tone)]

@@ -1,0 +1,100 @@
+"""What a rewrite changes, item by item."""
+
+from collections.abc import Iterator, Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from ..documents.item_matching import match_items
+from ..documents.tree import Node
+from ..ledgers.weeks import WeekRow
+from ..models.draft import SECTIONS, Draft, Item, Medium
+from ..models.paths import dotted
+from ..models.policy import Policy, Requirements
+from .lines import Line
+from .week_report import provenance
+
+
+class ItemChange(Struct, frozen=True):
+    change: Literal["added", "removed", "changed", "reordered"]
+    medium: str
+    section: str
+    item: str = ""
+    field: str = ""
+    before: str = ""
+    after: str = ""
+
+
+def differences(old: Draft, new: Draft) -> list[ItemChange]:
+    old, new = old.as_written(), new.as_written()
+    changes: list[ItemChange] = []
+    for name in {**new.media, **old.media}:
+        before, after = old.media.get(name) or Medium(), new.media.get(name) or Medium()
+        if before.summary_ja != after.summary_ja:
+            texts = before.summary_ja, after.summary_ja
+            changes.append(ItemChange("changed", name, "summaryJa", "", "summaryJa", *texts))
+        for section, items in after.sections.items():
+            changes += _section_changes(name, section, before.sections[section], items)
+    return changes
+
+
+def _section_changes(
+    medium: str, section: str, old: Sequence[Item], new: Sequence[Item]
+) -> Iterator[ItemChange]:
+    before, after = [_fields(item) for item in old], [_fields(item) for item in new]
+    versions = {index: [tuple(fields.values())] for index, fields in enumerate(before)}
+    matched = match_items([tuple(fields.values()) for fields in after], versions, list(versions))
+    for index, item in enumerate(new):
+        if index not in matched:
+            yield ItemChange("added", medium, section, item.text)
+            continue
+        was, now = before[matched[index]], after[index]
+        for field in {**now, **was}:
+            texts = was.get(field, ""), now.get(field, "")
+            if texts[0] != texts[1]:
+                yield ItemChange("changed", medium, section, item.text, field, *texts)
+    kept = [matched[index] for index in sorted(matched)]
+    for index in sorted(versions.keys() - kept):
+        yield ItemChange("removed", medium, section, old[index].text)
+    if kept != sorted(kept):
+        yield ItemChange("reordered", medium, section)
+
+
+def _fields(item: Item) -> dict[str, str]:
+    return {dotted(path): text for path, text in Node.of(item.to_json()).content().items()}
+
+
+def rewrite_lines(old: WeekRow, new: WeekRow, policy: Policy) -> Iterator[Line]:
+    relation = "was replaced by" if new.replaces(old) else "is forked with"
+    yield [(f"{new.week}: {old.short_id} {relation} {provenance(new)}", "accent")]
+    if new.replaces(old):
+        yield [("Reason: ", "muted"), (new.reason or "none given", "")]
+    yield from change_lines(differences(old.draft, new.draft), new.requirements(policy))
+
+
+def change_lines(changes: Sequence[ItemChange], requirements: Requirements) -> Iterator[Line]:
+    titles: dict[str, str] = {"summaryJa": "Summary", **SECTIONS}
+    heading = None
+    for change in changes:
+        if heading != (
+            heading := f"{requirements.label(change.medium)} · {titles[change.section]}"
+        ):
+            yield [(heading, "strong")]
+        if change.change == "added":
+            yield [("  + ", "good"), (change.item, "good")]
+        elif change.change == "removed":
+            yield [("  - ", "bad"), (change.item, "bad")]
+        elif change.change == "reordered":
+            yield [("  ~ the order changed", "warn")]
+        else:
+            is_own_words = change.field in ("text", "try", "summaryJa")
+            yield [
+                ("  ~ ", "warn"),
+                (change.field if is_own_words else f"{change.field} of {change.item}", ""),
+            ]
+            if change.before:
+                yield [("    - ", "bad"), (change.before, "bad")]
+            if change.after:
+                yield [("    + ", "good"), (change.after, "good")]
+    if not changes:
+        yield [("No item differs.", "muted")]

@@ -1,0 +1,149 @@
+"""Changing the draft: its items, their order and their fields."""
+
+from msgspec.structs import replace
+
+from ....documents.tree import Node
+from ....gates.week.quotas import declare_quota
+from ....gates.week.skeleton import blank_item
+from ....mechanisms.kinds import is_declared_here
+from ....models.paths import SUMMARY, ItemPath
+from ....models.text import quoted
+from ....models.week import Week
+from ....reports.lines import line_of
+from ...dialogs.picker import Picker, PickerEntry
+from ...dialogs.text_dialogs import FormDialog
+from ..detail import findings_of
+from ..form_fields import REFERENCE, VERDICT, field_at
+from ..session import Mode
+from ..session_screen import SessionScreen
+
+
+def apply_edit(screen: SessionScreen, root: Node) -> None:
+    screen.session.edit(root)
+    screen.redraw()
+
+
+async def edit_item(screen: SessionScreen) -> None:
+    """Open the form at the first field that has a finding. On a heading, add an item."""
+    if (row := screen.session.row) is None:
+        return
+    if row.item is None and row.section != SUMMARY:
+        await add_item(screen)
+        return
+    faulty = (field_at(finding.path) for finding in findings_of(screen.session, row))
+    await screen.open_form(next(filter(None, faulty), None))
+
+
+async def add_item(screen: SessionScreen) -> None:
+    if row := screen.session.row:
+        section = "keep" if row.section == SUMMARY else row.section
+        await insert_item(
+            screen, section, blank_item(section), row.place.number if row.item else None
+        )
+
+
+async def insert_item(
+    screen: SessionScreen, section: str, item: Node, index: int | None = None
+) -> None:
+    """Put a new item into the cursor's medium, by default at its section's end, and open it."""
+    session = screen.session
+    place = ItemPath(session.cursor.medium, section)
+    if index is None:
+        index = len(session.root.items_at(place.steps))
+    session.edit(session.root.insert(place.steps, index, item), run=item.uid)
+    screen.select(place.at(index))
+    await screen.open_form()
+
+
+def close_form(screen: SessionScreen, mode: Mode = "browse") -> None:
+    """Leave the form. All that was typed stays; an item that says nothing goes."""
+    session, row = screen.session, screen.session.row
+    if session.cursor.mode == "edit" and row and row.item and row.item.is_blank():
+        session.edit(session.root.remove(row.place.steps), run=row.item.uid)
+        session.select(row.place.at(row.place.index - 1 if row.place.index else None))
+    screen.set_mode(mode)
+
+
+def delete_item(screen: SessionScreen) -> None:
+    if row := screen.session.row:
+        apply_edit(screen, screen.session.root.remove(row.place.steps))
+        screen.say(f"Deleted {quoted(row.text)}. u brings it back.")
+
+
+def shift_item(screen: SessionScreen, step: int) -> None:
+    row, root = screen.session.row, screen.session.root
+    if row and row.item and row.place.index is not None:
+        section, index = row.place.section_steps, row.place.index + step
+        if 0 <= index < len(root.items_at(section)):
+            apply_edit(screen, root.remove(row.place.steps).insert(section, index, row.item))
+
+
+def move_to_medium(screen: SessionScreen) -> None:
+    session, chosen_row = screen.session, screen.session.row
+    entries = [
+        PickerEntry(name, line_of(f"{number} {label}"))
+        for number, (name, label) in enumerate(session.requirements.labels.items(), 1)
+        if name != session.cursor.medium
+    ]
+
+    def move(medium: str) -> None:
+        row = chosen_row and chosen_row.within(session.root)
+        if row and row.item:
+            target = ItemPath(medium, row.section)
+            index = len(session.root.items_at(target.steps))
+            # A new uid: a merge may bring the old item back, and two must not share one.
+            moved = replace(row.item, uid=Node().uid)
+            session.edit(session.root.remove(row.place.steps).append(target.steps, moved))
+            screen.select(target.at(index))
+
+    screen.ask(Picker("Move to", entries), move)
+
+
+def grade_prior_try(screen: SessionScreen, verdict: str) -> None:
+    """Grade the prior Try under the cursor and go on to the next."""
+    if row := screen.session.row:
+        screen.session.set_field(row, VERDICT, verdict)
+        screen.select(row.place.at(row.place.number))
+
+
+def undo_edit(screen: SessionScreen, redo: bool) -> None:
+    """Undo or redo, and put the cursor on the item that this changed."""
+    session = screen.session
+    before = {row.key: row.item.content() for row in session.all_rows() if row.item}
+    if not session.undo(redo):
+        screen.say("That field has changed on disk since, so the edit was skipped.", "warn")
+        return
+    screen.say("Redone." if redo else "Undone.")
+    changed = (
+        row.place
+        for row in session.all_rows()
+        if row.item and row.item.content() != before.get(row.key, {})
+    )
+    screen.select(next(changed, None))
+
+
+def ask_for_quota(screen: SessionScreen) -> None:
+    session, row, validation = screen.session, screen.session.row, screen.session.report.validation
+    item = validation.tries.get(row.place) if row and validation else None
+    cited = item.mechanization if item and is_declared_here(item.mechanization.kind) else None
+    following = (session.week or session.facts.policy.week_at(session.facts.now)) + 1
+
+    def declare(texts: list[str]) -> Week:
+        name, target, week, medium = texts
+        if not target.isdecimal():
+            raise ValueError("the target must be a whole number.")
+        return declare_quota(session.operator, Week.parse(week), name, int(target), medium).week
+
+    async def declared(week: Week) -> None:
+        if cited and session.cursor.mode == "edit" and session.row:
+            session.set_field(session.row, REFERENCE, str(week))
+        await screen.sync(now=True)
+        screen.say(f"Declared a quota for {week}.", "good")
+
+    fields = {
+        "What is counted": "",
+        "Target": "",
+        "Week": str((cited and Week.read(cited.reference)) or following),
+        "Medium (optional)": session.cursor.medium,
+    }
+    screen.ask(FormDialog("Declare a quota", (), "Declare", fields, declare), declared)

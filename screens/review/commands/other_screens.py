@@ -1,0 +1,88 @@
+"""Opening the screens beside the review: history, automations, runs, audit, trends and events."""
+
+import asyncio
+
+from ....gates.protocol.run_history import week_of_runs
+from ....gates.week.week_events import week_events
+from ....mechanisms.audit import Audit
+from ....models.week import Week
+from ....reports.audit_report import audit_lines
+from ....reports.lines import BLANK, line_of
+from ....reports.operator_log import unreviewed
+from ....reports.stats import gather_stats, stats_lines
+from ...dialogs.dialog import Question
+from ...events_screen import EventsScreen
+from ...history_screen import HistoryScreen
+from ...leverage_screen import LeverageScreen
+from ...runs_screen import RunsScreen
+from ...text_screen import TextScreen
+from ..session_screen import SessionScreen
+from .item_editing import insert_item
+from .leaving import open_week
+
+
+def show_history(screen: SessionScreen, start_at: Week | None = None) -> None:
+    session = screen.session
+    history = HistoryScreen(session.operator, session.facts, start_at or session.week)
+    screen.ask(history, lambda week: open_week(screen, week))
+
+
+def show_leverage(screen: SessionScreen) -> None:
+    screen.app.push_screen(LeverageScreen(screen.session.operator))
+
+
+async def show_runs(screen: SessionScreen) -> None:
+    session = screen.session
+    if week := session.week:
+        shown = await asyncio.to_thread(week_of_runs, session.workspace, session.facts.policy, week)
+        screen.app.push_screen(RunsScreen(week, *shown))
+
+
+async def show_audit(screen: SessionScreen) -> None:
+    facts = screen.session.facts
+    audit = Audit(screen.session.workspace.root, facts)
+    entries = await asyncio.to_thread(lambda: list(audit.of_all()))
+    lines = audit_lines(entries, facts.policy.week_at(facts.now))
+    screen.app.push_screen(TextScreen("Are past mechanisms still there?", lines))
+
+
+async def show_trends(screen: SessionScreen) -> None:
+    root, facts = screen.session.workspace.root, screen.session.facts
+    stats = await asyncio.to_thread(gather_stats, root, facts, facts.weeks.winners())
+    screen.app.push_screen(TextScreen("Trends", stats_lines(stats)))
+
+
+async def show_events(screen: SessionScreen) -> None:
+    await screen.sync(now=True)
+    session, validation = screen.session, screen.session.report.validation
+    if not (session.week and validation):
+        return
+    offered = await asyncio.to_thread(
+        week_events, session.workspace, session.facts, session.week, validation.claimed_gains()
+    )
+    label = session.requirements.label(session.cursor.medium)
+    chooser = EventsScreen(f"What happened in {session.week}", label, offered)
+    screen.ask(chooser, lambda event: insert_item(screen, *event.as_item()))
+
+
+def show_inbox(screen: SessionScreen) -> None:
+    session = screen.session
+    waiting, briefing = unreviewed(session.facts), session.briefing
+    actions = [line_of(str(action)) for action in briefing.actions]
+    lines = [line_of("Done as the operator. Was each of these you?", "strong")]
+    lines += actions or [line_of("Nothing new.", "muted")]
+    buttons = {"done": "Done"}
+    if waiting:
+        lines += (BLANK, line_of("Recorded headlessly and not yet reviewed", "strong"))
+        lines += (line_of(f"{row.week}  {row.when}") for row in waiting)
+        buttons = {"read": f"Read {waiting[-1].week}", **buttons}
+
+    def answered(answer: str) -> None:
+        session.recorded_elsewhere = None
+        briefing.acknowledge()
+        briefing.dismiss(actions_read=0)
+        screen.redraw()
+        if answer == "read":
+            show_history(screen, waiting[-1].week)
+
+    screen.ask(Question("Since the last review", lines, buttons), answered)

@@ -1,0 +1,125 @@
+"""Recording the week, or superseding it. Each dialog records the very draft that it describes."""
+
+import asyncio
+
+from ....documents.tree import Node
+from ....gates.operator.reviewing import sign_off
+from ....gates.week.parse import ParsedDraft
+from ....gates.week.prove import ProofOptions, due_before_confirming
+from ....gates.week.record import as_rewrite, prove_and_record
+from ....gates.week.rules.supersede_rules import REASON
+from ....ledgers.weeks import WeekRow
+from ....models.findings import tally
+from ....models.text import counted
+from ....reports.check_report import counter_table, finding_lines, proved_line
+from ....reports.lines import BLANK, line_of
+from ....reports.rewrite_report import change_lines, differences
+from ...dialogs.dialog import Question
+from ...dialogs.text_dialogs import ReasonDialog
+from ..findings_list import FindingsList
+from ..session_screen import SessionScreen
+from .item_editing import close_form
+from .leaving import open_week
+from .proofs import prove_then
+
+
+async def record_week(screen: SessionScreen) -> None:
+    close_form(screen)
+    await screen.sync(now=True)
+    if tests := due_before_confirming(screen.session.report):
+        prove_then(screen, tests, lambda _: _confirm(screen))
+    else:
+        _confirm(screen)
+
+
+def _confirm(screen: SessionScreen) -> None:
+    session, report = screen.session, screen.session.report
+    if report.blockers or report.validation is None:
+        screen.set_mode("findings")
+        findings = screen.query_one(FindingsList)
+        findings.highlighted = findings.findings.index(report.blockers[0])
+        errors = counted(len(report.blockers), "error")
+        screen.say(f"Not recorded: {errors}. Enter goes to the field.", "bad")
+    elif session.draft.is_waiting:
+        screen.say("Not recorded: the file holds a change that is not taken in yet.", "bad")
+    elif session.recorded_row:
+        _confirm_rewrite(screen, session.parsed, session.recorded_row)
+    else:
+        _confirm_first(screen, session.parsed)
+
+
+def _confirm_first(screen: SessionScreen, parsed: ParsedDraft) -> None:
+    session = screen.session
+    seen, total = session.seen.tally(session.root)
+    lines = [
+        *counter_table(session.report),
+        BLANK,
+        proved_line(session.report.counters.values()),
+        line_of(f"{tally(session.report.findings)}. {seen}/{total} seen."),
+        line_of("Once recorded, a week changes only by a rewrite with a reason.", "muted"),
+    ]
+    question = Question(f"Record {session.week}?", lines, {"record": "Record", "cancel": "Cancel"})
+    screen.ask(question, lambda answer: answer == "record" and _record(screen, parsed))
+
+
+def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -> None:
+    session, draft = screen.session, parsed.draft
+
+    def keep(reason: str) -> None:
+        session.unsent["supersede"].keep(reason)  # the draft may be recorded away under it
+        session.edit(session.root.set(REASON, reason or None), undoable=False)
+
+    dialog = ReasonDialog(
+        f"Supersede {row.week}",
+        [
+            line_of(
+                f"Row {row.short_id} of {row.when} stays in the ledger. What changes:", "muted"
+            ),
+            *change_lines(differences(row.draft, draft), session.requirements),
+            proved_line(session.report.counters.values()),
+        ],
+        "Supersede",
+        session.requirements.floor("supersedeReason"),
+        draft.supersede.reason or session.unsent["supersede"].text,
+        keep,
+    )
+    screen.ask(dialog, lambda reason: _record(screen, as_rewrite(parsed, reason, row)))
+
+
+async def _record(screen: SessionScreen, parsed: ParsedDraft) -> None:
+    session, confirmed = screen.session, parsed.document.root or Node()
+    await session.sync(now=True)
+    async with session.saving.lock:
+        options = ProofOptions(retries=False)
+        result = await asyncio.to_thread(prove_and_record, session.operator, parsed, options)
+        is_whole = result.row and await session.go_on_from(result, confirmed)
+    if result.row:
+        session.unsent["supersede"].keep("")
+    await screen.sync(now=True)
+    if result.row is None:
+        errors = result.report.errors
+        lines = [line for error in errors for line in finding_lines(error, f"line {error.line}")]
+        screen.app.push_screen(
+            Question("Not recorded: things changed meanwhile", lines, {"ok": "OK"})
+        )
+    elif session.filed_under is None:
+        await open_week(screen, result.row.week)
+    elif result.notice:
+        screen.say(f"Recorded, but {result.notice}.", "warn")
+    elif result.moved_draft and not is_whole:
+        kept_in = session.workspace.name_of(result.moved_draft)
+        screen.say(
+            f"Recorded as confirmed. What the agent wrote meanwhile is in {kept_in}.", "warn"
+        )
+    elif session.draft.exists:
+        remark = "What the agent changed meanwhile is now a rewrite draft."
+        screen.say(f"Recorded as confirmed. {remark}", "warn")
+    else:
+        screen.say(f"Recorded {result.row.week} as {result.row.short_id}.", "good")
+
+
+async def sign_off_week(screen: SessionScreen) -> None:
+    if row := screen.session.recorded_row:
+        await asyncio.to_thread(sign_off, screen.session.operator, row)
+        await screen.sync(now=True)
+        screen.say(f"Signed off {row.week}.", "good")

@@ -1,0 +1,78 @@
+"""The fields of each kind of row, as the form edits them."""
+
+import re
+
+from msgspec import Struct
+
+from ...documents.tree import Node, Plain
+from ...gates.week.rules.floor_rules import TRY_FLOORS
+from ...models.draft import ITEM_FIELDS, KINDS, LIST_FIELDS, STATUSES, VERDICTS
+from ...models.paths import SUMMARY, ItemPath, TreePath, is_within
+from ...models.policy import Requirements
+from ...models.text import length, printable
+from ...reports.lines import Span
+
+# Entries are parted by a comma and a space, so that `data/a,b.json` is one.
+_ENTRY = re.compile(r' *"(.*?)"(?=,\s|,?\s*$)|((?:[^,\n]|,(?=\S))+)', re.MULTILINE)
+
+
+def _as_entry(text: str) -> str:
+    return f'"{text}"' if re.search(r",(\s|$)", text) else text
+
+
+class FormField(Struct, frozen=True):
+    label: str
+    path: TreePath  # below the row
+    choices: tuple[str, ...] = ()
+    is_list: bool = False
+
+    def text_in(self, node: Node | None) -> str:
+        node = node and node.get(self.path)
+        if node and self.is_list and isinstance(node.value, list):
+            return ", ".join(_as_entry(item.text) for item in node.items)
+        return node.text if node else ""
+
+    def value_of(self, text: str) -> Plain:
+        if self.is_list:
+            entries = (quoted or bare.strip() for quoted, bare in _ENTRY.findall(text))
+            return list(filter(None, entries)) or None
+        return text or None
+
+    def shows(self, text: str, node: Node | None) -> bool:
+        """Whether a widget with this text already stands for the node's value."""
+        return self.value_of(printable(text)) == self.value_of(printable(self.text_in(node)))
+
+    def count(self, text: str, requirements: Requirements, medium: str | None) -> Span:
+        """The live count, for a field that has a floor."""
+        if self is SUMMARY_TEXT:
+            floor = SUMMARY
+        elif self.path in TRY_FLOORS:
+            floor, _ = TRY_FLOORS[self.path]
+        else:
+            return "", ""
+        have, need = length(text), requirements.floor(floor, medium).min
+        return (f"✓{have}/{need}", "good") if have >= need else (f"✗{have}/{need}", "bad")
+
+
+_CHOICES = {"kind": KINDS, "status": STATUSES, "verdict": VERDICTS}
+
+
+def _field(section: str, name: str) -> FormField:
+    return FormField(name, ITEM_FIELDS[section][name], _CHOICES.get(name, ()), name in LIST_FIELDS)
+
+
+SUMMARY_TEXT = FormField("summary", ())
+FIELDS: dict[str, tuple[FormField, ...]] = {SUMMARY: (SUMMARY_TEXT,)} | {
+    section: tuple(_field(section, name) for name in names)
+    for section, names in ITEM_FIELDS.items()
+}
+REFERENCE = next(field for field in FIELDS["tryNext"] if field.label == "reference")
+VERDICT = _field("priorTryReview", "verdict")
+
+
+def field_at(path: TreePath) -> FormField | None:
+    """The field that a finding's path points at."""
+    if (place := ItemPath.containing(path)) is None:
+        return None
+    fields = FIELDS.get(place.section, ())
+    return next((field for field in fields if is_within(path, place.to(*field.path))), None)

@@ -1,0 +1,16 @@
+"""The item form's messages. They stand apart, as the form itself loads only on first use."""
+
+from textual.message import Message
+
+
+class FormEdited(Message):
+    def can_replace(self, message: Message) -> bool:
+        return isinstance(message, FormEdited)
+
+
+class FormDone(Message):
+    pass
+
+
+class QuotaWanted(Message):
+    pass

@@ -1,0 +1,154 @@
+"""The one form that all panes share. Each key goes straight into the document."""
+
+from collections.abc import Callable
+from functools import partial
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import HorizontalGroup, Vertical, VerticalScroll
+
+from ...gates.week.reference_search import ReferenceMatch
+from ...reports.lines import Span
+from ..widgets.choice_field import ChoiceField
+from ..widgets.lines_view import LinesView
+from ..widgets.text_field import TextField
+from .detail import finding_in_brief, findings_of, yaml_comments
+from .form_fields import FIELDS, REFERENCE, FormField, field_at
+from .form_messages import FormDone, FormEdited, QuotaWanted
+from .reference_lookup import ReferenceLookup
+from .session import ReviewSession
+
+
+class FieldRow(HorizontalGroup):
+    def __init__(self, field: FormField, on_edit: Callable[[str], None]) -> None:
+        super().__init__()
+        self.label = LinesView()
+        self.input = ChoiceField(field.choices, on_edit) if field.choices else TextField(on_edit)
+
+    def compose(self) -> ComposeResult:
+        yield from (self.label, self.input)
+
+
+class ItemForm(Vertical):
+    BINDINGS = [
+        Binding("enter", "confirm"),
+        Binding("tab", "step(1)"),
+        Binding("shift+tab", "step(-1)"),
+        Binding("down", "arrow(1)", priority=True),
+        Binding("up", "arrow(-1)", priority=True),
+    ]
+
+    def __init__(self, session: ReviewSession) -> None:
+        super().__init__(id="form")
+        self._session = session
+        every_field = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
+        self._rows = {field: FieldRow(field, partial(self._edited, field)) for field in every_field}
+        self._lookup = ReferenceLookup(session, self._picked)
+        self._hint = LinesView(id="hint")
+
+    def compose(self) -> ComposeResult:
+        with VerticalScroll(can_focus=False):
+            for field, row in self._rows.items():
+                yield row
+                if field is REFERENCE:
+                    yield self._lookup
+        yield self._hint
+
+    @property
+    def _fields(self) -> tuple[FormField, ...]:
+        return FIELDS[row.section] if (row := self._session.row) else ()
+
+    @property
+    def field(self) -> FormField | None:
+        """The field that has the cursor."""
+        focused = self.screen.focused
+        return next((field for field in self._fields if self._rows[field].input is focused), None)
+
+    def open(self, field: FormField | None) -> None:
+        row = self._session.row
+        for candidate, widgets in self._rows.items():
+            widgets.display = candidate in self._fields
+            if widgets.display:
+                widgets.input.show(candidate.text_in(row and row.node))
+        self._lookup.display = REFERENCE in self._fields
+        self.focus_field(field or self._fields[0])
+
+    def focus_field(self, field: FormField) -> None:
+        self.screen.set_focus(self._rows[field].input, scroll_visible=False)
+        self._refresh_and_reveal()
+
+    def _edited(self, field: FormField, text: str) -> None:
+        if row := self._session.row:
+            self._session.set_field(row, field, text)
+            self.post_message(FormEdited())
+
+    def show(self) -> None:
+        """Bring counts, hints and any text that someone else changed up to date."""
+        if (row := self._session.row) is None:
+            return
+        focused, requirements = self.field, self._session.requirements
+        for field in self._fields:
+            widgets = self._rows[field]
+            if not field.shows(widgets.input.text, row.node):
+                widgets.input.show(field.text_in(row.node), keep_cursor=True)
+            count = field.count(widgets.input.text, requirements, row.place.medium)
+            label: Span = (f"{field.label:<10}", "strong" if field is focused else "muted")
+            widgets.label.show([[label, count]], layout=False)
+        if REFERENCE in self._fields:
+            self._lookup.show(row.place, focused is REFERENCE)
+        findings = findings_of(self._session, row)
+        own = [finding for finding in findings if field_at(finding.path) is focused]
+        comments = yaml_comments(row) if focused is self._fields[0] else []
+        self._hint.show(comments or map(finding_in_brief, own[:1]), layout=False)
+
+    def on_descendant_focus(self) -> None:
+        self._refresh_and_reveal()
+
+    def _refresh_and_reveal(self) -> None:
+        if self.field:
+            self.show()
+        self.call_after_refresh(self._reveal)
+
+    def _reveal(self) -> None:
+        if self.field is REFERENCE:
+            self._lookup.scroll_visible(animate=False, immediate=True)
+        if self.field:
+            self._rows[self.field].scroll_visible(animate=False, immediate=True)
+
+    def on_text_area_changed(self) -> None:
+        row = self._rows[self.field] if self.field else None
+        if (
+            row
+            and isinstance(row.input, TextField)
+            and row.input.virtual_size.height != row.size.height
+        ):
+            self.call_after_refresh(self._reveal)  # the field has grown by a line
+
+    def action_confirm(self) -> None:
+        field = self.field
+        if field is REFERENCE and self._lookup.accept():
+            return
+        # The optional lists at the end are reached by Tab alone.
+        rest = self._fields[self._fields.index(field) + 1 :] if field else ()
+        if rest and not rest[0].is_list:
+            self.focus_field(rest[0])
+        else:
+            self.post_message(FormDone())
+
+    def action_step(self, step: int) -> None:
+        position = self._fields.index(self.field) if self.field else -1
+        self.focus_field(self._fields[(position + step) % len(self._fields)])
+
+    def action_arrow(self, step: int) -> None:
+        widget = self.screen.focused
+        if self.field is REFERENCE and self._lookup.step(step):
+            self._refresh_and_reveal()
+        elif not (isinstance(widget, TextField) and widget.move_by_line(step)):
+            self.action_step(step)
+
+    def _picked(self, match: ReferenceMatch | None) -> None:
+        if match is None:
+            self.post_message(QuotaWanted())
+        else:
+            self._edited(REFERENCE, match.reference)
+            self.action_step(1)
