@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from ..gates.operator.writer import Operator
+from ..gates.operator.authority import Operator
 from ..ledgers.workspace import Workspace
 from ..models.errors import Refused
 

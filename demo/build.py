@@ -12,7 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..documents.yaml_reader import read_document
-from ..gates.operator.writer import Operator
+from ..gates.operator.authority import Operator
 from ..gates.week.find_draft import due_week
 from ..gates.week.parse import parse_draft
 from ..gates.week.quotas import declare_quota

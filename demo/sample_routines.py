@@ -9,7 +9,7 @@ from ..gates.leverage.agent_moves import describe_automation
 from ..gates.leverage.gate import find_automation, leverage_gate, status_row
 from ..gates.leverage.routine_files import fingerprints
 from ..gates.operator.adoption import propose_adoption
-from ..gates.operator.writer import Operator
+from ..gates.operator.authority import Operator
 from ..gates.writer import Writer
 from ..ledgers.workspace import Workspace
 

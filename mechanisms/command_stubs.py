@@ -6,9 +6,9 @@ import re
 from ..host.project_files import GENERATED_FOLDERS
 from ..host.project_history import is_ignored
 from ..models.paths import leaves_project
-from .code.outline_cache import read_program
 from .command_sources.command import Command
 from .languages import language_run_by
+from .outline_cache import read_program
 from .project_tree import ProjectTree
 from .shell_steps import (
     IDLE,

@@ -14,10 +14,10 @@ from ..ledgers.rows import QuotaRow
 from ..ledgers.workspace import Workspace
 from ..models.text import decode
 from .code.outline import Program, TestCase
-from .code.outline_cache import cases_of, program_of
 from .command_sources import read_commands
 from .command_sources.command import Commands
 from .languages import is_code, may_be_code
+from .outline_cache import cases_of, program_of
 from .test_roots import TestRoots
 
 T = TypeVar("T")
@@ -76,5 +76,10 @@ class ProjectTree(Struct, frozen=True, eq=False, dict=True):
 def _cache_sources() -> list[Path]:
     here = Path(__file__).parent
     return sorted(
-        (*here.glob("code/*.py"), *here.glob("languages/*.py"), here / "history_window.py")
+        (
+            *here.glob("code/*.py"),
+            *here.glob("languages/*.py"),
+            here / "history_window.py",
+            here / "outline_cache.py",
+        )
     )

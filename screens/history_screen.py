@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from textual.binding import Binding
 
+from ..gates.operator.authority import Operator
 from ..gates.operator.reviewing import sign_off
-from ..gates.operator.writer import Operator
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..models.errors import RetroError, explain

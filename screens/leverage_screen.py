@@ -13,7 +13,7 @@ from ..gates.operator.adoption import (
     propose_install,
     resume_routines,
 )
-from ..gates.operator.writer import Operator
+from ..gates.operator.authority import Operator
 from ..models.errors import Refused, RetroError, explain
 from ..reports.leverage_report import automation_details, automation_headline, board_line
 from ..reports.lines import Line, labelled, line_of

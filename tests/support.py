@@ -17,7 +17,7 @@ from retrogate.cli.main import retro
 from retrogate.cli.output import run
 from retrogate.documents.tree import Node
 from retrogate.documents.yaml_writer import dump_yaml
-from retrogate.gates.operator.writer import Operator
+from retrogate.gates.operator.authority import Operator
 from retrogate.ledgers.workspace import Workspace
 
 WEEK = "2024-W31"  # 29 July to 4 August

@@ -1,1 +1,1 @@
-"""What only the operator may do. Every such row is written by `Operator`, in writer.py."""
+"""What only the operator may do. Every such row is written by `Operator`, in authority.py."""

@@ -12,7 +12,7 @@ from ...models.text import counted, says_something
 from ..leverage.gate import LeverageGate, find_automation, leverage_gate, status_row
 from ..leverage.routine_files import file_hashes
 from ..leverage.trial_conditions import require_trial_conditions, schedule_failures, start_trial
-from .writer import Operator
+from .authority import Operator
 
 
 class Proposal(Struct, frozen=True):

@@ -15,7 +15,7 @@ from ...models.errors import Refused
 from ...models.policy import Floors, Requirements
 from ...models.week import Week
 from ..baselines import update_leverage_baseline
-from .writer import Operator
+from .authority import Operator
 
 
 def accept_policy(operator: Operator, shown: list[Loosening], reason: str) -> PolicyAccepted:

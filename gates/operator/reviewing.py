@@ -14,7 +14,7 @@ from ...models.text import comparable, says_something
 from ...models.week import Week
 from ..week.rules.review_rules import place_comments
 from ..week.validation import Validation
-from .writer import Operator
+from .authority import Operator
 
 
 def waiting_comments(validation: Validation, place: ItemPath) -> list[Comment]:

@@ -43,7 +43,7 @@ from .commands.other_screens import (
     show_trends,
 )
 from .commands.policy_changes import ask_to_accept_policy, ask_to_lower_floors
-from .commands.proofs import prove_all
+from .commands.proving import prove_all
 from .commands.recording import record_week, sign_off_week
 from .preconditions import (
     needs_findings,

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ...gates.operator.writer import Operator
+from ...gates.operator.authority import Operator
 from ...gates.week.check import CheckReport
 from ...ledgers.facts import Facts
 from ...ledgers.workspace import Workspace

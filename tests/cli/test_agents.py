@@ -67,7 +67,7 @@ async def test_one_key_turns_a_fact_into_an_item_whose_words_are_the_writers(dem
         }
         await ui.press("escape", "i", "end", "a")
         assert "# waiting: unanswered-questions" in await ui.sees()
-        assert ui.session.counters("gumroad")["problem"].have == 5
+        assert ui.session.report.counters["gumroad"]["problem"].have == 5
 
 
 def test_item_edits_change_only_what_they_name(demo):

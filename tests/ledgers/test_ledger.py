@@ -12,7 +12,7 @@ def test_the_tool_stamps_each_row(small):
     small.record(small_week())
     first, second = small.rows()
     assert (second["v"], second["via"], second["recordedAt"]) == (
-        2,
+        3,
         "cli",
         "2024-08-05T19:00:00+09:00",
     )

@@ -1,3 +1,4 @@
+import copy
 import json
 import os
 import random
@@ -191,7 +192,7 @@ def test_a_merge_that_breaks_the_cap_is_reported(shop):
     assert problems(shop) == []
 
 
-@pytest.mark.parametrize("version", [3, "3", 1.5])
+@pytest.mark.parametrize("version", [4, "4", 1.5])
 def test_a_row_from_a_newer_format_is_reported_and_not_read(shop, version):
     shop.append_line(shop.rows()[0] | {"v": version, "week": WEEK})
     assert (problems(shop), shop.retro("show", WEEK).status) == ([("newer", 4)], 2)
@@ -235,7 +236,7 @@ ODD_VALUES = (
 
 def mutated(value, chance):
     if not (isinstance(value, dict | list) and value) or chance.random() < 0.15:
-        return chance.choice(ODD_VALUES)
+        return copy.deepcopy(chance.choice(ODD_VALUES))
     step = chance.choice(list(value) if isinstance(value, dict) else range(len(value)))
     value[step] = mutated(value[step], chance)
     return value

@@ -5,8 +5,8 @@ import random
 import pytest
 
 from retrogate.mechanisms.case_work import references_of
-from retrogate.mechanisms.code.outline_cache import read_cases, read_program
 from retrogate.mechanisms.languages import language_of
+from retrogate.mechanisms.outline_cache import read_cases, read_program
 
 from language_samples import SAMPLES
 from support import BEFORE, MIDWEEK, SMALL_POLICY, built, cites, judge

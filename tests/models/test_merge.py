@@ -55,7 +55,10 @@ def test_one_field_changed_by_both_is_a_conflict(choice, text):
     ours, theirs = base.set((*KEEP, 1, "text"), "mine"), keeps("alpha", "wholly other")
     (conflict,) = merged(base, ours, theirs).conflicts
     assert (conflict.ours, conflict.theirs) == ("mine", "wholly other")
-    assert texts(merged(base, ours, theirs, choices={conflict: choice}).document) == ["alpha", text]
+    assert texts(merged(base, ours, theirs, choices={conflict.key: choice}).document) == [
+        "alpha",
+        text,
+    ]
 
 
 def test_an_edit_outlives_the_other_sides_deletion():

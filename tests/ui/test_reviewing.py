@@ -2,7 +2,7 @@ import contextlib
 
 from retrogate.tui.app import RetroApp
 
-from driving import Operator, operator
+from driving import Driver, operator
 from support import PREVIOUS_WEEK, REASON, WEEK, a_week, kana, small_week
 
 TO_FIRST_KEEP = ("home", "down", "down")
@@ -202,7 +202,7 @@ async def test_the_panes_follow_the_policy(small):
 async def test_without_a_workspace_the_app_offers_one(tmp_path, clock):
     with contextlib.chdir(tmp_path):
         async with RetroApp(None).run_test() as pilot:
-            ui = Operator(pilot)
+            ui = Driver(pilot)
             assert "No workspace" in await ui.sees()
             await ui.press("enter")
             assert "✗ Keep 0/5" in await ui.sees()

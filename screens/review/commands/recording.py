@@ -20,7 +20,7 @@ from ..findings_list import FindingsList
 from ..session_screen import SessionScreen
 from .item_editing import close_form
 from .leaving import open_week
-from .proofs import prove_then
+from .proving import prove_then
 
 
 async def record_week(screen: SessionScreen) -> None:

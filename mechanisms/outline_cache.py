@@ -4,21 +4,21 @@ import importlib
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from ...host.cache import Cache
-from ...host.project_files import ProjectFiles
-from ...models.text import decode
-from ..languages import LanguageEntry, language_of, suffix_of
-from .outline import Program, TestCase, digest, excerpt, joined_words
+from ..host.cache import Cache
+from ..host.project_files import ProjectFiles
+from ..models.text import decode
+from .code.outline import Program, TestCase, digest, excerpt, joined_words
+from .languages import LanguageEntry, language_of, suffix_of
 
 if TYPE_CHECKING:
-    from .language import Language
+    from .code.language import Language
 
 MAX_PARSED_BYTES = 1_000_000
 
 
 def language_named(entry: LanguageEntry) -> "Language":
     module, _, name = entry.name.partition(".")
-    return getattr(importlib.import_module(f"..languages.{module}", __package__), name)
+    return getattr(importlib.import_module(f".languages.{module}", __package__), name)
 
 
 def cases_of(files: ProjectFiles, path: str, cache: Cache) -> list[TestCase]:
@@ -40,7 +40,7 @@ def _source_of(files: ProjectFiles, path: str) -> tuple[LanguageEntry | None, st
 def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
     """Code that cannot be parsed is one case, known by its content."""
     if entry:
-        from .find_cases import find_cases
+        from .code.find_cases import find_cases
 
         language = language_named(entry)
         try:
@@ -57,7 +57,7 @@ def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
 @lru_cache(maxsize=256)  # commands hold short programs, as in `node -e`
 def read_program(entry: LanguageEntry | None, text: str) -> Program:
     if entry:
-        from .find_parts import program_in
+        from .code.find_parts import program_in
 
         language = language_named(entry)
         try:
