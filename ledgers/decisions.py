@@ -10,7 +10,7 @@ from ..models.json_values import Json
 from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy
 from ..models.week import Week
 from .rows import RowT, SupersedingRow, in_order
-from .weeks import RecordedWeeks, WeekRow
+from .weeks import Coverage, RecordedWeeks, WeekRow
 
 
 class DecisionRow(SupersedingRow, frozen=True, kw_only=True, tag_field="action"):
@@ -75,6 +75,14 @@ class CommentWithdrawn(WeekDecision, frozen=True, kw_only=True, tag="withdraw"):
 
 class SignOff(WeekDecision, frozen=True, kw_only=True, tag="sign-off"):
     row: str = ""  # the id of the week's row
+    coverage: Coverage | None = None
+
+
+class ThreadMarked(WeekDecision, frozen=True, kw_only=True, tag="thread"):
+    """The operator resolved a thread, or reopened it."""
+
+    comment: str = ""  # the id of its latest comment
+    resolved: bool = False
 
 
 class DamageAccepted(DecisionRow, frozen=True, kw_only=True, tag="accept-damage"):
@@ -93,6 +101,7 @@ DECISION_TYPES = (
     Comment,
     CommentWithdrawn,
     SignOff,
+    ThreadMarked,
     DamageAccepted,
 )
 
@@ -127,10 +136,18 @@ class Decisions:
         closed.update(id_ for row in weeks.rows(week) for id_ in row.answers)
         return [comment for comment in comments if comment.id not in closed]
 
+    def coverage_of(self, row: WeekRow) -> Coverage | None:
+        """How much of this very row the operator saw. None if it is not recorded or signed by them.
+
+        Rows from before this was counted are taken as wholly seen.
+        """
+        review = self._sign_offs.get(row.id) or (row if row.is_operators else None)
+        return review and (review.coverage or Coverage())
+
     def has_reviewed(self, row: WeekRow) -> bool:
-        """Whether the operator recorded this very row, or signed it off."""
-        return row.is_operators or row.id in self._signed_off
+        coverage = self.coverage_of(row)
+        return coverage is not None and coverage.is_complete
 
     @cached_property
-    def _signed_off(self) -> set[str]:
-        return {sign_off.row for sign_off in self.of(SignOff)}
+    def _sign_offs(self) -> dict[str, SignOff]:
+        return {sign_off.row: sign_off for sign_off in self.of(SignOff)}

@@ -10,6 +10,7 @@ from msgspec import field
 from msgspec.structs import replace
 
 from ..documents.typed_reader import read_stored
+from ..models.activity import WeekActivity
 from ..models.base import Model
 from ..models.draft import Draft, Medium, Supersede
 from ..models.errors import RetroError
@@ -31,6 +32,7 @@ class WeekBody(Model, frozen=True):
     media: dict[str, Medium] = {}
     floors: Floors = NO_FLOORS
     media_policy: dict[str, MediumPolicy] = {}
+    activity: WeekActivity | None = None
     original: Json = {}  # of an imported week: the row as it came
 
     def to_json(self) -> Json:
@@ -43,13 +45,25 @@ class LoweredFloors(Model, frozen=True):
     decision: str = ""  # the id of the operator's row
 
 
+class Coverage(Model, frozen=True, omit_defaults=False):
+    """How much of a week the operator had seen on recording it, or on signing it off."""
+
+    seen: int = 0
+    total: int = 0
+
+    @property
+    def is_complete(self) -> bool:
+        return self.seen >= self.total
+
+
 class WeekRow(SupersedingRow, frozen=True, kw_only=True):
-    optional_keys = ("supersede", "loweredFloors", "answers", "imported")
+    optional_keys = ("supersede", "loweredFloors", "answers", "imported", "coverage")
 
     week_name: str = field(default="", name="week")
     supersede: Supersede = Supersede()
     lowered_floors: LoweredFloors = LoweredFloors()
     answers: list[str] = []  # ids of the operator's comments
+    coverage: Coverage | None = None
     unverified: int = 0
     counted_states: list[str] = []  # ids of the work that it counted as new
     is_imported: bool = field(default=False, name="imported")

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from .base import TOOL_WRITTEN, Model, Parsed
 from .evidence import Evidence
-from .paths import ItemPath, TreePath, canonical_path
+from .paths import SUMMARY, ItemPath, TreePath, canonical_path
 
 Kind = Literal["quota", "commit-gate", "cli", "owner-decision", "one-off"]
 TryStatus = Literal["new", "existing"]
@@ -150,6 +150,7 @@ class Medium(Model, frozen=True):
     problem: list[Item] = []
     try_next: list[Try] = []
     prior_try_review: list[Grade] = []
+    review: Review | None = None  # of the summary
 
     @property
     def sections(self) -> dict[str, Sequence[Item]]:
@@ -173,6 +174,14 @@ class Draft(Model, frozen=True):
                 for index, item in enumerate(items):
                     yield ItemPath(name, section, index), item
 
+    def statements(self) -> dict[ItemPath, Item]:
+        """All that can be commented on: each summary, as an item, and every item."""
+        summaries = {
+            ItemPath(name, SUMMARY): Item(medium.summary_ja, medium.review)
+            for name, medium in self.media.items()
+        }
+        return summaries | dict(self.items())
+
     def tries(self) -> Iterator[tuple[ItemPath, Try]]:
         for name, medium in self.media.items():
             for index, item in enumerate(medium.try_next):
@@ -186,7 +195,8 @@ class Draft(Model, frozen=True):
                 [change(ItemPath(name, section, index), item) for index, item in enumerate(items)]
                 for section, items in medium.sections.items()
             ]
-            return Medium(medium.summary_ja, *sections)
+            keep, problem, tries, grades = sections
+            return Medium(medium.summary_ja, keep, problem, tries, grades, medium.review)
 
         return replace(self, media={name: changed(name, old) for name, old in self.media.items()})
 

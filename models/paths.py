@@ -47,6 +47,8 @@ class ItemPath(Struct, frozen=True):
     def containing(cls, path: TreePath) -> "ItemPath | None":
         """The place that a node of the draft lies in, if it lies in one."""
         match path:
+            case ("media", str(medium), "review", *_):
+                return cls(medium, SUMMARY)
             case ("media", str(medium), str(section), int(index), *_) if section != SUMMARY:
                 return cls(medium, section, index)
             case ("media", str(medium), str(section), *_):
@@ -62,6 +64,11 @@ class ItemPath(Struct, frozen=True):
     def to(self, *field: str | int) -> TreePath:
         """The path of one of the item's fields."""
         return self.steps + field
+
+    @property
+    def review(self) -> TreePath:
+        """Where the comments on it stand. A summary is a text, so its own stand beside it."""
+        return ("media", self.medium, "review") if self.section == SUMMARY else self.to("review")
 
     def at(self, index: int | None) -> "ItemPath":
         """Another place in the same section."""

@@ -19,7 +19,7 @@ from .authority import Operator
 
 def waiting_comments(validation: Validation, place: ItemPath) -> list[Comment]:
     """The comments on an item that have no reply, whether or not the draft still holds them."""
-    item = validation.items.get(place)
+    item = validation.statements.get(place)
     review = item.review if item else None
     unanswered = review.comment if review and not says_something(review.reply) else ""
     return [
@@ -65,7 +65,7 @@ def withdraw_comments(operator: Operator, week: Week, comments: Sequence[Comment
 
 def with_comment(root: Node, place: ItemPath, text: str) -> Node:
     """The draft with the comment on an item. No text takes an unanswered comment out."""
-    comment, reply, earlier = (place.to("review", key) for key in ("comment", "reply", "earlier"))
+    comment, reply, earlier = ((*place.review, key) for key in ("comment", "reply", "earlier"))
     if says_something(root.text_at(reply)):
         if not text:
             return root
@@ -74,7 +74,7 @@ def with_comment(root: Node, place: ItemPath, text: str) -> Node:
     if text:
         return root.set(comment, text).set(reply, None)
     root = root.remove(comment).remove(reply)
-    return root if root.items_at(earlier) else root.remove(place.to("review"))
+    return root if root.items_at(earlier) else root.remove(place.review)
 
 
 def why_not_sign_off(row: WeekRow, facts: Facts) -> str | None:

@@ -89,12 +89,12 @@ class ItemEditor(Struct, frozen=True):
     ) -> TreePath:
         """`comment` puts back one that is no longer in the draft."""
         place, _ = self._locate(typed)
-        review = place.to("review")
+        review = place.review
 
         def change(root: Node) -> tuple[Node, TreePath]:
             _require_item(root, place, expect)
             present = root.text_at((*review, "comment"))
-            if place.section == SUMMARY or not visible(present or comment or ""):
+            if not visible(present or comment or ""):
                 raise RetroError(
                     f"{place} has no comment to reply to. To put a removed one back, give it too."
                 )

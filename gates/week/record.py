@@ -9,7 +9,7 @@ from ...documents.tree import Document
 from ...ledgers.drafts.draft_file import move_aside
 from ...ledgers.ledger import WEEKS
 from ...ledgers.rows import ids_of
-from ...ledgers.weeks import LoweredFloors, WeekBody, WeekRow
+from ...ledgers.weeks import Coverage, LoweredFloors, WeekBody, WeekRow
 from ...models.draft import Draft, Item, Medium, Supersede, Try
 from ...models.errors import explain
 from ...models.json_values import Json
@@ -25,6 +25,7 @@ from .prove import ProofOptions, due_for_proof, prove
 from .rules.review_rules import place_comments
 from .rules.supersede_rules import REASON
 from .validation import Validation
+from .week_activity import week_activity
 
 
 class RecordResult(Struct, frozen=True):
@@ -52,31 +53,37 @@ def as_rewrite(parsed: ParsedDraft, reason: str, of: WeekRow) -> ParsedDraft:
     return replace(parsed, document=with_reason(parsed.document, reason), draft=draft)
 
 
-def prove_and_record(writer: Writer, parsed: ParsedDraft, options: ProofOptions) -> RecordResult:
+def prove_and_record(
+    writer: Writer, parsed: ParsedDraft, options: ProofOptions, coverage: Coverage | None = None
+) -> RecordResult:
     """What every front end calls. The lock is let go while tests run, as they may take long."""
     with writer.locked() as facts:
         report = look_up_and_check(writer.workspace, facts, parsed)
         tests = due_for_proof(report.validation, options.retries) if report.validation else []
         if not (tests and parsed.week):
-            return _append_if_ok(writer, report)
+            return _append_if_ok(writer, report, coverage)
     prove(writer, facts, parsed.week, tests, options)
-    return record(writer, parsed)
+    return record(writer, parsed, coverage)
 
 
-def record(writer: Writer, parsed: ParsedDraft) -> RecordResult:
+def record(writer: Writer, parsed: ParsedDraft, coverage: Coverage | None = None) -> RecordResult:
     """Check the draft against facts gathered under the lock, and append it if it passes."""
     with writer.locked() as facts:
-        return _append_if_ok(writer, look_up_and_check(writer.workspace, facts, parsed))
+        return _append_if_ok(writer, look_up_and_check(writer.workspace, facts, parsed), coverage)
 
 
-def _append_if_ok(writer: Writer, report: CheckReport) -> RecordResult:
+def _append_if_ok(writer: Writer, report: CheckReport, coverage: Coverage | None) -> RecordResult:
     validation = report.validation
     if not (report.ok and validation and report.week):
         return RecordResult(report)
     body = _body_of(validation)
     if not validation.is_imported:
+        body = replace(
+            body, activity=week_activity(writer.workspace, validation.facts, report.week)
+        )
         update_baseline(writer, validation.facts)
-    row = writer.append(WEEKS, _row_of(validation, report.week, body, report.unverified()), body)
+    row = _row_of(validation, report.week, body, report.unverified())
+    row = writer.append(WEEKS, replace(row, coverage=coverage), body)
     try:
         return RecordResult(report, row, move_aside(writer.workspace, row))
     except OSError as error:  # the row is on disk, so this must not read as a failure

@@ -42,6 +42,10 @@ class Validation:
         return dict(self.draft.items())
 
     @cached_property
+    def statements(self) -> dict[ItemPath, Item]:
+        return self.draft.statements()
+
+    @cached_property
     def tries(self) -> dict[ItemPath, Try]:
         return dict(self.draft.tries())
 

@@ -7,18 +7,18 @@ from typing import NamedTuple
 from ....ledgers.decisions import Comment
 from ....models.draft import Exchange, Item
 from ....models.findings import Finding
-from ....models.paths import ItemPath
+from ....models.paths import SUMMARY, ItemPath
 from ....models.text import comparable, one_line, quoted, says_something, visible
 from ..validation import Validation
 
 
 def comments_are_answered(validation: Validation) -> Iterator[Finding]:
-    for path, item in validation.items.items():
+    for path, item in validation.statements.items():
         for exchange in _exchanges(item):
             if not says_something(exchange.reply):
                 message = f"the operator's comment has no reply: {quoted(exchange.comment, 400)}"
                 fix = "Repair the item if it needs it, and answer in `reply` beside the comment."
-                yield Finding("review.open", path.to("review"), message, fix)
+                yield Finding("review.open", path.review, message, fix)
     for comment, place, is_in_draft in place_comments(validation):
         if not is_in_draft:
             message = f"the operator's comment on {quoted(comment.item)} was removed, not answered"
@@ -41,7 +41,7 @@ def place_comments(validation: Validation) -> list[PlacedComment]:
     pending = facts.decisions.pending_comments(week, facts.weeks) if week else []
     if not pending:
         return []
-    items = validation.items
+    items = validation.statements
     copies = [
         (path, comparable(exchange.comment))
         for path, item in items.items()
@@ -49,6 +49,8 @@ def place_comments(validation: Validation) -> list[PlacedComment]:
     ]
 
     def is_its_item(comment: Comment, path: ItemPath) -> bool:
+        if SUMMARY in (comment.section, path.section):
+            return path == ItemPath(comment.medium, comment.section)
         has_its_text = comparable(items[path].text) == comparable(comment.item)
         return path.medium == comment.medium and has_its_text
 

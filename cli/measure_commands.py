@@ -1,0 +1,8 @@
+"""`retro measure`."""
+
+import click
+
+
+@click.command()
+def measure() -> None:
+    """Show the figures."""

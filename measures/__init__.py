@@ -1,0 +1,1 @@
+"""Figures from the project's own data."""
