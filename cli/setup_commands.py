@@ -1,7 +1,6 @@
 """Setting things up: the workspace, editors, the shell and agents."""
 
 import gc
-import re
 from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
@@ -10,44 +9,60 @@ import click
 from click.shell_completion import get_completion_class
 
 from ..documents.editor_schemas import SCHEMAS, json_schema
-from ..gates.set_up import count_cases, set_up
+from ..gates.set_up import set_up, survey_tests
 from ..gates.writer import Writer
+from ..ledgers.new_workspace import SetUpChoices
 from ..ledgers.policy_file import load_policy
 from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError
-from ..models.text import counted
-from .output import json_option, print_json, print_text, say, whole_text
+from ..reports.set_up_report import demand_in_words, survey_lines
+from .output import json_option, print_json, print_lines, print_text, say, whole_text
 
 
 @click.command()
 @click.option("--timezone", metavar="ZONE", help="Where weeks begin. Default: this machine's zone.")
 @click.option("--media", type=whole_text, metavar="A,B", help="One to nine media, in pane order.")
+@click.option(
+    "--floors",
+    metavar="NAME=N,…",
+    help="The least for each medium, as in keep=2,problem=2,newTry=1.",
+)
+@click.option("--language", metavar="TAG", help="Of the summaries, such as en. Default: ja.")
 @json_option
-def init(timezone: str | None, media: str | None, as_json: bool) -> None:
+def init(as_json: bool, **choices: str | None) -> None:
     """Create .retro/ in this folder. No file that is already there is changed."""
     workspace = Workspace(Path.cwd())
-    names = None if media is None else [n.strip() for n in re.split("[,、]", media) if n.strip()]
-    created = [
-        workspace.name_of(path) for path in set_up(Writer(workspace, "cli"), timezone, names)
-    ]
-    policy = load_policy(workspace)
-    cases, test_files = count_cases(workspace.root, policy.test_roots)
+    paths = set_up(Writer(workspace, "cli"), SetUpChoices(**choices))
+    created = list(map(workspace.name_of, paths))
+    policy, survey = load_policy(workspace), survey_tests(workspace)
     if as_json:
-        settings = {"timezone": policy.timezone, "media": list(policy.media)}
-        settings |= {
-            "testRoots": policy.test_roots,
-            "testCommand": policy.test_command,
-            "cases": cases,
-        }
-        print_json({"root": str(workspace.root), "created": created, **settings})
+        print_json(
+            {
+                "root": str(workspace.root),
+                "created": created,
+                "timezone": policy.timezone,
+                "media": list(policy.media),
+                "floors": {name: floor.min for name, floor in policy.requirements.floors.items()},
+                "summaryLanguage": policy.summary_language,
+                "testRoots": policy.test_roots,
+                "testCommand": policy.test_command,
+                "cases": survey.cases,
+                "casesAdded": {str(week): count for week, count in survey.added.items()},
+            }
+        )
         return
     say(f"Created {', '.join(created)}" if created else f"{workspace.folder} is already set up")
     labels = ", ".join(policy.requirements.labels.values())
     say(f"Media: {labels}. Weeks begin in {policy.timezone}.")
-    found = f"{counted(cases, 'test case')} in {counted(test_files, 'file')}"
-    say(f"Found {found}. Test roots: {', '.join(policy.test_roots)}")
-    runner = " ".join(policy.test_command) or "none was found, so set testCommand in the policy"
-    say(f"Test command: {runner}")
+    print_lines(survey_lines(survey))
+    say(
+        f"A week needs {demand_in_words(policy.requirements)}, and summaries in {policy.language_name}."
+    )
+    policy_file = workspace.name_of(workspace.policy)
+    say(
+        f"To change that, edit {policy_file}. It is free to change until a week is recorded.",
+        "muted",
+    )
     say("Next: `retro` opens the UI, and `retro draft` starts a week in a file.", "muted")
 
 

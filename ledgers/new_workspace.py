@@ -1,16 +1,19 @@
 """The files of a new workspace."""
 
 import json
+import re
 from collections.abc import Sequence
 from pathlib import Path
+
+from msgspec import Struct
 
 from ..documents.editor_schemas import SCHEMAS, json_schema
 from ..documents.typed_reader import read_leniently
 from ..host import clock
 from ..host.files import create_file, read_if_present, replace_file
 from ..models.errors import RetroError
-from ..models.policy import DEFAULT_MEDIA, Policy
-from ..models.text import slug
+from ..models.policy import DEFAULT_FLOORS, DEFAULT_MEDIA, Policy
+from ..models.text import quoted, slug
 from .policy_file import policy_text
 from .workspace import Workspace
 
@@ -26,17 +29,28 @@ _GIT_IGNORE = """\
 """
 
 
+class SetUpChoices(Struct, frozen=True):
+    """What a person chose for a new workspace, as they typed it. None takes the default."""
+
+    timezone: str | None = None
+    media: str | None = None  # names, with commas between them
+    floors: str | None = None  # as in keep=2,problem=2
+    language: str | None = None
+
+
+DEFAULT_CHOICES = SetUpChoices()
+
+
 def create_files(
     workspace: Workspace,
     test_roots: Sequence[str],
     test_command: Sequence[str],
-    timezone: str | None = None,
-    media: Sequence[str] | None = None,
+    choices: SetUpChoices = DEFAULT_CHOICES,
 ) -> list[Path]:
     """Write whichever of the workspace's files are missing, and return those."""
-    if workspace.policy.exists() and (timezone or media):
+    if workspace.policy.exists() and choices != DEFAULT_CHOICES:
         raise RetroError(f"{workspace.policy} exists and is never overwritten. Edit it instead.")
-    policy = _proposed_policy(test_roots, test_command, timezone, media)
+    policy = _proposed_policy(test_roots, test_command, choices)
     files = {
         workspace.policy: policy_text(policy),
         workspace.folder / ".gitattributes": _GIT_ATTRIBUTES,
@@ -61,24 +75,37 @@ def write_schemas(workspace: Workspace) -> None:
 
 
 def _proposed_policy(
-    test_roots: Sequence[str],
-    test_command: Sequence[str],
-    timezone: str | None,
-    media: Sequence[str] | None,
+    test_roots: Sequence[str], test_command: Sequence[str], choices: SetUpChoices
 ) -> Policy:
     settings: dict[str, object] = {
-        "timezone": timezone or clock.local_zone(),
+        "timezone": choices.timezone or clock.local_zone(),
+        "summaryLanguage": choices.language,
+        "floors": dict(map(_floor, _entries(choices.floors or ""))),
         "testRoots": list(test_roots),
         "testCommand": list(test_command),
     }
-    if media is not None:
-        settings["media"] = {_name(typed): DEFAULT_MEDIA.get(slug(typed), typed) for typed in media}
-    policy, field_errors = read_leniently(Policy, settings)
-    if field_errors:
-        raise RetroError(
-            "\n".join(f"{field_error.message}. {field_error.fix}" for field_error in field_errors)
-        )
+    if choices.media is not None:
+        names = _entries(choices.media)
+        settings["media"] = {_name(typed): DEFAULT_MEDIA.get(slug(typed), typed) for typed in names}
+    policy, errors = read_leniently(Policy, settings)
+    if errors:
+        raise RetroError("\n".join(f"{error.message}. {error.fix}" for error in errors))
     return policy
+
+
+def _entries(typed: str) -> list[str]:
+    return [entry.strip() for entry in re.split("[,、，]", typed) if entry.strip()]
+
+
+def _floor(typed: str) -> tuple[str, str]:
+    name, _, number = typed.partition("=")
+    spellings = {slug(floor): floor for floor in DEFAULT_FLOORS} | {"summary": "summaryJa"}
+    if slug(name) not in spellings or not number.strip().isdecimal():
+        names = ", ".join(DEFAULT_FLOORS)
+        raise RetroError(
+            f"{quoted(typed)} is no floor. Write it as keep=2. The floors are: {names}."
+        )
+    return spellings[slug(name)], number
 
 
 def _name(typed: str) -> str:

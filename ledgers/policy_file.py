@@ -59,6 +59,9 @@ def policy_text(policy: Policy) -> str:
         "floors:",
         *floors,
         "",
+        "# The language of each medium's summary. Its key in a draft is summaryJa in any language.",
+        f"summaryLanguage: {scalar(policy.summary_language)}",
+        "",
         "# Where the tests are: folders, or globs as in .gitignore. Only these can be cited.",
         f"testRoots: {_inline(policy.test_roots)}",
         "",
@@ -83,7 +86,8 @@ def policy_text(policy: Policy) -> str:
 
 
 def _inline(words: list[str]) -> str:
-    spelled = (
-        word if re.fullmatch(r"-*[a-z][\w/.-]*", word) else json.dumps(word) for word in words
-    )
-    return f"[{', '.join(spelled)}]"
+    return f"[{', '.join(map(_word, words))}]"
+
+
+def _word(word: str) -> str:
+    return word if re.fullmatch(r"-*[a-z][\w/.-]*", word) else json.dumps(word)

@@ -67,6 +67,19 @@ DEFAULT_FLOORS = {
     ),
     "overrideReason": Floor(20, "An exception without a reason cannot be reviewed"),
 }
+# Few enough for a project that adds a test or two a week.
+GENTLE_FLOORS = {"keep": 2, "problem": 2, "newTry": 1}
+LANGUAGE_NAMES = {
+    "ja": "Japanese",
+    "en": "English",
+    "de": "German",
+    "es": "Spanish",
+    "fr": "French",
+    "it": "Italian",
+    "ko": "Korean",
+    "pt": "Portuguese",
+    "zh": "Chinese",
+}
 WEEK_FLOORS = ("keep", "problem", "newTry", "summaryJa", "operation", "note", "what")
 
 
@@ -176,6 +189,17 @@ def _time_zone(name: str) -> str:
     raise InvalidValue(f"{quoted(name)} is not a time zone", fix)
 
 
+def _language(typed: str) -> str:
+    tags = {name.lower(): tag for tag, name in LANGUAGE_NAMES.items()}
+    language, dash, region = typed.strip().replace("_", "-").partition("-")
+    tag = tags.get(language.lower(), language.lower()) + dash + region
+    if not re.fullmatch(r"[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}", tag):
+        raise InvalidValue(
+            f"{quoted(typed)} is not a language", "Use a tag such as en, ja or pt-BR."
+        )
+    return tag
+
+
 def _test_root(typed: str) -> str:
     root = canonical_path(typed)
     if not root or leaves_project(root):
@@ -218,6 +242,7 @@ class Policy(Model, frozen=True, omit_defaults=False, dict=True):
         default_factory=lambda: {name: MediumPolicy() for name in DEFAULT_MEDIA}
     )
     floors: Floors = NO_FLOORS
+    summary_language: Annotated[str, Parsed(_language)] = "ja"
     test_roots: list[Annotated[str, Parsed(_test_root)]] = field(default_factory=lambda: ["test"])
     test_command: list[str] = []
     grace_days: Annotated[int, Meta(ge=0, le=365)] = 3
@@ -226,6 +251,10 @@ class Policy(Model, frozen=True, omit_defaults=False, dict=True):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    @property
+    def language_name(self) -> str:
+        return LANGUAGE_NAMES.get(self.summary_language.partition("-")[0], self.summary_language)
 
     @cached_property
     def requirements(self) -> Requirements:

@@ -70,8 +70,9 @@ class RetroApp(App[str]):
         else:
             self._offer_workspace()
         self.run_worker(self.keys.run, group="keys")
-        for number in () if self.is_headless else (signal.SIGHUP, signal.SIGTERM):
-            asyncio.get_running_loop().add_signal_handler(number, self._signalled, number)
+        if not self.is_headless:
+            for number in (signal.SIGHUP, signal.SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, self._signalled, number)
 
     def on_ready(self) -> None:
         # The command put the collector off to start sooner. What exists by now is here to stay.

@@ -19,7 +19,7 @@ from ...models.paths import SUMMARY, ItemPath, TreePath
 from ...models.text import closest, comparable, did_you_mean, quoted, slug, visible
 from ...models.week import Week
 from .parse import tidy
-from .skeleton import blank_item, starting_document
+from .skeleton import blank_item, following_policy, starting_document
 
 _SECTIONS = {
     slug(name): section for section, title in SECTIONS.items() for name in (section, title)
@@ -118,6 +118,7 @@ class ItemEditor(Struct, frozen=True):
                 root = document.root
                 if root.is_blank():
                     root = starting_document(self.week, self.facts)
+                root = following_policy(root, self.week, self.facts)
                 root, changed = change(tidy(root, self.facts.requirements(self.week)))
                 edited, _ = verified_bytes(name, root)
                 note_edit(self.workspace, data, edited)

@@ -1,5 +1,7 @@
 """What a draft starts as: a commented skeleton, or the week's recorded row."""
 
+import re
+
 from msgspec.structs import replace
 
 from ...documents.tree import Node, Plain
@@ -30,6 +32,8 @@ _GUIDE = """\
 #         status: new              # new | existing
 #         what: What was built
 """
+_BLANK_MEDIUM: dict[str, Plain] = dict.fromkeys(("summaryJa", "keep", "problem", "tryNext"))
+_OWN_NOTE = r"# (In \S+, at least \d+ characters|At least \d+( that are new\. .*)?|Grade each: .*)"
 
 
 def blank_item(section: str) -> Node:
@@ -42,16 +46,47 @@ def blank_item(section: str) -> Node:
 
 def starting_document(week: Week, facts: Facts) -> Node:
     row, requirements = facts.weeks.winner(week), facts.requirements(week)
-    sections: dict[str, Plain] = dict.fromkeys(("summaryJa", "keep", "problem", "tryNext"))
-    media: dict[str, Plain] = dict.fromkeys(requirements.labels, sections)
+    media: dict[str, Plain] = dict.fromkeys(requirements.labels, _BLANK_MEDIUM)
     if row:
         written = row.draft.as_written().media
-        media |= {name: sections | medium.to_json() for name, medium in written.items()}
+        media |= {name: _BLANK_MEDIUM | medium.to_json() for name, medium in written.items()}
     root = with_prior_tries(Node.of({"week": str(week), "media": media}), facts.weeks.before(week))
     root = _with_comment(root, ("week",), *_GUIDE.format(week=week, days=week.days).split("\n"))
     for name in requirements.labels:
-        root = _with_floors_noted(root, name, requirements)
+        root = _with_floors_noted(root, name, requirements, facts.policy.language_name)
     return _as_rewrite(root, row, requirements) if row else root
+
+
+def following_policy(root: Node, week: Week | None, facts: Facts) -> Node:
+    """A draft in which nothing is written yet, with the media and floors as they are now.
+
+    Any other draft is returned as it is.
+    """
+    if week is None or not _is_untouched(root) or facts.weeks.winner(week):
+        return root
+    media = starting_document(week, facts).fields["media"]
+    old_media = root.fields["media"]
+    if (list(media.fields), media.comments()) == (list(old_media.fields), old_media.comments()):
+        return root
+    return root.put(("media",), old_media.holding(media.value))
+
+
+def _is_untouched(root: Node) -> bool:
+    """Whether the media hold only what the skeleton put there, comments included."""
+    media = root.child("media")
+    if media is None or not media.fields:
+        return False
+    for medium in media.fields.values():
+        written = (node for key, node in medium.fields.items() if key != "priorTryReview")
+        if any(node.value for node in written) or not medium.fields:
+            return False
+        if any(path[-1] != "try" for path in medium.content()):
+            return False
+        notes = [line for node in medium.fields.values() for line in node.comments()]
+        is_own = bool(notes) and all(re.fullmatch(_OWN_NOTE, line) for line in notes)
+        if not is_own or medium.beside or len(list(filter(None, medium.above))) > 1:
+            return False
+    return True
 
 
 def with_prior_tries(root: Node, previous: WeekRow | None) -> Node:
@@ -72,12 +107,12 @@ def with_prior_tries(root: Node, previous: WeekRow | None) -> Node:
     return root
 
 
-def _with_floors_noted(root: Node, medium: str, requirements: Requirements) -> Node:
+def _with_floors_noted(root: Node, medium: str, requirements: Requirements, language: str) -> Node:
     def need(floor: str) -> int:
         return requirements.floor(floor, medium).min
 
     notes = {
-        "summaryJa": f"# In Japanese, at least {need('summaryJa')} characters",
+        "summaryJa": f"# In {language}, at least {need('summaryJa')} characters",
         "keep": f"# At least {need('keep')}",
         "problem": f"# At least {need('problem')}",
         "tryNext": f"# At least {need('newTry')} that are new. Characters: "

@@ -36,6 +36,7 @@ def medium_floors(validation: Validation) -> Iterator[Finding]:
             if counter.is_short:
                 rule, field = _MEDIUM_RULES[counter.name]
                 message, fix = _shortage(counter, medium, validation.try_states(name))
+                fix += f" {_operators_way_out(validation)}"
                 label, why = (
                     validation.requirements.label(name),
                     validation.requirements.floor(counter.name, name).why,
@@ -43,6 +44,13 @@ def medium_floors(validation: Validation) -> Iterator[Finding]:
                 yield Finding(
                     rule, ("media", name, field), f"{one_line(label)} {message}", fix, why
                 )
+
+
+def _operators_way_out(validation: Validation) -> str:
+    if validation.facts.accepted_policy is None:
+        return f"Or the operator can lower the floor in {validation.facts.policy_document.name}."
+    command = f"retro policy accept --week {validation.week}"
+    return f"Or the operator can lower it for this week: L in the app, or `{command}`."
 
 
 def _shortage(counter: FloorCounter, medium: Medium, states: TryStates) -> tuple[str, str]:
