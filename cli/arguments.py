@@ -14,13 +14,17 @@ from ..documents.tree import Document
 from ..documents.yaml_reader import read_document
 from ..gates.agent import Agent
 from ..gates.week.find_draft import document_at, due_week
+from ..host import clock
 from ..ledgers.drafts.draft_file import read_limited
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
+from ..ledgers.policy_file import load_policy
 from ..ledgers.workspace import Workspace
 from ..models.policy import TEST_SECONDS
 from ..models.week import Week
 from .output import notice
+
+_WEEKS_BACK = {"this": 0, "last": 1}
 
 timeout_option = click.option(
     "--timeout",
@@ -33,7 +37,9 @@ timeout_option = click.option(
 
 
 def parse_week(text: str) -> Week:
-    """An ISO week, or any date in it."""
+    """An ISO week, any date in it, `this` or `last`."""
+    if text in _WEEKS_BACK:
+        return load_policy(Workspace.here()).week_at(clock.now()) - _WEEKS_BACK[text]
     with suppress(ValueError):
         text = str(Week.containing(date.fromisoformat(text)))
     return Week.parse(text)
@@ -76,7 +82,9 @@ def resolve_draft(argument: str | None, workspace: Workspace, facts: Facts) -> D
 
 
 def _is_meant_as_week(argument: str) -> bool:
-    looks_like_one = re.fullmatch(r"\d{4}[-\s\dwW]+", argument) and not Path(argument).is_file()
+    looks_like_one = (
+        re.fullmatch(r"\d{4}[-\s\dwW]+|this|last", argument) and not Path(argument).is_file()
+    )
     return bool(Week.read(argument) or looks_like_one)
 
 

@@ -24,6 +24,8 @@ _STYLES: "dict[Tone, dict[str, Any]]" = {
     "bad": {"fg": "red"},
     "warn": {"fg": "yellow"},
     "accent": {"fg": "cyan"},
+    "keyword": {"fg": "magenta"},
+    "literal": {"fg": "yellow"},
 }
 
 

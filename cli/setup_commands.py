@@ -55,9 +55,8 @@ def init(as_json: bool, **choices: str | None) -> None:
     labels = ", ".join(policy.requirements.labels.values())
     say(f"Media: {labels}. Weeks begin in {policy.timezone}.")
     print_lines(survey_lines(survey))
-    say(
-        f"A week needs {demand_in_words(policy.requirements)}, and summaries in {policy.language_name}."
-    )
+    demand = demand_in_words(policy.requirements)
+    say(f"A week needs {demand}, and summaries in {policy.language_name}.")
     policy_file = workspace.name_of(workspace.policy)
     say(
         f"To change that, edit {policy_file}. It is free to change until a week is recorded.",

@@ -32,7 +32,7 @@ _MOST_NOTICES = 100
 _LONGEST_LINE_IN_MEMORY = 4096
 _KNOWN_VERSIONS = [str(version) for version in range(FORMAT_VERSION + 1)]
 # These quote files that the repository holds already. A test's title may well hold a sample token.
-_QUOTING_KEYS = ("policy", "floors", "mediaPolicy", "evidence", "reference")
+_QUOTING_KEYS = ("policy", "protocol", "floors", "mediaPolicy", "evidence", "reference")
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
 

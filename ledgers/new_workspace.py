@@ -50,7 +50,7 @@ def create_files(
     """Write whichever of the workspace's files are missing, and return those."""
     if workspace.policy.exists() and choices != DEFAULT_CHOICES:
         raise RetroError(f"{workspace.policy} exists and is never overwritten. Edit it instead.")
-    policy = _proposed_policy(test_roots, test_command, choices)
+    policy = proposed_policy(test_roots, test_command, choices)
     files = {
         workspace.policy: policy_text(policy),
         workspace.folder / ".gitattributes": _GIT_ATTRIBUTES,
@@ -74,7 +74,7 @@ def write_schemas(workspace: Workspace) -> None:
             replace_file(path, data)
 
 
-def _proposed_policy(
+def proposed_policy(
     test_roots: Sequence[str], test_command: Sequence[str], choices: SetUpChoices
 ) -> Policy:
     settings: dict[str, object] = {

@@ -1,15 +1,9 @@
 """A Try's evidence in a few words."""
 
-from difflib import unified_diff
-from functools import lru_cache
-from itertools import islice
-
 from ..gates.week.reference_search import ReferenceMatch
 from ..models.evidence import Evidence, Novelty
 from ..models.text import counted
-from .lines import QUOTE_BAR, Line, Span, Tone, line_of, spaced
-
-_MOST_LINES_COMPARED, _MOST_LINES_SHOWN = 3000, 60
+from .lines import Line, Span, spaced
 
 _PROOFS: dict[str | None, Span] = {
     "bites": ("✓ bites", "good"),
@@ -65,20 +59,3 @@ def evidence_notes(evidence: Evidence) -> list[Span]:
     is_unrun = evidence.test and evidence.novelty and not evidence.proof
     proof: Span = ("not run", "muted") if is_unrun else proof_span(evidence.proof)
     return [novelty_span(evidence.novelty), not_parsed, proof]
-
-
-@lru_cache(maxsize=64)
-def diff_lines(name: str, before: str, after: str) -> list[Line]:
-    """A change as a short unified diff."""
-    old, new = (text.splitlines()[:_MOST_LINES_COMPARED] for text in (before, after))
-    tones: dict[str, Tone] = {"+": "good", "-": "bad"}
-    diff = list(islice(unified_diff(old, new, n=1, lineterm=""), 3, _MOST_LINES_SHOWN))
-    shown = ("…" if line.startswith("@@") else line[:300] for line in diff if line.strip(" +-"))
-    return [
-        line_of(name, "accent"),
-        *(_quoted(line, tones.get(line[0], "muted")) for line in shown),
-    ]
-
-
-def _quoted(line: str, tone: Tone) -> Line:
-    return [(QUOTE_BAR, "accent"), (line, tone)]

@@ -1,9 +1,9 @@
 """Styled text that the command line and the UI both show, each in its own way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
-Tone = Literal["", "strong", "muted", "good", "bad", "warn", "accent"]
+Tone = Literal["", "strong", "muted", "good", "bad", "warn", "accent", "keyword", "literal"]
 Span = tuple[str, Tone]
 Line = Sequence[Span]
 
@@ -21,3 +21,7 @@ def labelled(label: str, text: str, tone: Tone = "muted") -> Line:
 
 def spaced(*spans: Span) -> list[Span]:
     return [(f"  {text}", tone) for text, tone in spans if text]
+
+
+def indented(lines: Iterable[Line], columns: int) -> list[Line]:
+    return [[(" " * columns, ""), *line] for line in lines]

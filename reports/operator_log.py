@@ -12,6 +12,7 @@ from ..ledgers.decisions import (
     FloorsLowered,
     PolicyAccepted,
     SignOff,
+    ThreadMarked,
 )
 from ..ledgers.facts import Facts
 from ..ledgers.leverage_board import LeverageRow
@@ -33,7 +34,7 @@ def unreviewed(facts: Facts) -> list[WeekRow]:
     return [
         row
         for row in facts.weeks.winners()
-        if not row.is_imported and not facts.decisions.has_reviewed(row)
+        if not row.is_imported and facts.decisions.coverage_of(row) is None
     ]
 
 
@@ -67,6 +68,8 @@ def _decision(row: DecisionRow) -> OperatorAction | None:
             summary = f"commented on {row.week}: {quoted(row.text)}"
         case CommentWithdrawn():
             summary = f"withdrew a comment on {row.week}: {quoted(row.text)}"
+        case ThreadMarked():
+            summary = f"{'resolved' if row.resolved else 'reopened'} a thread of {row.week}"
         case PolicyAccepted():
             summary = f"accepted that {'; '.join(row.changes)}: {quoted(row.reason)}"
         case DamageAccepted():

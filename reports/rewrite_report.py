@@ -6,12 +6,11 @@ from typing import Literal
 from msgspec import Struct
 
 from ..documents.item_matching import match_items
-from ..documents.tree import Node
+from ..ledgers.seen_items import item_fields_by_name
 from ..ledgers.weeks import WeekRow
 from ..models.draft import SECTIONS, Draft, Item, Medium
-from ..models.paths import dotted
 from ..models.policy import Policy, Requirements
-from .lines import Line
+from .lines import Line, line_of
 from .week_report import provenance
 
 
@@ -26,7 +25,6 @@ class ItemChange(Struct, frozen=True):
 
 
 def differences(old: Draft, new: Draft) -> list[ItemChange]:
-    old, new = old.as_written(), new.as_written()
     changes: list[ItemChange] = []
     for name in {**new.media, **old.media}:
         before, after = old.media.get(name) or Medium(), new.media.get(name) or Medium()
@@ -41,7 +39,10 @@ def differences(old: Draft, new: Draft) -> list[ItemChange]:
 def _section_changes(
     medium: str, section: str, old: Sequence[Item], new: Sequence[Item]
 ) -> Iterator[ItemChange]:
-    before, after = [_fields(item) for item in old], [_fields(item) for item in new]
+    before, after = (
+        [item_fields_by_name(item) for item in old],
+        [item_fields_by_name(item) for item in new],
+    )
     versions = {index: [tuple(fields.values())] for index, fields in enumerate(before)}
     matched = match_items([tuple(fields.values()) for fields in after], versions, list(versions))
     for index, item in enumerate(new):
@@ -58,10 +59,6 @@ def _section_changes(
         yield ItemChange("removed", medium, section, old[index].text)
     if kept != sorted(kept):
         yield ItemChange("reordered", medium, section)
-
-
-def _fields(item: Item) -> dict[str, str]:
-    return {dotted(path): text for path, text in Node.of(item.to_json()).content().items()}
 
 
 def rewrite_lines(old: WeekRow, new: WeekRow, policy: Policy) -> Iterator[Line]:
@@ -98,3 +95,15 @@ def change_lines(changes: Sequence[ItemChange], requirements: Requirements) -> I
                 yield [("    + ", "good"), (change.after, "good")]
     if not changes:
         yield [("No item differs.", "muted")]
+
+
+def before_and_after(before: Item, after: Item) -> Iterator[Line]:
+    """Each field that differs between two versions of an item."""
+    old, new = item_fields_by_name(before), item_fields_by_name(after)
+    for name in {**new, **old}:
+        if old.get(name) != new.get(name):
+            label = name.rpartition(".")[2]
+            if name in old:
+                yield line_of(f"- {label}: {old[name]}", "bad")
+            if name in new:
+                yield line_of(f"+ {label}: {new[name]}", "good")

@@ -10,7 +10,7 @@ from ..models.draft import SECTIONS, Grade, Item, Review, Try
 from ..models.text import counted, one_line
 from .check_report import counter_span, proved_line
 from .evidence_report import evidence_spans
-from .lines import BLANK, Line, Span, labelled, line_of, spaced
+from .lines import BLANK, Line, Span, indented, labelled, line_of, spaced
 
 
 def row_status(row: WeekRow, facts: Facts) -> Line:
@@ -25,6 +25,8 @@ def row_status(row: WeekRow, facts: Facts) -> Line:
         return [("imported, unverified", "warn")]
     elif facts.decisions.has_reviewed(row):
         spans = [("reviewed", "good")]
+    elif coverage := facts.decisions.coverage_of(row):
+        spans = [(f"partly reviewed: {coverage.seen} of {coverage.total} seen", "warn")]
     else:
         spans = [("not yet reviewed", "warn")]
     if row.is_imported:
@@ -59,6 +61,8 @@ def week_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
         yield [(requirements.label(name), "accent"), *spaced(*map(counter_span, shown))]
         if medium.summary_ja:
             yield labelled("  ", medium.summary_ja)
+        if medium.review:
+            yield from indented(conversation(medium.review), 4)
         for section, items in medium.sections.items():
             if items:
                 yield line_of(f"  {SECTIONS[section]}", "strong")
@@ -70,8 +74,7 @@ def _item_lines(number: int, item: Item) -> Iterator[Line]:
     yield labelled(f"  {number:>3}. ", item.text or "(no text)")
     claim = [item_evidence(item)] if isinstance(item, Try) else []
     remarks = (line_of(remark, "muted") for remark in item.remarks)
-    for line in (*claim, *item_fields(item), *remarks):
-        yield [(" " * 7, ""), *line]
+    yield from indented((*claim, *item_fields(item), *remarks), 7)
 
 
 def item_evidence(item: Try) -> Line:
@@ -82,12 +85,16 @@ def item_evidence(item: Try) -> Line:
     return [span, *evidence_spans(evidence)]
 
 
+def try_fields(item: Try) -> Iterator[Line]:
+    built = item.mechanized
+    fields = {"operation": item.operation, "note": item.mechanization.note, "what": built.what}
+    fields |= {"paths": ", ".join(built.paths), "replaces": ", ".join(built.replaces)}
+    return (labelled(f"{name}: ", text) for name, text in fields.items() if text)
+
+
 def item_fields(item: Item) -> Iterator[Line]:
     if isinstance(item, Try):
-        built = item.mechanized
-        fields = {"operation": item.operation, "note": item.mechanization.note, "what": built.what}
-        fields |= {"paths": ", ".join(built.paths), "replaces": ", ".join(built.replaces)}
-        yield from (labelled(f"{name}: ", text) for name, text in fields.items() if text)
+        yield from try_fields(item)
     if isinstance(item, Grade):
         yield [(item.verdict or "ungraded", "accent"), (item.note and f": {item.note}", "")]
     if item.review:

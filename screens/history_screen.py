@@ -1,13 +1,15 @@
 """Every recorded week, read-only, with the rows that it replaced."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from textual.binding import Binding
 
 from ..gates.operator.authority import Operator
-from ..gates.operator.reviewing import sign_off
+from ..gates.operator.reviewing import sign_off, why_not_sign_off
 from ..ledgers.facts import Facts
-from ..ledgers.weeks import WeekRow
+from ..ledgers.seen_items import SeenItems
+from ..ledgers.weeks import Coverage, WeekRow
 from ..models.errors import RetroError, explain
 from ..models.week import Week
 from ..reports.ledger_timeline import UnrecordedWeeks, ledger_timeline, totals
@@ -15,13 +17,19 @@ from ..reports.lines import Line, line_of
 from ..reports.rewrite_report import rewrite_lines
 from ..reports.week_report import provenance, row_status, week_lines
 from .browser import Browser
+from .dialogs.sign_off import sign_off_question
 
 
-class HistoryScreen(Browser[WeekRow | UnrecordedWeeks, Week]):
-    """Answers with a week to open for editing."""
+class WeekChoice(NamedTuple):
+    week: Week
+    is_for_reading: bool
 
-    BINDINGS = [Binding("s", "sign_off"), Binding("r", "rewrite")]
-    KEYS = (("s", "sign off"), ("r", "rewrite"))
+
+class HistoryScreen(Browser[WeekRow | UnrecordedWeeks, WeekChoice]):
+    """Answers with a week to open."""
+
+    BINDINGS = [Binding("s", "sign_off"), Binding("r", "open(False)"), Binding("v", "open(True)")]
+    KEYS = (("v", "read"), ("s", "sign off"), ("r", "rewrite"))
     WHEN_EMPTY = "No week is recorded yet."
 
     def __init__(self, operator: Operator, facts: Facts, start_at: Week | None) -> None:
@@ -58,17 +66,31 @@ class HistoryScreen(Browser[WeekRow | UnrecordedWeeks, Week]):
                 yield []
         yield from week_lines(entry, self._facts)
 
-    def action_rewrite(self) -> None:
+    def action_open(self, is_for_reading: bool) -> None:
         if entry := self.selected:
-            self.dismiss(entry.last if isinstance(entry, UnrecordedWeeks) else entry.week)
+            week = entry.last if isinstance(entry, UnrecordedWeeks) else entry.week
+            self.dismiss(WeekChoice(week, is_for_reading))
 
     def action_sign_off(self) -> None:
         row = self.selected
         if not isinstance(row, WeekRow):
             self.keys.flash("Not signed off: this week is not recorded.", "warn")
             return
+        if why_not := why_not_sign_off(row, self._facts):
+            self.keys.flash(f"Not signed off: {why_not}.", "warn")
+            return
+        seen = SeenItems(self._operator.workspace, str(row.week))
+        progress = seen.progress(row.draft.statements())
+
+        def answered(answer: str | None) -> None:
+            if answer == "sign":
+                self._sign_off(row, progress.coverage)
+
+        self.app.push_screen(sign_off_question(row, progress, self._facts), answered)
+
+    def _sign_off(self, row: WeekRow, coverage: Coverage) -> None:
         try:
-            sign_off(self._operator, row)
+            sign_off(self._operator, row, coverage)
             self._facts = self._operator.facts()
         except (RetroError, OSError) as error:
             self.keys.flash(explain(error), "warn")

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from textual.binding import Binding
 
 from ..gates.leverage.agent_moves import pause_routines, set_automation_status
+from ..gates.leverage.gate import find_automation
+from ..gates.leverage.routine_files import named_files
 from ..gates.leverage.statuses import AutomationStatus, automation_statuses
 from ..gates.operator.adoption import (
     Proposal,
@@ -15,8 +17,10 @@ from ..gates.operator.adoption import (
 )
 from ..gates.operator.authority import Operator
 from ..models.errors import Refused, RetroError, explain
+from ..models.text import decode
+from ..reports.code_lines import code_lines
 from ..reports.leverage_report import automation_details, automation_headline, board_line
-from ..reports.lines import Line, labelled, line_of
+from ..reports.lines import BLANK, Line, labelled, line_of
 from .browser import Browser
 from .dialogs.dialog import Question
 from .dialogs.text_dialogs import FormDialog
@@ -75,6 +79,9 @@ class LeverageScreen(Browser[AutomationStatus, None]):
 
     def _propose(self, verb: str, proposal: Proposal, fields: Mapping[str, str]) -> None:
         lines = [labelled(f"{label.lower()}: ", text) for label, text in proposal.lines]
+        item = find_automation(self._operator.facts(), proposal.name)
+        for file, data in named_files(self._operator.workspace.root, item.terms.command).items():
+            lines += (BLANK, line_of(file, "accent"), *code_lines(file, decode(data, "replace")))
         self._confirm(verb, proposal.name, lines, fields, proposal.carry_out)
 
     def _win(self, name: str) -> None:

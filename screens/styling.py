@@ -20,8 +20,11 @@ STYLES: dict[Tone, str] = {
     "bad": "$text-error",
     "warn": "$text-warning",
     "accent": "$text-primary",
+    "keyword": "$keyword",
+    "literal": "$literal",
 }
 _BULLET = re.compile(r" *(?:\d+\. |[-+~✗!] |why: |fix: )| +")
+_CODE = re.compile(rf" *(?P<bar>{QUOTE_BAR})(?:[-+] )? *")
 _LABEL = re.compile(r"[a-z][\w ]*: ")
 
 
@@ -34,7 +37,7 @@ def styled(line: Line) -> Content:
 
 
 class Paragraph(Visual):
-    """Lines that wrap under their own bullet or label. Quoted code is cut, not wrapped."""
+    """Lines that wrap under their own bullet, label or quote bar."""
 
     def __init__(self, lines: Iterable[Line]) -> None:
         self._lines = [styled(line) for line in lines]
@@ -50,7 +53,7 @@ class Paragraph(Visual):
     def render_strips(
         self, width: int, height: int | None, style: Style, options: RenderOptions
     ) -> list[Strip]:
-        lines = (one.truncate(width, ellipsis=True) for one in self._at(width, options.rules))
+        lines = (line.truncate(width, ellipsis=True) for line in self._at(width, options.rules))
         return Content("\n").join(lines).render_strips(width, height, style, options)
 
     def get_optimal_width(self, rules: RulesMap, container_width: int) -> int:
@@ -60,13 +63,22 @@ class Paragraph(Visual):
         return len(self._at(width, rules))
 
 
+def wrapped(lines: Iterable[Line], width: int) -> list[Content]:
+    return [part for line in lines for part in _wrap(styled(line), width)]
+
+
 def _wrap(line: Content, width: int) -> Iterator[Content]:
     text = line.plain
-    if text.startswith(QUOTE_BAR) or (line.cell_length <= width and "\n" not in text):
+    if line.cell_length <= width and "\n" not in text:
         yield line
         return
-    bullet = _BULLET.match(text)
-    lead = min(bullet.end(), width // 2) if bullet else 0
-    hang = lead or (2 if _LABEL.match(text) else 0)
-    for number, part in enumerate(line[lead:].wrap(max(width - hang, 2))):
-        yield (Content(" " * hang) if number else line[:lead]) + part
+    lead, hang = 0, Content("  " if _LABEL.match(text.lstrip()) else "")
+    if code := _CODE.match(text):
+        lead = min(code.end(), width // 2)
+        hang = line[: code.end("bar")] + Content(" " * (lead - code.end("bar")) + "  ")
+    elif bullet := _BULLET.match(text):
+        lead = min(bullet.end(), width // 2)
+        hang = Content(" " * lead) + (hang if text[:lead].isspace() else "")
+    first, *rest = line[lead:].wrap(max(width - hang.cell_length, 2)) or [Content()]
+    yield line[:lead] + first
+    yield from (hang + part for part in rest)

@@ -10,21 +10,18 @@ from typing import Any, cast
 from textual import events
 from textual.app import App
 
-from ..gates.set_up import set_up
 from ..gates.week.find_draft import due_week
-from ..gates.writer import Writer
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
 from ..ledgers.local_state import LocalSet
-from ..ledgers.workspace import FOLDER, Workspace
+from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError, explain
 from ..models.week import Week
-from ..reports.lines import Line
-from ..screens.dialogs.dialog import Question
 from ..screens.review.actions import run_action
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import ReviewSession
 from ..screens.review.session_screen import SessionScreen
+from ..screens.set_up_screen import SetUpDialog
 from .key_queue import KeyQueue
 from .terminal import repair_input
 from .themes import DARK, LIGHT
@@ -68,7 +65,7 @@ class RetroApp(App[str]):
         if self._first_session:
             self.push_screen(ReviewScreen(self._first_session))
         else:
-            self._offer_workspace()
+            self.push_screen(SetUpDialog(Path.cwd()), self._open_new_workspace)
         self.run_worker(self.keys.run, group="keys")
         if not self.is_headless:
             for number in (signal.SIGHUP, signal.SIGTERM):
@@ -85,21 +82,11 @@ class RetroApp(App[str]):
         else:
             await super().on_event(event)
 
-    def _offer_workspace(self) -> None:
-        lines: list[Line] = [
-            [(f"There is no {FOLDER} folder in {Path.cwd()} or above it.", "")],
-            [("Create one here, with the default media and floors?", "")],
-        ]
-        buttons = {"create": "Create it", "quit": "Quit"}
-        self.push_screen(Question("No workspace", lines, buttons), self._create_workspace)
-
-    def _create_workspace(self, answer: str | None) -> None:
-        if answer != "create":
+    def _open_new_workspace(self, workspace: Workspace | None) -> None:
+        if workspace is None:
             self.exit()
             return
-        workspace = Workspace(Path.cwd())
         try:
-            set_up(Writer(workspace, "tui"))
             facts = gather_facts(workspace)
             self.push_screen(
                 ReviewScreen(ReviewSession(workspace, facts, due_week(workspace, facts)))

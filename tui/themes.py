@@ -12,7 +12,13 @@ DARK = Theme(
     background="#14171d",
     surface="#1d222b",
     panel="#252b36",
-    variables={"quiet": "#8f98a8", "scrollbar": "#3d4657", "scrollbar-background": "#14171d"},
+    variables={
+        "quiet": "#8f98a8",
+        "keyword": "#c9a0f5",
+        "literal": "#8fd4c8",
+        "scrollbar": "#3d4657",
+        "scrollbar-background": "#14171d",
+    },
 )
 LIGHT = Theme(
     name="retro-light",
@@ -25,5 +31,11 @@ LIGHT = Theme(
     background="#fbfaf7",
     surface="#ffffff",
     panel="#e8e6df",
-    variables={"quiet": "#666d78", "scrollbar": "#c2c0b8", "scrollbar-background": "#fbfaf7"},
+    variables={
+        "quiet": "#666d78",
+        "keyword": "#7a3bb8",
+        "literal": "#0d6e6e",
+        "scrollbar": "#c2c0b8",
+        "scrollbar-background": "#fbfaf7",
+    },
 )

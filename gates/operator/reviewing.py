@@ -7,7 +7,7 @@ from ...ledgers.decisions import Comment, CommentWithdrawn, SignOff
 from ...ledgers.facts import Facts
 from ...ledgers.ledger import DECISIONS
 from ...ledgers.token_library import token_shapes
-from ...ledgers.weeks import WeekRow
+from ...ledgers.weeks import Coverage, WeekRow
 from ...models.errors import Refused
 from ...models.paths import ItemPath
 from ...models.text import comparable, says_something
@@ -86,8 +86,8 @@ def why_not_sign_off(row: WeekRow, facts: Facts) -> str | None:
     return "it is already reviewed" if facts.decisions.has_reviewed(row) else None
 
 
-def sign_off(operator: Operator, row: WeekRow) -> None:
+def sign_off(operator: Operator, row: WeekRow, coverage: Coverage) -> None:
     with operator.locked() as facts:
         if why_not := why_not_sign_off(row, facts):
             raise Refused(f"Not signed off: {why_not}.")
-        operator.append(DECISIONS, SignOff(week=str(row.week), row=row.id))
+        operator.append(DECISIONS, SignOff(week=str(row.week), row=row.id, coverage=coverage))

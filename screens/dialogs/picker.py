@@ -49,7 +49,9 @@ class Picker(Dialog[Answer]):
             for entry, shown, also in self._entries
             if all(word in shown or word in also for word in phrase.split())
         ]
-        self._shown = [entry for _, entry in sorted(found, key=lambda one: one[0])][:_MOST_SHOWN]
+        self._shown = [entry for _, entry in sorted(found, key=lambda match: match[0])][
+            :_MOST_SHOWN
+        ]
         self._list.set_options(styled(entry.line) for entry in self._shown)
         self._list.highlighted = 0 if found else None
         self.query_one("#dialog").border_subtitle = f"{len(found)} found · esc backs out"

@@ -1,46 +1,53 @@
 """Keeping an open week's facts fresh. The disk and git are asked in a thread, never by a key."""
 
 import asyncio
+import math
 import time
 
+from msgspec import Struct
+
 from ...gates.leverage.routine_files import changed_files
+from ...gates.protocol.run_history import week_of_runs
 from ...gates.week.look_up import with_receipts
 from ...gates.week.parse import ParsedDraft
 from ...ledgers.facts import Facts
 from ...ledgers.gather_facts import gather_facts
+from ...ledgers.run_log import Run
 from ...ledgers.workspace import Workspace
-from ...mechanisms.audit import Audit, AuditEntry
 from ...models.errors import RetroError, explain
-from ...models.text import comparable
 from ...models.week import Week
+from ...reports.runs_report import exceptions_in
+from ...reports.week_reading import WeekCode, WeekReading, week_code
 
 FACTS_SECONDS = 1
+SLOW_FACTS_SECONDS = 15  # for those that take a search of git's history, or all of the runs
 _REST = 10  # times as long as gathering took, so that a large project does not keep a core busy
-AUDIT_SECONDS = 15  # it may have to search git's history for a rename
+
+
+class RunNews(Struct, frozen=True):
+    """What the week's runs and the routines have for the operator."""
+
+    changed_routines: list[str] = []
+    exceptions: str = ""  # to the protocol, in a few words
+    overridden: list[Run] = []
 
 
 class FactsWatch:
     def __init__(self, workspace: Workspace, facts: Facts) -> None:
         self._workspace, self.facts = workspace, facts
         self.failure: str | None = None
-        self.changed_routines: list[str] = []
-        self.exceptions = ""  # to the protocol, in the week
-        self._prior: dict[tuple[str, str], AuditEntry] = {}
-        self._gathered_at = self._audited_at = float("-inf")
+        self.news, self.code = RunNews(), WeekCode()
+        self._gathered_at = self._slow_at = -math.inf
         self._took = 0.0
 
     @property
     def is_stale(self) -> bool:
         return time.monotonic() - self._gathered_at > max(FACTS_SECONDS, _REST * self._took)
 
-    def prior_try(self, medium: str, text: str) -> AuditEntry | None:
-        """What has become of a Try of the previous recorded week."""
-        return self._prior.get((medium, comparable(text)))
-
-    async def refresh(self, parsed: ParsedDraft, thoroughly: bool = False) -> None:
+    async def refresh(self, parsed: ParsedDraft) -> None:
         began = time.monotonic()
         try:
-            self.facts = await asyncio.to_thread(self._gather, parsed, thoroughly)
+            self.facts = await asyncio.to_thread(self._gather, parsed)
             self.failure = None
         except (RetroError, OSError) as error:
             self.failure = explain(error)
@@ -48,26 +55,31 @@ class FactsWatch:
         # Capped, because the first time, with no cache, is far slower than the rest.
         self._took = min(self._gathered_at - began, 1)
 
-    def _gather(self, parsed: ParsedDraft, thoroughly: bool) -> Facts:
-        facts, week = gather_facts(self._workspace), parsed.week
-        previous = week and facts.weeks.before(week)
-        if thoroughly or time.monotonic() - self._audited_at > AUDIT_SECONDS:
-            root, items = self._workspace.root, facts.board.items.values()
-            self.changed_routines = [item.name for item in items if changed_files(root, item)]
-            entries = Audit(root, facts).of(previous) if previous else []
-            self._prior = {
-                (entry.path.medium, comparable(entry.item.text)): entry for entry in entries
-            }
-            self.exceptions = self._exceptions(facts, week) if week else ""
-            self._audited_at = time.monotonic()
-        return with_receipts(self._workspace, facts, parsed, survey=True)
+    def _gather(self, parsed: ParsedDraft) -> Facts:
+        return with_receipts(self._workspace, gather_facts(self._workspace), parsed, survey=True)
 
-    def _exceptions(self, facts: Facts, week: Week) -> str:
-        from ...gates.protocol.run_history import week_of_runs
-        from ...reports.runs_report import exceptions_in
-
+    async def refresh_slow(self, reading: WeekReading, now: bool) -> None:
+        """The code behind the Try items, and the news. At once for a Try that is new to it."""
+        week, tries = reading.validation.week, reading.tries
+        is_due = now or time.monotonic() - self._slow_at > SLOW_FACTS_SECONDS
+        if week is None or not (is_due or not all(map(reading.is_complete, tries))):
+            return
+        root, facts = self._workspace.root, self.facts
         try:
-            shown = week_of_runs(self._workspace, facts.policy, week)
+            self.news = await asyncio.to_thread(self._news, facts, week)
+            self.code = await asyncio.to_thread(
+                week_code, root, facts, week, tries, reading.is_recorded
+            )
+        except (RetroError, OSError) as error:
+            self.failure = explain(error)
+        self._slow_at = time.monotonic()
+
+    def _news(self, facts: Facts, week: Week) -> RunNews:
+        items = facts.board.items.values()
+        changed = [item.name for item in items if changed_files(self._workspace.root, item)]
+        try:
+            runs, gaps = week_of_runs(self._workspace, facts.policy, week)
         except RetroError:
-            return "it cannot be read, so nothing runs"
-        return exceptions_in(*shown, since=week.start(facts.policy.zone))
+            return RunNews(changed, "it cannot be read, so nothing runs")
+        exceptions = exceptions_in(runs, gaps, since=week.start(facts.policy.zone))
+        return RunNews(changed, exceptions, [run for run in runs if run.override])

@@ -9,10 +9,11 @@ from textual.containers import HorizontalGroup, Vertical, VerticalScroll
 
 from ...gates.week.reference_search import ReferenceMatch
 from ...reports.lines import Span
+from ...reports.week_reading import finding_in_brief
 from ..widgets.choice_field import ChoiceField
 from ..widgets.lines_view import LinesView
 from ..widgets.text_field import TextField
-from .detail import finding_in_brief, findings_of, yaml_comments
+from .detail import findings_of, yaml_comments
 from .form_fields import FIELDS, REFERENCE, FormField, field_at
 from .form_messages import FormDone, FormEdited, QuotaWanted
 from .reference_lookup import ReferenceLookup

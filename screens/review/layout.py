@@ -29,9 +29,11 @@ def plan_layout(
     """`needs_room`: the form or the findings are open, so a narrow screen folds its lists."""
     if is_zoomed:
         panes, active = 1, 0
-    columns = ceil(sqrt(panes))
-    rows = ceil(panes / columns)
     is_wide, is_boxed = width >= _SIDE_BY_SIDE_FROM, height >= _BOXED_FROM
+    # On a small screen the panes are stacked, and all but the focused one are only their counters.
+    is_stacked = not (is_wide or is_boxed) and counter_rows(width) == 1 and 2 * panes + 9 <= height
+    columns = 1 if is_stacked else ceil(sqrt(panes))
+    rows = ceil(panes / columns)
     side_width = min(90, max(60, width * 2 // 5)) if is_wide else width
     pane_width = (width - side_width if is_wide else width) // columns
     folded = counter_rows(pane_width) + (2 if is_boxed else 1)
@@ -39,11 +41,14 @@ def plan_layout(
         spare = height - rows * folded
     elif needs_room:
         spare = max(0, height - rows * folded - 24)
+    elif is_stacked:
+        spare = ceil((height - rows * folded) / 2)
     else:
         detail = min(max(height * 2 // 5, 9), 18)
         spare = max(height - rows * folded - detail, min(4, height - rows * folded - 4), 0)
     # The row with the cursor is served first, and the others share what is left.
     others = min(spare // rows, max(spare - 5, 0) // max(rows - 1, 1))
+    others = 0 if is_stacked else others
     heights = [folded + others] * rows
     heights[active // columns] = folded + spare - others * (rows - 1)
     return LayoutPlan(is_wide, is_boxed, columns, pane_width, tuple(heights), side_width)

@@ -9,7 +9,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, TypeVar
 
 from msgspec import Struct, field
 
@@ -19,7 +19,7 @@ from ...gates.week.check import CheckReport, check
 from ...gates.week.parse import ParsedDraft, parse_draft, tidy, week_in
 from ...gates.week.record import RecordResult
 from ...gates.week.rules.supersede_rules import REASON
-from ...gates.week.skeleton import starting_document, with_prior_tries
+from ...gates.week.skeleton import following_policy, starting_document, with_prior_tries
 from ...ledgers.drafts.shared_draft import SharedDraft
 from ...ledgers.facts import Facts
 from ...ledgers.local_state import UnsentText
@@ -44,10 +44,19 @@ class SaveState(Struct):
     lock: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-class _Checked(NamedTuple):
-    inputs: tuple[object, ...]
-    parsed: ParsedDraft
-    report: CheckReport
+T = TypeVar("T")
+
+
+class Latest(Generic[T]):
+    """Remembers a result for as long as its inputs are the very same objects."""
+
+    def __init__(self) -> None:
+        self._known: tuple[tuple[object, ...], T] | None = None
+
+    def get(self, inputs: tuple[object, ...], compute: Callable[[], T]) -> T:
+        if self._known is None or any(map(operator.is_not, inputs, self._known[0])):
+            self._known = inputs, compute()
+        return self._known[1]
 
 
 class OpenWeek:
@@ -76,7 +85,7 @@ class OpenWeek:
         self.on_taken_in: Callable[[], None] = lambda: None
         self._known_rows = {row.id for row in facts.weeks.all_rows()}
         self._must_follow_row = False
-        self._checked: _Checked | None = None
+        self._parsed, self._report = Latest[ParsedDraft](), Latest[CheckReport]()
 
     @property
     def held_item(self) -> int | None:
@@ -98,24 +107,20 @@ class OpenWeek:
     @property
     def parsed(self) -> ParsedDraft:
         """What would be recorded now."""
-        return self._check().parsed
+        return self._parsed.get((self.root, self.facts, self.draft.unreadable), self._parse)
+
+    def _parse(self) -> ParsedDraft:
+        # While the file does not parse, its faults keep the week from being recorded.
+        unreadable = self.draft.unreadable
+        document = Document(self.draft.name, self.root, unreadable.faults if unreadable else ())
+        if unreadable and not self.draft.is_loaded:
+            document = unreadable
+        return parse_draft(document, self.facts, self.filed_under)
 
     @property
     def report(self) -> CheckReport:
-        return self._check().report
-
-    def _check(self) -> _Checked:
-        """Once for each version of the draft and the facts."""
-        unreadable = self.draft.unreadable
-        inputs = self.root, self.facts, unreadable
-        if self._checked is None or any(map(operator.is_not, inputs, self._checked.inputs)):
-            # While the file does not parse, its faults keep the week from being recorded.
-            document = Document(self.draft.name, self.root, unreadable.faults if unreadable else ())
-            if unreadable and not self.draft.is_loaded:
-                document = unreadable
-            parsed = parse_draft(document, self.facts, self.filed_under)
-            self._checked = _Checked(inputs, parsed, check(parsed, self.facts))
-        return self._checked
+        parsed = self.parsed
+        return self._report.get((parsed,), lambda: check(parsed, self.facts))
 
     @property
     def recorded_row(self) -> WeekRow | None:
@@ -135,7 +140,7 @@ class OpenWeek:
         """The report's findings; but reading a recorded week is no attempt to record it twice."""
         findings = self.report.findings
         if self.is_as_recorded:
-            return tuple(one for one in findings if one.rule != "week.duplicate")
+            return tuple(finding for finding in findings if finding.rule != "week.duplicate")
         return findings
 
     def edit(self, root: Node, run: object = None, undoable: bool = True) -> None:
@@ -187,7 +192,7 @@ class OpenWeek:
         changed = await asyncio.to_thread(self.draft.look)
         is_typing = time.monotonic() - self.saving.edited_at < PAUSE_SECONDS
         if now or changed or (self.watch.is_stale and not is_typing):
-            await self.watch.refresh(self.parsed, thoroughly=now)
+            await self.watch.refresh(self.parsed)
         before, row = self.root, self.recorded_row
         if row and row.id not in self._known_rows:
             self._known_rows.add(row.id)
@@ -198,10 +203,20 @@ class OpenWeek:
             self.resolutions.clear()
             self.edits.end_run()
             self._announce(merged.rescued)
+        self._follow_policy()
         if self.root is not before:
             self.on_taken_in()
         if self.report.is_pending and not self.watch.failure:
             await self.watch.refresh(self.parsed)
+
+    def _follow_policy(self) -> None:
+        followed = following_policy(self.root, self.filed_under, self.facts)
+        if followed is self.root:
+            return
+        if self.draft.exists:
+            self.draft.document = followed
+        else:
+            self.draft.reset()
 
     def _announce(self, rescued: int) -> None:
         if rescued:

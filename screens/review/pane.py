@@ -116,7 +116,7 @@ class PaneGrid(Grid):
         """Lay the panes out within that room, fill them, and return the layout."""
         session, cursor = self._session, self._session.cursor
         active = list(self._labels).index(cursor.medium)
-        needs_room = cursor.mode != "browse"
+        needs_room = cursor.mode in ("edit", "findings")
         plan = plan_layout(width, height, len(self._labels), active, needs_room, cursor.is_zoomed)
         if plan != self._plan:
             self._plan = plan

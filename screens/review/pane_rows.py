@@ -1,23 +1,29 @@
 """A medium as the rows of its pane."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...documents.tree import Node
-from ...models.draft import SECTIONS, text_key
-from ...models.findings import Finding, Severity
+from ...ledgers.seen_items import Progress, SeenState
+from ...models.draft import SECTIONS, Grade, Try, text_key
+from ...models.findings import Severity
 from ...models.paths import SUMMARY, ItemPath
-from ...models.text import one_line, slug
+from ...models.text import one_line
 from ...reports.audit_report import survival_span
 from ...reports.lines import Line, Span
-from .facts_watch import FactsWatch
-from .seen_items import REVIEWED_SECTIONS, SeenItems
+from ...reports.week_reading import WeekReading
 
 TITLES = {SUMMARY: "Summary", **SECTIONS}
 
 _SEVERITY_MARKS: dict[Severity | None, Span] = {"error": ("✗", "bad"), "warning": ("!", "warn")}
+_SEEN = SeenState("seen")
+_THREAD_MARKS: dict[str, Span] = {
+    "waiting": ("asked ", "warn"),
+    "answered": ("answered ", "good"),
+    "resolved": ("resolved ", "muted"),
+}
 _VERDICT_MARKS: dict[str, Span] = {
     "kept": ("kept    ", "good"),
     "partly": ("partly  ", "warn"),
@@ -31,8 +37,12 @@ class PaneRow(Struct, frozen=True):
     place: ItemPath
     node: Node | None
     severity: Severity | None = None
-    is_unseen: bool = False
-    survival: Span | None = None  # of a prior Try's mechanism
+    seen: str = "seen"  # the kind of its SeenState; for a heading, whether items were deleted
+    tags: tuple[Span, ...] = ()
+
+    @property
+    def is_unseen(self) -> bool:
+        return self.seen != "seen"
 
     @property
     def section(self) -> str:
@@ -75,46 +85,48 @@ class PaneRow(Struct, frozen=True):
     def line(self) -> Line:
         unmarked: Span = ("•", "accent") if self.is_unseen else (" ", "")
         mark = _SEVERITY_MARKS.get(self.severity, unmarked)
-        text: Span = (one_line(self.text[:400]), "") if self.text else ("(empty)", "muted")
+        text: Span = (one_line(self.text), "") if self.text else ("(empty)", "muted")
         if self.section == SUMMARY:
-            return [mark, ("Summary ", "strong"), text]
+            return [mark, ("Summary ", "strong"), *self.tags, text]
         if self.item is None:
-            hint = "" if self.node and self.node.items else "  a adds one"
-            return [mark, (TITLES[self.section], "strong"), (hint, "muted")]
-        return [mark, (" ", ""), *self._tags(self.item), text]
-
-    def _tags(self, item: Node) -> Iterator[Span]:
-        if self.section == "priorTryReview":
-            yield _VERDICT_MARKS.get(slug(item.text_at(("verdict",))), ("grade?  ", "accent"))
-        if self.survival:
-            yield f"{self.survival[0]:<7} ", self.survival[1]
-        if slug(item.text_at(("mechanized", "status"))) == "existing":
-            yield ("existing ", "muted")
-        if item.text_at(("review", "reply")):
-            yield ("answered ", "good")
-        elif item.text_at(("review", "comment")):
-            yield ("asked ", "warn")
+            hint = "" if self.node and self.node.items else "a adds one"
+            return [mark, (f"{TITLES[self.section]}  ", "strong"), *self.tags, (hint, "muted")]
+        return [mark, (" ", ""), *self.tags, text]
 
 
-def pane_rows(
-    medium: str, root: Node, findings: Iterable[Finding], seen: SeenItems, watch: FactsWatch
-) -> list[PaneRow]:
-    worst_last = sorted(findings, key=lambda finding: finding.is_error)
-    severities: dict[ItemPath | None, Severity] = {
-        finding.item: finding.severity for finding in worst_last
-    }
+def pane_rows(medium: str, root: Node, reading: WeekReading, progress: Progress) -> list[PaneRow]:
+    def row_at(place: ItemPath, node: Node | None) -> PaneRow:
+        severities: list[Severity] = [
+            finding.severity for finding in reading.findings.get(place, ())
+        ]
+        state = progress.states.get(place, _SEEN)
+        tags = tuple(_tags(place, reading, state))
+        row = PaneRow(place, node, min(severities, default=None), state.kind, tags)
+        if count := sum(deleted.section == place for deleted in progress.deleted):
+            return replace(row, seen="changed", tags=((f"{count} deleted ", "warn"),))
+        return row
+
     rows: list[PaneRow] = []
     for section in TITLES:
         heading = ItemPath(medium, section)
         node = root.get(heading.steps)
         items = node.items if node and section != SUMMARY else []
         if items or section != "priorTryReview":
-            rows.append(PaneRow(heading, node, severities.get(heading)))
-        for index, item in enumerate(items):
-            row = PaneRow(heading.at(index), item, severities.get(heading.at(index)))
-            if section in REVIEWED_SECTIONS:
-                row = replace(row, is_unseen=not seen.has_seen(medium, item))
-            elif entry := watch.prior_try(medium, row.text):
-                row = replace(row, survival=survival_span(entry))
-            rows.append(row)
+            rows.append(row_at(heading, node))
+        rows += (row_at(heading.at(index), item) for index, item in enumerate(items))
     return rows
+
+
+def _tags(place: ItemPath, reading: WeekReading, state: SeenState) -> Iterator[Span]:
+    item = reading.statements.get(place)
+    if state.kind in ("changed", "added"):
+        yield f"{state.kind} ", "warn"
+    if isinstance(item, Grade):
+        yield _VERDICT_MARKS.get(item.verdict or "", ("grade?  ", "accent"))
+        if entry := reading.prior_try(place):
+            text, tone = survival_span(entry)
+            yield f"{text:<7} ", tone
+    if isinstance(item, Try) and item.mechanized.status == "existing":
+        yield "existing ", "muted"
+    if item and (thread := reading.threads.get(place)):
+        yield _THREAD_MARKS[thread.state]

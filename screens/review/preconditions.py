@@ -6,7 +6,13 @@ from .session import ReviewSession
 
 
 def needs_row(session: ReviewSession) -> str | None:
-    return None if session.row else "the draft does not parse; E opens it in your editor"
+    if not session.draft.is_loaded:
+        return "the draft does not parse; E opens it in your editor"
+    return None if session.row else "select an item first"
+
+
+def needs_draft(session: ReviewSession) -> str | None:
+    return None if session.draft.is_loaded else needs_row(session)
 
 
 def needs_item(session: ReviewSession) -> str | None:
@@ -33,12 +39,12 @@ def needs_week(session: ReviewSession) -> str | None:
     return None if session.week else "the draft names no valid week"
 
 
-def needs_item_of_week(session: ReviewSession) -> str | None:
-    return needs_week(session) or needs_item(session)
+def needs_text_of_week(session: ReviewSession) -> str | None:
+    return needs_week(session) or needs_text(session)
 
 
 def needs_readable_week(session: ReviewSession) -> str | None:
-    return needs_row(session) or needs_week(session)
+    return needs_draft(session) or needs_week(session)
 
 
 def needs_test_command(session: ReviewSession) -> str | None:
@@ -65,3 +71,14 @@ def needs_unreviewed_row(session: ReviewSession) -> str | None:
     if not session.is_as_recorded:
         return "this is a rewrite, not the recorded row; H shows that"
     return why_not_sign_off(session.recorded_row, session.facts)
+
+
+def needs_backing(session: ReviewSession) -> str | None:
+    return None if session.backing else "select a Try that has code behind it"
+
+
+def needs_thread(session: ReviewSession) -> str | None:
+    thread = session.thread
+    if thread and thread.state == "waiting":
+        return "the agent has not replied yet"
+    return None if thread else "select an item that has a comment"

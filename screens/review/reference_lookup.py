@@ -11,11 +11,12 @@ from ...gates.week.reference_search import ReferenceMatch, search_references
 from ...mechanisms.kinds import is_declared_here
 from ...models.draft import Try
 from ...models.paths import ItemPath
+from ...reports.code_lines import code_lines
 from ...reports.evidence_report import match_mark
 from ...reports.lines import spaced
+from ...reports.week_reading import lookup_span
 from ..styling import plain, styled
 from ..widgets.lines_view import LinesView
-from .detail import code_lines, lookup_span
 from .session import ReviewSession
 
 _MOST_SHOWN = 50
@@ -65,7 +66,7 @@ class ReferenceLookup(VerticalGroup):
         self._list.display = bool(offers)
         shown = self._highlighted.mechanism if self._highlighted else validation.mechanism_of(place)
         self._preview.display = bool(is_open and shown)
-        self._preview.show(code_lines(shown) if is_open and shown else ())
+        self._preview.show(code_lines(shown.source, shown.text) if is_open and shown else ())
 
     @property
     def _highlighted(self) -> ReferenceMatch | None:

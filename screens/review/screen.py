@@ -8,14 +8,16 @@ from textual.containers import Container
 
 from ..styling import Paragraph
 from ..widgets.lines_view import LinesView
-from .actions import ACTION_ON_KEY, ACTIONS, footer_keys, run_action
+from .actions import ACTION_ON_KEY, footer_keys, run_action
 from .commands.conflicts import ConflictAsker
 from .commands.item_editing import ask_for_quota, close_form
 from .commands.navigation import go_to_finding, go_to_pane, go_to_row
+from .commands.reading import open_reader
 from .findings_list import FindingsList
 from .form_fields import FormField
 from .form_messages import FormDone, FormEdited, QuotaWanted
 from .pane import Pane, PaneGrid
+from .reader import Reader
 from .row_list import RowList
 from .session import Mode, ReviewSession
 from .session_screen import SessionScreen
@@ -33,19 +35,21 @@ class ReviewScreen(SessionScreen):
         super().__init__(session)
         self.panes, self.side = PaneGrid(session), SidePanel(session)
         self._status, self._banner = LinesView(id="status"), LinesView(id="banner")
+        self._body, self._reader = Container(self.panes, self.side, id="body"), Reader(session)
         self._conflicts = ConflictAsker(self)
         self._drawn: object = None
 
     def compose(self) -> ComposeResult:
         self.redraw()  # before anything is mounted, so that styles are worked out only once
         yield from (self._status, self._banner)
-        yield Container(self.panes, self.side, id="body")
-        yield self.key_bar
+        yield from (self._body, self._reader, self.key_bar)
 
     def on_mount(self) -> None:
         self.session.on_taken_in = self.redraw
         if not self.session.draft.is_loaded:
             self.set_mode("findings")
+        elif self.session.cursor.mode == "read":
+            open_reader(self)
         self.run_worker(self._keep_in_step, group="sync")
 
     def on_resize(self) -> None:
@@ -60,7 +64,7 @@ class ReviewScreen(SessionScreen):
     async def sync(self, now: bool = False) -> None:
         await super().sync(now)
         session = self.session
-        state = session.report, session.draft.is_dirty, list(alarms(session))
+        state = session.reading, session.watch.news, session.draft.is_dirty, list(alarms(session))
         if not self.panes.fits_the_policy:
             if self.is_active and session.cursor.mode != "edit":
                 self.post_message(self.Replaced(session))
@@ -73,15 +77,26 @@ class ReviewScreen(SessionScreen):
     def redraw(self) -> None:
         """All but the list of findings, which follows on the next tick."""
         session, (width, height) = self.session, self.app.size
-        banner = [*alarms(session), *briefing_lines(session, self.briefing_rows)]
+        is_reading = session.cursor.mode == "read"
+        banner = list(alarms(session))
+        if not is_reading:
+            banner += briefing_lines(session, self.briefing_rows)
         self._banner.display = bool(banner)
         self._banner.show(banner)
         self._status.show([status_line(session, width - 2)], layout=False)
+        self.key_bar.show(footer_keys(session))
+        self._body.display, self._reader.display = not is_reading, is_reading
+        if is_reading:
+            self._reader.show()
+            return
         plan = self.panes.show(width, height - 2 - Paragraph(banner).get_height({}, width - 2))
         self.set_class(plan.is_wide, "-wide")
         self.set_class(plan.is_boxed, "-boxed")
         self.side.show(plan)
-        self.key_bar.show(footer_keys(session))
+
+    @property
+    def reader(self) -> Reader:
+        return self._reader
 
     def set_mode(self, mode: Mode) -> None:
         super().set_mode(mode)
@@ -103,11 +118,11 @@ class ReviewScreen(SessionScreen):
 
     async def on_key(self, event: events.Key) -> None:
         # Not Textual bindings: it would copy and filter all of them for every character typed.
-        name, mode = ACTION_ON_KEY.get(event.key), self.session.cursor.mode
-        if name and mode in ACTIONS[name].modes:
+        mode = self.session.cursor.mode
+        if name := ACTION_ON_KEY.get((mode, event.key)):
             event.stop()
             await run_action(self, name)
-        elif mode != "edit" and (medium := self.panes.medium_on_key(event.key)):
+        elif mode in ("browse", "findings") and (medium := self.panes.medium_on_key(event.key)):
             go_to_pane(self, medium)
 
     @on(RowList.Clicked)
@@ -134,7 +149,8 @@ class ReviewScreen(SessionScreen):
         await go_to_finding(self, event.finding)
 
     @on(FormEdited)
-    def _form_edited(self) -> None:
+    @on(Reader.Moved)
+    def _changed_by_widget(self) -> None:
         self.redraw()
 
     @on(FormDone)

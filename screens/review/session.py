@@ -1,25 +1,29 @@
 """The review's state: the open week, the cursor and what the operator has seen. No widgets."""
 
 import asyncio
+import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
+from ...documents.tree import Node
 from ...gates.operator.authority import Operator
-from ...gates.week.check import CheckReport
+from ...gates.operator.threads import Thread, recorded_threads
 from ...ledgers.facts import Facts
+from ...ledgers.seen_items import Progress, SeenItems
 from ...ledgers.workspace import Workspace
+from ...mechanisms.backing import Backing
 from ...models.paths import ItemPath
 from ...models.week import Week
+from ...reports.week_reading import WeekReading
 from .briefing import Briefing
 from .form_fields import FormField
-from .open_week import OpenWeek
+from .open_week import PAUSE_SECONDS, Latest, OpenWeek
 from .pane_rows import PaneRow, pane_rows
-from .seen_items import SeenItems
 
-Mode = Literal["browse", "edit", "findings"]
+Mode = Literal["browse", "edit", "findings", "read"]
 
 
 class Cursor(Struct):
@@ -27,6 +31,8 @@ class Cursor(Struct):
     mode: Mode = "browse"
     is_zoomed: bool = False
     only_findings: bool = False
+    has_moved: bool = False
+    is_on_row: bool = True  # in the reader it can be on a run or a deletion, which is no row
     rows: dict[str, tuple[PaneRow, int]] = {}  # in each medium: its row, and where that last was
 
 
@@ -45,8 +51,9 @@ class ReviewSession(OpenWeek):
         self.seen = SeenItems(workspace, self.key)
         self.briefing = Briefing(workspace, facts, is_first, self.draft.was_recovered)
         self.cursor = Cursor(next(iter(self.requirements.labels)))
-        self._rows: dict[str, list[PaneRow]] = {}
-        self._rows_of_report: CheckReport | None = None
+        self._reading, self._progress = Latest[WeekReading](), Latest[Progress]()
+        self._other_threads = Latest[list[Thread]]()
+        self._rows = Latest[dict[str, list[PaneRow]]]()
 
     @property
     def held_item(self) -> int | None:
@@ -55,19 +62,68 @@ class ReviewSession(OpenWeek):
 
     async def sync(self, now: bool = False) -> None:
         await super().sync(now)
-        with suppress(OSError):  # losing this loses no work
-            await asyncio.to_thread(self.seen.save, self.root)
+        is_typing = time.monotonic() - self.saving.edited_at < PAUSE_SECONDS
+        if self.reading and (now or not is_typing):
+            await self.watch.refresh_slow(self.reading, now)
+        if content := self.seen.unsaved():
+            with suppress(OSError):  # losing this loses no work
+                await asyncio.to_thread(self.seen.save, content)
+
+    def _become(self, root: Node) -> None:
+        before = self.parsed.draft.statements()
+        super()._become(root)
+        self.seen.follow_own_edit(before, self.parsed.draft.statements())
+
+    @property
+    def reading(self) -> WeekReading | None:
+        """The week with all that bears on each item. None if the draft does not parse."""
+        report, row, code = self.report, self.recorded_row, self.watch.code
+        if (validation := report.validation) is None:
+            return None
+
+        def read() -> WeekReading:
+            if row and self.is_as_recorded:
+                return WeekReading.of_row(row, self.facts, code)
+            return WeekReading(validation, report.findings, code, is_recorded=False)
+
+        return self._reading.get((report, code, self.is_as_recorded), read)
+
+    @property
+    def progress(self) -> Progress:
+        """What is seen of the draft as it is now."""
+        parsed = self.parsed
+        inputs = parsed, self.seen.version
+        return self._progress.get(inputs, lambda: self.seen.progress(parsed.draft.statements()))
+
+    @property
+    def backing(self) -> Backing | None:
+        """The code behind the Try or the grade under the cursor."""
+        return self.reading.backing_at(self.row.place) if self.reading and self.row else None
+
+    @property
+    def thread(self) -> Thread | None:
+        """The one on the row under the cursor."""
+        return self.reading.threads.get(self.row.place) if self.reading and self.row else None
+
+    def threads(self) -> list[Thread]:
+        """This week's, then those of other recorded weeks."""
+        own = self.reading.threads.values() if self.reading else ()
+        facts, week = self.facts, self.week
+        return [*own, *self._other_threads.get((facts,), lambda: recorded_threads(facts, but=week))]
+
+    def see(self, *places: ItemPath) -> None:
+        statements, progress = self.parsed.draft.statements(), self.progress
+        for place in places:
+            self.seen.see(place, statements, progress)
 
     def rows(self, medium: str) -> list[PaneRow]:
-        if not self.draft.is_loaded:
+        reading, progress = self.reading, self.progress
+        if not (reading and self.draft.is_loaded):
             return []
-        if self._rows_of_report is not (report := self.report):
-            self._rows, self._rows_of_report = {}, report
-        if medium not in self._rows:
-            self._rows[medium] = pane_rows(
-                medium, self.root, report.findings, self.seen, self.watch
-            )
-        return self._rows[medium]
+        rows = self._rows.get((reading, progress), dict)
+        if medium not in rows:
+            rows[medium] = pane_rows(medium, self.root, reading, progress)
+        return rows[medium]
 
     def all_rows(self) -> list[PaneRow]:
         return [row for medium in self.requirements.labels for row in self.rows(medium)]
@@ -82,6 +138,8 @@ class ReviewSession(OpenWeek):
     @property
     def row(self) -> PaneRow | None:
         """The row under the cursor."""
+        if self.cursor.mode == "read" and not self.cursor.is_on_row:
+            return None
         return self.cursor_row(self.cursor.medium)
 
     def cursor_row(self, medium: str) -> PaneRow | None:
@@ -97,25 +155,17 @@ class ReviewSession(OpenWeek):
         return rows[position]
 
     def select(self, place: ItemPath | None) -> bool:
-        """Put the cursor on a row, which marks it as seen. False if there is no such row."""
+        """Put the cursor on a row. False if there is no such row."""
         if place is None or place.medium not in self.requirements.labels:
             return False
         for position, row in enumerate(self.rows(place.medium)):
             if row.place == place:
-                self.cursor.medium = place.medium
+                self.cursor.medium, self.cursor.has_moved = place.medium, True
                 self.cursor.rows[place.medium] = row, position
-                self._see(row)
                 return True
         return False
 
     def set_field(self, row: PaneRow, form_field: FormField, text: str) -> None:
-        if form_field.shows(text, row.node):
-            return
-        root = self.root.set(row.place.to(*form_field.path), form_field.value_of(text))
-        self.edit(root, run=(row.key, form_field))
-        self._see(row.within(root))
-
-    def _see(self, row: PaneRow | None) -> None:
-        if row and row.item:
-            self.seen.see(row.place.medium, row.item)
-            self._rows.pop(row.place.medium, None)
+        if not form_field.shows(text, row.node):
+            root = self.root.set(row.place.to(*form_field.path), form_field.value_of(text))
+            self.edit(root, run=(row.key, form_field))

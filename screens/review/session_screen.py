@@ -16,6 +16,7 @@ from ...models.paths import ItemPath
 from ...reports.lines import Tone
 from ..widgets.key_bar import KeyBar
 from .form_fields import FormField
+from .reader import Reader
 from .session import Mode, ReviewSession
 
 Reply = TypeVar("Reply")
@@ -46,6 +47,10 @@ class SessionScreen(Screen[None]):
     def focused_field(self) -> FormField | None:
         return None
 
+    @property
+    def reader(self) -> Reader:
+        raise NotImplementedError
+
     def scroll_detail(self, pages: int) -> None:
         raise NotImplementedError
 
@@ -60,7 +65,10 @@ class SessionScreen(Screen[None]):
             self.say(self.session.news.pop())
 
     def select(self, place: ItemPath | None) -> bool:
+        """Put the cursor on a row, which the operator thereby sees."""
         is_there = self.session.select(place)
+        if place and is_there:
+            self.session.see(place)
         self.redraw()
         return is_there
 

@@ -52,7 +52,9 @@ class SidePanel(Vertical):
         if self.form and mode == "edit":
             self.form.show()
             return
-        self._detail.show(detail_lines(session, row) if row else ())
+        # A narrow screen has no room to repeat an item's text, which its pane shows whole.
+        with_text = plan.is_wide or not (row and row.item)
+        self._detail.show(detail_lines(session, row, with_text) if row else ())
         if row and row.key != self._shown_key:
             self._shown_key = row.key
             self._detail_box.scroll_home(animate=False)

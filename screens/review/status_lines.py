@@ -13,11 +13,15 @@ from .session import ReviewSession
 
 def status_line(session: ReviewSession, width: int) -> Line:
     week = session.week
-    seen, total = session.seen.tally(session.root)
+    coverage = session.progress.coverage
     views = {"zoom ": session.cursor.is_zoomed, "filter ": session.cursor.only_findings}
     modes = "".join(name for name, is_on in views.items() if is_on)
     left: list[Span] = [(f"{week or session.draft.name}  ", "strong"), *_verdict(session)]
-    right: list[Span] = [(modes, "warn"), (f"{seen}/{total} seen  ", "muted"), _saving(session)]
+    right: list[Span] = [
+        (modes, "warn"),
+        (f"{coverage.seen}/{coverage.total} seen  ", "muted"),
+        _saving(session),
+    ]
     room = width - sum(cell_len(text) for text, _ in (*left, *right))
     if week and room > 20:
         left.insert(1, (f"{week.days}  ", "muted"))
@@ -58,7 +62,7 @@ def alarms(session: ReviewSession) -> Iterator[Line]:
         yield [(f"! {draft.name} looks half-written or is gone. Waiting a moment.{kept}", "warn")]
     if reason := session.report.floors_reason:
         yield [(f"! This week's floors were lowered: {one_line(reason)}", "warn")]
-    if changed := session.watch.changed_routines:
+    if changed := session.watch.news.changed_routines:
         yield [
             (
                 f"! Files have changed under {', '.join(changed)} since you approved "
@@ -83,7 +87,12 @@ def briefing_lines(session: ReviewSession, most_actions: int) -> Iterator[Line]:
             (f"{waiting[-1].week}{more}: recorded headlessly, not yet reviewed.", "warn"),
             (" o opens, esc hides", "muted"),
         ]
-    if exceptions := session.watch.exceptions:
+    if count := sum(thread.state == "answered" for thread in session.threads()):
+        yield [
+            (f"{counted(count, 'thread')} answered and not resolved.", "warn"),
+            (" C opens", "muted"),
+        ]
+    if exceptions := session.watch.news.exceptions:
         yield [(f"Protocol: {exceptions}.", "warn"), (" R opens", "muted")]
     hidden = max(len(briefing.actions) - most_actions, 0)
     for number, action in enumerate(briefing.actions[hidden:]):

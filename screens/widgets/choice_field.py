@@ -43,14 +43,12 @@ class ChoiceField(Widget, can_focus=True):
         )
 
     def render(self) -> Content:
-        words = [
-            (
-                plain(f"[{word}]", "accent").stylize("bold")
-                if index == self._index
-                else plain(word, "muted")
-            ).stylize(Style.from_meta({"choice": index}))
-            for index, word in enumerate(self._choices)
-        ]
+        words: list[Content] = []
+        for index, word in enumerate(self._choices):
+            shown = plain(word, "muted")
+            if index == self._index:
+                shown = plain(f"[{word}]", "accent").stylize("bold")
+            words.append(shown.stylize(Style.from_meta({"choice": index})))
         if self.text and self._index is None:
             words.append(plain(f"✗ {self.text}", "bad"))
         return Content("  ").join(words)

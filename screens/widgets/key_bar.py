@@ -14,7 +14,7 @@ from ...reports.lines import Tone
 from ..styling import plain, styled
 
 _FLASH_SECONDS = 8
-_KEY_NAMES = {"escape": "esc", "question_mark": "?", "slash": "/", "plus": "+"}
+_KEY_NAMES = {"escape": "esc", "question_mark": "?", "slash": "/", "plus": "+", "comma": ","}
 
 
 def key_name(key: str) -> str:

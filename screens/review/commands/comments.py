@@ -8,6 +8,7 @@ from ....gates.operator.reviewing import (
     with_comment,
     withdraw_comments,
 )
+from ....gates.operator.threads import toggle_thread
 from ....models.draft import Review
 from ....models.paths import ItemPath
 from ....models.text import says_something
@@ -24,7 +25,7 @@ def write_comment(screen: SessionScreen, place: ItemPath | None = None) -> None:
     if not (row and week and validation):
         return
     place = place or row.place
-    item = validation.items.get(place)
+    item = validation.statements.get(place)
     review = (item and item.review) or Review()
     is_answered = says_something(review.reply)
     unanswered = "" if is_answered else review.comment
@@ -51,3 +52,13 @@ def write_comment(screen: SessionScreen, place: ItemPath | None = None) -> None:
 
     start = unanswered or (waiting[0].text if waiting else unsent.text)
     screen.ask(CommentDialog(lines, start, bool(unanswered or waiting), unsent.keep), send)
+
+
+async def resolve_or_reopen(screen: SessionScreen) -> None:
+    if thread := screen.session.thread:
+        is_resolved = await asyncio.to_thread(toggle_thread, screen.session.operator, thread)
+        screen.session.see(thread.place)
+        await screen.sync(now=True)
+        screen.say(
+            "Resolved. r reopens it." if is_resolved else "Reopened. c asks the agent again."
+        )

@@ -50,7 +50,7 @@ async def edit_draft_outside(screen: SessionScreen, line: int = 0) -> None:
     await screen.sync(now=True)
     session = screen.session
     if session.draft.unreadable:
-        _hand_over(screen, session.draft.path, line or session.report.findings[0].line)
+        hand_over_to_editor(screen, session.draft.path, line or session.report.findings[0].line)
         await screen.sync(now=True)
         return
     if not line and session.row:
@@ -89,7 +89,7 @@ def _offer_again(
 def _edit_copy(screen: SessionScreen, copy: Path, take: Callable[[], bool], line: int = 0) -> None:
     """`take` reads the copy into the draft, and says whether it could."""
     before = copy.read_bytes()
-    _hand_over(screen, copy, line)
+    hand_over_to_editor(screen, copy, line)
     if read_if_present(copy) == before:
         _take_each_save(screen, copy, take, before)
     elif take():
@@ -120,7 +120,7 @@ def _working_copy(screen: SessionScreen, name: str, text: str) -> Path:
     return path
 
 
-def _hand_over(screen: SessionScreen, path: Path, line: int = 0) -> None:
+def hand_over_to_editor(screen: SessionScreen, path: Path, line: int = 0) -> None:
     failure: RetroError | None = None
     try:
         with screen.app.suspend():

@@ -61,7 +61,8 @@ def close_form(screen: SessionScreen, mode: Mode = "browse") -> None:
     if session.cursor.mode == "edit" and row and row.item and row.item.is_blank():
         session.edit(session.root.remove(row.place.steps), run=row.item.uid)
         session.select(row.place.at(row.place.index - 1 if row.place.index else None))
-    screen.set_mode(mode)
+    stays_in_reader = session.cursor.mode == "read" and mode == "browse"
+    screen.set_mode("read" if stays_in_reader else mode)
 
 
 def delete_item(screen: SessionScreen) -> None:
@@ -103,7 +104,12 @@ def grade_prior_try(screen: SessionScreen, verdict: str) -> None:
     """Grade the prior Try under the cursor and go on to the next."""
     if row := screen.session.row:
         screen.session.set_field(row, VERDICT, verdict)
-        screen.select(row.place.at(row.place.number))
+        if screen.session.cursor.mode == "read":
+            screen.reader.show()
+            screen.reader.step(1)
+            screen.redraw()
+        else:
+            screen.select(row.place.at(row.place.number))
 
 
 def undo_edit(screen: SessionScreen, redo: bool) -> None:

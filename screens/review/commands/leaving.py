@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+from ....models.paths import ItemPath
 from ....models.week import Week
 from ....reports.lines import Line, Span, line_of
 from ....reports.week_report import row_status
@@ -11,8 +12,10 @@ from ...dialogs.picker import Picker, PickerEntry
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
 from .item_editing import close_form
+from .reading import open_reader
 
 _RECENT_WEEKS = 8
+TOP = ItemPath("", "")  # no row has this place, so reading from it starts at the top
 
 
 async def _leave(screen: SessionScreen, go: Callable[[], object]) -> None:
@@ -40,15 +43,26 @@ async def quit_app(screen: SessionScreen) -> None:
     await _leave(screen, go)
 
 
-async def open_week(screen: SessionScreen, week: Week) -> None:
+async def open_week(screen: SessionScreen, week: Week, read_from: ItemPath | None = None) -> None:
+    """In the panes or, with `read_from`, in the reader."""
     old = screen.session
+
+    def start_reading(session: ReviewSession) -> None:
+        session.cursor.has_moved = session.select(read_from)
+        session.cursor.mode = "read"
 
     async def go() -> None:
         new = await asyncio.to_thread(ReviewSession, old.workspace, old.facts, week, is_first=False)
+        if read_from:
+            await new.sync(now=True)
+            start_reading(new)
         screen.post_message(screen.Replaced(new))
 
     if week != old.filed_under:
         await _leave(screen, go)
+    elif read_from:
+        start_reading(old)
+        open_reader(screen)
 
 
 def switch_week(screen: SessionScreen) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ....documents.tree import Node
 from ....models.findings import Finding
 from ....models.paths import SUMMARY, ItemPath, dotted
-from ....models.text import one_line
+from ....models.text import counted, one_line
 from ....reports.check_report import finding_lines
 from ....reports.lines import labelled
 from ...dialogs.dialog import Question
@@ -59,8 +59,14 @@ def next_finding(screen: SessionScreen, step: int) -> None:
 
 
 def next_unseen(screen: SessionScreen) -> None:
-    if not _go_to_next(screen, lambda row: row.is_unseen):
-        screen.say("Every item has been seen.", "good")
+    states = screen.session.progress.states
+    if not _go_to_next(screen, lambda row: row.place in states and row.is_unseen):
+        if deleted := screen.session.progress.deleted:
+            screen.say(
+                f"{counted(len(deleted), 'deletion')} left to see. v shows what is gone.", "warn"
+            )
+        else:
+            screen.say("Every item has been seen.", "good")
 
 
 def search_items(screen: SessionScreen) -> None:
@@ -136,7 +142,9 @@ def toggle_filter(screen: SessionScreen) -> None:
 
 def back_out(screen: SessionScreen) -> None:
     session, cursor = screen.session, screen.session.cursor
-    if cursor.mode != "browse":
+    if cursor.mode == "read":
+        screen.set_mode("browse")
+    elif cursor.mode != "browse":
         close_form(screen)
     elif cursor.is_zoomed or cursor.only_findings:
         cursor.is_zoomed = cursor.only_findings = False

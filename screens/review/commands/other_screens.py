@@ -1,30 +1,38 @@
-"""Opening the screens beside the review: history, automations, runs, audit, trends and events."""
+"""Opening the screens beside the review: history, threads, automations, runs and the rest."""
 
 import asyncio
 
+from ....gates.operator.threads import Thread
 from ....gates.protocol.run_history import week_of_runs
 from ....gates.week.week_events import week_events
 from ....mechanisms.audit import Audit
-from ....models.week import Week
-from ....reports.audit_report import audit_lines
 from ....reports.lines import BLANK, line_of
 from ....reports.operator_log import unreviewed
+from ....reports.policy_report import policy_lines
 from ....reports.stats import gather_stats, stats_lines
+from ...audit_screen import AuditScreen
 from ...dialogs.dialog import Question
 from ...events_screen import EventsScreen
-from ...history_screen import HistoryScreen
+from ...history_screen import HistoryScreen, WeekChoice
 from ...leverage_screen import LeverageScreen
 from ...runs_screen import RunsScreen
 from ...text_screen import TextScreen
+from ...threads_screen import ThreadsScreen
 from ..session_screen import SessionScreen
 from .item_editing import insert_item
-from .leaving import open_week
+from .leaving import TOP, open_week
+from .reading import open_reader
 
 
-def show_history(screen: SessionScreen, start_at: Week | None = None) -> None:
+async def show_history(screen: SessionScreen) -> None:
+    await screen.sync()  # it reads what was seen from the disk
     session = screen.session
-    history = HistoryScreen(session.operator, session.facts, start_at or session.week)
-    screen.ask(history, lambda week: open_week(screen, week))
+    history = HistoryScreen(session.operator, session.facts, session.week)
+
+    async def chosen(choice: WeekChoice) -> None:
+        await open_week(screen, choice.week, read_from=TOP if choice.is_for_reading else None)
+
+    screen.ask(history, chosen)
 
 
 def show_leverage(screen: SessionScreen) -> None:
@@ -42,8 +50,26 @@ async def show_audit(screen: SessionScreen) -> None:
     facts = screen.session.facts
     audit = Audit(screen.session.workspace.root, facts)
     entries = await asyncio.to_thread(lambda: list(audit.of_all()))
-    lines = audit_lines(entries, facts.policy.week_at(facts.now))
-    screen.app.push_screen(TextScreen("Are past mechanisms still there?", lines))
+    screen.app.push_screen(AuditScreen(screen.session.workspace.root, facts, entries))
+
+
+def show_policy(screen: SessionScreen) -> None:
+    facts = screen.session.facts
+    title = f"The policy and its reasons · {facts.policy_document.name}"
+    screen.app.push_screen(TextScreen(title, policy_lines(facts)))
+
+
+def show_threads(screen: SessionScreen) -> None:
+    session = screen.session
+
+    async def go_to(thread: Thread) -> None:
+        await screen.sync(now=True)
+        if thread.week != session.week:
+            await open_week(screen, thread.week, read_from=thread.place)
+        elif screen.select(thread.place):
+            open_reader(screen)
+
+    screen.ask(ThreadsScreen(session.operator, session.threads(), session.requirements), go_to)
 
 
 async def show_trends(screen: SessionScreen) -> None:
@@ -77,12 +103,12 @@ def show_inbox(screen: SessionScreen) -> None:
         lines += (line_of(f"{row.week}  {row.when}") for row in waiting)
         buttons = {"read": f"Read {waiting[-1].week}", **buttons}
 
-    def answered(answer: str) -> None:
+    async def answered(answer: str) -> None:
         session.recorded_elsewhere = None
         briefing.acknowledge()
         briefing.dismiss(actions_read=0)
         screen.redraw()
         if answer == "read":
-            show_history(screen, waiting[-1].week)
+            await open_week(screen, waiting[-1].week, read_from=TOP)
 
     screen.ask(Question("Since the last review", lines, buttons), answered)

@@ -1,6 +1,9 @@
 """Recording the week, or superseding it. Each dialog records the very draft that it describes."""
 
 import asyncio
+from collections.abc import Iterator
+
+from rich.cells import cell_len, set_cell_size
 
 from ....documents.tree import Node
 from ....gates.operator.reviewing import sign_off
@@ -8,15 +11,16 @@ from ....gates.week.parse import ParsedDraft
 from ....gates.week.prove import ProofOptions, due_before_confirming
 from ....gates.week.record import as_rewrite, prove_and_record
 from ....gates.week.rules.supersede_rules import REASON
-from ....ledgers.weeks import WeekRow
-from ....models.findings import tally
+from ....ledgers.weeks import Coverage, WeekRow
 from ....models.text import counted
-from ....reports.check_report import counter_table, finding_lines, proved_line
-from ....reports.lines import BLANK, line_of
+from ....reports.check_report import finding_lines, proved_line
+from ....reports.lines import BLANK, Line, labelled, line_of
 from ....reports.rewrite_report import change_lines, differences
 from ...dialogs.dialog import Question
+from ...dialogs.sign_off import coverage_lines, sign_off_question
 from ...dialogs.text_dialogs import ReasonDialog
 from ..findings_list import FindingsList
+from ..session import ReviewSession
 from ..session_screen import SessionScreen
 from .item_editing import close_form
 from .leaving import open_week
@@ -50,20 +54,19 @@ def _confirm(screen: SessionScreen) -> None:
 
 def _confirm_first(screen: SessionScreen, parsed: ParsedDraft) -> None:
     session = screen.session
-    seen, total = session.seen.tally(session.root)
+    coverage = session.progress.coverage
     lines = [
-        *counter_table(session.report),
+        *_totals(session),
         BLANK,
-        proved_line(session.report.counters.values()),
-        line_of(f"{tally(session.report.findings)}. {seen}/{total} seen."),
+        *_before_recording(session),
         line_of("Once recorded, a week changes only by a rewrite with a reason.", "muted"),
     ]
     question = Question(f"Record {session.week}?", lines, {"record": "Record", "cancel": "Cancel"})
-    screen.ask(question, lambda answer: answer == "record" and _record(screen, parsed))
+    screen.ask(question, lambda answer: answer == "record" and _record(screen, parsed, coverage))
 
 
 def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -> None:
-    session, draft = screen.session, parsed.draft
+    session, draft, coverage = screen.session, parsed.draft, screen.session.progress.coverage
 
     def keep(reason: str) -> None:
         session.unsent["supersede"].keep(reason)  # the draft may be recorded away under it
@@ -76,22 +79,43 @@ def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -
                 f"Row {row.short_id} of {row.when} stays in the ledger. What changes:", "muted"
             ),
             *change_lines(differences(row.draft, draft), session.requirements),
-            proved_line(session.report.counters.values()),
+            *_before_recording(session),
         ],
         "Supersede",
         session.requirements.floor("supersedeReason"),
         draft.supersede.reason or session.unsent["supersede"].text,
         keep,
     )
-    screen.ask(dialog, lambda reason: _record(screen, as_rewrite(parsed, reason, row)))
+    screen.ask(dialog, lambda reason: _record(screen, as_rewrite(parsed, reason, row), coverage))
 
 
-async def _record(screen: SessionScreen, parsed: ParsedDraft) -> None:
+def _totals(session: ReviewSession) -> Iterator[Line]:
+    labels = session.requirements.labels
+    width = max(map(cell_len, labels.values())) + 2
+    for medium, counters in session.report.counters.items():
+        keep, problem, new_try = (counters[name] for name in ("keep", "problem", "newTry"))
+        counts = f"{keep.have} Keep, {problem.have} Problem, {new_try.have} new Try"
+        yield labelled(set_cell_size(labels[medium], width), counts, "strong")
+    if reason := session.report.floors_reason:
+        yield labelled("The operator lowered this week's floors: ", reason, "warn")
+
+
+def _before_recording(session: ReviewSession) -> Iterator[Line]:
+    yield proved_line(session.report.counters.values())
+    if warnings := sum(not finding.is_error for finding in session.report.findings):
+        yield line_of(f"! {counted(warnings, 'warning')}. f lists them.", "warn")
+    threads = session.reading.threads.values() if session.reading else ()
+    yield from coverage_lines(session.progress, threads)
+
+
+async def _record(screen: SessionScreen, parsed: ParsedDraft, coverage: Coverage) -> None:
     session, confirmed = screen.session, parsed.document.root or Node()
     await session.sync(now=True)
     async with session.saving.lock:
         options = ProofOptions(retries=False)
-        result = await asyncio.to_thread(prove_and_record, session.operator, parsed, options)
+        result = await asyncio.to_thread(
+            prove_and_record, session.operator, parsed, options, coverage
+        )
         is_whole = result.row and await session.go_on_from(result, confirmed)
     if result.row:
         session.unsent["supersede"].keep("")
@@ -118,8 +142,15 @@ async def _record(screen: SessionScreen, parsed: ParsedDraft) -> None:
         screen.say(f"Recorded {result.row.week} as {result.row.short_id}.", "good")
 
 
-async def sign_off_week(screen: SessionScreen) -> None:
-    if row := screen.session.recorded_row:
-        await asyncio.to_thread(sign_off, screen.session.operator, row)
-        await screen.sync(now=True)
-        screen.say(f"Signed off {row.week}.", "good")
+def sign_off_week(screen: SessionScreen) -> None:
+    session, row, progress = screen.session, screen.session.recorded_row, screen.session.progress
+    if row is None:
+        return
+
+    async def answered(answer: str) -> None:
+        if answer == "sign":
+            await asyncio.to_thread(sign_off, session.operator, row, progress.coverage)
+            await screen.sync(now=True)
+            screen.say(f"Signed off {row.week}.", "good")
+
+    screen.ask(sign_off_question(row, progress, session.facts), answered)

@@ -1,0 +1,251 @@
+"""A week as the reader and the report both show it: each item with all that bears on it."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..documents.tree import Document
+from ..gates.operator.threads import Thread, threads_in
+from ..gates.week.parse import ParsedDraft
+from ..gates.week.rules.wording_rules import no_repeats
+from ..gates.week.validation import Validation
+from ..ledgers.facts import Facts
+from ..ledgers.weeks import WeekRow
+from ..mechanisms.audit import Audit, AuditEntry
+from ..mechanisms.backing import Backing, find_backings
+from ..mechanisms.kinds import ESCAPE_HATCHES
+from ..models.draft import SECTIONS, Grade, Item, Review, Try
+from ..models.evidence import Evidence
+from ..models.findings import Finding
+from ..models.paths import SUMMARY, ItemPath
+from ..models.receipts import Lookup
+from ..models.text import comparable
+from ..models.week import Week
+from .audit_report import survival_span
+from .backing_report import backing_lines, proof_in_words
+from .code_lines import code_lines
+from .evidence_report import evidence_notes
+from .lines import Line, Span, Tone, line_of, spaced
+from .week_report import conversation, item_evidence, try_fields
+
+# Why an item needs a person, in the order in which they are shown.
+Reason = Literal["error", "changed", "thread", "warning", "hatch", "repeated", "unproved"]
+REASON_TITLES: dict[Reason, str] = {
+    "error": "Errors",
+    "changed": "Changed since you saw it",
+    "thread": "Comments and replies",
+    "warning": "Warnings",
+    "hatch": "Try items with no mechanism",
+    "repeated": "Repeated text",
+    "unproved": "New Try items that are not proved",
+}
+_VERDICT_TONES: dict[str | None, Tone] = {"kept": "good", "partly": "warn", "dropped": "muted"}
+_THREAD_NOTES: dict[str, Span] = {
+    "waiting": ("waits for the agent's reply", "warn"),
+    "answered": ("answered, and open until the operator resolves it", "warn"),
+    "resolved": ("resolved", "muted"),
+}
+_LOOKUP_MARKS: dict[str, Span] = {
+    "found": ("✓ found", "good"),
+    "none": ("– no mechanism to check", "muted"),
+    "unknown": ("? unknown", "warn"),
+    "checking": ("checking…", "muted"),
+}
+_NOVELTY_MARKS: dict[str, Span] = {
+    "unchanged": ("✗ not new", "bad"),
+    "reused": ("✗ already counted", "bad"),
+    "stub": ("✗ stub", "bad"),
+}
+
+
+class WeekCode(Struct, frozen=True):
+    """What takes git to find out: the code behind this week's Try items, and last week's."""
+
+    backings: dict[object, Backing] = {}  # by `backing_key`
+    prior: dict[tuple[str, str], AuditEntry] = {}  # by medium and comparable text
+    prior_backings: dict[ItemPath, Backing] = {}
+    looked_up: frozenset[object] = frozenset()  # the keys that were asked about
+
+
+def backing_key(item: Try) -> object:
+    """Equal for Try items that the same code backs, however they are worded."""
+    evidence = item.evidence or Evidence()
+    gain = evidence.novelty and evidence.novelty.gain
+    return item.mechanization.reference, evidence.mechanism, gain, *item.mechanized.paths
+
+
+def week_code(
+    root: Path, facts: Facts, week: Week, tries: Mapping[ItemPath, Try], is_recorded: bool
+) -> WeekCode:
+    found = find_backings(root, facts, week, tries, is_recorded)
+    code = WeekCode(
+        {backing_key(tries[path]): backing for path, backing in found.items()},
+        looked_up=frozenset(map(backing_key, tries.values())),
+    )
+    if (previous := facts.weeks.before(week)) is None:
+        return code
+    entries = Audit(root, facts).of(previous)
+    return replace(
+        code,
+        prior={(entry.path.medium, comparable(entry.item.text)): entry for entry in entries},
+        prior_backings=find_backings(
+            root, facts, previous.week, dict(previous.draft.tries()), True
+        ),
+    )
+
+
+def lookup_span(lookup: Lookup | None) -> Span:
+    if lookup is None:
+        return "choose a kind first", "muted"
+    return _LOOKUP_MARKS.get(lookup.state, (f"✗ {lookup.state}", "bad"))
+
+
+def finding_in_brief(finding: Finding) -> Line:
+    mark, tone = ("✗", "bad") if finding.is_error else ("!", "warn")
+    return [(f"{mark} {finding.message}", tone), (f". {finding.fix}", "")]
+
+
+class WeekReading:
+    def __init__(
+        self, validation: Validation, findings: Iterable[Finding], code: WeekCode, is_recorded: bool
+    ) -> None:
+        self.validation, self.code, self.is_recorded = validation, code, is_recorded
+        self.findings: dict[ItemPath | None, list[Finding]] = {}
+        for finding in findings:
+            self.findings.setdefault(finding.item, []).append(finding)
+
+    @classmethod
+    def of_row(cls, row: WeekRow, facts: Facts, code: WeekCode) -> "WeekReading":
+        """With the evidence as it was recorded. Of the rules, only repeats still say anything."""
+        validation = Validation(ParsedDraft(Document("", None), row.week, row.draft, []), facts)
+        return cls(validation, no_repeats(validation), code, is_recorded=True)
+
+    @property
+    def statements(self) -> dict[ItemPath, Item]:
+        return self.validation.statements
+
+    def item_at(self, place: ItemPath) -> Item | None:
+        """With its evidence, if it is a Try."""
+        item = self.statements.get(place)
+        if isinstance(item, Try) and not self.is_recorded:
+            return replace(item, evidence=self.validation.evidence(place))
+        return item
+
+    @cached_property
+    def tries(self) -> dict[ItemPath, Try]:
+        items = ((place, self.item_at(place)) for place in self.validation.tries)
+        return {place: item for place, item in items if isinstance(item, Try)}
+
+    @cached_property
+    def threads(self) -> dict[ItemPath, Thread]:
+        week = self.validation.week
+        threads = threads_in(self.statements, week, self.validation.facts) if week else []
+        return {thread.place: thread for thread in threads}
+
+    def backing_at(self, place: ItemPath) -> Backing | None:
+        """The code behind a Try, or behind the prior Try that a grade is about."""
+        item = self.item_at(place)
+        if isinstance(item, Try):
+            return self.code.backings.get(backing_key(item))
+        entry = self.prior_try(place)
+        return self.code.prior_backings.get(entry.path) if entry else None
+
+    def is_complete(self, place: ItemPath) -> bool:
+        """False while the code behind a Try is still being looked up."""
+        item = self.item_at(place)
+        return not isinstance(item, Try) or backing_key(item) in self.code.looked_up
+
+    def prior_try(self, place: ItemPath) -> AuditEntry | None:
+        item = self.statements.get(place)
+        if not isinstance(item, Grade):
+            return None
+        return self.code.prior.get((place.medium, comparable(item.text)))
+
+    def reason_at(self, place: ItemPath) -> Reason | None:
+        """The weightiest reason why this needs a person, apart from a change since it was seen."""
+        findings, item = self.findings.get(place, []), self.item_at(place)
+        rules = {finding.rule for finding in findings} - {"review.open"}
+        if any(finding.is_error and finding.rule in rules for finding in findings):
+            return "error"
+        if place in self.threads and self.threads[place].state != "resolved":
+            return "thread"
+        if rules - {"item.repeated", "proof.unknown"}:
+            return "warning"
+        if isinstance(item, Try) and item.mechanization.kind in ESCAPE_HATCHES:
+            return "hatch"
+        if "item.repeated" in rules:
+            return "repeated"
+        is_unproved = isinstance(item, Try) and not (item.evidence and item.evidence.is_proved)
+        return "unproved" if isinstance(item, Try) and item.is_new and is_unproved else None
+
+    def title_of(self, place: ItemPath) -> str:
+        section = (
+            "Summary" if place.section == SUMMARY else SECTIONS.get(place.section, place.section)
+        )
+        number = "" if place.index is None else f" {place.number}"
+        return f"{self.validation.requirements.label(place.medium)} · {section}{number}"
+
+    def notes_at(self, place: ItemPath) -> Iterator[Line]:
+        """What is always shown under an item's text: findings, comments and a grade."""
+        item = self.item_at(place)
+        for finding in self.findings.get(place, ()):
+            if finding.rule != "review.open" or place not in self.threads:
+                yield finding_in_brief(finding)
+        if thread := self.threads.get(place):
+            yield from thread_lines(thread)
+        if isinstance(item, Grade):
+            yield self._grade_line(place, item)
+        elif isinstance(item, Try):
+            yield self._claim_line(place, item)
+
+    def evidence_at(self, place: ItemPath) -> Iterator[Line]:
+        """What a Try folds out to: its fields, its code and its proof. For a grade, last week's."""
+        entry, facts = self.prior_try(place), self.validation.facts
+        item = entry.item if entry else self.item_at(place)
+        if not isinstance(item, Try):
+            return
+        yield from try_fields(item)
+        if backing := self.backing_at(place):
+            yield from backing_lines(backing, facts.policy.zone)
+        elif not self.is_complete(place):
+            yield line_of("Looking up its code…", "muted")
+        elif mechanism := self.validation.mechanism_of(place):
+            yield from code_lines(mechanism.source, mechanism.text)
+        proof = proof_in_words(item, entry.week if entry else self.validation.week, facts)
+        if proof[0]:
+            yield [proof]
+
+    def _claim_line(self, place: ItemPath, item: Try) -> Line:
+        """What the Try says of its mechanism, and what the look-up, git and a proof say."""
+        if self.is_recorded:
+            return item_evidence(item)
+        evidence, novelty = item.evidence, self.validation.novelty.get(place)
+        reference = (evidence and evidence.mechanism) or item.mechanization.reference
+        words = (item.mechanized.status, item.mechanization.kind, reference)
+        verdicts = [lookup_span(self.validation.lookups.get(place))]
+        if novelty and novelty.state in _NOVELTY_MARKS:
+            verdicts.append(_NOVELTY_MARKS[novelty.state])
+        elif evidence:
+            verdicts += evidence_notes(evidence)
+        return [(" ".join(filter(None, words)), "accent"), *spaced(*verdicts)]
+
+    def _grade_line(self, place: ItemPath, grade: Grade) -> Line:
+        spans: list[Span] = [
+            (grade.verdict or "ungraded", _VERDICT_TONES.get(grade.verdict, "warn"))
+        ]
+        if grade.note:
+            spans.append((f": {grade.note}", ""))
+        if entry := self.prior_try(place):
+            reference: Span = (entry.reference or "no mechanism", "accent")
+            spans += spaced(reference, survival_span(entry), (entry.detail, "muted"))
+        return spans
+
+
+def thread_lines(thread: Thread) -> Iterator[Line]:
+    for exchange in thread.exchanges:
+        yield from conversation(Review(exchange.comment, exchange.reply))
+    yield [_THREAD_NOTES[thread.state]]

@@ -1,0 +1,62 @@
+"""The reader's commands, and looking further into the code behind a Try."""
+
+from collections.abc import Callable
+
+from ....models.errors import RetroError
+from ....models.paths import SUMMARY
+from ....reports.backing_report import whole_change_lines
+from ...text_screen import TextScreen
+from ..reader import Reader
+from ..session_screen import SessionScreen
+from .external_editor import hand_over_to_editor
+
+
+def open_reader(screen: SessionScreen) -> None:
+    """At the cursor. Before the cursor has been moved, that is at what needs a person."""
+    session = screen.session
+    row = session.row if session.cursor.has_moved else None
+    if row and not row.item and row.section != SUMMARY:  # a heading: start at its first item
+        following = (
+            other for other in session.rows(row.place.medium) if other.section == row.section
+        )
+        row = next((other for other in following if other.item), row)
+    session.cursor.mode = "read"
+    screen.reader.open(row and row.key)
+    screen.set_mode("read")
+
+
+def in_reader(move: Callable[[Reader], object]) -> Callable[[SessionScreen], None]:
+    def command(screen: SessionScreen) -> None:
+        move(screen.reader)
+        screen.redraw()
+
+    return command
+
+
+def page_on(screen: SessionScreen) -> None:
+    if screen.reader.page_on():
+        screen.redraw()
+        return
+    coverage = screen.session.progress.coverage
+    if screen.reader.go_to_unseen():
+        screen.say(
+            f"That was the end. Here is the first of {coverage.total - coverage.seen} not seen."
+        )
+    else:
+        finish = "s signs it off" if screen.session.is_as_recorded else "ctrl+s records it"
+        screen.say(f"You have seen the whole week. {finish}; esc goes back to the panes.", "good")
+    screen.redraw()
+
+
+def show_whole_change(screen: SessionScreen) -> None:
+    if backing := screen.session.backing:
+        title = f"{backing.then.file}: all that its week changed"
+        screen.app.push_screen(TextScreen(title, whole_change_lines(backing)))
+
+
+def open_backing_file(screen: SessionScreen) -> None:
+    if backing := screen.session.backing:
+        path = screen.session.workspace.root / backing.then.file
+        if not path.is_file():
+            raise RetroError(f"{backing.then.file} is no longer there. D shows it as it was.")
+        hand_over_to_editor(screen, path, (backing.now or backing.then).line)

@@ -1,0 +1,102 @@
+"""The short set-up that opens where there is no workspace yet."""
+
+import asyncio
+from collections.abc import Iterable
+from pathlib import Path
+
+from msgspec.structs import replace
+from textual.widget import Widget
+
+from ..gates.set_up import set_up, survey_before_set_up
+from ..gates.writer import Writer
+from ..ledgers.new_workspace import SetUpChoices, proposed_policy
+from ..ledgers.workspace import FOLDER, Workspace
+from ..models.errors import RetroError, explain
+from ..models.policy import GENTLE_FLOORS
+from ..models.text import slug
+from ..reports.lines import BLANK, line_of
+from ..reports.set_up_report import demand_in_words, survey_lines
+from .dialogs.dialog import Dialog
+from .widgets.choice_field import ChoiceField
+from .widgets.lines_view import LinesView
+from .widgets.text_field import TextField
+
+_GENTLE = ",".join(f"{name}={least}" for name, least in GENTLE_FLOORS.items())
+_FLOORS = {"gentle": _GENTLE, "full": None}
+
+
+class SetUpDialog(Dialog[Workspace]):
+    """Answers with the workspace that it created."""
+
+    def __init__(self, root: Path) -> None:
+        intro = f"There is no {FOLDER} folder in {root} or above it. This creates one here."
+        super().__init__(
+            "Set up Retrogate", [line_of(intro)], {"create": "Create it", "quit": "Quit"}
+        )
+        self._root = root
+        self._media = TextField(self._edited, slug(root.name) and root.name)
+        self._floors = ChoiceField(list(_FLOORS), self._edited)
+        self._floors.show("gentle")
+        self._language = TextField(text="ja")
+        self._demand, self._complaint = LinesView(), LinesView([BLANK])
+        self._survey = LinesView([line_of("Looking for tests…", "muted")])
+
+    def fields(self) -> Iterable[Widget]:
+        yield _label("Media", "the parts of your work that each get a pane, with commas between")
+        yield self._media
+        yield _label("Floors", "the least that each medium must hold a week; ← → chooses")
+        yield from (self._floors, self._demand)
+        yield _label("Language of the summaries", "such as en or ja")
+        yield from (self._language, LinesView([BLANK]), self._survey, self._complaint)
+
+    def on_mount(self) -> None:
+        self._edited()
+        self._media.call_after_refresh(self._media.select_all)
+        self.run_worker(self._look_for_tests)
+
+    async def _look_for_tests(self) -> None:
+        try:
+            self._survey.show(
+                survey_lines(await asyncio.to_thread(survey_before_set_up, self._root))
+            )
+        except (RetroError, OSError) as error:
+            self._survey.show([line_of(explain(error), "warn")])
+
+    @property
+    def _choices(self) -> SetUpChoices:
+        floors = _FLOORS[self._floors.text]
+        return SetUpChoices(None, self._media.text, floors, self._language.text.strip() or None)
+
+    def _edited(self, _: str = "") -> None:
+        try:
+            policy = proposed_policy(["test"], [], replace(self._choices, language=None))
+        except RetroError:
+            self._demand.show([BLANK])
+        else:
+            self._demand.show(
+                [line_of(f"A week needs {demand_in_words(policy.requirements)}.", "muted")]
+            )
+
+    def action_confirm(self) -> None:
+        if self.focused in (self._media, self._floors):
+            self.focus_next()
+        else:
+            super().action_confirm()
+        if self.focused is self._language:
+            self._language.select_all()
+
+    def pressed(self, name: str) -> None:
+        if name != "create":
+            self.dismiss(None)
+            return
+        workspace = Workspace(self._root)
+        try:
+            set_up(Writer(workspace, "tui"), self._choices)
+        except (RetroError, OSError) as error:
+            self._complaint.show([line_of(f"✗ {explain(error)}", "bad")])
+        else:
+            self.dismiss(workspace)
+
+
+def _label(title: str, hint: str) -> Widget:
+    return LinesView([[(title, "strong"), (f"  {hint}", "muted")]])
