@@ -7,7 +7,7 @@ import click
 from ..host.files import replace_file
 from ..models.errors import RetroError
 from ..models.week import Week
-from ..reports.publishing import render, report_lines
+from ..reports.publishing import Publication
 from ..reports.stats import gather_stats, stats_lines
 from .arguments import open_workspace, parse_week
 from .output import json_option, notice, print_json, print_lines, print_text
@@ -32,23 +32,25 @@ _FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
 )
 @json_option
 def report(week: Week | None, format_: str | None, output: Path | None, as_json: bool) -> None:
-    """Write up WEEK, or every week: the figures, then each Try beside its evidence."""
+    """Write up WEEK, with what needs attention first and the code behind each Try.
+
+    With no WEEK, write up the statistics and then every week.
+    """
     workspace, facts = open_workspace()
-    rows = [facts.weeks.require(week)] if week else facts.weeks.winners()
-    stats = gather_stats(workspace.root, facts, rows)
+    publication = Publication(workspace.root, facts, week)
     format_ = format_ or (output and _FORMATS.get(output.suffix.lower()))
-    title = f"{workspace.root.name}: {week or 'retrospectives'}"
     if output:
         if not format_ or output.resolve().is_relative_to(workspace.folder):
             raise RetroError("write the report to a .md or .html file, outside .retro/.")
-        replace_file(output, "".join(render(format_, stats, facts, title)).encode(errors="replace"))
+        replace_file(output, publication.render(format_).encode(errors="replace"))
         notice(f"wrote {output}")
     if as_json:
-        print_json({"stats": stats.to_json(), "weeks": [row.data for row in rows]})
+        rows = [row.data for row in publication.rows]
+        print_json({"stats": publication.stats.to_json(), "weeks": rows})
     elif format_ and not output:
-        print_text("".join(render(format_, stats, facts, title)))
+        print_text(publication.render(format_))
     elif not output:
-        print_lines(report_lines(stats, facts))
+        print_lines(publication.lines())
 
 
 @click.command()

@@ -1,177 +1,110 @@
-"""The report: every week once, in the terminal, as Markdown or as one HTML file."""
+"""The report of one week or of all: in the terminal, as Markdown, or as one HTML file."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from msgspec import Struct
-
-from ..gates.week.counting import recorded_counters
 from ..ledgers.facts import Facts
-from ..ledgers.weeks import WeekRow
 from ..mechanisms.audit import AuditEntry
-from ..models.draft import SECTIONS, Item, Try
-from ..models.paths import ItemPath
-from ..models.text import counted, printable
-from .audit_report import survival_span
-from .check_report import counter_span
-from .lines import Line, line_of, spaced
-from .rewrite_report import change_lines, differences
-from .stats import COUNTED, MOST_CITED, Stats, WeekCounts, stats_lines
-from .week_report import item_evidence, item_fields, provenance, row_status, week_lines
+from ..models.text import one_line, printable
+from ..models.week import Week
+from .charts import chart_of
+from .lines import BLANK, Line, labelled, line_of
+from .stats import COUNTED, MOST_CITED, gather_stats, stats_lines
+from .week_reading import week_code
+from .week_report import week_lines
+from .week_view import WeekView
 
-_CHART_WIDTH, _CHART_HEIGHT = 300, 120
-
-
-class Superseded(Struct, frozen=True):
-    heading: str
-    changes: list[Line]
+_MARKDOWN_SIGNS = r"[\\`*_\[\]<>&|~$#@]|^[-+=]|:(?=//|\w+:)|(?<=www)\."
 
 
-def superseded_rows(row: WeekRow, facts: Facts) -> Iterator[Superseded]:
-    """Each earlier row of the week, under the reason for which it was replaced."""
-    for old, new in reversed(facts.weeks.rewrites(row.week)):
-        fate = (
-            f"superseded: {new.reason or 'no reason given'}"
-            if new.replaces(old)
-            else f"forked with {new.short_id}"
+class Publication:
+    def __init__(self, root: Path, facts: Facts, week: Week | None) -> None:
+        """One week's report opens with the week. That of all weeks opens with the statistics."""
+        self._root, self._facts, self._week = root, facts, week
+        self.rows = [facts.weeks.require(week)] if week else facts.weeks.winners()
+        self.stats = gather_stats(root, facts, self.rows)
+
+    def _views(self) -> Iterator[WeekView]:
+        """The latest week first."""
+        audited: dict[Week, list[AuditEntry]] = {}
+        for entry in self.stats.audited:
+            audited.setdefault(entry.week, []).append(entry)
+        for row in reversed(self.rows):
+            code = None
+            if self._week:
+                code = week_code(self._root, self._facts, row.week, dict(row.draft.tries()), True)
+            yield WeekView(row, self._facts, audited.get(row.week, ()), code)
+
+    def lines(self) -> Iterator[Line]:
+        rule = (BLANK, line_of("─" * 72, "muted"))
+        if self._week is None:
+            yield from stats_lines(self.stats)
+        for view in self._views():
+            if self._week is None:
+                yield from rule
+            yield from _attention_lines(view)
+            yield from week_lines(view.row, self._facts)
+            yield from (line_of(f"▸ {earlier.heading}", "muted") for earlier in view.superseded)
+        if self._week:
+            yield from (*rule, *stats_lines(self.stats))
+
+    def render(self, format_: str) -> str:
+        from jinja2 import Environment, PackageLoader, StrictUndefined
+
+        environment = Environment(
+            loader=PackageLoader("retrogate.reports"),
+            autoescape=format_ == "html",
+            # Whatever a template prints is made harmless here, so that no template can forget to.
+            finalize=_as_markdown if format_ == "md" else _as_text,
+            undefined=StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
         )
-        changes = differences(old.draft, new.draft)
-        heading = f"{provenance(old)}, {fate} ({counted(len(changes), 'difference')})"
-        yield Superseded(heading, list(change_lines(changes, new.requirements(facts.policy))))
-
-
-def report_lines(stats: Stats, facts: Facts) -> Iterator[Line]:
-    yield from stats_lines(stats)
-    for counts in reversed(stats.weeks):
-        yield from (line_of(""), line_of("─" * 72, "muted"), *week_lines(counts.row, facts))
-        yield from (
-            line_of(f"▸ {earlier.heading}", "muted")
-            for earlier in superseded_rows(counts.row, facts)
+        stats = self.stats
+        return environment.get_template(f"report.{format_}.jinja").render(
+            title=f"{self._root.name}: {self._week or 'retrospectives'}",
+            made=f"{self._facts.local_now:%Y-%m-%d %H:%M %Z}",
+            language=self._facts.policy.summary_language,
+            is_one_week=self._week is not None,
+            weeks=self._views(),
+            stats=stats,
+            counted=COUNTED,
+            most_cited=stats.citations[:MOST_CITED],
+            charts=[chart_of(name, stats.weeks) for name in COUNTED if len(stats.weeks) > 1],
+            fenced=_fenced,
         )
 
 
-class ItemView(Struct, frozen=True):
-    text: str
-    fields: list[Line]
-    evidence: list[Line]
+def _attention_lines(view: WeekView) -> Iterator[Line]:
+    for title, items in view.attention.items():
+        yield line_of(f"{title} ({len(items)})", "warn")
+        yield from (labelled(f"  {item.title}  ", one_line(item.text)) for item in items)
+        yield BLANK
 
 
-class Chart(Struct, frozen=True):
-    title: str
-    top: int
-    bars: list[tuple[float, float, float, str]]  # x, width, height, and what it says
-    floor: str  # an SVG path
+class _Fenced(str):
+    """A Markdown code block, which needs no escapes."""
 
 
-def render(format: str, stats: Stats, facts: Facts, title: str) -> Iterator[str]:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    environment = Environment(
-        loader=PackageLoader("retrogate.reports"),
-        autoescape=format == "html",
-        # Whatever a template prints is made harmless here, so that no template can forget to.
-        finalize=_as_markdown if format == "md" else _as_text,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+def _fenced(lines: Sequence[Line]) -> _Fenced:
+    """Indented to stand in a list's item. Its fence is longer than any run of backticks in it."""
+    code = printable("\n".join("".join(text for text, _ in line) for line in lines))
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    has_signs = all(
+        line[0][0] in ("+ ", "- ", "  ") or line[0][0].startswith("@ ") for line in lines
     )
-    by_week: dict[object, list[AuditEntry]] = {}
-    for entry in stats.audited:
-        by_week.setdefault(entry.week, []).append(entry)
-    return environment.get_template(f"report.{format}.jinja").generate(
-        title=title,
-        made=f"{facts.local_now:%Y-%m-%d %H:%M %Z}",
-        stats=stats,
-        measures=COUNTED,
-        most_cited=stats.citations[:MOST_CITED],
-        charts=[_chart(name, stats.weeks) for name in COUNTED if stats.weeks],
-        weeks=(
-            _week_view(counts.row, facts, by_week.get(counts.row.week, []))
-            for counts in reversed(stats.weeks)
-        ),
-    )
-
-
-def _week_view(row: WeekRow, facts: Facts, audited: list[AuditEntry]) -> dict[str, object]:
-    requirements, counters_of = row.requirements(facts.policy), recorded_counters(row, facts.policy)
-    today = {entry.path: entry for entry in audited}
-
-    def view(path: ItemPath, item: Item) -> ItemView:
-        evidence = [item_evidence(item)] if isinstance(item, Try) else []
-        if entry := today.get(path):
-            fate = spaced(survival_span(entry), (entry.detail, "muted"))
-            evidence.append([("today:", "muted"), *fate])
-        return ItemView(item.text or "(no text)", list(item_fields(item)), evidence)
-
-    media = [
-        {
-            "label": requirements.label(name),
-            "counters": spaced(
-                *map(counter_span, counters_of[name].values()),
-                (f"{counters_of[name]['newTry'].proved} proved", "muted"),
-            )
-            if row.has_floors
-            else [],
-            "summary": medium.summary_ja,
-            "sections": [
-                (
-                    SECTIONS[section],
-                    [
-                        view(ItemPath(name, section, index), item)
-                        for index, item in enumerate(items)
-                    ],
-                )
-                for section, items in medium.sections.items()
-                if items
-            ],
-        }
-        for name, medium in row.body.media.items()
-    ]
-    earlier = list(superseded_rows(row, facts))
-    return {
-        "row": row,
-        "standing": row_status(row, facts),
-        "provenance": provenance(row),
-        "media": media,
-        "superseded": earlier,
-    }
-
-
-def _chart(name: str, weeks: list[WeekCounts]) -> Chart:
-    """Weeks stand where they fall in time, so a gap in the ledger is a gap in the chart."""
-    top = max(
-        max(counts.have[name], counts.floor[name] if counts.floor else 0, 1) for counts in weeks
-    )
-    first = weeks[0].row.week.monday
-    step = _CHART_WIDTH / ((weeks[-1].row.week.monday - first).days // 7 + 1)
-    bars: list[tuple[float, float, float, str]] = []
-    floor: list[str] = []
-    for counts in weeks:
-        x, have = step * ((counts.row.week.monday - first).days // 7), counts.have[name]
-        against = f"floor {counts.floor[name]}" if counts.floor else "no floor"
-        bars.append(
-            (
-                x + step * 0.15,
-                step * 0.7,
-                _CHART_HEIGHT * have / top,
-                f"{counts.row.week}: {have}, {against}",
-            )
-        )
-        if counts.floor:
-            floor.append(
-                f"M{x:.2f} {_CHART_HEIGHT * (1 - counts.floor[name] / top):.2f}h{step:.2f}"
-            )
-    return Chart(COUNTED[name], top, bars, "".join(floor))
+    block = [fence + ("diff" if has_signs else ""), *code.split("\n"), fence]
+    return _Fenced("\n".join(f"  {line}" for line in block))
 
 
 def _as_text(value: object) -> object:
     return printable(value) if type(value) is str else value
 
 
-_MARKDOWN_SIGNS = re.compile(r"[\\`*_\[\]<>&|~$#@]|^[-+=]|:(?=//|\w+:)|(?<=www)\.")
-
-
 def _as_markdown(value: object) -> str:
     """On one line, with no sign that could start a link, a tag, a list or a table cell."""
-    text = _MARKDOWN_SIGNS.sub(r"\\\g<0>", " ".join(printable(str(value)).split("\n")).strip())
-    return re.sub(r"^(\d+)([.)])", r"\1\\\2", text)
+    if isinstance(value, _Fenced):
+        return value
+    line = " ".join(printable(str(value)).split("\n")).strip()
+    return re.sub(r"^(\d+)([.)])", r"\1\\\2", re.sub(_MARKDOWN_SIGNS, r"\\\g<0>", line))

@@ -119,9 +119,13 @@ class WeekReading:
             self.findings.setdefault(finding.item, []).append(finding)
 
     @classmethod
-    def of_row(cls, row: WeekRow, facts: Facts, code: WeekCode) -> "WeekReading":
-        """With the evidence as it was recorded. Of the rules, only repeats still say anything."""
+    def of_row(cls, row: WeekRow, facts: Facts, code: WeekCode | None) -> "WeekReading":
+        """With the evidence as it was recorded. With no `code`, nothing more is found out."""
         validation = Validation(ParsedDraft(Document("", None), row.week, row.draft, []), facts)
+        if code is None:
+            asked = frozenset(map(backing_key, validation.tries.values()))
+            return cls(validation, (), WeekCode(looked_up=asked), is_recorded=True)
+        # Of all the rules, only the one about repeats still says anything of a recorded week.
         return cls(validation, no_repeats(validation), code, is_recorded=True)
 
     @property
@@ -175,6 +179,8 @@ class WeekReading:
             return "thread"
         if rules - {"item.repeated", "proof.unknown"}:
             return "warning"
+        if self.validation.is_imported:
+            return None
         if isinstance(item, Try) and item.mechanization.kind in ESCAPE_HATCHES:
             return "hatch"
         if "item.repeated" in rules:

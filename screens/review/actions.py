@@ -173,7 +173,7 @@ ACTION_GROUPS: dict[str, dict[str, Action]] = {
         "page_back": _in_reader("b,pageup", "Reader: page back", Reader.page_back),
         "next_block": _in_reader("j,down", "Reader: next item", lambda reader: reader.step(1)),
         "last_block": _in_reader("k,up", "Reader: previous item", lambda reader: reader.step(-1)),
-        "start": _in_reader("home,g", "Reader: the start", lambda reader: reader.go_to(0)),
+        "start": _in_reader("home,g", "Reader: the start", Reader.go_to_start),
         "end": _in_reader("end,G", "Reader: the end", lambda reader: reader.go_to(-1)),
         "fold": _in_reader("enter", "Reader: open or fold the item", Reader.toggle_fold),
         "close_reader": Action("v", "Reader: back to the panes", back_out, modes=_READER),

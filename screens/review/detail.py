@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from rich.cells import cell_len
+
 from ...ledgers.seen_items import DeletedItem
 from ...models.findings import Finding
 from ...models.paths import SUMMARY, ItemPath
@@ -9,6 +11,10 @@ from ...reports.lines import Line, line_of
 from ...reports.rewrite_report import before_and_after
 from .pane_rows import PaneRow
 from .session import ReviewSession
+
+_LONGEST_IN_A_PANE = (
+    300  # cells; a longer text could outgrow its pane, which does not scroll by line
+)
 
 
 def findings_of(session: ReviewSession, row: PaneRow) -> list[Finding]:
@@ -40,7 +46,7 @@ def detail_lines(session: ReviewSession, row: PaneRow, with_text: bool) -> Itera
     is_heading = row.item is None and row.section != SUMMARY
     if not (is_heading or row.text):
         yield line_of("Press enter to write it.", "muted")
-    elif with_text and row.text:
+    elif row.text and (with_text or cell_len(row.text) > _LONGEST_IN_A_PANE):
         yield line_of(row.text.strip(), "strong")
     yield from yaml_comments(row)
     yield from change_since_seen(session, place)

@@ -11,6 +11,7 @@ _BOXED_FROM = 32
 class LayoutPlan(Struct, frozen=True):
     is_wide: bool  # the item stands beside the panes and not under them
     is_boxed: bool  # there is room for a whole border around each pane
+    is_stacked: bool
     columns: int
     pane_width: int
     row_heights: tuple[int, ...]
@@ -24,9 +25,18 @@ def counter_rows(pane_width: int) -> int:
 
 
 def plan_layout(
-    width: int, height: int, panes: int, active: int, needs_room: bool, is_zoomed: bool
+    width: int,
+    height: int,
+    panes: int,
+    active: int,
+    needs_room: bool,
+    is_zoomed: bool,
+    has_detail: bool,
 ) -> LayoutPlan:
-    """`needs_room`: the form or the findings are open, so a narrow screen folds its lists."""
+    """`needs_room`: the form or the findings are open, so a narrow screen folds its lists.
+
+    `has_detail`: there is more to show of the selected row than its text.
+    """
     if is_zoomed:
         panes, active = 1, 0
     is_wide, is_boxed = width >= _SIDE_BY_SIDE_FROM, height >= _BOXED_FROM
@@ -42,7 +52,7 @@ def plan_layout(
     elif needs_room:
         spare = max(0, height - rows * folded - 24)
     elif is_stacked:
-        spare = ceil((height - rows * folded) / 2)
+        spare = (height - rows * folded) // (2 if has_detail else 1)
     else:
         detail = min(max(height * 2 // 5, 9), 18)
         spare = max(height - rows * folded - detail, min(4, height - rows * folded - 4), 0)
@@ -51,4 +61,6 @@ def plan_layout(
     others = 0 if is_stacked else others
     heights = [folded + others] * rows
     heights[active // columns] = folded + spare - others * (rows - 1)
-    return LayoutPlan(is_wide, is_boxed, columns, pane_width, tuple(heights), side_width)
+    return LayoutPlan(
+        is_wide, is_boxed, is_stacked, columns, pane_width, tuple(heights), side_width
+    )

@@ -14,6 +14,7 @@ from ...reports.check_report import counter_span
 from ...reports.lines import Line, Span, Tone, line_of
 from ..styling import styled
 from ..widgets.lines_view import LinesView
+from .detail import detail_lines
 from .layout import LayoutPlan, counter_rows, plan_layout
 from .row_list import RowList
 from .session import ReviewSession
@@ -117,7 +118,10 @@ class PaneGrid(Grid):
         session, cursor = self._session, self._session.cursor
         active = list(self._labels).index(cursor.medium)
         needs_room = cursor.mode in ("edit", "findings")
-        plan = plan_layout(width, height, len(self._labels), active, needs_room, cursor.is_zoomed)
+        has_detail = bool(session.row and any(detail_lines(session, session.row, with_text=False)))
+        plan = plan_layout(
+            width, height, len(self._labels), active, needs_room, cursor.is_zoomed, has_detail
+        )
         if plan != self._plan:
             self._plan = plan
             self.styles.grid_size_columns, self.styles.grid_rows = plan.columns, plan.row_heights

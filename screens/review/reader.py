@@ -169,6 +169,10 @@ class Reader(Widget):
         self._top = min(max(self._top, earliest), start)
         self._follow_cursor()
 
+    def go_to_start(self) -> None:
+        self._top = _Spot(0, 0)
+        self._put_cursor_on_page()
+
     def go_to_unseen(self) -> bool:
         progress = self._session.progress
         for index, block in enumerate(self._blocks):

@@ -52,8 +52,7 @@ class SidePanel(Vertical):
         if self.form and mode == "edit":
             self.form.show()
             return
-        # A narrow screen has no room to repeat an item's text, which its pane shows whole.
-        with_text = plan.is_wide or not (row and row.item)
+        with_text = not plan.is_stacked  # there the pane has all the room, and shows it whole
         self._detail.show(detail_lines(session, row, with_text) if row else ())
         if row and row.key != self._shown_key:
             self._shown_key = row.key

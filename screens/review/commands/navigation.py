@@ -22,8 +22,9 @@ from .policy_changes import ask_to_accept_policy
 def step_row(screen: SessionScreen, step: int) -> None:
     session = screen.session
     rows = session.shown_rows(session.cursor.medium)
-    if session.row:
-        position = max(0, min(rows.index(session.row) + step, len(rows) - 1))
+    if row := session.row:
+        position = max(0, min(rows.index(row) + step, len(rows) - 1))
+        session.see(row.place)  # the first row is on show before any key
         screen.select(rows[position].place)
 
 
