@@ -62,16 +62,18 @@ def _match_by_likeness(
             matched[index] = key
 
 
-def _likeness(one: ItemTexts, other: ItemTexts) -> float:
+def _likeness(item: ItemTexts, other: ItemTexts) -> float:
     def pairs(words: ItemTexts) -> set[str]:
         text = " ".join(words)
         return {text[start : start + 2] for start in range(len(text) - 1)}
 
     # Character pairs work for Japanese too, and are cheap enough to rule most items out.
-    left, right = pairs(one), pairs(other)
+    left, right = pairs(item), pairs(other)
     if 2 * len(left & right) < _SIMILAR * (len(left) + len(right)) / 2:
         return 0
-    return SequenceMatcher(None, " ".join(one)[:600], " ".join(other)[:600], autojunk=False).ratio()
+    return SequenceMatcher(
+        None, " ".join(item)[:600], " ".join(other)[:600], autojunk=False
+    ).ratio()
 
 
 def _match_by_place(count: int, order: Sequence[ItemKey], matched: dict[int, ItemKey]) -> None:

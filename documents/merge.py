@@ -61,12 +61,10 @@ def _identify_items(new: list[Node], base: list[Node], known: list[Node]) -> lis
     in_base = {item.uid: item for item in base}
     words = {uid: [_words(item) for item in items] for uid, items in versions.items()}
     matched = match_items([_words(item) for item in new], words, list(in_base))
-    return [
-        with_known_uids(item, in_base.get(matched[index]), versions[matched[index]])
-        if index in matched
-        else item
-        for index, item in enumerate(new)
-    ]
+    identified = list(new)
+    for index, uid in matched.items():
+        identified[index] = with_known_uids(new[index], in_base.get(uid), versions[uid])
+    return identified
 
 
 def _words(item: Node) -> ItemTexts:
@@ -84,7 +82,7 @@ def merge(
     held: int | None = None,
     default: Resolution | None = None,
 ) -> MergeResult:
-    """Merge two descendants of `base`. All the documents must agree on uids: see `identify`.
+    """Merge two descendants of `base`. All must agree on uids: see `with_known_uids`.
 
     `echoes` are versions of ours that the other side may have read: a value from one of those
     is no edit of theirs. `held` is an item that we have open, which counts as changed by us.
@@ -179,9 +177,9 @@ class _Merger(Struct):
         self, path: TreePath, base: list[Node], ours: list[Node], theirs: list[Node]
     ) -> list[Node]:
         before, mine, other = ({item.uid: item for item in items} for items in (base, ours, theirs))
-        they_reordered = [u for u in other if u in before] != [u for u in before if u in other]
-        we_reordered = [u for u in mine if u in before] != [u for u in before if u in mine]
-        first, second = (other, mine) if they_reordered and not we_reordered else (mine, other)
+        first, second = mine, other
+        if _is_reordered(before, other) and not _is_reordered(before, mine):
+            first, second = other, mine
         our_index = {uid: index for index, uid in enumerate(mine)}
         merged: list[Node] = []
         for uid in _interleave(list(first), list(second)):
@@ -189,7 +187,8 @@ class _Merger(Struct):
                 item = self.node((*path, our_index[uid]), before.get(uid), mine[uid], other[uid])
             else:
                 item = self._one_sided(before.get(uid), mine.get(uid), other.get(uid))
-            merged += [item] if item else []
+            if item:
+                merged.append(item)
         return merged
 
     def _one_sided(self, base: Node | None, ours: Node | None, theirs: Node | None) -> Node | None:
@@ -203,6 +202,11 @@ class _Merger(Struct):
             return None
         self.rescued += 1
         return item
+
+
+def _is_reordered(before: Mapping[int, Node], after: Mapping[int, Node]) -> bool:
+    """Whether the items that both lists hold stand in another order."""
+    return [uid for uid in after if uid in before] != [uid for uid in before if uid in after]
 
 
 def _interleave(first: list[Key], second: list[Key]) -> list[Key]:

@@ -17,9 +17,7 @@ from ..models.paths import TreePath
 
 Plain = str | Sequence["Plain"] | Mapping[str, "Plain"] | None
 
-_LITERAL = re.compile(
-    r"(?i:true|false)|-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?"
-)
+_LITERAL = r"(?i:true|false)|-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,2})?"
 _uids = itertools.count(1)
 
 
@@ -69,7 +67,7 @@ class Node(Struct, frozen=True, eq=False):
             return {key: node.typed() for key, node in self.value.items()}
         if isinstance(self.value, list):
             return [node.typed() for node in self.value]
-        is_literal = self.value and not self.is_quoted and _LITERAL.fullmatch(self.value)
+        is_literal = self.value and not self.is_quoted and re.fullmatch(_LITERAL, self.value)
         return json.loads(self.value.lower()) if self.value and is_literal else self.value
 
     def walk(self, path: TreePath = ()) -> "Iterator[tuple[TreePath, Node]]":

@@ -9,10 +9,9 @@ from ..models.paths import TreePath
 QUOTE_IT = "Quote the whole text."
 
 _KEY = r"[A-Za-z][\w.]*+"
-_WIDE_SPACE = re.compile(
-    rf"^ *+(?P<indent>[\u3000\xa0])[ \u3000\xa0]*+(?:-\s|#|{_KEY}:\s)"
-    rf"|^ *+(?:-|(?:- ++)?{_KEY}:)(?P<separator>[\u3000\xa0])",
-    re.MULTILINE,
+_WIDE_SPACE = (
+    rf"(?m)^ *+(?P<indent>[\u3000\xa0])[ \u3000\xa0]*+(?:-\s|#|{_KEY}:\s)"
+    rf"|^ *+(?:-|(?:- ++)?{_KEY}:)(?P<separator>[\u3000\xa0])"
 )
 _SPACE_NAMES = {"\u3000": "a full-width space (U+3000)", "\xa0": "a no-break space (U+00A0)"}
 _LEAD = rf"\s*+(?:- ++)?(?:{_KEY}: ++)?+"
@@ -55,7 +54,9 @@ def control_character(text: str, index: int) -> Finding:
 def wide_spaces(text: str, quoted_spans: list[range]) -> list[Finding]:
     """Spaces that look like structure to a person and are text to YAML."""
     found: list[Finding] = []
-    for match in _WIDE_SPACE.finditer(text):
+    if not any(space in text for space in _SPACE_NAMES):
+        return found
+    for match in re.finditer(_WIDE_SPACE, text):
         role = "indent" if match["indent"] else "separator"
         if len(found) < 50 and not any(match.start(role) in span for span in quoted_spans):
             use = "is used as indentation" if match["indent"] else "follows the colon or dash"

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
+from msgspec import Struct
+from msgspec.structs import replace
 from ruamel.yaml import YAML, YAMLError, __with_libyaml__
 from ruamel.yaml.reader import Reader
 
@@ -12,10 +14,10 @@ MAX_DEPTH, MAX_EVENTS = 20, 30_000
 
 _DEPTH_CHANGE = {"MappingStart": 1, "SequenceStart": 1, "MappingEnd": -1, "SequenceEnd": -1}
 _OLD_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
-_AFTER_INDENTATION = re.compile(r"\S[^\n]*|^[ \t]+$", re.MULTILINE)
+_AFTER_INDENTATION = r"(?m)\S[^\n]*|^[ \t]+$"
 
 
-class YamlEvent(NamedTuple):
+class YamlEvent(Struct, frozen=True, gc=False):
     kind: str  # Scalar, Alias, MappingStart, SequenceEnd and so on
     value: str
     style: str  # of a scalar: its quote, | or >; empty if it is plain
@@ -55,10 +57,10 @@ def parse_in_python(text: str) -> Iterator[YamlEvent]:
             return text[self.pointer : self.pointer + length]
 
     steering = _OLD_LINE_BREAK.sub("_", text)
-    steering = _AFTER_INDENTATION.sub(lambda rest: rest[0].replace("\t", " "), steering)
+    steering = re.sub(_AFTER_INDENTATION, lambda rest: rest[0].replace("\t", " "), steering)
     yaml = cast("Any", YAML(typ="safe", pure=True))
     yaml.Reader = RealText
-    return (event._replace(value=_whole(event.value)) for event in _events(yaml, steering))
+    return (replace(event, value=_whole(event.value)) for event in _events(yaml, steering))
 
 
 def _events(yaml: Any, text: str) -> Iterator[YamlEvent]:

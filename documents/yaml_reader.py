@@ -3,8 +3,9 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, cast
+from typing import Any, cast
 
+from msgspec import Struct
 from msgspec.structs import replace
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
@@ -32,7 +33,7 @@ class _Unreadable(Exception):
         self.findings = findings
 
 
-class _Comment(NamedTuple):
+class _Comment(Struct, frozen=True):
     line: int
     text: str
 
@@ -60,7 +61,8 @@ def describe_errors(source: Document, field_errors: Iterable[FieldError]) -> str
     """All that is wrong with a settings file, a line each; nothing if it is sound."""
     complaints = [(fault.line, fault.message, fault.fix) for fault in source.faults]
     if root := source.root:
-        complaints += [(root.nearest(one.path).line, one.message, one.fix) for one in field_errors]
+        for error in field_errors:
+            complaints.append((root.nearest(error.path).line, error.message, error.fix))
     return "\n".join(
         f"{source.name}:{line}: {message}. {fix}" for line, message, fix in sorted(complaints)
     )
@@ -93,7 +95,8 @@ def _events(text: str) -> list[YamlEvent]:
     except (AssertionError, ValueError, OverflowError):  # the parser's bare failures
         fix = "Remove the %YAML line or the \\U escape at or just after this line."
         failure.append(_at(events[-1], "the YAML cannot be read", fix))
-    if found := faults.wide_spaces(text, [one.span for one in events if one.style]) or failure:
+    quoted_spans = [event.span for event in events if event.style]
+    if found := faults.wide_spaces(text, quoted_spans) or failure:
         raise _Unreadable(*found)
     return events
 
@@ -102,7 +105,7 @@ def _at(event: YamlEvent, message: str, fix: str, path: TreePath = ()) -> Findin
     return faults.at(event.line, event.column, message, fix, path)
 
 
-def _require_few(value: str | list[Node] | dict[str, Node] | None, start: YamlEvent) -> None:
+def _refuse_too_many(value: str | list[Node] | dict[str, Node] | None, start: YamlEvent) -> None:
     if isinstance(value, list | dict) and len(value) > MAX_ITEMS:
         raise _Unreadable(_at(start, f"this has more than {MAX_ITEMS:,} entries", "Cut it down."))
 
@@ -127,7 +130,7 @@ class _Builder:
         self._text, self._is_settings = text, is_settings
         self._events = deque(events)
         self._comments = deque(_comments(text, events))
-        self._comment_on = dict(self._comments)
+        self._comment_on = {comment.line: comment.text for comment in self._comments}
         self.faults: list[Finding] = []
 
     def document(self) -> Node:
@@ -135,7 +138,7 @@ class _Builder:
         value = None
         if self._events.popleft().kind == "DocumentStart":
             first = self._events[0]
-            _require_few(value := self._value((), first.line), first)
+            _refuse_too_many(value := self._value((), first.line), first)
             self._events.popleft()
             if any(event.value for event in self._events):
                 fix = "Remove this `---` line, and join or delete what follows."
@@ -151,7 +154,7 @@ class _Builder:
         if self._comments and self._comments[0].line == first.line and first.kind != "MappingStart":
             beside = self._comments.popleft().text
         is_quoted, value = bool(self._events[0].style), self._value(path, first.line)
-        _require_few(value, first)
+        _refuse_too_many(value, first)
         return Node(value, first.line, first.column, tuple(above), beside, is_quoted=is_quoted)
 
     def _value(self, path: TreePath, line: int) -> str | list[Node] | dict[str, Node] | None:
@@ -163,9 +166,9 @@ class _Builder:
                 items.append(self._entry((*path, len(items)), self._events[0]))
             self._events.popleft()
             return items
-        return (
-            self._mapping(path) if event.kind == "MappingStart" else self._scalar(event, path, line)
-        )
+        if event.kind == "MappingStart":
+            return self._mapping(path)
+        return self._scalar(event, path, line)
 
     def _mapping(self, path: TreePath) -> dict[str, Node]:
         fields: dict[str, Node] = {}

@@ -12,13 +12,13 @@ from .tree import Node
 from .yaml_reader import NULLS, is_prose
 
 _UNSAFE = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff\ud800-\udfff"
-_NEEDS_ESCAPE = re.compile(f"[{_UNSAFE}]")
-_NEEDS_QUOTES = re.compile(
+_NEEDS_ESCAPE = f"[{_UNSAFE}]"
+_NEEDS_QUOTES = (
     rf"""^[\s\-?:,\[\]{{}}#&*!|>'"%@`.]|[\s:]$|:\s|\s#|[\t\n{_UNSAFE}]"""
     # Other YAML readers would take these for numbers, dates or booleans.
     r"|^(?i:[-+\d.:_,e ]+|0[xo]\w+|y|n|yes|no|on|off|true|false|=|<<)$"
 )
-_UNFIT_FOR_BLOCK = re.compile(rf"\A\s|\n\n\Z|[ \t]$|[\t{_UNSAFE}]", re.MULTILINE)
+_UNFIT_FOR_BLOCK = rf"(?m)\A\s|\n\n\Z|[ \t]$|[\t{_UNSAFE}]"
 
 
 def dump_yaml(root: Node) -> str:
@@ -32,7 +32,7 @@ def dump_json(root: Node) -> str:
 
 def scalar(text: str) -> str:
     """The text on one line, quoted only where it must be."""
-    if text in NULLS or _NEEDS_QUOTES.search(text):
+    if text in NULLS or re.search(_NEEDS_QUOTES, text):
         return _in_quotes(text)
     return text
 
@@ -42,11 +42,12 @@ def _in_quotes(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return re.sub(_NEEDS_ESCAPE, lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
 def _comments(comments: tuple[str, ...], indent: str) -> Iterator[str]:
-    return (indent + _escaped(comment) if comment else "" for comment in comments)
+    for comment in comments:
+        yield indent + _escaped(comment) if comment else ""
 
 
 def _children(parent: Node, field: str, indent: str) -> Iterator[str]:
@@ -74,8 +75,9 @@ def _entry(lead: str, node: Node, field: str, indent: str) -> Iterator[str]:
         yield from _children(node, field, indent)
     elif not isinstance(value, str):
         yield f"{lead} {json.dumps(value)}{beside}"
-    elif "\n" in value and not _UNFIT_FOR_BLOCK.search(value):
-        yield f"{lead} {'|' if value.endswith(chr(10)) else '|-'}{beside}"
+    elif "\n" in value and not re.search(_UNFIT_FOR_BLOCK, value):
+        block_sign = "|" if value.endswith("\n") else "|-"
+        yield f"{lead} {block_sign}{beside}"
         yield from (line and indent + line for line in value.removesuffix("\n").split("\n"))
     elif beside and is_prose(field, value):
         yield f"{lead} {_in_quotes(value)}{beside}"

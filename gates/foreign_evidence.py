@@ -17,7 +17,10 @@ class EvidenceCheck:
         self.rows_without_commits = 0
 
     def faults(self, git: Git | None, lines: dict[str, int]) -> Iterator[tuple[WeekRow, str]]:
-        """Of two rows that count the same work, the later in the file is at fault."""
+        """Each row with foreign evidence, and why. `lines` gives the line of each row's id.
+
+        Of two rows that count the same work, the later in the file is at fault.
+        """
         rows = sorted(self._facts.weeks.winners(), key=lambda row: lines.get(row.id, 0))
         spans = {row.id: _commit_spans(row) for row in rows}
         commits = {commit for own in spans.values() for span in own for commit in span}

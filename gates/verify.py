@@ -55,7 +55,7 @@ def verify(workspace: Workspace, committing_in: Git | None = None) -> VerifyResu
         if count := inspection.unhashed_versions:
             versions = counted(count, "old version")
             unchecked.append(f"{versions} of {inspection.name} were compared by length alone")
-        damage += sorted((*inspection.damage, *removed), key=lambda one: one.line)
+        damage += sorted((*inspection.damage, *removed), key=lambda problem: problem.line)
     if not committing_in:  # a merge can bring this about, and must not be stopped
         evidence = EvidenceCheck(facts)
         damage += _foreign_evidence(evidence, git, inspections[WEEKS])
@@ -63,12 +63,11 @@ def verify(workspace: Workspace, committing_in: Git | None = None) -> VerifyResu
             weeks = counted(count, "week")
             unchecked.append(f"the evidence of {weeks} was not dated: this clone lacks its commits")
     accepted = {key for row in facts.decisions.of(DamageAccepted) for key in row.damage}
-    problems = [one for one in damage if one.key not in accepted]
+    problems = [problem for problem in damage if problem.key not in accepted]
     settled = len(damage) - len(problems)
     problems += (*_forks(facts, inspections[WEEKS]), *_broken_caps(facts, inspections[LEVERAGE]))
-    return VerifyResult(
-        problems, sum(len(one.ids) for one in inspections.values()), settled, unchecked
-    )
+    rows = sum(len(inspection.ids) for inspection in inspections.values())
+    return VerifyResult(problems, rows, settled, unchecked)
 
 
 def _history(git: Git) -> tuple[Git | None, list[str]]:

@@ -16,7 +16,7 @@ T = TypeVar("T")
 _KEPT_SECONDS = 60 * 86400
 _MOST_IN_MEMORY = 20_000
 
-_in_memory: dict[Path, Any] = {}  # an open UI asks every second
+_in_memory: dict[tuple[Path, str, str], Any] = {}  # an open UI asks every second
 
 
 class Cache:
@@ -27,15 +27,15 @@ class Cache:
 
     def get(self, name: str, type_: type[T], compute: Callable[[], T]) -> T:
         """The value stored under the name, which must cover all that the value depends on."""
-        path = self._path(name)
-        if path not in _in_memory:
+        key = self._folder, self._version, name
+        if key not in _in_memory:
             if (value := self.load(name, type_)) is None:
                 value = compute()
                 self.store(name, value)
             if len(_in_memory) > _MOST_IN_MEMORY:
                 _in_memory.clear()
-            _in_memory[path] = value
-        return _in_memory[path]
+            _in_memory[key] = value
+        return _in_memory[key]
 
     def load(self, name: str, type_: type[T]) -> T | None:
         try:

@@ -37,7 +37,8 @@ def committed_versions(git: Git, path: str, latest_only: bool = False) -> list[F
         wanted, commit = dict[str, str](), ""
         for named, blob in _CHANGE.findall(log):
             commit = named.decode()[:8] or commit
-            wanted |= {blob.decode(): commit} if blob.strip(b"0") else {}
+            if blob.strip(b"0"):  # zeros stand for a deleted file
+                wanted[blob.decode()] = commit
     requests = "".join(f"{name}\n" for name in wanted).encode()
     answers = (
         line.split()
@@ -63,9 +64,9 @@ def is_shallow(git: Git) -> bool:
 
 def commit_times(git: Git, commits: Collection[str]) -> dict[str, tuple[int, int]]:
     """When each commit that the repository has was written, and when it was committed."""
-    ids = "".join(f"{one}\n" for one in commits if re.fullmatch("[0-9a-f]{40,64}", one))
+    ids = "".join(f"{commit}\n" for commit in commits if re.fullmatch("[0-9a-f]{40,64}", commit))
     if not ids:
         return {}
     options = ("--ignore-missing", "--no-walk", "--no-show-signature", "--format=%H %at %ct")
     lines = git.run("log", *options, "--stdin", stdin=ids.encode()).decode().splitlines()
-    return {id: (int(written), int(made)) for id, written, made in map(str.split, lines)}
+    return {commit: (int(written), int(made)) for commit, written, made in map(str.split, lines)}

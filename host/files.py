@@ -1,7 +1,6 @@
 """Reading files, and writing them so that a crash leaves the old file or the new one."""
 
 import os
-import shutil
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from pathlib import Path
@@ -54,7 +53,7 @@ def replace_file(path: Path, data: bytes, only_if: Callable[[], bool] = lambda: 
     path = path.resolve()
     with _staged(path, data) as staged:
         if path.exists():
-            shutil.copymode(path, staged)
+            staged.chmod(path.stat().st_mode & 0o7777)
         if not only_if():
             return False
         staged.replace(path)

@@ -62,14 +62,13 @@ class Git:
         return output
 
 
-_merges: dict[str, tuple[str, str, str]] = {}
+class Merges(dict[str, tuple[str, str, str]]):
+    """Merged files that no commit holds: for each made-up id, the blobs ours, base and theirs."""
 
-
-def merged_id(ours: str, base: str, theirs: str) -> str:
-    """An id under which `Blobs` gives the merge of three blobs, made when it is first read."""
-    blob_id = hashlib.sha256(f"{ours} {base} {theirs}".encode()).hexdigest()
-    _merges[blob_id] = ours, base, theirs
-    return blob_id
+    def add(self, ours: str, base: str, theirs: str) -> str:
+        blob_id = hashlib.sha256(f"{ours} {base} {theirs}".encode()).hexdigest()
+        self[blob_id] = ours, base, theirs
+        return blob_id
 
 
 class Blobs(AbstractContextManager["Blobs"]):
@@ -78,23 +77,26 @@ class Blobs(AbstractContextManager["Blobs"]):
     def __init__(self, git: Git) -> None:
         self._git = git
         self._process: subprocess.Popen[bytes] | None = None
-        self._read: dict[str, bytes] = {}
+        self._contents: dict[str, bytes] = {}
+        self.merges = Merges()  # each is carried out when it is first read
 
     def read(self, blob_id: str) -> bytes:
-        if blob_id in _merges and blob_id not in self._read:
-            self._read[blob_id] = self._merge(_merges[blob_id])
-        if blob_id not in self._read:
-            self._process = self._process or self._git.start("cat-file", "--batch")
-            requests, answers = self._process.stdin, self._process.stdout
-            assert requests
-            assert answers
-            requests.write(f"{blob_id}\n".encode())
-            requests.flush()
-            header = answers.readline().split()
-            if len(header) != 3:
-                raise GitError(f"the repository lacks the object {blob_id}")
-            self._read[blob_id] = answers.read(int(header[2]) + 1)[:-1]
-        return self._read[blob_id]
+        if blob_id not in self._contents:
+            sides = self.merges.get(blob_id)
+            self._contents[blob_id] = self._merge(sides) if sides else self._fetch(blob_id)
+        return self._contents[blob_id]
+
+    def _fetch(self, blob_id: str) -> bytes:
+        self._process = self._process or self._git.start("cat-file", "--batch")
+        requests, answers = self._process.stdin, self._process.stdout
+        assert requests
+        assert answers
+        requests.write(f"{blob_id}\n".encode())
+        requests.flush()
+        header = answers.readline().split()
+        if len(header) != 3:
+            raise GitError(f"the repository lacks the object {blob_id}")
+        return answers.read(int(header[2]) + 1)[:-1]
 
     def _merge(self, blob_ids: tuple[str, str, str]) -> bytes:
         """Where both sides changed the same lines, both are kept. The repository is not written."""

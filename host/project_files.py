@@ -3,7 +3,6 @@
 import fnmatch
 import hashlib
 import os
-import re
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
@@ -49,9 +48,8 @@ class WorkTree:
         place = self.root
         for name in path.split("/"):
             entries = os.listdir(place) if os.path.isdir(place) else ()  # noqa: PTH112, PTH208
-            place /= next(
-                (one for one in entries if unicodedata.normalize("NFC", one) == name), name
-            )
+            spellings = (entry for entry in entries if unicodedata.normalize("NFC", entry) == name)
+            place /= next(spellings, name)
         return place
 
     def read(self, path: str) -> bytes | None:
@@ -67,6 +65,8 @@ class WorkTree:
         return self._blob_ids[path]
 
     def glob(self, pattern: str) -> list[str]:
+        if _is_literal(pattern):
+            return [pattern] if os.path.isfile(self.root / pattern) else []  # noqa: PTH113
         matches = (path for path in self.root.glob(pattern) if path.is_file())
         return sorted(path.relative_to(self.root).as_posix() for path in matches)
 
@@ -110,13 +110,17 @@ class Snapshot(Struct, frozen=True):
         return self.blob_ids.get(path)
 
     def glob(self, pattern: str) -> list[str]:
-        if not re.search(r"[*?\[]", pattern):
+        if _is_literal(pattern):
             return [pattern] if pattern in self.blob_ids else []
         return sorted(fnmatch.filter(self.blob_ids, pattern))
 
     @property
     def paths(self) -> Collection[str]:
         return self.blob_ids
+
+
+def _is_literal(pattern: str) -> bool:
+    return not any(sign in pattern for sign in "*?[")
 
 
 def decoded_paths(names: Iterable[bytes]) -> list[str]:

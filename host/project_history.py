@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from .git import Blobs, Git, GitError, merged_id
+from .git import Blobs, Git, GitError, Merges
 from .project_files import ProjectFiles, Snapshot, WorkTree, decoded_paths
 from .timeline import timeline
 
@@ -28,17 +28,17 @@ class LaterVersion(Struct, frozen=True):
 
 
 class ProjectHistory:
-    """How often it calls git depends on the branches that are open, and not on what is read."""
+    """The project at a week's start and after it. Reading more files starts no more processes."""
 
     def __init__(
         self, root: Path, processes: ExitStack, start: datetime, end: datetime, is_open: bool
     ) -> None:
         self._root, self._git, self._processes = root, Git(root), processes
         self._status = self._start_status() if is_open else None  # slow, so it runs beside the rest
-        said = self._git.run(
+        answers = self._git.run(
             "rev-parse", "--is-shallow-repository", "--show-prefix", "--revs-only", "HEAD"
         )
-        is_shallow, self._prefix, head = (*said.split(b"\n"), b"")[:3]
+        is_shallow, self._prefix, head = (*answers.split(b"\n"), b"")[:3]
         week_before = _seconds(start - timedelta(weeks=1))
         self._timeline = timeline(root, head.decode(), week_before) if head else None
         self._blobs = processes.enter_context(Blobs(self._git))
@@ -57,9 +57,11 @@ class ProjectHistory:
             raise GitError("the repository around the project ignores it")
 
     def at(self, moment: datetime) -> LaterVersion:
+        """The project as committed before the moment."""
         return self.after(self._timeline.tips_at(_seconds(moment)) if self._timeline else [])
 
     def after(self, commits: Sequence[str]) -> LaterVersion:
+        """The project as these commits, merged, leave it."""
         snapshot = self._snapshot(commits)
         differing = snapshot.blob_ids.items() ^ self.start.blob_ids.items()
         return LaterVersion(snapshot, snapshot, {path for path, _ in differing})
@@ -93,9 +95,9 @@ class ProjectHistory:
         return self._processes.enter_context(self._git.start("status", *options, "--", "."))
 
     def _snapshot(self, commits: Sequence[str]) -> Snapshot:
-        return Snapshot(
-            tuple(commits), _files_of(self._root, self._base, tuple(commits)), self._blobs
-        )
+        blob_ids, merges = _files_of(self._root, self._base, tuple(commits))
+        self._blobs.merges.update(merges)
+        return Snapshot(tuple(commits), blob_ids, self._blobs)
 
 
 @contextmanager
@@ -122,24 +124,35 @@ def _listing(root: Path, commit: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=8)
-def _files_of(root: Path, near: str | None, commits: tuple[str, ...]) -> dict[str, str]:
-    """The blob of each path, as if the commits were merged. `near` has been listed already."""
+def _files_of(
+    root: Path, listed: str | None, commits: tuple[str, ...]
+) -> tuple[dict[str, str], Merges]:
+    """The blob of each path, as if the commits were merged, and the merges that this takes.
+
+    `listed` is a commit whose listing is at hand, so that only the differences need be asked for.
+    """
+    merges = Merges()
     if not commits:
-        return {}
-    files = dict(_listing(root, near or commits[0]))
-    if near and near != commits[0]:
-        files |= {path: new for path, _, new in _differences(root, near, commits[0])}
+        return {}, merges
+    files = dict(_listing(root, listed or commits[0]))
+    if listed and listed != commits[0]:
+        files |= {path: new for path, _, new in _differences(root, listed, commits[0])}
     for number, commit in enumerate(commits[1:], 1):
         base = Git(root).run("merge-base", commit, *commits[:number], also_fine=1).decode().strip()
         for path, old, theirs in _differences(root, base, commit):
-            files[path] = _merged(files.get(path, ""), old, theirs)
-    return {path: blob for path, blob in files.items() if blob} if "" in files.values() else files
+            files[path] = _merged(files.get(path, ""), old, theirs, merges)
+    if "" in files.values():
+        files = {path: blob for path, blob in files.items() if blob}
+    return files, merges
 
 
-def _merged(ours: str, base: str, theirs: str) -> str:
+def _merged(ours: str, base: str, theirs: str, merges: Merges) -> str:
+    """The id of a file that two branches may have changed. An empty id is a missing file."""
     if ours in (base, theirs):
         return theirs
-    return merged_id(ours, base, theirs) if ours and theirs else ours or theirs
+    if ours and theirs:
+        return merges.add(ours, base, theirs)
+    return ours or theirs
 
 
 def _differences(root: Path, old: str, new: str) -> list[tuple[str, str, str]]:

@@ -23,7 +23,7 @@ class Timeline(Struct, frozen=True):
         return self.dates.get(commit, 0)
 
     def ancestors(self, commits: Iterable[str]) -> set[str]:
-        """They themselves too."""
+        """The commits, and all that they descend from."""
         found: set[str] = set()
         waiting = list(commits)
         while waiting:
@@ -45,7 +45,8 @@ class Timeline(Struct, frozen=True):
         earlier = {
             commit for commit in known if self.date(commit) < moment and commit not in without
         }
-        behind = self.ancestors(parent for one in earlier for parent in self.parents.get(one, ()))
+        parents = (parent for commit in earlier for parent in self.parents.get(commit, ()))
+        behind = self.ancestors(parents)
         return sorted(earlier - behind, key=lambda commit: (-self.date(commit), commit))
 
     def merged_between(self, start: int, end: int, written_from: int) -> set[str]:
@@ -55,15 +56,14 @@ class Timeline(Struct, frozen=True):
 
     def misdated(self, boundaries: Sequence[int]) -> list[str]:
         """Commits that lie on one side of a boundary by their date, and on the other by descent."""
-        own = {commit: bisect_right(boundaries, date) for commit, date in self.dates.items()}
+        periods = {commit: bisect_right(boundaries, date) for commit, date in self.dates.items()}
         doubted: set[str] = set()
         for period in range(len(boundaries)):
-            early = [commit for commit in own if own[commit] <= period]
-            late = {commit for commit in self.ancestors(early) if own.get(commit, 0) > period}
-            doubted |= late
-            doubted.update(
-                one for one in early if late and not late.isdisjoint(self.ancestors([one]))
-            )
+            early = [commit for commit in periods if periods[commit] <= period]
+            late = {commit for commit in self.ancestors(early) if periods.get(commit, 0) > period}
+            if late:  # early commits descend from these, so either date may be the false one
+                doubted |= late
+                doubted.update(commit for commit in early if late & self.ancestors([commit]))
         return sorted(doubted, key=self.date)
 
 

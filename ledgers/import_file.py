@@ -22,10 +22,10 @@ def read_old_weeks(path: Path) -> list[tuple[str, Json]]:
             if cause := _fault(row):
                 complaints.append(f"{place}: {cause}.")
             rows.append((place, mapping(row)))
-    if complaints or not rows:
-        raise RetroError(
-            "\n".join([*(complaints[:50] or [f"{path} holds no rows."]), "Nothing was imported."])
-        )
+    if not (complaints or rows):
+        complaints.append(f"{path} holds no rows.")
+    if complaints:
+        raise RetroError("\n".join([*complaints[:50], "Nothing was imported."]))
     return rows
 
 

@@ -48,11 +48,11 @@ class Inspection(Struct):
     path: Path
     name: str
     lines: int = 0
-    ids: dict[str, int] = {}
+    ids: dict[str, int] = {}  # each row's line; 0 for a row that stores no id
     line_ends: set[int] = field(default_factory=lambda: {0})
     damage: list[Damage] = []
     unhashed_versions: int = 0
-    _named: dict[str, int] = {}  # by a later row
+    _named_on_line: dict[str, int] = {}  # the ids that later rows name
 
     @classmethod
     def of(cls, workspace: Workspace, ledger: Ledger[Any]) -> "Inspection":
@@ -67,7 +67,7 @@ class Inspection(Struct):
                         inspection.damage += inspection._inspect(line)
         return inspection
 
-    def _found(self, kind: str, message: str, fix: str, subject: str, line: int = 0) -> Damage:
+    def _damage(self, kind: str, message: str, fix: str, subject: str, line: int = 0) -> Damage:
         return Damage(kind, self.name, line or self.lines, message, fix, subject)
 
     def _inspect(self, line: bytes) -> Iterator[Damage]:
@@ -76,36 +76,37 @@ class Inspection(Struct):
             try:
                 data = parse_row(line, is_strict=True)
             except RepeatedKey as cause:
-                yield self._found(
+                yield self._damage(
                     "edited", f"{cause}, so a value is hidden", restore, _digest(line)
                 )
                 data = parse_row(line)
             row: Row = self.ledger.row_in(line)
         except NewerFormat as cause:
-            yield self._found(
+            yield self._damage(
                 "newer", f"the row cannot be verified: {cause}", "Upgrade retro.", _digest(line)
             )
             return
         except ValueError as cause:
             fix = "If it is a row that git has whole, restore it. Otherwise delete the line."
-            yield self._found("torn", f"the line is no row: {cause}", fix, _digest(line))
+            yield self._damage("torn", f"the line is no row: {cause}", fix, _digest(line))
             return
         if row.stored_id and row.id != (actual := row_id(data)):
-            yield self._found(
+            yield self._damage(
                 "edited", f"row {row.short_id} no longer matches its id", restore, actual
             )
         elif not row.stored_id and any(self.ids.values()):  # rows from before ids may come first
-            yield self._found(
+            yield self._damage(
                 "edited", "the row has no id, so retro did not write it", restore, row.id
             )
         self.ids.setdefault(row.id, self.lines if row.stored_id else 0)
         for named in row.earlier_ids():
-            self._named.setdefault(named, self.lines)
+            self._named_on_line.setdefault(named, self.lines)
 
     def removed(self, git: Git | None, latest_only: bool) -> Iterator[Damage]:
         """Rows that a later row names, or that git has, and the file lacks."""
         gone: dict[str, Damage] = {}
-        for version, lines in self._unlike(git, latest_only) if git else ():
+        versions = self._differing_versions(git, latest_only) if git else ()
+        for version, lines in versions:
             for number, missing in _ids_in(lines):
                 if missing not in self.ids and missing not in gone:
                     place = f"line {number} in commit {version.commit}"
@@ -114,16 +115,18 @@ class Inspection(Struct):
                         f"Put it back: git show {version.commit}:./{self.name} | sed -n "
                         f"{number}p >> {self.name}"
                     )
-                    gone[missing] = self._found("removed", message, fix, missing, number)
-        for missing, line in self._named.items():
+                    gone[missing] = self._damage("removed", message, fix, missing, number)
+        for missing, line in self._named_on_line.items():
             if missing not in self.ids and missing not in gone:
                 message = f"row {missing[:8]}, which this row follows, is gone"
-                gone[missing] = self._found(
+                gone[missing] = self._damage(
                     "removed", message, "Put it back from a copy of the ledger.", missing, line
                 )
         yield from gone.values()
 
-    def _unlike(self, git: Git, latest_only: bool) -> Iterator[tuple[FileVersion, Iterator[bytes]]]:
+    def _differing_versions(
+        self, git: Git, latest_only: bool
+    ) -> Iterator[tuple[FileVersion, Iterator[bytes]]]:
         """The committed versions that are not simply the start of the file."""
         hashed = 0
         for count, version in enumerate(committed_versions(git, self.name, latest_only)):

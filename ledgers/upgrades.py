@@ -46,4 +46,5 @@ def _change(change: object) -> object:
 
 
 def _renamed(fields: Json, old: str, new: str) -> Json:
-    return {new if key == old else key: value for key, value in fields.items()}
+    new_names = {old: new}
+    return {new_names.get(key, key): value for key, value in fields.items()}

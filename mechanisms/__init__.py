@@ -1,1 +1,1 @@
-"""What a Try can cite: one module for each sort of mechanism, behind the interface in `sort.py`."""
+"""What a Try can cite: one module in `sorts/` for each sort of mechanism."""

@@ -11,12 +11,14 @@ from ..ledgers.weeks import WeekRow
 from ..models.draft import Try
 from ..models.json_values import Json
 from ..models.paths import ItemPath
-from ..models.text import comparable
 from ..models.week import Week
-from .survival import SurvivalCheck, SurvivalState
+from .survival import Fate, SurvivalCheck, SurvivalState
+from .try_index import RecordedClaim
 
 
 class AuditEntry(Struct, frozen=True):
+    """A recorded Try, and what has become of its mechanism."""
+
     week: Week
     path: ItemPath
     item: Try
@@ -31,9 +33,7 @@ class AuditEntry(Struct, frozen=True):
     @property
     def reference(self) -> str:
         """The case that the Try was given, or else what it cites."""
-        item = self.item
-        given = item.evidence.mechanism if item.evidence else ""
-        return given or item.mechanization.reference or ", ".join(item.mechanized.paths)
+        return RecordedClaim.of(self.item).name
 
     def to_json(self) -> Json:
         return {
@@ -58,26 +58,50 @@ class Audit:
             yield from self.of(row)
 
     def of(self, row: WeekRow) -> list[AuditEntry]:
-        entries: list[AuditEntry] = []
-        week = row.week
-        for path, item in row.draft.tries():
-            state, detail = self._survival.fate_of(item, week)
-            if state == "gone" and row.is_imported:
-                state, detail = "unknown", "it was imported, and never seen to exist"
-            is_dropped = state == "gone" and self._dropped.get(item.mechanism_key, week) > week
-            entries.append(AuditEntry(week, path, item, state, detail, is_dropped))
-        return entries
+        return [self._entry(row, path, item) for path, item in row.draft.tries()]
+
+    def lost_before(self, week: Week) -> list[AuditEntry]:
+        """For each mechanism that earlier weeks cite and that is lost, the latest Try on it.
+
+        Only the rows that hold those are read in full.
+        """
+        latest: dict[str, tuple[WeekRow, int]] = {}
+        for indexed in self._survival.indexed_weeks:
+            row, recorded_in = indexed.row, indexed.row.week
+            if recorded_in >= week or row.is_imported:
+                continue
+            for position, claim in enumerate(indexed.claims):
+                is_gone = self._survival.fate_of(claim, recorded_in).state == "gone"
+                if is_gone and not self._is_dropped(claim, recorded_in):
+                    latest[claim.name] = row, position
+        return [
+            self._entry(row, *list(row.draft.tries())[position])
+            for row, position in latest.values()
+        ]
+
+    def _entry(self, row: WeekRow, path: ItemPath, item: Try) -> AuditEntry:
+        claim, week = RecordedClaim.of(item), row.week
+        fate = self._survival.fate_of(claim, week)
+        if fate.state == "gone" and row.is_imported:
+            fate = Fate("unknown", "it was imported, and never seen to exist")
+        is_dropped = fate.state == "gone" and self._is_dropped(claim, week)
+        return AuditEntry(week, path, item, fate.state, fate.detail, is_dropped)
+
+    def _is_dropped(self, claim: RecordedClaim, recorded_in: Week) -> bool:
+        return self._dropped_in.get(claim.mechanism_key, recorded_in) > recorded_in
 
     @cached_property
-    def _dropped(self) -> dict[object, Week]:
+    def _dropped_in(self) -> dict[object, Week]:
         """For each mechanism, the latest week that graded a Try citing it as dropped."""
-        cited: dict[str, set[object]] = {}
-        dropped: dict[object, Week] = {}
-        for row in self._facts.weeks.winners():
-            media = row.body.media.values()
-            for grade in (grade for medium in media for grade in medium.prior_try_review):
-                if grade.verdict == "dropped":
-                    dropped |= dict.fromkeys(cited.get(comparable(grade.text), ()), row.week)
-            for item in (item for medium in media for item in medium.try_next):
-                cited.setdefault(comparable(item.text), set()).add(item.mechanism_key)
-        return dropped
+        weeks = self._survival.indexed_weeks
+        cited: dict[str, set[object]] = {
+            text: set() for week in weeks for text in week.summary.dropped_texts
+        }
+        dropped_in: dict[object, Week] = {}
+        for week in weeks:
+            for text in week.summary.dropped_texts:
+                dropped_in |= dict.fromkeys(cited[text], week.row.week)
+            for text, claim in zip(week.summary.try_texts, week.claims, strict=True):
+                if text in cited:
+                    cited[text].add(claim.mechanism_key)
+        return dropped_in

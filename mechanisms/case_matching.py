@@ -9,6 +9,7 @@ _ALIKE_IN_ITS_FILE, _ALIKE_ELSEWHERE = 0.6, 0.75
 _SAME_TITLE_BONUS = 0.4
 _MOST_COMPARED = 50
 
+# Ways to tell that two cases are the same one, the surest first.
 _SAMENESS: tuple[Callable[[TestCase], object], ...] = (
     lambda case: (tuple(case.names), case.digest),
     lambda case: (case.digest, case.context),
@@ -23,7 +24,7 @@ def pair(
     old: Sequence[TestCase], new: Sequence[TestCase]
 ) -> tuple[list[TestCase | None], list[TestCase]]:
     """For each new case of a file the old one that it was, and the old ones that are left."""
-    earlier: list[TestCase | None] = [None] * len(new)
+    earlier: list[TestCase | None] = [None for _ in new]
     left = dict(enumerate(old))
     for key in _SAMENESS:
         waiting: dict[object, list[int]] = {}
@@ -54,7 +55,10 @@ class GoneCases:
         return self.left.pop(index) if score >= at_least else None
 
     def best_for(self, case: TestCase) -> tuple[float, int]:
-        """Only those that share its rarest clues are compared, or a large rewrite would crawl."""
+        """The similarity and index of the gone case that is most like this one.
+
+        Only those that share its rarest words are compared, or a large rewrite would be slow.
+        """
         near: set[int] = set()
         for holders in sorted((self._by_clue.get(clue, []) for clue in _clues(case)), key=len):
             if len(near) < _MOST_COMPARED:
@@ -71,4 +75,5 @@ def _similarity(old: TestCase, new: TestCase) -> float:
     has_same_title = old.names[-1:] == new.names[-1:]
     if old.digest == new.digest or (has_same_title and old.shape == new.shape != ""):
         return 2
-    return likeness(old.words, new.words) + _SAME_TITLE_BONUS * (has_same_title and bool(new.names))
+    bonus = _SAME_TITLE_BONUS if has_same_title and new.names else 0
+    return likeness(old.words, new.words) + bonus

@@ -16,7 +16,7 @@ from .test_roots import is_named_as_test, may_be_test
 
 
 def cases_in(tree: ProjectTree, path: str) -> list[TestCase]:
-    """The file's cases, stubs too. A file without any is one only where a test is expected."""
+    """The file's cases, stubs too. Under a test root, a file that declares none is itself one."""
     if not (tree.is_code(path) or (is_named_as_test(path) and may_be_test(path))):
         return []
     cases = tree.cases(path)
@@ -28,19 +28,23 @@ def cases_in(tree: ProjectTree, path: str) -> list[TestCase]:
 
 
 def references_of(path: str, cases: Sequence[TestCase]) -> list[str]:
-    """A title stands alone unless another case has it too. Other names are as runners give them."""
+    """How each case is cited: by its title if that is a unique phrase, or else with its groups."""
     titles = Counter(case.names[-1] for case in cases if case.names)
     seen = Counter[str]()
     references: list[str] = []
     for case in cases:
-        is_title = bool(case.names) and " " in case.names[-1] and titles[case.names[-1]] == 1
-        reference = "::".join((path, *(case.names[-1:] if is_title else case.names)))
+        names = case.names
+        if names and " " in names[-1] and titles[names[-1]] == 1:
+            names = names[-1:]
+        reference = "::".join((path, *names))
         seen[reference] += 1
-        references.append(reference + (f" ({seen[reference]})" if seen[reference] > 1 else ""))
+        references.append(reference if seen[reference] == 1 else f"{reference} ({seen[reference]})")
     return references
 
 
 class CaseChange(Struct, frozen=True):
+    """What one case gained in a window, or why it gained nothing."""
+
     case: TestCase
     reference: str
     gain: Gain | None = None
@@ -58,42 +62,50 @@ def changes_in(path: str, window: HistoryWindow) -> list[CaseChange]:
 def work_of(changes: Sequence[CaseChange], path: str) -> Work:
     if gains := [change.gain for change in changes if change.gain]:
         return Work(gains)
-    if stub := next((one for one in changes if one.is_added and one.case.stub), None):
-        return Work(
-            stub=f"the case that was added, {quoted(stub.reference, 120)}, {stub.case.stub}"
-        )
-    telling = [change.why_not for change in changes if change.why_not]
-    return Work(why_not="; ".join(telling[:2]) or f"{path} gained no case, assertion or row")
+    for change in changes:
+        if change.is_added and change.case.stub:
+            shown = quoted(change.reference, 120)
+            return Work(stub=f"the case that was added, {shown}, {change.case.stub}")
+    reasons = [change.why_not for change in changes if change.why_not]
+    return Work(why_not="; ".join(reasons[:2]) or f"{path} gained no case, assertion or row")
 
 
 def _changes(path: str, window: HistoryWindow) -> Iterator[CaseChange]:
-    old, new = window.before.cases(path), cases_in(window.after, path)
-    earlier, _ = pair(old, new)
-    open_cases = [
-        case for case, was in zip(new, earlier, strict=True) if not was or _growth(was, case)
-    ]
-    past = _Past(path, window, [case.words for case in open_cases])
-    for case, was, reference in zip(new, earlier, references_of(path, new), strict=True):
-        origin = past.original_of(case) if not was or _growth(was, case) else None
-        was = was or (None if origin else past.moved_away.take(case))
-        what = _growth(was, case) if was else "new case"
-        if origin:
-            why_not = f"{reference} is a rename, move or copy of {origin}"
+    new = cases_in(window.after, path)
+    earlier, _ = pair(window.before.cases(path), new)
+    pairs = list(zip(new, earlier, strict=True))
+    grown = [case.words for case, was in pairs if _is_added_or_grown(case, was)]
+    old_cases = _OldCases(path, window, grown)
+    for (case, was), reference in zip(pairs, references_of(path, new), strict=True):
+        if _is_added_or_grown(case, was) and (original := old_cases.original_of(case)):
+            why_not = f"{reference} is a rename, move or copy of {original}"
             yield CaseChange(case, reference, why_not=why_not)
-        elif case.stub:
-            yield CaseChange(case, reference, is_added=not was)
-        elif what and past.had_assertions(case, was):
-            yield CaseChange(
-                case, reference, why_not=f"{reference} took its assertions from other cases"
-            )
-        elif what:
-            yield CaseChange(case, reference, _gain(path, reference, case, was, what))
-        elif was and (gain := _gain_of_helper(path, reference, case, was)):
-            yield CaseChange(case, reference, gain)
         else:
-            is_edited = was and was.digest != case.digest
-            why_not = f"{reference} was edited, but gained no assertion or row" if is_edited else ""
-            yield CaseChange(case, reference, why_not=why_not)
+            yield _change(path, reference, case, was or old_cases.moved_away.take(case), old_cases)
+
+
+def _is_added_or_grown(case: TestCase, was: TestCase | None) -> bool:
+    return was is None or bool(_growth(was, case))
+
+
+def _change(
+    path: str, reference: str, case: TestCase, was: TestCase | None, old_cases: "_OldCases"
+) -> CaseChange:
+    """The change to a case that is no copy. `was` is its earlier form, if it had one."""
+    if case.stub:
+        return CaseChange(case, reference, is_added=not was)
+    growth = _growth(was, case) if was else "new case"
+    if growth and old_cases.had_assertions(case, was):
+        why_not = f"{reference} took its assertions from other cases"
+        return CaseChange(case, reference, why_not=why_not)
+    if growth:
+        return CaseChange(case, reference, _gain(path, reference, case, was, growth))
+    if was and (gain := _gain_of_helper(path, reference, case, was)):
+        return CaseChange(case, reference, gain)
+    if was and was.digest != case.digest:
+        why_not = f"{reference} was edited, but gained no assertion or row"
+        return CaseChange(case, reference, why_not=why_not)
+    return CaseChange(case, reference)
 
 
 def _growth(old: TestCase, new: TestCase) -> str:
@@ -142,27 +154,34 @@ def _gain_of_helper(path: str, reference: str, case: TestCase, was: TestCase) ->
     return None
 
 
-class _Past:
+class _OldCases:
     """The old cases, of this file and of any other that a case may have come from."""
 
-    def __init__(self, path: str, window: HistoryWindow, pieces: list[str]) -> None:
+    def __init__(self, path: str, window: HistoryWindow, wanted_words: list[str]) -> None:
+        """`wanted_words` holds the words of each case whose origin is sought."""
         self._originals: dict[tuple[str, str], str] = {}
-        gone: list[TestCase] = []
         self._lost = Counter[str]()  # assertions that their cases no longer have
-        for file in (path, *window.relatives(path, pieces, of_tests=True)) if pieces else ():
+        files = [path, *window.relatives(path, wanted_words, of_tests=True)] if wanted_words else []
+        gone_elsewhere: list[TestCase] = []
+        for file in files:
             old = window.before.cases(file)
-            new = window.after.cases(file) if file in window.touched else old
             for case, reference in zip(old, references_of(file, old), strict=True):
                 self._originals.setdefault((case.digest, case.context), reference)
-            if new is not old:
-                earlier, left = pair(old, new)
-                gone += left if file != path else ()
-                self._lost.update(assertion for case in left for assertion in case.assertions)
-                for case, was in zip(new, earlier, strict=True):
-                    self._lost.update(
-                        Counter(was.assertions if was else ()) - Counter(case.assertions)
-                    )
-        self.moved_away = GoneCases(gone)  # from the other files
+            if file in window.touched:
+                gone = self._note_losses(old, window.after.cases(file))
+                if file != path:
+                    gone_elsewhere += gone
+        self.moved_away = GoneCases(gone_elsewhere)
+
+    def _note_losses(self, old: list[TestCase], new: list[TestCase]) -> list[TestCase]:
+        """Count the assertions that a file lost, and return the cases that it lost."""
+        earlier, gone = pair(old, new)
+        for case in gone:
+            self._lost.update(case.assertions)
+        for case, was in zip(new, earlier, strict=True):
+            if was:
+                self._lost.update(Counter(was.assertions) - Counter(case.assertions))
+        return gone
 
     def original_of(self, case: TestCase) -> str | None:
         return self._originals.get((case.digest, case.context))
@@ -171,8 +190,5 @@ class _Past:
         """Whether all that it gained was lost by others, as when cases are split or joined."""
         fresh = Counter(case.assertions) - Counter(was.assertions if was else ())
         has_more_rows = len(case.rows) > len(was.rows if was else ())
-        return (
-            bool(fresh)
-            and not has_more_rows
-            and all(self._lost[one] >= count for one, count in fresh.items())
-        )
+        were_lost = all(self._lost[assertion] >= count for assertion, count in fresh.items())
+        return bool(fresh) and were_lost and not has_more_rows

@@ -27,28 +27,32 @@ FETCHES = "fetch"  # a step of a CI job that may put any file in place
 
 
 def why_stub(command: Command, tree: ProjectTree) -> str:
-    """Nothing, if it is no stub."""
-    commands = tree.commands.defined
-    reached = reached_from(command, commands)
-    if missing := next(filter(None, (_missing_file(one, tree) for one in reached)), None):
-        return f"runs {missing}, which does not exist"
-    works = any(
-        any(need not in commands for need in one.needs)
-        or any(
-            not is_idle(step, tree, folder)
-            for folder, step in with_folders(one)
-            if not _passes_on(step, tree)
-        )
-        for one in reached
+    """Why the command cannot fail or do any work. Empty if it can."""
+    reached = reached_from(command, tree.commands.defined)
+    for started in reached:
+        if missing := _missing_file(started, tree):
+            return f"runs {missing}, which does not exist"
+    if command.stub:
+        return command.stub
+    return "" if any(_does_work(started, tree) for started in reached) else "only prints or exits"
+
+
+def _does_work(command: Command, tree: ProjectTree) -> bool:
+    """Whether it does anything itself, besides starting other commands of the project."""
+    if any(need not in tree.commands.defined for need in command.needs):
+        return True
+    return any(
+        not (_only_starts_commands(step, tree) or is_idle(step, tree, folder))
+        for folder, step in with_folders(command)
     )
-    return command.stub or ("" if works else "only prints or exits")
 
 
-def _passes_on(step: Step, tree: ProjectTree) -> bool:
+def _only_starts_commands(step: Step, tree: ProjectTree) -> bool:
     return bool(step.calls) and all(only_calls(call, tree.commands.defined) for call in step.calls)
 
 
 def is_idle(step: Step, tree: ProjectTree, folder: str = "") -> bool:
+    """Whether the step only prints, exits or sets up the shell."""
     return not step.acts and all(_is_idle_call(call, tree, folder) for call in step.calls)
 
 
@@ -89,9 +93,8 @@ def _is_built(path: str, tree: ProjectTree) -> bool:
 
 
 def _path_of(written: str | None, folder: str) -> str | None:
-    """From the project's root, if the text alone says where it is."""
-    path = written and posixpath.normpath(posixpath.join(folder, written))
-    is_plain = (
-        path and re.fullmatch(r"[\w./@+-]+", folder + (written or "")) and not leaves_project(path)
-    )
-    return path if is_plain else None
+    """The file's path from the project's root, if the command's text alone settles it."""
+    if not (written and re.fullmatch(r"[\w./@+-]+", folder + written)):
+        return None
+    path = posixpath.normpath(posixpath.join(folder, written))
+    return None if leaves_project(path) else path

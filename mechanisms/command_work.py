@@ -25,7 +25,8 @@ from .shell_steps import (
     unwrapped,
 )
 
-_ALIKE = 0.4
+# The share of its words that an edited step, or a renamed command, has in common with what it was.
+_STEPS_ALIKE, _COMMANDS_ALIKE = 0.4, 0.5
 
 
 def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
@@ -65,30 +66,27 @@ def work_of_command(name: str, peers: CommandVersions, window: HistoryWindow) ->
     declared = CommandVersions(window.before.commands.defined, window.after.commands.defined, True)
     own, *called = reached_from(peers.after[name], declared.after)
     own_work = _work_in_steps(own, peers, window)
-    files = [path for one in (own, *called) for path in files_run(one, window.touched)]
+    files = [path for command in (own, *called) for path in files_run(command, window.touched)]
     if peers.are_declared:
         files += tests_run_by(own, window.touched_tests, window.after)
-    started = [_work_in_steps(one, declared, window) for one in called]
-    programs = [
-        work_in_code(path, window) for path in dict.fromkeys(files) if window.after.is_code(path)
-    ]
-    indirect = (gain for work in (*started, *programs) for gain in work.gains)
-    if gains := [*own_work.gains, *(replace(gain, is_indirect=True) for gain in indirect)]:
+    in_commands = [_work_in_steps(command, declared, window) for command in called]
+    code_files = filter(window.after.is_code, dict.fromkeys(files))
+    in_programs = [work_in_code(path, window) for path in code_files]
+    gains = list(own_work.gains)
+    for work in (*in_commands, *in_programs):
+        gains += (replace(gain, is_indirect=True) for gain in work.gains)
+    if gains:
         return Work(gains)
-    reasons = [work.why_not or work.stub for work in (own_work, *programs[:2])]
-    return Work(
-        why_not="; ".join(reasons) if programs else f"{reasons[0]}, nor did a file that it runs"
-    )
+    reasons = [work.why_not or work.stub for work in (own_work, *in_programs[:2])]
+    if in_programs:
+        return Work(why_not="; ".join(reasons))
+    return Work(why_not=f"{reasons[0]}, nor did a file that it runs")
 
 
 def _work_in_steps(command: Command, peers: CommandVersions, window: HistoryWindow) -> Work:
     label = f"command {command.name}" if peers.are_declared else command.name
     old = peers.before.get(command.name)
-    if old and (old.body, old.needs, old.settings) == (
-        command.body,
-        command.needs,
-        command.settings,
-    ):
+    if old and _logic_of(old) == _logic_of(command):
         return Work(why_not=f"{label} did not change")
     steps = working_steps(command, window.after)
     is_alias = peers.are_declared and len(steps) == 1 and next(iter(steps)).startswith("run ")
@@ -97,9 +95,13 @@ def _work_in_steps(command: Command, peers: CommandVersions, window: HistoryWind
             return Work(why_not=f"{label} is a rename or copy of {twin}, and did not change")
         if is_alias:
             return Work(why_not=f"{label} only starts another command, which did not change")
-        old = _former(steps, peers, window)
+        old = _renamed_from(steps, peers, window)
     gains = list(_gains(command, old, label, peers, window))
     return Work(gains, why_not=f"{label} gained no step")
+
+
+def _logic_of(command: Command) -> tuple[object, ...]:
+    return command.body, command.needs, command.settings
 
 
 def _gains(
@@ -122,7 +124,7 @@ def _gains(
     gone = [key for key in old_steps if key not in steps]
     moved = _lost_steps(peers, window)
     added: list[str] = []
-    edited = sorted(set(command.settings) - set(old.settings if old else command.settings))
+    edited = sorted(set(command.settings) - set(old.settings)) if old else []
     for key, step in steps.items():
         if (
             key in old_steps
@@ -131,7 +133,9 @@ def _gains(
         ):
             continue
         was = max(gone, key=lambda other: likeness(other, key), default=None)
-        if was is None or (likeness(was, key) < _ALIKE and was.split()[:1] != key.split()[:1]):
+        if was is None or (
+            likeness(was, key) < _STEPS_ALIKE and was.split()[:1] != key.split()[:1]
+        ):
             added.append(key)
             continue
         gone.remove(was)
@@ -154,21 +158,22 @@ def _starts_new_code(key: str, step: Step, window: HistoryWindow) -> bool:
 
 
 def _without_renamed_files(key: str, window: HistoryWindow) -> list[str]:
-    words = key.split()
-    return [
-        word
-        for word in words
-        if word not in window.touched or window.before.has(word) == window.after.has(word)
-    ]
+    """The step's words, without the files that were added or deleted in the window."""
+
+    def came_or_went(word: str) -> bool:
+        return word in window.touched and window.before.has(word) != window.after.has(word)
+
+    return [word for word in key.split() if not came_or_went(word)]
 
 
 def _twin(command: Command, peers: CommandVersions, window: HistoryWindow) -> str | None:
+    """The name of an old command that did exactly what this one does."""
     own = own_digest(command, window.after)
     twins = (name for name, old in peers.before.items() if own_digest(old, window.before) == own)
     return next(twins, None)
 
 
-def _former(
+def _renamed_from(
     steps: Mapping[str, Step], peers: CommandVersions, window: HistoryWindow
 ) -> Command | None:
     """The command, now gone, that had about these steps."""
@@ -176,10 +181,12 @@ def _former(
     scores = {
         likeness(" ".join(working_steps(old, window.before)), " ".join(steps)): old for old in gone
     }
-    return scores[max(scores)] if scores and max(scores) >= 0.5 else None
+    best = max(scores, default=0)
+    return scores[best] if best >= _COMMANDS_ALIKE else None
 
 
 def _lost_steps(peers: CommandVersions, window: HistoryWindow) -> set[str]:
+    """The steps that any command lost. One that turns up in another command has only moved."""
     lost: set[str] = set()
     for name, old in peers.before.items():
         if (new := peers.after.get(name)) != old:

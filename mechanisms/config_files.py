@@ -3,7 +3,6 @@
 import json
 import posixpath
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -15,17 +14,38 @@ from ..models.json_values import mapping, sequence
 from .languages import suffix_of
 
 _MOST_RULES, _MOST_BYTES = 20_000, 1_000_000
-_ALWAYS = (".toml", ".ini", ".cfg", ".conf", ".properties", ".jsonc", ".json5", ".mk", ".just")
-_BY_NAME = (".json", ".yaml", ".yml", ".xml", ".txt", ".neon", ".dist", ".gradle", ".hcl", "")
-_CONFIG_NAME = re.compile(
+_CONFIG_SUFFIXES = (
+    ".toml",
+    ".ini",
+    ".cfg",
+    ".conf",
+    ".properties",
+    ".jsonc",
+    ".json5",
+    ".mk",
+    ".just",
+)
+_AMBIGUOUS_SUFFIXES = (
+    ".json",
+    ".yaml",
+    ".yml",
+    ".xml",
+    ".txt",
+    ".neon",
+    ".dist",
+    ".gradle",
+    ".hcl",
+    "",
+)
+_CONFIG_NAME = (
     r"(?i)(?:^|/)\.|config|settings|rules?\b|polic(?:y|ies)|lint|schema|allow|deny|banned|ignore"
     r"|codeowners|[a-z]file$|phpunit|phpstan|checkstyle|pom\.xml|\.gradle$"
 )
-_DATA_NAME = re.compile(
+_DATA_NAME = (
     r"(?i)(?:^|/)(?:\w*data|fixtures?|content|posts|locales?|i18n|results?|logs?|docs?|assets"
     r"|public|static)/|lock\b|manifest\.json|-version$|-versions$|\.nvmrc$"
 )
-_NOT_A_RULE = re.compile(
+_NOT_A_RULE = (
     r"(?i).*(?:version|dependencies)|dependency-groups|requires?(?:-dev|-python)?|resolutions"
     r"|engines|packageManager|rev|name|description|why|comment|authors?|keywords"
     r"|licen[sc]e|homepage|repository|classifiers|urls|\$schema"
@@ -33,6 +53,8 @@ _NOT_A_RULE = re.compile(
 _VERSION = re.compile(
     r"(?<=@)(?:v?\d[\w.]*|[0-9a-f]{40})|v?\d+\.\d+\.\d[\w.+-]*|(?:(?<=[~^:v])|(?<=[=<>~]=))\d+\.\d+"
 )
+# The comments and trailing commas that tsconfig.json and its like allow. Strings are kept.
+_JSON_EXTRAS = r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[}\]])'
 
 
 def without_versions(text: str) -> str:
@@ -47,21 +69,20 @@ def load_yaml(text: str) -> Any:
         return YAML(typ="base").load(text)  # pyright: ignore[reportUnknownMemberType]
     except (YAMLError, RecursionError, AssertionError) as error:
         mark = getattr(error, "problem_mark", None)
-        raise ValueError(
-            f"it is not valid YAML{f' at line {mark.line + 1}' if mark else ''}"
-        ) from None
+        place = f" at line {mark.line + 1}" if mark else ""
+        raise ValueError(f"it is not valid YAML{place}") from None
 
 
 def is_config(path: str, text: str) -> bool:
     suffix, name = suffix_of(path), posixpath.basename(path)
-    if _DATA_NAME.search(name) or len(text) > _MOST_BYTES or "\0" in text:
+    if re.search(_DATA_NAME, name) or len(text) > _MOST_BYTES or "\0" in text:
         return False
-    is_named_so = suffix in _BY_NAME or name.startswith(".")
-    if is_named_so and _CONFIG_NAME.search(name):
+    name_decides = suffix in _AMBIGUOUS_SUFFIXES or name.startswith(".")
+    if name_decides and re.search(_CONFIG_NAME, name):
         return True
-    if _DATA_NAME.search(path):
+    if re.search(_DATA_NAME, path):
         return False
-    if suffix in _ALWAYS or (is_named_so and _CONFIG_NAME.search(path)):
+    if suffix in _CONFIG_SUFFIXES or (name_decides and re.search(_CONFIG_NAME, path)):
         return True
     # Other JSON and YAML is configuration if it maps names, and not dates or ids, to values.
     is_likely = suffix in (".yaml", ".yml") or (suffix == ".json" and "/" not in path)
@@ -74,20 +95,27 @@ def config_rules_in(path: str, text: str, without: tuple[str, ...] = ()) -> set[
     """Each setting with its value, whatever the file's layout, comments and order."""
     if (document := _parsed(path, text)) is not None:
         return set(settings_in(document, without))
-    lines = without_versions(text).split("\n")
-    rules = (re.sub(r"(?:^|\s)(?:#|//|;\s).*|[\s,'\"]", "", line) for line in lines)
-    named = ((re.split("[=:]", rule)[0], rule) for rule in rules if re.search(r"\w", rule))
-    return {rule for name, rule in named if not _NOT_A_RULE.fullmatch(name)}
+    rules: set[str] = set()
+    for line in without_versions(text).split("\n"):
+        rule = re.sub(r"(?:^|\s)(?:#|//|;\s).*|[\s,'\"]", "", line)  # no comment, space or quote
+        name = re.split("[=:]", rule)[0]
+        if re.search(r"\w", rule) and not re.fullmatch(_NOT_A_RULE, name):
+            rules.add(rule)
+    return rules
 
 
 def settings_in(document: object, without: tuple[str, ...] = ()) -> Iterator[str]:
+    """Each value as `.key.key = value`, leaving out the keys in `without`."""
+
     def flat(value: object, keys: str, depth: int) -> Iterator[str]:
         if type(value) not in (dict, list):
             yield f"{keys} = {without_versions(str(value))}"
-        for key, inner in mapping(value).items() if depth else ():
-            if key not in without and not _NOT_A_RULE.fullmatch(str(key)):
+        if depth == 0:
+            return
+        for key, inner in mapping(value).items():
+            if key not in without and not re.fullmatch(_NOT_A_RULE, str(key)):
                 yield from flat(inner, f"{keys}.{key}", depth - 1)
-        for inner in sequence(value) if depth else ():
+        for inner in sequence(value):
             yield from flat(inner, keys, depth - 1)
 
     return islice(flat(document, "", 12), _MOST_RULES)  # YAML's aliases can make it endless
@@ -99,11 +127,9 @@ def _parsed(path: str, text: str) -> object:
         if suffix in (".yaml", ".yml"):
             return load_yaml(text) or {}
         if suffix == ".toml":
+            import tomllib
+
             return tomllib.loads(text)
         if suffix.startswith(".json") or text.lstrip().startswith("{"):
-            return json.loads(_JSON_EXTRAS.sub(lambda found: found[1] or "", text) or "{}")
+            return json.loads(re.sub(_JSON_EXTRAS, lambda found: found[1] or "", text) or "{}")
     return None
-
-
-# The comments and trailing commas that tsconfig.json and its like allow. Strings are kept.
-_JSON_EXTRAS = re.compile(r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[}\]])')

@@ -15,7 +15,7 @@ _SHARE_ABSORBED = 0.5  # of the words of what is gone
 
 
 def readings_of(name: str) -> list[Citation]:
-    """An entry of `replaces` does not say its kind."""
+    """An entry of `replaces` as a citation of each kind, since it does not say which it is."""
     return [
         Citation(kind, canonical_reference(kind, name))
         for kind in KINDS_WITH_REFERENCE
@@ -24,55 +24,54 @@ def readings_of(name: str) -> list[Citation]:
 
 
 def replacement_of(name: str, now: ProjectTree, before: ProjectTree | None) -> Replacement:
-    if _replaced(name, now):
+    """Whether what a Try says it replaces is still there, is gone, or never was there."""
+    if _mechanism_named(name, now):
         return "present"
     if before is None:
         return "unverified"
     is_doubted = before.commands.doubt_about(name) is not None
-    return "gone" if _replaced(name, before) or is_doubted else "never"
+    return "gone" if _mechanism_named(name, before) or is_doubted else "never"
 
 
 def consolidation(citation: Citation, gone: Sequence[str], window: HistoryWindow) -> Work:
     """One piece of work, if the mechanism has changed and now holds what two or more others did."""
-    before, after = (list(_mechanisms(citation, tree)) for tree in (window.before, window.after))
+    before = list(_mechanisms(citation, window.before))
+    after = list(_mechanisms(citation, window.after))
     words = {word for mechanism in after for word in mechanism.words.split()}
-    absorbed = [
-        name
-        for name in gone
-        if (old := _replaced(name, window.before))
-        and not _replaced(name, window.after)
-        and len(words.intersection(old.words.split()))
-        >= _SHARE_ABSORBED * len(set(old.words.split()))
-    ]
-    if len(absorbed) < 2 or [one.hashes for one in before] == [one.hashes for one in after]:
+    absorbed = [name for name in gone if _is_absorbed(name, words, window)]
+    is_unchanged = [old.hashes for old in before] == [new.hashes for new in after]
+    if len(absorbed) < 2 or is_unchanged:
         return Work(why_not="it does not hold the checks of what it replaces")
-    own = after[0]
-    return Work(
-        [
-            Gain(
-                digest("absorbed", *own.hashes.values()),
-                f"{own.reference}, as it absorbed {absorbed[0]}",
-                f"absorbed {len(absorbed)}",
-                own.source,
-                own.words,
-                before[0].text if before else "",
-                own.text,
-            )
-        ]
+    mechanism = after[0]
+    gain = Gain(
+        id=digest("absorbed", *mechanism.hashes.values()),
+        name=f"{mechanism.reference}, as it absorbed {absorbed[0]}",
+        what=f"absorbed {len(absorbed)}",
+        file=mechanism.source,
+        words=mechanism.words,
+        before=before[0].text if before else "",
+        after=mechanism.text,
     )
+    return Work([gain])
 
 
-def _replaced(name: str, tree: ProjectTree) -> Mechanism | None:
+def _is_absorbed(name: str, words: set[str], window: HistoryWindow) -> bool:
+    """Whether the named mechanism went away in the window, and `words` hold enough of its own."""
+    old = _mechanism_named(name, window.before)
+    if old is None or _mechanism_named(name, window.after):
+        return False
+    old_words = set(old.words.split())
+    return len(words & old_words) >= _SHARE_ABSORBED * len(old_words)
+
+
+def _mechanism_named(name: str, tree: ProjectTree) -> Mechanism | None:
     readings = [*readings_of(name), Citation(None, "", (canonical_path(name),))]
     return next((found for reading in readings for found in _mechanisms(reading, tree)), None)
 
 
 def _mechanisms(citation: Citation, tree: ProjectTree) -> Iterator[Mechanism]:
     kind, reference = citation.kind, citation.reference
-    cited = (
-        [sort_for(kind, reference, tree).resolve(reference, tree)]
-        if kind in KINDS_WITH_REFERENCE and kind and reference
-        else []
-    )
-    files = [FILES.resolve(path, tree) for path in citation.paths]
-    return (resolved.whole for resolved in (*cited, *files) if resolved.whole)
+    found = [FILES.resolve(path, tree) for path in citation.paths]
+    if kind and kind in KINDS_WITH_REFERENCE and reference:
+        found.insert(0, sort_for(kind, reference, tree).resolve(reference, tree))
+    return (resolved.whole for resolved in found if resolved.whole)

@@ -19,6 +19,8 @@ from .history_window import HistoryWindow
 
 
 class CountedWork:
+    """What the rows of other weeks have counted already."""
+
     def __init__(
         self,
         weeks: RecordedWeeks,
@@ -47,12 +49,18 @@ class CountedWork:
     def _counted_in(self, gain: Gain) -> Week | None:
         if others := self._weeks.weeks_that_counted(gain.id) - {self._week}:
             return min(others)
-        for week, novelty in self._nearby if gain.size else ():
-            # It may have been edited since, and is still the same work unless it checks more.
-            if (was := novelty.gain) and was.name == gain.name:
-                is_same = was.size >= gain.size if week < self._week else gain.window == "grace"
-                if is_same and (week > self._week or _may_overlap(novelty, gain)):
-                    return week
+        if not gain.size:
+            return None
+        # It may have been edited since, and is still the same work unless it checks more.
+        for week, novelty in self._nearby:
+            if novelty.gain is None or novelty.gain.name != gain.name:
+                continue
+            if week > self._week:
+                is_same = gain.window == "grace"
+            else:
+                is_same = novelty.gain.size >= gain.size and _may_overlap(novelty, gain)
+            if is_same:
+                return week
         return None
 
     def _counted_by_lines(
@@ -71,7 +79,7 @@ class CountedWork:
                     names = [
                         gain.name for gain in work_in(window).gains if gain.source == change.name
                     ]
-                elif change.counted and self._began_alike(change):
+                elif change.counted and self._has_same_start(change):
                     names = [gain.name for gain in of_file if gain.name not in taken][:1]
                 else:
                     names = []
@@ -84,14 +92,18 @@ class CountedWork:
         if novelty.window == "grace" and novelty.end_commit and novelty.end_commit.isalnum():
             with suppress(GitError):  # history may have been rewritten since
                 windows.append(self._window_to(novelty.end_commit))
-        return next(
-            (one for one in windows if line_hash(change.name, one.after) == change.after), None
-        )
+        for window in windows:
+            if line_hash(change.name, window.after) == change.after:
+                return window
+        return None
 
-    def _began_alike(self, change: LineChange) -> bool:
+    def _has_same_start(self, change: LineChange) -> bool:
         return change.before == (line_hash(change.name, self._windows[0].before) or "")
 
 
 def _may_overlap(earlier: Novelty, gain: Gain) -> bool:
-    """A case that was there as this week began has gained something since, whatever its size."""
+    """Whether the earlier week may have counted work that git dates in this one.
+
+    It cannot have if its work was committed in time and the case was there as this week began.
+    """
     return earlier.window == "grace" or earlier.uncommitted or not gain.before

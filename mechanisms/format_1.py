@@ -40,7 +40,7 @@ _SHELL_WORD = r"""(?<!\S)#.*|(&&|\|\||[;\n|]|[<>]++&?|(?:"[^"]*+"|'[^']*+'|[^\s;
 
 
 def line_hash(name: str, tree: ProjectTree) -> str | None:
-    """Of a file or a command, by the name that a row gives it; nothing, if it is not there."""
+    """The digest of a file or a command, by the name that a row gives it. None if it is gone."""
 
     def compute() -> str | None:
         if name.startswith(COMMAND):

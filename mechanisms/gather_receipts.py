@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ..host.git import GitError
 from ..host.project_history import project_history
 from ..ledgers.facts import Facts
-from ..models.draft import Citation
+from ..models.draft import Citation, Kind
 from ..models.paths import leaves_project
 from ..models.receipts import (
     CitableMechanism,
@@ -37,20 +37,20 @@ def work_tree(root: Path, facts: Facts) -> ProjectTree:
 
 
 @contextmanager
-def _week_of_work(now: ProjectTree, facts: Facts, week: Week) -> Generator[WeeklyGains]:
+def _week_of_work(tree: ProjectTree, facts: Facts, week: Week) -> Generator[WeeklyGains]:
     zone, is_open = facts.policy.zone, facts.now < facts.policy.grace_end(week)
-    with project_history(now.root, week.start(zone), week.end(zone), is_open) as past:
-        yield WeeklyGains(now, facts, week, past)
+    with project_history(tree.root, week.start(zone), week.end(zone), is_open) as history:
+        yield WeeklyGains(tree, facts, week, history)
 
 
 @contextmanager
 def rollback_of(
-    now: ProjectTree, facts: Facts, week: Week
+    tree: ProjectTree, facts: Facts, week: Week
 ) -> Generator[tuple[Rollback | None, str]]:
     """The week's work, or else why git cannot show it."""
     with ExitStack() as stack:
         try:
-            found = Rollback(stack.enter_context(_week_of_work(now, facts, week)).windows[-1]), ""
+            found = Rollback(stack.enter_context(_week_of_work(tree, facts, week)).windows[-1]), ""
         except GitError as cause:
             found = None, str(cause)
         yield found
@@ -65,14 +65,14 @@ def gather_receipts(
     root: Path, facts: Facts, week: Week | None, cited: Collection[Citation], survey: bool
 ) -> Receipts:
     """`survey` also lists all that could be cited, and what each has gained."""
-    now, why_no_history = work_tree(root, facts), "the draft names no week"
+    tree, why_no_history = work_tree(root, facts), "the draft names no week"
     try:
         if week:
-            with _week_of_work(now, facts, week) as past:
-                return _Gatherer(now, facts, week, past).receipts(cited, survey)
+            with _week_of_work(tree, facts, week) as weekly:
+                return _Gatherer(tree, facts, week, weekly).receipts(cited, survey)
     except GitError as cause:
         why_no_history = str(cause)
-    return _Gatherer(now, facts, week, None, why_no_history).receipts(cited, survey)
+    return _Gatherer(tree, facts, week, None, why_no_history).receipts(cited, survey)
 
 
 def resolve(citation: Citation, tree: ProjectTree, suggest: bool = False) -> Resolved:
@@ -88,7 +88,7 @@ def resolve(citation: Citation, tree: ProjectTree, suggest: bool = False) -> Res
 
 
 def cited_test(citation: Citation, tree: ProjectTree) -> str:
-    """Its reference, if that is to a test."""
+    """The citation's reference if it names a test, and otherwise empty."""
     kind, reference = citation.kind, citation.reference
     is_test = (
         kind and not lookup_by_form(kind, reference) and sort_for(kind, reference, tree) is TESTS
@@ -97,44 +97,54 @@ def cited_test(citation: Citation, tree: ProjectTree) -> str:
 
 
 class _Gatherer:
+    """Builds the receipts of one draft. `weekly` is None where git cannot show the week."""
+
     def __init__(
         self,
-        now: ProjectTree,
+        tree: ProjectTree,
         facts: Facts,
         week: Week | None,
-        past: WeeklyGains | None,
+        weekly: WeeklyGains | None,
         why_no_history: str = "",
     ) -> None:
-        self._now, self._week, self._past, self._why_no_history = now, week, past, why_no_history
-        work = past and Rollback(past.windows[-1])
+        self._tree, self._week, self._weekly, self._why_no_history = (
+            tree,
+            week,
+            weekly,
+            why_no_history,
+        )
+        work = weekly and Rollback(weekly.windows[-1])
         rows = [row for row in facts.proofs if row.week == str(week)]
-        self._proofs = StoredProofs(rows, now, lambda: work_hash(work, facts))
+        self._proofs = StoredProofs(rows, tree, lambda: work_hash(work, facts))
 
     def receipts(self, cited: Collection[Citation], survey: bool) -> Receipts:
-        past = self._past
         receipts = {citation: self._receipt(citation) for citation in cited}
-        unrun = never_run({_file_of(one) for one in receipts.values()} - {""}, self._now)
+        test_files = set(map(_test_file_of, receipts.values())) - {""}
+        unrun = never_run(test_files, self._tree)
+        for citation, receipt in receipts.items():
+            receipts[citation] = replace(
+                receipt, proofs=self._proofs_of(receipt), is_unrun=_test_file_of(receipt) in unrun
+            )
+        windows = self._weekly.windows if self._weekly else []
         return Receipts(
             self._week,
-            {
-                citation: replace(one, proofs=self._proofs_of(one), is_unrun=_file_of(one) in unrun)
-                for citation, one in receipts.items()
-            },
-            past and past.start_commit,
-            {one.name: one.later.committed.commit for one in past.windows} if past else {},
-            list(self._offers()) if survey else (),
-            [(sort.kind, why) for sort in SORTS for why in sort.unread(self._now)]
-            if survey
-            else (),
+            receipts,
+            self._weekly and self._weekly.start_commit,
+            {window.name: window.later.committed.commit for window in windows},
+            list(self._citable()) if survey else (),
+            self._unread_sources() if survey else (),
         )
 
+    def _unread_sources(self) -> list[tuple[Kind, str]]:
+        return [(sort.kind, why) for sort in SORTS for why in sort.unread(self._tree)]
+
     def _receipt(self, citation: Citation) -> Receipt:
-        now, before = self._now, self._past and self._past.before
-        resolved = resolve(citation, now, suggest=True)
+        tree, before = self._tree, self._weekly and self._weekly.before
+        resolved = resolve(citation, tree, suggest=True)
         paths = [path for path in citation.paths if path and not leaves_project(path)]
-        files = filter(None, (FILES.resolve(path, now).whole for path in paths))
+        files = filter(None, (FILES.resolve(path, tree).whole for path in paths))
         replaced: dict[str, Replacement] = {
-            name: replacement_of(name, now, before) for name in citation.replaces
+            name: replacement_of(name, tree, before) for name in citation.replaces
         }
         receipt = Receipt(
             resolved.lookup,
@@ -142,7 +152,7 @@ class _Gatherer:
             resolved.parts,
             {name: digest for file in files for name, digest in file.hashes.items()},
             replaced=replaced,
-            test=cited_test(citation, now),
+            test=cited_test(citation, tree),
         )
         if resolved.lookup.state == "stub":
             return replace(receipt, is_old=bool(before and resolve(citation, before).parts))
@@ -151,46 +161,43 @@ class _Gatherer:
         return replace(receipt, work=self._work(citation, receipt, paths))
 
     def _work(self, citation: Citation, receipt: Receipt, paths: list[str]) -> Work:
-        if (past := self._past) is None:
+        if (weekly := self._weekly) is None:
             return Work(doubt=self._why_no_history)
         kind, reference = citation.kind, citation.reference
-        works = (
-            [past.work(sort_for(kind, reference, self._now), reference)]
-            if kind and reference
-            else []
-        )
-        works += map(past.work_in_file, paths)
-        if len(gone := [name for name, state in receipt.replaced.items() if state == "gone"]) > 1:
-            works.append(past.consolidation(citation, gone))
+        works: list[Work] = []
+        if kind and reference:
+            works.append(weekly.work(sort_for(kind, reference, self._tree), reference))
+        works += map(weekly.work_in_file, paths)
+        gone = [name for name, state in receipt.replaced.items() if state == "gone"]
+        if len(gone) > 1:
+            works.append(weekly.consolidation(citation, gone))
         work = _together(works, f"{kind} names no file in mechanized.paths")
         cited = [receipt.whole.source, *receipt.whole.hashes] if receipt.whole else []
         files = [gain.file for gain in work.gains] or [*cited, *paths]
-        if path := next((path for path in files if path in past.misdated), None):
+        if path := next((path for path in files if path in weekly.misdated), None):
             doubt = f"the dates of the commits that changed {path} contradict their order"
-            return replace(work, doubt=f"{doubt} (see {past.misdated[path][:8]})")
+            return replace(work, doubt=f"{doubt} (see {weekly.misdated[path][:8]})")
         return work
 
     def _proofs_of(self, receipt: Receipt) -> dict[str, StoredProof]:
         tests = {receipt.test, *(gain.test for gain in receipt.work.gains)} - {""}
         return {test: proof for test in tests if (proof := self._proofs.proof_of(test))}
 
-    def _offers(self) -> Iterator[CitableMechanism]:
+    def _citable(self) -> Iterator[CitableMechanism]:
         for sort in SORTS:
-            for reference in sort.references(self._now):
-                if sort_for(sort.kind, reference, self._now) is not sort:
+            for reference in sort.references(self._tree):
+                if sort_for(sort.kind, reference, self._tree) is not sort:
                     continue
-                parts = sort.resolve(reference, self._now).parts
-                gains = self._past.work(sort, reference).gains if self._past and parts else ()
+                parts = sort.resolve(reference, self._tree).parts
+                gains = self._weekly.work(sort, reference).gains if self._weekly and parts else ()
+                free = [gain for gain in gains if not gain.counted_in]
                 for part in parts:
-                    free = (
-                        one.id
-                        for one in gains
-                        if one.mechanism == part.reference and not one.counted_in
-                    )
-                    yield CitableMechanism(sort.kind, part, frozenset(free))
+                    ids = frozenset(gain.id for gain in free if gain.mechanism == part.reference)
+                    yield CitableMechanism(sort.kind, part, ids)
 
 
 def _together(works: Sequence[Work], if_none: str) -> Work:
+    """All their gains or, if there are none, their reasons."""
     if gains := [gain for work in works for gain in work.gains]:
         return Work(gains)
     return Work(
@@ -201,6 +208,6 @@ def _together(works: Sequence[Work], if_none: str) -> Work:
     )
 
 
-def _file_of(receipt: Receipt) -> str:
+def _test_file_of(receipt: Receipt) -> str:
     """The test file that it cites, if that is there."""
     return receipt.parts[0].source if receipt.test and receipt.parts else ""

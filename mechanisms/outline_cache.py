@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from ..host.cache import Cache
 from ..host.project_files import ProjectFiles
 from ..models.text import decode
-from .code.outline import Program, TestCase, digest, excerpt, joined_words
+from .code.outline import Program, TestCase, digest, file_opening, joined_words
 from .languages import LanguageEntry, language_of, suffix_of
 
 if TYPE_CHECKING:
@@ -50,7 +50,7 @@ def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
         except RecursionError:
             pass
     stub = "" if text.strip() else "is empty"
-    shown, words = excerpt(text.split("\n")), joined_words([text[:MAX_PARSED_BYTES]])
+    shown, words = file_opening(text.split("\n")), joined_words([text[:MAX_PARSED_BYTES]])
     return [TestCase((), 1, shown, _content_digest(text), words=words, stub=stub, is_parsed=False)]
 
 

@@ -11,6 +11,7 @@ from .languages import language_of
 
 _ALIKE = 0.5  # an edited part shares at least this many of its words with what it was
 
+# Ways to tell that two parts are the same one, the surest first.
 _SAMENESS: tuple[Callable[[ProgramPart], object], ...] = (
     lambda part: (part.kind, part.digest, part.words),
     lambda part: (part.kind, part.name),
@@ -19,7 +20,7 @@ _SAMENESS: tuple[Callable[[ProgramPart], object], ...] = (
 
 
 def work_in_code(path: str, window: HistoryWindow) -> Work:
-    """A test file counts by its cases, through whichever reference it is reached."""
+    """What a file of code gained. A test file counts by its cases, however it is cited."""
     if why_not := window.why_unchanged(path):
         return Work(why_not=why_not)
     language = language_of(path)
@@ -85,8 +86,8 @@ def _added(old: Sequence[ProgramPart], new: Sequence[ProgramPart]) -> list[Progr
     """The new parts that are no old one, as it was or edited."""
     left, fresh = list(old), list(new)
     for key in _SAMENESS:
-        spare = Counter(map(key, left)) & Counter(map(key, fresh))
-        left, fresh = (_without(parts, key, spare.copy()) for parts in (left, fresh))
+        shared = Counter(map(key, left)) & Counter(map(key, fresh))
+        left, fresh = (_without(parts, key, shared.copy()) for parts in (left, fresh))
     for was in left:
         alike = (part for part in fresh if part.kind == was.kind)
         best = max(alike, key=lambda part: likeness(part.words, was.words), default=None)
@@ -96,11 +97,12 @@ def _added(old: Sequence[ProgramPart], new: Sequence[ProgramPart]) -> list[Progr
 
 
 def _without(
-    parts: list[ProgramPart], key: Callable[[ProgramPart], object], spare: Counter[object]
+    parts: list[ProgramPart], key: Callable[[ProgramPart], object], shared: Counter[object]
 ) -> list[ProgramPart]:
+    """The parts, without the first so many of each key as `shared` gives."""
     kept: list[ProgramPart] = []
     for part in parts:
-        spare[key(part)] -= 1
-        if spare[key(part)] < 0:
+        shared[key(part)] -= 1
+        if shared[key(part)] < 0:
             kept.append(part)
     return kept

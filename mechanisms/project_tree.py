@@ -24,6 +24,8 @@ T = TypeVar("T")
 
 
 class ProjectTree(Struct, frozen=True, eq=False, dict=True):
+    """The work tree or a commit, with what has been read of it so far."""
+
     root: Path
     files: ProjectFiles
     test_roots: TestRoots
@@ -42,6 +44,7 @@ class ProjectTree(Struct, frozen=True, eq=False, dict=True):
         return replace(self, files=files, _known={})
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
+        """The value for this key, computed on the first call."""
         if key not in self._known:
             self._known[key] = compute()
         return self._known[key]
@@ -74,12 +77,9 @@ class ProjectTree(Struct, frozen=True, eq=False, dict=True):
 
 @cache
 def _cache_sources() -> list[Path]:
+    """The code that decides what is cached."""
     here = Path(__file__).parent
-    return sorted(
-        (
-            *here.glob("code/*.py"),
-            *here.glob("languages/*.py"),
-            here / "history_window.py",
-            here / "outline_cache.py",
-        )
-    )
+    sources = [here / "history_window.py", here / "outline_cache.py"]
+    for folder in (here / "code", here / "languages"):
+        sources += sorted(file for file in folder.iterdir() if file.name.endswith(".py"))
+    return sources

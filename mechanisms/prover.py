@@ -50,16 +50,16 @@ class Prover(Struct, frozen=True):
             if why_not := self._why_not(reference):
                 yield Proof(reference, "unknown", why_not)
             else:
-                by_file.setdefault(split_reference(reference)[0], {})[reference] = TESTS.cases(
-                    reference, self.tree
-                )
+                path = split_reference(reference)[0]
+                by_file.setdefault(path, {})[reference] = TESTS.cases(reference, self.tree)
+        if not by_file:
+            return
         try:
-            yield from self._prove_files(by_file) if by_file else ()
+            yield from self._prove_files(by_file)
         except NoSafeCopy as cause:
             why_not = f"no safe copy of the project could be made: {cause}"
-            yield from (
-                Proof(one, "unknown", why_not) for tests in by_file.values() for one in tests
-            )
+            for tests in by_file.values():
+                yield from (Proof(reference, "unknown", why_not) for reference in tests)
 
     def _why_not(self, reference: str) -> str:
         path, runner = split_reference(reference)[0], runner_of(self.test_command)
@@ -77,60 +77,59 @@ class Prover(Struct, frozen=True):
         with scratch_folder(project.top) as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
             try:
                 making = pool.submit(isolate, project, undone, scratch) if undone else None
-                stages = _Stages(isolate(project, {}, scratch), making and making.result())
-                running = {pool.submit(self._run_both, path, stages): path for path in by_file}
-                doubted: list[str] = []
+                copies = _Copies(isolate(project, {}, scratch), making and making.result())
+                running = {pool.submit(self._run_both, path, copies): path for path in by_file}
+                to_rerun: list[str] = []
                 for finished in as_completed(running):
                     path, runs = running[finished], finished.result()
                     if self.stop.is_set():
                         return
-                    if _is_doubted(by_file[path], runs, is_alone=len(by_file) == 1):
-                        doubted.append(path)
+                    if _may_have_collided(by_file[path], runs, is_alone=len(by_file) == 1):
+                        to_rerun.append(path)
                     else:
-                        yield from self._judged(by_file[path], runs, undone, stages, path)
-                for path in doubted:
-                    proofs = self._judged(
-                        by_file[path], self._run_both(path, stages), undone, stages, path
-                    )
-                    yield from () if self.stop.is_set() else proofs
+                        yield from self._judged(by_file[path], runs, undone, copies, path)
+                for path in to_rerun:
+                    runs = self._run_both(path, copies)
+                    proofs = self._judged(by_file[path], runs, undone, copies, path)
+                    if not self.stop.is_set():
+                        yield from proofs
             except BaseException:
                 self.stop.set()  # or leaving the pool would wait for every test
                 raise
 
-    def _run(self, path: str, stage: IsolatedProject) -> FileRun:
-        return run_file(path, tuple(self.test_command), self.tree, stage, self.seconds, self.stop)
+    def _run(self, path: str, copy: IsolatedProject) -> FileRun:
+        return run_file(path, tuple(self.test_command), self.tree, copy, self.seconds, self.stop)
 
-    def _run_both(self, path: str, stages: "_Stages") -> "_Runs":
+    def _run_both(self, path: str, copies: "_Copies") -> "_Runs":
         """The side without the work goes first, so it never fails for having run second."""
-        before = stages.before and self._run(path, stages.before)
-        return _Runs(self._run(path, stages.now), before)
+        before = copies.before and self._run(path, copies.before)
+        return _Runs(self._run(path, copies.now), before)
 
     def _judged(
         self,
         tests: Mapping[str, list[TestCase]],
         runs: "_Runs",
         undone: Mapping[str, object],
-        stages: "_Stages",
+        copies: "_Copies",
         path: str,
     ) -> list[Proof]:
-        proofs = [self._proof(reference, cases, runs, undone) for reference, cases in tests.items()]
+        """The proof of each cited test of one file."""
+        proofs = {name: self._proof(name, cases, runs, undone) for name, cases in tests.items()}
+        if not (runs.before and copies.before):
+            return list(proofs.values())
         # What passed first and failed second may only have tripped over what its first run left.
-        tripped = [
-            proof.reference
-            for proof in proofs
-            if proof.state == "fails"
-            and runs.before
-            and runs.before.outcome(tests[proof.reference]) == "passed"
+        suspects = [
+            name
+            for name, proof in proofs.items()
+            if proof.state == "fails" and runs.before.outcome(tests[name]) == "passed"
         ]
-        if not (tripped and stages.before):
-            return proofs
-        again, detail = self._run(path, stages.before), "it fails whenever it is run a second time"
-        return [
-            Proof(proof.reference, "unknown", detail, output=proof.output)
-            if proof.reference in tripped and again.outcome(tests[proof.reference]) != "passed"
-            else proof
-            for proof in proofs
-        ]
+        if suspects:
+            rerun = self._run(path, copies.before)
+            detail = "it fails whenever it is run a second time"
+            for name in suspects:
+                if rerun.outcome(tests[name]) != "passed":
+                    proofs[name] = Proof(name, "unknown", detail, output=proofs[name].output)
+        return list(proofs.values())
 
     def _proof(
         self, reference: str, cases: list[TestCase], runs: "_Runs", undone: Mapping[str, object]
@@ -156,7 +155,9 @@ class Prover(Struct, frozen=True):
         return passed("unknown", f"it passes, but without the week's work {before.why(cases)}")
 
 
-class _Stages(Struct, frozen=True):
+class _Copies(Struct, frozen=True):
+    """The project with the week's work, and without it."""
+
     now: IsolatedProject
     before: IsolatedProject | None  # None: the week changed nothing but tests
 
@@ -166,7 +167,7 @@ class _Runs(Struct, frozen=True):
     before: FileRun | None
 
 
-def _is_doubted(tests: Mapping[str, list[TestCase]], runs: _Runs, is_alone: bool) -> bool:
+def _may_have_collided(tests: Mapping[str, list[TestCase]], runs: _Runs, is_alone: bool) -> bool:
     """Tests that ran side by side may have fought over a port or a database."""
     has_failed = any(runs.now.outcome(cases) == "failed" for cases in tests.values())
     return not is_alone and bool(

@@ -14,7 +14,7 @@ from .languages import language_of
 from .sorts.plain_files import is_prose
 
 # Without these the runner itself could fail, which says nothing about a case.
-_RUNNER_FILES = re.compile(
+_RUNNER_FILES = (
     r"conftest\.py|pytest\.ini|pyproject\.toml|setup\.cfg|tox\.ini|package\.json|go\.(?:mod|sum|work)"
     r"|Cargo\.toml|.*[.-]lock(?:\.\w+)?|bunfig\.toml|[jt]sconfig.*\.json|\.babelrc|\.mocharc.*"
     r"|(?:jest|vitest|vite|babel)\.(?:config|setup|workspace)\..*"
@@ -38,12 +38,12 @@ class Rollback:
         ]
 
     def digest(self) -> str:
-        """The same before and after the work is committed. Prose and other cases are no part."""
+        """A digest of the work, without prose and test cases. Committing does not change it."""
         paths = (
             path for path in self._changed if not (is_prose(path) or self._only_holds_cases(path))
         )
-        states = (f"{path} {self._now.files.blob_id(path)}" for path in paths)
-        return digest(*self._window.start.commits, *states)
+        blobs = (f"{path} {self._now.files.blob_id(path)}" for path in paths)
+        return digest(*self._window.start.commits, *blobs)
 
     def undone(self, tests: Collection[str]) -> dict[str, bytes | None]:
         """Each file as it was at the week's start, but for these tests and what they need."""
@@ -58,9 +58,12 @@ class Rollback:
         return undone
 
     def is_needed_by(self, cases: Sequence[TestCase], undone: Collection[str], error: str) -> bool:
-        """Whether the cases use a file or a name that the work added, given why nothing loads."""
+        """Whether the cases use a file or a name that the work added.
+
+        `error` is why their file would not load without the work.
+        """
         used = {word for case in cases for word in f"{case.words} {case.reach}".split()}
-        said = {word for word in words_in(error) if len(word) > 2}
+        in_error = {word for word in words_in(error) if len(word) > 2}
         for path in undone:
             stem = words_in(posixpath.basename(path).partition(".")[0])
             if stem and stem <= used and not self._window.before.has(path):
@@ -68,7 +71,9 @@ class Rollback:
             if self._now.is_code(path) and not self._only_holds_cases(path):
                 old, new = self._window.before.program(path), self._now.program(path)
                 names = " ".join(part.name for part in new.parts if part.kind == "function")
-                defined = words_in(names) | (set[str]() if self._has_inline_tests(path) else said)
+                defined = words_in(names) | (
+                    set[str]() if self._has_inline_tests(path) else in_error
+                )
                 if used & defined & (set(new.words.split()) - set(old.words.split())):
                     return True
         return False
@@ -84,13 +89,11 @@ class Rollback:
     def _is_support(self, path: str) -> bool:
         """A helper or a fixture in a test folder, or a file that configures the runner."""
         folders = (root for root in self._now.test_roots.roots if root != ".")
-        is_in_test_folder = any(is_under(path, folder) for folder in folders) and re.search(
-            r"test|spec", path
-        )
+        is_under_root = any(is_under(path, folder) for folder in folders)
+        is_in_test_folder = is_under_root and ("test" in path or "spec" in path)
         is_helper = is_in_test_folder and not self._only_holds_cases(path)
-        return bool(
-            self._now.has(path) and (is_helper or _RUNNER_FILES.fullmatch(posixpath.basename(path)))
-        )
+        is_runner_file = re.fullmatch(_RUNNER_FILES, posixpath.basename(path)) is not None
+        return self._now.has(path) and (is_helper or is_runner_file)
 
     def _without_its_code(self, path: str) -> dict[str, bytes | None]:
         """Where tests stand below the code that they test: the old code, with today's tests."""

@@ -1,4 +1,4 @@
-"""Which stored proofs still speak for a test."""
+"""Finding the stored proof that still holds for a test."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -12,7 +12,7 @@ from .sorts import TESTS
 
 
 def hash_of_test(reference: str, tree: ProjectTree) -> str:
-    """Of the case, with its set-up, or of all the cases that the reference names."""
+    """A digest of the cases that the reference names, with their set-up."""
     return digest(
         *sorted(digest(case.digest, case.context) for case in TESTS.cases(reference, tree))
     )

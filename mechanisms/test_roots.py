@@ -10,18 +10,20 @@ from ..models.errors import RetroError
 from ..models.paths import is_under
 from .languages import language_of, may_be_code
 
-_TEST_FOLDER = re.compile(r"(?i:tests?|specs?|e2e|testing|features)|t|.+[-_]tests")
+_TEST_FOLDER = r"(?i:tests?|specs?|e2e|testing|features)|t|.+[-_]tests"
 _TEST_NAME = re.compile(r"(?:^test_.*|.*(?:[._](?:test|spec)|Tests?|Spec))\.\w+")
 _NOT_TESTS = {"fixtures", "testdata", "sample", "samples", "examples", "third_party"}
 _MOST_NAMESAKES = 3  # more folders of one name become a glob
 
 
 class TestRoots:
+    """The policy's `testRoots`: folders, globs, and globs after `!` that leave files out."""
+
     __test__ = False
 
     def __init__(self, roots: Sequence[str]) -> None:
         self.roots = tuple(roots)
-        self._prefixes = tuple("" if root == "." else f"{root}/" for root in roots)
+        self._prefixes = tuple(map(_as_prefix, roots))
 
     def __contains__(self, path: str) -> bool:
         is_taken = f"{path}/".startswith(self._prefixes) or self._globbed(path)
@@ -53,6 +55,10 @@ class TestRoots:
     @cached_property
     def _left_out(self) -> Callable[[str], bool]:
         return _matcher([root[1:] for root in self.roots if root[0] == "!"])
+
+
+def _as_prefix(root: str) -> str:
+    return "" if root == "." else f"{root}/"
 
 
 def _matcher(patterns: list[str]) -> Callable[[str], bool]:
@@ -92,17 +98,15 @@ def proposed_roots(paths: Collection[str]) -> list[str]:
     folders: dict[str, set[str]] = {}
     for path in own:
         names = path.split("/")[:-1]
-        depth = next((i for i, name in enumerate(names) if _TEST_FOLDER.fullmatch(name)), None)
+        depth = next((i for i, name in enumerate(names) if re.fullmatch(_TEST_FOLDER, name)), None)
         if depth is not None and "." in posixpath.basename(path):
             if depth == 0 or (path not in by_convention and names[depth] != "features"):
                 folders.setdefault(names[depth], set()).add("/".join(names[: depth + 1]))
         elif is_named_as_test(path) and path not in by_convention:
             globs.append(_glob_for(path))
-    roots = [
-        root
-        for name, places in sorted(folders.items())
-        for root in (sorted(places) if len(places) <= _MOST_NAMESAKES else [f"**/{name}/**"])
-    ]
+    roots: list[str] = []
+    for name, places in sorted(folders.items()):
+        roots += sorted(places) if len(places) <= _MOST_NAMESAKES else [f"**/{name}/**"]
     return list(dict.fromkeys((*(roots or ("test", "tests")), *globs)))
 
 

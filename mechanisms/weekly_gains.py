@@ -22,15 +22,16 @@ from .sorts.sort import MechanismSort
 class WeeklyGains:
     """A week's windows: to its end and, if that is past, to the end of its grace."""
 
-    def __init__(self, now: ProjectTree, facts: Facts, week: Week, past: ProjectHistory) -> None:
-        self._now, self._facts, self._week, self._past = now, facts, week, past
-        self.before = now.with_files(past.start)
-        self.start_commit = past.start.commit
+    def __init__(self, now: ProjectTree, facts: Facts, week: Week, history: ProjectHistory) -> None:
+        self._now, self._facts, self._week, self._history = now, facts, week, history
+        self.before = now.with_files(history.start)
+        self.start_commit = history.start.commit
         self.windows: list[HistoryWindow] = []
         for name in WINDOWS:
             end = facts.policy.end_of(name, week)
-            self.windows.append(self._window(name, past.now() if facts.now < end else past.at(end)))
-            if facts.now < end:
+            is_open = facts.now < end
+            self.windows.append(self._window(name, history.now() if is_open else history.at(end)))
+            if is_open:
                 break
         self._by_commit: dict[str | None, HistoryWindow] = {}
         self._counted = CountedWork(facts.weeks, week, self.windows, self._window_to)
@@ -39,22 +40,29 @@ class WeeklyGains:
     def _window(self, name: WindowName, later: LaterVersion) -> HistoryWindow:
         policy = self._facts.policy
         span = self._week.start(policy.zone), policy.end_of(name, self._week)
-        alike = (one.after for one in self.windows if one.later.files == later.files)
-        is_on_disk = later.files is not later.committed
-        after = self._now if is_on_disk else next(alike, None) or self._now.with_files(later.files)
-        return HistoryWindow(name, *span, self._past.start, later, self.before, after, self._now)
+        after = self._tree_of(later)
+        return HistoryWindow(name, *span, self._history.start, later, self.before, after, self._now)
+
+    def _tree_of(self, later: LaterVersion) -> ProjectTree:
+        """Windows that end on the same files share a tree, and so all that is read of it."""
+        if later.files is not later.committed:
+            return self._now
+        for window in self.windows:
+            if window.later.files == later.files:
+                return window.after
+        return self._now.with_files(later.files)
 
     def _window_to(self, commit: str | None) -> HistoryWindow:
         if commit not in self._by_commit:
             self._by_commit[commit] = self._window(
-                "grace", self._past.after([commit] if commit else [])
+                "grace", self._history.after([commit] if commit else [])
             )
         return self._by_commit[commit]
 
     @cached_property
     def misdated(self) -> dict[str, str]:
         ends = (self._facts.policy.end_of(name, self._week) for name in WINDOWS)
-        return self._past.misdated_paths([self.windows[0].begins, *ends])
+        return self._history.misdated_paths([self.windows[0].begins, *ends])
 
     def work(self, sort: MechanismSort, reference: str) -> Work:
         if (sort, reference) not in self._works:
@@ -65,7 +73,10 @@ class WeeklyGains:
         return self._works[sort, reference]
 
     def _work(self, sort: MechanismSort, reference: str) -> Work:
-        """The grace adds only what the week itself lacks, so it uses up none of the next one's."""
+        """Work in the days of grace counts only for what gained nothing in the week itself.
+
+        That leaves the rest of it for the next week.
+        """
         work_in = partial(sort.work, reference)
         gains: list[Gain] = []
         work = Work()
@@ -83,6 +94,7 @@ class WeeklyGains:
     def _dated(
         self, gains: list[Gain], window: HistoryWindow, work_in: "partial[Work]"
     ) -> list[Gain]:
+        """The gains, each with its window and with whether it is committed yet."""
         dirty = window.later.uncommitted
         committed: set[str] = set()
         if any(gain.file in dirty for gain in gains):
@@ -99,9 +111,10 @@ class WeeklyGains:
 
     def work_in_file(self, path: str) -> Work:
         """A file that defines commands, jobs or rules counts by those, and not twice."""
-        named = ((sort, one) for sort in SORTS for one in sort.defined_in(path, self._now))
-        is_touched = any(path in window.touched for window in self.windows)
-        works = [self.work(sort, reference) for sort, reference in named] if is_touched else []
+        works: list[Work] = []
+        if any(path in window.touched for window in self.windows):
+            for sort in SORTS:
+                works += (self.work(sort, name) for name in sort.defined_in(path, self._now))
         if own := [gain for work in works for gain in work.gains if gain.file == path]:
             return Work([replace(gain, mechanism="", is_indirect=False) for gain in own])
         return self.work(FILES, path)

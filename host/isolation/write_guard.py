@@ -53,7 +53,9 @@ def _restrict(folder: Path) -> None:
     on_folders = on_files | _MAKE_AND_REMOVE | _REFER
     rules = libc.syscall(_CREATE, struct.pack("Q", on_folders), 8, 0)
     for step in (folder, *folder.parents[:-1]):
-        for other in step.parent.iterdir() if os.access(step.parent, os.R_OK) else ():
+        if not os.access(step.parent, os.R_OK):
+            continue
+        for other in step.parent.iterdir():
             if other != step and not other.is_symlink():
                 _allow(libc, rules, other, on_folders if other.is_dir() else on_files)
     if libc.prctl(_NO_NEW_PRIVILEGES, 1, 0, 0, 0) or libc.syscall(_RESTRICT, rules, 0):

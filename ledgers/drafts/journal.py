@@ -47,7 +47,9 @@ def read_journal(path: Path) -> UnsavedEdits | None:
 def _encoded(root: Node) -> str:
     def encode(node: Node) -> list[object]:
         value = node.value
-        shapes = [value if isinstance(value, shape) else None for shape in (str, list, dict)]
-        return [node.uid, node.above, node.beside, node.below, *shapes]
+        text = value if isinstance(value, str) else None
+        items = value if isinstance(value, list) else None
+        fields = value if isinstance(value, dict) else None
+        return [node.uid, node.above, node.beside, node.below, text, items, fields]
 
     return json.dumps(root, default=encode, ensure_ascii=False, separators=(",", ":"))

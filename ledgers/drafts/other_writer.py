@@ -35,15 +35,20 @@ def _sections(root: Node) -> set[tuple[str, str]]:
 
 
 def note_edit(workspace: Workspace, before: bytes | None, after: bytes) -> None:
+    """Note that a draft's new bytes were made from those it had.
+
+    The note holds a digest of each version in an unbroken line of edits, the latest after `=`.
+    """
     file = _file(workspace)
-    chain = file.read() or set()
-    ancestors = (
-        {one.lstrip("=") for one in chain} if f"={_digest(before)}" in chain else {_digest(before)}
-    )
+    noted = file.read() or set()
+    ancestors = {_digest(before)}
+    if f"={_digest(before)}" in noted:
+        ancestors = {version.lstrip("=") for version in noted}
     file.write({*ancestors, f"={_digest(after)}"})
 
 
 def descends_from(workspace: Workspace, new: bytes | None, old: bytes | None) -> bool:
+    """Whether the notes show that `new` was made from `old`."""
     return {f"={_digest(new)}", _digest(old)} <= (_file(workspace).read() or set())
 
 

@@ -1,14 +1,14 @@
 """The test cases of a parsed file."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from .assertions import BodyReader
 from .body import Body
 from .language import Language, TestDeclaration
-from .outline import TestCase, digest, excerpt, joined_words
+from .outline import TestCase, digest, excerpt, file_opening, joined_words
 from .scopes import Scope, statements_in
 from .syntax import Role, Syntax
 from .tables import iterated_by, rows_in
@@ -17,21 +17,21 @@ _MAY_DECLARE = (Role.CALL, Role.FUNCTION, Role.CLASS)
 _NOT_RUN = (Role.FUNCTION, Role.CLASS, Role.IMPORT)
 
 
-class _Found(NamedTuple):
+class _DeclaredNode(Struct, frozen=True):
     node: Syntax
     declared: TestDeclaration
     parents: tuple[Syntax, ...]
 
 
-def declarations_in(language: Language, root: Syntax) -> dict[Syntax, _Found]:
+def declarations_in(language: Language, root: Syntax) -> dict[Syntax, _DeclaredNode]:
     """Every case and group, in the order of the file."""
-    found: dict[Syntax, _Found] = {}
+    found: dict[Syntax, _DeclaredNode] = {}
     parents: list[Syntax] = []
 
     def visit(node: Syntax) -> None:
         declared = language.declares(node, parents) if node.role in _MAY_DECLARE else None
         if declared:
-            found[node] = _Found(node, declared, tuple(parents))
+            found[node] = _DeclaredNode(node, declared, tuple(parents))
             if not (declared.is_group or language.has_subtests):
                 return
         parents.append(node)
@@ -60,8 +60,8 @@ class _CaseFinder:
         self._scopes: dict[Syntax, Scope] = {}
         self._with_subtests = {outer for found in self.found.values() for outer in found.parents}
 
-    def case_of(self, found: _Found) -> Iterator[TestCase]:
-        node, declared, parents = found
+    def case_of(self, found: _DeclaredNode) -> Iterator[TestCase]:
+        node, declared, parents = found.node, found.declared, found.parents
         if declared.is_group:
             return
         scope = self._scope(parents)
@@ -69,16 +69,16 @@ class _CaseFinder:
         body = reader.read_body(declared.body, declared.fixtures) if declared.body else Body()
         if node in self._with_subtests and not body.assertions:
             return  # it only groups its subtests
-        chain = [self.found[one].declared for one in (*parents, node) if one in self.found]
-        rows = [row for one in chain for row in self._rows_of(one, scope)]
-        rows += (
-            row for table in _loops_around(parents) for row in BodyReader(scope).rows_of(table)
-        )
+        # The groups around the case, and then the case itself.
+        levels = [self.found[outer].declared for outer in (*parents, node) if outer in self.found]
+        rows = [row for level in levels for row in self._rows_of(level, scope)]
+        for table in _loops_around(parents):
+            rows += BodyReader(scope).rows_of(table)
         first, last = node.lines
         first = declared.first_line or first
-        set_up = scope.set_up + "".join(one.subject for one in chain)
-        case = _case(body, rows, set_up, any(one.is_skipped for one in chain))
-        names = [" ".join(one.title.split()) for one in chain if one.title.strip()]
+        set_up = scope.set_up + "".join(level.subject for level in levels)
+        case = _case(body, rows, set_up, any(level.is_skipped for level in levels))
+        names = [" ".join(level.title.split()) for level in levels if level.title.strip()]
         text = excerpt(self._lines, first, last)
         yield replace(case, names=names or [f"line {first}"], line=first, text=text)
 
@@ -95,7 +95,7 @@ class _CaseFinder:
         has_definitions = bool(functions) or "export" in self._root.source
         if body.claims or not has_definitions:
             body.has_work = bool(body.steps)
-            yield replace(_case(body, [], "", is_skipped=False), text=excerpt(self._lines))
+            yield replace(_case(body, [], "", is_skipped=False), text=file_opening(self._lines))
 
     def _scope(self, parents: Sequence[Syntax]) -> Scope:
         scope: Scope | None = None

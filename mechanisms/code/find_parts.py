@@ -89,7 +89,8 @@ class _PartFinder:
         """The constants at the top of the file, unless nothing could be using them."""
         source = "\n".join(self._lines)
         for binding in self._bindings:
-            given, names = binding.child("value", "right"), [one.text for one in _targets(binding)]
+            given = binding.child("value", "right")
+            names = [target.text for target in _targets(binding)]
             if (
                 given is None
                 or binding in self._functions

@@ -40,9 +40,8 @@ class Language(Struct, frozen=True, eq=False):
     """Each pattern is matched with the names of a call, as in `expect.not.toBe`."""
 
     grammar: Grammar
-    declares: Callable[
-        [Syntax, Sequence[Syntax]], TestDeclaration | None
-    ]  # a node, and those around it
+    # Given a node and those around it: the case or group that it declares, if any.
+    declares: Callable[[Syntax, Sequence[Syntax]], TestDeclaration | None]
     compares: str  # assertions that look at nothing but their arguments
     asserts: str  # all other assertions
     fails: str  # calls that fail whenever they are reached

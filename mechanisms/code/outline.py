@@ -73,7 +73,12 @@ def likeness(words: str, other_words: str) -> float:
 
 
 def excerpt(lines: Sequence[str], first: int = 1, last: int | None = None) -> str:
-    """Those lines, without the indentation of the first, and cut to what a screen can use."""
-    shown = lines[first - 1 : last][:_MOST_LINES_SHOWN]
+    """The lines of one definition, whole, without the indentation of the first."""
+    shown = lines[first - 1 : last]
     indent = shown[0][: len(shown[0]) - len(shown[0].lstrip())] if shown else ""
-    return "\n".join(line.removeprefix(indent)[:_MOST_COLUMNS_SHOWN] for line in shown).strip("\n")
+    return "\n".join(line.removeprefix(indent) for line in shown).strip("\n")
+
+
+def file_opening(lines: Sequence[str]) -> str:
+    """The start of a whole file, cut to what a screen can use."""
+    return excerpt([line[:_MOST_COLUMNS_SHOWN] for line in lines[:_MOST_LINES_SHOWN]])

@@ -5,9 +5,8 @@ import re
 import sys
 from collections.abc import Iterator
 
-from ...host.project_files import ProjectFiles
-from .command import Command, UnreadSource
-from .source import Include, read_source
+from .command import Command
+from .source import Include
 
 _NAME = r"[A-Za-z_][\w-]*+"
 _STRING = r"""'''.*?'''|\"\"\".*?\"\"\"|```.*?```|'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
@@ -20,11 +19,6 @@ _IMPORT = re.compile(r"import\??\s*x?''\s*$")
 _OTHER = re.compile(rf"(?:set|unexport)\s|(?:(?:export|eager)\s+)?{_NAME}(?:\(.*\))?\s*:=|\[|$")
 _IN_A_FOLDER = ("mod.just", "[jJ]ustfile", ".[jJ]ustfile")
 _SYSTEMS = {"unix", "linux", "macos", "windows", "openbsd", "freebsd", "netbsd", "dragonfly"}
-
-
-def recipes(files: ProjectFiles) -> Iterator[Command | UnreadSource]:
-    names = ("justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile")
-    return read_source(files, names, parse)
 
 
 def parse(source: str, text: str) -> Iterator[Command | Include]:

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from ...host.project_files import ProjectFiles
 from .command import Command, UnreadSource
-from .source import Include, read_source
+from .source import Include
 
 _MODIFIERS = r"(?:(?:export|override|private)\s+)*"
 _DEFINE = re.compile(rf"{_MODIFIERS}define\s+[^\s:=]")
@@ -20,10 +19,6 @@ _EXPANSION = re.compile(r"\$\([^()]*\)|\$\{[^{}]*\}")
 _VARIABLE = re.compile(r"\$[({](\w+)[)}]")
 _SIMPLE_VALUE = re.compile(rf"{_MODIFIERS}(\w+)\s*[:?]*=\s*(.*)")
 _MAX_NESTING, _LONGEST_INCLUDE = 20, 10_000
-
-
-def targets(files: ProjectFiles) -> Iterator[Command | UnreadSource]:
-    return read_source(files, ["GNUmakefile", "makefile", "Makefile"], parse)
 
 
 def parse(source: str, text: str) -> Iterator[Command | UnreadSource | Include]:

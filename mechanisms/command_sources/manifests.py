@@ -1,16 +1,11 @@
 """Scripts in package.json and pyproject.toml."""
 
 import json
-import tomllib
 from collections.abc import Iterator
 from functools import reduce
 
-from msgspec.structs import replace
-
-from ...host.project_files import ProjectFiles
 from ...models.json_values import mapping, sequence
-from .command import Command, UnreadSource
-from .source import read_source
+from .command import Command
 
 _SCRIPT_TABLES = (
     "project.scripts",
@@ -18,16 +13,6 @@ _SCRIPT_TABLES = (
     "tool.poetry.scripts",
     "tool.pdm.scripts",
 )
-
-
-def package_scripts(files: ProjectFiles) -> Iterator[Command | UnreadSource]:
-    for found in read_source(files, ["package.json"], parse_package):
-        # The main source: while it is broken, no name is called absent.
-        yield replace(found, text=None) if isinstance(found, UnreadSource) else found
-
-
-def pyproject_scripts(files: ProjectFiles) -> Iterator[Command | UnreadSource]:
-    return read_source(files, ["pyproject.toml"], parse_pyproject)
 
 
 def parse_package(source: str, text: str) -> Iterator[Command]:
@@ -39,6 +24,8 @@ def parse_package(source: str, text: str) -> Iterator[Command]:
 
 
 def parse_pyproject(source: str, text: str) -> Iterator[Command]:
+    import tomllib
+
     document = tomllib.loads(text)
     for table in _SCRIPT_TABLES:
         scripts = reduce(lambda parent, key: mapping(parent.get(key)), table.split("."), document)

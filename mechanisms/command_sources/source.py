@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -24,11 +24,10 @@ Parser = Callable[[str, str], Iterable[Command | UnreadSource | Include]]
 
 
 def read_source(
-    files: ProjectFiles, names: Sequence[str], parse: Parser
+    files: ProjectFiles, first_file: str, parse: Parser
 ) -> Iterator[Command | UnreadSource]:
-    """What the first file of these names defines. A parser raises ValueError to give up."""
-    waiting = [(name, "") for name in names if files.glob(name)][:1]
-    seen = {name for name, _ in waiting}
+    """What the file and those that it includes define. A parser raises ValueError to give up."""
+    waiting, seen = [(first_file, "")], {first_file}
     for name, prefix in waiting:
         for found in _parsed(files, name, parse):
             if isinstance(found, Include):

@@ -31,7 +31,7 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> TestDeclaration | None:
         return None
     siblings = parents[-1].children
     earlier = siblings[: siblings.index(node)]
-    is_skipped = any(re.fullmatch(GO.skips, callee(one.chain())) for one in earlier)
+    is_skipped = any(re.fullmatch(GO.skips, callee(sibling.chain())) for sibling in earlier)
     return TestDeclaration(given[0].text, given[-1], is_skipped=is_skipped)
 
 

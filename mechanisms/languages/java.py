@@ -16,7 +16,7 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> TestDeclaration | None:
     if node.role is Role.CALL:
         return None
     modifiers = next((child for child in node.children if child.type == "modifiers"), None)
-    marks = [mark for mark in (modifiers.children if modifiers else ()) if mark.source[0] == "@"]
+    marks = [mark for mark in modifiers.children if mark.source[0] == "@"] if modifiers else []
     is_skipped = any(_SKIP.match(mark.source) for mark in marks)
     if node.role is Role.CLASS:
         has_tests = _TEST.search(node.source) or _is_junit_3(node)

@@ -28,22 +28,28 @@ def declares(node: Syntax, _: Sequence[Syntax]) -> TestDeclaration | None:
     is_group = _GROUP.fullmatch(names) is not None
     if not (given and chain[-1].role is Role.ARGUMENTS and (is_group or _CASE.fullmatch(names))):
         return None
-    title, code = given[0], [one for one in given if one.role is not Role.NUMBER][-1:]
+    title = given[0]
+    code = [argument for argument in given if argument.role is not Role.NUMBER][-1:]
     has_function = bool(code) and code[0].role is Role.FUNCTION
     if names == "require" and not (has_function and "test" in chain[1].source):
         return None
     is_method = names.endswith(".test")  # a pattern has one too
     if not has_function and (is_method or title.role is not Role.STRING):
         return None
-    options = [one for one in given[1:] if one.type == "object"]
-    bodies = [one for one in given if one.role is Role.FUNCTION]
-    bodies += (one for one in given[1:] if one.role in (Role.CALL, Role.VARIABLE, Role.MEMBER))
+    options = [argument for argument in given[1:] if argument.type == "object"]
+    bodies = [argument for argument in given if argument.role is Role.FUNCTION]
+    bodies += (
+        argument
+        for argument in given[1:]
+        if argument.role in (Role.CALL, Role.VARIABLE, Role.MEMBER)
+    )
     is_skipped = _SKIPPED.fullmatch(names) or _NEVER.match(node.source)
     return TestDeclaration(
         title.name if title.role is Role.FUNCTION else _title(title),
         bodies[0] if bodies else None,
         is_group,
-        is_skipped=bool(is_skipped) or any(_SKIP_OPTION.search(one.source) for one in options),
+        is_skipped=bool(is_skipped)
+        or any(_SKIP_OPTION.search(option.source) for option in options),
         tables=[link for link in chain[:-1] if link.role is Role.ARGUMENTS],
         rows=[row for link in chain[:-1] if link.role is Role.STRING for row in _lines_of(link)],
     )

@@ -22,7 +22,7 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> TestDeclaration | None:
         return None
     siblings = parents[-1].children
     above = reversed(siblings[: siblings.index(node)])
-    marks = list(takewhile(lambda one: one.type == "attribute_item", above))
+    marks = list(takewhile(lambda sibling: sibling.type == "attribute_item", above))
     if node.type == "mod_item" and re.search(_TEST, node.source):
         return TestDeclaration(node.name, node, is_group=True)
     if not any(_TEST.match(mark.source) for mark in marks):
@@ -62,11 +62,9 @@ def _grouped(tree: Syntax) -> Syntax:
             if child.role is Role.VARIABLE and raw.prev_sibling and raw.prev_sibling.type == ".":
                 child.role = Role.WORD
             groups[-1].append(child)
-    parts = [
-        group[0] if len(group) == 1 else Syntax(tree.raw, Role.OTHER, children=group)
-        for group in groups
-        if group
-    ]
+    parts: list[Syntax] = []
+    for group in filter(None, groups):
+        parts.append(group[0] if len(group) == 1 else Syntax(tree.raw, Role.OTHER, children=group))
     role = Role.COLLECTION if tree.raw.children[0].type == "[" else Role.ARGUMENTS
     return Syntax(tree.raw, role, children=parts)
 

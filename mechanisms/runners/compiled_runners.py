@@ -20,8 +20,10 @@ def _own_words(template: Words) -> list[str]:
 
 
 def _folder_with(manifest: str, path: str, tree: ProjectTree) -> str:
-    folders = (str(folder) for folder in PurePosixPath(path).parents)
-    return next((one for one in folders if tree.has(posixpath.normpath(f"{one}/{manifest}"))), ".")
+    for folder in PurePosixPath(path).parents:
+        if tree.has(posixpath.normpath(f"{folder}/{manifest}")):
+            return str(folder)
+    return "."
 
 
 def _go_command(template: Words, path: str, _: Path, tree: ProjectTree) -> list[str]:
@@ -56,10 +58,8 @@ def _cargo_command(template: Words, path: str, _: Path, tree: ProjectTree) -> li
     lists_targets = re.search(r"autotests|\[\[test\]\]", tree.text(manifest))
     target = ["--test", own_target[1]] if own_target and not lists_targets else ["--tests"]
     if inside.startswith("src/"):
-        target = [
-            "--bins",
-            *(["--lib"] if tree.has(posixpath.normpath(f"{crate}/src/lib.rs")) else ()),
-        ]
+        has_library = tree.has(posixpath.normpath(f"{crate}/src/lib.rs"))
+        target = ["--bins", "--lib"] if has_library else ["--bins"]
     names = [case.names[-1] for case in tree.cases(path) if case.names]
     words = _own_words(template)
     options = [f"--manifest-path={manifest}", "--no-fail-fast", "--color=never", *target]

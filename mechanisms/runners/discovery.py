@@ -13,19 +13,22 @@ from ..project_tree import ProjectTree
 from ..shell_steps import IDLE, Words, files_run, program_started_by, reached_from, with_folders
 from . import runner_of
 
-# Runners whose choice of files is not known here, with the files that each could run.
-_OTHER_RUNNERS = {
-    r"tox|nox|hatch|manage\.py test": r".*\.py",
+_JS_SUFFIXES = tuple(
+    f".{module}{language}" for module in ("", "c", "m") for language in ("js", "jsx", "ts", "tsx")
+)
+# Runners whose choice of files is not known here, with the endings of the files that each can run.
+_OTHER_RUNNERS: dict[str, str | tuple[str, ...]] = {
+    r"tox|nox|hatch|manage\.py test": ".py",
     r"ava|tap|borp|uvu|karma|playwright|cypress|deno test"
     r"|(?:react-scripts|ng|turbo|nx|lerna) .*test"
-    r"|(?:-r|--recursive|--workspaces?|-ws|--filter|workspaces) .*test": r".*\.[cm]?[jt]sx?",
-    r"gotestsum|ginkgo": r".*\.go",
-    r"nextest|llvm-cov|tarpaulin": r".*\.rs",
-    r"rspec|rake|rails test": r".*\.rb",
-    r"mvnw?|gradlew?": r".*\.(?:java|kt|scala|groovy)",
-    r"phpunit|pest|composer .*test": r".*\.php",
-    r"bats": r".*\.bats",
-    r"(?:mix|dotnet|swift|dart|flutter|zig build|bazel) test|ctest|prove": r".*",
+    r"|(?:-r|--recursive|--workspaces?|-ws|--filter|workspaces) .*test": _JS_SUFFIXES,
+    r"gotestsum|ginkgo": ".go",
+    r"nextest|llvm-cov|tarpaulin": ".rs",
+    r"rspec|rake|rails test": ".rb",
+    r"mvnw?|gradlew?": (".java", ".kt", ".scala", ".groovy"),
+    r"phpunit|pest|composer .*test": ".php",
+    r"bats": ".bats",
+    r"(?:mix|dotnet|swift|dart|flutter|zig build|bazel) test|ctest|prove": "",
 }
 # Settings with which a project widens its runner's search.
 _WIDER_SEARCH = {
@@ -43,13 +46,16 @@ _TAKES_A_VALUE = re.compile(
 
 def tests_run_by(command: Command, tests: Collection[str], tree: ProjectTree) -> list[str]:
     """Also through the commands and the shell scripts that it starts."""
-    reached = reached_from(command, tree.commands.defined)
-    scripts = [script for one in reached for script in _scripts_started(one, tree)]
-    reached += (one for script in scripts for one in reached_from(script, tree.commands.defined))
-    named = (path for one in reached for path in files_run(one, tests))
-    calls = (call for one in reached for call in _calls(one))
-    found = (path for folder, call in calls for path in _found_by(call, folder, tests, tree))
-    return list(dict.fromkeys((*named, *found)))
+    declared = tree.commands.defined
+    reached = reached_from(command, declared)
+    scripts = [script for started in reached for script in _scripts_started(started, tree)]
+    for script in scripts:
+        reached += reached_from(script, declared)
+    found = [path for started in reached for path in files_run(started, tests)]
+    for started in reached:
+        for folder, call in _calls(started):
+            found += _found_by(call, folder, tests, tree)
+    return list(dict.fromkeys(found))
 
 
 def _scripts_started(command: Command, tree: ProjectTree) -> Iterator[Command]:
@@ -70,12 +76,7 @@ def _calls(command: Command) -> Iterator[tuple[str, Words]]:
 
 def _found_by(call: Words, folder: str, tests: Collection[str], tree: ProjectTree) -> list[str]:
     if (runner := runner_of(call)) is None:
-        others = (
-            files
-            for words, files in _OTHER_RUNNERS.items()
-            if re.search(rf"(?:^|[ /])(?:{words})(?:[ :]|$)", " ".join(call))
-        )
-        return [path for files in others for path in tests if re.fullmatch(files, path)]
+        return list(_found_by_other_runners(call, tests))
     files = runner.runs if tree.once("is widened", lambda: _is_widened(tree)) else runner.finds
     places = list(_places(call, folder, tree)) or [folder or "."]
     return [
@@ -83,6 +84,14 @@ def _found_by(call: Words, folder: str, tests: Collection[str], tree: ProjectTre
         for path in tests
         if re.fullmatch(files, path) and any(_holds(place, path) for place in places)
     ]
+
+
+def _found_by_other_runners(call: Words, tests: Collection[str]) -> Iterator[str]:
+    for starts, endings in _OTHER_RUNNERS.items():
+        # Asking this first spares compiling the patterns of languages that are not in use.
+        has_tests = any(path.endswith(endings) for path in tests)
+        if has_tests and re.search(rf"(?:^|[ /])(?:{starts})(?:[ :]|$)", " ".join(call)):
+            yield from (path for path in tests if path.endswith(endings))
 
 
 def _is_widened(tree: ProjectTree) -> bool:

@@ -43,7 +43,9 @@ def _from_scripts(tree: ProjectTree) -> Iterator[tuple[Runner, Words, list[str]]
     commands = tree.commands.defined
     for name in filter(commands.__contains__, _SCRIPT_NAMES):
         for step in (
-            step for one in reached_from(commands[name], commands) for step in steps_of(one.body)
+            step
+            for command in reached_from(commands[name], commands)
+            for step in steps_of(command.body)
         ):
             for call in step.calls:
                 if runner := runner_of(call):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec import Struct
 
@@ -13,13 +13,13 @@ from ..shell_steps import Words
 TestOutcome = Literal["passed", "failed", "skipped"]
 
 
-class TestResult(NamedTuple):
+class TestResult(Struct, frozen=True):
     names: Sequence[str]  # of its groups, then its own
     outcome: TestOutcome
     failure: str = ""  # what the runner said of it
 
 
-class RunnerReport(NamedTuple):
+class RunnerReport(Struct, frozen=True):
     results: Sequence[TestResult] = ()
     load_error: str = ""  # the runner works, and the file would not import or compile
 
@@ -29,12 +29,10 @@ class Runner(Struct, frozen=True):
     starts: str  # a pattern for the words that start it, joined by spaces
     runs: str  # a pattern for the files that it can run
     finds: str  # and for those that it runs without being told to
-    command: Callable[
-        [Words, str, Path, ProjectTree], list[str]
-    ]  # testCommand, file, report's path
-    report: Callable[
-        [ProcessResult, bytes], RunnerReport
-    ]  # the run, and what it wrote to the report's path
+    # Given the testCommand, the test file and a path for the report: the command to run.
+    command: Callable[[Words, str, Path, ProjectTree], list[str]]
+    # Given the run and what it wrote to that path: the results.
+    report: Callable[[ProcessResult, bytes], RunnerReport]
     # A file that would not load for such a cause shows a fault of the set-up, not of the test.
     set_up_faults: str = "(?!)"
 
@@ -42,7 +40,10 @@ class Runner(Struct, frozen=True):
 def with_path(template: Words, *words: str) -> list[str]:
     """The testCommand with these words for `{path}`, or else at its end."""
     if "{path}" in template:
-        return [new for word in template for new in (words if word == "{path}" else [word])]
+        command: list[str] = []
+        for word in template:
+            command += words if word == "{path}" else [word]
+        return command
     if any("{path}" in word for word in template):
         return [word.replace("{path}", words[-1]) for word in template]
     return [*template, *words]

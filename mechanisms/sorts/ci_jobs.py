@@ -21,14 +21,14 @@ _FILES = (
 _FILE = re.compile(
     r"\.(?:github|forgejo|gitea)/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml|\.circleci/config\.yml"
 )
-_SET_UP_ACTION = re.compile(r"checkout|setup|cache|install|toolchain")
-_SET_UP_LINE = re.compile(
+_SET_UP_ACTION = r"checkout|setup|cache|install|toolchain"
+_SET_UP_LINE = (
     r"(?m)^\s*(?:sudo )?(?:python3? -m )?"
     r"(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|pdm|bundle|composer|apt|apt-get|brew|go mod)"
     r" (?:-\S+ )*(?:ci|install|sync|update|download)\b[^&;|\n\\]*(?:&&|$)"
 )
-_VERSION = re.compile(r"\d[\d.x]*")  # in a matrix, a number is one
-_NOT_SETTINGS = ("steps", "script", "runs-on", "needs", "timeout-minutes", "permissions", "image")
+_VERSION = r"\d[\d.x]*"  # in a matrix, a number is one
+_NOT_SETTINGS = "steps", "script", "runs-on", "needs", "timeout-minutes", "permissions", "image"
 
 
 class CiJobs(ShellSort):
@@ -63,31 +63,30 @@ def _jobs(path: str, text: str, document: Json) -> Iterator[Command]:
         body = re.sub(
             r"\$\{\{.*?\}\}", lambda found: "$" + re.sub(r"\W", "", found[0]), "\n".join(scripts)
         )
+        settings = {re.sub(_VERSION, "0", setting) for setting in settings_in(job, _NOT_SETTINGS)}
         yield Command(
             f"{path}::{name}",
             path,
             block_of(text, f"{name}:"),
-            _SET_UP_LINE.sub("", body),
-            settings=tuple(
-                sorted({_VERSION.sub("0", one) for one in settings_in(job, _NOT_SETTINGS)})
-            ),
+            re.sub(_SET_UP_LINE, "", body),
+            settings=tuple(sorted(settings)),
             stub=_why_never_fails(job),
         )
 
 
 def _lines(step: Json, defaults: Json) -> Iterator[str]:
+    """A step of a job, as lines of shell."""
     if _why_never_fails(step):
         return
     if (run := step.get("run")) is not None:
         folder = step.get("working-directory") or defaults.get("working-directory")
-        yield from [f"cd {shlex.quote(str(folder))}"] if folder else ()
+        if folder:
+            yield f"cd {shlex.quote(str(folder))}"
         yield str(mapping(run).get("command", run))
-        yield from (
-            [f"cd {'../' * len(str(folder).strip('./').split('/'))}"]
-            if folder and folder != "."
-            else ()
-        )
-    elif (action := str(step.get("uses", ""))) and not _SET_UP_ACTION.search(action):
+        if folder and folder != ".":
+            depth = len(str(folder).strip("./").split("/"))
+            yield "cd " + "../" * depth
+    elif (action := str(step.get("uses", ""))) and not re.search(_SET_UP_ACTION, action):
         verb = FETCHES if "download" in action else "uses"
         yield shlex.join((verb, action.partition("@")[0], *settings_in(step.get("with", {}))))
 

@@ -6,7 +6,7 @@ from ...models.paths import leaves_project
 from ...models.receipts import Gain, Lookup, Mechanism, Work
 from ...models.text import quoted
 from ..case_work import cases_in
-from ..code.outline import digest, excerpt, joined_words
+from ..code.outline import digest, file_opening, joined_words
 from ..config_files import config_rules_in, is_config
 from ..history_window import HistoryWindow
 from ..languages import suffix_of
@@ -27,8 +27,8 @@ def is_prose(path: str) -> bool:
 
 
 def as_prose(path: str) -> str:
-    is_markdown = suffix_of(path).startswith(".m")
-    return f"{path} is {'Markdown, which is ' * is_markdown}prose, and nothing enforces prose"
+    what = "Markdown, which is prose" if suffix_of(path).startswith(".m") else "prose"
+    return f"{path} is {what}, and nothing enforces prose"
 
 
 class PlainFiles(MechanismSort):
@@ -49,7 +49,7 @@ class PlainFiles(MechanismSort):
             own = digest(*program.logic, *sorted(case.digest for case in cases))
             words = program.words
             is_stub = not cases and program.is_idle and not program.logic
-        shown = excerpt(tree.text(reference)[:20_000].split("\n"))
+        shown = file_opening(tree.text(reference)[:20_000].split("\n"))
         whole = Mechanism(reference, reference, 1, shown, words, {reference: own}, [own])
         if is_stub:
             return Resolved(Lookup("stub", f"{quoted(reference, 120)} only prints or exits"), whole)
@@ -71,16 +71,5 @@ class PlainFiles(MechanismSort):
         old, new = (config_rules_in(path, text, _COMMAND_KEYS) for text in (before, after))
         if not (rules := sorted(new - old)):
             return Work(why_not=f"{path} gained no rule; versions and descriptions do not count")
-        return Work(
-            [
-                Gain(
-                    digest("rule", *rules),
-                    path,
-                    "new rule",
-                    path,
-                    joined_words(rules),
-                    before,
-                    after,
-                )
-            ]
-        )
+        gain_id, words = digest("rule", *rules), joined_words(rules)
+        return Work([Gain(gain_id, path, "new rule", path, words, before, after)])

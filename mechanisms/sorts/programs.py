@@ -15,9 +15,9 @@ from ..languages import is_shell, language_of, may_be_code, suffix_of
 from ..program_work import work_in_code
 from ..project_tree import ProjectTree
 from .plain_files import PROSE_FIX, PlainFiles, as_prose, is_prose
-from .sort import MechanismSort, Resolved, suggestion
+from .sort import KnownNames, MechanismSort, Resolved
 
-_USUAL_PLACE = re.compile(r"(?:.+/)?(?:scripts?|bin|tools|hack|\.?ci|cmd)/.+|[^/]+\.sh")
+_USUAL_PLACE = r"(?:.+/)?(?:scripts?|bin|tools|hack|\.?ci|cmd)/.+|[^/]+\.sh"
 
 
 class Programs(MechanismSort):
@@ -38,7 +38,9 @@ class Programs(MechanismSort):
     def references(self, tree: ProjectTree) -> Iterable[str]:
         roots = tree.test_roots
         usual = (
-            path for path in tree.files.paths if _USUAL_PLACE.fullmatch(path) and may_be_code(path)
+            path
+            for path in tree.files.paths
+            if re.fullmatch(_USUAL_PLACE, path) and may_be_code(path)
         )
         visible = (path for path in usual if path[0] == "." or not roots.hidden_folder_of(path))
         # Go keeps whole libraries under cmd/.
@@ -53,7 +55,7 @@ class Programs(MechanismSort):
             return Resolved(Lookup("invalid", one_line(as_prose(reference)), PROSE_FIX))
         file = PlainFiles().resolve(reference, tree)
         if file.whole is None:
-            near = suggestion(reference, frozenset(self.references(tree)), 0.85) if suggest else ""
+            near = self._names(tree).suggestion(reference, 0.85) if suggest else ""
             return Resolved(replace(file.lookup, fix=f"{near}Write the program before citing it."))
         fix = "Cite the command or the test that uses it, and name it in mechanized.paths."
         if not tree.is_code(reference):
@@ -69,6 +71,9 @@ class Programs(MechanismSort):
         return Resolved.of(
             reference, [replace(file.whole, is_parsed=is_parsed)], "the program exists"
         )
+
+    def _names(self, tree: ProjectTree) -> KnownNames:
+        return tree.once("program names", lambda: KnownNames(self.references(tree)))
 
     def work(self, reference: str, window: HistoryWindow) -> Work:
         work = work_in_code(reference, window)

@@ -17,7 +17,9 @@ from ..history_window import HistoryWindow
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from ..shell_steps import named_programs, reached_from
-from .sort import MechanismSort, Resolved, suggestion
+from .sort import KnownNames, MechanismSort, Resolved
+
+_END_OF_KEY = re.compile(r"""["']?(?:\s*[:=]| \w)""")
 
 
 class ShellSort(MechanismSort):
@@ -38,7 +40,8 @@ class ShellSort(MechanismSort):
     def defined_in(self, path: str, tree: ProjectTree) -> Iterable[str]:
         if not (self.are_declared or self.takes(path, tree)):
             return ()
-        return [name for name, one in self.commands(tree).defined.items() if one.source == path]
+        defined = self.commands(tree).defined
+        return [name for name, command in defined.items() if command.source == path]
 
     def unread(self, tree: ProjectTree) -> Iterable[str]:
         doubts = self.commands(tree).doubts
@@ -47,14 +50,14 @@ class ShellSort(MechanismSort):
     def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
         commands, shown = self.commands(tree), quoted(reference, 120)
         named = self._named(reference, commands)
-        stubs = {command.name: why_stub(command, tree) for command in named}
+        stubs = {command.name: _why_stub(command, tree) for command in named}
         if live := [_mechanism(command, tree) for command in named if not stubs[command.name]]:
             return Resolved.of(reference, live, f"defined in {live[0].source}")
         if named:
             message = one_line(f"{quoted(named[0].name, 120)} {stubs[named[0].name]}")
             stub = Lookup("stub", message, "Make it do the work before citing it.")
             return Resolved(stub, _mechanism(named[0], tree))
-        near = suggestion(reference, frozenset(commands.defined)) if suggest else ""
+        near = self._names(tree).suggestion(reference) if suggest else ""
         if doubt := self._doubt(reference, commands):
             message = one_line(f"{shown} was not verified: {doubt}")
             return Resolved(Lookup("unknown", message, f"{near}Repair that to have it checked."))
@@ -73,6 +76,9 @@ class ShellSort(MechanismSort):
         gains = [replace(gain, mechanism=name) for name in works for gain in works[name].gains]
         return Work(gains, "; ".join(work.why_not for work in list(works.values())[:2]))
 
+    def _names(self, tree: ProjectTree) -> KnownNames:
+        return tree.once(("names", type(self)), lambda: KnownNames(self.commands(tree).defined))
+
     def _named(self, reference: str, commands: Commands) -> list[Command]:
         """A file of jobs or hooks stands for all that it defines."""
         if reference in commands.defined:
@@ -87,14 +93,22 @@ class ShellSort(MechanismSort):
         return doubt and f"{doubt.source} cannot be read ({doubt.cause})"
 
 
+def _why_stub(command: Command, tree: ProjectTree) -> str:
+    return tree.once(("stub", command), lambda: why_stub(command, tree))
+
+
 def _mechanism(command: Command, tree: ProjectTree) -> Mechanism:
+    """The command with all that it runs: other commands, and the project's programs."""
+
     def describe() -> Mechanism:
         reached = reached_from(command, tree.commands.defined)
-        hashes = {one.name: own_digest(one, tree) for one in reached}
-        named = {path for one in reached for path in named_programs(one)}
-        programs = {path: tree.program(path) for path in sorted(named) if _is_program(path, tree)}
-        hashes |= {path: digest(*program.logic) for path, program in programs.items()}
-        words = [*(one.body for one in reached), *(program.words for program in programs.values())]
+        hashes = {started.name: own_digest(started, tree) for started in reached}
+        words = [started.body for started in reached]
+        for path in sorted({path for started in reached for path in named_programs(started)}):
+            if _is_program(path, tree):
+                program = tree.program(path)
+                hashes[path] = digest(*program.logic)
+                words.append(program.words)
         return Mechanism(
             command.name,
             command.source,
@@ -113,6 +127,15 @@ def _is_program(path: str, tree: ProjectTree) -> bool:
 
 
 def _line_of(command: Command, tree: ProjectTree) -> int:
-    text, name = tree.text(command.source), re.escape(command.name.rpartition("::")[2])
-    found = re.search(rf"""(?m)(?:^[ \t@]*|["']){name}["']?(?:\s*[:=]| \w)|\bid: *{name}""", text)
-    return text.count("\n", 0, found.start()) + 1 if found else 1
+    """The first line on which its name stands as a key, a target or an id."""
+    text = tree.once(("text", command.source), lambda: tree.text(command.source))
+    name = command.name.rpartition("::")[2]
+    position = text.find(name)
+    while position >= 0:
+        lead = text[max(position - 200, 0) : position].rpartition("\n")[2]
+        opens_key = not lead.strip(" \t@") or lead.endswith(("'", '"'))
+        is_key = opens_key and _END_OF_KEY.match(text, position + len(name))
+        if is_key or ("id:" in lead and re.search(r"\bid: *$", lead)):
+            return text.count("\n", 0, position) + 1
+        position = text.find(name, position + 1)
+    return 1

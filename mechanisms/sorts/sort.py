@@ -2,18 +2,17 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 from msgspec import Struct
 
 from ...models.draft import Kind
 from ...models.receipts import Lookup, Mechanism, Work
-from ...models.text import closest, did_you_mean, one_line
+from ...models.text import comparable, did_you_mean, one_line
 from ..code.outline import digest
 from ..history_window import HistoryWindow
 from ..project_tree import ProjectTree
 
-_MOST_MARKS = 8
+MOST_MARKS = 8  # digests that a row stores, by which the audit finds a mechanism that has moved
 
 
 class Resolved(Struct, frozen=True):
@@ -25,21 +24,26 @@ class Resolved(Struct, frozen=True):
 
     @classmethod
     def of(cls, reference: str, parts: Sequence[Mechanism], message: str) -> "Resolved":
-        whole = parts[0]
-        if parts[1:]:
-            whole = Mechanism(
-                reference,
-                whole.source,
-                whole.line,
-                whole.text,
-                " ".join(part.words for part in parts),
-                {reference: digest(*sorted(one for part in parts for one in part.hashes.values()))},
-                [mark for part in parts for mark in part.marks[:1]][:_MOST_MARKS],
-            )
-        return cls(Lookup("found", message), whole, parts)
+        """A reference that was found. Several parts are shown as the first, and hashed as one."""
+        first, found = parts[0], Lookup("found", message)
+        if len(parts) == 1:
+            return cls(found, first, parts)
+        hashes = sorted(part_hash for part in parts for part_hash in part.hashes.values())
+        whole = Mechanism(
+            reference,
+            first.source,
+            first.line,
+            first.text,
+            words=" ".join(part.words for part in parts),
+            hashes={reference: digest(*hashes)},
+            marks=[mark for part in parts for mark in part.marks[:1]][:MOST_MARKS],
+        )
+        return cls(found, whole, parts)
 
 
 class MechanismSort(ABC):
+    """One sort of thing that a Try can cite, such as a test case or a CI job."""
+
     kind: Kind
 
     def takes(self, reference: str, tree: ProjectTree) -> bool:
@@ -67,8 +71,27 @@ class MechanismSort(ABC):
         return ()
 
 
-@lru_cache(maxsize=1024)
-def suggestion(typed: str, names: frozenset[str], cutoff: float = 0.7) -> str:
-    """The sentence that opens a fix, or nothing."""
-    near = closest(typed[:200], names, cutoff)
-    return did_you_mean(near and one_line(near))
+class KnownNames:
+    """Names that a reference may be a misspelling of, prepared once for any number of searches."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_form = {comparable(name): name for name in names}
+        self._forms = list(self._by_form)
+
+    def closest(self, typed: str, cutoff: float = 0.7) -> str | None:
+        from rapidfuzz import fuzz, process  # only an error needs it
+
+        match = process.extractOne(
+            comparable(typed[:200]), self._forms, scorer=fuzz.ratio, score_cutoff=100 * cutoff
+        )
+        return self._by_form[match[0]] if match else None
+
+    def suggestion(self, typed: str, cutoff: float = 0.7) -> str:
+        """The sentence that opens a fix, or nothing."""
+        near = self.closest(typed, cutoff)
+        return did_you_mean(near and one_line(near))
+
+
+def suggestion(typed: str, names: Iterable[str]) -> str:
+    """`KnownNames.suggestion`, for a single search."""
+    return KnownNames(names).suggestion(typed)

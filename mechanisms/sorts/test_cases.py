@@ -5,6 +5,8 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import combinations
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +14,7 @@ from msgspec.structs import replace
 from ...host.project_files import WorkTree
 from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Lookup, Mechanism, Work
-from ...models.text import closest, comparable, one_line, quoted
+from ...models.text import comparable, one_line, quoted
 from ..case_work import CaseChange, cases_in, changes_in, references_of, work_of
 from ..code.outline import TestCase, digest
 from ..history_window import HistoryWindow
@@ -20,10 +22,62 @@ from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from ..test_roots import is_named_as_test, may_be_test
 from .plain_files import PROSE_FIX, as_prose, is_prose
-from .sort import MechanismSort, Resolved, suggestion
+from .sort import MOST_MARKS, KnownNames, MechanismSort, Resolved
 
-_MOST_MARKS = 8
-_SEPARATOR = re.compile(r"(?:::|[\s_>›/#.])+")  # runners join a group and a title in many ways
+_SEPARATOR = r"(?:::|[\s_>›/#.])+"  # runners join a group and a title in many ways
+
+
+class _TestFile:
+    """The cases of one file, stubs too, and the ways in which a title can name them."""
+
+    def __init__(self, path: str, cases: list[TestCase]) -> None:
+        self.path, self.cases, self.references = path, cases, references_of(path, cases)
+
+    @cached_property
+    def mechanisms(self) -> list[Mechanism]:
+        return _mechanisms(self.cases, self.references, self.path)
+
+    @cached_property
+    def known_names(self) -> KnownNames:
+        return KnownNames(self.references)
+
+    def named_by(self, title: str) -> list[int]:
+        """The indexes of the cases that a title names: one, a group or, with no title, all."""
+        if not title:
+            return list(range(len(self.cases)))
+        if exact := self._by_exact_title.get(title):
+            return exact
+        by_case, by_group = self._by_loose_title
+        without_row = re.sub(r"\[.*\]$|/[^/]*$", "", title)  # as pytest and Go name a table's row
+        wanted = _loose_form([title])
+        matches = by_case.get(wanted) or by_group.get(wanted)
+        return sorted(matches or by_case.get(_loose_form([without_row]), ()))
+
+    @cached_property
+    def _by_exact_title(self) -> dict[str, list[int]]:
+        indexes: dict[str, list[int]] = {}
+        for index, reference in enumerate(self.references):
+            indexes.setdefault(split_reference(reference)[1], []).append(index)
+        return indexes
+
+    @cached_property
+    def _by_loose_title(self) -> tuple[dict[str, set[int]], dict[str, set[int]]]:
+        """By the names of a case, and by those of its groups. Outer groups may be left out."""
+        by_case: dict[str, set[int]] = {}
+        by_group: dict[str, set[int]] = {}
+        for index, case in enumerate(self.cases):
+            for first, last in combinations(range(len(case.names) + 1), 2):
+                table = by_case if last == len(case.names) else by_group
+                table.setdefault(_loose_form(case.names[first:last]), set()).add(index)
+        return by_case, by_group
+
+
+def _test_file(path: str, tree: ProjectTree) -> _TestFile:
+    return tree.once(("test file", path), lambda: _TestFile(path, cases_in(tree, path)))
+
+
+def _loose_form(names: Sequence[str]) -> str:
+    return re.sub(_SEPARATOR, " ", comparable(" ".join(names))).strip()
 
 
 class TestCases(MechanismSort):
@@ -35,78 +89,68 @@ class TestCases(MechanismSort):
     def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
         path, title = split_reference(reference)
         try:
-            if refusal := self._refusal(path, tree, suggest):
+            key = "refusal", path, suggest
+            if refusal := tree.once(key, lambda: self._refusal(path, tree, suggest)):
                 return Resolved(refusal)
-            cases = cases_in(tree, path)
+            file = _test_file(path, tree)
         except OSError as error:
             message = f"{quoted(path, 120)} was not verified: it cannot be read ({error.strerror})"
             return Resolved(Lookup("unknown", message, "Make it readable."))
-        if not cases:
+        if not file.cases:
             fix = "Write the test before citing it. A helper or a library goes in mechanized.paths."
             return Resolved(Lookup("stub", f"{quoted(path, 120)} holds no test case", fix))
-        mechanisms = tree.once(("mechanisms", path), lambda: _mechanisms(path, cases))
-        named = _named(title, cases, [mechanism.reference for mechanism in mechanisms])
-        if not named:
-            near = (
-                suggestion(reference, frozenset(one.reference for one in mechanisms), 0.8)
-                if suggest
-                else ""
-            )
-            fix = (
-                f"{near}`retro refs {one_line(path)}` lists its cases, and the file alone will do."
-            )
-            return Resolved(
-                Lookup("missing", f"{one_line(path)} has no case {quoted(title, 120)}", fix)
-            )
-        if live := [mechanisms[index] for index in named if not cases[index].stub]:
+        if not (named := file.named_by(title)):
+            near = file.known_names.suggestion(reference, 0.8) if suggest else ""
+            shown = one_line(path)
+            fix = f"{near}`retro refs {shown}` lists its cases, and the file alone will do."
+            return Resolved(Lookup("missing", f"{shown} has no case {quoted(title, 120)}", fix))
+        if live := [file.mechanisms[index] for index in named if not file.cases[index].stub]:
             note = "" if live[0].is_parsed else ", in a language that is not parsed"
             return Resolved.of(reference, live, f"the test exists{note}")
-        stub = mechanisms[named[0]]
-        message = f"{quoted(stub.reference, 120)} {cases[named[0]].stub}"
+        stub = file.mechanisms[named[0]]
+        message = f"{quoted(stub.reference, 120)} {file.cases[named[0]].stub}"
         message += ", and no other case there can fail" if named[1:] else ", so it cannot fail"
         fix = "Make it assert something about the project's code or data, and let it run."
         return Resolved(Lookup("stub", message, fix), stub)
 
     def work(self, reference: str, window: HistoryWindow) -> Work:
         path, title = split_reference(reference)
-        real = _real_path(path, window.now) or path
-        if why_not := window.why_unchanged(real):
+        real_path = _real_path(path, window.now) or path
+        if why_not := window.why_unchanged(real_path):
             return Work(why_not=why_not)
-        cases = cases_in(window.now, path)
-        references = references_of(path, cases)
-        named = _named(title, cases, references)
+        file = _test_file(path, window.now)
+        cases, named = file.cases, file.named_by(title)
         # A case may have been retitled or edited since the window ended.
         by_names = {tuple(cases[index].names): index for index in named}
         by_digest = {cases[index].digest: index for index in named}
         by_both = {(tuple(cases[index].names), cases[index].digest): index for index in named}
-        still_there = {tuple(case.names) for case in cases}
+        all_names = {tuple(case.names) for case in cases}
+
+        def index_today(case: TestCase) -> int | None:
+            names = tuple(case.names)
+            if (names, case.digest) in by_both:
+                return by_both[names, case.digest]
+            return by_names.get(names) if names in all_names else by_digest.get(case.digest)
+
         changes: list[CaseChange] = []
-        for change in changes_in(real, window):
-            names, own = tuple(change.case.names), change.case.digest
-            index = by_both.get(
-                (names, own), by_names.get(names) if names in still_there else by_digest.get(own)
-            )
-            if index is not None and change.gain and not cases[index].stub:
-                changes.append(
-                    replace(
-                        change,
-                        gain=replace(
-                            change.gain, mechanism=references[index], test=references[index]
-                        ),
-                    )
-                )
-            elif index is not None:
-                changes.append(replace(change, gain=None))
+        for change in changes_in(real_path, window):
+            if (index := index_today(change.case)) is None:
+                continue
+            gain, cited_as = None, file.references[index]
+            if change.gain and not cases[index].stub:
+                gain = replace(change.gain, mechanism=cited_as, test=cited_as)
+            changes.append(replace(change, gain=gain))
         if title and not changes:
             return Work(why_not=f"git shows no {reference} in the week")
         return work_of(changes, reference)
 
     def cases(self, reference: str, tree: ProjectTree) -> list[TestCase]:
-        """Those that the reference names, but for stubs."""
+        """The cases that the reference names, without stubs."""
+        if not self.resolve(reference, tree).parts:
+            return []
         path, title = split_reference(reference)
-        cases = cases_in(tree, path) if self.resolve(reference, tree).parts else []
-        named = _named(title, cases, references_of(path, cases))
-        return [cases[index] for index in named if not cases[index].stub]
+        file = _test_file(path, tree)
+        return [file.cases[index] for index in file.named_by(title) if not file.cases[index].stub]
 
     def _refusal(self, path: str, tree: ProjectTree, suggest: bool) -> Lookup | None:
         """Why the path is no test file, if it is none."""
@@ -122,11 +166,10 @@ class TestCases(MechanismSort):
             return Lookup("invalid", f"{shown} {cause}", fix)
         is_there = tree.has(path)
         if is_there and path in roots:
-            is_code = tree.is_code(path) or (is_named_as_test(path) and may_be_test(path))
+            if tree.is_code(path) or (is_named_as_test(path) and may_be_test(path)):
+                return None
             fix = "Cite the test that reads it."
-            return (
-                None if is_code else Lookup("invalid", f"{shown} is data or prose, not a test", fix)
-            )
+            return Lookup("invalid", f"{shown} is data or prose, not a test", fix)
         near = self._near(path, tree) if suggest and not is_there else ""
         if path in roots:
             return Lookup(
@@ -142,17 +185,23 @@ class TestCases(MechanismSort):
     def _near(self, path: str, tree: ProjectTree) -> str:
         """Compare names alone: with the shared folder and suffix, every test would look close."""
 
-        def stem(file: str) -> str:
-            return (
-                posixpath.basename(file)
-                .partition(".")[0]
-                .removeprefix("test_")
-                .removesuffix("_test")
-            )
+        by_stem = tree.once("tests by stem", lambda: _by_stem(self.references(tree)))
+        stems = tree.once("test stems", lambda: KnownNames(by_stem))
+        if (stem := stems.closest(_stem(path), 0.75)) is None:
+            return ""
+        return KnownNames(by_stem[stem]).suggestion(path, 0)
 
-        files = list(self.references(tree))
-        near = closest(stem(path)[:200], map(stem, files), cutoff=0.75)
-        return suggestion(path, frozenset(file for file in files if stem(file) == near), 0)
+
+def _stem(file: str) -> str:
+    name = posixpath.basename(file).partition(".")[0]
+    return name.removeprefix("test_").removesuffix("_test")
+
+
+def _by_stem(files: Iterable[str]) -> dict[str, list[str]]:
+    by_stem: dict[str, list[str]] = {}
+    for file in files:
+        by_stem.setdefault(_stem(file), []).append(file)
+    return by_stem
 
 
 def _not_a_file(path: str, tree: ProjectTree) -> str | None:
@@ -181,11 +230,18 @@ def _require_access(place: Path) -> None:
 
 def _real_path(path: str, tree: ProjectTree) -> str | None:
     """Where links lead; nothing, if that is outside the project."""
-    root, real = (Path(os.path.realpath(one)) for one in (tree.root, tree.root / path))
-    return canonical_path(real.relative_to(root).as_posix()) if real.is_relative_to(root) else None
+
+    def follow_links() -> str | None:
+        root = tree.once("real root", lambda: os.path.realpath(tree.root).rstrip("/") + "/")
+        real = os.path.realpath(tree.root / path)
+        if not f"{real}/".startswith(root):
+            return None
+        return canonical_path(real[len(root) :] or ".")
+
+    return tree.once(("real path", path), follow_links)
 
 
-def _mechanisms(path: str, cases: Sequence[TestCase]) -> list[Mechanism]:
+def _mechanisms(cases: Sequence[TestCase], references: list[str], path: str) -> list[Mechanism]:
     def all_marks(case: TestCase) -> list[str]:
         return list(
             dict.fromkeys((digest(case.digest, case.context), case.digest, *case.assertions))
@@ -201,36 +257,8 @@ def _mechanisms(path: str, cases: Sequence[TestCase]) -> list[Mechanism]:
             case.text,
             case.words,
             {reference: case.digest},
-            [mark for mark in all_marks(case) if holders[mark] == 1][:_MOST_MARKS],
+            [mark for mark in all_marks(case) if holders[mark] == 1][:MOST_MARKS],
             case.is_parsed,
         )
-        for case, reference in zip(cases, references_of(path, cases), strict=True)
+        for case, reference in zip(cases, references, strict=True)
     ]
-
-
-def _named(title: str, cases: Sequence[TestCase], references: Sequence[str]) -> list[int]:
-    """The cases that a title names: one, all of a group, or with no title all of the file."""
-    if not title:
-        return list(range(len(cases)))
-    if exact := [index for index, one in enumerate(references) if split_reference(one)[1] == title]:
-        return exact
-
-    def plain(names: Sequence[str]) -> str:
-        return _SEPARATOR.sub(" ", comparable(" ".join(names))).strip()
-
-    def matching(wanted: str, as_group: bool) -> list[int]:
-        return [
-            index
-            for index, case in enumerate(cases)
-            if any(
-                plain(case.names[first:last]) == wanted
-                for last in (range(1, len(case.names)) if as_group else [len(case.names)])
-                for first in range(last)
-            )
-        ]
-
-    without_row = re.sub(r"\[.*\]$|/[^/]*$", "", title)  # as pytest and Go name a row of a table
-    wanted = plain([title])
-    return (
-        matching(wanted, False) or matching(wanted, True) or matching(plain([without_row]), False)
-    )
