@@ -12,6 +12,7 @@ from retrogate.screens.review.actions import help_rows
 from support import REPOSITORY
 
 DOCS = REPOSITORY / "docs"
+SOURCE_FOLDERS = [path.parent.name for path in REPOSITORY.glob("*/__init__.py")]
 
 
 def command_reference(command=retro, parent=None, name="retro"):
@@ -49,19 +50,43 @@ def test_generated_parts_are_current(page, generate):
 
 def test_every_rule_is_documented():
     source = "".join(path.read_text("utf-8") for path in (REPOSITORY / "gates").rglob("*.py"))
-    families = "draft|week|medium|floor|item|review|prior|reference|novelty|proof|supersede|policy"
+    families = (
+        "draft|week|medium|floor|item|review|prior|reference|novelty|proof|measure|supersede|policy"
+    )
     rules = set(re.findall(rf'"((?:{families})\.[a-z-]+)"', source))
     manual = "".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
     assert len(rules) > 15
     assert [rule for rule in rules if f"`{rule}`" not in manual] == []
 
 
+def anchors_in(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8").lower(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
 def test_links_lead_somewhere():
-    for page in [REPOSITORY / "README.md", *DOCS.glob("*.md")]:
+    for page in [*REPOSITORY.glob("*.md"), *DOCS.glob("*.md")]:
         for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name}: {target}"
-            headings = re.findall(r"^#+ (.*)", linked.read_text("utf-8").lower(), re.MULTILINE)
-            assert not anchor or anchor in [
-                heading.replace(" ", "-").replace("'", "") for heading in headings
-            ]
+            assert not anchor or anchor in anchors_in(linked), f"{page.name}: {target}#{anchor}"
+
+
+def test_the_readme_lists_every_page():
+    readme = (REPOSITORY / "README.md").read_text("utf-8")
+    assert [page.name for page in DOCS.glob("*.md") if f"(docs/{page.name})" not in readme] == []
+
+
+def test_the_architecture_names_only_what_the_code_has():
+    files = [path for folder in SOURCE_FOLDERS for path in (REPOSITORY / folder).rglob("*.py")]
+    source = "".join(path.read_text("utf-8") for path in files)
+    text = (DOCS / "architecture.md").read_text("utf-8")
+    paths = set(re.findall(r"`([a-z_0-9/]+(?:\.py|/))`", text)) - {
+        "docs/images/",
+        "tests/fixtures/",
+    }
+    names = set(re.findall(r"`([A-Z]\w+)[`.]", text)) - {"HEAD"}
+    assert {f"{folder}/" for folder in SOURCE_FOLDERS} <= paths
+    known = "\n".join(f"/{path.relative_to(REPOSITORY)}" for path in files)
+    assert [path for path in paths if f"/{path}" not in known] == []
+    assert [name for name in names if not re.search(rf"(?m)^(class )?{name}\b", source)] == []
