@@ -29,6 +29,7 @@ IMAGES = Path(__file__).parent.parent / "docs/images"
 # Each picture's name, the terminal's size, and the keys that lead to it.
 PICTURES = {
     "review": ((160, 44), ["escape", "2", *["down"] * 14]),
+    "reader": ((120, 32), ["escape", "2", *["down"] * 14, "v"]),
     "form": ((80, 24), ["escape", *"nnnn", "enter"]),
     "history": ((140, 30), ["t", "H", "down", "down"]),
 }
@@ -54,7 +55,7 @@ def with_installed_fonts(svg):
 
 
 def on_the_grid(svg):
-    """Each character in its own cell. The export gives a wide character the room of a narrow one."""
+    """Each character in its own cell, however wide the font draws it."""
 
     def placed(match):
         before, left, between, after, text = match.groups()

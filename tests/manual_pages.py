@@ -56,11 +56,9 @@ def steps_on(name, start="", end=None):
 
 
 def follow(steps, folder, now):
-    """Take the steps in one shell, in which retro, git and date all believe that it is `now`."""
+    """Take the steps in one shell, in which retro and git believe that it is `now`."""
     script = [
         f'retro() {{ {shlex.join([sys.executable, "-c", _RETRO_AT_A_SET_TIME])} "$@"; }}\n',
-        f"date() {{ {shlex.quote(sys.executable)} -c 'import sys, time; "
-        f'print(time.strftime(sys.argv[1][1:], time.gmtime({now.timestamp()})))\' "$1"; }}\n',
     ]
     for step in steps:
         if step.shown is None:

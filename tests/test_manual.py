@@ -7,7 +7,7 @@ import click
 import pytest
 
 from retrogate.cli.main import retro
-from retrogate.screens.review.actions import help_rows
+from retrogate.screens.review.actions import help_groups
 
 from support import REPOSITORY
 
@@ -27,8 +27,11 @@ def quoted_guide():
 
 
 def key_table():
-    rows = (f"| `{keys.replace(' ', '` `')}` | {title} |\n" for keys, title in help_rows())
-    return "| Key | Action |\n|---|---|\n" + "".join(rows)
+    tables = []
+    for title, actions in help_groups().items():
+        rows = "".join(f"| `{keys.replace(' ', '` `')}` | {text} |\n" for keys, text in actions)
+        tables.append(f"### {title}\n\n| Key | Action |\n|---|---|\n{rows}")
+    return "\n".join(tables)
 
 
 @pytest.mark.parametrize(
