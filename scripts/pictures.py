@@ -29,7 +29,7 @@ IMAGES = Path(__file__).parent.parent / "docs/images"
 # Each picture's name, the terminal's size, and the keys that lead to it.
 PICTURES = {
     "review": ((160, 44), ["escape", "2", *["down"] * 14]),
-    "reader": ((120, 32), ["escape", "2", *["down"] * 14, "v"]),
+    "reader": ((136, 32), ["escape", "2", *["down"] * 14, "v"]),
     "form": ((80, 24), ["escape", *"nnnn", "enter"]),
     "history": ((140, 30), ["t", "H", "down", "down"]),
 }

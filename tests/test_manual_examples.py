@@ -5,7 +5,9 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
+from driving import operator
 from manual_pages import follow, shows, steps_on
+from support import Project
 
 MONDAY = datetime(2026, 7, 27, 0, 5, tzinfo=UTC)
 THURSDAY = datetime(2026, 7, 30, 10, tzinfo=UTC)
@@ -46,6 +48,16 @@ def test_the_tutorial_works_at_either_end_of_a_week(tmp_path, now, monkeypatch):
     monkeypatch.delenv("UPDATE_GOLDENS", raising=False)  # the page keeps Thursday's dates
     follow(steps_on(TUTORIAL), tmp_path, now)
     assert recorded_proofs(tmp_path / "blog") == ["bites"]
+
+
+async def test_the_tutorials_keys_sign_the_week_off(tmp_path, clock):
+    follow(steps_on(TUTORIAL, end="## Review it"), tmp_path, THURSDAY)
+    clock.now, blog = THURSDAY, Project(tmp_path / "blog")
+    async with operator(blog, "2026-W31", size=(80, 40)) as app:
+        await app.press("v")
+        assert "Never publish a dead link" in await app.sees()
+        await app.press("space", "s", "enter")
+    assert blog.retro("show", "this").out.startswith("2026-W31  27 Jul – 2 Aug  reviewed")
 
 
 def test_the_readmes_try_is_refused_and_then_accepted(tmp_path):
