@@ -88,7 +88,7 @@ def test_the_architecture_names_only_what_the_code_has():
         "docs/images/",
         "tests/fixtures/",
     }
-    names = set(re.findall(r"`([A-Z]\w+)[`.]", text)) - {"HEAD"}
+    names = set(re.findall(r"`(_?[A-Z]\w+)[`.]", text)) - {"HEAD"}
     assert {f"{folder}/" for folder in SOURCE_FOLDERS} <= paths
     known = "\n".join(f"/{path.relative_to(REPOSITORY)}" for path in files)
     assert [path for path in paths if f"/{path}" not in known] == []
