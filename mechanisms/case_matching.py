@@ -33,6 +33,8 @@ def pair(
         for index, case in enumerate(new):
             if earlier[index] is None and (matches := waiting.get(key(case))):
                 earlier[index] = left.pop(matches.pop(0))
+    if not left:
+        return earlier, []
     gone = GoneCases(list(left.values()))
     unpaired = [index for index, was in enumerate(earlier) if was is None]
     for index in sorted(unpaired, key=lambda index: -gone.best_for(new[index])[0]):
@@ -51,6 +53,9 @@ class GoneCases:
                 self._by_clue.setdefault(clue, []).append(index)
 
     def take(self, case: TestCase, at_least: float = _ALIKE_ELSEWHERE) -> TestCase | None:
+        """Remove and return the gone case that is most like this one, if it is alike enough."""
+        if not self.left:
+            return None
         score, index = self.best_for(case)
         return self.left.pop(index) if score >= at_least else None
 

@@ -49,7 +49,10 @@ def _working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
 
 
 def own_digest(command: Command, tree: ProjectTree) -> str:
-    return digest(*working_steps(command, tree), *command.settings)
+    """A digest of the command itself, without what it starts."""
+    return tree.once(
+        ("digest", command), lambda: digest(*working_steps(command, tree), *command.settings)
+    )
 
 
 class CommandVersions(Struct, frozen=True):

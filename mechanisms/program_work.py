@@ -86,6 +86,8 @@ def _added(old: Sequence[ProgramPart], new: Sequence[ProgramPart]) -> list[Progr
     """The new parts that are no old one, as it was or edited."""
     left, fresh = list(old), list(new)
     for key in _SAMENESS:
+        if not (left and fresh):
+            break
         shared = Counter(map(key, left)) & Counter(map(key, fresh))
         left, fresh = (_without(parts, key, shared.copy()) for parts in (left, fresh))
     for was in left:

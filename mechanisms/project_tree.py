@@ -16,7 +16,7 @@ from ..models.text import decode
 from .code.outline import Program, TestCase
 from .command_sources import read_commands
 from .command_sources.command import Commands
-from .languages import is_code, may_be_code
+from .languages import is_code, is_shell, may_be_code, suffix_of
 from .outline_cache import cases_of, program_of
 from .test_roots import TestRoots
 
@@ -59,6 +59,11 @@ class ProjectTree(Struct, frozen=True, eq=False, dict=True):
         if not (may_be_code(path) and self.has(path)):
             return False
         return is_code(path, b"") or is_code(path, self.files.read(path) or b"")
+
+    def is_shell(self, path: str) -> bool:
+        """Whether it is a shell script. Only a file without a suffix is read to tell."""
+        data = b"" if suffix_of(path) else self.files.read(path) or b""
+        return is_shell(path, data) and self.has(path)
 
     def cases(self, path: str) -> list[TestCase]:
         if not self.has(path):

@@ -5,7 +5,7 @@ import re
 from msgspec import Struct
 
 
-class Command(Struct, frozen=True):
+class Command(Struct, frozen=True, cache_hash=True):
     name: str
     source: str
     definition: str  # as it is written

@@ -2,6 +2,7 @@
 
 import posixpath
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -42,6 +43,7 @@ _NOT_PARSED = """
 _CODE_SUFFIXES = frozenset((*_BY_SUFFIX, *_NOT_PARSED.split()))
 
 
+@lru_cache(maxsize=4096)
 def suffix_of(path: str) -> str:
     return posixpath.splitext(path)[1].lower()
 

@@ -3,15 +3,20 @@
 import re
 from collections.abc import Sequence
 
-import tree_sitter_bash
 from msgspec.structs import replace
 
 from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, roles
 
-_BATS_CASE = re.compile(r"^([ \t]*)@test[ \t]+(.+?)[ \t]+\{(?=\s|$)", re.MULTILINE)
+_BATS_CASE = r"(?m)^([ \t]*)@test[ \t]+(.+?)[ \t]+\{(?=\s|$)"
 _CASE_PREFIX = "bats_case_"
 _FILE_TEST = re.compile(r"-[a-hkprsuwxLS]")
+
+
+def _bash_grammar() -> object:
+    import tree_sitter_bash  # slow to import, and a warm check parses nothing
+
+    return tree_sitter_bash.language()
 
 
 def declares(node: Syntax, _: Sequence[Syntax]) -> TestDeclaration | None:
@@ -28,7 +33,7 @@ def _as_functions(text: str) -> str:
         title = re.sub(r"""^(["'])(.*)\1$""", r"\2", case[2]).replace('\\"', '"')
         return f"{case[1]}{_CASE_PREFIX}{title.encode(errors='replace').hex()}() {{"
 
-    return _BATS_CASE.sub(heading, text)
+    return re.sub(_BATS_CASE, heading, text)
 
 
 def _program_name(name: Syntax) -> Syntax:
@@ -112,7 +117,7 @@ def _declaration(node: Syntax) -> Syntax:
 
 SHELL = Language(
     Grammar(
-        tree_sitter_bash.language,
+        _bash_grammar,
         roles(
             variable="variable_name special_variable_name",
             string="word string raw_string ansi_c_string heredoc_body extglob_pattern regex",

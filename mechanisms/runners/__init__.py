@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from .compiled_runners import CARGO, GO
 from .javascript_runners import BUN, JEST, MOCHA, NODE, VITEST
@@ -13,5 +14,9 @@ RUNNERS = (PYTEST, UNITTEST, JEST, VITEST, MOCHA, BUN, NODE, GO, CARGO)
 
 def runner_of(words: Sequence[str]) -> Runner | None:
     """The runner that these words start. Inside a script, as in `sh -c`, none is looked for."""
-    plain = " ".join(word for word in words if " " not in word)
-    return next((runner for runner in RUNNERS if re.search(runner.starts, plain)), None)
+    return _runner_in(" ".join(word for word in words if " " not in word))
+
+
+@lru_cache(maxsize=1024)
+def _runner_in(line: str) -> Runner | None:
+    return next((runner for runner in RUNNERS if re.search(runner.starts, line)), None)

@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator
 from itertools import pairwise
 
 from ..command_sources.command import Command
-from ..languages import is_shell
 from ..project_tree import ProjectTree
 from ..shell_steps import IDLE, Words, files_run, program_started_by, reached_from, with_folders
 from . import runner_of
@@ -61,11 +60,7 @@ def tests_run_by(command: Command, tests: Collection[str], tree: ProjectTree) ->
 def _scripts_started(command: Command, tree: ProjectTree) -> Iterator[Command]:
     for folder, call in _calls(command):
         path = posixpath.normpath(posixpath.join(folder, program_started_by(call) or "."))
-        if (
-            not path.startswith(("/", ".."))
-            and tree.is_code(path)
-            and is_shell(path, tree.files.read(path) or b"")
-        ):
+        if not path.startswith(("/", "..")) and tree.is_shell(path):
             yield Command(path, path, "", tree.text(path))
 
 

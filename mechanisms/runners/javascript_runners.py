@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,7 +23,8 @@ _OUTCOMES: dict[str, TestOutcome] = {"passed": "passed", "failed": "failed"}
 
 def _node_command(template: Words, path: str, report: Path, _: ProjectTree) -> list[str]:
     """Without --test the file runs just the same, and its path is not taken for a glob."""
-    reporter = shutil.copy(Path(__file__).with_name("node_report.mjs"), report.parent)
+    reporter = report.with_name("node_report.mjs")
+    reporter.write_bytes(Path(__file__).with_name(reporter.name).read_bytes())
     own = re.sub(
         r"\0--test(?:-reporter(?:-destination)?[=\0][^\0]*)?(?=\0|$)", "", "\0".join(template)
     )

@@ -11,7 +11,7 @@ from ...models.text import one_line, quoted
 from ..command_sources.command import Command
 from ..command_stubs import why_stub
 from ..history_window import HistoryWindow
-from ..languages import is_shell, language_of, may_be_code, suffix_of
+from ..languages import language_of, may_be_code, suffix_of
 from ..program_work import work_in_code
 from ..project_tree import ProjectTree
 from .plain_files import PROSE_FIX, PlainFiles, as_prose, is_prose
@@ -83,6 +83,6 @@ class Programs(MechanismSort):
 def _why_stub(path: str, tree: ProjectTree) -> str:
     if tree.program(path).is_idle:
         return "only prints or exits"
-    if not is_shell(path, tree.files.read(path) or b""):
+    if not tree.is_shell(path):
         return ""
     return why_stub(Command(path, path, "", tree.text(path)), tree)
