@@ -56,6 +56,10 @@ item.command_class = TextCommand
     "--replaces", type=whole_text, multiple=True, help="Of a Try: a reference that it absorbed."
 )
 @click.option("--verdict", help="Of a grade: kept, partly or dropped.")
+@click.option("--measure", metavar="NAME", help="The measure whose figure the item states.")
+@click.option("--expect-measure", metavar="NAME", help="Of a Try: the measure that will judge it.")
+@click.option("--expect-min", metavar="N", help="Of a Try: the least that it expects each week.")
+@click.option("--expect-max", metavar="N", help="Of a Try: the most that it expects each week.")
 @_week
 @json_option
 def add(
@@ -67,7 +71,7 @@ def add(
     **fields: str | tuple[str, ...] | None,
 ) -> None:
     """Append an item to SECTION: keep, problem, try or priorTryReview."""
-    given = {name: value for name, value in fields.items() if value}
+    given = {name.replace("_", "."): value for name, value in fields.items() if value}
     _edit(week, as_json, lambda editor: editor.add(medium, section, text, given))
 
 

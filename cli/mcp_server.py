@@ -21,10 +21,11 @@ from .mcp_tools import DESTRUCTIVE, PAGED, READ_ONLY, Tools
 
 _INSTRUCTIONS = (
     "Write the weekly retrospective: draft, then add_item and set_field until check is ok, then "
-    "record. A Try must cite a mechanism that exists; refs lists them. `week` is such as 2026-W31, "
-    "and defaults to the week due for review. A path is spelt as in a finding. If you work in a "
-    "linked git worktree, give its folder as `project`. A long reply has `page.nextOffset`: pass "
-    "that as `offset` for more. After an edit or a record, `check` lists all the findings."
+    "record. A Try must cite a mechanism that exists; refs lists them. Take numbers from measure, "
+    "and cite it on the item. `week` is such as 2026-W31, and defaults to the week due for review. "
+    "A path is spelt as in a finding. If you work in a linked git worktree, give its folder as "
+    "`project`. A long reply has `page.nextOffset`: pass that as `offset` for more. After an edit "
+    "or a record, `check` lists all the findings."
 )
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 _PROJECT = inspect.Parameter("project", _KEYWORD, default="", annotation=str)

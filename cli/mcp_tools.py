@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
+import msgspec
 from mcp.server.mcpserver import Context
 
 from ..gates.agent import Agent
@@ -19,7 +20,7 @@ from ..models.paths import TreePath
 from ..models.week import Week
 from .arguments import parse_week
 
-READ_ONLY = ("check", "show", "refs", "leverage_list")
+READ_ONLY = ("check", "show", "refs", "measure", "quota_check", "leverage_list")
 PAGED = (*READ_ONLY, "draft")  # these can be called again for the next page
 DESTRUCTIVE = ("set_field", "remove_item", "reply", "leverage_add", "leverage_set")
 
@@ -48,8 +49,9 @@ class Tools:
     ) -> Json:
         """Append to keep, problem, tryNext or priorTryReview.
 
-        A Try's fields are operation, kind, reference, note, status, what, paths and replaces.
-        A grade's are verdict and note.
+        A Try's fields are operation, kind, reference, note, status, what, paths and replaces,
+        and expect.measure with expect.min or expect.max. A grade's are verdict and note. Any item
+        may have `measure`, and must then state that measure's figure.
         """
         return self._edit(week, lambda editor: editor.add(medium, section, text, fields or {}))
 
@@ -125,9 +127,31 @@ class Tools:
         found = self._agent.references(self._week(week), kind, query)
         return {"references": [match.to_json() for match in found]}
 
-    def quota_declare(self, week: str, name: str, target: int, medium: str | None = None) -> Json:
-        """Declare a stock quota, which a Try of kind quota can then cite by its week."""
-        return self._agent.declare_quota(parse_week(week), name, target, medium).data
+    def measure(self, name: str | None = None, week: str | None = None, rows: int = 0) -> Json:
+        """The week's figures from the project's data, each with its last eight weeks.
+
+        `rows` is how many of the rows behind each figure to list.
+        """
+        found = [named.to_json() for named in self._agent.figures(self._week(week), name, rows)]
+        # Apart from their figures, so that many rows can be read a page at a time.
+        listed = {figure["name"]: figure.pop("rows") for figure in found if "rows" in figure}
+        return {"figures": found, "rows": listed}
+
+    def quota_declare(
+        self,
+        week: str,
+        name: str,
+        target: int,
+        medium: str | None = None,
+        measure: str | None = None,
+    ) -> Json:
+        """Declare a quota, which a Try of kind quota can cite by its week. `measure` counts it."""
+        return self._agent.declare_quota(parse_week(week), name, target, medium, measure).data
+
+    def quota_check(self, week: str | None = None) -> Json:
+        """Each quota's progress. `week` defaults to the one that is running."""
+        chosen, quotas = self._agent.check_quotas(parse_week(week) if week else None)
+        return {"week": str(chosen), "quotas": msgspec.to_builtins(quotas)}
 
     def leverage_list(self) -> Json:
         """The automations, with their statuses and wins."""

@@ -1,6 +1,7 @@
 """`retro refs` and `retro quota`."""
 
 import click
+import msgspec
 
 from ..gates.week.reference_search import ReferenceMatch
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE
@@ -9,8 +10,9 @@ from ..models.draft import KINDS, Kind
 from ..models.week import Week
 from ..reports.evidence_report import match_mark
 from ..reports.lines import Line, spaced
+from ..reports.measure_report import quota_line
 from .arguments import as_agent, open_workspace, parse_week
-from .output import json_option, notice, print_json, print_lines, say, whole_text
+from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
 
 
 @click.command()
@@ -54,7 +56,7 @@ def _match_line(match: ReferenceMatch) -> Line:
 
 @click.group()
 def quota() -> None:
-    """Stock quotas: a number promised for a week, which a `quota` Try can then cite."""
+    """Quotas: a number promised for a week, which a `quota` Try can then cite."""
 
 
 @quota.command()
@@ -62,15 +64,40 @@ def quota() -> None:
 @click.option("--name", type=whole_text, required=True, metavar="TEXT", help="What is counted.")
 @click.option("--target", type=int, required=True, metavar="N", help="How many; at least 1.")
 @click.option("--medium", metavar="M", help="The medium that it is for.")
+@click.option("--measure", metavar="NAME", help="The measure that counts it, so it can be checked.")
 @json_option
-def declare(week: Week, name: str, target: int, medium: str | None, as_json: bool) -> None:
-    """Declare a quota for WEEK. Declaring a name again replaces its target."""
+def declare(
+    week: Week, name: str, target: int, medium: str | None, measure: str | None, as_json: bool
+) -> None:
+    """Declare a quota for WEEK. Declaring a name again replaces its target and its measure."""
     with as_agent() as agent:
-        row = agent.declare_quota(week, name, target, medium)
+        row = agent.declare_quota(week, name, target, medium, measure)
     if as_json:
         print_json(row.data)
     else:
-        say(f"Declared for {week}: {row.summary}")
+        say(f"Declared for {week}: {row.terms}")
+
+
+@quota.command("check")
+@click.argument("week", type=parse_week, required=False)
+@click.option("--strict", is_flag=True, help="Also fail if a quota's data cannot be read.")
+@json_option
+def check_quotas(week: Week | None, strict: bool, as_json: bool) -> int:
+    """Count the quotas of WEEK, and fail while a measured one is short.
+
+    WEEK defaults to the week that is running.
+    """
+    with as_agent() as agent:
+        week, quotas = agent.check_quotas(week)
+    if as_json:
+        print_json(msgspec.to_builtins(quotas))
+    elif quotas:
+        say(f"{week}  {week.days}", "strong")
+        print_lines(map(quota_line, quotas))
+    else:
+        say(f"No quota is declared for {week}.")
+    failing = ("short", "unknown") if strict else ("short",)
+    return REFUSED if any(progress.state in failing for progress in quotas) else DONE
 
 
 @quota.command("list")
@@ -82,6 +109,6 @@ def list_quotas(as_json: bool) -> None:
     if as_json:
         print_json([row.data for row in rows])
     elif rows:
-        print_lines([(f"{row.week}  ", "strong"), (row.summary, "")] for row in rows)
+        print_lines([(f"{row.week}  ", "strong"), (row.terms, "")] for row in rows)
     else:
         say("No quota is declared yet.")

@@ -10,7 +10,7 @@ from ..host.git import prefix_of
 from ..models.findings import Finding, tally
 from ..models.text import printable
 from ..models.week import Week
-from ..reports.check_report import counter_table, finding_lines, proved_line
+from ..reports.check_report import counter_table, figure_counts_line, finding_lines, proved_line
 from ..reports.lines import Line, line_of
 from .arguments import as_agent, parse_week, read_argument, resolve_draft, timeout_option
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
@@ -23,7 +23,8 @@ def draft(week: Week | None, as_json: bool) -> None:
     """Start the draft of WEEK: a commented skeleton, or the week's row if it is recorded.
 
     A draft that exists is never overwritten. WEEK defaults to the week due for review.
-    Either way, the week's facts are listed: what was built, vanished, overridden or lost.
+    Either way, the week's facts are listed: what was built, vanished, overridden or lost,
+    and the figure of each measure.
     """
     with as_agent() as agent:
         started = agent.start_draft(week)
@@ -33,17 +34,23 @@ def draft(week: Week | None, as_json: bool) -> None:
         return
     row, previous = facts.weeks.winner(week), facts.weeks.before(week)
     origin = f" from row {row.short_id}" if row else ""
-    state = (
-        f"Started {week}{origin}"
-        if started.is_created
-        else f"{week} already has a draft, left as it is"
-    )
+    state = f"{week} already has a draft, left as it is"
+    if started.is_created:
+        state = f"Started {week}{origin}"
+    elif started.follows_policy:
+        state = f"{week}'s draft was untouched, so it now follows the policy"
     say(f"{state}: {workspace.name_of(started.path)}")
     if started.is_created and previous:
         say(f"It lists the Try items of {previous.week} for grading.")
-    if started.events:
-        say("What happened. None of it counts until you write it:", "strong")
-        print_lines(line_of(f"  {event}") for event in started.events)
+    lists = {
+        "What happened. None of it counts until you write it:": started.events,
+        "The week's figures. Cite one on an item as `measure: NAME`:": started.figures,
+        "What earlier Try items promised, and what the data says:": started.judgements,
+    }
+    for title, entries in lists.items():
+        if entries:
+            say(title, "strong")
+            print_lines(line_of(f"  {entry}") for entry in entries)
 
 
 @click.command()
@@ -133,6 +140,8 @@ def _report_lines(report: CheckReport, verdict: str) -> Iterator[Line]:
     if report.findings:
         yield []
     yield from counter_table(report)
+    if figures := figure_counts_line(report.figures):
+        yield figures
     counts = f" ({tally(report.findings)})" if report.findings else ""
     yield [
         (f"{report.week or 'The draft'} {verdict}", "good" if report.ok else "bad"),

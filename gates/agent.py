@@ -23,11 +23,13 @@ from ..models.week import Week
 from .week.check import CheckReport
 from .week.find_draft import document_at, due_week
 from .week.look_up import look_up_and_check, survey
+from .week.measuring import check_quotas, list_figures
 from .week.parse import parse_draft
 from .writer import Writer
 
 if TYPE_CHECKING:
     from ..models.leverage import LeverageStatus
+    from ..models.measured import NamedFigure, QuotaProgress
     from .leverage.statuses import AutomationStatus
     from .protocol.admission import Admission, RunRequest
     from .week.item_edits import ItemEditor
@@ -131,10 +133,21 @@ class Agent(Writer):
         self.notices += [why for its_kind, why in unread if kind in (None, its_kind)]
         return search_references(facts, claimed, kind, query)
 
-    def declare_quota(self, week: Week, name: str, target: int, medium: str | None) -> QuotaRow:
+    def figures(self, week: Week | None, name: str | None, most_rows: int) -> list[NamedFigure]:
+        return list_figures(self.workspace, self.facts(), self.week(week), name, most_rows)
+
+    def declare_quota(
+        self, week: Week, name: str, target: int, medium: str | None, measure: str | None = None
+    ) -> QuotaRow:
         from .week.quotas import declare_quota
 
-        return declare_quota(self, week, name, target, medium)
+        return declare_quota(self, week, name, target, medium, measure or "")
+
+    def check_quotas(self, week: Week | None) -> tuple[Week, list[QuotaProgress]]:
+        """Here a week of None is the one that is running, as a publishing script means it."""
+        facts = self.facts()
+        week = week or facts.policy.week_at(facts.now)
+        return week, check_quotas(self.workspace, facts, week)
 
     def automations(self) -> list[AutomationStatus]:
         from .leverage.statuses import automation_statuses

@@ -148,12 +148,13 @@ def week_named(name: str) -> Week:
 
 
 class QuotaRow(Row, frozen=True, kw_only=True):
-    optional_keys = ("medium",)
+    optional_keys = ("medium", "measure")
 
     week_name: str = field(default="", name="week")
     name: str = ""
     target: int | None = None
     medium: str = ""
+    measure: str = ""
 
     def upgraded(self) -> Self:
         week_named(self.week_name)
@@ -168,6 +169,10 @@ class QuotaRow(Row, frozen=True, kw_only=True):
         target = "?" if self.target is None else self.target
         medium = f" ({self.medium})" if self.medium else ""
         return f"{self.name}: {target}{medium}"
+
+    @property
+    def terms(self) -> str:
+        return f"{self.summary}, measured by {self.measure}" if self.measure else self.summary
 
 
 class ProofRow(Row, frozen=True, kw_only=True):

@@ -18,6 +18,7 @@ from ..models.evidence import Evidence
 from ..models.json_values import Json
 from ..models.paths import ItemPath
 from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy, Requirements
+from ..models.promises import DroppedTry, Judgement, Promise
 from ..models.text import visible
 from ..models.week import Week
 from .rows import OPERATOR, StoredLine, SupersedingRow, in_order, week_named
@@ -33,6 +34,7 @@ class WeekBody(Model, frozen=True):
     floors: Floors = NO_FLOORS
     media_policy: dict[str, MediumPolicy] = {}
     activity: WeekActivity | None = None
+    judged: list[Judgement] = []  # the promises of earlier weeks, held against this one's data
     original: Json = {}  # of an imported week: the row as it came
 
     def to_json(self) -> Json:
@@ -57,7 +59,15 @@ class Coverage(Model, frozen=True, omit_defaults=False):
 
 
 class WeekRow(SupersedingRow, frozen=True, kw_only=True):
-    optional_keys = ("supersede", "loweredFloors", "answers", "imported", "coverage")
+    optional_keys = (
+        "supersede",
+        "loweredFloors",
+        "answers",
+        "imported",
+        "coverage",
+        "promises",
+        "dropped",
+    )
 
     week_name: str = field(default="", name="week")
     supersede: Supersede = Supersede()
@@ -66,6 +76,9 @@ class WeekRow(SupersedingRow, frozen=True, kw_only=True):
     coverage: Coverage | None = None
     unverified: int = 0
     counted_states: list[str] = []  # ids of the work that it counted as new
+    # These two repeat the body, so that the open promises can be found without reading it.
+    promises: list[Promise] = []
+    dropped: list[DroppedTry] = []  # the Try items with a promise that this week graded so
     is_imported: bool = field(default=False, name="imported")
 
     def upgraded(self) -> Self:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from .base import TOOL_WRITTEN, Model, Parsed
 from .evidence import Evidence
+from .measures import Expectation, Figure, Measure
 from .paths import SUMMARY, ItemPath, TreePath, canonical_path
 
 Kind = Literal["quota", "commit-gate", "cli", "owner-decision", "one-off"]
@@ -41,6 +42,17 @@ ITEM_FIELDS: dict[str, dict[str, TreePath]] = {
     "priorTryReview": {name: (name,) for name in ("try", "verdict", "note")},
 }
 LIST_FIELDS = ("paths", "replaces")
+# Those that tie an item to the data. They are optional, so a blank item has none of them.
+MEASURE_FIELDS: dict[str, dict[str, TreePath]] = {
+    section: {"measure": ("measure",)} for section in SECTIONS
+}
+MEASURE_FIELDS["tryNext"] |= {
+    f"expect.{name}": ("expect", name) for name in ("measure", "min", "max")
+}
+
+
+def all_fields(section: str) -> dict[str, TreePath]:
+    return ITEM_FIELDS[section] | MEASURE_FIELDS[section]
 
 
 def text_key(section: str) -> str:
@@ -69,11 +81,18 @@ class Item(Model, frozen=True):
 
     text: str = ""
     review: Review | None = None
+    measure: Annotated[str, Parsed(str.strip)] = ""
+    figure: Annotated[Figure | None, TOOL_WRITTEN] = None
     remarks: Annotated[list[str], TOOL_WRITTEN] = []  # the YAML comments that it had in the draft
 
     def as_written(self) -> Self:
         """Without what recording added."""
-        return replace(self, remarks=[])
+        return replace(self, remarks=[], figure=None)
+
+    @property
+    def own_words(self) -> str:
+        """Where it states the figure that it cites."""
+        return self.text
 
 
 class Mechanization(Model, frozen=True):
@@ -102,10 +121,17 @@ class Try(Item, frozen=True):
     operation: str = ""
     mechanization: Mechanization = Mechanization()
     mechanized: Mechanized = Mechanized()
+    expect: Expectation | None = None
     evidence: Annotated[Evidence | None, TOOL_WRITTEN] = None
+    definition: Annotated[Measure | None, TOOL_WRITTEN] = None  # of the expected measure
 
     def as_written(self) -> Self:
-        return replace(self, remarks=[], evidence=None)
+        return replace(self, remarks=[], figure=None, evidence=None, definition=None)
+
+    @property
+    def expectation(self) -> Expectation | None:
+        """None also where `expect` stands with every field blank."""
+        return None if self.expect == Expectation() else self.expect
 
     @property
     def is_new(self) -> bool:
@@ -139,6 +165,10 @@ class Grade(Item, frozen=True):
     text: str = field(default="", name="try")
     verdict: Verdict | None = None
     note: str = ""
+
+    @property
+    def own_words(self) -> str:
+        return self.note
 
 
 ITEM_TYPES: dict[str, type[Item]] = dict(zip(SECTIONS, (Item, Item, Try, Grade), strict=True))
@@ -186,6 +216,12 @@ class Draft(Model, frozen=True):
         for name, medium in self.media.items():
             for index, item in enumerate(medium.try_next):
                 yield ItemPath(name, "tryNext", index), item
+
+    def measure_names(self) -> frozenset[str]:
+        """Those that an item cites or a Try expects."""
+        cited = {item.measure for _, item in self.items()}
+        expected = {item.expect.measure for _, item in self.tries() if item.expect}
+        return frozenset((cited | expected) - {""})
 
     def with_items(self, change: Callable[[ItemPath, Any], Item]) -> "Draft":
         """The draft with each item replaced by what `change` gives for it."""

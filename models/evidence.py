@@ -55,7 +55,8 @@ class Evidence(Model, frozen=True):
     replaced: list[str] = []
     test: str = ""  # the case or file that a proof is about, if the Try rests on one
     proof: ProofState | None = None
+    quota_measure: str = ""  # the measure that reads the quota, if the Try rests on one
 
     @property
     def is_proved(self) -> bool:
-        return self.proof == "bites"
+        return self.proof == "bites" or bool(self.quota_measure)

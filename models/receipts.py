@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from .draft import Citation, Kind
 from .evidence import ProofState
+from .measured import Measured
 from .policy import WindowName
 from .week import Week
 
@@ -116,3 +117,4 @@ class Receipts(Struct, frozen=True):
     end_commits: dict[WindowName, str | None] = {}
     offers: Sequence[CitableMechanism] = ()  # only after a survey
     unread: Sequence[tuple[Kind, str]] = ()  # why the offers of a kind may be incomplete
+    measured: Measured = Measured()

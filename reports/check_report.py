@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from rich.cells import cell_len, set_cell_size
 
 from ..gates.week.check import CheckReport
+from ..gates.week.week_figures import FigureCounts
 from ..models.counters import FloorCounter, MediumCounters
 from ..models.findings import Finding
 from ..models.text import counted
@@ -24,7 +25,16 @@ def proved_line(counters: Iterable[MediumCounters]) -> Line:
     of = sum(counter.have for counter in new_tries)
     if not proved:
         return line_of(f"Nothing was proved: 0 of {of} new Try", "warn")
-    return line_of(f"{proved} of {of} new Try proved: the test fails without the week's work")
+    how = "the test fails without the week's work, or the quota has a measure"
+    return line_of(f"{proved} of {of} new Try proved: {how}")
+
+
+def figure_counts_line(counts: FigureCounts) -> Line:
+    """Empty for a week with no number in it."""
+    if counts == FigureCounts():
+        return []
+    stated: Span = (f"{counts.stated} stated only", "warn" if counts.stated else "")
+    return [(f"{counted(counts.measured, 'figure')} measured, ", ""), stated]
 
 
 def finding_lines(finding: Finding, place: str) -> list[Line]:

@@ -19,6 +19,7 @@ from ..models.json_values import Json
 from ..models.text import counted
 from .audit_report import SurvivalCount, survival_counts
 from .lines import BLANK, Line, Span, labelled, line_of, spaced
+from .promise_tally import PromiseTally, Tally
 
 COUNTED = {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}
 _PROOFS: dict[str | None, str] = {"bites": "proved", "passes": "passes without work"}
@@ -87,7 +88,9 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     weeks: list[WeekCounts] = []
     held_to_floors: list[MediumCounters] = []
     audited: list[AuditEntry] = []
+    promises = PromiseTally()
     for row in rows:
+        promises.add(row)
         counters = list(recorded_counters(row, facts.policy).values())
         weeks.append(_week_counts(row, counters))
         held_to_floors += counters if row.has_floors else ()
@@ -99,6 +102,10 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     )
     survival = survival_counts(audited, facts.policy.week_at(facts.now))
     figures = {
+        "Expectations": _tallied(promises.standings(), "Try with an expectation"),
+        "Expectations met, by kind": _tallied(promises.met_by_kind(), "judged"),
+        "Expectations met, by age": _tallied(promises.met_by_age(), "judged"),
+        "Measured quotas": _tallied(promises.standings(of_quotas=True), "cited"),
         "Exactly at the floor": _at_the_floor(held_to_floors),
         "References": _reference_shares(citations),
         "Escape hatches": _shares((item.mechanization.kind for item in tries), ESCAPE_HATCHES),
@@ -145,6 +152,10 @@ def _shares(values: Iterable[str | None], shown: Sequence[str], whole: str = "Tr
     return [Share(label, counts[label], counts.total(), whole) for label in shown]
 
 
+def _tallied(tally: Tally, whole: str) -> list[Share]:
+    return [Share(label, count, of, whole) for label, (count, of) in tally.items()]
+
+
 def _survival_shares(groups: Mapping[str, SurvivalCount]) -> list[Share]:
     return [
         Share(name, group.surviving, group.judged, "judged")
@@ -154,6 +165,8 @@ def _survival_shares(groups: Mapping[str, SurvivalCount]) -> list[Share]:
 
 
 def _proof_label(evidence: Evidence | None) -> str:
+    if evidence and evidence.is_proved:
+        return "proved"
     if evidence is None or not evidence.test:
         return "no test"
     return _PROOFS.get(evidence.proof, "unknown or not run")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ...documents.tree import Node
 from ...ledgers.facts import Facts
@@ -15,12 +15,14 @@ from .parse import ParsedDraft
 from .rules import (
     floor_rules,
     form_rules,
+    measure_rules,
     mechanism_rules,
     review_rules,
     supersede_rules,
     wording_rules,
 )
 from .validation import Validation
+from .week_figures import FigureCounts, figure_counts
 
 # These bind every week. An imported one is held to nothing else.
 RULES_OF_FORM = (
@@ -46,6 +48,9 @@ RULES = (
     mechanism_rules.cited_tests_pass,
     mechanism_rules.cited_tests_are_run,
     review_rules.prior_tries_are_graded,
+    measure_rules.figures_are_true,
+    measure_rules.expectations_can_be_judged,
+    measure_rules.grades_fit_the_data,
 )
 
 
@@ -82,7 +87,13 @@ class CheckReport(Struct, frozen=True, eq=False):
         """Whether the draft cites something that has not been looked up yet, as in the UI."""
         if (validation := self.validation) is None:
             return False
-        return validation.facts.receipts is None or len(validation.receipts) < len(validation.tries)
+        if validation.facts.receipts is None or validation.data.is_pending:
+            return True
+        return len(validation.receipts) < len(validation.tries)
+
+    @property
+    def figures(self) -> FigureCounts:
+        return figure_counts(self.validation.draft) if self.validation else FigureCounts()
 
     @property
     def floors_reason(self) -> str | None:
@@ -91,6 +102,7 @@ class CheckReport(Struct, frozen=True, eq=False):
         return decision.reason if decision else None
 
     def to_json(self) -> Json:
+        judgements = self.validation.data.judgements if self.validation else []
         return {
             "ok": self.ok,
             "week": self.week and str(self.week),
@@ -99,6 +111,8 @@ class CheckReport(Struct, frozen=True, eq=False):
                 for medium, counters in self.counters.items()
             },
             "mechanisms": self.validation.mechanism_counts if self.validation else {},
+            "figures": asdict(self.figures),
+            "judged": [judgement.to_json() for judgement in judgements],
             "unverified": self.unverified(),
             "loweredFloors": self.floors_reason,
             "findings": [finding.to_json() for finding in self.findings],

@@ -1,4 +1,4 @@
-"""The I/O that goes before a check: looking up what a draft cites, on disk and in git."""
+"""The I/O that goes before a check: looking up what a draft cites, on disk, in git and in data."""
 
 from msgspec.structs import replace
 
@@ -9,6 +9,7 @@ from ...ledgers.workspace import Workspace
 from ...mechanisms.gather_receipts import gather_receipts
 from ...models.week import Week
 from .check import CheckReport, check
+from .measuring import measure_week
 from .parse import ParsedDraft, parse_draft
 from .validation import Validation
 
@@ -16,9 +17,10 @@ from .validation import Validation
 def with_receipts(
     workspace: Workspace, facts: Facts, parsed: ParsedDraft, survey: bool = False
 ) -> Facts:
-    """`survey` also lists everything that could be cited."""
+    """`survey` is for the app: it adds all that could be cited, and the rows behind each figure."""
     receipts = gather_receipts(workspace.root, facts, parsed.week, parsed.citations, survey)
-    return replace(facts, receipts=receipts)
+    measured = measure_week(workspace, facts, parsed.week, parsed.draft, survey)
+    return replace(facts, receipts=replace(receipts, measured=measured))
 
 
 def look_up_and_check(workspace: Workspace, facts: Facts, parsed: ParsedDraft) -> CheckReport:
@@ -29,7 +31,8 @@ def survey(workspace: Workspace, facts: Facts, week: Week) -> tuple[Facts, set[s
     """The facts with all that could be cited, and the ids of the work that the week has claimed."""
     document = read_draft(workspace, workspace.draft(week)) or Document("", None)
     parsed = parse_draft(document, facts, week)
-    facts = with_receipts(workspace, facts, parsed, survey=True)
+    receipts = gather_receipts(workspace.root, facts, week, parsed.citations, survey=True)
+    facts = replace(facts, receipts=receipts)
     if parsed.document.root:
         return facts, Validation(parsed, facts).claimed_gains()
     row = facts.weeks.winner(week)

@@ -13,6 +13,7 @@ from ...models.base import FieldError
 from ...models.draft import ITEM_TYPES, SECTIONS, Citation, Draft, Item, text_key
 from ...models.policy import Requirements
 from ...models.week import Week
+from .skeleton import following_policy
 
 
 class ParsedDraft(Struct, frozen=True):
@@ -31,7 +32,7 @@ def parse_draft(document: Document, facts: Facts, filed_under: Week | None) -> P
     if document.root is None:
         return ParsedDraft(document, filed_under, Draft(), [])
     week = week_in(document.root, filed_under)
-    root = tidy(document.root, facts.requirements(week))
+    root = tidy(following_policy(document.root, week, facts), facts.requirements(week))
     draft, errors = read_leniently(Draft, _draft_data(root))
     return ParsedDraft(replace(document, root=root), week, with_canonical_references(draft), errors)
 

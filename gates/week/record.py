@@ -91,16 +91,23 @@ def _append_if_ok(writer: Writer, report: CheckReport, coverage: Coverage | None
 
 
 def _body_of(validation: Validation) -> WeekBody:
+    data = validation.data
+
     def as_recorded(path: ItemPath, item: Item) -> Item:
         node = validation.root.get(path.steps)
         item = replace(item, remarks=node.comments() if node else [])
-        return replace(item, evidence=validation.evidence(path)) if isinstance(item, Try) else item
+        item = replace(item, figure=data.figures.get(path))
+        if not isinstance(item, Try):
+            return item
+        evidence, definition = validation.evidence(path), data.definition_for(item)
+        return replace(item, expect=item.expectation, evidence=evidence, definition=definition)
 
     requirements, written = validation.requirements, validation.draft.with_items(as_recorded).media
     media = {name: written.get(name, Medium()) for name in requirements.labels}
     if validation.is_imported:
         return WeekBody({name: medium for name, medium in media.items() if medium != Medium()})
-    return WeekBody(media, Floors.of(requirements.floors), requirements.stored_media())
+    floors = Floors.of(requirements.floors)
+    return WeekBody(media, floors, requirements.stored_media(), judged=data.judgements)
 
 
 def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int) -> WeekRow:
@@ -115,6 +122,8 @@ def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int)
         answers=[placed.comment.id for placed in place_comments(validation)],
         unverified=unverified,
         counted_states=sorted(counted),
+        promises=list(validation.data.promises(Draft(media=body.media))),
+        dropped=validation.data.dropped(),
         is_imported=validation.is_imported,
     )
     if row.supersedes:

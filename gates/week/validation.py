@@ -17,6 +17,7 @@ from ...models.text import says_something
 from .counting import TryStates, draft_counters
 from .novelty import NoveltyVerdict, judge_novelty
 from .parse import ParsedDraft
+from .week_figures import WeekFigures
 
 _CHECKING = Lookup("checking", "it has not been looked up yet")
 
@@ -26,6 +27,7 @@ class Validation:
         self.draft, self.week, self.facts = parsed.draft, parsed.week, facts
         self.root = parsed.document.root or Node()
         self.requirements = facts.requirements(parsed.week)
+        self.data = WeekFigures(parsed.draft, parsed.week, facts)
 
     @cached_property
     def is_imported(self) -> bool:
@@ -76,7 +78,7 @@ class Validation:
                 states.refused.add(index)
             if self.lookups.get(path) is _CHECKING:
                 states.checking.add(index)
-            if self.proof_state(path) == "bites":
+            if self.proof_state(path) == "bites" or self.quota_measure(path):
                 states.proved.add(index)
         return states
 
@@ -168,6 +170,14 @@ class Validation:
         proof = self.proof_of(path)
         return proof.state if proof else None
 
+    def quota_measure(self, path: ItemPath) -> str:
+        """The measure that reads the Try's quota, if it has one."""
+        if kept := self.kept_evidence.get(path):
+            return kept.quota_measure
+        gain = self.gain_of(path)
+        quotas = self.data.measured_quotas(path.medium, self.tries[path], gain.id if gain else "")
+        return quotas[0].measure if quotas else ""
+
     @cached_property
     def mechanism_counts(self) -> dict[str, int]:
         """How many distinct mechanisms stand behind each medium's count of new Try items."""
@@ -214,6 +224,7 @@ class Validation:
             replaced=gone,
             test=self.tests.get(path, ""),
             proof=self.proof_state(path),
+            quota_measure=self.quota_measure(path),
         )
 
 

@@ -23,6 +23,11 @@ def in_force(rows: Iterable[QuotaRow]) -> dict[str, list[QuotaRow]]:
     return by_week
 
 
+def declaration_id(quota: QuotaRow) -> str:
+    """The id of the gain that the declaration is."""
+    return digest(str(quota.week), comparable(quota.summary))
+
+
 class Quotas(MechanismSort):
     kind = "quota"
 
@@ -50,7 +55,7 @@ class Quotas(MechanismSort):
     def work(self, reference: str, window: HistoryWindow) -> Work:
         first: dict[str, QuotaRow] = {}  # declaring the same terms again is no new declaration
         for quota in _rows_by_week(window.now).get(reference, ()):
-            first.setdefault(digest(reference, comparable(quota.summary)), quota)
+            first.setdefault(declaration_id(quota), quota)
         gains = [
             Gain(
                 id,

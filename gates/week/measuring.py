@@ -1,0 +1,129 @@
+"""Asking the project's data: for a week's check, for a list of figures, and for its quotas.
+
+Imports inside a function keep a project with no measures from loading what counts them.
+"""
+
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
+
+from ...ledgers.facts import Facts
+from ...ledgers.rows import QuotaRow
+from ...ledgers.workspace import Workspace
+from ...measures.definitions import load_definitions
+from ...mechanisms.sorts.declared_quotas import in_force
+from ...models.draft import Draft
+from ...models.errors import RetroError
+from ...models.measured import Definitions, Measured, NamedFigure, QuotaProgress
+from ...models.measures import Measure
+from ...models.series import RowSample, Series
+from ...models.text import closest, did_you_mean, quoted
+from ...models.week import Week
+from .open_promises import promises_due
+
+SHOWN_ROWS, MOST_ROWS = 30, 10_000
+
+
+def measure_week(
+    workspace: Workspace, facts: Facts, week: Week | None, draft: Draft, survey: bool = False
+) -> Measured:
+    """All that `check` asks of the data. A survey adds every other measure, and the rows."""
+    if week is None:
+        return Measured()
+    definitions, asked = load_definitions(workspace), draft.measure_names()
+    due = promises_due(facts.weeks, week)
+    cited = {name: measure for name, measure in definitions.measures.items() if name in asked}
+    wanted = [*(definitions.measures if survey else cited).values()]
+    wanted += [promise.definition for promise in due if promise.definition]
+    series = _series(workspace, facts, wanted)
+    samples = rows_behind(workspace, facts, cited, week) if survey and cited else {}
+    return Measured(definitions, series, asked, due, samples)
+
+
+def _series(
+    workspace: Workspace, facts: Facts, measures: Collection[Measure]
+) -> dict[Measure, Series]:
+    if not measures:
+        return {}
+    from ...measures.results import series_of
+
+    return series_of(workspace, facts.policy.timezone, measures)
+
+
+def rows_behind(
+    workspace: Workspace,
+    facts: Facts,
+    measures: Mapping[str, Measure],
+    week: Week,
+    most: int = SHOWN_ROWS,
+) -> dict[str, RowSample]:
+    """The first rows that each of the measures counts in the week."""
+    from ...measures.results import samples_of
+
+    samples = samples_of(workspace, facts.policy.timezone, measures.values(), week, most)
+    return {name: samples[measure] for name, measure in measures.items()}
+
+
+def measure_named(
+    workspace: Workspace, facts: Facts, names: Collection[str] | None = None
+) -> Measured:
+    """Those measures or, given None, all of them."""
+    definitions = load_definitions(workspace)
+    asked = frozenset(definitions.names if names is None else names)
+    wanted = [measure for name, measure in definitions.measures.items() if name in asked]
+    return Measured(definitions, _series(workspace, facts, wanted), asked)
+
+
+def list_figures(
+    workspace: Workspace, facts: Facts, week: Week, name: str | None = None, most_rows: int = 0
+) -> list[NamedFigure]:
+    """The week's figure of one measure or of each, with at most so many of its rows."""
+    measured = measure_named(workspace, facts, [name] if name else None)
+    definitions = measured.definitions
+    if definitions.failure:
+        raise RetroError(definitions.failure)
+    if name and measured.is_missing(name):
+        raise RetroError(no_such_measure(definitions, name))
+    if most_rows > 0:
+        shown = {key: found for key, found in definitions.measures.items() if key in measured.asked}
+        samples = rows_behind(workspace, facts, shown, week, min(most_rows, MOST_ROWS))
+        measured = replace(measured, samples=samples)
+    return [named for named in named_figures(measured, week) if named.name in measured.asked]
+
+
+def no_such_measure(definitions: Definitions, name: str) -> str:
+    near = did_you_mean(closest(name, definitions.names))
+    return f"{quoted(name)} is no measure. {near}They are defined in .retro/measures.yaml."
+
+
+def named_figures(measured: Measured, week: Week) -> list[NamedFigure]:
+    """Each measure that has been counted, and each whose definition is at fault."""
+    found: list[NamedFigure] = []
+    for name in measured.definitions.names:
+        if figure := measured.figure(name, week):
+            series = measured.series[figure.definition] if figure.definition else Series()
+            found.append(NamedFigure(name, week, figure, series, measured.samples.get(name)))
+    return found
+
+
+def quotas_in(facts: Facts, week: Week) -> list[QuotaRow]:
+    return in_force(row for row in facts.quota_rows if row.week == week).get(str(week), [])
+
+
+def check_quotas(workspace: Workspace, facts: Facts, week: Week) -> list[QuotaProgress]:
+    quotas = quotas_in(facts, week)
+    measured = measure_named(workspace, facts, [quota.measure for quota in quotas])
+    return [quota_progress(quota, measured) for quota in quotas]
+
+
+def quota_progress(quota: QuotaRow, measured: Measured) -> QuotaProgress:
+    terms = quota.name, str(quota.week), quota.medium, quota.target, quota.measure
+    if not quota.measure:
+        return QuotaProgress(*terms, None, "unmeasured")
+    figure = measured.figure(quota.measure, quota.week)
+    if figure is None:
+        return QuotaProgress(*terms, None, "unknown", f"{quoted(quota.measure)} is no measure")
+    if figure.value is None or quota.target is None:
+        return QuotaProgress(*terms, None, "unknown", figure.detail)
+    state = "met" if figure.value >= quota.target else "short"
+    return QuotaProgress(*terms, figure.value, state, figure.detail)

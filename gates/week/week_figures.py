@@ -1,0 +1,153 @@
+"""A draft beside the data: each item's figure, each Try's promise, and the earlier ones judged."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...ledgers.facts import Facts
+from ...ledgers.rows import QuotaRow
+from ...mechanisms.sorts.declared_quotas import declaration_id, in_force
+from ...models.draft import Draft, Item, Try
+from ...models.measured import Measured
+from ...models.measures import Expectation, Figure, Measure
+from ...models.paths import ItemPath
+from ...models.promises import DroppedTry, Judgement, Promise
+from ...models.text import comparable
+from ...models.week import Week
+from .open_promises import judge, week_judged
+from .stated_numbers import holds_number, states
+
+
+class FigureCounts(Struct, frozen=True):
+    measured: int = 0  # items that cite a measure
+    stated: int = 0  # Keep and Problem items that hold a number and cite none
+
+
+def is_stated_only(section: str, item: Item) -> bool:
+    return section in ("keep", "problem") and not item.measure and holds_number(item.text)
+
+
+def figure_counts(draft: Draft) -> FigureCounts:
+    items = list(draft.items())
+    measured = sum(bool(item.measure) for _, item in items)
+    return FigureCounts(measured, sum(is_stated_only(path.section, item) for path, item in items))
+
+
+class WeekFigures:
+    """After the grace, a rewrite keeps what its week recorded: the data may have moved on."""
+
+    def __init__(self, draft: Draft, week: Week | None, facts: Facts) -> None:
+        self._draft, self.week, self._facts = draft, week, facts
+        receipts = facts.receipts
+        self.measured = receipts.measured if receipts and receipts.week == week else Measured()
+        self._settled = facts.settled_row(week)
+
+    @cached_property
+    def citing(self) -> dict[ItemPath, Item]:
+        return {path: item for path, item in self._draft.items() if item.measure}
+
+    @cached_property
+    def expecting(self) -> dict[ItemPath, Expectation]:
+        return {path: item.expectation for path, item in self._draft.tries() if item.expectation}
+
+    @cached_property
+    def figures(self) -> dict[ItemPath, Figure]:
+        """An item has none if its measure is missing, or has not been counted yet."""
+        found = ((path, self._figure_of(item)) for path, item in self.citing.items())
+        return {path: figure for path, figure in found if figure}
+
+    def _figure_of(self, item: Item) -> Figure | None:
+        for _, old in self._settled.draft.items() if self._settled else ():
+            kept = old.figure if old.measure == item.measure else None
+            if kept and kept.value is not None and states(item.own_words, kept):
+                return kept
+        return self.current(item.measure)
+
+    def current(self, name: str) -> Figure | None:
+        return self.measured.figure(name, self.week) if self.week else None
+
+    def definition_for(self, item: Try) -> Measure | None:
+        """The definition that is stored with a Try's expectation."""
+        if (expectation := item.expectation) is None:
+            return None
+        for _, old in self._settled.draft.tries() if self._settled else ():
+            if old.definition and old.expect == expectation:
+                return old.definition
+        return self.measured.definitions.measures.get(expectation.measure)
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether the draft cites a measure that has not been looked up yet."""
+        names = {item.measure for item in self.citing.values()}
+        names |= {expectation.measure for expectation in self.expecting.values()}
+        waiting = (name for name in names - {""} if not self.measured.is_missing(name))
+        return bool(self.week) and any(self.current(name) is None for name in waiting)
+
+    def quotas_of(self, medium: str, item: Try, gain_id: str) -> list[QuotaRow]:
+        """The quota that backs a new Try, or else all of its medium's in the week that it cites."""
+        cited = item.mechanization
+        if cited.kind != "quota":
+            return []
+        of_week = [row for row in self._facts.quota_rows if str(row.week) == cited.reference]
+        quotas = in_force(of_week).get(cited.reference, [])
+        own = [quota for quota in quotas if quota.medium in ("", medium)]
+        backing = {comparable(row.name) for row in of_week if declaration_id(row) == gain_id}
+        return [quota for quota in own if comparable(quota.name) in backing] or own
+
+    def measured_quotas(self, medium: str, item: Try, gain_id: str) -> list[QuotaRow]:
+        defined = self.measured.definitions.measures
+        return [row for row in self.quotas_of(medium, item, gain_id) if row.measure in defined]
+
+    def promises(self, recorded: Draft) -> Iterator[Promise]:
+        """What the week's Try items promise, given the draft as it will be stored."""
+        kept = {promise.key: promise for promise in self._settled.promises} if self._settled else {}
+        for path, item in recorded.tries():
+            made = Promise(str(self.week), path.medium, item.text, item.mechanization.kind)
+            if item.expectation:
+                yield replace(made, expect=item.expectation, definition=item.definition)
+            novelty = item.evidence.novelty if item.evidence else None
+            gain_id = novelty.gain.id if novelty and novelty.gain else ""
+            for quota in self.measured_quotas(path.medium, item, gain_id):
+                promise = replace(
+                    made,
+                    expect=Expectation(quota.measure, min=quota.target),
+                    definition=self.measured.definitions.measures[quota.measure],
+                    quota=quota.name,
+                    quota_week=str(quota.week),
+                )
+                yield kept.get(promise.key, promise)
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        if self.week is None:
+            return []
+        recorded = self._settled.body.judged if self._settled else []
+        kept = {old.promise: old for old in recorded if old.outcome != "unknown"}
+        judgements: list[Judgement] = []
+        for promise in self.measured.due:
+            figure = Figure(detail="its row holds no definition")
+            if promise.definition:
+                week = week_judged(promise, self.week)
+                figure = self.measured.figure_by(promise.definition, week) or figure
+            judgement = judge(promise, figure)
+            judgements.append(kept.get(judgement.promise, judgement))
+        return judgements
+
+    def judgements_of(self, medium: str, text: str) -> list[Judgement]:
+        """Of the earlier Try that a grade with this text is about."""
+        key = medium, comparable(text)
+        return [judgement for judgement in self.judgements if judgement.promise.try_key == key]
+
+    def dropped(self) -> list[DroppedTry]:
+        """The Try items with a promise, due or not, that this week drops."""
+        promised = {
+            promise.try_key for row in self._facts.weeks.winners() for promise in row.promises
+        }
+        return [
+            DroppedTry(name, grade.text)
+            for name, medium in self._draft.media.items()
+            for grade in medium.prior_try_review
+            if grade.verdict == "dropped" and (name, comparable(grade.text)) in promised
+        ]

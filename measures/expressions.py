@@ -1,0 +1,145 @@
+"""What a measure's SQL expressions ask for, read from DuckDB's own syntax tree."""
+
+import json
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from ..models.json_values import Json, mapping, sequence
+from ..models.measures import Measure
+from .data_files import Unmeasurable
+from .database import Database, literal
+
+_ADDITIVE = {"count", "count_star", "count_if", "countif", "sum", "fsum"}
+_AGGREGATES = {*_ADDITIVE, "avg", "mean", "min", "max", "median", "quantile_cont", "quantile_disc"}
+_OF_TEXT = ("~~", "!~~", "||", "regexp_", "lower", "upper", "len", "trim", "contains", "replace")
+_OF_TEXT += ("starts_with", "ends_with", "substr", "left", "right", "split", "string_", "strp")
+_OF_TEXT += ("try_strptime", "concat", "prefix", "suffix", "json_", "->")
+_EQUALITIES = ("EQUAL", "NOTEQUAL", "IN", "NOT_IN", "DISTINCT_FROM", "NOT_DISTINCT_FROM")
+_CLOCKS = {"now", "today", "current_date", "current_timestamp", "localtimestamp", "age", "ago"}
+_CLOCKS |= {"get_current_timestamp", "current_localtimestamp", "transaction_timestamp"}
+_CHANCE = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
+_TABLES = {"read_csv", "read_csv_auto", "read_json", "read_json_auto", "read_ndjson"}
+_TABLES |= {"read_parquet", "unnest", "range", "generate_series"}
+
+
+class Use(IntEnum):
+    """What an expression needs a column to be. Of several uses, the highest decides."""
+
+    TEXT = 0  # as the file spells it, so that the code 007 stays a code
+    COMPARED = 1  # with a text
+    VALUE = 2
+
+
+class Plan(NamedTuple):
+    measure: Measure
+    uses: dict[str, Use]  # by each column's name in lower case
+    names: set[str]  # those, and what the time may be made of
+    other_sources: list[str]  # the texts in its subqueries, any of which may name a file
+    is_additive: bool  # a part of the rows gives a part of the value, so it has a whole
+    takes_filter: bool  # its value is one aggregate, so it can share a pass with others
+    reads_clock: bool
+    time_fault: str  # why `time` is no expression, which matters unless it is a column's name
+
+
+def plan_of(database: Database, measure: Measure) -> Plan:
+    texts = {"of": measure.of, "where": measure.where, "value": measure.aggregate}
+    trees = {key: _tree_of(database, key, text) for key, text in texts.items() if text}
+    uses: dict[str, Use] = {}
+    for name, use in _column_uses(list(trees.values()), {}):
+        uses[name] = max(use, uses.get(name, use))
+    names, time_fault = set(uses), ""
+    if measure.time:
+        names.add(measure.time.lower())
+        try:
+            trees["time"] = _tree_of(database, "time", measure.time)
+            names.update(name for name, _ in _column_uses(trees["time"], {}))
+        except Unmeasurable as cause:
+            time_fault = str(cause)
+    nodes = list(_nodes(list(trees.values())))
+    value = trees["value"]
+    return Plan(
+        measure,
+        uses,
+        names,
+        sorted({text for node in nodes for text in _sources_in(node)}),
+        _is_additive(value),
+        _function(value) in _AGGREGATES and "filter" not in value,
+        not _CLOCKS.isdisjoint({*names, *map(_function, nodes)}),
+        time_fault,
+    )
+
+
+def _tree_of(database: Database, key: str, text: str) -> Json:
+    def parsed(query: str) -> Json:
+        options = "skip_null := true, skip_empty := true, skip_default := true"
+        ((tree,),) = database.select(f"SELECT json_serialize_sql({literal(query)}, {options})")
+        return json.loads(tree)
+
+    # In brackets it can hold no clause, and out of them it cannot close one of ours.
+    bare, bracketed = parsed(f"SELECT {text}"), parsed(f"SELECT (\n{text}\n)")
+    if cause := bare.get("error_message") or bracketed.get("error_message"):
+        raise Unmeasurable(f"`{key}` is not one SQL expression: {cause}")
+    tree, *others = bare["statements"][0]["node"].get("select_list") or [{}]
+    if others or not tree:
+        raise Unmeasurable(f"`{key}` is not one SQL expression")
+    for node in _nodes(tree):
+        if _function(node) in _CHANCE or "sample" in node:
+            raise Unmeasurable(f"`{key}` depends on chance, so it gives no figure")
+        if node.get("type") == "TABLE_FUNCTION" and _function(node["function"]) not in _TABLES:
+            raise Unmeasurable(f"`{key}` may not call {_function(node['function'])}")
+    return tree
+
+
+def _nodes(tree: object) -> Iterator[Json]:
+    if node := mapping(tree):
+        yield node
+    for child in (*node.values(), *sequence(tree)):
+        yield from _nodes(child)
+
+
+def _function(node: Json) -> str:
+    return node.get("function_name", "").lower()
+
+
+def _text_constant(node: Json) -> str | None:
+    constant = mapping(node.get("literal"))
+    return constant.get("text", "") if constant.get("kind") == "STRING" else None
+
+
+def _sources_in(node: Json) -> Iterator[str]:
+    if node.get("type") == "BASE_TABLE":
+        yield node["table_name"]
+    elif node.get("type") == "TABLE_FUNCTION":
+        first_argument = sequence(node["function"].get("arguments"))[:1]
+        yield from filter(None, map(_text_constant, _nodes(first_argument)))
+
+
+def _column_uses(tree: object, parent: Json) -> Iterator[tuple[str, Use]]:
+    node = mapping(tree)
+    if node.get("class") == "COLUMN_REF":
+        yield node["column_names"][0].lower(), _use_in(parent)
+    for child in (*node.values(), *sequence(tree)):
+        yield from _column_uses(child, node if "class" in node else parent)
+
+
+def _use_in(parent: Json) -> Use:
+    kind, function = parent.get("type", ""), _function(parent)
+    if function == "count" or function.startswith(_OF_TEXT):
+        return Use.TEXT
+    if parent.get("try_cast") or kind in ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL"):
+        return Use.TEXT
+    operands = parent.get("children") or [parent.get("left"), parent.get("right")]
+    has_text = any(_text_constant(mapping(operand)) is not None for operand in operands)
+    is_equality = kind.removeprefix("COMPARE_") in _EQUALITIES
+    return Use.COMPARED if has_text and is_equality else Use.VALUE
+
+
+def _is_additive(value: Json) -> bool:
+    """A count or a sum, perhaps rounded or in another unit, as in `sum(cents) / 100`."""
+    if _function(value) in _ADDITIVE:
+        return True
+    if _function(value) not in ("round", "/", "*"):
+        return False
+    first, *others = [argument["expression"] for argument in value.get("arguments", ())] or [{}]
+    return _is_additive(first) and all(other["class"] == "CONSTANT" for other in others)

@@ -1,0 +1,73 @@
+"""What a recorded Try promised of the data, and what a later week found."""
+
+from typing import Literal
+
+from .base import Model
+from .draft import Kind, Verdict
+from .measures import Amount, Expectation, Measure
+from .text import comparable, quoted
+
+Outcome = Literal["met", "missed", "unknown"]
+
+
+class Promise(Model, frozen=True):
+    """A Try's expectation, or the measured quota that it cites."""
+
+    week: str = ""  # of the Try
+    medium: str = ""
+    text: str = ""
+    kind: Kind | None = None
+    expect: Expectation = Expectation()
+    definition: Measure | None = None
+    quota: str = ""  # its name
+    quota_week: str = ""
+
+    @property
+    def try_key(self) -> tuple[str, str]:
+        """What a grade must have to be this Try's."""
+        return self.medium, comparable(self.text)
+
+    @property
+    def key(self) -> tuple[str, ...]:
+        """A later promise with the same key takes this one's place."""
+        return *self.try_key, self.quota_week, comparable(self.quota)
+
+
+class Judgement(Amount, frozen=True, omit_defaults=False):
+    """A promise held against one week's data."""
+
+    promise: Promise = Promise()  # without the definition, which the Try's own row has
+    outcome: Outcome = "unknown"
+    detail: str = ""
+    digest: str = ""
+
+    @property
+    def amount(self) -> Amount:
+        return Amount(self.value, self.of)
+
+    @property
+    def suggested_grade(self) -> Verdict | None:
+        if self.value is None:
+            return None
+        if self.outcome == "met":
+            return "kept"
+        return "partly" if self.value else "dropped"
+
+    @property
+    def summary(self) -> str:
+        promise, expect = self.promise, self.promise.expect
+        if promise.quota:
+            asked = f"its quota for {promise.quota_week} was {expect.bounds}"
+        else:
+            asked = f"it expected {expect.bounds}"
+        return f"{expect.measure} is {self.amount}, and {asked}"
+
+    def __str__(self) -> str:
+        promise = self.promise
+        its_try = f"{promise.week} {promise.medium} {quoted(promise.text)}"
+        return f"{self.outcome}: {its_try}: {self.summary}"
+
+
+class DroppedTry(Model, frozen=True):
+    medium: str = ""
+    text: str = ""
