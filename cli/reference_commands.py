@@ -4,8 +4,8 @@ import click
 import msgspec
 
 from ..gates.week.reference_search import ReferenceMatch
+from ..ledgers.rows import in_force
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE
-from ..mechanisms.sorts.declared_quotas import in_force
 from ..models.draft import KINDS, Kind
 from ..models.week import Week
 from ..reports.evidence_report import match_mark

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ..models.base import Model
 from ..models.evidence import ProofState
 from ..models.json_values import Json, mapping
+from ..models.text import comparable
 from ..models.week import Week
 
 Via = Literal["tui", "cli", "mcp", "import"]
@@ -171,8 +172,22 @@ class QuotaRow(Row, frozen=True, kw_only=True):
         return f"{self.name}: {target}{medium}"
 
     @property
+    def title(self) -> str:
+        """The name of the gain that declaring it is."""
+        return f"quota {self.week} {self.summary}"
+
+    @property
     def terms(self) -> str:
         return f"{self.summary}, measured by {self.measure}" if self.measure else self.summary
+
+
+def in_force(rows: Iterable[QuotaRow]) -> dict[str, list[QuotaRow]]:
+    """Each week's quotas. Declaring a name again for the same medium replaces its target."""
+    latest = {(row.week, comparable(row.name), row.medium): row for row in rows}
+    by_week: dict[str, list[QuotaRow]] = {}
+    for row in sorted(latest.values(), key=lambda row: row.week):
+        by_week.setdefault(str(row.week), []).append(row)
+    return by_week
 
 
 class ProofRow(Row, frozen=True, kw_only=True):

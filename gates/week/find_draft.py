@@ -16,6 +16,8 @@ def due_week(workspace: Workspace, facts: Facts) -> Week:
     this_week = facts.policy.week_at(facts.now)
     if ended := [week for week in workspace.drafted_weeks() if week < this_week]:
         return ended[0]
+    if not any(facts.weeks) and workspace.draft(this_week).exists():
+        return this_week  # the first week is the one that was begun
     row = facts.weeks.winner(this_week - 1)
     if row is None or (row.recorded_at and row.recorded_at < this_week.start(facts.policy.zone)):
         return this_week - 1

@@ -8,10 +8,9 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from ...ledgers.facts import Facts
-from ...ledgers.rows import QuotaRow
+from ...ledgers.rows import QuotaRow, in_force
 from ...ledgers.workspace import Workspace
 from ...measures.definitions import load_definitions
-from ...mechanisms.sorts.declared_quotas import in_force
 from ...models.draft import Draft
 from ...models.errors import RetroError
 from ...models.measured import Definitions, Measured, NamedFigure, QuotaProgress

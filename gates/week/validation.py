@@ -175,7 +175,7 @@ class Validation:
         if kept := self.kept_evidence.get(path):
             return kept.quota_measure
         gain = self.gain_of(path)
-        quotas = self.data.measured_quotas(path.medium, self.tries[path], gain.id if gain else "")
+        quotas = self.data.measured_quotas(path.medium, self.tries[path], gain.name if gain else "")
         return quotas[0].measure if quotas else ""
 
     @cached_property

@@ -7,8 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...ledgers.facts import Facts
-from ...ledgers.rows import QuotaRow
-from ...mechanisms.sorts.declared_quotas import declaration_id, in_force
+from ...ledgers.rows import QuotaRow, in_force
 from ...models.draft import Draft, Item, Try
 from ...models.measured import Measured
 from ...models.measures import Expectation, Figure, Measure
@@ -85,7 +84,7 @@ class WeekFigures:
         waiting = (name for name in names - {""} if not self.measured.is_missing(name))
         return bool(self.week) and any(self.current(name) is None for name in waiting)
 
-    def quotas_of(self, medium: str, item: Try, gain_id: str) -> list[QuotaRow]:
+    def quotas_of(self, medium: str, item: Try, gain_name: str) -> list[QuotaRow]:
         """The quota that backs a new Try, or else all of its medium's in the week that it cites."""
         cited = item.mechanization
         if cited.kind != "quota":
@@ -93,12 +92,12 @@ class WeekFigures:
         of_week = [row for row in self._facts.quota_rows if str(row.week) == cited.reference]
         quotas = in_force(of_week).get(cited.reference, [])
         own = [quota for quota in quotas if quota.medium in ("", medium)]
-        backing = {comparable(row.name) for row in of_week if declaration_id(row) == gain_id}
+        backing = {comparable(row.name) for row in of_week if row.title == gain_name}
         return [quota for quota in own if comparable(quota.name) in backing] or own
 
-    def measured_quotas(self, medium: str, item: Try, gain_id: str) -> list[QuotaRow]:
+    def measured_quotas(self, medium: str, item: Try, gain_name: str) -> list[QuotaRow]:
         defined = self.measured.definitions.measures
-        return [row for row in self.quotas_of(medium, item, gain_id) if row.measure in defined]
+        return [row for row in self.quotas_of(medium, item, gain_name) if row.measure in defined]
 
     def promises(self, recorded: Draft) -> Iterator[Promise]:
         """What the week's Try items promise, given the draft as it will be stored."""
@@ -108,8 +107,8 @@ class WeekFigures:
             if item.expectation:
                 yield replace(made, expect=item.expectation, definition=item.definition)
             novelty = item.evidence.novelty if item.evidence else None
-            gain_id = novelty.gain.id if novelty and novelty.gain else ""
-            for quota in self.measured_quotas(path.medium, item, gain_id):
+            gain_name = novelty.gain.name if novelty and novelty.gain else ""
+            for quota in self.measured_quotas(path.medium, item, gain_name):
                 promise = replace(
                     made,
                     expect=Expectation(quota.measure, min=quota.target),

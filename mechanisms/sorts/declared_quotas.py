@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ...ledgers.rows import QuotaRow
+from ...ledgers.rows import QuotaRow, in_force
 from ...models.receipts import Gain, Lookup, Mechanism, Work
 from ...models.text import comparable, did_you_mean, one_line
 from ...models.week import Week
@@ -12,20 +12,6 @@ from ..project_tree import ProjectTree
 from .sort import MechanismSort, Resolved
 
 _LEDGER = "quotas.jsonl"
-
-
-def in_force(rows: Iterable[QuotaRow]) -> dict[str, list[QuotaRow]]:
-    """Each week's quotas. Declaring a name again for the same medium replaces its target."""
-    latest = {(row.week, comparable(row.name), row.medium): row for row in rows}
-    by_week: dict[str, list[QuotaRow]] = {}
-    for row in sorted(latest.values(), key=lambda row: row.week):
-        by_week.setdefault(str(row.week), []).append(row)
-    return by_week
-
-
-def declaration_id(quota: QuotaRow) -> str:
-    """The id of the gain that the declaration is."""
-    return digest(str(quota.week), comparable(quota.summary))
 
 
 class Quotas(MechanismSort):
@@ -55,11 +41,11 @@ class Quotas(MechanismSort):
     def work(self, reference: str, window: HistoryWindow) -> Work:
         first: dict[str, QuotaRow] = {}  # declaring the same terms again is no new declaration
         for quota in _rows_by_week(window.now).get(reference, ()):
-            first.setdefault(declaration_id(quota), quota)
+            first.setdefault(digest(reference, comparable(quota.summary)), quota)
         gains = [
             Gain(
                 id,
-                f"quota {reference} {quota.summary}",
+                quota.title,
                 "declared",
                 _LEDGER,
                 after=quota.summary,

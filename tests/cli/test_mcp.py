@@ -49,6 +49,8 @@ async def test_a_week_from_draft_to_row(small):
                 "refs",
             ),
             *(
+                "measure",
+                "quota_check",
                 "quota_declare",
                 "leverage_list",
                 "leverage_add",
@@ -107,7 +109,7 @@ async def test_guards_notices_and_annotations(small):
 
         hints = {tool.name: tool.annotations for tool in (await call.client.list_tools()).tools}
         readers = {name for name, hint in hints.items() if hint.read_only_hint}
-        assert readers == {"check", "show", "refs", "leverage_list"}
+        assert readers == {"check", "show", "refs", "measure", "quota_check", "leverage_list"}
         assert hints["remove_item"].destructive_hint
 
 
