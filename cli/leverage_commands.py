@@ -6,6 +6,7 @@ from ..gates.agent import Agent
 from ..gates.leverage.agent_moves import put_on_trial
 from ..gates.leverage.gate import automation_name, find_automation, unit_for
 from ..gates.leverage.routine import run_routine, sweep_trials
+from ..gates.leverage.statuses import automation_statuses
 from ..gates.operator.adoption import (
     Proposal,
     log_win,
@@ -15,7 +16,7 @@ from ..gates.operator.adoption import (
     resume_routines,
 )
 from ..host.schedulers import SCHEDULERS, scheduler_for
-from ..ledgers.gather_facts import gather_facts
+from ..ledgers.gather_facts import facts_despite_policy
 from ..ledgers.workspace import Workspace
 from ..models.leverage import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
 from ..reports.leverage_report import automation_details, automation_headline, board_line
@@ -70,7 +71,7 @@ def add(
 @leverage.command("list")
 @json_option
 def list_items(as_json: bool) -> None:
-    """List the items, the cap in use, and what waits for adoption."""
+    """List the items with their health, the cap in use, and what waits for adoption."""
     with as_agent() as agent:
         statuses, facts = agent.automations(), agent.facts()
     if as_json:
@@ -118,7 +119,7 @@ def schedule(name: str, install: bool, as_json: bool) -> None:
 @click.option("--unconfined", is_flag=True, help="† Run it without the sandbox.")
 @json_option
 def trial(name: str, unconfined: bool, as_json: bool) -> None:
-    """Put an item on trial, if it meets every condition."""
+    """Put an item on trial, if it meets every condition and its first run succeeds."""
     if unconfined:
         operator = operator_at_terminal("start a trial without a sandbox")
         _confirm(propose_unconfined_trial(operator, name), "", as_json)
@@ -215,8 +216,9 @@ def _confirm(proposal: Proposal, win: str, as_json: bool) -> None:
 
 
 def _print_item(name: str, as_json: bool) -> None:
-    with as_agent() as agent:
-        status = next(status for status in agent.automations() if status.item.name == name)
+    workspace = Workspace.here()
+    statuses = automation_statuses(workspace, facts_despite_policy(workspace))
+    status = next(status for status in statuses if status.item.name == name)
     if as_json:
         print_json(status.to_json())
     else:
@@ -224,7 +226,7 @@ def _print_item(name: str, as_json: bool) -> None:
 
 
 def _print_board(as_json: bool) -> None:
-    facts = gather_facts(Workspace.here())
+    facts = facts_despite_policy(Workspace.here())
     if as_json:
         print_json({"paused": facts.board.paused_since is not None})
     else:

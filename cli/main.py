@@ -50,7 +50,7 @@ GROUPS = {
         "demo": ("app", "Build a sample project and open it"),
         "policy": ("policy", "Show the rules in force; accept a looser policy"),
         "import": ("import", "Bring in weeks from before this tool"),
-        "hook": ("hook", "Check ledgers and result files before each commit"),
+        "hook": ("hook", "Check each commit, and each of the agent's commands"),
         "guide": ("setup", "Print a guide for AGENTS.md"),
         "mcp": ("setup", "Serve the agent's actions over MCP"),
         "schema": ("setup", "Print a JSON Schema for editors"),

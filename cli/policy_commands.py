@@ -64,7 +64,7 @@ def _floor(typed: str) -> tuple[str, int]:
 def accept(
     week: Week | None, floors: tuple[tuple[str, int], ...], reason: str | None, as_json: bool
 ) -> None:
-    """Accept a loosened policy. This is the operator's, and needs a terminal.
+    """Accept a loosened policy or protocol. This is the operator's, and needs a terminal.
 
     With --week, only floors are lowered, and for that week alone: those named by --floor, or
     those lowered in policy.yaml, or else the numbers that are asked for.

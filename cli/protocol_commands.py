@@ -3,8 +3,8 @@
 from importlib.resources import files
 
 import click
+import msgspec
 
-from ..gates.protocol.compare import find_run, run_differences
 from ..gates.protocol.result_rules import files_of, result_violations, unchecked_results
 from ..gates.protocol.run_history import RunHistory
 from ..ledgers.policy_file import load_policy
@@ -12,7 +12,15 @@ from ..ledgers.protocol_file import load_protocol
 from ..ledgers.workspace import Workspace
 from ..models.text import counted
 from ..models.week import Week
-from ..reports.runs_report import exception_lines, gap_lines, run_details, run_line, violation_lines
+from ..reports.lines import labelled
+from ..reports.runs_report import (
+    exception_lines,
+    gap_lines,
+    result_note_lines,
+    run_details,
+    run_line,
+    violation_lines,
+)
 from .arguments import parse_week
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, print_text, say
 
@@ -25,12 +33,15 @@ def protocol() -> None:
 @protocol.command()
 @json_option
 def check(as_json: bool) -> int:
-    """Check every result file that a rule names."""
+    """Check every result file that a rule names, and show how the runs that wrote it went."""
+    from ..gates.protocol.result_notes import result_notes
+
     workspace = Workspace.here()
     loaded = load_protocol(workspace)
     checked = sorted({file for rule in loaded.rules for file in files_of(rule, workspace.root)})
     violations = list(result_violations(loaded, workspace.root))
     unchecked = list(unchecked_results(loaded, workspace.root))
+    notes = result_notes(workspace, checked)
     for line in unchecked:
         notice(line)
     if as_json:
@@ -39,11 +50,13 @@ def check(as_json: bool) -> int:
                 "ok": not violations,
                 "unchecked": unchecked,
                 "files": checked,
-                "violations": [one.to_json() for one in violations],
+                "notes": [msgspec.structs.asdict(note) for note in notes],
+                "violations": [violation.to_json() for violation in violations],
             }
         )
     else:
         print_lines(line for violation in violations for line in violation_lines(violation))
+        print_lines(result_note_lines(notes))
         say(f"{counted(len(violations), 'violation')} in {counted(len(checked), 'result file')}")
     return REFUSED if violations else DONE
 
@@ -92,23 +105,32 @@ def runs(ctx: click.Context, week: Week | None, as_json: bool) -> None:
 @json_option
 def compare(a: str, b: str, as_json: bool) -> int:
     """Set two runs side by side, unless a sameAcrossRuns flag differs. A and B begin their ids."""
+    from ..gates.protocol.compare import find_run, run_cautions, run_differences
+
     workspace, history = _open_runs()
-    recorded = history.all()
+    recorded, loaded = history.all(), load_protocol(workspace)
     pair = find_run(recorded, a), find_run(recorded, b)
-    violations = list(run_differences(load_protocol(workspace), pair))
+    violations = list(run_differences(workspace, loaded, pair))
+    cautions = run_cautions(workspace, loaded, pair)
     if as_json:
         shown = {
             "runs": [run.to_json() for run in pair],
-            "violations": [one.to_json() for one in violations],
+            "violations": [violation.to_json() for violation in violations],
+            "cautions": cautions,
         }
         print_json({"ok": not violations, **shown})
-    else:
-        print_lines(line for run in pair for line in run_details(run))
-        print_lines(line for violation in violations for line in violation_lines(violation))
+        return REFUSED if violations else DONE
+    print_lines(line for run in pair for line in run_details(run))
+    print_lines(line for violation in violations for line in violation_lines(violation))
+    print_lines(labelled("caution: ", caution, "warn") for caution in cautions)
+    if violations:
+        say("These runs cannot be compared.", "bad")
+    elif cautions:
         say(
-            f"These runs {'cannot' if violations else 'can'} be compared.",
-            "bad" if violations else "good",
+            f"No flag keeps these runs apart, but mind {counted(len(cautions), 'caution')}.", "warn"
         )
+    else:
+        say("These runs can be compared.", "good")
     return REFUSED if violations else DONE
 
 

@@ -5,18 +5,19 @@ import re
 import shlex
 from collections.abc import Callable
 from importlib.resources import files
+from pathlib import Path
 from typing import TypeVar
 
 import click
 
 from ..gates.protocol.admission import (
-    OVERRIDE_VARIABLE,
     WITHIN_VARIABLE,
     Admission,
     RunRequest,
     admit,
     close_run,
 )
+from ..gates.shell.invocation import OVERRIDE_VARIABLE
 from ..gates.writer import Writer
 from ..host.foreground import end_by_signal, run_in_foreground, signals_held
 from ..host.machine import own_command
@@ -65,7 +66,7 @@ def preflight(
     admission = admit(_writer(), RunRequest(command, dict(fields), override))
     if as_json:
         print_json(admission.to_json())
-    elif admission.violations:
+    elif admission.verdict.objections:
         for line in _objections(admission):
             say(line)
     else:
@@ -79,15 +80,17 @@ def preflight(
 def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...]) -> int:
     """Check CMD against the protocol, run it, and record its window.
 
-    Its arguments, input, output, signals and exit status pass through. No shell comes between.
+    Its arguments, input, output, signals and exit status pass through. No shell reads its words.
     """
     writer = _writer()
     with signals_held() as mask:
         if not (run_id := _start(writer, RunRequest(command, dict(fields), override), os.getpid())):
             return REFUSED
         within = f"{os.environ.get(WITHIN_VARIABLE, '')} {run_id}".strip()
+        variables = {**os.environ, WITHIN_VARIABLE: within}
+        variables.pop(OVERRIDE_VARIABLE, None)  # it was for this run, and not for those inside it
         try:
-            status = run_in_foreground(command, {**os.environ, WITHIN_VARIABLE: within}, mask)
+            status = run_in_foreground(command, variables, mask)
         except (OSError, ValueError) as error:
             notice(explain(error))
             status = 127 if isinstance(error, FileNotFoundError) else 126
@@ -127,12 +130,18 @@ def shell_init(fields: tuple[RunField, ...]) -> None:
 
 @click.command("run-start", hidden=True, context_settings=_TAKES_A_COMMAND)
 @click.option("--pid", type=int, required=True)
+@click.option("--folder", type=Path)
 @_request_options
 @_command_argument
 def run_start(
-    pid: int, override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...]
+    pid: int,
+    folder: Path | None,
+    override: str | None,
+    fields: tuple[RunField, ...],
+    command: tuple[str, ...],
 ) -> int:
-    run_id = _start(_writer(), RunRequest(command, dict(fields), override), pid)
+    request = RunRequest(command, dict(fields), override, folder and folder.resolve(), "bash")
+    run_id = _start(_writer(), request, pid)
     say(run_id or "")
     return DONE if run_id else REFUSED
 
@@ -150,23 +159,12 @@ def _writer() -> Writer:
 
 def _start(writer: Writer, request: RunRequest, pid: int) -> str | None:
     admission = admit(writer, request, pid)
-    if admission.violations:
+    if admission.verdict.objections:
         notice("\n".join(_objections(admission)))
     return admission.row.id if admission.is_admitted and admission.row else None
 
 
 def _objections(admission: Admission) -> list[str]:
-    from ..reports.runs_report import violation_lines
+    from ..reports.runs_report import objection_texts
 
-    lines = [
-        "".join(text for text, _ in line)
-        for one in admission.violations
-        for line in violation_lines(one)
-    ]
-    if admission.is_admitted:
-        return [*lines, "Overridden. The reason and the broken rules are on record."]
-    way_out = (
-        admission.shortfall
-        or f"to go ahead on record, give a reason with --override or {OVERRIDE_VARIABLE}"
-    )
-    return [*lines, f"Refused; {way_out}."]
+    return objection_texts(admission, f"give a reason with --override or {OVERRIDE_VARIABLE}")

@@ -5,8 +5,7 @@ from datetime import datetime, timedelta
 
 from msgspec.structs import replace
 
-from ..gates.protocol.admission import PendingRun, RunRequest
-from ..gates.protocol.command_rules import command_violations
+from ..gates.protocol.admission import PendingRun, RunRequest, judge
 from ..gates.writer import Writer
 from ..ledgers.ledger import RUNS
 from ..ledgers.protocol_file import load_protocol
@@ -34,10 +33,11 @@ def add_runs(workspace: Workspace, friday: datetime) -> None:
     protocol = load_protocol(workspace)
     for number, (days, line, override, status) in enumerate(_RUNS):
         began = friday - timedelta(days=days, minutes=60 - 7 * number)
-        request = RunRequest(shlex.split(line), {}, override)
-        violations = command_violations(protocol, request.command, request.fields)
-        pending = PendingRun(Writer(workspace, "cli", began), protocol, request, violations)
-        start = pending.record(RunRefused if violations and not override else RunStart)
+        writer = Writer(workspace, "cli", began)
+        request = RunRequest(shlex.split(line), {}, override, workspace.root)
+        admission = judge(writer, protocol, request, is_starting=True)
+        pending = PendingRun(writer, protocol, admission)
+        start = pending.record(RunStart if admission.is_admitted else RunRefused)
         if status is not None:
             ended = began + timedelta(seconds=2)
             end = RunEnd(run=start.id, ended_at=ended.isoformat(), exit_code=status)

@@ -58,9 +58,9 @@ class Equation(Struct, frozen=True):
         is_close = math.isclose(
             left, right, rel_tol=_RELATIVE_TOLERANCE, abs_tol=tolerance or _ABSOLUTE_TOLERANCE
         )
-        holds = (
-            math.isfinite(left - right) and self.holds[1 if is_close else 0 if left < right else 2]
-        )
+        if_less, if_equal, if_greater = self.holds
+        if_apart = if_less if left < right else if_greater
+        holds = math.isfinite(left - right) and (if_equal if is_close else if_apart)
         return (
             None
             if holds

@@ -1,22 +1,16 @@
 """The records in a result file: JSON, JSON Lines or YAML."""
 
 import json
-import math
 import re
 from collections.abc import Iterator
-from datetime import date
-from itertools import count
 from pathlib import Path
-from typing import Any, NoReturn, cast
+from typing import NoReturn
 
-from ruamel.yaml import YAML
-
-from ..models.json_values import sequence, with_unique_keys
+from ..models.json_values import with_unique_keys
 from ..models.text import decode
 
 MAX_MEGABYTES, MAX_YAML_MEGABYTES = 50, 2
 _SPACE = re.compile(r"\s*")
-_MOST_YAML_VALUES = 500_000  # aliases can make a small file enormous
 
 
 class Unreadable(ValueError):
@@ -31,15 +25,18 @@ def records_in(path: Path) -> Iterator[tuple[int | None, object]]:
             raise ValueError(f"it is larger than {limit} MB")
         text = decode(path.read_bytes())
         if is_yaml:
-            budget = count()
-            documents = cast("Any", YAML(typ="safe")).load_all(text)
-            yield from [(None, _as_json(one, budget)) for one in documents if one is not None]
+            from .yaml_values import yaml_documents
+
+            documents = yaml_documents(text)
+            yield from ((None, document) for document in documents if document is not None)
         elif path.suffix.lower() in (".jsonl", ".ndjson"):
             lines = enumerate(text.split("\n"), 1)
             yield from ((number, _json_line(line)) for number, line in lines if line.strip())
         else:
-            values = list(_json_values(text))
-            yield from values if len(values) != 1 else [(None, values[0][1])]
+            values: list[tuple[int | None, object]] = list(_json_values(text))
+            if len(values) == 1:
+                values = [(None, values[0][1])]
+            yield from values
     except UnicodeError:
         yield None, Unreadable("it is not UTF-8")
     except Exception as cause:  # the YAML loader lets errors of every kind through
@@ -73,21 +70,3 @@ def _json_values(text: str) -> Iterator[tuple[int, object]]:
 def _refuse(constant: object) -> NoReturn:
     # A comparison with NaN is never true, so it would slip past every bound.
     raise ValueError(f"{constant} is not a number that can be checked")
-
-
-def _as_json(value: object, budget: Iterator[int]) -> object:
-    if next(budget) > _MOST_YAML_VALUES:
-        raise ValueError(f"it holds more than {_MOST_YAML_VALUES} values")
-    if isinstance(value, dict):
-        return {
-            str(key): _as_json(one, budget)
-            for key, one in cast("dict[object, object]", value).items()
-        }
-    if isinstance(value, float) and not math.isfinite(value):
-        _refuse(value)
-    if value is None or isinstance(value, str | int | float):
-        return value
-    if isinstance(value, date):
-        return value.isoformat()
-    items = sequence(value)
-    return [_as_json(one, budget) for one in items] if items is value else str(value)

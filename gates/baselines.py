@@ -10,11 +10,17 @@ from .writer import Writer
 
 
 def update_baseline(writer: Writer, facts: Facts) -> None:
-    """A week is about to be recorded under this policy, which makes it the one to hold to."""
+    """A week is about to be recorded under this policy and protocol, which are held to from now."""
+    from ..ledgers.protocol_loosening import stored_protocol
+
+    if facts.loosenings:
+        return
     accepted, policy = facts.accepted_policy, facts.policy.in_full()
-    if not facts.loosenings and (accepted is None or accepted.in_full() != policy):
+    protocol = stored_protocol(writer.workspace, facts.accepted_protocol)
+    if accepted is None or (accepted.in_full(), facts.accepted_protocol) != (policy, protocol):
         earlier = ids_of(facts.decisions.baseline)
-        writer.append(DECISIONS, Baseline(stored_policy=policy, supersedes=earlier))
+        row = Baseline(stored_policy=policy, protocol=protocol, supersedes=earlier)
+        writer.append(DECISIONS, row)
 
 
 def update_leverage_baseline(writer: Writer, facts: Facts) -> None:

@@ -1,7 +1,10 @@
 """Running a command as if no wrapper stood between it and its caller."""
 
+import errno
 import os
+import re
 import resource
+import shutil
 import signal
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -33,13 +36,12 @@ def signals_held() -> Generator[set[int]]:
 
 def run_in_foreground(command: Sequence[str], variables: Mapping[str, str], mask: set[int]) -> int:
     """The exit status, or minus the signal that ended it. Call it within `signals_held`."""
-    child = os.posix_spawnp(
-        command[0],
-        list(command),
-        variables,
-        setsigmask=mask,
-        setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
-    )
+    try:
+        child = _spawn(command, variables, mask)
+    except OSError as error:
+        if error.errno not in (errno.ENOEXEC, errno.ENOENT):
+            raise
+        child = _spawn(_through_shell(command), variables, mask)
     while True:
         number, is_from_terminal = _next_signal()
         if number != signal.SIGCHLD and not is_from_terminal:  # a terminal signals the child too
@@ -47,6 +49,23 @@ def run_in_foreground(command: Sequence[str], variables: Mapping[str, str], mask
         ended, status = os.waitpid(child, os.WNOHANG)
         if ended:
             return os.waitstatus_to_exitcode(status)
+
+
+def _spawn(command: Sequence[str], variables: Mapping[str, str], mask: set[int]) -> int:
+    defaults = (signal.SIGPIPE, signal.SIGXFSZ)
+    return os.posix_spawnp(
+        command[0], list(command), variables, setsigmask=mask, setsigdef=defaults
+    )
+
+
+def _through_shell(command: Sequence[str]) -> list[str]:
+    """For what only a shell starts: a script with no `#!` line, a builtin, or `NAME=value cmd`."""
+    shell = shutil.which("bash") or "/bin/sh"
+    if re.match(r"[A-Za-z_]\w*=", command[0]):
+        return ["env", *command]
+    timed = "time " if command[0] == "time" and shell.endswith("bash") else ""
+    arguments = command[1:] if timed else command
+    return [shell, "-c", f'{timed}"$@"', "retro", *arguments]
 
 
 def _next_signal() -> tuple[int, bool]:

@@ -39,16 +39,21 @@ def search_path(command: Sequence[str]) -> str:
     """A short PATH on which the command and the usual interpreters are found as they are now."""
     found = (shutil.which(name) for name in (*command[:1], "node", "python3") if "/" not in name)
     folders = {str(Path(program).parent) for program in found if program}
-    in_order = (
-        one for one in os.get_exec_path() if one.startswith("/") and str(Path(one)) in folders
-    )
+    absolute = (entry for entry in os.get_exec_path() if entry.startswith("/"))
+    in_order = (entry for entry in absolute if str(Path(entry)) in folders)
     return ":".join(dict.fromkeys((*in_order, *_SYSTEM_PATH)))
 
 
 def run_confined(
-    command: Sequence[str], project: Path, output: Path, seconds: float, may_write: bool = True
+    command: Sequence[str],
+    project: Path,
+    output: Path,
+    seconds: float,
+    may_write: bool = True,
+    seen_at: Path | None = None,
 ) -> ProcessResult:
-    path = search_path(command)
+    """The command finds the folder `output` at `seen_at`, if that is given."""
+    path, seen_at = search_path(command), seen_at or output
     arguments = [
         shutil.which("bwrap") or "bwrap",
         "--unshare-all",
@@ -61,10 +66,11 @@ def run_confined(
         (*_SYSTEM, *_SETTINGS, *_tool_folders(command, project, path), str(project))
     ):
         arguments += ["--ro-bind-try", readable, readable]
-    arguments += ["--bind" if may_write else "--ro-bind", str(output), str(output)]
+    arguments += ["--bind" if may_write else "--ro-bind", str(output), str(seen_at)]
+    arguments += ["--tmpfs", "/dev/shm"]  # its own, for the locks of `multiprocessing`
     arguments += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(project)]
     variables = {"PATH": path, "LANG": "C.UTF-8"} | dict.fromkeys(
-        ("RETRO_OUTPUT", "HOME", "TMPDIR"), str(output)
+        ("RETRO_OUTPUT", "HOME", "TMPDIR"), str(seen_at)
     )
     for name, value in variables.items():
         arguments += ["--setenv", name, value]
@@ -79,7 +85,9 @@ def _tool_folders(command: Sequence[str], project: Path, path: str) -> Iterator[
     """The program folders of interpreters installed outside the system's, and no more of a home."""
     for name in (command[0], "node", "python3"):
         found = shutil.which(project / name if "/" in name else name, path=path)
-        for program in _along_links(Path(found)) if found else ():
+        if found is None:
+            continue
+        for program in _along_links(Path(found)):
             folder, prefix = program.parent, program.parent.parent
             if program.is_relative_to(project) or any(map(program.is_relative_to, _SYSTEM)):
                 continue

@@ -6,6 +6,7 @@ from functools import cached_property
 from msgspec import field
 
 from ..documents.typed_reader import read_stored
+from ..models.base import Model
 from ..models.json_values import Json
 from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy
 from ..models.week import Week
@@ -21,10 +22,16 @@ class WorkspaceCreated(DecisionRow, frozen=True, tag="created"):
     pass
 
 
+class StoredProtocol(Model, frozen=True):
+    hash: str = ""  # of the file: while that is the same, the rules need not be read
+    rules: list[Json] = []
+
+
 class PolicyRow(DecisionRow, frozen=True, kw_only=True):
-    optional_keys = ()
+    optional_keys = ("protocol",)
 
     stored_policy: Json = field(default={}, name="policy")
+    protocol: StoredProtocol | None = None
 
     @cached_property
     def policy(self) -> Policy:

@@ -1,5 +1,6 @@
 """The facts: the policy and the ledgers at one moment, and what follows from them."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -9,7 +10,7 @@ from ..documents.tree import Document
 from ..models.policy import Floor, Policy, Requirements
 from ..models.receipts import Receipts
 from ..models.week import Week
-from .decisions import Decisions
+from .decisions import Decisions, StoredProtocol
 from .leverage_board import LeverageBoard, LeverageRow
 from .loosening import Loosening, limit_loosenings, loosenings, within_limits
 from .rows import ProofRow, QuotaRow
@@ -29,6 +30,7 @@ class Facts(Struct, frozen=True, dict=True):
     token_shapes: TokenShapes
     notices: tuple[str, ...]  # ledger lines that were skipped
     receipts: Receipts | None = None  # None: the mechanisms have not been looked at yet
+    protocol_loosenings: Sequence[Loosening] = ()
 
     @property
     def local_now(self) -> datetime:
@@ -51,6 +53,11 @@ class Facts(Struct, frozen=True, dict=True):
         return baseline.policy if baseline and self.first_checked_week else None
 
     @property
+    def accepted_protocol(self) -> StoredProtocol | None:
+        baseline = self.decisions.baseline
+        return baseline.protocol if baseline and self.first_checked_week else None
+
+    @property
     def accepted_requirements(self) -> Requirements:
         return (self.accepted_policy or self.policy).requirements
 
@@ -61,10 +68,10 @@ class Facts(Struct, frozen=True, dict=True):
 
     @cached_property
     def loosenings(self) -> list[Loosening]:
-        """Where the policy file is looser than what the operator has accepted."""
+        """Where the policy file or the protocol is looser than what the operator has accepted."""
         accepted = self.accepted_policy
         of_weeks = loosenings(accepted, self.policy) if accepted else []
-        return list(dict.fromkeys((*of_weeks, *self.limit_loosenings)))
+        return list(dict.fromkeys((*of_weeks, *self.limit_loosenings, *self.protocol_loosenings)))
 
     @cached_property
     def board(self) -> LeverageBoard:

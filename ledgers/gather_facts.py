@@ -1,8 +1,16 @@
 """Reading a workspace's policy and ledgers into `Facts`."""
 
+import hashlib
 from datetime import datetime
+from pathlib import Path
 
+from msgspec.structs import replace
+
+from ..documents.tree import Document
 from ..host import clock
+from ..host.files import read_if_present
+from ..models.errors import RetroError
+from ..models.policy import Policy
 from .decisions import Decisions
 from .facts import Facts
 from .ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS
@@ -14,7 +22,30 @@ from .workspace import Workspace
 
 def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
     """All but the receipts, which depend on what a draft cites."""
-    policy, policy_document = read_policy(workspace)
+    facts = _with_ledgers(workspace, now, *read_policy(workspace))
+    accepted = facts.accepted_protocol
+    if accepted is None or _has_hash(workspace.folder / "protocol.yaml", accepted.hash):
+        return facts
+    from .protocol_loosening import protocol_loosenings
+
+    return replace(facts, protocol_loosenings=protocol_loosenings(workspace, accepted))
+
+
+def facts_despite_policy(workspace: Workspace, now: datetime | None = None) -> Facts:
+    """For stopping a routine, which must work always. The defaults stand in for a broken policy."""
+    try:
+        return _with_ledgers(workspace, now, *read_policy(workspace))
+    except (RetroError, OSError):
+        return _with_ledgers(workspace, now, Policy(), Document("", None, ()))
+
+
+def _has_hash(path: Path, digest: str) -> bool:
+    return hashlib.sha256(read_if_present(path) or b"").hexdigest() == digest
+
+
+def _with_ledgers(
+    workspace: Workspace, now: datetime | None, policy: Policy, policy_document: Document
+) -> Facts:
     week_rows = WEEKS.read(workspace)
     quotas = QUOTAS.read(workspace)
     decisions = DECISIONS.read(workspace)

@@ -52,6 +52,7 @@ class Automation(Struct):
     since: datetime  # when it took this status
     entered: LeverageRow  # the event that gave it this status
     finished_at: datetime | None = None  # since when it could have been adopted
+    running_since: datetime | None = None  # on trial and then live, without a break
     wins: list[tuple[datetime, LeverageRow]] = []
 
     @property
@@ -92,6 +93,10 @@ class LeverageBoard:
     @property
     def paused_since(self) -> datetime | None:
         return self._pauses[-1].start if self._pauses and not self._pauses[-1].end else None
+
+    @property
+    def resumed_at(self) -> datetime | None:
+        return self._pauses[-1].end if self._pauses else None
 
     def having(self, status: LeverageStatus) -> list[Automation]:
         return [item for item in self.items.values() if item.status == status]
@@ -159,6 +164,7 @@ class LeverageBoard:
         )
         item.since = item.since if item.status == status else moment
         item.status, item.entered, item.terms = status, event, event.terms or item.terms
+        item.running_since = (item.running_since or moment) if item.is_running else None
         is_finished = status in ("building", "trial") and bool(item.terms.command)
         item.finished_at = (item.finished_at or moment) if is_finished else None
         if status == "live" and event.text:

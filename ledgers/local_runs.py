@@ -24,6 +24,10 @@ class ActiveRun(Struct):
     opened: float
     others_cpu: float
     overlapped: list[str] = []
+    file_clock: int = 0  # a result file that changed since then is the run's
+    fields: dict[str, str] = {}
+    excused: list[str] = []  # a digest of each violation that its override covers
+    reason: str = ""
 
     @classmethod
     def open(cls, id: str, pid: int) -> "ActiveRun":
@@ -95,6 +99,8 @@ def keep_command(workspace: Workspace, run: str, command: list[str]) -> None:
 
 def whole_commands(workspace: Workspace, run_ids: Collection[str]) -> dict[str, list[str]]:
     commands: dict[str, list[str]] = {}
+    if not run_ids:
+        return commands
     with suppress(FileNotFoundError), _commands_file(workspace).open(errors="replace") as file:
         for line in file:
             if line[2:66] in run_ids:  # a line starts with `{"` and the id

@@ -15,6 +15,8 @@ class Loosening(Struct, frozen=True):
     path: TreePath  # in policy.yaml
     message: str
     is_floor: bool = False
+    file: str = ""  # with its line, for a rule of the protocol
+    line: int = 1
 
 
 def loosenings(accepted: Policy, policy: Policy) -> list[Loosening]:

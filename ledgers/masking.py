@@ -102,7 +102,7 @@ def _password_options(words: Sequence[str]) -> set[str]:
     return {
         option
         for name, options in _PASSWORD_OPTIONS.items()
-        if any(re.fullmatch(name, one) for one in programs)
+        if any(re.fullmatch(name, program) for program in programs)
         for option in options
     }
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterator
 from decimal import Decimal
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -20,9 +21,19 @@ from .workspace import Workspace
 PROTOCOL_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
 
 
+def protocol_paths(workspace: Workspace) -> list[Path]:
+    return sorted(
+        path for path in workspace.folder.iterdir() if path.name.lower() in PROTOCOL_NAMES
+    )
+
+
+def last_sound_rules(workspace: Workspace) -> list[ProtocolRule]:
+    """Those of the latest protocol that this checkout could read."""
+    return workspace.cache("protocol").load("rules", list[ProtocolRule]) or []
+
+
 def load_protocol(workspace: Workspace) -> Protocol:
-    names = (path for path in workspace.folder.iterdir() if path.name.lower() in PROTOCOL_NAMES)
-    paths = sorted(names)
+    paths = protocol_paths(workspace)
     if len(paths) > 1:
         raise RetroError(f"there are two protocols, {paths[0].name} and {paths[1].name}. Keep one.")
     if not paths:
@@ -31,12 +42,18 @@ def load_protocol(workspace: Workspace) -> Protocol:
     digest = hashlib.sha256(data).hexdigest()
     document = read_document(workspace.name_of(paths[0]), data, is_settings=True)
     rules, errors = protocol_rules_in(document)
+    cache = workspace.cache("protocol")
+
+    def first_reading() -> list[FieldError]:
+        faults = list(_schema_errors(rules))
+        if not (faults or errors or document.faults):
+            cache.store("rules", rules)
+        return faults
+
     # Loading jsonschema takes longer than all else that a run does, so its answer is cached.
-    errors += workspace.cache("protocol").get(
-        digest, list[FieldError], lambda: list(_schema_errors(rules))
-    )
+    errors += cache.get(digest, list[FieldError], first_reading)
     if description := describe_errors(document, errors):
-        raise RetroError(f"{description}\nNothing runs until the protocol is repaired.")
+        raise RetroError(f"{description}\nNo run starts until the protocol is repaired.")
     return Protocol(rules, digest)
 
 
@@ -101,6 +118,8 @@ def _missing_parts(rule: ProtocolRule) -> Iterator[tuple[str, str]]:
         yield "files and their constraint go together", "Give files with a schema or an equation."
     elif not (rule.is_enforced or visible(rule.prose)):
         yield "the rule demands nothing", "Give it a flag, requireFields, files or prose."
+    if rule.aliases and not rule.flag:
+        yield "aliases are given for no flag", "Give the flag that they stand for."
     if rule.has_bound and not rule.basis:
         fix = "Add `basis: measured` or `basis: chosen`."
         yield "the rule has a numeric bound and no basis", fix

@@ -1,20 +1,46 @@
-"""A routine's output folder and its latest run, on this machine."""
+"""A routine's output folder and its recent runs, on this machine."""
 
-import json
+from collections.abc import Generator
+from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from ..host.files import replace_file
+from ..host.lock import locked
+from ..models.errors import Refused
 from .workspace import Workspace
+
+_KEPT_RUNS = 10
+_PROBE_SECONDS = 0.2  # whoever asks whether it runs holds the lock for a moment
+
+
+class PastRun(Struct, frozen=True):
+    at: datetime
+    status: int | None  # None: it did not start, or did not finish
+    seconds: float = 0
 
 
 class LatestRun(Struct, frozen=True):
-    at: str
+    at: datetime
     status: int | None
-    output: str
+    output: str  # the end of it, or else why there is no status
     count: int  # of all its runs here
+    seconds: float = 0
+    earlier: list[PastRun] = []  # oldest first
+
+    @property
+    def history(self) -> list[PastRun]:
+        return [*self.earlier, PastRun(self.at, self.status, self.seconds)]
+
+
+class OpenStart(Struct, frozen=True):
+    """A start with no end yet."""
+
+    at: datetime
+    is_alive: bool = False
 
 
 def routine_folder(workspace: Workspace, name: str) -> Path:
@@ -27,15 +53,49 @@ def output_folder(workspace: Workspace, name: str) -> Path:
 
 def latest_run(workspace: Workspace, name: str) -> LatestRun | None:
     try:
-        return LatestRun(
-            **json.loads((routine_folder(workspace, name) / "latest.json").read_bytes())
-        )
-    except (OSError, ValueError, TypeError):
+        data = (routine_folder(workspace, name) / "latest.json").read_bytes()
+        latest = msgspec.json.decode(data, type=LatestRun)
+    except (OSError, ValueError):
         return None
+    return latest if latest.at.tzinfo else None
 
 
-def save_run(workspace: Workspace, name: str, run: LatestRun) -> None:
-    replace_file(
-        routine_folder(workspace, name) / "latest.json",
-        json.dumps(msgspec.to_builtins(run)).encode(),
-    )
+def save_run(workspace: Workspace, name: str, run: PastRun, output: str) -> None:
+    before = latest_run(workspace, name)
+    earlier = before.history[1 - _KEPT_RUNS :] if before else []
+    count = before.count + 1 if before else 1
+    text = output.encode(errors="replace").decode()
+    latest = LatestRun(run.at, run.status, text, count, run.seconds, earlier)
+    replace_file(routine_folder(workspace, name) / "latest.json", msgspec.json.encode(latest))
+
+
+@contextmanager
+def sole_start(workspace: Workspace, name: str, now: datetime) -> Generator[None]:
+    """Be the routine's only run. The mark of the start stays if the run is cut off."""
+    folder = routine_folder(workspace, name)
+    busy = Refused(f"{name} is still running from an earlier start.")
+    with locked(folder / "running.lock", _PROBE_SECONDS, busy):
+        if cut_off := _marked_start(folder):
+            save_run(workspace, name, PastRun(cut_off.at, None), "it was cut off")
+        replace_file(folder / "start.json", msgspec.json.encode(OpenStart(now)))
+        yield
+        (folder / "start.json").unlink(missing_ok=True)
+
+
+def open_start(workspace: Workspace, name: str) -> OpenStart | None:
+    folder = routine_folder(workspace, name)
+    if (start := _marked_start(folder)) is None:
+        return None
+    try:
+        with locked(folder / "running.lock", 0, BlockingIOError()):
+            return _marked_start(folder)
+    except OSError:
+        return OpenStart(start.at, is_alive=True)
+
+
+def _marked_start(folder: Path) -> OpenStart | None:
+    try:
+        start = msgspec.json.decode((folder / "start.json").read_bytes(), type=OpenStart)
+    except (OSError, ValueError):
+        return None
+    return start if start.at.tzinfo else None

@@ -14,7 +14,7 @@ from msgspec import Struct
 
 from ..host.files import file_state
 from .ledger import RUNS
-from .run_log import RunEnd, RunRow, RunStart
+from .run_log import Override, Preflight, RunEnd, RunRow, RunStart
 from .workspace import Workspace
 
 _DAY_SECONDS = 86_400
@@ -141,11 +141,11 @@ class _Indexer:
         index, seconds = self._index, start.seconds
         day = self._start_days[start.id] = _day_of(seconds)
         self._widen(day, offset, index.size)
-        if type(start) is RunStart:
+        if type(start) is RunStart or (start.origin == "hook" and isinstance(start, Preflight)):
             index.unended[start.id] = day, offset
         for rule_id in start.matched:
             index.matches[rule_id] = index.matches.get(rule_id, 0) + 1
-        for rule_id in start.override.rules if start.override else ():
+        for rule_id in (start.override or Override()).rules:
             index.overrides[rule_id] = index.overrides.get(rule_id, 0) + 1
         rules = self._rule_sets.setdefault(tuple(start.rules.items()), start.rules)
         self._spans.append(RuleSpan(rules, start.short_id, seconds, seconds, start.when))

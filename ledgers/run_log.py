@@ -13,6 +13,7 @@ from ..models.json_values import Json
 from .rows import Row
 
 RunState = Literal["running", "finished", "refused", "lost"]
+RunOrigin = Literal["", "hook", "routine"]
 
 
 class BrokenRule(Model, frozen=True):
@@ -31,17 +32,21 @@ class RunRow(Row, frozen=True, kw_only=True, tag_field="event"):
 
 
 class RunStart(RunRow, frozen=True, kw_only=True, tag="start"):
-    optional_keys = ("violations", "override")
+    optional_keys = ("origin", "folder", "flagValues", "violations", "unchecked", "override")
 
     started_at: str | None = None
+    origin: RunOrigin = ""
     command: list[str] = []  # only its harmless words
+    folder: str = ""  # from the project's root
     fields: dict[str, str] = {}
     commit: str | None = None
     protocol_hash: str | None = None
     rules: dict[str, str] = {}  # the digest of each rule in force
     matched: list[str] = []
     same_across_runs: dict[str, str] = {}  # rule id and flag
+    flag_values: dict[str, list[str | None]] = {}  # of those flags, in the program that ran
     violations: list[BrokenRule] = []
+    unchecked: list[BrokenRule] = []
     override: Override | None = None
 
 
@@ -50,17 +55,18 @@ class RunRefused(RunStart, frozen=True, tag="refused"):
 
 
 class Preflight(RunStart, frozen=True, tag="preflight"):
-    """An override for a command that was only checked here."""
+    """A command that was only checked here, and was overridden or went unchecked."""
 
 
 class RunEnd(RunRow, frozen=True, kw_only=True, tag="end"):
-    optional_keys = ("otherCores",)
+    optional_keys = ("otherCores", "results")
 
     run: str = ""  # the id of its start
     ended_at: str | None = None
     exit_code: int | None = None
     duration_seconds: float | None = None
     other_cores: float | None = None
+    results: dict[str, str] = {}  # the result files that it wrote, each with its stamp
 
     def earlier_ids(self) -> list[str]:
         return [self.run] if self.run else []
@@ -94,7 +100,11 @@ class Run(Struct, frozen=True):
 
     @property
     def has_failed(self) -> bool:
-        return self.end is not None and self.exit_code != 0
+        return bool(self.exit_code)
+
+    @property
+    def results(self) -> dict[str, str]:
+        return self.end.results if self.end else {}
 
     @property
     def override(self) -> Override | None:
@@ -111,7 +121,9 @@ class Run(Struct, frozen=True):
             "id": start.id,
             "state": self.state,
             "preflightOnly": isinstance(start, Preflight),
+            "origin": start.origin or None,
             "command": self.command,
+            "folder": start.folder or ".",
             "fields": start.fields,
             "startedAt": start.started_at,
             "commit": start.commit,
@@ -124,6 +136,8 @@ class Run(Struct, frozen=True):
             "overlapped": self.latest.overlapped,
             "override": msgspec.to_builtins(start.override),
             "violations": msgspec.to_builtins(start.violations),
+            "unchecked": msgspec.to_builtins(start.unchecked),
+            "results": list(self.results),
         }
 
 

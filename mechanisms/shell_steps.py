@@ -88,7 +88,8 @@ def _word(node: Syntax) -> str:
 def _words(node: Syntax) -> Iterator[str]:
     is_output = node.type == "file_redirect" and node.source.lstrip("012&").startswith(">")
     if node.type == "concatenation" or not node.children:
-        yield from [_word(node)] if node.role is not Role.TOKEN else ()
+        if node.role is not Role.TOKEN:
+            yield _word(node)
     elif not is_output:
         for child in node.children:
             yield from _words(child)
@@ -155,10 +156,8 @@ def named_programs(command: Command) -> Iterator[str]:
         words = [word.rpartition("=")[2] for word in step.words]
         for before, word in zip(("", *words), words, strict=False):
             if word and word[0] != "-":
-                paths = _spellings(before, word)
-                yield from (
-                    posixpath.normpath(posixpath.join(folder.strip("$"), one)) for one in paths
-                )
+                for path in _spellings(before, word):
+                    yield posixpath.normpath(posixpath.join(folder.strip("$"), path))
 
 
 def _spellings(before: str, word: str) -> list[str]:

@@ -5,7 +5,6 @@ import json
 import re
 from collections.abc import Sequence
 from decimal import Decimal
-from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -50,6 +49,16 @@ def _pattern(text: str) -> str:
     return pattern
 
 
+def _program(text: str) -> str:
+    program = canonical_path(text)
+    if program in ("", ".") or leaves_project(program) or re.search(r"\s-|\0", program):
+        raise InvalidValue(
+            f"{quoted(text)} is no program",
+            "Write a path from the project's root, or a name on PATH, with no arguments.",
+        )
+    return program
+
+
 Bound = Annotated[str, Parsed(_number)]
 Flag = Annotated[str, Parsed(_flag)]
 
@@ -59,8 +68,10 @@ class ProtocolRule(Model, frozen=True):
     why: str = ""
     claim: str = ""
     basis: Literal["measured", "chosen"] | None = None
+    program: Annotated[str, Parsed(_program)] | None = None
     when: str = ""
     flag: Flag | None = None
+    aliases: list[Flag] = []
     equals: str | None = None
     min: Bound | None = None
     max: Bound | None = None
@@ -79,6 +90,14 @@ class ProtocolRule(Model, frozen=True):
         return bool(self.flag or self.require_fields)
 
     @property
+    def names_commands(self) -> bool:
+        return bool(self.program or self.when.strip("*"))
+
+    @property
+    def flag_names(self) -> list[str]:
+        return [self.flag, *self.aliases] if self.flag else []
+
+    @property
     def is_enforced(self) -> bool:
         return self.is_about_commands or self.files is not None
 
@@ -95,9 +114,6 @@ class ProtocolRule(Model, frozen=True):
         }
         return hashlib.sha256(json.dumps(demands, sort_keys=True).encode()).hexdigest()[:8]
 
-    def applies_to(self, command: Sequence[str]) -> bool:
-        return self.is_about_commands and fnmatchcase(" ".join(command), self.when or "*")
-
 
 class ProtocolFile(Model, frozen=True):
     rules: list[ProtocolRule] | None = None
@@ -110,6 +126,15 @@ class Protocol(Struct, frozen=True, dict=True):
     @cached_property
     def digests(self) -> dict[str, str]:
         return {rule.id: rule.digest for rule in self.rules}
+
+    @cached_property
+    def command_rules(self) -> list[ProtocolRule]:
+        return [rule for rule in self.rules if rule.is_about_commands]
+
+    def names_of(self, flag: str, program: str | None) -> list[str]:
+        """A flag, with the aliases that any rule about the same program gives it."""
+        rules = (rule for rule in self.rules if (rule.flag, rule.program) == (flag, program))
+        return [flag, *(alias for rule in rules for alias in rule.aliases)]
 
 
 class Violation(Struct, frozen=True):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 
@@ -12,6 +12,7 @@ DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 FORMS = '"daily 09:00", "weekdays 09:00", "weekly mon 09:00", "hourly" or "every 15m"'
 
 _DAY_MINUTES = 24 * 60
+_DAYS_OF: dict[str, tuple[int, ...]] = {"daily": (), "weekdays": (0, 1, 2, 3, 4)}
 _AT = re.compile(
     r"(daily|weekdays|(?:weekly )?(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*days?)?) (?:at "
     r")?([01]?\d|2[0-3]):([0-5]\d)"
@@ -30,13 +31,11 @@ class Schedule(Struct, frozen=True):
         text = comparable(typed)
         if at := _AT.fullmatch(text):
             hour, minute = int(at[3]), int(at[4])
-            days = (DAYS.index(at[2]),) if at[2] else (0, 1, 2, 3, 4) if at[1] == "weekdays" else ()
-            return cls(
-                f"{f'weekly {at[2]}' if at[2] else at[1]} {hour:02}:{minute:02}",
-                (minute,),
-                hour,
-                days,
-            )
+            if at[2]:
+                name, days = f"weekly {at[2]}", (DAYS.index(at[2]),)
+            else:
+                name, days = at[1], _DAYS_OF[at[1]]
+            return cls(f"{name} {hour:02}:{minute:02}", (minute,), hour, days)
         if text == "hourly":
             return cls(text, (0,))
         if (every := _EVERY.fullmatch(text)) and int(every[1]) and 60 % int(every[1]) == 0:
@@ -48,11 +47,21 @@ class Schedule(Struct, frozen=True):
         hours = range(24) if self.hour is None else (self.hour,)
         return (hour * 60 + minute for hour in hours for minute in self.minutes)
 
+    def moments(self, after: datetime, until: datetime) -> Iterator[datetime]:
+        """Each start between two moments, on the clock of the first."""
+        day = after.replace(hour=0, minute=0, second=0, microsecond=0)
+        while day <= until:
+            if not self.days or day.weekday() in self.days:
+                starts = (day + timedelta(minutes=start) for start in self.starts())
+                yield from (start for start in starts if after < start <= until)
+            day += timedelta(days=1)
+
     def shifted(self, offset: timedelta) -> "Schedule":
         """The same moments on a clock that is `offset` ahead."""
         shift = offset // timedelta(minutes=1)
         if self.hour is None:
-            return Schedule(self.text, tuple(sorted((one + shift) % 60 for one in self.minutes)))
+            minutes = sorted((minute + shift) % 60 for minute in self.minutes)
+            return Schedule(self.text, tuple(minutes))
         days_on, minute = divmod(next(self.starts()) + shift, _DAY_MINUTES)
         days = tuple(sorted((day + days_on) % 7 for day in self.days))
         return Schedule(self.text, (minute % 60,), minute // 60, days)

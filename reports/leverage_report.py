@@ -1,11 +1,13 @@
 """The automations, written out: what runs, what waits, and runs against wins."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from ..gates.leverage.health import RoutineHealth
 from ..gates.leverage.statuses import AutomationStatus
 from ..ledgers.facts import Facts
-from ..models.text import counted
+from ..ledgers.routine_runs import PastRun
+from ..models.text import counted, one_line
 from .lines import QUOTE_BAR, Line, Span, Tone, labelled, spaced
 
 _TONES: dict[str, Tone] = {"trial": "accent", "building": "", "live": "good"}
@@ -14,6 +16,8 @@ _TONES: dict[str, Tone] = {"trial": "accent", "building": "", "live": "good"}
 def automation_headline(status: AutomationStatus) -> Line:
     item = status.item
     notes: list[Span] = []
+    if status.health and status.health.is_trouble:
+        notes.append((status.health.health.upper(), "bad"))
     if item.entered.unconfined:
         notes.append(("UNCONFINED", "bad"))
     if status.changed:
@@ -46,15 +50,29 @@ def automation_details(status: AutomationStatus, output_lines: int) -> Iterator[
         "evaluator": terms.evaluator,
     }
     yield from (labelled(f"{name}: ", text) for name, text in fields.items() if text)
+    if status.health and status.health.is_trouble:
+        yield labelled(f"{status.health.health}: ", one_line(status.health.detail), "bad")
     if status.changed:
         yield labelled("changed since the operator approved it: ", ", ".join(status.changed), "bad")
     for moment, win in item.wins[-3:]:
         yield labelled(f"win {moment:%Y-%m-%d}: ", win.text, "good")
     if latest and item.is_running:
+        if latest.earlier:
+            yield [("recent runs:", "muted"), *map(_run_mark, latest.history)]
         ending = "did not finish" if latest.status is None else f"status {latest.status}"
-        yield labelled("latest run: ", f"{latest.at}, {ending}; files in {status.folder}")
+        when = f"{latest.at:%a %Y-%m-%d %H:%M}"
+        yield labelled("latest run: ", f"{when}, {ending}; files in {status.folder}")
         for line in latest.output.strip().splitlines()[-output_lines:]:
             yield [(QUOTE_BAR, "accent"), (line, "muted")]
+
+
+def _run_mark(run: PastRun) -> Span:
+    return (" ok", "good") if run.status == 0 else (" failed", "bad")
+
+
+def trouble_lines(troubles: Iterable[RoutineHealth]) -> Iterator[Line]:
+    for trouble in troubles:
+        yield labelled(f"{trouble.name} is {trouble.health}: ", one_line(trouble.detail), "bad")
 
 
 def board_line(facts: Facts) -> Line:

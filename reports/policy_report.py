@@ -34,4 +34,4 @@ def policy_lines(facts: Facts) -> Iterator[Line]:
         yield line_of("Not accepted by the operator, so no week can be recorded:", "bad")
         yield from (line_of(f"  - {loosening.message}") for loosening in facts.loosenings)
     else:
-        yield line_of("Nothing is looser than the accepted policy.", "good")
+        yield line_of("Nothing is looser than the accepted policy and protocol.", "good")

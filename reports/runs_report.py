@@ -1,13 +1,18 @@
 """Runs, violations and the protocol's gaps, for reading."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from ..gates.protocol.run_history import GAPS, ProtocolGap
 from ..ledgers.run_log import Run
+from ..models.activity import ResultNote, RunException, WeekActivity
 from ..models.protocol import Violation
 from ..models.text import counted, one_line
-from .lines import Line, Span, labelled, line_of, spaced
+from .lines import Line, Span, Tone, labelled, line_of, spaced
+
+if TYPE_CHECKING:
+    from ..gates.protocol.admission import Admission
 
 
 def exceptions_in(runs: Sequence[Run], gaps: Sequence[ProtocolGap], since: datetime) -> str:
@@ -17,6 +22,7 @@ def exceptions_in(runs: Sequence[Run], gaps: Sequence[ProtocolGap], since: datet
     }
     counts = {
         "override": sum(run.override is not None for run in runs),
+        "unchecked command": sum(bool(run.start.unchecked) for run in runs),
         "lost run": sum(run.state == "lost" for run in runs),
         "changed or removed rule": len(altered),
     }
@@ -31,6 +37,62 @@ def violation_lines(violation: Violation) -> Iterator[Line]:
     yield from (labelled(f"  {name}: ", text) for name, text in said.items() if text)
 
 
+def objection_texts(admission: "Admission", how_to_override: str) -> list[str]:
+    """What is said to whoever gave the command."""
+    lines = (line for violation in admission.violations for line in violation_lines(violation))
+    texts = ["".join(text for text, _ in line) for line in lines]
+    unchecked = admission.verdict.unchecked
+    texts += [f"{unknown.rule.id}: unchecked: {unknown.message}" for unknown in unchecked]
+    if not admission.is_admitted:
+        way_out = admission.shortfall or f"to go ahead on record, {how_to_override}"
+        return [*texts, f"Refused; {way_out}."]
+    if admission.reason:
+        return [*texts, "Overridden. The reason and the broken rules are on record."]
+    return [*texts, "It goes ahead, and is on record as unchecked."]
+
+
+def result_note_lines(notes: Iterable[ResultNote]) -> Iterator[Line]:
+    """A line for each remark on a run, with the files that the run wrote."""
+    files: dict[tuple[str, str, str], list[str]] = {}
+    for note in notes:
+        files.setdefault((note.kind, note.run, note.text), []).append(note.path)
+    for (kind, run_id, text), paths in files.items():
+        label = "changed protocol" if kind == "protocol" else kind
+        yield [
+            (f"{_few(paths)}: ", "muted"),
+            (f"{label} ", "warn"),
+            (f"in run {run_id}: {one_line(text)}", ""),
+        ]
+
+
+def _few(paths: Sequence[str]) -> str:
+    shown = one_line(", ".join(paths[:3]))
+    return f"{shown} and {len(paths) - 3} more" if len(paths) > 3 else shown
+
+
+def activity_lines(activity: WeekActivity | None) -> Iterator[Line]:
+    """A recorded week's overrides, refusals, unchecked commands and wins."""
+    if activity is None:
+        return
+    yield from (_exception_line("Override", found, "warn") for found in activity.overrides)
+    yield from (_exception_line("Refused", found, "bad") for found in activity.refusals)
+    yield from (_exception_line("Unchecked", found, "warn") for found in activity.unchecked)
+    for win in activity.wins:
+        text = f"{win.routine}: {one_line(win.text)}"
+        yield [(f"Win {win.at[:10]} ", "good"), (text, ""), *_repeats(win.count)]
+
+
+def _exception_line(label: str, found: RunException, tone: Tone) -> Line:
+    text = one_line(f"{found.command} ({', '.join(found.rules)}): {found.reason}")
+    wrote = f"wrote {_few(found.results)}" if found.results else ""
+    heading: Span = (f"{label} {found.at[:10]} ", tone)
+    return [heading, (text, ""), *_repeats(found.count), *spaced((wrote, "muted"))]
+
+
+def _repeats(count: int) -> list[Span]:
+    return spaced((f"{count} times", "muted")) if count > 1 else []
+
+
 def run_line(run: Run) -> Line:
     seconds = run.end and run.end.duration_seconds
     return [
@@ -39,6 +101,7 @@ def run_line(run: Run) -> Line:
         *spaced(
             ("" if seconds is None else f"{seconds:.1f}s", "muted"),
             ("OVERRIDE" if run.override else "", "warn"),
+            ("UNCHECKED" if run.start.unchecked else "", "warn"),
             ("+".join(run.latest.contention), "warn"),
             (one_line(run.command_line), ""),
         ),
@@ -46,10 +109,10 @@ def run_line(run: Run) -> Line:
 
 
 def _ending(run: Run) -> Span:
-    if run.end:
+    if run.exit_code is not None:
         return f"exit {run.exit_code}", "bad" if run.has_failed else "good"
     if run.state == "finished":
-        return "preflight", ""
+        return run.start.origin or "preflight", ""
     return run.state, "accent" if run.state == "running" else "bad"
 
 
@@ -58,6 +121,8 @@ def exception_lines(run: Run) -> Iterator[Line]:
         yield labelled("  override: ", run.override.reason, "warn")
     for broken in run.start.violations:
         yield labelled(f"  {broken.rule}: ", broken.message)
+    for unknown in run.start.unchecked:
+        yield labelled(f"  {unknown.rule}, unchecked: ", unknown.message)
 
 
 def run_details(run: Run) -> Iterator[Line]:
@@ -65,6 +130,8 @@ def run_details(run: Run) -> Iterator[Line]:
     yield from exception_lines(run)
     details = {
         "fields": ", ".join(f"{name}={value}" for name, value in run.start.fields.items()),
+        "folder": run.start.folder,
+        "wrote": ", ".join(run.results),
         "commit": run.start.commit,
         "protocolHash": run.start.protocol_hash,
         "overlapped": ", ".join(run_id[:8] for run_id in run.latest.overlapped),

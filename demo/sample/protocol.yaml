@@ -3,7 +3,7 @@ rules:
   - id: original-first
     why: A copy that appears on the same day can outrank the dev.to original
     basis: chosen
-    when: "*crosspost*"
+    program: scripts/crosspost.js
     flag: --delay-days
     min: 2
   - id: products-have-prices

@@ -12,8 +12,8 @@ from ...models.leverage import OUTPUTS, LeverageStatus, Terms
 from ...models.schedule import Schedule
 from ...models.text import closest, did_you_mean, quoted
 from ..writer import Writer
-from .gate import find_automation, leverage_gate, status_row
-from .trial_conditions import start_trial
+from .gate import find_automation, leverage_gate, status_row, stopping_gate
+from .trial_conditions import require_first_run, require_trial_conditions, start_trial
 
 
 def describe_automation(
@@ -22,7 +22,8 @@ def describe_automation(
     """Add an item, or change the given terms of one. None leaves a term as it is."""
     given = {key: value for key, value in changes.items() if value is not None}
     refuse_tokens(writer.workspace, given)
-    with leverage_gate(writer, "agent") as gate:
+    opened = stopping_gate(writer) if status == "retired" else leverage_gate(writer, "agent")
+    with opened as gate:
         item = gate.facts.board.items.get(name)
         terms = _checked(replace(item.terms if item else Terms(), **given))
         if item is None:
@@ -36,23 +37,31 @@ def describe_automation(
 
 
 def set_automation_status(writer: Writer, name: str, status: LeverageStatus) -> None:
+    if status == "retired":
+        with stopping_gate(writer) as gate:
+            gate.retire(find_automation(gate.facts, name))
+        return
     with leverage_gate(writer, "agent") as gate:
-        item = find_automation(gate.facts, name)
-        if status == "retired":
-            gate.retire(item)
-        else:
-            gate.write(status_row(name, status))
+        gate.write(status_row(find_automation(gate.facts, name).name, status))
 
 
 def pause_routines(writer: Writer) -> None:
-    with leverage_gate(writer, "agent") as gate:
+    with stopping_gate(writer) as gate:
         if not gate.facts.board.paused_since:
             gate.write(LeverageRow(event="pause"))
 
 
 def put_on_trial(writer: Writer, name: str) -> None:
+    """The first run may take long, so the lock is let go meanwhile."""
     with leverage_gate(writer, "installer") as gate:
-        start_trial(gate, find_automation(gate.facts, name))
+        facts, tried = gate.facts, find_automation(gate.facts, name)
+        require_trial_conditions(gate, tried)
+    require_first_run(writer.workspace, facts, tried)
+    with leverage_gate(writer, "installer") as gate:
+        item = find_automation(gate.facts, name)
+        if item.terms != tried.terms:
+            raise Refused(f"{name} was changed during its first run. Start its trial again.")
+        start_trial(gate, item)
 
 
 def _checked(terms: Terms) -> Terms:

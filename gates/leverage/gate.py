@@ -13,6 +13,7 @@ from ...host.sandbox import search_path
 from ...host.schedulers import SCHEDULERS, scheduler_for
 from ...host.schedulers.unit import Unit
 from ...ledgers.facts import Facts
+from ...ledgers.gather_facts import facts_despite_policy
 from ...ledgers.ledger import LEVERAGE
 from ...ledgers.leverage_board import Automation, LeverageRow
 from ...ledgers.workspace import Workspace
@@ -132,3 +133,10 @@ def status_row(name: str, status: LeverageStatus, terms: Terms | None = None) ->
 def leverage_gate(writer: Writer, actor: Actor) -> Generator[LeverageGate]:
     with writer.locked() as facts:
         yield LeverageGate(writer, facts, actor)
+
+
+@contextmanager
+def stopping_gate(writer: Writer) -> Generator[LeverageGate]:
+    """For pausing and retiring, which no broken policy may hold up."""
+    with writer.workspace.locked():
+        yield LeverageGate(writer, facts_despite_policy(writer.workspace, writer.now()), "agent")

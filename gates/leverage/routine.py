@@ -1,26 +1,27 @@
 """What a scheduler starts. It writes as the actor `routine`, whose one move is trial to retired."""
 
-import math
-import os
+import tempfile
+import time
 from collections.abc import Sequence
 from datetime import timedelta
+from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from ...host.lock import locked
-from ...host.process import ProcessResult, run_unattended
-from ...host.sandbox import HOW_TO_GET_ONE, run_confined, why_no_sandbox
+from ...host.process import ProcessResult
+from ...host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
 from ...ledgers.facts import Facts
 from ...ledgers.gather_facts import gather_facts
 from ...ledgers.leverage_board import Automation, LeverageRow
-from ...ledgers.routine_runs import LatestRun, latest_run, output_folder, routine_folder, save_run
+from ...ledgers.routine_runs import PastRun, output_folder, save_run, sole_start
 from ...ledgers.workspace import Workspace
-from ...models.errors import Refused
+from ...models.errors import Refused, RetroError, explain
 from ...models.schedule import minutes_in
 from ..writer import Writer
+from .fresh_output import OutputBefore
 from .gate import LeverageGate, find_automation, leverage_gate
 from .routine_files import file_hashes, fingerprints
+from .routine_start import execute, is_confined, start_routine
 
 
 class RoutineResult(Struct, frozen=True):
@@ -48,16 +49,31 @@ def run_routine(workspace: Workspace, name: str) -> RoutineResult:
     with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
         facts, item = gate.facts, find_automation(gate.facts, name)
         _require_may_start(gate, item)
-    output_folder(workspace, name).mkdir(parents=True, exist_ok=True)
-    busy = Refused(f"{name} is still running from an earlier start.")
-    with locked(routine_folder(workspace, name) / "running.lock", 0, busy):
-        done = _execute(workspace, facts, item, item.terms.command)
-        done = replace(done, output=facts.token_shapes.masked(done.output))
-        earlier = latest_run(workspace, name)
-        count = earlier.count + 1 if earlier else 1
-        started = facts.local_now.isoformat(timespec="seconds")
-        save_run(workspace, name, LatestRun(started, done.status, done.output, count))
-        return RoutineResult(done, _evaluate(workspace, item) if done.status == 0 else None)
+    output, started = output_folder(workspace, name), facts.local_now.replace(microsecond=0)
+    with sole_start(workspace, name, started):
+        before = OutputBefore(output) if _evaluator_of(facts, item) else None
+        began, refusal = time.monotonic(), None
+        try:
+            done = _start(workspace, facts, item)
+        except (RetroError, OSError) as error:  # nobody watches a scheduler's start, so it is kept
+            done, refusal = ProcessResult(None, " ".join(explain(error).split())), error
+        seconds = round(time.monotonic() - began, 3)
+        save_run(workspace, name, PastRun(started, done.status, seconds), done.output)
+    if refusal:
+        raise refusal
+    if before is None or done.status != 0:
+        return RoutineResult(done)
+    return RoutineResult(done, _evaluate(workspace, item, before, done))
+
+
+def _start(workspace: Workspace, facts: Facts, item: Automation) -> ProcessResult:
+    if not item.terms.command:
+        raise Refused(f"{item.name} has no command.")
+    if is_confined(item) and (cause := why_no_sandbox()):
+        raise Refused(f"{item.name} did not start: {cause}. {HOW_TO_GET_ONE}.")
+    output = output_folder(workspace, item.name)
+    output.mkdir(parents=True, exist_ok=True)
+    return start_routine(workspace, facts, item, output)
 
 
 def _require_may_start(gate: LeverageGate, item: Automation) -> None:
@@ -72,10 +88,6 @@ def _require_may_start(gate: LeverageGate, item: Automation) -> None:
     now = facts.now.astimezone(facts.limits.zone)
     if span := minutes_in(facts.limits.leverage.protected_hours).get(now.hour * 60 + now.minute):
         raise Refused(f"{name} did not start: {now:%H:%M} is in the protected hours {span}.")
-    if not item.terms.command:
-        raise Refused(f"{name} has no command.")
-    if _is_confined(item) and (cause := why_no_sandbox()):
-        raise Refused(f"{name} did not start: {cause}. {HOW_TO_GET_ONE}.")
 
 
 def _evict_if_due(gate: LeverageGate, item: Automation) -> bool:
@@ -87,38 +99,26 @@ def _evict_if_due(gate: LeverageGate, item: Automation) -> bool:
     return True
 
 
-def _is_confined(item: Automation) -> bool:
-    return item.status == "trial" and not (
-        item.entered.unconfined and item.entered.by == "operator"
-    )
+def _evaluator_of(facts: Facts, item: Automation) -> Sequence[str]:
+    if item.status != "trial" or item.terms.evaluator == "operator":
+        return ()
+    return facts.limits.leverage.evaluators.get(item.terms.evaluator, ())
 
 
-def _execute(
-    workspace: Workspace,
-    facts: Facts,
-    item: Automation,
-    command: Sequence[str],
-    may_write: bool = True,
-) -> ProcessResult:
-    root, output = workspace.root, output_folder(workspace, item.name)
-    seconds = facts.limits.leverage.trial_seconds if item.status == "trial" else math.inf
-    if not _is_confined(item):
-        return run_unattended(command, root, {**os.environ, "RETRO_OUTPUT": str(output)}, seconds)
-    if output.resolve() != root.resolve() / output.relative_to(root):
-        raise Refused(f"{output} is reached through a link, which would open the sandbox.")
-    return run_confined(command, root, output, seconds, may_write)
-
-
-def _evaluate(workspace: Workspace, item: Automation) -> str | None:
-    """Ask the policy's evaluator about the output, and log a win if it exits with 0."""
+def _evaluate(
+    workspace: Workspace, item: Automation, before: OutputBefore, done: ProcessResult
+) -> str | None:
+    """Ask the policy's evaluator about this run's output, and log a win if it exits with 0."""
     facts, name = gather_facts(workspace), item.terms.evaluator
-    command = facts.limits.leverage.evaluators.get(name)
-    if item.status != "trial" or name == "operator" or not command:
+    if not (command := _evaluator_of(facts, item)):
         return None
     if file_hashes(workspace.root, command) != item.entered.evaluator_files:
         return f"{name} has changed since the trial began, so it was not asked"
-    if _execute(workspace, facts, item, command, may_write=False).status != 0:
-        return f"{name} found no value"
+    with tempfile.TemporaryDirectory() as news:
+        if not (before.copy_news(Path(news)) or done.output.strip()):
+            return f"this run gave no output, so {name} was not asked"
+        if execute(workspace, facts, item, command, Path(news), may_write=False).status != 0:
+            return f"{name} found no value"
     with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
         if find_automation(gate.facts, item.name).entered.id == item.entered.id:
             gate.write(LeverageRow(event="win", name=item.name, text=f"{name} found value"))

@@ -24,13 +24,12 @@ def named_files(root: Path, command: Sequence[str]) -> dict[str, bytes]:
     body = "\n".join((shlex.join(command), *(word for word in command if " " in word)))
     own = Command("", "", body, body.replace(f"{root}/", ""))
     reached = reached_from(own, read_commands(WorkTree(root)).defined)
-    paths = sorted(
-        {path for one in reached for path in named_programs(one) if not leaves_project(path)}
-    )
+    named = {path for called in reached for path in named_programs(called)}
+    paths = sorted(path for path in named if not leaves_project(path))
     files = {path: data for path in paths if (data := WorkTree(root).read(path)) is not None}
-    return files | {
-        f"{one.source}: {one.name}": one.definition.encode(errors="replace") for one in reached[1:]
-    }
+    for called in reached[1:]:
+        files[f"{called.source}: {called.name}"] = called.definition.encode(errors="replace")
+    return files
 
 
 def file_hashes(root: Path, command: Sequence[str]) -> dict[str, str]:

@@ -11,6 +11,7 @@ from ...ledgers.leverage_board import Automation
 from ...ledgers.routine_runs import LatestRun, latest_run, output_folder
 from ...ledgers.workspace import Workspace
 from ...models.leverage import LeverageStatus
+from .health import RoutineHealth, routine_health
 from .routine import time_left
 from .routine_files import changed_files
 
@@ -24,12 +25,16 @@ class AutomationStatus(Struct, frozen=True):
     changed: list[str]
     latest: LatestRun | None
     folder: str
+    health: RoutineHealth | None = None
 
     def to_json(self) -> dict[str, object]:
-        item, latest = self.item, self.latest
+        item, latest, health = self.item, self.latest, self.health
+        history = latest.history if latest else []
         return {
             "name": item.name,
             "status": item.status,
+            "health": health and health.health,
+            "healthDetail": health and health.detail,
             **msgspec.structs.asdict(item.terms),
             "scheduler": item.entered.scheduler or None,
             "unconfined": item.entered.unconfined,
@@ -42,7 +47,11 @@ class AutomationStatus(Struct, frozen=True):
             ],
             "runs": latest.count if latest else 0,
             "latestRun": latest
-            and {"at": latest.at, "exitCode": latest.status, "output": latest.output},
+            and {"at": latest.at.isoformat(), "exitCode": latest.status, "output": latest.output},
+            "history": [
+                {"at": run.at.isoformat(), "exitCode": run.status, "seconds": run.seconds}
+                for run in history
+            ],
             "outputFolder": self.folder,
         }
 
@@ -65,4 +74,5 @@ def _status_of(item: Automation, workspace: Workspace, facts: Facts) -> Automati
         changed_files(workspace.root, item),
         latest_run(workspace, item.name),
         workspace.name_of(output_folder(workspace, item.name)),
+        routine_health(workspace, facts, item),
     )

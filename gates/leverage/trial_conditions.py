@@ -1,13 +1,16 @@
 """The conditions of a trial, all checked and all reported."""
 
+import tempfile
 from collections.abc import Iterator
 from datetime import timedelta
+from pathlib import Path
 
 from msgspec.structs import replace
 
 from ...host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
 from ...ledgers.facts import Facts
 from ...ledgers.leverage_board import Automation
+from ...ledgers.workspace import Workspace
 from ...mechanisms.languages import may_be_code
 from ...models.errors import Refused
 from ...models.leverage import HARMLESS_OUTPUTS
@@ -37,9 +40,21 @@ def start_trial(gate: LeverageGate, item: Automation) -> None:
 def require_trial_conditions(gate: LeverageGate, item: Automation) -> None:
     checks = (_is_ready, _is_harmless, _keeps_the_hours, _is_evaluated, _has_not_failed, _has_room)
     if failures := [failure for check in checks for failure in check(gate, item)]:
-        raise Refused(
-            "\n".join([f"{item.name} cannot go on trial:", *(f"- {one}." for one in failures)])
-        )
+        lines = (f"- {failure}." for failure in failures)
+        raise Refused("\n".join([f"{item.name} cannot go on trial:", *lines]))
+
+
+def require_first_run(workspace: Workspace, facts: Facts, item: Automation) -> None:
+    """Run it once in the sandbox. What it writes is thrown away, and can win nothing."""
+    from .routine_start import start_routine
+
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        done = start_routine(workspace, facts, item, Path(scratch))
+    if done.status != 0:
+        ending = "failed" if done.status is None else f"ended with status {done.status}"
+        heading = f"{item.name} cannot go on trial: its first run in the sandbox {ending}."
+        output = (f"  {line}" for line in done.output.strip().splitlines()[-10:])
+        raise Refused("\n".join([heading, *output]))
 
 
 def schedule_failures(facts: Facts, item: Automation) -> Iterator[str]:
@@ -51,8 +66,9 @@ def schedule_failures(facts: Facts, item: Automation) -> Iterator[str]:
         yield "it has no schedule"
         return
     protected = minutes_in(facts.limits.leverage.protected_hours)
-    if span := next((protected[start] for start in starts if start in protected), None):
-        yield f'its schedule "{item.terms.schedule}" falls in the protected hours {span}'
+    spans = [protected.get(start) for start in starts]
+    if all(spans):  # otherwise it skips the starts that do
+        yield f'its schedule "{item.terms.schedule}" falls in the protected hours {spans[0]}'
 
 
 def _is_ready(gate: LeverageGate, item: Automation) -> Iterator[str]:

@@ -10,6 +10,7 @@ from ...ledgers.facts import Facts
 from ...ledgers.integrity import Damage
 from ...ledgers.ledger import DECISIONS
 from ...ledgers.loosening import Loosening
+from ...ledgers.protocol_loosening import stored_protocol
 from ...ledgers.rows import ids_of
 from ...models.errors import Refused
 from ...models.policy import Floors, Requirements
@@ -28,6 +29,7 @@ def accept_policy(operator: Operator, shown: list[Loosening], reason: str) -> Po
             reason=reason,
             changes=[loosening.message for loosening in shown],
             stored_policy=facts.policy.in_full(),
+            protocol=stored_protocol(operator.workspace, facts.accepted_protocol),
             supersedes=ids_of(facts.decisions.baseline),
         )
         accepted = operator.append(DECISIONS, row)

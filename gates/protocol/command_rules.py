@@ -1,80 +1,162 @@
-"""The rules about a command line."""
+"""The one checker of commands: for the agent's hook, preflight, runs, scripts and routines."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 
-from ...ledgers.masking import masked_value
+from msgspec import Struct
+
+from ...ledgers.masking import MASK, masked, masked_value, names_a_secret
 from ...models.protocol import Protocol, ProtocolRule, Violation, number_in
 from ...models.text import quoted, visible
+from ..shell.invocation import Invocation, Word, texts_of
+from ..shell.source_files import SourceFiles
+from .flags import FlagNames, as_compared, hidden_flags
+from .rule_scope import Subject, subjects_of
 
 
-def values_of(flag: str, command: Sequence[str]) -> list[str | None]:
-    """The value at each occurrence of a flag; None where it has none."""
-    values: list[str | None] = []
-    for word, following in zip(command[1:], [*command[2:], None], strict=False):
-        if word == flag:
-            is_flag = (
-                following
-                and following.startswith("-")
-                and following != "-"
-                and number_in(following) is None
-            )
-            values.append(None if is_flag else following)
-        elif word.startswith(f"{flag}=") or (word[:2] == flag and number_in(word[2:]) is not None):
-            values.append(word[len(flag) :].removeprefix("="))
-    return values
+class Objection(Struct, frozen=True):
+    """A rule that an invocation breaks, or that cannot be checked on it."""
+
+    violation: Violation
+    invocation: Invocation
+    is_certain: bool
 
 
-def as_compared(value: str | None) -> Decimal | str:
-    """`200` and `200.0` are one value, and a flag without a value is true."""
-    number = number_in(value)
-    if number is not None:
-        return number
-    return "true" if value is None else value
+class Verdict(Struct):
+    matched: list[ProtocolRule] = []
+    objections: list[Objection] = []
+    values: dict[str, list[str | None]] = {}  # of each sameAcrossRuns flag; MASK if unknown
+
+    def without(self, is_dropped: Callable[[Objection], bool]) -> "Verdict":
+        kept = [objection for objection in self.objections if not is_dropped(objection)]
+        return Verdict(self.matched, kept, self.values)
+
+    @property
+    def broken(self) -> list[Objection]:
+        return [objection for objection in self.objections if objection.is_certain]
+
+    @property
+    def violations(self) -> list[Violation]:
+        return _distinct(self.broken)
+
+    @property
+    def unchecked(self) -> list[Violation]:
+        return _distinct([objection for objection in self.objections if not objection.is_certain])
 
 
-def command_violations(
-    protocol: Protocol, command: Sequence[str], fields: Mapping[str, str]
-) -> list[Violation]:
-    return [
-        Violation(rule, message)
-        for rule in protocol.rules
-        if rule.applies_to(command)
-        for message in dict.fromkeys(
-            (*_flag_failures(rule, command), *_field_failures(rule, fields))
-        )
-    ]
+def _distinct(objections: Sequence[Objection]) -> list[Violation]:
+    violations = (objection.violation for objection in objections)
+    return list({(found.rule.id, found.message): found for found in violations}.values())
 
 
-def _field_failures(rule: ProtocolRule, fields: Mapping[str, str]) -> Iterator[str]:
-    missing = (name for name in rule.require_fields if not visible(fields.get(name, "")))
-    return (f"the run has no {name}; give it with --field {name}=…" for name in missing)
+def check_command(
+    protocol: Protocol,
+    command: Invocation,
+    files: SourceFiles,
+    fields: Mapping[str, str],
+    is_deliberate: bool = True,
+) -> Verdict:
+    """`is_deliberate` is false for a command that only passes by, as in the agent's hook."""
+    verdict = Verdict()
+    for rule in protocol.command_rules:
+        subjects = subjects_of(rule, command, files.root, is_deliberate)
+        if subjects:
+            verdict.matched.append(rule)
+        for subject in subjects:
+            check = _RuleCheck(protocol, rule, subject, files)
+            verdict.objections += check.objections({**fields, **subject.invocation.scope.fields})
+            if rule.flag and rule.same_across_runs:
+                verdict.values.setdefault(rule.flag, []).extend(check.stored_values())
+    return verdict
 
 
-def _flag_failures(rule: ProtocolRule, command: Sequence[str]) -> Iterator[str]:
-    if rule.flag is None:
-        return
-    values = values_of(rule.flag, command)
-    if rule.equals is not None and not values:
-        yield f"{rule.flag} is missing, and must be {masked_value(rule.flag, rule.equals)}"
-    for value in values:
-        shown = (
-            "has no value" if value is None else f"is {quoted(masked_value(rule.flag, value), 80)}"
-        )
-        yield from (
-            f"{rule.flag} {shown}, and must {demand}" for demand in _unmet(rule, value, command)
-        )
+class _RuleCheck:
+    def __init__(
+        self, protocol: Protocol, rule: ProtocolRule, subject: Subject, files: SourceFiles
+    ) -> None:
+        self._protocol, self._rule, self._subject, self._files = protocol, rule, subject, files
+        self._values = self._values_of(rule.flag)
+        self._hidden = hidden_flags(subject.arguments, is_given=bool(self._values))
 
+    def objections(self, fields: Mapping[str, str]) -> Iterator[Objection]:
+        invocation, doubt = self._subject.invocation, self._subject.doubt
+        if doubt:
+            yield Objection(Violation(self._rule, doubt), invocation, is_certain=False)
+            return
+        is_certain = invocation.scope.is_certain
+        for message in (*self._wrong_values(), *self._missing(fields)):
+            if not is_certain:
+                message += ", in a branch of a script that may not be taken"
+            yield Objection(Violation(self._rule, message), invocation, is_certain)
+        for message in self._unknowns():
+            yield Objection(Violation(self._rule, message), invocation, is_certain=False)
 
-def _unmet(rule: ProtocolRule, value: str | None, command: Sequence[str]) -> Iterator[str]:
-    number, compared = number_in(value), as_compared(value)
-    if rule.equals is not None and compared != as_compared(rule.equals):
-        yield f"be {masked_value(rule.flag or '', rule.equals)}"
-    if rule.min and (number is None or number < Decimal(rule.min)):
-        yield f"be at least {rule.min}"
-    if rule.max and (number is None or number > Decimal(rule.max)):
-        yield f"be at most {rule.max}"
-    if rule.one_of and compared not in map(as_compared, rule.one_of):
-        yield f"be one of {', '.join(rule.one_of)}"
-    if rule.differs_from and compared in map(as_compared, values_of(rule.differs_from, command)):
-        yield f"differ from {rule.differs_from}"
+    def stored_values(self) -> Iterator[str | None]:
+        for value in (*self._values, *self._hidden):
+            if value and (not value.is_known or names_a_secret(self._rule.flag or "")):
+                yield MASK
+            else:
+                yield value and masked(value.text)
+
+    def _values_of(self, flag: str | None) -> list[Word | None]:
+        if flag is None:
+            return []
+        names = FlagNames(self._protocol.names_of(flag, self._rule.program), self._is_another_flag)
+        return list(names.values_in(self._subject.arguments))
+
+    def _is_another_flag(self, typed: str) -> bool:
+        """One that the protocol names, or that the program's own text does."""
+        if any(typed in (*rule.flag_names, rule.differs_from) for rule in self._protocol.rules):
+            return True
+        invocation = self._subject.invocation
+        text = self._files.text(invocation.scope.path_of(invocation.program))
+        return re.search(rf"(?<![\w-]){re.escape(typed)}(?![\w-])", text) is not None
+
+    def _missing(self, fields: Mapping[str, str]) -> Iterator[str]:
+        rule, texts = self._rule, texts_of(self._subject.arguments)
+        own = texts[: [*texts, "--"].index("--")]
+        if "--help" in own or texts[-1:] == ["-h"] or texts == ["--version"]:
+            return
+        if rule.flag and rule.equals is not None and not (self._values or self._hidden):
+            yield f"{rule.flag} is missing, and must be {masked_value(rule.flag, rule.equals)}"
+        for name in rule.require_fields:
+            if not visible(fields.get(name, "")):
+                yield f"the run has no {name}; give it with `retro run --field {name}=…`"
+
+    def _unknowns(self) -> Iterator[str]:
+        flag = self._rule.flag
+        for name in filter(None, (flag, self._rule.differs_from)):
+            for value in self._values_of(name):
+                if value and not value.is_known:
+                    shown = quoted(masked_value(name, value.text), 80)
+                    yield f"{name} is {shown}, which is not known before it runs"
+        if flag and self._hidden and all(not value or value.is_known for value in self._values):
+            shown = quoted(masked(self._hidden[0].text), 80)
+            yield f"{flag} may be in {shown}, which is not known before it runs"
+
+    def _wrong_values(self) -> Iterator[str]:
+        flag = self._rule.flag or ""
+        for value in self._values:
+            if value is None:
+                demands, shown = self._unmet(None), "has no value"
+            elif value.is_known:
+                demands = self._unmet(value.text)
+                shown = f"is {quoted(masked_value(flag, value.text), 80)}"
+            else:
+                continue
+            yield from (f"{flag} {shown}, and must {demand}" for demand in demands)
+
+    def _unmet(self, value: str | None) -> Iterator[str]:
+        rule, number, compared = self._rule, number_in(value), as_compared(value)
+        if rule.equals is not None and compared != as_compared(rule.equals):
+            yield f"be {masked_value(rule.flag or '', rule.equals)}"
+        if rule.min and (number is None or number < Decimal(rule.min)):
+            yield f"be at least {rule.min}"
+        if rule.max and (number is None or number > Decimal(rule.max)):
+            yield f"be at most {rule.max}"
+        if rule.one_of and compared not in map(as_compared, rule.one_of):
+            yield f"be one of {', '.join(rule.one_of)}"
+        others = (other and other.text for other in self._values_of(rule.differs_from))
+        if compared in map(as_compared, others):
+            yield f"differ from {rule.differs_from}"

@@ -4,35 +4,36 @@
 rules:
   - id: simulator
     why: Scores from different simulated users cannot be set side by side
-    when: "*bench*"
+    program: bench/tau.py
     flag: --user-llm
     equals: simulator-v1
   - id: simulator-is-not-the-agent
     why: A model that plays its own user is kind to its own mistakes
-    when: "*bench*"
+    program: bench/tau.py
     flag: --user-llm
     differsFrom: --agent-llm
   - id: step-budget
     why: A run that is stopped early looks like a model that failed
     claim: clm-0007
     basis: measured
-    when: "*bench*"
+    program: bench/tau.py
     flag: --max-steps
+    aliases: [-s]
     equals: 200
   - id: one-at-a-time
     why: Tasks that share the machine slow one another down
     basis: chosen
-    when: "*bench*"
+    program: bench/tau.py
     flag: --max-concurrency
     equals: 1
   - id: same-tasks
     why: Two scores on different tasks say nothing about the models
-    when: "*bench*"
+    program: bench/tau.py
     flag: --task-set
     sameAcrossRuns: true
   - id: names-its-model
     why: A score is of no use once nobody knows what it scored
-    when: "*bench*"
+    program: bench/tau.py
     requireFields: [model]
 
   - id: rejection-has-evidence

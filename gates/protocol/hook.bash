@@ -1,7 +1,12 @@
 # Retrogate: check this script against the protocol, and record its run.
+[ -n "${BASH_VERSION-}" ] || {
+  echo "retro: shell-init needs bash. Begin the script with #!/usr/bin/env bash, or start it with \`retro run\`." >&2
+  exit 2
+}
 __retro_flags=$-
 set +a # none of this is for the scripts that this one starts
-__retro_run=$(@RETRO@ run-start --pid $$ @OPTIONS@ -- "$0" "$@") || exit
+__retro_run=$(@RETRO@ run-start --pid $$ --folder "$PWD" @OPTIONS@ -- "$0" "$@") || exit
+unset PROTOCOL_OVERRIDE # it was for this script, and not for the runs inside it
 export RETRO_RUN="${RETRO_RUN:-} $__retro_run"
 
 __retro_adopt() { __retro_own=${3-}; }

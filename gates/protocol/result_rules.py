@@ -4,7 +4,6 @@ import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...documents.equation import Equation
 from ...host.project_files import WorkTree
 from ...models.json_values import sequence
 from ...models.protocol import Protocol, ProtocolRule, Violation
@@ -24,9 +23,9 @@ def files_of(rule: ProtocolRule, root: Path) -> list[str]:
 def _matching(pattern: str, root: Path) -> list[str]:
     """A pattern that leaves the ending open takes only data files, not a .gitkeep or a README."""
     files = WorkTree(root).glob(pattern)
-    return [
-        one for one in files if not pattern.endswith("*") or one.lower().endswith(_DATA_ENDINGS)
-    ]
+    if not pattern.endswith("*"):
+        return files
+    return [file for file in files if file.lower().endswith(_DATA_ENDINGS)]
 
 
 def unchecked_results(protocol: Protocol, root: Path) -> Iterator[str]:
@@ -51,6 +50,7 @@ def unchecked_results(protocol: Protocol, root: Path) -> Iterator[str]:
 
 
 def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
+    from ...documents.equation import Equation
     from ...documents.json_schema import SchemaValidator
     from ...documents.records import Unreadable, records_in
 

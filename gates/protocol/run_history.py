@@ -112,7 +112,9 @@ def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap
     if not rule.is_enforced:
         yield ProtocolGap("unenforced", rule.id, rule.prose)
     elif not has_matched:
-        yield ProtocolGap("unmatched", rule.id, rule.files or rule.when or "any command")
+        yield ProtocolGap(
+            "unmatched", rule.id, rule.files or rule.program or rule.when or "any command"
+        )
     if rule.basis == "chosen":
         yield ProtocolGap("chosen", rule.id, rule.why)
     elif not rule.basis and any(f"'{word}':" in repr(rule.record_schema) for word in _BOUNDS):

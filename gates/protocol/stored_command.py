@@ -19,21 +19,26 @@ _WRAPPERS = ("env", "exec", "nice", "nohup", "sudo", "time")  # the next word is
 
 class StoredCommand:
     def __init__(
-        self, command: Sequence[str], protocol: Protocol, shapes: TokenShapes, root: Path
+        self,
+        command: Sequence[str],
+        protocol: Protocol,
+        shapes: TokenShapes,
+        root: Path,
+        folder: Path,
     ) -> None:
-        self._command, self._shapes, self._root = command, shapes, root
-        self._rules = [rule for rule in protocol.rules if rule.is_about_commands]
-        self._flags = {flag for rule in self._rules for flag in (rule.flag, rule.differs_from)}
+        self._command, self._shapes, self._root, self._folder = command, shapes, root, folder
+        self._rules = protocol.command_rules
+        self._flags = {
+            flag for rule in self._rules for flag in (*rule.flag_names, rule.differs_from)
+        }
 
     @cached_property
     def whole(self) -> list[str]:
         """For this machine: every word, with known secrets masked."""
-        return [
-            self._command[index]
-            if self._is_ruled_value(index)
-            else self._shapes.without_tokens(word)
-            for index, word in enumerate(masked_command(self._command))
-        ]
+        words = list(map(self._shapes.without_tokens, masked_command(self._command)))
+        for index in filter(self._is_ruled_value, range(len(words))):
+            words[index] = self._command[index]
+        return words
 
     @cached_property
     def committed(self) -> list[str]:
@@ -49,7 +54,7 @@ class StoredCommand:
 
     def _is_ruled_value(self, index: int) -> bool:
         """Whether the word gives the value of a flag that a rule names, and is no plain secret."""
-        word, before = self._command[index], self._command[index - 1] if index else ""
+        before, word = ("", *self._command)[index : index + 2]
         if before in self._flags and not re.match(r"-\D", word):
             flag = before
         elif (flag := word.partition("=")[0]) not in self._flags:
@@ -88,7 +93,7 @@ class StoredCommand:
             os.path.lexists(path := Path(os.path.normpath(folder / word)))
             and path.is_relative_to(self._root)
             and not re.search(r"[^./]/+\.\.", word)  # `word/..` exists, whatever the word
-            for folder in (Path.cwd(), self._root)
+            for folder in (self._folder, self._root)
         )
 
     @cached_property

@@ -16,6 +16,7 @@ from ...models.week import Week
 from ..protocol.run_history import GAPS, week_of_runs
 from .reference_search import search_references
 from .skeleton import blank_item
+from .week_activity import exceptions_of
 
 
 class WeekEvent(Struct, frozen=True):
@@ -45,7 +46,7 @@ def week_events(
         *_built(facts, claimed),
         *_vanished(workspace, facts, week),
         *_runs(workspace, facts, week),
-        *_routines(facts, week),
+        *_routines(workspace, facts, week),
     ]
 
 
@@ -79,10 +80,13 @@ def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]
     except RetroError as error:
         yield WeekEvent("gap", f"the protocol cannot be read: {error}")
         return
+    exceptions = exceptions_of(runs)
+    for found in exceptions.overrides:
+        broken = ", ".join(found.rules)
+        yield WeekEvent("override", f"{found.command} broke {broken}: {found.reason}")
+    for found in exceptions.unchecked:
+        yield WeekEvent("unchecked", f"{found.command}: {found.reason}")
     for run in runs:
-        if override := run.override:
-            broken = ", ".join(override.rules)
-            yield WeekEvent("override", f"{run.committed_line} broke {broken}: {override.reason}")
         if run.has_failed or run.state == "lost":
             ending = f"exit {run.exit_code}" if run.end else "no end was recorded"
             yield WeekEvent(
@@ -96,7 +100,14 @@ def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]
             yield WeekEvent("gap", f"{GAPS[gap.kind]}: {gap.subject}")
 
 
-def _routines(facts: Facts, week: Week) -> Iterator[WeekEvent]:
+def _routines(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    if any(item.is_running for item in facts.board.items.values()):
+        from ..leverage.health import routines_in_trouble
+
+        for trouble in routines_in_trouble(workspace, facts):
+            # Its output stays out of a file that gets committed.
+            detail = trouble.detail.partition(" (")[0]
+            yield WeekEvent("routine", f"{trouble.name} is {trouble.health}: {detail}")
     for event in facts.board.events:
         is_eviction = event.by == "routine" and event.status == "retired"
         if is_eviction and event.recorded_at and facts.policy.week_at(event.recorded_at) == week:

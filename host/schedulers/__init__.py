@@ -10,4 +10,5 @@ def scheduler_for(setting: str) -> str:
     """The policy's choice; for `auto`, the first that works here, or else cron."""
     if setting != "auto":
         return setting
-    return next((name for name, one in SCHEDULERS.items() if one.is_available()), "cron")
+    available = (name for name, scheduler in SCHEDULERS.items() if scheduler.is_available())
+    return next(available, "cron")

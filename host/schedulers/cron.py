@@ -33,23 +33,37 @@ def remove(name: str) -> None:
         _rewrite(name, b"")
 
 
+def lacks(name: str) -> bool:
+    try:
+        lines = _table()
+    except RetroError:
+        return False
+    return not any(_is_marked(line, name) and line.lstrip()[:1] != b"#" for line in lines)
+
+
 def _quoted(word: str) -> str:
     """A bare % ends the command in most crons. Outside quotes, `\\%` suits those and the rest."""
-    return "\\%".join(shlex.quote(part) if part else "" for part in word.split("%"))
+    return "\\%".join(part and shlex.quote(part) for part in word.split("%"))
 
 
-def _rewrite(name: str, line: bytes) -> None:
+def _is_marked(line: bytes, name: str) -> bool:
+    return line.rstrip().endswith(f" # {name}".encode())
+
+
+def _table() -> list[bytes]:
+    listing = call("crontab", "-l", check=False)
+    complaint = listing.stderr.decode(errors="replace").strip()
+    if listing.returncode and not re.search(r"^$|no crontab|can't open .*No such file", complaint):
+        raise RetroError(f"the crontab cannot be read, so it was left alone: {complaint}")
+    return listing.stdout.splitlines(keepends=True)
+
+
+def _rewrite(name: str, new_line: bytes) -> None:
     # The table is one file for all of this user's workspaces.
     lock = Path.home() / ".cache/retrogate/crontab.lock"
     with locked(lock, 60, RetroError("another retro is holding the crontab.")):
-        listing = call("crontab", "-l", check=False)
-        complaint = listing.stderr.decode(errors="replace").strip()
-        if listing.returncode and not re.search(
-            r"^$|no crontab|can't open .*No such file", complaint
-        ):
-            raise RetroError(f"the crontab cannot be read, so it was left alone: {complaint}")
-        old = listing.stdout.splitlines(keepends=True)
-        kept = [one for one in old if not one.rstrip().endswith(f" # {name}".encode())]
-        if line or kept != old:
-            table = b"".join(kept)
-            call("crontab", "-", stdin=table + b"\n" * (table[-1:] not in (b"", b"\n")) + line)
+        old = _table()
+        kept = [line for line in old if not _is_marked(line, name)]
+        if new_line or kept != old:
+            ended = (line.removesuffix(b"\n") + b"\n" for line in kept)
+            call("crontab", "-", stdin=b"".join(ended) + new_line)

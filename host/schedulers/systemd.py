@@ -8,6 +8,8 @@ from ...models.schedule import DAYS
 from ..files import replace_file
 from .unit import Unit, call
 
+_OFF = (3, 4)  # the statuses of `is-active` for a unit that is stopped, and for an unknown one
+
 
 def is_available() -> bool:
     return call("systemctl", "--user", "show-environment", check=False).returncode == 0
@@ -33,6 +35,12 @@ def remove(name: str) -> None:
         for path in (*files, _folder() / "timers.target.wants" / f"{name}.timer"):
             path.unlink(missing_ok=True)
         call("systemctl", "--user", "daemon-reload", check=False)
+
+
+def lacks(name: str) -> bool:
+    if not all((_folder() / f"{name}.{kind}").exists() for kind in ("timer", "service")):
+        return True
+    return call("systemctl", "--user", "is-active", f"{name}.timer", check=False).returncode in _OFF
 
 
 def _folder() -> Path:

@@ -9,6 +9,8 @@ from msgspec import Struct
 from ...models.errors import RetroError
 from ...models.schedule import Schedule
 
+NOT_RUN = 127
+
 
 class Unit(Struct, frozen=True):
     name: str
@@ -39,6 +41,10 @@ class Scheduler(Protocol):
         """Take the unit away if it is there, also after an install that failed half-way."""
         ...
 
+    def lacks(self, name: str) -> bool:
+        """Whether the unit is surely gone or switched off. False if that cannot be found out."""
+        ...
+
 
 def call(
     *command: str, stdin: bytes = b"", check: bool = True
@@ -48,8 +54,12 @@ def call(
     except (OSError, subprocess.TimeoutExpired) as error:
         if check:
             raise RetroError(f"`{command[0]}` could not be run: {error}") from None
-        return subprocess.CompletedProcess(command, 127, b"", str(error).encode())
+        return subprocess.CompletedProcess(command, NOT_RUN, b"", str(error).encode())
     if check and done.returncode:
-        cause = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
-        raise RetroError(f"`{' '.join(command)}` failed: {cause}")
+        raise failure_of(done)
     return done
+
+
+def failure_of(done: subprocess.CompletedProcess[bytes]) -> RetroError:
+    cause = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
+    return RetroError(f"`{' '.join(done.args)}` failed: {cause}")

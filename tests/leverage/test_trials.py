@@ -73,7 +73,7 @@ class TestInTheSandbox:
             ".retro/ledgers/leverage.jsonl",
             "$RETRO_OUTPUT/../latest.json",
             "/tmp/x",
-            "/dev/shm/x",
+            "/dev/x",
         )
         build(
             shop,
@@ -132,8 +132,9 @@ class TestInTheSandbox:
 
     def test_the_time_limit(self, shop):
         limits(shop, trialSeconds=1)
-        build(shop, script="sleep 600")
+        build(shop)
         leverage(shop, "trial", "digest")
+        shop.write("routines/digest.sh", "sleep 600\n")
         result = leverage(shop, "run", "digest")
         assert (result.status, "did not finish" in result.err) == (2, True)
 
@@ -141,7 +142,7 @@ class TestInTheSandbox:
         build(shop)
         leverage(shop, "trial", "digest")
         output = shop.root / item(shop)["outputFolder"]
-        output.parent.mkdir(parents=True)
+        output.rmdir()
         output.symlink_to(shop.root)
         assert (leverage(shop, "run", "digest").status, (shop.root / "report").exists()) == (
             1,
@@ -212,6 +213,7 @@ class TestInTheSandbox:
         build(shop, script='echo VALUE; cp orders "$RETRO_OUTPUT/report"', evaluator="itself")
         assert "own word" in leverage(shop, "trial", "digest").err
         leverage(shop, "add", "digest", "--evaluator", "judge")
+        shop.write("orders", "a refund")
         leverage(shop, "trial", "digest")
         for orders, judge, wins in [
             ("none", None, 0),

@@ -9,7 +9,7 @@ from retrogate.ledgers.masking import masked_command
 
 from support import REASON, as_yaml, small_week
 
-GOOD = "bench --user-llm simulator-v1 --agent-llm small --max-steps 200 --max-concurrency=1"
+GOOD = "bench/tau.py --user-llm simulator-v1 --agent-llm small --max-steps 200 --max-concurrency=1"
 LONG = "It doubled the latency on all twelve tasks"
 ENERGY = {"unit": "W", "delta_w": 0.2, "mean_w_active": 0.3, "baseline_w": 0.1}
 
@@ -45,7 +45,7 @@ def broken(project, line, *options):
         ("concurrency=1", "concurrency=4", ["one-at-a-time"]),
         ("simulator-v1", "other", ["simulator"]),
         ("small", "simulator-v1", ["simulator-is-not-the-agent"]),
-        (GOOD, "bench", ["simulator", "step-budget", "one-at-a-time"]),
+        (GOOD, "bench/tau.py", ["simulator", "step-budget", "one-at-a-time"]),
         (GOOD, "ls", []),
     ],
 )
@@ -323,7 +323,8 @@ def test_any_command_line_gets_a_verdict(lab, seed, clock):
             "".join(chance.choices(pieces, k=chance.randint(1, 2)))
             for _ in range(chance.randint(0, 8))
         ]
-        assert lab.retro("preflight", "--override", REASON, "--", "bench", *words).status == 0
+        command = ("bench/tau.py", *words)
+        assert lab.retro("preflight", "--override", REASON, "--", *command).status == 0
     assert len(lab.retro("runs", "--json").json) == 10
 
 

@@ -1,0 +1,1 @@
+"""The hook that a coding agent calls before each shell command and each edit."""

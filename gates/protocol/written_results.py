@@ -1,0 +1,53 @@
+"""The result files that a run wrote: those that a rule or a measure reads."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ...documents.yaml_reader import read_document
+from ...host.file_stamps import stamp_of
+from ...host.files import read_if_present
+from ...host.project_files import WorkTree
+from ...ledgers.ledger import RUNS
+from ...ledgers.protocol_file import load_protocol
+from ...ledgers.token_library import token_shapes
+from ...ledgers.workspace import Workspace
+from ...models.errors import RetroError
+from ...models.json_values import mapping
+from ...models.paths import leaves_project
+from .result_rules import files_of
+
+_MOST_RESULTS = 5000
+
+
+def file_clock(workspace: Workspace) -> int:
+    """When the latest start was recorded, by the file system's clock, which can lag behind ours."""
+    return RUNS.path(workspace).stat().st_ctime_ns
+
+
+def results_since(workspace: Workspace, clock: int) -> dict[str, str]:
+    """Each result file that changed since then, with a stamp of its content."""
+    results: dict[str, str] = {}
+    shapes = token_shapes(workspace)
+    for name in sorted({*_ruled_files(workspace), *_measured_files(workspace)}):
+        path = workspace.root / name
+        with suppress(OSError):
+            is_written = path.stat().st_ctime_ns >= clock and len(results) < _MOST_RESULTS
+            if is_written and name.isprintable() and not shapes.find(name):
+                results[name] = stamp_of(path)
+    return results
+
+
+def _ruled_files(workspace: Workspace) -> Iterator[str]:
+    with suppress(RetroError, OSError):  # a slip in the protocol must not cost a run its end
+        for rule in load_protocol(workspace).rules:
+            yield from files_of(rule, workspace.root)
+
+
+def _measured_files(workspace: Workspace) -> Iterator[str]:
+    data = read_if_present(workspace.folder / "measures.yaml")
+    root = data and read_document("measures.yaml", data, is_settings=True).root
+    for measure in mapping(root.plain() if root else None).values():
+        pattern = mapping(measure).get("from")
+        if isinstance(pattern, str) and not leaves_project(pattern):
+            with suppress(ValueError, NotImplementedError, OSError):
+                yield from WorkTree(workspace.root).glob(pattern)

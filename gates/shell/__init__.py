@@ -1,0 +1,1 @@
+"""What a shell command would really run, worked out without running anything."""

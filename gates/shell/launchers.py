@@ -1,0 +1,278 @@
+"""Programs that start another: wrappers such as `env`, shells, interpreters and `retro run`."""
+
+import re
+import shlex
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from .invocation import (
+    OVERRIDE_VARIABLE,
+    UNKNOWN_TO_SHELL,
+    Launch,
+    Launches,
+    Scope,
+    Word,
+    known_words,
+    texts_of,
+)
+from .source_files import SourceFiles
+
+SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash")
+# They read, list, move or check the files that they are given, and run none of them.
+FILE_TOOLS = frozenset(
+    """: [ awk basename bat black cat cd chmod chown cmp code column cp cut date df diff dirname du
+    echo egrep eslint exit false fd fgrep file gh git grep gzip head jq kill less ln ls man md5sum
+    mkdir more mv mypy nano nl open pgrep pip pip3 pkill popd prettier printf ps pushd pwd pyright
+    pytest read readlink realpath rg rm rmdir ruff sed set sha256sum shellcheck shift sleep sort
+    stat tail tar tee test touch tr tree true type uniq unzip vi vim wc which yq zip""".split()  # noqa: SIM905
+)
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
+_PYTHON = re.compile(r"(?:python|pypy)[\d.]*t?")
+
+
+class Wrapper(Struct, frozen=True):
+    """How to get past a program's own options, to the command that it starts."""
+
+    valued: str = ""  # the options that take a value
+    operands: int = 0  # its own, before the command
+    folder: str = ""  # the options that name the folder to run in
+    inert: str = ""  # the options with which it starts nothing
+
+
+_UV = Wrapper(
+    "--with -w --with-editable --with-requirements --python -p --project --package --extra "
+    "--group --only-group --no-group --env-file --index --index-url --from --cache-dir",
+    folder="--directory",
+)
+_CONDA = Wrapper("-n --name -p --prefix", folder="--cwd")
+_WRAPPERS = {
+    **dict.fromkeys(("nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic"), Wrapper()),
+    **dict.fromkeys(("bundle exec", "pipenv run", "hatch run", "rye run", "cross-env"), Wrapper()),
+    **dict.fromkeys(("uv run", "uv tool run", "uvx"), _UV),
+    **dict.fromkeys(("conda run", "mamba run", "micromamba run"), _CONDA),
+    **dict.fromkeys(("npx", "bunx", "npm exec", "pnpm exec", "yarn exec"), Wrapper("-p --package")),
+    "env": Wrapper("-u --unset", folder="-C --chdir"),
+    "exec": Wrapper("-a"),
+    "command": Wrapper(inert="-v -V"),
+    "time": Wrapper("-f --format -o --output"),
+    "timeout": Wrapper("-s --signal -k --kill-after", operands=1),
+    "nice": Wrapper("-n --adjustment"),
+    "ionice": Wrapper("-c --class -n --classdata"),
+    "taskset": Wrapper(operands=1),
+    "flock": Wrapper("-w --timeout -E", operands=1),
+    "stdbuf": Wrapper("-i -o -e"),
+    "caffeinate": Wrapper("-t -w"),
+    "sudo": Wrapper("-u --user -g --group -p -C", folder="-D --chdir"),
+    "watch": Wrapper("-n --interval"),
+    "xargs": Wrapper("-n -P -I -L -d -a -s -E"),
+    "poetry run": Wrapper(folder="-C --directory"),
+    "pdm run": Wrapper("-p --project --venv"),
+    "pipx run": Wrapper("--spec --python"),
+    "coverage run": Wrapper("--source --rcfile --include --omit"),
+}
+_NODE = Wrapper(
+    "-r --require --import --loader --env-file", inert="-e --eval -p --print -c --check"
+)
+_INTERPRETERS = {
+    **dict.fromkeys(("node", "nodejs", "tsx", "ts-node", "deno run"), _NODE),
+    "python": Wrapper("-W -X", inert="-c"),
+    "ruby": Wrapper("-I -r", inert="-e -c"),
+    "perl": Wrapper("-I", inert="-e -E -c -pe -ne"),
+    "php": Wrapper("-d", inert="-r -l"),
+    "Rscript": Wrapper(inert="-e"),
+    "julia": Wrapper("-t", inert="-e"),
+    "go run": Wrapper("-tags -ldflags"),
+}
+_RETRO_RUN = Wrapper("--field --override")
+
+
+class Options(Struct, frozen=True):
+    given: list[tuple[str, Word]]  # each option, with its value or else an empty word
+    rest: Sequence[Word]
+
+    def values(self, names: str) -> list[Word]:
+        return [value for name, value in self.given if name in names.split()]
+
+
+def split_options(words: Sequence[Word], valued: str) -> Options:
+    """The options that stand before the first operand."""
+    given: list[tuple[str, Word]] = []
+    index = 0
+    while index < len(words) and words[index].text.startswith("-"):
+        word = words[index]
+        index += 1
+        if word.text == "--":
+            break
+        name, sign, value = word.text.partition("=")
+        if not sign and name in valued.split() and index < len(words):
+            given.append((name, words[index]))
+            index += 1
+        elif name[:2] in valued.split():
+            given.append((name[:2], replace(word, text=word.text[2:])))
+        else:
+            given.append((name, replace(word, text=value)))
+    return Options(given, words[index:])
+
+
+def split_assignments(words: Sequence[Word]) -> tuple[dict[str, Word], Sequence[Word]]:
+    """The `NAME=value` words at the start, and the rest."""
+    variables: dict[str, Word] = {}
+    while words and _ASSIGNMENT.match(words[0].text):
+        name, _, value = words[0].text.partition("=")
+        variables[name], words = Word(value, words[0].is_known), words[1:]
+    return variables, words
+
+
+def launches_of(
+    name: str, arguments: Sequence[Word], scope: Scope, files: SourceFiles
+) -> Launches | None:
+    """None, if the program is none of those known here."""
+    if name in FILE_TOOLS:
+        return Launches("tool")
+    if name in SHELLS:
+        return _of_shell(arguments, scope)
+    if launches := _of_special(name, arguments, scope):
+        return launches
+    name = "python" if _PYTHON.fullmatch(name) else name
+    if name == "uv":  # its options may also stand before `run`
+        options = split_options(arguments, f"{_UV.valued} {_UV.folder}")
+        before = arguments[: len(arguments) - len(options.rest)]
+        arguments = [*options.rest[:1], *before, *options.rest[1:]]
+    for count in (2, 1, 0):
+        key = " ".join((name, *texts_of(arguments[:count])))
+        if key in _WRAPPERS:
+            return _of_wrapper(key, arguments[count:], scope)
+        if key in _INTERPRETERS:
+            return _of_interpreter(key, arguments[count:], scope, files)
+    return Launches("tool") if name in ("uv", "poetry", "pdm", "conda", "go") else None
+
+
+def _of_wrapper(key: str, arguments: Sequence[Word], scope: Scope) -> Launches:
+    wrapper = _WRAPPERS[key]
+    options = split_options(arguments, f"{wrapper.valued} {wrapper.folder} -S")
+    if options.values(wrapper.inert):
+        return Launches("tool")
+    for folder in options.values(wrapper.folder):
+        scope = scope.moved_to(folder)
+    variables, command = split_assignments(options.rest[wrapper.operands :])
+    scope = scope.with_environment(variables)
+    if key == "env" and (split := options.values("-S")):
+        return _of_text([*split, Word(shlex.join(texts_of(command)))], scope)
+    if key == "watch" or (key == "flock" and texts_of(command[:1]) == ["-c"]):
+        return _of_text([word for word in command if word.text != "-c"], scope)
+    if key == "xargs" and command:
+        command = _with_input(command, texts_of(options.values("-I")))
+    elif wrapper is _UV or key == "coverage run":
+        if options.values("-m --module"):
+            command = [*known_words(("python", "-m")), *command]
+        elif command and command[0].text.endswith(".py"):
+            command = [Word("python"), *command]
+    return Launches.of_words(command, scope)
+
+
+def _with_input(command: Sequence[Word], marks: list[str]) -> list[Word]:
+    """With unknown words where `xargs` or `find` puts in what it reads."""
+    if not marks:
+        return [*command, Word("$(input)", is_known=False, may_split=True)]
+    return [replace(word, is_known=word.is_known and marks[0] not in word.text) for word in command]
+
+
+def _of_text(words: Sequence[Word], scope: Scope) -> Launches:
+    """An unknown part is still written as an expansion, so the inner shell finds it unknown."""
+    text = " ".join(texts_of(words))
+    if not all(word.is_known for word in words):
+        text = text.replace("{}", UNKNOWN_TO_SHELL)
+    return Launches("shell", [Launch(text, scope)])
+
+
+def _of_shell(arguments: Sequence[Word], scope: Scope) -> Launches:
+    letters = ""
+    while arguments and re.match(r"[-+].", arguments[0].text):
+        option = arguments[0].text
+        own = "" if option.startswith("--") else option[1:]
+        letters += own
+        arguments = arguments[2:] if own.lower().endswith("o") else arguments[1:]
+    if "n" in letters:
+        return Launches("tool")
+    if "c" in letters:
+        return _of_text(arguments[:1], scope.of_child(list(arguments[1:]) or [Word("sh")]))
+    if arguments and "s" not in letters:
+        return Launches.of_words([_as_path(arguments[0]), *arguments[1:]], scope)
+    return _of_text([Word(scope.stdin or "")], scope.of_child([Word("sh"), *arguments]))
+
+
+def _of_special(name: str, arguments: Sequence[Word], scope: Scope) -> Launches | None:
+    texts = texts_of(arguments)
+    if name == "eval":
+        return _of_text(arguments, scope)
+    if name in ("source", ".") and arguments:
+        return Launches.of_words([_as_path(arguments[0]), *arguments[1:]], scope)
+    if name == "script":
+        places = [
+            index for index, text in enumerate(texts) if re.fullmatch(r"-\w*c|--command", text)
+        ]
+        if places:
+            return _of_text(arguments[places[0] + 1 : places[0] + 2], scope.of_child())
+        return Launches.of_words(split_options(arguments, "").rest[1:], scope)
+    if name == "find":
+        start = next((index for index, text in enumerate(texts) if text == "-exec"), len(texts))
+        command = [word for word in arguments[start + 1 :] if word.text not in (";", "+")]
+        return Launches.of_words(_with_input(command, ["{}"]), scope)
+    if name in ("retro", "retrogate"):
+        return _of_retro(arguments, scope)
+    return None
+
+
+def _of_retro(arguments: Sequence[Word], scope: Scope) -> Launches:
+    own = split_options(arguments, "-C")
+    if texts_of(own.rest[:1]) != ["run"]:
+        return Launches("tool")
+    for folder in own.values("-C"):
+        scope = scope.moved_to(folder)
+    options = split_options(own.rest[1:], _RETRO_RUN.valued)
+    variables, command = split_assignments(options.rest)
+    for reason in options.values("--override"):
+        variables[OVERRIDE_VARIABLE] = reason
+    scope = replace(scope, checker="run", fields=scope.fields | fields_in(options))
+    return Launches.of_words(command, scope.with_environment(variables))
+
+
+def fields_in(options: Options) -> dict[str, str]:
+    pairs = (word.text.partition("=") for word in options.values("--field"))
+    return {name.strip(): value for name, _, value in pairs}
+
+
+def _of_interpreter(
+    key: str, arguments: Sequence[Word], scope: Scope, files: SourceFiles
+) -> Launches:
+    interpreter = _INTERPRETERS[key]
+    if key == "python" and (module := _module_and_arguments(arguments)):
+        program = files.module_file(module[0].text, scope) or module[0]
+        return Launches.of_words([program, *module[1:]], scope)
+    options = split_options(arguments, interpreter.valued)
+    if options.values(f"{interpreter.inert} - --test") or not options.rest:
+        return Launches("tool")
+    script = _as_path(options.rest[0])
+    if interpreter is _NODE:
+        spellings = (replace(script, text=script.text + end) for end in ("", ".js", "/index.js"))
+        script = next((word for word in spellings if files.is_file(scope.path_of(word))), script)
+    return Launches.of_words([script, *options.rest[1:]], scope)
+
+
+def _module_and_arguments(arguments: Sequence[Word]) -> Sequence[Word]:
+    """What follows Python's own `-m`."""
+    for index, word in enumerate(arguments):
+        if found := re.fullmatch(r"-[uBOEIPsS]*m(.*)", word.text):
+            rest = arguments[index + 1 :]
+            return [replace(word, text=found[1]), *rest] if found[1] else rest
+        is_value = index > 0 and arguments[index - 1].text in ("-W", "-X")
+        if not (word.text.startswith("-") or is_value):
+            break
+    return []
+
+
+def _as_path(script: Word) -> Word:
+    """An interpreter looks for its script in the folder, not on PATH."""
+    return script if "/" in script.text or not script.is_known else Word(f"./{script.text}")

@@ -1,0 +1,91 @@
+"""Removing or loosening a rule is the operator's decision."""
+
+import json
+
+import pytest
+
+from retrogate.gates.operator.exceptions import accept_policy
+
+from support import PREVIOUS_WEEK, REASON, small_week
+
+FLAG = {"id": "it", "why": "So", "basis": "chosen", "program": "bench/tau.py", "flag": "--n"}
+FILES = {"id": "it", "why": "So", "basis": "chosen", "files": "results/*.json"}
+BOUNDED = {"required": ["a"], "properties": {"a": {"minimum": 1.5, "enum": [2, 3]}}}
+
+
+def write(project, *rules):
+    project.write(".retro/protocol.yaml", json.dumps({"rules": rules}, indent=1))
+
+
+def accepted(project, *rules):
+    write(project, *rules)
+    assert project.record(small_week(PREVIOUS_WEEK)).status == 0
+
+
+def loosened(project):
+    return project.retro("policy", "show", "--json").json["loosened"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "looser", "not_looser"),
+    [
+        (
+            FLAG | {"min": 2, "max": 8, "aliases": ["-n"]},
+            [{"min": 1}, {"max": None}, {"aliases": []}, {"program": "x.py"}, {"when": "* --a*"}],
+            [{"min": 3}, {"id": "new", "why": "Other"}, {"program": "bench/*"}, {"max": "8.0"}],
+        ),
+        (
+            FLAG | {"equals": 200, "requireFields": ["a"], "sameAcrossRuns": True},
+            [{"equals": 40}, {"flag": "--m"}, {"requireFields": []}, {"sameAcrossRuns": False}],
+            [{"requireFields": ["b", "a"]}, {"basis": "measured"}],
+        ),
+        (
+            FLAG | {"oneOf": ["a", "b"], "differsFrom": "--m"},
+            [{"oneOf": ["a", "c"]}, {"differsFrom": None}],
+            [{"oneOf": ["b"]}, {"oneOf": None, "equals": "a"}],
+        ),
+        (
+            FILES | {"schema": BOUNDED, "equation": "a == b", "tolerance": 0.1},
+            [
+                {"schema": BOUNDED | {"required": []}},
+                {"schema": BOUNDED | {"properties": {"a": {"minimum": 1, "enum": [2, 3]}}}},
+                {"files": "results/a.json"},
+                {"tolerance": 1},
+                {"equation": "a <= b"},
+            ],
+            [
+                {"schema": BOUNDED | {"required": ["a", "b"]}},
+                {"schema": BOUNDED | {"properties": {"a": {"minimum": 2, "enum": [2]}}}},
+                {"files": "results/**/*.json"},
+                {"equation": "a==b", "tolerance": 0.01},
+            ],
+        ),
+    ],
+)
+def test_what_counts_as_looser(small, rule, looser, not_looser):
+    def is_looser(change):
+        write(small, {key: value for key, value in (rule | change).items() if value is not None})
+        assert small.retro("protocol", "audit").status == 0
+        return bool(loosened(small))
+
+    accepted(small, rule)
+    assert [change for change in looser if not is_looser(change)] == []
+    assert [change for change in not_looser if is_looser(change)] == []
+
+
+def test_a_deleted_protocol_stops_the_week_until_the_operator_accepts(small):
+    accepted(small, FLAG | {"equals": 200})
+    (small.root / ".retro/protocol.yaml").unlink()
+    (finding,) = small.record(small_week()).findings[:1]
+    assert (finding["rule"], finding["file"]) == ("policy.loosened", ".retro/protocol.yaml")
+    assert "rule it was removed" in finding["message"]
+    accept_policy(small.operator, small.operator.facts().loosenings, REASON)
+    assert small.record(small_week()).status == 0
+
+
+def test_a_broken_protocol_frees_nothing(small):
+    accepted(small, FLAG | {"equals": 200})
+    small.write(".retro/protocol.yaml", "rules: [")
+    assert small.record(small_week()).status == 0
+    write(small, FLAG | {"equals": 40})
+    assert loosened(small) == ["the protocol's rule it was loosened: equals was 200 and is 40"]
