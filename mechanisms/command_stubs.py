@@ -6,18 +6,16 @@ import re
 from ..host.project_files import GENERATED_FOLDERS
 from ..host.project_history import is_ignored
 from ..models.paths import leaves_project
-from .command_sources.command import Command
+from .command_sources.command import Command, Step, Words
 from .languages import language_run_by
 from .outline_cache import read_program
 from .project_tree import ProjectTree
 from .shell_steps import (
     IDLE,
-    Step,
-    Words,
     only_calls,
     program_started_by,
     reached_from,
-    steps_of,
+    steps_in,
     unwrapped,
     with_folders,
 )
@@ -75,7 +73,7 @@ def _is_idle_call(call: Words, tree: ProjectTree, folder: str) -> bool:
 def _missing_file(command: Command, tree: ProjectTree) -> str | None:
     """A file that it runs, and that neither exists nor could be made on the way."""
     earlier = " ".join(command.needs)
-    if any(step.words[:1] == (FETCHES,) for step in steps_of(command.body)):
+    if any(step.words[:1] == (FETCHES,) for step in steps_in(command)):
         return None
     for folder, step in with_folders(command):
         path = _path_of(program_started_by(step.calls[0]), folder) if step.calls else None

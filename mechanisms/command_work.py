@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ..models.receipts import Gain, Work
 from .code.outline import digest, joined_words, likeness
-from .command_sources.command import Command
+from .command_sources.command import Command, Step
 from .command_stubs import is_idle
 from .config_files import without_versions
 from .history_window import HistoryWindow
@@ -15,13 +15,12 @@ from .program_work import work_in_code
 from .project_tree import ProjectTree
 from .runners.discovery import tests_run_by
 from .shell_steps import (
-    Step,
     called_by,
     files_run,
     only_calls,
     program_started_by,
     reached_from,
-    steps_of,
+    steps_in,
     unwrapped,
 )
 
@@ -39,7 +38,7 @@ def _working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
     steps = {
         f"run {need}": Step(need, (), (need,), True) for need in command.needs if need in commands
     }
-    for step in steps_of(command.body):
+    for step in steps_in(command):
         if len(step.calls) == 1 and only_calls(step.calls[0], commands):
             steps[" ".join(("run", *called_by(step.calls[0], commands)))] = step
         elif not is_idle(step, tree) and step.text != f"./{command.source}":  # a hook is a program

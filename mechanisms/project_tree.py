@@ -13,14 +13,16 @@ from ..host.project_files import ProjectFiles, WorkTree
 from ..ledgers.rows import QuotaRow
 from ..ledgers.workspace import Workspace
 from ..models.text import decode
-from .code.outline import Program, TestCase
+from .code.outline import Program, TestCase, digest
 from .command_sources import read_commands
-from .command_sources.command import Commands
+from .command_sources.command import Commands, Step
 from .languages import is_code, is_shell, may_be_code, suffix_of
 from .outline_cache import cases_of, program_of
+from .shell_steps import steps_of
 from .test_roots import TestRoots
 
 T = TypeVar("T")
+_MOST_PARSED_AHEAD = 500  # with more commands than this, each is parsed when it is needed
 
 
 class ProjectTree(Struct, frozen=True, eq=False, dict=True):
@@ -77,14 +79,26 @@ class ProjectTree(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def commands(self) -> Commands:
-        return read_commands(self.files)
+        """With their steps from the cache, so that a warm check need not load the shell parser."""
+        commands = read_commands(self.files)
+        if not 0 < len(commands.defined) <= _MOST_PARSED_AHEAD:
+            return commands
+        bodies = [command.body for command in commands.defined.values()]
+        all_steps = self.cache.get(
+            f"steps-{digest(*bodies)}", list[tuple[Step, ...]], lambda: list(map(steps_of, bodies))
+        )
+        defined = {
+            name: replace(command, steps=steps)
+            for (name, command), steps in zip(commands.defined.items(), all_steps, strict=True)
+        }
+        return replace(commands, defined=defined)
 
 
 @cache
 def _cache_sources() -> list[Path]:
     """The code that decides what is cached."""
     here = Path(__file__).parent
-    sources = [here / "history_window.py", here / "outline_cache.py"]
+    sources = [here / "history_window.py", here / "outline_cache.py", here / "shell_steps.py"]
     for folder in (here / "code", here / "languages"):
         sources += sorted(file for file in folder.iterdir() if file.name.endswith(".py"))
     return sources

@@ -6,14 +6,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import lru_cache
 
-from msgspec import Struct
-
 from .code.syntax import Role, Syntax
-from .command_sources.command import Command
+from .command_sources.command import Command, Step, Words
 from .languages import language_run_by, may_be_code, suffix_of
 from .languages.shell import SHELL
-
-Words = tuple[str, ...]
 
 IDLE = {"echo", "printf", "exit", "true", "false", ":", "set", "cd", "sleep", "export", "dirname"}
 _RUNNERS = {
@@ -34,13 +30,8 @@ _WRAPPERS = re.compile(r"(?:(?:env|exec|time|npx|(?:uv|poetry|pdm) run|bundle ex
 _PLAIN_OPTIONS = {"run", "--test", "-u", "-x", "-B", "-eu"}  # of an interpreter: they take no value
 
 
-class Step(Struct, frozen=True):
-    """One of the pieces between `&&`, `||`, `;` and line ends."""
-
-    text: str
-    calls: tuple[Words, ...]  # the simple commands in it
-    words: Words  # every word, without its quotes and without where output goes
-    acts: bool  # it writes a file or tests a condition, whatever it calls
+def steps_in(command: Command) -> tuple[Step, ...]:
+    return steps_of(command.body) if command.steps is None else command.steps
 
 
 @lru_cache(maxsize=1024)
@@ -114,7 +105,7 @@ def reached_from(command: Command, commands: Mapping[str, Command]) -> list[Comm
     """The command, and every command of the project that it runs in turn."""
     reached = [command]
     for current in reached:
-        calls = (call for step in steps_of(current.body) for call in step.calls)
+        calls = (call for step in steps_in(current) for call in step.calls)
         named = [*current.needs, *(name for call in calls for name in called_by(call, commands))]
         known = (commands[name] for name in dict.fromkeys(named) if name in commands)
         reached += [other for other in known if other not in reached]
@@ -140,7 +131,7 @@ def program_started_by(call: Words) -> str | None:
 def with_folders(command: Command) -> Iterator[tuple[str, Step]]:
     """Each step, with the folder that the `cd`s before it lead to."""
     folder = ""
-    for step in steps_of(command.body):
+    for step in steps_in(command):
         yield folder, step
         if step.words[:1] == ("cd",):
             folder = posixpath.normpath(posixpath.join(folder, "".join(step.words[1:]) or "~"))

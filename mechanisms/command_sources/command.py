@@ -4,6 +4,17 @@ import re
 
 from msgspec import Struct
 
+Words = tuple[str, ...]
+
+
+class Step(Struct, frozen=True):
+    """One of the pieces between `&&`, `||`, `;` and line ends."""
+
+    text: str
+    calls: tuple[Words, ...]  # the simple commands in it
+    words: Words  # every word, without its quotes and without where output goes
+    acts: bool  # it writes a file or tests a condition, whatever it calls
+
 
 class Command(Struct, frozen=True, cache_hash=True):
     name: str
@@ -13,6 +24,7 @@ class Command(Struct, frozen=True, cache_hash=True):
     needs: tuple[str, ...] = ()  # commands or files that it has run first
     settings: tuple[str, ...] = ()  # what else decides what it does, such as a job's matrix
     stub: str = ""  # why it cannot fail, whatever it runs
+    steps: tuple[Step, ...] | None = None  # the body, if it has been parsed already
 
 
 class UnreadSource(Struct, frozen=True):

@@ -7,8 +7,8 @@ from pathlib import Path, PurePosixPath
 
 from ...host.process import ProcessResult
 from ...models.json_values import mapping
+from ..command_sources.command import Words
 from ..project_tree import ProjectTree
-from ..shell_steps import Words
 from .runner import Runner, RunnerReport, TestOutcome, TestResult
 
 _GO_OUTCOMES: dict[str, TestOutcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}

@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from ..command_sources.command import Command
+from ..command_sources.command import Command, Words
 from ..project_tree import ProjectTree
-from ..shell_steps import IDLE, Words, files_run, program_started_by, reached_from, with_folders
+from ..shell_steps import IDLE, files_run, program_started_by, reached_from, with_folders
 from . import runner_of
 
 _JS_SUFFIXES = tuple(

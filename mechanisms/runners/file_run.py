@@ -10,8 +10,8 @@ from msgspec import Struct
 from ...host.files import read_if_present
 from ...host.isolation.isolated_project import IsolatedProject
 from ..code.outline import TestCase
+from ..command_sources.command import Words
 from ..project_tree import ProjectTree
-from ..shell_steps import Words
 from . import runner_of
 from .javascript_runners import NODE
 from .runner import Runner, RunnerReport, TestResult, with_path

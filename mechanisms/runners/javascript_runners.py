@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ...host.process import ProcessResult
 from ...models.json_values import Json, mapping, sequence
+from ..command_sources.command import Words
 from ..project_tree import ProjectTree
-from ..shell_steps import Words
 from .runner import Runner, RunnerReport, TestOutcome, TestResult, junit_cases, with_path
 
 _FILES = r".*\.[cm]?[jt]sx?"

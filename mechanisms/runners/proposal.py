@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from ..command_sources.command import Words
 from ..project_tree import ProjectTree
-from ..shell_steps import Words, reached_from, steps_of
+from ..shell_steps import reached_from, steps_in
 from . import RUNNERS, runner_of
 from .compiled_runners import CARGO, GO
 from .javascript_runners import BUN, JEST, MOCHA, NODE, VITEST
@@ -43,9 +44,7 @@ def _from_scripts(tree: ProjectTree) -> Iterator[tuple[Runner, Words, list[str]]
     commands = tree.commands.defined
     for name in filter(commands.__contains__, _SCRIPT_NAMES):
         for step in (
-            step
-            for command in reached_from(commands[name], commands)
-            for step in steps_of(command.body)
+            step for command in reached_from(commands[name], commands) for step in steps_in(command)
         ):
             for call in step.calls:
                 if runner := runner_of(call):

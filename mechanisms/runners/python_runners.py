@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 
 from ...host.process import ProcessResult
+from ..command_sources.command import Words
 from ..project_tree import ProjectTree
-from ..shell_steps import Words
 from .runner import Runner, RunnerReport, TestResult, junit_cases, with_path
 
 _NOT_INSTALLED = (

@@ -7,8 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from ...host.process import ProcessResult
+from ..command_sources.command import Words
 from ..project_tree import ProjectTree
-from ..shell_steps import Words
 
 TestOutcome = Literal["passed", "failed", "skipped"]
 
