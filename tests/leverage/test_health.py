@@ -15,7 +15,7 @@ from retrogate.reports.leverage_report import trouble_lines
 from routines import build, crontab, item, limits, needs_sandbox
 from support import RETRO, WEEK
 
-RULE = "rules: [{id: gentle, why: The shop bans fast callers, program: %s, flag: --rate, oneOf: [low]}]"
+RULE = "rules: [{id: gentle, why: It bans fast callers, program: %s, flag: --rate, oneOf: [low]}]"
 
 
 def leverage(project, *arguments):

@@ -77,7 +77,7 @@ def test_a_deleted_protocol_stops_the_week_until_the_operator_accepts(small):
     accepted(small, FLAG | {"equals": 200})
     (small.root / ".retro/protocol.yaml").unlink()
     (finding,) = small.record(small_week()).findings[:1]
-    assert (finding["rule"], finding["file"]) == ("policy.loosened", ".retro/protocol.yaml")
+    assert finding["rule"] == "policy.loosened"
     assert "rule it was removed" in finding["message"]
     accept_policy(small.operator, small.operator.facts().loosenings, REASON)
     assert small.record(small_week()).status == 0

@@ -212,8 +212,9 @@ def test_what_is_too_deep_to_follow_is_unchecked(lab):
     [
         (
             "*bench*",
-            "cd bench && ./tau.py|python bench/tau.py|make quick|docker run my-bench|tool bench -s 1",
-            "ls bench|git add bench|timeout 5 cat bench/tau.py|python other/tau.py results/bench.csv"
+            "cd bench && ./tau.py|python bench/tau.py|make quick|docker run my-bench"
+            "|tool bench -s 1",
+            "ls bench|git add bench|timeout 5 cat bench/tau.py|python other/tau.py out/bench.csv"
             "|make eval|make lint|bash -c 'for f in bench/*; do wc $f; done'|ruff check bench",
         ),
         ("*tool train *", "tool train x|env A=1 tool train x", "echo tool train x|tool test"),
