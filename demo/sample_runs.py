@@ -7,11 +7,13 @@ from msgspec.structs import replace
 
 from ..gates.protocol.admission import PendingRun, RunRequest, judge
 from ..gates.writer import Writer
+from ..host.file_stamps import stamp_of
 from ..ledgers.ledger import RUNS
 from ..ledgers.protocol_file import load_protocol
 from ..ledgers.run_log import RunEnd, RunRefused, RunStart
 from ..ledgers.workspace import Workspace
 
+_COPIES = "data/crossposts.json"
 # Days before the Friday, the command, an override, and its exit status; none if it was lost.
 _RUNS = (
     (4, "node scripts/digest.js", None, 0),
@@ -41,4 +43,6 @@ def add_runs(workspace: Workspace, friday: datetime) -> None:
         if status is not None:
             ended = began + timedelta(seconds=2)
             end = RunEnd(run=start.id, ended_at=ended.isoformat(), exit_code=status)
+            if override:
+                end = replace(end, results={_COPIES: stamp_of(workspace.root / _COPIES)})
             Writer(workspace, "cli", ended).append(RUNS, replace(end, duration_seconds=2.0))

@@ -52,7 +52,7 @@ def subjects_of(
     subjects = [
         Subject(program, program.arguments)
         for program in programs
-        if gives_flag(rule, program.arguments) and not program.started
+        if gives_flag(rule, program.arguments)
     ]
     if subjects or not is_deliberate:
         return subjects

@@ -3,17 +3,14 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ...documents.yaml_reader import read_document
 from ...host.file_stamps import stamp_of
-from ...host.files import read_if_present
-from ...host.project_files import WorkTree
 from ...ledgers.ledger import RUNS
 from ...ledgers.protocol_file import load_protocol
 from ...ledgers.token_library import token_shapes
 from ...ledgers.workspace import Workspace
+from ...measures.data_files import matching
+from ...measures.definitions import load_definitions
 from ...models.errors import RetroError
-from ...models.json_values import mapping
-from ...models.paths import leaves_project
 from .result_rules import files_of
 
 _MOST_RESULTS = 5000
@@ -44,10 +41,5 @@ def _ruled_files(workspace: Workspace) -> Iterator[str]:
 
 
 def _measured_files(workspace: Workspace) -> Iterator[str]:
-    data = read_if_present(workspace.folder / "measures.yaml")
-    root = data and read_document("measures.yaml", data, is_settings=True).root
-    for measure in mapping(root.plain() if root else None).values():
-        pattern = mapping(measure).get("from")
-        if isinstance(pattern, str) and not leaves_project(pattern):
-            with suppress(ValueError, NotImplementedError, OSError):
-                yield from WorkTree(workspace.root).glob(pattern)
+    for measure in load_definitions(workspace).measures.values():
+        yield from matching(workspace.root, measure.source)

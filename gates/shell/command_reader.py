@@ -1,5 +1,6 @@
 """Reading a command down to the programs that it starts."""
 
+import os
 import posixpath
 import re
 from collections.abc import Sequence
@@ -62,12 +63,12 @@ class CommandReader:
             return Launches("program")
         name = posixpath.basename(program.text)
         path = scope.path_of(program) if "/" in program.text else None
-        text = self.files.text(path)
-        if _is_shell_script(name, text):
+        if path and not _is_installed(path) and (text := self.files.text(path)):
+            # The project's own, though it may be named like a tool.
+            if not _is_shell_script(name, text):
+                return Launches("program")
             inner = replace(scope.of_child(list(words)), is_in_file=True)
             return Launches("program", [Launch(text, inner)])
-        if text and not {"bin", ".bin"} & set(program.text.split("/")[1:]):
-            return Launches("program")  # the project's own, though it may be named like a tool
         return (
             task_launches(name, arguments, scope, self.files)
             or (name == "pdm" and python_script_launches(name, arguments, scope, self.files))
@@ -77,10 +78,16 @@ class CommandReader:
         )
 
 
+def _is_installed(program: Path) -> bool:
+    """By npm, or into a Python environment."""
+    settings = program.parent.parent / "pyvenv.cfg"
+    return program.parent.name == ".bin" or os.path.exists(settings)  # noqa: PTH110
+
+
 def _is_shell_script(name: str, text: str) -> bool:
     if text.startswith("#!"):
         return _SHELL_SHEBANG.match(text) is not None
-    return bool(text) and posixpath.splitext(name)[1] in ("", ".sh", ".bash")
+    return posixpath.splitext(name)[1] in ("", ".sh", ".bash")
 
 
 def _with_shell_init(scope: Scope, started: Sequence[Invocation]) -> Scope:

@@ -70,8 +70,12 @@ def python_script_names(files: SourceFiles) -> list[str]:
 
 
 def _commands(folder: FolderFiles, names: Sequence[str], parse: Parser) -> dict[str, Command]:
+    """What the first file of these names defines."""
     commands: dict[str, Command] = {}
-    for found in read_source(folder, names, parse):
+    present = [name for name in names if folder.has(name)]
+    if not present:
+        return commands
+    for found in read_source(folder, present[0], parse):
         if isinstance(found, Command):
             commands.setdefault(found.name, found)
     return commands

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from tree_sitter import Language, Node, Parser
 
 from .expansion import expand_all, expand_value, source_of
-from .invocation import REDIRECT, Invocation, Scope, Word
+from .invocation import OVERRIDE_VARIABLE, REDIRECT, Invocation, Scope, Word
 
 Start = Callable[[Sequence[Word], Scope], Invocation]
 
@@ -80,8 +80,8 @@ class ScriptWalker:
         inner = scope.copy()
         inner.is_certain &= not scope.is_in_file
         follow(inner)
-        for name, value in inner.variables.items():
-            if scope.variables.get(name) != value:
+        for name in scope.variables.keys() | inner.variables.keys():
+            if scope.variables.get(name) != inner.variables.get(name):
                 scope.variables[name] = Word(f"${name}", is_known=False)
         if inner.folder != scope.folder:
             scope.folder = None
@@ -217,6 +217,9 @@ def _apply_builtin(words: list[Word], scope: Scope) -> None:
     elif name in ("read", "getopts", "mapfile"):
         for word in operands:
             scope.variables.pop(word.text, None)
+    elif name in ("source", ".", "eval"):  # it may set any variable
+        for variable in scope.variables.keys() - {OVERRIDE_VARIABLE}:
+            del scope.variables[variable]
     elif name == "shift" and scope.arguments and not operands:
         scope.arguments = [scope.arguments[0], *scope.arguments[2:]]
     elif name == "shift" or (name == "set" and Word("--") in words):

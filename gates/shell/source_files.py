@@ -61,6 +61,9 @@ class FolderFiles(WorkTree):
         self._files = files
         self.texts: list[str] = []  # of all that was read
 
+    def has(self, path: str) -> bool:
+        return self._files.is_file(self.root / path)
+
     def read(self, path: str) -> bytes | None:
         self.texts.append(self._files.text(self.root / path))
         return self.texts[-1].encode()

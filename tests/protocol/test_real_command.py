@@ -132,6 +132,7 @@ bench/tau.py -s 200 "${MORE[@]}"
 N=200 bench/tau.py -s $N
 N=200; bash -c 'bench/tau.py -s $N'
 N=200; if [ -f x ]; then N=40; fi; bench/tau.py -s $N
+N=200; . ./settings; bench/tau.py -s $N
 N=200; read N; bench/tau.py -s $N
 for n in $(seq 3); do bench/tau.py -s $n; done
 bench/tau.py -s {40,200}
