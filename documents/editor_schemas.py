@@ -5,11 +5,17 @@ import msgspec
 from ..models.base import Model
 from ..models.draft import Draft
 from ..models.json_values import Json
+from ..models.measures import Measure
 from ..models.policy import Policy
 from ..models.protocol import ProtocolFile
 from .typed_reader import models_in, written_keys
 
-SCHEMAS: dict[str, type[Model]] = {"draft": Draft, "policy": Policy, "protocol": ProtocolFile}
+SCHEMAS: dict[str, type[Model]] = {
+    "draft": Draft,
+    "policy": Policy,
+    "protocol": ProtocolFile,
+    "measures": Measure,
+}
 
 _SCALARS = ["string", "number", "boolean"]
 # What may stand in place of a mapping.
@@ -21,6 +27,7 @@ _REQUIRED = {
     "Mechanization": ["kind", "note"],
     "Mechanized": ["status", "what"],
     "Grade": ["try"],
+    "Measure": ["from"],
     "ProtocolFile": ["rules"],
     "ProtocolRule": ["id", "why"],
 }
@@ -32,9 +39,12 @@ def json_schema(name: str) -> Json:
     definitions = {
         inner.__name__: _for_people(inner, generated[inner.__name__]) for inner in models_in(model)
     }
+    root = definitions.pop(model.__name__)
+    if model is Measure:  # the file holds any number of them, by name
+        root = {"type": ["object", "null"], "additionalProperties": root}
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
-        **definitions.pop(model.__name__),
+        **root,
         "title": f"Retrogate {name}",
         "$defs": definitions,
     }

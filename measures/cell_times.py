@@ -17,8 +17,8 @@ _CLOCK = re.compile(
 )
 _DATE = re.compile(r"\d{1,4}[-/.年] ?\d\d?[-/.月] ?\d{1,4}")
 # Only those that mean one thing everywhere. CST, IST and BST do not.
-_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "JST": 9, "KST": 9, "CET": 1, "CEST": 2}
-_ZONE_HOURS |= {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_AMERICAN_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "JST": 9, "CET": 1, "CEST": 2} | _AMERICAN_HOURS
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has no zone
 _YEARS = range(1970, 2200)
 

@@ -40,6 +40,8 @@ def _parsed(file: str, data: bytes) -> Definitions:
     definitions = Definitions()
     for name, node in root.fields.items():
         measure, errors = read_leniently(Measure, node.plain())
+        if node.value and not node.fields:
+            errors = [FieldError((), f"{name} must be a mapping", "Give it `from: FILE`.")]
         if errors := errors or _source_errors(measure):
             placed = (replace(error, path=(name, *error.path)) for error in errors)
             definitions.faults[name] = describe_errors(document, placed)

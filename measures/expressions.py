@@ -1,8 +1,10 @@
 """What a measure's SQL expressions ask for, read from DuckDB's own syntax tree."""
 
 import json
+import re
 from collections.abc import Iterator
 from enum import IntEnum
+from functools import cache
 from typing import NamedTuple
 
 from ..models.json_values import Json, mapping, sequence
@@ -12,15 +14,14 @@ from .database import Database, literal
 
 _ADDITIVE = {"count", "count_star", "count_if", "countif", "sum", "fsum"}
 _AGGREGATES = {*_ADDITIVE, "avg", "mean", "min", "max", "median", "quantile_cont", "quantile_disc"}
-_OF_TEXT = ("~~", "!~~", "||", "regexp_", "lower", "upper", "len", "trim", "contains", "replace")
-_OF_TEXT += ("starts_with", "ends_with", "substr", "left", "right", "split", "string_", "strp")
-_OF_TEXT += ("try_strptime", "concat", "prefix", "suffix", "json_", "->")
+_OF_TEXT = (
+    r"count$|!?~~|\|\||->|regexp_|string_|json_|(try_)?strp|lower|upper|len|trim|contains|replace"
+    r"|starts_with|ends_with|prefix|suffix|substr|left|right|split|concat"
+)
 _EQUALITIES = ("EQUAL", "NOTEQUAL", "IN", "NOT_IN", "DISTINCT_FROM", "NOT_DISTINCT_FROM")
-_CLOCKS = {"now", "today", "current_date", "current_timestamp", "localtimestamp", "age", "ago"}
-_CLOCKS |= {"get_current_timestamp", "current_localtimestamp", "transaction_timestamp"}
+_CLOCKS = r"now|today|ago|(get_)?current_(date|(local)?time\w*)|(local|transaction_)timestamp"
 _CHANCE = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
-_TABLES = {"read_csv", "read_csv_auto", "read_json", "read_json_auto", "read_ndjson"}
-_TABLES |= {"read_parquet", "unnest", "range", "generate_series"}
+_TABLES = r"read_(csv|json|ndjson|parquet)(_auto)?|unnest|range|generate_series"
 
 
 class Use(IntEnum):
@@ -58,18 +59,20 @@ def plan_of(database: Database, measure: Measure) -> Plan:
             time_fault = str(cause)
     nodes = list(_nodes(list(trees.values())))
     value = trees["value"]
+    is_bare_call = measure.aggregate[0].isalpha() and "filter" not in value
     return Plan(
         measure,
         uses,
         names,
         sorted({text for node in nodes for text in _sources_in(node)}),
         _is_additive(value),
-        _function(value) in _AGGREGATES and "filter" not in value,
-        not _CLOCKS.isdisjoint({*names, *map(_function, nodes)}),
+        is_bare_call and _function(value) in _AGGREGATES,
+        any(re.fullmatch(_CLOCKS, name) for name in {*names, *map(_function, nodes)}),
         time_fault,
     )
 
 
+@cache  # measures of one file repeat one another
 def _tree_of(database: Database, key: str, text: str) -> Json:
     def parsed(query: str) -> Json:
         options = "skip_null := true, skip_empty := true, skip_default := true"
@@ -80,14 +83,17 @@ def _tree_of(database: Database, key: str, text: str) -> Json:
     bare, bracketed = parsed(f"SELECT {text}"), parsed(f"SELECT (\n{text}\n)")
     if cause := bare.get("error_message") or bracketed.get("error_message"):
         raise Unmeasurable(f"`{key}` is not one SQL expression: {cause}")
-    tree, *others = bare["statements"][0]["node"].get("select_list") or [{}]
-    if others or not tree:
+    selected = sequence(bare["statements"][0]["node"].get("select_list"))
+    if len(selected) != 1:
         raise Unmeasurable(f"`{key}` is not one SQL expression")
+    tree = mapping(selected[0])
     for node in _nodes(tree):
         if _function(node) in _CHANCE or "sample" in node:
             raise Unmeasurable(f"`{key}` depends on chance, so it gives no figure")
-        if node.get("type") == "TABLE_FUNCTION" and _function(node["function"]) not in _TABLES:
-            raise Unmeasurable(f"`{key}` may not call {_function(node['function'])}")
+        if node.get("type") == "TABLE_FUNCTION":
+            called = _function(node["function"])
+            if not re.fullmatch(_TABLES, called):
+                raise Unmeasurable(f"`{key}` may not call {called}")
     return tree
 
 
@@ -125,7 +131,7 @@ def _column_uses(tree: object, parent: Json) -> Iterator[tuple[str, Use]]:
 
 def _use_in(parent: Json) -> Use:
     kind, function = parent.get("type", ""), _function(parent)
-    if function == "count" or function.startswith(_OF_TEXT):
+    if re.match(_OF_TEXT, function):
         return Use.TEXT
     if parent.get("try_cast") or kind in ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL"):
         return Use.TEXT

@@ -16,6 +16,7 @@ from .typed_view import CELLS, TIME, CellKind, TypedView, kinds_for
 
 _MONDAY = f"date_trunc('week', {TIME})::DATE"
 
+_ALL = "true"
 _NO_AGGREGATE = "`value` must sum up the rows, as count(*), sum(usd) and median(likes) do"
 
 
@@ -76,21 +77,23 @@ def _count(view: TypedView, plans: list[Plan]) -> list[Series]:
     ]
 
 
-def _filtered_totals(plan: Plan) -> Iterator[str]:
+def _filtered_totals(plan: Plan) -> list[str]:
     """SQL for each field of a `_Group`."""
     measure = plan.measure
-    for condition, is_wanted in (
-        (_counts(measure), True),
-        (_is_of_whole(measure), _has_whole(plan)),
-    ):
-        rows = f"count(CASE WHEN {condition} THEN 1 END)"  # far quicker than a FILTER
-        if not is_wanted:
-            yield "NULL"
-        elif measure.aggregate == "count(*)":
-            yield rows
-        else:
-            yield f"({measure.aggregate}\nFILTER (WHERE {condition}))::DOUBLE"
-        yield rows
+
+    def rows(condition: str) -> str:
+        # Far quicker than a FILTER.
+        return "count(*)" if condition == _ALL else f"count(CASE WHEN {condition} THEN 1 END)"
+
+    def value(condition: str) -> str:
+        if measure.aggregate == "count(*)":
+            return rows(condition)
+        only = "" if condition == _ALL else f"FILTER (WHERE {condition})"
+        return f"({measure.aggregate}\n{only})::DOUBLE"
+
+    counts, is_of_whole = _counts(measure), _is_of_whole(measure)
+    whole = value(is_of_whole) if _has_whole(plan) else "NULL"
+    return [value(counts), rows(counts), whole, rows(is_of_whole)]
 
 
 def _count_alone(view: TypedView, plan: Plan) -> Series:
@@ -111,7 +114,7 @@ def _count_alone(view: TypedView, plan: Plan) -> Series:
     nothing = (of_nothing[0][0], 0)
     parts = by_week(value, _counts(measure))
     wholes = by_week(value, _is_of_whole(measure)) if measure.where else parts
-    weeks = by_week("NULL", "true") if measure.of else wholes
+    weeks = by_week("NULL", _ALL) if measure.of else wholes
     groups = {
         monday: _Group(*parts.get(monday, nothing), *wholes.get(monday, nothing))
         for monday in weeks
@@ -166,7 +169,7 @@ def first_rows(table: Table, plan: Plan, week: Week, most: int) -> RowSample:
 
 
 def _is_of_whole(measure: Measure) -> str:
-    return f"(\n{measure.of or 'true'}\n)"
+    return f"(\n{measure.of}\n)" if measure.of else _ALL
 
 
 def _counts(measure: Measure) -> str:

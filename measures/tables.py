@@ -13,14 +13,19 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from ..models.errors import explain
-from ..models.json_values import mapping
 from ..models.measures import Measure
 from .data_files import Unmeasurable
 from .database import Database, QueryFailed, identifier, literal, literals
 from .delimited import Layout, layout_of, write_tidy
+from .json_records import records_in
 
-_FORMATS = dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), "csv") | {".parquet": "parquet"}
-_FORMATS |= dict.fromkeys((".json", ".jsonl", ".ndjson"), "json")
+_FORMATS = {
+    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), "csv"),
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
+    ".parquet": "parquet",
+}
+_TOTALS = ("total", "totals", "grand total", "合計")
+_SAMPLE_ROWS = 200
 _FIRST_ROWS = 2048
 _GUESSING = (
     "dateformat = '%Y#', timestampformat = '%Y#', "  # no text has this form, so none is a date
@@ -38,7 +43,7 @@ class Table:
         self.sql = ""
         self.types: dict[str, str] = {}  # by column
         self.separators: set[str] = set()
-        self.samples: dict[str, list[str]] = {}  # by column, as they are needed
+        self._samples: dict[str, list[str]] = {}  # by column
         try:
             self._open()
         except QueryFailed as failure:
@@ -66,6 +71,32 @@ class Table:
             differs = (f"{cell} IS DISTINCT FROM {literal(name)}" for name, cell in leading)
             tests.append(" OR ".join(differs))
         return f"SELECT * FROM ({self.sql}) WHERE ({') AND ('.join(tests)})"
+
+    @property
+    def rows_without_totals(self) -> str:
+        """Also without a spreadsheet's closing row: the word Total, and at least one blank."""
+        if not self.separators or len(self.types) < 2:
+            return self.real_rows
+        first, *others = (f"coalesce(trim({identifier(name)}::VARCHAR), '')" for name in self.types)
+        is_total = f"lower({first}) IN {literals(_TOTALS)} AND '' IN ({', '.join(others)})"
+        return f"SELECT * FROM ({self.real_rows}) WHERE NOT ({is_total})"
+
+    def sample(self, column: str) -> list[str]:
+        """The first cells of a text column that are not empty."""
+        if not self._samples:
+            names = [name for name, kind in self.types.items() if kind == "VARCHAR"]
+            self._samples = dict(zip(names, self._first_cells(names), strict=True))
+        if not self._samples.get(column):
+            (self._samples[column],) = self._first_cells(
+                [column], f"trim({identifier(column)}) <> ''"
+            )
+        return self._samples[column]
+
+    def _first_cells(self, columns: list[str], condition: str = "true") -> list[list[str]]:
+        cells = ", ".join(f"trim({identifier(name)})" for name in columns)
+        rest = f"WHERE {condition} LIMIT {_SAMPLE_ROWS}"
+        rows = self.select(lambda: f"SELECT {cells} FROM ({self.real_rows}) {rest}")
+        return [[row[place] for row in rows if row[place]] for place in range(len(columns))]
 
     def select(self, query: Callable[[], str]) -> list[tuple[Any, ...]]:
         """`query` is asked again if the files have to be read another way."""
@@ -127,7 +158,7 @@ class Table:
             may_be_wrapped = name.lower().endswith(".json") and opening != "["
             if text.encoding == "utf-8" and not (may_be_wrapped or self._is_thorough):
                 return self._unglobbed(name)
-            records = _records_in(name, text.read(), self._wanted)
+            records = records_in(name, text.read(), self._wanted)
         target = self.database.scratch_file()
         target.write_text("".join(f"{json.dumps(record)}\n" for record in records))
         return str(target)
@@ -140,7 +171,7 @@ class Table:
         may_gain = (_json_type(named.get(name, "[]")) != "VARCHAR" for name in self._wanted)
         if self._is_thorough or any(may_gain):
             found = self._types_of(f"FROM read_json({files}, {_GUESSING}, sample_size = -1)")
-        if found == {"json": "JSON"}:  # what DuckDB says of a file with no object in it
+        if list(found) == ["json"]:  # what DuckDB says of a file with no object in it
             if self.database.select(f"FROM read_json({files}) LIMIT 1"):
                 raise Unmeasurable(f"{self.source} must hold objects, one for each row")
             found = dict.fromkeys(self._wanted or ["row"], "VARCHAR")
@@ -185,7 +216,7 @@ def _read_csv(paths: list[str], layout: Layout) -> str:
     return (
         f"FROM read_csv({literals(paths)}, auto_detect = false, header = true, "
         f"delim = {literal(layout.separator)}, quote = '\"', escape = '\"', "
-        f"hive_partitioning = false, buffer_size = 4194304, columns = {{{columns}}})"
+        f"hive_partitioning = false, buffer_size = 8388608, columns = {{{columns}}})"
     )
 
 
@@ -194,36 +225,3 @@ def _json_type(guessed: str) -> str:
     if guessed.startswith("STRUCT") or guessed.endswith("]"):
         return re.sub(r"\b(U?BIGINT|HUGEINT)\b", "DOUBLE", guessed)
     return "VARCHAR"
-
-
-def _records_in(name: str, text: str, wanted: Collection[str]) -> list[object]:
-    """From an array, from values one after another, or from an object around one array."""
-    decoder, space = json.JSONDecoder(), re.compile(r"[\s\ufeff]*")
-    values: list[Any] = []
-    place = 0
-    try:
-        while (skipped := space.match(text, place)) and skipped.end() < len(text):
-            value, place = decoder.raw_decode(text, skipped.end())
-            values.append(value)
-    except json.JSONDecodeError as error:
-        raise Unmeasurable(f"{name}:{error.lineno} is not JSON: {error.msg}") from None
-    if name.lower().endswith(".json") and not values:
-        raise Unmeasurable(f"{name} is empty")
-    if name.lower().endswith(".json") and len(values) == 1:
-        values = _unwrapped(name, values[0], wanted)
-    if not all(isinstance(value, dict) for value in values):
-        raise Unmeasurable(f"{name} must hold objects, one for each row")
-    return values
-
-
-def _unwrapped(name: str, value: Any, wanted: Collection[str]) -> list[Any]:
-    if type(value) is list:
-        return list[Any](value)
-    fields = mapping(value)
-    lists = [key for key, inner in fields.items() if type(inner) is list]
-    if not lists or any(key.lower() in wanted for key in fields):
-        return [value]
-    filled = [key for key in lists if any(map(mapping, fields[key]))] or lists
-    if len(filled) > 1:
-        raise Unmeasurable(f"{name} holds several lists ({', '.join(filled)}). Keep one to a file")
-    return fields[filled[0]]

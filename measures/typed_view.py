@@ -5,6 +5,7 @@ column's odd cells are read in Python, each distinct one once, and the query run
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
@@ -21,7 +22,6 @@ from .tables import Table
 CellKind = Literal["text", "blank", "DOUBLE", "TIMESTAMP", "BOOLEAN"]
 
 TIME, CELLS = '"$time"', '"$cells"'
-_SAMPLE_ROWS = 200
 _LONGEST_SHOWN = 200
 _ODD = "odd cell in reading "
 
@@ -37,15 +37,15 @@ def kinds_for(table: Table, plan: Plan) -> dict[str, CellKind]:
     kinds: dict[str, CellKind] = {}
     for name, use in plan.uses.items():
         if (column := table.column(name)) and table.types[column] == "VARCHAR":
-            kinds[column] = "text" if use == Use.TEXT else _kind_of(_sample(table, column), use)
+            kinds[column] = "text" if use == Use.TEXT else _kind_of(table.sample(column), use)
     return kinds
 
 
 def _kind_of(sample: list[str], use: Use) -> CellKind:
-    cells = [cell.lower() for cell in sample if cell.lower() not in BLANKS]
+    cells = Counter(cell for cell in sample if cell.lower() not in BLANKS)
 
     def mostly(fits: Callable[[str], bool]) -> bool:
-        return 2 * sum(map(fits, sample)) >= len(cells) > 0
+        return 2 * sum(count for cell, count in cells.items() if fits(cell)) >= cells.total() > 0
 
     if mostly(lambda cell: cell.lower() in ("true", "false")):
         return "BOOLEAN"
@@ -58,15 +58,6 @@ def _kind_of(sample: list[str], use: Use) -> CellKind:
     if sample and (not cells or mostly(looks_like_number)):
         return "DOUBLE"
     return "text" if cells else "blank"
-
-
-def _sample(table: Table, column: str) -> list[str]:
-    if column not in table.samples:
-        cell = f"trim({identifier(column)})"
-        rest = f"WHERE {cell} <> '' LIMIT {_SAMPLE_ROWS}"
-        found = table.select(lambda: f"SELECT {cell} FROM ({table.real_rows}) {rest}")
-        table.samples[column] = [cell for (cell,) in found]
-    return table.samples[column]
 
 
 class TypedView:
@@ -92,19 +83,24 @@ class TypedView:
 
     def _readings(self) -> list[_Reading]:
         readings = [
-            _Reading(column, f"nullif(trim(raw.{identifier(column)}), '')", kind)
+            _Reading(column, f"raw.{identifier(column)}", kind)
             for column, kind in self._kinds.items()
         ]
         if time := self._measure.time:
             column = self.table.column(time)
             if self._time_fault and not column:
-                raise self.table.no_column(time, self._time_fault)
+                raise self.table.no_column(time, self._time_fault if "(" in time else "")
             cell = f"raw.{identifier(column)}" if column else f"(\n{time}\n)"
             readings.append(_Reading(column or time, f"CAST({cell} AS VARCHAR)", "TIMESTAMP"))
         return readings
 
     def _sql(self) -> str:
         table, readings = self.table, self._readings()
+        # In two steps, because DuckDB would compute a value anew each time that a CASE names it.
+        plain = "".join(
+            f', {self._plainly(reading)} AS "${number}", {reading.text} AS "$cell{number}"'
+            for number, reading in enumerate(readings)
+        )
         values = [self._value(number, reading) for number, reading in enumerate(readings)]
         typed = dict(zip(self._kinds, values, strict=False))
         raw = {column: f"raw.{identifier(column)}" for column in table.types}
@@ -114,42 +110,48 @@ class TypedView:
         joins = [
             f"LEFT JOIN read_json({literal(self._odd_cells[reading])}, format = 'nd',"
             f""" columns = {{'$cell': 'VARCHAR', '$value': '{reading.kind}'}}) AS odd{number}"""
-            f""" ON odd{number}."$cell" = {reading.text}"""
+            f""" ON odd{number}."$cell" = raw."$cell{number}\""""
             for number, reading in enumerate(readings)
             if reading in self._odd_cells
         ]
         # An empty row has no time, which counts as odd. So a tidy file is spared this filter.
-        is_sifted = self._measure.is_stock or readings[-1] in self._odd_cells
+        rows = table.real_rows if readings and readings[-1] in self._odd_cells else table.sql
+        if self._measure.is_stock:
+            rows = table.rows_without_totals
         return (
             f"SELECT {', '.join(columns)}, {time} AS {TIME}, [{shown}] AS {CELLS} "
-            f"FROM ({table.real_rows if is_sifted else table.sql}) AS raw {' '.join(joins)}"
+            f"FROM (SELECT *{plain} FROM ({rows}) AS raw) AS raw {' '.join(joins)}"
         )
 
     def _value(self, number: int, reading: _Reading) -> str:
+        plain, cell = f'raw."${number}"', f'raw."$cell{number}"'
         if reading.kind in ("text", "blank"):
-            return reading.text if reading.kind == "text" else "NULL"
+            return f"nullif({plain}, '')" if reading.kind == "text" else "NULL"
+        otherwise = f"error('{_ODD}{number}')"
         if reading in self._odd_cells:
-            return f"""coalesce({self._plainly(reading)}, odd{number}."$value")"""
-        stop = f"error('{_ODD}{number}')"
-        if number < len(self._kinds):
-            stop = f"CASE WHEN {reading.text} IS NOT NULL THEN {stop} END"
-        return f"coalesce({self._plainly(reading)}, ({stop})::{reading.kind})"
+            otherwise = f'odd{number}."$value"'
+        elif number < len(self._kinds):
+            otherwise = f"CASE WHEN trim({cell}) <> '' THEN {otherwise} END"
+        is_read = _is_read(plain, reading.kind)
+        return f"CASE WHEN {is_read} THEN {plain} ELSE ({otherwise})::{reading.kind} END"
 
     def _plainly(self, reading: _Reading) -> str:
-        """SQL for the cell's value, which is null unless it is plainly written."""
+        """SQL for the cell's value, if it is plainly written."""
         text = reading.text
+        if reading.kind in ("text", "blank"):
+            return f"nfc_normalize(trim({text}))"
         if reading.kind == "TIMESTAMP":
             return _plain_time(text, self._measure.time_format)
         if reading.kind == "BOOLEAN":
-            return f"try_cast({text} AS BOOLEAN)"
-        number = f"nullif(try_cast({text} AS DOUBLE), 'nan')"
+            return f"try_cast(trim({text}) AS BOOLEAN)"
+        number = f"try_cast({text} AS DOUBLE)"
         if self._decimal_mark(reading) == ",":
             return f"CASE WHEN NOT contains({text}, '.') THEN {number} END"
         return number
 
     def _decimal_mark(self, reading: _Reading) -> str:
         if reading.name not in self._marks:
-            sample = _sample(self.table, reading.name)
+            sample = self.table.sample(reading.name)
             mark = self._measure.decimal or decimal_mark_of(set(sample))
             # Where semicolons part the cells, 1.234 is as likely to be a thousand and more.
             dotted = next((cell for cell in sample if "." in cell), None)
@@ -160,7 +162,8 @@ class TypedView:
 
     def _read_odd_cells(self, reading: _Reading) -> None:
         table, text = self.table, reading.text
-        is_odd = f"{text} IS NOT NULL AND ({self._plainly(reading)}) IS NULL"
+        is_read = _is_read(self._plainly(reading), reading.kind)
+        is_odd = f"trim({text}) <> '' AND ({is_read}) IS NOT TRUE"
         found = table.select(
             lambda: f"SELECT DISTINCT {text} FROM ({table.real_rows}) AS raw WHERE {is_odd}"
         )
@@ -184,27 +187,33 @@ class TypedView:
         return lambda cell: read_number(cell, reading.name, mark)
 
 
+def _is_read(plain: str, kind: CellKind) -> str:
+    if kind == "TIMESTAMP":  # DuckDB takes 01-02-26 to be in the year 1
+        return f"({plain}) BETWEEN TIMESTAMP '1970-01-01' AND TIMESTAMP '2200-01-01'"
+    return f"isfinite({plain})" if kind == "DOUBLE" else f"({plain}) IS NOT NULL"
+
+
 def _no_truth_value(cell: str, column: str) -> None:
-    if cell.lower() not in BLANKS:
+    if cell.strip().lower() not in BLANKS:
         raise Unmeasurable(f'the column {column} holds "{cell[:40]}", which is not true or false')
 
 
 def _plain_time(text: str, pattern: str) -> str:
-    """ISO 8601 or epoch time, on the policy's clock. DuckDB would misread 01-02-26 as year 1."""
-    starts_with_year = (
-        f"({text} LIKE '20__-%' AND NOT prefix({text}, '20-') "
-        f"OR {text} LIKE '20__/%' AND NOT prefix({text}, '20/'))"
-    )
-    names_no_zone = f"(suffix({text}, 'Z') OR regexp_full_match({text}, '[-+/:. T0-9]+'))"
-    number = f"try_cast({text} AS DOUBLE)"
+    """ISO 8601 or epoch time, on the policy's clock. A zone's name is left to Python."""
+    number, instant = f"try_cast({text} AS DOUBLE)", f"try_cast({text} AS TIMESTAMPTZ)"
+    local = f"try_cast({text} AS TIMESTAMP)"
     epochs = " ".join(
         f"WHEN {number} BETWEEN 1e{9 + power} AND 4e{9 + power} "
-        f"THEN to_timestamp({number} / 1e{power})"
+        f"THEN to_timestamp({number} / 1e{power})::TIMESTAMP"
         for power in (0, 3, 6, 9)
     )
-    iso = f"WHEN {starts_with_year} AND {names_no_zone} THEN try_cast({text} AS TIMESTAMPTZ)"
-    usual = f"(CASE {iso} {epochs} END)::TIMESTAMP"
-    if not pattern:
-        return usual
-    stated = f"try_strptime({text}, {literal(pattern)})::TIMESTAMP"
-    return f"CASE WHEN year({stated}) >= 1970 THEN {stated} ELSE {usual} END"
+    cases = {
+        f"suffix({text}, 'Z')": f"{instant}::TIMESTAMP",
+        f"regexp_full_match({text}, '[0-9]+[-/][-/0-9]+[ T]?[:.0-9]*')": local,
+        f"regexp_full_match({text}, '.*:[.0-9]+[-+][:0-9]+')": f"{instant}::TIMESTAMP",
+    }
+    if pattern:
+        stated = f"try_strptime({text}, {literal(pattern)})::TIMESTAMP"
+        cases = {f"year({stated}) >= 1970": stated} | cases
+    whens = " ".join(f"WHEN {test} THEN {value}" for test, value in cases.items())
+    return f"CASE {whens} {epochs} END"

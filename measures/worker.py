@@ -7,6 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from .queries import count_all, first_rows
 from .tables import Table
 
 _ROOT = Path()  # the process works in the project's root
+_hasher = ThreadPoolExecutor(1)
 
 
 class _Task(NamedTuple):
@@ -36,7 +38,7 @@ class _Task(NamedTuple):
     def answer(self, result: Series | RowSample) -> Answer:
         files = list(dict.fromkeys(self.own_files + self.other_files))
         answer = Answer(self.question, states=self.states, is_fleeting=self.plan.reads_clock)
-        digest = "" if result.failure else _digest(tuple(files))
+        digest = "" if result.failure else _digest(files)
         if isinstance(result, Series):
             return replace(answer, series=replace(result, files=files, digest=digest))
         return replace(answer, sample=replace(result, digest=digest))
@@ -55,9 +57,14 @@ def answers(job: Job) -> Iterator[Answer]:
             others = {name: files_inside(_ROOT, name) for name in plan.other_sources}
             if not (own_files := files_inside(_ROOT, measure.source)):
                 raise Unmeasurable(f"no file matches {measure.source}")
+            # A queue may be empty, but a log with no byte in it is an export that failed.
+            if measure.time and not any(Path(name).stat().st_size for name in own_files):
+                raise Unmeasurable(f"{measure.source} is empty")
         except Unmeasurable as cause:
             yield Answer.failed(question, str(cause), states)
             continue
+        for name in own_files:
+            _file_digest(name)
         other_files = sorted({file for files in others.values() for file in files})
         readable.update(own_files, other_files, (name for name in others if others[name]))
         task = _Task(question, plan, states, own_files, other_files)
@@ -83,13 +90,21 @@ def _answers_from_one_table(database: Database, tasks: list[_Task]) -> Iterator[
         yield task.answer(first_rows(table, task.plan, week, most))
 
 
-@cache
-def _digest(files: tuple[str, ...]) -> str:
+def _digest(files: list[str]) -> str:
     """SHA-256 of the one file, or else of the files' digests in order."""
-    if len(files) != 1:
-        return hashlib.sha256("".join(_digest((file,)) for file in files).encode()).hexdigest()
-    with Path(files[0]).open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    digests = [_file_digest(name).result() for name in files]
+    return hashlib.sha256("".join(digests).encode()).hexdigest() if digests[1:] else digests[0]
+
+
+@cache
+def _file_digest(name: str) -> Future[str]:
+    """Begun early, since it can go on while the queries are made."""
+
+    def digest() -> str:
+        with Path(name).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+
+    return _hasher.submit(digest)
 
 
 def _stop_at_limits(job: Job) -> None:

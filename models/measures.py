@@ -1,5 +1,7 @@
 """A measure, a week's figure, and what a Try expects of one."""
 
+import math
+import re
 from typing import Annotated
 
 from msgspec import field
@@ -21,8 +23,8 @@ def plain_number(number: float) -> Number:
 def spelt(number: Number) -> str:
     """A number for a person: with separators, and to two decimals or three digits."""
     if 0 < abs(number) < 1:
-        return f"{number:.3g}"
-    return f"{number:,.2f}".removesuffix(".00")
+        return f"{number:.{2 - math.floor(math.log10(abs(number)))}f}".rstrip("0").rstrip(".")
+    return f"{number:,.0f}" if float(number).is_integer() else f"{number:,.2f}"
 
 
 def _decimal_mark(mark: str) -> str:
@@ -58,6 +60,11 @@ class Measure(Model, frozen=True):
         parts = {"from": self.source, "of": self.of, "where": self.where, "by week of": self.time}
         clauses = (f"{word} {text}" for word, text in parts.items() if text)
         return " ".join((self.aggregate, *clauses))
+
+
+def without_cells(detail: str) -> str:
+    """A cause up to its first quotation, which may be of the data. A ledger holds none of that."""
+    return re.sub(r"[\"'].*", "…", detail, flags=re.DOTALL)
 
 
 class Amount(Model, frozen=True):

@@ -219,8 +219,8 @@ def quota_span(progress: QuotaProgress) -> Span:
 
 
 def quota_line(progress: QuotaProgress) -> Line:
-    remarks = (progress.medium, progress.measure, one_line(progress.detail))
-    return [quota_span(progress), *spaced(*((remark, "muted") for remark in remarks))]
+    terms = "  ".join(filter(None, (progress.medium, progress.measure)))
+    return [quota_span(progress), *spaced((terms, "muted"), (one_line(progress.detail), "warn"))]
 
 
 def quota_spans(facts: Facts, week: Week, medium: str) -> list[Span]:

@@ -11,30 +11,25 @@ from ...models.week import Week
 
 def promises_due(weeks: RecordedWeeks, week: Week) -> list[Promise]:
     """An expectation is due every week until its Try is dropped; a quota once, when it is over."""
+    rows = [row for row in weeks.winners() if row.week < week]
     standing: dict[tuple[str, ...], Promise] = {}
-    for row in weeks.winners():
-        if row.week >= week:
-            break
-        if standing:
-            dropped = {(grade.medium, comparable(grade.text)) for grade in row.dropped}
-            standing = _still_open(standing, dropped, row.week)
+    for row in rows:
+        if dropped := {(grade.medium, comparable(grade.text)) for grade in row.dropped}:
+            standing = {key: old for key, old in standing.items() if old.try_key not in dropped}
         for promise in row.promises:
             earlier = standing.get(promise.key)
             is_restated = earlier and replace(earlier, week=promise.week) == promise
             if not is_restated:
                 standing[promise.key] = promise
-    return [promise for promise in standing.values() if promise.quota_week <= str(week)]
 
+    def is_due(promise: Promise) -> bool:
+        if not promise.quota_week:
+            return True
+        previous = str(rows[-1].week)
+        was_judged = promise.week < previous and promise.quota_week <= previous
+        return promise.quota_week <= str(week) and not was_judged
 
-def _still_open(
-    standing: dict[tuple[str, ...], Promise], dropped: set[tuple[str, str]], week: Week
-) -> dict[tuple[str, ...], Promise]:
-    name = str(week)
-    return {
-        key: promise
-        for key, promise in standing.items()
-        if key[:2] not in dropped and not "" < promise.quota_week <= name
-    }
+    return list(filter(is_due, standing.values()))
 
 
 def week_judged(promise: Promise, week: Week) -> Week:

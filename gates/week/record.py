@@ -13,6 +13,7 @@ from ...ledgers.weeks import Coverage, LoweredFloors, WeekBody, WeekRow
 from ...models.draft import Draft, Item, Medium, Supersede, Try
 from ...models.errors import explain
 from ...models.json_values import Json
+from ...models.measures import without_cells
 from ...models.paths import ItemPath
 from ...models.policy import Floors
 from ...models.week import Week
@@ -96,7 +97,8 @@ def _body_of(validation: Validation) -> WeekBody:
     def as_recorded(path: ItemPath, item: Item) -> Item:
         node = validation.root.get(path.steps)
         item = replace(item, remarks=node.comments() if node else [])
-        item = replace(item, figure=data.figures.get(path))
+        if figure := data.figures.get(path):
+            item = replace(item, figure=replace(figure, detail=without_cells(figure.detail)))
         if not isinstance(item, Try):
             return item
         evidence, definition = validation.evidence(path), data.definition_for(item)
@@ -107,7 +109,8 @@ def _body_of(validation: Validation) -> WeekBody:
     if validation.is_imported:
         return WeekBody({name: medium for name, medium in media.items() if medium != Medium()})
     floors = Floors.of(requirements.floors)
-    return WeekBody(media, floors, requirements.stored_media(), judged=data.judgements)
+    judged = [replace(found, detail=without_cells(found.detail)) for found in data.judgements]
+    return WeekBody(media, floors, requirements.stored_media(), judged=judged)
 
 
 def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int) -> WeekRow:

@@ -14,8 +14,13 @@ _START = r"(?:(?<![A-Za-z\d_])(?<!\d[.,])|(?<=USD|EUR|JPY|GBP))"
 _DIGITS = r"(\d+(?:[.,'’]\d+)*)"
 _SPACED = r"(\d{1,3}(?: \d{3})+(?:[.,]\d+)?)(?!\d)"
 _UNIT = r"(?: ?(%|percent|thousand|million|billion|千|万|億)|([kKM])(?![A-Za-z]))?"
-_SCALES = {"k": 1e3, "K": 1e3, "thousand": 1e3, "千": 1e3, "万": 1e4, "M": 1e6, "million": 1e6}
-_SCALES |= {"億": 1e8, "billion": 1e9}
+_SCALES = {
+    **dict.fromkeys(("k", "K", "thousand", "千"), 1e3),
+    **dict.fromkeys(("M", "million"), 1e6),
+    "万": 1e4,
+    "億": 1e8,
+    "billion": 1e9,
+}
 _HEDGE = r"(?i)(about|around|roughly|nearly|almost|some|approximately|~|≈|約|およそ)[^\d]{0,5}$"
 _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "

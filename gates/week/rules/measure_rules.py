@@ -32,7 +32,9 @@ def expectations_can_be_judged(validation: Validation) -> Iterator[Finding]:
     data = validation.data
     for path, expectation in data.expecting.items():
         name, field = expectation.measure, path.to("expect", "measure")
-        if fault := _fault_in(expectation):
+        # A bound that is no number has been reported already.
+        has_bound = any(validation.root.text_at(path.to("expect", key)) for key in ("min", "max"))
+        if fault := _fault_in(expectation, has_bound):
             fix = "Write it as `expect: {measure: NAME, min: N}`, or with max."
             yield Finding("draft.shape", path.to("expect"), fault, fix)
         definition, figure = data.definition_for(validation.tries[path]), data.current(name)
@@ -67,11 +69,11 @@ def grades_fit_the_data(validation: Validation) -> Iterator[Finding]:
                     yield Finding("prior.contradicted", field, message, fix)
 
 
-def _fault_in(expectation: Expectation) -> str:
+def _fault_in(expectation: Expectation, has_bound: bool) -> str:
     least, most = expectation.min, expectation.max
     if not expectation.measure:
         return "expect names no measure"
-    if least is None and most is None:
+    if not has_bound:
         return "expect has neither min nor max"
     if least is not None and most is not None and least > most:
         return "expect has its min above its max"

@@ -1,0 +1,347 @@
+"""Figures, expectations and quotas, from a draft to the ledger and back."""
+
+import hashlib
+import os
+import subprocess
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from retrogate.documents.yaml_reader import read_document
+from retrogate.gates.week.check import check
+from retrogate.gates.week.look_up import with_receipts
+from retrogate.gates.week.parse import parse_draft
+from retrogate.gates.week.stated_numbers import holds_number, states
+from retrogate.ledgers.gather_facts import gather_facts
+from retrogate.models.measures import Amount, plain_number
+from retrogate.models.paths import ItemPath
+from retrogate.models.week import Week
+from retrogate.reports import measure_report
+
+from support import MONDAY_AFTER, WEEK, a_try, as_yaml, small_week
+
+MEASURES = """\
+cta-posts:
+  label: Posts in the CTA format
+  from: data/posts.csv
+  time: postedAt
+  where: format = 'cta'
+queue:
+  from: data/queue.json
+"""
+CTA_A_DAY = "One CTA-format post a day"
+W32, W33, W34 = "2024-W32", "2024-W33", "2024-W34"
+
+
+def post(project, **cta_by_week):
+    """Thirty posts in each week, so many of them in the CTA format."""
+    rows = [
+        f"{Week.parse(f'2024-{week}').monday},{'cta' if number < cta else 'tip'},words-{number}\n"
+        for week, cta in cta_by_week.items()
+        for number in range(30)
+    ]
+    return project.write("data/posts.csv", "postedAt,format,text\n" + "".join(rows))
+
+
+@pytest.fixture
+def shop(small):
+    small.write(".retro/measures.yaml", MEASURES)
+    small.write("data/queue.json", '[{"id": 1}, {"id": 2}]')
+    post(small, W30=5, W31=3, W32=3, W33=8, W34=0)
+    return small
+
+
+def citing(text, measure="cta-posts"):
+    return small_week(problem=[{"text": text, "measure": measure}])
+
+
+def expecting(week=WEEK, **expect):
+    item = a_try() | {"text": CTA_A_DAY, "expect": expect or {"measure": "cta-posts", "min": "7"}}
+    return small_week(week, tryNext=[item])
+
+
+def grading(project, clock, week, verdict, text=CTA_A_DAY):
+    """The week's draft on the Monday after it. It grades that Try, and keeps any other."""
+    clock.now = MONDAY_AFTER + (Week.parse(week).monday - Week.parse(WEEK).monday)
+    others = [item["text"] for item in project.rows()[-1]["media"]["bluesky"]["tryNext"]]
+    verdicts = dict.fromkeys(others, "kept") | {text: verdict}
+    grades = [{"try": tried, "verdict": grade} for tried, grade in verdicts.items()]
+    return small_week(week, priorTryReview=grades)
+
+
+def words(lines):
+    return "\n".join("".join(text for text, _ in line) for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("text", "amount", "is_stated"),
+    [
+        ("Only 3 of 30 posts", Amount(3, 30), True),
+        ("３０件中３件だけ", Amount(3, 30), True),
+        ("Three of the 30, or 3/30", Amount(3, 30), True),
+        ("None of the 30", Amount(0, 30), True),
+        ("All 30 posts", Amount(30, 30), True),
+        ("Only 3 posts", Amount(3, 30), False),
+        ("13 of 30", Amount(3, 30), False),
+        ("3 of 30", Amount(3, 29), False),
+        ("3% of 30", Amount(3, 30), False),
+        ("4 of 30 on 2024-07-03 at 3:00, in A3", Amount(3, 30), False),
+        ("USD 1,235", Amount(1234.56), True),
+        ("1.234,6 EUR", Amount(1234.56), True),
+        ("1 235 views", Amount(1234.56), True),
+        ("1.2k views", Amount(1234), True),
+        ("1,200 views", Amount(1234), True),
+        ("1.2万回", Amount(12345), True),
+        ("about 120 clicks", Amount(118), True),
+        ("120 clicks", Amount(118), False),
+        ("1,000 views", Amount(1400), False),
+        ("1,234 views", Amount(1.234), False),
+        ("a rate of 4.1%", Amount(0.0414), True),
+        ("a rate of 4.2%", Amount(0.0414), False),
+        ("0 refunds", Amount(0.4), False),
+    ],
+)
+def test_what_counts_as_stating_a_figure(text, amount, is_stated):
+    assert states(text, amount) is is_stated
+
+
+@given(st.floats(-1e12, 1e12).filter(lambda x: not 0 < abs(x) < 1e-9), st.integers(0, 10**9))
+def test_the_figure_that_a_finding_gives_is_accepted(value, whole):
+    amount = Amount(plain_number(value), whole)
+    assert states(f"It was {amount}.", amount)
+
+
+def test_names_dates_and_times_are_no_numbers():
+    assert not holds_number("The A4 sheet went out on 2024-07-30 at 14:00, in 2024-W31")
+    assert holds_number("返信が２件届いた")
+
+
+def test_measure_shows_the_figure_its_weeks_and_its_rows(shop):
+    shown = shop.retro("measure", "cta-posts", "--rows", "--limit", "2").out
+    for part in ("3 of 30", "0  0  0  0  0  0  5  3", "words-1", "and 1 more"):
+        assert part in shown
+    (figure,) = shop.retro("measure", "cta-posts", "--week", W33, "--rows", "--json").json
+    assert (figure["value"], figure["of"], figure["state"]) == (8, 30, "measured")
+    assert [row["format"] for row in figure["rows"]] == ["cta"] * 8
+    slip = shop.retro("measure", "cta-post")
+    assert (slip.status, "Did you mean cta-posts?" in slip.err) == (2, True)
+    assert "cta-posts: 3 of 30" in shop.retro("draft").out
+    assert "#   cta-posts: 3 of 30" in shop.draft_path().read_text()
+
+
+def test_an_item_must_state_its_figure_and_the_row_keeps_it(shop):
+    assert (
+        "is 3 of 30" in shop.check(citing("7 of 30 were CTA")).only("measure.mismatch")["message"]
+    )
+    assert "cta-posts?" in shop.check(citing("3 of 30", "cta-post")).only("measure.missing")["fix"]
+    assert shop.check(citing("Just 2 posts are waiting", "queue")).rules == []
+    result = shop.record(citing("Only 3 of 30 posts used the CTA format"))
+    assert result.json["figures"] == {"measured": 1, "stated": 1}
+    figure = shop.rows()[0]["media"]["bluesky"]["problem"][0]["figure"]
+    assert (figure["value"], figure["of"]) == (3, 30)
+    assert figure["definition"]["where"] == "format = 'cta'"
+    assert (
+        figure["digest"] == hashlib.sha256((shop.root / "data/posts.csv").read_bytes()).hexdigest()
+    )
+    assert "words-" not in shop.ledger().read_text()
+    assert shop.retro("verify").status == 0
+
+
+def test_unreadable_data_or_definitions_warn_and_refuse_no_week(shop):
+    shop.write(".retro/measures.yaml", MEASURES + "other: {from: a.csv, were: x}\n")
+    slip = shop.check(citing("3 of 30", "other")).only("measure.unknown")
+    assert "measures.yaml:8" in slip["message"]
+    assert shop.check(citing("3 of 30 were CTA")).rules == []
+    (shop.root / "data/posts.csv").unlink()
+    assert shop.check(citing("3 of 30 were CTA")).only("measure.unknown")["severity"] == "warning"
+    shop.write(".retro/measures.yaml", "cta-posts: [")
+    assert shop.retro("measure").status == 2
+    assert shop.check(expecting()).rules == ["measure.missing"]
+    result = shop.record(citing("3 of 30 were CTA"))
+    assert (result.status, result.rules) == (0, ["measure.unknown"])
+    assert "value" not in shop.rows()[0]["media"]["bluesky"]["problem"][0]["figure"]
+
+
+def test_a_figure_cannot_be_written_into_a_draft(shop):
+    item = {"text": "7 of 30 were CTA", "measure": "cta-posts", "figure": {"value": "7"}}
+    assert sorted(shop.check(small_week(problem=[item])).rules) == [
+        "draft.shape",
+        "measure.mismatch",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("expect", "rule"),
+    [
+        ({"measure": "queue", "min": "1"}, "measure.missing"),
+        ({"measure": "nothing", "min": "1"}, "measure.missing"),
+        ({"measure": "cta-posts"}, "draft.shape"),
+        ({"min": "1"}, "draft.shape"),
+        ({"measure": "cta-posts", "min": "some"}, "draft.shape"),
+        ({"measure": "cta-posts", "min": "3", "max": "2"}, "draft.shape"),
+    ],
+)
+def test_an_expectation_must_be_one_that_can_be_judged(shop, expect, rule):
+    assert shop.check(expecting(**expect)).rules == [rule]
+
+
+def test_an_expectation_is_judged_by_its_own_definition_until_it_is_dropped(shop, clock):
+    assert shop.record(expecting()).status == 0
+    shop.write(".retro/measures.yaml", MEASURES.replace("format = 'cta'", "true"))
+    refusal = shop.check(grading(shop, clock, W32, "kept")).only("prior.contradicted")
+    assert "3 of 30" in refusal["message"]
+    assert "partly" in refusal["fix"]
+    for week, verdict in ((W32, "partly"), (W33, "kept"), (W34, "dropped"), ("2024-W35", "kept")):
+        assert shop.record(grading(shop, clock, week, verdict)).status == 0
+    judged = [
+        [(found["outcome"], found["value"]) for found in row.get("judged", ())]
+        for row in shop.rows()
+    ]
+    assert judged == [[], [("missed", 3)], [("met", 8)], [("missed", 0)], []]
+
+    (shop.root / "data/posts.csv").unlink()
+    shares = shop.retro("stats", "--json").json["figures"]
+    counts = {(share["group"], share["label"]): (share["count"], share["of"]) for share in shares}
+    assert counts["Expectations", "missed"] == (1, 1)
+    assert counts["Expectations met, by kind", "commit-gate"] == (0, 1)
+    assert counts["Expectations met, by age", "1 week later"] == (0, 1)
+    assert "Expectations met, by age" in shop.retro("report", "--format", "md").out
+
+
+def test_a_max_is_judged_and_unknown_data_contradicts_nothing(shop, clock):
+    shop.record(expecting(measure="cta-posts", max="2.5"))
+    assert shop.check(grading(shop, clock, W32, "kept")).rules == ["prior.contradicted"]
+    post(shop, W32=2)
+    assert shop.check(grading(shop, clock, W32, "kept")).rules == []
+    (shop.root / "data/posts.csv").unlink()
+    assert shop.check(grading(shop, clock, W32, "kept")).rules == ["measure.unknown"]
+
+
+def test_a_late_rewrite_keeps_the_recorded_figure_and_definition(shop, clock):
+    week = expecting()
+    week["media"]["bluesky"]["problem"] = [{"text": "Only 3 of 30", "measure": "cta-posts"}]
+    shop.record(week)
+    clock.now += timedelta(weeks=5)
+    post(shop, W36=1)
+    shop.write(".retro/measures.yaml", MEASURES.replace("'cta'", "'tip'"))
+    shop.retro("draft", WEEK)
+    assert (
+        shop.retro("record", WEEK, "--supersede", "The summary had a slip in its wording").status
+        == 0
+    )
+    first, second = shop.rows()
+    assert (second["media"], second["promises"]) == (first["media"], first["promises"])
+    assert shop.retro("diff", WEEK).status == 0
+
+
+def test_item_commands_set_a_measure_and_an_expectation(shop):
+    added = shop.retro("item", "add", "bluesky", "keep", "4 of 30", "--measure", "cta-posts")
+    assert "measure.mismatch" in added.out
+    options = ("--expect-measure", "cta-posts", "--expect-min", "7")
+    shop.retro("item", "add", "bluesky", "try", CTA_A_DAY, *options)
+    shop.retro("item", "set", "bluesky.tryNext[0].expect.max", "9")
+    root = read_document("", shop.draft_path().read_bytes()).root
+    expect = root.get(("media", "bluesky", "tryNext", 0, "expect")).plain()
+    assert expect == {"measure": "cta-posts", "min": "7", "max": "9"}
+
+
+def declare(project, name, target, *options):
+    return project.retro("quota", "declare", W32, "--name", name, "--target", target, *options)
+
+
+def test_quota_check_fails_only_while_a_measured_quota_is_short(shop):
+    assert declare(shop, "Stock", 3, "--measure", "queu").status == 1
+    declare(shop, "Stock", 3, "--measure", "queue")
+    declare(shop, "CTA posts", 3, "--measure", "cta-posts")
+    declare(shop, "Ideas", 9)
+
+    def checked(*options):
+        result = shop.retro("quota", "check", "--json", *options)
+        return result.status, [(quota["value"], quota["state"]) for quota in result.json]
+
+    assert checked() == (1, [(2, "short"), (3, "met"), (None, "unmeasured")])
+    shop.write("data/queue.json", '[{"id": 1}, {"id": 2}, {"id": 3}]')
+    assert checked(W32)[0] == 0
+    (shop.root / "data/queue.json").unlink()
+    assert checked() == (0, [(None, "unknown"), (3, "met"), (None, "unmeasured")])
+    assert checked("--strict")[0] == 1
+
+
+def test_a_measured_quota_is_proved_and_judged_once_by_its_first_terms(shop, clock):
+    shop.git("init")
+    shop.commit("2024-07-01T09:00:00Z")
+    declare(shop, "Ideas written down", 9)
+    declare(shop, "CTA-format posts", 7, "--measure", "cta-posts")
+    texts = (CTA_A_DAY, "Write down more ideas")
+    tries = [a_try(text, "quota", W32) | {"text": text} for text in texts]
+    counter = shop.record(small_week(tryNext=tries)).json["counters"]["bluesky"]["newTry"]
+    assert (counter["have"], counter["proved"]) == (2, 1)
+    declare(shop, "CTA-format posts", 1, "--measure", "cta-posts")
+    shop.write("test/new.test.js", "test('feeds load', () => assert.ok(feeds().length > 1));\n")
+    week = grading(shop, clock, W32, "kept")
+    medium = week["media"]["bluesky"]
+    medium["tryNext"] = [a_try("feeds", reference="test/new.test.js")]
+    assert "at least 7" in shop.check(week).only("prior.contradicted")["message"]
+    medium["priorTryReview"][0]["verdict"] = "partly"
+    assert shop.record(week).status == 0
+    assert shop.check(grading(shop, clock, W33, "kept")).json["judged"] == []
+
+
+def test_the_app_never_waits_and_shows_what_was_gathered(shop, monkeypatch):
+    declare(shop, "Stock", 3, "--measure", "queue")
+    facts = gather_facts(shop.workspace)
+
+    def parsed(measure):
+        document = read_document("draft", as_yaml(citing("3 of 30 were CTA", measure)).encode())
+        return parse_draft(document, facts, Week.parse(WEEK))
+
+    facts = with_receipts(shop.workspace, facts, parsed("cta-posts"), survey=True)
+    monkeypatch.setattr(subprocess, "Popen", None)
+    place = ItemPath("bluesky", "problem", 0)
+    typing = check(parsed("cta-p"), facts)
+    assert (typing.is_pending, typing.errors) == (True, [])
+    assert "checking" in words(measure_report.draft_item_lines(typing.validation, place))
+    typed = check(parsed("cta-posts"), facts)
+    assert typed.ok
+    shown = words(measure_report.draft_item_lines(typed.validation, place))
+    assert all(part in shown for part in ("3 of 30", "last 8 weeks", "words-2"))
+    measured = facts.receipts.measured
+    offers = measure_report.measure_offers(measured, Week.parse(WEEK), "format")
+    assert [name for name, _ in offers] == ["cta-posts"]
+    assert measure_report.files_read(measured, "cta-posts") == ["data/posts.csv"]
+    spans = measure_report.quota_spans(facts, Week.parse(W32), "bluesky")
+    assert spans == [("✗ Stock: 2/3", "bad")]
+
+
+def test_unchanged_data_is_not_counted_again_and_a_same_size_edit_is(shop, monkeypatch):
+    week = citing("3 of 30 were CTA")
+    assert shop.check(week).rules == []
+    path = shop.root / "data/posts.csv"
+    before = path.stat()
+    with monkeypatch.context() as patch:
+        patch.setattr("retrogate.measures.results._run_worker", None)
+        assert shop.check(week).rules == []
+    path.write_text(path.read_text().replace("cta", "tip"))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert shop.check(week).rules == ["measure.mismatch"]
+
+
+def test_a_project_with_no_measures_loads_nothing_that_counts(small):
+    small.draft(small_week())
+    for command in ("check", "draft", "record"):
+        imports = small.process(
+            command, WEEK, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+        ).err
+        assert "retrogate.gates.agent" in imports
+        assert "duckdb" not in imports
+        assert "measures.results" not in imports
+
+
+def test_a_cell_that_a_warning_quotes_stays_out_of_the_ledger(shop):
+    shop.write("data/sales.csv", "usd\n1\n2\nsomeone@example.com\n")
+    shop.write(".retro/measures.yaml", "sales: {from: data/sales.csv, value: sum(usd)}")
+    assert "someone@" in shop.record(citing("USD 3", "sales")).only("measure.unknown")["message"]
+    assert "the column usd holds" in shop.ledger().read_text()
+    assert "someone@" not in shop.ledger().read_text()
