@@ -39,7 +39,7 @@ def save_watch_list(
     flags = [name[:3] for rule in rules if not rule.names_commands for name in rule.flag_names]
     whole_flags = [name for rule in rules for name in rule.flag_names if name.startswith("--")]
     starters = (*TASK_RUNNERS, *SHELLS, "source", *python_script_names(SourceFiles(workspace.root)))
-    opaque = rf"[$`]|\b(?:{'|'.join(map(re.escape, starters))})\b|{_PATH_WITHOUT_SUFFIX}"
+    opaque = rf"\b(?:{'|'.join(map(re.escape, starters))})\b|{_PATH_WITHOUT_SUFFIX}"
     watch = {
         "files": sources,
         "guarded": GUARDED_WORDS,

@@ -71,6 +71,12 @@ def check_command(
     return verdict
 
 
+def _as_named(unknown: Word) -> str:
+    """The message gets committed, so of an unknown word it shows at most a variable's name."""
+    is_variable = re.fullmatch(r"\$\{?[A-Za-z0-9@*][\w\[\]@]*\}?", unknown.text)
+    return quoted(unknown.text, 80) if is_variable else "a computed word"
+
+
 class _RuleCheck:
     def __init__(
         self, protocol: Protocol, rule: ProtocolRule, subject: Subject, files: SourceFiles
@@ -129,10 +135,9 @@ class _RuleCheck:
         for name in filter(None, (flag, self._rule.differs_from)):
             for value in self._values_of(name):
                 if value and not value.is_known:
-                    shown = quoted(masked_value(name, value.text), 80)
-                    yield f"{name} is {shown}, which is not known before it runs"
+                    yield f"{name} is {_as_named(value)}, which is not known before it runs"
         if flag and self._hidden and all(not value or value.is_known for value in self._values):
-            shown = quoted(masked(self._hidden[0].text), 80)
+            shown = _as_named(self._hidden[0])
             yield f"{flag} may be in {shown}, which is not known before it runs"
 
     def _wrong_values(self) -> Iterator[str]:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ...models.protocol import ProtocolRule
 from ..shell.invocation import Invocation, Word, texts_of
-from .flags import gives_flag
+from .flags import FlagNames, gives_flag
 
 _LOOKS_LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w{0,6}$")
 
@@ -155,7 +155,9 @@ class _RuleMatcher:
     def _doubt_about(self, invocation: Invocation) -> str:
         program, key = invocation.program, key_word(self._rule)
         is_named = bool(key) and key in program.text
-        if not program.is_known and (is_named or self._gives_flag(invocation)):
+        long_names = [name for name in self._rule.flag_names if name.startswith("--")]
+        has_flag = bool(list(FlagNames(long_names).values_in(invocation.arguments)))
+        if not program.is_known and (is_named or has_flag):
             return "which program it starts is not known before it runs"
         named = posixpath.basename(self._rule.program or "")
         if not self._is_located(invocation) and fnmatchcase(invocation.name, named):

@@ -13,6 +13,7 @@ _VARIABLE = re.compile(r"\s*\$(?:(\w+|[@*])|\{(\w+|[@*])(?:(:?[-=?])([^${}`]*))?
 _BRACES = re.compile(r"\{[^{}]*(?:,|\.\.)[^{}]*\}")
 _EXPANSIONS = ("simple_expansion", "expansion", "command_substitution")
 _BREAK = Word("", may_split=True)  # between two words that one expansion gives
+_SPACE_FOR_BREAK = {_BREAK: Word(" ")}
 _LONGEST_VALUE = 100_000
 
 
@@ -43,7 +44,7 @@ def expand_value(node: Node | None, scope: Scope) -> Word:
     if node is None:
         return Word("")
     pieces = _pieces(node, scope, is_quoted=True)
-    value = _joined([Word(" ") if piece is _BREAK else piece for piece in pieces])
+    value = _joined([_SPACE_FOR_BREAK.get(piece, piece) for piece in pieces])
     if len(value.text) > _LONGEST_VALUE:
         return Word(source_of(node), is_known=False)
     return Word(value.text, value.is_known)
