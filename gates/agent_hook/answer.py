@@ -1,6 +1,7 @@
 """The full check of a tool call: the guards, and then the protocol."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,7 +21,7 @@ from ..protocol.broken_protocol import could_concern, salvaged_rules
 from ..protocol.command_rules import check_command
 from ..protocol.written_results import file_clock, results_since
 from ..shell.command_reader import CommandReader
-from ..shell.invocation import Invocation, Scope, Word, texts_of
+from ..shell.invocation import Invocation, Scope, Word
 from ..shell.source_files import SourceFiles
 from ..writer import Writer
 from .guards import command_refusals, edit_refusals
@@ -93,12 +94,18 @@ def _admissions(
         verdict = verdict.without(lambda found: is_left_to(found, "run", "shell-init"))
         if not verdict.objections:
             continue
-        request = RunRequest(texts_of(command.words), folder=command.scope.folder, origin="hook")
+        words = list(map(_as_recorded, command.words))
+        request = RunRequest(words, folder=command.scope.folder, origin="hook")
         admission = decide(writer, request, verdict)
         if (key := repr((request, admission.is_admitted, verdict.violations))) not in seen:
             seen.add(key)
             admissions.append(admission)
     return admissions
+
+
+def _as_recorded(word: Word) -> str:
+    """A ruled flag's value gets committed, but not a command that computes it."""
+    return word.text if word.is_known else re.sub(r"(?s)(?:\$\(|`).*", "$(…)", word.text)
 
 
 def _recorded(writer: Writer, protocol: Protocol, admissions: list[Admission]) -> HookAnswer:

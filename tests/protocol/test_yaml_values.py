@@ -56,5 +56,7 @@ VALUES = st.recursive(
 @given(VALUES)
 def test_what_ruamel_writes_is_read_back(value):
     text = io.StringIO()
-    YAML(typ="safe", pure=True).dump([value], text)
+    writer = YAML(typ="safe", pure=True)
+    writer.default_flow_style = False
+    writer.dump([value], text)
     assert yaml_documents(text.getvalue()) == [[value]]
