@@ -1,9 +1,12 @@
 """Rows that are written together, and rows that are read while their file changes."""
 
+import pytest
+
 from retrogate.gates.writer import Writer
 from retrogate.host.files import replace_file
 from retrogate.ledgers.ledger import QUOTAS, WEEKS
 from retrogate.ledgers.rows import QuotaRow
+from retrogate.models.errors import RetroError
 
 from support import WEEK, a_week
 
@@ -31,3 +34,12 @@ def test_a_long_row_stays_readable_after_git_replaces_its_ledger(project):
     (row,) = WEEKS.read(project.workspace).rows
     replace_file(project.ledger(), b"")
     assert row.body.media["devto"].keep[0].text == week["media"]["devto"]["keep"][0]["text"]
+
+
+def test_a_writer_holds_the_lock_for_as_long_as_it_has_its_facts(small, monkeypatch):
+    monkeypatch.setattr("retrogate.ledgers.workspace.LOCK_SECONDS", 0)
+    writer = Writer(small.workspace, "cli")
+    with writer.locked(), pytest.raises(RetroError, match="lock"), small.workspace.locked():
+        pass
+    with small.workspace.locked():
+        pass

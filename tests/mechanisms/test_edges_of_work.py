@@ -16,7 +16,7 @@ def test_deleting_copies_is_no_consolidation_if_the_cited_test_did_not_change(re
 
 
 def test_a_link_into_a_folder_whose_name_starts_with_the_projects_leaves_the_project(small):
-    outside = small.root.with_name(f"{small.root.name}2") / "test/links.test.js"
+    outside = small.root.with_name(f"{small.root.name}-test") / "links.test.js"
     outside.parent.mkdir(parents=True)
     outside.write_text(PRICES)
     (small.root / "test/linked.test.js").symlink_to(outside)
