@@ -50,7 +50,7 @@ def copy(sources: Sequence[Path], destination: Path) -> None:
 
 
 def _clone(top: Path, target: Path) -> list[Path]:
-    """A test may call git. Returns the tracked files."""
+    """Give the copy a repository, since a test may call git. Returns the tracked files."""
     try:
         options = ("--quiet", "--no-hardlinks", "--no-checkout", "--template=")
         Git(top).run("clone", *options, ".", str(target))

@@ -33,6 +33,8 @@ _MOST_OUTPUT_BYTES = 20_000_000  # some runners report there
 
 
 class IsolatedProject(Struct, frozen=True):
+    """A version of the project that commands may write to without harming the real one."""
+
     root: Path  # the project's, as a command sees it
     scratch: Path
     wrapper: Callable[[Path], Sequence[str]]  # what goes before a command, given the run's folder
@@ -42,7 +44,7 @@ class IsolatedProject(Struct, frozen=True):
     turn: AbstractContextManager[object] = field(default_factory=threading.Lock)
 
     def new_folder(self) -> Path:
-        """For one run's temporary files and its report."""
+        """A new folder for one run's temporary files and its report."""
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def was_refused_a_write(self, output: str) -> bool:
@@ -154,5 +156,5 @@ def _under_bubblewrap(
 
 
 def _works(stage: IsolatedProject) -> bool:
-    """A system can have bubblewrap and forbid it."""
+    """Whether the sandbox starts. A system can have bubblewrap and still forbid it."""
     return stage.run(["true"], stage.new_folder(), 30, threading.Event()).status == 0

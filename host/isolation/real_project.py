@@ -13,10 +13,12 @@ _NOT_SEARCHED = {".git", "__pycache__"}
 
 
 class NoSafeCopy(RetroError):
-    pass
+    """The project cannot be isolated. The message says why."""
 
 
 class RealProject(Struct, frozen=True):
+    """The project's folder, and the places outside it that its tests can reach."""
+
     root: Path
     top: Path  # of its repository, since a test may reach out of a project that is a subfolder
     git_folder: Path | None  # in a linked worktree it lies elsewhere
@@ -63,6 +65,6 @@ def links_in(folder: Path) -> Iterator[Path]:
 
 
 def _holds_data(target: Path) -> bool:
-    """A program, such as a virtual environment's Python, works only where it is."""
+    """Whether it is data, which can be copied. A program may work only where it is."""
     is_program = target.is_file() and os.access(target, os.X_OK) and "bin" in target.parts[-2:]
     return (target.is_dir() or target.is_file()) and not is_program

@@ -13,7 +13,7 @@ _PREFIX = "retro-prove-"
 
 @contextmanager
 def scratch_folder(near: Path) -> Generator[Path]:
-    """On the file system of `near` if it can be, since only there can a copy be a reflink."""
+    """A folder on the file system of `near` if possible, where copies can be cheap reflinks."""
     places = [Path(tempfile.gettempdir()), Path.home() / ".cache"]
     places = [place.resolve() for place in places if os.access(place, os.W_OK)]
     for place in places:
@@ -33,7 +33,7 @@ def scratch_folder(near: Path) -> Generator[Path]:
 
 
 def _hold(folder: Path) -> int:
-    """The lock goes when its process does, however that ends."""
+    """Lock the folder for as long as this process lives, however it ends."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -33,7 +33,7 @@ def _cover(folder: str, copy: str) -> bool:
 
 
 def _can_cover(folder: str, copy: str) -> bool:
-    """Tried in a child, since an attempt that fails half-way leaves a process without a user."""
+    """Whether `_cover` works. A child tries it, as a failure leaves a process without a user."""
     if (child := os.fork()) == 0:
         has_worked = False
         try:

@@ -26,6 +26,8 @@ def varies(values: Sequence[Value]) -> bool:
 
 
 class Statement(NamedTuple):
+    """An assertion, a call or a step, with the values that it depends on."""
+
     node: Syntax
     text: str  # in normal form
     sources: Sequence[Value]
@@ -33,6 +35,8 @@ class Statement(NamedTuple):
 
 
 class Body(Struct):
+    """What was found in a function, a block or a statement."""
+
     text: str = ""  # in normal form
     claims: list[Statement] = []  # constant assertions too
     calls: list[Statement] = []  # that assert nothing visible
@@ -55,7 +59,7 @@ class Body(Struct):
 
     @property
     def assertions(self) -> list[Statement]:
-        """Those that could fail. Ask only after reading: a later line may change a value."""
+        """The claims that could fail. Ask only after reading: a later line may change a value."""
         return [claim for claim in self.claims if varies(claim.sources)]
 
 

@@ -21,7 +21,7 @@ def program_in(language: Language, root: Syntax, lines: Sequence[str]) -> Progra
 
 
 class _PartFinder:
-    """Also the surroundings of each function, in which the file's own names count for nothing."""
+    """Finds a program's parts. It is also their `NameScope`, and ignores the file's own names."""
 
     is_program = True
 

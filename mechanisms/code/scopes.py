@@ -102,7 +102,7 @@ class Scope:
 
     @cached_property
     def set_up(self) -> str:
-        """A digest of what runs before each of its cases: two alike can differ by that alone."""
+        """A digest of what runs before each case. Two equal cases can differ in that alone."""
         hooks = [node for node in statements_in(self._block) if self._is_set_up(node)]
         bodies = [BodyReader(self).read_body(node) for node in hooks]
         texts = [body.text + "".join(sorted(body.imports)) for body in bodies if body.text]

@@ -74,7 +74,7 @@ def _spelled_out(shorthand: Syntax) -> Syntax:
 
 
 def _element(element: Syntax) -> Syntax:
-    """JSX calls a library that it does not name."""
+    """Mark a JSX element as no constant: it calls a library that it does not name."""
     element.children.append(Syntax(element.raw, Role.WORD, "jsx"))
     return element
 

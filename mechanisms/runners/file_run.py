@@ -26,6 +26,8 @@ _KEPT_OUTPUT, _LINES_SHOWN = 200_000, 12
 
 
 class FileRun(Struct, frozen=True):
+    """The outcome of running one test file."""
+
     runner: Runner | None  # None: it is judged by its exit status
     status: int | None
     output: str
@@ -48,7 +50,7 @@ class FileRun(Struct, frozen=True):
         return "skipped" if outcomes else "unknown"
 
     def _results_of(self, case: TestCase) -> list[TestResult]:
-        """A title that is filled in for each row takes none that another case has as written."""
+        """The case's results. A title with placeholders takes none of another case's."""
         results = self.report.results
         if _is_filled_in(case):
             fixed = (other for other in self.all_cases if not _is_filled_in(other))
@@ -124,7 +126,7 @@ def _is_filled_in(case: TestCase) -> bool:
 
 
 def _named_as(case: TestCase, results: Sequence[TestResult]) -> list[TestResult]:
-    """Those that bear its names or, for a table, stand below them. A whole file has them all."""
+    """The results under the case's names, rows of its table too. A whole file has them all."""
     if not case.names:
         return list(results)
     own = " ".join(map(_pattern, case.names))
@@ -136,7 +138,7 @@ def _named_as(case: TestCase, results: Sequence[TestResult]) -> list[TestResult]
 
 
 def _plain(name: str) -> str:
-    """Go turns spaces into underscores, and titles may hold escapes."""
+    """A title in a form for comparing: Go turns spaces into underscores, and escapes vary."""
     return "_".join(re.sub(r"\\.|/", " ", name).split())
 
 

@@ -27,7 +27,7 @@ _MOST_TESTS_READ = 20
 
 
 def proposed_test_command(tree: ProjectTree, tests: Sequence[str]) -> list[str]:
-    """For the language that has most of the tests. Nothing, if the project shows no runner."""
+    """The command for the language that has most of the tests. Empty if no runner is found."""
     found = list(_from_scripts(tree))
     found += ((runner, (), list[str]()) for runner in _from_files(tree, tests))
     counts = {

@@ -116,8 +116,8 @@ def test_this_repositorys_own_history_is_an_honest_week(tmp_path, clock):
     clock.now = week.end(UTC) + timedelta(hours=9)
     own.retro("init", "--timezone", "UTC")
     own.policy(own.workspace.policy.read_text().replace("\ntestCommand", "\n# testCommand"))
-    cases = [one for one in built(own, str(week)) if one.startswith("tests/")]
-    files = [one.partition("::")[0] for one in cases[:: len(cases) // 40]]
+    cases = [reference for reference in built(own, str(week)) if reference.startswith("tests/")]
+    files = [reference.partition("::")[0] for reference in cases[:: len(cases) // 40]]
     assert len(cases) > 300
     draft = a_week(str(week))
     for number, item in enumerate(
@@ -125,5 +125,5 @@ def test_this_repositorys_own_history_is_an_honest_week(tmp_path, clock):
     ):
         item["mechanization"]["reference"] = files[number]
     assert own.record(draft).findings == []
-    assert {one["state"] for one in own.retro("audit", "--json").json} == {"alive"}
+    assert {entry["state"] for entry in own.retro("audit", "--json").json} == {"alive"}
     assert built(own, str(week + 1)) == []

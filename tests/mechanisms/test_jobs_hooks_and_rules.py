@@ -113,11 +113,11 @@ def test_gates_are_offered_recorded_and_audited(repo):
     repo.commit(MIDWEEK, files)
     references = [f"{PROTOCOL}::step-budget", f"{CI}::lint", f"{CI}::test", ".husky/pre-push"]
     assert built(repo) == references
-    stored = evidence(repo, *(cites(one, name=one) for one in references))
-    assert [one["mechanism"] for one in stored] == references
+    stored = evidence(repo, *(cites(reference, name=reference) for reference in references))
+    assert [entry["mechanism"] for entry in stored] == references
     assert repo.retro("prove", "2024-W31", "--json").json == []
     repo.commit(
         MIDWEEK, {CI: WORKFLOW.replace("  test:", "  unit:"), ".husky/pre-push": "npm test -- -x\n"}
     )
-    states = [one["state"] for one in repo.retro("audit", "--json").json]
+    states = [entry["state"] for entry in repo.retro("audit", "--json").json]
     assert states == ["alive", "gone", "moved", "changed"]

@@ -196,11 +196,11 @@ def test_a_try_is_given_the_case_that_fits_its_words_unless_another_names_it(sho
     shop.commit(MIDWEEK, {FILE: OLD + LINK + PRICE})
     link, price = f"{FILE}::a dead link is refused", f"{FILE}::prices cover the fees"
     stored = evidence(shop, cites(FILE, name="price and fee"), cites(FILE, name="dead links"))
-    assert [one["mechanism"] for one in stored] == [price, link]
+    assert [entry["mechanism"] for entry in stored] == [price, link]
     assert price in shop.retro("show").out
     shop.ledger().unlink()
     stored = evidence(shop, cites(FILE, name="dead links"), cites(link, name="b"))
-    assert [one["mechanism"] for one in stored] == [price, link]
+    assert [entry["mechanism"] for entry in stored] == [price, link]
 
 
 def test_a_named_case_is_judged_by_itself(shop):
@@ -241,7 +241,7 @@ def test_the_counter_shows_only_what_is_accepted(shop):
     result = shop.check(week)
     counter = {"have": 6, "need": 10, "total": 11, "proved": 0}
     assert result.json["counters"]["bluesky"]["newTry"] == counter
-    assert [one["rule"] for one in result.json["findings"]] == [
+    assert [finding["rule"] for finding in result.json["findings"]] == [
         "floor.new-try",
         *["novelty.reused"] * 5,
         "reference.unrun",

@@ -58,10 +58,12 @@ def proved(project, before, after, *references):
     command = project.retro("init", "--timezone", "UTC", "--media", "bluesky", "--json").json[
         "testCommand"
     ]
-    project.draft(small_week(tryNext=[cites(one, name=one) for one in references]))
-    proofs = {one["reference"]: one for one in project.retro("prove", "--json").json}
+    project.draft(
+        small_week(tryNext=[cites(reference, name=reference) for reference in references])
+    )
+    proofs = {proof["reference"]: proof for proof in project.retro("prove", "--json").json}
     print(json.dumps(proofs, indent=1))
-    return " ".join(command), [proofs[one]["state"] for one in references]
+    return " ".join(command), [proofs[reference]["state"] for reference in references]
 
 
 JS_CASES = """
@@ -369,6 +371,6 @@ def test_a_test_that_nothing_runs_gets_a_warning(small, files, path, is_run):
     for name, text in {**files, path: texts[Path(path).suffix]}.items():
         small.write(name, text)
     findings = small.check(small_week(tryNext=[cites(path)])).json["findings"]
-    assert [(one["rule"], one["severity"]) for one in findings if path in one["message"]] == [
-        ("reference.unrun", "warning")
-    ] * (not is_run)
+    assert [
+        (finding["rule"], finding["severity"]) for finding in findings if path in finding["message"]
+    ] == [("reference.unrun", "warning")] * (not is_run)
