@@ -73,7 +73,7 @@ def add(
 def list_items(as_json: bool) -> None:
     """List the items with their health, the cap in use, and what waits for adoption."""
     with as_agent() as agent:
-        statuses, facts = agent.automations(), agent.facts()
+        statuses, facts = agent.automations()
     if as_json:
         print_json([status.to_json() for status in statuses])
         return

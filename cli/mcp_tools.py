@@ -155,9 +155,10 @@ class Tools:
 
     def leverage_list(self) -> Json:
         """The automations, with their statuses and wins."""
+        statuses, facts = self._agent.automations()
         return {
-            "paused": bool(self._agent.facts().board.paused_since),
-            "items": [status.to_json() for status in self._agent.automations()],
+            "paused": bool(facts.board.paused_since),
+            "items": [status.to_json() for status in statuses],
         }
 
     def leverage_add(

@@ -32,9 +32,11 @@ class Node(Struct, frozen=True, eq=False):
     uid: int = field(default_factory=lambda: next(_uids))  # survives edits, moves and merges
 
     @classmethod
-    def of(cls, data: Plain) -> "Node":
+    def of(cls, data: Plain | float) -> "Node":
         if data is None or isinstance(data, str):
             return cls(data)
+        if isinstance(data, int | float):
+            return cls(str(data))
         if isinstance(data, Mapping):
             return cls({key: cls.of(value) for key, value in data.items()})
         return cls([cls.of(value) for value in data])

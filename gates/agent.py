@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from ..documents.tree import Document
 from ..ledgers.facts import Facts
+from ..ledgers.gather_facts import facts_despite_policy
 from ..ledgers.rows import QuotaRow, Via
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
@@ -149,10 +150,12 @@ class Agent(Writer):
         week = week or facts.policy.week_at(facts.now)
         return week, check_quotas(self.workspace, facts, week)
 
-    def automations(self) -> list[AutomationStatus]:
+    def automations(self) -> tuple[list[AutomationStatus], Facts]:
+        """A broken policy must not make a pause or a retirement look as if it had failed."""
         from .leverage.statuses import automation_statuses
 
-        return automation_statuses(self.workspace, self.facts())
+        facts = facts_despite_policy(self.workspace)
+        return automation_statuses(self.workspace, facts), facts
 
     def describe_automation(
         self, name: str, status: LeverageStatus | None, changes: Mapping[str, object]

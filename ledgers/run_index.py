@@ -37,6 +37,7 @@ class RunIndex(Struct):
     checksum: int = 0
     days: dict[int, list[int]] = {}  # for each UTC day, the byte range with its runs' rows
     unended: dict[str, tuple[int, int]] = {}  # by id: the day of the start, and its offset
+    without_start: list[str] = []  # the ids that ends name, and that no start has
     matches: dict[str, int] = {}  # by rule id, here and below
     overrides: dict[str, int] = {}
     rule_spans: list[RuleSpan] = []
@@ -139,6 +140,8 @@ class _Indexer:
 
     def _add_start(self, start: RunStart, offset: int) -> None:
         index, seconds = self._index, start.seconds
+        if start.id in index.without_start:
+            raise _NotAnExtension
         day = self._start_days[start.id] = _day_of(seconds)
         self._widen(day, offset, index.size)
         if type(start) is RunStart or (start.origin == "hook" and isinstance(start, Preflight)):
@@ -157,6 +160,8 @@ class _Indexer:
                 self._index.unended.pop(run_id, None)
             elif not self._is_fresh:
                 raise _NotAnExtension
+            else:
+                self._index.without_start.append(run_id)
 
     def _add_spans(self) -> None:
         spans = self._index.rule_spans

@@ -5,9 +5,9 @@ import shutil
 from datetime import UTC, datetime
 
 import pytest
-from manual_pages import follow, shows, steps_on
 
 from driving import operator
+from manual_pages import follow, shows, steps_on
 from support import Project
 
 MONDAY = datetime(2026, 7, 27, 0, 5, tzinfo=UTC)

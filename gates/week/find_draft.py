@@ -5,6 +5,7 @@ from pathlib import Path
 from ...documents.tree import Document
 from ...ledgers.drafts.draft_file import read_draft
 from ...ledgers.facts import Facts
+from ...ledgers.gather_facts import gather_facts
 from ...ledgers.workspace import Workspace
 from ...models.errors import RetroError
 from ...models.findings import Finding
@@ -39,7 +40,8 @@ def document_at(workspace: Workspace, facts: Facts, path: Path, week: Week | Non
     name = workspace.name_of(path)
     if week is None:
         raise RetroError(f"{name}: no such file. DRAFT is a week such as 2026-W31, a file, or -.")
-    if row := facts.weeks.winner(week):
+    # Another process may have recorded it, and moved it aside, since the facts were gathered.
+    if row := gather_facts(workspace, facts.now).weeks.winner(week):
         message = f"{week} is already recorded ({row.when}) and has no draft"
         fix = f"To rewrite it, run `retro draft {week}` and edit the file."
         duplicate = Finding("week.duplicate", (), message, fix, file=name, line=1, column=1)

@@ -13,7 +13,7 @@ from ...ledgers.drafts.draft_file import draft_bytes, verified_bytes
 from ...ledgers.drafts.other_writer import note_edit
 from ...ledgers.facts import Facts
 from ...ledgers.workspace import Workspace
-from ...models.draft import ITEM_FIELDS, LIST_FIELDS, SECTIONS, text_key
+from ...models.draft import LIST_FIELDS, SECTIONS, all_fields, text_key
 from ...models.errors import RetroError
 from ...models.paths import SUMMARY, ItemPath, TreePath
 from ...models.text import closest, comparable, did_you_mean, quoted, slug, visible
@@ -148,10 +148,9 @@ class ItemEditor(Struct, frozen=True):
         return _SECTIONS.get(slug(typed)) or _unknown("section", typed, list(SECTIONS))
 
     def _field(self, section: str, typed: str) -> TreePath:
-        fields = ITEM_FIELDS[section]
-        return fields.get(typed.rpartition(".")[2]) or _unknown(
-            f"field of {section}", typed, list(fields)
-        )
+        fields = all_fields(section)
+        known = fields.get(typed) or fields.get(typed.rpartition(".")[2])
+        return known or _unknown(f"field of {section}", typed, list(fields))
 
 
 def _unknown(what: str, typed: str, known: list[str]) -> NoReturn:

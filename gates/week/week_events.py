@@ -67,11 +67,9 @@ def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
 
 
 def _vanished(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
-    entries = Audit(workspace.root, facts).of_all()
-    lost = {entry.reference: entry for entry in entries if entry.is_lost and entry.week < week}
-    for reference, entry in lost.items():
+    for entry in Audit(workspace.root, facts).lost_before(week):
         text = quoted(entry.item.text, 200)
-        yield WeekEvent("vanished", f"{reference}, behind {text} ({entry.week})")
+        yield WeekEvent("vanished", f"{entry.reference}, behind {text} ({entry.week})")
 
 
 def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:

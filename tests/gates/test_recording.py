@@ -2,6 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
+from retrogate.gates.week.find_draft import document_at
+
 from support import PREVIOUS_WEEK, REASON, SMALL_POLICY, WEEK, a_try, a_week, kana, small_week
 
 GRACE_ENDS = datetime(2024, 8, 8, tzinfo=UTC)
@@ -139,3 +141,10 @@ def test_the_week_due_for_review(small, clock):
     small.record(small_week("2024-W32"))
     clock.now = datetime(2024, 8, 12, tzinfo=UTC)
     assert due() == "2024-W32"  # it was recorded before it ended
+
+
+def test_a_draft_that_another_process_has_just_recorded_is_called_recorded(small):
+    stale_facts, path = small.operator.facts(), small.draft_path()
+    assert small.record(small_week()).status == 0
+    document = document_at(small.workspace, stale_facts, path, small.workspace.week_of(path))
+    assert [fault.rule for fault in document.faults] == ["week.duplicate"]

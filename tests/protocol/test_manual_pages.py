@@ -3,8 +3,8 @@
 import shutil
 
 import pytest
-from manual_pages import follow, steps_on
 
+from manual_pages import follow, steps_on
 from support import MONDAY_AFTER
 
 

@@ -89,13 +89,15 @@ def policy_is_accepted(validation: Validation) -> Iterator[Finding]:
     for loosening in facts.loosenings:
         if loosening.is_floor and has_own_floors:
             continue
-        spot = facts.policy_document.root and facts.policy_document.root.nearest(loosening.path)
+        policy = facts.policy_document
+        # A loosened rule of the protocol names its own file and line.
+        spot = None if loosening.file else policy.root and policy.root.nearest(loosening.path)
         yield Finding(
             "policy.loosened",
             ("policy", *loosening.path),
             one_line(f"{loosening.message}, and the operator has not accepted that"),
             "Change it back, or have the operator run `retro policy accept`.",
-            file=facts.policy_document.name,
-            line=spot.line if spot else 1,
+            file=loosening.file or policy.name,
+            line=spot.line if spot else loosening.line,
             column=spot.column if spot else 1,
         )
