@@ -35,6 +35,7 @@ from .sample_runs import add_runs
 
 SAMPLE = Path(__file__).parent / "sample"
 _MARKER = "sample-shop"
+_DAYS = {"Mon": 0, "Tue": 1, "Wed": 2, "Thu": 3, "Fri": 4, "Sat": 5, "Sun": 6}
 
 
 def build_demo(folder: Path) -> Week:
@@ -53,7 +54,6 @@ class _Shop:
 
     def build(self) -> None:
         workspace = self._workspace
-        self._copy(SAMPLE / "start")
         create_files(workspace, ["test"], ["node", "--test", "{path}"])
         with workspace.locked():
             founder = Writer(workspace, "cli", clock.now() - timedelta(weeks=6))
@@ -61,8 +61,11 @@ class _Shop:
         self._git(clock.now(), "init", "--quiet", "--initial-branch=main", "--template=")
         samples = sorted(SAMPLE.glob("week-*"))
         first = load_policy(workspace).week_at(clock.now()) - len(samples)
+        self._copy(SAMPLE / "start", first)
+        replace_file(workspace.folder / "measures.yaml", (SAMPLE / "measures.yaml").read_bytes())
         self._commit("Open the shop", self._at(first, days=-3))
         for number, sample in enumerate(samples):
+            self._copy(sample / "files", first)
             self._live_week(sample, first + number, weeks_left=len(samples) - number - 1)
         friday = self._at(first + (len(samples) - 1), days=4)
         add_routines(workspace, friday)
@@ -74,10 +77,10 @@ class _Shop:
     def _live_week(self, sample: Path, week: Week, weeks_left: int) -> None:
         plan = json.loads(_filled(sample / "week.json", week))
         self._set_floors(plan["floors"])
-        self._copy(sample / "files")
         for quota in plan["quotas"]:
             terms = Week.parse(quota["week"]), quota["name"], quota["target"], quota["medium"]
-            declare_quota(Writer(self._workspace, "cli", self._at(week, days=4)), *terms)
+            writer = Writer(self._workspace, "cli", self._at(week, days=4))
+            declare_quota(writer, *terms, quota.get("measure", ""))
         self._commit(plan["commit"], self._at(week, days=4))
         draft = _filled(sample / "draft.yaml", week)
         if not weeks_left:
@@ -100,13 +103,15 @@ class _Shop:
         policy = replace(load_policy(self._workspace), floors=raised)
         replace_file(self._workspace.policy, policy_text(policy).encode())
 
-    def _copy(self, source: Path) -> None:
+    def _copy(self, source: Path, first: Week) -> None:
         # Contents only: an installed package's files may be read-only.
         for file in source.rglob("*"):
             if file.is_file():
                 target = self._workspace.root / file.relative_to(source)
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, target)
+                if target.suffix == ".csv":
+                    target.write_text(_dated(target.read_text("utf-8"), first), "utf-8")
 
     def _at(self, week: Week, days: int) -> datetime:
         return week.start(load_policy(self._workspace).zone) + timedelta(days=days, hours=9)
@@ -126,6 +131,19 @@ class _Shop:
 
 def _filled(template: Path, week: Week) -> str:
     return Template(template.read_text("utf-8")).substitute(week=week, next=week + 1)
+
+
+def _dated(table: str, first: Week) -> str:
+    """The sample's tables count the shop's weeks from 1. This adds each row's date."""
+    header, *rows = table.splitlines()
+    if not header.startswith("week,"):
+        return table
+    dated = [f"date,{header}"]
+    for row in rows:
+        number, day, *_ = row.split(",")
+        monday = (first + (int(number) - 1)).monday
+        dated.append(f"{monday + timedelta(days=_DAYS.get(day, 0))},{row}")
+    return "\n".join(dated) + "\n"
 
 
 def _versions(sample: Path, draft: str) -> Iterator[tuple[str, str | None]]:

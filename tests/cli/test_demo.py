@@ -38,3 +38,19 @@ def test_demo_builds_only_in_an_empty_folder_and_reopens_its_own(tmp_path):
     assert here.retro("demo", "shop", "--no-open").status == 0
     before = here.files()
     assert (here.retro("demo", "shop", "--no-open").status, here.files()) == (0, before)
+
+
+def test_the_demo_has_true_figures_and_one_missed_expectation(demo):
+    report = demo.retro("check", "--json").json
+    results = {
+        found["promise"]["expect"]["measure"]: found["outcome"] for found in report["judged"]
+    }
+    assert results == {
+        "tips": "met",
+        "afternoon-clicks": "met",
+        "japanese-tips": "met",
+        "hashnode-clicks": "missed",
+    }
+    assert report["figures"]["measured"] == 4
+    assert {figure["state"] for figure in demo.retro("measure", "--json").json} == {"measured"}
+    assert demo.retro("quota", "check").status == 1

@@ -62,6 +62,7 @@ media:
           status: new
           what: Declared a stock of 10 Bluesky posts
       - text: Keep pitches to one post in three
+        expect: {measure: tips, min: 5}
         operation: To queue another pitch I first have to write the two tips that pay for it
         mechanization:
           kind: commit-gate

@@ -4,6 +4,7 @@ media:
     summaryJa: 新商品のjqレシピ集が12件売れ、全体では22件、116ドルと過去最高でした。ただし返金も3件出ています。原因はファイルの重さと、必要なjqのバージョンを書いていなかったことで、どちらも防げたものでした。
     keep:
       - text: Launching jq recipes on the same day as its article sold 12 copies and lifted the week to USD 116
+        measure: revenue
       - text: The launch code took only USD 2 off, and each of its four orders still cleared the minimum
       - text: With tagged links, orders of unknown source fell from 8 in 14 to 4 in 22
     problem:
@@ -97,6 +98,7 @@ media:
           status: new
           what: Added the slot collision check beside the pitch ratio
       - text: Choose posting hours from the click figures
+        expect: {measure: afternoon-clicks, min: 60}
         operation: Before filling the queue I read the table and give the best hour to the best tips
         mechanization:
           kind: cli
@@ -248,6 +250,7 @@ media:
           status: new
           what: Added the tag table and its check; cli is now command-line
       - text: Read the copies' click rates next to the originals'
+        expect: {measure: hashnode-clicks, min: 50}
         operation: On Sunday I compare the two lines of each article before deciding where effort goes
         mechanization:
           kind: cli

@@ -6,6 +6,7 @@ media:
     summaryJa: 3点セットを発売し、注文は21件、売上は155ドルになりました。最初は単品の合計と同じ値段で1件も売れず、12ドルに下げてから7件売れています。古いファイルの同梱や割引コードの止め忘れなど、確認不足も目立ちました。
     keep:
       - text: At USD 12 the desk bundle sold 7 copies in five days and made USD 84 of the week's USD 155
+        measure: revenue
       - text: Since the listing began with the jq version, eight more copies have sold and none has come back
       - text: The average order rose from USD 5.27 to USD 7.38, so the fixed fee takes a smaller share
       - text: 購入者に修正版を送るとき、直した箇所を一行添えたら、お礼の返信が2件届いた
@@ -140,6 +141,7 @@ media:
     keep:
       - text: A photo of the three sheets beside a keyboard drew 24 clicks, three times as many as the announcement in words
       - text: Clicks rose from 96 to 118, and the six posts at 14:00 brought 75 of them
+        measure: afternoon-clicks
       - text: 日本語の小技は、リンクを直した2本目で15クリック。反応の薄かった9時の枠に使い道ができた
       - text: Tips that show input and output together did best, with 22 clicks for CSV and 21 for to_entries
       - text: Answering a question under the photo within the hour led straight to a bundle order
@@ -274,6 +276,7 @@ media:
       - text: The group_by article, which readers had asked for, got 1,320 views and 41 clicks
       - text: Linking back to the first jq article kept it at 960 views in its second week
       - text: dev.to brought 10 of the 21 orders, four of them bundles
+        measure: devto-orders
       - text: Every question answered this week was answered within seven hours, apart from two left over from the launch
       - text: 記事の最後に練習問題を置いたら、自分の解き方をコメントに書いてくれる読者が出てきた
     problem:
@@ -412,6 +415,7 @@ media:
     summaryJa: リンクの計測を直した結果、Hashnode経由の注文が初めて4件確認できました。購読者も27人になり、ニュースレターを始めます。一方で、変換スクリプトがコード例まで書き換える不具合を出してしまいました。
     keep:
       - text: With its own source tag, Hashnode shows 4 orders from 35 clicks, about the same rate as dev.to
+        measure: hashnode-clicks
       - text: The jq select copy rose from 240 views to 310 in the week when its original fell by half
       - text: The list of pending copies got the bisect article out on Monday and group_by on its proper day
       - text: 購読者が27人になり、ニュースレターを始める目安の25人を超えた
