@@ -2,7 +2,7 @@
 
 from ..gates.week.reference_search import ReferenceMatch
 from ..models.evidence import Evidence, Novelty
-from ..models.text import counted
+from ..models.text import counted, one_line
 from .lines import Line, Span, spaced
 
 _PROOFS: dict[str | None, Span] = {
@@ -58,4 +58,6 @@ def evidence_notes(evidence: Evidence) -> list[Span]:
     not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
     is_unrun = evidence.test and evidence.novelty and not evidence.proof
     proof: Span = ("not run", "muted") if is_unrun else proof_span(evidence.proof)
+    if evidence.quota_measure:
+        proof = f"✓ read from {one_line(evidence.quota_measure)}", "good"
     return [novelty_span(evidence.novelty), not_parsed, proof]

@@ -9,8 +9,7 @@ from ..gates.week.stated_numbers import states
 from ..gates.week.validation import Validation
 from ..gates.week.week_figures import is_stated_only
 from ..ledgers.facts import Facts
-from ..ledgers.weeks import WeekRow
-from ..models.draft import Item, Try, Verdict
+from ..models.draft import Item, Try
 from ..models.measured import Measured, NamedFigure, QuotaProgress
 from ..models.measures import Figure, Number, spelt
 from ..models.paths import ItemPath
@@ -89,7 +88,7 @@ def _fitted(cell: str, width: int) -> str:
 
 
 def draft_item_lines(validation: Validation, path: ItemPath) -> Iterator[Line]:
-    """All that the data says about an item of a draft. Nothing if it has no tie to the data."""
+    """The figures that an item of a draft cites or expects."""
     if (item := validation.items.get(path)) is None:
         return
     data = validation.data
@@ -99,9 +98,6 @@ def draft_item_lines(validation: Validation, path: ItemPath) -> Iterator[Line]:
         yield labelled("Expects ", f"{expectation.bounds} in each later week. This week:")
         name = expectation.measure
         yield from _looked_up(data.measured, name, data.current(name))
-    if path.section == "priorTryReview":
-        yield from map(judgement_line, data.judgements_of(path.medium, item.text))
-    yield from _stated_only_lines(path, item)
 
 
 def _looked_up(measured: Measured, name: str, figure: Figure | None) -> Iterator[Line]:
@@ -116,7 +112,7 @@ def _looked_up(measured: Measured, name: str, figure: Figure | None) -> Iterator
         yield from sample_lines(measured.samples[name], figure)
 
 
-def recorded_item_lines(row: WeekRow, path: ItemPath, item: Item) -> Iterator[Line]:
+def recorded_item_lines(item: Item) -> Iterator[Line]:
     """The same for an item of a recorded week, from its row alone."""
     if item.figure:
         yield from figure_lines(item.measure, item.figure)
@@ -125,16 +121,6 @@ def recorded_item_lines(row: WeekRow, path: ItemPath, item: Item) -> Iterator[Li
         yield labelled("Expects ", one_line(f"{expectation.measure} {expectation.bounds}"))
         if item.definition:
             yield line_of(f"  {one_line(item.definition.formula)}", "muted")
-    if path.section == "priorTryReview":
-        key = path.medium, comparable(item.text)
-        own = (found for found in row.body.judged if found.promise.try_key == key)
-        yield from (judgement_line(found, suggests=False) for found in own)
-    yield from _stated_only_lines(path, item)
-
-
-def _stated_only_lines(path: ItemPath, item: Item) -> Iterator[Line]:
-    if is_stated_only(path.section, item):
-        yield labelled("stated only: ", "it holds a number and cites no measure", "warn")
 
 
 def figure_mark(section: str, item: Item, figure: Figure | None) -> Span:
@@ -167,11 +153,6 @@ def judgement_mark(judgements: Sequence[Judgement]) -> Span:
     if worst.value is None:
         return f"{mark} unknown", tone
     return f"{mark} {worst.outcome} ({worst.amount})", tone
-
-
-def suggested_grade(judgements: Sequence[Judgement]) -> Verdict | None:
-    worst = _worst(judgements)
-    return worst.suggested_grade if worst else None
 
 
 def _worst(judgements: Sequence[Judgement]) -> Judgement | None:
@@ -209,7 +190,12 @@ def _offer_line(named: NamedFigure) -> Line:
     return [(one_line(named.name), ""), *spaced(amount, trend, (one_line(named.label), "muted"))]
 
 
-def quota_span(progress: QuotaProgress) -> Span:
+def quota_line(progress: QuotaProgress) -> Line:
+    terms = "  ".join(filter(None, (progress.medium, progress.measure)))
+    return [_quota_span(progress), *spaced((terms, "muted"), (one_line(progress.detail), "warn"))]
+
+
+def _quota_span(progress: QuotaProgress) -> Span:
     mark, tone = _MARKS[progress.state]
     name, target = one_line(progress.name), progress.target
     if progress.state == "unmeasured":
@@ -218,17 +204,23 @@ def quota_span(progress: QuotaProgress) -> Span:
     return f"{mark} {name}: {value}/{target}", tone
 
 
-def quota_line(progress: QuotaProgress) -> Line:
-    terms = "  ".join(filter(None, (progress.medium, progress.measure)))
-    return [quota_span(progress), *spaced((terms, "muted"), (one_line(progress.detail), "warn"))]
+def quota_lines(facts: Facts, week: Week, medium: str) -> Iterator[Line]:
+    """A medium's quotas in the week, then in the next, which its Try items cite.
 
-
-def quota_spans(facts: Facts, week: Week, medium: str) -> list[Span]:
-    """The progress of a medium's quotas for the week. The facts must hold a survey."""
-    own = [quota for quota in quotas_in(facts, week) if quota.medium in ("", medium)]
-    if facts.receipts is None:
-        return [(f"… {one_line(quota.summary)}", "muted") for quota in own]
-    return [quota_span(quota_progress(quota, facts.receipts.measured)) for quota in own]
+    The number leads, as a pane cuts the line short. The facts must hold a survey.
+    """
+    measured = facts.receipts.measured if facts.receipts else Measured()
+    quotas = (*quotas_in(facts, week), *quotas_in(facts, week + 1))
+    for quota in (quota for quota in quotas if quota.medium in ("", medium)):
+        progress = quota_progress(quota, measured)
+        mark, tone = _MARKS[progress.state]
+        value = "?" if progress.value is None else spelt(progress.value)
+        amount = f"{value}/{progress.target}"
+        if progress.state == "unmeasured":
+            amount = f"{progress.target}, not measured"
+        when = "" if progress.week == str(week) else "next: "
+        name = when + one_line(progress.name)
+        yield [(f"{mark} {amount} ", tone), (name, "muted")]
 
 
 def files_read(measured: Measured, name: str) -> Sequence[str]:

@@ -28,17 +28,33 @@ from ..models.week import Week
 from .audit_report import survival_span
 from .backing_report import backing_lines, proof_in_words
 from .code_lines import code_lines
+from .data_reading import DataFindings, DataReading
 from .evidence_report import evidence_notes
 from .lines import Line, Span, Tone, line_of, spaced
+from .runs_report import result_note_lines
 from .week_report import conversation, item_evidence, try_fields
 
 # Why an item needs a person, in the order in which they are shown.
-Reason = Literal["error", "changed", "thread", "warning", "hatch", "repeated", "unproved"]
+Reason = Literal[
+    "error",
+    "changed",
+    "thread",
+    "missed",
+    "run",
+    "warning",
+    "ungraded",
+    "hatch",
+    "repeated",
+    "unproved",
+]
 REASON_TITLES: dict[Reason, str] = {
     "error": "Errors",
     "changed": "Changed since you saw it",
     "thread": "Comments and replies",
+    "missed": "Missed expectations",
+    "run": "Figures from an irregular run",
     "warning": "Warnings",
+    "ungraded": "Prior Try items with no grade",
     "hatch": "Try items with no mechanism",
     "repeated": "Repeated text",
     "unproved": "New Try items that are not proved",
@@ -111,22 +127,31 @@ def finding_in_brief(finding: Finding) -> Line:
 
 class WeekReading:
     def __init__(
-        self, validation: Validation, findings: Iterable[Finding], code: WeekCode, is_recorded: bool
+        self,
+        validation: Validation,
+        findings: Iterable[Finding],
+        code: WeekCode,
+        found: DataFindings,
+        row: WeekRow | None = None,
     ) -> None:
-        self.validation, self.code, self.is_recorded = validation, code, is_recorded
+        self.validation, self.code, self.row = validation, code, row
+        self.is_recorded = row is not None
+        self.data = DataReading(validation, row, found)
         self.findings: dict[ItemPath | None, list[Finding]] = {}
         for finding in findings:
             self.findings.setdefault(finding.item, []).append(finding)
 
     @classmethod
-    def of_row(cls, row: WeekRow, facts: Facts, code: WeekCode | None) -> "WeekReading":
+    def of_row(
+        cls, row: WeekRow, facts: Facts, code: WeekCode | None, found: DataFindings
+    ) -> "WeekReading":
         """With the evidence as it was recorded. With no `code`, nothing more is found out."""
         validation = Validation(ParsedDraft(Document("", None), row.week, row.draft, []), facts)
         if code is None:
             asked = frozenset(map(backing_key, validation.tries.values()))
-            return cls(validation, (), WeekCode(looked_up=asked), is_recorded=True)
+            return cls(validation, (), WeekCode(looked_up=asked), found, row)
         # Of all the rules, only the one about repeats still says anything of a recorded week.
-        return cls(validation, no_repeats(validation), code, is_recorded=True)
+        return cls(validation, no_repeats(validation), code, found, row)
 
     @property
     def statements(self) -> dict[ItemPath, Item]:
@@ -177,10 +202,16 @@ class WeekReading:
             return "error"
         if place in self.threads and self.threads[place].state != "resolved":
             return "thread"
+        if any(found.outcome == "missed" for found in self.data.judgements_at(place)):
+            return "missed"
+        if self.data.run_notes_at(place):
+            return "run"
         if rules - {"item.repeated", "proof.unknown"}:
             return "warning"
         if self.validation.is_imported:
             return None
+        if isinstance(item, Grade) and not (item.verdict or self.is_recorded):
+            return "ungraded"
         if isinstance(item, Try) and item.mechanization.kind in ESCAPE_HATCHES:
             return "hatch"
         if "item.repeated" in rules:
@@ -203,13 +234,19 @@ class WeekReading:
                 yield finding_in_brief(finding)
         if thread := self.threads.get(place):
             yield from thread_lines(thread)
+        yield from result_note_lines(self.data.run_notes_at(place))
         if isinstance(item, Grade):
             yield self._grade_line(place, item)
+            yield from self.data.result_lines(place)
         elif isinstance(item, Try):
             yield self._claim_line(place, item)
 
     def evidence_at(self, place: ItemPath) -> Iterator[Line]:
-        """What a Try folds out to: its fields, its code and its proof. For a grade, last week's."""
+        """What an item folds out to: its figure, and a Try's fields, code and proof.
+
+        For a grade, those of last week's Try.
+        """
+        yield from self.data.figure_lines(place)
         entry, facts = self.prior_try(place), self.validation.facts
         item = entry.item if entry else self.item_at(place)
         if not isinstance(item, Try):

@@ -1,16 +1,22 @@
 """A recorded week, written out for reading."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from ..gates.week.counting import recorded_counters
+from ..gates.week.week_figures import figure_counts
 from ..ledgers.facts import Facts
 from ..ledgers.rows import row_id
 from ..ledgers.weeks import WeekRow
 from ..models.draft import SECTIONS, Grade, Item, Review, Try
+from ..models.promises import Judgement
 from ..models.text import counted, one_line
-from .check_report import counter_span, proved_line
+from .check_report import counter_span, figure_counts_line, proved_line
 from .evidence_report import evidence_spans
 from .lines import BLANK, Line, Span, indented, labelled, line_of, spaced
+from .measure_report import figure_mark, promise_lines, recorded_item_lines
+from .runs_report import activity_lines
+
+PROMISES, ACTIVITY = "Expectations of earlier weeks", "Runs and routines"
 
 
 def row_status(row: WeekRow, facts: Facts) -> Line:
@@ -55,6 +61,9 @@ def week_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
     requirements, counters = row.requirements(facts.policy), recorded_counters(row, facts.policy)
     if not row.is_imported:
         yield proved_line(counters.values())
+        yield from filter(None, [figure_counts_line(figure_counts(row.draft))])
+    for title, lines in week_records(row, row.body.judged).items():
+        yield from (BLANK, line_of(title, "accent"), *indented(lines, 2))
     for name, medium in row.body.media.items():
         shown = () if row.is_imported else counters[name].values()
         yield BLANK
@@ -67,14 +76,23 @@ def week_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
             if items:
                 yield line_of(f"  {SECTIONS[section]}", "strong")
             for number, item in enumerate(items, 1):
-                yield from _item_lines(number, item)
+                yield from _item_lines(section, number, item)
 
 
-def _item_lines(number: int, item: Item) -> Iterator[Line]:
-    yield labelled(f"  {number:>3}. ", item.text or "(no text)")
+def week_records(row: WeekRow, judgements: Sequence[Judgement]) -> dict[str, list[Line]]:
+    records = {
+        PROMISES: list(promise_lines(judgements, suggests=False)),
+        ACTIVITY: list(activity_lines(row.body.activity)),
+    }
+    return {title: lines for title, lines in records.items() if lines}
+
+
+def _item_lines(section: str, number: int, item: Item) -> Iterator[Line]:
+    mark = spaced(figure_mark(section, item, item.figure))
+    yield [*labelled(f"  {number:>3}. ", item.text or "(no text)"), *mark]
     claim = [item_evidence(item)] if isinstance(item, Try) else []
     remarks = (line_of(remark, "muted") for remark in item.remarks)
-    yield from indented((*claim, *item_fields(item), *remarks), 7)
+    yield from indented((*claim, *item_fields(item), *recorded_item_lines(item), *remarks), 7)
 
 
 def item_evidence(item: Try) -> Line:

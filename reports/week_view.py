@@ -15,10 +15,11 @@ from ..models.paths import SUMMARY, ItemPath
 from ..models.text import counted
 from .audit_report import survival_span
 from .check_report import counter_span
+from .data_reading import DataFindings
 from .lines import QUOTE_BAR, Line, Span, line_of, spaced
 from .rewrite_report import change_lines, differences
 from .week_reading import REASON_TITLES, WeekCode, WeekReading
-from .week_report import provenance, row_status
+from .week_report import provenance, row_status, week_records
 
 _GONE = "Mechanisms that are gone today"
 
@@ -34,6 +35,7 @@ class ItemView(Struct, frozen=True):
     anchor: str
     title: str
     text: str
+    mark: Line  # whether its figure was measured
     notes: list[Line]
     evidence: list[Passage]  # what it folds out to
 
@@ -56,7 +58,7 @@ class WeekView:
     ) -> None:
         """With no `code`, as in the report of all weeks, nothing is looked up and nothing leads."""
         self.row, self._facts, self._is_alone = row, facts, code is not None
-        self._reading = WeekReading.of_row(row, facts, code)
+        self._reading = WeekReading.of_row(row, facts, code, DataFindings())
         self._today = {entry.path: entry for entry in audited}
         self._media = list(row.body.media)
         self.status, self.provenance = row_status(row, facts), provenance(row)
@@ -75,6 +77,11 @@ class WeekView:
             elif reason := self._reading.reason_at(place):
                 groups[REASON_TITLES[reason]].append(self._item(place))
         return {title: items for title, items in groups.items() if items}
+
+    @property
+    def records(self) -> dict[str, list[Line]]:
+        """What the row keeps apart from its items, under titles."""
+        return week_records(self.row, self._reading.data.older_judgements)
 
     @property
     def media(self) -> Iterator[MediumView]:
@@ -111,19 +118,18 @@ class WeekView:
 
     def _item(self, place: ItemPath) -> ItemView:
         reading, item = self._reading, self._reading.statements[place]
-        notes = [*reading.notes_at(place), *(line_of(remark, "muted") for remark in item.remarks)]
-        if entry := self._today.get(place):
-            notes.append(
-                [("today:", "muted"), *spaced(survival_span(entry), (entry.detail, "muted"))]
-            )
+        notes = list(reading.notes_at(place))
+        if entry := self._today.get(place):  # it goes on the Try's last line, its claim
+            fate = spaced(survival_span(entry), (entry.detail, "muted"))
+            notes[-1] = [*notes[-1], ("  today:", "muted"), *fate]
+        notes += (line_of(remark, "muted") for remark in item.remarks)
         # The medium goes by its number, since its name may hold anything.
         anchor = (
             f"{self.row.week}-{self._media.index(place.medium) + 1}-{place.section}-{place.number}"
         )
         text = item.text or ("" if place.section == SUMMARY else "(no text)")
-        return ItemView(
-            anchor, reading.title_of(place), text, notes, _passages(reading.evidence_at(place))
-        )
+        mark, evidence = spaced(reading.data.mark_at(place)), _passages(reading.evidence_at(place))
+        return ItemView(anchor, reading.title_of(place), text, mark, notes, evidence)
 
 
 def _passages(lines: Iterable[Line]) -> list[Passage]:

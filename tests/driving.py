@@ -1,5 +1,6 @@
 """Driving the UI: with Pilot in this process, or as a real process in a pseudo-terminal."""
 
+import asyncio
 import os
 import time
 from contextlib import asynccontextmanager
@@ -50,7 +51,7 @@ class Driver:
 
     async def _drain(self):
         await self.pilot.pause()
-        await self.app.keys.drained()
+        await asyncio.wait_for(self.app.keys.drained(), 120)  # a guard against hanging
         await self.pilot.pause()
 
     async def sync(self):
@@ -63,7 +64,7 @@ class Driver:
 
     async def proved(self):
         """Wait for the proofs that a key has started."""
-        for worker in [one for one in self.app.workers if one.group == "prove"]:
+        for worker in [worker for worker in self.app.workers if worker.group == "prove"]:
             await worker.wait()
         await self._drain()
 

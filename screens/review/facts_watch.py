@@ -6,6 +6,7 @@ import time
 
 from msgspec import Struct
 
+from ...gates.leverage.health import RoutineHealth, routines_in_trouble
 from ...gates.leverage.routine_files import changed_files
 from ...gates.protocol.run_history import week_of_runs
 from ...gates.week.look_up import with_receipts
@@ -16,6 +17,7 @@ from ...ledgers.run_log import Run
 from ...ledgers.workspace import Workspace
 from ...models.errors import RetroError, explain
 from ...models.week import Week
+from ...reports.data_reading import DataFindings
 from ...reports.runs_report import exceptions_in
 from ...reports.week_reading import WeekCode, WeekReading, week_code
 
@@ -30,13 +32,15 @@ class RunNews(Struct, frozen=True):
     changed_routines: list[str] = []
     exceptions: str = ""  # to the protocol, in a few words
     overridden: list[Run] = []
+    troubles: list[RoutineHealth] = []
 
 
 class FactsWatch:
     def __init__(self, workspace: Workspace, facts: Facts) -> None:
         self._workspace, self.facts = workspace, facts
         self.failure: str | None = None
-        self.news, self.code = RunNews(), WeekCode()
+        self.news, self.code, self.data = RunNews(), WeekCode(), DataFindings()
+        self._cited: set[str] = set()
         self._gathered_at = self._slow_at = -math.inf
         self._took = 0.0
 
@@ -59,17 +63,21 @@ class FactsWatch:
         return with_receipts(self._workspace, gather_facts(self._workspace), parsed, survey=True)
 
     async def refresh_slow(self, reading: WeekReading, now: bool) -> None:
-        """The code behind the Try items, and the news. At once for a Try that is new to it."""
+        """The code and the data behind the items, and the news. At once for what is new to it."""
         week, tries = reading.validation.week, reading.tries
+        cited = set(reading.validation.data.measured.samples)
         is_due = now or time.monotonic() - self._slow_at > SLOW_FACTS_SECONDS
-        if week is None or not (is_due or not all(map(reading.is_complete, tries))):
+        is_known = cited == self._cited and all(map(reading.is_complete, tries))
+        if week is None or (is_known and not is_due):
             return
+        self._cited = cited
         root, facts = self._workspace.root, self.facts
         try:
             self.news = await asyncio.to_thread(self._news, facts, week)
             self.code = await asyncio.to_thread(
                 week_code, root, facts, week, tries, reading.is_recorded
             )
+            self.data = await asyncio.to_thread(reading.data.look_up, self._workspace)
         except (RetroError, OSError) as error:
             self.failure = explain(error)
         self._slow_at = time.monotonic()
@@ -77,9 +85,10 @@ class FactsWatch:
     def _news(self, facts: Facts, week: Week) -> RunNews:
         items = facts.board.items.values()
         changed = [item.name for item in items if changed_files(self._workspace.root, item)]
+        troubles = routines_in_trouble(self._workspace, facts)
         try:
             runs, gaps = week_of_runs(self._workspace, facts.policy, week)
         except RetroError:
-            return RunNews(changed, "it cannot be read, so nothing runs")
+            return RunNews(changed, "it cannot be read, so nothing runs", troubles=troubles)
         exceptions = exceptions_in(runs, gaps, since=week.start(facts.policy.zone))
-        return RunNews(changed, exceptions, [run for run in runs if run.override])
+        return RunNews(changed, exceptions, [run for run in runs if run.override], troubles)

@@ -6,7 +6,15 @@ from msgspec import Struct
 
 from ...documents.tree import Node, Plain
 from ...gates.week.rules.floor_rules import TRY_FLOORS
-from ...models.draft import ITEM_FIELDS, KINDS, LIST_FIELDS, STATUSES, VERDICTS
+from ...models.draft import (
+    ITEM_FIELDS,
+    KINDS,
+    LIST_FIELDS,
+    MEASURE_FIELDS,
+    STATUSES,
+    VERDICTS,
+    all_fields,
+)
 from ...models.paths import SUMMARY, ItemPath, TreePath, is_within
 from ...models.policy import Requirements
 from ...models.text import length, printable
@@ -25,6 +33,11 @@ class FormField(Struct, frozen=True):
     path: TreePath  # below the row
     choices: tuple[str, ...] = ()
     is_list: bool = False
+    is_about_data: bool = False
+
+    @property
+    def is_optional(self) -> bool:
+        return self.is_list or self.is_about_data
 
     def text_in(self, node: Node | None) -> str:
         node = node and node.get(self.path)
@@ -58,15 +71,16 @@ _CHOICES = {"kind": KINDS, "status": STATUSES, "verdict": VERDICTS}
 
 
 def _field(section: str, name: str) -> FormField:
-    return FormField(name, ITEM_FIELDS[section][name], _CHOICES.get(name, ()), name in LIST_FIELDS)
+    path, choices = all_fields(section)[name], _CHOICES.get(name, ())
+    return FormField(name, path, choices, name in LIST_FIELDS, name in MEASURE_FIELDS[section])
 
 
 SUMMARY_TEXT = FormField("summary", ())
 FIELDS: dict[str, tuple[FormField, ...]] = {SUMMARY: (SUMMARY_TEXT,)} | {
-    section: tuple(_field(section, name) for name in names)
-    for section, names in ITEM_FIELDS.items()
+    section: tuple(_field(section, name) for name in all_fields(section)) for section in ITEM_FIELDS
 }
 REFERENCE = next(field for field in FIELDS["tryNext"] if field.label == "reference")
+MEASURES = _field("tryNext", "measure"), _field("tryNext", "expect.measure")
 VERDICT = _field("priorTryReview", "verdict")
 
 

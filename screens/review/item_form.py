@@ -7,15 +7,16 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup, Vertical, VerticalScroll
 
-from ...gates.week.reference_search import ReferenceMatch
 from ...reports.lines import Span
 from ...reports.week_reading import finding_in_brief
 from ..widgets.choice_field import ChoiceField
 from ..widgets.lines_view import LinesView
 from ..widgets.text_field import TextField
 from .detail import findings_of, yaml_comments
-from .form_fields import FIELDS, REFERENCE, FormField, field_at
+from .field_lookup import FieldLookup
+from .form_fields import FIELDS, MEASURES, REFERENCE, FormField, field_at
 from .form_messages import FormDone, FormEdited, QuotaWanted
+from .measure_lookup import MeasureLookup
 from .reference_lookup import ReferenceLookup
 from .session import ReviewSession
 
@@ -43,21 +44,32 @@ class ItemForm(Vertical):
         super().__init__(id="form")
         self._session = session
         every_field = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
+        every_field = sorted(every_field, key=lambda field: field.is_about_data)
         self._rows = {field: FieldRow(field, partial(self._edited, field)) for field in every_field}
-        self._lookup = ReferenceLookup(session, self._picked)
+        self._lookups: dict[FormField, FieldLookup] = {
+            field: MeasureLookup(session, partial(self._picked, field)) for field in MEASURES
+        }
+        self._lookups[REFERENCE] = ReferenceLookup(session, partial(self._picked, REFERENCE))
+        self._offers_data = False
         self._hint = LinesView(id="hint")
 
     def compose(self) -> ComposeResult:
         with VerticalScroll(can_focus=False):
             for field, row in self._rows.items():
                 yield row
-                if field is REFERENCE:
-                    yield self._lookup
+                if field in self._lookups:
+                    yield self._lookups[field]
         yield self._hint
 
     @property
     def _fields(self) -> tuple[FormField, ...]:
-        return FIELDS[row.section] if (row := self._session.row) else ()
+        fields = FIELDS[row.section] if (row := self._session.row) else ()
+        return tuple(field for field in fields if self._offers_data or not field.is_about_data)
+
+    @property
+    def _lookup(self) -> FieldLookup | None:
+        """That of the field which has the cursor."""
+        return self._lookups.get(self.field) if self.field else None
 
     @property
     def field(self) -> FormField | None:
@@ -66,13 +78,20 @@ class ItemForm(Vertical):
         return next((field for field in self._fields if self._rows[field].input is focused), None)
 
     def open(self, field: FormField | None) -> None:
-        row = self._session.row
+        row, receipts = self._session.row, self._session.facts.receipts
+        # A project with no measures is spared their fields, unless the item has one filled.
+        is_tied = any(
+            candidate.is_about_data and candidate.text_in(row and row.node)
+            for candidate in self._rows
+        )
+        self._offers_data = is_tied or bool(receipts and receipts.measured.definitions.names)
         for candidate, widgets in self._rows.items():
             widgets.display = candidate in self._fields
             if widgets.display:
                 widgets.input.show(candidate.text_in(row and row.node))
-        self._lookup.display = REFERENCE in self._fields
-        self.focus_field(field or self._fields[0])
+        for candidate, lookup in self._lookups.items():
+            lookup.display = candidate in self._fields
+        self.focus_field(field if field in self._fields else self._fields[0])
 
     def focus_field(self, field: FormField) -> None:
         self.screen.set_focus(self._rows[field].input, scroll_visible=False)
@@ -93,12 +112,12 @@ class ItemForm(Vertical):
             if not field.shows(widgets.input.text, row.node):
                 widgets.input.show(field.text_in(row.node), keep_cursor=True)
             count = field.count(widgets.input.text, requirements, row.place.medium)
-            label: Span = (f"{field.label:<10}", "strong" if field is focused else "muted")
+            label: Span = (f"{field.label:<10}", "strong" if field == focused else "muted")
             widgets.label.show([[label, count]], layout=False)
-        if REFERENCE in self._fields:
-            self._lookup.show(row.place, focused is REFERENCE)
+            if lookup := self._lookups.get(field):
+                lookup.show(row.place, widgets.input.text, field == focused)
         findings = findings_of(self._session, row)
-        own = [finding for finding in findings if field_at(finding.path) is focused]
+        own = [finding for finding in findings if field_at(finding.path) == focused]
         comments = yaml_comments(row) if focused is self._fields[0] else []
         self._hint.show(comments or map(finding_in_brief, own[:1]), layout=False)
 
@@ -111,7 +130,7 @@ class ItemForm(Vertical):
         self.call_after_refresh(self._reveal)
 
     def _reveal(self) -> None:
-        if self.field is REFERENCE:
+        if self._lookup:
             self._lookup.scroll_visible(animate=False, immediate=True)
         if self.field:
             self._rows[self.field].scroll_visible(animate=False, immediate=True)
@@ -127,11 +146,11 @@ class ItemForm(Vertical):
 
     def action_confirm(self) -> None:
         field = self.field
-        if field is REFERENCE and self._lookup.accept():
+        if self._lookup and self._lookup.accept():
             return
-        # The optional lists at the end are reached by Tab alone.
+        # The optional fields at the end are reached by Tab alone.
         rest = self._fields[self._fields.index(field) + 1 :] if field else ()
-        if rest and not rest[0].is_list:
+        if rest and not rest[0].is_optional:
             self.focus_field(rest[0])
         else:
             self.post_message(FormDone())
@@ -142,14 +161,14 @@ class ItemForm(Vertical):
 
     def action_arrow(self, step: int) -> None:
         widget = self.screen.focused
-        if self.field is REFERENCE and self._lookup.step(step):
+        if self._lookup and self._lookup.step(step):
             self._refresh_and_reveal()
         elif not (isinstance(widget, TextField) and widget.move_by_line(step)):
             self.action_step(step)
 
-    def _picked(self, match: ReferenceMatch | None) -> None:
-        if match is None:
+    def _picked(self, field: FormField, text: str | None) -> None:
+        if text is None:
             self.post_message(QuotaWanted())
         else:
-            self._edited(REFERENCE, match.reference)
+            self._edited(field, text)
             self.action_step(1)

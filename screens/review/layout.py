@@ -17,6 +17,15 @@ class LayoutPlan(Struct, frozen=True):
     row_heights: tuple[int, ...]
     side_width: int
 
+    def quota_rows(self, pane: int) -> int:
+        """Quotas may take up to a third of what the pane has for its list."""
+        height = self.row_heights[min(pane // self.columns, len(self.row_heights) - 1)]
+        return (height - _folded_height(self.pane_width, self.is_boxed)) // 3
+
+
+def _folded_height(pane_width: int, is_boxed: bool) -> int:
+    return counter_rows(pane_width) + (2 if is_boxed else 1)
+
 
 def counter_rows(pane_width: int) -> int:
     if pane_width >= 78:
@@ -46,7 +55,7 @@ def plan_layout(
     rows = ceil(panes / columns)
     side_width = min(90, max(60, width * 2 // 5)) if is_wide else width
     pane_width = (width - side_width if is_wide else width) // columns
-    folded = counter_rows(pane_width) + (2 if is_boxed else 1)
+    folded = _folded_height(pane_width, is_boxed)
     if is_wide:
         spare = height - rows * folded
     elif needs_room:

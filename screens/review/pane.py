@@ -1,5 +1,6 @@
 """The panes: for each medium, its counters above its items."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rich.cells import cell_len, set_cell_size
@@ -43,22 +44,24 @@ class Pane(Vertical):
         yield self.counters
         yield self.list
 
-    def show_counts(self, report: CheckReport, width: int) -> None:
+    def show_counts(self, report: CheckReport, quotas: Sequence[Line], width: int) -> None:
         self._counter_rows = counter_rows(width)
-        self.counters.styles.height = self._counter_rows
-        self._show_counters(report.counters.get(self.medium, {}))
+        self.counters.styles.height = self._counter_rows + len(quotas)
+        lines = self._counter_lines(report.counters.get(self.medium, {}))
+        self.counters.show([*lines, *quotas], layout=False)
         if (title := self._title_line(report, width - 6)) != self._title:
             self._title, self.border_title = title, styled(title)
 
-    def _show_counters(self, counters: MediumCounters) -> None:
+    def _counter_lines(self, counters: MediumCounters) -> list[Line]:
         rows = self._counter_rows
 
         def cell(name: str) -> Span:
             text, tone = counter_span(counters[name])
             return (text.replace(" ", "", 1) + " ", tone) if rows == 3 else (f"{text:<14} ", tone)
 
-        lines = ([cell(name) for name in names] for names in _ARRANGEMENTS[rows])
-        self.counters.show(lines if counters else [line_of("not counted", "muted")], layout=False)
+        if not counters:
+            return [line_of("not counted", "muted")]
+        return [[cell(name) for name in names] for names in _ARRANGEMENTS[rows]]
 
     def _title_line(self, report: CheckReport, room: int) -> Line:
         if report.validation is None:
@@ -126,10 +129,18 @@ class PaneGrid(Grid):
             self._plan = plan
             self.styles.grid_size_columns, self.styles.grid_rows = plan.columns, plan.row_heights
             self.styles.height = sum(plan.row_heights)
-        for medium, pane in self.by_medium.items():
+        for number, (medium, pane) in enumerate(self.by_medium.items()):
             is_active = medium == cursor.medium
             pane.display = is_active or not cursor.is_zoomed
             pane.set_class(is_active, "-active")
             pane.list.show(session.shown_rows(medium), session.cursor_row(medium), is_active)
-            pane.show_counts(session.report, plan.pane_width)
+            quotas = _fitted(session.quota_lines(medium), plan.quota_rows(number))
+            pane.show_counts(session.report, quotas, plan.pane_width)
         return plan
+
+
+def _fitted(quotas: Sequence[Line], rows: int) -> Sequence[Line]:
+    if len(quotas) <= rows or not rows:
+        return quotas[:rows]
+    *shown, last = quotas[:rows]
+    return [*shown, [(f"+{len(quotas) - rows} ", "muted"), *last]]

@@ -13,6 +13,7 @@ from ...models.paths import SUMMARY, ItemPath
 from ...models.text import one_line
 from ...reports.audit_report import survival_span
 from ...reports.lines import Line, Span
+from ...reports.measure_report import judgement_mark
 from ...reports.week_reading import WeekReading
 
 TITLES = {SUMMARY: "Summary", **SECTIONS}
@@ -126,6 +127,9 @@ def _tags(place: ItemPath, reading: WeekReading, state: SeenState) -> Iterator[S
         if entry := reading.prior_try(place):
             text, tone = survival_span(entry)
             yield f"{text:<7} ", tone
+        if judgements := reading.data.judgements_at(place):
+            text, tone = judgement_mark(judgements)
+            yield f"{text} ", tone
     if isinstance(item, Try) and item.mechanized.status == "existing":
         yield "existing ", "muted"
     if item and (thread := reading.threads.get(place)):

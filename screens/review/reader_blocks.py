@@ -9,9 +9,12 @@ from msgspec.structs import replace
 
 from ...ledgers.seen_items import DeletedItem
 from ...models.paths import SUMMARY, ItemPath
-from ...reports.lines import BLANK, Line, Span, Tone, indented, line_of
-from ...reports.runs_report import exception_lines, run_line
+from ...reports.leverage_report import trouble_lines
+from ...reports.lines import BLANK, Line, Span, Tone, indented, line_of, spaced
+from ...reports.measure_report import promise_lines
+from ...reports.runs_report import activity_lines, exception_lines, run_line
 from ...reports.week_reading import REASON_TITLES, Reason, WeekReading, finding_in_brief
+from ...reports.week_report import ACTIVITY, PROMISES
 from .detail import change_since_seen, deletion_lines, yaml_comments
 from .pane_rows import PaneRow
 from .session import ReviewSession
@@ -67,8 +70,9 @@ class ReaderOutline:
             groups[REASON_TITLES["changed"]].append(
                 Block(("deleted", index), lines, deleted=deleted)
             )
+        groups[REASON_TITLES["missed"]] += _promise_blocks(reading, are_missed=True)
         unproved = REASON_TITLES["unproved"]  # the longest group stays the last
-        groups |= {"Runs and routines": self._run_blocks(), unproved: groups.pop(unproved)}
+        groups |= {ACTIVITY: self._run_blocks(reading), unproved: groups.pop(unproved)}
         if not any(groups.values()):
             yield _heading("Nothing needs you", "good")
         for title, blocks in groups.items():
@@ -76,16 +80,19 @@ class ReaderOutline:
                 yield _heading(f"Needs you · {title} ({len(blocks)})", "warn")
                 yield from (replace(block, needs_person=True) for block in blocks)
 
-    def _run_blocks(self) -> list[Block]:
-        runs = self._session.watch.news.overridden
-        return [
-            Block(
-                ("run", run.start.id), partial(_spaced_out, [run_line(run), *exception_lines(run)])
-            )
-            for run in runs
-        ]
+    def _run_blocks(self, reading: WeekReading) -> list[Block]:
+        news = self._session.watch.news
+        passages = [[line] for line in trouble_lines(news.troubles)]
+        if reading.row and reading.row.body.activity:
+            passages += ([line] for line in activity_lines(reading.row.body.activity))
+        else:
+            passages += ([run_line(run), *exception_lines(run)] for run in news.overridden)
+        numbered = enumerate(passages)
+        return [Block(("run", number), partial(_spaced_out, lines)) for number, lines in numbered]
 
     def _the_rest(self, reading: WeekReading, rows: list[PaneRow]) -> Iterator[Block]:
+        if promises := _promise_blocks(reading, are_missed=False):
+            yield from (_heading(PROMISES, "strong"), *promises)
         for section, group in groupby(rows, key=lambda row: row.place.at(None)):
             items = [row for row in group if row.item or row.section == SUMMARY]
             here = [row for row in items if row.key not in self._reasons]
@@ -100,10 +107,11 @@ class ReaderOutline:
     def _item_lines(self, reading: WeekReading, row: PaneRow, is_leading: bool) -> Iterator[Line]:
         place, is_open = row.place, is_leading != (row.key in self.toggled)
         text: Span = (row.text.strip(), "") if row.text else ("(empty)", "muted")
+        mark = spaced(reading.data.mark_at(place))
         if is_leading:
-            yield [(f"{reading.title_of(place)}  ", "muted"), (row.text.strip(), "strong")]
+            yield [(f"{reading.title_of(place)}  ", "muted"), (row.text.strip(), "strong"), *mark]
         elif row.item:
-            yield [(f"{place.number:>2}. ", "muted"), text]
+            yield [(f"{place.number:>2}. ", "muted"), text, *mark]
         else:
             yield [text]
         below = [*yaml_comments(row), *change_since_seen(self._session, place)]
@@ -112,6 +120,15 @@ class ReaderOutline:
         yield from indented([*below, *evidence], 2 if is_leading else 4)
         if is_leading or evidence:
             yield BLANK
+
+
+def _promise_blocks(reading: WeekReading, are_missed: bool) -> list[Block]:
+    """Older Try items have no grade in this week to stand under."""
+    return [
+        Block(("promise", *found.promise.key), partial(promise_lines, [found], suggests=False))
+        for found in reading.data.older_judgements
+        if (found.outcome == "missed") == are_missed
+    ]
 
 
 def _heading(title: str, tone: Tone, note: str = "") -> Block:

@@ -17,6 +17,8 @@ from ...ledgers.workspace import Workspace
 from ...mechanisms.backing import Backing
 from ...models.paths import ItemPath
 from ...models.week import Week
+from ...reports.lines import Line
+from ...reports.measure_report import quota_lines
 from ...reports.week_reading import WeekReading
 from .briefing import Briefing
 from .form_fields import FormField
@@ -53,6 +55,7 @@ class ReviewSession(OpenWeek):
         self.cursor = Cursor(next(iter(self.requirements.labels)))
         self._reading, self._progress = Latest[WeekReading](), Latest[Progress]()
         self._other_threads = Latest[list[Thread]]()
+        self._quotas = Latest[dict[str, list[Line]]]()
         self._rows = Latest[dict[str, list[PaneRow]]]()
 
     @property
@@ -78,15 +81,16 @@ class ReviewSession(OpenWeek):
     def reading(self) -> WeekReading | None:
         """The week with all that bears on each item. None if the draft does not parse."""
         report, row, code = self.report, self.recorded_row, self.watch.code
+        found = self.watch.data
         if (validation := report.validation) is None:
             return None
 
         def read() -> WeekReading:
             if row and self.is_as_recorded:
-                return WeekReading.of_row(row, self.facts, code)
-            return WeekReading(validation, report.findings, code, is_recorded=False)
+                return WeekReading.of_row(row, self.facts, code, found)
+            return WeekReading(validation, report.findings, code, found)
 
-        return self._reading.get((report, code, self.is_as_recorded), read)
+        return self._reading.get((report, code, found, self.is_as_recorded), read)
 
     @property
     def progress(self) -> Progress:
@@ -110,6 +114,12 @@ class ReviewSession(OpenWeek):
         own = self.reading.threads.values() if self.reading else ()
         facts, week = self.facts, self.week
         return [*own, *self._other_threads.get((facts,), lambda: recorded_threads(facts, but=week))]
+
+    def quota_lines(self, medium: str) -> list[Line]:
+        known = self._quotas.get((self.facts,), dict)
+        if medium not in known:
+            known[medium] = list(quota_lines(self.facts, self.week, medium)) if self.week else []
+        return known[medium]
 
     def see(self, *places: ItemPath) -> None:
         statements, progress = self.parsed.draft.statements(), self.progress

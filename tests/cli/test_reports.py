@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from support import PREVIOUS_WEEK, REASON, a_try, small_week
+from support import MIDWEEK, PREVIOUS_WEEK, REASON, WEEK, a_try, cites, small_week
 
 HOSTILE = [
     "<script>document.title='run'</script><img src=x onerror=alert(1)></details>",
@@ -136,7 +136,7 @@ PROBE = """<script>onload = () => document.title = [
   getComputedStyle(document.body).backgroundColor,
   [...document.querySelectorAll('svg rect')].filter(bar => bar.getBBox().height > 1).length,
   document.documentElement.scrollWidth <= innerWidth,
-  document.querySelector('.try > .evidence').offsetLeft > document.querySelector('.try').offsetLeft,
+  [...document.querySelectorAll('li details')].every(fold => !fold.open),
 ].join(' | ')</script>"""
 
 
@@ -182,3 +182,18 @@ def test_the_page_in_a_real_browser(shop, tmp_path, scheme, background):
         shown.tags & {"script", "img"},
         [text for text in HOSTILE if text not in shown.text],
     ) == (set(), [])
+
+
+def test_one_weeks_report_leads_with_attention_and_folds_each_try_out_to_its_code(repo):
+    code = "test('fences', () => {\n  assert.equal(render('```<b>'), '</details><script>');\n});\n"
+    repo.commit(MIDWEEK, {"test/new.test.js": code})
+    assert repo.record(small_week(tryNext=[cites("test/new.test.js")])).status == 0
+    html, markdown = (repo.retro("report", WEEK, "--format", name).out for name in ("html", "md"))
+    for page in (Page(html), Page(MarkdownIt().enable("table").render(markdown))):
+        order = [
+            page.text.index(text) for text in ("Needs attention", "Habit 0", "Exactly at the floor")
+        ]
+        assert order == sorted(order)
+        assert "assert.equal(render('```<b>'), '</details><script>');" in page.text
+        assert "test/new.test.js:1" in page.text
+        assert ({"details", "pre"} <= page.tags, page.tags & {"script", "b"}) == (True, set())

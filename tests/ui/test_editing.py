@@ -223,9 +223,15 @@ async def test_search_filter_and_zoom(demo):
 async def test_every_action_is_in_the_help_and_the_palette_and_says_why_it_is_disabled(small):
     async with operator(small, size=(160, 70)) as ui:
         await ui.press("?")
-        assert [action.title for action in ACTIONS.values() if action.title not in ui.screen] == []
-        await ui.press("escape", "ctrl+p")
+        assert "A Monday, in ten keys" in ui.screen
+        shown = ui.screen
+        for _ in range(8):
+            await ui.press("pagedown")
+            shown += ui.screen
+        assert [action.title for action in ACTIONS.values() if action.title not in shown] == []
+        await ui.press("escape", "v", "ctrl+p")
         assert f"{len(ACTIONS) - 1} found" in ui.screen
+        await ui.press("escape", "v", "home", "ctrl+p")
         await ui.type("delete")
         assert "Delete the item – select an item first" in ui.screen
         await ui.press("enter")

@@ -21,7 +21,7 @@ async def test_a_try_shows_its_diff_and_the_look_up_starts_with_this_weeks_work(
     async with operator(repo) as ui:
         await ui.press("end", "up")
         assert all(
-            text in ui.screen for text in ("✓ new (step)", "+checkTags(posts);", "1 mechanism")
+            text in ui.screen for text in ("✓ new (step)", "│ checkTags(posts)", "1 mechanism")
         )
         await ui.press("down", "enter")
         assert "+ test/zebra.js" in await ui.sees()

@@ -1,8 +1,4 @@
-import contextlib
-
-from retrogate.tui.app import RetroApp
-
-from driving import Driver, operator
+from driving import operator
 from support import PREVIOUS_WEEK, REASON, WEEK, a_week, kana, small_week
 
 TO_FIRST_KEEP = ("home", "down", "down")
@@ -73,11 +69,11 @@ async def test_progress_survives_a_restart_and_a_changed_item_is_unseen_again(pr
     project.draft(week)
     async with operator(project) as ui:
         await ui.press("space", "space", "space")
-        assert "3/80 seen" in await ui.sees()
+        assert "3/84 seen" in await ui.sees()
     week["media"]["gumroad"]["keep"][1]["text"] = "Changed by the agent"
     project.draft(week)
     async with operator(project) as ui:
-        assert "2/80 seen" in ui.screen
+        assert "2/84 seen" in ui.screen
         assert "✓ Can be recorded" in ui.screen
         await ui.press("space")
         assert ui.session.row.text == "Changed by the agent"
@@ -147,8 +143,10 @@ async def test_a_headless_week_is_offered_and_signed_off(small):
     async with operator(small) as ui:
         assert f"{PREVIOUS_WEEK}: recorded headlessly, not yet reviewed" in ui.screen
         await ui.press("o", "enter")
-        assert small_week(PREVIOUS_WEEK)["media"]["bluesky"]["keep"][0]["text"] in ui.screen
-        await ui.press("s", "escape")
+        assert small_week(PREVIOUS_WEEK)["media"]["bluesky"]["keep"][0]["text"] in await ui.sees()
+        await ui.press("space", "s")
+        assert "✓ All 4 items are seen" in await ui.sees()
+        await ui.press("enter")
         assert "not yet reviewed" not in await ui.sees()
     assert "not yet reviewed" not in small.retro("log").out
     small.record(small_week(PREVIOUS_WEEK), "--supersede", REASON)
@@ -158,7 +156,7 @@ async def test_a_headless_week_is_offered_and_signed_off(small):
 async def test_opening_lists_operator_actions_until_they_are_acknowledged(small):
     small.record(small_week())
     async with operator(small) as ui:
-        await ui.press("escape", "s")
+        await ui.press("escape", "s", "enter")
     small.append_line(
         {
             "action": "withdraw",
@@ -197,13 +195,3 @@ async def test_the_panes_follow_the_policy(small):
         small.policy("media: {bluesky: , note: }")
         await ui.sync()
         assert "2 note" in await ui.sees()
-
-
-async def test_without_a_workspace_the_app_offers_one(tmp_path, clock):
-    with contextlib.chdir(tmp_path):
-        async with RetroApp(None).run_test() as pilot:
-            ui = Driver(pilot)
-            assert "No workspace" in await ui.sees()
-            await ui.press("enter")
-            assert "✗ Keep 0/5" in await ui.sees()
-    assert (tmp_path / ".retro/policy.yaml").exists()

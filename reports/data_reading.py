@@ -1,0 +1,119 @@
+"""What the project's data says about each item of a week, for the reader and the report."""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+
+from ..gates.protocol.result_notes import result_notes
+from ..gates.week.measuring import rows_behind
+from ..gates.week.validation import Validation
+from ..ledgers.weeks import WeekRow
+from ..ledgers.workspace import Workspace
+from ..models.activity import ResultNote
+from ..models.draft import Grade, Item
+from ..models.measures import Figure, Measure
+from ..models.paths import ItemPath
+from ..models.promises import Judgement
+from ..models.series import RowSample
+from ..models.text import comparable
+from .lines import Line, Span
+from .measure_report import (
+    draft_item_lines,
+    figure_mark,
+    files_read,
+    judgement_line,
+    recorded_item_lines,
+    sample_lines,
+)
+
+
+class DataFindings(Struct, frozen=True):
+    """What takes the disk to find out, by the name of the measure."""
+
+    run_notes: dict[str, list[ResultNote]] = {}  # for a draft; a row has its own
+    samples: dict[str, RowSample] = {}  # for a row; a draft's are in its facts
+
+
+class DataReading:
+    """A draft's figures are live. Those of a recorded week come from its row."""
+
+    def __init__(self, validation: Validation, row: WeekRow | None, found: DataFindings) -> None:
+        self._validation, self._row, self._found = validation, row, found
+
+    @property
+    def judgements(self) -> Sequence[Judgement]:
+        return self._row.body.judged if self._row else self._validation.data.judgements
+
+    @property
+    def older_judgements(self) -> list[Judgement]:
+        """Of the Try items that are too old to be graded in this week."""
+        graded = {
+            (place.medium, comparable(item.text))
+            for place, item in self._validation.statements.items()
+            if isinstance(item, Grade)
+        }
+        return [found for found in self.judgements if found.promise.try_key not in graded]
+
+    def judgements_at(self, place: ItemPath) -> list[Judgement]:
+        item = self._validation.statements.get(place)
+        if not (isinstance(item, Grade) and self.judgements):
+            return []
+        key = place.medium, comparable(item.text)
+        return [found for found in self.judgements if found.promise.try_key == key]
+
+    def result_lines(self, place: ItemPath) -> Iterator[Line]:
+        """How the prior Try of this grade did."""
+        for judgement in self.judgements_at(place):
+            yield judgement_line(judgement, suggests=self._row is None)
+
+    def mark_at(self, place: ItemPath) -> Span:
+        if (item := self._validation.statements.get(place)) is None:
+            return "", ""
+        return figure_mark(place.section, item, self._figure_at(place, item))
+
+    def _figure_at(self, place: ItemPath, item: Item) -> Figure | None:
+        return item.figure if self._row else self._validation.data.figures.get(place)
+
+    def figure_lines(self, place: ItemPath) -> Iterator[Line]:
+        """The figure that an item cites or expects, its last weeks, and the rows behind it."""
+        if self._row is None:
+            yield from draft_item_lines(self._validation, place)
+        elif item := self._validation.statements.get(place):
+            yield from recorded_item_lines(item)
+            if item.figure and (sample := self._found.samples.get(item.measure)):
+                yield from sample_lines(sample, item.figure)
+
+    def run_notes_at(self, place: ItemPath) -> list[ResultNote]:
+        """On the runs that wrote the data which the item's measure reads."""
+        item = self._validation.statements.get(place)
+        if item is None or not item.measure:
+            return []
+        if self._row is None:
+            return self._found.run_notes.get(item.measure, [])
+        activity, definition = self._row.body.activity, item.figure and item.figure.definition
+        if not (activity and activity.notes and definition):
+            return []
+        return [note for note in activity.notes if _reads(definition, note.path)]
+
+    def look_up(self, workspace: Workspace) -> DataFindings:
+        """It reads the data and the ledger of runs, so the app calls it in a thread."""
+        validation = self._validation
+        cited = {item.measure: item.figure for item in validation.items.values() if item.measure}
+        if self._row is None:
+            files = {name: files_read(validation.data.measured, name) for name in cited}
+            return DataFindings({name: result_notes(workspace, files[name]) for name in cited})
+        stored = {
+            name: figure.definition
+            for name, figure in cited.items()
+            if figure and figure.definition
+        }
+        if not stored:
+            return DataFindings()
+        return DataFindings({}, rows_behind(workspace, validation.facts, stored, self._row.week))
+
+
+def _reads(measure: Measure, path: str) -> bool:
+    from pathspec import GitIgnoreSpec
+
+    pattern = GitIgnoreSpec.from_lines([f"/{measure.source.removeprefix('./')}"])
+    return path == measure.source or pattern.match_file(path)

@@ -1,0 +1,192 @@
+"""Reading a week: what leads, what stands under a Try, and how few keys it takes."""
+
+import pytest
+
+from driving import operator
+from support import BEFORE, IN_GRACE, MIDWEEK, SMALL_POLICY, WEEK, a_try, a_week, cites, small_week
+
+OLD = "import { links } from '../lib.js';\n\ntest('links resolve', () => assert.ok(links()));\n"
+TAGS = "test('tags are known', () => {\n  assert.equal(unknownTags(), 0);\n});\n"
+TITLES = "test('titles fit', () => {\n  assert.ok(longestTitle() < 60);\n});\n"
+
+
+def squeezed(text):
+    return "".join(text.replace("▌", "").replace("│", "").split())
+
+
+async def read_all(ui):
+    """Every page of the reader, and the keys that it took."""
+    await ui.press("v")
+    pages = [ui.screen]
+    while "You have seen the whole week" not in pages[-1]:
+        assert len(pages) < 200, pages[-1]
+        await ui.press("space")
+        pages.append(ui.screen)
+    return pages
+
+
+@pytest.fixture
+def two_cases(repo):
+    repo.commit(BEFORE, {"test/links.test.js": OLD})
+    repo.commit(MIDWEEK, {"test/links.test.js": OLD + TAGS + TITLES})
+    repo.draft(small_week(tryNext=[a_try("tags"), a_try("titles")]))
+    return repo
+
+
+@pytest.mark.parametrize(("size", "most_keys"), [((160, 48), 45), ((80, 24), 100)])
+async def test_the_whole_demo_is_read_in_few_keys_and_nothing_is_cut(demo, size, most_keys):
+    async with operator(demo, size=size) as ui:
+        pages = await read_all(ui)
+        coverage, draft = ui.session.progress.coverage, ui.session.parsed.draft
+    assert len(pages) <= most_keys
+    assert coverage.seen == coverage.total > 100
+    shown = squeezed("".join("".join(page.split("\n")[1:-2]) for page in pages))
+    assert [
+        item.text for item in draft.statements().values() if squeezed(item.text) not in shown
+    ] == []
+
+
+async def test_all_that_needs_a_person_in_the_demo_takes_25_keys(demo):
+    async with operator(demo) as ui:
+        await ui.press("v")
+        assert "Needs you · Errors" in ui.screen
+        keys = 1
+        while not ui.review.reader.is_past_what_needs_a_person:
+            await ui.press("space")
+            keys += 1
+        reading, states = ui.session.reading, ui.session.progress.states
+        needing = [place for place in states if reading.reason_at(place)]
+    assert keys <= 25
+    assert len(needing) > 35
+    assert all(states[place].is_seen for place in needing)
+
+
+async def test_under_a_try_stands_its_own_case_and_nothing_else(two_cases):
+    commit = two_cases.git("rev-parse", "--short=8", "HEAD").strip()
+    async with operator(two_cases) as ui:
+        await ui.press("v")
+        first, second = ui.screen.split("Bluesky · Try 2")[:2]
+        assert f"test/links.test.js:4  {commit} Wed 2024-07-31" in first
+        assert ("unknownTags()" in first, "longestTitle()" in first) == (True, False)
+        assert ("unknownTags()" in second, "longestTitle()" in second) == (False, True)
+        assert "import" not in ui.screen
+        assert "not proved: the policy has no testCommand" in first
+        await ui.press("D")
+        assert "│   import { links }" in ui.screen
+        assert "│ + test('titles fit'" in ui.screen
+
+
+async def test_a_step_stands_alone(repo):
+    repo.scripts(lint="node scripts/lint.js && eslint --max-warnings 0 src && tsc --noEmit")
+    repo.commit(BEFORE)
+    repo.scripts(
+        lint="node scripts/lint.js && eslint --max-warnings 0 src && knip --strict && tsc --noEmit"
+    )
+    repo.commit(MIDWEEK)
+    repo.draft(small_week(tryNext=[cites("lint", "cli")]))
+    async with operator(repo) as ui:
+        await ui.press("v")
+        assert "│ knip --strict\n" in ui.screen
+        assert "eslint" not in ui.screen
+
+
+async def test_long_code_wraps_and_is_highlighted(repo):
+    words = [f"argument{number}" for number in range(60)]
+    body = "".join(f"  assert.ok(step{number}());\n" for number in range(70))
+    repo.commit(
+        MIDWEEK,
+        {"test/new.test.js": f"test('long', () => {{\n  check({', '.join(words)});\n{body}}});\n"},
+    )
+    repo.draft(small_week(tryNext=[cites("test/new.test.js")]))
+    async with operator(repo, size=(80, 24)) as ui:
+        shown = "".join(await read_all(ui))
+        lines = list(ui.session.reading.evidence_at(next(iter(ui.session.reading.tries))))
+    assert [word for word in (*words, "step69") if word not in shown] == []
+    assert ("'long'", "literal") in [span for line in lines for span in line]
+
+
+async def test_a_recorded_week_shows_the_code_as_it_was_and_how_it_changed(two_cases, clock):
+    assert two_cases.retro("record", WEEK).status == 0
+    clock.now = clock.now.replace(day=20)
+    two_cases.commit(
+        "2024-08-15T09:00:00Z", {"test/links.test.js": OLD + TAGS.replace(", 0)", ", 9)")}
+    )
+    async with operator(two_cases) as ui:
+        await ui.press("v")
+        first, second = ui.screen.split("Bluesky · Try 2")[:2]
+    then, since = first.split("It has changed since its week")
+    assert "unknownTags(), 0" in then
+    assert "│ -   assert.equal(unknownTags(), 0);" in since
+    assert "│ +   assert.equal(unknownTags(), 9);" in since
+    assert "longestTitle() < 60" in second
+    assert "removed or renamed since its week" in second
+
+
+async def test_work_that_is_not_committed_says_so(repo):
+    repo.write("test/tags.test.js", TAGS)
+    repo.draft(small_week(tryNext=[cites("test/tags.test.js")]))
+    async with operator(repo) as ui:
+        await ui.press("v")
+        assert "test/tags.test.js:1  not committed" in ui.screen
+
+
+async def test_a_proved_try_is_folded_until_it_is_opened(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.scripts(test="sh test/a.sh")
+    repo.commit(BEFORE)
+    repo.commit(IN_GRACE, {"test/a.sh": "test -f built\n", "built": "yes"})
+    repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
+    async with operator(repo) as ui:
+        await ui.press("P")
+        await ui.proved()
+        await ui.sync()
+        await ui.press("v")
+        assert "✓ bites" in ui.screen
+        assert "not proved (" not in ui.screen
+        assert "test -f built" not in ui.screen
+        await ui.press("end", "enter")
+        assert "│ test -f built" in ui.screen
+        assert "✓ proved: the test passes, and fails without" in ui.screen
+
+
+async def test_the_reader_opens_at_the_cursor_and_leaves_the_cursor_where_it_was_left(project):
+    week = a_week()
+    project.draft(week)
+    texts = [item["text"] for item in week["media"]["devto"]["problem"]]
+    async with operator(project, size=(80, 24)) as ui:
+        await ui.press("3", *["down"] * 9, "v")
+        assert texts[1] in ui.screen.split("\n")[1]
+        await ui.press("j", "v")
+        assert ui.session.row.text == texts[2]
+
+
+async def test_an_item_is_seen_only_once_all_of_it_was_shown(small):
+    long_text = " ".join(f"word{number}" for number in range(400))
+    small.draft(small_week(keep=[{"text": long_text}]))
+    async with operator(small, size=(80, 24)) as ui:
+        await ui.press("v")
+        while "word0 " not in ui.screen:
+            await ui.press("space")
+        await ui.press("space")
+        assert ui.session.rows("bluesky")[2].is_unseen
+        await ui.press("space", "space")
+        assert not ui.session.rows("bluesky")[2].is_unseen
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 48)])
+async def test_the_selected_row_shows_its_whole_text_in_its_pane(demo, size):
+    async with operator(demo, size=size) as ui:
+        await ui.press("escape", "down", "down")
+        pane, text = ui.review.panes.by_medium["gumroad"].list, ui.session.row.text
+        shown = "".join(pane.render_line(y).text for y in range(pane.size.height))
+    assert squeezed(text) in squeezed(shown)
+
+
+async def test_grading_in_the_reader_shows_the_prior_mechanism_and_moves_on(demo):
+    async with operator(demo) as ui:
+        await ui.press("4", "end", "up", "v")
+        graded = ui.session.row.place
+        assert ui.session.backing.then.text.split("\n")[0] in ui.screen
+        await ui.press("p")
+        assert ui.session.parsed.draft.statements()[graded].verdict == "partly"
+        assert ui.session.row.place != graded
