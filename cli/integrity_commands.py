@@ -1,13 +1,16 @@
 """`retro verify`."""
 
+from pathlib import Path
+
 import click
 
 from ..gates.operator.exceptions import accept_damage
 from ..gates.verify import verify as verify_ledgers
+from ..host.ssh_keygen import read_public_key
 from ..ledgers.workspace import Workspace
 from ..reports.damage_report import verify_lines
-from .confirmation import confirm_by_typing, operator_at_terminal
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, whole_text
+from .passphrase import operator_at_terminal, unlock
 
 
 @click.command()
@@ -18,18 +21,27 @@ from .output import DONE, REFUSED, json_option, notice, print_json, print_lines,
     metavar="REASON",
     help="The operator's: accept the damage as it is.",
 )
+@click.option(
+    "--key",
+    "key_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also fail unless this public key is the enrolled one.",
+)
 @json_option
-def verify(reason: str | None, as_json: bool) -> int:
-    """Name each edited, removed or torn row, and each forked or misdated week."""
+def verify(reason: str | None, key_file: Path | None, as_json: bool) -> int:
+    """Name each edited, removed, torn or badly signed row, and each forked or misdated week."""
     workspace = Workspace.here()
-    result = verify_ledgers(workspace)
+    key = read_public_key(key_file) if key_file else None
+    result = verify_ledgers(workspace, key=key)
     if reason is not None:
         operator = operator_at_terminal("accept damage to a ledger")
         for damage in result.damage:
             notice(f"{damage.file}:{damage.line}: {damage.message}")
-        confirm_by_typing("damage")
+        if result.damage:
+            unlock(operator)
         accept_damage(operator, result.damage, reason)
-        result = verify_ledgers(workspace)
+        result = verify_ledgers(workspace, key=key)
     for line in result.unchecked:
         notice(line)
     if as_json:

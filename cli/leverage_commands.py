@@ -15,14 +15,15 @@ from ..gates.operator.adoption import (
     propose_unconfined_trial,
     resume_routines,
 )
+from ..gates.operator.authority import Operator
 from ..host.schedulers import SCHEDULERS, scheduler_for
 from ..ledgers.gather_facts import facts_despite_policy
 from ..ledgers.workspace import Workspace
 from ..models.leverage import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
 from ..reports.leverage_report import automation_details, automation_headline, board_line
 from .arguments import as_agent, open_workspace
-from .confirmation import confirm_by_typing, operator_at_terminal
 from .output import FAILED, json_option, notice, print_json, print_lines, say, whole_text
+from .passphrase import operator_at_terminal, unlock
 from .text_arguments import TextCommand
 
 name_argument = click.argument("name", type=automation_name)
@@ -33,7 +34,7 @@ _STATUS = click.Choice(LEVERAGE_STATUSES, case_sensitive=False)
 def leverage() -> None:
     """Automations: the agent may build and trial one, and only a person makes it live.
 
-    A command marked † is the operator's. It needs a terminal, at which the name is typed.
+    A command marked † is the operator's. It needs a terminal and the key's passphrase.
     """
 
 
@@ -102,7 +103,8 @@ def set_status(name: str, status: LeverageStatus, as_json: bool) -> None:
 def schedule(name: str, install: bool, as_json: bool) -> None:
     """Print the unit that would run an item. Nothing is written."""
     if install:
-        _confirm(propose_install(operator_at_terminal("install a schedule"), name), "", as_json)
+        operator = operator_at_terminal("install a schedule")
+        _sign(operator, propose_install(operator, name), "", as_json)
         return
     workspace, facts = open_workspace()
     item, kind = find_automation(facts, name), scheduler_for(facts.policy.leverage.scheduler)
@@ -122,7 +124,7 @@ def trial(name: str, unconfined: bool, as_json: bool) -> None:
     """Put an item on trial, if it meets every condition and its first run succeeds."""
     if unconfined:
         operator = operator_at_terminal("start a trial without a sandbox")
-        _confirm(propose_unconfined_trial(operator, name), "", as_json)
+        _sign(operator, propose_unconfined_trial(operator, name), "", as_json)
     else:
         put_on_trial(_agent(), name)
         _print_item(name, as_json)
@@ -175,8 +177,9 @@ def pause(as_json: bool) -> None:
 def resume(as_json: bool) -> None:
     """† Let routines start again."""
     operator = operator_at_terminal("resume routines")
-    confirm_by_typing("resume")
-    resume_routines(operator)
+    if operator.facts().board.paused_since:
+        unlock(operator)
+        resume_routines(operator)
     _print_board(as_json)
 
 
@@ -188,7 +191,8 @@ def resume(as_json: bool) -> None:
 @json_option
 def adopt(name: str, win: str, as_json: bool) -> None:
     """† Make an item live by relying on it."""
-    _confirm(propose_adoption(operator_at_terminal("adopt an item"), name), win, as_json)
+    operator = operator_at_terminal("adopt an item")
+    _sign(operator, propose_adoption(operator, name), win, as_json)
 
 
 @leverage.command(cls=TextCommand)
@@ -198,7 +202,8 @@ def adopt(name: str, win: str, as_json: bool) -> None:
 def win(name: str, text: str, as_json: bool) -> None:
     """† Log what a trial or a live item has done for you."""
     operator = operator_at_terminal("log a win")
-    confirm_by_typing(find_automation(operator.facts(), name).name)
+    find_automation(operator.facts(), name)
+    unlock(operator)
     log_win(operator, name, text)
     _print_item(name, as_json)
 
@@ -207,10 +212,10 @@ def _agent() -> Agent:
     return Agent(Workspace.here(), "cli")
 
 
-def _confirm(proposal: Proposal, win: str, as_json: bool) -> None:
+def _sign(operator: Operator, proposal: Proposal, win: str, as_json: bool) -> None:
     for label, text in proposal.lines:
         notice(f"{label:<9}{text}")
-    confirm_by_typing(proposal.name)
+    unlock(operator)
     proposal.carry_out(win)
     _print_item(proposal.name, as_json)
 

@@ -35,7 +35,7 @@ GROUPS = {
         "report": ("report", "Write up the weeks, also as Markdown or HTML"),
         "stats": ("report", "Show counts and trends over all weeks"),
         "audit": ("proof", "Say whether past mechanisms are still there"),
-        "verify": ("integrity", "Find edited, removed and torn rows"),
+        "verify": ("integrity", "Find edited, removed, torn and forged rows"),
     },
     "Automations and the protocol": {
         "leverage": ("leverage", "Automations: build, trial, adopt, retire"),
@@ -49,6 +49,7 @@ GROUPS = {
         "init": ("setup", "Create the workspace in this folder"),
         "demo": ("app", "Build a sample project and open it"),
         "policy": ("policy", "Show the rules in force; accept a looser policy"),
+        "operator": ("operator", "Enrol the operator's key; list what was signed"),
         "import": ("import", "Bring in weeks from before this tool"),
         "hook": ("hook", "Check each commit, and each of the agent's commands"),
         "guide": ("setup", "Print a guide for AGENTS.md"),

@@ -12,8 +12,8 @@ from ..models.text import slug
 from ..models.week import Week
 from ..reports.policy_report import policy_lines
 from .arguments import open_workspace, parse_week
-from .confirmation import confirm_by_typing, operator_at_terminal
 from .output import json_option, notice, print_json, print_lines, say, whole_text
+from .passphrase import operator_at_terminal, unlock
 
 
 @click.group()
@@ -64,7 +64,7 @@ def _floor(typed: str) -> tuple[str, int]:
 def accept(
     week: Week | None, floors: tuple[tuple[str, int], ...], reason: str | None, as_json: bool
 ) -> None:
-    """Accept a loosened policy or protocol. This is the operator's, and needs a terminal.
+    """Accept a loosened policy or protocol. This is the operator's, and is signed.
 
     With --week, only floors are lowered, and for that week alone: those named by --floor, or
     those lowered in policy.yaml, or else the numbers that are asked for.
@@ -75,11 +75,13 @@ def accept(
     _, facts = open_workspace()
     if week:
         change = _floor_change(facts, week, dict(floors))
-        reason = _confirmed(f"For {week} alone:", change.descriptions, str(week), reason, facts)
+        reason = _reason_for(f"For {week} alone:", change.descriptions, reason, facts)
+        unlock(operator)
         row: Row = lower_floors(operator, change, reason)
     else:
         messages = [loosening.message for loosening in facts.loosenings]
-        reason = _confirmed("From now on:", messages, "policy", reason, facts)
+        reason = _reason_for("From now on:", messages, reason, facts)
+        unlock(operator)
         row = accept_policy(operator, facts.loosenings, reason)
     if as_json:
         print_json(row.data)
@@ -98,10 +100,8 @@ def _floor_change(facts: Facts, week: Week, floors: dict[str, int]) -> FloorChan
     return propose_floors(facts, week, floors)
 
 
-def _confirmed(
-    heading: str, changes: list[str], word: str, reason: str | None, facts: Facts
-) -> str:
-    """Show the changes, have them confirmed, and return the reason."""
+def _reason_for(heading: str, changes: list[str], reason: str | None, facts: Facts) -> str:
+    """Show the changes, and ask for the reason if none is given."""
     if not changes:
         raise RetroError(
             "nothing is looser than the accepted policy, so there is nothing to accept."
@@ -112,5 +112,4 @@ def _confirmed(
         if shortfall := facts.reason_floor.why_not_a_reason(reason):
             notice(shortfall)
             reason = None
-    confirm_by_typing(word)
     return reason

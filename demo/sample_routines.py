@@ -5,12 +5,14 @@ from datetime import datetime, timedelta
 from msgspec.structs import replace
 
 from ..gates.baselines import update_leverage_baseline
+from ..gates.enrolled_key import SAMPLE_PASSPHRASE, sample_key_file
 from ..gates.leverage.agent_moves import describe_automation
 from ..gates.leverage.gate import find_automation, leverage_gate, status_row
 from ..gates.leverage.routine_files import fingerprints
 from ..gates.operator.adoption import propose_adoption
 from ..gates.operator.authority import Operator
 from ..gates.writer import Writer
+from ..host import ssh_keygen
 from ..ledgers.workspace import Workspace
 
 _ITEMS = {
@@ -48,10 +50,11 @@ def add_routines(workspace: Workspace, now: datetime) -> None:
             gate.write(replace(status_row(name, "trial", terms), fingerprint=fingerprint))
 
     build("payout-note", 17)
-    operator = Operator(workspace, "tui", now - timedelta(days=16))
-    propose_adoption(operator, "payout-note").carry_out(
-        "Showed that the sale left USD 1.30 an order"
-    )
+    if ssh_keygen.is_installed():
+        operator = Operator(workspace, "tui", now - timedelta(days=16))
+        operator.key = ssh_keygen.make_key(sample_key_file(workspace), SAMPLE_PASSPHRASE, rounds=1)
+        adoption = propose_adoption(operator, "payout-note")
+        adoption.carry_out("Showed that the sale left USD 1.30 an order")
     build("idea-ranking", 15)
     on_trial("idea-ranking", 15)
     build("funnel-report", 2)

@@ -1,22 +1,26 @@
 """Whether the ledgers are whole, and what a merge has left unsettled."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from msgspec import Struct
 
 from ..host.file_history import is_shallow
 from ..host.git import Git, GitError
-from ..ledgers.decisions import DamageAccepted
+from ..host.ssh_keygen import NOT_INSTALLED
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
 from ..ledgers.integrity import Damage, Inspection
-from ..ledgers.ledger import LEDGERS, LEVERAGE, WEEKS
+from ..ledgers.ledger import DECISIONS, LEDGERS, LEVERAGE, WEEKS, Ledger
+from ..ledgers.leverage_board import LeverageRow
+from ..ledgers.rows import Row
+from ..ledgers.signatures import IgnoredRow, Signatures
 from ..ledgers.workspace import Workspace
 from ..models.json_values import Json
+from ..models.public_key import PublicKey
 from ..models.text import counted
+from .enrolled_key import displacement, key_standing
 from .foreign_evidence import EvidenceCheck
-
-_UNSETTLED = ("fork", "cap")  # not damage: each has its own remedy, and cannot be accepted
 
 
 class VerifyResult(Struct, frozen=True):
@@ -27,8 +31,11 @@ class VerifyResult(Struct, frozen=True):
 
     @property
     def damage(self) -> list[Damage]:
-        """The problems that stop a commit, and that the operator may accept."""
-        return [problem for problem in self.problems if problem.kind not in _UNSETTLED]
+        """The problems that stop a commit, and that the operator may accept.
+
+        A fork, a broken cap and a wrong key have no subject: each has a remedy of its own.
+        """
+        return [problem for problem in self.problems if problem.subject]
 
     def to_json(self) -> Json:
         return {
@@ -40,9 +47,11 @@ class VerifyResult(Struct, frozen=True):
         }
 
 
-def verify(workspace: Workspace, committing_in: Git | None = None) -> VerifyResult:
+def verify(
+    workspace: Workspace, committing_in: Git | None = None, key: PublicKey | None = None
+) -> VerifyResult:
     """With `committing_in`, the workspace is that repository's staged files, held against HEAD."""
-    facts = gather_facts(workspace)
+    facts = gather_facts(workspace, trusts_cache=False)
     inspections = {ledger: Inspection.of(workspace, ledger) for ledger in LEDGERS}
     git, unchecked = _history(committing_in or Git(workspace.root))
     damage: list[Damage] = []
@@ -62,10 +71,14 @@ def verify(workspace: Workspace, committing_in: Git | None = None) -> VerifyResu
         if count := evidence.rows_without_commits:
             weeks = counted(count, "week")
             unchecked.append(f"the evidence of {weeks} was not dated: this clone lacks its commits")
-    accepted = {key for row in facts.decisions.of(DamageAccepted) for key in row.damage}
+        damage += _bad_signatures(facts, inspections)
+    if count := sum(entry.is_unchecked for entry in facts.signatures.ignored):
+        unchecked.append(f"{counted(count, 'signature')} went unchecked: {NOT_INSTALLED}")
+    accepted = facts.decisions.accepted_damage
     problems = [problem for problem in damage if problem.key not in accepted]
     settled = len(damage) - len(problems)
     problems += (*_forks(facts, inspections[WEEKS]), *_broken_caps(facts, inspections[LEVERAGE]))
+    problems += _wrong_key(workspace, facts.signatures, key, inspections[DECISIONS])
     rows = sum(len(inspection.ids) for inspection in inspections.values())
     return VerifyResult(problems, rows, settled, unchecked)
 
@@ -85,6 +98,44 @@ def _foreign_evidence(check: EvidenceCheck, git: Git | None, weeks: Inspection) 
         message = f"row {row.short_id} of {row.week} has another week's evidence: {fault}"
         fix = f"If the row is not committed, delete it. Otherwise supersede {row.week}."
         yield Damage("evidence", weeks.name, weeks.ids.get(row.id) or 1, message, fix, row.id)
+
+
+def _bad_signatures(
+    facts: Facts, inspections: Mapping[Ledger[Any], Inspection]
+) -> Iterator[Damage]:
+    fix = "If the row is not committed, delete it. If the decision was yours, make it again."
+    for row, cause in (entry for entry in facts.signatures.ignored if not entry.is_unchecked):
+        found = inspections[_ledger_of(row)]
+        message = f"row {row.short_id} is ignored: {cause}"
+        yield Damage("signature", found.name, found.ids.get(row.id) or 1, message, fix, row.id)
+
+
+def _ledger_of(row: Row) -> Ledger[Any]:
+    return LEVERAGE if isinstance(row, LeverageRow) else DECISIONS
+
+
+def unaccepted_rows(facts: Facts) -> list[IgnoredRow]:
+    """The ignored decisions that the operator has not yet accepted as damage."""
+
+    def is_accepted(row: Row) -> bool:
+        damage = Damage("signature", _ledger_of(row).file, 0, "", "", row.id)
+        return damage.key in facts.decisions.accepted_damage
+
+    return [entry for entry in facts.signatures.ignored if not is_accepted(entry.row)]
+
+
+def _wrong_key(
+    workspace: Workspace, signatures: Signatures, wanted: PublicKey | None, decisions: Inspection
+) -> Iterator[Damage]:
+    key, standing = signatures.key, key_standing(workspace, signatures)
+    line = decisions.ids[signatures.enrolments[-1].id] if key else 1
+    if key and standing.displaced:
+        yield Damage("signature", decisions.name, line, *displacement(signatures, standing))
+    if wanted and wanted != key:
+        enrolled = f"{key.fingerprint} is" if key else "no key is known to be"
+        message = f"{wanted.fingerprint} should be enrolled, and {enrolled}"
+        fix = "`retro operator log` shows when each key was enrolled, and how."
+        yield Damage("signature", decisions.name, line, message, fix)
 
 
 def _forks(facts: Facts, weeks: Inspection) -> Iterator[Damage]:

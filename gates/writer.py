@@ -1,6 +1,6 @@
 """Appending rows: under the workspace's lock, stamped with the time and the front end."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
@@ -41,7 +41,7 @@ class Writer:
     def locked(self) -> Generator[Facts]:
         """Be the only writer, with facts that nobody can change meanwhile."""
         with self.workspace.locked():
-            yield self.facts()
+            yield gather_facts(self.workspace, self._moment, trusts_cache=False)
 
     def append(self, ledger: Ledger[Any], row: RowT, body: Model | None = None) -> RowT:
         """Put a row on disk, and return it as stored. The caller holds the lock."""
@@ -53,7 +53,11 @@ class Writer:
         self, ledger: Ledger[Any], row: RowT, body: Model | None = None, after: Sequence[RowT] = ()
     ) -> RowT:
         row = replace(row, timestamp=self.now().isoformat(timespec="seconds"), via=self.via)
-        return ledger.stamp(self.workspace, self._authored(row), body, after)
+        row, sign = self._with_signer(self._authored(row))
+        return ledger.stamp(self.workspace, row, body, after, sign)
+
+    def _with_signer(self, row: RowT) -> tuple[RowT, Callable[[bytes], str] | None]:
+        return row, None
 
     def _authored(self, row: RowT) -> RowT:
         if row.is_operators:

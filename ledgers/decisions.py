@@ -1,4 +1,4 @@
-"""The decisions ledger: the accepted policy, and the operator's comments and sign-offs."""
+"""The decisions ledger: the accepted policy, and the operator's key, comments and sign-offs."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -9,6 +9,7 @@ from ..documents.typed_reader import read_stored
 from ..models.base import Model
 from ..models.json_values import Json
 from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy
+from ..models.public_key import PublicKey
 from ..models.week import Week
 from .rows import RowT, SupersedingRow, in_order
 from .weeks import Coverage, RecordedWeeks, WeekRow
@@ -45,12 +46,20 @@ class Baseline(PolicyRow, frozen=True, tag="baseline"):
 class LeverageBaseline(PolicyRow, frozen=True, tag="limits"):
     """The limits on automations under which a trial began. Later trials are held to them."""
 
+    @property
+    def needs_signature(self) -> bool:
+        return self.is_operators
+
 
 class PolicyAccepted(PolicyRow, frozen=True, kw_only=True, tag="accept-policy"):
     is_operators_only = True
 
     reason: str = ""
     changes: list[str] = []
+
+    @property
+    def needs_signature(self) -> bool:
+        return True
 
 
 class WeekDecision(DecisionRow, frozen=True, kw_only=True):
@@ -65,6 +74,10 @@ class FloorsLowered(WeekDecision, frozen=True, kw_only=True, tag="week-floors"):
     reason: str = ""
     floors: Floors = NO_FLOORS
     media_policy: dict[str, MediumPolicy] = {}
+
+    @property
+    def needs_signature(self) -> bool:
+        return True
 
 
 class Comment(WeekDecision, frozen=True, kw_only=True, tag="comment"):
@@ -98,6 +111,44 @@ class DamageAccepted(DecisionRow, frozen=True, kw_only=True, tag="accept-damage"
     reason: str = ""
     damage: list[str] = []
 
+    @property
+    def needs_signature(self) -> bool:
+        return True
+
+
+class KeyEnrolled(DecisionRow, frozen=True, kw_only=True, tag="key"):
+    """It is signed by the key that it enrols, and supersedes the enrolments of the key before."""
+
+    is_operators_only = True
+    optional_keys = ("supersedes", "handover", "reason")
+
+    public_key: str = ""
+    workspace: str = ""  # the id of this ledger's first row
+    nonce: str = ""  # or two workspaces that were made in one second would be the same
+    keeps: list[str] = []  # the ids of the earlier decisions that stay in effect
+    handover: str = ""  # the old key's signature of `handover_text`
+    reason: str = ""  # how the old key was lost, where there is no handover
+
+    @property
+    def needs_signature(self) -> bool:
+        return True
+
+    @cached_property
+    def key(self) -> PublicKey | None:
+        try:
+            return PublicKey.parse(self.public_key)
+        except ValueError:
+            return None
+
+    @property
+    def fingerprint(self) -> str:
+        return self.key.fingerprint if self.key else "that cannot be read"
+
+    @property
+    def handover_text(self) -> bytes:
+        words = ("handover", self.public_key, self.nonce, *self.supersedes)
+        return " ".join(words).encode(errors="surrogatepass")
+
 
 DECISION_TYPES = (
     WorkspaceCreated,
@@ -110,12 +161,15 @@ DECISION_TYPES = (
     SignOff,
     ThreadMarked,
     DamageAccepted,
+    KeyEnrolled,
 )
 
 
 class Decisions:
+    """Those that are in effect, each once."""
+
     def __init__(self, rows: Iterable[DecisionRow]) -> None:
-        self.rows = list({row.id: row for row in rows}.values())
+        self.rows = list(rows)
 
     def of(self, row_type: type[RowT]) -> list[RowT]:
         return [row for row in self.rows if isinstance(row, row_type)]
@@ -130,6 +184,10 @@ class Decisions:
     def leverage_baseline(self) -> PolicyRow | None:
         rows = in_order(self.of(LeverageBaseline))
         return rows[-1] if rows else None
+
+    @cached_property
+    def accepted_damage(self) -> set[str]:
+        return {key for row in self.of(DamageAccepted) for key in row.damage}
 
     def lowered_floors(self, week: Week | None) -> FloorsLowered | None:
         """The operator's lowering of the floors for this week alone."""

@@ -14,6 +14,7 @@ from .decisions import Decisions, StoredProtocol
 from .leverage_board import LeverageBoard, LeverageRow
 from .loosening import Loosening, limit_loosenings, loosenings, within_limits
 from .rows import ProofRow, QuotaRow
+from .signatures import Signatures
 from .tokens import TokenShapes
 from .weeks import RecordedWeeks, WeekRow
 
@@ -25,7 +26,8 @@ class Facts(Struct, frozen=True, dict=True):
     decisions: Decisions
     quota_rows: list[QuotaRow]
     proofs: list[ProofRow]
-    leverage_rows: list[LeverageRow]
+    leverage_rows: list[LeverageRow]  # as stored; `board` has those that count
+    signatures: Signatures
     policy_document: Document
     token_shapes: TokenShapes
     notices: tuple[str, ...]  # ledger lines that were skipped
@@ -75,7 +77,8 @@ class Facts(Struct, frozen=True, dict=True):
 
     @cached_property
     def board(self) -> LeverageBoard:
-        return LeverageBoard(self.leverage_rows)
+        ignored = {entry.row.id for entry in self.signatures.ignored_moves}
+        return LeverageBoard(self.leverage_rows, ignored)
 
     @cached_property
     def accepted_limits(self) -> Policy | None:

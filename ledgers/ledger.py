@@ -3,7 +3,7 @@
 import json
 import os
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -20,7 +20,7 @@ from ..models.errors import RetroError
 from ..models.json_values import Json, RepeatedKey, mapping, with_unique_keys
 from .decisions import DECISION_TYPES, DecisionRow
 from .leverage_board import LeverageRow
-from .rows import ProofRow, QuotaRow, RowT, StoredLine, row_id
+from .rows import ProofRow, QuotaRow, RowT, StoredLine, row_id, signed_part
 from .run_log import RUN_TYPES, RunRow
 from .token_library import refuse_tokens
 from .upgrades import FORMAT_VERSION
@@ -33,6 +33,7 @@ _LONGEST_LINE_IN_MEMORY = 4096
 _KNOWN_VERSIONS = [str(version) for version in range(FORMAT_VERSION + 1)]
 # These quote files that the repository holds already. A test's title may well hold a sample token.
 _QUOTING_KEYS = ("policy", "protocol", "floors", "mediaPolicy", "evidence", "reference")
+_BASE64_KEYS = ("publicKey", "handover")  # public, and of any shape by chance
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
 
@@ -113,20 +114,29 @@ class Ledger(Generic[RowT]):
             notices.append(f"{workspace.name_of(self.path(workspace))}:{number}: skipped: {cause}")
 
     def stamp(
-        self, workspace: Workspace, row: RowT, body: Model | None = None, after: Sequence[RowT] = ()
+        self,
+        workspace: Workspace,
+        row: RowT,
+        body: Model | None = None,
+        after: Sequence[RowT] = (),
+        sign: Callable[[bytes], str] | None = None,
     ) -> RowT:
         """The row with its version, parents and id. Raises if the ledger does not take it.
 
         The caller holds the workspace's lock. `after` are stamped rows that are not written yet.
         """
         content = row.content() | (body.to_json() if body else {})
-        refuse_tokens(workspace, content, _QUOTING_KEYS)
+        refuse_tokens(workspace, content, (*_QUOTING_KEYS, *_BASE64_KEYS))
         data: Json = {"v": FORMAT_VERSION, "recordedAt": row.timestamp, "via": row.via}
         if row.by:
             data["by"] = row.by
         data |= content
         if self._is_chained:
             data["parents"] = self._heads(workspace, after)
+        if row.enrolment:
+            data["enrolment"] = row.enrolment
+        if sign:
+            data["signature"] = sign(signed_part(data))
         data["id"] = row_id(data)
         line = json.dumps(data, ensure_ascii=False).encode()
         if len(line) > _MAX_ROW_MEGABYTES * 1e6:

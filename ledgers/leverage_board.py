@@ -1,6 +1,6 @@
 """The leverage ledger: its rows, who may write which, and the state that they add up to."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from datetime import UTC, datetime, timedelta
 from itertools import product
 from typing import Literal
@@ -44,6 +44,10 @@ class LeverageRow(Row, frozen=True, kw_only=True, omit_defaults=True):
     evaluator_files: dict[str, str] = {}
     fingerprint: str = ""  # of the command and its code
 
+    @property
+    def needs_signature(self) -> bool:
+        return self.is_operators
+
 
 class Automation(Struct):
     name: str
@@ -79,14 +83,15 @@ class _Period(Struct):
 
 
 class LeverageBoard:
-    def __init__(self, rows: Iterable[LeverageRow]) -> None:
+    def __init__(self, rows: Iterable[LeverageRow], ignored: Container[str] = ()) -> None:
+        """Rows with an `ignored` id have no effect, but keep the others in order."""
         self.items: dict[str, Automation] = {}
         self.events: list[LeverageRow] = []  # the rows that were allowed, in time
         self.evicted: set[str] = set()  # fingerprints
         self._pauses: list[_Period] = []
         self._time_on_trial: dict[str, list[_Period]] = {}  # by fingerprint, since its last value
         for moment, event in _in_time(rows):
-            if self.refusal(event) is None:
+            if event.id not in ignored and self.refusal(event) is None:
                 self.events.append(event)
                 self._apply(event, moment)
 

@@ -54,6 +54,11 @@ def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[
     return loosenings
 
 
+def is_looser_protocol(new: StoredProtocol | None, old: StoredProtocol | None) -> bool:
+    rules = [_rule_in(stored) for stored in new.rules] if new else []
+    return old is not None and any(_change_to(_rule_in(stored), rules) for stored in old.rules)
+
+
 @lru_cache(maxsize=1)  # an open UI asks every second
 def _sound_protocol(workspace: Workspace, _content: bytes | None) -> Protocol | None:
     try:

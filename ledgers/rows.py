@@ -22,9 +22,18 @@ OPERATOR = "operator"
 
 def row_id(data: Json) -> str:
     """SHA-256 of the row without `id`, as compact UTF-8 JSON with sorted keys."""
-    content = {key: value for key, value in data.items() if key != "id"}
-    canonical = json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-    return hashlib.sha256(canonical.encode(errors="surrogatepass")).hexdigest()
+    return hashlib.sha256(_canonical(data, "id")).hexdigest()
+
+
+def signed_part(data: Json) -> bytes:
+    """What a row's signature is of: the same JSON, without `signature` either."""
+    return _canonical(data, "id", "signature")
+
+
+def _canonical(data: Json, *left_out: str) -> bytes:
+    content = {key: value for key, value in data.items() if key not in left_out}
+    text = json.dumps(content, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+    return text.encode(errors="surrogatepass")
 
 
 class StoredLine:
@@ -56,6 +65,8 @@ class Row(Model, frozen=True, dict=True, kw_only=True, omit_defaults=False):
     via: str = ""
     by: str = ""
     parents: list[str] = []
+    enrolment: str = ""  # the id of the row that enrolled the key that signed this one
+    signature: str = ""
     stored_id: str = field(default="", name="id")
     line: StoredLine | None = field(default=None, name="$line")
 
@@ -88,6 +99,11 @@ class Row(Model, frozen=True, dict=True, kw_only=True, omit_defaults=False):
     @property
     def is_operators(self) -> bool:
         return self.is_operators_only or self.by == OPERATOR
+
+    @property
+    def needs_signature(self) -> bool:
+        """Whether it widens what the agent may do."""
+        return False
 
     @property
     def recorded_at(self) -> datetime | None:

@@ -1,6 +1,7 @@
 """The queue at the gate, and the operator's keys to it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from functools import partial
 
 from textual.binding import Binding
 
@@ -16,14 +17,14 @@ from ..gates.operator.adoption import (
     resume_routines,
 )
 from ..gates.operator.authority import Operator
-from ..models.errors import Refused, RetroError, explain
+from ..models.errors import RetroError, explain
 from ..models.text import decode
 from ..reports.code_lines import code_lines
 from ..reports.leverage_report import automation_details, automation_headline, board_line
 from ..reports.lines import BLANK, Line, labelled, line_of
 from .browser import Browser
 from .dialogs.dialog import Question
-from .dialogs.text_dialogs import FormDialog
+from .dialogs.signing_dialog import SigningDialog
 
 _WIN = "What has it done for you?"
 
@@ -72,26 +73,20 @@ class LeverageScreen(Browser[AutomationStatus, None]):
             self.app.push_screen(Question("Not done", [line_of(explain(error))], {"ok": "OK"}))
 
     def _adopt(self, name: str) -> None:
-        self._propose("Adopt", propose_adoption(self._operator, name), {_WIN: ""})
+        self._propose("Adopt", propose_adoption(self._operator, name), _WIN)
 
     def _install(self, name: str) -> None:
-        self._propose("Install", propose_install(self._operator, name), {})
+        self._propose("Install", propose_install(self._operator, name))
 
-    def _propose(self, verb: str, proposal: Proposal, fields: Mapping[str, str]) -> None:
+    def _propose(self, verb: str, proposal: Proposal, question: str = "") -> None:
         lines = [labelled(f"{label.lower()}: ", text) for label, text in proposal.lines]
         item = find_automation(self._operator.facts(), proposal.name)
         for file, data in named_files(self._operator.workspace.root, item.terms.command).items():
             lines += (BLANK, line_of(file, "accent"), *code_lines(file, decode(data, "replace")))
-        self._confirm(verb, proposal.name, lines, fields, proposal.carry_out)
+        self._sign(f"{verb} {proposal.name}", lines, proposal.carry_out, question)
 
     def _win(self, name: str) -> None:
-        self._confirm(
-            "Log a win for",
-            name,
-            [],
-            {_WIN: ""},
-            lambda text: log_win(self._operator, name, text),
-        )
+        self._sign(f"Log a win for {name}", [], partial(log_win, self._operator, name), _WIN)
 
     def _retire(self, name: str) -> None:
         def answered(answer: str | None) -> None:
@@ -107,28 +102,14 @@ class LeverageScreen(Browser[AutomationStatus, None]):
 
     def _pause_or_resume(self) -> None:
         if self._operator.facts().board.paused_since:
-            self._confirm(
-                "Let routines", "resume", [], {}, lambda _: resume_routines(self._operator)
-            )
+            self._sign("Let routines resume", [], lambda _: resume_routines(self._operator))
         else:
             pause_routines(self._operator)
             self._fill()
 
-    def _confirm(
-        self,
-        verb: str,
-        name: str,
-        lines: list[Line],
-        fields: Mapping[str, str],
-        act: Callable[[str], None],
+    def _sign(
+        self, title: str, lines: list[Line], decide: Callable[[str], None], question: str = ""
     ) -> None:
-        def submit(texts: list[str]) -> bool:
-            if texts[-1] != name:
-                raise Refused(f"that is not {name}.")
-            act(texts[0])
-            return True
-
-        dialog = FormDialog(
-            f"{verb} {name}", lines, "Confirm", {**fields, f"Type {name} to confirm": ""}, submit
-        )
+        name = self.selected and self.selected.item.name
+        dialog = SigningDialog(title, lines, self._operator, decide, question)
         self.app.push_screen(dialog, lambda _: self._attempt(lambda: self._fill(name)))

@@ -28,6 +28,7 @@ def own_home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("XDG_", "GIT_D", "GIT_I", "GIT_W")) or name in (
             "NO_COLOR",
+            "SSH_AUTH_SOCK",
             "VISUAL",
             "PROTOCOL_OVERRIDE",
         ):

@@ -7,6 +7,7 @@ import pytest
 from retrogate.host.sandbox import why_no_sandbox
 
 from driving import Terminal
+from support import PASSPHRASE, know_key
 
 NO_SANDBOX = why_no_sandbox()
 needs_sandbox = pytest.mark.skipif(NO_SANDBOX is not None, reason=f"no sandbox: {NO_SANDBOX}")
@@ -47,10 +48,11 @@ def crontab():
     return path.read_text() if path.exists() else ""
 
 
-def at_a_terminal(project, *arguments, typing):
-    """Returns the status, and what was on the screen when the confirmation was asked for."""
+def at_a_terminal(project, *arguments, passphrase=PASSPHRASE):
+    """Sign with the tests' key. Returns the status, and what was shown before the passphrase."""
+    know_key(project)
     with Terminal(project.root, *arguments, size=(200, 30)) as terminal:
-        terminal.wait_for("to confirm")
+        terminal.wait_for("Passphrase:")
         shown = terminal.screen
-        terminal.send(f"{typing}\r")
+        terminal.send(f"{passphrase}\r")
         return terminal.exit_status(), shown

@@ -1,15 +1,19 @@
 """A real project in a temporary folder, and a week that passes in it."""
 
+import atexit
 import contextlib
 import io
 import json
 import os
 import random
 import re
+import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from string import ascii_lowercase
 
@@ -18,6 +22,8 @@ from retrogate.cli.output import run
 from retrogate.documents.tree import Node
 from retrogate.documents.yaml_writer import dump_yaml
 from retrogate.gates.operator.authority import Operator
+from retrogate.host.key_ring import KeyRing
+from retrogate.host.ssh_keygen import make_key
 from retrogate.ledgers.workspace import Workspace
 
 WEEK = "2024-W31"  # 29 July to 4 August
@@ -26,6 +32,7 @@ MONDAY_AFTER = datetime(2024, 8, 5, 10, tzinfo=UTC)
 BEFORE, MIDWEEK, IN_GRACE = "2024-07-01T09:00:00Z", "2024-07-31T09:00:00Z", "2024-08-05T09:00:00Z"
 MEDIA = ("gumroad", "bluesky", "devto", "hashnode")
 REASON = "The Sunday figures settled after the record"
+PASSPHRASE = "correct horse battery"
 RETRO = [sys.executable, "-m", "retrogate"]
 FORMAT_1_RELEASE = "b0c243d"
 REPOSITORY = Path(__file__).parent.parent
@@ -156,10 +163,25 @@ class Result:
         return self.findings[0]
 
 
+@cache
+def shared_key():
+    """One quick key for all tests of a process."""
+    folder = tempfile.mkdtemp(prefix="retro-test-key-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return make_key(Path(folder, "key"), PASSPHRASE, rounds=1)
+
+
+def know_key(project):
+    """As if the operator had used the tests' key on this account before."""
+    key = shared_key()
+    KeyRing.read().remember(project.root.parent, key.public.fingerprint, key.file)
+
+
 class Project:
     def __init__(self, root):
         self.root, self.workspace = root, Workspace(root)
         self.operator = Operator(self.workspace, "cli")
+        self.operator.key = shared_key()
 
     def write(self, name, content):
         path = self.root / name

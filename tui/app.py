@@ -4,19 +4,24 @@ import asyncio
 import gc
 import signal
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
 from textual import events
 from textual.app import App
 
+from ..gates.operator.authority import Operator
 from ..gates.week.find_draft import due_week
 from ..ledgers.facts import Facts
-from ..ledgers.gather_facts import gather_facts
+from ..ledgers.gather_facts import gather_facts, read_signatures
 from ..ledgers.local_state import LocalSet
+from ..ledgers.signatures import IgnoredRow
 from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError, explain
 from ..models.week import Week
+from ..reports.lines import line_of
+from ..screens.dialogs.signing_dialog import SigningDialog
 from ..screens.review.actions import run_action
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import ReviewSession
@@ -25,6 +30,12 @@ from ..screens.set_up_screen import SetUpDialog
 from .key_queue import KeyQueue
 from .terminal import repair_input
 from .themes import DARK, LIGHT
+
+_KEY_OFFER = [
+    line_of("Only you may make an automation live or lower a floor, so you sign those decisions."),
+    line_of("Enrol a key now, before the agent could. Or leave it until the first such decision."),
+    line_of("To use an SSH key of your own, run `retro operator key FILE` instead.", "muted"),
+]
 
 
 def run_app(
@@ -75,6 +86,10 @@ class RetroApp(App[str]):
         # The command put the collector off to start sooner. What exists by now is here to stay.
         gc.freeze()
         gc.set_threshold(10_000)
+        if self._first_session:
+            self.run_worker(
+                partial(_recheck_signatures, self._first_session.workspace), thread=True
+            )
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -86,16 +101,34 @@ class RetroApp(App[str]):
         if workspace is None:
             self.exit()
             return
+        operator = Operator(workspace, "tui")
+        try:
+            offer = SigningDialog(
+                "Your signing key",
+                _KEY_OFFER,
+                operator,
+                lambda _: None,
+                buttons=("Enrol it", "Later"),
+            )
+        except (RetroError, OSError):  # the first decision will say what is missing
+            self._open_first_week(operator)
+        else:
+            self.push_screen(offer, lambda _: self._open_first_week(operator))
+
+    def _open_first_week(self, operator: Operator) -> None:
+        workspace = operator.workspace
         try:
             facts = gather_facts(workspace)
-            self.push_screen(
-                ReviewScreen(ReviewSession(workspace, facts, due_week(workspace, facts)))
-            )
+            session = ReviewSession(workspace, facts, due_week(workspace, facts))
+            session.operator = operator
+            self.push_screen(ReviewScreen(session))
         except (RetroError, OSError) as error:
             self.exit(explain(error), return_code=2)
 
     def on_session_screen_replaced(self, event: SessionScreen.Replaced) -> None:
         event.session.briefing.is_shown = False
+        if self.review:  # whose key may be unlocked
+            event.session.operator = self.review.session.operator
         cast("Any", self).switch_screen(ReviewScreen(event.session))
 
     def action_switch_theme(self) -> None:
@@ -121,3 +154,11 @@ class RetroApp(App[str]):
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
         self.exit(return_code=128 + number)
+
+
+def _recheck_signatures(workspace: Workspace) -> list[IgnoredRow]:
+    """The app opens on the cache's word. What this finds overrules it in all later facts."""
+    try:
+        return read_signatures(workspace).ignored
+    except OSError:
+        return []

@@ -5,11 +5,13 @@ import time
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
+from typing import NoReturn
 
 from msgspec import Struct
 
 from ...host.process import ProcessResult
 from ...host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
+from ...host.ssh_keygen import NOT_INSTALLED
 from ...ledgers.facts import Facts
 from ...ledgers.gather_facts import gather_facts
 from ...ledgers.leverage_board import Automation, LeverageRow
@@ -17,6 +19,7 @@ from ...ledgers.routine_runs import PastRun, output_folder, save_run, sole_start
 from ...ledgers.workspace import Workspace
 from ...models.errors import Refused, RetroError, explain
 from ...models.schedule import minutes_in
+from ..enrolled_key import displacement, key_standing
 from ..writer import Writer
 from .fresh_output import OutputBefore
 from .gate import LeverageGate, find_automation, leverage_gate
@@ -40,7 +43,7 @@ def sweep_trials(workspace: Workspace) -> list[str]:
         board = gate.facts.board
         evicted = [item.name for item in board.having("trial") if _evict_if_due(gate, item)]
         for name in {event.name for event in board.events if event.scheduler}:
-            if not board.items[name].is_running:
+            if not (board.items[name].is_running or gate.facts.signatures.is_unchecked):
                 gate.remove_stray_units(name)
     return evicted
 
@@ -79,8 +82,11 @@ def _start(workspace: Workspace, facts: Facts, item: Automation) -> ProcessResul
 def _require_may_start(gate: LeverageGate, item: Automation) -> None:
     facts, name = gate.facts, item.name
     if not item.is_running:
-        gate.remove_stray_units(name)
-        raise Refused(f"{name} is {item.status}. Only a trial or a live item runs.")
+        _refuse_to_run(gate, item)
+    if not is_confined(item):
+        standing = key_standing(gate.workspace, facts.signatures)
+        if standing.displaced:
+            raise Refused(f"{name} did not start: {displacement(facts.signatures, standing)[0]}.")
     if item.status == "trial" and _evict_if_due(gate, item):
         raise Refused(f"{name} was evicted: it showed no value in time.")
     if facts.board.paused_since:
@@ -88,6 +94,18 @@ def _require_may_start(gate: LeverageGate, item: Automation) -> None:
     now = facts.now.astimezone(facts.limits.zone)
     if span := minutes_in(facts.limits.leverage.protected_hours).get(now.hour * 60 + now.minute):
         raise Refused(f"{name} did not start: {now:%H:%M} is in the protected hours {span}.")
+
+
+def _refuse_to_run(gate: LeverageGate, item: Automation) -> NoReturn:
+    name, signatures = item.name, gate.facts.signatures
+    if signatures.is_unchecked:  # it may well be live, so its unit stays
+        raise RetroError(f"{name} did not start: its adoption cannot be checked. {NOT_INSTALLED}.")
+    gate.remove_stray_units(name)
+    message = f"{name} is {item.status}. Only a trial or a live item runs."
+    for row, cause in signatures.ignored_moves:
+        if isinstance(row, LeverageRow) and row.name == name and row.status:
+            message += f" Row {row.short_id}, which would let it, is ignored: {cause}."
+    raise Refused(message)
 
 
 def _evict_if_due(gate: LeverageGate, item: Automation) -> bool:

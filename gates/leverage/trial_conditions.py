@@ -33,8 +33,8 @@ def start_trial(gate: LeverageGate, item: Automation) -> None:
         evaluator_files=file_hashes(root, evaluator),
         fingerprint=fingerprints(root, command)[0],
     )
-    update_leverage_baseline(gate.writer, facts)
     gate.schedule(item, row)
+    update_leverage_baseline(gate.writer, facts)
 
 
 def require_trial_conditions(gate: LeverageGate, item: Automation) -> None:

@@ -1,4 +1,4 @@
-"""Making an automation live. A front end shows the `Proposal`, and a person confirms it."""
+"""Making an automation live. A front end shows the `Proposal`, and a person signs it."""
 
 import shlex
 from collections.abc import Callable

@@ -9,6 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...documents.tree import Node
+from ...gates.enrolled_key import KeyStanding, key_standing
 from ...gates.operator.authority import Operator
 from ...gates.operator.threads import Thread, recorded_threads
 from ...ledgers.facts import Facts
@@ -54,6 +55,7 @@ class ReviewSession(OpenWeek):
         self.briefing = Briefing(workspace, facts, is_first, self.draft.was_recovered)
         self.cursor = Cursor(next(iter(self.requirements.labels)))
         self._reading, self._progress = Latest[WeekReading](), Latest[Progress]()
+        self._key_standing = Latest[KeyStanding]()
         self._other_threads = Latest[list[Thread]]()
         self._quotas = Latest[dict[str, list[Line]]]()
         self._rows = Latest[dict[str, list[PaneRow]]]()
@@ -98,6 +100,13 @@ class ReviewSession(OpenWeek):
         parsed = self.parsed
         inputs = parsed, self.seen.version
         return self._progress.get(inputs, lambda: self.seen.progress(parsed.draft.statements()))
+
+    @property
+    def key_standing(self) -> KeyStanding:
+        facts = self.facts
+        return self._key_standing.get(
+            (facts,), lambda: key_standing(self.workspace, facts.signatures)
+        )
 
     @property
     def backing(self) -> Backing | None:

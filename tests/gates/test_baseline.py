@@ -1,7 +1,7 @@
 import pytest
 
 from driving import Terminal
-from support import PREVIOUS_WEEK, REASON, WEEK, a_try, a_week
+from support import PASSPHRASE, PREVIOUS_WEEK, REASON, WEEK, a_try, a_week, know_key
 
 POLICY = """\
 media:
@@ -13,6 +13,7 @@ floors:
   newTry: 1
 graceDays: 3
 """
+SIGN = ("Passphrase:", PASSPHRASE)
 HOLIDAY = "The shop was closed for the summer holiday"
 
 
@@ -32,10 +33,12 @@ def shop(project):
 
 
 def answer(project, arguments, *prompts_and_answers):
+    know_key(project)
     with Terminal(project.root, "policy", "accept", *arguments) as terminal:
         for prompt, typed in prompts_and_answers:
             terminal.wait_for(prompt)
-            terminal.send(f"{typed}\r")
+            if typed is not None:
+                terminal.send(f"{typed}\r")
         return terminal.exit_status()
 
 
@@ -86,21 +89,16 @@ def test_no_option_or_piped_input_stands_in_for_the_operator(shop):
     assert (result.status, "terminal" in result.err, len(shop.rows("decisions"))) == (1, True, 2)
 
 
-def test_the_operator_accepts_with_a_reason_and_by_typing(shop):
+def test_the_operator_accepts_with_a_reason_and_the_passphrase(shop):
     shop.policy(POLICY.replace("keep: 2", "keep: 1\n  overrideReason: 0"))
-    assert answer(shop, ["--reason", REASON], ("Type policy", "yes")) == 1
-    assert (
-        answer(shop, [], ("Reason", "short"), ("needs 20", REASON), ("Type policy", "policy")) == 0
-    )
+    assert answer(shop, ["--reason", REASON], ("Passphrase:", "policy")) == 1
+    assert answer(shop, [], ("Reason", "short"), ("needs 20", REASON), SIGN) == 0
     assert shop.record(a_short_week(keep=1)).status == 0
     assert shop.rows("decisions")[-1]["reason"] == REASON
 
 
 def test_a_holiday_lowers_one_week_alone_and_references_must_still_exist(shop):
-    assert (
-        answer(shop, ["--week", WEEK, "--floor", "keep=0", "--reason", HOLIDAY], ("Type", WEEK))
-        == 0
-    )
+    assert answer(shop, ["--week", WEEK, "--floor", "keep=0", "--reason", HOLIDAY], SIGN) == 0
     week = a_short_week(keep=0)
     week["media"]["devto"]["tryNext"].append(a_try(reference="test/absent.js"))
     assert errors(shop.record(week)) == ["reference.missing"]
@@ -114,7 +112,7 @@ def test_a_holiday_lowers_one_week_alone_and_references_must_still_exist(shop):
 
 def test_floors_lowered_in_the_file_can_be_accepted_for_one_week(shop):
     shop.policy(POLICY.replace("keep: 2", "keep: 1"))
-    assert answer(shop, ["--week", WEEK, "--reason", HOLIDAY], ("keep 2 → 1", WEEK)) == 0
+    assert answer(shop, ["--week", WEEK, "--reason", HOLIDAY], ("keep 2 → 1", None), SIGN) == 0
     assert shop.record(a_short_week(keep=1)).status == 0
     assert errors(shop.record(a_short_week("2024-W32", keep=1))) == ["policy.loosened"]
 
@@ -125,7 +123,7 @@ def test_with_no_floor_named_the_numbers_are_asked_for(shop):
         ("problem in", ""),
         ("newTry in", "0"),
         ("summaryJa in", ""),
-        ("Type", WEEK),
+        SIGN,
     ]
     assert answer(shop, ["--week", WEEK, "--reason", HOLIDAY], *prompts) == 0
     assert shop.check(a_week(WEEK, ["bluesky", "devto"], 1, 1, 0)).status == 0

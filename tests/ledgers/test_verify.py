@@ -100,7 +100,7 @@ def test_the_operator_can_accept_damage_and_new_damage_still_shows(shop):
     rewrite(shop, DAMAGE["edited"][0])
     assert "edited by hand" in shop.retro("show", WEEKS[1]).out
     assert shop.retro("verify", "--accept", REASON).status == 1
-    assert at_a_terminal(shop, "verify", "--accept", REASON, typing="damage")[0] == 0
+    assert at_a_terminal(shop, "verify", "--accept", REASON)[0] == 0
     assert problems(shop) == []
     rewrite(shop, lambda lines: [line.replace(b"Trick", b"Magic") for line in lines])
     assert problems(shop) == [("edited", 2)]

@@ -17,7 +17,7 @@ from retrogate.models.leverage import LEVERAGE_STATUSES
 
 from driving import operator as app
 from routines import at_a_terminal, build, crontab, item, limits, needs_sandbox
-from support import RETRO, Project
+from support import PASSPHRASE, RETRO, Project, know_key
 
 
 def adopt(project, name="digest"):
@@ -46,11 +46,11 @@ def test_without_a_terminal_nothing_makes_an_item_live(shop, arguments):
     assert (shop.rows("leverage"), crontab()) == (before, "")
 
 
-def test_a_person_adopts_by_typing_the_name_under_the_exact_command(shop):
+def test_a_person_signs_an_adoption_under_the_exact_command(shop):
     build(shop, minutes="30")
     arguments = ("leverage", "adopt", "digest", "--win", "It saved an hour")
-    assert at_a_terminal(shop, *arguments, typing="yes")[0] == 1
-    status, shown = at_a_terminal(shop, *arguments, typing="digest")
+    assert at_a_terminal(shop, *arguments, passphrase="digest")[0] == 1
+    status, shown = at_a_terminal(shop, *arguments)
     assert (status, "sh routines/digest.sh" in shown) == (0, True)
     assert (item(shop)["status"], item(shop)["wins"][0]["text"], crontab()) == (
         "live",
@@ -62,9 +62,7 @@ def test_a_person_adopts_by_typing_the_name_under_the_exact_command(shop):
 
 def test_a_person_schedules_and_retiring_removes_the_unit(shop):
     build(shop)
-    assert (
-        at_a_terminal(shop, "leverage", "schedule", "digest", "--install", typing="digest")[0] == 0
-    )
+    assert at_a_terminal(shop, "leverage", "schedule", "digest", "--install")[0] == 0
     assert (item(shop)["status"], "leverage run digest" in crontab(), "trial-" in crontab()) == (
         "live",
         True,
@@ -250,14 +248,16 @@ def test_whatever_the_agent_does(shop, clock):
 
 async def test_the_screen_adopts_logs_a_win_pauses_and_retires(shop):
     build(shop, minutes="10")
+    know_key(shop)
     async with app(shop, size=(80, 24)) as ui:
         await ui.press("V", "a")
         assert "sh routines/digest.sh" in ui.screen
-        await ui.type("It saved an hour\ndiges\n")
-        assert ("that is not digest" in ui.screen, item(shop)["status"]) == (True, "building")
-        await ui.type("t\nwAgain on Monday\ndigest\np")
+        await ui.type("It saved an hour\ndigest\n")
+        assert "not the key's passphrase" in await ui.sees()
+        assert ("It saved an hour" in ui.screen, item(shop)["status"]) == (True, "building")
+        await ui.type(f"{PASSPHRASE}\nwAgain on Monday\np")
         assert all(text in ui.screen for text in ("Upkeep 10/120", "2 wins", "PAUSED"))
-        await ui.type("presume\n")
+        await ui.type("p\n")
         assert "PAUSED" not in ui.screen
     shop.write("routines/digest.sh", "publish\n")
     async with app(shop) as ui:

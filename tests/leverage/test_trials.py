@@ -45,9 +45,7 @@ def test_every_failing_condition_is_reported(shop, no_sandbox):
 
 def test_only_the_operator_starts_a_trial_unconfined_and_it_shows(shop, no_sandbox):
     build(shop, script="touch written")
-    status, shown = at_a_terminal(
-        shop, "leverage", "trial", "digest", "--unconfined", typing="digest"
-    )
+    status, shown = at_a_terminal(shop, "leverage", "trial", "digest", "--unconfined")
     assert (status, "NO sandbox" in shown, "UNCONFINED" in leverage(shop, "list").out) == (
         0,
         True,
@@ -254,5 +252,5 @@ class TestInTheSandbox:
         assert "policy.loosened" in shop.check(small_week()).rules
         clock.now = clock.now.replace(hour=22)
         assert (leverage(shop, "run", "digest").status, item(shop)["daysLeft"]) == (1, 14)
-        assert at_a_terminal(shop, "policy", "accept", "--reason", REASON, typing="policy")[0] == 0
+        assert at_a_terminal(shop, "policy", "accept", "--reason", REASON)[0] == 0
         assert leverage(shop, "trial", "second").status == 0

@@ -7,7 +7,7 @@ import pytest
 from retrogate.tui.app import RetroApp
 
 from driving import Driver, operator
-from support import BEFORE, MIDWEEK, SMALL_POLICY, WEEK, Project, small_week
+from support import BEFORE, MIDWEEK, PASSPHRASE, SMALL_POLICY, WEEK, Project, small_week
 
 CASE = "def test_{0}():\n    assert total([{1}]) == {1}\n"
 
@@ -52,9 +52,26 @@ async def test_the_set_up_shows_what_it_found_and_writes_what_was_chosen(newcome
         await ui.type("\nKlingon!\n")
         assert "is not a language" in await ui.sees()
         await ui.press(*["backspace"] * 8, *"en", "enter")
+        assert "Your signing key" in await ui.sees()
+        await ui.press("escape")
         assert "✗ Keep 0/2" in await ui.sees()
     policy = newcomer.retro("policy", "show", "--json").json["policy"]
     assert (list(policy["media"]), policy["summaryLanguage"]) == (["shop", "blog"], "en")
+
+
+async def test_the_set_up_offers_a_key_and_the_app_does_not_ask_again(newcomer):
+    async with first_start(newcomer) as ui:
+        await ui.type("shop\n\nen\n")
+        await ui.type(f"{PASSPHRASE}\nsomething else\n")
+        assert "passphrases differ" in await ui.sees()
+        await ui.type(f"{PASSPHRASE}\n{PASSPHRASE}")
+        assert PASSPHRASE not in await ui.sees()
+        await ui.press("enter")
+        await ui.sync()
+        await ui.press("L", "backspace", "0", "enter", *"Closed for the summer holiday", "enter")
+        assert "floors were lowered" in await ui.sees()
+    log = newcomer.retro("operator", "log", "--json").json
+    assert [entry["state"] for entry in log] == ["signed", "signed"]
 
 
 async def test_quitting_the_set_up_leaves_nothing_behind(newcomer):

@@ -4,7 +4,7 @@ from retrogate.screens.review.session import ReviewSession
 from retrogate.screens.review.status_lines import status_line
 
 from driving import operator
-from support import MIDWEEK, PREVIOUS_WEEK, REASON, SMALL_POLICY, a_try, small_week
+from support import MIDWEEK, PASSPHRASE, PREVIOUS_WEEK, REASON, SMALL_POLICY, a_try, small_week
 
 
 async def test_a_try_shows_its_diff_and_the_look_up_starts_with_this_weeks_work(repo):
@@ -62,7 +62,7 @@ async def test_the_operator_accepts_a_loosening_in_a_dialog(small):
     async with operator(small, size=(80, 24)) as ui:
         await ui.press("ctrl+s", "enter")
         assert "keep floor fell from 1 to 0" in ui.screen
-        await ui.type(f"{REASON}\n")
+        await ui.type(f"{REASON}\n{PASSPHRASE}\n{PASSPHRASE}\n")
         assert "✓ Can be recorded" in await ui.sees()
     async with operator(small) as ui:
         assert "accepted that the keep floor fell" in ui.screen
@@ -72,6 +72,7 @@ async def test_the_operator_lowers_one_weeks_floors_in_a_dialog(small):
     small.draft(small_week(keep=[]))
     async with operator(small, size=(80, 24)) as ui:
         await ui.press("L", "backspace", "0", "enter", *"Closed for the summer holiday", "enter")
+        await ui.type(f"{PASSPHRASE}\n{PASSPHRASE}\n")
         screen = await ui.sees()
         assert all(
             text in screen

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from functools import partial
 
 from ....gates.operator.exceptions import accept_policy, lower_floors, propose_floors
+from ....gates.operator.keys import request_to_sign
 from ....models.policy import WEEK_FLOORS
 from ....reports.lines import Line, line_of
+from ...dialogs.signing_dialog import SigningDialog
 from ...dialogs.text_dialogs import FloorsDialog, ReasonDialog
 from ..session_screen import SessionScreen
 
@@ -48,9 +50,16 @@ def _ask_reason(
 ) -> None:
     unsent, floor = screen.session.unsent["reason"], screen.session.facts.reason_floor
 
-    async def decided(reason: str) -> None:
-        await asyncio.to_thread(decide, reason)
+    async def signed(_: object = None) -> None:
         unsent.text = ""
         await screen.sync(now=True)
+
+    async def decided(reason: str) -> None:
+        operator = screen.session.operator
+        if request_to_sign(operator):
+            screen.ask(SigningDialog(title, lines, operator, lambda _: decide(reason)), signed)
+        else:
+            await asyncio.to_thread(decide, reason)
+            await signed()
 
     screen.ask(ReasonDialog(title, lines, verb, floor, unsent.text, unsent.keep), decided)
