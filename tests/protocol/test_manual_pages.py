@@ -16,3 +16,7 @@ def test_a_page_that_sets_up_its_own_project(tmp_path, page):
 
 def test_the_page_about_the_sample_shops_automations(demo):
     follow(steps_on("docs/leverage.md"), demo.root, MONDAY_AFTER)
+
+
+def test_the_page_about_signing(demo):
+    follow(steps_on("docs/signing.md"), demo.root, MONDAY_AFTER)
