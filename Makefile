@@ -21,6 +21,7 @@ check: lint test
 bench: .venv/has-test .venv/rivals/bin/doorstop ## Measure the figures in docs/speed.md
 	$(BIN)/python benchmarks/rivals.py .venv/rivals/bin
 	$(BIN)/python benchmarks/long_ledger.py
+	$(BIN)/python benchmarks/misspelt.py
 	$(BIN)/python benchmarks/ui.py
 	$(BIN)/python benchmarks/large_repository.py
 	$(BIN)/python benchmarks/busy_week.py

@@ -4,14 +4,13 @@ import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 from retrogate.ledgers.rows import row_id
 from retrogate.models.week import Week
 
-from timing import RETRO, build_demo, compile_package, medians, report
+from timing import RETRO, build_demo, compile_package, medians, peak_megabytes, report
 
 LEDGER = ".retro/ledgers/weeks.jsonl"
 REPAIRS = (
@@ -61,11 +60,20 @@ def commit_anew(folder):
         subprocess.run(["git", *arguments], cwd=folder, check=True, capture_output=True)
 
 
-def peak_megabytes(command, folder):
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        return os.wait4(process.pid, 0)[2].ru_maxrss / (
-            1024**2 if sys.platform == "darwin" else 1024
-        )
+def one_week_of_many(shops, draft):
+    """Commands that are about one week."""
+    week = Week.parse(draft.stem)
+    commands = {"draft": ["draft", str(week)], "one week's report": ["report", str(week - 1)]}
+
+    def remove_draft(count):
+        (shops[count] / ".retro/drafts" / draft.name).unlink(missing_ok=True)
+
+    for name, arguments in commands.items():
+        pair = {count: ([RETRO, *arguments], shops[count], 0) for count in (1, 520)}
+        times = medians(pair, before=remove_draft)
+        report(f"{name} with 520 weeks against 1", times[520], times[1])
+        remove_draft(520)
+        print(f"  peak memory: {peak_megabytes([RETRO, *arguments], shops[520]):.0f} MB")
 
 
 def main():
@@ -74,9 +82,8 @@ def main():
         scratch = Path(name)
         shop = build_demo(scratch / "shop")
         draft, row = full_week(shop, scratch)
-        shops = {
-            count: with_weeks(shop, row, count, scratch / str(count)) for count in (1, 520, 5200)
-        }
+        counts = (1, 520, 5200)
+        shops = {count: with_weeks(shop, row, count, scratch / str(count)) for count in counts}
         sizes = {count: (folder / LEDGER).stat().st_size for count, folder in shops.items()}
 
         def unrecord(count):
@@ -84,20 +91,26 @@ def main():
             shutil.copy(draft, shops[count] / ".retro/drafts")
 
         for command in ("check", "record"):
-            times = medians(
-                {count: ([RETRO, command], shops[count], 0) for count in (1, 520)}, before=unrecord
-            )
+            pair = {count: ([RETRO, command], shops[count], 0) for count in (1, 520)}
+            times = medians(pair, rounds=7, before=unrecord)
             report(f"{command} with 520 weeks against 1", times[520], times[1])
-        for count in (520, 5200):
+        for count in counts:
             unrecord(count)
+        one_week_of_many(shops, draft)
+
+        unrecord(520)
+        names = ("check", "audit", "stats")
+        times = medians({name: ([RETRO, name], shops[520], 0) for name in names}, rounds=7)
+        for command in names[1:]:
+            report(f"{command} with 520 weeks against check", times[command], times["check"])
+
+        for count in (520, 5200):
             commit_anew(shops[count])
-        # Before the reports: a child's peak starts from this process's own.
         peak = peak_megabytes([RETRO, "verify"], shops[5200])
         print(f"verify with 5,200 weeks ({sizes[5200] / 1e6:.0f} MB): peak {peak:.0f} MB")
         for command in (["verify"], ["audit"], ["stats"], ["report", "--format", "html"]):
-            times = medians(
-                {count: ([RETRO, *command], shops[count], 0) for count in (520, 5200)}, rounds=1
-            )
+            pair = {count: ([RETRO, *command], shops[count], 0) for count in (520, 5200)}
+            times = medians(pair, rounds=1)
             report(f"{command[0]} with 5,200 weeks against 520", times[5200], times[520])
 
 

@@ -1,5 +1,6 @@
 """`retro check` against three validators that do less, and `retro --help` against bare Python."""
 
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -50,7 +51,7 @@ def add_doorstop_items(shop, doorstop):
 def main(rivals):
     compile_package()
     with tempfile.TemporaryDirectory() as scratch:
-        shop, other = (build_demo(Path(scratch) / name) for name in ("shop", "other"))
+        shop, cold, other = (build_demo(Path(scratch) / name) for name in ("shop", "cold", "other"))
         (draft,) = (shop / ".retro/drafts").glob("*.yaml")
         (other / "yamale.yaml").write_text(YAMALE_SCHEMA)
         add_doorstop_items(other, rivals / "doorstop")
@@ -58,6 +59,7 @@ def main(rivals):
         times = medians(
             {
                 "check": ([RETRO, "check"], shop, 1),
+                "cold": ([RETRO, "check"], cold, 1),
                 "check-jsonschema": (
                     [rivals / "check-jsonschema", "--schemafile", schema, draft],
                     shop,
@@ -69,9 +71,11 @@ def main(rivals):
                 "python": ([sys.executable, "-c", "pass"], shop, 0),
             },
             rounds=21,
+            before=lambda _: shutil.rmtree(cold / ".retro/local/cache", ignore_errors=True),
         )
     for rival in ("check-jsonschema", "doorstop", "yamale"):
         report(f"check against {rival}", times["check"], times[rival])
+    report("check with no cache against check-jsonschema", times["cold"], times["check-jsonschema"])
     report("--help against bare Python", times["help"], times["python"])
 
 

@@ -1,14 +1,12 @@
 """What `retro run` costs, what a long ledger of runs costs, and result files in YAML."""
 
 import json
-import os
 import shutil
-import subprocess
 import tempfile
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from timing import RETRO, build_demo, compile_package, medians, report
+from timing import RETRO, build_demo, compile_package, medians, peak_megabytes, report
 
 RUNS = 50_000
 LEDGER = ".retro/ledgers/runs.jsonl"
@@ -29,13 +27,6 @@ def with_earlier_runs(demo, folder):
             file.writelines(json.dumps(row) + "\n" for row in rows)
         file.write(own)
     return folder
-
-
-def peak_megabytes(command, folder):
-    process = subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL)
-    usage = os.wait4(process.pid, 0)[2]
-    process.wait()
-    return usage.ru_maxrss / (1e6 if os.uname().sysname == "Darwin" else 1e3)
 
 
 def long_ledger(short, long):

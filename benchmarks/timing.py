@@ -1,6 +1,7 @@
 """Timing whole processes against one another."""
 
 import compileall
+import os
 import re
 import statistics
 import subprocess
@@ -38,6 +39,13 @@ def medians(commands, rounds=ROUNDS, before=None):
             times[name].append(time.perf_counter() - started)
             assert done.returncode == status, (name, done.stdout[-500:], done.stderr[-500:])
     return {name: statistics.median(runs[1:]) for name, runs in times.items()}
+
+
+def peak_megabytes(command, folder):
+    """Measure it early: a child's peak starts from this process's own."""
+    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
+        peak = os.wait4(process.pid, 0)[2].ru_maxrss
+    return peak / (1024**2 if sys.platform == "darwin" else 1024)
 
 
 def report(what, ours, theirs):

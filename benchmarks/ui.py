@@ -86,7 +86,10 @@ def measure_retro(shop, scratch):
         app.answer_time(key, f"summary {49 + index}/60", pause)
         for index, (key, pause) in enumerate(zip(KEYS, pauses(), strict=True))
     ]
-    return app.start_up, answers, app.close()
+    app.child.send(b"\x1b")
+    app.idle(2)
+    reader = app.answer_time("v", "page on", pause=0.5)
+    return app.start_up, answers, app.close(), reader
 
 
 def tenfold(shop, scratch):
@@ -126,6 +129,7 @@ def main():
             f"{name}: first frame {first_frame / start:.2f}x, "
             f"key to counter {statistics.median(keys) / echo:.2f}x "
             f"(90th percentile {statistics.quantiles(keys, n=10)[-1] / echo:.2f}x), "
+            f"reader opens {statistics.median(run[3] for run in runs) / echo:.2f}x, "
             f"peak {max(run[2] for run in runs):.0f} MB"
         )
 

@@ -24,7 +24,9 @@ def policy_lines(facts: Facts) -> Iterator[Line]:
         others = "".join(
             f" ({medium}: {least})" for medium, least in own.items() if least != floor.min
         )
-        yield [(f"  {name:<16}{floor.min:>3}{others}  ", ""), (floor.why, "muted")]
+        yield line_of(f"  {name} {floor.min}{others}")
+        if floor.why:
+            yield line_of(f"    {floor.why}", "muted")
     for row in facts.decisions.of(FloorsLowered):
         yield [(f"{row.week} has lowered floors: ", "warn"), (row.reason, "")]
     yield []

@@ -157,12 +157,12 @@ _MONDAY = {
     "v": "Read the week, with what needs you first",
     "space": "Page on, and mark what was shown as seen",
     "j k": "Next or previous item",
-    "enter": "In the reader, open or fold an item. In the panes, edit it",
+    "enter": "Open an item. In the panes, edit it",
     "c": "Comment for the agent",
     "r": "Resolve a thread that has its reply",
     "y p x": "Grade a prior Try as kept, partly or dropped",
     "P": "Prove the cited tests",
-    "ctrl+s": "Record the week. If the agent has, s signs it off",
+    "ctrl+s": "Record. If the agent has, s signs off",
     "esc": "Back",
 }
 

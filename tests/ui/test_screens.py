@@ -36,7 +36,7 @@ SCREENS = {
     "prior-try": ("escape", "end"),
     "audit-row": ("A", "down"),
     "policy": (",",),
-    "sign-off": ("H", "s"),
+    "sign-off": ("H", "down", "s"),
     "history": ("H", "down", "down"),
     "supersede": ("w", *"W30", "enter", "enter", *"追記。", "ctrl+s", *"A late refund"),
 }
