@@ -107,14 +107,22 @@ class SeenItems:
         self, before: Mapping[ItemPath, Item], after: Mapping[ItemPath, Item]
     ) -> None:
         """What the operator writes or deletes is seen by that very act."""
-        old, new = set(_versions_in(before).values()), set(_versions_in(after).values())
-        earlier = self.progress(before).states
+        # A key changes one item, and only its section needs a look.
+        touched = {
+            path.at(None) for path in {*before, *after} if before.get(path) != after.get(path)
+        }
+        old = _versions_in({path: before[path] for path in before if path.at(None) in touched})
+        new = _versions_in({path: after[path] for path in after if path.at(None) in touched})
+        staying = set(new.values())
+        gone = {path: version for path, version in old.items() if version not in staying}
+        for path in [path for path in gone if gone[path] not in self._seen]:
+            # The agent may have changed it since, and then it is its older version that was seen.
+            if seen_as := self.progress(before).states[path].before:
+                gone[path] = _version_of(path, seen_as)
         self._note_first_look(before)
-        for path, state in earlier.items():
-            if _version_of(path, before[path]) not in new:
-                self._seen.pop(_version_of(path, state.before or before[path]), None)
-                self._seen.pop(_version_of(path, before[path]), None)
-        self._seen |= dict.fromkeys(new - old)
+        for version in gone.values():
+            self._seen.pop(version, None)
+        self._seen |= dict.fromkeys(staying - set(old.values()))
         self.version = object()
 
     def _note_first_look(self, statements: Mapping[ItemPath, Item]) -> None:

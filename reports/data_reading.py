@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
-from ..gates.protocol.result_notes import result_notes
 from ..gates.week.measuring import rows_behind
 from ..gates.week.validation import Validation
 from ..ledgers.weeks import WeekRow
@@ -97,6 +96,8 @@ class DataReading:
 
     def look_up(self, workspace: Workspace) -> DataFindings:
         """It reads the data and the ledger of runs, so the app calls it in a thread."""
+        from ..gates.protocol.result_notes import result_notes
+
         validation = self._validation
         cited = {item.measure: item.figure for item in validation.items.values() if item.measure}
         if self._row is None:

@@ -196,7 +196,7 @@ class WeekReading:
 
     def reason_at(self, place: ItemPath) -> Reason | None:
         """The weightiest reason why this needs a person, apart from a change since it was seen."""
-        findings, item = self.findings.get(place, []), self.item_at(place)
+        findings, item = self.findings.get(place, []), self.statements.get(place)
         rules = {finding.rule for finding in findings} - {"review.open"}
         if any(finding.is_error and finding.rule in rules for finding in findings):
             return "error"
@@ -216,8 +216,14 @@ class WeekReading:
             return "hatch"
         if "item.repeated" in rules:
             return "repeated"
-        is_unproved = isinstance(item, Try) and not (item.evidence and item.evidence.is_proved)
-        return "unproved" if isinstance(item, Try) and item.is_new and is_unproved else None
+        is_new = isinstance(item, Try) and item.is_new
+        return "unproved" if is_new and not self._is_proved(place) else None
+
+    def _is_proved(self, place: ItemPath) -> bool:
+        if not self.is_recorded:
+            return self.validation.is_proved(place)
+        evidence = self.validation.tries[place].evidence
+        return bool(evidence and evidence.is_proved)
 
     def title_of(self, place: ItemPath) -> str:
         section = (

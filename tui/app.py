@@ -26,7 +26,6 @@ from ..screens.review.actions import run_action
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import ReviewSession
 from ..screens.review.session_screen import SessionScreen
-from ..screens.set_up_screen import SetUpDialog
 from .key_queue import KeyQueue
 from .terminal import repair_input
 from .themes import DARK, LIGHT
@@ -76,6 +75,8 @@ class RetroApp(App[str]):
         if self._first_session:
             self.push_screen(ReviewScreen(self._first_session))
         else:
+            from ..screens.set_up_screen import SetUpDialog
+
             self.push_screen(SetUpDialog(Path.cwd()), self._open_new_workspace)
         self.run_worker(self.keys.run, group="keys")
         if not self.is_headless:

@@ -78,9 +78,12 @@ class Validation:
                 states.refused.add(index)
             if self.lookups.get(path) is _CHECKING:
                 states.checking.add(index)
-            if self.proof_state(path) == "bites" or self.quota_measure(path):
+            if self.is_proved(path):
                 states.proved.add(index)
         return states
+
+    def is_proved(self, path: ItemPath) -> bool:
+        return self.proof_state(path) == "bites" or bool(self.quota_measure(path))
 
     def is_refused(self, path: ItemPath) -> bool:
         lookup, novelty = self.lookups.get(path), self.novelty.get(path)

@@ -3,10 +3,10 @@
 import asyncio
 import math
 import time
+from pathlib import PurePath
 
 from msgspec import Struct
 
-from ...gates.leverage.health import RoutineHealth, routines_in_trouble
 from ...gates.leverage.routine_files import changed_files
 from ...gates.protocol.run_history import week_of_runs
 from ...gates.week.look_up import with_receipts
@@ -17,7 +17,9 @@ from ...ledgers.run_log import Run
 from ...ledgers.workspace import Workspace
 from ...models.errors import RetroError, explain
 from ...models.week import Week
+from ...reports.code_lines import code_lines
 from ...reports.data_reading import DataFindings
+from ...reports.lines import Line
 from ...reports.runs_report import exceptions_in
 from ...reports.week_reading import WeekCode, WeekReading, week_code
 
@@ -32,7 +34,7 @@ class RunNews(Struct, frozen=True):
     changed_routines: list[str] = []
     exceptions: str = ""  # to the protocol, in a few words
     overridden: list[Run] = []
-    troubles: list[RoutineHealth] = []
+    troubles: list[Line] = []  # one for each routine that needs the operator
 
 
 class FactsWatch:
@@ -77,18 +79,31 @@ class FactsWatch:
             self.code = await asyncio.to_thread(
                 week_code, root, facts, week, tries, reading.is_recorded
             )
+            await asyncio.to_thread(_load_highlighters, self.code)
             self.data = await asyncio.to_thread(reading.data.look_up, self._workspace)
         except (RetroError, OSError) as error:
             self.failure = explain(error)
         self._slow_at = time.monotonic()
 
     def _news(self, facts: Facts, week: Week) -> RunNews:
+        from ...gates.leverage.health import routines_in_trouble
+        from ...reports.leverage_report import trouble_lines
+
         items = facts.board.items.values()
         changed = [item.name for item in items if changed_files(self._workspace.root, item)]
-        troubles = routines_in_trouble(self._workspace, facts)
+        troubles = list(trouble_lines(routines_in_trouble(self._workspace, facts)))
         try:
             runs, gaps = week_of_runs(self._workspace, facts.policy, week)
         except RetroError:
             return RunNews(changed, "it cannot be read, so nothing runs", troubles=troubles)
         exceptions = exceptions_in(runs, gaps, since=week.start(facts.policy.zone))
         return RunNews(changed, exceptions, [run for run in runs if run.override], troubles)
+
+
+def _load_highlighters(code: WeekCode) -> None:
+    """A language's first use takes tens of milliseconds, which no key should wait for."""
+    by_ending = {
+        PurePath(backing.then.file).suffix: backing.then for backing in code.backings.values()
+    }
+    for piece in by_ending.values():
+        code_lines(piece.file, piece.text)

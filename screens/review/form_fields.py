@@ -36,6 +36,10 @@ class FormField(Struct, frozen=True):
     is_about_data: bool = False
 
     @property
+    def is_prose(self) -> bool:
+        return not (self.choices or self.is_optional or self.label == "reference")
+
+    @property
     def is_optional(self) -> bool:
         return self.is_list or self.is_about_data
 

@@ -3,11 +3,6 @@
 from textual.message import Message
 
 
-class FormEdited(Message):
-    def can_replace(self, message: Message) -> bool:
-        return isinstance(message, FormEdited)
-
-
 class FormDone(Message):
     pass
 

@@ -15,8 +15,9 @@ from ..widgets.text_field import TextField
 from .detail import findings_of, yaml_comments
 from .field_lookup import FieldLookup
 from .form_fields import FIELDS, MEASURES, REFERENCE, FormField, field_at
-from .form_messages import FormDone, FormEdited, QuotaWanted
+from .form_messages import FormDone, QuotaWanted
 from .measure_lookup import MeasureLookup
+from .pane_rows import PaneRow
 from .reference_lookup import ReferenceLookup
 from .session import ReviewSession
 
@@ -40,9 +41,10 @@ class ItemForm(Vertical):
         Binding("up", "arrow(-1)", priority=True),
     ]
 
-    def __init__(self, session: ReviewSession) -> None:
+    def __init__(self, session: ReviewSession, on_edit: Callable[[bool], None]) -> None:
+        """`on_edit` hears whether the field is prose. A message would come after the paint."""
         super().__init__(id="form")
-        self._session = session
+        self._session, self._on_edit = session, on_edit
         every_field = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
         every_field = sorted(every_field, key=lambda field: field.is_about_data)
         self._rows = {field: FieldRow(field, partial(self._edited, field)) for field in every_field}
@@ -63,7 +65,7 @@ class ItemForm(Vertical):
 
     @property
     def _fields(self) -> tuple[FormField, ...]:
-        fields = FIELDS[row.section] if (row := self._session.row) else ()
+        fields = FIELDS[row.section] if (row := self._session.edited_row) else ()
         return tuple(field for field in fields if self._offers_data or not field.is_about_data)
 
     @property
@@ -98,22 +100,28 @@ class ItemForm(Vertical):
         self._refresh_and_reveal()
 
     def _edited(self, field: FormField, text: str) -> None:
-        if row := self._session.row:
-            self._session.set_field(row, field, text)
-            self.post_message(FormEdited())
+        if (row := self._session.edited_row) is None:
+            return
+        self._session.set_field(row, field, text)
+        self._show_label(field, row, is_focused=True)
+        self._on_edit(field.is_prose)
+
+    def _show_label(self, field: FormField, row: PaneRow, is_focused: bool) -> None:
+        widgets, requirements = self._rows[field], self._session.requirements
+        count = field.count(widgets.input.text, requirements, row.place.medium)
+        label: Span = (f"{field.label:<10}", "strong" if is_focused else "muted")
+        widgets.label.show([[label, count]], layout=False)
 
     def show(self) -> None:
         """Bring counts, hints and any text that someone else changed up to date."""
         if (row := self._session.row) is None:
             return
-        focused, requirements = self.field, self._session.requirements
+        focused = self.field
         for field in self._fields:
             widgets = self._rows[field]
             if not field.shows(widgets.input.text, row.node):
                 widgets.input.show(field.text_in(row.node), keep_cursor=True)
-            count = field.count(widgets.input.text, requirements, row.place.medium)
-            label: Span = (f"{field.label:<10}", "strong" if field == focused else "muted")
-            widgets.label.show([[label, count]], layout=False)
+            self._show_label(field, row, field == focused)
             if lookup := self._lookups.get(field):
                 lookup.show(row.place, widgets.input.text, field == focused)
         findings = findings_of(self._session, row)

@@ -16,6 +16,7 @@ from msgspec import Struct, field
 from ...documents.merge import Resolution
 from ...documents.tree import Document, Node
 from ...gates.week.check import CheckReport, check
+from ...gates.week.counting import draft_counters
 from ...gates.week.parse import ParsedDraft, parse_draft, tidy, week_in
 from ...gates.week.record import RecordResult
 from ...gates.week.rules.supersede_rules import REASON
@@ -25,6 +26,7 @@ from ...ledgers.facts import Facts
 from ...ledgers.local_state import UnsentText
 from ...ledgers.weeks import WeekRow
 from ...ledgers.workspace import Workspace
+from ...models.counters import MediumCounters
 from ...models.errors import RetroError, explain
 from ...models.findings import Finding
 from ...models.policy import Requirements
@@ -52,6 +54,10 @@ class Latest(Generic[T]):
 
     def __init__(self) -> None:
         self._known: tuple[tuple[object, ...], T] | None = None
+
+    @property
+    def last(self) -> T | None:
+        return self._known[1] if self._known else None
 
     def get(self, inputs: tuple[object, ...], compute: Callable[[], T]) -> T:
         if self._known is None or any(map(operator.is_not, inputs, self._known[0])):
@@ -121,6 +127,14 @@ class OpenWeek:
     def report(self) -> CheckReport:
         parsed = self.parsed
         return self._report.get((parsed,), lambda: check(parsed, self.facts))
+
+    def counters_while_typing(self, medium: str) -> MediumCounters:
+        """Prose does not change what a Try cites, so the last check's verdicts on that serve."""
+        checked = (self._report.last or self.report).validation
+        written = self.parsed.draft.media.get(medium)
+        if checked is None or written is None:
+            return self.report.counters.get(medium, {})
+        return draft_counters(written, medium, self.requirements, checked.try_states(medium))
 
     @property
     def recorded_row(self) -> WeekRow | None:

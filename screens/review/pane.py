@@ -39,6 +39,7 @@ class Pane(Vertical):
         self.list, self.counters = RowList(), LinesView()
         self._title: Line = []
         self._counter_rows = 2
+        self._quotas: Sequence[Line] = ()
 
     def compose(self) -> ComposeResult:
         yield self.counters
@@ -47,10 +48,13 @@ class Pane(Vertical):
     def show_counts(self, report: CheckReport, quotas: Sequence[Line], width: int) -> None:
         self._counter_rows = counter_rows(width)
         self.counters.styles.height = self._counter_rows + len(quotas)
-        lines = self._counter_lines(report.counters.get(self.medium, {}))
-        self.counters.show([*lines, *quotas], layout=False)
+        self._quotas = quotas
+        self.show_counters(report.counters.get(self.medium, {}))
         if (title := self._title_line(report, width - 6)) != self._title:
             self._title, self.border_title = title, styled(title)
+
+    def show_counters(self, counters: MediumCounters) -> None:
+        self.counters.show([*self._counter_lines(counters), *self._quotas], layout=False)
 
     def _counter_lines(self, counters: MediumCounters) -> list[Line]:
         rows = self._counter_rows

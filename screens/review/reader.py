@@ -5,10 +5,13 @@ from collections.abc import Iterator
 from itertools import groupby, islice
 from typing import NamedTuple
 
+from rich.segment import Segment
 from textual import events, getters
 from textual.app import App
 from textual.content import Content
+from textual.geometry import Region
 from textual.message import Message
+from textual.strip import Strip
 from textual.widget import Widget
 
 from ...models.paths import ItemPath
@@ -40,6 +43,7 @@ class Reader(Widget):
         self._wrapped: dict[int, list[Content]] = {}
         self._shown_lines: dict[object, set[int]] = {}  # of each block, since it last changed
         self._made_from: tuple[object, ...] = ()
+        self._painted: list[_Spot] = []
 
     @property
     def _room(self) -> tuple[int, int]:
@@ -107,14 +111,22 @@ class Reader(Widget):
     def _page(self) -> list[_Spot]:
         return list(islice(self._spots_from(self._top), self._room[1]))
 
-    def render(self) -> Content:
-        states, lines = self._session.progress.states, list[Content]()
-        for index, line in self._page():
-            place = self._blocks[index].place
-            is_unseen = line == 0 and place in states and not states[place].is_seen
-            bar, dot = "▌" if index == self._cursor else " ", "•" if is_unseen else " "
-            lines.append(plain(f"{bar}{dot} ", "accent") + self._lines(index)[line])
-        return Content("\n").join(lines)
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._painted = self._page()
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        """Line by line, which paints a page in a third of the time that one `Content` takes."""
+        if y >= len(self._painted):
+            return Strip.blank(self.size.width, self.rich_style)
+        index, line = self._painted[y]
+        states, place = self._session.progress.states, self._blocks[index].place
+        is_unseen = line == 0 and place in states and not states[place].is_seen
+        bar, dot = "▌" if index == self._cursor else " ", "•" if is_unseen else " "
+        text = plain(f"{bar}{dot} ", "accent") + self._lines(index)[line]
+        parts = text.render(self.visual_style, end="", parse_style=self._get_style)
+        strip = Strip(Segment(part, style.rich_style) for part, style in parts)
+        return strip.adjust_cell_length(self.size.width, self.rich_style)
 
     def on_resize(self) -> None:
         if self._blocks:

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from ...ledgers.seen_items import DeletedItem
 from ...models.paths import SUMMARY, ItemPath
-from ...reports.leverage_report import trouble_lines
 from ...reports.lines import BLANK, Line, Span, Tone, indented, line_of, spaced
 from ...reports.measure_report import promise_lines
 from ...reports.runs_report import activity_lines, exception_lines, run_line
@@ -82,7 +81,7 @@ class ReaderOutline:
 
     def _run_blocks(self, reading: WeekReading) -> list[Block]:
         news = self._session.watch.news
-        passages = [[line] for line in trouble_lines(news.troubles)]
+        passages = [[line] for line in news.troubles]
         if reading.row and reading.row.body.activity:
             passages += ([line] for line in activity_lines(reading.row.body.activity))
         else:

@@ -15,7 +15,7 @@ from .commands.navigation import go_to_finding, go_to_pane, go_to_row
 from .commands.reading import open_reader
 from .findings_list import FindingsList
 from .form_fields import FormField
-from .form_messages import FormDone, FormEdited, QuotaWanted
+from .form_messages import FormDone, QuotaWanted
 from .pane import Pane, PaneGrid
 from .reader import Reader
 from .row_list import RowList
@@ -33,7 +33,7 @@ class ReviewScreen(SessionScreen):
 
     def __init__(self, session: ReviewSession) -> None:
         super().__init__(session)
-        self.panes, self.side = PaneGrid(session), SidePanel(session)
+        self.panes, self.side = PaneGrid(session), SidePanel(session, self._field_edited)
         self._status, self._banner = LinesView(id="status"), LinesView(id="banner")
         self._body, self._reader = Container(self.panes, self.side, id="body"), Reader(session)
         self._conflicts = ConflictAsker(self)
@@ -148,9 +148,16 @@ class ReviewScreen(SessionScreen):
     async def _finding_chosen(self, event: FindingsList.Chosen) -> None:
         await go_to_finding(self, event.finding)
 
-    @on(FormEdited)
+    def _field_edited(self, is_prose: bool) -> None:
+        """A key of prose changes its pane's counters. The whole week is checked on the tick."""
+        medium = self.session.cursor.medium
+        if is_prose:
+            self.panes.by_medium[medium].show_counters(self.session.counters_while_typing(medium))
+        else:
+            self.redraw()
+
     @on(Reader.Moved)
-    def _changed_by_widget(self) -> None:
+    def _reader_moved(self) -> None:
         self.redraw()
 
     @on(FormDone)

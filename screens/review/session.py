@@ -161,6 +161,12 @@ class ReviewSession(OpenWeek):
             return None
         return self.cursor_row(self.cursor.medium)
 
+    @property
+    def edited_row(self) -> PaneRow | None:
+        """The same while the form is open, without the cost of checking the week."""
+        known = self.cursor.rows.get(self.cursor.medium)
+        return (known and known[0].within(self.root)) or self.row
+
     def cursor_row(self, medium: str) -> PaneRow | None:
         """The cursor stays on its item as that moves. If it is gone, the cursor stays in place."""
         if not (rows := self.rows(medium)):

@@ -1,5 +1,6 @@
 """What stands beside or under the panes: the selected row in full, its form, and the findings."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -23,9 +24,9 @@ class SidePanel(Vertical):
     class EditWanted(Message):
         pass
 
-    def __init__(self, session: ReviewSession) -> None:
+    def __init__(self, session: ReviewSession, on_edit: Callable[[bool], None]) -> None:
         super().__init__(id="side")
-        self._session = session
+        self._session, self._on_edit = session, on_edit
         self.findings = FindingsList()
         self.form: ItemForm | None = None  # built on first use, to keep start-up short
         self._detail = LinesView()
@@ -66,7 +67,7 @@ class SidePanel(Vertical):
         if self.form is None:
             from .item_form import ItemForm
 
-            self.form = ItemForm(self._session)
+            self.form = ItemForm(self._session, self._on_edit)
             await self.mount(self.form, before=self.findings)
         self.form.display = True
         self.form.open(form_field)

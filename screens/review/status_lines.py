@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from ...models.text import counted, one_line
-from ...reports.leverage_report import trouble_lines
 from ...reports.lines import Line, Span, labelled, line_of
 from ...reports.operator_log import unreviewed
 from ...reports.week_report import row_status
@@ -82,7 +81,7 @@ def briefing_lines(session: ReviewSession, most_actions: int) -> Iterator[Line]:
     yield from (line_of(f"! {note}", "warn") for note in briefing.notes[:2])
     if not briefing.is_shown:
         return
-    for line in trouble_lines(session.watch.news.troubles):
+    for line in session.watch.news.troubles:
         yield [*line, (" V opens", "muted")]
     if waiting := unreviewed(session.facts):
         more = f" and {len(waiting) - 1} more" if len(waiting) > 1 else ""
