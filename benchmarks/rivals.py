@@ -21,8 +21,10 @@ medium:
   priorTryReview: list(map(), required=False)
 item:
   text: str()
+  measure: str(required=False)
 try:
   text: str()
+  expect: map(required=False)
   operation: str()
   mechanization:
     kind: enum('quota', 'commit-gate', 'cli', 'owner-decision', 'one-off')

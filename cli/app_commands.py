@@ -1,4 +1,4 @@
-"""`retro edit` and `retro demo`: the commands that open the UI."""
+"""`retro edit` and `retro demo`: the commands that open the app."""
 
 import os
 import sys
@@ -16,17 +16,17 @@ from .output import DONE, json_option, notice, print_json, say
 @click.command()
 @click.argument("draft", required=False)
 def edit(draft: str | None) -> int:
-    """Review DRAFT in the terminal UI.
+    """Review DRAFT in the app.
 
     DRAFT is a week, or a YAML or JSON file. It defaults to the week due for review.
     """
     if draft == "-":
         raise RetroError(
-            "the UI saves to the file that it edits, so it cannot take standard input."
+            "the app saves to the file that it edits, so it cannot take standard input."
         )
     if not _has_terminal():
         raise RetroError(
-            "the UI needs a terminal. "
+            "the app needs a terminal. "
             "Without one, use `retro draft`, `retro check` and `retro record`."
         )
     return _open_ui(draft)

@@ -26,7 +26,7 @@ GROUPS = {
         "check": ("week", "List every finding and counter; record nothing"),
         "prove": ("proof", "Run the cited tests, with and without the week's work"),
         "record": ("week", "Prove and check a week, then append it to the ledger"),
-        "edit": ("app", "Review a week in the terminal UI (the default)"),
+        "edit": ("app", "Review a week in the app (the default)"),
     },
     "Reading what is recorded": {
         "show": ("history", "Print a recorded week"),

@@ -62,7 +62,7 @@ def init(as_json: bool, **choices: str | None) -> None:
         f"To change that, edit {policy_file}. It is free to change until a week is recorded.",
         "muted",
     )
-    say("Next: `retro` opens the UI, and `retro draft` starts a week in a file.", "muted")
+    say("Next: `retro` opens the app, and `retro draft` starts a week in a file.", "muted")
 
 
 @click.command()

@@ -10,7 +10,12 @@ from ..host.git import prefix_of
 from ..models.findings import Finding, tally
 from ..models.text import printable
 from ..models.week import Week
-from ..reports.check_report import counter_table, figure_counts_line, finding_lines, proved_line
+from ..reports.check_report import (
+    counter_table,
+    draft_proved_line,
+    figure_counts_line,
+    finding_lines,
+)
 from ..reports.lines import Line, line_of
 from .arguments import as_agent, parse_week, read_argument, resolve_draft, timeout_option
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
@@ -116,7 +121,7 @@ def record(draft: str | None, supersede: str | None, timeout: float, as_json: bo
         verdict = f"is recorded as {row.short_id}" if row else "was not recorded"
         print_lines(_report_lines(outcome.report, verdict))
         if row:
-            print_lines([proved_line(outcome.report.counters.values())])
+            print_lines([draft_proved_line(outcome.report)])
     return DONE if row else REFUSED
 
 

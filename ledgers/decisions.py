@@ -145,6 +145,10 @@ class KeyEnrolled(DecisionRow, frozen=True, kw_only=True, tag="key"):
         return self.key.fingerprint if self.key else "that cannot be read"
 
     @property
+    def replaces_a_lost_key(self) -> bool:
+        return bool(self.supersedes) and not self.handover
+
+    @property
     def handover_text(self) -> bytes:
         words = ("handover", self.public_key, self.nonce, *self.supersedes)
         return " ".join(words).encode(errors="surrogatepass")

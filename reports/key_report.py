@@ -48,7 +48,7 @@ def key_line(signatures: Signatures, standing: KeyStanding) -> Line:
         return labelled("Key: ", "the demo's own, with which anybody can sign")
     row = signatures.enrolments[-1]
     line = labelled("Key: ", f"{row.fingerprint}, enrolled {row.when}")
-    if row.supersedes and not row.handover:
+    if row.replaces_a_lost_key:
         return [*line, (f", in place of a lost one: {quoted(row.reason)}", "warn")]
     return line
 

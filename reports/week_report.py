@@ -60,7 +60,8 @@ def week_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
         yield [("Rewritten because: ", "muted"), (row.reason, "")]
     requirements, counters = row.requirements(facts.policy), recorded_counters(row, facts.policy)
     if not row.is_imported:
-        yield proved_line(counters.values())
+        has_quota = any(evidence.quota_measure for evidence in row.evidence().values())
+        yield proved_line(counters.values(), has_quota)
         yield from filter(None, [figure_counts_line(figure_counts(row.draft))])
     for title, lines in week_records(row, row.body.judged).items():
         yield from (BLANK, line_of(title, "accent"), *indented(lines, 2))

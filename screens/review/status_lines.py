@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from ...models.text import counted, one_line
+from ...reports.key_report import key_alerts, key_line
 from ...reports.lines import Line, Span, labelled, line_of
 from ...reports.operator_log import unreviewed
 from ...reports.week_report import row_status
@@ -60,6 +61,7 @@ def alarms(session: ReviewSession) -> Iterator[Line]:
         yield [("! The draft changed on disk in a field that you edited too.", "warn")]
     elif draft.is_waiting:
         yield [(f"! {draft.name} looks half-written or is gone. Waiting a moment.{kept}", "warn")]
+    yield from key_alerts(session.facts, session.key_standing)
     if reason := session.report.floors_reason:
         yield [(f"! This week's floors were lowered: {one_line(reason)}", "warn")]
     if changed := session.watch.news.changed_routines:
@@ -81,6 +83,9 @@ def briefing_lines(session: ReviewSession, most_actions: int) -> Iterator[Line]:
     yield from (line_of(f"! {note}", "warn") for note in briefing.notes[:2])
     if not briefing.is_shown:
         return
+    enrolments = session.facts.signatures.enrolments
+    if enrolments and enrolments[-1].replaces_a_lost_key:
+        yield key_line(session.facts.signatures, session.key_standing)
     for line in session.watch.news.troubles:
         yield [*line, (" V opens", "muted")]
     if waiting := unreviewed(session.facts):

@@ -12,11 +12,14 @@ import pytest
 from retrogate.demo.build import build_demo
 from retrogate.gates.enrolled_key import SAMPLE_PASSPHRASE
 from retrogate.gates.operator.adoption import propose_adoption
-from retrogate.gates.operator.keys import request_to_enrol, request_to_sign
+from retrogate.gates.operator.exceptions import lower_floors, propose_floors
+from retrogate.gates.operator.keys import request_to_enrol, request_to_sign, take_key
 from retrogate.host.key_ring import keys_folder
 from retrogate.host.ssh_keygen import make_key
 from retrogate.ledgers import row_checks
+from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.errors import Refused, RetroError
+from retrogate.models.week import Week
 
 from driving import Terminal, operator
 from routines import build, item
@@ -169,3 +172,18 @@ async def test_the_demo_shows_its_passphrase_and_the_app_asks_once(demo):
         await ui.type("And another\n")
     assert demo.retro("operator", "log").out.count("logged a win") == 1
     assert (demo.retro("verify").status, keys_folder().exists()) == (0, False)
+
+
+async def test_the_banner_names_a_forged_decision_and_a_key_said_to_be_lost(small, tmp_path):
+    small.draft(small_week())
+    lower_floors(small.operator, propose_floors(gather_facts(small.workspace), Week.parse(WEEK), {"keep": 0}), REASON)
+    ledger = small.ledger("decisions")
+    ledger.write_text(ledger.read_text().replace(REASON, "Forged by a script, with no key at all"))
+    other = make_key(tmp_path / "other-key", PASSPHRASE, rounds=1)
+    request = request_to_enrol(small.workspace, other.file, "The laptop was stolen")
+    take_key(small.operator, request, other, None, "The laptop was stolen")
+    async with operator(small) as ui:
+        assert "Invalid, so ignored: " in ui.screen
+        assert 'in place of a lost one: "The laptop was stolen"' in ui.screen
+        await ui.press("o")
+        assert f"Key: {other.public.fingerprint}" in ui.screen

@@ -70,13 +70,13 @@ async def test_progress_survives_a_restart_and_a_changed_item_is_unseen_again(pr
     async with operator(project) as ui:
         await ui.press("space", "space", "space")
         assert "3/84 seen" in await ui.sees()
-    week["media"]["gumroad"]["keep"][1]["text"] = "Changed by the agent"
+    week["media"]["gumroad"]["keep"][1]["text"] += ", says the agent"
     project.draft(week)
     async with operator(project) as ui:
         assert "2/84 seen" in ui.screen
         assert "✓ Can be recorded" in ui.screen
         await ui.press("space")
-        assert ui.session.row.text == "Changed by the agent"
+        assert ui.session.row.text.endswith(", says the agent")
 
 
 async def test_a_comment_blocks_until_answered_and_both_are_recorded(small):

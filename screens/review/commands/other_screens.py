@@ -4,6 +4,7 @@ import asyncio
 
 from ....gates.operator.threads import Thread
 from ....gates.protocol.run_history import week_of_runs
+from ....reports.key_report import key_line
 from ....reports.lines import BLANK, line_of
 from ....reports.operator_log import unreviewed
 from ....reports.policy_report import policy_lines
@@ -104,6 +105,7 @@ def show_inbox(screen: SessionScreen) -> None:
     actions = [line_of(str(action)) for action in briefing.actions]
     lines = [line_of("Done as the operator. Was each of these you?", "strong")]
     lines += actions or [line_of("Nothing new.", "muted")]
+    lines += (BLANK, key_line(session.facts.signatures, session.key_standing))
     buttons = {"done": "Done"}
     if waiting:
         lines += (BLANK, line_of("Recorded headlessly and not yet reviewed", "strong"))

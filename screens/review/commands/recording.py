@@ -13,7 +13,11 @@ from ....gates.week.record import as_rewrite, prove_and_record
 from ....gates.week.rules.supersede_rules import REASON
 from ....ledgers.weeks import Coverage, WeekRow
 from ....models.text import counted
-from ....reports.check_report import figure_counts_line, finding_lines, proved_line
+from ....reports.check_report import (
+    draft_proved_line,
+    figure_counts_line,
+    finding_lines,
+)
 from ....reports.lines import BLANK, Line, labelled, line_of
 from ....reports.rewrite_report import change_lines, differences
 from ...dialogs.dialog import Question
@@ -102,7 +106,7 @@ def _totals(session: ReviewSession) -> Iterator[Line]:
 
 
 def _before_recording(session: ReviewSession) -> Iterator[Line]:
-    yield proved_line(session.report.counters.values())
+    yield draft_proved_line(session.report)
     yield from filter(None, [figure_counts_line(session.report.figures)])
     if warnings := sum(not finding.is_error for finding in session.report.findings):
         yield line_of(f"! {counted(warnings, 'warning')}. f lists them.", "warn")
