@@ -37,11 +37,11 @@ def report(week: Week | None, format_: str | None, output: Path | None, as_json:
     With no WEEK, write up the statistics and then every week.
     """
     workspace, facts = open_workspace()
-    publication = Publication(workspace.root, facts, week)
     format_ = format_ or (output and _FORMATS.get(output.suffix.lower()))
-    if output:
-        if not format_ or output.resolve().is_relative_to(workspace.folder):
-            raise RetroError("write the report to a .md or .html file, outside .retro/.")
+    if output and (not format_ or output.resolve().is_relative_to(workspace.folder)):
+        raise RetroError("write the report to a .md or .html file, outside .retro/.")
+    publication = Publication(workspace.root, facts, week)
+    if output and format_:
         replace_file(output, publication.render(format_).encode(errors="replace"))
         notice(f"wrote {output}")
     if as_json:
