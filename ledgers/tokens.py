@@ -6,7 +6,6 @@ from functools import cached_property
 
 from ..models.json_values import mapping, sequence
 from ..models.paths import TreePath
-from .masking import MASK, masked
 
 # Shapes that are newer than the library's list.
 _MORE = (
@@ -41,6 +40,8 @@ class TokenShapes:
         self, data: object, skipped_keys: Collection[str] = (), path: TreePath = ()
     ) -> Iterator[tuple[TreePath, str]]:
         """Each place in JSON data that holds a shape, with the shape's name."""
+        from .masking import MASK
+
         if isinstance(data, str) and (name := self.find(data)):
             yield path, name
         for step, child in (*mapping(data).items(), *enumerate(sequence(data))):
@@ -51,9 +52,13 @@ class TokenShapes:
 
     def masked(self, text: str) -> str:
         """The text without its tokens, and without values that are named as secrets."""
+        from .masking import masked
+
         return self.without_tokens(masked(text))
 
     def without_tokens(self, text: str) -> str:
+        from .masking import MASK
+
         for _, pattern in self._patterns if _SUSPECT.search(text) else ():
             text = pattern.sub(MASK, text)
         return text

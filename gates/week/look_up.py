@@ -3,6 +3,7 @@
 from msgspec.structs import replace
 
 from ...documents.tree import Document
+from ...host.background import in_background
 from ...ledgers.drafts.draft_file import read_draft
 from ...ledgers.facts import Facts
 from ...ledgers.workspace import Workspace
@@ -18,9 +19,12 @@ def with_receipts(
     workspace: Workspace, facts: Facts, parsed: ParsedDraft, survey: bool = False
 ) -> Facts:
     """`survey` is for the app: it adds all that could be cited, and the rows behind each figure."""
+    # DuckDB counts in a process of its own, while this one reads the code.
+    measured = in_background(
+        lambda: measure_week(workspace, facts, parsed.week, parsed.draft, survey)
+    )
     receipts = gather_receipts(workspace.root, facts, parsed.week, parsed.citations, survey)
-    measured = measure_week(workspace, facts, parsed.week, parsed.draft, survey)
-    return replace(facts, receipts=replace(receipts, measured=measured))
+    return replace(facts, receipts=replace(receipts, measured=measured()))
 
 
 def look_up_and_check(workspace: Workspace, facts: Facts, parsed: ParsedDraft) -> CheckReport:

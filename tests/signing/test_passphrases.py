@@ -176,7 +176,11 @@ async def test_the_demo_shows_its_passphrase_and_the_app_asks_once(demo):
 
 async def test_the_banner_names_a_forged_decision_and_a_key_said_to_be_lost(small, tmp_path):
     small.draft(small_week())
-    lower_floors(small.operator, propose_floors(gather_facts(small.workspace), Week.parse(WEEK), {"keep": 0}), REASON)
+    lower_floors(
+        small.operator,
+        propose_floors(gather_facts(small.workspace), Week.parse(WEEK), {"keep": 0}),
+        REASON,
+    )
     ledger = small.ledger("decisions")
     ledger.write_text(ledger.read_text().replace(REASON, "Forged by a script, with no key at all"))
     other = make_key(tmp_path / "other-key", PASSPHRASE, rounds=1)
