@@ -27,7 +27,7 @@ bench: .venv/has-test .venv/rivals/bin/doorstop ## Measure the figures in docs/s
 	$(BIN)/python benchmarks/busy_week.py
 	$(BIN)/python benchmarks/proofs.py
 	$(BIN)/python benchmarks/runs.py
-	$(BIN)/python benchmarks/measures.py
+	$(BIN)/python benchmarks/data.py
 	$(BIN)/python benchmarks/agent_hook.py
 
 pictures: .venv/has-test ## Redraw docs/images

@@ -63,7 +63,11 @@ def commit_anew(folder):
 def one_week_of_many(shops, draft):
     """Commands that are about one week."""
     week = Week.parse(draft.stem)
-    commands = {"draft": ["draft", str(week)], "one week's report": ["report", str(week - 1)]}
+    commands = {
+        "draft": ["draft", str(week)],
+        "one week's report": ["report", str(week - 1)],
+        "one week's HTML report": ["report", str(week - 1), "--format", "html"],
+    }
 
     def remove_draft(count):
         (shops[count] / ".retro/drafts" / draft.name).unlink(missing_ok=True)

@@ -72,8 +72,9 @@ def announce_proofs(total: int) -> None:
 def note_proof(proof: Proof, done: int, total: int) -> None:
     """As progress, on standard error."""
     notice(f"{done}/{total} {proof.state} {proof.reference}")
-    for line in proof.output.splitlines() if proof.state == "fails" else ():
-        notice(f"  {QUOTE_BAR}{line}")
+    if proof.state == "fails":
+        for line in proof.output.splitlines():
+            notice(f"  {QUOTE_BAR}{line}")
 
 
 def _print_proof(proof: Proof, *_: int) -> None:

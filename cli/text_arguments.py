@@ -32,7 +32,7 @@ class TextCommand(click.Command):
 
 def _as_meant(value: Any, may_be_input: bool) -> Any:
     if isinstance(value, tuple):
-        return tuple(_as_meant(one, may_be_input) for one in value)  # pyright: ignore[reportUnknownVariableType]
+        return tuple(_as_meant(part, may_be_input) for part in value)  # pyright: ignore[reportUnknownVariableType]
     if value == "-" and may_be_input:
         return _standard_input()
     return value.removeprefix(_NO_OPTION) if isinstance(value, str) else value

@@ -59,7 +59,9 @@ class TokenShapes:
     def without_tokens(self, text: str) -> str:
         from .masking import MASK
 
-        for _, pattern in self._patterns if _SUSPECT.search(text) else ():
+        if not _SUSPECT.search(text):
+            return text
+        for _, pattern in self._patterns:
             text = pattern.sub(MASK, text)
         return text
 

@@ -8,7 +8,7 @@ from ..models.series import RowSample, Series
 OUT_OF_TIME, OUT_OF_MEMORY = 3, 4  # its exit statuses
 
 
-class Question(Struct, frozen=True):
+class DataQuestion(Struct, frozen=True):
     """A measure's series or, given a week, the rows behind that week's figure."""
 
     measure: Measure
@@ -17,7 +17,7 @@ class Question(Struct, frozen=True):
 
 
 class Job(Struct, frozen=True):
-    questions: list[Question]
+    questions: list[DataQuestion]
     timezone: str
     scratch: str
     seconds: float
@@ -25,12 +25,12 @@ class Job(Struct, frozen=True):
 
 
 class Answer(Struct, frozen=True):
-    question: Question
+    question: DataQuestion
     series: Series = Series()
     sample: RowSample = RowSample()
     states: dict[str, str] = {}  # of each file or glob, before it was read
     is_fleeting: bool = False  # it may change though no file does
 
     @classmethod
-    def failed(cls, question: Question, cause: str, states: dict[str, str]) -> "Answer":
+    def failed(cls, question: DataQuestion, cause: str, states: dict[str, str]) -> "Answer":
         return cls(question, Series(failure=cause), RowSample(failure=cause), states)

@@ -23,7 +23,7 @@ from ..models.measures import Measure
 from ..models.series import RowSample, Series
 from ..models.week import Week
 from .data_files import state_of, states_of
-from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, Job, Question
+from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, DataQuestion, Job
 
 SECONDS = 15
 MEGABYTES = 800
@@ -38,23 +38,25 @@ class _Kept(Struct, frozen=True):
 def series_of(
     workspace: Workspace, timezone: str, measures: Iterable[Measure]
 ) -> dict[Measure, Series]:
-    answers = _answers(workspace, timezone, map(Question, measures))
+    answers = _answers(workspace, timezone, map(DataQuestion, measures))
     return {answer.question.measure: answer.series for answer in answers}
 
 
 def samples_of(
     workspace: Workspace, timezone: str, measures: Iterable[Measure], week: Week, most: int
 ) -> dict[Measure, RowSample]:
-    questions = (Question(measure, str(week), most) for measure in measures)
+    questions = (DataQuestion(measure, str(week), most) for measure in measures)
     answers = _answers(workspace, timezone, questions)
     return {answer.question.measure: answer.sample for answer in answers}
 
 
-def _answers(workspace: Workspace, timezone: str, questions: Iterable[Question]) -> list[Answer]:
+def _answers(
+    workspace: Workspace, timezone: str, questions: Iterable[DataQuestion]
+) -> list[Answer]:
     store = workspace.cache("measures", *_own_sources())
     current_state = cache(partial(state_of, workspace.root))
 
-    def name_of(question: Question) -> str:
+    def name_of(question: DataQuestion) -> str:
         return hashlib.sha256(repr((question, timezone)).encode()).hexdigest()[:24]
 
     def is_current(kept: _Kept) -> bool:
@@ -63,14 +65,16 @@ def _answers(workspace: Workspace, timezone: str, questions: Iterable[Question])
         return all(current_state(name) == state for name, state in kept.answer.states.items())
 
     answers: list[Answer] = []
-    unanswered: list[Question] = []
+    unanswered: list[DataQuestion] = []
     for question in dict.fromkeys(questions):
         kept = store.load(name_of(question), _Kept)
         if kept and is_current(kept):
             answers.append(kept.answer)
         else:
             unanswered.append(question)
-    for answer in _ask(workspace.root, timezone, unanswered) if unanswered else ():
+    if not unanswered:
+        return answers
+    for answer in _ask(workspace.root, timezone, unanswered):
         store.store(name_of(answer.question), _Kept(answer, time.time()))
         answers.append(answer)
     return answers
@@ -81,7 +85,7 @@ def _own_sources() -> list[Path]:
     return sorted(Path(__file__).parent.glob("*.py"))
 
 
-def _ask(root: Path, timezone: str, questions: list[Question]) -> list[Answer]:
+def _ask(root: Path, timezone: str, questions: list[DataQuestion]) -> list[Answer]:
     """One process for all. If that is stopped, each that is left gets its own."""
     states = states_of(root, {question.measure.source for question in questions})
     answers, cause = _run_worker(root, timezone, questions)
@@ -94,7 +98,9 @@ def _ask(root: Path, timezone: str, questions: list[Question]) -> list[Answer]:
     return answers
 
 
-def _run_worker(root: Path, timezone: str, questions: list[Question]) -> tuple[list[Answer], str]:
+def _run_worker(
+    root: Path, timezone: str, questions: list[DataQuestion]
+) -> tuple[list[Answer], str]:
     """The answers that it gave, and why it gave no more."""
     import tempfile
 

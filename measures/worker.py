@@ -20,7 +20,7 @@ from ..models.week import Week
 from .data_files import Unmeasurable, files_inside, states_of
 from .database import Database
 from .expressions import Plan, plan_of
-from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, Job, Question
+from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, DataQuestion, Job
 from .queries import count_all, first_rows
 from .tables import Table
 
@@ -29,7 +29,7 @@ _hasher = ThreadPoolExecutor(1)
 
 
 class _Task(NamedTuple):
-    question: Question
+    question: DataQuestion
     plan: Plan
     states: dict[str, str]
     own_files: list[str]

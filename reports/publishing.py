@@ -11,7 +11,7 @@ from ..models.week import Week
 from .charts import chart_of
 from .lines import BLANK, Line, labelled, line_of
 from .stats import COUNTED, MOST_CITED, gather_stats, stats_lines
-from .week_reading import week_code
+from .week_reading import WeekCode, week_code
 from .week_report import week_lines
 from .week_view import WeekView
 
@@ -25,14 +25,14 @@ class Publication:
         self.rows = [facts.weeks.require(week)] if week else facts.weeks.winners()
         self.stats = gather_stats(root, facts, self.rows)
 
-    def _views(self) -> Iterator[WeekView]:
+    def _views(self, with_code: bool) -> Iterator[WeekView]:
         """The latest week first."""
         audited: dict[Week, list[AuditEntry]] = {}
         for entry in self.stats.audited:
             audited.setdefault(entry.week, []).append(entry)
         for row in reversed(self.rows):
-            code = None
-            if self._week:
+            code = WeekCode() if self._week else None
+            if self._week and with_code:
                 code = week_code(self._root, self._facts, row.week, dict(row.draft.tries()), True)
             yield WeekView(row, self._facts, audited.get(row.week, ()), code)
 
@@ -40,7 +40,7 @@ class Publication:
         rule = (BLANK, line_of("─" * 72, "muted"))
         if self._week is None:
             yield from stats_lines(self.stats)
-        for view in self._views():
+        for view in self._views(with_code=False):
             if self._week is None:
                 yield from rule
             yield from _attention_lines(view)
@@ -67,7 +67,7 @@ class Publication:
             made=f"{self._facts.local_now:%Y-%m-%d %H:%M %Z}",
             language=self._facts.policy.summary_language,
             is_one_week=self._week is not None,
-            weeks=self._views(),
+            weeks=self._views(with_code=True),
             stats=stats,
             counted=COUNTED,
             most_cited=stats.citations[:MOST_CITED],

@@ -42,7 +42,7 @@ def import_weeks(
         known = {_digest(_old_week(row)) for row in rows if row.via == "import"}
         fresh = {_digest(old): old for old in old_weeks}
         waiting = [old for digest, old in fresh.items() if digest not in known]
-        complaints = [f"{old.place}: {one}." for old in waiting for one in _objections(old, facts)]
+        complaints = [f"{old.place}: {why}." for old in waiting for why in _objections(old, facts)]
         if complaints:
             raise Refused("\n".join([*complaints, "Nothing was imported."]))
         plan = list(_plan(writer, facts, waiting))

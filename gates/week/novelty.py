@@ -172,7 +172,7 @@ class _Assignment:
         holder = self._holders.get(gain.id, path)
         if (twin := self.held.get(holder, gain)).name != gain.name and not gains[1:]:
             return NoveltyVerdict("unchanged", f"{gain.name} is a copy of {twin.name}")
-        if distinct := len({one.id for one in gains}) - 1:
+        if distinct := len({other.id for other in gains}) - 1:
             pieces = counted(distinct + 1, "new piece")
             return NoveltyVerdict(
                 "reused", f"it has {pieces} of work, and each already backs another Try"

@@ -94,7 +94,8 @@ def _place(media: dict[str, Json], name: str, field: str | None, value: object) 
     if field == "summaryJa":
         medium[field] = "\n".join(filter(None, (medium.get(field), _as_text(value))))
     else:
-        items = (_item(field, one) for one in sequence(value) or [value] if one is not None)
+        entries = sequence(value) or [value]
+        items = (_item(field, entry) for entry in entries if entry is not None)
         medium[field] = [*medium.get(field, ()), *items]
     return True
 
@@ -107,7 +108,7 @@ def _item(section: str, value: object) -> object:
 
 def _as_text(value: object) -> str:
     if fields := mapping(value):
-        return "; ".join(f"{key}: {_as_text(one)}" for key, one in fields.items())
+        return "; ".join(f"{key}: {_as_text(inner)}" for key, inner in fields.items())
     if entries := sequence(value):
         return ", ".join(map(_as_text, entries))
     return value if isinstance(value, str) else json.dumps(value)

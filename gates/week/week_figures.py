@@ -57,8 +57,12 @@ class WeekFigures:
         found = ((path, self._figure_of(item)) for path, item in self.citing.items())
         return {path: figure for path, figure in found if figure}
 
+    @property
+    def _settled_draft(self) -> Draft:
+        return self._settled.draft if self._settled else Draft()
+
     def _figure_of(self, item: Item) -> Figure | None:
-        for _, old in self._settled.draft.items() if self._settled else ():
+        for _, old in self._settled_draft.items():
             kept = old.figure if old.measure == item.measure else None
             if kept and kept.value is not None and states(item.own_words, kept):
                 return kept
@@ -71,7 +75,7 @@ class WeekFigures:
         """The definition that is stored with a Try's expectation."""
         if (expectation := item.expectation) is None:
             return None
-        for _, old in self._settled.draft.tries() if self._settled else ():
+        for _, old in self._settled_draft.tries():
             if old.definition and old.expect == expectation:
                 return old.definition
         return self.measured.definitions.measures.get(expectation.measure)

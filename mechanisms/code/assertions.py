@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from .body import UNKNOWN, Body, NameScope, Statement, Value, varies
+from .case_tables import iterated_by
 from .normal_form import FALSE, CodeReader
 from .outline import digest
 from .syntax import Role, Syntax, callee, is_name
-from .tables import iterated_by
 
 # A helper that is defined elsewhere can be known only by its name.
 _CHECKING_NAME = re.compile(r"(?:.*\.)?_*(?i:assert|expect|check|verify|ensure|validate|should)")

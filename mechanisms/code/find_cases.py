@@ -7,11 +7,11 @@ from msgspec.structs import replace
 
 from .assertions import BodyReader
 from .body import Body
+from .case_tables import iterated_by, rows_in
 from .language import Language, TestDeclaration
 from .outline import TestCase, digest, excerpt, file_opening, joined_words
-from .scopes import Scope, statements_in
+from .scopes import VariableScope, statements_in
 from .syntax import Role, Syntax
-from .tables import iterated_by, rows_in
 
 _MAY_DECLARE = (Role.CALL, Role.FUNCTION, Role.CLASS)
 _NOT_RUN = (Role.FUNCTION, Role.CLASS, Role.IMPORT)
@@ -57,7 +57,7 @@ class _CaseFinder:
     def __init__(self, language: Language, root: Syntax, lines: Sequence[str]) -> None:
         self.found = declarations_in(language, root)
         self._language, self._root, self._lines = language, root, lines
-        self._scopes: dict[Syntax, Scope] = {}
+        self._scopes: dict[Syntax, VariableScope] = {}
         self._with_subtests = {outer for found in self.found.values() for outer in found.parents}
 
     def case_of(self, found: _DeclaredNode) -> Iterator[TestCase]:
@@ -97,16 +97,16 @@ class _CaseFinder:
             body.has_work = bool(body.steps)
             yield replace(_case(body, [], "", is_skipped=False), text=file_opening(self._lines))
 
-    def _scope(self, parents: Sequence[Syntax]) -> Scope:
-        scope: Scope | None = None
+    def _scope(self, parents: Sequence[Syntax]) -> VariableScope:
+        scope: VariableScope | None = None
         for block in (node for node in parents if node.role is Role.BLOCK):
             if block not in self._scopes:
-                self._scopes[block] = Scope(self._language, block, scope, self.found)
+                self._scopes[block] = VariableScope(self._language, block, scope, self.found)
             scope = self._scopes[block]
         assert scope
         return scope
 
-    def _rows_of(self, declared: TestDeclaration, scope: Scope) -> Iterator[str]:
+    def _rows_of(self, declared: TestDeclaration, scope: VariableScope) -> Iterator[str]:
         reader = BodyReader(scope)
         yield from map(reader.read, declared.rows)
         for table in declared.tables:

@@ -7,9 +7,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 
 from .body import UNKNOWN, Body, NameScope, Statement, Value, varies
+from .case_tables import rows_in
 from .outline import digest
 from .syntax import Role, Syntax, callee
-from .tables import rows_in
 
 FALSE = ("false", "False", "nil", "null", "None")
 

@@ -17,13 +17,17 @@ _SET_UP = re.compile(r"(?i:set_?up|before|autouse)")
 _FRAMEWORK = re.compile(r"assert|test|chai|jest|mocha|tap$|ava$", re.IGNORECASE)
 
 
-class Scope:
+class VariableScope:
     """A file, a class or the body of a group."""
 
     is_program = False
 
     def __init__(
-        self, language: Language, block: Syntax, outer: "Scope | None", declared: Collection[Syntax]
+        self,
+        language: Language,
+        block: Syntax,
+        outer: "VariableScope | None",
+        declared: Collection[Syntax],
     ) -> None:
         """`declared` holds the file's cases and groups."""
         self.language, self._block, self._outer, self._declared = language, block, outer, declared

@@ -71,9 +71,9 @@ class _Statement(Struct, frozen=True):
 
 
 def no_repeats(validation: Validation) -> Iterator[Finding]:
-    previous = validation.previous
+    last_week = validation.previous.draft if validation.previous else Draft()
     earlier = _StatementIndex()
-    for statement in _statements(previous.draft, is_last_weeks=True) if previous else ():
+    for statement in _statements(last_week, is_last_weeks=True):
         earlier.add(statement)
     for statement in _statements(validation.draft, is_last_weeks=False):
         candidates = ((_likeness(statement, other), other) for other in earlier.near(statement))
