@@ -34,7 +34,8 @@ _FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
 def report(week: Week | None, format_: str | None, output: Path | None, as_json: bool) -> None:
     """Write up WEEK, with what needs attention first.
 
-    Markdown and HTML also show the code behind each Try. With no WEEK, write up the statistics and then every week.
+    Markdown and HTML also show the code behind each Try. With no WEEK, write up the statistics
+    and then every week.
     """
     workspace, facts = open_workspace()
     format_ = format_ or (output and _FORMATS.get(output.suffix.lower()))

@@ -48,6 +48,11 @@ class KeyQueue:
 async def _caught_up(pump: MessagePump) -> None:
     """Wait until a widget has handled all that was sent to it, or has been removed."""
     reached = asyncio.get_running_loop().create_future()
-    if pump.call_later(reached.set_result, None):
+    if pump.call_later(_mark, reached):
         removed = [] if isinstance(pump, App) else [cast("Any", pump).task]
         await asyncio.wait([reached, *removed], return_when=asyncio.FIRST_COMPLETED)
+
+
+def _mark(reached: asyncio.Future[None]) -> None:
+    """Textual inspects the signature of each callback, which is slow for a built-in method."""
+    reached.set_result(None)
