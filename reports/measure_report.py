@@ -215,12 +215,11 @@ def quota_lines(facts: Facts, week: Week, medium: str) -> Iterator[Line]:
         progress = quota_progress(quota, measured)
         mark, tone = _MARKS[progress.state]
         value = "?" if progress.value is None else spelt(progress.value)
-        amount = f"{value}/{progress.target}"
+        when = "" if progress.week == str(week) else " next week"
+        amount = f"{value}/{progress.target}{when}"
         if progress.state == "unmeasured":
-            amount = f"{progress.target}, not measured"
-        when = "" if progress.week == str(week) else "next: "
-        name = when + one_line(progress.name)
-        yield [(f"{mark} {amount} ", tone), (name, "muted")]
+            amount = f"{progress.target}{when}, not measured"
+        yield [(f"{mark} {amount}: ", tone), (one_line(progress.name), "muted")]
 
 
 def files_read(measured: Measured, name: str) -> Sequence[str]:

@@ -79,6 +79,12 @@ class WeekView:
         return {title: items for title, items in groups.items() if items}
 
     @property
+    def needs_attention(self) -> bool:
+        activity = self.row.body.activity
+        has_missed = any(found.outcome == "missed" for found in self.row.body.judged)
+        return bool(self.attention or has_missed or (activity and activity.overrides))
+
+    @property
     def records(self) -> dict[str, list[Line]]:
         """What the row keeps apart from its items, under titles."""
         return week_records(self.row, self._reading.data.older_judgements)

@@ -311,7 +311,7 @@ def test_the_app_never_waits_and_shows_what_was_gathered(shop, monkeypatch):
     offers = measure_report.measure_offers(measured, Week.parse(WEEK), "format")
     assert [name for name, _ in offers] == ["cta-posts"]
     assert measure_report.files_read(measured, "cta-posts") == ["data/posts.csv"]
-    assert words(measure_report.quota_lines(facts, Week.parse(W32), "bluesky")) == "✗ 2/3 Stock"
+    assert words(measure_report.quota_lines(facts, Week.parse(W32), "bluesky")) == "✗ 2/3: Stock"
 
 
 def test_unchanged_data_is_not_counted_again_and_a_same_size_edit_is(shop, monkeypatch):

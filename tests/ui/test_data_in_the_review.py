@@ -97,8 +97,8 @@ async def test_a_pane_shows_how_far_each_quota_has_come(shop):
     )
     assert shop.retro("quota", "declare", "--name", "Replies", *terms).status == 0
     async with operator(shop, size=(80, 24)) as ui:
-        assert "✗ 1/7 CTA" in ui.screen
-        assert "· 7, not measured Replies" in ui.screen
+        assert "✗ 1/7: CTA" in ui.screen
+        assert "· 7, not measured: Replies" in ui.screen
 
 
 async def test_an_override_stands_beside_the_figure_that_it_changed(shop, clock):
