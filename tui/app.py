@@ -12,7 +12,7 @@ from textual import events
 from textual.app import App
 
 from ..gates.operator.authority import Operator
-from ..gates.week.find_draft import due_week
+from ..gates.week.find_draft import first_week
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts, read_signatures
 from ..ledgers.local_state import LocalSet
@@ -120,7 +120,7 @@ class RetroApp(App[str]):
         workspace = operator.workspace
         try:
             facts = gather_facts(workspace)
-            session = ReviewSession(workspace, facts, due_week(workspace, facts))
+            session = ReviewSession(workspace, facts, first_week(facts))
             session.operator = operator
             self.push_screen(ReviewScreen(session))
         except (RetroError, OSError) as error:

@@ -25,6 +25,12 @@ def due_week(workspace: Workspace, facts: Facts) -> Week:
     return this_week
 
 
+def first_week(facts: Facts) -> Week:
+    """For a newcomer: the earliest week for which a test that is written today can count."""
+    this_week = facts.policy.week_at(facts.now)
+    return this_week - 1 if facts.now < facts.policy.grace_end(this_week - 1) else this_week
+
+
 def why_nothing_is_due(workspace: Workspace, facts: Facts) -> str | None:
     """A week that is recorded, not begun on or still going on is no fault of the repository."""
     week = due_week(workspace, facts)

@@ -74,6 +74,16 @@ async def test_the_set_up_offers_a_key_and_the_app_does_not_ask_again(newcomer):
     assert [entry["state"] for entry in log] == ["signed", "signed"]
 
 
+@pytest.mark.parametrize(("day", "week"), [(5, WEEK), (9, "2024-W32")], ids=["grace", "later"])
+async def test_the_set_up_opens_a_week_for_which_todays_work_counts(newcomer, clock, day, week):
+    clock.now = clock.now.replace(day=day)
+    async with first_start(newcomer) as ui:
+        await ui.press("enter", "enter", "enter")
+        await ui.sync()
+        await ui.press("escape")  # the key can wait
+        assert (await ui.sees()).split()[0] == week
+
+
 async def test_quitting_the_set_up_leaves_nothing_behind(newcomer):
     before = newcomer.files()
     async with first_start(newcomer) as ui:
