@@ -90,15 +90,30 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
+class KnownNames:
+    """Names that a reference may be a misspelling of, prepared once for any number of searches."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_form = {comparable(name): name for name in names}
+        self._forms = list(self._by_form)
+
+    def closest(self, typed: str, cutoff: float = 0.7) -> str | None:
+        from rapidfuzz import fuzz, process  # only an error needs it
+
+        match = process.extractOne(
+            comparable(typed[:200]), self._forms, scorer=fuzz.ratio, score_cutoff=100 * cutoff
+        )
+        return self._by_form[match[0]] if match else None
+
+    def suggestion(self, typed: str, cutoff: float = 0.7) -> str:
+        """The sentence that opens a fix, or nothing."""
+        near = self.closest(typed, cutoff)
+        return did_you_mean(near and one_line(near))
+
+
 def closest(word: str, candidates: Iterable[str], cutoff: float = 0.7) -> str | None:
     """The candidate that the word is most likely a misspelling of."""
-    from rapidfuzz import fuzz, process  # only an error needs it
-
-    by_form = {comparable(candidate): candidate for candidate in candidates}
-    match = process.extractOne(
-        comparable(word), list(by_form), scorer=fuzz.ratio, score_cutoff=100 * cutoff
-    )
-    return by_form[match[0]] if match else None
+    return KnownNames(candidates).closest(word, cutoff)
 
 
 def did_you_mean(suggestion: str | None) -> str:

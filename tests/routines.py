@@ -39,7 +39,7 @@ def limits(project, **values):
 
 def item(project, name="digest"):
     return next(
-        one for one in project.retro("leverage", "list", "--json").json if one["name"] == name
+        entry for entry in project.retro("leverage", "list", "--json").json if entry["name"] == name
     )
 
 

@@ -118,7 +118,7 @@ def novelty(project, *tries, week=WEEK):
 def built(project, week=WEEK):
     """The references that gained something in the week."""
     listed = project.retro("refs", "--week", week, "--json").json
-    return [one["reference"] for one in listed if one["built"]]
+    return [entry["reference"] for entry in listed if entry["built"]]
 
 
 def accepted(project, reference, kind="commit-gate", week=WEEK, **mechanized):
@@ -151,7 +151,7 @@ class Result:
         is refused.
         """
         follows = re.compile(r"no git repository|no testCommand|would run|; \d+ (is|are) refused$")
-        return [one for one in self.json["findings"] if not follows.search(one["message"])]
+        return [entry for entry in self.json["findings"] if not follows.search(entry["message"])]
 
     @property
     def rules(self):

@@ -84,7 +84,7 @@ class SharedDraft:
         """Whether every edit would survive a crash."""
         return not self.is_dirty or self.document is self._journaled
 
-    def look(self, moved_to: Path | None = None) -> bool:
+    def reread(self, moved_to: Path | None = None) -> bool:
         """Read the file, and say whether someone else has changed it."""
         data = draft_bytes(moved_to or self.path)
         if data == self._bytes:

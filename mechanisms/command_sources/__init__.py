@@ -20,7 +20,7 @@ _PARSERS = {
 def read_commands(files: ProjectFiles) -> Commands:
     """Where two sources define a name, the earlier one's stands."""
     defined: dict[str, Command] = {}
-    doubts: list[UnreadSource] = []
+    unread_sources: list[UnreadSource] = []
     for parser, names in _PARSERS.items():
         if (name := next(filter(files.glob, names), None)) is None:
             continue
@@ -31,7 +31,7 @@ def read_commands(files: ProjectFiles) -> Commands:
                 defined.setdefault(found.name, found)
             elif name == "package.json":
                 # The main source: while it is broken, no name is called absent.
-                doubts.append(replace(found, text=None))
+                unread_sources.append(replace(found, text=None))
             else:
-                doubts.append(found)
-    return Commands(defined, tuple(doubts))
+                unread_sources.append(found)
+    return Commands(defined, tuple(unread_sources))

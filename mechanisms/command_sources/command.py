@@ -41,7 +41,7 @@ class UnreadSource(Struct, frozen=True):
 
 class Commands(Struct, frozen=True):
     defined: dict[str, Command] = {}
-    doubts: tuple[UnreadSource, ...] = ()
+    unread_sources: tuple[UnreadSource, ...] = ()
 
     def doubt_about(self, name: str) -> UnreadSource | None:
-        return next((doubt for doubt in self.doubts if doubt.covers(name)), None)
+        return next((source for source in self.unread_sources if source.covers(name)), None)

@@ -40,6 +40,6 @@ def never_run(tests: set[str], tree: ProjectTree) -> set[str]:
             commands = sort.commands(tree)
             for command in commands.defined.values():
                 left.difference_update(tests_run_by(command, left, tree) if left else ())
-            if any(doubt.text is None for doubt in commands.doubts):
+            if any(source.text is None for source in commands.unread_sources):
                 return set()
     return left

@@ -35,7 +35,7 @@ class GitHooks(ShellSort):
         listed = commands_in(tree, filter(tree.has, (*_PRE_COMMIT, *_LEFTHOOK)), _entries)
         named = (path for path in tree.files.paths if "-" in path and _HOOK_FILE.fullmatch(path))
         files = {path: _hook_file(path, tree) for path in named if tree.has(path)}
-        return Commands(listed.defined | files, listed.doubts)
+        return Commands(listed.defined | files, listed.unread_sources)
 
 
 def _hook_file(path: str, tree: ProjectTree) -> Command:

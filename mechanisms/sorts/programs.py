@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ...models.paths import leaves_project
 from ...models.receipts import Lookup, Work
-from ...models.text import one_line, quoted
+from ...models.text import KnownNames, one_line, quoted
 from ..command_sources.command import Command
 from ..command_stubs import why_stub
 from ..history_window import HistoryWindow
@@ -15,7 +15,7 @@ from ..languages import language_of, may_be_code, suffix_of
 from ..program_work import work_in_code
 from ..project_tree import ProjectTree
 from .plain_files import PROSE_FIX, PlainFiles, as_prose, is_prose
-from .sort import KnownNames, MechanismSort, Resolved
+from .sort import MechanismSort, Resolved
 
 _USUAL_PLACE = r"(?:.+/)?(?:scripts?|bin|tools|hack|\.?ci|cmd)/.+|[^/]+\.sh"
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...models.paths import leaves_project
 from ...models.receipts import Lookup, Mechanism, Work
-from ...models.text import one_line, quoted
+from ...models.text import KnownNames, one_line, quoted
 from ..code.outline import digest, excerpt, joined_words
 from ..command_sources.command import Command, Commands
 from ..command_stubs import why_stub
@@ -17,7 +17,7 @@ from ..history_window import HistoryWindow
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from ..shell_steps import named_programs, reached_from
-from .sort import KnownNames, MechanismSort, Resolved
+from .sort import MechanismSort, Resolved
 
 _END_OF_KEY = re.compile(r"""["']?(?:\s*[:=]| \w)""")
 
@@ -44,8 +44,11 @@ class ShellSort(MechanismSort):
         return [name for name, command in defined.items() if command.source == path]
 
     def unread(self, tree: ProjectTree) -> Iterable[str]:
-        doubts = self.commands(tree).doubts
-        return [f"{doubt.source} may define more {self.noun}s: {doubt.cause}" for doubt in doubts]
+        unread_sources = self.commands(tree).unread_sources
+        return [
+            f"{doubt.source} may define more {self.noun}s: {doubt.cause}"
+            for doubt in unread_sources
+        ]
 
     def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
         commands, shown = self.commands(tree), quoted(reference, 120)
@@ -88,7 +91,9 @@ class ShellSort(MechanismSort):
 
     def _doubt(self, reference: str, commands: Commands) -> str | None:
         path = split_reference(reference)[0]
-        of_its_file = next((doubt for doubt in commands.doubts if doubt.source == path), None)
+        of_its_file = next(
+            (doubt for doubt in commands.unread_sources if doubt.source == path), None
+        )
         doubt = commands.doubt_about(reference) if self.are_declared else of_its_file
         return doubt and f"{doubt.source} cannot be read ({doubt.cause})"
 

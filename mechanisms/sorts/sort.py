@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ...models.draft import Kind
 from ...models.receipts import Lookup, Mechanism, Work
-from ...models.text import comparable, did_you_mean, one_line
+from ...models.text import KnownNames
 from ..code.outline import digest
 from ..history_window import HistoryWindow
 from ..project_tree import ProjectTree
@@ -69,27 +69,6 @@ class MechanismSort(ABC):
     def unread(self, tree: ProjectTree) -> Iterable[str]:
         """Why more may exist than `references` gives."""
         return ()
-
-
-class KnownNames:
-    """Names that a reference may be a misspelling of, prepared once for any number of searches."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._by_form = {comparable(name): name for name in names}
-        self._forms = list(self._by_form)
-
-    def closest(self, typed: str, cutoff: float = 0.7) -> str | None:
-        from rapidfuzz import fuzz, process  # only an error needs it
-
-        match = process.extractOne(
-            comparable(typed[:200]), self._forms, scorer=fuzz.ratio, score_cutoff=100 * cutoff
-        )
-        return self._by_form[match[0]] if match else None
-
-    def suggestion(self, typed: str, cutoff: float = 0.7) -> str:
-        """The sentence that opens a fix, or nothing."""
-        near = self.closest(typed, cutoff)
-        return did_you_mean(near and one_line(near))
 
 
 def suggestion(typed: str, names: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from ...host.project_files import WorkTree
 from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Lookup, Mechanism, Work
-from ...models.text import comparable, one_line, quoted
+from ...models.text import KnownNames, comparable, one_line, quoted
 from ..case_work import CaseChange, cases_in, changes_in, references_of, work_of
 from ..code.outline import TestCase, digest
 from ..history_window import HistoryWindow
@@ -22,7 +22,7 @@ from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from ..test_roots import is_named_as_test, may_be_test
 from .plain_files import PROSE_FIX, as_prose, is_prose
-from .sort import MOST_MARKS, KnownNames, MechanismSort, Resolved
+from .sort import MOST_MARKS, MechanismSort, Resolved
 
 _SEPARATOR = r"(?:::|[\s_>›/#.])+"  # runners join a group and a title in many ways
 

@@ -16,15 +16,17 @@ def commands_in(
 ) -> Commands:
     """`read` is given each file's path, text and content."""
     defined: dict[str, Command] = {}
-    doubts: list[UnreadSource] = []
+    unread_sources: list[UnreadSource] = []
     for path in paths:
         try:
             text = tree.text(path)
             for command in read(path, text, _mapping_in(text)):
                 defined.setdefault(command.name, command)
         except (ValueError, OSError) as error:
-            doubts.append(UnreadSource(path, getattr(error, "strerror", None) or str(error), None))
-    return Commands(defined, tuple(doubts))
+            unread_sources.append(
+                UnreadSource(path, getattr(error, "strerror", None) or str(error), None)
+            )
+    return Commands(defined, tuple(unread_sources))
 
 
 @lru_cache(maxsize=256)  # an open UI asks every second

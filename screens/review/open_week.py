@@ -188,7 +188,7 @@ class OpenWeek:
         """
         await self.watch.refresh(self.parsed)
         if result.moved_draft and self.filed_under:
-            await asyncio.to_thread(self.draft.look, result.moved_draft)
+            await asyncio.to_thread(self.draft.reread, result.moved_draft)
             self.draft.take_in(self.resolutions)
         late, is_whole = self.root.child("media"), not self.draft.is_waiting
         self._restart()
@@ -203,7 +203,7 @@ class OpenWeek:
             await asyncio.to_thread(unsent.save)
 
     async def _take_in(self, now: bool) -> None:
-        changed = await asyncio.to_thread(self.draft.look)
+        changed = await asyncio.to_thread(self.draft.reread)
         is_typing = time.monotonic() - self.saving.edited_at < PAUSE_SECONDS
         if now or changed or (self.watch.is_stale and not is_typing):
             await self.watch.refresh(self.parsed)

@@ -38,7 +38,7 @@ def test_a_draft_is_offered_the_weeks_facts_and_none_is_counted(demo):
     assert ("commit-gate", case) in [(fact["kind"], fact["reference"]) for fact in facts]
     assert "#   vanished: test/versions.test.js" in demo.draft_path().read_text()
     counters = demo.retro("check", "--json").json["counters"].values()
-    assert {one["have"] for medium in counters for one in medium.values()} == {0}
+    assert {entry["have"] for medium in counters for entry in medium.values()} == {0}
     demo.retro(
         "item",
         "add",

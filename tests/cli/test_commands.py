@@ -103,7 +103,8 @@ def test_diff_goes_item_by_item(small):
     (entry,) = small.retro("diff", WEEK, "--json").json
     assert entry["reason"] == REASON
     assert [
-        (one["change"], one["section"], one["field"] or one["item"]) for one in entry["changes"]
+        (found["change"], found["section"], found["field"] or found["item"])
+        for found in entry["changes"]
     ] == [
         ("added", "keep", "Brand new"),
         ("changed", "keep", "text"),
@@ -119,8 +120,8 @@ def test_refs_lists_and_searches_what_exists(small):
 
     def refs(*arguments):
         return [
-            (one["kind"], one["reference"])
-            for one in small.retro("refs", "--json", *arguments).json
+            (entry["kind"], entry["reference"])
+            for entry in small.retro("refs", "--json", *arguments).json
         ]
 
     case = ("commit-gate", "test/links.test.js::links resolve")

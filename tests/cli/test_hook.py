@@ -146,7 +146,10 @@ def test_it_survives_husky_writing_its_folder_anew(repo):
 def test_uninstall_leaves_the_hooks_as_they_were(repo, script):
     def hooks():
         entries = (repo.root / ".git/hooks").rglob("*")
-        return {one: (one.lstat().st_mode, one.is_file() and one.read_bytes()) for one in entries}
+        return {
+            entry: (entry.lstat().st_mode, entry.is_file() and entry.read_bytes())
+            for entry in entries
+        }
 
     if script == "link":
         repo.write("own-hook", "#!/bin/sh\n").chmod(0o755)

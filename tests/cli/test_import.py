@@ -127,7 +127,7 @@ def lines_of(*rows):
 
 def keeps(project):
     media = project.retro("show", "2024-W10", "--json").json["media"]
-    return {name: [item["text"] for item in one["keep"]] for name, one in media.items()}
+    return {name: [item["text"] for item in entry["keep"]] for name, entry in media.items()}
 
 
 def test_rows_of_one_week_join_by_their_medium(small):

@@ -101,7 +101,7 @@ async def test_guards_notices_and_annotations(small):
         assert ("Nothing was changed" in moved, small.draft_path().read_text()) == (True, before)
 
         edited = await call("set_field", path="bluesky.keep[0]", value="uno", week=WEEK)
-        assert [one["rule"] for one in edited["findings"]] == ["review.open"]
+        assert [entry["rule"] for entry in edited["findings"]] == ["review.open"]
         assert (edited["counters"]["bluesky"]["keep"]["have"], edited["errors"] > 1) == (1, True)
         assert "weeks.jsonl:1: skipped" in edited["notices"][0]
         typed = small.retro("item", "set", "bluesky.keep[0]", "uno", "--week", WEEK, "--json")
@@ -121,7 +121,7 @@ async def test_a_tool_can_name_a_worktree_and_no_other_repository(repo, tmp_path
     async with serving(repo) as call:
         await call("draft", week=WEEK, project=str(linked.root))
         assert "is no worktree of" in await call("draft", week=WEEK, project=str(other.root))
-    assert [one.draft_path().exists() for one in (repo, linked, other)] == [False, True, False]
+    assert [entry.draft_path().exists() for entry in (repo, linked, other)] == [False, True, False]
 
 
 async def test_no_reply_is_long_and_pages_lose_nothing(repo):
@@ -139,7 +139,7 @@ async def test_no_reply_is_long_and_pages_lose_nothing(repo):
         assert listed == repo.retro("refs", "--week", WEEK, "--json").json[: len(listed)]
 
         checked = await pages(call, "check", week=WEEK)
-        findings = [one for page in checked for one in page["findings"]]
+        findings = [entry for page in checked for entry in page["findings"]]
         assert (len(checked) > 1, findings) == (
             True,
             repo.retro("check", "--json").json["findings"],

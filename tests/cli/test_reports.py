@@ -51,10 +51,11 @@ class Page(HTMLParser):
 def test_each_figure_has_its_denominator(shop):
     stats = shop.retro("stats", "--json").json
     assert [
-        (one["keep"], one["newTry"], one["try"], one["floors"]["keep"]) for one in stats["weeks"]
+        (entry["keep"], entry["newTry"], entry["try"], entry["floors"]["keep"])
+        for entry in stats["weeks"]
     ] == [(1, 1, 1, 1), (4, 2, 4, 1)]
     assert stats["citations"][0] == {"reference": "commit-gate test/links.test.js", "count": 3}
-    figures = {one["label"]: (one["count"], one["of"]) for one in stats["figures"]}
+    figures = {entry["label"]: (entry["count"], entry["of"]) for entry in stats["figures"]}
     assert figures == {
         "Keep": (1, 2),
         "Problem": (2, 2),
@@ -79,7 +80,7 @@ def test_each_figure_has_its_denominator(shop):
 
 
 def test_weeks_are_counted_against_the_floor_then_in_force(demo):
-    assert [one["floors"]["newTry"] for one in demo.retro("stats", "--json").json["weeks"]] == [
+    assert [entry["floors"]["newTry"] for entry in demo.retro("stats", "--json").json["weeks"]] == [
         8,
         12,
         16,

@@ -22,7 +22,7 @@ def a_short_week(week=WEEK, media=("bluesky", "devto"), keep=2):
 
 
 def errors(result):
-    return [one["rule"] for one in result.findings if one["severity"] == "error"]
+    return [entry["rule"] for entry in result.findings if entry["severity"] == "error"]
 
 
 @pytest.fixture
@@ -67,7 +67,7 @@ def test_until_the_first_week_the_policy_is_being_set_up(project):
 def test_a_loosening_refuses_the_week(shop, old, new, line, said):
     shop.policy(POLICY.replace(old, new))
     result = shop.record(a_short_week())
-    (finding,) = (one for one in result.findings if one["rule"] == "policy.loosened")
+    (finding,) = (entry for entry in result.findings if entry["rule"] == "policy.loosened")
     assert (result.status, finding["file"], finding["line"]) == (1, ".retro/policy.yaml", line)
     assert said in finding["message"]
     assert said in shop.retro("policy", "show").out

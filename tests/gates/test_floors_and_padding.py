@@ -116,7 +116,7 @@ def test_a_repeat_from_another_medium_is_a_warning(project):
 def test_a_repeat_from_the_previous_week_is_a_warning(small):
     small.record(small_week(PREVIOUS_WEEK, keep=["Replied fast"]))
     result = small.check(small_week(keep=["Replied fast"]))
-    (finding,) = (one for one in result.findings if one["rule"] == "item.repeated")
+    (finding,) = (entry for entry in result.findings if entry["rule"] == "item.repeated")
     assert (result.status, PREVIOUS_WEEK in finding["message"]) == (0, True)
 
 

@@ -93,7 +93,9 @@ def test_work_counted_in_the_grace_is_not_counted_again(repo):
     assert novelty(repo, cites(NEW))["window"] == "grace"
     assert judge(repo, cites(NEW), week=NEXT_WEEK) == ["novelty.reused"]
     assert repo.retro("check", NEXT_WEEK, "--json").json["mechanisms"] == {"bluesky": 0}
-    assert not any(one["built"] for one in repo.retro("refs", "--week", NEXT_WEEK, "--json").json)
+    assert not any(
+        entry["built"] for entry in repo.retro("refs", "--week", NEXT_WEEK, "--json").json
+    )
     repo.write(NEW, lines(2))
     assert judge(repo, cites(NEW), week=NEXT_WEEK) == []
     assert judge(repo, cites(NEW), cites(NEW, name="b"), week=NEXT_WEEK) == ["novelty.reused"]
@@ -285,7 +287,7 @@ def test_stubs_are_refused_with_or_without_git(small, status):
 
 def test_with_no_repository_there_is_one_warning_and_the_row_says_so(small):
     result = small.record(small_week(tryNext=[cites("lint", "cli"), cites(None, "one-off", "b")]))
-    assert [(one["rule"], one["severity"]) for one in result.json["findings"]] == [
+    assert [(entry["rule"], entry["severity"]) for entry in result.json["findings"]] == [
         ("novelty.unknown", "warning")
     ]
     assert (
@@ -340,13 +342,17 @@ def test_after_the_grace_recorded_claims_stand_and_keep_their_cases(repo, clock)
 
 def test_refs_puts_this_weeks_work_first(repo):
     repo.commit(MIDWEEK, {"test/zebra.test.js": lines(1)})
-    assert [(one["reference"], one["built"]) for one in repo.retro("refs", "--json").json] == [
+    assert [
+        (entry["reference"], entry["built"]) for entry in repo.retro("refs", "--json").json
+    ] == [
         ("test/zebra.test.js::price 0", True),
         (f"{OLD}::links resolve", False),
         ("scripts/lint.js", False),
         ("lint", False),
     ]
-    assert not any(one["built"] for one in repo.retro("refs", "--week", "2024-W29", "--json").json)
+    assert not any(
+        entry["built"] for entry in repo.retro("refs", "--week", "2024-W29", "--json").json
+    )
 
 
 def test_git_is_called_as_often_for_forty_tries_as_for_two(repo, tmp_path):

@@ -45,7 +45,7 @@ def shop(request, repo, tmp_path, monkeypatch):
 
 def cite(project, command, *references):
     project.policy(f"{SMALL_POLICY}testCommand: {json.dumps(command)}\n")
-    project.draft(small_week(tryNext=[cites(one, name=one) for one in references]))
+    project.draft(small_week(tryNext=[cites(entry, name=entry) for entry in references]))
 
 
 def states(project):

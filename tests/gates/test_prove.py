@@ -14,7 +14,7 @@ PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "{path
 
 def cite(project, command, *references):
     project.policy(f"{SMALL_POLICY}testCommand: {json.dumps(command)}\n")
-    project.draft(small_week(tryNext=[a_try(one, reference=one) for one in references]))
+    project.draft(small_week(tryNext=[a_try(entry, reference=entry) for entry in references]))
 
 
 def states(result):
@@ -153,7 +153,7 @@ def counting(repo, tmp_path):
         repo.write(path, text)
     repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
     tries = [
-        *(a_try(one, reference=one) for one in tests),
+        *(a_try(entry, reference=entry) for entry in tests),
         a_try("old", reference="test/old.sh", status="existing"),
     ]
     repo.draft(small_week(tryNext=tries))
@@ -170,7 +170,7 @@ def test_record_runs_each_new_case_once_a_side_and_check_runs_nothing(repo, coun
     for form in ("md", "html"):
         assert "1 proved" in repo.retro("report", "--format", form).out
     figures = repo.retro("stats", "--json").json["figures"]
-    counts = {one["label"]: (one["count"], one["of"]) for one in figures}
+    counts = {entry["label"]: (entry["count"], entry["of"]) for entry in figures}
     assert (counts["proved"], counts["verified"], counts["test not confirmed"]) == (
         (1, 2),
         (2, 3),

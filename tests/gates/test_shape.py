@@ -19,7 +19,7 @@ def test_every_complaint_comes_in_one_pass(project):
     week["media"]["devto"]["problem"][2] = ["nested"]
     week["media"]["hashnod"] = week["media"].pop("hashnode")
     result = project.check(week)
-    assert sorted((one["rule"], one["path"]) for one in result.findings) == [
+    assert sorted((entry["rule"], entry["path"]) for entry in result.findings) == [
         ("draft.shape", "media.bluesky.tryNext[0].operation"),
         ("draft.shape", "media.bluesky.tryNext[0].opration"),
         ("draft.shape", "media.bluesky.tryNext[1].mechanization"),
@@ -34,7 +34,7 @@ def test_every_complaint_comes_in_one_pass(project):
         ("reference.missing", "media.bluesky.tryNext[0].mechanization.reference"),
     ]
     assert result.json["counters"]["bluesky"]["newTry"]["have"] == 8
-    assert all(one["file"] and one["line"] and one["fix"] for one in result.findings)
+    assert all(entry["file"] and entry["line"] and entry["fix"] for entry in result.findings)
 
 
 def test_an_unquoted_colon_in_a_bare_item_is_told_to_quote(small):

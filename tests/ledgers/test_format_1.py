@@ -36,7 +36,7 @@ def test_the_weeks(old):
     )
     assert [text for text in said if text not in shown] == []
     assert "imported, unverified" in old.retro("show", "2024-W10").out
-    assert [one["state"] for one in old.retro("audit", "--json").json] == [
+    assert [entry["state"] for entry in old.retro("audit", "--json").json] == [
         "prose",
         "alive",
         "alive",
@@ -60,18 +60,24 @@ def test_quotas_routines_and_runs(old):
     assert old.retro("quota", "list").out == f"{WEEK}  queued posts: 5 (bluesky)\n"
     items = old.retro("leverage", "list", "--json").json
     assert [
-        (one["name"], one["status"], one["daysLeft"], len(one["wins"]), one["changedFiles"])
-        for one in items
+        (
+            entry["name"],
+            entry["status"],
+            entry["daysLeft"],
+            len(entry["wins"]),
+            entry["changedFiles"],
+        )
+        for entry in items
     ] == [
         ("tried", "trial", 14, 1, []),
         ("digest", "live", None, 1, []),
     ]
     runs = old.retro("runs", "--json").json
-    assert [(one["state"], one["exitCode"], bool(one["override"])) for one in runs] == [
+    assert [(entry["state"], entry["exitCode"], bool(entry["override"])) for entry in runs] == [
         ("refused", None, False),
         ("finished", 0, True),
     ]
-    assert [one["kind"] for one in old.retro("protocol", "audit", "--json").json] == [
+    assert [entry["kind"] for entry in old.retro("protocol", "audit", "--json").json] == [
         "overridden",
         "chosen",
     ]

@@ -31,7 +31,7 @@ def shop(repo):
 def problems(project):
     result = project.retro("verify", "--json")
     assert result.status == (1 if result.json["problems"] else 0)
-    return [(one["kind"], one["line"]) for one in result.json["problems"]]
+    return [(entry["kind"], entry["line"]) for entry in result.json["problems"]]
 
 
 def rewrite(project, change):

@@ -193,7 +193,9 @@ def test_whatever_the_agent_does(shop, clock):
             assert self.shop.retro("leverage", "trial", "tried").status == 0
 
         def board(self):
-            return {one["name"]: one for one in self.shop.retro("leverage", "list", "--json").json}
+            return {
+                entry["name"]: entry for entry in self.shop.retro("leverage", "list", "--json").json
+            }
 
         def do(self, *arguments):
             before = self.board()
@@ -209,7 +211,7 @@ def test_whatever_the_agent_does(shop, clock):
                     assert (now["command"], now["schedule"]) == (was["command"], was["schedule"])
                 assert (f"# trial-retro-{name}-" in crontab()) == (now["status"] == "trial")
                 assert (f"# retro-{name}-" in crontab()) == (now["status"] == "live")
-            assert sum(one["status"] == "trial" for one in after.values()) <= 2
+            assert sum(entry["status"] == "trial" for entry in after.values()) <= 2
             assert "resume" not in [row["event"] for row in self.shop.rows("leverage")]
 
         @rule(name=names, status=st.sampled_from(LEVERAGE_STATUSES), options=terms)

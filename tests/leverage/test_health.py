@@ -12,6 +12,7 @@ from retrogate.gates.operator.adoption import propose_install, resume_routines
 from retrogate.models.errors import RetroError
 from retrogate.reports.leverage_report import trouble_lines
 
+from driving import operator
 from routines import build, crontab, item, limits, needs_sandbox
 from support import RETRO, WEEK
 
@@ -52,6 +53,15 @@ def test_a_failing_routine_is_shown_with_its_history_until_it_succeeds(shop):
     leverage(shop, "run", "digest")
     assert (health(shop), item(shop)["runs"]) == ("ok", 13)
     assert [run["exitCode"] for run in item(shop)["history"]] == [1] * 9 + [0]
+
+
+async def test_a_failing_routine_is_on_the_first_screen_and_leads_the_reader(shop):
+    live(shop, script="cat orders")
+    leverage(shop, "run", "digest")
+    async with operator(shop) as ui:
+        assert "digest is failing" in ui.screen
+        await ui.press("v")
+        assert "digest is failing" in ui.screen.split("Needs you · Runs and routines (1)")[1]
 
 
 def test_a_missed_start_is_overdue_unless_it_was_paused_or_protected(shop, clock):

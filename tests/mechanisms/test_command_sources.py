@@ -67,7 +67,7 @@ def commands(folder, **files):
 )
 def test_makefile_targets(tmp_path, saved):
     found = commands(tmp_path, Makefile=saved(MAKEFILE), extra_mk="include Makefile\nextra:\n")
-    assert (set(found.defined), found.doubts) == ({"build", "docs", "deploy", "extra"}, ())
+    assert (set(found.defined), found.unread_sources) == ({"build", "docs", "deploy", "extra"}, ())
     assert "@echo recipe" in found.defined["docs"].definition
     assert not (tmp_path / "ran").exists()
 
@@ -75,7 +75,7 @@ def test_makefile_targets(tmp_path, saved):
 def test_computed_targets_cast_doubt_only_on_what_variables_hold(tmp_path):
     (doubt,) = commands(
         tmp_path, Makefile="TOOLS = fmt vet\n$(TOOLS):\n\t./run $@ quickly\n"
-    ).doubts
+    ).unread_sources
     assert (doubt.covers("vet"), doubt.covers("quickly")) == (True, False)
 
 
@@ -83,7 +83,7 @@ def test_justfile_recipes(tmp_path):
     found = commands(
         tmp_path, justfile=JUSTFILE, extra_just="extra:\n  true", blog_just="post:\n  true\n"
     )
-    assert (set(found.defined), found.doubts) == (
+    assert (set(found.defined), found.unread_sources) == (
         {"b", "build", "clean", "extra", "blog::post"},
         (),
     )
@@ -110,7 +110,7 @@ def test_damaged_sources_never_raise(tmp_path, seed):
 
     for _ in range(15):
         found = commands(tmp_path, Makefile=damaged(MAKEFILE), justfile=damaged(JUSTFILE))
-        assert found.defined or found.doubts
+        assert found.defined or found.unread_sources
 
 
 def test_an_include_is_followed_through_variables_or_else_casts_doubt(tmp_path):
@@ -118,9 +118,9 @@ def test_an_include_is_followed_through_variables_or_else_casts_doubt(tmp_path):
     (tmp_path / "mk/a.mk").write_text("links:\n\tlychee .\n")
     for include in ("$(MK)/a.mk", "$(wildcard ${MK}/*.mk)", "$(CURDIR)/mk/a.mk"):
         found = commands(tmp_path, Makefile=f"TOP = mk\nMK := $(TOP)\ninclude {include}\n")
-        assert (set(found.defined), found.doubts) == ({"links"}, ()), include
+        assert (set(found.defined), found.unread_sources) == ({"links"}, ()), include
     assert commands(tmp_path, Makefile="include $(shell ./find)/a.mk\n").doubt_about("links")
-    assert not commands(tmp_path, Makefile="-include $(OBJECTS:.o=.d)\n").doubts
+    assert not commands(tmp_path, Makefile="-include $(OBJECTS:.o=.d)\n").unread_sources
 
 
 def test_a_target_may_hold_an_escaped_colon(tmp_path):

@@ -65,7 +65,8 @@ def test_restyling_renaming_and_moving_never_make_a_case_new_and_an_assertion_al
 def test_stored_digests_keep_their_meaning():
     """If this fails, recorded cases would be audited as changed. That needs a new format."""
     found = {
-        name: cases(one.path, one.write(one.a_case(7)))[0].digest for name, one in SAMPLES.items()
+        name: cases(entry.path, entry.write(entry.a_case(7)))[0].digest
+        for name, entry in SAMPLES.items()
     }
     assert found == PINNED
 

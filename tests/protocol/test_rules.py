@@ -123,7 +123,7 @@ def test_the_examples_result_rules_both_ways_in_every_format(lab, folder, good, 
 
     assert write(good).status == 0
     result = write(good | bad)
-    places = [(one["place"].split("/")[-1], one["rule"]) for one in result.json["violations"]]
+    places = [(entry["place"].split("/")[-1], entry["rule"]) for entry in result.json["violations"]]
     assert (result.status, places) == (
         1,
         [("a.json[1]", rule), ("b.jsonl:3", rule), ("c.yaml", rule)],
@@ -170,7 +170,7 @@ def test_equations_have_a_tolerance_and_never_crash(small):
     ]
     small.write("r.jsonl", "\n".join(map(json.dumps, records)))
     violations = small.retro("protocol", "check", "--json").json["violations"]
-    assert [one["place"] for one in violations] == [f"r.jsonl:{line}" for line in range(2, 7)]
+    assert [entry["place"] for entry in violations] == [f"r.jsonl:{line}" for line in range(2, 7)]
 
 
 @pytest.mark.parametrize(

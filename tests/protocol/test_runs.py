@@ -108,7 +108,7 @@ def test_the_wrapper_is_transparent(lab):
     assert (result.status, result.out, result.err) == (7, f"{words!a} in", "err")
     assert lab.process("run", "--", "sh", "-c", "yes | head -1").err == ""
     assert [
-        lab.process("run", "--", one).status for one in ("no-such-program", "./package.json")
+        lab.process("run", "--", entry).status for entry in ("no-such-program", "./package.json")
     ] == [127, 126]
     assert [run["exitCode"] for run in runs(lab)] == [7, 0, 127, 126]
 

@@ -263,7 +263,7 @@ async def test_the_ui_and_check_give_the_same_findings(project, seed):
         for _ in range(3):
             await ui.sync()
             headless = project.retro("check", WEEK, "--json").json
-            assert [one.to_json() for one in ui.review.side.findings.findings] == headless[
+            assert [entry.to_json() for entry in ui.review.side.findings.findings] == headless[
                 "findings"
             ]
             assert ui.session.report.to_json() == headless
