@@ -19,6 +19,10 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+# What the developer's shell, or the make that started the tests, may have set.
+OUTER_PREFIXES = ("XDG_", "GIT_D", "GIT_I", "GIT_W", "MAKE")
+OUTER_VARIABLES = ("NO_COLOR", "SSH_AUTH_SOCK", "VISUAL", "PROTOCOL_OVERRIDE", "MFLAGS", "PYTHON")
+
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
@@ -26,12 +30,7 @@ def own_home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
     for name in list(os.environ):
-        if name.startswith(("XDG_", "GIT_D", "GIT_I", "GIT_W")) or name in (
-            "NO_COLOR",
-            "SSH_AUTH_SOCK",
-            "VISUAL",
-            "PROTOCOL_OVERRIDE",
-        ):
+        if name.startswith(OUTER_PREFIXES) or name in OUTER_VARIABLES:
             monkeypatch.delenv(name)
 
 
