@@ -79,7 +79,7 @@ def execute(
     if not is_confined(item):
         variables = {**os.environ, "RETRO_OUTPUT": str(output), WITHIN_VARIABLE: run_id}
         variables.pop(OVERRIDE_VARIABLE, None)
-        return run_unattended(command, root, variables, seconds)
+        return run_unattended(command, root, variables, seconds, dies_with_us=True)
     usual.mkdir(parents=True, exist_ok=True)
     if usual.resolve() != root.resolve() / usual.relative_to(root):
         raise Refused(f"{usual} is reached through a link, which would open the sandbox.")

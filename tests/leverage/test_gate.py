@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 from datetime import timedelta
@@ -270,13 +271,14 @@ async def test_the_screen_adopts_logs_a_win_pauses_and_retires(shop):
     assert item(shop)["status"] == "retired"
 
 
-def test_a_routine_does_not_outlive_its_terminated_starter(shop):
+@pytest.mark.parametrize(("how", "status"), [(signal.SIGTERM, 143), (signal.SIGKILL, -9)])
+def test_a_routine_does_not_outlive_its_starter(shop, how, status):
     os.mkfifo(shop.root / "pipe")
-    build(shop, script="exec sleep 600 > pipe")
+    build(shop, script="exec > pipe; sleep 30; echo outlived")
     adopt(shop)
     with (
         subprocess.Popen([*RETRO, "leverage", "run", "digest"], cwd=shop.root) as starter,
         (shop.root / "pipe").open() as pipe,
     ):
-        starter.terminate()
-        assert (pipe.read(), starter.wait()) == ("", 143)
+        starter.send_signal(how)
+        assert (pipe.read(), starter.wait()) == ("", status)
