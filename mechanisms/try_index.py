@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
-from ..models.draft import Kind, Try
+from ..models.draft import Kind, Try, mechanism_key_of
 from ..models.evidence import Evidence
 from ..models.text import comparable, one_line
 from .code.outline import digest
@@ -52,8 +52,7 @@ class RecordedClaim(Struct, frozen=True, array_like=True, cache_hash=True):
 
     @property
     def mechanism_key(self) -> tuple[object, ...]:
-        """Equal for claims with the same reference or, if they have none, the same files."""
-        return (self.kind, self.reference) if self.reference else tuple(sorted(self.paths))
+        return mechanism_key_of(self.kind, self.reference, self.paths)
 
 
 class WeekSummary(Struct, array_like=True):

@@ -4,7 +4,7 @@ Every field has a default, so that a partial week can be read and counted. The r
 is missing.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Annotated, Any, Literal, Self, get_args
 
 from msgspec import Struct, field
@@ -53,6 +53,11 @@ MEASURE_FIELDS["tryNext"] |= {
 
 def all_fields(section: str) -> dict[str, TreePath]:
     return ITEM_FIELDS[section] | MEASURE_FIELDS[section]
+
+
+def mechanism_key_of(kind: Kind | None, reference: str, paths: Iterable[str]) -> tuple[object, ...]:
+    """Equal for Try items with the same reference or, if they have none, the same files."""
+    return (kind, reference) if reference else tuple(sorted(paths))
 
 
 def text_key(section: str) -> str:
@@ -144,11 +149,8 @@ class Try(Item, frozen=True):
 
     @property
     def mechanism_key(self) -> tuple[object, ...]:
-        """Equal for Try items with the same reference or, if they have none, the same files."""
         cited = self.mechanization
-        if cited.reference:
-            return cited.kind, cited.reference
-        return tuple(sorted(self.mechanized.paths))
+        return mechanism_key_of(cited.kind, cited.reference, self.mechanized.paths)
 
     @property
     def evidence_key(self) -> tuple[object, ...]:

@@ -1,5 +1,6 @@
 """What a recorded Try promised of the data, and what a later week found."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from .base import Model
@@ -66,6 +67,12 @@ class Judgement(Amount, frozen=True, omit_defaults=False):
         promise = self.promise
         its_try = f"{promise.week} {promise.medium} {quoted(promise.text)}"
         return f"{self.outcome}: {its_try}: {self.summary}"
+
+
+def judgements_about(judgements: Iterable[Judgement], medium: str, text: str) -> list[Judgement]:
+    """Those of the earlier Try that a grade with this text is about."""
+    key = medium, comparable(text)
+    return [judgement for judgement in judgements if judgement.promise.try_key == key]
 
 
 class DroppedTry(Model, frozen=True):

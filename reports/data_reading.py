@@ -12,7 +12,7 @@ from ..models.activity import ResultNote
 from ..models.draft import Grade, Item
 from ..models.measures import Figure, Measure
 from ..models.paths import ItemPath
-from ..models.promises import Judgement
+from ..models.promises import Judgement, judgements_about
 from ..models.series import RowSample
 from ..models.text import comparable
 from .lines import Line, Span
@@ -55,10 +55,9 @@ class DataReading:
 
     def judgements_at(self, place: ItemPath) -> list[Judgement]:
         item = self._validation.statements.get(place)
-        if not (isinstance(item, Grade) and self.judgements):
+        if not isinstance(item, Grade):
             return []
-        key = place.medium, comparable(item.text)
-        return [found for found in self.judgements if found.promise.try_key == key]
+        return judgements_about(self.judgements, place.medium, item.text)
 
     def result_lines(self, place: ItemPath) -> Iterator[Line]:
         """How the prior Try of this grade did."""

@@ -138,11 +138,6 @@ class WeekFigures:
             judgements.append(kept.get(judgement.promise, judgement))
         return judgements
 
-    def judgements_of(self, medium: str, text: str) -> list[Judgement]:
-        """Of the earlier Try that a grade with this text is about."""
-        key = medium, comparable(text)
-        return [judgement for judgement in self.judgements if judgement.promise.try_key == key]
-
     def dropped(self) -> list[DroppedTry]:
         """The Try items with a promise, due or not, that this week drops."""
         promised = {

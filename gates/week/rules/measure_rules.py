@@ -6,6 +6,7 @@ from ....models.findings import Finding
 from ....models.measured import Measured
 from ....models.measures import Expectation
 from ....models.paths import ItemPath, TreePath
+from ....models.promises import judgements_about
 from ....models.text import closest, did_you_mean, one_line, quoted
 from ..stated_numbers import states
 from ..validation import Validation
@@ -60,7 +61,7 @@ def grades_fit_the_data(validation: Validation) -> Iterator[Finding]:
     for name, medium in validation.draft.media.items():
         for index, grade in enumerate(medium.prior_try_review):
             field = ItemPath(name, "priorTryReview", index).to("verdict")
-            for judgement in validation.data.judgements_of(name, grade.text):
+            for judgement in judgements_about(validation.data.judgements, name, grade.text):
                 if judgement.outcome == "unknown":
                     yield _unknown(judgement.promise.expect.measure, judgement.detail, field)
                 elif judgement.outcome == "missed" and grade.verdict == "kept":
