@@ -16,7 +16,6 @@ from .code.outline import TestCase
 from .kinds import split_reference
 from .project_tree import ProjectTree
 from .rollback import Rollback
-from .runners import runner_of
 from .runners.file_run import FileRun, run_file
 from .sorts import TESTS
 
@@ -62,13 +61,8 @@ class Prover(Struct, frozen=True):
                 yield from (Proof(reference, "unknown", why_not) for reference in tests)
 
     def _why_not(self, reference: str) -> str:
-        path, runner = split_reference(reference)[0], runner_of(self.test_command)
         if not (resolved := TESTS.resolve(reference, self.tree)).parts:
             return resolved.lookup.message
-        if not self.test_command:
-            return "the policy has no testCommand"
-        if runner and not re.fullmatch(runner.runs, path):
-            return f"{runner.name}, the policy's testCommand, cannot run such a file"
         return ""
 
     def _prove_files(self, by_file: Mapping[str, Mapping[str, list[TestCase]]]) -> Iterator[Proof]:

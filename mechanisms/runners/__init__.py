@@ -1,5 +1,6 @@
 """The test runners whose own report is read. To add one, write a `Runner` here and list it."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from functools import lru_cache
@@ -10,6 +11,20 @@ from .python_runners import PYTEST, UNITTEST
 from .runner import Runner
 
 RUNNERS = (PYTEST, UNITTEST, JEST, VITEST, MOCHA, BUN, NODE, GO, CARGO)
+
+_RUNNER_FILES = re.compile(
+    r"conftest\.py|pytest\.ini|pyproject\.toml|setup\.cfg|tox\.ini"
+    r"|go\.(?:mod|sum|work)|Cargo\.toml|.*[.-]lock(?:\.\w+)?"
+    r"|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(?:\.yml)?|\.pnp\..*|bunfig\.toml"
+    r"|[jt]sconfig.*\.json|\.babelrc|\.mocharc.*"
+    r"|(?:jest|vitest|vite|babel)\.(?:config|setup|workspace|projects|shared)\..*"
+    r"|Gemfile|.*\.gemspec|\.rspec|\.simplecov|\.ruby-version"
+)
+
+
+def is_runner_file(path: str) -> bool:
+    """Whether it is a manifest or a runner's configuration, without which no case could run."""
+    return _RUNNER_FILES.fullmatch(posixpath.basename(path)) is not None
 
 
 def runner_of(words: Sequence[str]) -> Runner | None:

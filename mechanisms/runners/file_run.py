@@ -92,7 +92,13 @@ def run_file(
     seconds: float,
     stop: threading.Event,
 ) -> FileRun:
-    runner, folder = runner_of(template), stage.new_folder()
+    if not template:
+        return FileRun(None, None, "", "the policy has no testCommand")
+    runner = runner_of(template)
+    if runner and not re.fullmatch(runner.runs, path):
+        trouble = f"{runner.name}, the policy's testCommand, cannot run such a file"
+        return FileRun(runner, None, "", trouble)
+    folder = stage.new_folder()
     report_path = folder / "report"
     command = (
         runner.command(template, path, report_path, tree) if runner else with_path(template, path)
@@ -105,10 +111,6 @@ def run_file(
         cause = f"status {run.status}" if run.status > 125 else "its module is not installed"
         trouble = f"`{' '.join(template)}`, the policy's testCommand, could not start: {cause}"
         return FileRun(runner, run.status, output, trouble)
-    if run.status and stage.was_refused_a_write(output):
-        return FileRun(
-            runner, run.status, output, "it tried to write in or around the real project"
-        )
     if runner is None:
         return FileRun(None, run.status, output)
     report = runner.report(run, read_if_present(report_path) or b"")
