@@ -57,6 +57,11 @@ def _others(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
         old = " ".join(accepted.test_command) or "none"
         new = " ".join(policy.test_command) or "none"
         yield Loosening(("testCommand",), f"the test command changed from `{old}` to `{new}`")
+    if policy.tests_may_use.network and not accepted.tests_may_use.network:
+        yield Loosening(("testsMayUse", "network"), "tests may now use the network")
+    for name in policy.tests_may_use.env:
+        if name not in accepted.tests_may_use.env:
+            yield Loosening(("testsMayUse", "env"), f"tests may now use the variable {name}")
 
 
 def _zone(accepted: Policy, policy: Policy) -> Iterator[Loosening]:

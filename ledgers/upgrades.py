@@ -7,7 +7,7 @@ from ..models.draft import SECTIONS
 from ..models.json_values import Json, mapping, sequence
 from ..models.paths import SUMMARY
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 FLAT_MEDIUM = "all"  # holds the items of a row from before there were media
 
 

@@ -236,6 +236,20 @@ class LeverageLimits(Model, frozen=True, omit_defaults=False):
     scheduler: SchedulerName = "auto"
 
 
+def _variable_name(typed: str) -> str:
+    if not re.fullmatch(r"[A-Za-z_]\w*", name := typed.removeprefix("$"), re.ASCII):
+        # It is not quoted: NAME=VALUE would show the value.
+        raise InvalidValue("is not a variable's name", "Write the name alone, as DATABASE_URL.")
+    return name
+
+
+class TestsMayUse(Model, frozen=True):
+    """What a test of today's code gets, if it fails without."""
+
+    network: bool = False
+    env: list[Annotated[str, Parsed(_variable_name)]] = []
+
+
 class Policy(Model, frozen=True, omit_defaults=False, dict=True):
     timezone: Annotated[str, Parsed(_time_zone)] = "UTC"
     media: Annotated[dict[str, MediumPolicy], Parsed(_distinct_media)] = field(
@@ -245,6 +259,7 @@ class Policy(Model, frozen=True, omit_defaults=False, dict=True):
     summary_language: Annotated[str, Parsed(_language)] = "ja"
     test_roots: list[Annotated[str, Parsed(_test_root)]] = field(default_factory=lambda: ["test"])
     test_command: list[str] = []
+    tests_may_use: TestsMayUse = field(default_factory=TestsMayUse)
     grace_days: Annotated[int, Meta(ge=0, le=365)] = 3
     leverage: LeverageLimits = field(default_factory=LeverageLimits)
 
@@ -263,7 +278,11 @@ class Policy(Model, frozen=True, omit_defaults=False, dict=True):
     def in_full(self) -> Json:
         """Every value, so that a stored policy means the same under another release's defaults."""
         floors, media = Floors.of(self.requirements.floors), self.requirements.stored_media()
-        return replace(self, floors=floors, media=media).to_json()
+        in_full = replace(self, floors=floors, media=media).to_json()
+        # Left out while it allows nothing, so a policy from before this key is stored unchanged.
+        if not in_full["testsMayUse"]:
+            del in_full["testsMayUse"]
+        return in_full
 
     def week_at(self, moment: datetime) -> Week:
         return Week.containing(moment.astimezone(self.zone).date())

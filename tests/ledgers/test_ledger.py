@@ -96,6 +96,6 @@ def test_the_winner_follows_supersedes_whatever_the_order_of_lines(small):
 
 
 def test_a_row_from_a_newer_format_is_not_misread_or_written_past(small):
-    small.append_line({"v": 4, "week": WEEK})
+    small.append_line({"v": 5, "week": WEEK})
     assert "needs a newer retro" in small.retro("show", WEEK).err
     assert (small.record(small_week()).status, len(small.rows())) == (2, 1)
