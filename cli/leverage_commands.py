@@ -1,11 +1,13 @@
 """`retro leverage`."""
 
+from zoneinfo import ZoneInfo
+
 import click
 
 from ..gates.agent import Agent
 from ..gates.leverage.agent_moves import put_on_trial
 from ..gates.leverage.gate import automation_name, find_automation, unit_for
-from ..gates.leverage.routine import run_routine, sweep_trials
+from ..gates.leverage.routine import is_spare_start, run_routine, sweep_trials
 from ..gates.leverage.statuses import automation_statuses
 from ..gates.operator.adoption import (
     Proposal,
@@ -22,7 +24,7 @@ from ..ledgers.workspace import Workspace
 from ..models.leverage import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
 from ..reports.leverage_report import automation_details, automation_headline, board_line
 from .arguments import as_agent, open_workspace
-from .output import FAILED, json_option, notice, print_json, print_lines, say, whole_text
+from .output import DONE, FAILED, json_option, notice, print_json, print_lines, say, whole_text
 from .passphrase import operator_at_terminal, unlock
 from .text_arguments import TextCommand
 
@@ -130,12 +132,30 @@ def trial(name: str, unconfined: bool, as_json: bool) -> None:
         _print_item(name, as_json)
 
 
+def _time_zone(typed: str) -> ZoneInfo:
+    try:
+        return ZoneInfo(typed)
+    except (LookupError, OSError):
+        raise ValueError("it is no time zone such as America/New_York") from None
+
+
 @leverage.command()
 @name_argument
+@click.option(
+    "--if-due-in",
+    "zone",
+    type=_time_zone,
+    metavar="ZONE",
+    help="For units: do nothing unless its schedule says now in this time zone.",
+)
 @json_option
-def run(name: str, as_json: bool) -> int:
+def run(name: str, zone: ZoneInfo | None, as_json: bool) -> int:
     """Start a trial or a live item once, as its unit does. Its status is passed on."""
-    outcome = run_routine(Workspace.here(), name)
+    workspace = Workspace.here()
+    if zone and is_spare_start(workspace, name, zone):
+        notice(f"{name} is not due in {zone}")
+        return DONE
+    outcome = run_routine(workspace, name)
     done = outcome.run
     if as_json:
         print_json(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 
 from msgspec import Struct
 
@@ -12,6 +12,8 @@ DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 FORMS = '"daily 09:00", "weekdays 09:00", "weekly mon 09:00", "hourly" or "every 15m"'
 
 _DAY_MINUTES = 24 * 60
+_ON_TIME = timedelta(minutes=20)  # less than the smallest change of a clock
+_LARGEST_CLOCK_CHANGE = timedelta(hours=2)
 _DAYS_OF: dict[str, tuple[int, ...]] = {"daily": (), "weekdays": (0, 1, 2, 3, 4)}
 _AT = re.compile(
     r"(daily|weekdays|(?:weekly )?(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*days?)?) (?:at "
@@ -55,6 +57,18 @@ class Schedule(Struct, frozen=True):
                 starts = (day + timedelta(minutes=start) for start in self.starts())
                 yield from (start for start in starts if after < start <= until)
             day += timedelta(days=1)
+
+    def is_due(self, now: datetime, last_start: datetime, may_be_late: bool) -> bool:
+        """Whether a start on the clock of `now` has come, and has not been made.
+
+        A start that was missed is made up for only if it `may_be_late`, and the next is not near.
+        """
+        instant = now.astimezone(UTC)  # times of one zone would compare by the wall clock
+        around = self.moments(now - timedelta(days=8), instant + _LARGEST_CLOCK_CHANGE)
+        waits = [instant - start for start in around if start > last_start.astimezone(UTC)]
+        if any(timedelta() <= wait < _ON_TIME for wait in waits):
+            return True
+        return may_be_late and bool(waits) and min(waits) >= timedelta()
 
     def shifted(self, offset: timedelta) -> "Schedule":
         """The same moments on a clock that is `offset` ahead."""

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import NoReturn
+from zoneinfo import ZoneInfo
 
 from msgspec import Struct
 
@@ -15,10 +16,10 @@ from ...host.ssh_keygen import NOT_INSTALLED
 from ...ledgers.facts import Facts
 from ...ledgers.gather_facts import gather_facts
 from ...ledgers.leverage_board import Automation, LeverageRow
-from ...ledgers.routine_runs import PastRun, output_folder, save_run, sole_start
+from ...ledgers.routine_runs import PastRun, latest_run, output_folder, save_run, sole_start
 from ...ledgers.workspace import Workspace
 from ...models.errors import Refused, RetroError, explain
-from ...models.schedule import minutes_in
+from ...models.schedule import Schedule, minutes_in
 from ..enrolled_key import displacement, key_standing
 from ..writer import Writer
 from .fresh_output import OutputBefore
@@ -46,6 +47,19 @@ def sweep_trials(workspace: Workspace) -> list[str]:
             if not (board.items[name].is_running or gate.facts.signatures.is_unchecked):
                 gate.remove_stray_units(name)
     return evicted
+
+
+def is_spare_start(workspace: Workspace, name: str, zone: ZoneInfo) -> bool:
+    """Whether a unit has fired at the time that is right only in another season."""
+    facts = gather_facts(workspace)
+    item = find_automation(facts, name)
+    if not (item.is_running and item.terms.schedule):
+        return False  # a unit that outlived its item is cleared away by its next start
+    latest = latest_run(workspace, name)
+    last_start = latest.at if latest else item.entered.recorded_at or facts.now
+    wakes_late = item.entered.scheduler == "launchd"  # it makes up for a start when the Mac wakes
+    schedule = Schedule.parse(item.terms.schedule)
+    return not schedule.is_due(facts.now.astimezone(zone), last_start, wakes_late)
 
 
 def run_routine(workspace: Workspace, name: str) -> RoutineResult:

@@ -1,4 +1,4 @@
-"""One line in the user's crontab, marked with the unit's name."""
+"""Lines in the user's crontab, each marked with the unit's name."""
 
 import os
 import re
@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 from ...models.errors import RetroError
+from ...models.schedule import Schedule
 from ..lock import locked
 from .unit import Unit, call
 
@@ -16,12 +17,18 @@ def is_available() -> bool:
 
 
 def render(unit: Unit) -> str:
-    schedule = unit.local_schedule
+    schedules, words = unit.on_this_clock()
+    command = " ".join((f"PATH={_quoted(unit.search_path)}", *map(_quoted, words)))
+    return "".join(
+        f"{_times(schedule)} {command} >/dev/null 2>&1 # {unit.name}\n" for schedule in schedules
+    )
+
+
+def _times(schedule: Schedule) -> str:
     minutes = "*" if len(schedule.minutes) == 60 else ",".join(map(str, schedule.minutes))
     hour = "*" if schedule.hour is None else schedule.hour
     days = ",".join(str((day + 1) % 7) for day in schedule.days) or "*"
-    command = " ".join((f"PATH={_quoted(unit.search_path)}", *map(_quoted, unit.command)))
-    return f"{minutes} {hour} * * {days} {command} >/dev/null 2>&1 # {unit.name}\n"
+    return f"{minutes} {hour} * * {days}"
 
 
 def install(unit: Unit) -> None:
@@ -58,12 +65,12 @@ def _table() -> list[bytes]:
     return listing.stdout.splitlines(keepends=True)
 
 
-def _rewrite(name: str, new_line: bytes) -> None:
+def _rewrite(name: str, new_lines: bytes) -> None:
     # The table is one file for all of this user's workspaces.
     lock = Path.home() / ".cache/retrogate/crontab.lock"
     with locked(lock, 60, RetroError("another retro is holding the crontab.")):
         old = _table()
         kept = [line for line in old if not _is_marked(line, name)]
-        if new_line or kept != old:
+        if new_lines or kept != old:
             ended = (line.removesuffix(b"\n") + b"\n" for line in kept)
-            call("crontab", "-", stdin=b"".join(ended) + new_line)
+            call("crontab", "-", stdin=b"".join(ended) + new_lines)

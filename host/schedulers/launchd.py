@@ -7,6 +7,7 @@ import time
 from pathlib import Path
 
 from ...models.errors import RetroError
+from ...models.schedule import Schedule
 from ..files import replace_file
 from .unit import NOT_RUN, Unit, call, failure_of
 
@@ -21,18 +22,20 @@ def is_available() -> bool:
 
 
 def render(unit: Unit) -> str:
-    schedule = unit.local_schedule
-    hour = {} if schedule.hour is None else {"Hour": schedule.hour}
-    days = [{"Weekday": (day + 1) % 7} for day in schedule.days] or [dict[str, int]()]
+    schedules, command = unit.on_this_clock()
     agent = {
         "Label": unit.name,
-        "ProgramArguments": list(unit.command),
+        "ProgramArguments": list(command),
         "EnvironmentVariables": {"PATH": unit.search_path},
-        "StartCalendarInterval": [
-            {**day, **hour, "Minute": minute} for day in days for minute in schedule.minutes
-        ],
+        "StartCalendarInterval": [time for schedule in schedules for time in _times(schedule)],
     }
     return plistlib.dumps(agent).decode()
+
+
+def _times(schedule: Schedule) -> list[dict[str, int]]:
+    hour = {} if schedule.hour is None else {"Hour": schedule.hour}
+    days = [{"Weekday": (day + 1) % 7} for day in schedule.days] or [dict[str, int]()]
+    return [{**day, **hour, "Minute": minute} for day in days for minute in schedule.minutes]
 
 
 def install(unit: Unit) -> None:

@@ -1,7 +1,7 @@
 """What a scheduler is asked to do."""
 
 import subprocess
-from datetime import datetime
+from datetime import UTC, datetime, timedelta, tzinfo
 from typing import Protocol
 
 from msgspec import Struct
@@ -19,15 +19,23 @@ class Unit(Struct, frozen=True):
     schedule: Schedule
     now: datetime  # in the zone that the schedule is meant in
 
-    @property
-    def local_schedule(self) -> Schedule:
-        """For a scheduler that knows only this machine's clock."""
-        here, there = self.now.astimezone().utcoffset(), self.now.utcoffset()
-        return (
-            self.schedule.shifted(here - there)
-            if here is not None and there is not None
-            else self.schedule
-        )
+    def on_this_clock(self) -> tuple[list[Schedule], tuple[str, ...]]:
+        """The schedules and the command for a scheduler that knows only this machine's clock.
+
+        Summer time can move one clock and not the other. The unit then fires at each time that
+        the year needs, and its command lets the spare ones pass.
+        """
+        start, zone = self.now.astimezone(UTC), self.now.tzinfo
+        year = (start + timedelta(hours=hours) for hours in range(366 * 24))
+        offsets = {_wall_time(moment, None) - _wall_time(moment, zone) for moment in year}
+        schedules = list(dict.fromkeys(map(self.schedule.shifted, sorted(offsets))))
+        if len(schedules) == 1:
+            return schedules, self.command
+        return schedules, (*self.command, "--if-due-in", str(zone))
+
+
+def _wall_time(moment: datetime, zone: tzinfo | None) -> datetime:
+    return moment.astimezone(zone).replace(tzinfo=None)
 
 
 class Scheduler(Protocol):

@@ -4,12 +4,14 @@ import plistlib
 import shutil
 import subprocess
 import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import pytest
 
 from retrogate.gates.operator.adoption import propose_install
+from retrogate.host.schedulers.unit import Unit
 from retrogate.models.errors import RetroError
 from retrogate.models.schedule import Schedule
 
@@ -104,6 +106,81 @@ def test_a_schedule_is_moved_to_the_machines_clock():
         22,
         (30,),
     )
+
+
+@pytest.fixture
+def machine_in(monkeypatch):
+    def move(zone):
+        monkeypatch.setenv("TZ", zone)
+        time.tzset()
+
+    yield move
+    monkeypatch.undo()
+    time.tzset()
+
+
+@pytest.mark.parametrize("may_be_late", [False, True])
+@pytest.mark.parametrize("text", ["daily 09:00", "daily 02:30", "daily 01:30", "weekly sun 19:30"])
+@pytest.mark.parametrize(
+    ("machine", "zone"),
+    [
+        ("UTC", "America/New_York"),
+        ("Europe/Berlin", "America/New_York"),
+        ("America/New_York", "Asia/Tokyo"),
+        ("Asia/Kolkata", "Australia/Lord_Howe"),
+    ],
+)
+def test_a_year_of_firings_starts_a_routine_at_its_own_times(
+    machine_in, machine, zone, text, may_be_late
+):
+    machine_in(machine)
+    installed, schedule = datetime(2027, 1, 1, 12, tzinfo=ZoneInfo(zone)), Schedule.parse(text)
+    end = installed + timedelta(days=365)
+    local, _ = Unit("a", (), "", schedule, installed).on_this_clock()
+    here = installed.astimezone(ZoneInfo(machine))
+    firings = sorted(at.astimezone(UTC) for each in local for at in each.moments(here, end))
+    starts = [installed]
+    for firing in firings:
+        now = (firing + timedelta(seconds=2)).astimezone(installed.tzinfo)
+        if schedule.is_due(now, starts[-1], may_be_late):
+            starts.append(firing)
+    assert starts[1:] == [at.astimezone(UTC) for at in schedule.moments(installed, end)]
+
+
+@pytest.mark.parametrize("scheduler", ["cron", "launchd"])
+def test_nine_in_new_york_on_a_machine_in_utc(shop, clock, machine_in, scheduler):
+    machine_in("UTC")
+    shop.policy(f"timezone: America/New_York\nleverage: {{scheduler: {scheduler}}}\n")
+    clock.now = datetime(2027, 3, 13, 1, tzinfo=UTC)  # the clocks go forward on the 14th
+    build(shop)
+    install(shop)
+    if scheduler == "cron":
+        lines = [line.split() for line in crontab().splitlines()]
+        hours, words = [int(line[1]) for line in lines], lines[0][:-4]
+    else:
+        agent = plistlib.loads(next((Path.home() / "Library/LaunchAgents").iterdir()).read_bytes())
+        hours = [start["Hour"] for start in agent["StartCalendarInterval"]]
+        words = agent["ProgramArguments"]
+
+    def starts_at(day, hour):
+        clock.now = datetime(2027, 3, day, hour, tzinfo=UTC)
+        return "three orders" in shop.retro(*words[words.index("leverage") :]).out
+
+    started = [(day, hour) for day in (13, 14) for hour in hours if starts_at(day, hour)]
+    assert started == [(13, 14), (14, 13)]
+    assert starts_at(15, 17) == (scheduler == "launchd")  # a Mac that slept until then
+    shop.retro("leverage", "set", "digest", "retired")
+    assert units() == []
+
+
+def test_a_machine_in_the_policys_zone_needs_one_line(shop, machine_in):
+    machine_in("America/New_York")
+    shop.policy("timezone: America/New_York\nleverage: {scheduler: cron}\n")
+    build(shop)
+    install(shop)
+    (line,) = crontab().splitlines()
+    assert line.startswith("0 9 * * * ")
+    assert "--if-due-in" not in line
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="needs systemd-analyze")
