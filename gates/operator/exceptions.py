@@ -13,7 +13,7 @@ from ...ledgers.loosening import Loosening
 from ...ledgers.protocol_loosening import stored_protocol
 from ...ledgers.rows import ids_of
 from ...models.errors import Refused
-from ...models.policy import Floors, Requirements
+from ...models.policy import WEEK_FLOORS, Floors, Requirements
 from ...models.week import Week
 from ..baselines import update_leverage_baseline
 from .authority import Operator
@@ -43,15 +43,25 @@ class FloorChange(Struct, frozen=True):
 
     week: Week
     requirements: Requirements
-    descriptions: list[str]  # none if no floor is below the accepted one
+    descriptions: list[str]  # none if no floor is lowered
 
 
 def propose_floors(facts: Facts, week: Week, floors: Mapping[str, int]) -> FloorChange:
     """The policy file's floors, with none above the given numbers."""
-    usual, lowered = facts.accepted_requirements, facts.policy.requirements.lowered(floors)
+    in_force = facts.requirements(week)
+    if floors and facts.decisions.lowered_floors(week):  # what was lowered before stays so
+        earlier = {
+            name: max(in_force.floor(name, medium).min for medium in in_force.labels)
+            for name in WEEK_FLOORS
+        }
+        floors = earlier | dict(floors)
+    lowered = facts.policy.requirements.lowered(floors)
+    # The file may be above the accepted policy or below it, and a recorded week has its own.
+    usual = facts.accepted_requirements, facts.policy.requirements, in_force
     descriptions: list[str] = []
-    for medium, name in product(usual.labels, usual.floors):
-        old, new = usual.floor(name, medium).min, lowered.floor(name, medium).min
+    for medium, name in product(lowered.labels, lowered.floors):
+        old = max(each.floor(name, medium).min for each in usual if medium in each.labels)
+        new = lowered.floor(name, medium).min
         if new < old:
             descriptions.append(f"{name} {old} → {new}")
     return FloorChange(week, lowered, list(dict.fromkeys(descriptions)))

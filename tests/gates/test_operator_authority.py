@@ -87,6 +87,28 @@ def test_a_weeks_lowered_floors_excuse_no_other_loosening(shop):
     assert "graceDays rose" in finding["message"]
 
 
+@pytest.mark.parametrize("medium", ["bluesky", "devto"])
+def test_a_floor_that_was_raised_since_the_baseline_is_lowered_by_one(shop, medium):
+    shop.policy(
+        POLICY.replace("{bluesky: {}}", "{bluesky: {}, devto: {}}").replace(
+            f"{medium}: {{}}", f"{medium}: {{floors: {{keep: 10}}}}"
+        )
+    )
+    week = a_week(WEEK, ["bluesky", "devto"], keep=9, problem=1, tries=1)
+    assert "floor.keep" in shop.check(week).rules
+    change = propose_floors(shop.operator.facts(), Week.parse(WEEK), {"keep": 9})
+    assert change.descriptions == ["keep 10 → 9"]
+    lower_floors(shop.operator, change, REASON)
+    assert shop.record(week).status == 0
+
+
+def test_lowering_a_second_floor_leaves_the_first_lowered(shop):
+    for floors in ({"keep": 1}, {"problem": 0}):
+        change = propose_floors(shop.operator.facts(), Week.parse(WEEK), floors)
+        lower_floors(shop.operator, change, REASON)
+    assert shop.check(a_week(WEEK, ["bluesky"], keep=1, problem=0, tries=1)).status == 0
+
+
 def test_floors_are_not_lowered_without_a_reason(shop):
     change = propose_floors(shop.operator.facts(), Week.parse(WEEK), {"keep": 1})
     with pytest.raises(Refused):
