@@ -5,9 +5,11 @@ from pathlib import Path
 import click
 
 from ..gates.operator.exceptions import accept_damage
+from ..gates.verify import restore_rows
 from ..gates.verify import verify as verify_ledgers
 from ..host.ssh_keygen import read_public_key
 from ..ledgers.workspace import Workspace
+from ..models.text import counted
 from ..reports.damage_report import verify_lines
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, whole_text
 from .passphrase import operator_at_terminal, unlock
@@ -28,11 +30,14 @@ from .passphrase import operator_at_terminal, unlock
     metavar="FILE",
     help="Also fail unless this public key is the enrolled one.",
 )
+@click.option("--restore", is_flag=True, help="First put back the removed rows that git still has.")
 @json_option
-def verify(reason: str | None, key_file: Path | None, as_json: bool) -> int:
+def verify(reason: str | None, key_file: Path | None, restore: bool, as_json: bool) -> int:
     """Name each edited, removed, torn or badly signed row, and each forked or misdated week."""
     workspace = Workspace.here()
     key = read_public_key(key_file) if key_file else None
+    if restore:
+        notice(f"put back {counted(restore_rows(workspace), 'row')}")
     result = verify_ledgers(workspace, key=key)
     if reason is not None:
         operator = operator_at_terminal("accept damage to a ledger")

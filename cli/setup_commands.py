@@ -30,7 +30,7 @@ from .output import json_option, print_json, print_lines, print_text, say, whole
 @click.option("--language", metavar="TAG", help="Of the summaries, such as en. Default: ja.")
 @json_option
 def init(as_json: bool, **choices: str | None) -> None:
-    """Create .retro/ in this folder. No file that is already there is changed."""
+    """Create .retro/ in this folder. Nothing that is already there is overwritten."""
     workspace = Workspace(Path.cwd())
     paths = set_up(Writer(workspace, "cli"), SetUpChoices(**choices))
     created = list(map(workspace.name_of, paths))

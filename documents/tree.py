@@ -160,3 +160,4 @@ class Document(Struct, frozen=True):
     name: str
     root: Node | None
     faults: tuple[Finding, ...] = ()
+    data: bytes | None = None  # what it was read from

@@ -54,7 +54,7 @@ def read_document(name: str, data: bytes, is_settings: bool = False) -> Document
         root, found = builder.document(), builder.faults
     except _Unreadable as stop:
         root, found = None, stop.findings
-    return Document(name, root, tuple(replace(fault, file=name) for fault in found))
+    return Document(name, root, tuple(replace(fault, file=name) for fault in found), data)
 
 
 def describe_errors(source: Document, field_errors: Iterable[FieldError]) -> str:

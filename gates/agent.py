@@ -114,11 +114,11 @@ class Agent(Writer):
 
         parsed = parse_draft(with_reason(document, reason), self.facts(), filed_under)
         result = prove_and_record(self, parsed, options)
-        if result.moved_draft:
-            moved = self.workspace.name_of(result.moved_draft)
-            self.notices.append(f"the week's draft is now {moved}")
         if result.notice:
             self.notices.append(result.notice)
+        elif result.moved_draft:
+            moved = self.workspace.name_of(result.moved_draft)
+            self.notices.append(f"the week's draft is now {moved}")
         return result
 
     def recorded_row(self, week: Week | None) -> WeekRow:

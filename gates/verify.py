@@ -1,6 +1,6 @@
 """Whether the ledgers are whole, and what a merge has left unsettled."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -10,15 +10,17 @@ from ..host.git import Git, GitError
 from ..host.ssh_keygen import NOT_INSTALLED
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
+from ..ledgers.ignore_rules import UNIGNORE, ignored_by_git
 from ..ledgers.integrity import Damage, Inspection
 from ..ledgers.ledger import DECISIONS, LEDGERS, LEVERAGE, WEEKS, Ledger
 from ..ledgers.leverage_board import LeverageRow
 from ..ledgers.rows import Row
 from ..ledgers.signatures import IgnoredRow, Signatures
 from ..ledgers.workspace import Workspace
+from ..models.errors import RetroError
 from ..models.json_values import Json
 from ..models.public_key import PublicKey
-from ..models.text import counted
+from ..models.text import counted, quoted
 from .enrolled_key import displacement, key_standing
 from .foreign_evidence import EvidenceCheck
 
@@ -33,7 +35,7 @@ class VerifyResult(Struct, frozen=True):
     def damage(self) -> list[Damage]:
         """The problems that stop a commit, and that the operator may accept.
 
-        A fork, a broken cap and a wrong key have no subject: each has a remedy of its own.
+        A fork, a broken cap, a wrong key and an ignored ledger have no subject: each has a remedy.
         """
         return [problem for problem in self.problems if problem.subject]
 
@@ -79,8 +81,35 @@ def verify(
     settled = len(damage) - len(problems)
     problems += (*_forks(facts, inspections[WEEKS]), *_broken_caps(facts, inspections[LEVERAGE]))
     problems += _wrong_key(workspace, facts.signatures, key, inspections[DECISIONS])
+    if not committing_in:
+        problems += _ignored_ledgers(workspace, inspections.values())
+    if key is None:
+        unchecked += _keys_said_to_be_lost(facts.signatures)
     rows = sum(len(inspection.ids) for inspection in inspections.values())
     return VerifyResult(problems, rows, settled, unchecked)
+
+
+def restore_rows(workspace: Workspace) -> int:
+    """Append each removed row that git still has, unless its loss was accepted. Gives the count."""
+    with workspace.locked():
+        lost = [problem for problem in verify(workspace).problems if problem.lost_row]
+        for ledger in LEDGERS:
+            name = workspace.name_of(ledger.path(workspace))
+            lines = [problem.lost_row for problem in lost if problem.file == name]
+            try:
+                rows = list(map(ledger.row_in, lines))
+            except ValueError as cause:
+                raise RetroError(f"{name}: git holds a line that is no row: {cause}.") from None
+            if rows:
+                ledger.write(workspace, rows)
+    return len(lost)
+
+
+def _ignored_ledgers(workspace: Workspace, inspections: Iterable[Inspection]) -> Iterator[Damage]:
+    names = [inspection.name for inspection in inspections if inspection.lines]
+    fix = f"Run `retro init`, which outranks the rule if it can. Otherwise: {UNIGNORE}"
+    for name, rule in ignored_by_git(workspace, names).items():
+        yield Damage("ignored", name, 1, f"git never commits this ledger: the rule {rule}", fix)
 
 
 def _history(git: Git) -> tuple[Git | None, list[str]]:
@@ -136,6 +165,17 @@ def _wrong_key(
         message = f"{wanted.fingerprint} should be enrolled, and {enrolled}"
         fix = "`retro operator log` shows when each key was enrolled, and how."
         yield Damage("signature", decisions.name, line, message, fix)
+
+
+def _keys_said_to_be_lost(signatures: Signatures) -> Iterator[str]:
+    """Anyone can enrol a key in place of a lost one, so only `--key` shows whose it is."""
+    for row in signatures.enrolments:
+        if row.replaces_a_lost_key and signatures.follows_from(row.fingerprint):
+            yield (
+                f"{row.fingerprint} replaced a key that was said to be lost, on {row.when}: "
+                f"{quoted(row.reason)}. Nothing shows that the operator did that. "
+                "`retro verify --key FILE` checks whose key is enrolled"
+            )
 
 
 def _forks(facts: Facts, weeks: Inspection) -> Iterator[Damage]:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from ..host import clock
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
+from ..ledgers.ignore_rules import write_ignore_rules
 from ..ledgers.ledger import Ledger
 from ..ledgers.policy_file import load_policy
 from ..ledgers.rows import RowT, Via
@@ -46,6 +47,7 @@ class Writer:
     def append(self, ledger: Ledger[Any], row: RowT, body: Model | None = None) -> RowT:
         """Put a row on disk, and return it as stored. The caller holds the lock."""
         stamped = self.stamp(ledger, row, body)
+        write_ignore_rules(self.workspace)
         ledger.write(self.workspace, [stamped])
         return stamped
 

@@ -5,6 +5,7 @@ It runs with no terminal of its own, so it reads a passphrase from standard inpu
 
 import base64
 import os
+import shlex
 import shutil
 import subprocess
 import tempfile
@@ -34,6 +35,12 @@ class PrivateKey:
     def sign(self, message: bytes) -> str:
         """The signature as one line of base64."""
         signature, complaint = _sign(self.file, message, self._passphrase)
+        if not signature and self.file.is_file() and self.file.stat().st_mode & 0o077:
+            # Its own complaint is about a missing key.
+            raise RetroError(
+                f"others may read {self.file}, so ssh-keygen will not use it. "
+                f"Run `chmod 600 {shlex.quote(str(self.file))}`."
+            )
         if "incorrect passphrase" in complaint:
             raise Refused("that is not the key's passphrase. Nothing was changed.")
         if not signature:
@@ -158,6 +165,4 @@ def _run(
 
 def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
     lines = done.stderr.decode(errors="replace").strip().splitlines()
-    if any("bad permissions" in line for line in lines):
-        return "others may read it. Run `chmod 600` on it."
     return lines[-1].strip() if lines else f"ssh-keygen ended with status {done.returncode}."

@@ -26,6 +26,7 @@ class Damage(Struct, frozen=True):
     message: str
     fix: str
     subject: str = ""  # what identifies it, wherever its line moves to
+    lost_row: bytes = b""  # the line that git still has of a removed row
 
     @property
     def key(self) -> str:
@@ -107,15 +108,14 @@ class Inspection(Struct):
         gone: dict[str, Damage] = {}
         versions = self._differing_versions(git, latest_only) if git else ()
         for version, lines in versions:
-            for number, missing in _ids_in(lines):
+            for number, missing, line in _rows_in(lines):
                 if missing not in self.ids and missing not in gone:
                     place = f"line {number} in commit {version.commit}"
                     message = f"row {missing[:8]}, which was {place}, is gone"
-                    fix = (
-                        f"Put it back: git show {version.commit}:./{self.name} | sed -n "
-                        f"{number}p >> {self.name}"
+                    fix = "Put it back: retro verify --restore"
+                    gone[missing] = Damage(
+                        "removed", self.name, number, message, fix, missing, line
                     )
-                    gone[missing] = self._damage("removed", message, fix, missing, number)
         for missing, line in self._named_on_line.items():
             if missing not in self.ids and missing not in gone:
                 message = f"row {missing[:8]}, which this row follows, is gone"
@@ -150,14 +150,14 @@ class Inspection(Struct):
         return blob.hexdigest() == version.blob
 
 
-def _ids_in(lines: Iterator[bytes]) -> Iterator[tuple[int, str]]:
+def _rows_in(lines: Iterator[bytes]) -> Iterator[tuple[int, str, bytes]]:
     for number, line in enumerate(lines, 1):
         try:
             stored_id = parse_row(line).get("id")
         except ValueError:
             continue  # a line that was damaged then may have been deleted since, and rightly
         if stored_id and isinstance(stored_id, str):
-            yield number, stored_id
+            yield number, stored_id, line.strip()
 
 
 def _digest(line: bytes) -> str:

@@ -14,18 +14,13 @@ from ..host.files import create_file, read_if_present, replace_file
 from ..models.errors import RetroError
 from ..models.policy import DEFAULT_FLOORS, DEFAULT_MEDIA, Policy
 from ..models.text import quoted, slug
+from .ignore_rules import require_committable, write_ignore_rules
 from .policy_file import policy_text
 from .workspace import Workspace
 
 _GIT_ATTRIBUTES = """\
 # Rows are only ever appended, so a merge keeps both sides' lines.
 ledgers/*.jsonl merge=union text eol=lf
-"""
-_GIT_IGNORE = """\
-# Locks, caches, routine output, unsaved edits and drafts already recorded; generated schemas.
-/local/
-/schemas/
-*.tmp
 """
 
 
@@ -51,14 +46,16 @@ def create_files(
     if workspace.policy.exists() and choices != DEFAULT_CHOICES:
         raise RetroError(f"{workspace.policy} exists and is never overwritten. Edit it instead.")
     policy = proposed_policy(test_roots, test_command, choices)
+    require_committable(workspace)
     files = {
         workspace.policy: policy_text(policy),
         workspace.folder / ".gitattributes": _GIT_ATTRIBUTES,
-        workspace.folder / ".gitignore": _GIT_IGNORE,
     }
     for folder in (workspace.drafts, workspace.ledgers):
         folder.mkdir(parents=True, exist_ok=True)
     created = [path for path, text in files.items() if create_file(path, text)]
+    if write_ignore_rules(workspace):
+        created.append(workspace.folder / ".gitignore")
     write_schemas(workspace)
     return created
 

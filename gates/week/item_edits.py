@@ -12,6 +12,7 @@ from ...host.files import replace_file
 from ...ledgers.drafts.draft_file import draft_bytes, verified_bytes
 from ...ledgers.drafts.other_writer import note_edit
 from ...ledgers.facts import Facts
+from ...ledgers.gather_facts import gather_facts
 from ...ledgers.workspace import Workspace
 from ...models.draft import LIST_FIELDS, SECTIONS, all_fields, text_key
 from ...models.errors import RetroError
@@ -116,8 +117,9 @@ class ItemEditor(Struct, frozen=True):
                 if document.root is None or document.faults:
                     raise RetroError(f"{describe_errors(document, ())}\nRepair the file first.")
                 root = document.root
-                if root.is_blank():
-                    root = starting_document(self.week, self.facts)
+                if root.is_blank():  # the week may have been recorded while we waited for the lock
+                    facts = gather_facts(self.workspace, self.facts.now)
+                    root = starting_document(self.week, facts)
                 root = following_policy(root, self.week, self.facts)
                 root, changed = change(tidy(root, self.facts.requirements(self.week)))
                 edited, _ = verified_bytes(name, root)

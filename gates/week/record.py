@@ -5,11 +5,16 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...documents.tree import Document
-from ...ledgers.drafts.draft_file import move_aside
-from ...ledgers.ledger import WEEKS
+from ...documents.tree import Document, Node
+from ...documents.yaml_reader import read_document
+from ...documents.yaml_writer import dump_yaml
+from ...host.files import replace_file
+from ...ledgers.drafts.draft_file import draft_bytes, move_aside
+from ...ledgers.ignore_rules import require_committable, write_ignore_rules
+from ...ledgers.ledger import LEDGERS, WEEKS
 from ...ledgers.rows import ids_of
 from ...ledgers.weeks import Coverage, LoweredFloors, WeekBody, WeekRow
+from ...ledgers.workspace import Workspace
 from ...models.draft import Draft, Item, Medium, Supersede, Try
 from ...models.errors import explain
 from ...models.json_values import Json
@@ -58,22 +63,42 @@ def prove_and_record(
     writer: Writer, parsed: ParsedDraft, options: ProofOptions, coverage: Coverage | None = None
 ) -> RecordResult:
     """What every front end calls. The lock is let go while tests run, as they may take long."""
+    workspace = writer.workspace
+    draft_before = _draft_as_read(workspace, parsed)
     with writer.locked() as facts:
-        report = look_up_and_check(writer.workspace, facts, parsed)
+        write_ignore_rules(workspace)
+        require_committable(workspace, (ledger.path(workspace) for ledger in LEDGERS))
+        report = look_up_and_check(workspace, facts, parsed)
         tests = due_for_proof(report.validation, options.retries) if report.validation else []
         if not (tests and parsed.week):
-            return _append_if_ok(writer, report, coverage)
+            return _append_if_ok(writer, report, coverage, draft_before)
     prove(writer, facts, parsed.week, tests, options)
-    return record(writer, parsed, coverage)
-
-
-def record(writer: Writer, parsed: ParsedDraft, coverage: Coverage | None = None) -> RecordResult:
-    """Check the draft against facts gathered under the lock, and append it if it passes."""
     with writer.locked() as facts:
-        return _append_if_ok(writer, look_up_and_check(writer.workspace, facts, parsed), coverage)
+        report = look_up_and_check(workspace, facts, parsed)
+        return _append_if_ok(writer, report, coverage, draft_before)
 
 
-def _append_if_ok(writer: Writer, report: CheckReport, coverage: Coverage | None) -> RecordResult:
+def record(writer: Writer, parsed: ParsedDraft) -> RecordResult:
+    """Check the draft and append it if it passes, running no test."""
+    draft_before = _draft_as_read(writer.workspace, parsed)
+    with writer.locked() as facts:
+        report = look_up_and_check(writer.workspace, facts, parsed)
+        return _append_if_ok(writer, report, None, draft_before)
+
+
+def _draft_as_read(workspace: Workspace, parsed: ParsedDraft) -> bytes | None:
+    """The week's draft file as the caller read it, or as it is now if they read something else."""
+    if parsed.week is None:
+        return None
+    path, document = workspace.draft(parsed.week), parsed.document
+    if document.name == workspace.name_of(path) and document.data is not None:
+        return document.data
+    return draft_bytes(path)
+
+
+def _append_if_ok(
+    writer: Writer, report: CheckReport, coverage: Coverage | None, draft_before: bytes | None
+) -> RecordResult:
     validation = report.validation
     if not (report.ok and validation and report.week):
         return RecordResult(report)
@@ -86,9 +111,41 @@ def _append_if_ok(writer: Writer, report: CheckReport, coverage: Coverage | None
     row = _row_of(validation, report.week, body, report.unverified())
     row = writer.append(WEEKS, replace(row, coverage=coverage), body)
     try:
-        return RecordResult(report, row, move_aside(writer.workspace, row))
+        moved = move_aside(writer.workspace, row)
+        notice = moved and _keep_late_edits(writer.workspace, row, draft_before, moved)
+        return RecordResult(report, row, moved, notice)
     except OSError as error:  # the row is on disk, so this must not read as a failure
         return RecordResult(report, row, notice=f"the draft was not moved aside: {explain(error)}")
+
+
+def _keep_late_edits(
+    workspace: Workspace, row: WeekRow, before: bytes | None, moved: Path
+) -> str | None:
+    """Put back, as a rewrite of the row, a draft that was edited while the row was being made.
+
+    It is compared only once it is moved, since an editor takes no lock and may save at any moment.
+    """
+    path, data = workspace.draft(row.week), draft_bytes(moved)
+    if data is None or data == before:
+        return None
+    name = workspace.name_of(path)
+    old, new = read_document(name, before or b""), read_document(name, data)
+    if new.root and new.root.fields and not new.faults:
+        if old.root and _all_text(old.root) == _all_text(new.root):
+            return None
+        rewrite = new.root.set(("basedOn",), row.id)
+        if rewrite.text_at(REASON) in ("", row.reason):
+            rewrite = rewrite.set(REASON, None)
+        data = dump_yaml(rewrite).encode()
+    replace_file(path, data, only_if=lambda: not path.exists())
+    return (
+        f"the row lacks an edit that was made meanwhile. It is in {name}, which is now a rewrite "
+        f"draft: record it with `retro record {row.week} --supersede REASON`"
+    )
+
+
+def _all_text(root: Node) -> object:
+    return root.content(), root.comments(), root.below
 
 
 def _body_of(validation: Validation) -> WeekBody:

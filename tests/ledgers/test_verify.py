@@ -7,6 +7,8 @@ import subprocess
 import pytest
 
 from retrogate.gates.operator.adoption import propose_adoption
+from retrogate.gates.operator.exceptions import accept_damage
+from retrogate.gates.verify import verify
 from retrogate.ledgers.rows import row_id
 
 from routines import at_a_terminal
@@ -92,8 +94,36 @@ def test_the_fix_for_a_removed_row_works_as_printed(shop):
     rewrite(shop, DAMAGE["removed"][0])
     shop.commit(MIDWEEK)
     (problem,) = shop.retro("verify", "--json").json["problems"]
-    subprocess.run(problem["fix"].partition(": ")[2], shell=True, cwd=shop.root, check=True)
+    assert shop.retro(*problem["fix"].partition(": retro ")[2].split()).status == 0
     assert problems(shop) == []
+
+
+@pytest.mark.parametrize("had_runs", [False, True])
+def test_one_step_restores_the_rows_that_a_revert_took(shop, had_runs):
+    if had_runs:
+        shop.process("run", "--", "true")
+        shop.commit(BEFORE)
+    shop.process("run", "--", "true")
+    shop.process("run", "--", "false")
+    shop.retro("quota", "declare", WEEK, "--name", "posts", "--target", "5")
+    runs, quotas = shop.rows("runs"), shop.rows("quotas")
+    shop.commit(MIDWEEK, {"experiment.js": "train();\n"})
+    shop.git("revert", "--no-edit", "HEAD")
+    assert shop.retro("verify").status == 1
+    restored = shop.retro("verify", "--restore")
+    assert restored.status == 0
+    assert "put back 5 rows" in restored.err
+    assert shop.rows("runs") == runs
+    assert shop.rows("quotas") == quotas
+    assert not (shop.root / "experiment.js").exists()
+    shop.commit(MIDWEEK)
+    assert "put back 0 rows" in shop.retro("verify", "--restore").err
+
+
+def test_a_row_whose_loss_was_accepted_is_not_restored(shop):
+    rewrite(shop, DAMAGE["removed"][0])
+    accept_damage(shop.operator, verify(shop.workspace).damage, REASON)
+    assert "put back 0 rows" in shop.retro("verify", "--restore").err
 
 
 def test_the_operator_can_accept_damage_and_new_damage_still_shows(shop):

@@ -12,7 +12,7 @@ import pytest
 from retrogate.demo.build import build_demo
 from retrogate.gates.enrolled_key import SAMPLE_PASSPHRASE
 from retrogate.gates.operator.adoption import propose_adoption
-from retrogate.gates.operator.exceptions import lower_floors, propose_floors
+from retrogate.gates.operator.exceptions import accept_policy, lower_floors, propose_floors
 from retrogate.gates.operator.keys import request_to_enrol, request_to_sign, take_key
 from retrogate.host.key_ring import keys_folder
 from retrogate.host.ssh_keygen import make_key
@@ -100,6 +100,44 @@ def test_a_key_is_named_replaced_lost_and_found_on_another_machine(shop, tmp_pat
     assert answer(shop, ["operator", "key", f"{third.file}.pub"])[0] == 0
     assert answer(shop, LOWER, known(PASSPHRASE))[0] == 0
     assert shop.retro("verify", "--key", f"{third.file}.pub").status == 0
+
+
+def test_a_key_that_others_may_read_is_named_as_that(tmp_path):
+    key = make_key(tmp_path / "key", PASSPHRASE, rounds=1)
+    key.file.chmod(0o644)
+    with pytest.raises(RetroError, match=f"chmod 600 {key.file}"):
+        key.sign(b"")
+
+
+def test_verify_names_a_key_that_replaced_a_lost_one_unless_it_is_pinned(shop, tmp_path):
+    propose_adoption(shop.operator, "digest").carry_out("It saved an hour")
+    other, reason = make_key(tmp_path / "other", PASSPHRASE, rounds=1), "The laptop was stolen"
+    take_key(
+        shop.operator, request_to_enrol(shop.workspace, other.file, reason), other, None, reason
+    )
+    result = shop.retro("verify")
+    assert result.status == 0
+    assert f"{other.public.fingerprint} replaced a key that was said to be lost" in result.err
+    assert reason in result.err
+    assert reason not in shop.retro("verify", "--key", other.file).err
+
+
+def test_without_ssh_keygen_a_finding_says_why_a_decision_does_not_count(
+    small, programs, monkeypatch
+):
+    small.record(small_week("2024-W30"))
+    small.policy(SMALL_POLICY.replace("problem: 1", "problem: 0"))
+    accept_policy(small.operator, small.operator.facts().loosenings, REASON)
+    change = propose_floors(small.operator.facts(), Week.parse(WEEK), {"keep": 0})
+    lower_floors(small.operator, change, REASON)
+    shutil.rmtree(small.workspace.local)
+    monkeypatch.setenv("PATH", str(programs))
+    monkeypatch.setattr(os, "defpath", str(programs))
+    monkeypatch.setattr(row_checks, "_found_here", {})
+    findings = {entry["rule"]: entry for entry in small.check(small_week(keep=[])).findings}
+    assert "cannot be checked without ssh-keygen" in findings["policy.loosened"]["message"]
+    assert "Install OpenSSH" in findings["policy.loosened"]["fix"]
+    assert "cannot be checked without ssh-keygen" in findings["floor.keep"]["fix"]
 
 
 def test_a_key_that_any_program_could_use_or_commit_is_refused(shop, tmp_path):

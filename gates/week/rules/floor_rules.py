@@ -2,6 +2,9 @@
 
 from collections.abc import Iterator
 
+from ....ledgers.decisions import FloorsLowered, PolicyAccepted
+from ....ledgers.facts import Facts
+from ....ledgers.loosening import Loosening, loosenings
 from ....models.counters import FloorCounter
 from ....models.draft import Medium, Try
 from ....models.findings import Finding
@@ -49,6 +52,9 @@ def medium_floors(validation: Validation) -> Iterator[Finding]:
 def _operators_way_out(validation: Validation) -> str:
     if validation.facts.accepted_policy is None:
         return f"Or the operator can lower the floor in {validation.facts.policy_document.name}."
+    for row, cause in reversed(validation.facts.signatures.ignored):
+        if isinstance(row, FloorsLowered) and row.week == str(validation.week):
+            return f"This week's floors were lowered on {row.when}, which does not count: {cause}."
     command = f"retro policy accept --week {validation.week}"
     return f"Or the operator can lower it for this week: L in the app, or `{command}`."
 
@@ -92,12 +98,31 @@ def policy_is_accepted(validation: Validation) -> Iterator[Finding]:
         policy = facts.policy_document
         # A loosened rule of the protocol names its own file and line.
         spot = None if loosening.file else policy.root and policy.root.nearest(loosening.path)
+        why_not, fix = _why_not_accepted(facts, loosening)
         yield Finding(
             "policy.loosened",
             ("policy", *loosening.path),
-            one_line(f"{loosening.message}, and the operator has not accepted that"),
-            "Change it back, or have the operator run `retro policy accept`.",
+            one_line(f"{loosening.message}, and {why_not}"),
+            fix,
             file=loosening.file or policy.name,
             line=spot.line if spot else loosening.line,
             column=spot.column if spot else 1,
         )
+
+
+def _why_not_accepted(facts: Facts, loosening: Loosening) -> tuple[str, str]:
+    """The cause and its fix. The operator may have accepted it, in a row that is ignored here."""
+    fix = "Change it back, or have the operator run `retro policy accept`."
+    for entry in reversed(facts.signatures.ignored):
+        row = entry.row
+        if isinstance(row, PolicyAccepted) and _would_accept(row, facts, loosening):
+            if entry.is_unchecked:
+                fix = "Install OpenSSH 8.2 or later on this machine."
+            return f"its acceptance of {row.when} does not count: {entry.cause}", fix
+    return "the operator has not accepted that", fix
+
+
+def _would_accept(row: PolicyAccepted, facts: Facts, loosening: Loosening) -> bool:
+    if loosening.file or loosening in facts.limit_loosenings:
+        return loosening.message in row.changes
+    return all(left.path != loosening.path for left in loosenings(row.policy, facts.policy))
