@@ -47,7 +47,7 @@ def _writers(root: Path, path: str, start: str | None, end: str) -> dict[int, st
 
 @lru_cache(maxsize=1024)
 def _commit(root: Path, revision: str, *paths: str) -> Commit:
-    options = ("-1", "--no-show-signature", "--format=%H %ct %s")
+    options = ("-1", "--no-show-signature", "--format=%H %at %ct %s")
     line = Git(root).run("--literal-pathspecs", "log", *options, revision, "--", *paths)
-    id_, seconds, subject = line.decode(errors="replace").split(" ", 2)
-    return Commit(id_, int(seconds), subject.strip())
+    id_, written, committed, subject = line.decode(errors="replace").split(" ", 3)
+    return Commit(id_, min(int(written), int(committed)), subject.strip())

@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
+from typing import NamedTuple
 
 from ..models.errors import RetroError
 
@@ -62,12 +63,21 @@ class Git:
         return output
 
 
-class Merges(dict[str, tuple[str, str, str]]):
-    """Merged files that no commit holds: for each made-up id, the blobs ours, base and theirs."""
+class Merge(NamedTuple):
+    """The blobs that a file is merged from."""
 
-    def add(self, ours: str, base: str, theirs: str) -> str:
-        blob_id = hashlib.sha256(f"{ours} {base} {theirs}".encode()).hexdigest()
-        self[blob_id] = ours, base, theirs
+    ours: str
+    base: str
+    theirs: str
+    is_replay: bool = False  # theirs is one commit's change, made on a base that ours lacks
+
+
+class Merges(dict[str, Merge]):
+    """Merged files that no commit holds, each under a made-up id."""
+
+    def add(self, merge: Merge) -> str:
+        blob_id = hashlib.sha256(repr(merge).encode()).hexdigest()
+        self[blob_id] = merge
         return blob_id
 
 
@@ -82,8 +92,8 @@ class Blobs(AbstractContextManager["Blobs"]):
 
     def read(self, blob_id: str) -> bytes:
         if blob_id not in self._contents:
-            sides = self.merges.get(blob_id)
-            self._contents[blob_id] = self._merge(sides) if sides else self._fetch(blob_id)
+            merge = self.merges.get(blob_id)
+            self._contents[blob_id] = self._merge(merge) if merge else self._fetch(blob_id)
         return self._contents[blob_id]
 
     def _fetch(self, blob_id: str) -> bytes:
@@ -98,17 +108,23 @@ class Blobs(AbstractContextManager["Blobs"]):
             raise GitError(f"the repository lacks the object {blob_id}")
         return answers.read(int(header[2]) + 1)[:-1]
 
-    def _merge(self, blob_ids: tuple[str, str, str]) -> bytes:
+    def _merge(self, merge: Merge) -> bytes:
         """Where both sides changed the same lines, both are kept. The repository is not written."""
         import tempfile
 
+        from .line_replay import replayed
+
+        blob_ids = merge.ours, merge.base, merge.theirs
+        sides = [self.read(blob_id) if blob_id else b"" for blob_id in blob_ids]
+        if merge.is_replay:
+            return replayed(*sides)
         with tempfile.TemporaryDirectory() as folder:
             files = [Path(folder, name) for name in ("ours", "base", "theirs")]
-            for file, blob_id in zip(files, blob_ids, strict=True):
-                file.write_bytes(self.read(blob_id) if blob_id else b"")
+            for file, side in zip(files, sides, strict=True):
+                file.write_bytes(side)
             options = ("--stdout", "--union", "--diff3")
             merged = self._git.run("merge-file", *options, *map(str, files), also_fine=255)
-        return merged or self.read(blob_ids[0])  # binary files do not merge
+        return merged or sides[0]  # binary files do not merge
 
     def __exit__(self, *_: object) -> None:
         if self._process:

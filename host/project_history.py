@@ -7,15 +7,18 @@ from contextlib import ExitStack, contextmanager
 from datetime import datetime, timedelta
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from msgspec import Struct
 
-from .git import Blobs, Git, GitError, Merges
+from .git import Blobs, Git, GitError, Merge, Merges
 from .project_files import ProjectFiles, Snapshot, WorkTree, decoded_paths
-from .timeline import timeline
+from .timeline import Written, timeline
 
+_DIFF_TREE = ("diff-tree", "-r", "-z", "--no-renames", "--relative")
 _LISTED = re.compile(rb"100\d+ blob (\w+)\t([^\0]*)\0")
 _DIFFERING = re.compile(rb":(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0")
+_COMMIT_AND_CHANGES = re.compile(rb"(\w+)\0((?::[^\0]*\0[^\0]*\0)*)")
 
 
 class LaterVersion(Struct, frozen=True):
@@ -25,6 +28,14 @@ class LaterVersion(Struct, frozen=True):
     committed: Snapshot  # the same as `files`, unless those are the work tree
     touched: Collection[str]  # at least every path that differs from the start
     uncommitted: Collection[str] = ()
+
+
+class _Difference(NamedTuple):
+    """A path with its two blobs. What is missing, or is no regular file, has an empty one."""
+
+    path: str
+    old: str
+    new: str
 
 
 class ProjectHistory:
@@ -42,27 +53,32 @@ class ProjectHistory:
         week_before = _seconds(start - timedelta(weeks=1))
         self._timeline = timeline(root, head.decode(), week_before) if head else None
         self._blobs = processes.enter_context(Blobs(self._git))
-        tips: list[str] = []
+        self._start = _seconds(start)
+        written = Written(())
         if self._timeline:
             # A branch that was written last week and merged in this one is not there at the start.
-            merged = self._timeline.merged_between(_seconds(start), _seconds(end), week_before)
-            tips = self._timeline.tips_at(_seconds(start), without=merged)
-        if not tips and is_shallow == b"true":
+            merged = self._timeline.merged_between(self._start, _seconds(end), week_before)
+            written = self._timeline.written_by(self._start, without=merged)
+        if not written.tips and is_shallow == b"true":
             raise GitError(
                 "the clone is too shallow to show the week's start; run `git fetch --unshallow`"
             )
-        self._base = tips[0] if tips else None
-        self.start = self._snapshot(tips)
+        self._base = next(iter(written.tips), None)
+        self.start = self._snapshot(written, (*written.tips, *written.rebased))
         if not self.start.blob_ids and self._git.run("check-ignore", ".", also_fine=1):
             raise GitError("the repository around the project ignores it")
 
     def at(self, moment: datetime) -> LaterVersion:
-        """The project as committed before the moment."""
-        return self.after(self._timeline.tips_at(_seconds(moment)) if self._timeline else [])
+        """The project as it had been written, and committed, before the moment."""
+        written = self._timeline.written_by(_seconds(moment)) if self._timeline else Written(())
+        # A row names the first of these as its end, so that one must hold the rebased work.
+        return self._version(self._snapshot(written, (*reversed(written.rebased), *written.tips)))
 
     def after(self, commits: Sequence[str]) -> LaterVersion:
         """The project as these commits, merged, leave it."""
-        snapshot = self._snapshot(commits)
+        return self._version(self._snapshot(Written(tuple(commits)), commits))
+
+    def _version(self, snapshot: Snapshot) -> LaterVersion:
         differing = snapshot.blob_ids.items() ^ self.start.blob_ids.items()
         return LaterVersion(snapshot, snapshot, {path for path, _ in differing})
 
@@ -77,11 +93,15 @@ class ProjectHistory:
     def misdated_paths(self, boundaries: Sequence[datetime]) -> dict[str, str]:
         """Each file whose week the dates do not settle, with a commit that shows why."""
         commits = self._timeline.misdated(list(map(_seconds, boundaries))) if self._timeline else []
-        if not commits:
+        changes = _changes_of(self._root, commits)
+        return {change.path: commits[0] for _, change in changes}
+
+    def written_earlier(self) -> dict[str, int]:
+        """Each file with an older change that was merged or rebased since the start, and its date."""
+        if not self._timeline:
             return {}
-        options = ("--stdin", "--root", "-r", "-z", "--name-only", "--no-commit-id", "--relative")
-        names = self._git.run("diff-tree", *options, stdin="\n".join([*commits, ""]).encode())
-        return dict.fromkeys(decoded_paths(names.split(b"\0")[:-1]), commits[0])
+        changes = _changes_of(self._root, self._timeline.arrived_since(self._start))
+        return {change.path: self._timeline.date(commit) for commit, change in changes}
 
     def _start_status(self) -> subprocess.Popen[bytes]:
         # Unlike the plumbing, it looks through filters such as LFS. It leaves the index alone.
@@ -94,8 +114,8 @@ class ProjectHistory:
         )
         return self._processes.enter_context(self._git.start("status", *options, "--", "."))
 
-    def _snapshot(self, commits: Sequence[str]) -> Snapshot:
-        blob_ids, merges = _files_of(self._root, self._base, tuple(commits))
+    def _snapshot(self, written: Written, commits: Sequence[str]) -> Snapshot:
+        blob_ids, merges = _files_of(self._root, self._base, written)
         self._blobs.merges.update(merges)
         return Snapshot(tuple(commits), blob_ids, self._blobs)
 
@@ -124,46 +144,58 @@ def _listing(root: Path, commit: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=8)
-def _files_of(
-    root: Path, listed: str | None, commits: tuple[str, ...]
-) -> tuple[dict[str, str], Merges]:
-    """The blob of each path, as if the commits were merged, and the merges that this takes.
+def _files_of(root: Path, listed: str | None, written: Written) -> tuple[dict[str, str], Merges]:
+    """The blob of each path, as if all that was written were merged, and the merges that it takes.
 
     `listed` is a commit whose listing is at hand, so that only the differences need be asked for.
     """
-    merges = Merges()
-    if not commits:
-        return {}, merges
-    files = dict(_listing(root, listed or commits[0]))
-    if listed and listed != commits[0]:
-        files |= {path: new for path, _, new in _differences(root, listed, commits[0])}
-    for number, commit in enumerate(commits[1:], 1):
-        base = Git(root).run("merge-base", commit, *commits[:number], also_fine=1).decode().strip()
-        for path, old, theirs in _differences(root, base, commit):
-            files[path] = _merged(files.get(path, ""), old, theirs, merges)
+    merges, tips = Merges(), written.tips
+    files = dict(_listing(root, listed or tips[0])) if tips else {}
+    if listed and tips and listed != tips[0]:
+        files |= {path: new for path, _, new in _differences(root, listed, tips[0])}
+    for number, commit in enumerate(tips[1:], 1):
+        base = Git(root).run("merge-base", commit, *tips[:number], also_fine=1).decode().strip()
+        for path, old, new in _differences(root, base, commit):
+            files[path] = _merged(Merge(files.get(path, ""), old, new), merges)
+    for _, (path, old, new) in _changes_of(root, written.rebased):
+        files[path] = _merged(Merge(files.get(path, ""), old, new, is_replay=True), merges)
     if "" in files.values():
         files = {path: blob for path, blob in files.items() if blob}
     return files, merges
 
 
-def _merged(ours: str, base: str, theirs: str, merges: Merges) -> str:
-    """The id of a file that two branches may have changed. An empty id is a missing file."""
-    if ours in (base, theirs):
-        return theirs
-    if ours and theirs:
-        return merges.add(ours, base, theirs)
-    return ours or theirs
+def _merged(merge: Merge, merges: Merges) -> str:
+    """The id of a file that both sides may have changed. An empty id is a missing file."""
+    if merge.ours in (merge.base, merge.theirs):
+        return merge.theirs
+    if merge.ours and merge.theirs:
+        return merges.add(merge)
+    return merge.theirs if merge.is_replay else merge.ours or merge.theirs
 
 
-def _differences(root: Path, old: str, new: str) -> list[tuple[str, str, str]]:
-    """Each path with its two blobs. What is no regular file has none."""
+def _differences(root: Path, old: str, new: str) -> list[_Difference]:
     if not old:
-        return [(path, "", blob) for path, blob in _listing(root, new).items()]
-    raw = Git(root).run("diff-tree", "-r", "-z", "--no-renames", "--relative", old, new)
+        return [_Difference(path, "", blob) for path, blob in _listing(root, new).items()]
+    return _differences_in(Git(root).run(*_DIFF_TREE, old, new))
+
+
+def _changes_of(root: Path, commits: Sequence[str]) -> list[tuple[str, _Difference]]:
+    """What each commit changed, in the order given. A merge changes nothing of its own."""
+    if not commits:
+        return []
+    raw = Git(root).run(*_DIFF_TREE, "--root", "--stdin", stdin="\n".join([*commits, ""]).encode())
+    return [
+        (commit.decode(), difference)
+        for commit, changes in _COMMIT_AND_CHANGES.findall(raw)
+        for difference in _differences_in(changes)
+    ]
+
+
+def _differences_in(raw: bytes) -> list[_Difference]:
     entries = _DIFFERING.findall(raw)
     paths = decoded_paths(name for *_, name in entries)
     return [
-        (path, _regular(old_mode, old_blob), _regular(new_mode, new_blob))
+        _Difference(path, _regular(old_mode, old_blob), _regular(new_mode, new_blob))
         for path, (old_mode, new_mode, old_blob, new_blob, _) in zip(paths, entries, strict=True)
     ]
 

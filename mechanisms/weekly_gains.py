@@ -1,6 +1,7 @@
 """What each mechanism gained in a week and its grace, and which of that is still free."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import cached_property, partial
 
 from msgspec.structs import replace
@@ -89,7 +90,26 @@ class WeeklyGains:
                 gain for gain in work.gains if gain.name not in known and gain.id not in known_ids
             ]
             gains += self._counted.marked(self._dated(fresh, window, work_in), work_in)
-        return Work(gains) if gains else work
+        return Work(gains) if gains else self._with_its_date(work, sort, reference)
+
+    @cached_property
+    def _written_earlier(self) -> dict[str, int]:
+        return self._history.written_earlier()
+
+    def _with_its_date(self, work: Work, sort: MechanismSort, reference: str) -> Work:
+        """Why there is no gain, where old work has only now been merged and so looks new."""
+        mechanism = sort.resolve(reference, self._now).whole if self._written_earlier else None
+        for path in (*mechanism.hashes, mechanism.source) if mechanism else ():
+            if path not in self._written_earlier:
+                continue
+            zone = self._facts.policy.zone
+            day = datetime.fromtimestamp(self._written_earlier[path], zone).date()
+            why_not = f"a change to {path} was merged or rebased since, but written on {day}"
+            if path in self.windows[-1].touched:
+                why_not = f"{work.why_not}; {why_not}"
+            fix = f"Work counts in the week that wrote it, here {Week.containing(day)}. "
+            return replace(work, why_not=why_not, fix=f"{fix}Set `status: existing`.")
+        return work
 
     def _dated(
         self, gains: list[Gain], window: HistoryWindow, work_in: "partial[Work]"

@@ -1,11 +1,14 @@
 """Which week a piece of work belongs to, whatever shape history has."""
 
 import os
+import random
 import shutil
 import subprocess
 from datetime import UTC, datetime
 
 import pytest
+
+from retrogate.host.line_replay import replayed
 
 from support import (
     BEFORE,
@@ -128,3 +131,96 @@ def test_clocks_that_disagree_within_one_week_do_no_harm(repo):
     repo.commit("2024-08-01T09:00:00Z")
     repo.commit(MIDWEEK, {FILE: case("fee")})
     assert judge(repo, cites(FILE)) == []
+
+
+NEXT_WEEK, AFTER_GRACE = "2024-W32", "2024-08-09T09:00:00Z"
+
+
+def rewrite(project, *arguments):
+    """Run a git command that makes commits anew, after the week's grace."""
+    project.git(*arguments, env=os.environ | {"GIT_COMMITTER_DATE": AFTER_GRACE})
+
+
+@pytest.fixture
+def diverged(repo, clock):
+    """The week's two cases on a branch, and a later one in the same file on main."""
+    clock.now = datetime(2024, 8, 9, 12, tzinfo=UTC)
+    repo.commit(BEFORE, {FILE: case("base")})
+    repo.git("switch", "-c", "week")
+    repo.commit(MIDWEEK, {"test/tax.test.js": case("tax")})
+    repo.commit(MIDWEEK, {FILE: case("fee") + case("base")})
+    repo.git("switch", "main")
+    repo.commit(AFTER_GRACE, {FILE: case("base") + case("late")})
+    repo.git("switch", "week")
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("commands", "later"),
+    [
+        (["rebase --force-rebase HEAD~2"], []),
+        (["rebase --force-rebase --root"], []),
+        (["commit --amend -m Reworded"], []),
+        (["rebase main"], ["late"]),
+        (["pull --rebase . main"], ["late"]),
+        (["switch main", "cherry-pick main..week"], ["late"]),
+    ],
+    ids=str,
+)
+def test_making_a_weeks_commits_anew_changes_no_verdict(diverged, commands, later):
+    for command in commands:
+        rewrite(diverged, *command.split())
+    assert titles(diverged) == ["fee", "tax"]
+    assert titles(diverged, NEXT_WEEK) == later
+    assert titles(diverged, "2024-W29") == []
+    assert evidence(diverged, cites(FILE))[0]["novelty"]["verdict"] == "new"
+    assert diverged.retro("verify").status == 0
+
+
+def test_a_recorded_week_stands_once_the_commits_that_it_names_are_gone(diverged):
+    evidence(diverged, cites(FILE))
+    diverged.commit(AFTER_GRACE)
+    rewrite(diverged, "rebase", "main")
+    diverged.git("reflog", "expire", "--expire=now", "--all")
+    diverged.git("gc", "--prune=now")
+    assert diverged.retro("verify").status == 0
+    assert judge(diverged, cites(FILE)) == []
+    assert titles(diverged, NEXT_WEEK) == ["late"]
+
+
+def test_cases_that_two_weeks_put_at_one_place_keep_their_weeks_after_a_rebase(repo, clock):
+    clock.now = datetime(2024, 8, 9, 12, tzinfo=UTC)
+    repo.commit(BEFORE, {FILE: case("base")})
+    repo.commit(AFTER_GRACE, {FILE: case("base") + case("late")})
+    repo.commit(MIDWEEK, {FILE: case("base") + case("late") + case("fee")})
+    rewrite(repo, "commit", "--amend", "--no-edit")
+    assert titles(repo) == ["fee"]
+    assert titles(repo, NEXT_WEEK) == ["late"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_replay_adds_its_own_cases_and_none_that_it_stood_on(seed):
+    chance = random.Random(seed)
+    for _ in range(100):
+        gap = chance.choice(["", "\n"])
+        authors = [chance.choice("oolw") for _ in range(chance.randint(1, 12))]
+        blocks = [(by, case(f"{by}{number}") + gap) for number, by in enumerate(authors)]
+        old, parent, changed, wanted = (
+            "".join(text for by, text in blocks if by in kept).encode()
+            for kept in ("o", "ol", "olw", "ow")
+        )
+        assert replayed(old, parent, changed) == wanted
+
+
+@pytest.mark.parametrize("how", ["merge --no-ff --no-edit fees", "cherry-pick fees"])
+@pytest.mark.parametrize("cited", [(FILE,), ("lint", "cli")])
+def test_work_that_was_written_weeks_before_it_came_in_says_when(repo, how, cited):
+    repo.git("switch", "-c", "fees")
+    repo.commit("2024-07-10T09:00:00Z", {FILE: case("fee"), "scripts/lint.js": "checkFees();\n"})
+    repo.git("switch", "main")
+    dates = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), MIDWEEK)
+    repo.git(*how.split(), env=os.environ | dates)
+    finding = repo.check(small_week(tryNext=[cites(*cited)])).only("novelty.unchanged")
+    assert "written on 2024-07-10" in finding["message"]
+    assert "did not change" not in finding["message"]
+    assert "2024-W28" in finding["fix"]
