@@ -9,7 +9,7 @@ import click
 
 from ..ledgers.workspace import NoWorkspace
 from ..models.errors import RetroError
-from .arguments import open_workspace, resolve_draft
+from .arguments import open_for_showing, resolve_draft
 from .output import DONE, json_option, notice, print_json, say
 
 
@@ -72,7 +72,7 @@ def _open_ui(draft: str | None) -> int:
     from ..tui.app import run_app
 
     try:
-        workspace, facts = open_workspace()
+        workspace, facts = open_for_showing()
     except NoWorkspace:
         status, parting_words = run_app(None)
     else:

@@ -17,7 +17,7 @@ from ..gates.week.find_draft import document_at, due_week
 from ..host import clock
 from ..ledgers.drafts.draft_file import read_limited
 from ..ledgers.facts import Facts
-from ..ledgers.gather_facts import gather_facts
+from ..ledgers.gather_facts import gather_facts, with_caches
 from ..ledgers.policy_file import load_policy
 from ..ledgers.workspace import Workspace
 from ..models.policy import TEST_SECONDS
@@ -51,6 +51,11 @@ def open_workspace() -> tuple[Workspace, Facts]:
     for skipped in facts.notices:
         notice(skipped)
     return workspace, facts
+
+
+def open_for_showing() -> tuple[Workspace, Facts]:
+    workspace, facts = open_workspace()
+    return workspace, with_caches(workspace, facts)
 
 
 @contextmanager

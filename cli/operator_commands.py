@@ -57,7 +57,7 @@ def key(file: Path | None, lost: str | None, as_json: bool) -> None:
 def log(as_json: bool) -> None:
     """List every action in the operator's name, each as signed, unsigned or invalid."""
     workspace = Workspace.here()
-    facts = gather_facts(workspace, trusts_cache=False)
+    facts = gather_facts(workspace)
     actions, standing = operator_log(facts), key_standing(workspace, facts.signatures)
     if as_json:
         print_json([action.to_json() for action in actions])

@@ -18,7 +18,14 @@ from ..models.week import Week
 from ..reports.audit_report import audit_lines
 from ..reports.evidence_report import proof_line
 from ..reports.lines import QUOTE_BAR
-from .arguments import DraftArgument, open_workspace, read_argument, resolve_draft, timeout_option
+from .arguments import (
+    DraftArgument,
+    open_for_showing,
+    open_workspace,
+    read_argument,
+    resolve_draft,
+    timeout_option,
+)
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say
 
 
@@ -90,7 +97,7 @@ def audit(as_json: bool) -> int:
 
     The status is 1 if one is gone and no later week graded its Try as dropped.
     """
-    workspace, facts = open_workspace()
+    workspace, facts = open_for_showing()
     entries = list(Audit(workspace.root, facts).of_all())
     if as_json:
         print_json([entry.to_json() for entry in entries])

@@ -9,7 +9,7 @@ from ..models.errors import RetroError
 from ..models.week import Week
 from ..reports.publishing import Publication
 from ..reports.stats import gather_stats, stats_lines
-from .arguments import open_workspace, parse_week
+from .arguments import open_for_showing, parse_week
 from .output import json_option, notice, print_json, print_lines, print_text
 
 _FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
@@ -37,7 +37,7 @@ def report(week: Week | None, format_: str | None, output: Path | None, as_json:
     Markdown and HTML also show the code behind each Try. With no WEEK, write up the statistics
     and then every week.
     """
-    workspace, facts = open_workspace()
+    workspace, facts = open_for_showing()
     format_ = format_ or (output and _FORMATS.get(output.suffix.lower()))
     if output and (not format_ or output.resolve().is_relative_to(workspace.folder)):
         raise RetroError("write the report to a .md or .html file, outside .retro/.")
@@ -58,7 +58,7 @@ def report(week: Week | None, format_: str | None, output: Path | None, as_json:
 @json_option
 def stats(as_json: bool) -> None:
     """Counts against the floors, citations, escape hatches, verification and survival."""
-    workspace, facts = open_workspace()
+    workspace, facts = open_for_showing()
     gathered = gather_stats(workspace.root, facts, facts.weeks.winners())
     if as_json:
         print_json(gathered.to_json())

@@ -1,15 +1,22 @@
 """The records in a result file: JSON, JSON Lines or YAML."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
+from datetime import date
+from itertools import count
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn, cast
+
+from ruamel.yaml import YAML
 
 from ..models.json_values import with_unique_keys
 from ..models.text import decode
 
 MAX_MEGABYTES, MAX_YAML_MEGABYTES = 50, 2
+MOST_VALUES = 1_000_000  # aliases can make a small file enormous
+_DEEPEST = 100
 _SPACE = re.compile(r"\s*")
 
 
@@ -25,8 +32,6 @@ def records_in(path: Path) -> Iterator[tuple[int | None, object]]:
             raise ValueError(f"it is larger than {limit} MB")
         text = decode(path.read_bytes())
         if is_yaml:
-            from .yaml_values import yaml_documents
-
             documents = yaml_documents(text)
             yield from ((None, document) for document in documents if document is not None)
         elif path.suffix.lower() in (".jsonl", ".ndjson"):
@@ -41,6 +46,34 @@ def records_in(path: Path) -> Iterator[tuple[int | None, object]]:
         yield None, Unreadable("it is not UTF-8")
     except Exception as cause:  # the YAML loader lets errors of every kind through
         yield None, Unreadable(" ".join(str(cause).split())[:200])
+
+
+def yaml_documents(text: str) -> list[object]:
+    """Each document as JSON's values, by the meanings of YAML 1.2. Raises whatever ruamel does."""
+    loaded = list(cast("Any", YAML(typ="safe", pure=True)).load_all(text))
+    values = count()
+
+    def as_json(value: Any, depth: int) -> object:
+        if next(values) > MOST_VALUES:
+            raise ValueError(f"it holds more than {MOST_VALUES} values")
+        if depth > _DEEPEST:
+            raise ValueError(f"the nesting is deeper than {_DEEPEST} levels")
+        match value:
+            case dict():
+                fields = cast("dict[object, object]", value).items()
+                return with_unique_keys([(str(k), as_json(v, depth + 1)) for k, v in fields])
+            case list():
+                return [as_json(item, depth + 1) for item in cast("list[object]", value)]
+            case date():
+                return value.isoformat()
+            case float() if not math.isfinite(value):
+                _refuse(value)
+            case str() | int() | float() | None:
+                return value
+            case _:
+                raise ValueError(f"JSON has no such value as {value!r}")
+
+    return [as_json(document, 0) for document in loaded]
 
 
 def _decoder() -> json.JSONDecoder:

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from ..documents.tree import Document
 from ..ledgers.facts import Facts
-from ..ledgers.gather_facts import facts_despite_policy
+from ..ledgers.gather_facts import facts_despite_policy, with_caches
 from ..ledgers.rows import QuotaRow, Via
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
@@ -79,6 +79,10 @@ class Agent(Writer):
         self.notices += [notice for notice in facts.notices if notice not in self.notices]
         return facts
 
+    def facts_for_showing(self) -> Facts:
+        """With the caches. No row may follow from these."""
+        return with_caches(self.workspace, self.facts())
+
     def week(self, named: Week | None) -> Week:
         return named or due_week(self.workspace, self.facts())
 
@@ -88,7 +92,7 @@ class Agent(Writer):
     def start_draft(self, week: Week | None) -> StartedDraft:
         from .week.start_draft import start_draft
 
-        return start_draft(self.workspace, self.facts(), self.week(week))
+        return start_draft(self.workspace, self.facts_for_showing(), self.week(week))
 
     def edit(
         self, week: Week | None, change: Callable[[ItemEditor], TreePath], is_removal: bool = False
@@ -100,7 +104,7 @@ class Agent(Writer):
         return EditResult(path, self.check(self.document(week), week), is_removal)
 
     def check(self, document: Document, filed_under: Week | None) -> CheckReport:
-        facts = self.facts()
+        facts = self.facts_for_showing()
         return look_up_and_check(self.workspace, facts, parse_draft(document, facts, filed_under))
 
     def record(
@@ -129,13 +133,15 @@ class Agent(Writer):
     def references(self, week: Week | None, kind: Kind | None, query: str) -> list[ReferenceMatch]:
         from .week.reference_search import search_references
 
-        facts, claimed = survey(self.workspace, self.facts(), self.week(week))
+        facts, claimed = survey(self.workspace, self.facts_for_showing(), self.week(week))
         unread = facts.receipts.unread if facts.receipts else ()
         self.notices += [why for its_kind, why in unread if kind in (None, its_kind)]
         return search_references(facts, claimed, kind, query)
 
     def figures(self, week: Week | None, name: str | None, most_rows: int) -> list[NamedFigure]:
-        return list_figures(self.workspace, self.facts(), self.week(week), name, most_rows)
+        return list_figures(
+            self.workspace, self.facts_for_showing(), self.week(week), name, most_rows
+        )
 
     def declare_quota(
         self, week: Week, name: str, target: int, medium: str | None, measure: str | None = None

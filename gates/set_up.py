@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ..host.git import GitError
 from ..host.project_files import WorkTree
@@ -66,7 +65,7 @@ def survey_before_set_up(root: Path) -> TestSurvey:
         scratch = Workspace(Path(folder))
         create_files(scratch, *_proposed_test_settings(root))
         facts = gather_facts(scratch)
-        return _survey(replace(work_tree(root, facts), cache=scratch.cache("code")), facts)
+        return _survey(work_tree(root, facts), facts)
 
 
 def _survey(tree: ProjectTree, facts: Facts) -> TestSurvey:

@@ -53,7 +53,7 @@ def verify(
     workspace: Workspace, committing_in: Git | None = None, key: PublicKey | None = None
 ) -> VerifyResult:
     """With `committing_in`, the workspace is that repository's staged files, held against HEAD."""
-    facts = gather_facts(workspace, trusts_cache=False)
+    facts = gather_facts(workspace)
     inspections = {ledger: Inspection.of(workspace, ledger) for ledger in LEDGERS}
     git, unchecked = _history(committing_in or Git(workspace.root))
     damage: list[Damage] = []

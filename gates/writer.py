@@ -42,7 +42,7 @@ class Writer:
     def locked(self) -> Generator[Facts]:
         """Be the only writer, with facts that nobody can change meanwhile."""
         with self.workspace.locked():
-            yield gather_facts(self.workspace, self._moment, trusts_cache=False)
+            yield gather_facts(self.workspace, self._moment)
 
     def append(self, ledger: Ledger[Any], row: RowT, body: Model | None = None) -> RowT:
         """Put a row on disk, and return it as stored. The caller holds the lock."""

@@ -3,9 +3,9 @@
 import os
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
-from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -16,53 +16,63 @@ T = TypeVar("T")
 _KEPT_SECONDS = 60 * 86400
 _MOST_IN_MEMORY = 20_000
 
-_in_memory: dict[tuple[Path, str, str], Any] = {}  # an open UI asks every second
+_shared_memory: dict[tuple[Path | None, str, str], Any] = {}  # an open UI asks every second
 
 
 class Cache:
-    def __init__(self, folder: Path, version: str) -> None:
-        """What was stored under another `version` is not seen."""
+    def __init__(self, folder: Path | None, version: str) -> None:
+        """What was stored under another `version` is not seen.
+
+        Without a folder it holds only what was computed through this very object.
+        """
         self._folder, self._version = folder, version
+        self._memory = _shared_memory if folder else {}
         self._is_swept = False
 
     def get(self, name: str, type_: type[T], compute: Callable[[], T]) -> T:
         """The value stored under the name, which must cover all that the value depends on."""
         key = self._folder, self._version, name
-        if key not in _in_memory:
+        if (value := self._memory.get(key)) is None:
             if (value := self.load(name, type_)) is None:
                 value = compute()
                 self.store(name, value)
-            if len(_in_memory) > _MOST_IN_MEMORY:
-                _in_memory.clear()
-            _in_memory[key] = value
-        return _in_memory[key]
+            if len(self._memory) > _MOST_IN_MEMORY:
+                self._memory.clear()
+            self._memory[key] = value
+        return value
 
     def load(self, name: str, type_: type[T]) -> T | None:
+        if self._folder is None:
+            return None
         try:
-            return msgspec.json.decode(self._path(name).read_bytes(), type=type_)
+            data = (self._folder / self._file_name(name)).read_bytes()
+            return msgspec.json.decode(data, type=type_)
         except (OSError, ValueError):
             return None
 
     def store(self, name: str, value: object) -> None:
+        if self._folder is None:
+            return
         # A torn file is no JSON, so it reads as absent. A read-only checkout is only slower.
         with suppress(OSError, UnicodeError):
             if not self._is_swept:
                 self._is_swept = True
-                self._sweep()
-            self._path(name).write_bytes(msgspec.json.encode(value))
+                _sweep(self._folder)
+            (self._folder / self._file_name(name)).write_bytes(msgspec.json.encode(value))
 
-    def _path(self, name: str) -> Path:
-        return self._folder / f"{self._version}-{name}.json"
-
-    def _sweep(self) -> None:
-        self._folder.mkdir(parents=True, exist_ok=True)
-        for entry in os.scandir(self._folder):
-            if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                Path(entry).unlink()
+    def _file_name(self, name: str) -> str:
+        return f"{self._version}-{name}.json"
 
 
-@cache
-def version_of(*sources: Path) -> str:
-    """A cache version that changes when any of these source files is edited or reinstalled."""
-    states = [(stat.st_mtime_ns, stat.st_size) for stat in map(Path.stat, sources)]
-    return f"{zlib.crc32(repr(states).encode()):08x}"
+def _sweep(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    for entry in os.scandir(folder):
+        if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
+            Path(entry).unlink()
+
+
+def version_of(sources: Iterable[Path], libraries: Iterable[str]) -> str:
+    """A cache version that changes with our own source files, and with the libraries' releases."""
+    states = [(stat.st_mtime_ns, stat.st_size) for stat in map(Path.stat, sorted(sources))]
+    releases = [version(library) for library in libraries]
+    return f"{zlib.crc32(repr((states, releases)).encode()):08x}"

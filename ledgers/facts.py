@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
+from pathlib import Path
 
 from msgspec import Struct
 
@@ -33,6 +34,7 @@ class Facts(Struct, frozen=True, dict=True):
     notices: tuple[str, ...]  # ledger lines that were skipped
     receipts: Receipts | None = None  # None: the mechanisms have not been looked at yet
     protocol_loosenings: Sequence[Loosening] = ()
+    cache_folder: Path | None = None  # None: whatever follows from these facts is computed anew
 
     @property
     def local_now(self) -> datetime:

@@ -15,27 +15,29 @@ from .decisions import Decisions
 from .facts import Facts
 from .ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS
 from .policy_file import read_policy
-from .row_checks import CachedChecks
+from .protocol_loosening import protocol_loosenings
+from .row_checks import KeygenChecks
 from .signatures import Signatures
 from .token_library import token_shapes
 from .weeks import RecordedWeeks
 from .workspace import Workspace
 
 
-def gather_facts(
-    workspace: Workspace, now: datetime | None = None, trusts_cache: bool = True
-) -> Facts:
-    """All but the receipts, which depend on what a draft cites.
-
-    The cache of checked signatures may be trusted for showing things, and never for acting.
-    """
-    facts = _with_ledgers(workspace, now, *read_policy(workspace), trusts_cache)
+def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
+    """All but the receipts, which depend on what a draft cites."""
+    facts = _with_ledgers(workspace, now, *read_policy(workspace))
     accepted = facts.accepted_protocol
     if accepted is None or _has_hash(workspace.folder / "protocol.yaml", accepted.hash):
         return facts
-    from .protocol_loosening import protocol_loosenings
-
     return replace(facts, protocol_loosenings=protocol_loosenings(workspace, accepted))
+
+
+def with_caches(workspace: Workspace, facts: Facts) -> Facts:
+    """The one way to a cache. Anyone can edit one, so this is only for what shows things.
+
+    Nothing that writes a row, starts a routine or verifies the ledgers may be given such facts.
+    """
+    return replace(facts, cache_folder=workspace.local / "cache")
 
 
 def facts_despite_policy(workspace: Workspace, now: datetime | None = None) -> Facts:
@@ -47,9 +49,9 @@ def facts_despite_policy(workspace: Workspace, now: datetime | None = None) -> F
 
 
 def read_signatures(workspace: Workspace) -> Signatures:
-    """Checked anew, and whatever state the policy is in."""
+    """Whatever state the policy is in."""
     rows = DECISIONS.read(workspace).rows, LEVERAGE.read(workspace).rows
-    return Signatures(*rows, CachedChecks(workspace, trusts_cache=False))
+    return Signatures(*rows, KeygenChecks())
 
 
 def _has_hash(path: Path, digest: str) -> bool:
@@ -61,7 +63,6 @@ def _with_ledgers(
     now: datetime | None,
     policy: Policy,
     policy_document: Document,
-    trusts_cache: bool = True,
 ) -> Facts:
     week_rows = WEEKS.read(workspace)
     quotas = QUOTAS.read(workspace)
@@ -75,7 +76,7 @@ def _with_ledgers(
     ]
     for contents in (week_rows, quotas, decisions, proofs, leverage):
         notices += contents.notices
-    signatures = Signatures(decisions.rows, leverage.rows, CachedChecks(workspace, trusts_cache))
+    signatures = Signatures(decisions.rows, leverage.rows, KeygenChecks())
     if signatures.is_unchecked:
         notices.append("signed decisions do not count here: ssh-keygen is missing. Install OpenSSH")
     return Facts(

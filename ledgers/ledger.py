@@ -2,7 +2,6 @@
 
 import json
 import os
-import weakref
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -20,7 +19,7 @@ from ..models.errors import RetroError
 from ..models.json_values import Json, RepeatedKey, mapping, with_unique_keys
 from .decisions import DECISION_TYPES, DecisionRow
 from .leverage_board import LeverageRow
-from .rows import ProofRow, QuotaRow, RowT, StoredLine, row_id, signed_part
+from .rows import ProofRow, QuotaRow, RowT, row_id, signed_part
 from .run_log import RUN_TYPES, RunRow
 from .token_library import refuse_tokens
 from .upgrades import FORMAT_VERSION
@@ -29,7 +28,6 @@ from .workspace import Workspace
 
 _MAX_ROW_MEGABYTES = 4
 _MOST_NOTICES = 100
-_LONGEST_LINE_IN_MEMORY = 4096
 _KNOWN_VERSIONS = [str(version) for version in range(FORMAT_VERSION + 1)]
 # These quote files that the repository holds already. A test's title may well hold a sample token.
 _QUOTING_KEYS = ("policy", "protocol", "floors", "mediaPolicy", "evidence", "reference")
@@ -76,21 +74,18 @@ class Ledger(Generic[RowT]):
     def _parse_file(self, workspace: Workspace, path: Path) -> LedgerContents[RowT]:
         contents = LedgerContents[RowT]()
         # Only the byte \n ends a row: U+2028 and its like are text.
-        with path.open("rb", buffering=1 << 20) as file:
-            kept_open, offset = _KeptOpen(file.fileno()), 0
+        with path.open("rb") as file:
             for number, line in enumerate(file, 1):
-                is_long = len(line) > _LONGEST_LINE_IN_MEMORY
-                on_disk = _LineOnDisk(kept_open, offset, len(line)) if is_long else None
-                offset += len(line)
                 try:
-                    contents.rows.append(self.row_in(line, on_disk))
+                    contents.rows.append(self.row_in(line))
                 except ValueError as cause:
                     contents.has_newer_format |= isinstance(cause, NewerFormat)
-                    if line.strip():
-                        self.note_skipped(workspace, number, cause, contents.notices)
+                    if line.strip() and len(contents.notices) < _MOST_NOTICES:
+                        place = f"{workspace.name_of(path)}:{number}"
+                        contents.notices.append(f"{place}: skipped: {cause}")
         return contents
 
-    def row_in(self, line: bytes, stored: StoredLine | None = None) -> RowT:
+    def row_in(self, line: bytes) -> RowT:
         """Raises ValueError, with the cause, if the line is no row of this ledger."""
         try:
             row = self._decoder.decode(line)
@@ -100,18 +95,12 @@ class Ledger(Generic[RowT]):
             data = parse_row(line)
             tag = str(data.get(self._row_type.__struct_config__.tag_field or ""))
             row = read_stored(self._subtypes.get(tag, self._row_type), data)
-        return replace(row, line=stored or StoredLine(line)).upgraded()
+        return replace(row, line=line).upgraded()
 
     @cached_property
     def _decoder(self) -> "msgspec.json.Decoder[RowT]":
         types = tuple(self._subtypes.values()) or (self._row_type,)
         return msgspec.json.Decoder(cast("Any", Union)[types])
-
-    def note_skipped(
-        self, workspace: Workspace, number: int, cause: ValueError, notices: list[str]
-    ) -> None:
-        if len(notices) < _MOST_NOTICES:
-            notices.append(f"{workspace.name_of(self.path(workspace))}:{number}: skipped: {cause}")
 
     def stamp(
         self,
@@ -148,7 +137,7 @@ class Ledger(Generic[RowT]):
 
     def write(self, workspace: Workspace, rows: Sequence[RowT]) -> None:
         """Put stamped rows on disk: all of them, or none."""
-        _append_line(self.path(workspace), b"\n".join(row.line.read() for row in rows if row.line))
+        _append_line(self.path(workspace), b"\n".join(row.line for row in rows))
 
     def _heads(self, workspace: Workspace, unwritten: Sequence[RowT]) -> list[str]:
         contents = self.read(workspace)
@@ -158,26 +147,6 @@ class Ledger(Generic[RowT]):
         rows = (*contents.rows, *unwritten)
         named = {parent for row in rows for parent in row.parents}
         return sorted({row.stored_id for row in rows} - named - {""})
-
-
-class _KeptOpen:
-    """A file that stays readable for as long as its rows are in use, even if git replaces it."""
-
-    def __init__(self, descriptor: int) -> None:
-        self.descriptor = os.dup(descriptor)
-        weakref.finalize(self, os.close, self.descriptor)
-
-
-class _LineOnDisk(StoredLine):
-    """A week's row is some 50 KB, and most commands look into only a few."""
-
-    __slots__ = ("_file", "_length", "_offset")
-
-    def __init__(self, file: _KeptOpen, offset: int, length: int) -> None:
-        self._file, self._offset, self._length = file, offset, length
-
-    def read(self) -> bytes:
-        return os.pread(self._file.descriptor, self._length, self._offset)
 
 
 def parse_row(line: bytes, is_strict: bool = False) -> Json:

@@ -3,7 +3,6 @@
 import json
 import os
 import time
-from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 
@@ -100,13 +99,10 @@ def keep_command(workspace: Workspace, run: str, command: list[str]) -> None:
         file.write(json.dumps({run: command}) + "\n")
 
 
-def whole_commands(workspace: Workspace, run_ids: Collection[str]) -> dict[str, list[str]]:
+def whole_commands(workspace: Workspace) -> dict[str, list[str]]:
     commands: dict[str, list[str]] = {}
-    if not run_ids:
-        return commands
     with suppress(FileNotFoundError), _commands_file(workspace).open(errors="replace") as file:
         for line in file:
-            if line[2:66] in run_ids:  # a line starts with `{"` and the id
-                with suppress(ValueError, TypeError):
-                    commands.update(json.loads(line))
+            with suppress(ValueError, TypeError):
+                commands.update(json.loads(line))
     return commands

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from ..documents.equation import Equation
 from ..documents.tree import Document
 from ..documents.typed_reader import read_leniently
 from ..documents.yaml_reader import describe_errors, read_document
+from ..host.files import read_if_present, replace_file
 from ..models.base import FieldError
 from ..models.errors import RetroError
 from ..models.paths import TreePath, is_within
@@ -19,6 +21,7 @@ from ..models.text import quoted, visible
 from .workspace import Workspace
 
 PROTOCOL_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
+_LAST_SOUND = "last-sound-protocol.yaml"
 
 
 def protocol_paths(workspace: Workspace) -> list[Path]:
@@ -29,7 +32,8 @@ def protocol_paths(workspace: Workspace) -> list[Path]:
 
 def last_sound_rules(workspace: Workspace) -> list[ProtocolRule]:
     """Those of the latest protocol that this checkout could read."""
-    return workspace.cache("protocol").load("rules", list[ProtocolRule]) or []
+    data = read_if_present(workspace.local / _LAST_SOUND) or b""
+    return protocol_rules_in(read_document(_LAST_SOUND, data, is_settings=True))[0]
 
 
 def load_protocol(workspace: Workspace) -> Protocol:
@@ -42,19 +46,18 @@ def load_protocol(workspace: Workspace) -> Protocol:
     digest = hashlib.sha256(data).hexdigest()
     document = read_document(workspace.name_of(paths[0]), data, is_settings=True)
     rules, errors = protocol_rules_in(document)
-    cache = workspace.cache("protocol")
-
-    def first_reading() -> list[FieldError]:
-        faults = list(_schema_errors(rules))
-        if not (faults or errors or document.faults):
-            cache.store("rules", rules)
-        return faults
-
-    # Loading jsonschema takes longer than all else that a run does, so its answer is cached.
-    errors += cache.get(digest, list[FieldError], first_reading)
+    errors += _schema_errors(rules)
     if description := describe_errors(document, errors):
         raise RetroError(f"{description}\nNo run starts until the protocol is repaired.")
+    _keep_as_last_sound(workspace, data)
     return Protocol(rules, digest)
+
+
+def _keep_as_last_sound(workspace: Workspace, data: bytes) -> None:
+    path = workspace.local / _LAST_SOUND
+    with suppress(OSError):  # a read-only checkout can still be read
+        if read_if_present(path) != data:
+            replace_file(path, data)
 
 
 def protocol_rules_in(document: Document) -> tuple[list[ProtocolRule], list[FieldError]]:

@@ -36,24 +36,6 @@ def _canonical(data: Json, *left_out: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-class StoredLine:
-    """The line of a ledger that a row was read from."""
-
-    __slots__ = ("_data",)
-
-    def __init__(self, data: bytes = b"{}") -> None:
-        self._data = data
-
-    def read(self) -> bytes:
-        return self._data
-
-    def as_json(self) -> Json:
-        try:
-            return mapping(json.loads(self.read()))
-        except (ValueError, RecursionError):  # the file was rewritten since the row was read
-            return {}
-
-
 class Row(Model, frozen=True, dict=True, kw_only=True, omit_defaults=False):
     """The ledger fills these fields in. A subclass adds what its writer says."""
 
@@ -68,13 +50,13 @@ class Row(Model, frozen=True, dict=True, kw_only=True, omit_defaults=False):
     enrolment: str = ""  # the id of the row that enrolled the key that signed this one
     signature: str = ""
     stored_id: str = field(default="", name="id")
-    line: StoredLine | None = field(default=None, name="$line")
+    line: bytes = field(default=b"", name="$line")  # of the ledger, that it was read from
 
     def content(self) -> Json:
         """The subclass's fields, as they are stored."""
         return {
             key: value
-            for key, value in replace(self, line=None).to_json().items()
+            for key, value in replace(self, line=b"").to_json().items()
             if key not in Row.__struct_encode_fields__ and (value or key not in self.optional_keys)
         }
 
@@ -85,7 +67,7 @@ class Row(Model, frozen=True, dict=True, kw_only=True, omit_defaults=False):
     @property
     def data(self) -> Json:
         """The row exactly as it is stored."""
-        return self.line.as_json() if self.line else {}
+        return mapping(json.loads(self.line)) if self.line else {}
 
     @cached_property
     def id(self) -> str:

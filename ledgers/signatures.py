@@ -23,7 +23,7 @@ UNCHECKED = "it cannot be checked without ssh-keygen"
 
 
 class RowChecks(Protocol):
-    """The slow questions. An answer of None means that ssh-keygen could not say."""
+    """What takes I/O to tell. An answer of None means that ssh-keygen could not say."""
 
     def is_signed(self, row: Row, key: PublicKey) -> bool | None: ...
     def is_handed_over(self, row: KeyEnrolled, old_key: PublicKey) -> bool | None: ...

@@ -1,5 +1,6 @@
 """The weeks ledger: a week's row, and which row of each week is in force."""
 
+import json
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -21,7 +22,7 @@ from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy, Requirement
 from ..models.promises import DroppedTry, Judgement, Promise
 from ..models.text import visible
 from ..models.week import Week
-from .rows import OPERATOR, StoredLine, SupersedingRow, in_order, week_named
+from .rows import OPERATOR, SupersedingRow, in_order, week_named
 from .upgrades import upgraded_week
 
 _ALWAYS_STORED: Json = {"summaryJa": "", "keep": [], "problem": [], "tryNext": []}
@@ -129,11 +130,11 @@ class WeekRow(SupersedingRow, frozen=True, kw_only=True):
 
 
 @lru_cache(maxsize=16)  # few, so that walking a long ledger does not hold all of it in memory
-def _body_in(line: StoredLine, version: int) -> WeekBody:
+def _body_in(line: bytes, version: int) -> WeekBody:
     if version >= 2:
         with suppress(ValueError, RecursionError):
-            return msgspec.json.decode(line.read(), type=WeekBody)
-    return read_stored(WeekBody, upgraded_week(line.as_json(), version))
+            return msgspec.json.decode(line, type=WeekBody)
+    return read_stored(WeekBody, upgraded_week(json.loads(line), version))
 
 
 class RecordedWeeks:

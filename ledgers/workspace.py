@@ -63,7 +63,7 @@ class Workspace(Struct, frozen=True):
 
     def cache(self, name: str, *sources: Path) -> Cache:
         """`sources` hold the code that fills it, so that no release reads another's entries."""
-        return Cache(self.local / "cache" / name, version_of(Path(__file__), *sources))
+        return Cache(self.local / "cache" / name, version_of(sources, ()))
 
     def draft(self, week: Week) -> Path:
         return self.drafts / f"{week}.yaml"

@@ -7,6 +7,7 @@ and no command but that process ever imports it.
 import hashlib
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import suppress
@@ -17,6 +18,8 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..host.cache import Cache, version_of
+from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
 from ..models.errors import explain
 from ..models.measures import Measure
@@ -36,24 +39,23 @@ class _Kept(Struct, frozen=True):
 
 
 def series_of(
-    workspace: Workspace, timezone: str, measures: Iterable[Measure]
+    workspace: Workspace, facts: Facts, measures: Iterable[Measure]
 ) -> dict[Measure, Series]:
-    answers = _answers(workspace, timezone, map(DataQuestion, measures))
+    answers = _answers(workspace, facts, map(DataQuestion, measures))
     return {answer.question.measure: answer.series for answer in answers}
 
 
 def samples_of(
-    workspace: Workspace, timezone: str, measures: Iterable[Measure], week: Week, most: int
+    workspace: Workspace, facts: Facts, measures: Iterable[Measure], week: Week, most: int
 ) -> dict[Measure, RowSample]:
     questions = (DataQuestion(measure, str(week), most) for measure in measures)
-    answers = _answers(workspace, timezone, questions)
+    answers = _answers(workspace, facts, questions)
     return {answer.question.measure: answer.sample for answer in answers}
 
 
-def _answers(
-    workspace: Workspace, timezone: str, questions: Iterable[DataQuestion]
-) -> list[Answer]:
-    store = workspace.cache("measures", *_own_sources())
+def _answers(workspace: Workspace, facts: Facts, questions: Iterable[DataQuestion]) -> list[Answer]:
+    timezone, folder = facts.policy.timezone, facts.cache_folder
+    store = Cache(folder and folder / "measures", _cache_version())
     current_state = cache(partial(state_of, workspace.root))
 
     def name_of(question: DataQuestion) -> str:
@@ -81,8 +83,8 @@ def _answers(
 
 
 @cache
-def _own_sources() -> list[Path]:
-    return sorted(Path(__file__).parent.glob("*.py"))
+def _cache_version() -> str:
+    return version_of(Path(__file__).parent.glob("*.py"), ["duckdb"])
 
 
 def _ask(root: Path, timezone: str, questions: list[DataQuestion]) -> list[Answer]:
@@ -102,8 +104,6 @@ def _run_worker(
     root: Path, timezone: str, questions: list[DataQuestion]
 ) -> tuple[list[Answer], str]:
     """The answers that it gave, and why it gave no more."""
-    import tempfile
-
     too_slow = f"it was not counted within the limit of {SECONDS:g} seconds"
     try:
         with tempfile.TemporaryDirectory(prefix="retro-measures-") as scratch:

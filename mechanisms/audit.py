@@ -12,8 +12,7 @@ from ..models.draft import Try
 from ..models.json_values import Json
 from ..models.paths import ItemPath
 from ..models.week import Week
-from .survival import Fate, SurvivalCheck, SurvivalState
-from .try_index import RecordedClaim
+from .survival import Fate, RecordedClaim, SurvivalCheck, SurvivalState
 
 
 class AuditEntry(Struct, frozen=True):
@@ -61,16 +60,13 @@ class Audit:
         return [self._entry(row, path, item) for path, item in row.draft.tries()]
 
     def lost_before(self, week: Week) -> list[AuditEntry]:
-        """For each mechanism that earlier weeks cite and that is lost, the latest Try on it.
-
-        Only the rows that hold those are read in full.
-        """
+        """For each mechanism that earlier weeks cite and that is lost, the latest Try on it."""
         latest: dict[str, tuple[WeekRow, int]] = {}
-        for indexed in self._survival.indexed_weeks:
-            row, recorded_in = indexed.row, indexed.row.week
+        for summary in self._survival.summaries:
+            row, recorded_in = summary.row, summary.row.week
             if recorded_in >= week or row.is_imported:
                 continue
-            for position, claim in enumerate(indexed.claims):
+            for position, claim in enumerate(summary.claims):
                 is_gone = self._survival.fate_of(claim, recorded_in).state == "gone"
                 if is_gone and not self._is_dropped(claim, recorded_in):
                     latest[claim.name] = row, position
@@ -93,15 +89,15 @@ class Audit:
     @cached_property
     def _dropped_in(self) -> dict[object, Week]:
         """For each mechanism, the latest week that graded a Try citing it as dropped."""
-        weeks = self._survival.indexed_weeks
+        weeks = self._survival.summaries
         cited: dict[str, set[object]] = {
-            text: set() for week in weeks for text in week.summary.dropped_texts
+            text: set() for week in weeks for text in week.dropped_texts
         }
         dropped_in: dict[object, Week] = {}
         for week in weeks:
-            for text in week.summary.dropped_texts:
+            for text in week.dropped_texts:
                 dropped_in |= dict.fromkeys(cited[text], week.row.week)
-            for text, claim in zip(week.summary.try_texts, week.claims, strict=True):
+            for text, claim in zip(week.try_texts, week.claims, strict=True):
                 if text in cited:
                     cited[text].add(claim.mechanism_key)
         return dropped_in

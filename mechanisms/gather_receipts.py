@@ -33,7 +33,7 @@ from .weekly_gains import WeeklyGains
 
 
 def work_tree(root: Path, facts: Facts) -> ProjectTree:
-    return ProjectTree.on_disk(root, facts.policy.test_roots, facts.quota_rows)
+    return ProjectTree.on_disk(root, facts.policy.test_roots, facts.quota_rows, facts.cache_folder)
 
 
 @contextmanager

@@ -8,21 +8,19 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..host.cache import Cache
+from ..host.cache import Cache, version_of
 from ..host.project_files import ProjectFiles, WorkTree
 from ..ledgers.rows import QuotaRow
-from ..ledgers.workspace import Workspace
 from ..models.text import decode
-from .code.outline import Program, TestCase, digest
+from .code.outline import Program, TestCase
 from .command_sources import read_commands
-from .command_sources.command import Commands, Step
+from .command_sources.command import Commands
 from .languages import is_code, is_shell, may_be_code, suffix_of
 from .outline_cache import cases_of, program_of
-from .shell_steps import steps_of
 from .test_roots import TestRoots
 
 T = TypeVar("T")
-_MOST_PARSED_AHEAD = 500  # with more commands than this, each is parsed when it is needed
+_GRAMMARS = ("bash", "go", "java", "javascript", "php", "python", "ruby", "rust", "typescript")
 
 
 class ProjectTree(Struct, frozen=True, eq=False, dict=True):
@@ -37,10 +35,14 @@ class ProjectTree(Struct, frozen=True, eq=False, dict=True):
 
     @classmethod
     def on_disk(
-        cls, root: Path, test_roots: Sequence[str] = (), quotas: Sequence[QuotaRow] = ()
+        cls,
+        root: Path,
+        test_roots: Sequence[str] = (),
+        quotas: Sequence[QuotaRow] = (),
+        cache_folder: Path | None = None,
     ) -> "ProjectTree":
-        cache = Workspace(root).cache("code", *_cache_sources())
-        return cls(root, WorkTree(root), TestRoots(test_roots), quotas, cache)
+        outlines = Cache(cache_folder and cache_folder / "code", _cache_version())
+        return cls(root, WorkTree(root), TestRoots(test_roots), quotas, outlines)
 
     def with_files(self, files: ProjectFiles) -> "ProjectTree":
         return replace(self, files=files, _known={})
@@ -79,26 +81,10 @@ class ProjectTree(Struct, frozen=True, eq=False, dict=True):
 
     @cached_property
     def commands(self) -> Commands:
-        """With their steps from the cache, so that a warm check need not load the shell parser."""
-        commands = read_commands(self.files)
-        if not 0 < len(commands.defined) <= _MOST_PARSED_AHEAD:
-            return commands
-        bodies = [command.body for command in commands.defined.values()]
-        all_steps = self.cache.get(
-            f"steps-{digest(*bodies)}", list[tuple[Step, ...]], lambda: list(map(steps_of, bodies))
-        )
-        defined = {
-            name: replace(command, steps=steps)
-            for (name, command), steps in zip(commands.defined.items(), all_steps, strict=True)
-        }
-        return replace(commands, defined=defined)
+        return read_commands(self.files)
 
 
 @cache
-def _cache_sources() -> list[Path]:
-    """The code that decides what is cached."""
-    here = Path(__file__).parent
-    sources = [here / "history_window.py", here / "outline_cache.py", here / "shell_steps.py"]
-    for folder in (here / "code", here / "languages"):
-        sources += sorted(file for file in folder.iterdir() if file.name.endswith(".py"))
-    return sources
+def _cache_version() -> str:
+    grammars = [f"tree-sitter-{name}" for name in _GRAMMARS]
+    return version_of(Path(__file__).parent.rglob("*.py"), ["tree-sitter", *grammars])

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,10 +12,12 @@ from msgspec.structs import replace
 from ..host.git import GitError
 from ..host.project_history import renames
 from ..ledgers.facts import Facts
-from ..ledgers.workspace import Workspace
-from ..models.draft import Citation
+from ..ledgers.weeks import WeekRow
+from ..models.draft import Citation, Kind, Try, mechanism_key_of
+from ..models.evidence import Evidence
 from ..models.paths import canonical_path, leaves_project
 from ..models.receipts import Mechanism
+from ..models.text import comparable, one_line
 from ..models.week import Week
 from .consolidation import readings_of
 from .format_1 import COMMAND, line_hash
@@ -23,10 +25,70 @@ from .gather_receipts import resolve, work_tree
 from .kinds import KINDS_WITH_REFERENCE, canonical_reference, split_reference
 from .sorts import FILES, SORTS
 from .sorts.sort import Resolved
-from .try_index import IndexedWeek, RecordedClaim, index_weeks
 
 SurvivalState = Literal["alive", "changed", "moved", "merged", "gone", "unknown", "prose"]
 _WORST_FIRST: tuple[SurvivalState, ...] = ("gone", "unknown", "merged", "moved", "changed", "alive")
+
+
+class RecordedClaim(NamedTuple):
+    """What a recorded Try cites, with the digests that its row stored. Many Try items share one."""
+
+    kind: Kind | None
+    reference: str  # as the writer gave it
+    paths: tuple[str, ...]
+    mechanism: str  # the case or job that the Try was given
+    hashes: tuple[tuple[str, str], ...]  # names and digests, here and below
+    line_hashes: tuple[tuple[str, str], ...]
+    marks: tuple[str, ...]
+
+    @classmethod
+    def of(cls, item: Try) -> "RecordedClaim":
+        cited, evidence = item.mechanization, item.evidence or Evidence()
+        return cls(
+            cited.kind,
+            cited.reference,
+            tuple(item.mechanized.paths),
+            evidence.mechanism,
+            tuple(evidence.hashes.items()),
+            tuple(evidence.line_hashes.items()),
+            tuple(evidence.marks),
+        )
+
+    @property
+    def name(self) -> str:
+        """The case that the Try was given, or else what it cites."""
+        return self.mechanism or self.reference or ", ".join(self.paths)
+
+    @property
+    def mechanism_key(self) -> tuple[object, ...]:
+        return mechanism_key_of(self.kind, self.reference, self.paths)
+
+
+class WeekSummary(NamedTuple):
+    """What the audit needs of a recorded week. Texts are in their `comparable` form."""
+
+    row: WeekRow
+    try_texts: list[str]
+    claims: list[RecordedClaim]  # one for each Try
+    dropped_texts: list[str]  # of earlier Try items that the week graded as dropped
+    replacements: list[tuple[str, str]]  # each entry of `replaces`, and what replaced it
+
+    @classmethod
+    def of(cls, row: WeekRow) -> "WeekSummary":
+        media = row.body.media.values()
+        tries = [item for medium in media for item in medium.try_next]
+        grades = [grade for medium in media for grade in medium.prior_try_review]
+        return cls(
+            row,
+            [comparable(item.text) for item in tries],
+            [RecordedClaim.of(item) for item in tries],
+            [comparable(grade.text) for grade in grades if grade.verdict == "dropped"],
+            [
+                (name, item.mechanization.reference or one_line(item.text))
+                for item in tries
+                for name in item.mechanized.replaces
+            ],
+        )
 
 
 class Fate(Struct, frozen=True):
@@ -43,8 +105,8 @@ class SurvivalCheck:
         self._elsewhere: dict[tuple[RecordedClaim, int], Fate] = {}
 
     @cached_property
-    def indexed_weeks(self) -> list[IndexedWeek]:
-        return list(index_weeks(Workspace(self._tree.root), self._facts.weeks.winners()))
+    def summaries(self) -> list[WeekSummary]:
+        return [WeekSummary.of(row) for row in self._facts.weeks.winners()]
 
     def fate_of(self, claim: RecordedClaim, week: Week) -> Fate:
         """`week` recorded the claim. It matters only to whether a later week replaced it."""
@@ -155,7 +217,7 @@ class SurvivalCheck:
     def _latest_names(self) -> dict[str, str]:
         """Each renamed file's latest name, as git follows it."""
         folders = set(self._facts.policy.test_roots)
-        for claim in set[RecordedClaim]().union(*(week.claims for week in self.indexed_weeks)):
+        for claim in set[RecordedClaim]().union(*(week.claims for week in self.summaries)):
             for name in (claim.reference, *claim.paths):
                 if "/" in name and not leaves_project(name):
                     folders.add(name.partition("/")[0])
@@ -172,8 +234,8 @@ class SurvivalCheck:
     def _replaced(self) -> dict[str, tuple[Week, str]]:
         """For each reference that a Try replaced: the latest week that did so, and with what."""
         replaced: dict[str, tuple[Week, str]] = {}
-        for week in self.indexed_weeks:
-            for name, successor in week.summary.replacements:
+        for week in self.summaries:
+            for name, successor in week.replacements:
                 spellings = [reading.reference for reading in readings_of(name)]
                 for reference in (canonical_path(name), *spellings):
                     replaced[reference] = week.row.week, successor

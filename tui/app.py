@@ -4,7 +4,6 @@ import asyncio
 import gc
 import signal
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -14,9 +13,8 @@ from textual.app import App
 from ..gates.operator.authority import Operator
 from ..gates.week.find_draft import first_week
 from ..ledgers.facts import Facts
-from ..ledgers.gather_facts import gather_facts, read_signatures
+from ..ledgers.gather_facts import gather_facts
 from ..ledgers.local_state import LocalSet
-from ..ledgers.signatures import IgnoredRow
 from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError, explain
 from ..models.week import Week
@@ -26,6 +24,7 @@ from ..screens.review.actions import run_action
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import ReviewSession
 from ..screens.review.session_screen import SessionScreen
+from ..screens.set_up_screen import SetUpDialog
 from .key_queue import KeyQueue
 from .terminal import repair_input
 from .themes import DARK, LIGHT
@@ -75,8 +74,6 @@ class RetroApp(App[str]):
         if self._first_session:
             self.push_screen(ReviewScreen(self._first_session))
         else:
-            from ..screens.set_up_screen import SetUpDialog
-
             self.push_screen(SetUpDialog(Path.cwd()), self._open_new_workspace)
         self.run_worker(self.keys.run, group="keys")
         if not self.is_headless:
@@ -87,10 +84,6 @@ class RetroApp(App[str]):
         # The command put the collector off to start sooner. What exists by now is here to stay.
         gc.freeze()
         gc.set_threshold(10_000)
-        if self._first_session:
-            self.run_worker(
-                partial(_recheck_signatures, self._first_session.workspace), thread=True
-            )
 
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
@@ -155,11 +148,3 @@ class RetroApp(App[str]):
             signal.signal(number, signal.SIG_DFL)
             signal.raise_signal(number)
         self.exit(return_code=128 + number)
-
-
-def _recheck_signatures(workspace: Workspace) -> list[IgnoredRow]:
-    """The app opens on the cache's word. What this finds overrules it in all later facts."""
-    try:
-        return read_signatures(workspace).ignored
-    except OSError:
-        return []

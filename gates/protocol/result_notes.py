@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from ...host.file_stamps import begins_as, size_in
 from ...ledgers.protocol_file import load_protocol
 from ...ledgers.run_log import Run
-from ...ledgers.run_writers import writers_of
 from ...ledgers.workspace import Workspace
 from ...models.activity import NoteKind, ResultNote
 from ...models.errors import RetroError
@@ -15,11 +14,12 @@ from ..shell.command_reader import CommandReader
 from ..shell.invocation import Invocation, Scope, known_words
 from ..shell.source_files import SourceFiles
 from .rule_scope import subjects_of
+from .run_history import RunHistory
 
 
 def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNote]:
     """For these files, named from the project's root. Runs with nothing to remark give none."""
-    if not (writers := writers_of(workspace, paths)):
+    if not paths or not (writers := RunHistory(workspace).writers_of(paths)):
         return []
     try:
         protocol = load_protocol(workspace)

@@ -1,16 +1,16 @@
 """Reading runs back, and the gaps that they show in the protocol."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
+from itertools import zip_longest
 
 from msgspec import Struct
 
 from ...ledgers.ledger import RUNS
 from ...ledgers.local_runs import active_runs, whole_commands
 from ...ledgers.protocol_file import load_protocol
-from ...ledgers.run_index import RuleSpan, rows_around, run_index, unended_starts
-from ...ledgers.run_log import Run, RunRow, runs_in
+from ...ledgers.run_log import Run, RunStart, runs_in
 from ...ledgers.workspace import Workspace
 from ...models.policy import Policy
 from ...models.protocol import Protocol, ProtocolRule
@@ -27,6 +27,7 @@ GAPS = {
     "chosen": "Bounds that were chosen, not measured",
     "unmatched": "Rules that never matched",
 }
+_MOST_WRITERS = 200  # of one file
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength")
 
 
@@ -48,32 +49,40 @@ class RunHistory:
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         # Asked before and after, so that a run which starts or ends meanwhile is not called lost.
-        self._alive = _alive_runs(workspace)
-        self._index = run_index(workspace)
-        self._alive |= _alive_runs(workspace)
-        self.notices = self._index.notices
+        alive = _alive_runs(workspace)
+        contents = RUNS.read(workspace)
+        alive |= _alive_runs(workspace)
+        self._runs = runs_in(contents.rows, alive, whole_commands(workspace))
+        self._places = {row.id: place for place, row in enumerate(contents.rows)}
+        self.notices = contents.notices
 
     def all(self) -> list[Run]:
-        rows = RUNS.read(self._workspace).rows
-        self._alive |= _alive_runs(self._workspace)
-        return self._runs_in(rows)
+        return self._runs
 
     def in_week(self, week: Week, policy: Policy) -> list[Run]:
-        start, end = week.start(policy.zone), week.end(policy.zone)
-        runs = self._runs_in(rows_around(self._workspace, self._index, start, end))
-        return [run for run in runs if start.timestamp() <= run.start.seconds < end.timestamp()]
+        start, end = week.start(policy.zone).timestamp(), week.end(policy.zone).timestamp()
+        return [run for run in self._runs if start <= run.start.seconds < end]
 
-    def _runs_in(self, rows: Sequence[RunRow]) -> list[Run]:
-        commands = whole_commands(self._workspace, {row.id for row in rows})
-        return runs_in(rows, self._alive, commands)
+    def writers_of(self, paths: Collection[str]) -> dict[str, list[Run]]:
+        """For each of the files that a run wrote, the latest such runs, as they ended."""
+        writers: dict[str, list[Run]] = {}
+        for run in sorted(self._runs, key=lambda run: self._places[run.latest.id]):
+            for path in run.results:
+                if path in paths:
+                    writers.setdefault(path, []).append(run)
+        return {path: runs[-_MOST_WRITERS:] for path, runs in writers.items()}
 
     def gaps(self, protocol: Protocol) -> list[ProtocolGap]:
-        matches = Counter(self._index.matches)
-        gaps = list(_rule_changes(protocol, self._index.rule_spans))
-        for rule_id, count in Counter(self._index.overrides).most_common():
+        starts = [run.start for run in self._runs]
+        matches = Counter(rule_id for start in starts for rule_id in start.matched)
+        overrides = Counter(
+            rule_id for start in starts if start.override for rule_id in start.override.rules
+        )
+        gaps = list(_rule_changes(protocol, starts))
+        for rule_id, count in overrides.most_common():
             detail = f"in {count} of {counted(matches[rule_id], 'run')} that it matched"
             gaps.append(ProtocolGap("overridden", rule_id, detail))
-        for run in self._runs_in(unended_starts(self._workspace, self._index)):
+        for run in self._runs:
             if run.state == "lost":
                 detail = f"{run.start.when} {run.command_line}"
                 gaps.append(ProtocolGap("lost", run.start.short_id, detail))
@@ -95,17 +104,17 @@ def _alive_runs(workspace: Workspace) -> set[str]:
     return {run_id for run_id, run in active_runs(workspace).items() if run.is_alive}
 
 
-def _rule_changes(protocol: Protocol, spans: Sequence[RuleSpan]) -> Iterator[ProtocolGap]:
+def _rule_changes(protocol: Protocol, starts: Sequence[RunStart]) -> Iterator[ProtocolGap]:
     """From run to run, so that a rule which was taken out for one run and put back shows too."""
-    for earlier, later in zip(spans, [*spans[1:], None], strict=False):
+    for earlier, later in zip_longest(starts, starts[1:]):
         rules = later.rules if later else protocol.digests
-        detail = f"after the run of {earlier.last_when}"
-        if later:
-            detail += f" and before {later.first_run}"
         for rule_id, digest in earlier.rules.items():
             if digest != rules.get(rule_id):
                 kind = "changed" if rule_id in rules else "removed"
-                yield ProtocolGap(kind, rule_id, detail, later and later.first_seconds)
+                detail = f"after the run of {earlier.when}"
+                if later:
+                    detail += f" and before {later.short_id}"
+                yield ProtocolGap(kind, rule_id, detail, later and later.seconds)
 
 
 def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap]:

@@ -1,9 +1,10 @@
 """The I/O that goes before a check: looking up what a draft cites, on disk, in git and in data."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from msgspec.structs import replace
 
 from ...documents.tree import Document
-from ...host.background import in_background
 from ...ledgers.drafts.draft_file import read_draft
 from ...ledgers.facts import Facts
 from ...ledgers.workspace import Workspace
@@ -20,11 +21,10 @@ def with_receipts(
 ) -> Facts:
     """`survey` is for the app: it adds all that could be cited, and the rows behind each figure."""
     # DuckDB counts in a process of its own, while this one reads the code.
-    measured = in_background(
-        lambda: measure_week(workspace, facts, parsed.week, parsed.draft, survey)
-    )
-    receipts = gather_receipts(workspace.root, facts, parsed.week, parsed.citations, survey)
-    return replace(facts, receipts=replace(receipts, measured=measured()))
+    with ThreadPoolExecutor(1) as pool:
+        measured = pool.submit(measure_week, workspace, facts, parsed.week, parsed.draft, survey)
+        receipts = gather_receipts(workspace.root, facts, parsed.week, parsed.citations, survey)
+    return replace(facts, receipts=replace(receipts, measured=measured.result()))
 
 
 def look_up_and_check(workspace: Workspace, facts: Facts, parsed: ParsedDraft) -> CheckReport:

@@ -11,6 +11,7 @@ from ...ledgers.facts import Facts
 from ...ledgers.rows import QuotaRow, in_force
 from ...ledgers.workspace import Workspace
 from ...measures.definitions import load_definitions
+from ...measures.results import samples_of, series_of
 from ...models.draft import Draft
 from ...models.errors import RetroError
 from ...models.measured import Definitions, Measured, NamedFigure, QuotaProgress
@@ -34,19 +35,9 @@ def measure_week(
     cited = {name: measure for name, measure in definitions.measures.items() if name in asked}
     wanted = [*(definitions.measures if survey else cited).values()]
     wanted += [promise.definition for promise in due if promise.definition]
-    series = _series(workspace, facts, wanted)
+    series = series_of(workspace, facts, wanted)
     samples = rows_behind(workspace, facts, cited, week) if survey and cited else {}
     return Measured(definitions, series, asked, due, samples)
-
-
-def _series(
-    workspace: Workspace, facts: Facts, measures: Collection[Measure]
-) -> dict[Measure, Series]:
-    if not measures:
-        return {}
-    from ...measures.results import series_of
-
-    return series_of(workspace, facts.policy.timezone, measures)
 
 
 def rows_behind(
@@ -57,9 +48,7 @@ def rows_behind(
     most: int = SHOWN_ROWS,
 ) -> dict[str, RowSample]:
     """The first rows that each of the measures counts in the week."""
-    from ...measures.results import samples_of
-
-    samples = samples_of(workspace, facts.policy.timezone, measures.values(), week, most)
+    samples = samples_of(workspace, facts, measures.values(), week, most)
     return {name: samples[measure] for name, measure in measures.items()}
 
 
@@ -70,7 +59,7 @@ def measure_named(
     definitions = load_definitions(workspace)
     asked = frozenset(definitions.names if names is None else names)
     wanted = [measure for name, measure in definitions.measures.items() if name in asked]
-    return Measured(definitions, _series(workspace, facts, wanted), asked)
+    return Measured(definitions, series_of(workspace, facts, wanted), asked)
 
 
 def list_figures(

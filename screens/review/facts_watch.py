@@ -12,7 +12,7 @@ from ...gates.protocol.run_history import week_of_runs
 from ...gates.week.look_up import with_receipts
 from ...gates.week.parse import ParsedDraft
 from ...ledgers.facts import Facts
-from ...ledgers.gather_facts import gather_facts
+from ...ledgers.gather_facts import gather_facts, with_caches
 from ...ledgers.run_log import Run
 from ...ledgers.workspace import Workspace
 from ...models.errors import RetroError, explain
@@ -62,7 +62,8 @@ class FactsWatch:
         self._took = min(self._gathered_at - began, 1)
 
     def _gather(self, parsed: ParsedDraft) -> Facts:
-        return with_receipts(self._workspace, gather_facts(self._workspace), parsed, survey=True)
+        facts = with_caches(self._workspace, gather_facts(self._workspace))
+        return with_receipts(self._workspace, facts, parsed, survey=True)
 
     async def refresh_slow(self, reading: WeekReading, now: bool) -> None:
         """The code and the data behind the items, and the news. At once for what is new to it."""

@@ -217,7 +217,8 @@ def test_weeks_agree_with_the_calendar_across_summer_time_and_new_year(small, zo
     spellings = (datetime.isoformat, lambda moment: f"{moment.timestamp():.0f}")
     small.write("a.csv", "at\n" + "".join(f"{chance.choice(spellings)(at)}\n" for at in moments))
     measure = Measure(source="a.csv", time="at")
-    weeks = results.series_of(small.workspace, zone, [measure])[measure].weeks
+    small.policy(f"timezone: {zone}")
+    weeks = results.series_of(small.workspace, small.operator.facts(), [measure])[measure].weeks
     days = (moment.astimezone(ZoneInfo(zone)).date() for moment in moments)
     expected = Counter(str(Week.containing(day)) for day in days)
     assert {week: totals.value for week, totals in weeks.items()} == expected

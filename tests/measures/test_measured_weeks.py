@@ -335,7 +335,6 @@ def test_a_project_with_no_measures_loads_nothing_that_counts(small):
         ).err
         assert "retrogate.gates.agent" in imports
         assert "duckdb" not in imports
-        assert "measures.results" not in imports
 
 
 def test_a_cell_that_a_warning_quotes_stays_out_of_the_ledger(shop):

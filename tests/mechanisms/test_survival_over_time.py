@@ -1,10 +1,5 @@
-"""Which of a mechanism's losses a later week explains, and the index that finds the rest."""
+"""Which of a mechanism's losses a later week explains."""
 
-import shutil
-
-import pytest
-
-from retrogate.host.files import replace_file
 from retrogate.mechanisms.audit import Audit
 from retrogate.models.week import Week
 
@@ -47,25 +42,10 @@ def test_dropping_a_try_excuses_no_later_try_on_its_mechanism(small):
     assert lost(small) == [(GONE, "2024-W22")]
 
 
-def test_a_row_that_is_edited_by_hand_is_indexed_again(small):
-    small.append_line(small_week("2024-W30") | {"v": 3, "id": "a" * 64})
-    assert lost(small) == []
-    replace_file(small.ledger(), small.ledger().read_bytes().replace(b"links.test", b"lynx.test"))
-    assert lost(small) == [("test/lynx.test.js", "2024-W30")]
-
-
-@pytest.mark.parametrize("cache", ["kept", "deleted", "torn"])
-def test_the_index_finds_what_reading_every_row_finds(small, cache):
+def test_each_lost_mechanism_is_given_with_its_latest_try(small):
     for back in range(80, -2, -1):
         tries = a_try(), a_try(str(back), reference=f"test/gone-{back % 7}.test.js")
         add_week(small, Week.parse(WEEK) - back, *tries)
-    lost(small)
-    folder = small.workspace.local / "cache" / "tries"
-    if cache == "deleted":
-        shutil.rmtree(folder)
-    elif cache == "torn":
-        for entry in folder.iterdir():
-            entry.write_bytes(entry.read_bytes()[:50])
     earlier = (entry for entry in audit_of(small).of_all() if entry.week < Week.parse(WEEK))
     expected = {entry.reference: str(entry.week) for entry in earlier if entry.is_lost}
     assert lost(small) == list(expected.items())

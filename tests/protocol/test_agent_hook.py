@@ -64,6 +64,20 @@ def test_the_installed_command_answers_each_agents_events(lab, agent):
     ]
 
 
+@pytest.mark.parametrize("command", ["ls bench", "other/tau.py", "make lint"])
+def test_a_new_rule_ends_the_quick_check_of_a_command_that_had_passed(lab, command):
+    def status():
+        given = event(lab, "Bash", {"command": command}).encode()
+        return lab.process("hook", "agent", input=given).status
+
+    assert status() == 0
+    assert status() == 0
+    program = command.split()[0]
+    rule = f"  - {{id: new, why: To compare, program: {program}, flag: --seed, equals: 1}}\n"
+    lab.write(".retro/protocol.yaml", PROTOCOL + rule)
+    assert status() == 2
+
+
 THEIRS = {"matcher": "Bash", "hooks": [{"type": "command", "command": "./guard.sh"}]}
 
 

@@ -221,24 +221,6 @@ def test_a_decision_cannot_be_copied_to_another_workspace_with_the_same_key(shop
     assert "another workspace" in faults(stranger)[0]
 
 
-def test_a_poisoned_cache_fools_neither_verify_nor_a_routine(shop):
-    adopt(shop)
-    signed = shop.rows("leverage")[-1]
-    shop.retro("leverage", "set", "digest", "retired")
-    forge(shop, "leverage", signed, parents=[shop.rows("leverage")[-1]["id"]])
-
-    def poisoned(*arguments):
-        for entry in (shop.workspace.local / "cache/signatures").iterdir():
-            entry.write_text("true")
-        return shop.process(*arguments)
-
-    assert item(shop)["status"] == "retired"
-    assert poisoned("leverage", "list", "--json").json[0]["status"] == "live"
-    assert poisoned("verify").status == 1
-    assert "its signature is bad" in poisoned("leverage", "run", "digest").err
-    assert not (shop.root / "ran").exists()
-
-
 def test_a_new_key_is_signed_by_the_old_which_then_signs_nothing(shop, other_key, tmp_path):
     adopt(shop)
     branch = Project(shutil.copytree(shop.root, tmp_path / "branch"))

@@ -133,7 +133,7 @@ def test_without_ssh_keygen_a_finding_says_why_a_decision_does_not_count(
     shutil.rmtree(small.workspace.local)
     monkeypatch.setenv("PATH", str(programs))
     monkeypatch.setattr(os, "defpath", str(programs))
-    monkeypatch.setattr(row_checks, "_found_here", {})
+    monkeypatch.setattr(row_checks, "_verified", {})
     findings = {entry["rule"]: entry for entry in small.check(small_week(keep=[])).findings}
     assert "cannot be checked without ssh-keygen" in findings["policy.loosened"]["message"]
     assert "Install OpenSSH" in findings["policy.loosened"]["fix"]
@@ -174,7 +174,7 @@ def test_without_ssh_keygen_decisions_say_what_to_install_and_the_rest_works(
     (programs / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(programs))
     monkeypatch.setattr(os, "defpath", str(programs))
-    monkeypatch.setattr(row_checks, "_found_here", {})
+    monkeypatch.setattr(row_checks, "_verified", {})
     with pytest.raises(RetroError, match="openssh-client"):
         request_to_sign(shop.operator)
     assert shop.record(small_week()).status == 0
@@ -184,15 +184,6 @@ def test_without_ssh_keygen_decisions_say_what_to_install_and_the_rest_works(
     assert "openssh-client" in shop.retro("leverage", "run", "digest").err
     build_demo(tmp_path / "demo")
     assert Project(tmp_path / "demo").retro("verify").status == 0
-
-
-def test_a_warm_check_starts_no_ssh_keygen(shop):
-    propose_adoption(shop.operator, "digest").carry_out("It saved an hour")
-    shop.draft(small_week())
-    shop.process("check", WEEK)
-    variables = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
-    imported = shop.process("check", WEEK, env=variables).err
-    assert ("ledgers.signatures" in imported, "ssh_keygen" in imported) == (True, False)
 
 
 async def test_the_demo_shows_its_passphrase_and_the_app_asks_once(demo):

@@ -42,7 +42,7 @@ def prove_then(
     async def run() -> None:
         try:
             proofs = await asyncio.to_thread(
-                prove, session.operator, session.facts, week, tests, options
+                prove, session.operator, session.operator.facts(), week, tests, options
             )
             await screen.sync(now=True)
         finally:
