@@ -18,17 +18,12 @@ lint: .venv/has-test .venv/has-lint ## ruff, pyright and the import contracts
 
 check: lint test
 
-bench: .venv/has-test .venv/rivals/bin/doorstop ## Measure the figures in docs/speed.md
-	$(BIN)/python benchmarks/rivals.py .venv/rivals/bin
-	$(BIN)/python benchmarks/long_ledger.py
-	$(BIN)/python benchmarks/misspelt.py
-	$(BIN)/python benchmarks/ui.py
-	$(BIN)/python benchmarks/large_repository.py
-	$(BIN)/python benchmarks/busy_week.py
-	$(BIN)/python benchmarks/proofs.py
-	$(BIN)/python benchmarks/runs.py
-	$(BIN)/python benchmarks/data.py
-	$(BIN)/python benchmarks/agent_hook.py
+# In a clean install: an editable one slows the start of Python itself.
+bench: | $(BIN)/pip ## Measure the figures in docs/speed.md
+	$(PYTHON) -m venv .venv/bench
+	.venv/bench/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt . pexpect check-jsonschema==0.40.0
+	rm -rf build
+	.venv/bench/bin/python benchmarks/speed.py $(BENCH)
 
 pictures: .venv/has-test ## Redraw docs/images
 	$(BIN)/python scripts/pictures.py
@@ -42,10 +37,4 @@ $(BIN)/pip:
 
 .venv/has-%: pyproject.toml constraints.txt | $(BIN)/pip
 	$(BIN)/pip install --quiet --disable-pip-version-check --only-binary :all: --constraint constraints.txt --editable '.$(if $(filter-out app,$*),[$*])'
-	@touch $@
-
-# In an environment of their own, so that their requirements do not touch ours.
-.venv/rivals/bin/doorstop: benchmarks/rivals.txt | $(BIN)/pip
-	$(PYTHON) -m venv .venv/rivals
-	.venv/rivals/bin/pip install --quiet --disable-pip-version-check --requirement $<
 	@touch $@

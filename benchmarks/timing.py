@@ -1,52 +1,54 @@
-"""Timing whole processes against one another."""
+"""Timing whole processes against one another, in a clean install."""
 
-import compileall
 import os
-import re
 import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-import retrogate
-
-RETRO = str(Path(sys.executable).with_name("retro"))
-ROUNDS = 15
+RETRO = Path(sys.executable).with_name("retro")
 
 
-def compile_package():
-    """An install compiles the package; a checkout may not have been."""
-    compileall.compile_dir(
-        Path(retrogate.__file__).parent, quiet=2, rx=re.compile(r"/\.(venv|demo)")
-    )
+class Command(NamedTuple):
+    words: Sequence[str | Path]
+    folder: Path
+    status: int = 0
+    given: bytes = b""  # on standard input
+    prepare: Callable[[], object] = lambda: None  # before each run, and not timed
+
+    def seconds(self):
+        self.prepare()
+        started = time.perf_counter()
+        done = subprocess.run(
+            self.words, cwd=self.folder, input=self.given, capture_output=True, check=False
+        )
+        took = time.perf_counter() - started
+        assert done.returncode == self.status, (self.words, done.stdout[-500:], done.stderr[-500:])
+        return took
+
+    def peak_megabytes(self):
+        """A child's peak starts from this process's own, so this process must stay small."""
+        self.prepare()
+        unheard = subprocess.DEVNULL
+        with subprocess.Popen(self.words, cwd=self.folder, stdout=unheard, stderr=unheard) as child:
+            peak = os.wait4(child.pid, 0)[2].ru_maxrss
+        return peak / (1024**2 if sys.platform == "darwin" else 1024)
 
 
-def build_demo(folder):
-    subprocess.run([RETRO, "demo", folder, "--no-open"], check=True, capture_output=True)
-    return folder
+def retro(folder, *arguments):
+    return subprocess.check_output([RETRO, *arguments], cwd=folder, stderr=subprocess.PIPE)
 
 
-def medians(commands, rounds=ROUNDS, before=None):
-    """Seconds for each named `(command, folder, expected status)`, in turn, after a warm-up."""
-    times = {name: [] for name in commands}
-    for _ in range(rounds + 1):
-        for name, (command, folder, status) in commands.items():
-            if before:
-                before(name)
-            started = time.perf_counter()
-            done = subprocess.run(command, cwd=folder, capture_output=True, check=False)
-            times[name].append(time.perf_counter() - started)
-            assert done.returncode == status, (name, done.stdout[-500:], done.stderr[-500:])
-    return {name: statistics.median(runs[1:]) for name, runs in times.items()}
+def compare(work, ours, theirs, target, rounds):
+    """The medians of two commands, run in turn after a warm-up."""
+    pairs = [(ours.seconds(), theirs.seconds()) for _ in range(1 + rounds)]
+    report(work, *map(statistics.median, zip(*pairs[1:], strict=True)), target)
 
 
-def peak_megabytes(command, folder):
-    """Measure it early: a child's peak starts from this process's own."""
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.DEVNULL) as process:
-        peak = os.wait4(process.pid, 0)[2].ru_maxrss
-    return peak / (1024**2 if sys.platform == "darwin" else 1024)
-
-
-def report(what, ours, theirs):
-    print(f"{what}: {ours / theirs:.2f}x ({ours * 1000:.0f} ms against {theirs * 1000:.0f} ms)")
+def report(work, ours, theirs, target):
+    verdict = "met" if ours / theirs <= target else "MISSED"
+    times = f"{ours * 1000:.1f} ms against {theirs * 1000:.1f} ms"
+    print(f"{work:<32}{ours / theirs:6.2f}  target {target:<4}{verdict:<8}{times}", flush=True)

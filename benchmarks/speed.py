@@ -1,0 +1,97 @@
+"""Measures the table in docs/speed.md. `make bench` runs it in a clean install."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from app import app
+from ten_years import ten_years
+
+from timing import RETRO, Command, compare, retro
+
+TEN_MEASURES = (
+    "of: medium = 'bluesky', where: format = 'cta'",
+    "of: medium = 'devto', where: format = 'tip'",
+    "where: likes > 50",
+    "value: sum(usd)",
+    "where: medium = 'bluesky', value: sum(usd)",
+    "value: median(likes)",
+    "of: format = 'cta', value: avg(likes)",
+    "value: max(usd)",
+    "value: count(DISTINCT format)",
+    "where: title LIKE '%7'",
+)
+WRITE_POSTS = """COPY (
+SELECT strftime(TIMESTAMP '2024-01-01' + to_seconds(n * 90), '%Y-%m-%dT%H:%M:%SZ') AS postedAt,
+  ['bluesky', 'devto', 'hashnode'][n % 3 + 1] AS medium, ['cta', 'tip'][n % 2 + 1] AS format,
+  n % 97 AS likes, n % 1000 / 100 AS usd, 'Sample post ' || n AS title
+FROM range(1000000) AS numbers(n)) TO 'posts.csv'"""
+BARE_QUERY = """
+SELECT date_trunc('week', postedAt::TIMESTAMPTZ)::DATE, count(*), count(*) FILTER (format = 'cta')
+FROM 'posts.csv' WHERE medium = 'bluesky' GROUP BY 1"""
+DUCKDB = [sys.executable, "-c", "import duckdb, sys; duckdb.execute(sys.argv[1]).fetchall()"]
+
+
+def check(demo, _, rounds):
+    (draft,) = (demo / ".retro/drafts").glob("*.yaml")
+    rival = [RETRO.with_name("check-jsonschema"), "--schemafile", ".retro/schemas/draft.json"]
+    ours = Command([RETRO, "check"], demo, status=1)  # the demo's draft has faults to repair
+    compare("check", ours, Command([*rival, draft], demo), 1.0, 3 * rounds)
+
+
+def hook(demo, _, rounds):
+    given = {"command": "git status --short && node scripts/digest.js"}
+    event = json.dumps({"cwd": str(demo), "tool_name": "Bash", "tool_input": given}).encode()
+
+    def forget_commands():
+        for note in demo.glob(".retro/local/cache/agent-hook/passed-*"):
+            note.unlink()
+
+    ours = Command([RETRO, "hook", "agent"], demo, given=event, prepare=forget_commands)
+    compare("the agent's hook", ours, Command([sys.executable, "-c", ""], demo), 2.5, 6 * rounds)
+
+
+def prove(demo, scratch, rounds):
+    shop = shutil.copytree(demo, scratch / "shop")
+    proofs = json.loads(retro(shop, "prove", "--json"))
+    assert any(proof["state"] == "bites" for proof in proofs), "no proof bites: is bwrap installed?"
+    files = {proof["case"].partition("::")[0] for proof in proofs}
+    once = "node --test " + " ".join(sorted(file for file in files if (shop / file).exists()))
+    twice = Command(["sh", "-c", f"{once} && {once}"], shop)
+    compare("prove", Command([RETRO, "prove"], shop), twice, 1.0, rounds)
+
+
+def measures(_, shop, rounds):
+    retro(shop, "init", "--timezone", "UTC")
+    subprocess.run([*DUCKDB, WRITE_POSTS], cwd=shop, check=True, capture_output=True)
+    with (shop / ".retro/measures.yaml").open("w") as file:
+        for number, terms in enumerate(TEN_MEASURES):
+            print(f"m{number}: {{from: posts.csv, time: postedAt, {terms}}}", file=file)
+    arguments = ["measure", "--week", "2025-W10", "--json"]
+    assert retro(shop, *arguments).count(b'"state": "measured"') == len(TEN_MEASURES)
+    cache = shop / ".retro/local/cache"
+    ours = Command([RETRO, *arguments], shop, prepare=lambda: shutil.rmtree(cache, True))
+    compare("ten measures", ours, Command([*DUCKDB, BARE_QUERY], shop), 2.5, rounds)
+
+
+def main():
+    benchmarks = {run.__name__: run for run in (check, app, ten_years, hook, prove, measures)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=benchmarks, nargs="+", default=list(benchmarks))
+    parser.add_argument("--rounds", type=int, default=5)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        demo = Path(folder, "demo")
+        retro(folder, "demo", demo, "--no-open")
+        Command([RETRO, "check"], demo, status=1).seconds()  # fills the caches
+        for name in given.only:
+            (scratch := Path(folder, name)).mkdir()
+            benchmarks[name](demo, scratch, given.rounds)
+
+
+if __name__ == "__main__":
+    main()
