@@ -1,5 +1,6 @@
 """systemd user timers."""
 
+import getpass
 import os
 import re
 from pathlib import Path
@@ -8,11 +9,17 @@ from ...models.schedule import DAYS
 from ..files import replace_file
 from .unit import Unit, call
 
+_LINGERING = Path("/var/lib/systemd/linger")
 _OFF = (3, 4)  # the statuses of `is-active` for a unit that is stopped, and for an unknown one
 
 
 def is_available() -> bool:
     return call("systemctl", "--user", "show-environment", check=False).returncode == 0
+
+
+def runs_after_logout() -> bool:
+    """Whether `loginctl enable-linger` was run for this account."""
+    return (_LINGERING / getpass.getuser()).exists()
 
 
 def render(unit: Unit) -> str:

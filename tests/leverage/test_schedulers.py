@@ -3,6 +3,7 @@ import os
 import plistlib
 import shutil
 import subprocess
+import sys
 import time
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,6 +12,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from retrogate.gates.operator.adoption import propose_install
+from retrogate.host.schedulers import scheduler_for, systemd
 from retrogate.host.schedulers.unit import Unit
 from retrogate.models.errors import RetroError
 from retrogate.models.schedule import Schedule
@@ -96,6 +98,14 @@ def test_a_unit_that_outlived_its_item_removes_itself(shop):
     shop.retro("leverage", "set", "digest", "retired")
     (Path.home() / "crontab").write_text(stale)
     assert (shop.retro("leverage", "run", "digest").status, crontab()) == (1, "")
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="launchd comes first")
+def test_auto_takes_systemd_only_where_its_timers_outlive_a_logout(tmp_path, monkeypatch):
+    monkeypatch.setattr(systemd, "_LINGERING", tmp_path)
+    assert scheduler_for("auto") == "cron"
+    (tmp_path / getpass.getuser()).touch()
+    assert scheduler_for("auto") == "systemd"
 
 
 def test_a_schedule_is_moved_to_the_machines_clock():
