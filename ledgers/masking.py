@@ -18,6 +18,7 @@ _SETTING = re.compile(
     r"\b(?:file|path|dir|type|stdin|count|limit|max|min|budget|size|length|column|field|name|mode"
     r"|format|no \w+|(?:sort|group|cache) keys?|(?:max|min|num) (?:(?:\w+ )*tokens|token|keys))$"
 )
+_COUNTS_TOKENS = re.compile(r"tokens\b|\btoken \w")  # `--new-tokens 2048`, `--eos-token-id 50256`
 _VALUE = r"""(?P<value>"(?:[^"\\]|\\.)*+"|\\".{0,999}?(?<!\\)\\"|'[^']*+'|[^\s"'&;}]++)"""
 _NAMED = re.compile(
     rf"""(?<![\w.-])(?P<name>[\w.-]++)(?=(?P<joint>\\?["']?\s*+[=:]\s*+|\s++){_VALUE})"""
@@ -90,10 +91,16 @@ def _masked_word(before: str, word: str, password_options: set[str]) -> str:
 
 def names_a_secret(name: str) -> bool:
     """Whether a flag or field can hardly hold anything else, as `--api-key` or `db_password`."""
-    return re.search(rf"\b(?:{_PLAIN_SECRET})$", " ".join(_words_in(name))) is not None
+    return re.search(rf"\b(?:{_PLAIN_SECRET})$", " ".join(words_in(name))) is not None
 
 
-def _words_in(name: str) -> list[str]:
+def may_name_a_secret(name: str) -> bool:
+    """Whether any word of a name is a secret's, as in `STRIPE_KEY` or `SECRET_KEY_BASE`."""
+    words = words_in(name)
+    return any(map(_SECRET_WORD.fullmatch, words)) and not _SETTING.search(" ".join(words))
+
+
+def words_in(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[:200])]
 
 
@@ -113,10 +120,11 @@ def _can_name_the_next(word: str) -> bool:
 
 
 def _is_secret(name: str, value: str) -> bool:
-    words = _words_in(name)
-    is_named_so = any(map(_SECRET_WORD.fullmatch, words)) and not _SETTING.search(" ".join(words))
     # A variable's name, the next option, or a small number.
     is_public = re.fullmatch(
         r"""["']?\$\{?[A-Z_][A-Z0-9_]*\}?["']?|--[a-z][\w-]*(=.*)?|\d{0,3}""", value
     )
-    return is_named_so and not is_public
+    is_a_count = _COUNTS_TOKENS.search(" ".join(words_in(name))) and re.fullmatch(
+        r"[\d_]{1,12}[kKM]?", value
+    )
+    return may_name_a_secret(name) and not (is_public or is_a_count)

@@ -1,9 +1,7 @@
 """The shapes of tokens, as detect-secrets knows them."""
 
-import importlib.util
 from collections.abc import Collection
 from functools import lru_cache
-from pathlib import Path
 from typing import Any, cast
 
 from ..models.errors import Refused
@@ -33,13 +31,7 @@ _DETECTORS = (
 
 @lru_cache(maxsize=1)
 def token_shapes(workspace: Workspace) -> TokenShapes:
-    def load() -> list[TokenPattern]:
-        """Importing the library takes half as long as a check, so its patterns are cached."""
-        library = importlib.util.find_spec("detect_secrets")
-        sources = (Path(__file__), Path((library and library.origin) or __file__))
-        return workspace.cache("tokens", *sources).get("shapes", list[TokenPattern], _from_library)
-
-    return TokenShapes(load)
+    return TokenShapes(_from_library)
 
 
 def _from_library() -> list[TokenPattern]:

@@ -1,4 +1,4 @@
-"""Well-known shapes of tokens and keys. Text that holds one is never committed."""
+"""What no ledger takes: tokens and keys of well-known shapes, and secrets that are named so."""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
@@ -6,6 +6,8 @@ from functools import cached_property
 
 from ..models.json_values import mapping, sequence
 from ..models.paths import TreePath
+from .masking import MASK, masked
+from .named_secrets import named_secrets
 
 # Shapes that are newer than the library's list.
 _MORE = (
@@ -15,7 +17,8 @@ _MORE = (
 )
 # Every shape holds one of these, and plain words do not, so most weeks never load the library.
 _SUSPECT = re.compile(
-    r"[A-Za-z0-9]{16}|[\w-]{24}|eyJ|xox\w-|:[^\s:]+@|PRIVATE KEY|PuTTY|hooks\.slack",
+    r"[A-Za-z0-9]{16}|(?=[\w-]{0,23}[A-Z0-9])[\w-]{24}"
+    r"|eyJ|xox\w-|:[^\s:]+@|PRIVATE KEY|PuTTY|hooks\.slack",
     re.ASCII,
 )
 
@@ -32,16 +35,15 @@ class TokenShapes:
         return [(name, re.compile(text, flags)) for name, text, flags in patterns]
 
     def find(self, text: str) -> str | None:
-        """The name of a shape that the text holds."""
+        """What kind of secret the text holds, if any."""
         patterns = self._patterns if _SUSPECT.search(text) else ()
-        return next((name for name, pattern in patterns if pattern.search(text)), None)
+        shapes = (name for name, pattern in patterns if pattern.search(text))
+        return next(shapes, None) or next((found.what for found in named_secrets(text)), None)
 
     def within(
         self, data: object, skipped_keys: Collection[str] = (), path: TreePath = ()
     ) -> Iterator[tuple[TreePath, str]]:
         """Each place in JSON data that holds a shape, with the shape's name."""
-        from .masking import MASK
-
         if isinstance(data, str) and (name := self.find(data)):
             yield path, name
         for step, child in (*mapping(data).items(), *enumerate(sequence(data))):
@@ -52,17 +54,14 @@ class TokenShapes:
 
     def masked(self, text: str) -> str:
         """The text without its tokens, and without values that are named as secrets."""
-        from .masking import masked
-
         return self.without_tokens(masked(text))
 
     def without_tokens(self, text: str) -> str:
-        from .masking import MASK
-
-        if not _SUSPECT.search(text):
-            return text
-        for _, pattern in self._patterns:
+        """The text as a ledger takes it."""
+        for _, pattern in self._patterns if _SUSPECT.search(text) else ():
             text = pattern.sub(MASK, text)
+        while found := next(named_secrets(text), None):
+            text = text[: found.start] + MASK + text[found.end :]
         return text
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from ...ledgers.leverage_board import LeverageRow
-from ...ledgers.masking import masked, masked_command
+from ...ledgers.masking import masked_command
 from ...ledgers.token_library import refuse_tokens
 from ...models.errors import Refused
 from ...models.leverage import OUTPUTS, LeverageStatus, Terms
@@ -88,4 +88,4 @@ def _checked(terms: Terms) -> Terms:
         complaints.append(f"{cause}.")
     if complaints:
         raise Refused("\n".join(complaints))
-    return replace(terms, purpose=masked(terms.purpose), outputs=outputs, schedule=schedule)
+    return replace(terms, outputs=outputs, schedule=schedule)

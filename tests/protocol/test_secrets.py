@@ -30,6 +30,37 @@ TOKENS = [
     "postgres://shop:" + "pw@db.example/x",
     "-----BEGIN RSA " + "PRIVATE KEY-----",
 ]
+DRAWN = "q7Lm2XvT" + "9aKd4RzP" + "w1BnY6sE"
+NAMED = [
+    f"DEVTO_API_KEY={DRAWN}",
+    f"export STRIPE_KEY='{DRAWN}'",
+    f"https://api.example/me?access_token={DRAWN}&page=2",
+    f"https://api.example/me?a=1&key={DRAWN}",
+    f"Authorization: Bearer {DRAWN}",
+    f"Authorization: Basic {DRAWN}",
+    f'{{"clientSecret": "{DRAWN}"}}',
+    f"SECRET_KEY_BASE: {DRAWN}",
+    f"x-api-key: {DRAWN}",
+    f"post --token {DRAWN}",
+    f"the API key is {DRAWN}.",
+    f"トークンは「{DRAWN}」",
+    "HASHNODE_TOKEN: 550e8400-e29b-" + "41d4-a716-446655440000",
+    "DB_PASSWORD=" + "correcthorse",
+    "password: " + "Summer2024!",
+    "logged in with k3vq-7hxa-" + "m2zr-wd5t",
+    "app password abcd-efgh-" + "ijkl-mnop",
+]
+PROSE = [
+    "Set DEVTO_API_KEY=$DEVTO_API_KEY, TOKEN=${TOKEN} or API_KEY=<yours> in CI",
+    "max_tokens=4096 cut it short; --max-new-tokens 512, eos_token=50256, tokens: 1200000",
+    "GH_TOKEN=xxxxxxxx, DB_PASSWORD=*** and API_KEY=your-key-here are placeholders",
+    "token = os.environ['TOKEN']; password=settings.DB_PASSWORD; secret=readSecret(path)",
+    "The token: expired. The password is argon2id now, and Bearer authentication failed",
+    f"Fixed the token {'1f3a9c' * 6}0b2d, CACHE_KEY={'a1b2' * 8}, ?page_token={DRAWN}",
+    "GOOGLE_CREDENTIALS=~/.config/shop/key2.json, --password-file secrets/db1",
+    "The read-only-file-mode and i18n-test-page-name branches, order 2024-0731-0900-0001",
+    "パスワードは変更した。トークンはOAuth2で取る",
+]
 
 
 @pytest.fixture
@@ -113,18 +144,40 @@ def test_runs_compare_on_another_machine_by_a_flag_that_a_rule_names(lab):
         (["bash", "-c", "TOKEN=x1 deploy --all"], "bash -c TOKEN=*** deploy --all"),
         (["job", "--token-budget", "4096", "--key-column", "user_id"], None),
         (["curl", "-b", "cookies.txt"], None),
+        (["train", "--max-new-tokens", "512", "--tokens", "50000", "--eos-token-id=50256"], None),
+        (["post", "--token", "123456"], "post --token ***"),
     ],
 )
 def test_masking_by_name(words, shown):
     assert " ".join(masked_command(words)) == (shown or " ".join(words))
 
 
-@pytest.mark.parametrize("token", TOKENS, ids=range(len(TOKENS)))
+@pytest.mark.parametrize("token", TOKENS + NAMED, ids=range(len(TOKENS + NAMED)))
 def test_a_token_in_a_draft_is_refused_with_its_place(small, token):
     result = small.record(small_week(keep=[{"text": f"鍵は {token} でした"}]))
     finding = result.only("item.secret")
     assert (finding["path"], finding["line"]) == ("media.bluesky.keep[0].text", 6)
     assert (token in result.out, small.rows()) == (False, [])
+
+
+@pytest.mark.parametrize("text", PROSE)
+def test_a_secrets_name_without_a_secret_passes_and_is_stored_as_typed(lab, text):
+    assert lab.record(small_week(problem=[text])).status == 0
+    assert lab.retro("leverage", "add", "x", "--purpose", text).status == 0
+    assert lab.rows("leverage")[-1]["terms"]["purpose"] == text
+
+
+@pytest.mark.parametrize("text", NAMED, ids=range(len(NAMED)))
+def test_quoted_text_is_masked_so_that_a_ledger_takes_it(small, text):
+    about = small.operator, Week.parse(WEEK), ItemPath("a", "keep", 0)
+    item = add_comment(*about, f"Used {text} twice: {text}", "Revoke it").item
+    assert item.count("***") == 2
+    assert " twice: " in item
+
+
+def test_a_count_of_tokens_is_shown(lab):
+    lab.process("run", "--", "true", "--max-new-tokens", "512", "--new-tokens", "2048")
+    assert "--max-new-tokens 512 --new-tokens 2048" in lab.retro("runs").out
 
 
 def test_a_token_in_a_comment_is_refused_too(small):
@@ -145,28 +198,29 @@ def test_prose_hashes_ids_and_a_tests_own_title_pass(small):
     assert small.record(week).status == 0
 
 
-def test_a_token_in_any_other_text_is_refused(lab):
+@pytest.mark.parametrize(("secret", "masked"), [(GITHUB, "***"), (NAMED[0], "DEVTO_API_KEY=***")])
+def test_a_token_in_any_other_text_is_refused(lab, secret, masked):
     commands = {
-        "name holds": ("quota", "declare", WEEK, "--name", GITHUB, "--target", "5"),
-        "purpose holds": ("leverage", "add", "x", "--purpose", GITHUB),
-        "command[1] holds": ("leverage", "add", "x", "--", "post", GITHUB),
-        "fields.model holds": ("run", "--field", f"model={GITHUB}", "--", "true"),
-        "override holds": ("preflight", "--override", f"{REASON} {GITHUB}", "--", "true"),
+        "name holds": ("quota", "declare", WEEK, "--name", secret, "--target", "5"),
+        "purpose holds": ("leverage", "add", "x", "--purpose", secret),
+        "command[1] holds": ("leverage", "add", "x", "--", "post", secret),
+        "fields.model holds": ("run", "--field", f"model={secret}", "--", "true"),
+        "override holds": ("preflight", "--override", f"{REASON} {secret}", "--", "true"),
     }
     for place, command in commands.items():
         result = lab.retro(*command)
         assert (result.status, place in result.err) == (1, True), result.err
     about = lab.operator, Week.parse(WEEK), ItemPath("a", "keep", 0)
     with pytest.raises(Refused, match="comment holds"):
-        add_comment(*about, "An item", GITHUB)
-    assert add_comment(*about, f"Used {GITHUB}", "Revoke it").item == "Used ***"
-    assert not any(GITHUB.encode() in data for data in lab.files().values())
+        add_comment(*about, "An item", secret)
+    assert add_comment(*about, f"Used {secret}", "Revoke it").item == f"Used {masked}"
+    assert not any(secret.encode() in data for data in lab.files().values())
     assert lab.retro("leverage", "add", "x", "--", "job", "--key-column", "user_id").status == 0
 
 
-def test_the_library_is_loaded_once_and_not_by_each_check(small):
-    small.draft(small_week())
+def test_a_week_of_plain_words_does_not_load_the_library(small):
+    small.draft(small_week(keep=["Added test_refuses_a_post_without_a_cover"]))
     command = [sys.executable, "-X", "importtime", "-m", "retrogate", "check", WEEK]
-    for _ in range(2):
-        done = subprocess.run(command, cwd=small.root, capture_output=True, text=True, check=False)
-    assert ("retrogate.models" in done.stderr, "detect_secrets" in done.stderr) == (True, False)
+    done = subprocess.run(command, cwd=small.root, capture_output=True, text=True, check=False)
+    assert "retrogate.models" in done.stderr
+    assert "detect_secrets" not in done.stderr
