@@ -17,12 +17,12 @@ from ..gates.protocol.admission import (
     admit,
     close_run,
 )
-from ..gates.shell.invocation import OVERRIDE_VARIABLE
 from ..gates.writer import Writer
 from ..host.foreground import end_by_signal, run_in_foreground, signals_held
 from ..host.machine import own_command
 from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError, explain
+from ..shell.invocation import OVERRIDE_VARIABLE
 from .output import DONE, REFUSED, json_option, notice, print_json, print_text, say, whole_text
 
 RunField = tuple[str, str]

@@ -18,13 +18,13 @@ from ..models.draft import Citation, Kind, Try
 from ..models.evidence import Evidence, Novelty
 from ..models.paths import ItemPath, leaves_project
 from ..models.week import Week
+from ..shell.steps import steps_of
 from .audit import AuditEntry
 from .case_work import cases_in, references_of
 from .code.outline import words_in
 from .gather_receipts import resolve, work_tree
 from .kinds import is_declared_here, split_reference
 from .project_tree import ProjectTree
-from .shell_steps import steps_of
 
 
 class CodePiece(Struct, frozen=True):

@@ -2,25 +2,30 @@
 
 import posixpath
 import re
+from collections.abc import Iterator
 
 from ..host.project_files import GENERATED_FOLDERS
 from ..host.project_history import is_ignored
 from ..models.paths import leaves_project
-from .command_sources.command import Command, Step, Words
-from .languages import language_run_by
-from .outline_cache import read_program
-from .project_tree import ProjectTree
-from .shell_steps import (
+from ..shell.command import Command, Words
+from ..shell.steps import (
     IDLE,
+    Step,
     only_calls,
     program_started_by,
+    programs_started_by,
     reached_from,
     steps_in,
     unwrapped,
     with_folders,
 )
+from .languages import language_run_by
+from .outline_cache import read_program
+from .project_tree import ProjectTree
 
 _BUILD_FOLDERS = {*GENERATED_FOLDERS, "dist", "build", "out", "target", ".venv"}
+# Rows store digests of a command's steps, without those that are idle behind these wrappers alone.
+_UNSTORED_WRAPPERS = re.compile(r"(?:(?:env|exec|time|npx|(?:uv|poetry|pdm) run|bundle exec) )*")
 FETCHES = "fetch"  # a step of a CI job that may put any file in place
 
 
@@ -40,7 +45,7 @@ def _does_work(command: Command, tree: ProjectTree) -> bool:
     if any(need not in tree.commands.defined for need in command.needs):
         return True
     return any(
-        not (_only_starts_commands(step, tree) or is_idle(step, tree, folder))
+        not (_only_starts_commands(step, tree) or _does_nothing(step, tree, folder))
         for folder, step in with_folders(command)
     )
 
@@ -49,7 +54,18 @@ def _only_starts_commands(step: Step, tree: ProjectTree) -> bool:
     return bool(step.calls) and all(only_calls(call, tree.commands.defined) for call in step.calls)
 
 
-def is_idle(step: Step, tree: ProjectTree, folder: str = "") -> bool:
+def is_idle(step: Step, tree: ProjectTree) -> bool:
+    """Whether the step is left out of its command's digest and of its work."""
+    if re.match(r"[\d&]?[<>]", step.text):  # rows count `>&2 echo` as a step
+        return False
+    for call in step.calls:
+        wrappers = call[: len(call) - len(unwrapped(call))]
+        if not _UNSTORED_WRAPPERS.fullmatch("".join(f"{word} " for word in wrappers)):
+            return False
+    return _does_nothing(step, tree, "")
+
+
+def _does_nothing(step: Step, tree: ProjectTree, folder: str) -> bool:
     """Whether the step only prints, exits or sets up the shell."""
     return not step.acts and all(_is_idle_call(call, tree, folder) for call in step.calls)
 
@@ -61,13 +77,10 @@ def _is_idle_call(call: Words, tree: ProjectTree, folder: str) -> bool:
     language = language_run_by(posixpath.basename(first))
     if language and rest[1:] and rest[0] in ("-e", "-c", "-p", "-r", "--eval"):
         return read_program(language, f"<?php {rest[1]}" if first == "php" else rest[1]).is_idle
-    path = _path_of(program_started_by(call), folder)
-    return (
-        path is not None
-        and tree.is_code(path)
-        and tree.program(path).is_idle
-        and "--test" not in rest
-    )
+    paths = list(_files_started(call, folder))
+    if len(paths) != 1 or program_started_by(call) not in call or "--test" in rest:
+        return False
+    return tree.is_code(paths[0]) and tree.program(paths[0]).is_idle
 
 
 def _missing_file(command: Command, tree: ProjectTree) -> str | None:
@@ -76,9 +89,14 @@ def _missing_file(command: Command, tree: ProjectTree) -> str | None:
     if any(step.words[:1] == (FETCHES,) for step in steps_in(command)):
         return None
     for folder, step in with_folders(command):
-        path = _path_of(program_started_by(step.calls[0]), folder) if step.calls else None
-        if path and not tree.has(path) and path not in tree.commands.defined:
-            may_be_made = posixpath.basename(path) in earlier or _is_built(path, tree)
+        for path in _files_started(step.calls[0], folder) if step.calls else ():
+            if tree.has(path) or path in tree.commands.defined:
+                continue
+            name = posixpath.basename(path)
+            # `sh -c "cc -o x x.c && ./x"` makes its file within one step.
+            may_be_made = (
+                name in earlier or " ".join(step.calls[0]).count(name) > 1 or _is_built(path, tree)
+            )
             is_beside_it = tree.has(posixpath.join(posixpath.dirname(command.source), path))
             if not (may_be_made or is_beside_it):
                 return path
@@ -90,9 +108,9 @@ def _is_built(path: str, tree: ProjectTree) -> bool:
     return not _BUILD_FOLDERS.isdisjoint(path.split("/")) or is_ignored(tree.root, path)
 
 
-def _path_of(written: str | None, folder: str) -> str | None:
-    """The file's path from the project's root, if the command's text alone settles it."""
-    if not (written and re.fullmatch(r"[\w./@+-]+", folder + written)):
-        return None
-    path = posixpath.normpath(posixpath.join(folder, written))
-    return None if leaves_project(path) else path
+def _files_started(call: Words, folder: str) -> Iterator[str]:
+    """Their paths from the project's root, where the command's text alone settles them."""
+    for inner_folder, written in programs_started_by(call, folder):
+        path = posixpath.normpath(posixpath.join(inner_folder, written))
+        if re.fullmatch(r"[\w./@+-]+", inner_folder + written) and not leaves_project(path):
+            yield path

@@ -6,15 +6,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..models.receipts import Gain, Work
-from .code.outline import digest, joined_words, likeness
-from .command_sources.command import Command, Step
-from .command_stubs import is_idle
-from .config_files import without_versions
-from .history_window import HistoryWindow
-from .program_work import work_in_code
-from .project_tree import ProjectTree
-from .runners.discovery import tests_run_by
-from .shell_steps import (
+from ..shell.command import Command
+from ..shell.steps import (
+    Step,
     called_by,
     files_run,
     only_calls,
@@ -23,6 +17,13 @@ from .shell_steps import (
     steps_in,
     unwrapped,
 )
+from .code.outline import digest, joined_words, likeness
+from .command_stubs import is_idle
+from .config_files import without_versions
+from .history_window import HistoryWindow
+from .program_work import work_in_code
+from .project_tree import ProjectTree
+from .runners.discovery import tests_run_by
 
 # The share of its words that an edited step, or a renamed command, has in common with what it was.
 _STEPS_ALIKE, _COMMANDS_ALIKE = 0.4, 0.5

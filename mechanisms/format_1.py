@@ -9,8 +9,8 @@ from collections.abc import Iterable
 
 from ..models.paths import leaves_project
 from ..models.text import decode
+from ..shell.command import Command
 from .code.outline import digest
-from .command_sources.command import Command
 from .languages import suffix_of
 from .project_tree import ProjectTree
 

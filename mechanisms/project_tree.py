@@ -12,9 +12,9 @@ from ..host.cache import Cache, version_of
 from ..host.project_files import ProjectFiles, WorkTree
 from ..ledgers.rows import QuotaRow
 from ..models.text import decode
+from ..shell.command import Commands
+from ..shell.declared import read_commands
 from .code.outline import Program, TestCase
-from .command_sources import read_commands
-from .command_sources.command import Commands
 from .languages import is_code, is_shell, may_be_code, suffix_of
 from .outline_cache import cases_of, program_of
 from .test_roots import TestRoots

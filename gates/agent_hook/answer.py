@@ -16,13 +16,12 @@ from ...ledgers.run_log import RunEnd
 from ...ledgers.workspace import Workspace
 from ...models.errors import RetroError, explain
 from ...models.protocol import Protocol
+from ...shell.invocation import Invocation, Scope, Word
+from ...shell.reader import CommandReader, SourceFiles
 from ..protocol.admission import Admission, RunRequest, decide, is_left_to, put_on_record
 from ..protocol.broken_protocol import could_concern, salvaged_rules
 from ..protocol.command_rules import check_command
 from ..protocol.written_results import file_clock, results_since
-from ..shell.command_reader import CommandReader
-from ..shell.invocation import Invocation, Scope, Word
-from ..shell.source_files import SourceFiles
 from ..writer import Writer
 from .guards import command_refusals, edit_refusals
 from .quick_check import OPEN_RUNS

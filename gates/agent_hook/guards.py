@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...ledgers.workspace import FOLDER, Workspace
-from ..shell.invocation import REDIRECT, Invocation, Word, texts_of
-from ..shell.launchers import split_options
+from ...shell.invocation import REDIRECT, Invocation, Word, texts_of
+from ...shell.wrappers import split_options
 from .tool_call import PATCH_TOOL, patched_files
 
 # The words after `retro`, the option that makes them the operator's, and what to do instead.

@@ -10,10 +10,9 @@ from pathlib import Path
 from ...ledgers.protocol_file import protocol_paths
 from ...ledgers.workspace import Workspace
 from ...models.protocol import ProtocolRule
+from ...shell.reader import TASK_RUNNERS, SourceFiles, python_script_names
+from ...shell.wrappers import FILE_TOOLS, SHELLS
 from ..protocol.rule_scope import key_word
-from ..shell.declared_tasks import TASK_RUNNERS, python_script_names
-from ..shell.launchers import FILE_TOOLS, SHELLS
-from ..shell.source_files import SourceFiles
 from .guards import GUARDED_WORDS
 from .quick_check import CACHE_FOLDER, WATCH_LIST, FileStates, note_for, state_of
 from .tool_call import ToolCall

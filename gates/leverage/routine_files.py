@@ -8,14 +8,14 @@ from pathlib import Path
 from ...host.project_files import WorkTree
 from ...ledgers.leverage_board import Automation
 from ...mechanisms.code.outline import digest
-from ...mechanisms.command_sources import read_commands
-from ...mechanisms.command_sources.command import Command
 from ...mechanisms.format_1 import line_hash_of
 from ...mechanisms.languages import language_of
 from ...mechanisms.outline_cache import read_program
-from ...mechanisms.shell_steps import named_programs, reached_from
 from ...models.paths import leaves_project
 from ...models.text import decode
+from ...shell.command import Command
+from ...shell.declared import read_commands
+from ...shell.steps import named_programs, reached_from
 
 
 def named_files(root: Path, command: Sequence[str]) -> dict[str, bytes]:

@@ -14,10 +14,10 @@ from ...ledgers.protocol_file import load_protocol
 from ...ledgers.routine_runs import output_folder
 from ...ledgers.workspace import Workspace
 from ...models.errors import Refused, RetroError
+from ...shell.invocation import OVERRIDE_VARIABLE, Scope, known_words
+from ...shell.reader import CommandReader
 from ..protocol.admission import WITHIN_VARIABLE, RunRequest, close_run, judge, put_on_record
 from ..protocol.broken_protocol import could_concern, salvaged_rules
-from ..shell.command_reader import CommandReader
-from ..shell.invocation import OVERRIDE_VARIABLE, Scope, known_words
 from ..writer import Writer
 
 

@@ -38,8 +38,8 @@ from ...ledgers.workspace import Workspace
 from ...models.errors import RetroError
 from ...models.json_values import Json
 from ...models.protocol import Protocol, Violation
-from ..shell.command_reader import CommandReader
-from ..shell.invocation import OVERRIDE_VARIABLE, Scope, Word, known_words, texts_of
+from ...shell.invocation import OVERRIDE_VARIABLE, Scope, Word, known_words, texts_of
+from ...shell.reader import CommandReader
 from ..writer import Writer
 from .command_rules import Objection, Verdict, check_command
 from .stored_command import StoredCommand

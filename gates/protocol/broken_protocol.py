@@ -7,7 +7,7 @@ from pathlib import Path
 from ...ledgers.protocol_file import last_sound_rules, protocol_paths
 from ...ledgers.workspace import Workspace
 from ...models.protocol import ProtocolRule
-from ..shell.invocation import Invocation
+from ...shell.invocation import Invocation
 from .rule_scope import subjects_of
 
 _SCOPE = re.compile(r"""\b(program|when|flag)["']?[ \t]*:[ \t]*["']?([^"',}#\r\n]+)""")

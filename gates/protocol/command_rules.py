@@ -9,8 +9,8 @@ from msgspec import Struct
 from ...ledgers.masking import MASK, masked, masked_value, names_a_secret
 from ...models.protocol import Protocol, ProtocolRule, Violation, number_in
 from ...models.text import quoted, visible
-from ..shell.invocation import Invocation, Word, texts_of
-from ..shell.source_files import SourceFiles
+from ...shell.invocation import Invocation, Word, texts_of
+from ...shell.reader import SourceFiles
 from .flags import FlagNames, as_compared, hidden_flags
 from .rule_scope import Subject, subjects_of
 

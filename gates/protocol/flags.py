@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ...models.protocol import ProtocolRule, number_in
-from ..shell.invocation import Word
+from ...shell.invocation import Word
 
 
 def _same_spelling(flag: str) -> str:
@@ -33,11 +32,11 @@ class FlagNames(Struct, frozen=True):
         for word, following in zip(arguments, [*arguments[1:], None], strict=False):
             name, sign, value = word.text.partition("=")
             if sign and self.takes(name):
-                yield replace(word, text=value)
+                yield word._replace(text=value)
             elif self.takes(word.text):
                 yield None if following is None or _is_flag(following.text) else following
             elif word.text[:2] in self.names and _is_attached_value(word):
-                yield replace(word, text=word.text[2:])
+                yield word._replace(text=word.text[2:])
 
 
 def _is_flag(text: str) -> bool:

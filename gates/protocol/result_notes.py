@@ -10,9 +10,8 @@ from ...models.activity import NoteKind, ResultNote
 from ...models.errors import RetroError
 from ...models.protocol import Protocol, ProtocolRule
 from ...models.text import counted
-from ..shell.command_reader import CommandReader
-from ..shell.invocation import Invocation, Scope, known_words
-from ..shell.source_files import SourceFiles
+from ...shell.invocation import Invocation, Scope, known_words
+from ...shell.reader import CommandReader, SourceFiles
 from .rule_scope import subjects_of
 from .run_history import RunHistory
 

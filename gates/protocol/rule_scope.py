@@ -11,7 +11,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...models.protocol import ProtocolRule
-from ..shell.invocation import Invocation, Word, texts_of
+from ...shell.invocation import Invocation, Word, texts_of
 from .flags import FlagNames, gives_flag
 
 _LOOKS_LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w{0,6}$")

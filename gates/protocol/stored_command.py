@@ -106,6 +106,6 @@ class StoredCommand:
 
     @cached_property
     def _declared_commands(self) -> set[str]:
-        from ...mechanisms.command_sources import read_commands
+        from ...shell.declared import read_commands
 
         return set(read_commands(WorkTree(self._root)).defined)

@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 from ...host.process import ProcessResult
 from ...models.json_values import mapping
-from ..command_sources.command import Words
+from ...shell.command import Words
 from ..project_tree import ProjectTree
 from .runner import Runner, RunnerReport, TestOutcome, TestResult
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
-from ..command_sources.command import Command, Words
+from ...shell.command import Command, Words
+from ...shell.steps import IDLE, files_run, program_started_by, reached_from, with_folders
 from ..project_tree import ProjectTree
-from ..shell_steps import IDLE, files_run, program_started_by, reached_from, with_folders
 from . import runner_of
 
 _JS_SUFFIXES = tuple(

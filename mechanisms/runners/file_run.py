@@ -9,8 +9,8 @@ from msgspec import Struct
 
 from ...host.files import read_if_present
 from ...host.isolation.isolated_project import IsolatedProject
+from ...shell.command import Words
 from ..code.outline import TestCase
-from ..command_sources.command import Words
 from ..project_tree import ProjectTree
 from . import runner_of
 from .javascript_runners import NODE

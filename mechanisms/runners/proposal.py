@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ..command_sources.command import Words
+from ...shell.command import Words
+from ...shell.steps import reached_from, steps_in
 from ..project_tree import ProjectTree
-from ..shell_steps import reached_from, steps_in
 from . import RUNNERS, runner_of
 from .compiled_runners import CARGO, GO
 from .javascript_runners import BUN, JEST, MOCHA, NODE, VITEST

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from ...host.process import ProcessResult
-from ..command_sources.command import Words
+from ...shell.command import Words
 from ..project_tree import ProjectTree
 from .runner import Runner, RunnerReport, TestResult, junit_cases, with_path
 

@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...host.process import ProcessResult
-from ..command_sources.command import Words
+from ...shell.command import Words
 from ..project_tree import ProjectTree
 
 TestOutcome = Literal["passed", "failed", "skipped"]

@@ -1,6 +1,6 @@
 """A command that the project declares: a script of a manifest, a Make target or a just recipe."""
 
-from ..command_sources.command import Commands
+from ...shell.command import Commands
 from ..project_tree import ProjectTree
 from .shell_sort import ShellSort
 

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from ...models.json_values import Json, mapping, sequence
-from ..command_sources.command import Command, Commands
+from ...shell.command import Command, Commands
 from ..config_files import settings_in
 from ..kinds import split_reference
 from ..languages import is_shell

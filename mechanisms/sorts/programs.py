@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ...models.paths import leaves_project
 from ...models.receipts import Lookup, Work
 from ...models.text import KnownNames, one_line, quoted
-from ..command_sources.command import Command
+from ...shell.command import Command
 from ..command_stubs import why_stub
 from ..history_window import HistoryWindow
 from ..languages import language_of, may_be_code, suffix_of

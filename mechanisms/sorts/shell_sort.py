@@ -9,14 +9,14 @@ from msgspec.structs import replace
 from ...models.paths import leaves_project
 from ...models.receipts import Lookup, Mechanism, Work
 from ...models.text import KnownNames, one_line, quoted
+from ...shell.command import Command, Commands
+from ...shell.steps import named_programs, reached_from
 from ..code.outline import digest, excerpt, joined_words
-from ..command_sources.command import Command, Commands
 from ..command_stubs import why_stub
 from ..command_work import CommandVersions, own_digest, work_of_command
 from ..history_window import HistoryWindow
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
-from ..shell_steps import named_programs, reached_from
 from .sort import MechanismSort, Resolved
 
 _END_OF_KEY = re.compile(r"""["']?(?:\s*[:=]| \w)""")

@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from ...models.json_values import Json, mapping, sequence
-from ..command_sources.command import Command, Commands, UnreadSource
+from ...shell.command import Command, Commands, UnreadSource
 from ..config_files import load_yaml
 from ..project_tree import ProjectTree
 

@@ -3,7 +3,7 @@ import random
 import pytest
 
 from retrogate.host.project_files import WorkTree
-from retrogate.mechanisms.command_sources import read_commands
+from retrogate.shell.declared import read_commands
 
 MAKEFILE = """\
 # comment: not a target

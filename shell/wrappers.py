@@ -1,23 +1,21 @@
 """Programs that start another: wrappers such as `env`, shells, interpreters and `retro run`."""
 
+import posixpath
 import re
 import shlex
 from collections.abc import Sequence
-
-from msgspec import Struct
-from msgspec.structs import replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from .invocation import (
     OVERRIDE_VARIABLE,
     UNKNOWN_TO_SHELL,
-    Launch,
-    Launches,
+    InvocationKind,
     Scope,
     Word,
     known_words,
     texts_of,
 )
-from .source_files import SourceFiles
 
 SHELLS = ("sh", "bash", "dash", "zsh", "ksh", "ash")
 # They read, list, move or check the files that they are given, and run none of them.
@@ -32,12 +30,33 @@ _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*t?")
 
 
-class Wrapper(Struct, frozen=True):
+class Launch(NamedTuple):
+    """One thing that a launcher starts: a program's words, or a shell's text."""
+
+    what: Sequence[Word] | str
+    scope: Scope
+    folders: Sequence[Word] = ()  # entered first, one after another
+    is_unread: bool = False  # the text holds whatever is started, and it is not known where
+
+
+class Launches(NamedTuple):
+    kind: InvocationKind
+    launches: Sequence[Launch] = ()
+
+    @classmethod
+    def of_words(
+        cls, words: Sequence[Word], scope: Scope, folders: Sequence[Word] = ()
+    ) -> "Launches":
+        return cls("wrapper", [Launch(words, scope, folders)]) if words else cls("tool")
+
+
+class Wrapper(NamedTuple):
     """How to get past a program's own options, to the command that it starts."""
 
     valued: str = ""  # the options that take a value
     operands: int = 0  # its own, before the command
     folder: str = ""  # the options that name the folder to run in
+    elsewhere: str = ""  # the options that choose a folder without naming it
     inert: str = ""  # the options with which it starts nothing
 
 
@@ -46,13 +65,29 @@ _UV = Wrapper(
     "--group --only-group --no-group --env-file --index --index-url --from --cache-dir",
     folder="--directory",
 )
+_NPX = Wrapper(
+    "-p --package -w --workspace -F --filter",
+    folder="-C --dir --prefix --cwd",
+    elsewhere="-w --workspace -ws --workspaces -F --filter -r --recursive",
+)
+_COVERAGE = Wrapper(
+    "-r --reporter -o --reports-dir --report-dir -x --exclude -n --include --require --lines"
+)
 _CONDA = Wrapper("-n --name -p --prefix", folder="--cwd")
 _WRAPPERS = {
     **dict.fromkeys(("nohup", "setsid", "builtin", "busybox", "unbuffer", "chronic"), Wrapper()),
     **dict.fromkeys(("bundle exec", "pipenv run", "hatch run", "rye run", "cross-env"), Wrapper()),
     **dict.fromkeys(("uv run", "uv tool run", "uvx"), _UV),
     **dict.fromkeys(("conda run", "mamba run", "micromamba run"), _CONDA),
-    **dict.fromkeys(("npx", "bunx", "npm exec", "pnpm exec", "yarn exec"), Wrapper("-p --package")),
+    **dict.fromkeys(("npx", "bunx", "npm exec", "pnpm exec", "yarn exec"), _NPX),
+    **dict.fromkeys(("pnpm dlx", "yarn dlx", "bun x"), _NPX),
+    **dict.fromkeys(("c8", "nyc"), _COVERAGE),
+    **dict.fromkeys(
+        ("dotenv", "dotenv run", "dotenvx run", "env-cmd"), Wrapper("-e -f -v --file --env-file")
+    ),
+    **dict.fromkeys(("doppler run", "op run"), Wrapper("-p --project -c --config --env-file")),
+    "cross-env-shell": Wrapper(),
+    "xvfb-run": Wrapper("-n -s -e -f --server-num --server-args"),
     "env": Wrapper("-u --unset", folder="-C --chdir"),
     "exec": Wrapper("-a"),
     "command": Wrapper(inert="-v -V"),
@@ -73,7 +108,8 @@ _WRAPPERS = {
     "coverage run": Wrapper("--source --rcfile --include --omit"),
 }
 _NODE = Wrapper(
-    "-r --require --import --loader --env-file", inert="-e --eval -p --print -c --check"
+    "-r --require --import --loader --experimental-loader --env-file",
+    inert="-e --eval -p --print -c --check",
 )
 _INTERPRETERS = {
     **dict.fromkeys(("node", "nodejs", "tsx", "ts-node", "deno run"), _NODE),
@@ -85,10 +121,9 @@ _INTERPRETERS = {
     "julia": Wrapper("-t", inert="-e"),
     "go run": Wrapper("-tags -ldflags"),
 }
-_RETRO_RUN = Wrapper("--field --override")
 
 
-class Options(Struct, frozen=True):
+class Options(NamedTuple):
     given: list[tuple[str, Word]]  # each option, with its value or else an empty word
     rest: Sequence[Word]
 
@@ -110,10 +145,22 @@ def split_options(words: Sequence[Word], valued: str) -> Options:
             given.append((name, words[index]))
             index += 1
         elif name[:2] in valued.split():
-            given.append((name[:2], replace(word, text=word.text[2:])))
+            given.append((name[:2], word._replace(text=word.text[2:])))
         else:
-            given.append((name, replace(word, text=value)))
+            given.append((name, word._replace(text=value)))
     return Options(given, words[index:])
+
+
+def all_options(arguments: Sequence[Word], valued: str) -> Options:
+    """For a program whose options may stand anywhere."""
+    given: list[tuple[str, Word]] = []
+    operands: list[Word] = []
+    while arguments:
+        options = split_options(arguments, valued)
+        given += options.given
+        operands += options.rest[:1]
+        arguments = options.rest[1:]
+    return Options(given, operands)
 
 
 def split_assignments(words: Sequence[Word]) -> tuple[dict[str, Word], Sequence[Word]]:
@@ -125,17 +172,13 @@ def split_assignments(words: Sequence[Word]) -> tuple[dict[str, Word], Sequence[
     return variables, words
 
 
-def launches_of(
-    name: str, arguments: Sequence[Word], scope: Scope, files: SourceFiles
-) -> Launches | None:
-    """None, if the program is none of those known here."""
+def launches_of(words: Sequence[Word], scope: Scope) -> Launches | None:
+    """What a wrapper or a shell starts. None for any other program that may run code."""
+    name, arguments = posixpath.basename(words[0].text), words[1:]
     if name in FILE_TOOLS:
         return Launches("tool")
     if name in SHELLS:
         return _of_shell(arguments, scope)
-    if launches := _of_special(name, arguments, scope):
-        return launches
-    name = "python" if _PYTHON.fullmatch(name) else name
     if name == "uv":  # its options may also stand before `run`
         options = split_options(arguments, f"{_UV.valued} {_UV.folder}")
         before = arguments[: len(arguments) - len(options.rest)]
@@ -145,8 +188,10 @@ def launches_of(
         if key in _WRAPPERS:
             return _of_wrapper(key, arguments[count:], scope)
         if key in _INTERPRETERS:
-            return _of_interpreter(key, arguments[count:], scope, files)
-    return Launches("tool") if name in ("uv", "poetry", "pdm", "conda", "go") else None
+            return None
+    if name in ("uv", "poetry", "pdm", "conda", "go"):
+        return Launches("tool")
+    return _of_special(name, arguments, scope)
 
 
 def _of_wrapper(key: str, arguments: Sequence[Word], scope: Scope) -> Launches:
@@ -154,13 +199,13 @@ def _of_wrapper(key: str, arguments: Sequence[Word], scope: Scope) -> Launches:
     options = split_options(arguments, f"{wrapper.valued} {wrapper.folder} -S")
     if options.values(wrapper.inert):
         return Launches("tool")
-    for folder in options.values(wrapper.folder):
-        scope = scope.moved_to(folder)
     variables, command = split_assignments(options.rest[wrapper.operands :])
-    scope = scope.with_environment(variables)
+    scope, folders = scope.with_environment(variables), options.values(wrapper.folder)
+    if options.values(wrapper.elsewhere):
+        folders = [Word(UNKNOWN_TO_SHELL, is_known=False)]
     if key == "env" and (split := options.values("-S")):
-        return _of_text([*split, Word(shlex.join(texts_of(command)))], scope)
-    if key == "watch" or (key == "flock" and texts_of(command[:1]) == ["-c"]):
+        return _of_text([*split, Word(shlex.join(texts_of(command)))], scope, folders)
+    if key in ("watch", "cross-env-shell") or (key == "flock" and texts_of(command[:1]) == ["-c"]):
         return _of_text([word for word in command if word.text != "-c"], scope)
     if key == "xargs" and command:
         command = _with_input(command, texts_of(options.values("-I")))
@@ -169,22 +214,22 @@ def _of_wrapper(key: str, arguments: Sequence[Word], scope: Scope) -> Launches:
             command = [*known_words(("python", "-m")), *command]
         elif command and command[0].text.endswith(".py"):
             command = [Word("python"), *command]
-    return Launches.of_words(command, scope)
+    return Launches.of_words(command, scope, folders)
 
 
 def _with_input(command: Sequence[Word], marks: list[str]) -> list[Word]:
     """With unknown words where `xargs` or `find` puts in what it reads."""
     if not marks:
         return [*command, Word("$(input)", is_known=False, may_split=True)]
-    return [replace(word, is_known=word.is_known and marks[0] not in word.text) for word in command]
+    return [word._replace(is_known=word.is_known and marks[0] not in word.text) for word in command]
 
 
-def _of_text(words: Sequence[Word], scope: Scope) -> Launches:
+def _of_text(words: Sequence[Word], scope: Scope, folders: Sequence[Word] = ()) -> Launches:
     """An unknown part is still written as an expansion, so the inner shell finds it unknown."""
     text = " ".join(texts_of(words))
     if not all(word.is_known for word in words):
         text = text.replace("{}", UNKNOWN_TO_SHELL)
-    return Launches("shell", [Launch(text, scope)])
+    return Launches("shell", [Launch(text, scope, folders)])
 
 
 def _of_shell(arguments: Sequence[Word], scope: Scope) -> Launches:
@@ -229,14 +274,12 @@ def _of_retro(arguments: Sequence[Word], scope: Scope) -> Launches:
     own = split_options(arguments, "-C")
     if texts_of(own.rest[:1]) != ["run"]:
         return Launches("tool")
-    for folder in own.values("-C"):
-        scope = scope.moved_to(folder)
-    options = split_options(own.rest[1:], _RETRO_RUN.valued)
+    options = split_options(own.rest[1:], "--field --override")
     variables, command = split_assignments(options.rest)
     for reason in options.values("--override"):
         variables[OVERRIDE_VARIABLE] = reason
     scope = replace(scope, checker="run", fields=scope.fields | fields_in(options))
-    return Launches.of_words(command, scope.with_environment(variables))
+    return Launches.of_words(command, scope.with_environment(variables), own.values("-C"))
 
 
 def fields_in(options: Options) -> dict[str, str]:
@@ -244,21 +287,30 @@ def fields_in(options: Options) -> dict[str, str]:
     return {name.strip(): value for name, _, value in pairs}
 
 
-def _of_interpreter(
-    key: str, arguments: Sequence[Word], scope: Scope, files: SourceFiles
-) -> Launches:
-    interpreter = _INTERPRETERS[key]
-    if key == "python" and (module := _module_and_arguments(arguments)):
-        program = files.module_file(module[0].text, scope) or module[0]
-        return Launches.of_words([program, *module[1:]], scope)
+class Interpreted(NamedTuple):
+    """What an interpreter is given to run."""
+
+    words: Sequence[Word]  # the script and its arguments; none, if it runs no file
+    is_module: bool = False  # the first word is a Python module's name
+    endings: tuple[str, ...] = ()  # what the interpreter may add to the script's path
+
+
+def interpreted_by(words: Sequence[Word]) -> Interpreted | None:
+    """None, if the program is no interpreter."""
+    name = _PYTHON.sub("python", posixpath.basename(words[0].text))
+    for count in (1, 0):
+        if interpreter := _INTERPRETERS.get(" ".join((name, *texts_of(words[1:][:count])))):
+            arguments = words[1 + count :]
+            break
+    else:
+        return None
+    if name == "python" and (module := _module_and_arguments(arguments)):
+        return Interpreted(module, is_module=True)
     options = split_options(arguments, interpreter.valued)
     if options.values(f"{interpreter.inert} - --test") or not options.rest:
-        return Launches("tool")
-    script = _as_path(options.rest[0])
-    if interpreter is _NODE:
-        spellings = (replace(script, text=script.text + end) for end in ("", ".js", "/index.js"))
-        script = next((word for word in spellings if files.is_file(scope.path_of(word))), script)
-    return Launches.of_words([script, *options.rest[1:]], scope)
+        return Interpreted(())
+    endings = ("", ".js", "/index.js") if interpreter is _NODE else ()
+    return Interpreted([_as_path(options.rest[0]), *options.rest[1:]], endings=endings)
 
 
 def _module_and_arguments(arguments: Sequence[Word]) -> Sequence[Word]:
@@ -266,7 +318,7 @@ def _module_and_arguments(arguments: Sequence[Word]) -> Sequence[Word]:
     for index, word in enumerate(arguments):
         if found := re.fullmatch(r"-[uBOEIPsS]*m(.*)", word.text):
             rest = arguments[index + 1 :]
-            return [replace(word, text=found[1]), *rest] if found[1] else rest
+            return [word._replace(text=found[1]), *rest] if found[1] else rest
         is_value = index > 0 and arguments[index - 1].text in ("-W", "-X")
         if not (word.text.startswith("-") or is_value):
             break

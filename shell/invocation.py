@@ -3,11 +3,9 @@
 import os
 import posixpath
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import Literal, NamedTuple
 
 OVERRIDE_VARIABLE = "PROTOCOL_OVERRIDE"
 UNKNOWN_TO_SHELL = "${__computed}"  # stands in a shell text for a value that cannot be known
@@ -19,7 +17,7 @@ InvocationKind = Literal["program", "wrapper", "shell", "task", "tool", "unread"
 Checker = Literal["run", "shell-init"]
 
 
-class Word(Struct, frozen=True):
+class Word(NamedTuple):
     text: str  # an unknown part stays as it was written
     is_known: bool = True
     may_split: bool = False  # it may turn out to be several words, or none
@@ -33,18 +31,19 @@ def texts_of(words: Iterable[Word]) -> list[str]:
     return [word.text for word in words]
 
 
-class Scope(Struct):
+@dataclass(slots=True)
+class Scope:
     """What is known of a shell at one point. A variable that is not listed is unknown."""
 
     folder: Path | None
-    variables: dict[str, Word] = {}
-    exported: set[str] = set()
+    variables: dict[str, Word] = field(default_factory=dict[str, Word])
+    exported: set[str] = field(default_factory=set[str])
     arguments: list[Word] | None = None  # $0, $1 and so on
     stdin: str | None = None
     is_in_file: bool = False
     is_certain: bool = True  # False in a branch of a script file, which may never be taken
     checker: Checker | None = None  # what will check the command again as it starts
-    fields: dict[str, str] = {}  # given to that checker
+    fields: dict[str, str] = field(default_factory=dict[str, str])  # given to that checker
 
     def copy(self) -> "Scope":
         return replace(self, variables=dict(self.variables), exported=set(self.exported))
@@ -71,7 +70,7 @@ class Scope(Struct):
         return replace(self, folder=path if path and os.path.isdir(path) else None)  # noqa: PTH112
 
 
-class Invocation(Struct, frozen=True):
+class Invocation(NamedTuple):
     words: Sequence[Word]
     scope: Scope
     kind: InvocationKind = "program"
@@ -103,20 +102,3 @@ class Invocation(Struct, frozen=True):
         yield self
         for inner in self.started:
             yield from inner.walk()
-
-
-class Launch(Struct, frozen=True):
-    """One thing that a launcher starts: a program's words, or a shell's text."""
-
-    what: Sequence[Word] | str
-    scope: Scope
-    is_unread: bool = False  # the text holds whatever is started, and it is not known where
-
-
-class Launches(Struct, frozen=True):
-    kind: InvocationKind
-    launches: Sequence[Launch] = ()
-
-    @classmethod
-    def of_words(cls, words: Sequence[Word], scope: Scope) -> "Launches":
-        return cls("wrapper", [Launch(words, scope)]) if words else cls("tool")

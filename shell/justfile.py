@@ -1,12 +1,15 @@
-"""Recipes and aliases in a justfile."""
+"""A justfile's recipes and aliases, and the shell text that a call of one runs."""
 
 import posixpath
 import re
+import shlex
 import sys
 from collections.abc import Iterator
 
-from .command import Command
-from .source import Include
+from .command import RECIPE_MARKS, Command, Include
+from .invocation import UNKNOWN_TO_SHELL
+
+NAMES = ("justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile")
 
 _NAME = r"[A-Za-z_][\w-]*+"
 _STRING = r"""'''.*?'''|\"\"\".*?\"\"\"|```.*?```|'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
@@ -17,6 +20,8 @@ _ALIAS = re.compile(rf"alias\s+({_NAME})\s*:=\s*(\S*)")
 _MODULE = re.compile(rf"mod\??\s+({_NAME})\s*(?:''\s*)?$")
 _IMPORT = re.compile(r"import\??\s*x?''\s*$")
 _OTHER = re.compile(rf"(?:set|unexport)\s|(?:(?:export|eager)\s+)?{_NAME}(?:\(.*\))?\s*:=|\[|$")
+_VARIABLE = re.compile(r"""^(?:export\s+)?([\w-]+)\s*:=\s*(["'])([^"']*)\2\s*$""", re.MULTILINE)
+_PARAMETER = re.compile(r"""([+*]?)\$?([\w-]+)(?:=("[^"]*"|'[^']*'|\S+))?""")
 _IN_A_FOLDER = ("mod.just", "[jJ]ustfile", ".[jJ]ustfile")
 _SYSTEMS = {"unix", "linux", "macos", "windows", "openbsd", "freebsd", "netbsd", "dragonfly"}
 
@@ -80,3 +85,31 @@ def _statement(text: str, start: int) -> tuple[str, list[str], int]:
 
 def _line_at(text: str, position: int) -> int:
     return text.count("\n", 0, position) + 1
+
+
+def variables_in(text: str) -> dict[str, str]:
+    """Those whose value is a plain string."""
+    return {found[1]: found[3] for found in _VARIABLE.finditer(text)}
+
+
+def take_parameters(recipe: Command, waiting: list[str]) -> dict[str, str]:
+    """A recipe takes as many of the words after its name as it has parameters."""
+    heading = re.match(r"""@?[\w-]+((?:"[^"]*"|'[^']*'|[^:])*)""", recipe.definition)
+    values: dict[str, str] = {}
+    for many, name, default in _PARAMETER.findall(heading[1] if heading else ""):
+        count = len(waiting) if many else 1
+        if taken := waiting[:count]:
+            values[name] = " ".join(taken)
+        elif not default or default[0] in "\"'":
+            values[name] = "".join(shlex.split(default))
+        del waiting[:count]
+    return values
+
+
+def shell_texts(recipe: Command, values: dict[str, str]) -> list[str]:
+    body = re.sub(
+        r"\{\{\s*(.*?)\s*\}\}", lambda name: values.get(name[1], UNKNOWN_TO_SHELL), recipe.body
+    )
+    if body.lstrip().startswith("#!"):
+        return [body] if re.match(r"\s*#!.*sh\b", body) else []
+    return [RECIPE_MARKS.sub("", line) for line in body.replace("\\\n", " ").split("\n")]

@@ -1,1 +1,0 @@
-"""What a shell command would really run, worked out without running anything."""

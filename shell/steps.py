@@ -1,0 +1,326 @@
+"""What a command does, as far as its text shows: its steps, and the commands and files it runs."""
+
+import fnmatch
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache, reduce
+from itertools import islice
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from .command import Command, Words
+from .invocation import Scope, known_words, texts_of
+from .reader import TASK_RUNNERS
+from .script import expand_all, parse, source_of
+from .wrappers import SHELLS, Launch, interpreted_by, launches_of
+
+IDLE = {"echo", "printf", "exit", "true", "false", ":", "set", "cd", "sleep", "export", "dirname"}
+_RUNNERS = {*TASK_RUNNERS, "poetry", "uv"} - {"gmake"}
+_SCRIPT = re.compile(r".+\.(?:[cm]?[jt]sx?|py|rb|php|pl|go|jl|r|sh|bash|zsh|bats)", re.IGNORECASE)
+_MOST_CALLS = 200  # that are followed inside one
+
+_GROUPS = ("program", "list", "compound_statement", "do_group", "subshell", "declaration_command")
+_STRINGS = (
+    "word",
+    "string",
+    "raw_string",
+    "ansi_c_string",
+    "heredoc_body",
+    "extglob_pattern",
+    "regex",
+)
+_PLAIN_PIECES = ("string_content", "heredoc_content")
+_QUOTED = re.compile(r"""[a-zA-Z]{0,2}#*("{3}|'{3}|["'`])(.*)\1#*""", re.DOTALL)
+_PUNCTUATION = {*"()[]{},;:.$`\n\0", "${", "$(", "do", "then", "function", "export"}
+# These mean more than their part, even when they have only one.
+_NEVER_REDUCED = (
+    *_GROUPS,
+    "command",
+    "array",
+    "variable_assignment",
+    "test_command",
+    "file_redirect",
+    "else_clause",
+    "case_item",
+    "case_statement",
+    "number",
+)
+_FILE_TEST = re.compile(r"-[a-hkprsuwxLS]")
+
+
+class Step(NamedTuple):
+    """One of the pieces between `&&`, `||`, `;` and line ends."""
+
+    text: str
+    calls: tuple[Words, ...]  # the simple commands in it
+    words: Words  # every word, without its quotes and without where output goes
+    acts: bool  # it writes a file or tests a condition, whatever it calls
+
+
+def steps_in(command: Command) -> tuple[Step, ...]:
+    return steps_of(command.body)
+
+
+@lru_cache(maxsize=1024)
+def steps_of(body: str) -> tuple[Step, ...]:
+    text = re.sub(r"(?m)^[ \t]*[@+-]*[ \t]*(?=[^\s-])|^[ \t]+", _unmarked, body)
+    text = text.replace("$(MAKE)", "make").replace("$$", "$")
+    try:
+        return tuple(map(_step, _statements(_parts(parse(text)))))
+    except RecursionError:
+        return (Step(body, (), tuple(body.split()), acts=True),)
+
+
+def _unmarked(start: re.Match[str]) -> str:
+    """Make and just mark a line with @, - or +. On a continued line, a dash begins a flag."""
+    return start[0] if start.string.endswith("\\\n", 0, start.start()) else ""
+
+
+def _parts(node: Node) -> list[Node]:
+    """What it consists of, without comments, operators and redirects that touch no file."""
+    parts = [part for part in _parts_and_operators(node) if not _is_operator(part)]
+    if node.type == "declaration_command":
+        return [part for part in parts if part.type == "variable_assignment"]
+    return parts
+
+
+def _parts_and_operators(node: Node) -> list[Node]:
+    children = (child for child in node.children if child.type != "comment")
+    return [_reduced(child) for child in children if not _is_punctuation(child)]
+
+
+def _reduced(node: Node) -> Node:
+    """A node that only wraps another is that other: `"$NAME"` is the word NAME."""
+    if node.type in _NEVER_REDUCED or _is_plain_string(node):
+        return node
+    has_no_operators = node.type in (*_STRINGS, "redirected_statement")
+    inner = _parts(node) if has_no_operators else _parts_and_operators(node)
+    return inner[0] if len(inner) == 1 else node
+
+
+def _is_punctuation(node: Node) -> bool:
+    return not node.is_named and (node.type in _PUNCTUATION or node.is_missing)
+
+
+def _is_operator(node: Node) -> bool:
+    if node.type == "file_redirect":
+        return re.search(r"/dev/|[<>]&", source_of(node)) is not None
+    if node.type == "test_operator":
+        return not _FILE_TEST.fullmatch(source_of(node))
+    return not node.is_named
+
+
+def _is_plain_string(node: Node) -> bool:
+    pieces = node.named_children
+    return node.type in _STRINGS and all(piece.type in _PLAIN_PIECES for piece in pieces)
+
+
+def _statements(nodes: Iterable[Node]) -> Iterator[Node]:
+    for node in nodes:
+        if node.type in _GROUPS:
+            yield from _statements(_parts(node))
+        else:
+            yield node
+
+
+def _step(node: Node) -> Step:
+    inside = list(_walk(node))
+    calls = (_call(inner) for inner in inside if inner.type == "command")
+    acts = node.is_error or any(inner.type in ("test_command", "file_redirect") for inner in inside)
+    text = " ".join(source_of(node).split())
+    return Step(text, tuple(filter(None, calls)), tuple(_words(node)), acts)
+
+
+def _walk(node: Node) -> Iterator[Node]:
+    yield node
+    for part in _parts(node):
+        yield from _walk(part)
+
+
+def _call(command: Node) -> Words:
+    nodes = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
+    call = tuple(texts_of(expand_all(nodes, Scope(None))))
+    return () if call in (("return",), ("return", "0")) else call
+
+
+def _words(node: Node) -> Iterator[str]:
+    """Rows store digests of these, so even the words that stand for a file or a glob must stay."""
+    source, parts = source_of(node), _parts(node)
+    if node.type in _PLAIN_PIECES:
+        yield _content(source) or _unquoted(source)
+    elif _is_plain_string(node):
+        quoted = _QUOTED.fullmatch(source)
+        yield _content(quoted[2] if quoted else source.removeprefix(":")) or _unquoted(source)
+    elif not node.child_count:
+        yield source
+    elif node.type in ("concatenation", "number") or _is_hollow(node):
+        yield _unquoted(source)
+    elif node.type == "file_redirect":
+        if not source.lstrip("012&").startswith(">"):
+            yield from (word for part in parts for word in _words(part))
+            yield "file"
+    else:
+        for index, part in enumerate(parts):
+            if index == 1 and node.type == "for_statement" and any(map(_is_glob, parts[1:-1])):
+                yield "glob"
+            yield from _words(part)
+
+
+def _is_hollow(node: Node) -> bool:
+    """Whether nothing stands in it but punctuation, or names that it only declares."""
+    if node.type in (*_STRINGS, "declaration_command"):
+        return not _parts(node)
+    return not _parts_and_operators(node)
+
+
+def _is_glob(node: Node) -> bool:
+    is_one_word = _is_plain_string(node) or not node.child_count
+    return is_one_word and re.search(r"[*?]", source_of(node)) is not None
+
+
+def _content(text: str) -> str:
+    """The same in either kind of quotes, and at any indentation."""
+    text = text.replace("\\'", "'").replace('\\"', '"')
+    return " ".join(text.split()) if "\n" in text else text
+
+
+def _unquoted(source: str) -> str:
+    return re.sub("[\"']", "", source)
+
+
+def called_by(call: Words, commands: Collection[str]) -> list[str]:
+    """The project's commands that it starts through a runner such as npm or make."""
+    runner = next((index for index, word in enumerate(call) if word in _RUNNERS), None)
+    if runner is None or call[0] in IDLE:
+        return []
+    return [name for word in call[runner + 1 :] for name in _matching(word, commands)]
+
+
+def only_calls(call: Words, commands: Collection[str]) -> bool:
+    """Whether it does nothing but start commands of the project."""
+    rest = (word for word in call[1:] if word not in ("run", "run-script", "-s", "--silent"))
+    is_runner = call[0] in _RUNNERS and len(call) > 1
+    return is_runner and all(_matching(word, commands) for word in rest)
+
+
+def reached_from(command: Command, commands: Mapping[str, Command]) -> list[Command]:
+    """The command, and every command of the project that it runs in turn."""
+    reached = [command]
+    for current in reached:
+        calls = (call for step in steps_in(current) for call in step.calls)
+        named = [*current.needs, *(name for call in calls for name in called_by(call, commands))]
+        known = (commands[name] for name in dict.fromkeys(named) if name in commands)
+        reached += [other for other in known if other not in reached]
+    return reached
+
+
+def _passed_on(call: Words) -> Launch | None:
+    """What a wrapper or a shell surely starts."""
+    launches = launches_of(known_words(call), Scope(None))
+    if call[0] in (".", "source", "find", "xargs") or not (launches and launches.launches):
+        return None
+    launch = launches.launches[0]
+    if not isinstance(launch.what, str):
+        first, before = launch.what[0].text, call[-len(launch.what) - 1 :][0]
+        if re.fullmatch(r"--?\w[\w-]*", before) and "/" in first and not _SCRIPT.fullmatch(first):
+            return None  # the path may be the value of an option that is not known here
+    return launch
+
+
+def unwrapped(call: Words) -> Words:
+    """Without what only passes its words on, as `timeout 60` or `uv run` does."""
+    while call[0] not in SHELLS and (launch := _passed_on(call)):
+        if isinstance(launch.what, str):
+            break
+        call = tuple(texts_of(launch.what))
+    return call
+
+
+def programs_started_by(call: Words, folder: str = "") -> Iterator[tuple[str, str]]:
+    """Each file that it surely runs, behind any wrapper or `sh -c`, with the folder it runs in."""
+    waiting = [(folder, call)]
+    for folder, call in islice(waiting, _MOST_CALLS):
+        if (launch := _passed_on(call)) is None:
+            if program := _program_of(call):
+                yield folder, program
+            continue
+        folder = reduce(_entered, texts_of(launch.folders), folder)
+        if not isinstance(launch.what, str):
+            waiting.append((folder, tuple(texts_of(launch.what))))
+            continue
+        for inner_folder, step in with_folders(Command("", "", "", launch.what), folder):
+            waiting += ((inner_folder, inner) for inner in step.calls[:1])
+
+
+def program_started_by(call: Words) -> str | None:
+    """The one file that it runs, as it is written."""
+    match list(programs_started_by(call)):
+        case [("", program)]:
+            written = (program, program.removeprefix("./"))
+            return next(filter(call.__contains__, written), program)
+        case _:
+            return None
+
+
+def _program_of(call: Words) -> str | None:
+    if call[0] in ("pnpm", "yarn") and call[1:2] in (("node",), ("tsx",), ("ts-node",)):
+        call = call[1:]
+    if call[0] in ("bun", "deno", "bats"):  # each takes a script as node does
+        call = ("node", *(word for word in call[1:] if word != "run"))
+    interpreted = interpreted_by(known_words(word for word in call if word != "--test"))
+    if interpreted is None:
+        is_path = "/" in call[0] and not call[0].startswith("@")  # `npx @scope/package`
+        return call[0] if is_path else None
+    script = "".join(texts_of(interpreted.words[:1]))
+    return script if _SCRIPT.fullmatch(script) and not interpreted.is_module else None
+
+
+def with_folders(command: Command, folder: str = "") -> Iterator[tuple[str, Step]]:
+    """Each step, with the folder that the `cd`s before it lead to. `$` is an unknown one."""
+    for step in steps_in(command):
+        yield folder, step
+        if step.words[:1] == ("cd",):
+            folder = _entered(folder, "$" if "$" in step.text else "".join(step.words[1:]))
+
+
+def _entered(folder: str, target: str) -> str:
+    return "$" if "$" in target else posixpath.normpath(posixpath.join(folder, target or "~"))
+
+
+def named_programs(command: Command) -> Iterator[str]:
+    """The paths, or patterns, by which the command may name a program of the project."""
+    yield from command.needs
+    for folder, step in with_folders(command):
+        if step.calls and all(call[0] in IDLE for call in step.calls):
+            continue
+        words = [word.rpartition("=")[2] for word in step.words]
+        for before, word in zip(("", *words), words, strict=False):
+            if word and word[0] != "-":
+                for path in _spellings(before, word):
+                    yield posixpath.normpath(posixpath.join(folder.strip("$"), path))
+
+
+def _spellings(before: str, word: str) -> list[str]:
+    if before == "-m" or re.fullmatch(r"[\w.]+:[\w.]+", word):
+        module = word.partition(":")[0].replace(".", "/")
+        forms = (".py", "/__main__.py", "/__init__.py")
+        return [f"{top}{module}{form}" for top in ("", "src/") for form in forms]
+    return [word, *(f"{word}.{suffix}" for suffix in ("js", "mjs", "ts") if before == "node")]
+
+
+def files_run(command: Command, among: Collection[str]) -> list[str]:
+    """Those of the given files that the command names. What they import is not followed."""
+    named = list(named_programs(command))
+    for before, word in zip(("", *named), named, strict=False):
+        if before == "run" and "go" in named:  # a package, which is a folder
+            named.append(f"{word}/*.go")
+    matches = (path for word in named for path in _matching(word, among))
+    return list(dict.fromkeys(matches))
+
+
+def _matching(word: str, names: Collection[str]) -> list[str]:
+    if "*" in word:
+        return fnmatch.filter(names, word.replace("**/", "*"))
+    return [word] if word in names else []
