@@ -1,19 +1,21 @@
 """The report of one week or of all: in the terminal, as Markdown, or as one HTML file."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from pathlib import Path
 
 from ..ledgers.facts import Facts
+from ..ledgers.weeks import WeekRow
 from ..mechanisms.audit import AuditEntry
-from ..models.text import one_line, printable
+from ..models.text import counted, one_line, printable
 from ..models.week import Week
 from .charts import chart_of
-from .lines import BLANK, Line, labelled, line_of
+from .lines import BLANK, QUOTE_BAR, Line, labelled, line_of
+from .rewrite_report import change_lines, differences
 from .stats import COUNTED, MOST_CITED, gather_stats, stats_lines
 from .week_reading import WeekCode, week_code
-from .week_report import week_lines
-from .week_view import WeekView
+from .week_report import WeekView, provenance
 
 _MARKDOWN_SIGNS = r"[\\`*_\[\]<>&|~$#@]|^[-+=]|:(?=//|\w+:)|(?<=www)\."
 
@@ -36,6 +38,16 @@ class Publication:
                 code = week_code(self._root, self._facts, row.week, dict(row.draft.tries()), True)
             yield WeekView(row, self._facts, audited.get(row.week, ()), code)
 
+    def _superseded(self, row: WeekRow) -> Iterator[tuple[str, Iterable[Line]]]:
+        """What changed from each earlier row of the week, under the reason for it."""
+        for old, new in reversed(self._facts.weeks.rewrites(row.week)):
+            fate = f"forked with {new.short_id}"
+            if new.replaces(old):
+                fate = f"superseded: {new.reason or 'no reason given'}"
+            changes = differences(old.draft, new.draft)
+            heading = f"{provenance(old)}, {fate} ({counted(len(changes), 'difference')})"
+            yield heading, change_lines(changes, new.requirements(self._facts.policy))
+
     def lines(self) -> Iterator[Line]:
         rule = (BLANK, line_of("─" * 72, "muted"))
         if self._week is None:
@@ -44,8 +56,10 @@ class Publication:
             if self._week is None:
                 yield from rule
             yield from _attention_lines(view)
-            yield from week_lines(view.row, self._facts)
-            yield from (line_of(f"▸ {earlier.heading}", "muted") for earlier in view.superseded)
+            yield from view.lines()
+            yield from (
+                line_of(f"▸ {heading}", "muted") for heading, _ in self._superseded(view.row)
+            )
         if self._week:
             yield from (*rule, *stats_lines(self.stats))
 
@@ -72,6 +86,8 @@ class Publication:
             counted=COUNTED,
             most_cited=stats.citations[:MOST_CITED],
             charts=[chart_of(name, stats.weeks) for name in COUNTED if len(stats.weeks) > 1],
+            superseded=self._superseded,
+            passages=_passages,
             fenced=_fenced,
         )
 
@@ -81,6 +97,12 @@ def _attention_lines(view: WeekView) -> Iterator[Line]:
         yield line_of(f"{title} ({len(items)})", "warn")
         yield from (labelled(f"  {item.title}  ", one_line(item.text)) for item in items)
         yield BLANK
+
+
+def _passages(lines: Iterable[Line]) -> list[tuple[bool, list[Line]]]:
+    """Consecutive lines of prose, or of code without their quote bar, and which of the two."""
+    groups = groupby(lines, key=lambda line: bool(line) and line[0][0] == QUOTE_BAR)
+    return [(is_code, [line[is_code:] for line in group]) for is_code, group in groups]
 
 
 class _Fenced(str):

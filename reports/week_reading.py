@@ -1,12 +1,11 @@
-"""A week as the reader and the report both show it: each item with all that bears on it."""
+"""Each item of a week with all that bears on it, as `show`, the app and the reports lay it out."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple, get_args
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import fields, replace
 
 from ..documents.tree import Document
 from ..gates.operator.threads import Thread, threads_in
@@ -18,9 +17,12 @@ from ..ledgers.weeks import WeekRow
 from ..mechanisms.audit import Audit, AuditEntry
 from ..mechanisms.backing import Backing, find_backings
 from ..mechanisms.kinds import ESCAPE_HATCHES
-from ..models.draft import SECTIONS, Grade, Item, Review, Try
+from ..models.base import TOOL_WRITTEN, Model
+from ..models.draft import SECTIONS, Grade, Item, Mechanization, Mechanized, Review, Try
 from ..models.evidence import Evidence
 from ..models.findings import Finding
+from ..models.json_values import sequence
+from ..models.measures import Expectation
 from ..models.paths import SUMMARY, ItemPath
 from ..models.receipts import Lookup
 from ..models.text import comparable
@@ -29,10 +31,9 @@ from .audit_report import survival_span
 from .backing_report import backing_lines, proof_in_words
 from .code_lines import code_lines
 from .data_reading import DataFindings, DataReading
-from .evidence_report import evidence_notes
-from .lines import Line, Span, Tone, line_of, spaced
+from .evidence_report import evidence_notes, evidence_spans
+from .lines import Line, Span, Tone, labelled, line_of, spaced
 from .runs_report import result_note_lines
-from .week_report import conversation, item_evidence, try_fields
 
 # Why an item needs a person, in the order in which they are shown.
 Reason = Literal[
@@ -76,9 +77,17 @@ _NOVELTY_MARKS: dict[str, Span] = {
     "reused": ("✗ already counted", "bad"),
     "stub": ("✗ stub", "bad"),
 }
+# The fields that have a line of their own. Every other that a writer fills in is listed by name.
+_OWN_LINES: dict[type, set[str]] = {
+    Item: {"text", "review", "measure"},
+    Grade: {"verdict", "note"},
+    Mechanization: {"kind", "reference"},
+    Mechanized: {"status"},
+    Expectation: {"measure", "min", "max"},
+}
 
 
-class WeekCode(Struct, frozen=True):
+class WeekCode(NamedTuple):
     """What takes git to find out: the code behind this week's Try items, and last week's."""
 
     backings: dict[object, Backing] = {}  # by `backing_key`
@@ -105,8 +114,7 @@ def week_code(
     if (previous := facts.weeks.before(week)) is None:
         return code
     entries = Audit(root, facts).of(previous)
-    return replace(
-        code,
+    return code._replace(
         prior={(entry.path.medium, comparable(entry.item.text)): entry for entry in entries},
         prior_backings=find_backings(
             root, facts, previous.week, dict(previous.draft.tries()), True
@@ -240,6 +248,8 @@ class WeekReading:
                 yield finding_in_brief(finding)
         if thread := self.threads.get(place):
             yield from thread_lines(thread)
+        elif item and item.review:  # a reply without a comment
+            yield from conversation(item.review)
         yield from result_note_lines(self.data.run_notes_at(place))
         if isinstance(item, Grade):
             yield self._grade_line(place, item)
@@ -247,17 +257,24 @@ class WeekReading:
         elif isinstance(item, Try):
             yield self._claim_line(place, item)
 
-    def evidence_at(self, place: ItemPath) -> Iterator[Line]:
-        """What an item folds out to: its figure, and a Try's fields, code and proof.
-
-        For a grade, those of last week's Try.
-        """
+    def fields_at(self, place: ItemPath) -> Iterator[Line]:
+        """An item's figure, and the rest of what was written in it."""
         yield from self.data.figure_lines(place)
+        if item := self.statements.get(place):
+            yield from field_lines(item)
+
+    def evidence_at(self, place: ItemPath) -> Iterator[Line]:
+        """What an item folds out to: its fields, and a Try's code and proof.
+
+        For a grade, those of last week's Try too.
+        """
+        yield from self.fields_at(place)
         entry, facts = self.prior_try(place), self.validation.facts
+        if entry:
+            yield from field_lines(entry.item)
         item = entry.item if entry else self.item_at(place)
         if not isinstance(item, Try):
             return
-        yield from try_fields(item)
         if backing := self.backing_at(place):
             yield from backing_lines(backing, facts.policy.zone)
         elif not self.is_complete(place):
@@ -292,6 +309,37 @@ class WeekReading:
             reference: Span = (entry.reference or "no mechanism", "accent")
             spans += spaced(reference, survival_span(entry), (entry.detail, "muted"))
         return spans
+
+
+def field_lines(model: Model) -> Iterator[Line]:
+    """A line for each written field, in the model's order. A new field needs no code here."""
+    elsewhere = {name for base in type(model).__mro__ for name in _OWN_LINES.get(base, ())}
+    for field in fields(model):
+        value = getattr(model, field.name)
+        if field.name in elsewhere or TOOL_WRITTEN in get_args(field.type):
+            continue
+        if isinstance(value, Model):
+            yield from field_lines(value)
+        elif value not in (None, "", []):
+            yield labelled(
+                f"{field.encode_name}: ", ", ".join(map(str, sequence(value) or [value]))
+            )
+
+
+def item_evidence(item: Try) -> Line:
+    cited, evidence = item.mechanization, item.evidence
+    reference = (evidence and evidence.mechanism) or cited.reference
+    claim = " ".join(filter(None, (item.mechanized.status, cited.kind, reference)))
+    span: Span = (claim, "accent") if claim else ("no mechanism", "muted")
+    return [span, *evidence_spans(evidence)]
+
+
+def conversation(review: Review) -> Iterator[Line]:
+    for exchange in review.exchanges:
+        if exchange.comment:
+            yield [("operator: ", "warn"), (exchange.comment, "")]
+        if exchange.reply:
+            yield [("agent: ", "good"), (exchange.reply, "")]
 
 
 def thread_lines(thread: Thread) -> Iterator[Line]:

@@ -10,7 +10,7 @@ from ..reports.audit_report import audit_lines, survival_span
 from ..reports.backing_report import backing_lines
 from ..reports.code_lines import changed_code_lines
 from ..reports.lines import Line, line_of, spaced
-from ..reports.week_report import item_evidence
+from ..reports.week_reading import item_evidence
 from .browser import Browser
 
 

@@ -142,7 +142,7 @@ def _walk(node: Node) -> Iterator[Node]:
 def _call(command: Node) -> Words:
     nodes = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
     call = tuple(texts_of(expand_all(nodes, Scope(None))))
-    return () if call in (("return",), ("return", "0")) else call
+    return () if re.fullmatch(r"(?:exit|return)(?: 0)?", " ".join(call)) else call
 
 
 def _words(node: Node) -> Iterator[str]:

@@ -3,9 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import groupby
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...ledgers.seen_items import DeletedItem
 from ...models.paths import SUMMARY, ItemPath
@@ -19,7 +17,7 @@ from .pane_rows import PaneRow
 from .session import ReviewSession
 
 
-class Block(Struct, frozen=True):
+class Block(NamedTuple):
     """A run of lines that belong together. They are made only when they come into view."""
 
     key: object
@@ -77,7 +75,7 @@ class ReaderOutline:
         for title, blocks in groups.items():
             if blocks:
                 yield _heading(f"Needs you · {title} ({len(blocks)})", "warn")
-                yield from (replace(block, needs_person=True) for block in blocks)
+                yield from (block._replace(needs_person=True) for block in blocks)
 
     def _run_blocks(self, reading: WeekReading) -> list[Block]:
         news = self._session.watch.news

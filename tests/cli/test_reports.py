@@ -7,6 +7,9 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
+from retrogate.models.draft import Try
+from retrogate.reports.week_reading import field_lines
+
 from support import MIDWEEK, PREVIOUS_WEEK, REASON, WEEK, a_try, cites, small_week
 
 HOSTILE = [
@@ -198,3 +201,25 @@ def test_one_weeks_report_leads_with_attention_and_folds_each_try_out_to_its_cod
         assert "assert.equal(render('```<b>'), '</details><script>');" in page.text
         assert "test/new.test.js:1" in page.text
         assert ({"details", "pre"} <= page.tags, page.tags & {"script", "b"}) == (True, set())
+
+
+def test_a_new_field_of_a_try_is_laid_out_with_no_further_change():
+    class WiderTry(Try, frozen=True):
+        owners: list[str] = []
+
+    item = WiderTry(text="Check links", operation="Daily", owners=["agent", "CI"], remarks=["# x"])
+    lines = ["".join(text for text, _ in line) for line in field_lines(item)]
+    assert lines == ["operation: Daily", "owners: agent, CI"]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["show"], ["report"], ["report", "--format", "md"], ["report", "--format", "html"]],
+    ids=" ".join,
+)
+def test_every_view_of_a_week_has_its_fields_and_its_count_of_proofs(shop, command):
+    printed = shop.retro(*command, str(WEEK)).out
+    if "html" in command:
+        printed = Page(printed).text
+    assert f"operation: {a_try('a')['operation']}" in printed
+    assert "Nothing was proved: 0 of 2 new Try" in printed

@@ -13,7 +13,7 @@ from ....models.draft import Review
 from ....models.paths import ItemPath
 from ....models.text import says_something
 from ....reports.lines import line_of
-from ....reports.week_report import conversation
+from ....reports.week_reading import conversation
 from ..session_screen import SessionScreen
 
 
