@@ -36,7 +36,7 @@ from .output import DONE, REFUSED, json_option, notice, print_json, print_lines,
 def prove(draft: str | None, timeout: float, as_json: bool) -> int:
     """Run each test that DRAFT cites, with and without the week's work.
 
-    The runs use the policy's testCommand in throwaway copies. A recorded week needs no draft.
+    The runs are sealed: no network, no secrets, no lasting write. A recorded week needs no draft.
     A case bites if it passes now and fails without the work, passes if it passes both times, and
     is unknown if it could not be run. The status is 1 if one fails as things are.
     """
@@ -73,7 +73,7 @@ def _cited_tests(
 
 
 def announce_proofs(total: int) -> None:
-    notice(f"proving {counted(total, 'test')} in a throwaway copy; ctrl+c cancels")
+    notice(f"proving {counted(total, 'test')}; ctrl+c cancels")
 
 
 def note_proof(proof: Proof, done: int, total: int) -> None:

@@ -52,12 +52,11 @@ def run_unattended(
     variables: Mapping[str, str],
     seconds: float,
     stop: threading.Event | None = None,
-    descriptors: Sequence[int] = (),
-    kept_bytes: int = _KEPT_OUTPUT_BYTES,
+    kept_bytes: int | None = None,
     dies_with_us: bool = False,
 ) -> ProcessResult:
     stop = stop or threading.Event()
-    with closing(_Output(kept_bytes)) as output:
+    with closing(_Output(kept_bytes or _KEPT_OUTPUT_BYTES)) as output:
         try:
             process = subprocess.Popen(
                 ["/bin/sh", "-c", _WATCH, "sh", *command] if dies_with_us else command,
@@ -66,7 +65,6 @@ def run_unattended(
                 stdin=subprocess.PIPE if dies_with_us else subprocess.DEVNULL,
                 stdout=output.writer,
                 stderr=output.writer,
-                pass_fds=descriptors,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:

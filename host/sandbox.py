@@ -1,133 +1,167 @@
-"""Running a command under bubblewrap: the project read-only, no sockets, one writable folder."""
+"""The one sandbox, in which proofs and trials run: bubblewrap, with a network of its own.
 
-import errno
+Each folder that a command sees is a throwaway overlay of the real one. So no write outlives the
+run, and a socket or a pipe in that folder leads nowhere. A read-only mount would leave those open.
+"""
+
 import os
-import platform
 import shutil
-import struct
-import tempfile
-from collections.abc import Iterator, Sequence
+import threading
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from stat import S_ISCHR
+from typing import NamedTuple
+
+import psutil
 
 from .process import ProcessResult, run_unattended
 
 HOW_TO_GET_ONE = (
-    "On Linux, install bubblewrap and allow unprivileged user namespaces "
-    "(on Ubuntu 24.04, with an AppArmor profile for bwrap)"
+    "On Linux, install bubblewrap 0.11 or later and allow unprivileged user namespaces "
+    "(on Ubuntu, with an AppArmor profile for bwrap)"
 )
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
-_SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/fonts")
-_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
-# The architecture's audit number, and its numbers for socket and socketpair.
-_ARCHITECTURES = {"x86_64": (0xC000003E, 41, 53), "aarch64": (0xC00000B7, 198, 199)}
-_IO_URING_SETUP, _FIRST_X32_CALL = 425, 0x40000000
+_ROOT = Path("/")
+_OPTIONS = "--unshare-all --cap-drop ALL --new-session --die-with-parent"
+_OWN_FOLDERS = (Path("/proc"), Path("/dev"))
+# A file system of any other type, such as a mounted cloud drive, is left out unless it holds the
+# project or the home folder. It might hang, or refuse to be overlaid.
+_OVERLAID_TYPES = (
+    *("ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs"),
+    *("tmpfs", "overlay", "nfs", "nfs4", "virtiofs"),
+)
+_TYPES_WITHOUT_SOCKETS = {"squashfs", "erofs", "sysfs"}
 
 
-def why_no_sandbox() -> str | None:
+class Sandbox(NamedTuple):
+    """What a command can reach."""
+
+    project: Path  # where it starts
+    visible: Sequence[Path]
+    is_read_only: bool = False  # a write is refused, instead of thrown away
+    has_network: bool = False
+    # A folder that mirrors the project. Its files hide the real ones, and a device 0:0 removes one.
+    layer: Path | None = None
+
+    def run(
+        self,
+        command: Sequence[str],
+        variables: Mapping[str, str],
+        seconds: float,
+        shared: Sequence["SharedFolder"] = (),
+        stop: threading.Event | None = None,
+        kept_bytes: int | None = None,
+    ) -> ProcessResult:
+        arguments = [shutil.which("bwrap") or "bwrap", *_OPTIONS.split(), *self._mounts(shared)]
+        if self.has_network:
+            arguments.append("--share-net")
+        # Through a shell, a missing program ends with 127 and not with bubblewrap's own error.
+        arguments += ["--chdir", self.project, "--", "/bin/sh", "-c", 'exec "$@"', "sh", *command]
+        words = list(map(str, arguments))
+        done = run_unattended(words, self.project, variables, seconds, stop, kept_bytes)
+        if done.status and done.output.startswith("bwrap: "):
+            return ProcessResult(None, f"the sandbox did not start ({done.output.splitlines()[0]})")
+        return done
+
+    def _mounts(self, shared: Sequence["SharedFolder"]) -> Iterator[str | Path]:
+        view = _View(self)
+        for place in sorted(set(self.visible)):
+            yield from view.mounts_of(place.resolve(), place)
+        yield from ("--proc", "/proc", "--dev", "/dev")
+        for folder in shared:
+            yield from (
+                "--bind" if folder.is_writable else "--ro-bind",
+                folder.real,
+                folder.seen_at,
+            )
+        if self.is_read_only:
+            yield from ("--tmpfs", "/dev/shm")  # for the locks of `multiprocessing`
+            for place in (*view.writable, "/dev", "/"):
+                yield from ("--remount-ro", place)
+
+
+class SharedFolder(NamedTuple):
+    """A real folder inside the sandbox: the only way for anything to come out."""
+
+    real: Path
+    seen_at: Path
+    is_writable: bool = True
+
+
+def why_no_sandbox(sandbox: Sandbox | None = None) -> str | None:
     """Try one, since a system can have bubblewrap and forbid it."""
     if not shutil.which("bwrap"):
         return "bubblewrap is not installed"
-    if platform.machine() not in _ARCHITECTURES:
-        return f"there is no socket filter for {platform.machine()}"
-    with tempfile.TemporaryDirectory() as folder:
-        run = run_confined(["true"], Path(folder), Path(folder), seconds=30)
-    return None if run.status == 0 else f"bubblewrap does not work here ({run.output.strip()})"
+    sandbox = sandbox or Sandbox(Path("/usr"), [_ROOT])
+    done = sandbox.run(["/bin/sh", "-c", ":"], {}, seconds=30)
+    if "Unknown option" in done.output:
+        return "bubblewrap is older than 0.11"
+    return None if done.status == 0 else done.output.strip()
 
 
-def search_path(command: Sequence[str]) -> str:
-    """A short PATH on which the command and the usual interpreters are found as they are now."""
-    found = (shutil.which(name) for name in (*command[:1], "node", "python3") if "/" not in name)
-    folders = {str(Path(program).parent) for program in found if program}
-    absolute = (entry for entry in os.get_exec_path() if entry.startswith("/"))
-    in_order = (entry for entry in absolute if str(Path(entry)) in folders)
-    return ":".join(dict.fromkeys((*in_order, *_SYSTEM_PATH)))
+class _View:
+    """Works out the mounts. An overlay cannot span file systems, so some folders are split."""
 
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._layer, self._project = sandbox.layer, sandbox.project.resolve()
+        self._needed = (self._project, Path.home().resolve())
+        self._types = {
+            Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)
+        }
+        self._split = {folder for mount in self._types for folder in mount.parents}
+        self.writable: list[Path] = []
 
-def run_confined(
-    command: Sequence[str],
-    project: Path,
-    output: Path,
-    seconds: float,
-    may_write: bool = True,
-    seen_at: Path | None = None,
-) -> ProcessResult:
-    """The command finds the folder `output` at `seen_at`, if that is given."""
-    path, seen_at = search_path(command), seen_at or output
-    arguments = [
-        shutil.which("bwrap") or "bwrap",
-        "--unshare-all",
-        "--clearenv",
-        "--cap-drop",
-        "ALL",
-    ]
-    arguments += ["--new-session", "--die-with-parent", "--proc", "/proc", "--dev", "/dev"]
-    for readable in dict.fromkeys(
-        (*_SYSTEM, *_SETTINGS, *_tool_folders(command, project, path), str(project))
-    ):
-        arguments += ["--ro-bind-try", readable, readable]
-    arguments += ["--bind" if may_write else "--ro-bind", str(output), str(seen_at)]
-    arguments += ["--tmpfs", "/dev/shm"]  # its own, for the locks of `multiprocessing`
-    arguments += ["--remount-ro", "/dev", "--remount-ro", "/", "--chdir", str(project)]
-    variables = {"PATH": path, "LANG": "C.UTF-8"} | dict.fromkeys(
-        ("RETRO_OUTPUT", "HOME", "TMPDIR"), str(seen_at)
-    )
-    for name, value in variables.items():
-        arguments += ["--setenv", name, value]
-    with tempfile.TemporaryFile() as program:
-        program.write(_socket_filter())
-        program.seek(0)
-        arguments += ["--seccomp", str(program.fileno()), "--", *command]
-        return run_unattended(arguments, project, {}, seconds, descriptors=[program.fileno()])
+    def mounts_of(self, real: Path, seen_at: Path) -> Iterator[str | Path]:
+        kind = self._type_at(real)
+        is_needed = any(place.is_relative_to(real) for place in self._needed)
+        is_needed |= real.is_relative_to(self._project)
+        if kind in _TYPES_WITHOUT_SOCKETS:
+            yield from ("--ro-bind-try", real, seen_at)
+        elif (kind in _OVERLAID_TYPES or is_needed) and real not in _OWN_FOLDERS:
+            yield from self._mounts_of_entry(real, seen_at)
 
-
-def _tool_folders(command: Sequence[str], project: Path, path: str) -> Iterator[str]:
-    """The program folders of interpreters installed outside the system's, and no more of a home."""
-    for name in (command[0], "node", "python3"):
-        found = shutil.which(project / name if "/" in name else name, path=path)
-        if found is None:
-            continue
-        for program in _along_links(Path(found)):
-            folder, prefix = program.parent, program.parent.parent
-            if program.is_relative_to(project) or any(map(program.is_relative_to, _SYSTEM)):
-                continue
-            if folder.name == "shims" and prefix != Path.home():  # pyenv, asdf and their like
-                yield str(prefix)
-            elif folder.name == "bin":
-                yield from (str(prefix / part) for part in ("bin", "lib", "libexec", "pyvenv.cfg"))
-            else:
-                yield str(program)
-
-
-def _along_links(program: Path) -> Iterator[Path]:
-    for _ in range(16):
-        yield program
-        if not program.is_symlink():
+    def _mounts_of_entry(self, real: Path, seen_at: Path) -> Iterator[str | Path]:
+        changed = self._in_layer(real)
+        if changed and S_ISCHR(changed.lstat().st_mode):
             return
-        program = Path(os.path.normpath(program.parent / program.readlink()))
+        versions = [path for path in (real, changed) if path and os.path.lexists(path)]
+        newest = versions[-1] if versions else real
+        if os.path.islink(newest):  # noqa: PTH114 - these are false where a look is not allowed
+            yield from ("--symlink", newest.readlink(), seen_at)
+        elif os.path.isfile(newest):  # noqa: PTH113
+            yield from ("--ro-bind-try", newest, seen_at)
+        elif os.path.isdir(newest) and os.access(newest, os.X_OK):  # noqa: PTH112
+            yield from self._mounts_of_folder(versions, real, seen_at)
 
+    def _mounts_of_folder(
+        self, versions: list[Path], real: Path, seen_at: Path
+    ) -> Iterator[str | Path]:
+        self.writable.append(seen_at)
+        if real in self._split:
+            if seen_at != _ROOT:
+                yield from ("--tmpfs", seen_at)
+            for name in sorted(self._names_in(versions, real)):
+                yield from self.mounts_of(real / name, seen_at / name)
+            return
+        for version in filter(Path.is_dir, versions):
+            yield from ("--overlay-src", version)
+        yield from ("--tmp-overlay", seen_at)
 
-def _socket_filter() -> bytes:
-    """A seccomp program. Without a network, a socket file in the project could still be reached.
+    def _names_in(self, versions: list[Path], real: Path) -> set[str]:
+        """A folder that cannot be listed, as `/home` at times, still leads to the project."""
+        inside = (place for place in self._needed if real in place.parents)
+        names = {place.relative_to(real).parts[0] for place in inside}
+        for version in versions:
+            if os.access(version, os.R_OK):
+                names.update(entry.name for entry in version.iterdir())
+        return names
 
-    A connected pair of stream sockets stays allowed: runtimes use one to talk to their children.
-    """
-    architecture, socket, socketpair = _ARCHITECTURES[platform.machine()]
-    load, mask, if_equal, if_at_least, give = 0x20, 0x54, 0x15, 0x35, 0x06
-    deny, allow, stream = 0x00050000 | errno.EACCES, 0x7FFF0000, 1
-    # Each is an operation, how many to skip if true, how many if false, and its operand.
-    instructions = (
-        (load, 0, 0, 4),
-        (if_equal, 0, 8, architecture),
-        (load, 0, 0, 0),
-        (if_at_least, 6, 0, _FIRST_X32_CALL),
-        (if_equal, 5, 0, socket),
-        (if_equal, 4, 0, _IO_URING_SETUP),
-        (if_equal, 0, 4, socketpair),
-        (load, 0, 0, 24),
-        (mask, 0, 0, 0xF),
-        (if_equal, 1, 0, stream),
-        (give, 0, 0, deny),
-        (give, 0, 0, allow),
-    )
-    return b"".join(struct.pack("=HBBI", *instruction) for instruction in instructions)
+    def _in_layer(self, real: Path) -> Path | None:
+        if not (self._layer and real.is_relative_to(self._project)):
+            return None
+        changed = self._layer / real.relative_to(self._project)
+        return changed if os.path.lexists(changed) else None
+
+    def _type_at(self, real: Path) -> str:
+        types = (self._types[place] for place in (real, *real.parents) if place in self._types)
+        return next(types, "ext4")  # the root of a chroot is not listed

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from ..host.git import GitError
 from ..host.project_history import project_history
+from ..host.project_state import project_state
 from ..ledgers.facts import Facts
 from ..models.draft import Citation, Kind
 from ..models.paths import leaves_project
@@ -44,21 +45,19 @@ def _week_of_work(tree: ProjectTree, facts: Facts, week: Week) -> Generator[Week
 
 
 @contextmanager
-def rollback_of(
-    tree: ProjectTree, facts: Facts, week: Week
-) -> Generator[tuple[Rollback | None, str]]:
+def rollback_of(tree: ProjectTree, facts: Facts, week: Week) -> Generator[Rollback | str]:
     """The week's work, or else why git cannot show it."""
     with ExitStack() as stack:
         try:
-            found = Rollback(stack.enter_context(_week_of_work(tree, facts, week)).windows[-1]), ""
+            found = Rollback(stack.enter_context(_week_of_work(tree, facts, week)).windows[-1])
         except GitError as cause:
-            found = None, str(cause)
+            found = str(cause)
         yield found
 
 
-def work_hash(work: Rollback | None, facts: Facts) -> str:
-    """All that a proof depends on, but for its own case."""
-    return digest(work.digest() if work else "", *facts.policy.test_command)
+def work_hash(root: Path, work: Rollback | str | None) -> str:
+    """All that a proof depends on: the project with its policy, and what the week replaced."""
+    return digest(project_state(root), work.digest() if isinstance(work, Rollback) else "")
 
 
 def gather_receipts(
@@ -115,7 +114,7 @@ class _Gatherer:
         )
         work = weekly and Rollback(weekly.windows[-1])
         rows = [row for row in facts.proofs if row.week == str(week)]
-        self._proofs = StoredProofs(rows, tree, lambda: work_hash(work, facts))
+        self._proofs = StoredProofs(rows, tree, lambda: work_hash(tree.root, work))
 
     def receipts(self, cited: Collection[Citation], survey: bool) -> Receipts:
         receipts = {citation: self._receipt(citation) for citation in cited}

@@ -1,28 +1,30 @@
 """Running tests with and without the week's work, and judging each cited case by the two runs."""
 
 import os
-import re
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import cache, cached_property
+from pathlib import Path
+from typing import NamedTuple
 
-from msgspec import Struct
-
-from ..host.isolation.isolated_project import IsolatedProject, isolate
-from ..host.isolation.real_project import NoSafeCopy, RealProject
-from ..host.isolation.scratch import scratch_folder
+from ..host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
+from ..host.throwaway import NoThrowaway, Throwaway, copied, scratch_folder, sealed
 from ..models.evidence import ProofState
-from .code.outline import TestCase
+from ..models.policy import Policy
+from .code.outline import TestCase, words_in
 from .kinds import split_reference
 from .project_tree import ProjectTree
 from .rollback import Rollback
 from .runners.file_run import FileRun, run_file
 from .sorts import TESTS
+from .wants import stand_in, variables_in_words, want_shown_by, withheld
 
-_COLLISION = re.compile(r"EADDRINUSE|[Aa]ddress already in use|database is locked")
+_CitedCases = Mapping[str, list[TestCase]]  # of one file, by the reference that names them
+_FAILURES = ("failed", "broken")
 
 
-class Proof(Struct, frozen=True):
+class Proof(NamedTuple):
     reference: str
     state: ProofState
     detail: str
@@ -34,136 +36,164 @@ class Proof(Struct, frozen=True):
         return {"state": self.state, "detail": self.detail, "output": self.output}
 
 
-class Prover(Struct, frozen=True):
-    tree: ProjectTree
-    test_command: Sequence[str]
-    rollback: Rollback | None
-    why_no_rollback: str
-    seconds: float
-    stop: threading.Event
+class Prover:
+    """Proves the cited tests of one week. `rollback` is its work, or why git cannot show that."""
+
+    def __init__(
+        self,
+        tree: ProjectTree,
+        policy: Policy,
+        rollback: Rollback | str,
+        seconds: float,
+        stop: threading.Event,
+    ) -> None:
+        self._tree, self._policy, self._rollback = tree, policy, rollback
+        self._seconds, self._stop = seconds, stop
+        self._networked = threading.Lock()  # such runs could meet on a port or in a database
 
     def prove(self, references: Sequence[str]) -> Generator[Proof]:
         """Each proof as soon as its file has run. Nothing more comes once `stop` is set."""
         by_file: dict[str, dict[str, list[TestCase]]] = {}
         for reference in references:
-            if why_not := self._why_not(reference):
-                yield Proof(reference, "unknown", why_not)
-            else:
+            resolved = TESTS.resolve(reference, self._tree)
+            if resolved.parts:
                 path = split_reference(reference)[0]
-                by_file.setdefault(path, {})[reference] = TESTS.cases(reference, self.tree)
+                by_file.setdefault(path, {})[reference] = TESTS.cases(reference, self._tree)
+            else:
+                yield Proof(reference, "unknown", resolved.lookup.message)
         if not by_file:
             return
         try:
-            yield from self._prove_files(by_file)
-        except NoSafeCopy as cause:
-            why_not = f"no safe copy of the project could be made: {cause}"
-            for tests in by_file.values():
-                yield from (Proof(reference, "unknown", why_not) for reference in tests)
-
-    def _why_not(self, reference: str) -> str:
-        if not (resolved := TESTS.resolve(reference, self.tree)).parts:
-            return resolved.lookup.message
-        return ""
-
-    def _prove_files(self, by_file: Mapping[str, Mapping[str, list[TestCase]]]) -> Iterator[Proof]:
-        project = RealProject.at(self.tree.root)
-        undone = self.rollback.undone(by_file) if self.rollback else {}
-        with scratch_folder(project.top) as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-            try:
-                making = pool.submit(isolate, project, undone, scratch) if undone else None
-                copies = _Copies(isolate(project, {}, scratch), making and making.result())
-                running = {pool.submit(self._run_both, path, copies): path for path in by_file}
-                to_rerun: list[str] = []
-                for finished in as_completed(running):
-                    path, runs = running[finished], finished.result()
-                    if self.stop.is_set():
+            with scratch_folder() as scratch:
+                for proofs in self._prove_files(by_file, scratch):
+                    if self._stop.is_set():
                         return
-                    if _may_have_collided(by_file[path], runs, is_alone=len(by_file) == 1):
-                        to_rerun.append(path)
-                    else:
-                        yield from self._judged(by_file[path], runs, undone, copies, path)
-                for path in to_rerun:
-                    runs = self._run_both(path, copies)
-                    proofs = self._judged(by_file[path], runs, undone, copies, path)
-                    if not self.stop.is_set():
-                        yield from proofs
+                    yield from proofs
+        except NoThrowaway as cause:
+            why_not = f"no throwaway version of the project could be made: {cause}"
+            for cited in by_file.values():
+                yield from (Proof(reference, "unknown", why_not) for reference in cited)
+
+    def _prove_files(
+        self, by_file: Mapping[str, _CitedCases], scratch: Path
+    ) -> Iterator[list[Proof]]:
+        now = sealed(self._tree.root, {}, scratch)
+        if cause := why_no_sandbox(now.sandbox):
+            yield from self._run_unsealed(by_file, scratch, cause)
+            return
+        undone = {} if isinstance(self._rollback, str) else self._rollback.undone(by_file)
+        before = sealed(self._tree.root, undone, scratch) if undone else None
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            running = [
+                pool.submit(self._prove_file, path, cited, now, before, undone)
+                for path, cited in by_file.items()
+            ]
+            try:
+                yield from (finished.result() for finished in as_completed(running))
             except BaseException:
-                self.stop.set()  # or leaving the pool would wait for every test
+                self._stop.set()  # or leaving the pool would wait for every test
                 raise
 
-    def _run(self, path: str, copy: IsolatedProject) -> FileRun:
-        return run_file(path, tuple(self.test_command), self.tree, copy, self.seconds, self.stop)
+    def _run_unsealed(
+        self, by_file: Mapping[str, _CitedCases], scratch: Path, cause: str
+    ) -> Iterator[list[Proof]]:
+        """Old code lacks the guard that its test exercises, so only today's runs here."""
+        copy = copied(self._tree.root, scratch)
+        detail = f"it passes, but a proof needs a sandbox, and {cause}. {HOW_TO_GET_ONE}"
+        for path, cited in by_file.items():
+            run = self._run(path, copy)
+            yield [_by_one_run(name, cases, run, detail) for name, cases in cited.items()]
 
-    def _run_both(self, path: str, copies: "_Copies") -> "_Runs":
-        """The side without the work goes first, so it never fails for having run second."""
-        before = copies.before and self._run(path, copies.before)
-        return _Runs(self._run(path, copies.now), before)
-
-    def _judged(
+    def _prove_file(
         self,
-        tests: Mapping[str, list[TestCase]],
-        runs: "_Runs",
-        undone: Mapping[str, object],
-        copies: "_Copies",
         path: str,
+        cited: _CitedCases,
+        now: Throwaway,
+        before: Throwaway | None,
+        undone: Mapping[str, object],
     ) -> list[Proof]:
-        """The proof of each cited test of one file."""
-        proofs = {name: self._proof(name, cases, runs, undone) for name, cases in tests.items()}
-        if not (runs.before and copies.before):
-            return list(proofs.values())
-        # What passed first and failed second may only have tripped over what its first run left.
-        suspects = [
-            name
-            for name, proof in proofs.items()
-            if proof.state == "fails" and runs.before.outcome(tests[name]) == "passed"
-        ]
-        if suspects:
-            rerun = self._run(path, copies.before)
-            detail = "it fails whenever it is run a second time"
-            for name in suspects:
-                if rerun.outcome(tests[name]) != "passed":
-                    proofs[name] = Proof(name, "unknown", detail, output=proofs[name].output)
-        return list(proofs.values())
+        run = self._run(path, now)
+        passing = {name: cases for name, cases in cited.items() if run.outcome(cases) == "passed"}
+        old_run = self._run(path, before) if before and passing else None
+        proofs = {
+            name: Proof(name, *self._verdict(cases, old_run, undone), True, run.status)
+            for name, cases in passing.items()
+        }
+        rest = {name: cases for name, cases in cited.items() if name not in passing}
+        proofs |= {proof.reference: proof for proof in self._not_passing(path, rest, run, now)}
+        return [proofs[name] for name in cited]
 
-    def _proof(
-        self, reference: str, cases: list[TestCase], runs: "_Runs", undone: Mapping[str, object]
-    ) -> Proof:
-        now, before = runs.now, runs.before
-        outcome = now.outcome(cases)
-        if outcome != "passed":
-            state: ProofState = "fails" if outcome in ("failed", "broken") else "unknown"
-            return Proof(
-                reference, state, now.why(cases), False, now.status, now.output_about(cases)
+    def _verdict(
+        self, cases: list[TestCase], old_run: FileRun | None, undone: Mapping[str, object]
+    ) -> tuple[ProofState, str]:
+        """On cases that pass today."""
+        if isinstance(self._rollback, str):
+            return "unknown", f"it passes, but {self._rollback}"
+        if old_run is None or (outcome := old_run.outcome(cases)) == "passed":
+            return "passes", "it passes without the week's work too"
+        failure = old_run.failure_of(cases)
+        if moved := self._rollback.moved_name_in(failure, cases):
+            return (
+                "unknown",
+                f"it passes, but without the week's work {moved} is not where it looks",
             )
+        error = old_run.report.load_error
+        if outcome == "failed" or (error and self._rollback.is_needed_by(cases, undone, error)):
+            return "bites", "it passes, and fails without the week's work"
+        return "unknown", f"it passes, but without the week's work {old_run.why(cases)}"
 
-        def passed(state: ProofState, detail: str) -> Proof:
-            return Proof(reference, state, detail, True, now.status)
+    def _not_passing(
+        self, path: str, cited: _CitedCases, run: FileRun, now: Throwaway
+    ) -> Iterator[Proof]:
+        """Run them again with what the policy allows, and then ask what they still want."""
+        if not cited:
+            return
+        may_use, last = self._policy.tests_may_use, now
+        allowed = {name: os.environ[name] for name in may_use.env if name in os.environ}
+        if may_use.network or allowed:
+            last = now.allowing(allowed, may_use.network)
+            with self._networked:
+                run = self._run(path, last)
+        named = withheld(self._named_variables, last.variables)
+        stand_ins = {name: stand_in(os.environ[name]) for name in named}
+        run_with_stand_ins = cache(lambda: self._run(path, now.allowing(allowed | stand_ins)))
 
-        if self.rollback is None:
-            return passed("unknown", f"it passes, but {self.why_no_rollback}")
-        if before is None or (earlier := before.outcome(cases)) == "passed":
-            return passed("passes", "it passes without the week's work too")
-        error = before.report.load_error
-        if earlier == "failed" or (error and self.rollback.is_needed_by(cases, undone, error)):
-            return passed("bites", "it passes, and fails without the week's work")
-        return passed("unknown", f"it passes, but without the week's work {before.why(cases)}")
+        def want_of(cases: list[TestCase]) -> str:
+            code = "\n".join(case.text for case in cases)
+            want = want_shown_by(run.failure_of(cases), code, last.variables)
+            if want or not stand_ins:
+                return want
+            again = run_with_stand_ins()
+            gets_further = again.outcome(cases) == "passed" or want_shown_by(
+                again.failure_of(cases), code, os.environ
+            )
+            return variables_in_words(stand_ins) if gets_further else ""
+
+        for name, cases in cited.items():
+            proof = _by_one_run(name, cases, run, "it passes only with what testsMayUse allows")
+            if run.outcome(cases) in _FAILURES and (want := want_of(cases)):
+                detail = (
+                    f"it fails for want of {want}. Tests run sealed: see testsMayUse in the policy"
+                )
+                proof = proof._replace(state="unknown", detail=detail)
+            yield proof
+
+    @cached_property
+    def _named_variables(self) -> set[str]:
+        """The variables of this process that the project's code names."""
+        names = {name for name in os.environ if name.isupper() and len(name) > 2}
+        code = filter(self._tree.is_code, self._tree.files.paths)
+        return {name for path in code for name in names & words_in(self._tree.text(path))}
+
+    def _run(self, path: str, place: Throwaway) -> FileRun:
+        command = tuple(self._policy.test_command)
+        return run_file(path, command, self._tree, place, self._seconds, self._stop)
 
 
-class _Copies(Struct, frozen=True):
-    """The project with the week's work, and without it."""
-
-    now: IsolatedProject
-    before: IsolatedProject | None  # None: the week changed nothing but tests
-
-
-class _Runs(Struct, frozen=True):
-    now: FileRun
-    before: FileRun | None
-
-
-def _may_have_collided(tests: Mapping[str, list[TestCase]], runs: _Runs, is_alone: bool) -> bool:
-    """Tests that ran side by side may have fought over a port or a database."""
-    has_failed = any(runs.now.outcome(cases) == "failed" for cases in tests.values())
-    return not is_alone and bool(
-        has_failed or (runs.before and _COLLISION.search(runs.before.output))
-    )
+def _by_one_run(reference: str, cases: list[TestCase], run: FileRun, if_passed: str) -> Proof:
+    """What today's code alone can show, which is never that a case bites."""
+    outcome = run.outcome(cases)
+    if outcome == "passed":
+        return Proof(reference, "unknown", if_passed, True, run.status)
+    state: ProofState = "fails" if outcome in _FAILURES else "unknown"
+    return Proof(reference, state, run.why(cases), False, run.status, run.output_about(cases))

@@ -2,25 +2,25 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from functools import cached_property
 
 from ..host.project_files import GENERATED_FOLDERS
 from ..models.paths import is_under
+from ..models.text import decode
 from .case_work import cases_in
 from .code.outline import TestCase, digest, words_in
 from .history_window import HistoryWindow
 from .languages import language_of
-from .sorts.plain_files import is_prose
+from .moves import Moves
+from .runners import is_runner_file
 
-# Without these the runner itself could fail, which says nothing about a case.
-_RUNNER_FILES = (
-    r"conftest\.py|pytest\.ini|pyproject\.toml|setup\.cfg|tox\.ini|package\.json|go\.(?:mod|sum|work)"
-    r"|Cargo\.toml|.*[.-]lock(?:\.\w+)?|bunfig\.toml|[jt]sconfig.*\.json|\.babelrc|\.mocharc.*"
-    r"|(?:jest|vitest|vite|babel)\.(?:config|setup|workspace)\..*"
-)
 _INLINE_TESTS = "#[cfg(test)]"
 _LFS_POINTER = b"version https://git-lfs"
+_NOT_FOUND = re.compile(
+    r"cannot import name|has no attribute|is not a function|is not defined|undefined"
+    r"|not provide an export|cannot find|unresolved import"
+)
 
 
 class Rollback:
@@ -37,44 +37,69 @@ class Rollback:
             and self._now.files.blob_id(path) != self._window.start.blob_id(path)
         ]
 
+    @cached_property
+    def _moves(self) -> Moves:
+        return Moves(self._changed, self._window.before, self._now)
+
     def digest(self) -> str:
-        """A digest of the work, without prose and test cases. Committing does not change it."""
-        paths = (
-            path for path in self._changed if not (is_prose(path) or self._only_holds_cases(path))
-        )
-        blobs = (f"{path} {self._now.files.blob_id(path)}" for path in paths)
-        return digest(*self._window.start.commits, *blobs)
+        """A digest of what the work replaced. A commit or a rebase does not change it."""
+        return digest(*(f"{path} {self._window.start.blob_id(path)}" for path in self._changed))
 
     def undone(self, tests: Collection[str]) -> dict[str, bytes | None]:
-        """Each file as it was at the week's start, but for these tests and what they need."""
+        """Each file as it was at the week's start, but for these tests and what they need.
+
+        What the week only renamed or moved keeps its new name, since the tests use that.
+        """
         undone: dict[str, bytes | None] = {}
         for path in self._changed:
-            old = self._window.start.read(path)
+            old = self._old_content(path)
             is_link = old is None and (self._now.root / path).is_symlink()
             if path in tests:
                 undone |= self._without_its_code(path)
             elif not (is_link or self._is_support(path) or (old or b"").startswith(_LFS_POINTER)):
                 undone[path] = old
-        return undone
+        return {path: old for path, old in undone.items() if old != self._now.files.read(path)}
 
-    def is_needed_by(self, cases: Sequence[TestCase], undone: Collection[str], error: str) -> bool:
+    def _old_content(self, path: str) -> bytes | None:
+        moves, start = self._moves, self._window.start
+        if path.endswith(".go") and moves.is_renamed_in_place(path):
+            return None  # a package cannot hold both copies
+        old, new = start.read(moves.old_paths.get(path, path)), self._now.files.read(path)
+        if old is None and moves.holds_only_old_code(path):
+            return new
+        return moves.under_new_names(old, new) if old and new else old
+
+    def moved_name_in(self, failure: str, cases: Sequence[TestCase]) -> str | None:
+        """A function that the week only moved, if the cases failed for not finding it."""
+        used = _words_used_by(cases)
+        lines = (line for line in failure.splitlines() if _NOT_FOUND.search(line))
+        missing = words_in(" ".join(lines)) & used
+        if missing & self._moves.new_functions:
+            return None
+        return min(missing & self._moves.moved_functions, default=None)
+
+    def is_needed_by(
+        self, cases: Sequence[TestCase], undone: Mapping[str, object], error: str
+    ) -> bool:
         """Whether the cases use a file or a name that the work added.
 
         `error` is why their file would not load without the work.
         """
-        used = {word for case in cases for word in f"{case.words} {case.reach}".split()}
+        used = _words_used_by(cases)
+        used_names = used - self._moves.moved_functions - self._moves.words
         in_error = {word for word in words_in(error) if len(word) > 2}
         for path in undone:
             stem = words_in(posixpath.basename(path).partition(".")[0])
-            if stem and stem <= used and not self._window.before.has(path):
+            if stem and stem <= used and undone[path] is None:
                 return True
             if self._now.is_code(path) and not self._only_holds_cases(path):
-                old, new = self._window.before.program(path), self._now.program(path)
+                old = self._window.before.program(self._moves.old_paths.get(path, path))
+                new = self._now.program(path)
                 names = " ".join(part.name for part in new.parts if part.kind == "function")
                 defined = words_in(names) | (
                     set[str]() if self._has_inline_tests(path) else in_error
                 )
-                if used & defined & (set(new.words.split()) - set(old.words.split())):
+                if used_names & defined & (set(new.words.split()) - set(old.words.split())):
                     return True
         return False
 
@@ -92,14 +117,17 @@ class Rollback:
         is_under_root = any(is_under(path, folder) for folder in folders)
         is_in_test_folder = is_under_root and ("test" in path or "spec" in path)
         is_helper = is_in_test_folder and not self._only_holds_cases(path)
-        is_runner_file = re.fullmatch(_RUNNER_FILES, posixpath.basename(path)) is not None
-        return self._now.has(path) and (is_helper or is_runner_file)
+        return self._now.has(path) and (is_helper or is_runner_file(path))
 
     def _without_its_code(self, path: str) -> dict[str, bytes | None]:
         """Where tests stand below the code that they test: the old code, with today's tests."""
         _, mark, tests = self._now.text(path).rpartition(_INLINE_TESTS)
         if not (mark and self._has_inline_tests(path)):
             return {}
-        old = self._window.before.text(path)
+        old = decode(self._old_content(path) or b"", "replace")
         code = old.rpartition(_INLINE_TESTS)[0] if _INLINE_TESTS in old else old
         return {path: f"{code}{mark}{tests}".encode()}
+
+
+def _words_used_by(cases: Sequence[TestCase]) -> set[str]:
+    return {word for case in cases for word in f"{case.words} {case.reach}".split()}

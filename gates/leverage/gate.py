@@ -9,7 +9,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...host.machine import own_command
-from ...host.sandbox import search_path
 from ...host.schedulers import SCHEDULERS, scheduler_for
 from ...host.schedulers.unit import Unit
 from ...ledgers.facts import Facts
@@ -22,6 +21,7 @@ from ...models.leverage import AUTOMATION_NAME, Actor, LeverageStatus, Terms
 from ...models.schedule import Schedule
 from ...models.text import closest, did_you_mean, quoted
 from ..writer import Writer
+from .confinement import search_path
 
 
 def automation_name(typed: str) -> str:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...host.process import ProcessResult, run_unattended
-from ...host.sandbox import run_confined
+from ...host.sandbox import SharedFolder
 from ...ledgers.facts import Facts
 from ...ledgers.leverage_board import Automation
 from ...ledgers.protocol_file import load_protocol
@@ -19,6 +19,7 @@ from ...shell.reader import CommandReader
 from ..protocol.admission import WITHIN_VARIABLE, RunRequest, close_run, judge, put_on_record
 from ..protocol.broken_protocol import could_concern, salvaged_rules
 from ..writer import Writer
+from .confinement import run_confined
 
 
 def is_confined(item: Automation) -> bool:
@@ -83,4 +84,4 @@ def execute(
     usual.mkdir(parents=True, exist_ok=True)
     if usual.resolve() != root.resolve() / usual.relative_to(root):
         raise Refused(f"{usual} is reached through a link, which would open the sandbox.")
-    return run_confined(command, root, output, seconds, may_write, seen_at=usual)
+    return run_confined(command, root, SharedFolder(output, usual, may_write), seconds)

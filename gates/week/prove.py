@@ -38,7 +38,7 @@ class ProofOptions(Struct, frozen=True):
 
 def due_for_proof(validation: Validation, retries: bool = True) -> list[str]:
     """What is run before a week is recorded: new cases with no current proof, and failures."""
-    if not _may_run(validation.facts):
+    if _unaccepted_setting(validation.facts):
         return []
     due: list[str] = []
     for path, test in validation.tests.items():
@@ -79,23 +79,25 @@ def tests_in_row(row: WeekRow) -> list[CitedTest]:
     ]
 
 
-def _may_run(facts: Facts) -> bool:
-    return not any(loosening.path == ("testCommand",) for loosening in facts.loosenings)
+def _unaccepted_setting(facts: Facts) -> str | None:
+    """A key that says how tests run, if it has changed without the operator."""
+    changed = {loosening.path[:1] for loosening in facts.loosenings}
+    return next((key for key in ("testCommand", "testsMayUse") if (key,) in changed), None)
 
 
 def prove(
     writer: Writer, facts: Facts, week: Week, tests: Iterable[str], options: ProofOptions
 ) -> list[Proof]:
     """Raises Cancelled if it is stopped. The proofs that had finished by then stay on record."""
-    if not _may_run(facts):
-        raise Refused("testCommand has changed. The operator must run `retro policy accept` first.")
+    if key := _unaccepted_setting(facts):
+        raise Refused(f"{key} has changed. The operator must run `retro policy accept` first.")
     tree = work_tree(writer.workspace.root, facts)
     hashes = {test: hash_of_test(test, tree) for test in tests}
     options.on_start(len(hashes))
     proofs: list[Proof] = []
-    with rollback_of(tree, facts, week) as (rollback, why_no_rollback):
-        work, command = work_hash(rollback, facts), facts.policy.test_command
-        prover = Prover(tree, command, rollback, why_no_rollback, options.seconds, options.stop)
+    with rollback_of(tree, facts, week) as rollback:
+        work = work_hash(tree.root, rollback)
+        prover = Prover(tree, facts.policy, rollback, options.seconds, options.stop)
         with closing(prover.prove(list(hashes))) as finished:
             for proof in finished:
                 row = ProofRow(

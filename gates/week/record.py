@@ -33,6 +33,8 @@ from .rules.supersede_rules import REASON
 from .validation import Validation
 from .week_activity import week_activity
 
+_LAPSED = "a file of the project changed while its tests ran, so their proofs do not count"
+
 
 class RecordResult(Struct, frozen=True):
     report: CheckReport
@@ -75,7 +77,10 @@ def prove_and_record(
     prove(writer, facts, parsed.week, tests, options)
     with writer.locked() as facts:
         report = look_up_and_check(workspace, facts, parsed)
-        return _append_if_ok(writer, report, coverage, draft_before)
+        result = _append_if_ok(writer, report, coverage, draft_before)
+    if result.row and report.validation and due_for_proof(report.validation, retries=False):
+        return replace(result, notice="; ".join(filter(None, (_LAPSED, result.notice))))
+    return result
 
 
 def record(writer: Writer, parsed: ParsedDraft) -> RecordResult:

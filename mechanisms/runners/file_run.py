@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ...host.files import read_if_present
-from ...host.isolation.isolated_project import IsolatedProject
+from ...host.throwaway import Throwaway
 from ...shell.command import Words
 from ..code.outline import TestCase
 from ..project_tree import ProjectTree
@@ -58,6 +58,10 @@ class FileRun(Struct, frozen=True):
             results = [result for result in results if result not in taken]
         return _named_as(case, results)
 
+    def failure_of(self, cases: Sequence[TestCase]) -> str:
+        said = [result.failure for case in cases for result in self._results_of(case)]
+        return "\n".join(filter(None, said)) or self.report.load_error or self.output
+
     def output_about(self, cases: Sequence[TestCase]) -> str:
         """The few lines of its output that are most likely to say what went wrong."""
         said = [
@@ -88,7 +92,7 @@ def run_file(
     path: str,
     template: Words,
     tree: ProjectTree,
-    stage: IsolatedProject,
+    stage: Throwaway,
     seconds: float,
     stop: threading.Event,
 ) -> FileRun:

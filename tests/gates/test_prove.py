@@ -2,12 +2,17 @@ import json
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 from mcp import Client, StdioServerParameters
 
+from retrogate.host.throwaway import Throwaway
+
+from routines import needs_sandbox
 from support import BEFORE, MIDWEEK, RETRO, SMALL_POLICY, WEEK, Project, a_try, cites, small_week
 
+pytestmark = needs_sandbox
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs node")
 PYTEST = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "{path}"]
 
@@ -137,17 +142,18 @@ def test_a_test_command_that_the_operator_has_not_accepted_is_not_run(repo):
 
 
 @pytest.fixture
-def counting(repo, tmp_path):
-    """A week with a test that bites, one that passes and an old one. Each run leaves a line."""
-    log = tmp_path / "runs"
-    tests = {
-        f"test/{name}.sh": f"echo {name} >> {log}\ntest -f {file}\n"
-        for name, file in (
-            ("bites", "built"),
-            ("passes", "package.json"),
-            ("old", "scripts/lint.js"),
-        )
-    }
+def counting(repo, monkeypatch):
+    """A week with a test that bites, one that passes and an old one. It tells which have run."""
+    ran, run = [], Throwaway.run
+
+    def noted(self, command, *rest):
+        ran.append(Path(command[-1]).stem)
+        return run(self, command, *rest)
+
+    monkeypatch.setattr(Throwaway, "run", noted)
+    files = {"bites": "built", "passes": "package.json", "old": "scripts/lint.js"}
+    tests = {f"test/{name}.sh": f"test -f {file}\n" for name, file in files.items()}
+    repo.write(".gitignore", "data\nnode_modules\n__pycache__\n*.log\n")
     repo.commit(BEFORE, {"test/old.sh": tests.pop("test/old.sh")})
     for path, text in {**tests, "built": "yes"}.items():
         repo.write(path, text)
@@ -157,7 +163,7 @@ def counting(repo, tmp_path):
         a_try("old", reference="test/old.sh", status="existing"),
     ]
     repo.draft(small_week(tryNext=tries))
-    return lambda: sorted(log.read_text().split()) if log.exists() else []
+    return lambda: sorted(ran)
 
 
 def test_record_runs_each_new_case_once_a_side_and_check_runs_nothing(repo, counting):
@@ -182,12 +188,17 @@ def test_record_runs_each_new_case_once_a_side_and_check_runs_nothing(repo, coun
     ("files", "is_current"),
     [
         ({}, True),
-        ({"NOTES.md": "More\n", "test/more.test.js": "test('a', () => assert(more()));"}, True),
+        ({".retro/drafts/2024-W40.yaml": "week: 2024-W40\n"}, True),
+        ({"lib/__pycache__/a.pyc": "", "shop.log": "started"}, True),
+        ({"NOTES.md": "More\n"}, False),
+        ({"test/more.test.js": "test('a', () => assert(more()));"}, False),
+        ({"data/orders.csv": "1\n"}, False),
+        ({"node_modules/pad/lib/index.js": "changed"}, False),
         ({"built": "changed"}, False),
         ({"lib/more.js": "more();"}, False),
     ],
 )
-def test_a_proof_is_current_while_the_case_and_the_work_are_unchanged(
+def test_a_proof_is_current_while_all_that_the_test_could_read_is_unchanged(
     repo, counting, files, is_current
 ):
     repo.retro("prove")
@@ -197,6 +208,28 @@ def test_a_proof_is_current_while_the_case_and_the_work_are_unchanged(
         repo.retro("check", "--json").json["counters"]["bluesky"]["newTry"]["proved"] == is_current
     )
     assert (repo.retro("record").status, counting() == runs) == (0, is_current)
+
+
+@pytest.mark.parametrize("place", ["post.md", "ignored/post.md", "linked/post.md"])
+def test_an_edit_after_the_proof_that_breaks_the_test_refuses_the_week(repo, place):
+    repo.write("../outside/post.md", "")
+    (repo.root / "linked").symlink_to("../outside")
+    repo.commit(BEFORE, {".gitignore": "ignored\n"})
+    repo.commit(MIDWEEK, {"test/a.sh": f"grep cover {place}\n", place: "cover: a.png\n"})
+    cite(repo, ["sh"], "test/a.sh")
+    assert repo.retro("prove").status == 0
+    repo.write(place, "title: A\n")
+    assert repo.retro("record", "--json").rules == ["proof.fails"]
+
+
+def test_a_change_while_the_tests_run_is_told_and_nothing_is_called_proved(
+    repo, counting, monkeypatch
+):
+    run = Throwaway.run
+    monkeypatch.setattr(Throwaway, "run", lambda *given: repo.write("built", "no") and run(*given))
+    result = repo.retro("record")
+    assert "changed while its tests ran" in result.err
+    assert "Nothing was proved" in result.out
 
 
 def test_a_failing_case_is_found_through_paths_too(repo):

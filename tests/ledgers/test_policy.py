@@ -11,9 +11,7 @@ def test_init_writes_the_defaults_out_in_full(project):
     assert load_policy(project.workspace).requirements == Policy().requirements
     text = project.workspace.policy.read_text()
     assert text.count("    why: ") == 9
-    assert all(
-        f"\n{key}:" in text.replace("# testCommand", "testCommand") for key in written_keys(Policy)
-    )
+    assert all(f"\n{key}:" in text.replace("# test", "test") for key in written_keys(Policy))
 
 
 def test_init_takes_media_and_notices_the_tests_folder(tmp_path):

@@ -107,7 +107,7 @@ class TestInTheSandbox:
                 "    lambda: socketpair(AF_UNIX, SOCK_DGRAM)[0].sendto(b'x', 'datagram.sock'),\n"
                 "):\n"
                 "    try: attempt(); print('reached')\n"
-                "    except PermissionError: print('denied')\n",
+                "    except ConnectionRefusedError: print('denied')\n",
             )
             build(shop)
             leverage(shop, "add", "digest", "--", sys.executable, "reach.py")

@@ -31,7 +31,7 @@ def prove_then(
     session, loop = screen.session, asyncio.get_running_loop()
     if (week := session.week) is None:
         return
-    dialog = ProgressDialog(f"Proving {counted(len(tests), 'test')} in a throwaway copy")
+    dialog = ProgressDialog(f"Proving {counted(len(tests), 'test')}")
 
     def on_proof(proof: Proof, done: int, total: int) -> None:
         heading = line_of(f"{done} of {total} done", "strong")
