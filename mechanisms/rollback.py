@@ -87,10 +87,16 @@ class Rollback:
         """
         used = _words_used_by(cases)
         used_names = used - self._moves.moved_functions - self._moves.words
+        # RSpec names a class only in its group's title, and SalesTax is in sales_tax.rb.
+        groups = words_in(" ".join(name for case in cases for name in case.names[:-1]))
+        constants = {word.lower() for word in used | groups if word[0].isupper()}
         in_error = {word for word in words_in(error) if len(word) > 2}
         for path in undone:
             stem = words_in(posixpath.basename(path).partition(".")[0])
-            if stem and stem <= used and undone[path] is None:
+            is_named = stem <= used or (
+                path.endswith(".rb") and "".join(stem).replace("_", "") in constants
+            )
+            if stem and is_named and undone[path] is None:
                 return True
             if self._now.is_code(path) and not self._only_holds_cases(path):
                 old = self._window.before.program(self._moves.old_paths.get(path, path))

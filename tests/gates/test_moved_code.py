@@ -122,3 +122,12 @@ def test_a_go_file_renamed_in_its_package(repo, rate, state):
     before = {"go.mod": "module shop\n", "fee.go": code}
     after = {"fee.go": None, "rate.go": code.replace("1", str(rate)), "rate_test.go": case}
     assert state_after(repo, ["go", "test"], before, after, "rate_test.go") == state
+
+
+@pytest.mark.skipif(not shutil.which("rspec"), reason="needs rspec")
+def test_a_new_ruby_class_that_only_the_groups_title_names(repo):
+    spec = "require 'sales_tax'\nRSpec.describe SalesTax do\n"
+    spec += "  it('doubles') { expect(subject.on(1)).to eq(2) }\nend\n"
+    code = "class SalesTax\n  def on(price)\n    price * 2\n  end\nend\n"
+    after = {"lib/sales_tax.rb": code, "spec/tax_spec.rb": spec}
+    assert state_after(repo, ["rspec"], {}, after, "spec/tax_spec.rb") == "bites"
