@@ -18,7 +18,7 @@ from .policy_file import read_policy
 from .protocol_loosening import protocol_loosenings
 from .row_checks import KeygenChecks
 from .signatures import Signatures
-from .token_library import token_shapes
+from .tokens import TOKEN_SHAPES
 from .weeks import RecordedWeeks
 from .workspace import Workspace
 
@@ -89,6 +89,6 @@ def _with_ledgers(
         proofs=proofs.rows,
         leverage_rows=leverage.rows,
         policy_document=policy_document,
-        token_shapes=token_shapes(workspace),
+        token_shapes=TOKEN_SHAPES,
         notices=tuple(notices),
     )

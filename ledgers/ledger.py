@@ -21,7 +21,7 @@ from .decisions import DECISION_TYPES, DecisionRow
 from .leverage_board import LeverageRow
 from .rows import ProofRow, QuotaRow, RowT, row_id, signed_part
 from .run_log import RUN_TYPES, RunRow
-from .token_library import refuse_tokens
+from .tokens import refuse_tokens
 from .upgrades import FORMAT_VERSION
 from .weeks import WeekRow
 from .workspace import Workspace
@@ -30,7 +30,10 @@ _MAX_ROW_MEGABYTES = 4
 _MOST_NOTICES = 100
 _KNOWN_VERSIONS = [str(version) for version in range(FORMAT_VERSION + 1)]
 # These quote files that the repository holds already. A test's title may well hold a sample token.
-_QUOTING_KEYS = ("policy", "protocol", "floors", "mediaPolicy", "evidence", "reference")
+_QUOTING_KEYS = (
+    *("policy", "protocol", "changes", "floors", "mediaPolicy"),
+    *("evidence", "reference", "definition"),
+)
 _BASE64_KEYS = ("publicKey", "handover")  # public, and of any shape by chance
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")
 
@@ -115,7 +118,7 @@ class Ledger(Generic[RowT]):
         The caller holds the workspace's lock. `after` are stamped rows that are not written yet.
         """
         content = row.content() | (body.to_json() if body else {})
-        refuse_tokens(workspace, content, (*_QUOTING_KEYS, *_BASE64_KEYS))
+        refuse_tokens(content, (*_QUOTING_KEYS, *_BASE64_KEYS))
         data: Json = {"v": FORMAT_VERSION, "recordedAt": row.timestamp, "via": row.via}
         if row.by:
             data["by"] = row.by

@@ -1,20 +1,42 @@
 """What no ledger takes: tokens and keys of well-known shapes, and secrets that are named so."""
 
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property
+from typing import Any, cast
 
+from ..models.errors import Refused
 from ..models.json_values import mapping, sequence
-from ..models.paths import TreePath
+from ..models.paths import TreePath, dotted
 from .masking import MASK, masked
 from .named_secrets import named_secrets
 
+# Of detect-secrets. Its others go by entropy, a keyword or a short prefix, and would refuse ids.
+_DETECTORS = (
+    "AWSKeyDetector",
+    "AzureStorageKeyDetector",
+    "BasicAuthDetector",
+    "DiscordBotTokenDetector",
+    "GitHubTokenDetector",
+    "GitLabTokenDetector",
+    "JwtTokenDetector",
+    "MailchimpDetector",
+    "OpenAIDetector",
+    "PrivateKeyDetector",
+    "PypiTokenDetector",
+    "SendGridDetector",
+    "SlackDetector",
+    "SquareOAuthDetector",
+    "StripeDetector",
+)
 # Shapes that are newer than the library's list.
 _MORE = (
-    ("API key", r"\b(?:sk[-_]|whsec_|hf_|npm_|github_pat_)[\w-]{0,99}?[A-Za-z0-9]{20}[\w-]*", 0),
-    ("Google API key", r"\bAIza[\w-]{35}", 0),
-    ("Telegram bot token", r"\d{8,10}:AA[\w-]{33}", 0),
+    ("API key", r"\b(?:sk[-_]|whsec_|hf_|npm_|github_pat_)[\w-]{0,99}?[A-Za-z0-9]{20}[\w-]*"),
+    ("Google API key", r"\bAIza[\w-]{35}"),
+    ("Telegram bot token", r"\d{8,10}:AA[\w-]{33}"),
 )
+# The library knows only its first line, and masking that would leave the key.
+_WHOLE_KEY = "Private Key", re.compile(r"-----BEGIN [A-Z ]*PRIVATE KEY.*", re.DOTALL)
 # Every shape holds one of these, and plain words do not, so most weeks never load the library.
 _SUSPECT = re.compile(
     r"[A-Za-z0-9]{16}|(?=[\w-]{0,23}[A-Z0-9])[\w-]{24}"
@@ -22,17 +44,22 @@ _SUSPECT = re.compile(
     re.ASCII,
 )
 
-TokenPattern = tuple[str, str, int]  # a name, a regular expression and its flags
-
 
 class TokenShapes:
-    def __init__(self, load_known: Callable[[], Sequence[TokenPattern]]) -> None:
-        self._load_known = load_known
+    """The shapes, which are loaded when a text first needs them."""
 
     @cached_property
     def _patterns(self) -> list[tuple[str, re.Pattern[str]]]:
-        patterns = (*self._load_known(), *_MORE)
-        return [(name, re.compile(text, flags)) for name, text, flags in patterns]
+        from detect_secrets.core.plugins import util
+
+        detectors = cast("Any", util).get_mapping_from_secret_type_to_class()
+        known = [
+            (name, pattern)
+            for name, detector in detectors.items()
+            if detector.__name__ in _DETECTORS
+            for pattern in detector.denylist
+        ]
+        return [_WHOLE_KEY, *known, *((name, re.compile(text)) for name, text in _MORE)]
 
     def find(self, text: str) -> str | None:
         """What kind of secret the text holds, if any."""
@@ -63,6 +90,15 @@ class TokenShapes:
         while found := next(named_secrets(text), None):
             text = text[: found.start] + MASK + text[found.end :]
         return text
+
+
+TOKEN_SHAPES = TokenShapes()
+
+
+def refuse_tokens(data: object, skipped_keys: Collection[str] = ()) -> None:
+    found = TOKEN_SHAPES.within(data, skipped_keys)
+    if complaints := [f"{secret_complaint(dotted(path), shape)}." for path, shape in found]:
+        raise Refused("\n".join([*complaints, "Take it out. Nothing was recorded."]))
 
 
 def secret_complaint(place: str, shape: str) -> str:

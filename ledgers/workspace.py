@@ -5,7 +5,6 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..host.cache import Cache, version_of
 from ..host.lock import locked
 from ..models.errors import RetroError
 from ..models.week import Week
@@ -60,10 +59,6 @@ class Workspace(Struct, frozen=True):
     def local(self) -> Path:
         """What belongs to this checkout alone, and git ignores."""
         return self.folder / "local"
-
-    def cache(self, name: str, *sources: Path) -> Cache:
-        """`sources` hold the code that fills it, so that no release reads another's entries."""
-        return Cache(self.local / "cache" / name, version_of(sources, ()))
 
     def draft(self, week: Week) -> Path:
         return self.drafts / f"{week}.yaml"

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ...ledgers.leverage_board import LeverageRow
 from ...ledgers.masking import masked_command
-from ...ledgers.token_library import refuse_tokens
+from ...ledgers.tokens import refuse_tokens
 from ...models.errors import Refused
 from ...models.leverage import OUTPUTS, LeverageStatus, Terms
 from ...models.schedule import Schedule
@@ -21,7 +21,7 @@ def describe_automation(
 ) -> None:
     """Add an item, or change the given terms of one. None leaves a term as it is."""
     given = {key: value for key, value in changes.items() if value is not None}
-    refuse_tokens(writer.workspace, given)
+    refuse_tokens(given)
     opened = stopping_gate(writer) if status == "retired" else leverage_gate(writer, "agent")
     with opened as gate:
         item = gate.facts.board.items.get(name)

@@ -6,7 +6,7 @@ from ...documents.tree import Node
 from ...ledgers.decisions import Comment, CommentWithdrawn, SignOff
 from ...ledgers.facts import Facts
 from ...ledgers.ledger import DECISIONS
-from ...ledgers.token_library import token_shapes
+from ...ledgers.tokens import TOKEN_SHAPES
 from ...ledgers.weeks import Coverage, WeekRow
 from ...models.errors import Refused
 from ...models.paths import ItemPath
@@ -39,12 +39,11 @@ def add_comment(
     replaces: Sequence[Comment] = (),
 ) -> Comment:
     """Keep a comment outside the draft, where deleting it from the file cannot close it."""
-    shapes = token_shapes(operator.workspace)
     row = Comment(
         week=str(week),
         medium=place.medium,
         section=place.section,
-        item=shapes.without_tokens(item_text),  # the comment may be about that very token
+        item=TOKEN_SHAPES.without_tokens(item_text),  # the comment may be about that very token
         text=text,
         withdraws=[comment.id for comment in replaces],
     )
@@ -56,7 +55,7 @@ def withdraw_comments(operator: Operator, week: Week, comments: Sequence[Comment
     texts = " / ".join(comment.text for comment in comments)
     row = CommentWithdrawn(
         week=str(week),
-        text=token_shapes(operator.workspace).without_tokens(texts),
+        text=TOKEN_SHAPES.without_tokens(texts),
         withdraws=[comment.id for comment in comments],
     )
     with operator.workspace.locked():

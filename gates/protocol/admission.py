@@ -22,7 +22,7 @@ from ...ledgers.local_runs import (
     keep_command,
     save_active_run,
 )
-from ...ledgers.masking import masked, masked_value
+from ...ledgers.masking import masked_value
 from ...ledgers.protocol_file import load_protocol
 from ...ledgers.run_log import (
     BrokenRule,
@@ -33,7 +33,7 @@ from ...ledgers.run_log import (
     RunRefused,
     RunStart,
 )
-from ...ledgers.token_library import refuse_tokens, token_shapes
+from ...ledgers.tokens import TOKEN_SHAPES, refuse_tokens
 from ...ledgers.workspace import Workspace
 from ...models.errors import RetroError
 from ...models.json_values import Json
@@ -185,11 +185,10 @@ class PendingRun:
     def __init__(self, writer: Writer, protocol: Protocol, admission: Admission) -> None:
         workspace, request = writer.workspace, admission.request
         self._writer, self._protocol, self.admission = writer, protocol, admission
-        refuse_tokens(workspace, {"fields": dict(request.fields), "override": admission.reason})
-        self._shapes = token_shapes(workspace)
+        refuse_tokens({"fields": dict(request.fields), "override": admission.reason})
         self._folder = request.folder or Path.cwd()
         words = [word.encode(errors="replace").decode() for word in request.command]
-        self._command = StoredCommand(words, protocol, self._shapes, workspace.root, self._folder)
+        self._command = StoredCommand(words, protocol, TOKEN_SHAPES, workspace.root, self._folder)
         self._commit = _head(workspace)
 
     def record(self, row_type: type[RunStart], overlapped: Sequence[str] = ()) -> RunStart:
@@ -217,7 +216,7 @@ class PendingRun:
         )
         if reason := self.admission.reason:
             broken = list(dict.fromkeys(violation.rule for violation in row.violations))
-            row = replace(row, override=Override(masked(reason), broken))
+            row = replace(row, override=Override(reason, broken))
         row = self._writer.append(RUNS, row)
         if self._command.whole != row.command:
             keep_command(self._writer.workspace, row.id, self._command.whole)
@@ -227,7 +226,7 @@ class PendingRun:
         return [BrokenRule(found.rule.id, self._harmless(found.message)) for found in violations]
 
     def _harmless(self, text: str) -> str:
-        return self._shapes.without_tokens(text.encode(errors="replace").decode())
+        return TOKEN_SHAPES.without_tokens(text.encode(errors="replace").decode())
 
     def _folder_from_root(self) -> str:
         root = self._writer.workspace.root

@@ -6,7 +6,7 @@ from contextlib import suppress
 from ...host.file_stamps import stamp_of
 from ...ledgers.ledger import RUNS
 from ...ledgers.protocol_file import load_protocol
-from ...ledgers.token_library import token_shapes
+from ...ledgers.tokens import TOKEN_SHAPES
 from ...ledgers.workspace import Workspace
 from ...measures.data_files import matching
 from ...measures.definitions import load_definitions
@@ -24,12 +24,11 @@ def file_clock(workspace: Workspace) -> int:
 def results_since(workspace: Workspace, clock: int) -> dict[str, str]:
     """Each result file that changed since then, with a stamp of its content."""
     results: dict[str, str] = {}
-    shapes = token_shapes(workspace)
     for name in sorted({*_ruled_files(workspace), *_measured_files(workspace)}):
         path = workspace.root / name
         with suppress(OSError):
             is_written = path.stat().st_ctime_ns >= clock and len(results) < _MOST_RESULTS
-            if is_written and name.isprintable() and not shapes.find(name):
+            if is_written and name.isprintable() and not TOKEN_SHAPES.find(name):
                 results[name] = stamp_of(path)
     return results
 

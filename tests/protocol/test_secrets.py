@@ -165,6 +165,13 @@ def test_a_secrets_name_without_a_secret_passes_and_is_stored_as_typed(lab, text
     assert lab.record(small_week(problem=[text])).status == 0
     assert lab.retro("leverage", "add", "x", "--purpose", text).status == 0
     assert lab.rows("leverage")[-1]["terms"]["purpose"] == text
+    lab.retro("preflight", "--override", text, "--", "true")
+    assert lab.rows("runs")[-1]["override"]["reason"] == text
+
+
+def test_a_quoted_private_key_is_masked_to_its_end(small):
+    about = small.operator, Week.parse(WEEK), ItemPath("a", "keep", 0)
+    assert add_comment(*about, f"Used {TOKENS[-1]}\n{DRAWN}", "Revoke it").item == "Used ***"
 
 
 @pytest.mark.parametrize("text", NAMED, ids=range(len(NAMED)))
