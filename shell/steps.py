@@ -17,9 +17,9 @@ from .script import expand_all, parse, source_of
 from .wrappers import SHELLS, Launch, interpreted_by, launches_of
 
 IDLE = {"echo", "printf", "exit", "true", "false", ":", "set", "cd", "sleep", "export", "dirname"}
-_RUNNERS = {*TASK_RUNNERS, "poetry", "uv"} - {"gmake"}
+_RUNNERS = {*TASK_RUNNERS, "poetry", "uv"} - {"gmake"}  # rows store its steps as plain words
 _SCRIPT = re.compile(r".+\.(?:[cm]?[jt]sx?|py|rb|php|pl|go|jl|r|sh|bash|zsh|bats)", re.IGNORECASE)
-_MOST_CALLS = 200  # that are followed inside one
+_MOST_CALLS = 50  # that are followed inside one
 
 _GROUPS = ("program", "list", "compound_statement", "do_group", "subshell", "declaration_command")
 _STRINGS = (
@@ -76,6 +76,9 @@ def steps_of(body: str) -> tuple[Step, ...]:
 def _unmarked(start: re.Match[str]) -> str:
     """Make and just mark a line with @, - or +. On a continued line, a dash begins a flag."""
     return start[0] if start.string.endswith("\\\n", 0, start.start()) else ""
+
+
+# A step's normal form. Rows store digests of its words, so none of this may change what it gives.
 
 
 def _parts(node: Node) -> list[Node]:
@@ -146,7 +149,7 @@ def _call(command: Node) -> Words:
 
 
 def _words(node: Node) -> Iterator[str]:
-    """Rows store digests of these, so even the words that stand for a file or a glob must stay."""
+    """An input adds the word `file`, and a loop over a pattern the word `glob`."""
     source, parts = source_of(node), _parts(node)
     if node.type in _PLAIN_PIECES:
         yield _content(source) or _unquoted(source)
@@ -231,8 +234,9 @@ def _passed_on(call: Words) -> Launch | None:
 
 def unwrapped(call: Words) -> Words:
     """Without what only passes its words on, as `timeout 60` or `uv run` does."""
-    while call[0] not in SHELLS and (launch := _passed_on(call)):
-        if isinstance(launch.what, str):
+    for _ in range(_MOST_CALLS):
+        launch = _passed_on(call)
+        if call[0] in SHELLS or launch is None or isinstance(launch.what, str):
             break
         call = tuple(texts_of(launch.what))
     return call
