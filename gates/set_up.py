@@ -17,7 +17,8 @@ from ..ledgers.new_workspace import DEFAULT_CHOICES, SetUpChoices, create_files
 from ..ledgers.workspace import Workspace
 from ..mechanisms.gather_receipts import work_tree
 from ..mechanisms.project_tree import ProjectTree
-from ..mechanisms.runners.proposal import proposed_test_command
+from ..mechanisms.runners import runner_of
+from ..mechanisms.runners.launch import Launch, launch_for, missing_program, proposed_test_command
 from ..mechanisms.sorts import TESTS
 from ..mechanisms.test_roots import proposed_roots
 from ..mechanisms.weekly_gains import WeeklyGains
@@ -37,6 +38,7 @@ class TestSurvey(Struct, frozen=True):
     cases: int
     files: int
     added: dict[Week, int]  # new cases in each recent week; empty if git cannot show them
+    launches: dict[Launch, str]  # how each package's tests run, and what is not installed for it
 
 
 def set_up(writer: Writer, choices: SetUpChoices = DEFAULT_CHOICES) -> list[Path]:
@@ -69,17 +71,23 @@ def survey_before_set_up(root: Path) -> TestSurvey:
 
 
 def _survey(tree: ProjectTree, facts: Facts) -> TestSurvey:
-    counts = [len(TESTS.resolve(path, tree).parts) for path in TESTS.references(tree)]
+    counts = {path: len(TESTS.resolve(path, tree).parts) for path in TESTS.references(tree)}
+    files = [path for path, count in counts.items() if count]
     this_week = facts.policy.week_at(facts.now)
     weeks = [this_week - back for back in range(_RECENT_WEEKS, -1, -1)]
     try:
         added = {week: _cases_added(tree, facts, week) for week in weeks}
     except GitError:
         added = {}
-    policy = facts.policy
-    return TestSurvey(
-        policy.test_roots, policy.test_command, sum(counts), sum(map(bool, counts)), added
-    )
+    roots, command = facts.policy.test_roots, tuple(facts.policy.test_command)
+    launches = _launches(files, command, tree) if command else []
+    missing = {launch: missing_program(launch, tree) for launch in launches}
+    return TestSurvey(roots, command, sum(counts.values()), len(files), added, missing)
+
+
+def _launches(tests: Sequence[str], command: tuple[str, ...], tree: ProjectTree) -> list[Launch]:
+    launches = filter(None, (launch_for(path, command, tree) for path in tests))
+    return list(dict.fromkeys(launches)) or [Launch(".", runner_of(command), command)]
 
 
 def _cases_added(tree: ProjectTree, facts: Facts, week: Week) -> int:

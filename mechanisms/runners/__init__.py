@@ -8,9 +8,10 @@ from functools import lru_cache
 from .compiled_runners import CARGO, GO
 from .javascript_runners import BUN, JEST, MOCHA, NODE, VITEST
 from .python_runners import PYTEST, UNITTEST
+from .ruby_runner import RSPEC
 from .runner import Runner
 
-RUNNERS = (PYTEST, UNITTEST, JEST, VITEST, MOCHA, BUN, NODE, GO, CARGO)
+RUNNERS = (PYTEST, UNITTEST, JEST, VITEST, MOCHA, BUN, NODE, GO, CARGO, RSPEC)
 
 _RUNNER_FILES = re.compile(
     r"conftest\.py|pytest\.ini|pyproject\.toml|setup\.cfg|tox\.ini"

@@ -7,10 +7,14 @@ import re
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
+from ...models.paths import is_under
 from ...shell.command import Command, Words
-from ...shell.steps import IDLE, files_run, program_started_by, reached_from, with_folders
+from ...shell.steps import IDLE, files_run, program_started_by, reached_from, steps_in, unwrapped
 from ..project_tree import ProjectTree
 from . import runner_of
+from .compiled_runners import CARGO, GO
+from .packages import commands_in, has_any
+from .runner import Runner, folder_with, folders_above, path_in
 
 _JS_SUFFIXES = tuple(
     f".{module}{language}" for module in ("", "c", "m") for language in ("js", "jsx", "ts", "tsx")
@@ -19,11 +23,10 @@ _JS_SUFFIXES = tuple(
 _OTHER_RUNNERS: dict[str, str | tuple[str, ...]] = {
     r"tox|nox|hatch|manage\.py test": ".py",
     r"ava|tap|borp|uvu|karma|playwright|cypress|deno test"
-    r"|(?:react-scripts|ng|turbo|nx|lerna) .*test"
-    r"|(?:-r|--recursive|--workspaces?|-ws|--filter|workspaces) .*test": _JS_SUFFIXES,
+    r"|(?:react-scripts|ng|nx) .*test": _JS_SUFFIXES,
     r"gotestsum|ginkgo": ".go",
     r"nextest|llvm-cov|tarpaulin": ".rs",
-    r"rspec|rake|rails test": ".rb",
+    r"rake|rails test|parallel_rspec": ".rb",
     r"mvnw?|gradlew?": (".java", ".kt", ".scala", ".groovy"),
     r"phpunit|pest|composer .*test": ".php",
     r"bats": ".bats",
@@ -37,48 +40,150 @@ _WIDER_SEARCH = {
     "pytest.ini": "python_files",
     "pyproject.toml": "python_files",
     ".mocharc*": "spec|extension",
+    ".rspec": "--pattern|--default-path",
 }
 _TAKES_A_VALUE = re.compile(
-    r"-[crpk]|--(?:config|import|require|loader|preload|ignore|cov|out\w*|manifest-path)"
+    r"-[cCrpk]|--(?:config|import|require|loader|preload|ignore|cov|out\w*|manifest-path)"
+)
+# Calls that start a script of other packages than the one that they stand in.
+_STARTS_IN_PACKAGES = re.compile(
+    r"(?:^|[ /])(?:turbo|lerna|(?:npm|pnpm|yarn|bun|make) (?:.* )?"
+    r"(?:-[rwCF]|-ws|--(?:recursive|filter|prefix|dir|cwd)|-{0,2}workspaces?))(?:[ =]|$)"
 )
 
 
 def tests_run_by(command: Command, tests: Collection[str], tree: ProjectTree) -> list[str]:
-    """Also through the commands and the shell scripts that it starts."""
-    declared = tree.commands.defined
+    """Also through the commands and the shell scripts that it starts, in any package."""
+    return _run_from(".", command, tests, tree)
+
+
+def _run_from(
+    package: str, command: Command, tests: Collection[str], tree: ProjectTree
+) -> list[str]:
+    declared = commands_in(package, tree)
     reached = reached_from(command, declared)
-    scripts = [script for started in reached for script in _scripts_started(started, tree)]
+    scripts = [script for started in reached for script in _scripts_started(started, package, tree)]
     for script in scripts:
         reached += reached_from(script, declared)
-    found = [path for started in reached for path in files_run(started, tests)]
+    inside = {posixpath.relpath(path, package): path for path in tests if is_under(path, package)}
+    found = [inside[path] for started in reached for path in files_run(started, inside)]
     for started in reached:
-        for folder, call in _calls(started):
+        for folder, call in _calls(started, package):
             found += _found_by(call, folder, tests, tree)
+            if _STARTS_IN_PACKAGES.search(" ".join(call)):
+                found += run_by_their_packages(tests, tree, package, call)
     return list(dict.fromkeys(found))
 
 
-def _scripts_started(command: Command, tree: ProjectTree) -> Iterator[Command]:
-    for folder, call in _calls(command):
-        path = posixpath.normpath(posixpath.join(folder, program_started_by(call) or "."))
+def run_by_their_packages(
+    tests: Collection[str], tree: ProjectTree, below: str = ".", names: Words | None = None
+) -> Iterator[str]:
+    """The tests that a package's own commands run: any of them, or those with these names."""
+    by_package: dict[str, list[str]] = {}
+    for path in tests:
+        for folder in folders_above(path):
+            if folder != below and is_under(folder, below):
+                by_package.setdefault(folder, []).append(path)
+    for package, own in by_package.items():
+        for name, command in commands_in(package, tree).items():
+            if names is None or name in names:
+                yield from _run_from(package, command, own, tree)
+
+
+def run_by_rake(tests: Collection[str], tree: ProjectTree) -> Iterator[str]:
+    """A Rakefile's tasks are Ruby, so all that is read of them is that one of them runs tests."""
+    for path in tests:
+        if path.endswith(".rb") and (folder := folder_with("Rakefile", path, tree)):
+            tasks = tree.text(path_in(folder, "Rakefile"))
+            if re.search(r"RSpec::Core::RakeTask|TestTask|\.load_tasks", tasks):
+                yield path
+
+
+def _scripts_started(command: Command, package: str, tree: ProjectTree) -> Iterator[Command]:
+    for folder, call in _calls(command, package):
+        path = path_in(folder or package, program_started_by(call) or ".")
         if not path.startswith(("/", "..")) and tree.is_shell(path):
             yield Command(path, path, "", tree.text(path))
 
 
-def _calls(command: Command) -> Iterator[tuple[str, Words]]:
-    for folder, step in with_folders(command):
-        yield from ((folder.strip("$"), call) for call in step.calls if call[0] not in IDLE)
+def _calls(command: Command, package: str) -> Iterator[tuple[str | None, Words]]:
+    """Each call, with the folder in which it starts, unless a variable decides that."""
+    folder, outside = package, list[str]()  # where each open subshell began
+    for step in steps_in(command):
+        if _starts_a_recipe_line(step.text, command):
+            folder = package
+        if re.search(rf"\(\s*{re.escape(step.text)}", command.body):
+            outside.append(folder)
+        for call in step.calls:
+            if call[0] in ("cd", "pushd"):
+                folder = path_in(folder, call[-1])
+            elif call[0] not in IDLE:
+                yield None if "$" in folder else folder, call
+        if outside and re.search(rf"{re.escape(step.text)}[\s;]*\)", command.body):
+            folder = outside.pop()
 
 
-def _found_by(call: Words, folder: str, tests: Collection[str], tree: ProjectTree) -> list[str]:
+def _starts_a_recipe_line(step: str, command: Command) -> bool:
+    """Make and just give each line a shell of its own."""
+    is_recipe = command.source.lower().endswith(("makefile", "justfile", ".mk"))
+    lines = command.body.replace("\\\n", " ").split("\n")
+    return is_recipe and any(line.lstrip(" \t@-").startswith(step) for line in lines)
+
+
+def _found_by(
+    call: Words, folder: str | None, tests: Collection[str], tree: ProjectTree
+) -> list[str]:
     if (runner := runner_of(call)) is None:
         return list(_found_by_other_runners(call, tests))
-    files = runner.runs if tree.once("is widened", lambda: _is_widened(tree)) else runner.finds
-    places = list(_places(call, folder, tree)) or [folder or "."]
-    return [
-        path
-        for path in tests
-        if re.fullmatch(files, path) and any(_holds(place, path) for place in places)
-    ]
+    if runner is GO and folder:
+        folder = path_in(folder, _value_of("-C", call) or ".")
+    start = folder or "."
+    places = list(_places(call, start, tree)) or [start]
+    held = [path for path in tests if any(_holds(place, path) for place in places)]
+    found = [path for path in held if _is_searched_for(path, runner, start, tree)]
+    # Under `xargs`, `find` or the like, it may start in any folder.
+    if folder and unwrapped(call)[0] == runner.program[0] and "$" not in "".join(call):
+        if runner is GO:
+            return [path for path in found if _go_reaches(path, call, folder, tree)]
+        if runner is CARGO:
+            return [path for path in found if _cargo_reaches(path, call, folder, tree)]
+    return found
+
+
+def _is_searched_for(path: str, runner: Runner, folder: str, tree: ProjectTree) -> bool:
+    if re.fullmatch(runner.finds, posixpath.relpath(path, folder)):
+        return True
+    is_runnable = re.fullmatch(runner.runs, path) is not None
+    return is_runnable and any(_is_widened(above, tree) for above in folders_above(path))
+
+
+def _go_reaches(path: str, call: Words, folder: str, tree: ProjectTree) -> bool:
+    """`./...` stops at the edge of its module, and a folder without the dots at its own."""
+    patterns = [word for word in call if word.startswith(".") or word.endswith("...")]
+    if {"all", "work"} & set(call) or any(word[0] != "." for word in patterns):
+        return True  # import paths, which may span the modules of a go.work
+    module = folder_with("go.mod", path, tree) or "."
+    for pattern in patterns or ["."]:
+        place = path_in(folder, pattern.removesuffix("..."))
+        is_below = pattern.endswith("...") and is_under(path, place) and is_under(place, module)
+        if is_below or place in (path, folders_above(path)[0]):
+            return True
+    return False
+
+
+def _cargo_reaches(path: str, call: Words, folder: str, tree: ProjectTree) -> bool:
+    """Unless it is told of more, cargo tests one crate, or the members of a bare workspace."""
+    manifest = path_in(folder, _value_of("--manifest-path", call) or "Cargo.toml")
+    text = tree.text(manifest)
+    takes_more = {"--workspace", "--all", "-p", "--package"} & {word.split("=")[0] for word in call}
+    if takes_more or "[package]" not in text or "default-members" in text:
+        return True
+    return folder_with("Cargo.toml", path, tree) == folders_above(manifest)[0]
+
+
+def _value_of(option: str, call: Words) -> str | None:
+    words = [part for word in call for part in word.split("=", 1)]
+    return next((value for name, value in pairwise(words) if name == option), None)
 
 
 def _found_by_other_runners(call: Words, tests: Collection[str]) -> Iterator[str]:
@@ -89,12 +194,8 @@ def _found_by_other_runners(call: Words, tests: Collection[str]) -> Iterator[str
             yield from (path for path in tests if path.endswith(endings))
 
 
-def _is_widened(tree: ProjectTree) -> bool:
-    return any(
-        re.search(setting, tree.text(path))
-        for pattern, setting in _WIDER_SEARCH.items()
-        for path in tree.files.glob(pattern)
-    )
+def _is_widened(folder: str, tree: ProjectTree) -> bool:
+    return tree.once(("is widened", folder), lambda: has_any(_WIDER_SEARCH, folder, tree))
 
 
 def _places(call: Words, folder: str, tree: ProjectTree) -> Iterator[str]:
@@ -104,9 +205,7 @@ def _places(call: Words, folder: str, tree: ProjectTree) -> Iterator[str]:
         is_program = "node_modules/" in word or "bin/" in word
         if word[:1] in "-$/" or is_subcommand or is_program or _TAKES_A_VALUE.fullmatch(before):
             continue
-        place = posixpath.normpath(
-            posixpath.join(folder, word.partition("::")[0].removesuffix("..."))
-        )
+        place = path_in(folder, word.partition("::")[0].removesuffix("..."))
         if "*" in place or os.path.exists(tree.root / place):  # noqa: PTH110 - false for a name too long
             yield place
 

@@ -8,19 +8,20 @@ from typing import Literal
 from msgspec import Struct
 
 from ...host.files import read_if_present
+from ...host.process import ProcessResult
 from ...host.throwaway import Throwaway
-from ...shell.command import Words
 from ..code.outline import TestCase
 from ..project_tree import ProjectTree
-from . import runner_of
 from .javascript_runners import NODE
-from .runner import Runner, RunnerReport, TestResult, with_path
+from .launch import Launch, launch_for, missing_program
+from .result_owners import OwnedResult, with_owners
+from .runner import Runner, RunnerReport, Target, TestResult, with_path
 
 CaseOutcome = Literal["passed", "failed", "broken", "skipped", "unknown"]
 
-_NOT_STARTED = re.compile(r"\S*python\S*: No module named \S+\s*")
-# What a runner fills in for each row: printf's signs, $name, and an expression in a template.
-_PLACEHOLDER = re.compile(r"%[a-zA-Z#$]|[$#]\{.*?\}|\$[\w.#]+")
+# Python finds the package's own code first, as it does the root's.
+_IN_FOLDER = 'cd "./$0" && PYTHONPATH="$PWD:$PWD/src${PYTHONPATH:+:$PYTHONPATH}" exec "$@"'
+_NO_MODULE = re.compile(r"\S*python\S*: No module named (\S+)\s*")
 _NO_REPORT = RunnerReport()
 _KEPT_OUTPUT, _LINES_SHOWN = 200_000, 12
 
@@ -33,7 +34,7 @@ class FileRun(Struct, frozen=True):
     output: str
     trouble: str = ""  # why it says nothing about any case
     report: RunnerReport = _NO_REPORT
-    all_cases: Sequence[TestCase] = ()  # of the file
+    owned: Sequence[OwnedResult] = ()
 
     def outcome(self, cases: Sequence[TestCase]) -> CaseOutcome:
         if self.trouble:
@@ -42,32 +43,35 @@ class FileRun(Struct, frozen=True):
             return "broken"
         if self.runner is None:
             return "failed" if self.status else "passed"
-        outcomes = {result.outcome for case in cases for result in self._results_of(case)}
+        outcomes = {result.outcome for result in self._results_of(cases)}
         if "failed" in outcomes:
             return "failed"
+        if self._has_namesake(cases):
+            return "unknown"
         if "passed" in outcomes:
             return "passed"
         return "skipped" if outcomes else "unknown"
 
-    def _results_of(self, case: TestCase) -> list[TestResult]:
-        """The case's results. A title with placeholders takes none of another case's."""
-        results = self.report.results
-        if _is_filled_in(case):
-            fixed = (other for other in self.all_cases if not _is_filled_in(other))
-            taken = [result for other in fixed for result in _named_as(other, results)]
-            results = [result for result in results if result not in taken]
-        return _named_as(case, results)
+    def _results_of(self, cases: Sequence[TestCase]) -> list[TestResult]:
+        """The results that can belong to no other case. A whole file has them all."""
+        if any(not case.names for case in cases):
+            return list(self.report.results)
+        return [result for result, owners in self.owned if all(map(cases.__contains__, owners))]
+
+    def _has_namesake(self, cases: Sequence[TestCase]) -> bool:
+        """Whether a result may belong to one of these cases, and as well to another."""
+        return any(len({owner in cases for owner in owners}) > 1 for _, owners in self.owned)
 
     def failure_of(self, cases: Sequence[TestCase]) -> str:
-        said = [result.failure for case in cases for result in self._results_of(case)]
-        return "\n".join(filter(None, said)) or self.report.load_error or self.output
+        """All that the runner said of their failures, else why the file would not load."""
+        return self._said_of(cases) or self.report.load_error or self.output
+
+    def _said_of(self, cases: Sequence[TestCase]) -> str:
+        return "\n".join(result.failure for result in self._results_of(cases) if result.failure)
 
     def output_about(self, cases: Sequence[TestCase]) -> str:
         """The few lines of its output that are most likely to say what went wrong."""
-        said = [
-            result.failure for case in cases for result in self._results_of(case) if result.failure
-        ]
-        lines = ("\n".join(said) or self.report.load_error or self.output).strip().split("\n")
+        lines, said = self.failure_of(cases).strip().split("\n"), self._said_of(cases)
         titles = [case.names[-1] for case in cases if case.names and not said]
         about_it = (n for n, line in enumerate(lines) if any(title in line for title in titles))
         errors = (n for n, line in enumerate(lines) if re.search(r"Error\b|^error\b", line))
@@ -81,6 +85,8 @@ class FileRun(Struct, frozen=True):
             return self.trouble
         if self.runner is None:
             return f"it exits with {self.status}"
+        if self.outcome(cases) == "unknown" and self._has_namesake(cases):
+            return f"{self.runner.name}'s report does not tell it from a case of the same name"
         return {
             "failed": f"{self.runner.name} reports that it fails",
             "broken": "its file does not load",
@@ -98,55 +104,37 @@ def run_file(
 ) -> FileRun:
     if not template:
         return FileRun(None, None, "", "the policy has no testCommand")
-    runner = runner_of(template)
-    if runner and not re.fullmatch(runner.runs, path):
-        trouble = f"{runner.name}, the policy's testCommand, cannot run such a file"
-        return FileRun(runner, None, "", trouble)
-    folder = stage.new_folder()
-    report_path = folder / "report"
-    command = (
-        runner.command(template, path, report_path, tree) if runner else with_path(template, path)
-    )
+    if (launch := launch_for(path, template, tree)) is None:
+        return FileRun(None, None, "", "no runner for such a file is set up in its package")
+    runner, folder = launch.runner, stage.new_folder()
+    target = Target(tree, path, launch.package, folder / "report")
+    command = runner.command(launch.words, target) if runner else with_path(template, path)
+    if launch.package != ".":
+        command = ["sh", "-c", _IN_FOLDER, launch.package, *command]
     run = stage.run(command, folder, seconds, stop)
-    output = run.output[-_KEPT_OUTPUT:]
     if run.status is None:
         return FileRun(runner, None, "", run.output)
-    if run.status in (126, 127) or _NOT_STARTED.fullmatch(run.output):
-        cause = f"status {run.status}" if run.status > 125 else "its module is not installed"
-        trouble = f"`{' '.join(template)}`, the policy's testCommand, could not start: {cause}"
-        return FileRun(runner, run.status, output, trouble)
+    output = run.output[-_KEPT_OUTPUT:]
+    if run.status in (126, 127) or _NO_MODULE.fullmatch(output):
+        return FileRun(runner, run.status, output, _why_not_started(launch, run, tree))
     if runner is None:
         return FileRun(None, run.status, output)
-    report = runner.report(run, read_if_present(report_path) or b"")
-    if re.search(runner.set_up_faults, report.load_error):
-        trouble = f"{runner.name} cannot load its file: a package is not installed, or not set up"
-        return FileRun(runner, run.status, output, trouble, report)
-    is_script = not any(case.names for case in tree.cases(path))
-    if runner is NODE and is_script and not report.results and run.status in (0, 1):
-        return FileRun(None, run.status, output)  # a plain script of assertions
-    return FileRun(runner, run.status, output, "", report, tree.cases(path))
+    report = runner.report(run, read_if_present(target.report) or b"", target)
+    if not report.results:
+        for pattern, cause in runner.set_up_faults.items():
+            if re.search(pattern, report.load_error or output) and not report.lacks_own_file:
+                return FileRun(runner, run.status, output, f"{runner.name} {cause}", report)
+        is_script = not any(case.names for case in tree.cases(path))
+        if runner is NODE and is_script and run.status in (0, 1):
+            return FileRun(None, run.status, output)  # a plain script of assertions
+        if run.status and not report.load_error and (missing := missing_program(launch, tree)):
+            return FileRun(runner, run.status, output, f"{missing} is not installed")
+    owned = with_owners(report.results, tree.cases(path))
+    return FileRun(runner, run.status, output, "", report, owned)
 
 
-def _is_filled_in(case: TestCase) -> bool:
-    return any(map(_PLACEHOLDER.search, case.names))
-
-
-def _named_as(case: TestCase, results: Sequence[TestResult]) -> list[TestResult]:
-    """The results under the case's names, rows of its table too. A whole file has them all."""
-    if not case.names:
-        return list(results)
-    own = " ".join(map(_pattern, case.names))
-    spelt = [(result, " ".join(filter(None, map(_plain, result.names)))) for result in results]
-    for pattern in (own, rf"(?:.* )?{own}", rf"(?:.* )?{own} .*"):
-        if found := [result for result, names in spelt if re.fullmatch(pattern, names)]:
-            return found
-    return []
-
-
-def _plain(name: str) -> str:
-    """A title in a form for comparing: Go turns spaces into underscores, and escapes vary."""
-    return "_".join(re.sub(r"\\.|/", " ", name).split())
-
-
-def _pattern(title: str) -> str:
-    return ".*".join(re.escape(_plain(piece)) for piece in _PLACEHOLDER.split(title))
+def _why_not_started(launch: Launch, run: ProcessResult, tree: ProjectTree) -> str:
+    module = _NO_MODULE.fullmatch(run.output)
+    missing = module[1] if module else missing_program(launch, tree)
+    cause = f"{missing} is not installed" if missing else f"status {run.status}"
+    return f"{launch} could not start: {cause}"

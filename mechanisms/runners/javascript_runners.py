@@ -1,56 +1,92 @@
 """node:test, Jest, Vitest, Bun and Mocha."""
 
 import json
+import posixpath
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from ...host.process import ProcessResult
 from ...models.json_values import Json, mapping, sequence
 from ...shell.command import Words
-from ..project_tree import ProjectTree
-from .runner import Runner, RunnerReport, TestOutcome, TestResult, junit_cases, with_path
+from .runner import (
+    NOT_SET_UP,
+    Runner,
+    RunnerReport,
+    Target,
+    TestOutcome,
+    TestResult,
+    folder_with,
+    json_in,
+    junit_cases,
+    path_in,
+    with_path,
+)
 
 _FILES = r".*\.[cm]?[jt]sx?"
-_SET_UP_FAULTS = (
+_SET_UP_FAULTS = {
     r"Cannot find (?:module|package) ['\"][^./]|Failed to resolve import \"[^./]|ERR_UNKNOWN_"
     r"|ERR_UNSUPPORTED_|Cannot use import statement|Jest encountered an unexpected token"
     r"|ReferenceError: (?:test|it|describe|expect) is not defined|Test environment .* cannot be"
-    r"|must contain at least one test|No test suite found"
-)
+    r"|must contain at least one test|No test suite found": NOT_SET_UP
+}
 _OUTCOMES: dict[str, TestOutcome] = {"passed": "passed", "failed": "failed"}
 
 
-def _node_command(template: Words, path: str, report: Path, _: ProjectTree) -> list[str]:
+def _node_command(template: Words, target: Target) -> list[str]:
     """Without --test the file runs just the same, and its path is not taken for a glob."""
-    reporter = report.with_name("node_report.mjs")
+    reporter = target.report.with_name("node_report.mjs")
     reporter.write_bytes(Path(__file__).with_name(reporter.name).read_bytes())
     own = re.sub(
         r"\0--test(?:-reporter(?:-destination)?[=\0][^\0]*)?(?=\0|$)", "", "\0".join(template)
     )
-    options = f"--test-reporter={reporter}", f"--test-reporter-destination={report}"
-    return with_path(tuple(own.split("\0")), *options, f"./{path}")
+    options = f"--test-reporter={reporter}", f"--test-reporter-destination={target.report}"
+    return with_path(tuple(own.split("\0")), *options, f"./{target.inside}")
 
 
-def _node_report(run: ProcessResult, written: bytes) -> RunnerReport:
-    results = [TestResult(*json.loads(line)) for line in written.split(b"\n")[:-1]]
+def _node_report(run: ProcessResult, written: bytes, target: Target) -> RunnerReport:
+    results: list[TestResult] = []
+    for entry in written.split(b"\n")[:-1]:
+        names, outcome, failure, file, line = json.loads(entry)
+        # A loader that compiles TypeScript moves the lines.
+        is_in_source = file.endswith(f"/{target.inside}") and re.search(r"\.[cm]?js$", file)
+        results.append(TestResult(names, outcome, failure, line if is_in_source else 0))
     has_crashed = run.status == 1 and not results and re.search(r"\n\w*Error\b", run.output)
     return RunnerReport(results, run.output if has_crashed else "")
 
 
-def _jest_command(template: Words, path: str, report: Path, _: ProjectTree) -> list[str]:
-    options = "--json", f"--outputFile={report}", "--bail=0", "--coverage=false", "--watchman=false"
-    return with_path(template, *options, "--runTestsByPath", path)
+def _jest_command(template: Words, target: Target) -> list[str]:
+    options = (
+        "--json",
+        f"--outputFile={target.report}",
+        "--bail=0",
+        "--coverage=false",
+        "--watchman=false",
+    )
+    return with_path(
+        template, *options, "--testLocationInResults", "--runTestsByPath", target.inside
+    )
 
 
-def _vitest_command(template: Words, path: str, report: Path, _: ProjectTree) -> list[str]:
-    options = "--run", "--reporter=json", "--reporter=default", f"--outputFile.json={report}"
-    return with_path(template, *options, "--bail=0", "--coverage.enabled=false", f"./{path}")
+def _vitest_command(template: Words, target: Target) -> list[str]:
+    options = ["--run", "--bail=0", "--coverage.enabled=false"]
+    options += "--reporter=json", "--reporter=default", f"--outputFile.json={target.report}"
+    if _vitest_version(target) >= 3:  # an older one refuses the option
+        options.append("--includeTaskLocation")
+    return with_path(template, *options, f"./{target.inside}")
 
 
-def _jest_report(_: ProcessResult, written: bytes) -> RunnerReport:
+def _vitest_version(target: Target) -> int:
+    manifest = "node_modules/vitest/package.json"
+    folder = folder_with(manifest, target.path, target.tree) or "."
+    major = re.search(r'"version":\s*"(\d+)', target.tree.text(path_in(folder, manifest)))
+    return int(major[1]) if major else 0
+
+
+def _jest_report(_: ProcessResult, written: bytes, target: Target) -> RunnerReport:
     """Vitest takes a path as a filter, so longer paths that hold it may have run too."""
-    files = [mapping(file) for file in sequence(_json_in(written).get("testResults"))]
+    files = [mapping(file) for file in sequence(json_in(written).get("testResults"))]
+    name = (target.tree.root / target.path).resolve().name
+    files = [file for file in files if posixpath.basename(str(file.get("name"))) == name]
     shortest = min((len(str(file.get("name"))) for file in files), default=0)
     files = [file for file in files if len(str(file.get("name"))) == shortest]
     cases = [mapping(case) for file in files for case in sequence(file.get("assertionResults"))]
@@ -59,6 +95,7 @@ def _jest_report(_: ProcessResult, written: bytes) -> RunnerReport:
             [*case["ancestorTitles"], case["title"]],
             _OUTCOMES.get(case["status"], "skipped"),
             "\n".join(sequence(case.get("failureMessages"))),
+            mapping(case.get("location")).get("line", 0),
         )
         for case in cases
     ]
@@ -67,33 +104,35 @@ def _jest_report(_: ProcessResult, written: bytes) -> RunnerReport:
     )
 
 
-def _bun_command(template: Words, path: str, report: Path, _: ProjectTree) -> list[str]:
-    return with_path(template, "--reporter=junit", f"--reporter-outfile={report}", f"./{path}")
+def _bun_command(template: Words, target: Target) -> list[str]:
+    return with_path(
+        template, "--reporter=junit", f"--reporter-outfile={target.report}", f"./{target.inside}"
+    )
 
 
-def _bun_report(run: ProcessResult, written: bytes) -> RunnerReport:
+def _bun_report(run: ProcessResult, written: bytes, _: Target) -> RunnerReport:
     cases = junit_cases(written)
     results = [
-        TestResult([*suites[1:], case.get("name", "")], outcome)
-        for suites, case, outcome, _ in cases
+        TestResult([*suites[1:], case.get("name", "")], outcome, failure, int(case.get("line", 0)))
+        for suites, case, outcome, failure in cases
     ]
     has_crashed = not results and "Unhandled error between tests" in run.output
     return RunnerReport(results, run.output if has_crashed else "")
 
 
-def _mocha_command(template: Words, path: str, report: Path, _: ProjectTree) -> list[str]:
-    options = "--reporter=json", f"--reporter-option=output={report}", "--no-bail", "--exit"
-    return with_path(template, *options, path)
+def _mocha_command(template: Words, target: Target) -> list[str]:
+    options = "--reporter=json", f"--reporter-option=output={target.report}", "--no-bail", "--exit"
+    return with_path(template, *options, target.inside)
 
 
-def _mocha_report(run: ProcessResult, written: bytes) -> RunnerReport:
-    said = _json_in(written)
+def _mocha_report(run: ProcessResult, written: bytes, _: Target) -> RunnerReport:
+    said = json_in(written)
     lists: dict[str, TestOutcome] = {"passes": "passed", "failures": "failed", "pending": "skipped"}
     results = [
         TestResult(
             [case["fullTitle"].removesuffix(case["title"]), case["title"]],
             outcome,
-            mapping(case.get("err")).get("stack", ""),
+            _mocha_failure(mapping(case.get("err"))),
         )
         for name, outcome in lists.items()
         for case in map(mapping, sequence(said.get(name)))
@@ -102,54 +141,69 @@ def _mocha_report(run: ProcessResult, written: bytes) -> RunnerReport:
     return RunnerReport(results, run.output if has_crashed else "")
 
 
-def _json_in(written: bytes) -> Json:
-    with suppress(ValueError):
-        return mapping(json.loads(written))
-    return {}
+def _mocha_failure(error: Json) -> str:
+    return "\n".join(str(error[key]) for key in ("stack", "cause") if error.get(key))
 
 
 NODE = Runner(
     "node:test",
+    program=("node", "--test"),
     starts=r"(?:^|[ /])(?:node|tsx) (?:.* )?--test(?: |$)",
     runs=_FILES,
     finds=r"(?:.*/)?(?:test/.*|[^/]*[._-]test|test(?:-[^/]*)?)\.[cm]?[jt]s",
     command=_node_command,
     report=_node_report,
+    written_for=r"""['"]node:test['"]""",
     set_up_faults=_SET_UP_FAULTS,
 )
 JEST = Runner(
     "Jest",
+    program=("jest",),
     starts=r"(?:^|[ /])jest(?:\.js)?(?: |$)",
     runs=_FILES,
     finds=r"(?:(?:.*/)?__tests__/.*|.*[./](?:test|spec))\.[cm]?[jt]sx?",
     command=_jest_command,
     report=_jest_report,
+    configs={"jest.config.*": "", "package.json": r'"jest":\s*\{'},
+    hints={"package.json": '"jest":'},
+    written_for="@jest/globals",
     set_up_faults=_SET_UP_FAULTS,
 )
 VITEST = Runner(
     "Vitest",
+    program=("vitest",),
     starts=r"(?:^|[ /])vitest(?: |$)",
     runs=_FILES,
     finds=r".*\.(?:test|spec)\.[cm]?[jt]sx?",
     command=_vitest_command,
     report=_jest_report,
+    configs={"vitest.config.*": "", "vitest.workspace.*": "", "vite.config.*": r"\btest\s*:"},
+    hints={"package.json": '"vitest":'},
+    written_for=r"""['"]vitest['"]""",
     set_up_faults=_SET_UP_FAULTS,
 )
 BUN = Runner(
     "Bun",
+    program=("bun", "test"),
     starts=r"(?:^|[ /])bun test(?: |$)",
     runs=_FILES,
     finds=r".*[._](?:test|spec)\.[cm]?[jt]sx?",
     command=_bun_command,
     report=_bun_report,
+    configs={"bunfig.toml": r"\[test\]"},
+    hints={"bun.lock*": ""},
+    written_for=r"""['"]bun:test['"]""",
     set_up_faults=_SET_UP_FAULTS,
 )
 MOCHA = Runner(
     "Mocha",
+    program=("mocha",),
     starts=r"(?:^|[ /])_?mocha(?: |$)",
     runs=_FILES,
     finds=r"test/.*\.[cm]?[jt]s",
     command=_mocha_command,
     report=_mocha_report,
+    configs={".mocharc*": "", "package.json": r'"mocha":\s*\{'},
+    hints={"package.json": '"mocha":'},
     set_up_faults=_SET_UP_FAULTS,
 )

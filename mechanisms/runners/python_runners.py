@@ -5,55 +5,72 @@ from pathlib import Path
 
 from ...host.process import ProcessResult
 from ...shell.command import Words
-from ..project_tree import ProjectTree
-from .runner import Runner, RunnerReport, TestResult, junit_cases, with_path
+from .runner import NOT_SET_UP, Runner, RunnerReport, Target, TestResult, junit_cases, with_path
 
-_NOT_INSTALLED = (
-    r"No module named '\w+'|ImproperlyConfigured|attempted relative import|not found in `markers`"
-)
+_SET_UP_FAULTS = {
+    r"No module named '\w+'|ImproperlyConfigured|attempted relative import"
+    r"|not found in `markers`": NOT_SET_UP
+}
+_MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "requirements*.txt")
 
 
-def _pytest_command(template: Words, path: str, report: Path, _: ProjectTree) -> list[str]:
+def _pytest_command(template: Words, target: Target) -> list[str]:
     # With -x among the project's options, an old case that fails would hide the new one.
-    return with_path(template, f"--junitxml={report}", "--maxfail=0", path)
+    return with_path(template, f"--junitxml={target.report}", "--maxfail=0", target.inside)
 
 
-def _pytest_report(run: ProcessResult, written: bytes) -> RunnerReport:
+def _pytest_report(run: ProcessResult, written: bytes, target: Target) -> RunnerReport:
     results: list[TestResult] = []
     for _, case, outcome, failure in junit_cases(written):
         if failure.startswith("collection failure"):
             return RunnerReport(load_error=failure)
-        names = [*case.get("classname", "").split("."), case.get("name", "").partition("[")[0]]
-        results.append(TestResult(names, outcome, failure))
+        name = f"{case.get('classname')}.{case.get('name', '').partition('[')[0]}"
+        results.append(TestResult(_within_module(name, target), outcome, failure))
     return RunnerReport(results if run.status in (0, 1) else ())
 
 
-def _unittest_command(template: Words, path: str, report: Path, _: ProjectTree) -> list[str]:
+def _within_module(dotted_name: str, target: Target) -> list[str]:
+    module = Path(target.path).stem
+    return f".{dotted_name}".split(f".{module}.", 1)[-1].strip(".").split(".")
+
+
+def _unittest_command(template: Words, target: Target) -> list[str]:
     driver = Path(__file__).with_name("unittest_report.txt").read_text("utf-8")
-    return [*template[: template.index("unittest") - 1], "-c", driver, str(report), path]
+    python = template[: template.index("unittest") - 1]
+    return [*python, "-c", driver, str(target.report), target.inside]
 
 
-def _unittest_report(_: ProcessResult, written: bytes) -> RunnerReport:
+def _unittest_report(_: ProcessResult, written: bytes, target: Target) -> RunnerReport:
     said = json.loads(written or "{}")
-    results = [TestResult(name.split("."), outcome) for name, outcome in said.get("results", ())]
+    results = [
+        TestResult(_within_module(name, target), outcome, failure)
+        for name, outcome, failure in said.get("results", ())
+    ]
     return RunnerReport(results, said.get("loadError", ""))
 
 
 PYTEST = Runner(
     "pytest",
+    program=("python3", "-m", "pytest"),
     starts=r"(?:^|[ /])py\.?test(?: |$)",
     runs=r".*\.py",
     finds=r"(?:.*/)?(?:test_[^/]*|[^/]*_test)\.py",
     command=_pytest_command,
     report=_pytest_report,
-    set_up_faults=_NOT_INSTALLED,
+    configs={"pytest.ini": "", **dict.fromkeys(_MANIFESTS, "pytest")},
+    hints=dict.fromkeys(_MANIFESTS, ""),
+    written_for=r"pytest|\A(?![\s\S]*TestCase)",
+    set_up_faults=_SET_UP_FAULTS,
 )
 UNITTEST = Runner(
     "unittest",
+    program=("python3", "-m", "unittest"),
     starts=r" -m unittest(?: |$)",
     runs=r".*\.py",
     finds=r"(?:.*/)?test[^/]*\.py",
     command=_unittest_command,
     report=_unittest_report,
-    set_up_faults=_NOT_INSTALLED,
+    hints=dict.fromkeys(_MANIFESTS, ""),
+    written_for="TestCase",
+    set_up_faults=_SET_UP_FAULTS,
 )

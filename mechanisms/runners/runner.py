@@ -1,40 +1,89 @@
 """What must be said about a test runner for its cases to be judged one by one."""
 
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+import json
+import posixpath
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 from typing import Literal
 
 from msgspec import Struct
 
 from ...host.process import ProcessResult
+from ...models.json_values import Json, mapping
 from ...shell.command import Words
 from ..project_tree import ProjectTree
 
 TestOutcome = Literal["passed", "failed", "skipped"]
 
 
+NOT_SET_UP = "cannot load its file: a package is not installed, or not set up"
+
+
 class TestResult(Struct, frozen=True):
-    names: Sequence[str]  # of its groups, then its own
+    names: Sequence[str]  # of its groups, then its own; none if only its line identifies it
     outcome: TestOutcome
     failure: str = ""  # what the runner said of it
+    line: int = 0  # where the test file declares it, if the runner says
 
 
 class RunnerReport(Struct, frozen=True):
     results: Sequence[TestResult] = ()
     load_error: str = ""  # the runner works, and the file would not import or compile
+    lacks_own_file: bool = False  # what it could not load is the project's, and no package
 
 
-class Runner(Struct, frozen=True):
+class Target(Struct, frozen=True):
+    """A test file that is to be run."""
+
+    tree: ProjectTree
+    path: str  # from the project's root
+    package: str  # the folder in which its runner starts
+    report: Path  # where the runner is to write its report
+
+    @property
+    def inside(self) -> str:
+        """Its path from its package."""
+        return posixpath.relpath(self.path, self.package)
+
+
+class Runner(Struct, frozen=True, eq=False):
     name: str
+    program: Words  # how it is started where nothing more is known
     starts: str  # a pattern for the words that start it, joined by spaces
     runs: str  # a pattern for the files that it can run
     finds: str  # and for those that it runs without being told to
-    # Given the testCommand, the test file and a path for the report: the command to run.
-    command: Callable[[Words, str, Path, ProjectTree], list[str]]
-    # Given the run and what it wrote to that path: the results.
-    report: Callable[[ProcessResult, bytes], RunnerReport]
-    # A file that would not load for such a cause shows a fault of the set-up, not of the test.
-    set_up_faults: str = "(?!)"
+    # Given a testCommand: what to run in the target's package.
+    command: Callable[[Words, Target], list[str]]
+    # Given the run and the report that it wrote: the results.
+    report: Callable[[ProcessResult, bytes, Target], RunnerReport]
+    # Files, by a glob and a pattern for their text, that configure it for their folder,
+    configs: Mapping[str, str] = {}
+    # and those that only suggest it.
+    hints: Mapping[str, str] = {}
+    written_for: str = "(?!)"  # a pattern for the text of a test that is meant for it
+    # What it says when the fault is the set-up's and not the test's, and the cause in our words.
+    set_up_faults: Mapping[str, str] = {}
+
+
+def folders_above(path: str) -> list[str]:
+    """From the path's own folder up to the project's root, which is "."."""
+    return [str(folder) for folder in PurePosixPath(path).parents]
+
+
+def path_in(folder: str, name: str) -> str:
+    return posixpath.normpath(posixpath.join(folder, name))
+
+
+def folder_with(name: str, path: str, tree: ProjectTree) -> str | None:
+    """The nearest folder above the path that has such a file."""
+    return next((folder for folder in folders_above(path) if tree.has(path_in(folder, name))), None)
+
+
+def json_in(written: bytes | str) -> Json:
+    with suppress(ValueError):
+        return mapping(json.loads(written))
+    return {}
 
 
 def with_path(template: Words, *words: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 from ...models.draft import Kind
 from ..project_tree import ProjectTree
-from ..runners.discovery import tests_run_by
+from ..runners.discovery import run_by_rake, run_by_their_packages, tests_run_by
 from .ci_jobs import CiJobs
 from .declared_commands import DeclaredCommands
 from .declared_quotas import Quotas
@@ -42,4 +42,4 @@ def never_run(tests: set[str], tree: ProjectTree) -> set[str]:
                 left.difference_update(tests_run_by(command, left, tree) if left else ())
             if any(source.text is None for source in commands.unread_sources):
                 return set()
-    return left
+    return left.difference(run_by_their_packages(left, tree), run_by_rake(left, tree))

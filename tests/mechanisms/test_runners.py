@@ -1,69 +1,18 @@
 """Each runner, for real: what `init` proposes for it, and how its report is read."""
 
 import json
-import os
-import shutil
 import subprocess
-import sysconfig
-import venv
 from pathlib import Path
 
 import pytest
+from real_runners import NODE_MODULES, empty_shop, proved, require, with_own_python
 
-from support import BEFORE, MIDWEEK, Project, cites, small_week
-
-NODE_MODULES = os.environ.get("RETRO_TEST_NODE_MODULES")
-
-
-def toolchain():
-    """Asked before a test is given its own home, where rustup would find none."""
-    if not shutil.which("rustup"):
-        return ""
-    said = subprocess.run(["rustup", "which", "cargo"], capture_output=True, text=True, check=False)
-    return f"{Path(said.stdout.strip()).parent}{os.pathsep}"
-
-
-RUST = toolchain()
-
-
-def require(*programs):
-    if not all(
-        program and (shutil.which(program) or Path(program).is_dir()) for program in programs
-    ):
-        (pytest.fail if os.environ.get("RETRO_TEST_ALL_RUNNERS") else pytest.skip)(
-            f"needs {programs}"
-        )
+from support import BEFORE, cites, small_week
 
 
 @pytest.fixture
 def shop(tmp_path, clock, monkeypatch):
-    monkeypatch.setenv("PATH", RUST + os.environ["PATH"])
-    project = Project(tmp_path.resolve() / "shop")
-    project.write(".gitignore", ".venv\nnode_modules\ntarget\n")
-    project.git("init")
-    return project
-
-
-def with_own_python(project):
-    venv.create(project.root / ".venv", symlinks=True)
-    site = next(project.root.glob(".venv/lib/python*/site-packages"))
-    (site / "packages.pth").write_text(sysconfig.get_path("purelib"))
-    return site
-
-
-def proved(project, before, after, *references):
-    """The testCommand that init proposes, and the state of each reference."""
-    project.commit(BEFORE, before)
-    project.commit(MIDWEEK, after)
-    command = project.retro("init", "--timezone", "UTC", "--media", "bluesky", "--json").json[
-        "testCommand"
-    ]
-    project.draft(
-        small_week(tryNext=[cites(reference, name=reference) for reference in references])
-    )
-    proofs = {proof["reference"]: proof for proof in project.retro("prove", "--json").json}
-    print(json.dumps(proofs, indent=1))
-    return " ".join(command), [proofs[reference]["state"] for reference in references]
+    return empty_shop(tmp_path, monkeypatch)
 
 
 JS_CASES = """
@@ -138,10 +87,10 @@ def test_node_scripts_subtests_and_skips(shop):
         "test/a.js": head
         + "test('parent', async (t) => { await t.test('child', () => assert(rate)); assert.equal(rate, 3); });\n"
         + "test('skipped', { skip: rate > 0 }, () => assert.equal(rate, 2));\n",
-        "test/a.py": "def test_a(): assert fee()\n",
+        "test/a.php": "<?php assert(fee());\n",
     }
     states = {"test/script.js": "bites", "test/a.js::parent": "fails", "test/a.js::child": "passes"}
-    states |= {"test/a.js::skipped": "unknown", "test/a.py": "unknown"}
+    states |= {"test/a.js::skipped": "unknown", "test/a.php": "unknown"}
     assert proved(shop, {"rate.js": "exports.rate = 1;"}, after, *states)[1] == list(
         states.values()
     )
@@ -374,3 +323,66 @@ def test_a_test_that_nothing_runs_gets_a_warning(small, files, path, is_run):
     assert [
         (finding["rule"], finding["severity"]) for finding in findings if path in finding["message"]
     ] == [("reference.unrun", "warning")] * (not is_run)
+
+
+RSPEC = """RSpec.describe Shop do
+  subject { Shop::RATE }
+  it("is an old one, and broken") { expect(fixture).to eq 1 }
+  describe "#rate" do
+    it("bites") { expect(Shop::RATE).to eq 2 }
+    it("fails") { expect(Shop::RATE).to eq 3 }
+    it("is skipped", skip: Shop::RATE > 0) { expect(Shop::RATE).to eq 4 }
+    it("totals") { expect(Shop::RATE + 1).to eq 3 }
+  end
+  context "in a box" do
+    it("totals") { expect(Shop::RATE).to be > 0 }
+    it { is_expected.to be_even }
+    [1, 2].each { |n| it("has row #{n}") { expect(Shop::RATE).to be >= n } }
+  end
+end
+"""
+SPEC_HELPER = """require "simplecov"
+SimpleCov.start { minimum_coverage 100 }
+require "shop"
+RSpec.configure { |config| config.fail_fast = true }
+"""
+
+
+@pytest.mark.parametrize("is_bundled", [False, True])
+def test_rspec_in_a_gem_with_a_coverage_floor(shop, is_bundled):
+    require("rspec", "bundle")
+    code = "module Shop\n  RATE = {}\n  def self.uncovered\n    0\n  end\nend\n"
+    case = "require '{}'\nRSpec.describe('tax') {{ it('is set') {{ expect(Shop::Tax.percent).to eq 8 }} }}\n"
+    before = {
+        ".rspec": "--require spec_helper\n--format documentation\n",
+        "Gemfile": "gem 'rspec'\ngem 'simplecov'\n",
+        "lib/shop.rb": code.format(1),
+        "lib/shop/version.rb": "",
+        "spec/spec_helper.rb": SPEC_HELPER,
+    }
+    if is_bundled:
+        shop.write("Gemfile", before["Gemfile"])
+        subprocess.run(["bundle", "lock", "--local"], cwd=shop.root, check=True)
+    after = {
+        "lib/shop.rb": code.format(2),
+        "lib/shop/tax.rb": "module Shop::Tax\n  def self.percent\n    8\n  end\nend\n",
+        "spec/shop_spec.rb": RSPEC,
+        "spec/tax_spec.rb": case.format("shop/tax"),
+        "spec/broken_spec.rb": case.format("shop/gone"),
+        "spec/gem_spec.rb": case.format("not_installed/all"),
+    }
+    titles = {
+        "bites": "bites",
+        "fails": "fails",
+        "is skipped": "unknown",
+        "#rate::totals": "bites",
+        "in a box::totals": "passes",
+        "is_expected.to be_even": "bites",
+        "has row #{n}": "bites",
+    }
+    states = {f"spec/shop_spec.rb::{title}": state for title, state in titles.items()}
+    states |= {"spec/tax_spec.rb": "bites", "spec/broken_spec.rb": "fails"}
+    states |= {"spec/gem_spec.rb": "unknown"}
+    command, found = proved(shop, before, after, *states)
+    assert command == "bundle exec " * is_bundled + "rspec {path}"
+    assert dict(zip(states, found, strict=True)) == states

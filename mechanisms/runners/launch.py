@@ -1,0 +1,229 @@
+"""The command that runs a test in its package, and the testCommand that fits a project.
+
+A package decides which of the known runners starts, and how it loads files. Its script is never
+run, so only the policy can name another program or have a test judged by its exit status.
+"""
+
+import os
+import posixpath
+import re
+import shutil
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...host.files import read_if_present
+from ...host.process import run_unattended
+from ...shell.command import Words
+from ..project_tree import ProjectTree
+from . import runner_of
+from .javascript_runners import JEST, MOCHA, NODE, VITEST
+from .packages import Package, package_of, packages_at
+from .python_runners import PYTEST, UNITTEST
+from .ruby_runner import RSPEC
+from .runner import Runner, folder_with, path_in
+
+# The options of a test script that decide how a file is loaded. The rest choose files or output.
+_WITH_A_VALUE = re.compile(
+    r"-[rcI]|-tags|--(?:config|import|require|loader|preload|env|env-file|ui|environment|features|tags)"
+)
+_ALONE = re.compile(
+    rf"(?:{_WITH_A_VALUE.pattern})=.*|--experimental-(?!test-cov).*|--globals|--all-features"
+)
+_SETTING = re.compile(r"\w+=.*", re.DOTALL)
+_PICKS_A_PROGRAM = re.compile(r"(?:PATH|LD_\w+|DYLD_\w+)=")
+_INSTALLED_IN_PROJECT = re.compile(r"(?!/)(.*?)(?:node_modules/|\.?v?env/bin/).*")
+_PYTHON_SECONDS = 10
+_FROM_NPM = (JEST, VITEST, MOCHA)
+_JS_MANAGERS = {"pnpm-lock.yaml": ("pnpm", "exec"), "yarn.lock": ("yarn",)}
+
+
+class Launch(Struct, frozen=True):
+    """How some of the project's tests are run."""
+
+    package: str  # the folder in which the command starts
+    runner: Runner | None  # None: only the command's exit status counts
+    words: Words
+
+    def __str__(self) -> str:
+        command = f"`{' '.join(self.words)}`"
+        return command if self.package == "." else f"{command} in {self.package}"
+
+
+class _CommandParts(Struct, frozen=True):
+    settings: Words  # NAME=value
+    start: Words  # up to the word that names the runner
+    options: Words
+
+    @classmethod
+    def of(cls, command: Words) -> "_CommandParts":
+        settings = tuple(takewhile(_SETTING.fullmatch, command[1:] if command[0] == "env" else ()))
+        rest = command[len(settings) + 1 :] if settings else command
+        end = next((end for end in range(len(rest)) if runner_of(rest[:end])), len(rest))
+        return cls(settings, rest[:end], rest[end:])
+
+    @property
+    def words(self) -> Words:
+        environment = ("env", *self.settings) if self.settings else ()
+        return *environment, *self.start, *self.options
+
+
+def launch_for(path: str, test_command: Words, tree: ProjectTree) -> Launch | None:
+    """None if neither the policy nor the file's package has a runner for it."""
+    usual = runner_of(test_command)
+    as_written = Launch(".", usual, test_command)
+    if usual is None:
+        return as_written
+    if (package := package_of(path, tree, usual)) is None:
+        return None
+    if package.folder == "." and re.fullmatch(usual.runs, path):
+        return as_written
+    command = _command_of(package, tree)
+    if package.runner is usual:
+        policy = _CommandParts.of(test_command)
+        if package.call:  # its own script takes the place of the root's
+            policy = _without_root_script(policy, usual, tree)
+        if _names_a_file(policy, usual, tree):
+            return as_written
+        start = command.start if _has_own_install(package, policy, tree) else policy.start
+        settings, options = policy.settings + command.settings, command.options + policy.options
+        command = _CommandParts(settings, start, options)
+    start = tuple(_seen_from(package.folder, word) for word in command.start)
+    return Launch(package.folder, package.runner, replace(command, start=start).words)
+
+
+def proposed_test_command(tree: ProjectTree, tests: Sequence[str]) -> list[str]:
+    """The command of the runner that has most of the tests. Empty if no runner is found."""
+    packages = [package for path in tests if (package := package_of(path, tree))]
+    if any(package.runner is PYTEST for package in packages):  # it runs unittest's cases too
+        packages = [package for path in tests if (package := package_of(path, tree, PYTEST))]
+    at_root = packages_at(".", tree)
+    if not (packages or at_root):
+        return []
+    counts = Counter(package.runner for package in packages)
+    busiest = max((*packages, *at_root), key=lambda package: counts[package.runner])
+    # In the root the testCommand runs as it is written, so it has to suit the tests there.
+    in_root = [package for package in packages if package.folder == "."]
+    alike = [package for package in in_root if package.runner.runs == busiest.runner.runs]
+    chosen = Counter(alike).most_common(1)[0][0] if alike else busiest
+    command = _command_of(chosen, tree)
+    return [*(command.words if chosen.folder == "." else command.start), "{path}"]
+
+
+def missing_program(launch: Launch, tree: ProjectTree) -> str:
+    """What the command needs and this machine lacks."""
+    program = _CommandParts.of(launch.words).start[0]
+    folder = tree.root / launch.package
+    if not (place := shutil.which(str(folder / program) if "/" in program else program)):
+        return program
+    if launch.runner in _FROM_NPM and program in ("npx", "pnpm", "yarn"):
+        name, manifest = launch.runner.program[0], path_in(launch.package, "package.json")
+        places = (f"node_modules/.bin/{name}", ".pnp.cjs")
+        if not (shutil.which(name) or any(folder_with(place, manifest, tree) for place in places)):
+            return name
+    if launch.runner is PYTEST and re.fullmatch(r"python[\d.]*", posixpath.basename(program)):
+        return "" if _has_pytest(Path(place), tree.root) else "pytest"
+    return ""
+
+
+def _has_pytest(python: Path, root: Path) -> bool:
+    if not python.is_relative_to(root):
+        asked = [str(python), "-B", "-c", "import pytest"]
+        return run_unattended(asked, python.parent, os.environ, _PYTHON_SECONDS).status != 1
+    # The project's own programs run only in the sandbox, so its environment is read instead.
+    environment = python.parent.parent
+    places = list(environment.glob("lib*/*/site-packages"))
+    for links in environment.glob("lib*/*/site-packages/*.pth"):
+        places += map(Path, links.read_text("utf-8", "replace").splitlines())
+    settings = read_if_present(environment / "pyvenv.cfg") or b""
+    has_own = any(os.path.isdir(place / "pytest") for place in places)  # noqa: PTH112 - false for a name too long
+    return has_own or b"system-site-packages = false" not in settings
+
+
+def _command_of(package: Package, tree: ProjectTree) -> _CommandParts:
+    """Its program is named from the project's root, and its options from the package."""
+    settings = [setting for setting in package.settings if not _PICKS_A_PROGRAM.match(setting)]
+    for_node = [word for word in package.call if word.startswith("--experimental-")]
+    if for_node and package.runner in _FROM_NPM:
+        settings.append(f"NODE_OPTIONS={' '.join(for_node)}")
+    _, start = next(_installs(package, tree), (".", package.runner.program))
+    return _CommandParts(tuple(settings), start, tuple(_loading_options(package)))
+
+
+def _installs(package: Package, tree: ProjectTree) -> Iterator[tuple[str, Words]]:
+    """Each folder that provides the package's runner and the words that start it, best first."""
+
+    def nearest(name: str) -> list[str]:
+        return list(filter(None, [folder_with(name, path_in(package.folder, "_"), tree)]))
+
+    program, *rest = package.runner.program
+    if package.runner in _FROM_NPM:
+        script = f"node_modules/.bin/{program}"
+        yield from ((folder, (path_in(folder, script),)) for folder in nearest(script))
+        for lock, manager in _JS_MANAGERS.items():
+            yield from ((folder, (*manager, program)) for folder in nearest(lock))
+        yield ".", ("npx", "--no-install", program)
+    elif package.runner in (PYTEST, UNITTEST):
+        for name in (".venv", "venv", "env"):
+            for folder in nearest(f"{name}/pyvenv.cfg"):
+                yield folder, (path_in(folder, f"{name}/bin/python"), *rest)
+        for tool in ("uv", "poetry", "pdm"):
+            yield from (
+                (folder, (tool, "run", "python", *rest)) for folder in nearest(f"{tool}.lock")
+            )
+    elif package.runner is RSPEC:
+        # Without a lock file nothing was bundled, and Bundler would want every gem of the Gemfile.
+        yield from ((folder, ("bundle", "exec", program)) for folder in nearest("Gemfile.lock"))
+
+
+def _loading_options(package: Package) -> Iterator[str]:
+    call = package.call
+    if package.runner in (PYTEST, UNITTEST):
+        return
+    for before, word, after in zip(("", *call), call, (*call[1:], ""), strict=False):
+        if "$" in word + after or (
+            word.startswith("--experimental-") and package.runner is not NODE
+        ):
+            continue
+        if word == "tsx" and package.runner is NODE and not _WITH_A_VALUE.fullmatch(before):
+            yield "--import=tsx"
+        elif _WITH_A_VALUE.fullmatch(word):
+            yield from (word, after)
+        elif _ALONE.fullmatch(word):
+            yield word
+
+
+def _without_root_script(policy: _CommandParts, runner: Runner, tree: ProjectTree) -> _CommandParts:
+    """What is left of the testCommand without what `retro init` took from the root's script."""
+    roots = (package for package in packages_at(".", tree) if package.runner is runner)
+    if (root := next(roots, None)) is None:
+        return policy
+    taken = _command_of(root, tree)
+    options = "\0".join(policy.options).replace("\0".join(taken.options), "", 1).split("\0")
+    settings = (setting for setting in policy.settings if setting not in taken.settings)
+    return _CommandParts(tuple(settings), policy.start, tuple(filter(None, options)))
+
+
+def _names_a_file(policy: _CommandParts, runner: Runner, tree: ProjectTree) -> bool:
+    """Such a command, as one with `--config` or a wrapper script, only works from the root."""
+    paths = [setting for setting in policy.settings if re.search(r"PATH=|/", setting)]
+    words = (*paths, *policy.start, *policy.options)
+    own = (word for word in words if word not in (*runner.program, "run", "exec", "./..."))
+    values = (word.rpartition("=")[2] for word in own if not _INSTALLED_IN_PROJECT.fullmatch(word))
+    return any(value[:1] not in "/" and os.path.lexists(tree.root / value) for value in values)
+
+
+def _has_own_install(package: Package, policy: _CommandParts, tree: ProjectTree) -> bool:
+    """Whether the package's runner is another copy than the one that the policy starts."""
+    folder, _ = next(_installs(package, tree), (".", ()))
+    in_project = _INSTALLED_IN_PROJECT.fullmatch(policy.start[0])
+    is_another_packages = in_project is not None and in_project[1] not in ("", "./")
+    return folder != "." or is_another_packages
+
+
+def _seen_from(folder: str, word: str) -> str:
+    return posixpath.relpath(word, folder) if _INSTALLED_IN_PROJECT.fullmatch(word) else word
