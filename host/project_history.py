@@ -97,7 +97,7 @@ class ProjectHistory:
         return {change.path: commits[0] for _, change in changes}
 
     def written_earlier(self) -> dict[str, int]:
-        """Each file with an older change that was merged or rebased since the start, and its date."""
+        """Each file with an older change that was merged or rebased since the start, and when."""
         if not self._timeline:
             return {}
         changes = _changes_of(self._root, self._timeline.arrived_since(self._start))

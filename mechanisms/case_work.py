@@ -1,5 +1,6 @@
 """Which test cases of a file are new: each is paired with the case that it was, if there is one."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -14,6 +15,8 @@ from .languages import language_of
 from .project_tree import ProjectTree
 from .test_roots import is_named_as_test, may_be_test
 
+_RUN_BY_CARGO = re.compile(r"(?:.*/)?tests/[^/]+(?:/main)?\.rs")
+
 
 def cases_in(tree: ProjectTree, path: str) -> list[TestCase]:
     """The file's cases, stubs too. Under a test root, a file that declares none is itself one."""
@@ -23,8 +26,12 @@ def cases_in(tree: ProjectTree, path: str) -> list[TestCase]:
     if not cases or cases[0].names:
         return cases
     language = language_of(path)
-    is_plain_source = language and language.has_inline_tests and "test" not in path
-    return cases if path in tree.test_roots and not is_plain_source else []
+    # Where any source file may hold tests, most that declare none are code or examples.
+    if language and language.has_inline_tests:
+        can_assert = cases[0].assertions or not cases[0].is_parsed
+        if not (can_assert and _RUN_BY_CARGO.fullmatch(path)):
+            return []
+    return cases if path in tree.test_roots else []
 
 
 def references_of(path: str, cases: Sequence[TestCase]) -> list[str]:
@@ -72,7 +79,7 @@ def work_of(changes: Sequence[CaseChange], path: str) -> Work:
 
 def _changes(path: str, window: HistoryWindow) -> Iterator[CaseChange]:
     new = cases_in(window.after, path)
-    earlier, _ = pair(window.before.cases(path), new)
+    earlier, _ = pair(window.before.cases(path), new, window.is_rename)
     pairs = list(zip(new, earlier, strict=True))
     grown = [case.words for case, was in pairs if _is_added_or_grown(case, was)]
     old_cases = _OldCases(path, window, grown)
@@ -154,28 +161,36 @@ def _gain_of_helper(path: str, reference: str, case: TestCase, was: TestCase) ->
     return None
 
 
+def _inputs_of(case: TestCase) -> Sequence[str]:
+    """A case that calls nothing, as RSpec's `it { is_expected… }`, has only its set-up."""
+    return case.inputs or [case.set_up_words]
+
+
 class _OldCases:
     """The old cases, of this file and of any other that a case may have come from."""
 
     def __init__(self, path: str, window: HistoryWindow, wanted_words: list[str]) -> None:
         """`wanted_words` holds the words of each case whose origin is sought."""
+        self._window = window
         self._originals: dict[tuple[str, str], str] = {}
         self._lost = Counter[str]()  # assertions that their cases no longer have
+        self._inputs: set[str] = set()
         files = [path, *window.relatives(path, wanted_words, of_tests=True)] if wanted_words else []
         gone_elsewhere: list[TestCase] = []
         for file in files:
             old = window.before.cases(file)
             for case, reference in zip(old, references_of(file, old), strict=True):
                 self._originals.setdefault((case.digest, case.context), reference)
+                self._inputs.update(_inputs_of(case))
             if file in window.touched:
                 gone = self._note_losses(old, window.after.cases(file))
                 if file != path:
                     gone_elsewhere += gone
-        self.moved_away = GoneCases(gone_elsewhere)
+        self.moved_away = GoneCases(gone_elsewhere, window.is_rename)
 
     def _note_losses(self, old: list[TestCase], new: list[TestCase]) -> list[TestCase]:
         """Count the assertions that a file lost, and return the cases that it lost."""
-        earlier, gone = pair(old, new)
+        earlier, gone = pair(old, new, self._window.is_rename)
         for case in gone:
             self._lost.update(case.assertions)
         for case, was in zip(new, earlier, strict=True):
@@ -191,4 +206,6 @@ class _OldCases:
         fresh = Counter(case.assertions) - Counter(was.assertions if was else ())
         has_more_rows = len(case.rows) > len(was.rows if was else ())
         were_lost = all(self._lost[assertion] >= count for assertion, count in fresh.items())
-        return bool(fresh) and were_lost and not has_more_rows
+        # `raises(Refusal)` is the same assertion whatever is refused.
+        has_new_input = was is None and not self._inputs.issuperset(_inputs_of(case))
+        return bool(fresh) and were_lost and not (has_more_rows or has_new_input)

@@ -41,10 +41,17 @@ class CountedWork:
     def marked(self, gains: Sequence[Gain], work_in: Callable[[HistoryWindow], Work]) -> list[Gain]:
         """The gains, each with the week that counted it, if one did."""
         by_lines = dict(self._counted_by_lines(gains, work_in))
-        return [
-            replace(gain, counted_in=self._counted_in(gain) or by_lines.get(gain.name))
-            for gain in gains
-        ]
+        marked: list[Gain] = []
+        for gain in gains:
+            week = self._counted_in(gain) or by_lines.get(gain.name)
+            along = self._counted_along(gain) if week else ()
+            marked.append(replace(gain, counted_in=week, counted_along=along))
+        return marked
+
+    def _counted_along(self, gain: Gain) -> list[str]:
+        stored = filter(None, (novelty.gain for _, novelty in self._nearby))
+        same = (was for was in stored if was.id == gain.id or was.name == gain.name)
+        return [gain_id for was in same for gain_id in was.along]
 
     def _counted_in(self, gain: Gain) -> Week | None:
         if others := self._weeks.weeks_that_counted(gain.id) - {self._week}:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import datetime
 from functools import cached_property
 
@@ -49,6 +49,23 @@ class HistoryWindow(Struct, frozen=True, eq=False, dict=True):
         if not self.before.has(path) and (original := self._path_by_blob.get(blob_id)):
             return f"{path} is a rename or copy of {original}"
         return None
+
+    def is_rename(self, words: set[str]) -> bool:
+        """Whether some of the words are the new names of old functions or files."""
+        return not self._new_names.isdisjoint(words)
+
+    @cached_property
+    def _new_names(self) -> set[str]:
+        old_names: dict[str, set[str]] = {}
+        for path in self._touched_code:
+            for name, own_digest in _named_code(path, self.before):
+                old_names.setdefault(own_digest, set()).update(words_in(name))
+        new_names: set[str] = set()
+        for path in filter(may_be_code, self.touched):
+            for name, own_digest in _named_code(path, self.after):
+                if own_digest in old_names:
+                    new_names |= words_in(name) - old_names[own_digest]
+        return new_names
 
     def relatives(self, path: str, pieces: Sequence[str], of_tests: bool) -> list[str]:
         """The old files from which code with these words may have been moved or copied.
@@ -116,6 +133,14 @@ class HistoryWindow(Struct, frozen=True, eq=False, dict=True):
             *self.before.test_roots.roots,
             *(f"{path} {self.after.files.blob_id(path)}" for path in dirty),
         )
+
+
+def _named_code(path: str, tree: ProjectTree) -> Iterator[tuple[str, str]]:
+    """The name and digest of the file, and of each of its functions."""
+    program = tree.program(path)
+    if program.logic:
+        yield path, digest(*program.logic)
+    yield from ((part.name, part.digest) for part in program.parts if part.kind == "function")
 
 
 def _family(path: str) -> str:

@@ -15,6 +15,7 @@ class CountedGain(Model, frozen=True):
     name: str = ""
     what: str = ""
     size: int = 0
+    along: list[str] = []  # the ids of the work in the Try's `paths` that went with it
 
 
 class LineChange(Model, frozen=True):

@@ -59,6 +59,12 @@ class Gain(Struct, frozen=True):
     window: WindowName = "week"
     is_uncommitted: bool = False
     counted_in: Week | None = None  # another week, whose row it already backs
+    counted_along: Sequence[str] = ()  # the ids of the work that went with it there
+
+    @property
+    def is_offered(self) -> bool:
+        """A new case is listed as itself, and not again as each command that runs all tests."""
+        return not self.counted_in and not (self.is_indirect and self.test)
 
     @property
     def source(self) -> str:

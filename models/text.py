@@ -17,6 +17,8 @@ _FILLER = regex.compile(r"[\s\p{P}<>]+")
 _PLACEHOLDER = regex.compile(r"(?:todo|tbd|tba|tbc|fixme|wip|na|placeholder|未定|未記入)*+")
 _UNPRINTABLE = regex.compile(r"(?!\n)[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]")
 _LINE_BREAK = regex.compile(r"\r\n|[\r\x85\u2028\u2029]")
+_JOINT = regex.compile(r"(?<=[a-z])(?=[A-Z])|_")
+_STEM_LETTERS = 5
 # Japanese has no spaces, so a run of one script stands in for a word.
 _WORD = regex.compile(
     r"\p{Han}+|\p{Hiragana}+|[\p{Katakana}ー]+|[\w--[\p{Han}\p{Hiragana}\p{Katakana}]]+", regex.V1
@@ -68,6 +70,13 @@ def slug(name: str) -> str:
 
 def words_of(text: str) -> list[str]:
     return _WORD.findall(comparable(text))
+
+
+@lru_cache(maxsize=8192)
+def word_stems(text: str) -> frozenset[str]:
+    """The start of each word, in `camelCase` too, so that "refuses" meets "isRefused"."""
+    words = words_of(_JOINT.sub(" ", text))
+    return frozenset(word.removesuffix("s")[:_STEM_LETTERS] for word in words)
 
 
 def printable(text: str) -> str:

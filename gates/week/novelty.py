@@ -1,9 +1,7 @@
 """Whether each `new` Try is new: it needs a piece of the week's work that no other Try has."""
 
-import re
 from collections import Counter
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Literal
 
 from msgspec import Struct
@@ -14,9 +12,8 @@ from ...models.evidence import CountedGain, Evidence, Novelty
 from ...models.paths import ItemPath
 from ...models.policy import Requirements
 from ...models.receipts import Gain, Receipts, Work
-from ...models.text import comparable, counted, one_line, words_of
+from ...models.text import comparable, counted, one_line, word_stems
 
-_STEM = 5  # letters of a word that are compared, so that "refuses" meets "refused"
 _TITLE_WEIGHT = 3
 
 
@@ -25,6 +22,7 @@ class NoveltyVerdict(Struct, frozen=True):
     message: str = ""
     fix: str = ""
     gain: Gain | None = None  # the work that backs it
+    along: tuple[str, ...] = ()  # the ids of the work in its `paths` that went with that
 
     @property
     def is_accepted(self) -> bool:
@@ -40,7 +38,7 @@ class NoveltyVerdict(Struct, frozen=True):
             start_commit=receipts.start_commit,
             end_commit=receipts.end_commits.get(gain.window),
             uncommitted=gain.is_uncommitted,
-            gain=CountedGain(gain.id, gain.name, gain.what, gain.size),
+            gain=CountedGain(gain.id, gain.name, gain.what, gain.size, list(self.along)),
         )
 
 
@@ -58,7 +56,7 @@ def judge_novelty(
     for path, item in sorted(tries.items(), key=lambda entry: entry[0] not in kept):
         work = works[path]
         first = said.setdefault((item.mechanism_key, comparable(item.mechanized.what)), path)
-        free = [gain for gain in work.gains if not gain.counted_in]
+        free = _free_gains(work)
         if path in kept:
             options[path] = _as_recorded(kept[path], free)
         elif free and first != path:
@@ -73,10 +71,22 @@ def judge_novelty(
     for path in options.keys() - kept.keys():
         if gain := assignment.held.get(path):
             doubt = works[path].doubt
-            verdicts[path] = NoveltyVerdict("unknown" if doubt else "new", doubt, gain=gain)
+            state, along = "unknown" if doubt else "new", _along_with(gain, options[path])
+            verdicts[path] = NoveltyVerdict(state, doubt, gain=gain, along=along)
         else:
             verdicts[path] = assignment.refusal(path, requirements)
     return {path: verdicts[path] for path in tries if path in verdicts}
+
+
+def _free_gains(work: Work) -> list[Gain]:
+    """A case and the gate in its `paths` are one Try, so the gate cannot renew a counted case."""
+    spent = {gain_id for gain in work.gains for gain_id in gain.counted_along}
+    return [gain for gain in work.gains if not (gain.counted_in or gain.id in spent)]
+
+
+def _along_with(held: Gain, gains: list[Gain]) -> tuple[str, ...]:
+    in_paths = {gain.id for gain in gains if not gain.mechanism and gain.file != held.file}
+    return tuple(sorted(in_paths)) if held.mechanism else ()
 
 
 def _name(path: ItemPath, requirements: Requirements) -> str:
@@ -93,10 +103,9 @@ def _as_recorded(evidence: Evidence, gains: list[Gain]) -> list[Gain]:
 
 
 def _without_work(work: Work) -> NoveltyVerdict:
-    if work.gains:
-        return NoveltyVerdict(
-            "reused", f"{work.gains[0].name} was counted in {work.gains[0].counted_in}"
-        )
+    for gain in work.gains:
+        if gain.counted_in:
+            return NoveltyVerdict("reused", f"{gain.name} was counted in {gain.counted_in}")
     if work.doubt:
         return NoveltyVerdict("unknown", work.doubt)
     if work.stub:
@@ -184,9 +193,9 @@ class _Assignment:
 
 def _ranked(item: Try, gains: list[Gain]) -> list[tuple[tuple[object, ...], Gain]]:
     """The cited mechanism's own work first; then by words shared with the Try, rare ones most."""
-    said = _stems(f"{item.text} {item.mechanized.what} {item.mechanization.note}")
-    titles = [_stems(gain.name.removeprefix(gain.file)) & said for gain in gains]
-    bodies = [_stems(gain.words) & said for gain in gains]
+    said = word_stems(f"{item.text} {item.mechanized.what} {item.mechanization.note}")
+    titles = [word_stems(gain.name.removeprefix(gain.file)) & said for gain in gains]
+    bodies = [word_stems(gain.words) & said for gain in gains]
     holders = Counter(
         stem for title, body in zip(titles, bodies, strict=True) for stem in title | body
     )
@@ -198,9 +207,3 @@ def _ranked(item: Try, gains: list[Gain]) -> list[tuple[tuple[object, ...], Gain
         rank = is_through_paths, gain.is_indirect, -round(score, 6), is_in_grace, position
         ranked.append((rank, gain))
     return sorted(ranked, key=lambda entry: entry[0])
-
-
-@lru_cache(maxsize=8192)
-def _stems(text: str) -> frozenset[str]:
-    words = words_of(re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", text))
-    return frozenset(word.removesuffix("s")[:_STEM] for word in words)

@@ -1,10 +1,13 @@
 """What each call in a stretch of code is: an assertion, a skip, a print, or plain work."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
 
 from .body import UNKNOWN, Body, NameScope, Statement, Value, varies
 from .case_tables import iterated_by
+from .handlers import swallowed_span
+from .language import CallKind
 from .normal_form import FALSE, CodeReader
 from .outline import digest
 from .syntax import Role, Syntax, callee, is_name
@@ -13,6 +16,7 @@ from .syntax import Role, Syntax, callee, is_name
 _CHECKING_NAME = re.compile(r"(?:.*\.)?_*(?i:assert|expect|check|verify|ensure|validate|should)")
 _SET_UP_NAME = re.compile(r"_*(?i:set_?up|before|make|new|create|build|init|start|load|prepare)")
 _CHAINED_CHECK = re.compile(r"expect$|assert[A-Z]|(?:is|has|does)[A-Z]|contains|and$")
+_ALWAYS_ASSERTING = ("assert", "expect")  # projects hand these on from files of their own
 _OWN_OBJECT = ("self", "this", "$this", "static", "cls", "s", "suite")
 
 
@@ -43,9 +47,39 @@ class BodyReader(CodeReader):
         self._call_count += 1
         if (not owner or owner in _OWN_OBJECT) and (helper := self._around.helper(name)):
             return self._read_helper_call(node, chain, name, helper)
-        match self._language.kind_of(names):
+        kind = self._language.kind_of(names)
+        if kind != "other" and self._is_namesake(node, names):
+            return self._read_namesake(node, chain, kind)
+        return self._read_known_call(node, chain, kind)
+
+    def _is_namesake(self, node: Syntax, names: str) -> bool:
+        """Whether it is the project's `ok` or `skip`: imported from there, or asserted about."""
+        head = names.partition(".")[0]
+        if head in _ALWAYS_ASSERTING:
+            return False
+        return self._around.is_from_project(head) or (
+            self._asserting and node is not self._statement
+        )
+
+    def _read_namesake(self, node: Syntax, chain: list[Syntax], kind: CallKind) -> str:
+        """It keeps the normal form of what it is named after, since rows store digests of that."""
+        is_statement, claim_count = node is self._statement, len(self.body.claims)
+        if kind in ("skip", "plan") or (kind == "fail" and not is_statement):
+            return self._read_plain_call(node, chain, callee(chain))
+        text = self._read_known_call(node, chain, kind)
+        claims = self.body.claims[claim_count:]
+        del self.body.claims[claim_count:]
+        if is_statement:  # a helper of another file is taken on trust
+            self.body.claims += (claim._replace(sources=[UNKNOWN]) for claim in claims)
+        self.body.inputs.append(text)
+        self.body.has_work = True
+        self.sources.append(UNKNOWN)
+        return text
+
+    def _read_known_call(self, node: Syntax, chain: list[Syntax], kind: CallKind) -> str:
+        match kind:
             case "other":
-                return self._read_plain_call(node, chain, names)
+                return self._read_plain_call(node, chain, callee(chain))
             case "compare":
                 return self._read_assertion(node, chain, only_compares=True)
             case "assert":
@@ -53,7 +87,8 @@ class BodyReader(CodeReader):
             case "fail":
                 return self._note_failure(node)
             case "skip":
-                is_certain = not (self._callbacks or varies(self._guard_sources()))
+                is_guarded = self._callbacks or varies(self._guard_sources())
+                is_certain = node is self._statement and not is_guarded
                 self.body.is_skipped |= is_certain and not self.body.claims
                 return ""
             case "plan":
@@ -82,6 +117,9 @@ class BodyReader(CodeReader):
     def _read_plain_call(self, node: Syntax, chain: list[Syntax], names: str) -> str:
         is_statement, claim_count = node is self._statement, len(self.body.claims)
         text = f"(call {self._read_all(chain)})"
+        self.body.inputs.append(text)
+        if chain and chain[0].role is Role.WORD:
+            self._note_free_name(chain[0].text)
         is_check = is_statement and not self._around.is_program and _CHECKING_NAME.match(names)
         if table := iterated_by(node):
             self._note_rows(table, claim_count)
@@ -95,6 +133,7 @@ class BodyReader(CodeReader):
         self.body.use(helper)
         self.body.shape.append("_")
         text = f"({digest(helper.text)} {self._read_given(chain)})"
+        self.body.inputs.append(text)
         is_real = bool(helper.assertions) or (helper.has_work and not helper.claims)
         if is_real or not is_statement:
             self.sources.append(UNKNOWN)
@@ -104,11 +143,15 @@ class BodyReader(CodeReader):
         return text
 
     def _read_assertion(self, node: Syntax, chain: list[Syntax], only_compares: bool) -> str:
-        has_no_matcher = node is self._statement and callee(chain) == "expect"
+        is_statement = node is self._statement
+        has_no_matcher = is_statement and callee(chain) == "expect"
         first_source, first_use = len(self.sources), len(self._used)
-        subject = "" if only_compares else self.read(chain[0])
-        text = f"({subject} {callee(chain[1:])} {self._read_given(chain[bool(subject) :])})"
+        with self._in_assertion():
+            subject = "" if only_compares else self.read(chain[0])
+            text = f"({subject} {callee(chain[1:])} {self._read_given(chain[bool(subject) :])})"
         sources = self.sources[first_source:]
+        if not (is_statement or self._around.is_program):
+            self.sources.append(UNKNOWN)  # its value is used, so `s.Len()` may be the project's
         if not only_compares or (self._has_plan and (self._callbacks or self.body.has_work)):
             sources.append(UNKNOWN)  # under a plan, even a constant says that this place is reached
         if any(child.text in FALSE for link in chain for child in link.children):
@@ -125,8 +168,35 @@ class BodyReader(CodeReader):
         if checked and checked[0].text in (*FALSE, "0"):
             return self._note_failure(node)
         first_source, first_use = len(self.sources), len(self._used)
-        text = f"(assert {self._read_all(checked)})"
-        self._note_claim(node, self._in_context(text, first_use), self.sources[first_source:])
+        with self._in_assertion():
+            text = f"(assert {self._read_all(checked)})"
+        sources = self.sources[first_source:]
+        if checked and checked[0].type == "tuple" and not self._around.is_program:
+            sources = []  # `assert (found, "why")` is always true
+        self._note_claim(node, self._in_context(text, first_use), sources)
+        return text
+
+    @contextmanager
+    def _in_assertion(self) -> Generator[None]:
+        outer, self._asserting = self._asserting, not self._around.is_program
+        yield
+        self._asserting = outer
+
+    def _read_statement(self, node: Syntax) -> str:
+        """What a test does in a `try` whose handlers ignore the failure cannot fail it."""
+        is_test = not (self._around.is_program or self._has_plan)
+        tried = swallowed_span(node, self._language) if is_test and not self._guards else None
+        if tried is None:
+            return super()._read_statement(node)
+        body = self.body
+        had_work, helpers = body.has_work, dict(body.helpers)
+        text = super()._read_statement(node)
+        for index, claim in enumerate(body.claims):
+            if claim.node.raw.start_byte in tried:
+                body.claims[index] = claim._replace(sources=[])
+        if tried.stop >= node.children[-1].raw.start_byte:  # no `else` or `finally` follows
+            body.has_work, body.helpers = had_work, helpers
+        body.swallows_failures = True
         return text
 
     def _in_context(self, text: str, first_use: int) -> str:

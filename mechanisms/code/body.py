@@ -44,6 +44,7 @@ class Body(Struct):
     logic: list[str] = []  # every statement and condition
     rows: list[str] = []  # of the tables that it asserts over
     other_rows: list[str] = []
+    inputs: list[str] = []  # every call that is no assertion, with what it is given
     helpers: "dict[str, Body]" = {}
     imports: set[str] = set()
     reach: set[str] = set()  # the words of what it uses from outside
@@ -51,6 +52,7 @@ class Body(Struct):
     shape: list[str] = []  # its literals, and a blank for each name
     has_work: bool = False  # it does more than print, and handle constants
     is_skipped: bool = False
+    swallows_failures: bool = False
 
     def use(self, other: "Body") -> None:
         """Note a helper or a variable of the file."""
@@ -72,6 +74,10 @@ class NameScope(Protocol):
     def value_of(self, name: str, into: Body) -> Value | None: ...
 
     def helper(self, name: str) -> Body | None: ...
+
+    def is_from_project(self, name: str) -> bool:
+        """Whether a test imports the name from the project, and not from a library that we know."""
+        ...
 
     def is_set_aside(self, node: Syntax) -> bool:
         """Whether the node is read on its own, as a case within a case is."""

@@ -80,7 +80,8 @@ class _CaseFinder:
         case = _case(body, rows, set_up, any(level.is_skipped for level in levels))
         names = [" ".join(level.title.split()) for level in levels if level.title.strip()]
         text = excerpt(self._lines, first, last)
-        yield replace(case, names=names or [f"line {first}"], line=first, text=text)
+        names = names or [f"line {first}"]
+        yield replace(case, names=names, line=first, text=text, set_up_words=scope.set_up_words)
 
     def whole_file(self) -> Iterator[TestCase]:
         scope = self._scope([self._root])
@@ -138,6 +139,8 @@ def _case(body: Body, outer_rows: list[str], set_up: str, is_skipped: bool) -> T
         shape=digest(*body.shape, *outer_rows),
         words=joined_words(body.words),
         reach=joined_words((*body.reach, *body.imports)),
+        inputs=sorted(set(map(digest, (*body.inputs, *rows)))),
+        row_words=joined_words(outer_rows),
         assertions=assertions,
         rows=sorted(set(map(digest, rows))),
         calls=sorted({digest(call.text) for call in calls}),
@@ -153,6 +156,8 @@ def _case(body: Body, outer_rows: list[str], set_up: str, is_skipped: bool) -> T
 def _why_hollow(body: Body) -> str:
     if body.assertions or any(helper.assertions for helper in body.helpers.values()):
         return ""
+    if body.swallows_failures and (body.claims or not body.has_work):
+        return "catches its own failure and ignores it"
     if body.claims:
         return "asserts only constants"
     return "" if body.has_work else "checks nothing"

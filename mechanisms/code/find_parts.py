@@ -41,6 +41,9 @@ class _PartFinder:
     def helper(self, name: str) -> Body | None:
         return Body(has_work=True) if name in self._function_names else None
 
+    def is_from_project(self, name: str) -> bool:
+        return False
+
     def is_set_aside(self, node: Syntax) -> bool:
         return node in self._functions or node in self._tests
 

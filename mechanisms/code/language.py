@@ -11,7 +11,7 @@ from .syntax import Grammar, Syntax
 
 CallKind = Literal["skip", "idle", "plan", "fail", "compare", "assert", "other"]
 
-# Built-in names that give a constant when all that they are given is constant.
+# Built-in methods that give a constant when all that they are given is constant.
 _PURE = """
     len length size count str String int Number float bool Boolean list tuple dict set sorted sum
     min max abs range isinstance Array isArray Math undefined NaN upper lower toUpperCase
@@ -49,6 +49,9 @@ class Language(Struct, frozen=True, eq=False):
     idles: str  # calls that neither check nor change anything
     plans: str = "(?!)"  # calls that demand a number of assertions
     pure: str = ""  # more built-in names, and those of the test framework
+    builtins: str = ""  # the pure names that stand alone. Any other, as `sum`, is the project's
+    libraries: str = ""  # matches the imports that bring these patterns' names; by default, all
+    catches: str = "(?!)"  # matches the heading of a handler that would catch a failed assertion
     has_subtests: bool = False
     conditions_can_assert: bool = True  # in a shell, `if [ -f a ]` only asks
     prepare: Callable[[str], str] = str  # rewrites the source and keeps its lines
@@ -58,6 +61,9 @@ class Language(Struct, frozen=True, eq=False):
 
     def is_pure(self, name: str) -> bool:
         return name in _pure_names(self)
+
+    def is_builtin(self, name: str) -> bool:
+        return name in self.builtins.split() or name in self.pure.split()
 
 
 @cache

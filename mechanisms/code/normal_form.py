@@ -12,6 +12,7 @@ from .outline import digest
 from .syntax import Role, Syntax, callee
 
 FALSE = ("false", "False", "nil", "null", "None")
+_TRUE, _OR = ("true", "True"), ("or", "||")
 
 _VERSION = re.compile(r"(?<![\w.])v?\d+\.\d+\.\d+(?![\d.])[\w+-]*")
 _PATTERN = re.compile(r"\w*pattern\w*|expression_list|left_assignment_list|list_literal|tuple")
@@ -31,6 +32,7 @@ class CodeReader:
         self._guards: list[Statement] = []  # the conditions that lead to the current place
         self._callbacks = 0  # how many functions deep the current place is
         self._depth = 0  # and how many statements
+        self._asserting: bool = False  # the current place is in what a test's assertion is given
         self._call_count: int = 0
         self._statement: Syntax | None = None
         self._last_effect = ""
@@ -59,7 +61,10 @@ class CodeReader:
     def read(self, node: Syntax) -> str:
         if reader := self._readers.get(node.role):
             return reader(node)
+        first_source = len(self.sources)
         inner = self._read_all(node.children)
+        if self._asserting and _is_always_true(node):
+            del self.sources[first_source:]
         return f"({inner})" if inner else node.text
 
     def rows_of(self, table: Syntax) -> list[str]:
@@ -81,11 +86,18 @@ class CodeReader:
 
     def _read_variable(self, node: Syntax) -> str:
         if (value := self._value_of(node.text)) is None:
+            self._note_free_name(node.text)
             return self._read_word(node)
         self._used.append(value)
         self.sources += (value, *value.sources)
         self.body.shape.append("_")
         return value.text
+
+    def _note_free_name(self, name: str) -> None:
+        """To a test, `sum(1, 2)` is a constant only where `sum` is the language's own."""
+        is_builtin = self._language.is_builtin(name) and not self._around.is_from_project(name)
+        if not (is_builtin or self._around.is_program):
+            self.sources.append(UNKNOWN)
 
     def _read_word(self, node: Syntax) -> str:
         if not self._language.is_pure(node.text):
@@ -252,12 +264,12 @@ class CodeReader:
         (self.body.rows if has_asserted else self.body.other_rows).extend(aside.rows_of(table))
 
     def _read_callback(self, node: Syntax) -> str:
-        outer, guards = dict(self._locals), self._guards
+        outer, guards, asserting = dict(self._locals), self._guards, self._asserting
         self._callbacks += 1
-        self._guards = []
+        self._guards, self._asserting = [], False
         text = f"(fn {self._run(node, ())})"
         self._callbacks -= 1
-        self._locals, self._guards = outer, guards
+        self._locals, self._guards, self._asserting = outer, guards, asserting
         if node.name:
             self._locals[node.name] = Value(shortened(text), may_vary=True)
         return text
@@ -268,6 +280,15 @@ class CodeReader:
             if name.text not in fixtures and name.text not in self._language.pure.split():
                 self._locals[name.text] = Value(f"@{self._callbacks}.{index}", may_vary=True)
         return self._read_statement(body) if body else ""
+
+
+def _is_always_true(node: Syntax) -> bool:
+    """As `found or True` is."""
+    texts = [child.text for child in node.children if child.role is not Role.STRING]
+    if len(texts) < 3:
+        return False
+    is_first = texts[0] in _TRUE and texts[1] in _OR
+    return is_first or (texts[-2] in _OR and texts[-1] in _TRUE)
 
 
 def _may_change(values: Sequence[Value]) -> None:

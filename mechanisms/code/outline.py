@@ -22,7 +22,10 @@ class TestCase(Struct, frozen=True, array_like=True):
     shape: str = ""  # digest of its code with every name blanked
     words: str = ""  # the names and literals that a renaming of locals leaves alone
     reach: str = ""  # the same of the helpers, variables and modules that it uses
+    set_up_words: str = ""
+    row_words: str = ""  # those of the tables that may fill in its title
     assertions: Sequence[str] = ()  # digests, here and below
+    inputs: Sequence[str] = ()  # each call that is no assertion, with what it is given
     rows: Sequence[str] = ()
     calls: Sequence[str] = ()  # what it checks by, if it has no assertion of its own
     helpers: Sequence[tuple[str, str, int]] = ()  # name, digest and number of assertions of each

@@ -10,7 +10,7 @@ from .assertions import BodyReader
 from .body import Body, Value
 from .language import Language
 from .normal_form import is_pattern, names_in, shortened
-from .outline import digest
+from .outline import digest, joined_words
 from .syntax import Role, Syntax, callee
 
 _SET_UP = re.compile(r"(?i:set_?up|before|autouse)")
@@ -36,6 +36,7 @@ class VariableScope:
         self._variables: dict[str, Syntax | None] = {}
         self._functions: dict[str, Syntax] = {}
         self._modules: dict[str, str] = {}
+        self._from_project: set[str] = set()
         for statement in statements_in(block):
             self._define(statement)
 
@@ -55,11 +56,17 @@ class VariableScope:
             else:
                 self._variables |= dict.fromkeys((name.text for name in names_in(target)), given)
 
-    def _import(self, names: Iterator[Syntax], module: Syntax) -> None:
+    def _import(self, leaves: Iterator[Syntax], module: Syntax) -> None:
+        names = [leaf.text for leaf in leaves]
+        if not re.search(self.language.libraries, module.source):
+            self._from_project.update(names)
         # Only its last word, since a relative path changes when the file moves.
         words: list[str] = re.findall(r"[\w-]+", re.sub(r"\.[cm]?[jt]sx?\b", "", module.source))
         if words and not _FRAMEWORK.search(words[-1]):
-            self._modules |= dict.fromkeys((name.text for name in names), words[-1])
+            self._modules |= dict.fromkeys(names, words[-1])
+
+    def is_from_project(self, name: str) -> bool:
+        return name in self._from_project or bool(self._outer and self._outer.is_from_project(name))
 
     def is_set_aside(self, node: Syntax) -> bool:
         return node in self._declared
@@ -107,12 +114,20 @@ class VariableScope:
     @cached_property
     def set_up(self) -> str:
         """A digest of what runs before each case. Two equal cases can differ in that alone."""
-        hooks = [node for node in statements_in(self._block) if self._is_set_up(node)]
-        bodies = [BodyReader(self).read_body(node) for node in hooks]
-        texts = [body.text + "".join(sorted(body.imports)) for body in bodies if body.text]
+        texts = [body.text + "".join(sorted(body.imports)) for body in self._hooks if body.text]
         if self._is_class:
             texts += (self._evaluate(name)[0].text for name in self._variables)
         return "".join(map(digest, texts)) + (self._outer.set_up if self._outer else "")
+
+    @cached_property
+    def set_up_words(self) -> str:
+        outer = self._outer.set_up_words if self._outer else ""
+        return joined_words([outer, *(word for body in self._hooks for word in body.words)])
+
+    @cached_property
+    def _hooks(self) -> list[Body]:
+        hooks = filter(self._is_set_up, statements_in(self._block))
+        return [BodyReader(self).read_body(node) for node in hooks]
 
     @property
     def _is_class(self) -> bool:

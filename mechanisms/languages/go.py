@@ -94,5 +94,6 @@ GO = Language(
     skips=r"(?:t|tt|tb|f|s\.T)\.Skip(?:f|Now)?",
     idles=r"\w+\.(?:Logf?|Parallel|Helper)|(?:fmt|log)\.Print(?:f|ln)?|println|time\.Sleep",
     pure="t _ Equal BeTrue",
+    builtins="len min max int bool",
     has_subtests=True,
 )

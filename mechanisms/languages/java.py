@@ -88,4 +88,7 @@ JAVA = Language(
     fails=r"(?:Assert(?:ions)?\.)?fail|System\.exit",
     skips=r"(?:Assumptions\.)?abort",
     idles=r"System\.(?:out|err)\.print\w*|Thread\.sleep",
+    builtins="List String Math Boolean is equalTo contains startsWith",
+    libraries=r"\b(?:java|junit|testng|hamcrest|assertj|truth)\.",
+    catches=r"catch\s*\([^)]*\b(?:Throwable|(?:Assertion)?Error)\b",
 )

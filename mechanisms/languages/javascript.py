@@ -132,6 +132,10 @@ def _dialect(load: Callable[[], object]) -> Language:
         skips=r"(?:t|this|ctx|context)\.(?:skip|todo)|pending",
         idles=r"console\.\w+|done|t\.(?:end|log|diagnostic)|process\.stdout\.write",
         plans=r"t\.plan|expect\.(?:assertions|hasAssertions)",
+        builtins="String Number Boolean Array Math undefined NaN",
+        libraries=r"""["'](?![./~#]|@/).*\b(?:assert|(?:vi)?test|chai|jest|mocha|tape?|ava|expect"""
+        r"|process|console)\b",
+        catches="catch",
         has_subtests=True,
     )
 

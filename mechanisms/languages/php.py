@@ -96,4 +96,6 @@ PHP = Language(
     fails=rf"{_OWN}fail|exit|die",
     skips=rf"{_OWN}markTest(?:Skipped|Incomplete)",
     idles=rf"echo|print_r|printf|var_dump|u?sleep|{_OWN}(?:addToAssertionCount|expectNotTo\w+)",
+    builtins="count strlen min max abs range trim join",
+    catches=r"catch\s*\([^)]*\b(?:Throwable|Exception|AssertionFailedError)\b",
 )

@@ -129,4 +129,7 @@ PYTHON = Language(
     fails=r"(?:self|pytest)\.fail|(?:sys\.)?exit",
     skips=r"pytest\.(?:skip|xfail)|self\.skipTest",
     idles=r"print|pprint|(?:time\.|asyncio\.)?sleep|(?:logging|logger|log)\.(?:debug|info|warning)",
+    builtins="len str int float bool list tuple dict set sorted sum min max abs range isinstance",
+    libraries=r"^(?:import .*\b)?(?:pytest|unittest|nose|pprint|time|asyncio|logging|sys)\b",
+    catches=r"except\s*:|except\b[^:]*\b(?:AssertionError|(?:Base)?Exception)\b",
 )

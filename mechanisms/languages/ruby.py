@@ -83,4 +83,6 @@ RUBY = Language(
     fails=r"flunk|raise|fail|abort|exit",
     skips=r"skip|pending",
     idles=r"puts|print|pp?|warn|sleep|require|require_relative",
+    builtins="Array String Math eq eql equal be be_truthy be_falsey be_nil include",
+    catches=r"rescue\b.*\b(?:Exception|Assertion|ExpectationNotMetError)\b",
 )

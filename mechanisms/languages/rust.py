@@ -108,4 +108,6 @@ RUST = Language(
     fails=r"panic|unreachable|todo|unimplemented|bail|(?:std\.)?process\.exit",
     skips="(?!)",
     idles=r"e?print(?:ln)?|dbg",
+    builtins="vec Some Ok None String",
+    libraries=r"^use (?!(?:crate|super|self)::)",
 )

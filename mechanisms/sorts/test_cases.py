@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -14,7 +13,8 @@ from msgspec.structs import replace
 from ...host.project_files import WorkTree
 from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Lookup, Mechanism, Work
-from ...models.text import KnownNames, comparable, one_line, quoted
+from ...models.text import KnownNames, one_line, quoted
+from ..case_titles import cases_that_print, loose_form, titles_without_row
 from ..case_work import CaseChange, cases_in, changes_in, references_of, work_of
 from ..code.outline import TestCase, digest
 from ..history_window import HistoryWindow
@@ -23,8 +23,6 @@ from ..project_tree import ProjectTree
 from ..test_roots import is_named_as_test, may_be_test
 from .plain_files import PROSE_FIX, as_prose, is_prose
 from .sort import MOST_MARKS, MechanismSort, Resolved
-
-_SEPARATOR = r"(?:::|[\s_>›/#.])+"  # runners join a group and a title in many ways
 
 
 class _TestFile:
@@ -48,10 +46,14 @@ class _TestFile:
         if exact := self._by_exact_title.get(title):
             return exact
         by_case, by_group = self._by_loose_title
-        without_row = re.sub(r"\[.*\]$|/[^/]*$", "", title)  # as pytest and Go name a table's row
-        wanted = _loose_form([title])
-        matches = by_case.get(wanted) or by_group.get(wanted)
-        return sorted(matches or by_case.get(_loose_form([without_row]), ()))
+        wanted = loose_form([title])
+        if matches := by_case.get(wanted) or by_group.get(wanted):
+            return sorted(matches)
+        for without_row, is_unsure in titles_without_row(title):
+            named = by_case.get(loose_form([without_row]), ())
+            if tables := [index for index in named if self.cases[index].rows or not is_unsure]:
+                return sorted(tables)
+        return cases_that_print(title, self.cases)
 
     @cached_property
     def _by_exact_title(self) -> dict[str, list[int]]:
@@ -68,16 +70,12 @@ class _TestFile:
         for index, case in enumerate(self.cases):
             for first, last in combinations(range(len(case.names) + 1), 2):
                 table = by_case if last == len(case.names) else by_group
-                table.setdefault(_loose_form(case.names[first:last]), set()).add(index)
+                table.setdefault(loose_form(case.names[first:last]), set()).add(index)
         return by_case, by_group
 
 
 def _test_file(path: str, tree: ProjectTree) -> _TestFile:
     return tree.once(("test file", path), lambda: _TestFile(path, cases_in(tree, path)))
-
-
-def _loose_form(names: Sequence[str]) -> str:
-    return re.sub(_SEPARATOR, " ", comparable(" ".join(names))).strip()
 
 
 class TestCases(MechanismSort):

@@ -168,7 +168,7 @@ test('with subtests', async (t) => {
   await t.test('the second', { todo: true }, () => assert(load()));
 });
 test.skipIf(isWindows)('on bun', () => expect(load()).toMatchSnapshot(), 500);
-test('by hand', () => { try { load('x'); assert.fail(); } catch { done(); } });
+test('by hand', () => { try { load('x'); assert.fail(); } catch (e) { done(e); } });
 test('is called', () => { let called = false; on(() => { called = true; }); assert(called); });
 test('a component', () => expect((<></>).toString()).toBe(''));
 test('by name', checkLinks);
