@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from ..demo.build import build_demo
 from ..ledgers.workspace import NoWorkspace
 from ..models.errors import RetroError
 from .arguments import open_for_showing, resolve_draft
@@ -44,8 +45,6 @@ def demo(folder: Path | None, no_open: bool, as_json: bool) -> int:
     DIR must be new or empty, or a demo built earlier, which is opened as it is. It defaults to
     a new temporary folder.
     """
-    from ..demo.build import build_demo
-
     folder = (folder or Path(tempfile.mkdtemp(prefix="retro-demo-"))).resolve()
     week = build_demo(folder)
     if as_json:

@@ -4,8 +4,12 @@ import click
 
 from ..gates.agent_hook.settings import AGENTS, install_agent_hook, uninstall_agent_hook
 from ..gates.git_hook import install_hook, uninstall_hook
+from ..gates.staged_check import check_staged
 from ..ledgers.workspace import Workspace
+from ..reports.damage_report import damage_lines
+from ..reports.runs_report import violation_lines
 from .output import DONE, REFUSED, json_option, print_json, print_lines, say
+from .pre_tool_hook import answer_event
 
 _agent_option = click.option(
     "--agent",
@@ -50,18 +54,12 @@ def uninstall(agent: str | None, as_json: bool) -> None:
 @hook.command("agent")
 def answer_agent() -> int:
     """Check one pre-tool event on standard input. Status 2 blocks the call; 0 lets it through."""
-    from .pre_tool_hook import answer_event
-
     return answer_event()
 
 
 @hook.command()
 def run() -> int:
     """Check what is staged. A fork or a broken cap is shown, and does not stop a merge."""
-    from ..gates.staged_check import check_staged
-    from ..reports.damage_report import damage_lines
-    from ..reports.runs_report import violation_lines
-
     ledgers, violations = check_staged(Workspace.here())
     print_lines(line for problem in ledgers.problems for line in damage_lines(problem))
     print_lines(line for violation in violations for line in violation_lines(violation))

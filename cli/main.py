@@ -8,12 +8,11 @@ import os
 import signal
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+from click.shell_completion import CompletionItem
 
-if TYPE_CHECKING:
-    from click.shell_completion import CompletionItem
+from .output import run
 
 # By group: each command's module and summary. Modules load on use, which keeps --help quick.
 GROUPS = {
@@ -73,9 +72,7 @@ class LazyCommands(click.Group):
         function = cmd_name.replace("-", "_")
         return getattr(module, f"{function}_" if keyword.iskeyword(function) else function)
 
-    def shell_complete(self, ctx: click.Context, incomplete: str) -> "list[CompletionItem]":
-        from click.shell_completion import CompletionItem
-
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list[CompletionItem]:
         names = (name for name in COMMANDS if name.startswith(incomplete))
         items = [CompletionItem(name, help=COMMANDS[name][1]) for name in names]
         return items + click.Command.shell_complete(self, ctx, incomplete)
@@ -120,8 +117,6 @@ def main() -> None:
     for number in (signal.SIGTERM, signal.SIGHUP):  # unwind, so that no child is left running
         if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, lambda received, _: sys.exit(128 + received))
-    from .output import run
-
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

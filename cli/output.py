@@ -4,20 +4,19 @@ import json
 import os
 from collections.abc import Iterable
 from itertools import takewhile
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from ..models.errors import Refused, RetroError, explain
-
-if TYPE_CHECKING:
-    from ..reports.lines import Line, Tone
+from ..models.text import printable
+from ..reports.lines import Line, Tone
 
 DONE, REFUSED, FAILED, INTERRUPTED = 0, 1, 2, 130
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
-_STYLES: "dict[Tone, dict[str, Any]]" = {
+_STYLES: dict[Tone, dict[str, Any]] = {
     "strong": {"bold": True},
     "muted": {"dim": True},
     "good": {"fg": "green"},
@@ -38,21 +37,19 @@ def whole_text(text: str) -> str:
     return text
 
 
-def print_lines(lines: "Iterable[Line]") -> None:
+def print_lines(lines: Iterable[Line]) -> None:
     colour = False if os.environ.get("NO_COLOR") else None  # None: only on a terminal
     for line in lines:
         click.echo("".join(_styled(*span) for span in line), color=colour)
 
 
-def _styled(text: str, tone: "Tone") -> str:
-    from ..models.text import printable
-
+def _styled(text: str, tone: Tone) -> str:
     # A text's further lines are indented, so that none can pass for a line of ours.
     text = printable(text).rstrip("\n").replace("\n", "\n       ")
     return click.style(text, **_STYLES[tone]) if tone and text else text
 
 
-def say(text: str, tone: "Tone" = "") -> None:
+def say(text: str, tone: Tone = "") -> None:
     print_lines([[(text, tone)]])
 
 
@@ -68,8 +65,6 @@ def print_json(value: object) -> None:
 
 
 def notice(text: str) -> None:
-    from ..models.text import printable
-
     for line in printable(text).split("\n"):
         click.echo(f"retro: {line}", err=True)
 

@@ -1,18 +1,16 @@
 """Asking the person at the terminal for the passphrase of the operator's key."""
 
 import sys
-from typing import TYPE_CHECKING
 
 import click
 
 from ..gates.operator.authority import Operator
+from ..gates.operator.keys import KeyRequest, open_key, request_to_sign, take_key
+from ..host.ssh_keygen import PrivateKey
 from ..ledgers.workspace import Workspace
 from ..models.errors import Refused
+from ..reports.key_report import request_lines
 from .output import notice
-
-if TYPE_CHECKING:
-    from ..gates.operator.keys import KeyRequest
-    from ..host.ssh_keygen import PrivateKey
 
 
 def operator_at_terminal(action: str) -> Operator:
@@ -25,16 +23,11 @@ def operator_at_terminal(action: str) -> Operator:
 
 def unlock(operator: Operator) -> None:
     """Get ready to sign. The first time, that makes a key and enrols it."""
-    from ..gates.operator.keys import request_to_sign, take_key
-
     if request := request_to_sign(operator):
         take_key(operator, request, ask_for_key(request))
 
 
-def ask_for_key(request: "KeyRequest") -> "PrivateKey":
-    from ..gates.operator.keys import open_key
-    from ..reports.key_report import request_lines
-
+def ask_for_key(request: KeyRequest) -> PrivateKey:
     for line in request_lines(request):
         notice("".join(text for text, _ in line))
     if request.public:

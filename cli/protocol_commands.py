@@ -5,6 +5,8 @@ from importlib.resources import files
 import click
 import msgspec
 
+from ..gates.protocol.compare import find_run, run_cautions, run_differences
+from ..gates.protocol.result_notes import result_notes
 from ..gates.protocol.result_rules import files_of, result_violations, unchecked_results
 from ..gates.protocol.run_history import RunHistory
 from ..ledgers.policy_file import load_policy
@@ -34,8 +36,6 @@ def protocol() -> None:
 @json_option
 def check(as_json: bool) -> int:
     """Check every result file that a rule names, and show how the runs that wrote it went."""
-    from ..gates.protocol.result_notes import result_notes
-
     workspace = Workspace.here()
     loaded = load_protocol(workspace)
     checked = sorted({file for rule in loaded.rules for file in files_of(rule, workspace.root)})
@@ -105,8 +105,6 @@ def runs(ctx: click.Context, week: Week | None, as_json: bool) -> None:
 @json_option
 def compare(a: str, b: str, as_json: bool) -> int:
     """Set two runs side by side, unless a sameAcrossRuns flag differs. A and B begin their ids."""
-    from ..gates.protocol.compare import find_run, run_cautions, run_differences
-
     workspace, history = _open_runs()
     recorded, loaded = history.all(), load_protocol(workspace)
     pair = find_run(recorded, a), find_run(recorded, b)

@@ -22,6 +22,7 @@ from ..host.foreground import end_by_signal, run_in_foreground, signals_held
 from ..host.machine import own_command
 from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError, explain
+from ..reports.runs_report import objection_texts
 from ..shell.invocation import OVERRIDE_VARIABLE
 from .output import DONE, REFUSED, json_option, notice, print_json, print_text, say, whole_text
 
@@ -165,6 +166,4 @@ def _start(writer: Writer, request: RunRequest, pid: int) -> str | None:
 
 
 def _objections(admission: Admission) -> list[str]:
-    from ..reports.runs_report import objection_texts
-
     return objection_texts(admission, f"give a reason with --override or {OVERRIDE_VARIABLE}")

@@ -6,6 +6,7 @@ import click
 
 from ..gates.week.check import CheckReport
 from ..gates.week.find_draft import why_nothing_is_due
+from ..gates.week.prove import ProofOptions
 from ..host.git import prefix_of
 from ..models.findings import Finding, tally
 from ..models.text import printable
@@ -19,6 +20,7 @@ from ..reports.check_report import (
 from ..reports.lines import Line, line_of
 from .arguments import as_agent, parse_week, read_argument, resolve_draft, timeout_option
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
+from .proof_commands import announce_proofs, note_proof
 
 
 @click.command()
@@ -105,9 +107,6 @@ def record(draft: str | None, supersede: str | None, timeout: float, as_json: bo
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.
     """
-    from ..gates.week.prove import ProofOptions
-    from .proof_commands import announce_proofs, note_proof
-
     with as_agent() as agent:
         facts = agent.facts()
         argument = resolve_draft(draft, agent.workspace, facts)

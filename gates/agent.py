@@ -6,7 +6,6 @@ Imports inside a method keep `retro check`, which runs most often, from loading 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -19,25 +18,25 @@ from ..ledgers.workspace import Workspace
 from ..models.draft import Kind
 from ..models.findings import Finding
 from ..models.json_values import Json
+from ..models.leverage import LeverageStatus
+from ..models.measured import NamedFigure, QuotaProgress
 from ..models.paths import ItemPath, TreePath, dotted
 from ..models.week import Week
+from .leverage.agent_moves import describe_automation, pause_routines, set_automation_status
+from .leverage.statuses import AutomationStatus, automation_statuses
+from .protocol.admission import Admission, RunRequest, admit
 from .week.check import CheckReport
 from .week.find_draft import document_at, due_week
+from .week.item_edits import ItemEditor
 from .week.look_up import look_up_and_check, survey
 from .week.measuring import check_quotas, list_figures
 from .week.parse import parse_draft
+from .week.prove import ProofOptions
+from .week.quotas import declare_quota
+from .week.record import RecordResult, prove_and_record, with_reason
+from .week.reference_search import ReferenceMatch, search_references
+from .week.start_draft import StartedDraft, start_draft
 from .writer import Writer
-
-if TYPE_CHECKING:
-    from ..models.leverage import LeverageStatus
-    from ..models.measured import NamedFigure, QuotaProgress
-    from .leverage.statuses import AutomationStatus
-    from .protocol.admission import Admission, RunRequest
-    from .week.item_edits import ItemEditor
-    from .week.prove import ProofOptions
-    from .week.record import RecordResult
-    from .week.reference_search import ReferenceMatch
-    from .week.start_draft import StartedDraft
 
 
 class EditResult(Struct, frozen=True):
@@ -90,15 +89,11 @@ class Agent(Writer):
         return document_at(self.workspace, self.facts(), self.workspace.draft(week), week)
 
     def start_draft(self, week: Week | None) -> StartedDraft:
-        from .week.start_draft import start_draft
-
         return start_draft(self.workspace, self.facts_for_showing(), self.week(week))
 
     def edit(
         self, week: Week | None, change: Callable[[ItemEditor], TreePath], is_removal: bool = False
     ) -> EditResult:
-        from .week.item_edits import ItemEditor
-
         week = self.week(week)
         path = change(ItemEditor(self.workspace, week, self.facts()))
         return EditResult(path, self.check(self.document(week), week), is_removal)
@@ -114,8 +109,6 @@ class Agent(Writer):
         reason: str | None,
         options: ProofOptions,
     ) -> RecordResult:
-        from .week.record import prove_and_record, with_reason
-
         parsed = parse_draft(with_reason(document, reason), self.facts(), filed_under)
         result = prove_and_record(self, parsed, options)
         if result.notice:
@@ -131,8 +124,6 @@ class Agent(Writer):
         return weeks.require(week or max(weeks, default=None))
 
     def references(self, week: Week | None, kind: Kind | None, query: str) -> list[ReferenceMatch]:
-        from .week.reference_search import search_references
-
         facts, claimed = survey(self.workspace, self.facts_for_showing(), self.week(week))
         unread = facts.receipts.unread if facts.receipts else ()
         self.notices += [why for its_kind, why in unread if kind in (None, its_kind)]
@@ -146,8 +137,6 @@ class Agent(Writer):
     def declare_quota(
         self, week: Week, name: str, target: int, medium: str | None, measure: str | None = None
     ) -> QuotaRow:
-        from .week.quotas import declare_quota
-
         return declare_quota(self, week, name, target, medium, measure or "")
 
     def check_quotas(self, week: Week | None) -> tuple[Week, list[QuotaProgress]]:
@@ -158,29 +147,19 @@ class Agent(Writer):
 
     def automations(self) -> tuple[list[AutomationStatus], Facts]:
         """A broken policy must not make a pause or a retirement look as if it had failed."""
-        from .leverage.statuses import automation_statuses
-
         facts = facts_despite_policy(self.workspace)
         return automation_statuses(self.workspace, facts), facts
 
     def describe_automation(
         self, name: str, status: LeverageStatus | None, changes: Mapping[str, object]
     ) -> None:
-        from .leverage.agent_moves import describe_automation
-
         describe_automation(self, name, status, changes)
 
     def set_automation_status(self, name: str, status: LeverageStatus) -> None:
-        from .leverage.agent_moves import set_automation_status
-
         set_automation_status(self, name, status)
 
     def pause_routines(self) -> None:
-        from .leverage.agent_moves import pause_routines
-
         pause_routines(self)
 
     def preflight(self, request: RunRequest) -> Admission:
-        from .protocol.admission import admit
-
         return admit(self, request)

@@ -3,6 +3,7 @@
 from ..ledgers.decisions import Baseline, LeverageBaseline
 from ..ledgers.facts import Facts
 from ..ledgers.ledger import DECISIONS
+from ..ledgers.protocol_loosening import stored_protocol
 from ..ledgers.rows import ids_of
 from ..models.json_values import Json
 from ..models.policy import Policy
@@ -11,8 +12,6 @@ from .writer import Writer
 
 def update_baseline(writer: Writer, facts: Facts) -> None:
     """A week is about to be recorded under this policy and protocol, which are held to from now."""
-    from ..ledgers.protocol_loosening import stored_protocol
-
     if facts.loosenings:
         return
     accepted, policy = facts.accepted_policy, facts.policy.in_full()

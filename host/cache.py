@@ -20,12 +20,13 @@ _shared_memory: dict[tuple[Path | None, str, str], Any] = {}  # an open UI asks 
 
 
 class Cache:
-    def __init__(self, folder: Path | None, version: str) -> None:
+    def __init__(self, folder: str, name: str, version: str) -> None:
         """What was stored under another `version` is not seen.
 
         Without a folder it holds only what was computed through this very object.
         """
-        self._folder, self._version = folder, version
+        self._folder = Path(folder, name) if folder else None
+        self._version = version
         self._memory = _shared_memory if folder else {}
         self._is_swept = False
 

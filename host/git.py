@@ -3,12 +3,14 @@
 import hashlib
 import os
 import subprocess
+import tempfile
 from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import NamedTuple
 
 from ..models.errors import RetroError
+from .line_replay import replayed
 
 # Inside a hook, git sets these for its own repository, and they would redirect our commands.
 _REDIRECTS = (
@@ -110,10 +112,6 @@ class Blobs(AbstractContextManager["Blobs"]):
 
     def _merge(self, merge: Merge) -> bytes:
         """Where both sides changed the same lines, both are kept. The repository is not written."""
-        import tempfile
-
-        from .line_replay import replayed
-
         blob_ids = merge.ours, merge.base, merge.theirs
         sides = [self.read(blob_id) if blob_id else b"" for blob_id in blob_ids]
         if merge.is_replay:

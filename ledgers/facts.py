@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property
-from pathlib import Path
 
 from msgspec import Struct
 
@@ -34,7 +33,7 @@ class Facts(Struct, frozen=True, dict=True):
     notices: tuple[str, ...]  # ledger lines that were skipped
     receipts: Receipts | None = None  # None: the mechanisms have not been looked at yet
     protocol_loosenings: Sequence[Loosening] = ()
-    cache_folder: Path | None = None  # None: whatever follows from these facts is computed anew
+    cache_folder: str = ""  # without one, whatever follows from these facts is computed anew
 
     @property
     def local_now(self) -> datetime:

@@ -37,7 +37,7 @@ def with_caches(workspace: Workspace, facts: Facts) -> Facts:
 
     Nothing that writes a row, starts a routine or verifies the ledgers may be given such facts.
     """
-    return replace(facts, cache_folder=workspace.local / "cache")
+    return replace(facts, cache_folder=str(workspace.local / "cache"))
 
 
 def facts_despite_policy(workspace: Workspace, now: datetime | None = None) -> Facts:

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+import psutil
 from msgspec import Struct
 
 from ..host.files import replace_file
@@ -41,8 +42,6 @@ class ActiveRun(Struct):
 
 
 def _birth(pid: int) -> float | None:
-    import psutil  # slow to load, and only a run that has not ended needs it
-
     try:
         process = psutil.Process(pid)
         if process.status() == psutil.STATUS_ZOMBIE:
@@ -54,8 +53,6 @@ def _birth(pid: int) -> float | None:
 
 def _others_cpu(pid: int) -> float:
     """The machine's busy seconds so far, less those of a process and its finished children."""
-    import psutil
-
     machine = psutil.cpu_times()
     own = sum(psutil.Process(pid).cpu_times()[:4])
     if pid != os.getpid():

@@ -54,8 +54,8 @@ def samples_of(
 
 
 def _answers(workspace: Workspace, facts: Facts, questions: Iterable[DataQuestion]) -> list[Answer]:
-    timezone, folder = facts.policy.timezone, facts.cache_folder
-    store = Cache(folder and folder / "measures", _cache_version())
+    timezone = facts.policy.timezone
+    store = Cache(facts.cache_folder, "measures", _cache_version())
     current_state = cache(partial(state_of, workspace.root))
 
     def name_of(question: DataQuestion) -> str:

@@ -3,6 +3,7 @@
 import json
 import posixpath
 import re
+import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
@@ -127,8 +128,6 @@ def _parsed(path: str, text: str) -> object:
         if suffix in (".yaml", ".yml"):
             return load_yaml(text) or {}
         if suffix == ".toml":
-            import tomllib
-
             return tomllib.loads(text)
         if suffix.startswith(".json") or text.lstrip().startswith("{"):
             return json.loads(re.sub(_JSON_EXTRAS, lambda found: found[1] or "", text) or "{}")

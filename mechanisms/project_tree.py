@@ -39,9 +39,9 @@ class ProjectTree(Struct, frozen=True, eq=False, dict=True):
         root: Path,
         test_roots: Sequence[str] = (),
         quotas: Sequence[QuotaRow] = (),
-        cache_folder: Path | None = None,
+        cache_folder: str = "",
     ) -> "ProjectTree":
-        outlines = Cache(cache_folder and cache_folder / "code", _cache_version())
+        outlines = Cache(cache_folder, "code", _cache_version())
         return cls(root, WorkTree(root), TestRoots(test_roots), quotas, outlines)
 
     def with_files(self, files: ProjectFiles) -> "ProjectTree":

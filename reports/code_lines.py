@@ -5,7 +5,9 @@ import posixpath
 from functools import cache, lru_cache
 from typing import Any, cast
 
+from pygments import lexers
 from pygments.token import Token
+from pygments.util import ClassNotFound
 
 from .lines import QUOTE_BAR, Line, Span, Tone
 
@@ -82,9 +84,6 @@ def _tone_of(token: Any) -> Tone:
 @lru_cache(maxsize=256)
 def _lexer_for(name: str) -> Any:
     # A piece of these is a command or a fragment, which their own lexers would call an error.
-    from pygments import lexers
-    from pygments.util import ClassNotFound
-
     name = "a.sh" if name in ("package.json", "pyproject.toml", "Makefile", "justfile") else name
     try:
         return cast("Any", lexers).get_lexer_for_filename(name, startinline=True)

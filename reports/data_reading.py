@@ -3,7 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
+from pathspec import GitIgnoreSpec
 
+from ..gates.protocol.result_notes import result_notes
 from ..gates.week.measuring import rows_behind
 from ..gates.week.validation import Validation
 from ..ledgers.weeks import WeekRow
@@ -95,8 +97,6 @@ class DataReading:
 
     def look_up(self, workspace: Workspace) -> DataFindings:
         """It reads the data and the ledger of runs, so the app calls it in a thread."""
-        from ..gates.protocol.result_notes import result_notes
-
         validation = self._validation
         cited = {item.measure: item.figure for item in validation.items.values() if item.measure}
         if self._row is None:
@@ -113,7 +113,5 @@ class DataReading:
 
 
 def _reads(measure: Measure, path: str) -> bool:
-    from pathspec import GitIgnoreSpec
-
     pattern = GitIgnoreSpec.from_lines([f"/{measure.source.removeprefix('./')}"])
     return path == measure.source or pattern.match_file(path)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from rapidfuzz import fuzz
 from rich.cells import cell_len, set_cell_size
 
 from ..gates.week.measuring import named_figures, quota_progress, quotas_in
@@ -170,7 +171,6 @@ def promise_lines(judgements: Sequence[Judgement], suggests: bool = True) -> Ite
 
 def measure_offers(measured: Measured, week: Week, query: str = "") -> list[tuple[str, Line]]:
     """For a look-up: each measure that matches what was typed, and its line."""
-    from rapidfuzz import fuzz
 
     def score(named: NamedFigure) -> float:
         return fuzz.partial_ratio(comparable(query), comparable(f"{named.name} {named.label}"))

@@ -2,17 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING
 
+from ..gates.protocol.admission import Admission
 from ..gates.protocol.run_history import GAPS, ProtocolGap
 from ..ledgers.run_log import Run
 from ..models.activity import ResultNote, RunException, WeekActivity
 from ..models.protocol import Violation
 from ..models.text import counted, one_line
 from .lines import Line, Span, Tone, labelled, line_of, spaced
-
-if TYPE_CHECKING:
-    from ..gates.protocol.admission import Admission
 
 
 def exceptions_in(runs: Sequence[Run], gaps: Sequence[ProtocolGap], since: datetime) -> str:
@@ -37,7 +34,7 @@ def violation_lines(violation: Violation) -> Iterator[Line]:
     yield from (labelled(f"  {name}: ", text) for name, text in said.items() if text)
 
 
-def objection_texts(admission: "Admission", how_to_override: str) -> list[str]:
+def objection_texts(admission: Admission, how_to_override: str) -> list[str]:
     """What is said to whoever gave the command."""
     lines = (line for violation in admission.violations for line in violation_lines(violation))
     texts = ["".join(text for text, _ in line) for line in lines]

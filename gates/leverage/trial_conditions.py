@@ -19,6 +19,7 @@ from ...models.text import quoted
 from ..baselines import update_leverage_baseline
 from .gate import LeverageGate, status_row
 from .routine_files import file_hashes, fingerprints, named_files
+from .routine_start import start_routine
 
 
 def start_trial(gate: LeverageGate, item: Automation) -> None:
@@ -46,8 +47,6 @@ def require_trial_conditions(gate: LeverageGate, item: Automation) -> None:
 
 def require_first_run(workspace: Workspace, facts: Facts, item: Automation) -> None:
     """Run it once in the sandbox. What it writes is thrown away, and can win nothing."""
-    from .routine_start import start_routine
-
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         done = start_routine(workspace, facts, item, Path(scratch))
     if done.status != 0:

@@ -3,19 +3,16 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from ...host.ssh_keygen import PrivateKey
 from ...ledgers.decisions import KeyEnrolled, WorkspaceCreated
 from ...ledgers.gather_facts import read_signatures
 from ...ledgers.ledger import DECISIONS
 from ...ledgers.rows import OPERATOR, Row, RowT, ids_of, row_id
 from ...models.errors import Refused
 from ..writer import Writer
-
-if TYPE_CHECKING:
-    from ...host.ssh_keygen import PrivateKey
 
 
 class Operator(Writer):
@@ -24,13 +21,13 @@ class Operator(Writer):
     An import contract keeps this folder out of the reach of the agent's actions and of routines.
     """
 
-    key: "PrivateKey | None" = None  # once it is unlocked
+    key: PrivateKey | None = None  # once it is unlocked
 
     def enrol(
         self,
-        key: "PrivateKey",
+        key: PrivateKey,
         keeps: Sequence[Row] = (),
-        old_key: "PrivateKey | None" = None,
+        old_key: PrivateKey | None = None,
         reason: str = "",
     ) -> KeyEnrolled:
         """Make this the key, by the old key's word or for a reason. The caller holds the lock."""
@@ -71,7 +68,7 @@ class Operator(Writer):
             )
         return replace(row, enrolment=standing[-1].id), partial(self._sign, self.key)
 
-    def _sign(self, key: "PrivateKey", message: bytes) -> str:
+    def _sign(self, key: PrivateKey, message: bytes) -> str:
         try:
             return key.sign(message)
         except Refused:  # a hardware key's passphrase is first tried here

@@ -10,6 +10,7 @@ from ...host.project_files import WorkTree
 from ...ledgers.masking import MASK, masked_command, names_a_secret
 from ...ledgers.tokens import TokenShapes
 from ...models.protocol import Protocol
+from ...shell.declared import read_commands
 
 _FLAG = re.compile(r"--?|-[A-Za-z]|--[A-Za-z][\w.-]{0,39}", re.ASCII)
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,59}")
@@ -106,6 +107,4 @@ class StoredCommand:
 
     @cached_property
     def _declared_commands(self) -> set[str]:
-        from ...shell.declared import read_commands
-
         return set(read_commands(WorkTree(self._root)).defined)

@@ -9,6 +9,8 @@ from ...ledgers.run_log import BrokenRule, Run
 from ...ledgers.workspace import Workspace
 from ...models.activity import RoutineWin, RunException, WeekActivity
 from ...models.week import Week
+from ..protocol.result_notes import result_notes
+from ..protocol.run_history import RunHistory
 
 # These keep a row far below the size that the ledger takes.
 _MOST_ENTRIES, _MOST_FILES, _LONGEST_TEXT = 200, 20, 1000
@@ -16,9 +18,6 @@ _MOST_ENTRIES, _MOST_FILES, _LONGEST_TEXT = 200, 20, 1000
 
 def week_activity(workspace: Workspace, facts: Facts, week: Week) -> WeekActivity | None:
     """Called under the lock, as the week is recorded. None if nothing ran and nothing won."""
-    from ..protocol.result_notes import result_notes
-    from ..protocol.run_history import RunHistory
-
     runs = RunHistory(workspace).in_week(week, facts.policy)
     written = {path for run in runs for path in run.results}
     activity = replace(

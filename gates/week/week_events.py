@@ -13,6 +13,7 @@ from ...models.draft import ITEM_FIELDS, Kind
 from ...models.errors import RetroError
 from ...models.text import counted, one_line, quoted
 from ...models.week import Week
+from ..leverage.health import routines_in_trouble
 from ..protocol.run_history import GAPS, week_of_runs
 from .reference_search import search_references
 from .skeleton import blank_item
@@ -100,8 +101,6 @@ def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]
 
 def _routines(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
     if any(item.is_running for item in facts.board.items.values()):
-        from ..leverage.health import routines_in_trouble
-
         for trouble in routines_in_trouble(workspace, facts):
             # Its output stays out of a file that gets committed.
             detail = trouble.detail.partition(" (")[0]

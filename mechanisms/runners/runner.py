@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from typing import Literal
+from xml.etree.ElementTree import Element, ParseError, fromstring
 
 from msgspec import Struct
 
@@ -100,7 +101,6 @@ def with_path(template: Words, *words: str) -> list[str]:
 
 def junit_cases(data: bytes) -> Iterator[tuple[list[str], dict[str, str], TestOutcome, str]]:
     """Each case's suites, attributes and outcome, and the text of its failure."""
-    from xml.etree.ElementTree import Element, ParseError, fromstring
 
     def walk(
         element: Element, suites: list[str]

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from ...documents.yaml_reader import read_document
+from ...ledgers.protocol_file import protocol_rules_in
 from ...ledgers.workspace import FOLDER
+from ...models.protocol import ProtocolRule
 from ...models.receipts import Gain, Lookup, Mechanism, Work
 from ...models.text import one_line, quoted
 from ..code.outline import digest, excerpt, joined_words
@@ -14,9 +15,6 @@ from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from .sort import MechanismSort, Resolved, suggestion
 from .yaml_sources import block_of
-
-if TYPE_CHECKING:
-    from ...models.protocol import ProtocolRule
 
 _FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]
 
@@ -68,14 +66,12 @@ class ProtocolRules(MechanismSort):
         return Work(gains, one_line(f"{f'the rule {id}' if id else path} demands nothing new"))
 
 
-def _rules(path: str, tree: ProjectTree) -> "list[ProtocolRule] | None":
+def _rules(path: str, tree: ProjectTree) -> list[ProtocolRule] | None:
     """None, if the file is not sound."""
 
-    def read() -> "list[ProtocolRule] | None":
+    def read() -> list[ProtocolRule] | None:
         if (data := tree.files.read(path)) is None:
             return []
-        from ...ledgers.protocol_file import protocol_rules_in
-
         document = read_document(path, data, is_settings=True)
         rules, errors = protocol_rules_in(document)
         return None if document.faults or errors else rules
@@ -83,13 +79,13 @@ def _rules(path: str, tree: ProjectTree) -> "list[ProtocolRule] | None":
     return tree.once(("rules", path), read)
 
 
-def _demands(rule: "ProtocolRule") -> str:
+def _demands(rule: ProtocolRule) -> str:
     wording = ("id", "why", "claim", "basis", "prose")
     demands = {key: value for key, value in rule.to_json().items() if key not in wording}
     return digest("protocol", json.dumps(demands, sort_keys=True))
 
 
-def _mechanism(path: str, rule: "ProtocolRule", tree: ProjectTree) -> Mechanism:
+def _mechanism(path: str, rule: ProtocolRule, tree: ProjectTree) -> Mechanism:
     reference, text = f"{path}::{rule.id}", tree.text(path)
     block = block_of(text, f"id: {rule.id}")
     line = text.count("\n", 0, max(text.find(block), 0)) + 1
@@ -97,7 +93,7 @@ def _mechanism(path: str, rule: "ProtocolRule", tree: ProjectTree) -> Mechanism:
     return Mechanism(reference, path, line, shown, joined_words([block]), {reference: own}, [own])
 
 
-def _gain(path: str, rule: "ProtocolRule", window: HistoryWindow, is_edit: bool) -> Gain:
+def _gain(path: str, rule: ProtocolRule, window: HistoryWindow, is_edit: bool) -> Gain:
     now = _mechanism(path, rule, window.after)
     before = _mechanism(path, rule, window.before).text if is_edit else ""
     what = "rule changed" if is_edit else "new rule"

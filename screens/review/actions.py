@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from ...reports.lines import BLANK, Line, labelled, line_of
 from ..dialogs.dialog import Question
+from ..dialogs.picker import Picker, PickerEntry
 from ..widgets.key_bar import key_name
 from .commands.comments import resolve_or_reopen, write_comment
 from .commands.external_editor import edit_draft_outside, edit_field_outside
@@ -92,8 +93,6 @@ class Action(Struct, frozen=True):
 
 
 def _palette(screen: SessionScreen) -> None:
-    from ..dialogs.picker import Picker, PickerEntry
-
     def line(action: Action) -> Line:
         reason = action.blocked(screen.session)
         key = f"{key_name(action.key):<10}"

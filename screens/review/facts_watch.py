@@ -7,6 +7,7 @@ from pathlib import PurePath
 
 from msgspec import Struct
 
+from ...gates.leverage.health import routines_in_trouble
 from ...gates.leverage.routine_files import changed_files
 from ...gates.protocol.run_history import week_of_runs
 from ...gates.week.look_up import with_receipts
@@ -19,6 +20,7 @@ from ...models.errors import RetroError, explain
 from ...models.week import Week
 from ...reports.code_lines import code_lines
 from ...reports.data_reading import DataFindings
+from ...reports.leverage_report import trouble_lines
 from ...reports.lines import Line
 from ...reports.runs_report import exceptions_in
 from ...reports.week_reading import WeekCode, WeekReading, week_code
@@ -87,9 +89,6 @@ class FactsWatch:
         self._slow_at = time.monotonic()
 
     def _news(self, facts: Facts, week: Week) -> RunNews:
-        from ...gates.leverage.health import routines_in_trouble
-        from ...reports.leverage_report import trouble_lines
-
         items = facts.board.items.values()
         changed = [item.name for item in items if changed_files(self._workspace.root, item)]
         troubles = list(trouble_lines(routines_in_trouble(self._workspace, facts)))

@@ -1,7 +1,6 @@
 """What stands beside or under the panes: the selected row in full, its form, and the findings."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from textual import events
 from textual.app import ComposeResult
@@ -13,11 +12,9 @@ from ..widgets.lines_view import LinesView
 from .detail import detail_lines
 from .findings_list import FindingsList
 from .form_fields import FormField
+from .item_form import ItemForm
 from .layout import LayoutPlan
 from .session import ReviewSession
-
-if TYPE_CHECKING:
-    from .item_form import ItemForm
 
 
 class SidePanel(Vertical):
@@ -65,8 +62,6 @@ class SidePanel(Vertical):
 
     async def open_form(self, form_field: FormField | None) -> None:
         if self.form is None:
-            from .item_form import ItemForm
-
             self.form = ItemForm(self._session, self._on_edit)
             await self.mount(self.form, before=self.findings)
         self.form.display = True

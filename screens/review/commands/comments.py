@@ -14,13 +14,12 @@ from ....models.paths import ItemPath
 from ....models.text import says_something
 from ....reports.lines import line_of
 from ....reports.week_reading import conversation
+from ...dialogs.text_dialogs import CommentDialog
 from ..session_screen import SessionScreen
 
 
 def write_comment(screen: SessionScreen, place: ItemPath | None = None) -> None:
     """Comment on the row under the cursor, or deal with the comments that belong at `place`."""
-    from ...dialogs.text_dialogs import CommentDialog
-
     session, row = screen.session, screen.session.row
     week, validation = session.week, session.report.validation
     if not (row and week and validation):

@@ -10,6 +10,8 @@ from ....models.paths import SUMMARY, ItemPath
 from ....models.text import quoted
 from ....models.week import Week
 from ....reports.lines import line_of
+from ...dialogs.picker import Picker, PickerEntry
+from ...dialogs.text_dialogs import FormDialog
 from ..detail import findings_of
 from ..form_fields import REFERENCE, VERDICT, field_at
 from ..session import Mode
@@ -78,8 +80,6 @@ def shift_item(screen: SessionScreen, step: int) -> None:
 
 
 def move_to_medium(screen: SessionScreen) -> None:
-    from ...dialogs.picker import Picker, PickerEntry
-
     session, chosen_row = screen.session, screen.session.row
     entries = [
         PickerEntry(name, line_of(f"{number} {label}"))
@@ -129,8 +129,6 @@ def undo_edit(screen: SessionScreen, redo: bool) -> None:
 
 
 def ask_for_quota(screen: SessionScreen) -> None:
-    from ...dialogs.text_dialogs import FormDialog
-
     session, row, validation = screen.session, screen.session.row, screen.session.report.validation
     item = validation.tries.get(row.place) if row and validation else None
     cited = item.mechanization if item and is_declared_here(item.mechanization.kind) else None

@@ -8,6 +8,7 @@ from ....models.week import Week
 from ....reports.lines import Line, Span, line_of
 from ....reports.week_report import row_status
 from ...dialogs.dialog import Question
+from ...dialogs.picker import Picker, PickerEntry
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
 from .item_editing import close_form
@@ -65,8 +66,6 @@ async def open_week(screen: SessionScreen, week: Week, read_from: ItemPath | Non
 
 
 def switch_week(screen: SessionScreen) -> None:
-    from ...dialogs.picker import Picker, PickerEntry
-
     facts, drafted = screen.session.facts, screen.session.workspace.drafted_weeks()
     this_week = facts.policy.week_at(facts.now)
 

@@ -9,6 +9,7 @@ from ....models.text import counted, one_line
 from ....reports.check_report import finding_lines
 from ....reports.lines import labelled
 from ...dialogs.dialog import Question
+from ...dialogs.picker import Picker, PickerEntry
 from ..form_fields import VERDICT, field_at
 from ..pane_rows import PaneRow
 from ..session_screen import SessionScreen
@@ -70,8 +71,6 @@ def next_unseen(screen: SessionScreen) -> None:
 
 
 def search_items(screen: SessionScreen) -> None:
-    from ...dialogs.picker import Picker, PickerEntry
-
     def entry(row: PaneRow, node: Node) -> PickerEntry[PaneRow]:
         label = f"{screen.session.requirements.label(row.place.medium)} {row.title}  "
         return PickerEntry(

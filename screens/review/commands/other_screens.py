@@ -4,12 +4,21 @@ import asyncio
 
 from ....gates.operator.threads import Thread
 from ....gates.protocol.run_history import week_of_runs
+from ....gates.week.week_events import week_events
+from ....mechanisms.audit import Audit
 from ....reports.key_report import key_line
 from ....reports.lines import BLANK, line_of
 from ....reports.operator_log import unreviewed
 from ....reports.policy_report import policy_lines
+from ....reports.stats import gather_stats, stats_lines
+from ...audit_screen import AuditScreen
 from ...dialogs.dialog import Question
+from ...events_screen import EventsScreen
+from ...history_screen import HistoryScreen, WeekChoice
+from ...leverage_screen import LeverageScreen
+from ...runs_screen import RunsScreen
 from ...text_screen import TextScreen
+from ...threads_screen import ThreadsScreen
 from ..session_screen import SessionScreen
 from .item_editing import insert_item
 from .leaving import TOP, open_week
@@ -17,8 +26,6 @@ from .reading import open_reader
 
 
 async def show_history(screen: SessionScreen) -> None:
-    from ...history_screen import HistoryScreen, WeekChoice
-
     await screen.sync()  # it reads what was seen from the disk
     session = screen.session
     history = HistoryScreen(session.operator, session.facts, session.week)
@@ -30,14 +37,10 @@ async def show_history(screen: SessionScreen) -> None:
 
 
 def show_leverage(screen: SessionScreen) -> None:
-    from ...leverage_screen import LeverageScreen
-
     screen.app.push_screen(LeverageScreen(screen.session.operator))
 
 
 async def show_runs(screen: SessionScreen) -> None:
-    from ...runs_screen import RunsScreen
-
     session = screen.session
     if week := session.week:
         shown = await asyncio.to_thread(week_of_runs, session.workspace, session.facts.policy, week)
@@ -45,9 +48,6 @@ async def show_runs(screen: SessionScreen) -> None:
 
 
 async def show_audit(screen: SessionScreen) -> None:
-    from ....mechanisms.audit import Audit
-    from ...audit_screen import AuditScreen
-
     facts = screen.session.facts
     audit = Audit(screen.session.workspace.root, facts)
     entries = await asyncio.to_thread(lambda: list(audit.of_all()))
@@ -61,8 +61,6 @@ def show_policy(screen: SessionScreen) -> None:
 
 
 def show_threads(screen: SessionScreen) -> None:
-    from ...threads_screen import ThreadsScreen
-
     session = screen.session
 
     async def go_to(thread: Thread) -> None:
@@ -76,17 +74,12 @@ def show_threads(screen: SessionScreen) -> None:
 
 
 async def show_trends(screen: SessionScreen) -> None:
-    from ....reports.stats import gather_stats, stats_lines
-
     root, facts = screen.session.workspace.root, screen.session.facts
     stats = await asyncio.to_thread(gather_stats, root, facts, facts.weeks.winners())
     screen.app.push_screen(TextScreen("Trends", stats_lines(stats)))
 
 
 async def show_events(screen: SessionScreen) -> None:
-    from ....gates.week.week_events import week_events
-    from ...events_screen import EventsScreen
-
     await screen.sync(now=True)
     session, validation = screen.session, screen.session.report.validation
     if not (session.week and validation):

@@ -5,8 +5,11 @@ from collections.abc import Callable
 from functools import partial
 
 from ....gates.operator.exceptions import accept_policy, lower_floors, propose_floors
+from ....gates.operator.keys import request_to_sign
 from ....models.policy import WEEK_FLOORS
 from ....reports.lines import Line, line_of
+from ...dialogs.signing_dialog import SigningDialog
+from ...dialogs.text_dialogs import FloorsDialog, ReasonDialog
 from ..session_screen import SessionScreen
 
 
@@ -20,8 +23,6 @@ def ask_to_accept_policy(screen: SessionScreen) -> None:
 
 
 def ask_to_lower_floors(screen: SessionScreen) -> None:
-    from ...dialogs.text_dialogs import FloorsDialog
-
     session, week = screen.session, screen.session.week
     if week is None:
         return
@@ -47,10 +48,6 @@ def ask_to_lower_floors(screen: SessionScreen) -> None:
 def _ask_reason(
     screen: SessionScreen, title: str, lines: list[Line], verb: str, decide: Callable[[str], object]
 ) -> None:
-    from ....gates.operator.keys import request_to_sign
-    from ...dialogs.signing_dialog import SigningDialog
-    from ...dialogs.text_dialogs import ReasonDialog
-
     unsent, floor = screen.session.unsent["reason"], screen.session.facts.reason_floor
 
     async def signed(_: object = None) -> None:

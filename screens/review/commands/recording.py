@@ -22,6 +22,7 @@ from ....reports.lines import BLANK, Line, labelled, line_of
 from ....reports.rewrite_report import change_lines, differences
 from ...dialogs.dialog import Question
 from ...dialogs.sign_off import coverage_lines, sign_off_question
+from ...dialogs.text_dialogs import ReasonDialog
 from ..findings_list import FindingsList
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
@@ -69,8 +70,6 @@ def _confirm_first(screen: SessionScreen, parsed: ParsedDraft) -> None:
 
 
 def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -> None:
-    from ...dialogs.text_dialogs import ReasonDialog
-
     session, draft, coverage = screen.session, parsed.draft, screen.session.progress.coverage
 
     def keep(reason: str) -> None:
