@@ -6,9 +6,9 @@ from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 import click
-from msgspec import Struct
 
 from ..documents.tree import Document
 from ..documents.yaml_reader import read_document
@@ -69,7 +69,7 @@ def as_agent() -> Generator[Agent]:
             notice(line)
 
 
-class DraftArgument(Struct, frozen=True):
+class DraftArgument(NamedTuple):
     path: Path | None  # None: standard input
     week: Week | None  # known beforehand only for the workspace's own drafts
 

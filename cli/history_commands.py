@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import click
-import msgspec
 
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
@@ -66,7 +65,7 @@ def diff(week: Week, as_json: bool) -> None:
 
 
 def _rewrite_json(old: WeekRow, new: WeekRow) -> dict[str, object]:
-    changes = [msgspec.to_builtins(change) for change in differences(old.draft, new.draft)]
+    changes = [change._asdict() for change in differences(old.draft, new.draft)]
     rows = {"from": old.id, "to": new.id}
     return {"week": str(new.week), **rows, "reason": new.reason, "changes": changes}
 

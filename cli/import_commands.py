@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import click
-import msgspec
 
 from ..gates.week.import_weeks import PlannedImport, import_weeks
 from ..gates.week.old_weeks import OldWeek
@@ -48,7 +47,7 @@ def _as_json(planned: PlannedImport) -> Json:
     return {
         "place": planned.place,
         "week": str(planned.row.week),
-        "media": msgspec.to_builtins(planned.content.media),
+        "media": {name: medium.to_json() for name, medium in planned.content.media.items()},
         "unplaced": planned.content.unplaced,
         "replaced": planned.replaced_media,
         "outdated": planned.outdated_media,

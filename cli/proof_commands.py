@@ -1,7 +1,8 @@
 """`retro prove` and `retro audit`."""
 
+from dataclasses import replace
+
 import click
-from msgspec.structs import replace
 
 from ..gates.week.look_up import look_up_and_check
 from ..gates.week.parse import parse_draft

@@ -3,7 +3,6 @@
 from importlib.resources import files
 
 import click
-import msgspec
 
 from ..gates.protocol.compare import find_run, run_cautions, run_differences
 from ..gates.protocol.result_notes import result_notes
@@ -50,7 +49,7 @@ def check(as_json: bool) -> int:
                 "ok": not violations,
                 "unchecked": unchecked,
                 "files": checked,
-                "notes": [msgspec.structs.asdict(note) for note in notes],
+                "notes": [note.model_dump() for note in notes],
                 "violations": [violation.to_json() for violation in violations],
             }
         )

@@ -1,7 +1,6 @@
 """`retro refs` and `retro quota`."""
 
 import click
-import msgspec
 
 from ..gates.week.reference_search import ReferenceMatch
 from ..ledgers.rows import in_force
@@ -90,7 +89,7 @@ def check_quotas(week: Week | None, strict: bool, as_json: bool) -> int:
     with as_agent() as agent:
         week, quotas = agent.check_quotas(week)
     if as_json:
-        print_json(msgspec.to_builtins(quotas))
+        print_json([quota._asdict() for quota in quotas])
     elif quotas:
         say(f"{week}  {week.days}", "strong")
         print_lines(map(quota_line, quotas))

@@ -8,9 +8,6 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-import msgspec
-from msgspec.structs import replace
-
 from ..documents.yaml_reader import read_document
 from ..gates.operator.authority import Operator
 from ..gates.week.find_draft import due_week
@@ -99,8 +96,8 @@ class _Shop:
 
     def _set_floors(self, floors: dict[str, Any]) -> None:
         """The shop raised its floors week by week."""
-        raised = msgspec.convert({name: {"min": least} for name, least in floors.items()}, Floors)
-        policy = replace(load_policy(self._workspace), floors=raised)
+        raised = Floors.model_validate({name: {"min": least} for name, least in floors.items()})
+        policy = load_policy(self._workspace).with_changes(floors=raised)
         replace_file(self._workspace.policy, policy_text(policy).encode())
 
     def _copy(self, source: Path, first: Week) -> None:

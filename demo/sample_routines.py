@@ -2,8 +2,6 @@
 
 from datetime import datetime, timedelta
 
-from msgspec.structs import replace
-
 from ..gates.baselines import update_leverage_baseline
 from ..gates.enrolled_key import SAMPLE_PASSPHRASE, sample_key_file
 from ..gates.leverage.agent_moves import describe_automation
@@ -47,7 +45,7 @@ def add_routines(workspace: Workspace, now: datetime) -> None:
             terms = find_automation(gate.facts, name).terms
             update_leverage_baseline(gate.writer, gate.facts)
             fingerprint = fingerprints(workspace.root, terms.command)[0]
-            gate.write(replace(status_row(name, "trial", terms), fingerprint=fingerprint))
+            gate.write(status_row(name, "trial", terms).with_changes(fingerprint=fingerprint))
 
     build("payout-note", 17)
     if ssh_keygen.is_installed():

@@ -3,8 +3,6 @@
 import shlex
 from datetime import datetime, timedelta
 
-from msgspec.structs import replace
-
 from ..gates.protocol.admission import PendingRun, RunRequest, judge
 from ..gates.writer import Writer
 from ..host.file_stamps import stamp_of
@@ -44,5 +42,5 @@ def add_runs(workspace: Workspace, friday: datetime) -> None:
             ended = began + timedelta(seconds=2)
             end = RunEnd(run=start.id, ended_at=ended.isoformat(), exit_code=status)
             if override:
-                end = replace(end, results={_COPIES: stamp_of(workspace.root / _COPIES)})
-            Writer(workspace, "cli", ended).append(RUNS, replace(end, duration_seconds=2.0))
+                end = end.with_changes(results={_COPIES: stamp_of(workspace.root / _COPIES)})
+            Writer(workspace, "cli", ended).append(RUNS, end.with_changes(duration_seconds=2.0))

@@ -1,6 +1,10 @@
-"""JSON Schemas for editors. They describe shape alone; the validator has the last word."""
+"""JSON Schemas for editors and agents. They describe shape alone; the check has the last word."""
 
-import msgspec
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic.json_schema import GenerateJsonSchema, NoDefault
+from pydantic_core import core_schema
 
 from ..models.base import Model
 from ..models.draft import Draft
@@ -8,18 +12,18 @@ from ..models.json_values import Json
 from ..models.measures import Measure
 from ..models.policy import Policy
 from ..models.protocol import ProtocolFile
-from .typed_reader import models_in, written_keys
 
-SCHEMAS: dict[str, type[Model]] = {
+SCHEMAS: dict[str, object] = {
     "draft": Draft,
     "policy": Policy,
     "protocol": ProtocolFile,
-    "measures": Measure,
+    "measures": dict[str, Measure],
 }
 
 _SCALARS = ["string", "number", "boolean"]
 # What may stand in place of a mapping.
 _SHORTHANDS = {"Item": _SCALARS, "FloorSetting": ["integer"], "MediumPolicy": ["string"]}
+# A model reads without these, so that the check can go on and say all else that is wrong.
 _REQUIRED = {
     "Draft": ["week", "media"],
     "Item": ["text"],
@@ -34,41 +38,43 @@ _REQUIRED = {
 
 
 def json_schema(name: str) -> Json:
-    model = SCHEMAS[name]
-    generated = msgspec.json.schema(model)["$defs"]
-    definitions = {
-        inner.__name__: _for_people(inner, generated[inner.__name__]) for inner in models_in(model)
-    }
-    root = definitions.pop(model.__name__)
-    if model is Measure:  # the file holds any number of them, by name
-        root = {"type": ["object", "null"], "additionalProperties": root}
-    return {
-        "$schema": "https://json-schema.org/draft/2020-12/schema",
-        **root,
-        "title": f"Retrogate {name}",
-        "$defs": definitions,
-    }
+    schema = TypeAdapter[Any](SCHEMAS[name]).json_schema(schema_generator=_AsPeopleWrite)
+    return {"$schema": _AsPeopleWrite.schema_dialect, **schema, "title": f"Retrogate {name}"}
 
 
-def _for_people(model: type[Model], generated: Json) -> Json:
-    """The schema of a mapping as a person may write it."""
-    properties = {key: generated["properties"][key] for key in written_keys(model)}
-    for property_schema in properties.values():
-        _loosen(property_schema)
-    return {
-        "type": ["object", "null", *_SHORTHANDS.get(model.__name__, ())],
-        "properties": properties,
-        "required": _REQUIRED.get(model.__name__, []),
-        "additionalProperties": False,
-    }
-
-
-def _loosen(schema: Json) -> None:
+class _AsPeopleWrite(GenerateJsonSchema):
     """Any key may be left blank, and text is text even where it looks like a number."""
-    for inner in (*schema.get("anyOf", ()), schema.get("items")):
-        if inner:
-            _loosen(inner)
-    if schema.get("type") == "string" and "enum" not in schema:
-        schema["type"] = [*_SCALARS, "null"]
-    elif schema.get("type") in ("array", "object", "integer", "boolean"):
-        schema["type"] = [schema["type"], "null"]
+
+    def str_schema(self, schema: core_schema.StringSchema) -> Json:
+        return {"type": [*_SCALARS, "null"]}
+
+    def int_schema(self, schema: core_schema.IntSchema) -> Json:
+        return _or_blank(super().int_schema(schema))
+
+    def bool_schema(self, schema: core_schema.BoolSchema) -> Json:
+        return _or_blank(super().bool_schema(schema))
+
+    def list_schema(self, schema: core_schema.ListSchema) -> Json:
+        return _or_blank(super().list_schema(schema))
+
+    def dict_schema(self, schema: core_schema.DictSchema) -> Json:
+        return _or_blank(super().dict_schema(schema))
+
+    def model_schema(self, schema: core_schema.ModelSchema) -> Json:
+        name = schema["cls"].__name__
+        return super().model_schema(schema) | {
+            "type": ["object", "null", *_SHORTHANDS.get(name, ())],
+            "required": _REQUIRED.get(name, []),
+        }
+
+    def get_default_value(self, schema: core_schema.WithDefaultSchema) -> object:
+        """A default is shown only if it says something."""
+        default = super().get_default_value(schema)
+        return default if default and not isinstance(default, Model) else NoDefault
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def _or_blank(schema: Json) -> Json:
+    return schema | {"type": [schema["type"], "null"]}

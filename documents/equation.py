@@ -4,8 +4,7 @@ import ast
 import math
 import operator
 from collections.abc import Callable
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..models.json_values import mapping
 
@@ -30,7 +29,7 @@ _RELATIVE_TOLERANCE, _ABSOLUTE_TOLERANCE = 1e-6, 1e-9
 _LONGEST = 300
 
 
-class Equation(Struct, frozen=True):
+class Equation(NamedTuple):
     text: str
     left: Number
     right: Number

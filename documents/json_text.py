@@ -2,8 +2,7 @@
 
 import json
 import re
-
-from msgspec import Struct
+from dataclasses import dataclass, field
 
 _TOKEN = re.compile(
     r'(?:[\s\ufeff]|//[^\n]*|/\*.*?\*/)*+("(?:[^"\\]|\\.)*+"|[\w.+-]+|.|\Z)', re.DOTALL
@@ -12,14 +11,15 @@ _CLOSING = {"{": "}", "[": "]"}
 _DEEPEST = 100
 
 
-class JsonNode(Struct):
+@dataclass
+class JsonNode:
     start: int  # of its key, if it has one
     end: int = 0
     key: str | None = None
     value: object = None  # of a scalar
     bracket: str = ""  # of a container, which opens at `opening`
     opening: int = 0
-    entries: list["JsonNode"] = []
+    entries: list["JsonNode"] = field(default_factory=list["JsonNode"])
 
     def get(self, key: str) -> "JsonNode | None":
         return next((entry for entry in reversed(self.entries) if entry.key == key), None)

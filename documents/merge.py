@@ -1,10 +1,8 @@
 """A three-way merge of documents, in which neither side's text is dropped unasked."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, TypeVar
-
-from msgspec import Struct
-from msgspec.structs import replace
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple, TypeVar
 
 from ..models.paths import TreePath
 from .item_matching import ItemTexts, match_items
@@ -14,7 +12,7 @@ Resolution = Literal["ours", "theirs", "both"]
 Key = TypeVar("Key")
 
 
-class Conflict(Struct, frozen=True):
+class Conflict(NamedTuple):
     """One field that both sides changed."""
 
     uid: int
@@ -28,7 +26,7 @@ class Conflict(Struct, frozen=True):
         return self.uid, self.ours, self.theirs
 
 
-class MergeResult(Struct, frozen=True):
+class MergeResult(NamedTuple):
     document: Node  # where a conflict is open, it holds our text
     conflicts: list[Conflict]
     rescued: int  # entries that one side deleted and the other had changed, and that stay
@@ -110,12 +108,13 @@ def _content(node: Node | None) -> dict[TreePath, str]:
     return node.content() if node else {}
 
 
-class _Merger(Struct):
+@dataclass
+class _Merger:
     echoes: set[tuple[int, str | None]]
     choices: Mapping[object, Resolution]
     held: int | None
     default: Resolution | None
-    conflicts: list[Conflict] = []
+    conflicts: list[Conflict] = field(default_factory=list[Conflict])
     rescued: int = 0
 
     def node(

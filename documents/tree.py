@@ -8,9 +8,8 @@ import itertools
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
-
-from msgspec import Struct, field
-from msgspec.structs import replace
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from ..models.findings import Finding
 from ..models.paths import TreePath
@@ -21,7 +20,8 @@ _LITERAL = r"(?i:true|false)|-?(?:0|[1-9][0-9]{0,99})(?:\.[0-9]+)?(?:[eE][-+]?[0
 _uids = itertools.count(1)
 
 
-class Node(Struct, frozen=True, eq=False):
+@dataclass(frozen=True, eq=False)
+class Node:
     value: "str | list[Node] | dict[str, Node] | None" = None
     line: int = 0  # 0: not in the file yet
     column: int = 0
@@ -154,7 +154,7 @@ class Node(Struct, frozen=True, eq=False):
         return self.put(path[:-1], parent.holding(parent.items[:step] + parent.items[step + 1 :]))
 
 
-class Document(Struct, frozen=True):
+class Document(NamedTuple):
     """A file as it was read: its tree, if it has one, and the faults in how it is written."""
 
     name: str

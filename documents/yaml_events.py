@@ -3,10 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
-from msgspec import Struct
-from msgspec.structs import replace
 from ruamel.yaml import YAML, YAMLError, __with_libyaml__
 from ruamel.yaml.reader import Reader
 
@@ -17,7 +15,7 @@ _OLD_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
 _AFTER_INDENTATION = r"(?m)\S[^\n]*|^[ \t]+$"
 
 
-class YamlEvent(Struct, frozen=True, gc=False):
+class YamlEvent(NamedTuple):
     kind: str  # Scalar, Alias, MappingStart, SequenceEnd and so on
     value: str
     style: str  # of a scalar: its quote, | or >; empty if it is plain
@@ -60,7 +58,7 @@ def parse_in_python(text: str) -> Iterator[YamlEvent]:
     steering = re.sub(_AFTER_INDENTATION, lambda rest: rest[0].replace("\t", " "), steering)
     yaml = cast("Any", YAML(typ="safe", pure=True))
     yaml.Reader = RealText
-    return (replace(event, value=_whole(event.value)) for event in _events(yaml, steering))
+    return (event._replace(value=_whole(event.value)) for event in _events(yaml, steering))
 
 
 def _events(yaml: Any, text: str) -> Iterator[YamlEvent]:

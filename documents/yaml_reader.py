@@ -3,10 +3,8 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
-from msgspec import Struct
-from msgspec.structs import replace
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
@@ -33,7 +31,7 @@ class _Unreadable(Exception):
         self.findings = findings
 
 
-class _Comment(Struct, frozen=True):
+class _Comment(NamedTuple):
     line: int
     text: str
 
@@ -54,7 +52,7 @@ def read_document(name: str, data: bytes, is_settings: bool = False) -> Document
         root, found = builder.document(), builder.faults
     except _Unreadable as stop:
         root, found = None, stop.findings
-    return Document(name, root, tuple(replace(fault, file=name) for fault in found), data)
+    return Document(name, root, tuple(fault._replace(file=name) for fault in found), data)
 
 
 def describe_errors(source: Document, field_errors: Iterable[FieldError]) -> str:

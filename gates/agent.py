@@ -6,8 +6,7 @@ Imports inside a method keep `retro check`, which runs most often, from loading 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..documents.tree import Document
 from ..ledgers.facts import Facts
@@ -39,7 +38,7 @@ from .week.start_draft import StartedDraft, start_draft
 from .writer import Writer
 
 
-class EditResult(Struct, frozen=True):
+class EditResult(NamedTuple):
     path: TreePath
     report: CheckReport
     is_removal: bool

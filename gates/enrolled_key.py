@@ -1,8 +1,7 @@
 """The enrolled key, held against what this account remembers of the operator's keys."""
 
 from pathlib import Path
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..host.files import read_if_present
 from ..host.key_ring import KeyRing
@@ -12,7 +11,7 @@ from ..ledgers.workspace import Workspace
 SAMPLE_PASSPHRASE = "sample shop"
 
 
-class KeyStanding(Struct, frozen=True):
+class KeyStanding(NamedTuple):
     file: Path | None = None  # of the private key, if this account knows it
     is_known: bool = False  # the operator has used or named it on this account
     is_sample: bool = False

@@ -2,9 +2,8 @@
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-
-from msgspec import Struct
 
 from ..host.git import GitError
 from ..host.project_files import WorkTree
@@ -28,7 +27,8 @@ from .writer import Writer
 _RECENT_WEEKS = 4
 
 
-class TestSurvey(Struct, frozen=True):
+@dataclass(frozen=True)
+class TestSurvey:
     """What a project's tests look like, for choosing floors that it can meet."""
 
     __test__ = False

@@ -1,9 +1,7 @@
 """Whether the ledgers are whole, and what a merge has left unsettled."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
-
-from msgspec import Struct
+from typing import Any, NamedTuple
 
 from ..host.file_history import is_shallow
 from ..host.git import Git, GitError
@@ -25,7 +23,7 @@ from .enrolled_key import displacement, key_standing
 from .foreign_evidence import EvidenceCheck
 
 
-class VerifyResult(Struct, frozen=True):
+class VerifyResult(NamedTuple):
     problems: list[Damage]
     rows: int
     accepted: int

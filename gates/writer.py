@@ -5,8 +5,6 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from msgspec.structs import replace
-
 from ..host import clock
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
@@ -54,7 +52,7 @@ class Writer:
     def stamp(
         self, ledger: Ledger[Any], row: RowT, body: Model | None = None, after: Sequence[RowT] = ()
     ) -> RowT:
-        row = replace(row, timestamp=self.now().isoformat(timespec="seconds"), via=self.via)
+        row = row.with_changes(timestamp=self.now().isoformat(timespec="seconds"), via=self.via)
         row, sign = self._with_signer(self._authored(row))
         return ledger.stamp(self.workspace, row, body, after, sign)
 

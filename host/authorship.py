@@ -3,15 +3,14 @@
 import re
 from functools import lru_cache
 from pathlib import Path
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from .git import Git, GitError
 
 _HEADER = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
 
 
-class Commit(Struct, frozen=True):
+class Commit(NamedTuple):
     id: str
     seconds: int
     subject: str

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
+from ..models.typed_json import decoded, encoded
 
 T = TypeVar("T")
 
@@ -47,7 +47,7 @@ class Cache:
             return None
         try:
             data = (self._folder / self._file_name(name)).read_bytes()
-            return msgspec.json.decode(data, type=type_)
+            return decoded(data, type_)
         except (OSError, ValueError):
             return None
 
@@ -55,11 +55,11 @@ class Cache:
         if self._folder is None:
             return
         # A torn file is no JSON, so it reads as absent. A read-only checkout is only slower.
-        with suppress(OSError, UnicodeError):
+        with suppress(OSError, ValueError):
             if not self._is_swept:
                 self._is_swept = True
                 _sweep(self._folder)
-            (self._folder / self._file_name(name)).write_bytes(msgspec.json.encode(value))
+            (self._folder / self._file_name(name)).write_bytes(encoded(value))
 
     def _file_name(self, name: str) -> str:
         return f"{self._version}-{name}.json"

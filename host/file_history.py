@@ -2,15 +2,14 @@
 
 import re
 from collections.abc import Collection, Iterator
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from .git import Git
 
 _CHANGE = re.compile(rb"^(\w{40,64})$|^:+(?:\d+ )+(?:\w+ )+(\w{40,64}) [A-Z]", re.MULTILINE)
 
 
-class FileVersion(Struct, frozen=True):
+class FileVersion(NamedTuple):
     commit: str
     blob: str
     size: int

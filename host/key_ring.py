@@ -1,11 +1,10 @@
 """What this account remembers of the operator's keys, outside every project. It holds no secret."""
 
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-import msgspec
-from msgspec import Struct
-
+from ..models.typed_json import decoded, encoded
 from .files import replace_file
 
 
@@ -14,14 +13,19 @@ def keys_folder() -> Path:
     return Path.home() / ".config" / "retrogate"
 
 
-class KeyRing(Struct):
-    files: dict[str, str] = {}  # by fingerprint; the one used last comes last
-    projects: dict[str, str] = {}  # the fingerprint that the operator last used in each folder
+@dataclass
+class KeyRing:
+    files: dict[str, str] = field(
+        default_factory=dict[str, str]
+    )  # by fingerprint; the one used last comes last
+    projects: dict[str, str] = field(
+        default_factory=dict[str, str]
+    )  # the fingerprint that the operator last used in each folder
 
     @classmethod
     def read(cls) -> Self:
         try:
-            return msgspec.json.decode((keys_folder() / "keys.json").read_bytes(), type=cls)
+            return decoded((keys_folder() / "keys.json").read_bytes(), cls)
         except (OSError, ValueError, RuntimeError):
             return cls()
 
@@ -33,4 +37,4 @@ class KeyRing(Struct):
         if file:
             self.files.pop(fingerprint, None)
             self.files[fingerprint] = str(file)
-        replace_file(keys_folder() / "keys.json", msgspec.json.format(msgspec.json.encode(self)))
+        replace_file(keys_folder() / "keys.json", encoded(self, indent=2))

@@ -9,15 +9,14 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-
-from msgspec import Struct
+from typing import NamedTuple
 
 _KEPT_OUTPUT_BYTES = 20_000
 # Its input is a pipe from us, which closes even if we are killed. Then the whole group is ended.
 _WATCH = 'exec 9<&0 </dev/null; (read _ <&9; kill -KILL 0) & exec "$@" 9<&-'
 
 
-class ProcessResult(Struct, frozen=True):
+class ProcessResult(NamedTuple):
     status: int | None  # None: it did not start, or did not finish
     output: str  # the end of it, or else why there is no status
 

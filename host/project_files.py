@@ -5,11 +5,10 @@ import hashlib
 import os
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Protocol
-
-from msgspec import Struct
 
 from .git import Blobs, Git, GitError
 
@@ -91,7 +90,8 @@ class WorkTree:
             yield from (bytes(Path(folder, name).relative_to(self.root)) for name in names)
 
 
-class Snapshot(Struct, frozen=True):
+@dataclass(frozen=True)
+class Snapshot:
     """The project's regular files at a moment: one commit, or those of several branches merged."""
 
     commits: tuple[str, ...]  # the newest first; none for the time before the first

@@ -9,8 +9,6 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from .git import Blobs, Git, GitError, Merge, Merges
 from .project_files import ProjectFiles, Snapshot, WorkTree, decoded_paths
 from .timeline import Written, timeline
@@ -21,7 +19,7 @@ _DIFFERING = re.compile(rb":(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]*)\0")
 _COMMIT_AND_CHANGES = re.compile(rb"(\w+)\0((?::[^\0]*\0[^\0]*\0)*)")
 
 
-class LaterVersion(Struct, frozen=True):
+class LaterVersion(NamedTuple):
     """The project at some time after the start."""
 
     files: ProjectFiles

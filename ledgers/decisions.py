@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable
 from functools import cached_property
+from typing import Annotated
 
-from msgspec import field
+from pydantic import Field
 
 from ..documents.typed_reader import read_stored
 from ..models.base import Model
@@ -15,119 +16,166 @@ from .rows import RowT, SupersedingRow, in_order
 from .weeks import Coverage, RecordedWeeks, WeekRow
 
 
-class DecisionRow(SupersedingRow, frozen=True, kw_only=True, tag_field="action"):
+class DecisionRow(SupersedingRow):
+    tag_key = "action"
     optional_keys = ("supersedes", "withdraws")
 
 
-class WorkspaceCreated(DecisionRow, frozen=True, tag="created"):
-    pass
+class WorkspaceCreated(DecisionRow):
+    tag = "created"
 
 
-class StoredProtocol(Model, frozen=True):
-    hash: str = ""  # of the file: while that is the same, the rules need not be read
+class StoredProtocol(Model):
+    hash: str = ""
+    """A digest of the file. While that is the same, the rules need not be read."""
     rules: list[Json] = []
+    """Each rule, as it was read."""
 
 
-class PolicyRow(DecisionRow, frozen=True, kw_only=True):
+class PolicyRow(DecisionRow):
     optional_keys = ("protocol",)
 
-    stored_policy: Json = field(default={}, name="policy")
+    stored_policy: Annotated[Json, Field(alias="policy")] = {}
+    """Every value of the policy."""
     protocol: StoredProtocol | None = None
+    """The protocol that was in force with it, if there was one."""
 
     @cached_property
     def policy(self) -> Policy:
         return read_stored(Policy, self.stored_policy)
 
 
-class Baseline(PolicyRow, frozen=True, tag="baseline"):
+class Baseline(PolicyRow):
     """The policy under which a week was recorded. Later weeks are held to it."""
 
+    tag = "baseline"
 
-class LeverageBaseline(PolicyRow, frozen=True, tag="limits"):
+
+class LeverageBaseline(PolicyRow):
     """The limits on automations under which a trial began. Later trials are held to them."""
+
+    tag = "limits"
 
     @property
     def needs_signature(self) -> bool:
         return self.is_operators
 
 
-class PolicyAccepted(PolicyRow, frozen=True, kw_only=True, tag="accept-policy"):
+class PolicyAccepted(PolicyRow):
+    tag = "accept-policy"
     is_operators_only = True
 
     reason: str = ""
+    """The operator's reason."""
     changes: list[str] = []
+    """Each loosening that was accepted, in words."""
 
     @property
     def needs_signature(self) -> bool:
         return True
 
 
-class WeekDecision(DecisionRow, frozen=True, kw_only=True):
+class WeekDecision(DecisionRow):
     is_operators_only = True
 
     week: str = ""
+    """The ISO week that it is about."""
 
 
-class FloorsLowered(WeekDecision, frozen=True, kw_only=True, tag="week-floors"):
+class FloorsLowered(WeekDecision):
+    tag = "week-floors"
     optional_keys = ()
 
     reason: str = ""
+    """The operator's reason."""
     floors: Floors = NO_FLOORS
+    """The general floors for this week."""
     media_policy: dict[str, MediumPolicy] = {}
+    """Each medium's own floors for this week."""
 
     @property
     def needs_signature(self) -> bool:
         return True
 
 
-class Comment(WeekDecision, frozen=True, kw_only=True, tag="comment"):
+class Comment(WeekDecision):
+    tag = "comment"
+
     medium: str = ""
+    """The medium of what is commented on."""
     section: str = ""
-    item: str = ""  # the item's text when the comment was made
-    text: str = field(default="", name="comment")
-    withdraws: list[str] = []  # ids of the comments that it replaces
-
-
-class CommentWithdrawn(WeekDecision, frozen=True, kw_only=True, tag="withdraw"):
-    text: str = field(default="", name="comment")
+    """Its section, or the summary."""
+    item: str = ""
+    """The item's text when the comment was made."""
+    text: Annotated[str, Field(alias="comment")] = ""
+    """The operator's words."""
     withdraws: list[str] = []
+    """The ids of the comments that it replaces."""
 
 
-class SignOff(WeekDecision, frozen=True, kw_only=True, tag="sign-off"):
-    row: str = ""  # the id of the week's row
+class CommentWithdrawn(WeekDecision):
+    tag = "withdraw"
+
+    text: Annotated[str, Field(alias="comment")] = ""
+    """The words of the comment, if they are repeated here."""
+    withdraws: list[str] = []
+    """The ids of the comments that no longer need a reply."""
+
+
+class SignOff(WeekDecision):
+    tag = "sign-off"
+
+    row: str = ""
+    """The id of the week's row."""
     coverage: Coverage | None = None
+    """How much of it the operator had seen."""
 
 
-class ThreadMarked(WeekDecision, frozen=True, kw_only=True, tag="thread"):
+class ThreadMarked(WeekDecision):
     """The operator resolved a thread, or reopened it."""
 
-    comment: str = ""  # the id of its latest comment
+    tag = "thread"
+
+    comment: str = ""
+    """The id of its latest comment."""
     resolved: bool = False
+    """False if it was reopened."""
 
 
-class DamageAccepted(DecisionRow, frozen=True, kw_only=True, tag="accept-damage"):
+class DamageAccepted(DecisionRow):
+    tag = "accept-damage"
     is_operators_only = True
 
     reason: str = ""
+    """The operator's reason."""
     damage: list[str] = []
+    """The key of each damage that `retro verify` no longer fails on."""
 
     @property
     def needs_signature(self) -> bool:
         return True
 
 
-class KeyEnrolled(DecisionRow, frozen=True, kw_only=True, tag="key"):
+class KeyEnrolled(DecisionRow):
     """It is signed by the key that it enrols, and supersedes the enrolments of the key before."""
+
+    tag = "key"
 
     is_operators_only = True
     optional_keys = ("supersedes", "handover", "reason")
 
     public_key: str = ""
-    workspace: str = ""  # the id of this ledger's first row
-    nonce: str = ""  # or two workspaces that were made in one second would be the same
-    keeps: list[str] = []  # the ids of the earlier decisions that stay in effect
-    handover: str = ""  # the old key's signature of `handover_text`
-    reason: str = ""  # how the old key was lost, where there is no handover
+    """The key, as OpenSSH writes it."""
+    workspace: str = ""
+    """The id of this ledger's first row."""
+    nonce: str = ""
+    """Random, or two workspaces that were made in one second would be the same."""
+    keeps: list[str] = []
+    """The ids of the earlier decisions that stay in effect."""
+    handover: str = ""
+    """The old key's signature of `handover_text`."""
+    reason: str = ""
+    """How the old key was lost, where there is no handover."""
 
     @property
     def needs_signature(self) -> bool:

@@ -1,10 +1,9 @@
 """The facts: the policy and the ledgers at one moment, and what follows from them."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-
-from msgspec import Struct
 
 from ..documents.tree import Document
 from ..models.policy import Floor, Policy, Requirements
@@ -19,7 +18,8 @@ from .tokens import TokenShapes
 from .weeks import RecordedWeeks, WeekRow
 
 
-class Facts(Struct, frozen=True, dict=True):
+@dataclass(frozen=True)
+class Facts:
     now: datetime
     policy: Policy
     weeks: RecordedWeeks

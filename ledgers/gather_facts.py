@@ -1,10 +1,9 @@
 """Reading a workspace's policy and ledgers into `Facts`."""
 
 import hashlib
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from ..documents.tree import Document
 from ..host import clock

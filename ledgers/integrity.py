@@ -2,10 +2,9 @@
 
 import hashlib
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
-
-from msgspec import Struct, field
+from typing import Any, NamedTuple
 
 from ..host.file_history import FileVersion, committed_versions, lines_of
 from ..host.git import Git
@@ -19,7 +18,7 @@ from .workspace import Workspace
 _HASHED_VERSIONS, _HASHED_BYTES = 3, 100_000_000
 
 
-class Damage(Struct, frozen=True):
+class Damage(NamedTuple):
     kind: str
     file: str
     line: int
@@ -42,18 +41,23 @@ class Damage(Struct, frozen=True):
         }
 
 
-class Inspection(Struct):
+@dataclass
+class Inspection:
     """One pass over one ledger's file."""
 
     ledger: Ledger[Any]
     path: Path
     name: str
     lines: int = 0
-    ids: dict[str, int] = {}  # each row's line; 0 for a row that stores no id
+    ids: dict[str, int] = field(
+        default_factory=dict[str, int]
+    )  # each row's line; 0 for a row that stores no id
     line_ends: set[int] = field(default_factory=lambda: {0})
-    damage: list[Damage] = []
+    damage: list[Damage] = field(default_factory=list[Damage])
     unhashed_versions: int = 0
-    _named_on_line: dict[str, int] = {}  # the ids that later rows name
+    _named_on_line: dict[str, int] = field(
+        default_factory=dict[str, int]
+    )  # the ids that later rows name
 
     @classmethod
     def of(cls, workspace: Workspace, ledger: Ledger[Any]) -> "Inspection":

@@ -4,13 +4,9 @@ import json
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Generic, Union, cast
-
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import Any, Generic
 
 from ..documents.typed_reader import read_stored
 from ..host.files import file_state, sync_folder
@@ -42,9 +38,10 @@ class NewerFormat(ValueError):
     pass
 
 
-class LedgerContents(Struct, Generic[RowT]):
-    rows: list[RowT] = []
-    notices: list[str] = []  # one for each line that was skipped
+@dataclass
+class LedgerContents(Generic[RowT]):
+    rows: list[RowT] = field(default_factory=list[RowT])
+    notices: list[str] = field(default_factory=list[str])  # one for each line that was skipped
     has_newer_format: bool = False
 
 
@@ -58,7 +55,7 @@ class Ledger(Generic[RowT]):
     ) -> None:
         """A ledger that is not chained names no parents, so appending to it reads nothing."""
         self.file, self._row_type, self._is_chained = file, row_type, is_chained
-        self._subtypes = {subtype.__struct_config__.tag: subtype for subtype in subtypes}
+        self._subtypes = {subtype.tag: subtype for subtype in subtypes}
         self._last_read: dict[object, LedgerContents[RowT]] = {}
 
     def path(self, workspace: Workspace) -> Path:
@@ -90,20 +87,9 @@ class Ledger(Generic[RowT]):
 
     def row_in(self, line: bytes) -> RowT:
         """Raises ValueError, with the cause, if the line is no row of this ledger."""
-        try:
-            row = self._decoder.decode(line)
-        except (ValueError, RecursionError):
-            row = None
-        if row is None or not 1 <= row.v <= FORMAT_VERSION:
-            data = parse_row(line)
-            tag = str(data.get(self._row_type.__struct_config__.tag_field or ""))
-            row = read_stored(self._subtypes.get(tag, self._row_type), data)
-        return replace(row, line=line).upgraded()
-
-    @cached_property
-    def _decoder(self) -> "msgspec.json.Decoder[RowT]":
-        types = tuple(self._subtypes.values()) or (self._row_type,)
-        return msgspec.json.Decoder(cast("Any", Union)[types])
+        data = parse_row(line)
+        row_type = self._subtypes.get(str(data.get(self._row_type.tag_key)), self._row_type)
+        return read_stored(row_type, data | {"line": line}).upgraded()
 
     def stamp(
         self,

@@ -1,12 +1,12 @@
 """The leverage ledger: its rows, who may write which, and the state that they add up to."""
 
 from collections.abc import Container, Iterable
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from itertools import product
 from typing import Literal
 
-from msgspec import Struct
-
+from ..models.json_values import Json
 from ..models.leverage import AUTOMATION_NAME, LEVERAGE_STATUSES, Actor, LeverageStatus, Terms
 from .rows import Row
 
@@ -30,26 +30,42 @@ OTHER_EVENTS: dict[str, tuple[Actor, ...]] = {
 }
 
 
-class LeverageRow(Row, frozen=True, kw_only=True, omit_defaults=True):
+class LeverageRow(Row):
     """`by` is the `Actor` who wrote it."""
 
     event: Literal["status", "win", "pause", "resume"] | None = None
+    """What happened."""
     name: str = ""
+    """The automation. A pause and a resumption are of all."""
     status: LeverageStatus | None = None
+    """The status that it took."""
     terms: Terms | None = None
-    text: str = ""  # a win, or why a trial was evicted
-    scheduler: str = ""  # the one that holds the unit
+    """What the automation is from now on."""
+    text: str = ""
+    """A win, or why a trial was evicted."""
+    scheduler: str = ""
+    """The scheduler that holds the unit."""
     unconfined: bool = False
-    files: dict[str, str] = {}  # those that the command names, with their hashes
+    """Whether it runs outside the sandbox."""
+    files: dict[str, str] = {}
+    """The files that the command names, with their hashes."""
     evaluator_files: dict[str, str] = {}
-    fingerprint: str = ""  # of the command and its code
+    """The files that the evaluator names, with their hashes."""
+    fingerprint: str = ""
+    """A digest of the command and its code."""
+
+    def content(self) -> Json:
+        """Each event has few of these fields, and stores only those."""
+        blank = LeverageRow().to_json()
+        return {key: value for key, value in super().content().items() if value != blank[key]}
 
     @property
     def needs_signature(self) -> bool:
         return self.is_operators
 
 
-class Automation(Struct):
+@dataclass
+class Automation:
     name: str
     status: LeverageStatus
     terms: Terms
@@ -57,7 +73,9 @@ class Automation(Struct):
     entered: LeverageRow  # the event that gave it this status
     finished_at: datetime | None = None  # since when it could have been adopted
     running_since: datetime | None = None  # on trial and then live, without a break
-    wins: list[tuple[datetime, LeverageRow]] = []
+    wins: list[tuple[datetime, LeverageRow]] = field(
+        default_factory=list[tuple[datetime, LeverageRow]]
+    )
 
     @property
     def is_running(self) -> bool:
@@ -72,7 +90,8 @@ class Automation(Struct):
         return self.status == "retired" and self.entered.by == "routine"
 
 
-class _Period(Struct):
+@dataclass
+class _Period:
     """A stretch of time, open while it has no end."""
 
     start: datetime

@@ -4,17 +4,18 @@ import json
 import os
 import time
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import msgspec
 import psutil
-from msgspec import Struct
 
 from ..host.files import replace_file
+from ..models.typed_json import decoded, encoded
 from .workspace import Workspace
 
 
-class ActiveRun(Struct):
+@dataclass
+class ActiveRun:
     """A small file each, so that no run has to read the ledger."""
 
     id: str
@@ -22,10 +23,12 @@ class ActiveRun(Struct):
     born: float  # with the pid, this names one process
     opened: float
     others_cpu: float
-    overlapped: list[str] = []
+    overlapped: list[str] = field(default_factory=list[str])
     file_clock: int = 0  # a result file that changed since then is the run's
-    fields: dict[str, str] = {}
-    excused: list[str] = []  # a digest of each violation that its override covers
+    fields: dict[str, str] = field(default_factory=dict[str, str])
+    excused: list[str] = field(
+        default_factory=list[str]
+    )  # a digest of each violation that its override covers
     reason: str = ""
 
     @classmethod
@@ -68,14 +71,14 @@ def active_runs(workspace: Workspace) -> dict[str, ActiveRun]:
     found: dict[str, ActiveRun] = {}
     for path in (workspace.local / "running").glob("*.json"):
         try:
-            found[path.stem] = msgspec.json.decode(path.read_bytes(), type=ActiveRun)
+            found[path.stem] = decoded(path.read_bytes(), ActiveRun)
         except (OSError, ValueError):
             continue
     return found
 
 
 def save_active_run(workspace: Workspace, run: ActiveRun) -> None:
-    replace_file(_file(workspace, run.id), msgspec.json.encode(run))
+    replace_file(_file(workspace, run.id), encoded(run))
 
 
 def drop_active_run(workspace: Workspace, run: ActiveRun) -> None:

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Iterable
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..host.files import replace_file
 from ..models.json_values import sequence
 from .workspace import Workspace
 
 
-class LocalSet(Struct, frozen=True):
+class LocalSet(NamedTuple):
     """A set of strings in `.retro/local/`."""
 
     workspace: Workspace

@@ -1,17 +1,14 @@
 """How a policy differs from the accepted one in ways that are not plainly tighter."""
 
 from collections.abc import Iterator
-
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ..models.paths import TreePath, is_under
 from ..models.policy import LeverageLimits, Policy
 from ..models.schedule import minutes_in
 
 
-class Loosening(Struct, frozen=True):
+class Loosening(NamedTuple):
     path: TreePath  # in policy.yaml
     message: str
     is_floor: bool = False
@@ -102,5 +99,5 @@ def within_limits(accepted: Policy, policy: Policy) -> Policy:
     new["evaluators"] = {
         name: command for name, command in old["evaluators"].items() if name in new["evaluators"]
     }
-    leverage = msgspec.convert(new, LeverageLimits)
-    return replace(policy, leverage=leverage, timezone=accepted.timezone)
+    leverage = LeverageLimits.model_validate(new)
+    return policy.with_changes(leverage=leverage, timezone=accepted.timezone)

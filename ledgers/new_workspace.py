@@ -4,8 +4,7 @@ import json
 import re
 from collections.abc import Sequence
 from pathlib import Path
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..documents.editor_schemas import SCHEMAS, json_schema
 from ..documents.typed_reader import read_leniently
@@ -24,7 +23,7 @@ ledgers/*.jsonl merge=union text eol=lf
 """
 
 
-class SetUpChoices(Struct, frozen=True):
+class SetUpChoices(NamedTuple):
     """What a person chose for a new workspace, as they typed it. None takes the default."""
 
     timezone: str | None = None

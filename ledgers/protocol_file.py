@@ -6,8 +6,6 @@ from contextlib import suppress
 from decimal import Decimal
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ..documents.equation import Equation
 from ..documents.tree import Document
 from ..documents.typed_reader import read_leniently
@@ -70,7 +68,7 @@ def protocol_rules_in(document: Document) -> tuple[list[ProtocolRule], list[Fiel
         # A schema means its numbers and booleans as such. All else is text as typed.
         schema = root.get(("rules", index, "schema"))
         if schema and schema.fields:
-            rule = replace(rule, record_schema=schema.typed())
+            rule = rule.with_changes(record_schema=schema.typed())
         rules.append(rule)
     # A rule with an unreadable field would also look incomplete, and is reported once.
     errors += [

@@ -5,12 +5,10 @@ from decimal import Decimal
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-import msgspec
-
 from ..documents.typed_reader import read_stored
 from ..host.files import read_if_present
 from ..models.errors import RetroError
-from ..models.json_values import Json, mapping, sequence
+from ..models.json_values import mapping, sequence
 from ..models.protocol import Protocol, ProtocolRule, number_in
 from .decisions import StoredProtocol
 from .loosening import Loosening
@@ -31,7 +29,7 @@ def stored_protocol(workspace: Workspace, accepted: StoredProtocol | None) -> St
     except RetroError:
         return accepted
     rules = [rule.to_json() for rule in protocol.rules]
-    return StoredProtocol(protocol.hash or "", rules) if rules else None
+    return StoredProtocol(hash=protocol.hash or "", rules=rules) if rules else None
 
 
 def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[Loosening]:
@@ -44,7 +42,7 @@ def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[
     lines = (data or b"").decode(errors="replace").split("\n")
     loosenings: list[Loosening] = []
     for stored in accepted.rules:
-        old = _rule_in(stored)
+        old = read_stored(ProtocolRule, stored)
         if change := _change_to(old, protocol.rules):
             numbers = (number for number, text in enumerate(lines, 1) if f"id: {old.id}" in text)
             message = f"the protocol's rule {old.id} {change}"
@@ -55,8 +53,10 @@ def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[
 
 
 def is_looser_protocol(new: StoredProtocol | None, old: StoredProtocol | None) -> bool:
-    rules = [_rule_in(stored) for stored in new.rules] if new else []
-    return old is not None and any(_change_to(_rule_in(stored), rules) for stored in old.rules)
+    rules = [read_stored(ProtocolRule, stored) for stored in new.rules] if new else []
+    return old is not None and any(
+        _change_to(read_stored(ProtocolRule, stored), rules) for stored in old.rules
+    )
 
 
 @lru_cache(maxsize=1)  # an open UI asks every second
@@ -65,13 +65,6 @@ def _sound_protocol(workspace: Workspace, _content: bytes | None) -> Protocol | 
         return load_protocol(workspace)
     except RetroError:
         return None
-
-
-def _rule_in(stored: Json) -> ProtocolRule:
-    try:
-        return msgspec.convert(stored, ProtocolRule)
-    except msgspec.ValidationError:
-        return read_stored(ProtocolRule, stored)
 
 
 def _change_to(old: ProtocolRule, rules: Sequence[ProtocolRule]) -> str | None:

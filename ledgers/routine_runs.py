@@ -2,41 +2,43 @@
 
 from collections.abc import Generator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-
-import msgspec
-from msgspec import Struct
 
 from ..host.files import replace_file
 from ..host.lock import locked
 from ..models.errors import Refused
+from ..models.typed_json import decoded, encoded
 from .workspace import Workspace
 
 _KEPT_RUNS = 10
 _PROBE_SECONDS = 0.2  # whoever asks whether it runs holds the lock for a moment
 
 
-class PastRun(Struct, frozen=True):
+@dataclass(frozen=True)
+class PastRun:
     at: datetime
     status: int | None  # None: it did not start, or did not finish
     seconds: float = 0
 
 
-class LatestRun(Struct, frozen=True):
+@dataclass(frozen=True)
+class LatestRun:
     at: datetime
     status: int | None
     output: str  # the end of it, or else why there is no status
     count: int  # of all its runs here
     seconds: float = 0
-    earlier: list[PastRun] = []  # oldest first
+    earlier: list[PastRun] = field(default_factory=list[PastRun])  # oldest first
 
     @property
     def history(self) -> list[PastRun]:
         return [*self.earlier, PastRun(self.at, self.status, self.seconds)]
 
 
-class OpenStart(Struct, frozen=True):
+@dataclass(frozen=True)
+class OpenStart:
     """A start with no end yet."""
 
     at: datetime
@@ -54,7 +56,7 @@ def output_folder(workspace: Workspace, name: str) -> Path:
 def latest_run(workspace: Workspace, name: str) -> LatestRun | None:
     try:
         data = (routine_folder(workspace, name) / "latest.json").read_bytes()
-        latest = msgspec.json.decode(data, type=LatestRun)
+        latest = decoded(data, LatestRun)
     except (OSError, ValueError):
         return None
     return latest if latest.at.tzinfo else None
@@ -66,7 +68,7 @@ def save_run(workspace: Workspace, name: str, run: PastRun, output: str) -> None
     count = before.count + 1 if before else 1
     text = output.encode(errors="replace").decode()
     latest = LatestRun(run.at, run.status, text, count, run.seconds, earlier)
-    replace_file(routine_folder(workspace, name) / "latest.json", msgspec.json.encode(latest))
+    replace_file(routine_folder(workspace, name) / "latest.json", encoded(latest))
 
 
 @contextmanager
@@ -77,7 +79,7 @@ def sole_start(workspace: Workspace, name: str, now: datetime) -> Generator[None
     with locked(folder / "running.lock", _PROBE_SECONDS, busy):
         if cut_off := _marked_start(folder):
             save_run(workspace, name, PastRun(cut_off.at, None), "it was cut off")
-        replace_file(folder / "start.json", msgspec.json.encode(OpenStart(now)))
+        replace_file(folder / "start.json", encoded(OpenStart(now)))
         yield
         (folder / "start.json").unlink(missing_ok=True)
 
@@ -95,7 +97,7 @@ def open_start(workspace: Workspace, name: str) -> OpenStart | None:
 
 def _marked_start(folder: Path) -> OpenStart | None:
     try:
-        start = msgspec.json.decode((folder / "start.json").read_bytes(), type=OpenStart)
+        start = decoded((folder / "start.json").read_bytes(), OpenStart)
     except (OSError, ValueError):
         return None
     return start if start.at.tzinfo else None

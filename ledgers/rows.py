@@ -5,12 +5,11 @@ import json
 from collections.abc import Iterable
 from datetime import datetime
 from functools import cached_property
-from typing import ClassVar, Literal, Self, TypeVar
+from typing import Annotated, ClassVar, Literal, Self, TypeVar
 
-from msgspec import field
-from msgspec.structs import replace
+from pydantic import Field
 
-from ..models.base import Model
+from ..models.base import StoredInFull
 from ..models.evidence import ProofState
 from ..models.json_values import Json, mapping
 from ..models.text import comparable
@@ -36,28 +35,40 @@ def _canonical(data: Json, *left_out: str) -> bytes:
     return text.encode(errors="surrogatepass")
 
 
-class Row(Model, frozen=True, dict=True, kw_only=True, omit_defaults=False):
+class Row(StoredInFull):
     """The ledger fills these fields in. A subclass adds what its writer says."""
 
+    tag_key: ClassVar[str] = ""  # in a ledger with several types of row, the key that says which
+    tag: ClassVar[str] = ""  # its value for this type
     optional_keys: ClassVar[tuple[str, ...]] = ()  # left out of the line while they are empty
     is_operators_only: ClassVar[bool] = False
 
     v: int = 0
-    timestamp: str = field(default="", name="recordedAt")
+    """The format that it was written in."""
+    timestamp: Annotated[str, Field(alias="recordedAt")] = ""
+    """When it was written, in ISO 8601 with an offset."""
     via: str = ""
+    """Through what it was written: tui, cli, mcp or import."""
     by: str = ""
+    """Who wrote it, where that matters."""
     parents: list[str] = []
-    enrolment: str = ""  # the id of the row that enrolled the key that signed this one
+    """The ids of the rows that no other had followed when it was written."""
+    enrolment: str = ""
+    """The id of the row that enrolled the key that signed this one."""
     signature: str = ""
-    stored_id: str = field(default="", name="id")
-    line: bytes = field(default=b"", name="$line")  # of the ledger, that it was read from
+    """The operator's SSH signature of the row without its id."""
+    stored_id: Annotated[str, Field(alias="id")] = ""
+    """SHA-256 of the rest of the row."""
+    line: Annotated[bytes, Field(exclude=True, repr=False)] = b""
+    """The line that it was read from."""
 
     def content(self) -> Json:
         """The subclass's fields, as they are stored."""
-        return {
+        tag = {self.tag_key: self.tag} if self.tag else {}
+        return tag | {
             key: value
-            for key, value in replace(self, line=b"").to_json().items()
-            if key not in Row.__struct_encode_fields__ and (value or key not in self.optional_keys)
+            for key, value in self.to_json().items()
+            if key not in _COMMON_KEYS and (value or key not in self.optional_keys)
         }
 
     def upgraded(self) -> Self:
@@ -111,8 +122,12 @@ class Row(Model, frozen=True, dict=True, kw_only=True, omit_defaults=False):
         return self.parents
 
 
-class SupersedingRow(Row, frozen=True, kw_only=True):
+_COMMON_KEYS = {field.alias for field in Row.model_fields.values()}
+
+
+class SupersedingRow(Row):
     supersedes: list[str] = []
+    """The ids of the rows that it takes the place of."""
 
     def earlier_ids(self) -> list[str]:
         return self.parents + self.supersedes
@@ -146,14 +161,19 @@ def week_named(name: str) -> Week:
     return Week.parse(name)
 
 
-class QuotaRow(Row, frozen=True, kw_only=True):
+class QuotaRow(Row):
     optional_keys = ("medium", "measure")
 
-    week_name: str = field(default="", name="week")
+    week_name: Annotated[str, Field(alias="week")] = ""
+    """The ISO week for which it is declared."""
     name: str = ""
+    """What is counted."""
     target: int | None = None
+    """How many are due."""
     medium: str = ""
+    """The medium that it is for, if only one."""
     measure: str = ""
+    """The measure that counts it, if one does."""
 
     def upgraded(self) -> Self:
         week_named(self.week_name)
@@ -188,16 +208,24 @@ def in_force(rows: Iterable[QuotaRow]) -> dict[str, list[QuotaRow]]:
     return by_week
 
 
-class ProofRow(Row, frozen=True, kw_only=True):
+class ProofRow(Row):
     week: str = ""
-    work: str = ""  # a digest of the week's work, and of the test command
-    hash: str = ""  # of the test case
+    """The week whose work was taken away and put back."""
+    work: str = ""
+    """A digest of the week's work, and of the test command."""
+    hash: str = ""
+    """A digest of the test case."""
     reference: str = ""
+    """The test case."""
     state: ProofState = "unknown"
+    """`bites` if it passed with the week's work and failed without."""
     detail: str = ""
-    passed: bool = False  # with the week's work, whatever it did without
+    """What happened, in words."""
+    passed: bool = False
+    """Whether it passed with the week's work, whatever it did without."""
     exit_code: int | None = None
+    """The runner's exit status."""
 
     def upgraded(self) -> Self:
         """Format 1 judged a whole file by its exit status. That proves no single case."""
-        return self if self.v >= 2 else replace(self, hash="", passed=self.exit_code == 0)
+        return self if self.v >= 2 else self.with_changes(hash="", passed=self.exit_code == 0)

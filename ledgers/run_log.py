@@ -2,11 +2,7 @@
 
 import shlex
 from collections.abc import Collection, Iterable, Mapping
-from typing import Literal
-
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import Literal, NamedTuple
 
 from ..models.base import Model
 from ..models.json_values import Json
@@ -16,57 +12,89 @@ RunState = Literal["running", "finished", "refused", "lost"]
 RunOrigin = Literal["", "hook", "routine"]
 
 
-class BrokenRule(Model, frozen=True):
+class BrokenRule(Model):
     rule: str = ""
+    """The rule's id."""
     message: str = ""
+    """What it found."""
 
 
-class Override(Model, frozen=True):
+class Override(Model):
     reason: str = ""
-    rules: list[str] = []  # the ids of those that it broke
+    """Why the command ran all the same."""
+    rules: list[str] = []
+    """The ids of the rules that it broke."""
 
 
-class RunRow(Row, frozen=True, kw_only=True, tag_field="event"):
+class RunRow(Row):
+    tag_key = "event"
+
     contention: list[str] = []
-    overlapped: list[str] = []  # the ids of other runs
+    """`overlap` if another run overlapped it, and `busy` if the machine was."""
+    overlapped: list[str] = []
+    """The ids of those other runs."""
 
 
-class RunStart(RunRow, frozen=True, kw_only=True, tag="start"):
+class RunStart(RunRow):
+    tag = "start"
     optional_keys = ("origin", "folder", "flagValues", "violations", "unchecked", "override")
 
     started_at: str | None = None
+    """When it started."""
     origin: RunOrigin = ""
-    command: list[str] = []  # only its harmless words
-    folder: str = ""  # from the project's root
+    """`hook` or `routine`, if one of those recorded it."""
+    command: list[str] = []
+    """Only its harmless words."""
+    folder: str = ""
+    """Where it ran, from the project's root."""
     fields: dict[str, str] = {}
+    """What it was given with --field."""
     commit: str | None = None
+    """HEAD as it started."""
     protocol_hash: str | None = None
-    rules: dict[str, str] = {}  # the digest of each rule in force
+    """A digest of the protocol file."""
+    rules: dict[str, str] = {}
+    """The digest of each rule in force, by its id."""
     matched: list[str] = []
-    same_across_runs: dict[str, str] = {}  # rule id and flag
-    flag_values: dict[str, list[str | None]] = {}  # of those flags, in the program that ran
+    """The ids of the rules that applied to it."""
+    same_across_runs: dict[str, str] = {}
+    """The flag that must not differ between runs, by its rule's id."""
+    flag_values: dict[str, list[str | None]] = {}
+    """The values of those flags, in the program that ran."""
     violations: list[BrokenRule] = []
+    """The rules that it broke."""
     unchecked: list[BrokenRule] = []
+    """The rules that it could not be held against."""
     override: Override | None = None
+    """Why it ran though it broke a rule, if it did."""
 
 
-class RunRefused(RunStart, frozen=True, tag="refused"):
-    pass
+class RunRefused(RunStart):
+    tag = "refused"
 
 
-class Preflight(RunStart, frozen=True, tag="preflight"):
+class Preflight(RunStart):
     """A command that was only checked here, and was overridden or went unchecked."""
 
+    tag = "preflight"
 
-class RunEnd(RunRow, frozen=True, kw_only=True, tag="end"):
+
+class RunEnd(RunRow):
+    tag = "end"
     optional_keys = ("otherCores", "results")
 
-    run: str = ""  # the id of its start
+    run: str = ""
+    """The id of its start."""
     ended_at: str | None = None
+    """When it ended."""
     exit_code: int | None = None
+    """The command's status, or 128 plus the signal."""
     duration_seconds: float | None = None
+    """How long it took."""
     other_cores: float | None = None
-    results: dict[str, str] = {}  # the result files that it wrote, each with its stamp
+    """How many cores other work kept busy meanwhile, on average."""
+    results: dict[str, str] = {}
+    """The result files that it wrote, each with its stamp."""
 
     def earlier_ids(self) -> list[str]:
         return [self.run] if self.run else []
@@ -75,7 +103,7 @@ class RunEnd(RunRow, frozen=True, kw_only=True, tag="end"):
 RUN_TYPES = (RunStart, RunRefused, Preflight, RunEnd)
 
 
-class Run(Struct, frozen=True):
+class Run(NamedTuple):
     start: RunStart
     end: RunEnd | None
     state: RunState
@@ -134,9 +162,9 @@ class Run(Struct, frozen=True):
             "otherCores": end.other_cores,
             "contention": self.latest.contention,
             "overlapped": self.latest.overlapped,
-            "override": msgspec.to_builtins(start.override),
-            "violations": msgspec.to_builtins(start.violations),
-            "unchecked": msgspec.to_builtins(start.unchecked),
+            "override": start.override and start.override.to_json(),
+            "violations": [broken.to_json() for broken in start.violations],
+            "unchecked": [broken.to_json() for broken in start.unchecked],
             "results": list(self.results),
         }
 
@@ -149,7 +177,7 @@ def runs_in(
     ends: dict[str, RunEnd] = {}
     for row in unique:
         if isinstance(row, RunEnd):  # a script's own trap can amend the status in a second row
-            ends[row.run] = replace(ends.get(row.run, row), exit_code=row.exit_code)
+            ends[row.run] = ends.get(row.run, row).with_changes(exit_code=row.exit_code)
 
     def state(start: RunStart) -> RunState:
         if isinstance(start, RunRefused):

@@ -2,10 +2,8 @@
 
 import json
 from collections.abc import Mapping
-from typing import Literal
-
-import msgspec
-from msgspec import Struct
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from ..documents.item_matching import match_items
 from ..documents.tree import Node
@@ -13,13 +11,14 @@ from ..documents.typed_reader import read_stored
 from ..host.files import replace_file
 from ..models.draft import ITEM_TYPES, Item
 from ..models.paths import SUMMARY, ItemPath, dotted
+from ..models.typed_json import decoded, encoded
 from .weeks import Coverage
 from .workspace import Workspace
 
 _Version = tuple[str, str, str]  # a medium, a section, and an item as JSON
 
 
-class SeenState(Struct, frozen=True):
+class SeenState(NamedTuple):
     kind: Literal["seen", "unseen", "added", "changed"]
     before: Item | None = None  # what the operator saw, if it has changed since
 
@@ -28,12 +27,12 @@ class SeenState(Struct, frozen=True):
         return self.kind == "seen"
 
 
-class DeletedItem(Struct, frozen=True):
+class DeletedItem(NamedTuple):
     section: ItemPath
     item: Item
 
 
-class Progress(Struct, frozen=True):
+class Progress(NamedTuple):
     """One version of a week, held against what was seen."""
 
     states: dict[ItemPath, SeenState]
@@ -42,19 +41,22 @@ class Progress(Struct, frozen=True):
     @property
     def coverage(self) -> Coverage:
         seen = sum(state.is_seen for state in self.states.values())
-        return Coverage(seen, len(self.states) + len(self.deleted))
+        return Coverage(seen=seen, total=len(self.states) + len(self.deleted))
 
 
-class _Stored(Struct):
-    seen: list[_Version] = []
-    known: set[_Version] = set()  # the bare text of each item that was there at the first look
+@dataclass
+class _Stored:
+    seen: list[_Version] = field(default_factory=list[_Version])
+    known: set[_Version] = field(
+        default_factory=set[_Version]
+    )  # the bare text of each item that was there at the first look
 
 
 class SeenItems:
     def __init__(self, workspace: Workspace, key: str) -> None:
         self._path = workspace.local / "seen" / f"{key}-items.json"
         try:
-            stored = msgspec.json.decode(self._path.read_bytes(), type=_Stored)
+            stored = decoded(self._path.read_bytes(), _Stored)
         except (OSError, ValueError):
             stored = _Stored()
         self._seen, self._known = dict.fromkeys(stored.seen), stored.known
@@ -134,7 +136,7 @@ class SeenItems:
         if self._saved_version is self.version:
             return None
         self._saved_version = self.version
-        return msgspec.json.encode(_Stored(list(self._seen), self._known))
+        return encoded(_Stored(list(self._seen), self._known))
 
     def save(self, content: bytes) -> None:
         replace_file(self._path, content)
@@ -147,7 +149,8 @@ def _versions_in(statements: Mapping[ItemPath, Item]) -> dict[ItemPath, _Version
 
 
 def _version_of(path: ItemPath, item: Item) -> _Version:
-    return path.medium, path.section, msgspec.json.encode(item.as_written()).decode()
+    text = json.dumps(item.as_written().to_json(), ensure_ascii=False, separators=(",", ":"))
+    return path.medium, path.section, text
 
 
 def _bare_text(path: ItemPath, item: Item) -> _Version:

@@ -2,17 +2,14 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property, lru_cache
-from typing import Self
+from typing import Annotated, Self
 
-import msgspec
-from msgspec import field
-from msgspec.structs import replace
+from pydantic import Field
 
 from ..documents.typed_reader import read_stored
 from ..models.activity import WeekActivity
-from ..models.base import Model
+from ..models.base import Model, StoredInFull
 from ..models.draft import Draft, Medium, Supersede
 from ..models.errors import RetroError
 from ..models.evidence import Evidence
@@ -28,38 +25,48 @@ from .upgrades import upgraded_week
 _ALWAYS_STORED: Json = {"summaryJa": "", "keep": [], "problem": [], "tryNext": []}
 
 
-class WeekBody(Model, frozen=True):
+class WeekBody(Model):
     """The large part of a week's row. It is read only for the weeks that a command looks into."""
 
     media: dict[str, Medium] = {}
+    """Each medium's retrospective, with the evidence that the tool added."""
     floors: Floors = NO_FLOORS
+    """The general floors by which it was judged."""
     media_policy: dict[str, MediumPolicy] = {}
+    """Each medium's label and own floors, as they were then."""
     activity: WeekActivity | None = None
-    judged: list[Judgement] = []  # the promises of earlier weeks, held against this one's data
-    original: Json = {}  # of an imported week: the row as it came
+    """The week's runs and routines."""
+    judged: list[Judgement] = []
+    """The promises of earlier weeks, held against this one's data."""
+    original: Json = {}
+    """Of an imported week: the row as it came."""
 
     def to_json(self) -> Json:
         media = {name: _ALWAYS_STORED | medium.to_json() for name, medium in self.media.items()}
-        return msgspec.to_builtins(self) | {"media": media}
+        return super().to_json() | {"media": media}
 
 
-class LoweredFloors(Model, frozen=True):
+class LoweredFloors(Model):
     reason: str = ""
-    decision: str = ""  # the id of the operator's row
+    """The operator's reason."""
+    decision: str = ""
+    """The id of the operator's row."""
 
 
-class Coverage(Model, frozen=True, omit_defaults=False):
+class Coverage(StoredInFull):
     """How much of a week the operator had seen on recording it, or on signing it off."""
 
     seen: int = 0
+    """How many summaries and items the operator had seen."""
     total: int = 0
+    """How many there were."""
 
     @property
     def is_complete(self) -> bool:
         return self.seen >= self.total
 
 
-class WeekRow(SupersedingRow, frozen=True, kw_only=True):
+class WeekRow(SupersedingRow):
     optional_keys = (
         "supersede",
         "loweredFloors",
@@ -70,22 +77,32 @@ class WeekRow(SupersedingRow, frozen=True, kw_only=True):
         "dropped",
     )
 
-    week_name: str = field(default="", name="week")
+    week_name: Annotated[str, Field(alias="week")] = ""
+    """The ISO week that it is about."""
     supersede: Supersede = Supersede()
+    """Why it rewrote an earlier row, if it did."""
     lowered_floors: LoweredFloors = LoweredFloors()
-    answers: list[str] = []  # ids of the operator's comments
+    """The operator's lowering of the floors for this week, if there was one."""
+    answers: list[str] = []
+    """The ids of the operator's comments that it replies to."""
     coverage: Coverage | None = None
+    """How much of it the operator had seen, if they recorded it."""
     unverified: int = 0
-    counted_states: list[str] = []  # ids of the work that it counted as new
+    """How many of its Try items could not be verified."""
+    counted_states: list[str] = []
+    """The ids of the work that it counted as new."""
     # These two repeat the body, so that the open promises can be found without reading it.
     promises: list[Promise] = []
-    dropped: list[DroppedTry] = []  # the Try items with a promise that this week graded so
-    is_imported: bool = field(default=False, name="imported")
+    """What its Try items promise of later weeks."""
+    dropped: list[DroppedTry] = []
+    """The Try items with a promise that this week graded as dropped."""
+    is_imported: Annotated[bool, Field(alias="imported")] = False
+    """Whether it came from another tool, and so was held to no floors."""
 
     def upgraded(self) -> Self:
         """Before format 3, a week recorded in the app was the operator's without saying so."""
         week_named(self.week_name)
-        return replace(self, by=OPERATOR) if self.v < 3 and self.via == "tui" else self
+        return self.with_changes(by=OPERATOR) if self.v < 3 and self.via == "tui" else self
 
     @cached_property
     def week(self) -> Week:
@@ -97,7 +114,7 @@ class WeekRow(SupersedingRow, frozen=True, kw_only=True):
 
     @property
     def draft(self) -> Draft:
-        return Draft(str(self.week), self.body.media, self.supersede)
+        return Draft(week=str(self.week), media=self.body.media, supersede=self.supersede)
 
     @property
     def reason(self) -> str:
@@ -131,9 +148,6 @@ class WeekRow(SupersedingRow, frozen=True, kw_only=True):
 
 @lru_cache(maxsize=16)  # few, so that walking a long ledger does not hold all of it in memory
 def _body_in(line: bytes, version: int) -> WeekBody:
-    if version >= 2:
-        with suppress(ValueError, RecursionError):
-            return msgspec.json.decode(line, type=WeekBody)
     return read_stored(WeekBody, upgraded_week(json.loads(line), version))
 
 

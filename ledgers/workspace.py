@@ -1,9 +1,8 @@
 """Where things are in a project's `.retro` folder."""
 
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
-
-from msgspec import Struct
 
 from ..host.lock import locked
 from ..models.errors import RetroError
@@ -17,7 +16,8 @@ class NoWorkspace(RetroError):
     pass
 
 
-class Workspace(Struct, frozen=True):
+@dataclass(frozen=True)
+class Workspace:
     root: Path
 
     @classmethod

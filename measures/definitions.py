@@ -2,8 +2,6 @@
 
 from functools import lru_cache
 
-from msgspec.structs import replace
-
 from ..documents.typed_reader import read_leniently
 from ..documents.yaml_reader import describe_errors, read_document
 from ..ledgers.workspace import Workspace
@@ -43,7 +41,7 @@ def _parsed(file: str, data: bytes) -> Definitions:
         if node.value and not node.fields:
             errors = [FieldError((), f"{name} must be a mapping", "Give it `from: FILE`.")]
         if errors := errors or _source_errors(measure):
-            placed = (replace(error, path=(name, *error.path)) for error in errors)
+            placed = (error._replace(path=(name, *error.path)) for error in errors)
             definitions.faults[name] = describe_errors(document, placed)
         else:
             definitions.measures[name] = measure

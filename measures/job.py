@@ -1,6 +1,7 @@
 """What is sent to the process that runs DuckDB, and what comes back."""
 
-from msgspec import Struct
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..models.measures import Measure
 from ..models.series import RowSample, Series
@@ -8,7 +9,7 @@ from ..models.series import RowSample, Series
 OUT_OF_TIME, OUT_OF_MEMORY = 3, 4  # its exit statuses
 
 
-class DataQuestion(Struct, frozen=True):
+class DataQuestion(NamedTuple):
     """A measure's series or, given a week, the rows behind that week's figure."""
 
     measure: Measure
@@ -16,7 +17,7 @@ class DataQuestion(Struct, frozen=True):
     most_rows: int = 0
 
 
-class Job(Struct, frozen=True):
+class Job(NamedTuple):
     questions: list[DataQuestion]
     timezone: str
     scratch: str
@@ -24,11 +25,14 @@ class Job(Struct, frozen=True):
     megabytes: int
 
 
-class Answer(Struct, frozen=True):
+@dataclass(frozen=True)
+class Answer:
     question: DataQuestion
-    series: Series = Series()
-    sample: RowSample = RowSample()
-    states: dict[str, str] = {}  # of each file or glob, before it was read
+    series: Series = field(default_factory=Series)
+    sample: RowSample = field(default_factory=RowSample)
+    states: dict[str, str] = field(
+        default_factory=dict[str, str]
+    )  # of each file or glob, before it was read
     is_fleeting: bool = False  # it may change though no file does
 
     @classmethod

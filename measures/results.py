@@ -11,12 +11,10 @@ import tempfile
 import time
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
-
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ..host.cache import Cache, version_of
 from ..ledgers.facts import Facts
@@ -24,6 +22,7 @@ from ..ledgers.workspace import Workspace
 from ..models.errors import explain
 from ..models.measures import Measure
 from ..models.series import RowSample, Series
+from ..models.typed_json import decoded, encoded
 from ..models.week import Week
 from .data_files import state_of, states_of
 from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, DataQuestion, Job
@@ -33,7 +32,7 @@ MEGABYTES = 800
 _FLEETING_SECONDS = 60
 
 
-class _Kept(Struct, frozen=True):
+class _Kept(NamedTuple):
     answer: Answer
     at: float
 
@@ -110,7 +109,7 @@ def _run_worker(
             done = subprocess.run(
                 # -P, or a duckdb.py in the project would be what counts.
                 [sys.executable, "-P", "-m", f"{__package__}.worker", str(root)],
-                input=msgspec.json.encode(Job(questions, timezone, scratch, SECONDS, MEGABYTES)),
+                input=encoded(Job(questions, timezone, scratch, SECONDS, MEGABYTES)),
                 capture_output=True,
                 timeout=2 * SECONDS,  # it stops itself sooner
                 check=False,
@@ -122,7 +121,7 @@ def _run_worker(
     answers: list[Answer] = []
     for line in done.stdout.splitlines():
         with suppress(ValueError):  # the last line may be torn
-            answers.append(msgspec.json.decode(line, type=Answer))
+            answers.append(decoded(line, Answer))
     causes = {OUT_OF_TIME: too_slow, OUT_OF_MEMORY: f"it needs more than {MEGABYTES} MB of memory"}
     last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:300]
     crash = f"DuckDB stopped with status {done.returncode}: {last_words}"

@@ -9,9 +9,8 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
-import msgspec
-
 from ..models.measures import Measure
+from ..models.typed_json import encoded
 from .cell_numbers import BLANKS, ambiguous_number, decimal_mark_of, looks_like_number, read_number
 from .cell_times import TimeReader, looks_like_time
 from .data_files import Unmeasurable
@@ -172,7 +171,7 @@ class TypedView:
         target = table.database.scratch_file()
         with target.open("wb") as file:
             for cell in cells:
-                file.write(msgspec.json.encode({"$cell": cell, "$value": read(cell)}) + b"\n")
+                file.write(encoded({"$cell": cell, "$value": read(cell)}) + b"\n")
         self._odd_cells[reading] = str(target)
 
     def _reader(self, reading: _Reading, cells: list[str]) -> Callable[[str], object]:

@@ -8,14 +8,13 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-from msgspec.structs import replace
-
 from ..models.series import RowSample, Series
+from ..models.typed_json import decoded, encoded
 from ..models.week import Week
 from .data_files import Unmeasurable, files_inside, states_of
 from .database import Database
@@ -41,7 +40,7 @@ class _Task(NamedTuple):
         digest = "" if result.failure else _digest(files)
         if isinstance(result, Series):
             return replace(answer, series=replace(result, files=files, digest=digest))
-        return replace(answer, sample=replace(result, digest=digest))
+        return replace(answer, sample=result._replace(digest=digest))
 
 
 def answers(job: Job) -> Iterator[Answer]:
@@ -122,11 +121,11 @@ def _stop_at_limits(job: Job) -> None:
 
 
 def main() -> None:
-    job = msgspec.json.decode(sys.stdin.buffer.read(), type=Job)
+    job = decoded(sys.stdin.buffer.read(), Job)
     os.chdir(sys.argv[1])
     threading.Thread(target=_stop_at_limits, args=(job,), daemon=True).start()
     for answer in answers(job):
-        sys.stdout.buffer.write(msgspec.json.encode(answer) + b"\n")
+        sys.stdout.buffer.write(encoded(answer) + b"\n")
         sys.stdout.buffer.flush()
     os._exit(0)  # an orderly end takes longer than a small query
 

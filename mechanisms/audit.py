@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
@@ -15,7 +14,7 @@ from ..models.week import Week
 from .survival import Fate, RecordedClaim, SurvivalCheck, SurvivalState
 
 
-class AuditEntry(Struct, frozen=True):
+class AuditEntry(NamedTuple):
     """A recorded Try, and what has become of its mechanism."""
 
     week: Week

@@ -8,8 +8,6 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from ..host.authorship import Commit, commit_of_lines
 from ..host.git import GitError
 from ..host.project_history import ProjectHistory, project_history
@@ -27,7 +25,7 @@ from .kinds import is_declared_here, split_reference
 from .project_tree import ProjectTree
 
 
-class CodePiece(Struct, frozen=True):
+class CodePiece(NamedTuple):
     """A test case, a function, a step or a rule, in one version of the project."""
 
     file: str
@@ -40,7 +38,7 @@ class CodePiece(Struct, frozen=True):
         return range(self.line, self.line + self.text.count("\n") + 1)
 
 
-class Backing(Struct, frozen=True):
+class Backing(NamedTuple):
     name: str
     then: CodePiece  # as the week left it
     before: CodePiece | None  # as the week began; None if it was not there

@@ -3,8 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..models.receipts import Gain, Work
 from ..models.text import counted, quoted
@@ -49,7 +48,7 @@ def references_of(path: str, cases: Sequence[TestCase]) -> list[str]:
     return references
 
 
-class CaseChange(Struct, frozen=True):
+class CaseChange(NamedTuple):
     """What one case gained in a window, or why it gained nothing."""
 
     case: TestCase

@@ -1,9 +1,7 @@
 """What a command gained: steps of its own, and whatever it starts."""
 
 from collections.abc import Iterator, Mapping
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ..models.receipts import Gain, Work
 from ..shell.command import Command
@@ -55,7 +53,7 @@ def own_digest(command: Command, tree: ProjectTree) -> str:
     )
 
 
-class CommandVersions(Struct, frozen=True):
+class CommandVersions(NamedTuple):
     """The commands of one sort, at a window's two ends. A step can move between them."""
 
     before: Mapping[str, Command]
@@ -77,7 +75,7 @@ def work_of_command(name: str, peers: CommandVersions, window: HistoryWindow) ->
     in_programs = [work_in_code(path, window) for path in code_files]
     gains = list(own_work.gains)
     for work in (*in_commands, *in_programs):
-        gains += (replace(gain, is_indirect=True) for gain in work.gains)
+        gains += (gain._replace(is_indirect=True) for gain in work.gains)
     if gains:
         return Work(gains)
     reasons = [work.why_not or work.stub for work in (own_work, *in_programs[:2])]

@@ -7,8 +7,6 @@ branch that was written in one week and merged in the next.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
-from msgspec.structs import replace
-
 from ..host.git import GitError
 from ..ledgers.weeks import RecordedWeeks
 from ..models.evidence import LineChange, Novelty
@@ -45,7 +43,7 @@ class CountedWork:
         for gain in gains:
             week = self._counted_in(gain) or by_lines.get(gain.name)
             along = self._counted_along(gain) if week else ()
-            marked.append(replace(gain, counted_in=week, counted_along=along))
+            marked.append(gain._replace(counted_in=week, counted_along=along))
         return marked
 
     def _counted_along(self, gain: Gain) -> list[str]:

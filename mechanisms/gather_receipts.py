@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from ..host.git import GitError
 from ..host.project_history import project_history
@@ -175,7 +174,7 @@ class _Gatherer:
         files = [gain.file for gain in work.gains] or [*cited, *paths]
         if path := next((path for path in files if path in weekly.misdated), None):
             doubt = f"the dates of the commits that changed {path} contradict their order"
-            return replace(work, doubt=f"{doubt} (see {weekly.misdated[path][:8]})")
+            return work._replace(doubt=f"{doubt} (see {weekly.misdated[path][:8]})")
         return work
 
     def _proofs_of(self, receipt: Receipt) -> dict[str, StoredProof]:

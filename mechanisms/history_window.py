@@ -3,10 +3,9 @@
 import posixpath
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-
-from msgspec import Struct
 
 from ..host.project_files import Snapshot
 from ..host.project_history import LaterVersion
@@ -20,7 +19,8 @@ _MOST_NEIGHBOURS = 300
 _SHARE_OF_AN_EDIT, _SHARE_OF_A_DELETION = 0.6, 0.3
 
 
-class HistoryWindow(Struct, frozen=True, eq=False, dict=True):
+@dataclass(frozen=True, eq=False)
+class HistoryWindow:
     name: WindowName
     begins: datetime
     ends: datetime

@@ -4,9 +4,7 @@ import re
 import unicodedata
 from collections.abc import Callable
 from functools import lru_cache
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ..models.draft import Kind, Try
 from ..models.paths import canonical_path
@@ -42,7 +40,7 @@ def _week(typed: str) -> str:
     return str(Week.read(typed) or typed.strip())
 
 
-class KindRules(Struct, frozen=True):
+class KindRules(NamedTuple):
     cites: str = ""  # what its reference names; nothing, if it takes none
     spelling: Callable[[str], str] = str
     is_declared_here: bool = False  # a missing one can be declared with retro itself
@@ -75,7 +73,7 @@ def in_canonical_spelling(item: Try) -> Try:
     reference = canonical_reference(cited.kind, cited.reference)
     if reference == cited.reference:
         return item
-    return replace(item, mechanization=replace(cited, reference=reference))
+    return item.with_changes(mechanization=cited.with_changes(reference=reference))
 
 
 def lookup_by_form(kind: Kind, reference: str) -> Lookup | None:

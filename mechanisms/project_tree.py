@@ -1,12 +1,10 @@
 """One version of the project, read as code."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar
-
-from msgspec import Struct
-from msgspec.structs import replace
 
 from ..host.cache import Cache, version_of
 from ..host.project_files import ProjectFiles, WorkTree
@@ -23,7 +21,8 @@ T = TypeVar("T")
 _GRAMMARS = ("bash", "go", "java", "javascript", "php", "python", "ruby", "rust", "typescript")
 
 
-class ProjectTree(Struct, frozen=True, eq=False, dict=True):
+@dataclass(frozen=True, eq=False)
+class ProjectTree:
     """The work tree or a commit, with what has been read of it so far."""
 
     root: Path
@@ -31,7 +30,7 @@ class ProjectTree(Struct, frozen=True, eq=False, dict=True):
     test_roots: TestRoots
     quotas: Sequence[QuotaRow]
     cache: Cache
-    _known: dict[object, Any] = {}
+    _known: dict[object, Any] = field(default_factory=dict[object, Any])
 
     @classmethod
     def on_disk(

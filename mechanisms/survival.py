@@ -6,9 +6,6 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from msgspec import Struct
-from msgspec.structs import replace
-
 from ..host.git import GitError
 from ..host.project_history import renames
 from ..ledgers.facts import Facts
@@ -91,7 +88,7 @@ class WeekSummary(NamedTuple):
         )
 
 
-class Fate(Struct, frozen=True):
+class Fate(NamedTuple):
     state: SurvivalState
     detail: str = ""
 
@@ -138,7 +135,7 @@ class SurvivalCheck:
         """A citation with no kind is of a plain file."""
         reference, line_hashes = cited.reference, _hashes_about(cited, claim.line_hashes)
         # Format 1 took any file for a test, and its digests say whether it is as it was.
-        today = self._resolve(replace(cited, kind=None) if reference in line_hashes else cited)
+        today = self._resolve(cited._replace(kind=None) if reference in line_hashes else cited)
         if today.lookup.state == "unknown":
             return Fate("unknown", today.lookup.message)
         if line_hashes:
@@ -165,7 +162,7 @@ class SurvivalCheck:
                     return Fate("merged", f"into {successor} in {replaced_in}")
         if new_file:
             new_reference = f"{new_file}::{part}" if part else new_file
-            if self._resolve(replace(cited, reference=new_reference)).parts:
+            if self._resolve(cited._replace(reference=new_reference)).parts:
                 return Fate("moved", f"to {new_reference}")
         if twin := self._twin(cited, claim, new_file or file):
             return Fate("moved", f"to {twin}")
@@ -173,7 +170,7 @@ class SurvivalCheck:
 
     def _resolve(self, cited: Citation) -> Resolved:
         if cited.kind:
-            return resolve(replace(cited, paths=()), self._tree)
+            return resolve(cited._replace(paths=()), self._tree)
         return self._tree.once(
             ("file", cited.reference), lambda: FILES.resolve(cited.reference, self._tree)
         )

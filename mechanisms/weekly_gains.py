@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from datetime import datetime
 from functools import cached_property, partial
 
-from msgspec.structs import replace
-
 from ..host.project_history import LaterVersion, ProjectHistory
 from ..ledgers.facts import Facts
 from ..models.draft import Citation
@@ -108,7 +106,7 @@ class WeeklyGains:
             if path in self.windows[-1].touched:
                 why_not = f"{work.why_not}; {why_not}"
             fix = f"Work counts in the week that wrote it, here {Week.containing(day)}. "
-            return replace(work, why_not=why_not, fix=f"{fix}Set `status: existing`.")
+            return work._replace(why_not=why_not, fix=f"{fix}Set `status: existing`.")
         return work
 
     def _dated(
@@ -121,8 +119,7 @@ class WeeklyGains:
             at_head = self._window_to(window.later.committed.commit)
             committed = {gain.id for gain in work_in(at_head).gains}
         return [
-            replace(
-                gain,
+            gain._replace(
                 window=window.name,
                 is_uncommitted=gain.file in dirty and gain.id not in committed,
             )
@@ -136,7 +133,7 @@ class WeeklyGains:
             for sort in SORTS:
                 works += (self.work(sort, name) for name in sort.defined_in(path, self._now))
         if own := [gain for work in works for gain in work.gains if gain.file == path]:
-            return Work([replace(gain, mechanism="", is_indirect=False) for gain in own])
+            return Work([gain._replace(mechanism="", is_indirect=False) for gain in own])
         return self.work(FILES, path)
 
     def consolidation(self, citation: Citation, gone: Sequence[str]) -> Work:
@@ -144,6 +141,6 @@ class WeeklyGains:
             return consolidation(citation, gone, window)
 
         for window in self.windows:
-            if gains := [replace(gain, window=window.name) for gain in work_in(window).gains]:
+            if gains := [gain._replace(window=window.name) for gain in work_in(window).gains]:
                 return Work(self._counted.marked(gains, work_in))
         return work_in(self.windows[-1])

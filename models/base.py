@@ -1,44 +1,139 @@
 """The base of every type that is read from a file. documents/typed_reader.py does the reading."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar, NamedTuple
+import math
+from contextlib import suppress
+from typing import Annotated, ClassVar, NamedTuple, Self, TypeVar
 
-import msgspec
-from msgspec import Struct
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    ValidationInfo,
+    model_serializer,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
+from pydantic.fields import FieldInfo
+from pydantic.json_schema import SkipJsonSchema
+from pydantic_core import PydanticKnownError, PydanticUseDefault
 
 from .json_values import Json
 from .paths import TreePath
+from .text import closest, did_you_mean, quoted, slug, visible
+
+T = TypeVar("T")
+
+WRITTEN_BY_HAND = "written by hand"  # the context of a validation of anything but a stored row
 
 
-class Model(Struct, frozen=True, rename="camel", omit_defaults=True):
-    """A mapping with camelCase keys. Every field has a default, so a partial one can be read."""
+class Model(BaseModel):
+    """A mapping with camelCase keys. Every field has a default, so a partial one can be read.
 
-    shorthand: ClassVar[str] = ""  # the key that a bare text in place of the mapping stands for
+    The text under a field is its description, which editors and agents get from the schema.
+    """
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        allow_inf_nan=False,
+        alias_generator=to_camel,
+        validate_by_name=True,
+        serialize_by_alias=True,
+        use_attribute_docstrings=True,
+        defer_build=True,
+    )
+
+    @classmethod
+    def written_fields(cls) -> dict[str, FieldInfo]:
+        """The fields that a person may write, by their keys."""
+        fields = cls.model_fields.values()
+        return {str(field.alias): field for field in fields if _TOOLS_OWN not in field.metadata}
 
     def to_json(self) -> Json:
-        return msgspec.to_builtins(self)
+        """As it is stored: without the fields that have their defaults."""
+        return self.model_dump(exclude_defaults=True)
+
+    def with_changes(self, **changes: object) -> Self:
+        """A copy. `model_copy` alone would keep what cached properties made of the old values."""
+        copy = self.model_copy(update=changes)
+        for name in vars(copy).keys() - self.__pydantic_fields__.keys():
+            object.__delattr__(copy, name)
+        return copy
 
 
-class Parsed(NamedTuple):
-    """Annotates a field with a function that gives its canonical value, or raises InvalidValue."""
+class StoredInFull(Model):
+    """A model that is stored with its defaults too."""
 
-    parse: Callable[[Any], object]
+    @model_serializer
+    def _every_field(self) -> Json:
+        fields = type(self).model_fields.items()
+        return {str(info.alias): getattr(self, name) for name, info in fields if not info.exclude}
 
 
-# Annotates a field that a ledger row may hold and a draft may not.
-TOOL_WRITTEN = "tool-written"
+class WithShorthand(Model):
+    """A model for which a bare text may stand."""
+
+    shorthand: ClassVar[str]  # the key that the text is taken for
+
+    @model_validator(mode="before")
+    @classmethod
+    def _expanded(cls, given: object) -> object:
+        return {cls.shorthand: given} if isinstance(given, str) else given
 
 
 class InvalidValue(ValueError):
-    """What is wrong with a value, worded to follow the field's name."""
+    """What a validator finds wrong with a value, worded to follow the field's name."""
 
     def __init__(self, complaint: str, fix: str) -> None:
         super().__init__(complaint)
         self.fix = fix
 
 
-class FieldError(Struct, frozen=True):
+class FieldError(NamedTuple):
     path: TreePath
     message: str
     fix: str
     is_unknown_key: bool = False
+
+
+def _refuse_by_hand(value: object, info: ValidationInfo) -> object:
+    if info.context == WRITTEN_BY_HAND:
+        raise PydanticKnownError("extra_forbidden")
+    return value
+
+
+_TOOLS_OWN = BeforeValidator(_refuse_by_hand)
+# A field that a ledger row may hold and a draft may not.
+ToolWritten = SkipJsonSchema[Annotated[T, _TOOLS_OWN]]
+
+
+def any_spelling_of(choices: tuple[str, ...]) -> BeforeValidator:
+    """Reads one of the choices, whatever its case or separators. A blank one is not made yet."""
+    by_slug = {slug(choice): choice for choice in choices}
+    fix = f"Use one of: {', '.join(choices)}."
+
+    def choose(value: object) -> object:
+        if value in choices:
+            return value
+        if value is None or (isinstance(value, str) and not visible(value)):
+            raise PydanticUseDefault
+        if not isinstance(value, str):
+            raise InvalidValue("must be one word", fix)
+        if slug(value) not in by_slug:
+            hint = did_you_mean(closest(value, choices))
+            raise InvalidValue(f"cannot be {quoted(value)}", hint + fix)
+        return by_slug[slug(value)]
+
+    return BeforeValidator(choose)
+
+
+def _in_plain_digits(value: object) -> object:
+    if isinstance(value, str):
+        with suppress(ValueError):
+            if math.isfinite(number := float(value)):
+                return str(int(number)) if number.is_integer() else str(number)
+    return value
+
+
+# Lets a number be typed in full-width digits, or as 1e3. It goes after the number's bounds.
+ANY_DIGITS = BeforeValidator(_in_plain_digits)

@@ -1,11 +1,11 @@
 """How far a medium is from one of its floors."""
 
-from msgspec import Struct
+from typing import NamedTuple
 
 _TITLES = {"keep": "Keep", "problem": "Problem", "newTry": "new Try", "summaryJa": "summary"}
 
 
-class FloorCounter(Struct, frozen=True):
+class FloorCounter(NamedTuple):
     name: str
     have: int
     need: int

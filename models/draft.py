@@ -5,12 +5,11 @@ is missing.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Annotated, Any, Literal, Self, get_args
+from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
-from msgspec import Struct, field
-from msgspec.structs import replace
+from pydantic import AfterValidator, Field
 
-from .base import TOOL_WRITTEN, Model, Parsed
+from .base import Model, ToolWritten, WithShorthand, any_spelling_of
 from .evidence import Evidence
 from .measures import Expectation, Figure, Measure
 from .paths import SUMMARY, ItemPath, TreePath, canonical_path
@@ -65,15 +64,20 @@ def text_key(section: str) -> str:
     return "try" if section == "priorTryReview" else "text"
 
 
-class Exchange(Model, frozen=True):
+class Exchange(Model):
     """A comment by the operator, and the agent's reply."""
 
     comment: str = ""
+    """The operator's words. Leave them as they are."""
     reply: str = ""
+    """The agent's answer: what it changed, or why it did not."""
 
 
-class Review(Exchange, frozen=True):
+class Review(Exchange):
+    """The latest comment on an item or a summary, with those before it."""
+
     earlier: list[Exchange] = []
+    """The exchanges that came before this one, oldest first."""
 
     @property
     def exchanges(self) -> list[Exchange]:
@@ -81,18 +85,25 @@ class Review(Exchange, frozen=True):
         return [*self.earlier, self]
 
 
-class Item(Model, frozen=True):
+class Item(WithShorthand):
+    """A Keep or a Problem. A bare text may stand for it."""
+
     shorthand = "text"
 
     text: str = ""
+    """What happened or is to be tried, in a sentence that is particular to this week."""
     review: Review | None = None
-    measure: Annotated[str, Parsed(str.strip)] = ""
-    figure: Annotated[Figure | None, TOOL_WRITTEN] = None
-    remarks: Annotated[list[str], TOOL_WRITTEN] = []  # the YAML comments that it had in the draft
+    """The operator's comment on this item, which needs a reply."""
+    measure: Annotated[str, AfterValidator(str.strip)] = ""
+    """A name in measures.yaml. The item's words must then state that measure's figure."""
+    figure: ToolWritten[Figure | None] = None
+    """What the cited measure gave when the week was recorded."""
+    remarks: ToolWritten[list[str]] = []
+    """The YAML comments that it had in the draft."""
 
     def as_written(self) -> Self:
         """Without what recording added."""
-        return replace(self, remarks=[], figure=None)
+        return self.with_changes(remarks=[], figure=None)
 
     @property
     def own_words(self) -> str:
@@ -100,20 +111,33 @@ class Item(Model, frozen=True):
         return self.text
 
 
-class Mechanization(Model, frozen=True):
-    kind: Kind | None = None
+class Mechanization(Model):
+    """The mechanism that makes a Try happen. It must exist already."""
+
+    kind: Annotated[Kind | None, any_spelling_of(KINDS)] = None
+    """The sort of mechanism: a declared quota, a test or other gate on commits, a command, the
+    owner's decision, or something done once."""
     reference: str = ""
+    """The test, command or quota, as `retro refs` lists it. An owner's decision and a one-off have
+    none."""
     note: str = ""
+    """Why this mechanism will hold."""
 
 
-class Mechanized(Model, frozen=True):
-    status: TryStatus | None = None
+class Mechanized(Model):
+    """What was built for a Try."""
+
+    status: Annotated[TryStatus | None, any_spelling_of(STATUSES)] = None
+    """`new` if the mechanism was built or extended this week, else `existing`."""
     what: str = ""
-    paths: list[Annotated[str, Parsed(canonical_path)]] = []
+    """What was built, so that it can be compared with the work."""
+    paths: list[Annotated[str, AfterValidator(canonical_path)]] = []
+    """The files that hold the work, from the project's root."""
     replaces: list[str] = []
+    """The references of the mechanisms that this one takes the place of."""
 
 
-class Citation(Struct, frozen=True):
+class Citation(NamedTuple):
     """What a Try points at."""
 
     kind: Kind | None
@@ -122,16 +146,24 @@ class Citation(Struct, frozen=True):
     replaces: tuple[str, ...] = ()
 
 
-class Try(Item, frozen=True):
+class Try(Item):
+    """A change for next week, with the mechanism that carries it."""
+
     operation: str = ""
+    """Who acts on the mechanism, and at what moment."""
     mechanization: Mechanization = Mechanization()
-    mechanized: Mechanized = Mechanized()
+    """The mechanism that makes it happen."""
+    mechanized: Mechanized = Field(default_factory=Mechanized)
+    """What was built for it."""
     expect: Expectation | None = None
-    evidence: Annotated[Evidence | None, TOOL_WRITTEN] = None
-    definition: Annotated[Measure | None, TOOL_WRITTEN] = None  # of the expected measure
+    """What a measure should show if it works. Each later week is held to that."""
+    evidence: ToolWritten[Evidence | None] = None
+    """What the tool found of the mechanism when the week was recorded."""
+    definition: ToolWritten[Measure | None] = None
+    """The expected measure, as it was defined then."""
 
     def as_written(self) -> Self:
-        return replace(self, remarks=[], figure=None, evidence=None, definition=None)
+        return self.with_changes(remarks=[], figure=None, evidence=None, definition=None)
 
     @property
     def expectation(self) -> Expectation | None:
@@ -159,14 +191,17 @@ class Try(Item, frozen=True):
         return cited.kind, cited.reference, built.status, tuple(sorted(built.paths))
 
 
-class Grade(Item, frozen=True):
+class Grade(Item):
     """What became of a Try of the previous recorded week."""
 
     shorthand = "try"
 
-    text: str = field(default="", name="try")
-    verdict: Verdict | None = None
+    text: Annotated[str, Field(alias="try")] = ""
+    """The earlier Try, in its own words."""
+    verdict: Annotated[Verdict | None, any_spelling_of(VERDICTS)] = None
+    """Whether it was kept, partly kept or dropped."""
     note: str = ""
+    """What shows that, or why it was dropped."""
 
     @property
     def own_words(self) -> str:
@@ -176,13 +211,21 @@ class Grade(Item, frozen=True):
 ITEM_TYPES: dict[str, type[Item]] = dict(zip(SECTIONS, (Item, Item, Try, Grade), strict=True))
 
 
-class Medium(Model, frozen=True):
+class Medium(Model):
+    """One medium's retrospective."""
+
     summary_ja: str = ""
+    """The week in a paragraph, in the policy's summaryLanguage. It must stand without the lists."""
     keep: list[Item] = []
+    """What worked, and should go on."""
     problem: list[Item] = []
+    """What went wrong."""
     try_next: list[Try] = []
+    """What will be done differently, each with its mechanism."""
     prior_try_review: list[Grade] = []
-    review: Review | None = None  # of the summary
+    """A grade for each Try of the previous recorded week."""
+    review: Review | None = None
+    """The operator's comment on the summary, which needs a reply."""
 
     @property
     def sections(self) -> dict[str, Sequence[Item]]:
@@ -190,15 +233,24 @@ class Medium(Model, frozen=True):
         return dict(zip(SECTIONS, lists, strict=True))
 
 
-class Supersede(Model, frozen=True):
+class Supersede(Model):
+    """The rewriting of a week that is already recorded."""
+
     reason: str = ""
+    """Why the recorded week was wrong."""
 
 
-class Draft(Model, frozen=True):
+class Draft(Model):
+    """One week's retrospective."""
+
     week: str = ""
+    """The ISO week, such as 2026-W31."""
     media: dict[str, Medium] = {}
+    """A retrospective for each medium of the policy, by its name."""
     supersede: Supersede = Supersede()
+    """Only for a week that is already recorded."""
     based_on: str = ""
+    """The id of the row that this draft rewrites. `retro draft` fills it in."""
 
     def items(self) -> Iterator[tuple[ItemPath, Item]]:
         for name, medium in self.media.items():
@@ -209,7 +261,7 @@ class Draft(Model, frozen=True):
     def statements(self) -> dict[ItemPath, Item]:
         """All that can be commented on: each summary, as an item, and every item."""
         summaries = {
-            ItemPath(name, SUMMARY): Item(medium.summary_ja, medium.review)
+            ItemPath(name, SUMMARY): Item(text=medium.summary_ja, review=medium.review)
             for name, medium in self.media.items()
         }
         return summaries | dict(self.items())
@@ -234,9 +286,18 @@ class Draft(Model, frozen=True):
                 for section, items in medium.sections.items()
             ]
             keep, problem, tries, grades = sections
-            return Medium(medium.summary_ja, keep, problem, tries, grades, medium.review)
+            return Medium(
+                summary_ja=medium.summary_ja,
+                keep=keep,
+                problem=problem,
+                try_next=tries,
+                prior_try_review=grades,
+                review=medium.review,
+            )
 
-        return replace(self, media={name: changed(name, old) for name, old in self.media.items()})
+        return self.with_changes(
+            media={name: changed(name, old) for name, old in self.media.items()}
+        )
 
     def as_written(self) -> "Draft":
         return self.with_items(lambda _, item: item.as_written())

@@ -8,55 +8,86 @@ from .policy import WindowName
 ProofState = Literal["bites", "passes", "fails", "unknown"]
 
 
-class CountedGain(Model, frozen=True):
+class CountedGain(Model):
     """The piece of work that backs a new Try."""
 
     id: str = ""
+    """A digest, which is the same wherever the work is seen."""
     name: str = ""
+    """The case, function, step or rule."""
     what: str = ""
+    """The sort of work, such as "new case"."""
     size: int = 0
-    along: list[str] = []  # the ids of the work in the Try's `paths` that went with it
+    """How many checks it has."""
+    along: list[str] = []
+    """The ids of the work in the Try's `paths` that went with it."""
 
 
-class LineChange(Model, frozen=True):
+class LineChange(Model):
     """How format 1 counted work: a file or a command, by the lines that it gained."""
 
     name: str = ""
+    """The file or the command."""
     before: str = ""
+    """Its digest as the week began."""
     after: str = ""
+    """Its digest with the week's work."""
     gained: int = 0
-    counted: bool = False  # this is the change that carried the Try
+    """How many lines it gained."""
+    counted: bool = False
+    """Whether this is the change that carried the Try."""
 
 
-class Novelty(Model, frozen=True):
+class Novelty(Model):
     verdict: Literal["new", "unknown"] | None = None
+    """Whether git showed the work to be new, or could not tell."""
     detail: str = ""
+    """What was found, in words."""
     window: WindowName | None = None
+    """Whether the work was done in the week or in its days of grace."""
     start_commit: str | None = None
+    """The commit that the work was compared with."""
     end_commit: str | None = None
+    """The last commit of the window."""
     uncommitted: bool = False
+    """Whether the work was only in the work tree."""
     gain: CountedGain | None = None
+    """The work that was counted."""
     line_changes: list[LineChange] = []
+    """The work as format 1 counted it."""
 
     @property
     def counted_ids(self) -> list[str]:
         return [self.gain.id] if self.gain else [change.after for change in self.line_changes]
 
 
-class Evidence(Model, frozen=True):
+class Evidence(Model):
     state: Literal["found", "unknown", "none"] | None = None
+    """Whether the mechanism was found, could not be looked up, or needs no reference."""
     source: str = ""
+    """The file that defines it."""
     detail: str = ""
-    mechanism: str = ""  # the reference, down to the case or job that the Try was given
+    """What was found, in words."""
+    mechanism: str = ""
+    """The reference, down to the case or job that the Try was given."""
     parsed: bool = True
+    """Whether its code was understood, and not only compared as text."""
     hashes: dict[str, str] = {}
+    """Digests of the mechanism and of what it runs, by name."""
     marks: list[str] = []
-    line_hashes: dict[str, str] = {}  # format 1's digests
+    """Digests by which the audit knows it under another name."""
+    line_hashes: dict[str, str] = {}
+    """Format 1's digests, by name."""
     novelty: Novelty | None = None
+    """Why it counted as new, if it did."""
     replaced: list[str] = []
-    test: str = ""  # the case or file that a proof is about, if the Try rests on one
+    """The mechanisms that it took the place of."""
+    test: str = ""
+    """The case or file that a proof is about, if the Try rests on one."""
     proof: ProofState | None = None
-    quota_measure: str = ""  # the measure that reads the quota, if the Try rests on one
+    """What running that test showed."""
+    quota_measure: str = ""
+    """The measure that reads the quota, if the Try rests on one."""
 
     @property
     def is_proved(self) -> bool:

@@ -1,9 +1,7 @@
 """A finding: one error or warning about a draft, with its place and its fix."""
 
 from collections.abc import Sequence
-from typing import Literal
-
-from msgspec import Struct
+from typing import Literal, NamedTuple
 
 from .paths import ItemPath, TreePath, dotted
 from .text import counted, one_line
@@ -11,7 +9,7 @@ from .text import counted, one_line
 Severity = Literal["error", "warning"]
 
 
-class Finding(Struct, frozen=True):
+class Finding(NamedTuple):
     rule: str
     path: TreePath
     message: str

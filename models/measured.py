@@ -1,9 +1,8 @@
 """What the project's data gave for its measures, gathered before a check."""
 
 from collections.abc import Sequence
-from typing import Literal
-
-from msgspec import Struct
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from .measures import Figure, Measure, Number
 from .promises import Promise
@@ -11,11 +10,14 @@ from .series import RowSample, Series
 from .week import Week
 
 
-class Definitions(Struct, frozen=True):
+@dataclass(frozen=True)
+class Definitions:
     """What measures.yaml says."""
 
-    measures: dict[str, Measure] = {}
-    faults: dict[str, str] = {}  # why each of the others cannot be used
+    measures: dict[str, Measure] = field(default_factory=dict[str, Measure])
+    faults: dict[str, str] = field(
+        default_factory=dict[str, str]
+    )  # why each of the others cannot be used
     failure: str = ""  # why the file as a whole cannot
 
     @property
@@ -26,12 +28,15 @@ class Definitions(Struct, frozen=True):
         return self.faults.get(name) or self.failure
 
 
-class Measured(Struct, frozen=True):
+@dataclass(frozen=True)
+class Measured:
     definitions: Definitions = Definitions()
-    series: dict[Measure, Series] = {}
+    series: dict[Measure, Series] = field(default_factory=dict[Measure, Series])
     asked: frozenset[str] = frozenset()  # the names that the draft cited when this was gathered
     due: Sequence[Promise] = ()  # what earlier Try items promised of this week
-    samples: dict[str, RowSample] = {}  # by name; only for the app
+    samples: dict[str, RowSample] = field(
+        default_factory=dict[str, RowSample]
+    )  # by name; only for the app
 
     def figure(self, name: str, week: Week) -> Figure | None:
         """None if there is no such measure, or it has not been counted yet."""
@@ -50,7 +55,7 @@ class Measured(Struct, frozen=True):
         return name in self.asked and not is_defined
 
 
-class NamedFigure(Struct, frozen=True):
+class NamedFigure(NamedTuple):
     name: str
     week: Week
     figure: Figure
@@ -94,7 +99,7 @@ class NamedFigure(Struct, frozen=True):
 QuotaState = Literal["met", "short", "unmeasured", "unknown"]
 
 
-class QuotaProgress(Struct, frozen=True):
+class QuotaProgress(NamedTuple):
     name: str
     week: str
     medium: str

@@ -4,9 +4,9 @@ import math
 import re
 from typing import Annotated
 
-from msgspec import field
+from pydantic import AfterValidator, Field, SerializeAsAny
 
-from .base import InvalidValue, Model, Parsed
+from .base import ANY_DIGITS, InvalidValue, Model
 from .paths import canonical_path
 
 HISTORY_WEEKS = 8
@@ -28,23 +28,33 @@ def spelt(number: Number) -> str:
 
 
 def _decimal_mark(mark: str) -> str:
-    if mark not in (".", ","):
+    if mark not in ("", ".", ","):
         raise InvalidValue("must be a point or a comma", 'Write "." or ",", with the quotes.')
     return mark
 
 
-class Measure(Model, frozen=True):
+class Measure(Model):
     """How to count something in the project's files."""
 
     label: str = ""
-    source: Annotated[str, Parsed(canonical_path)] = field(default="", name="from")
+    """What the figure is, in words."""
+    source: Annotated[Annotated[str, AfterValidator(canonical_path)], Field(alias="from")] = ""
+    """A CSV, TSV, JSON, JSON Lines or Parquet file inside the project, or a glob."""
     time: str = ""
+    """The column, or an SQL expression, that puts a row in a week. Without it, every row counts in
+    every week."""
     of: str = ""
+    """An SQL condition for the rows that make the whole. Default: all."""
     where: str = ""
+    """An SQL condition for the rows among those that count."""
     value: str = ""
+    """What is computed over them, such as sum(usd). Default: count(*)."""
     time_format: str = ""
-    decimal: Annotated[str, Parsed(_decimal_mark)] = ""
+    """For times that can be read in two ways, such as %d/%m/%Y."""
+    decimal: Annotated[str, AfterValidator(_decimal_mark)] = ""
+    """The decimal mark, "." or ",", for numbers that can be read in two ways."""
     encoding: str = ""
+    """For a file that is not UTF-8, such as cp932."""
 
     @property
     def is_stock(self) -> bool:
@@ -67,9 +77,11 @@ def without_cells(detail: str) -> str:
     return re.sub(r"[\"'].*", "…", detail, flags=re.DOTALL)
 
 
-class Amount(Model, frozen=True):
-    value: Number | None = None  # None: unknown
+class Amount(Model):
+    value: Number | None = None
+    """What was counted. None if that is unknown."""
     of: Number | None = None
+    """The whole that the value is a part of, if the measure has one."""
 
     def __str__(self) -> str:
         if self.value is None:
@@ -79,19 +91,32 @@ class Amount(Model, frozen=True):
         return f"{spelt(self.value)} of {spelt(self.of)}"
 
 
-class Figure(Amount, frozen=True):
+class Figure(Amount):
     """What a measure gave for one week. A row stores this with the item that cites it."""
 
-    detail: str = ""  # why it is unknown, or what else a reader should know
-    history: list[Number | None] = []  # oldest first, ending with this week
+    detail: str = ""
+    """Why it is unknown, or what else a reader should know."""
+    history: list[Number | None] = []
+    """The values of recent weeks, oldest first, ending with this one."""
     definition: Measure | None = None
-    digest: str = ""  # of the files that were read
+    """The measure, as it was defined then."""
+    digest: str = ""
+    """A digest of the files that were read."""
 
 
-class Expectation(Model, frozen=True):
-    measure: Annotated[str, Parsed(str.strip)] = ""
-    min: Annotated[Number | None, Parsed(plain_number)] = None
-    max: Annotated[Number | None, Parsed(plain_number)] = None
+# A whole one is kept as an integer.
+Limit = SerializeAsAny[Annotated[float, AfterValidator(plain_number), ANY_DIGITS]]
+
+
+class Expectation(Model):
+    """The bounds within which a measure should lie in the weeks after a Try."""
+
+    measure: Annotated[str, AfterValidator(str.strip)] = ""
+    """A name in measures.yaml, of a measure that has a `time`."""
+    min: Limit | None = None
+    """The least that a week should show."""
+    max: Limit | None = None
+    """The most that a week should show."""
 
     def is_met_by(self, value: Number) -> bool:
         return (self.min is None or value >= self.min) and (self.max is None or value <= self.max)

@@ -3,8 +3,7 @@
 import posixpath
 import re
 import unicodedata
-
-from msgspec import Struct
+from dataclasses import dataclass
 
 TreePath = tuple[str | int, ...]  # the keys and indexes that lead to a node
 SUMMARY = "summaryJa"
@@ -36,7 +35,8 @@ def is_within(path: TreePath, ancestor: TreePath) -> bool:
     return path[: len(ancestor)] == ancestor
 
 
-class ItemPath(Struct, frozen=True):
+@dataclass(frozen=True)
+class ItemPath:
     """A place in a draft: an item or, with no index, a medium's summary or a whole section."""
 
     medium: str

@@ -4,14 +4,13 @@ import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, NamedTuple, get_args
 from zoneinfo import ZoneInfo, available_timezones
 
-import msgspec
-from msgspec import Meta, Struct, field
-from msgspec.structs import replace
+from pydantic import AfterValidator, Field
+from pydantic.alias_generators import to_camel
 
-from .base import InvalidValue, Model, Parsed
+from .base import ANY_DIGITS, InvalidValue, Model, StoredInFull, WithShorthand, any_spelling_of
 from .json_values import Json
 from .paths import canonical_path, leaves_project
 from .text import (
@@ -36,13 +35,13 @@ DEFAULT_MEDIA = {
     "hashnode": "Hashnode",
 }
 
-Count = Annotated[int, Meta(ge=0)]
+Count = Annotated[int, Field(ge=0), ANY_DIGITS]
 WindowName = Literal["week", "grace"]
 WINDOWS: tuple[WindowName, ...] = get_args(WindowName)
 SchedulerName = Literal["auto", "systemd", "launchd", "cron"]
 
 
-class Floor(Struct, frozen=True):
+class Floor(NamedTuple):
     min: int
     why: str
 
@@ -83,48 +82,67 @@ LANGUAGE_NAMES = {
 WEEK_FLOORS = ("keep", "problem", "newTry", "summaryJa", "operation", "note", "what")
 
 
-class FloorSetting(Model, frozen=True):
+class FloorSetting(WithShorthand):
+    """A floor. A bare number may stand for it."""
+
     shorthand = "min"
 
     min: Count | None = None
+    """The least that is accepted."""
     why: str | None = None
+    """The reason for it, which a finding quotes."""
 
     def over(self, floor: Floor) -> Floor:
         return Floor(floor.min if self.min is None else self.min, self.why or floor.why)
 
 
-class Floors(Model, frozen=True):
+class Floors(Model):
+    """The least that a week must hold."""
+
     keep: FloorSetting | None = None
+    """Keep items in each medium."""
     problem: FloorSetting | None = None
+    """Problem items in each medium."""
     new_try: FloorSetting | None = None
+    """Try items in each medium that are accepted as new."""
     summary_ja: FloorSetting | None = None
+    """Characters in each medium's summary."""
     operation: FloorSetting | None = None
+    """Characters in each Try's operation."""
     note: FloorSetting | None = None
+    """Characters in each Try's mechanization.note."""
     what: FloorSetting | None = None
+    """Characters in each Try's mechanized.what."""
     supersede_reason: FloorSetting | None = None
+    """Characters in the reason for rewriting a week."""
     override_reason: FloorSetting | None = None
+    """Characters in the reason for overriding the protocol."""
 
     @classmethod
     def of(cls, floors: Mapping[str, Floor]) -> "Floors":
-        return msgspec.convert(msgspec.to_builtins(floors), cls)
+        return cls.model_validate({name: floor._asdict() for name, floor in floors.items()})
 
     def over(self, floors: dict[str, Floor]) -> dict[str, Floor]:
         """The given floors, with these settings in place of theirs."""
-        settings = zip(self.__struct_encode_fields__, msgspec.structs.astuple(self), strict=True)
+        settings = ((to_camel(name), setting) for name, setting in self)
         return floors | {name: setting.over(floors[name]) for name, setting in settings if setting}
 
 
 NO_FLOORS = Floors()
 
 
-class MediumPolicy(Model, frozen=True):
+class MediumPolicy(WithShorthand):
+    """A medium. Its label alone may stand for it."""
+
     shorthand = "label"
 
     label: str = ""
+    """Its name as people read it."""
     floors: Floors = NO_FLOORS
+    """Those of its floors that differ from the general ones."""
 
 
-class Requirements(Struct, frozen=True):
+class Requirements(NamedTuple):
     """The media and floors by which a week is judged."""
 
     labels: dict[str, str]
@@ -150,7 +168,7 @@ class Requirements(Struct, frozen=True):
 
         def capped(floors: dict[str, Floor]) -> dict[str, Floor]:
             return {
-                name: replace(floor, min=min(floor.min, caps.get(name, floor.min)))
+                name: floor._replace(min=min(floor.min, caps.get(name, floor.min)))
                 for name, floor in floors.items()
             }
 
@@ -169,7 +187,7 @@ class Requirements(Struct, frozen=True):
         for name, label in self.labels.items():
             floors = self.medium_floors[name].items()
             own = {key: floor for key, floor in floors if floor != self.floors[key]}
-            media[name] = MediumPolicy(label, Floors.of(own) if own else NO_FLOORS)
+            media[name] = MediumPolicy(label=label, floors=Floors.of(own) if own else NO_FLOORS)
         return media
 
     def medium_named(self, typed: str) -> str | None:
@@ -226,14 +244,23 @@ def _distinct_media(media: dict[str, MediumPolicy]) -> dict[str, MediumPolicy]:
     return media
 
 
-class LeverageLimits(Model, frozen=True, omit_defaults=False):
+class LeverageLimits(StoredInFull):
+    """Limits on automations."""
+
     maintenance_cap_minutes: Count = 120
+    """The most upkeep a week, summed over the live automations."""
     max_trials: Count = 2
-    trial_grace_days: Annotated[int, Meta(ge=0, le=3650)] = 14
-    trial_seconds: Annotated[int, Meta(ge=1)] = 600
+    """How many may be on trial at once."""
+    trial_grace_days: Annotated[int, Field(ge=0, le=3650), ANY_DIGITS] = 14
+    """A trial with no win for this many days is retired."""
+    trial_seconds: Annotated[int, Field(ge=1), ANY_DIGITS] = 600
+    """How long a routine on trial may take each time."""
     evaluators: dict[str, list[str]] = {}
-    protected_hours: list[Annotated[str, Parsed(_hours)]] = []
-    scheduler: SchedulerName = "auto"
+    """Commands by name, each a list of words, that exit 0 if a trial's output was a win."""
+    protected_hours: list[Annotated[str, AfterValidator(_hours)]] = []
+    """Spans such as 22:00-07:00, in which no routine starts."""
+    scheduler: Annotated[SchedulerName, any_spelling_of(get_args(SchedulerName))] = "auto"
+    """What starts the routines. `auto` takes this machine's own."""
 
 
 def _variable_name(typed: str) -> str:
@@ -243,25 +270,38 @@ def _variable_name(typed: str) -> str:
     return name
 
 
-class TestsMayUse(Model, frozen=True):
+class TestsMayUse(Model):
     """What a test of today's code gets, if it fails without."""
 
     network: bool = False
-    env: list[Annotated[str, Parsed(_variable_name)]] = []
+    """Whether it may reach the network."""
+    env: list[Annotated[str, AfterValidator(_variable_name)]] = []
+    """The names of the environment variables that it may read."""
 
 
-class Policy(Model, frozen=True, omit_defaults=False, dict=True):
-    timezone: Annotated[str, Parsed(_time_zone)] = "UTC"
-    media: Annotated[dict[str, MediumPolicy], Parsed(_distinct_media)] = field(
-        default_factory=lambda: {name: MediumPolicy() for name in DEFAULT_MEDIA}
-    )
+class Policy(StoredInFull):
+    """The rules by which this project's weeks are judged. Every key is optional."""
+
+    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    """An IANA name such as Asia/Tokyo. Weeks begin on Monday at 00:00 there."""
+    media: Annotated[dict[str, MediumPolicy], AfterValidator(_distinct_media)] = {
+        name: MediumPolicy() for name in DEFAULT_MEDIA
+    }
+    """One to nine media by name, in the order of the app's panes."""
     floors: Floors = NO_FLOORS
-    summary_language: Annotated[str, Parsed(_language)] = "ja"
-    test_roots: list[Annotated[str, Parsed(_test_root)]] = field(default_factory=lambda: ["test"])
+    """The floors of every medium that has none of its own."""
+    summary_language: Annotated[str, AfterValidator(_language)] = "ja"
+    """The language of the summaries, as a tag such as en or pt-BR."""
+    test_roots: list[Annotated[str, AfterValidator(_test_root)]] = ["test"]
+    """Where the tests are: folders, or globs as in .gitignore. Only these can be cited."""
     test_command: list[str] = []
-    tests_may_use: TestsMayUse = field(default_factory=TestsMayUse)
-    grace_days: Annotated[int, Meta(ge=0, le=365)] = 3
-    leverage: LeverageLimits = field(default_factory=LeverageLimits)
+    """How to run one test file: a list of words, with {path} for the file."""
+    tests_may_use: TestsMayUse = TestsMayUse()
+    """What a test may use beyond the project's files while it is proved."""
+    grace_days: Annotated[int, Field(ge=0, le=365), ANY_DIGITS] = 3
+    """Work done this many days after a week ends may still count for it."""
+    leverage: LeverageLimits = LeverageLimits()
+    """Limits on automations."""
 
     @property
     def zone(self) -> ZoneInfo:
@@ -278,7 +318,7 @@ class Policy(Model, frozen=True, omit_defaults=False, dict=True):
     def in_full(self) -> Json:
         """Every value, so that a stored policy means the same under another release's defaults."""
         floors, media = Floors.of(self.requirements.floors), self.requirements.stored_media()
-        in_full = replace(self, floors=floors, media=media).to_json()
+        in_full = self.with_changes(floors=floors, media=media).to_json()
         # Left out while it allows nothing, so a policy from before this key is stored unchanged.
         if not in_full["testsMayUse"]:
             del in_full["testsMayUse"]

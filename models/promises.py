@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from .base import Model
+from .base import Model, StoredInFull
 from .draft import Kind, Verdict
 from .measures import Amount, Expectation, Measure
 from .text import comparable, quoted
@@ -11,17 +11,25 @@ from .text import comparable, quoted
 Outcome = Literal["met", "missed", "unknown"]
 
 
-class Promise(Model, frozen=True):
+class Promise(Model):
     """A Try's expectation, or the measured quota that it cites."""
 
-    week: str = ""  # of the Try
+    week: str = ""
+    """The week of the Try."""
     medium: str = ""
+    """The medium of the Try."""
     text: str = ""
+    """The Try's words."""
     kind: Kind | None = None
+    """The kind of the Try's mechanism."""
     expect: Expectation = Expectation()
+    """The measure and its bounds."""
     definition: Measure | None = None
-    quota: str = ""  # its name
+    """That measure, as it was defined then."""
+    quota: str = ""
+    """The quota's name, if the promise is one."""
     quota_week: str = ""
+    """The week for which that quota was declared."""
 
     @property
     def try_key(self) -> tuple[str, str]:
@@ -34,17 +42,21 @@ class Promise(Model, frozen=True):
         return *self.try_key, self.quota_week, comparable(self.quota)
 
 
-class Judgement(Amount, frozen=True, omit_defaults=False):
+class Judgement(Amount, StoredInFull):
     """A promise held against one week's data."""
 
-    promise: Promise = Promise()  # without the definition, which the Try's own row has
+    promise: Promise = Promise()
+    """The promise, without the definition, which the Try's own row has."""
     outcome: Outcome = "unknown"
+    """Whether the week's value lay within the bounds."""
     detail: str = ""
+    """Why the value is unknown, or what else a reader should know."""
     digest: str = ""
+    """A digest of the files that were read."""
 
     @property
     def amount(self) -> Amount:
-        return Amount(self.value, self.of)
+        return Amount(value=self.value, of=self.of)
 
     @property
     def suggested_grade(self) -> Verdict | None:
@@ -75,6 +87,8 @@ def judgements_about(judgements: Iterable[Judgement], medium: str, text: str) ->
     return [judgement for judgement in judgements if judgement.promise.try_key == key]
 
 
-class DroppedTry(Model, frozen=True):
+class DroppedTry(Model):
     medium: str = ""
+    """The medium of the Try."""
     text: str = ""
+    """The Try's words."""

@@ -4,13 +4,14 @@ import hashlib
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple, get_args
 
-from msgspec import Meta, Struct, field
+from pydantic import AfterValidator, Field
 
-from .base import InvalidValue, Model, Parsed
+from .base import ANY_DIGITS, InvalidValue, Model, any_spelling_of
 from .paths import canonical_path, leaves_project
 from .text import quoted
 
@@ -59,31 +60,54 @@ def _program(text: str) -> str:
     return program
 
 
-Bound = Annotated[str, Parsed(_number)]
-Flag = Annotated[str, Parsed(_flag)]
+Basis = Literal["measured", "chosen"]
+Bound = Annotated[str, AfterValidator(_number)]
+Flag = Annotated[str, AfterValidator(_flag)]
 
 
-class ProtocolRule(Model, frozen=True):
+class ProtocolRule(Model):
+    """One demand on commands or on result files."""
+
     id: str = ""
+    """A name of its own, by which refusals and overrides cite it."""
     why: str = ""
+    """The reason for it, which a refusal quotes."""
     claim: str = ""
-    basis: Literal["measured", "chosen"] | None = None
-    program: Annotated[str, Parsed(_program)] | None = None
+    """The claim that would not stand if the rule were broken."""
+    basis: Annotated[Basis | None, any_spelling_of(get_args(Basis))] = None
+    """Whether its numeric bound was measured or chosen. A rule with one must say."""
+    program: Annotated[str, AfterValidator(_program)] | None = None
+    """The program that it is about: a path or glob from the project's root, or a bare name."""
     when: str = ""
+    """A glob that the command's words must fit for it to apply, such as "docker run *"."""
     flag: Flag | None = None
+    """The flag that it constrains, with its dashes, such as --max-steps."""
     aliases: list[Flag] = []
+    """Other spellings of that flag."""
     equals: str | None = None
+    """The value that the flag must have. A missing flag is a violation."""
     min: Bound | None = None
+    """The flag's least value, if it is given."""
     max: Bound | None = None
-    one_of: Annotated[list[str], Meta(min_length=1)] | None = None
+    """The flag's greatest value, if it is given."""
+    one_of: Annotated[list[str], Field(min_length=1)] | None = None
+    """The values that the flag may have, if it is given."""
     differs_from: Flag | None = None
+    """Another flag, whose value this one's must not equal."""
     same_across_runs: bool = False
+    """Whether `retro runs compare` refuses two runs that differ in the flag."""
     require_fields: list[str] = []
-    files: Annotated[str, Parsed(_pattern)] | None = None
-    record_schema: dict[str, Any] | None = field(default=None, name="schema")
+    """The names that a run must be given with --field NAME=VALUE."""
+    files: Annotated[str, AfterValidator(_pattern)] | None = None
+    """A glob of the result files that it is about, such as results/**/*.json."""
+    record_schema: Annotated[dict[str, Any] | None, Field(alias="schema")] = None
+    """A JSON Schema that each record in those files must fit."""
     equation: str | None = None
-    tolerance: Annotated[float, Meta(gt=0)] | None = None
+    """A comparison that holds in each record, of fields, numbers, + - * / and abs()."""
+    tolerance: Annotated[float, Field(gt=0), ANY_DIGITS] | None = None
+    """By how much the two sides of the equation may differ."""
     prose: str = ""
+    """A demand that nothing checks. The audit lists it as unenforced."""
 
     @property
     def is_about_commands(self) -> bool:
@@ -115,11 +139,15 @@ class ProtocolRule(Model, frozen=True):
         return hashlib.sha256(json.dumps(demands, sort_keys=True).encode()).hexdigest()[:8]
 
 
-class ProtocolFile(Model, frozen=True):
+class ProtocolFile(Model):
+    """Constraints on this project's commands and result files."""
+
     rules: list[ProtocolRule] | None = None
+    """Every rule. For none, write []."""
 
 
-class Protocol(Struct, frozen=True, dict=True):
+@dataclass(frozen=True)
+class Protocol:
     rules: Sequence[ProtocolRule] = ()
     hash: str | None = None  # None: there is no protocol
 
@@ -137,7 +165,7 @@ class Protocol(Struct, frozen=True, dict=True):
         return [flag, *(alias for rule in rules for alias in rule.aliases)]
 
 
-class Violation(Struct, frozen=True):
+class Violation(NamedTuple):
     rule: ProtocolRule
     message: str
     place: str = ""

@@ -1,9 +1,8 @@
 """What the work tree and git show about the mechanisms that a week cites."""
 
 from collections.abc import Sequence
-from typing import Literal
-
-from msgspec import Struct
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
 
 from .draft import Citation, Kind
 from .evidence import ProofState
@@ -16,7 +15,7 @@ LookupState = Literal[
 ]
 
 
-class Lookup(Struct, frozen=True):
+class Lookup(NamedTuple):
     """Whether a reference names a mechanism that exists."""
 
     state: LookupState
@@ -28,7 +27,8 @@ class Lookup(Struct, frozen=True):
         return self.state in ("found", "none", "unknown")
 
 
-class Mechanism(Struct, frozen=True):
+@dataclass(frozen=True)
+class Mechanism:
     """A test case, a command or the like, as it is in one version of the project."""
 
     reference: str
@@ -36,12 +36,12 @@ class Mechanism(Struct, frozen=True):
     line: int = 1
     text: str = ""
     words: str = ""
-    hashes: dict[str, str] = {}  # of it, and of what it runs
+    hashes: dict[str, str] = field(default_factory=dict[str, str])  # of it, and of what it runs
     marks: Sequence[str] = ()  # digests by which it is known under another name
     is_parsed: bool = True
 
 
-class Gain(Struct, frozen=True):
+class Gain(NamedTuple):
     """One piece of a week's work: a case, a function, a step, a rule. It backs one Try."""
 
     id: str  # a digest, which is the same wherever and whenever the work is seen
@@ -71,7 +71,7 @@ class Gain(Struct, frozen=True):
         return f"command {self.command}" if self.command else self.file
 
 
-class Work(Struct, frozen=True):
+class Work(NamedTuple):
     """What something gained in a window or, if nothing, why not."""
 
     gains: Sequence[Gain] = ()
@@ -81,7 +81,7 @@ class Work(Struct, frozen=True):
     stub: str = ""  # why the one thing that was added does not count
 
 
-class StoredProof(Struct, frozen=True):
+class StoredProof(NamedTuple):
     """What the proofs ledger says about a test."""
 
     state: ProofState
@@ -93,22 +93,23 @@ class StoredProof(Struct, frozen=True):
 Replacement = Literal["gone", "present", "never", "unverified"]
 
 
-class Receipt(Struct, frozen=True):
+@dataclass(frozen=True)
+class Receipt:
     """All that is known about what one Try cites."""
 
     lookup: Lookup
     whole: Mechanism | None = None  # what the reference names
     parts: Sequence[Mechanism] = ()  # the cases or jobs in it that a Try could be given
-    path_hashes: dict[str, str] = {}
-    work: Work = Work()
+    path_hashes: dict[str, str] = field(default_factory=dict[str, str])
+    work: Work = field(default_factory=Work)
     is_old: bool = False  # a stub that was a real mechanism as the week began
-    replaced: dict[str, Replacement] = {}
+    replaced: dict[str, Replacement] = field(default_factory=dict[str, Replacement])
     test: str = ""  # the reference, if it is to a test
-    proofs: dict[str, StoredProof] = {}  # by test
+    proofs: dict[str, StoredProof] = field(default_factory=dict[str, StoredProof])  # by test
     is_unrun: bool = False  # a test that no command, hook or job of the project would run
 
 
-class CitableMechanism(Struct, frozen=True):
+class CitableMechanism(NamedTuple):
     """A mechanism that a Try could cite."""
 
     kind: Kind
@@ -116,11 +117,12 @@ class CitableMechanism(Struct, frozen=True):
     gains: frozenset[str] = frozenset()  # the ids of those that no other week has counted
 
 
-class Receipts(Struct, frozen=True):
+@dataclass(frozen=True)
+class Receipts:
     week: Week | None
     cited: dict[Citation, Receipt]  # one that is not here has not been asked about yet
     start_commit: str | None = None
-    end_commits: dict[WindowName, str | None] = {}
+    end_commits: dict[WindowName, str | None] = field(default_factory=dict[WindowName, str | None])
     offers: Sequence[CitableMechanism] = ()  # only after a survey
     unread: Sequence[tuple[Kind, str]] = ()  # why the offers of a kind may be incomplete
-    measured: Measured = Measured()
+    measured: Measured = field(default_factory=Measured)

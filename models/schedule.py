@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from .text import comparable, quoted
 
@@ -22,7 +21,7 @@ _AT = re.compile(
 _EVERY = re.compile(r"every (\d{1,2}) ?m(?:in|inutes?)?")
 
 
-class Schedule(Struct, frozen=True):
+class Schedule(NamedTuple):
     text: str
     minutes: tuple[int, ...]
     hour: int | None = None  # None: every hour

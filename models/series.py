@@ -1,24 +1,27 @@
 """What counting a measure gives: its totals for every week, or the rows behind one."""
 
 from collections.abc import Sequence
-
-from msgspec import Struct
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .measures import HISTORY_WEEKS, Figure, Measure, Number
 from .week import Week
 
 
-class WeekTotals(Struct, frozen=True, array_like=True):
+class WeekTotals(NamedTuple):
     value: Number | None = None
     of: Number | None = None
     rows: int = 0  # behind the value
 
 
-class Series(Struct, frozen=True):
+@dataclass(frozen=True)
+class Series:
     """A measure's result for every week."""
 
-    weeks: dict[str, WeekTotals] = {}
-    otherwise: WeekTotals = WeekTotals()  # of a week with no row, or of a stock
+    weeks: dict[str, WeekTotals] = field(default_factory=dict[str, WeekTotals])
+    otherwise: WeekTotals = field(
+        default_factory=WeekTotals
+    )  # of a week with no row, or of a stock
     latest_week: str = ""  # in which the files have any row
     untimed: int = 0  # rows that belong to no week
     files: Sequence[str] = ()
@@ -35,7 +38,14 @@ class Series(Struct, frozen=True):
         span = 0 if definition.is_stock else HISTORY_WEEKS
         history = [self.totals(week - back).value for back in reversed(range(span))]
         detail = "; ".join(self._remarks(definition, week))
-        return Figure(totals.value, totals.of, detail, history, definition, self.digest)
+        return Figure(
+            value=totals.value,
+            of=totals.of,
+            detail=detail,
+            history=history,
+            definition=definition,
+            digest=self.digest,
+        )
 
     def _remarks(self, definition: Measure, week: Week) -> list[str]:
         remarks: list[str] = []
@@ -50,7 +60,7 @@ class Series(Struct, frozen=True):
         return remarks
 
 
-class RowSample(Struct, frozen=True):
+class RowSample(NamedTuple):
     """The first of the rows that a figure counts, as the files have them."""
 
     columns: Sequence[str] = ()

@@ -3,16 +3,16 @@
 import re
 import unicodedata
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
-
-from msgspec import Struct
 
 _SPELLING = re.compile(r"([0-9]{4})[-\s]?W([0-9]{1,2})", re.IGNORECASE)
 _YEARS = range(1970, 9000)
 
 
-class Week(Struct, frozen=True, order=True):
+@dataclass(frozen=True, order=True)
+class Week:
     monday: date
 
     @classmethod

@@ -2,9 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import cast
-
-from msgspec import Struct, field
 
 from ..mechanisms.audit import AuditEntry
 from ..mechanisms.survival import SurvivalState
@@ -24,7 +23,8 @@ def survival_span(entry: AuditEntry) -> Span:
     return text, _TONES.get(entry.state, "good")
 
 
-class SurvivalCount(Struct, frozen=True):
+@dataclass(frozen=True)
+class SurvivalCount:
     states: Counter[SurvivalState] = field(default_factory=Counter[SurvivalState])
 
     @property

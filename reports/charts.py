@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-from msgspec import Struct
-
 from .stats import COUNTED, WeekCounts
 
 _WIDTH, _HEIGHT = 300, 120
@@ -16,7 +14,7 @@ class Bar(NamedTuple):
     label: str
 
 
-class Chart(Struct, frozen=True):
+class Chart(NamedTuple):
     title: str
     top: int
     bars: list[Bar]

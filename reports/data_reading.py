@@ -1,8 +1,8 @@
 """What the project's data says about each item of a week, for the reader and the report."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from msgspec import Struct
 from pathspec import GitIgnoreSpec
 
 from ..gates.protocol.result_notes import result_notes
@@ -28,11 +28,16 @@ from .measure_report import (
 )
 
 
-class DataFindings(Struct, frozen=True):
+@dataclass(frozen=True)
+class DataFindings:
     """What takes the disk to find out, by the name of the measure."""
 
-    run_notes: dict[str, list[ResultNote]] = {}  # for a draft; a row has its own
-    samples: dict[str, RowSample] = {}  # for a row; a draft's are in its facts
+    run_notes: dict[str, list[ResultNote]] = field(
+        default_factory=dict[str, list[ResultNote]]
+    )  # for a draft; a row has its own
+    samples: dict[str, RowSample] = field(
+        default_factory=dict[str, RowSample]
+    )  # for a row; a draft's are in its facts
 
 
 class DataReading:

@@ -1,13 +1,13 @@
 """The ledger week by week, with its gaps."""
 
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..models.week import Week
 
 
-class UnrecordedWeeks(Struct, frozen=True):
+class UnrecordedWeeks(NamedTuple):
     """A run of ended weeks that were never recorded."""
 
     first: Week

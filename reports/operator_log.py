@@ -1,8 +1,7 @@
 """What was done in the operator's name, and which weeks still wait for a review."""
 
 import math
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..ledgers.decisions import (
     Comment,
@@ -22,7 +21,7 @@ from ..ledgers.weeks import WeekRow
 from ..models.text import quoted
 
 
-class OperatorAction(Struct, frozen=True):
+class OperatorAction(NamedTuple):
     row: Row
     summary: str
     is_review: bool = False

@@ -1,9 +1,7 @@
 """What a rewrite changes, item by item."""
 
 from collections.abc import Iterator, Sequence
-from typing import Literal
-
-from msgspec import Struct
+from typing import Literal, NamedTuple
 
 from ..documents.item_matching import match_items
 from ..ledgers.seen_items import item_fields_by_name
@@ -14,7 +12,7 @@ from .lines import Line, line_of
 from .week_report import provenance
 
 
-class ItemChange(Struct, frozen=True):
+class ItemChange(NamedTuple):
     change: Literal["added", "removed", "changed", "reordered"]
     medium: str
     section: str

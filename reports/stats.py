@@ -2,10 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-
-import msgspec
-from msgspec import Struct
+from typing import NamedTuple
 
 from ..gates.week.counting import recorded_counters
 from ..ledgers.facts import Facts
@@ -29,7 +28,8 @@ MOST_CITED = 10
 _BAR_CELLS = 9
 
 
-class Share(Struct, frozen=True):
+@dataclass(frozen=True)
+class Share:
     label: str
     count: int
     of: int
@@ -40,7 +40,7 @@ class Share(Struct, frozen=True):
         return f"{self.count} of {self.of} {self.whole}{share}"
 
 
-class WeekCounts(Struct, frozen=True):
+class WeekCounts(NamedTuple):
     row: WeekRow
     have: dict[str, int]
     floor: dict[str, int] | None  # summed over the media; None if the week was never held to one
@@ -63,7 +63,7 @@ class WeekCounts(Struct, frozen=True):
         }
 
 
-class Stats(Struct, frozen=True):
+class Stats(NamedTuple):
     weeks: list[WeekCounts]
     citations: list[tuple[str, int]]  # most cited first
     figures: dict[str, list[Share]]
@@ -76,7 +76,7 @@ class Stats(Struct, frozen=True):
                 {"reference": reference, "count": count} for reference, count in self.citations
             ],
             "figures": [
-                {"group": group, **msgspec.to_builtins(share)}
+                {"group": group, **asdict(share)}
                 for group, shares in self.figures.items()
                 for share in shares
             ],

@@ -1,11 +1,10 @@
 """Each item of a week with all that bears on it, as `show`, the app and the reports lay it out."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
-
-from msgspec.structs import fields, replace
+from typing import Literal, NamedTuple
 
 from ..documents.tree import Document
 from ..gates.operator.threads import Thread, threads_in
@@ -17,7 +16,7 @@ from ..ledgers.weeks import WeekRow
 from ..mechanisms.audit import Audit, AuditEntry
 from ..mechanisms.backing import Backing, find_backings
 from ..mechanisms.kinds import ESCAPE_HATCHES
-from ..models.base import TOOL_WRITTEN, Model
+from ..models.base import Model
 from ..models.draft import SECTIONS, Grade, Item, Mechanization, Mechanized, Review, Try
 from ..models.evidence import Evidence
 from ..models.findings import Finding
@@ -90,9 +89,13 @@ _OWN_LINES: dict[type, set[str]] = {
 class WeekCode(NamedTuple):
     """What takes git to find out: the code behind this week's Try items, and last week's."""
 
-    backings: dict[object, Backing] = {}  # by `backing_key`
-    prior: dict[tuple[str, str], AuditEntry] = {}  # by medium and comparable text
-    prior_backings: dict[ItemPath, Backing] = {}
+    backings: dict[object, Backing] = field(
+        default_factory=dict[object, Backing]
+    )  # by `backing_key`
+    prior: dict[tuple[str, str], AuditEntry] = field(
+        default_factory=dict[tuple[str, str], AuditEntry]
+    )  # by medium and comparable text
+    prior_backings: dict[ItemPath, Backing] = field(default_factory=dict[ItemPath, Backing])
     looked_up: frozenset[object] = frozenset()  # the keys that were asked about
 
 
@@ -169,7 +172,7 @@ class WeekReading:
         """With its evidence, if it is a Try."""
         item = self.statements.get(place)
         if isinstance(item, Try) and not self.is_recorded:
-            return replace(item, evidence=self.validation.evidence(place))
+            return item.with_changes(evidence=self.validation.evidence(place))
         return item
 
     @cached_property
@@ -314,16 +317,15 @@ class WeekReading:
 def field_lines(model: Model) -> Iterator[Line]:
     """A line for each written field, in the model's order. A new field needs no code here."""
     elsewhere = {name for base in type(model).__mro__ for name in _OWN_LINES.get(base, ())}
-    for field in fields(model):
-        value = getattr(model, field.name)
-        if field.name in elsewhere or TOOL_WRITTEN in get_args(field.type):
+    written = model.written_fields()
+    for name, about in type(model).model_fields.items():
+        value = getattr(model, name)
+        if name in elsewhere or about.alias not in written:
             continue
         if isinstance(value, Model):
             yield from field_lines(value)
         elif value not in (None, "", []):
-            yield labelled(
-                f"{field.encode_name}: ", ", ".join(map(str, sequence(value) or [value]))
-            )
+            yield labelled(f"{about.alias}: ", ", ".join(map(str, sequence(value) or [value])))
 
 
 def item_evidence(item: Try) -> Line:
@@ -344,5 +346,5 @@ def conversation(review: Review) -> Iterator[Line]:
 
 def thread_lines(thread: Thread) -> Iterator[Line]:
     for exchange in thread.exchanges:
-        yield from conversation(Review(exchange.comment, exchange.reply))
+        yield from conversation(Review(comment=exchange.comment, reply=exchange.reply))
     yield [_THREAD_NOTES[thread.state]]

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterable
 from pathlib import Path
 
-from msgspec.structs import replace
 from textual.widget import Widget
 
 from ..gates.set_up import set_up, survey_before_set_up
@@ -69,7 +68,7 @@ class SetUpDialog(Dialog[Workspace]):
 
     def _edited(self, _: str = "") -> None:
         try:
-            policy = proposed_policy(["test"], [], replace(self._choices, language=None))
+            policy = proposed_policy(["test"], [], self._choices._replace(language=None))
         except RetroError:
             self._demand.show([BLANK])
         else:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from msgspec.structs import replace
 from textual.binding import Binding
 
 from ..gates.operator.authority import Operator
@@ -61,6 +60,6 @@ class ThreadsScreen(Browser[Thread, Thread]):
         except (RetroError, OSError) as error:
             self.keys.flash(explain(error), "warn")
             return
-        changed = replace(thread, state="resolved" if is_resolved else "answered")
+        changed = thread._replace(state="resolved" if is_resolved else "answered")
         self._threads[self._threads.index(thread)] = changed
         self._fill()

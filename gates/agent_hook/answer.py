@@ -4,10 +4,9 @@ import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-
-import msgspec
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...host.files import read_if_present, replace_file
 from ...ledgers.ledger import RUNS
@@ -16,6 +15,7 @@ from ...ledgers.run_log import RunEnd
 from ...ledgers.workspace import Workspace
 from ...models.errors import RetroError, explain
 from ...models.protocol import Protocol
+from ...models.typed_json import decoded, encoded
 from ...shell.invocation import Invocation, Scope, Word
 from ...shell.reader import CommandReader, SourceFiles
 from ..protocol.admission import Admission, RunRequest, decide, is_left_to, put_on_record
@@ -31,7 +31,7 @@ from .watch_list import note_as_passed, save_watch_list, sources_of_rules
 _MOST_ROWS = 20  # of one call
 
 
-class HookAnswer(Struct, frozen=True):
+class HookAnswer(NamedTuple):
     refusals: Sequence[str] = ()
     admissions: Sequence[Admission] = ()  # those that there is something to say about
 
@@ -40,7 +40,8 @@ class HookAnswer(Struct, frozen=True):
         return bool(self.refusals) or not all(found.is_admitted for found in self.admissions)
 
 
-class _OpenRuns(Struct, frozen=True):
+@dataclass(frozen=True)
+class _OpenRuns:
     """The commands of the latest call that went on record. The next call shows that they ended."""
 
     ids: list[str]
@@ -119,7 +120,7 @@ def _recorded(writer: Writer, protocol: Protocol, admissions: list[Admission]) -
         if not refused:
             ids = [admission.row.id for admission in admissions if admission.row]
             open_runs = _OpenRuns(ids, file_clock(writer.workspace))
-            replace_file(writer.workspace.root / OPEN_RUNS, msgspec.json.encode(open_runs))
+            replace_file(writer.workspace.root / OPEN_RUNS, encoded(open_runs))
     except (RetroError, OSError) as error:
         return HookAnswer([f"what cannot be recorded does not start: {explain(error)}"], refused)
     return HookAnswer(admissions=admissions)
@@ -134,7 +135,7 @@ def _close_open_runs(writer: Writer) -> None:
     with suppress(RetroError, OSError, ValueError), workspace.locked():
         data = read_if_present(path) or b""
         path.unlink(missing_ok=True)
-        open_runs = msgspec.json.decode(data, type=_OpenRuns)
+        open_runs = decoded(data, _OpenRuns)
         results = results_since(workspace, open_runs.file_clock)
         for run_id in open_runs.ids:
             writer.append(RUNS, RunEnd(run=run_id, results=results))

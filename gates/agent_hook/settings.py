@@ -3,8 +3,7 @@
 import re
 import shlex
 from pathlib import Path
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...documents.json_text import JsonNode, parse_json_text, with_entry, without_entry
 from ...host.files import read_if_present, replace_file
@@ -15,7 +14,7 @@ from ...models.errors import RetroError
 _OURS = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
 
 
-class AgentSettings(Struct, frozen=True):
+class AgentSettings(NamedTuple):
     file: str
     event: str
     matcher: str

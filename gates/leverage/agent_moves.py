@@ -2,8 +2,6 @@
 
 from collections.abc import Mapping
 
-from msgspec.structs import replace
-
 from ...ledgers.leverage_board import LeverageRow
 from ...ledgers.masking import masked_command
 from ...ledgers.tokens import refuse_tokens
@@ -25,7 +23,7 @@ def describe_automation(
     opened = stopping_gate(writer) if status == "retired" else leverage_gate(writer, "agent")
     with opened as gate:
         item = gate.facts.board.items.get(name)
-        terms = _checked(replace(item.terms if item else Terms(), **given))
+        terms = _checked((item.terms if item else Terms()).with_changes(**given))
         if item is None:
             gate.write(status_row(name, status or "idea", terms))
         elif not item.is_running:
@@ -88,4 +86,4 @@ def _checked(terms: Terms) -> Terms:
         complaints.append(f"{cause}.")
     if complaints:
         raise Refused("\n".join(complaints))
-    return replace(terms, outputs=outputs, schedule=schedule)
+    return terms.with_changes(outputs=outputs, schedule=schedule)

@@ -4,9 +4,7 @@ import hashlib
 import re
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
-
-from msgspec import Struct
-from msgspec.structs import replace
+from dataclasses import dataclass
 
 from ...host.machine import own_command
 from ...host.schedulers import SCHEDULERS, scheduler_for
@@ -64,7 +62,8 @@ def unit_for(workspace: Workspace, facts: Facts, item: Automation, status: Lever
     return Unit(unit_name(workspace, item.name, status), command, path, schedule, now)
 
 
-class LeverageGate(Struct, frozen=True):
+@dataclass(frozen=True)
+class LeverageGate:
     """Writes as one actor, and only the moves that `MOVES` gives that actor."""
 
     writer: Writer
@@ -79,7 +78,7 @@ class LeverageGate(Struct, frozen=True):
         self.writer.append(LEVERAGE, self._allowed(row))
 
     def _allowed(self, row: LeverageRow) -> LeverageRow:
-        row = replace(row, by=self.actor)
+        row = row.with_changes(by=self.actor)
         if refusal := self.facts.board.refusal(row):
             raise Refused(f"{refusal}.")
         return row
@@ -87,7 +86,7 @@ class LeverageGate(Struct, frozen=True):
     def schedule(self, item: Automation, row: LeverageRow) -> None:
         """Install the unit and record the status that the row gives: both, or neither."""
         kind = scheduler_for(self.facts.policy.leverage.scheduler)
-        row = self._allowed(replace(row, scheduler=kind))
+        row = self._allowed(row.with_changes(scheduler=kind))
         unit = unit_for(self.workspace, self.facts, item, row.status or item.status)
         had_unit = (item.status, item.entered.scheduler) == (row.status, kind)
         try:
@@ -103,7 +102,7 @@ class LeverageGate(Struct, frozen=True):
 
     def retire(self, item: Automation, why: str = "", fingerprint: str = "") -> None:
         # The status first: a unit that outlives it finds the item retired, and removes itself.
-        self.write(replace(status_row(item.name, "retired"), text=why, fingerprint=fingerprint))
+        self.write(status_row(item.name, "retired").with_changes(text=why, fingerprint=fingerprint))
         self._unschedule(item)
 
     def remove_stray_units(self, name: str) -> None:

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import takewhile
-from typing import Literal
-
-from msgspec import Struct
+from typing import Literal, NamedTuple
 
 from ...host.schedulers import SCHEDULERS
 from ...ledgers.facts import Facts
@@ -23,7 +21,7 @@ _LONG_RUN = timedelta(hours=6)
 _LONGEST_DETAIL = 120
 
 
-class RoutineHealth(Struct, frozen=True):
+class RoutineHealth(NamedTuple):
     name: str
     health: Health
     detail: str = ""

@@ -5,10 +5,8 @@ import time
 from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 from zoneinfo import ZoneInfo
-
-from msgspec import Struct
 
 from ...host.process import ProcessResult
 from ...host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
@@ -28,7 +26,7 @@ from .routine_files import file_hashes, fingerprints
 from .routine_start import execute, is_confined, start_routine
 
 
-class RoutineResult(Struct, frozen=True):
+class RoutineResult(NamedTuple):
     run: ProcessResult
     evaluation: str | None = None
 

@@ -2,9 +2,7 @@
 
 import math
 from datetime import timedelta
-
-import msgspec
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...ledgers.facts import Facts
 from ...ledgers.leverage_board import Automation
@@ -18,7 +16,7 @@ from .routine_files import changed_files
 _ORDER: tuple[LeverageStatus, ...] = ("trial", "building", "live", "idea", "retired")
 
 
-class AutomationStatus(Struct, frozen=True):
+class AutomationStatus(NamedTuple):
     item: Automation
     days_left: int | None
     days_waiting: int | None
@@ -35,7 +33,7 @@ class AutomationStatus(Struct, frozen=True):
             "status": item.status,
             "health": health and health.health,
             "healthDetail": health and health.detail,
-            **msgspec.structs.asdict(item.terms),
+            **item.terms.model_dump(),
             "scheduler": item.entered.scheduler or None,
             "unconfined": item.entered.unconfined,
             "evicted": item.was_evicted,

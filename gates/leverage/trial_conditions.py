@@ -5,8 +5,6 @@ from collections.abc import Iterator
 from datetime import timedelta
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ...host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
 from ...ledgers.facts import Facts
 from ...ledgers.leverage_board import Automation
@@ -27,8 +25,7 @@ def start_trial(gate: LeverageGate, item: Automation) -> None:
     require_trial_conditions(gate, item)
     root, facts, command = gate.workspace.root, gate.facts, item.terms.command
     evaluator = facts.limits.leverage.evaluators.get(item.terms.evaluator, ())
-    row = replace(
-        status_row(item.name, "trial", item.terms),
+    row = status_row(item.name, "trial", item.terms).with_changes(
         unconfined=gate.actor == "operator",
         files=file_hashes(root, command),
         evaluator_files=file_hashes(root, evaluator),

@@ -2,9 +2,7 @@
 
 import shlex
 from collections.abc import Callable
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...ledgers.leverage_board import Automation, LeverageRow
 from ...models.errors import Refused
@@ -15,7 +13,7 @@ from ..leverage.trial_conditions import require_trial_conditions, schedule_failu
 from .authority import Operator
 
 
-class Proposal(Struct, frozen=True):
+class Proposal(NamedTuple):
     name: str
     lines: list[tuple[str, str]]  # what the person is agreeing to, as labels and texts
     carry_out: Callable[[str], None]  # takes the win, where one is asked for
@@ -111,11 +109,11 @@ def _propose(
 
 def _make_live(gate: LeverageGate, item: Automation, is_scheduled: bool, win: str = "") -> None:
     files = file_hashes(gate.workspace.root, item.terms.command)
-    row = replace(status_row(item.name, "live", item.terms), files=files, text=win)
+    row = status_row(item.name, "live", item.terms).with_changes(files=files, text=win)
     if is_scheduled:
         gate.schedule(item, row)
     else:
-        gate.write(replace(row, scheduler=item.entered.scheduler))
+        gate.write(row.with_changes(scheduler=item.entered.scheduler))
 
 
 def _require_room(gate: LeverageGate, item: Automation) -> None:

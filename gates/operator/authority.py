@@ -4,8 +4,6 @@ import os
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from msgspec.structs import replace
-
 from ...host.ssh_keygen import PrivateKey
 from ...ledgers.decisions import KeyEnrolled, WorkspaceCreated
 from ...ledgers.gather_facts import read_signatures
@@ -43,13 +41,13 @@ class Operator(Writer):
             supersedes=ids_of(*signatures.standing),
         )
         if old_key:
-            row = replace(row, handover=old_key.sign(row.handover_text))
+            row = row.with_changes(handover=old_key.sign(row.handover_text))
         self.key = key
         return self.append(DECISIONS, row)
 
     def _authored(self, row: RowT) -> RowT:
         # A leverage row names its own actor: the operator may make the agent's moves too.
-        return row if row.by else replace(row, by=OPERATOR)
+        return row if row.by else row.with_changes(by=OPERATOR)
 
     def _with_signer(self, row: RowT) -> tuple[RowT, Callable[[bytes], str] | None]:
         if not row.needs_signature:
@@ -66,7 +64,7 @@ class Operator(Writer):
                 f"the enrolled key is now {standing[-1].fingerprint}, which is not the one that "
                 "you unlocked. See `retro operator log`. Nothing was changed."
             )
-        return replace(row, enrolment=standing[-1].id), partial(self._sign, self.key)
+        return row.with_changes(enrolment=standing[-1].id), partial(self._sign, self.key)
 
     def _sign(self, key: PrivateKey, message: bytes) -> str:
         try:

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import product
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...ledgers.decisions import DamageAccepted, FloorsLowered, PolicyAccepted
 from ...ledgers.facts import Facts
@@ -38,7 +37,7 @@ def accept_policy(operator: Operator, shown: list[Loosening], reason: str) -> Po
         return accepted
 
 
-class FloorChange(Struct, frozen=True):
+class FloorChange(NamedTuple):
     """Lower floors for one week, as they are shown to the operator."""
 
     week: Week

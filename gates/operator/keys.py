@@ -2,9 +2,7 @@
 
 import os
 from pathlib import Path
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...host import ssh_keygen
 from ...host.key_ring import KeyRing, keys_folder
@@ -23,7 +21,7 @@ from .authority import Operator
 SHORTEST_PASSPHRASE = 8
 
 
-class KeyRequest(Struct, frozen=True):
+class KeyRequest(NamedTuple):
     """The key whose passphrase is to be asked for."""
 
     file: Path
@@ -38,7 +36,7 @@ def request_to_sign(operator: Operator) -> KeyRequest | None:
     workspace = operator.workspace
     signatures = _signatures(workspace)
     if signatures.key is None:
-        return replace(usual_key(workspace), keeps=signatures.in_effect())
+        return usual_key(workspace)._replace(keeps=signatures.in_effect())
     if operator.key and operator.key.public == signatures.key:
         return None
     return enrolled_key(workspace)
@@ -68,7 +66,7 @@ def enrolled_key(workspace: Workspace) -> KeyRequest:
         )
     if standing.is_sample:
         return KeyRequest(standing.file, key, is_sample=True)
-    return replace(_usable(workspace, standing.file), public=key)
+    return _usable(workspace, standing.file)._replace(public=key)
 
 
 def recognise_key(workspace: Workspace, file: Path) -> bool:
@@ -92,7 +90,7 @@ def request_to_enrol(workspace: Workspace, file: Path | None, lost: str | None) 
     # Going back to an earlier key restores its own decisions, and keeps none of an intruder's.
     is_taken_back = lost and any(row.key == request.public for row in signatures.enrolments)
     keeps = [] if is_taken_back else signatures.in_effect()
-    return replace(request, keeps=keeps, replaces=signatures.key)
+    return request._replace(keeps=keeps, replaces=signatures.key)
 
 
 def open_key(request: KeyRequest, passphrase: str, repeated: str = "") -> PrivateKey:

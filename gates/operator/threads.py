@@ -1,9 +1,7 @@
 """Threads: the comments on one item, with their replies. Only the operator closes one."""
 
 from collections.abc import Mapping
-from typing import Literal
-
-from msgspec import Struct
+from typing import Literal, NamedTuple
 
 from ...ledgers.decisions import Comment, ThreadMarked
 from ...ledgers.facts import Facts
@@ -19,7 +17,7 @@ from .authority import Operator
 ThreadState = Literal["waiting", "answered", "resolved"]
 
 
-class Thread(Struct, frozen=True):
+class Thread(NamedTuple):
     week: Week
     place: ItemPath
     subject: str  # the item's text
@@ -49,7 +47,10 @@ def threads_in(statements: Mapping[ItemPath, Item], week: Week, facts: Facts) ->
     present = {comparable(exchange.comment) for thread in threads for exchange in thread.exchanges}
     for comment in decisions.pending_comments(week, facts.weeks):
         if comparable(comment.text) not in present:
-            place, exchange = ItemPath(comment.medium, comment.section), Exchange(comment.text)
+            place, exchange = (
+                ItemPath(comment.medium, comment.section),
+                Exchange(comment=comment.text),
+            )
             threads.append(Thread(week, place, comment.item, [exchange], comment.id, "waiting"))
     return threads
 

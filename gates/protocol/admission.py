@@ -8,10 +8,9 @@ import os
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...host.git import Git, GitError
 from ...ledgers.ledger import RUNS
@@ -50,16 +49,17 @@ WITHIN_VARIABLE = "RETRO_RUN"  # the runs that enclose this process; they do not
 _BUSY_SHARE, _BUSY_CORES, _BUSY_SECONDS = 0.25, 0.7, 0.25
 
 
-class RunRequest(Struct, frozen=True):
+@dataclass(frozen=True)
+class RunRequest:
     command: Sequence[str]
-    fields: Mapping[str, str] = {}
+    fields: Mapping[str, str] = field(default_factory=dict[str, str])
     override: str | None = None
     folder: Path | None = None  # where it starts; by default, here
     interpreter: str = ""  # the shell that is already reading the command's first word
     origin: RunOrigin = ""
 
 
-class Admission(Struct, frozen=True):
+class Admission(NamedTuple):
     request: RunRequest
     verdict: Verdict
     is_admitted: bool = True
@@ -172,11 +172,11 @@ def put_on_record(
     workspace, pending = writer.workspace, PendingRun(writer, protocol, admission)
     if not admission.is_admitted:
         with suppress(RetroError, OSError), workspace.locked():  # it is refused either way
-            return replace(admission, row=pending.record(RunRefused))
+            return admission._replace(row=pending.record(RunRefused))
         return admission
     with workspace.locked():
         row = pending.record(Preflight) if pid is None else _open_run(workspace, pending, pid)
-    return replace(admission, row=row)
+    return admission._replace(row=row)
 
 
 class PendingRun:
@@ -216,14 +216,17 @@ class PendingRun:
         )
         if reason := self.admission.reason:
             broken = list(dict.fromkeys(violation.rule for violation in row.violations))
-            row = replace(row, override=Override(reason, broken))
+            row = row.with_changes(override=Override(reason=reason, rules=broken))
         row = self._writer.append(RUNS, row)
         if self._command.whole != row.command:
             keep_command(self._writer.workspace, row.id, self._command.whole)
         return row
 
     def _stored(self, violations: Sequence[Violation]) -> list[BrokenRule]:
-        return [BrokenRule(found.rule.id, self._harmless(found.message)) for found in violations]
+        return [
+            BrokenRule(rule=found.rule.id, message=self._harmless(found.message))
+            for found in violations
+        ]
 
     def _harmless(self, text: str) -> str:
         return TOKEN_SHAPES.without_tokens(text.encode(errors="replace").decode())
@@ -266,7 +269,7 @@ def close_run(writer: Writer, run_id: str, exit_code: int | None) -> None:
     with workspace.locked():
         if run := active_runs(workspace).get(run_id):
             row = _with_timing(row, run, closed)
-            row = replace(row, results=results_since(workspace, run.file_clock))
+            row = row.with_changes(results=results_since(workspace, run.file_clock))
         writer.append(RUNS, row)
         if run:
             drop_active_run(workspace, run)
@@ -274,13 +277,15 @@ def close_run(writer: Writer, run_id: str, exit_code: int | None) -> None:
 
 def _with_timing(row: RunEnd, run: ActiveRun, closed: float) -> RunEnd:
     """With the run's duration, and with what else kept the machine busy meanwhile."""
-    row = replace(row, duration_seconds=round(closed - run.opened, 3), overlapped=run.overlapped)
+    row = row.with_changes(
+        duration_seconds=round(closed - run.opened, 3), overlapped=run.overlapped
+    )
     if run.overlapped:
-        row = replace(row, contention=["overlap"])
+        row = row.with_changes(contention=["overlap"])
     others = run.others_cpu_seconds()
     cores = others / max(time.monotonic() - run.opened, 0.001)
     if others >= _BUSY_SECONDS and cores >= max(_BUSY_CORES, _BUSY_SHARE * (os.cpu_count() or 1)):
-        row = replace(row, contention=[*row.contention, "busy"], other_cores=round(cores, 1))
+        row = row.with_changes(contention=[*row.contention, "busy"], other_cores=round(cores, 1))
     return row
 
 

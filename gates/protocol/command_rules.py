@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from decimal import Decimal
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...ledgers.masking import MASK, masked, masked_value, names_a_secret
 from ...models.protocol import Protocol, ProtocolRule, Violation, number_in
@@ -15,7 +15,7 @@ from .flags import FlagNames, as_compared, hidden_flags
 from .rule_scope import Subject, subjects_of
 
 
-class Objection(Struct, frozen=True):
+class Objection(NamedTuple):
     """A rule that an invocation breaks, or that cannot be checked on it."""
 
     violation: Violation
@@ -23,10 +23,13 @@ class Objection(Struct, frozen=True):
     is_certain: bool
 
 
-class Verdict(Struct):
-    matched: list[ProtocolRule] = []
-    objections: list[Objection] = []
-    values: dict[str, list[str | None]] = {}  # of each sameAcrossRuns flag; MASK if unknown
+@dataclass
+class Verdict:
+    matched: list[ProtocolRule] = field(default_factory=list[ProtocolRule])
+    objections: list[Objection] = field(default_factory=list[Objection])
+    values: dict[str, list[str | None]] = field(
+        default_factory=dict[str, list[str | None]]
+    )  # of each sameAcrossRuns flag; MASK if unknown
 
     def without(self, is_dropped: Callable[[Objection], bool]) -> "Verdict":
         kept = [objection for objection in self.objections if not is_dropped(objection)]

@@ -3,8 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...models.protocol import ProtocolRule, number_in
 from ...shell.invocation import Word
@@ -14,7 +13,7 @@ def _same_spelling(flag: str) -> str:
     return flag.replace("_", "-")
 
 
-class FlagNames(Struct, frozen=True):
+class FlagNames(NamedTuple):
     names: Sequence[str]  # the flag and its aliases
     is_another_flag: Callable[[str], bool] = lambda _: False  # and so no abbreviation of this one
 

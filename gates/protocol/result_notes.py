@@ -33,7 +33,7 @@ def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNot
             if run.start.id not in remarks:
                 remarks[run.start.id] = list(run_remarks(workspace, run, protocol))
             notes += [
-                ResultNote(path, run.start.short_id, kind, text + suffix)
+                ResultNote(path=path, run=run.start.short_id, kind=kind, text=text + suffix)
                 for kind, text in remarks[run.start.id]
             ]
     return notes

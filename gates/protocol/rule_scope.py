@@ -7,8 +7,7 @@ import shutil
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...models.protocol import ProtocolRule
 from ...shell.invocation import Invocation, Word, texts_of
@@ -17,7 +16,7 @@ from .flags import FlagNames, gives_flag
 _LOOKS_LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w{0,6}$")
 
 
-class Subject(Struct, frozen=True):
+class Subject(NamedTuple):
     """An invocation that a rule is about, or may be."""
 
     invocation: Invocation

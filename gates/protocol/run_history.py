@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from datetime import datetime
 from itertools import zip_longest
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...ledgers.ledger import RUNS
 from ...ledgers.local_runs import active_runs, whole_commands
@@ -31,7 +30,7 @@ _MOST_WRITERS = 200  # of one file
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength")
 
 
-class ProtocolGap(Struct, frozen=True):
+class ProtocolGap(NamedTuple):
     kind: str
     subject: str  # a rule's id, or a run's
     detail: str

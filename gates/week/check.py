@@ -1,9 +1,7 @@
 """The validator. Every front end calls `check`, and `record` appends only what passes it."""
 
 from collections.abc import Iterable
-
-from msgspec import Struct
-from msgspec.structs import asdict, replace
+from dataclasses import dataclass
 
 from ...documents.tree import Node
 from ...ledgers.facts import Facts
@@ -54,7 +52,8 @@ RULES = (
 )
 
 
-class CheckReport(Struct, frozen=True, eq=False):
+@dataclass(frozen=True, eq=False)
+class CheckReport:
     week: Week | None
     findings: tuple[Finding, ...]
     validation: Validation | None = None  # None: the file could not be read as a draft at all
@@ -111,7 +110,7 @@ class CheckReport(Struct, frozen=True, eq=False):
                 for medium, counters in self.counters.items()
             },
             "mechanisms": self.validation.mechanism_counts if self.validation else {},
-            "figures": asdict(self.figures),
+            "figures": self.figures._asdict(),
             "judged": [judgement.to_json() for judgement in judgements],
             "unverified": self.unverified(),
             "loweredFloors": self.floors_reason,
@@ -150,7 +149,7 @@ def _with_lines(findings: list[Finding], file: str, root: Node) -> tuple[Finding
 
     def placed(finding: Finding) -> Finding:
         spot = finding if finding.line else root.nearest(finding.path)
-        return replace(finding, file=finding.file or file, line=spot.line, column=spot.column)
+        return finding._replace(file=finding.file or file, line=spot.line, column=spot.column)
 
     def order(finding: Finding) -> tuple[object, ...]:
         return finding.severity, finding.file == file, finding.line, finding.column

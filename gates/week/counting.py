@@ -1,9 +1,7 @@
 """Counting a medium's items against its floors."""
 
 from collections.abc import Sequence
-
-from msgspec import Struct
-from msgspec.structs import replace
+from dataclasses import dataclass, field
 
 from ...ledgers.weeks import WeekRow
 from ...models.counters import FloorCounter, MediumCounters
@@ -21,12 +19,13 @@ def first_occurrences(items: Sequence[Item]) -> dict[str, int]:
     return first
 
 
-class TryStates(Struct, frozen=True):
+@dataclass(frozen=True)
+class TryStates:
     """The indexes of a medium's Try items that are in each state."""
 
-    refused: set[int] = set()  # or not accepted yet
-    checking: set[int] = set()
-    proved: set[int] = set()
+    refused: set[int] = field(default_factory=set[int])  # or not accepted yet
+    checking: set[int] = field(default_factory=set[int])
+    proved: set[int] = field(default_factory=set[int])
 
 
 def draft_counters(
@@ -37,8 +36,7 @@ def draft_counters(
     accepted = new - states.refused
     keep, problem = len(first_occurrences(medium.keep)), len(first_occurrences(medium.problem))
     counters = _counters(medium, name, requirements, (keep, problem, len(accepted)))
-    counters["newTry"] = replace(
-        counters["newTry"],
+    counters["newTry"] = counters["newTry"]._replace(
         proved=len(accepted & states.proved),
         checking=len(new & states.checking),
     )
@@ -54,7 +52,7 @@ def recorded_counters(row: WeekRow, policy: Policy) -> dict[str, MediumCounters]
         proved = sum(1 for item in new if item.evidence and item.evidence.is_proved)
         counts = len(medium.keep), len(medium.problem), len(new)
         counters = by_medium[name] = _counters(medium, name, requirements, counts)
-        counters["newTry"] = replace(counters["newTry"], proved=proved)
+        counters["newTry"] = counters["newTry"]._replace(proved=proved)
     return by_medium
 
 

@@ -1,9 +1,7 @@
 """Bringing in weeks from before this tool. Only weeks older than the workspace get in unchecked."""
 
 from collections.abc import Callable, Iterator, Sequence
-
-import msgspec
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...documents.tree import Node
 from ...ledgers.facts import Facts
@@ -20,7 +18,7 @@ from ..writer import Writer
 from .old_weeks import ImportedContent, OldWeek
 
 
-class PlannedImport(Struct, frozen=True):
+class PlannedImport(NamedTuple):
     """A row of the file as it was understood, and the ledger's row for it."""
 
     place: str
@@ -84,7 +82,7 @@ def _plan(writer: Writer, facts: Facts, waiting: Sequence[OldWeek]) -> Iterator[
         so_far = standing[-1].body.media if standing else {}
         own = {name: medium for name, medium in content.media.items() if name not in outdated}
         row = WeekRow(week_name=str(week), is_imported=True, supersedes=ids_of(*standing))
-        body = WeekBody(so_far | own, original=old.original)
+        body = WeekBody(media=so_far | own, original=old.original)
         try:
             new_rows.append(writer.stamp(WEEKS, row, body, after=new_rows))
         except RetroError as error:
@@ -103,7 +101,7 @@ def _objections(old: OldWeek, facts: Facts) -> Iterator[str]:
         yield str(cause)
         return
     content = old.content(facts.policy)
-    if Node.of(msgspec.to_builtins(content.media)).is_blank():
+    if Node.of([medium.to_json() for medium in content.media.values()]).is_blank():
         only = f", only {', '.join(content.unplaced)}" if content.unplaced else ""
         yield f"the row has no keep, problem or tryNext{only}"
     if week.end(facts.policy.zone) > facts.created_at:

@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NoReturn
-
-from msgspec import Struct
 
 from ...documents.tree import Node, Plain
 from ...documents.yaml_reader import describe_errors, read_document
@@ -31,7 +30,8 @@ _PATH = re.compile(
 _ATTEMPTS = 5
 
 
-class ItemEditor(Struct, frozen=True):
+@dataclass(frozen=True)
+class ItemEditor:
     """Each method returns the path that it changed. Paths are spelt as findings spell them.
 
     `expect` is the start of the item's text. It guards against items having moved meanwhile.

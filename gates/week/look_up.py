@@ -1,8 +1,7 @@
 """The I/O that goes before a check: looking up what a draft cites, on disk, in git and in data."""
 
 from concurrent.futures import ThreadPoolExecutor
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from ...documents.tree import Document
 from ...ledgers.drafts.draft_file import read_draft

@@ -4,8 +4,7 @@ Imports inside a function keep a project with no measures from loading what coun
 """
 
 from collections.abc import Collection, Mapping
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from ...ledgers.facts import Facts
 from ...ledgers.rows import QuotaRow, in_force

@@ -2,10 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import Literal
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import Literal, NamedTuple
 
 from ...models.draft import Try
 from ...models.evidence import CountedGain, Evidence, Novelty
@@ -17,7 +14,7 @@ from ...models.text import comparable, counted, one_line, word_stems
 _TITLE_WEIGHT = 3
 
 
-class NoveltyVerdict(Struct, frozen=True):
+class NoveltyVerdict(NamedTuple):
     state: Literal["new", "unchanged", "reused", "stub", "unknown"]
     message: str = ""
     fix: str = ""
@@ -32,13 +29,14 @@ class NoveltyVerdict(Struct, frozen=True):
         novelty = Novelty(verdict="new" if self.state == "new" else "unknown", detail=self.message)
         if (gain := self.gain) is None:
             return novelty
-        return replace(
-            novelty,
+        return novelty.with_changes(
             window=gain.window,
             start_commit=receipts.start_commit,
             end_commit=receipts.end_commits.get(gain.window),
             uncommitted=gain.is_uncommitted,
-            gain=CountedGain(gain.id, gain.name, gain.what, gain.size, list(self.along)),
+            gain=CountedGain(
+                id=gain.id, name=gain.name, what=gain.what, size=gain.size, along=list(self.along)
+            ),
         )
 
 

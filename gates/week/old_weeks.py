@@ -3,8 +3,7 @@
 import json
 from contextlib import suppress
 from datetime import datetime
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...documents.typed_reader import read_leniently
 from ...ledgers.upgrades import FLAT_MEDIUM
@@ -27,12 +26,12 @@ _FIELDS = {slug(name): name for name in ("summaryJa", *SECTIONS)} | {
 }
 
 
-class ImportedContent(Struct, frozen=True):
+class ImportedContent(NamedTuple):
     media: dict[str, Medium]  # without any evidence that the row claims
     unplaced: list[str]
 
 
-class OldWeek(Struct, frozen=True):
+class OldWeek(NamedTuple):
     place: str
     original: Json
 

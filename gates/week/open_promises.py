@@ -1,7 +1,5 @@
 """Which of the recorded Try items' promises a week has to judge."""
 
-from msgspec.structs import replace
-
 from ...ledgers.weeks import RecordedWeeks
 from ...models.measures import Figure
 from ...models.promises import Judgement, Promise
@@ -18,7 +16,7 @@ def promises_due(weeks: RecordedWeeks, week: Week) -> list[Promise]:
             standing = {key: old for key, old in standing.items() if old.try_key not in dropped}
         for promise in row.promises:
             earlier = standing.get(promise.key)
-            is_restated = earlier and replace(earlier, week=promise.week) == promise
+            is_restated = earlier and earlier.with_changes(week=promise.week) == promise
             if not is_restated:
                 standing[promise.key] = promise
 
@@ -38,8 +36,10 @@ def week_judged(promise: Promise, week: Week) -> Week:
 
 
 def judge(promise: Promise, figure: Figure) -> Judgement:
-    found = Judgement(figure.value, figure.of, replace(promise, definition=None))
-    found = replace(found, detail=figure.detail, digest=figure.digest)
+    found = Judgement(
+        value=figure.value, of=figure.of, promise=promise.with_changes(definition=None)
+    )
+    found = found.with_changes(detail=figure.detail, digest=figure.digest)
     if figure.value is None:
         return found
-    return replace(found, outcome="met" if promise.expect.is_met_by(figure.value) else "missed")
+    return found.with_changes(outcome="met" if promise.expect.is_met_by(figure.value) else "missed")

@@ -1,9 +1,8 @@
 """From a document's tree to a typed draft. This happens once on a week's way to its row."""
 
+from dataclasses import replace
 from functools import lru_cache
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...documents.tree import Document, Node
 from ...documents.typed_reader import read_leniently
@@ -16,7 +15,7 @@ from ...models.week import Week
 from .skeleton import following_policy
 
 
-class ParsedDraft(Struct, frozen=True):
+class ParsedDraft(NamedTuple):
     document: Document  # with its tree tidied
     week: Week | None
     draft: Draft
@@ -34,7 +33,7 @@ def parse_draft(document: Document, facts: Facts, filed_under: Week | None) -> P
     week = week_in(document.root, filed_under)
     root = tidy(following_policy(document.root, week, facts), facts.requirements(week))
     draft, errors = read_leniently(Draft, _draft_data(root))
-    return ParsedDraft(replace(document, root=root), week, with_canonical_references(draft), errors)
+    return ParsedDraft(document._replace(root=root), week, with_canonical_references(draft), errors)
 
 
 def week_in(root: Node, filed_under: Week | None) -> Week | None:
@@ -70,10 +69,10 @@ def _with_items_expanded(medium: Node) -> Node:
 
 def with_canonical_references(draft: Draft) -> Draft:
     media = {
-        name: replace(medium, try_next=list(map(in_canonical_spelling, medium.try_next)))
+        name: medium.with_changes(try_next=list(map(in_canonical_spelling, medium.try_next)))
         for name, medium in draft.media.items()
     }
-    return replace(draft, media=media)
+    return draft.with_changes(media=media)
 
 
 def _draft_data(root: Node) -> object:

@@ -3,9 +3,8 @@
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import closing
+from dataclasses import dataclass, field
 from typing import NamedTuple
-
-from msgspec import Struct, field
 
 from ...ledgers.facts import Facts
 from ...ledgers.ledger import PROOFS
@@ -26,7 +25,8 @@ class Cancelled(Refused):
     pass
 
 
-class ProofOptions(Struct, frozen=True):
+@dataclass(frozen=True)
+class ProofOptions:
     """How a front end follows the proofs, and stops them."""
 
     on_proof: Callable[[Proof, int, int], object] = lambda proof, done, total: None

@@ -1,9 +1,7 @@
 """Recording a week: the only code that appends a checked one to the ledger."""
 
 from pathlib import Path
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...documents.tree import Document, Node
 from ...documents.yaml_reader import read_document
@@ -36,7 +34,7 @@ from .week_activity import week_activity
 _LAPSED = "a file of the project changed while its tests ran, so their proofs do not count"
 
 
-class RecordResult(Struct, frozen=True):
+class RecordResult(NamedTuple):
     report: CheckReport
     row: WeekRow | None = None
     moved_draft: Path | None = None
@@ -51,14 +49,14 @@ def with_reason(document: Document, reason: str | None) -> Document:
     """The draft with a reason for superseding its week."""
     if reason is None or document.root is None or not document.root.fields:
         return document
-    return replace(document, root=document.root.set(REASON, reason))
+    return document._replace(root=document.root.set(REASON, reason))
 
 
 def as_rewrite(parsed: ParsedDraft, reason: str, of: WeekRow) -> ParsedDraft:
     """The draft as a rewrite of that very row, so that one recorded meanwhile is noticed."""
     based_on = parsed.draft.based_on or of.id
-    draft = replace(parsed.draft, supersede=Supersede(reason), based_on=based_on)
-    return replace(parsed, document=with_reason(parsed.document, reason), draft=draft)
+    draft = parsed.draft.with_changes(supersede=Supersede(reason=reason), based_on=based_on)
+    return parsed._replace(document=with_reason(parsed.document, reason), draft=draft)
 
 
 def prove_and_record(
@@ -79,7 +77,7 @@ def prove_and_record(
         report = look_up_and_check(workspace, facts, parsed)
         result = _append_if_ok(writer, report, coverage, draft_before)
     if result.row and report.validation and due_for_proof(report.validation, retries=False):
-        return replace(result, notice="; ".join(filter(None, (_LAPSED, result.notice))))
+        return result._replace(notice="; ".join(filter(None, (_LAPSED, result.notice))))
     return result
 
 
@@ -109,12 +107,12 @@ def _append_if_ok(
         return RecordResult(report)
     body = _body_of(validation)
     if not validation.is_imported:
-        body = replace(
-            body, activity=week_activity(writer.workspace, validation.facts, report.week)
+        body = body.with_changes(
+            activity=week_activity(writer.workspace, validation.facts, report.week)
         )
         update_baseline(writer, validation.facts)
     row = _row_of(validation, report.week, body, report.unverified())
-    row = writer.append(WEEKS, replace(row, coverage=coverage), body)
+    row = writer.append(WEEKS, row.with_changes(coverage=coverage), body)
     try:
         moved = move_aside(writer.workspace, row)
         notice = moved and _keep_late_edits(writer.workspace, row, draft_before, moved)
@@ -158,21 +156,27 @@ def _body_of(validation: Validation) -> WeekBody:
 
     def as_recorded(path: ItemPath, item: Item) -> Item:
         node = validation.root.get(path.steps)
-        item = replace(item, remarks=node.comments() if node else [])
+        item = item.with_changes(remarks=node.comments() if node else [])
         if figure := data.figures.get(path):
-            item = replace(item, figure=replace(figure, detail=without_cells(figure.detail)))
+            item = item.with_changes(
+                figure=figure.with_changes(detail=without_cells(figure.detail))
+            )
         if not isinstance(item, Try):
             return item
         evidence, definition = validation.evidence(path), data.definition_for(item)
-        return replace(item, expect=item.expectation, evidence=evidence, definition=definition)
+        return item.with_changes(expect=item.expectation, evidence=evidence, definition=definition)
 
     requirements, written = validation.requirements, validation.draft.with_items(as_recorded).media
     media = {name: written.get(name, Medium()) for name in requirements.labels}
     if validation.is_imported:
-        return WeekBody({name: medium for name, medium in media.items() if medium != Medium()})
+        return WeekBody(
+            media={name: medium for name, medium in media.items() if medium != Medium()}
+        )
     floors = Floors.of(requirements.floors)
-    judged = [replace(found, detail=without_cells(found.detail)) for found in data.judgements]
-    return WeekBody(media, floors, requirements.stored_media(), judged=judged)
+    judged = [found.with_changes(detail=without_cells(found.detail)) for found in data.judgements]
+    return WeekBody(
+        media=media, floors=floors, media_policy=requirements.stored_media(), judged=judged
+    )
 
 
 def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int) -> WeekRow:
@@ -192,7 +196,9 @@ def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int)
         is_imported=validation.is_imported,
     )
     if row.supersedes:
-        row = replace(row, supersede=validation.draft.supersede)
+        row = row.with_changes(supersede=validation.draft.supersede)
     if decision := facts.decisions.lowered_floors(week):
-        row = replace(row, lowered_floors=LoweredFloors(decision.reason, decision.id))
+        row = row.with_changes(
+            lowered_floors=LoweredFloors(reason=decision.reason, decision=decision.id)
+        )
     return row

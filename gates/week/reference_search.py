@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...ledgers.facts import Facts
 from ...mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
@@ -12,7 +11,7 @@ from ...models.receipts import Mechanism
 from ...models.text import comparable
 
 
-class ReferenceMatch(Struct, frozen=True):
+class ReferenceMatch(NamedTuple):
     kind: Kind
     mechanism: Mechanism
     gains: frozenset[str]  # what it gained in the week, by id

@@ -1,8 +1,7 @@
 """What a draft starts as: a commented skeleton, or the week's recorded row."""
 
 import re
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from ...documents.tree import Node, Plain
 from ...ledgers.facts import Facts

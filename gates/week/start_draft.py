@@ -1,11 +1,9 @@
 """Starting a week's draft, with the week's events listed at its end."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-
-import msgspec
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...documents.yaml_reader import read_document
 from ...documents.yaml_writer import dump_yaml
@@ -30,7 +28,7 @@ from .week_figures import WeekFigures
 _MOST_NOTED = 100
 
 
-class StartedDraft(Struct, frozen=True):
+class StartedDraft(NamedTuple):
     week: Week
     path: Path
     is_created: bool
@@ -51,7 +49,7 @@ class StartedDraft(Struct, frozen=True):
             "recorded": self.facts.weeks.winner(self.week) is not None,
             "previousWeek": previous and str(previous.week),
             "priorTries": prior_tries,
-            "facts": msgspec.to_builtins(self.events),
+            "facts": [event._asdict() for event in self.events],
             "figures": [named.to_json() for named in self.figures],
             "judged": [judgement.to_json() for judgement in self.judgements],
         }

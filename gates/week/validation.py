@@ -2,8 +2,6 @@
 
 from functools import cached_property
 
-from msgspec.structs import replace
-
 from ...documents.tree import Node
 from ...ledgers.facts import Facts
 from ...ledgers.weeks import WeekRow
@@ -208,7 +206,9 @@ class Validation:
         gone = [name for name, state in replacements.items() if state == "gone"]
         if kept := self.kept_evidence.get(path):
             named = self.tries[path].mechanized.replaces
-            return replace(kept, replaced=[name for name in named if name in kept.replaced + gone])
+            return kept.with_changes(
+                replaced=[name for name in named if name in kept.replaced + gone]
+            )
         if not (receipt and lookup and self.facts.receipts):
             return None
         if lookup.state not in ("found", "none", "unknown"):

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from msgspec.structs import replace
-
 from ...ledgers.facts import Facts
 from ...ledgers.run_log import BrokenRule, Run
 from ...ledgers.workspace import Workspace
@@ -20,8 +18,7 @@ def week_activity(workspace: Workspace, facts: Facts, week: Week) -> WeekActivit
     """Called under the lock, as the week is recorded. None if nothing ran and nothing won."""
     runs = RunHistory(workspace).in_week(week, facts.policy)
     written = {path for run in runs for path in run.results}
-    activity = replace(
-        exceptions_of(runs),
+    activity = exceptions_of(runs).with_changes(
         wins=list(_wins(facts, week))[:_MOST_ENTRIES],
         notes=result_notes(workspace, written)[:_MOST_ENTRIES],
     )
@@ -49,10 +46,12 @@ def _grouped(found: Iterable[tuple[Run, list[BrokenRule]]]) -> list[RunException
             reason = run.override.reason
         command, reason = run.committed_line[:_LONGEST_TEXT], reason[:_LONGEST_TEXT]
         rules = list(dict.fromkeys(rule.rule for rule in broken))
-        first = RunException(run.start.timestamp, command, rules, reason, count=0)
+        first = RunException(
+            at=run.start.timestamp, command=command, rules=rules, reason=reason, count=0
+        )
         group = groups.get((command, reason), first)
         results = sorted({*group.results, *run.results})[:_MOST_FILES]
-        groups[command, reason] = replace(group, count=group.count + 1, results=results)
+        groups[command, reason] = group.with_changes(count=group.count + 1, results=results)
     return list(groups.values())[:_MOST_ENTRIES]
 
 
@@ -61,7 +60,9 @@ def _wins(facts: Facts, week: Week) -> Iterator[RoutineWin]:
         by_text: dict[str, RoutineWin] = {}
         for moment, row in item.wins:
             if facts.policy.week_at(moment) == week:
-                first = RoutineWin(row.timestamp, item.name, row.by, row.text, count=0)
+                first = RoutineWin(
+                    at=row.timestamp, routine=item.name, by=row.by, text=row.text, count=0
+                )
                 win = by_text.get(row.text, first)
-                by_text[row.text] = replace(win, count=win.count + 1)
+                by_text[row.text] = win.with_changes(count=win.count + 1)
         yield from by_text.values()

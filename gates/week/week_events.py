@@ -1,9 +1,8 @@
 """What happened in a week, offered to its writer. None of it counts until the writer says it."""
 
 from collections.abc import Iterator
-
-from msgspec import Struct
-from msgspec.structs import replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from ...documents.tree import Node
 from ...ledgers.facts import Facts
@@ -20,7 +19,7 @@ from .skeleton import blank_item
 from .week_activity import exceptions_of
 
 
-class WeekEvent(Struct, frozen=True):
+class WeekEvent(NamedTuple):
     type: str
     text: str
     kind: Kind | None = None  # with a reference, it can be cited by a Try

@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...ledgers.facts import Facts
 from ...ledgers.rows import QuotaRow, in_force
@@ -19,7 +17,7 @@ from .open_promises import judge, week_judged
 from .stated_numbers import holds_number, states
 
 
-class FigureCounts(Struct, frozen=True):
+class FigureCounts(NamedTuple):
     measured: int = 0  # items that cite a measure
     stated: int = 0  # Keep and Problem items that hold a number and cite none
 
@@ -107,15 +105,19 @@ class WeekFigures:
         """What the week's Try items promise, given the draft as it will be stored."""
         kept = {promise.key: promise for promise in self._settled.promises} if self._settled else {}
         for path, item in recorded.tries():
-            made = Promise(str(self.week), path.medium, item.text, item.mechanization.kind)
+            made = Promise(
+                week=str(self.week),
+                medium=path.medium,
+                text=item.text,
+                kind=item.mechanization.kind,
+            )
             if item.expectation:
-                yield replace(made, expect=item.expectation, definition=item.definition)
+                yield made.with_changes(expect=item.expectation, definition=item.definition)
             novelty = item.evidence.novelty if item.evidence else None
             gain_name = novelty.gain.name if novelty and novelty.gain else ""
             for quota in self.measured_quotas(path.medium, item, gain_name):
-                promise = replace(
-                    made,
-                    expect=Expectation(quota.measure, min=quota.target),
+                promise = made.with_changes(
+                    expect=Expectation(measure=quota.measure, min=quota.target),
                     definition=self.measured.definitions.measures[quota.measure],
                     quota=quota.name,
                     quota_week=str(quota.week),
@@ -144,7 +146,7 @@ class WeekFigures:
             promise.try_key for row in self._facts.weeks.winners() for promise in row.promises
         }
         return [
-            DroppedTry(name, grade.text)
+            DroppedTry(medium=name, text=grade.text)
             for name, medium in self._draft.media.items()
             for grade in medium.prior_try_review
             if grade.verdict == "dropped" and (name, comparable(grade.text)) in promised

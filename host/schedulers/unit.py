@@ -2,9 +2,7 @@
 
 import subprocess
 from datetime import UTC, datetime, timedelta, tzinfo
-from typing import Protocol
-
-from msgspec import Struct
+from typing import NamedTuple, Protocol
 
 from ...models.errors import RetroError
 from ...models.schedule import Schedule
@@ -12,7 +10,7 @@ from ...models.schedule import Schedule
 NOT_RUN = 127
 
 
-class Unit(Struct, frozen=True):
+class Unit(NamedTuple):
     name: str
     command: tuple[str, ...]  # only ever `retro … leverage run NAME`
     search_path: str

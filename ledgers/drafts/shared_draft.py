@@ -11,9 +11,8 @@ would pass for a deliberate undoing of our edits.
 import time
 from collections import deque
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from ...documents.merge import Conflict, MergeResult, Resolution, merge, with_known_uids
 from ...documents.tree import Document, Node

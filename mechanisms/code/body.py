@@ -1,15 +1,15 @@
 """What reading a stretch of code gives: its normal form, its assertions and its steps."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol
-
-from msgspec import Struct
 
 from .language import Language
 from .syntax import Syntax
 
 
-class Value(Struct, eq=False):
+@dataclass(eq=False)
+class Value:
     """What a variable holds."""
 
     text: str
@@ -34,22 +34,23 @@ class Statement(NamedTuple):
     callee: str = ""
 
 
-class Body(Struct):
+@dataclass
+class Body:
     """What was found in a function, a block or a statement."""
 
     text: str = ""  # in normal form
-    claims: list[Statement] = []  # constant assertions too
-    calls: list[Statement] = []  # that assert nothing visible
-    steps: list[Statement] = []  # the outermost statements
-    logic: list[str] = []  # every statement and condition
-    rows: list[str] = []  # of the tables that it asserts over
-    other_rows: list[str] = []
-    inputs: list[str] = []  # every call that is no assertion, with what it is given
-    helpers: "dict[str, Body]" = {}
-    imports: set[str] = set()
-    reach: set[str] = set()  # the words of what it uses from outside
-    words: list[str] = []
-    shape: list[str] = []  # its literals, and a blank for each name
+    claims: list[Statement] = field(default_factory=list[Statement])  # constant assertions too
+    calls: list[Statement] = field(default_factory=list[Statement])  # that assert nothing visible
+    steps: list[Statement] = field(default_factory=list[Statement])  # the outermost statements
+    logic: list[str] = field(default_factory=list[str])  # every statement and condition
+    rows: list[str] = field(default_factory=list[str])  # of the tables that it asserts over
+    other_rows: list[str] = field(default_factory=list[str])
+    inputs: list[str] = field(default_factory=list[str])  # each call that is no assertion
+    helpers: "dict[str, Body]" = field(default_factory=dict[str, "Body"])
+    imports: set[str] = field(default_factory=set[str])
+    reach: set[str] = field(default_factory=set[str])  # the words of what it uses from outside
+    words: list[str] = field(default_factory=list[str])
+    shape: list[str] = field(default_factory=list[str])  # its literals, and a blank for each name
     has_work: bool = False  # it does more than print, and handle constants
     is_skipped: bool = False
     swallows_failures: bool = False

@@ -1,9 +1,7 @@
 """The test cases of a parsed file."""
 
 from collections.abc import Iterator, Sequence
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from .assertions import BodyReader
 from .body import Body
@@ -17,7 +15,7 @@ _MAY_DECLARE = (Role.CALL, Role.FUNCTION, Role.CLASS)
 _NOT_RUN = (Role.FUNCTION, Role.CLASS, Role.IMPORT)
 
 
-class _DeclaredNode(Struct, frozen=True):
+class _DeclaredNode(NamedTuple):
     node: Syntax
     declared: TestDeclaration
     parents: tuple[Syntax, ...]
@@ -81,7 +79,7 @@ class _CaseFinder:
         names = [" ".join(level.title.split()) for level in levels if level.title.strip()]
         text = excerpt(self._lines, first, last)
         names = names or [f"line {first}"]
-        yield replace(case, names=names, line=first, text=text, set_up_words=scope.set_up_words)
+        yield case._replace(names=names, line=first, text=text, set_up_words=scope.set_up_words)
 
     def whole_file(self) -> Iterator[TestCase]:
         scope = self._scope([self._root])
@@ -96,7 +94,7 @@ class _CaseFinder:
         has_definitions = bool(functions) or "export" in self._root.source
         if body.claims or not has_definitions:
             body.has_work = bool(body.steps)
-            yield replace(_case(body, [], "", is_skipped=False), text=file_opening(self._lines))
+            yield _case(body, [], "", is_skipped=False)._replace(text=file_opening(self._lines))
 
     def _scope(self, parents: Sequence[Syntax]) -> VariableScope:
         scope: VariableScope | None = None

@@ -2,10 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cache
-from typing import Literal
-
-from msgspec import Struct
+from typing import Literal, NamedTuple
 
 from .syntax import Grammar, Syntax
 
@@ -21,7 +20,7 @@ _PURE = """
 """
 
 
-class TestDeclaration(Struct, frozen=True):
+class TestDeclaration(NamedTuple):
     """A test case, or a group of them, as its framework declares it."""
 
     title: str
@@ -36,7 +35,8 @@ class TestDeclaration(Struct, frozen=True):
     first_line: int | None = None  # if its marks stand above it
 
 
-class Language(Struct, frozen=True, eq=False):
+@dataclass(frozen=True, eq=False)
+class Language:
     """Each pattern is matched with the names of a call, as in `expect.not.toBe`."""
 
     grammar: Grammar

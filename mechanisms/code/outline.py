@@ -2,9 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import Literal
-
-from msgspec import Struct
+from typing import Literal, NamedTuple
 
 PartKind = Literal["function", "step", "assertion"]
 
@@ -13,7 +11,7 @@ _SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 _MOST_LINES_SHOWN, _MOST_COLUMNS_SHOWN = 60, 300
 
 
-class TestCase(Struct, frozen=True, array_like=True):
+class TestCase(NamedTuple):
     names: Sequence[str]  # of its groups, then its title; none if the whole file is the case
     line: int
     text: str
@@ -34,7 +32,7 @@ class TestCase(Struct, frozen=True, array_like=True):
     is_parsed: bool = True
 
 
-class ProgramPart(Struct, frozen=True, array_like=True):
+class ProgramPart(NamedTuple):
     """A function, a step or an assertion of a program."""
 
     kind: PartKind
@@ -47,7 +45,7 @@ class ProgramPart(Struct, frozen=True, array_like=True):
     uses: Sequence[str] = ()  # the functions and variables of its file that it names
 
 
-class Program(Struct, frozen=True, array_like=True):
+class Program(NamedTuple):
     parts: Sequence[ProgramPart] = ()
     logic: Sequence[str] = ()  # a digest for each statement and condition
     words: str = ""

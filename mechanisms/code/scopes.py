@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Collection, Iterator
+from dataclasses import replace
 from functools import cached_property
-
-from msgspec.structs import replace
 
 from .assertions import BodyReader
 from .body import Body, Value

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import cached_property
 
 import tree_sitter
-from msgspec import Struct
 
 
 class Role(IntEnum):
@@ -116,11 +116,14 @@ _PLAIN_PIECE = re.compile(
 )
 
 
-class Grammar(Struct, frozen=True, dict=True):
+@dataclass(frozen=True)
+class Grammar:
     load: Callable[[], object]
     roles: Mapping[str, Role]
     # For the few nodes that must change shape to mean what their role says.
-    rewrites: Mapping[str, Callable[[Syntax], Syntax]] = {}
+    rewrites: Mapping[str, Callable[[Syntax], Syntax]] = field(
+        default_factory=dict[str, Callable[[Syntax], Syntax]]
+    )
 
     @cached_property
     def _language(self) -> tree_sitter.Language:

@@ -3,11 +3,10 @@
 import posixpath
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
-from msgspec import Struct
 
-
-class LanguageEntry(Struct, frozen=True):
+class LanguageEntry(NamedTuple):
     """How to know a language's files, and where its tests lie by convention."""
 
     name: str  # the module, and the `Language` in it

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Sequence
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, roles

@@ -6,8 +6,6 @@ import re
 from collections import Counter
 from glob import escape
 
-from msgspec.structs import replace
-
 from ...host.process import ProcessResult
 from ...models.json_values import mapping
 from ...shell.command import Words
@@ -121,7 +119,7 @@ def _declared_in(target: Target, by_root: dict[str, list[TestResult]]) -> list[T
         for result in by_root[root]:
             outer, names = result.names[: len(module)], result.names[len(module) :]
             if outer == module and any(names[: len(title)] == title for title in titles):
-                own.append(replace(result, names=names))
+                own.append(result._replace(names=names))
     if own or file in by_root:
         return own
     # `#[path]` gave the module another name. Only a case with no namesake is then known.

@@ -3,13 +3,13 @@
 import re
 import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Literal
-
-from msgspec import Struct
 
 from ...host.files import read_if_present
 from ...host.process import ProcessResult
 from ...host.throwaway import Throwaway
+from ...shell.command import Words
 from ..code.outline import TestCase
 from ..project_tree import ProjectTree
 from .javascript_runners import NODE
@@ -26,7 +26,8 @@ _NO_REPORT = RunnerReport()
 _KEPT_OUTPUT, _LINES_SHOWN = 200_000, 12
 
 
-class FileRun(Struct, frozen=True):
+@dataclass(frozen=True)
+class FileRun:
     """The outcome of running one test file."""
 
     runner: Runner | None  # None: it is judged by its exit status

@@ -12,9 +12,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...host.files import read_if_present
 from ...host.process import run_unattended
@@ -42,7 +40,7 @@ _FROM_NPM = (JEST, VITEST, MOCHA)
 _JS_MANAGERS = {"pnpm-lock.yaml": ("pnpm", "exec"), "yarn.lock": ("yarn",)}
 
 
-class Launch(Struct, frozen=True):
+class Launch(NamedTuple):
     """How some of the project's tests are run."""
 
     package: str  # the folder in which the command starts
@@ -54,7 +52,7 @@ class Launch(Struct, frozen=True):
         return command if self.package == "." else f"{command} in {self.package}"
 
 
-class _CommandParts(Struct, frozen=True):
+class _CommandParts(NamedTuple):
     settings: Words  # NAME=value
     start: Words  # up to the word that names the runner
     options: Words
@@ -93,7 +91,7 @@ def launch_for(path: str, test_command: Words, tree: ProjectTree) -> Launch | No
         settings, options = policy.settings + command.settings, command.options + policy.options
         command = _CommandParts(settings, start, options)
     start = tuple(_seen_from(package.folder, word) for word in command.start)
-    return Launch(package.folder, package.runner, replace(command, start=start).words)
+    return Launch(package.folder, package.runner, command._replace(start=start).words)
 
 
 def proposed_test_command(tree: ProjectTree, tests: Sequence[str]) -> list[str]:
@@ -120,7 +118,7 @@ def missing_program(launch: Launch, tree: ProjectTree) -> str:
     folder = tree.root / launch.package
     if not (place := shutil.which(str(folder / program) if "/" in program else program)):
         return program
-    if launch.runner in _FROM_NPM and program in ("npx", "pnpm", "yarn"):
+    if launch.runner and launch.runner in _FROM_NPM and program in ("npx", "pnpm", "yarn"):
         name, manifest = launch.runner.program[0], path_in(launch.package, "package.json")
         places = (f"node_modules/.bin/{name}", ".pnp.cjs")
         if not (shutil.which(name) or any(folder_with(place, manifest, tree) for place in places)):

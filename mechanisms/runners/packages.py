@@ -3,8 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Mapping
 from glob import escape
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...host.project_files import ProjectFiles
 from ...models.paths import is_under
@@ -25,7 +24,7 @@ _GATHERS = {
 }
 
 
-class Package(Struct, frozen=True):
+class Package(NamedTuple):
     """A folder of the project, with one runner that it uses."""
 
     folder: str
@@ -127,7 +126,7 @@ def commands_in(folder: str, tree: ProjectTree) -> Mapping[str, Command]:
     )
 
 
-class _Folder(Struct, frozen=True):
+class _Folder(NamedTuple):
     """The files of one folder, as if it were the project."""
 
     files: ProjectFiles

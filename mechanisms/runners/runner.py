@@ -4,11 +4,10 @@ import json
 import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, fromstring
-
-from msgspec import Struct
 
 from ...host.process import ProcessResult
 from ...models.json_values import Json, mapping
@@ -21,20 +20,20 @@ TestOutcome = Literal["passed", "failed", "skipped"]
 NOT_SET_UP = "cannot load its file: a package is not installed, or not set up"
 
 
-class TestResult(Struct, frozen=True):
+class TestResult(NamedTuple):
     names: Sequence[str]  # of its groups, then its own; none if only its line identifies it
     outcome: TestOutcome
     failure: str = ""  # what the runner said of it
     line: int = 0  # where the test file declares it, if the runner says
 
 
-class RunnerReport(Struct, frozen=True):
+class RunnerReport(NamedTuple):
     results: Sequence[TestResult] = ()
     load_error: str = ""  # the runner works, and the file would not import or compile
     lacks_own_file: bool = False  # what it could not load is the project's, and no package
 
 
-class Target(Struct, frozen=True):
+class Target(NamedTuple):
     """A test file that is to be run."""
 
     tree: ProjectTree
@@ -48,7 +47,8 @@ class Target(Struct, frozen=True):
         return posixpath.relpath(self.path, self.package)
 
 
-class Runner(Struct, frozen=True, eq=False):
+@dataclass(frozen=True, eq=False)
+class Runner:
     name: str
     program: Words  # how it is started where nothing more is known
     starts: str  # a pattern for the words that start it, joined by spaces
@@ -59,12 +59,12 @@ class Runner(Struct, frozen=True, eq=False):
     # Given the run and the report that it wrote: the results.
     report: Callable[[ProcessResult, bytes, Target], RunnerReport]
     # Files, by a glob and a pattern for their text, that configure it for their folder,
-    configs: Mapping[str, str] = {}
+    configs: Mapping[str, str] = field(default_factory=dict[str, str])
     # and those that only suggest it.
-    hints: Mapping[str, str] = {}
+    hints: Mapping[str, str] = field(default_factory=dict[str, str])
     written_for: str = "(?!)"  # a pattern for the text of a test that is meant for it
     # What it says when the fault is the set-up's and not the test's, and the cause in our words.
-    set_up_faults: Mapping[str, str] = {}
+    set_up_faults: Mapping[str, str] = field(default_factory=dict[str, str])
 
 
 def folders_above(path: str) -> list[str]:

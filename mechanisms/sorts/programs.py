@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable
-
-from msgspec.structs import replace
+from dataclasses import replace
 
 from ...models.paths import leaves_project
 from ...models.receipts import Lookup, Work
@@ -56,7 +55,7 @@ class Programs(MechanismSort):
         file = PlainFiles().resolve(reference, tree)
         if file.whole is None:
             near = self._names(tree).suggestion(reference, 0.85) if suggest else ""
-            return Resolved(replace(file.lookup, fix=f"{near}Write the program before citing it."))
+            return Resolved(file.lookup._replace(fix=f"{near}Write the program before citing it."))
         fix = "Cite the command or the test that uses it, and name it in mechanized.paths."
         if not tree.is_code(reference):
             return Resolved(Lookup("invalid", f"{shown} is no program", fix))
@@ -77,7 +76,7 @@ class Programs(MechanismSort):
 
     def work(self, reference: str, window: HistoryWindow) -> Work:
         work = work_in_code(reference, window)
-        return replace(work, gains=[replace(gain, mechanism=reference) for gain in work.gains])
+        return work._replace(gains=[gain._replace(mechanism=reference) for gain in work.gains])
 
 
 def _why_stub(path: str, tree: ProjectTree) -> str:

@@ -4,8 +4,6 @@ import re
 from abc import abstractmethod
 from collections.abc import Iterable
 
-from msgspec.structs import replace
-
 from ...models.paths import leaves_project
 from ...models.receipts import Lookup, Mechanism, Work
 from ...models.text import KnownNames, one_line, quoted
@@ -76,7 +74,7 @@ class ShellSort(MechanismSort):
         names = [command.name for command in self._named(reference, self.commands(window.now))]
         live = [name for name in names if self.resolve(name, window.now).parts]
         works = {name: work_of_command(name, peers, window) for name in live}
-        gains = [replace(gain, mechanism=name) for name in works for gain in works[name].gains]
+        gains = [gain._replace(mechanism=name) for name in works for gain in works[name].gains]
         return Work(gains, "; ".join(work.why_not for work in list(works.values())[:2]))
 
     def _names(self, tree: ProjectTree) -> KnownNames:

@@ -2,8 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ...models.draft import Kind
 from ...models.receipts import Lookup, Mechanism, Work
@@ -15,7 +14,7 @@ from ..project_tree import ProjectTree
 MOST_MARKS = 8  # digests that a row stores, by which the audit finds a mechanism that has moved
 
 
-class Resolved(Struct, frozen=True):
+class Resolved(NamedTuple):
     """What a reference names, and how it is shown."""
 
     lookup: Lookup

@@ -8,8 +8,6 @@ from functools import cached_property
 from itertools import combinations
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from ...host.project_files import WorkTree
 from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Lookup, Mechanism, Work
@@ -136,8 +134,8 @@ class TestCases(MechanismSort):
                 continue
             gain, cited_as = None, file.references[index]
             if change.gain and not cases[index].stub:
-                gain = replace(change.gain, mechanism=cited_as, test=cited_as)
-            changes.append(replace(change, gain=gain))
+                gain = change.gain._replace(mechanism=cited_as, test=cited_as)
+            changes.append(change._replace(gain=gain))
         if title and not changes:
             return Work(why_not=f"git shows no {reference} in the week")
         return work_of(changes, reference)

@@ -1,9 +1,8 @@
 """Choosing from a list by typing: the palette, the search, a week, a medium."""
 
 from collections.abc import Iterable, Sequence
-from typing import Generic
+from typing import Generic, NamedTuple
 
-from msgspec import Struct
 from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import OptionList
@@ -17,7 +16,7 @@ from .dialog import Answer, Dialog
 _MOST_SHOWN = 200
 
 
-class PickerEntry(Struct, Generic[Answer], frozen=True):
+class PickerEntry(NamedTuple, Generic[Answer]):
     answer: Answer
     line: Line
     also: str = ""  # searched, though not shown

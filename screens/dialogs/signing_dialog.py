@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 
-from msgspec.structs import replace
 from textual import events
 from textual.widget import Widget
 from textual.widgets import Button, Input
@@ -110,9 +109,9 @@ class SigningDialog(Dialog[bool]):
             self.set_focus(fields[0])
             raise
         if request.public is None:  # it is made now, whatever fails next
-            self._request = replace(request, public=key.public)
+            self._request = request._replace(public=key.public)
         await asyncio.to_thread(take_key, self._operator, request, key)
-        self._request = replace(request, public=key.public, keeps=None)
+        self._request = request._replace(public=key.public, keeps=None)
 
 
 _MOST_LINES = 7

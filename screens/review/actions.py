@@ -1,10 +1,9 @@
 """The one table of actions. Keys, the footer, the palette and the help are all read from it."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
-
-from msgspec import Struct
 
 from ...reports.lines import BLANK, Line, labelled, line_of
 from ..dialogs.dialog import Question
@@ -80,7 +79,8 @@ _ALWAYS: tuple[Mode, ...] = ("browse", "findings", "read", "edit")
 _FAR = 100_000
 
 
-class Action(Struct, frozen=True):
+@dataclass(frozen=True)
+class Action:
     keys: str
     title: str
     run: Callable[[SessionScreen], object]

@@ -3,9 +3,8 @@
 import asyncio
 import math
 import time
+from dataclasses import dataclass, field
 from pathlib import PurePath
-
-from msgspec import Struct
 
 from ...gates.leverage.health import routines_in_trouble
 from ...gates.leverage.routine_files import changed_files
@@ -30,13 +29,16 @@ SLOW_FACTS_SECONDS = 15  # for those that take a search of git's history, or all
 _REST = 10  # times as long as gathering took, so that a large project does not keep a core busy
 
 
-class RunNews(Struct, frozen=True):
+@dataclass(frozen=True)
+class RunNews:
     """What the week's runs and the routines have for the operator."""
 
-    changed_routines: list[str] = []
+    changed_routines: list[str] = field(default_factory=list[str])
     exceptions: str = ""  # to the protocol, in a few words
-    overridden: list[Run] = []
-    troubles: list[Line] = []  # one for each routine that needs the operator
+    overridden: list[Run] = field(default_factory=list[Run])
+    troubles: list[Line] = field(
+        default_factory=list[Line]
+    )  # one for each routine that needs the operator
 
 
 class FactsWatch:

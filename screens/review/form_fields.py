@@ -1,8 +1,7 @@
 """The fields of each kind of row, as the form edits them."""
 
 import re
-
-from msgspec import Struct
+from dataclasses import dataclass
 
 from ...documents.tree import Node, Plain
 from ...gates.week.rules.floor_rules import TRY_FLOORS
@@ -28,7 +27,8 @@ def _as_entry(text: str) -> str:
     return f'"{text}"' if re.search(r",(\s|$)", text) else text
 
 
-class FormField(Struct, frozen=True):
+@dataclass(frozen=True)
+class FormField:
     label: str
     path: TreePath  # below the row
     choices: tuple[str, ...] = ()

@@ -1,14 +1,13 @@
 """How the screen is divided, from 80x24 up and for one to nine media. Counters never give way."""
 
 from math import ceil, sqrt
-
-from msgspec import Struct
+from typing import NamedTuple
 
 _SIDE_BY_SIDE_FROM = 140
 _BOXED_FROM = 32
 
 
-class LayoutPlan(Struct, frozen=True):
+class LayoutPlan(NamedTuple):
     is_wide: bool  # the item stands beside the panes and not under them
     is_boxed: bool  # there is room for a whole border around each pane
     is_stacked: bool

@@ -7,11 +7,10 @@ import operator
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
-
-from msgspec import Struct, field
 
 from ...documents.merge import Resolution
 from ...documents.tree import Document, Node
@@ -39,7 +38,8 @@ PAUSE_SECONDS = 0.3  # the draft is saved once typing pauses; the journal is wri
 LONGEST_UNSAVED_SECONDS = 5
 
 
-class SaveState(Struct):
+@dataclass
+class SaveState:
     edited_at: float = -math.inf
     saved_at: float = field(default_factory=time.monotonic)
     failure: str | None = None

@@ -1,9 +1,7 @@
 """A medium as the rows of its pane."""
 
 from collections.abc import Iterator
-
-from msgspec import Struct
-from msgspec.structs import replace
+from typing import NamedTuple
 
 from ...documents.tree import Node
 from ...ledgers.seen_items import Progress, SeenState
@@ -32,7 +30,7 @@ _VERDICT_MARKS: dict[str, Span] = {
 }
 
 
-class PaneRow(Struct, frozen=True):
+class PaneRow(NamedTuple):
     """The summary, a section's heading, or an item."""
 
     place: ItemPath
@@ -77,10 +75,10 @@ class PaneRow(Struct, frozen=True):
         """The same row in a later version of the draft, if it is still there."""
         section = root.get(self.place.section_steps)
         if self.item is None:
-            return replace(self, node=section)
+            return self._replace(node=section)
         for index, item in enumerate(section.items if section else ()):
             if item.uid == self.item.uid:
-                return replace(self, place=self.place.at(index), node=item)
+                return self._replace(place=self.place.at(index), node=item)
         return None
 
     def line(self) -> Line:
@@ -104,7 +102,7 @@ def pane_rows(medium: str, root: Node, reading: WeekReading, progress: Progress)
         tags = tuple(_tags(place, reading, state))
         row = PaneRow(place, node, min(severities, default=None), state.kind, tags)
         if count := sum(deleted.section == place for deleted in progress.deleted):
-            return replace(row, seen="changed", tags=((f"{count} deleted ", "warn"),))
+            return row._replace(seen="changed", tags=((f"{count} deleted ", "warn"),))
         return row
 
     rows: list[PaneRow] = []

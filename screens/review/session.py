@@ -3,10 +3,9 @@
 import asyncio
 import time
 from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
-
-from msgspec import Struct
 
 from ...documents.tree import Node
 from ...gates.enrolled_key import KeyStanding, key_standing
@@ -29,14 +28,17 @@ from .pane_rows import PaneRow, pane_rows
 Mode = Literal["browse", "edit", "findings", "read"]
 
 
-class Cursor(Struct):
+@dataclass
+class Cursor:
     medium: str
     mode: Mode = "browse"
     is_zoomed: bool = False
     only_findings: bool = False
     has_moved: bool = False
     is_on_row: bool = True  # in the reader it can be on a run or a deletion, which is no row
-    rows: dict[str, tuple[PaneRow, int]] = {}  # in each medium: its row, and where that last was
+    rows: dict[str, tuple[PaneRow, int]] = field(
+        default_factory=dict[str, tuple[PaneRow, int]]
+    )  # in each medium: its row, and where that last was
 
 
 class ReviewSession(OpenWeek):

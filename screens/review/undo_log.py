@@ -1,12 +1,13 @@
 """Undo and redo that leave another writer's edits alone."""
 
-from msgspec import Struct
+from dataclasses import dataclass
 
 from ...documents.merge import merge
 from ...documents.tree import Node
 
 
-class _Step(Struct):
+@dataclass
+class _Step:
     before: Node
     after: Node
     run: object

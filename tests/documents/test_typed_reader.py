@@ -6,7 +6,7 @@ from retrogate.documents.typed_reader import read_leniently, read_stored
 from retrogate.models.base import Model
 
 
-class Limits(Model, frozen=True):
+class Limits(Model):
     count: int = 7
     share: float = 0.5
 
@@ -22,4 +22,7 @@ def test_a_number_that_does_not_fit_is_an_error_and_is_not_rounded(field, writte
 
 
 def test_a_whole_number_may_be_written_with_a_point():
-    assert read_leniently(Limits, {"count": "3.0", "share": "2"}) == (Limits(3, 2.0), [])
+    assert read_leniently(Limits, {"count": "3.0", "share": "2"}) == (
+        Limits(count=3, share=2.0),
+        [],
+    )

@@ -1,6 +1,5 @@
 import pytest
 
-from retrogate.documents.typed_reader import written_keys
 from retrogate.ledgers.policy_file import load_policy
 from retrogate.models.policy import Policy
 
@@ -11,7 +10,7 @@ def test_init_writes_the_defaults_out_in_full(project):
     assert load_policy(project.workspace).requirements == Policy().requirements
     text = project.workspace.policy.read_text()
     assert text.count("    why: ") == 9
-    assert all(f"\n{key}:" in text.replace("# test", "test") for key in written_keys(Policy))
+    assert all(f"\n{key}:" in text.replace("# test", "test") for key in Policy.written_fields())
 
 
 def test_init_takes_media_and_notices_the_tests_folder(tmp_path):

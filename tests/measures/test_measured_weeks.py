@@ -78,29 +78,29 @@ def words(lines):
 @pytest.mark.parametrize(
     ("text", "amount", "is_stated"),
     [
-        ("Only 3 of 30 posts", Amount(3, 30), True),
-        ("３０件中３件だけ", Amount(3, 30), True),
-        ("Three of the 30, or 3/30", Amount(3, 30), True),
-        ("None of the 30", Amount(0, 30), True),
-        ("All 30 posts", Amount(30, 30), True),
-        ("Only 3 posts", Amount(3, 30), False),
-        ("13 of 30", Amount(3, 30), False),
-        ("3 of 30", Amount(3, 29), False),
-        ("3% of 30", Amount(3, 30), False),
-        ("4 of 30 on 2024-07-03 at 3:00, in A3", Amount(3, 30), False),
-        ("USD 1,235", Amount(1234.56), True),
-        ("1.234,6 EUR", Amount(1234.56), True),
-        ("1 235 views", Amount(1234.56), True),
-        ("1.2k views", Amount(1234), True),
-        ("1,200 views", Amount(1234), True),
-        ("1.2万回", Amount(12345), True),
-        ("about 120 clicks", Amount(118), True),
-        ("120 clicks", Amount(118), False),
-        ("1,000 views", Amount(1400), False),
-        ("1,234 views", Amount(1.234), False),
-        ("a rate of 4.1%", Amount(0.0414), True),
-        ("a rate of 4.2%", Amount(0.0414), False),
-        ("0 refunds", Amount(0.4), False),
+        ("Only 3 of 30 posts", Amount(value=3, of=30), True),
+        ("３０件中３件だけ", Amount(value=3, of=30), True),
+        ("Three of the 30, or 3/30", Amount(value=3, of=30), True),
+        ("None of the 30", Amount(value=0, of=30), True),
+        ("All 30 posts", Amount(value=30, of=30), True),
+        ("Only 3 posts", Amount(value=3, of=30), False),
+        ("13 of 30", Amount(value=3, of=30), False),
+        ("3 of 30", Amount(value=3, of=29), False),
+        ("3% of 30", Amount(value=3, of=30), False),
+        ("4 of 30 on 2024-07-03 at 3:00, in A3", Amount(value=3, of=30), False),
+        ("USD 1,235", Amount(value=1234.56), True),
+        ("1.234,6 EUR", Amount(value=1234.56), True),
+        ("1 235 views", Amount(value=1234.56), True),
+        ("1.2k views", Amount(value=1234), True),
+        ("1,200 views", Amount(value=1234), True),
+        ("1.2万回", Amount(value=12345), True),
+        ("about 120 clicks", Amount(value=118), True),
+        ("120 clicks", Amount(value=118), False),
+        ("1,000 views", Amount(value=1400), False),
+        ("1,234 views", Amount(value=1.234), False),
+        ("a rate of 4.1%", Amount(value=0.0414), True),
+        ("a rate of 4.2%", Amount(value=0.0414), False),
+        ("0 refunds", Amount(value=0.4), False),
     ],
 )
 def test_what_counts_as_stating_a_figure(text, amount, is_stated):
@@ -109,7 +109,7 @@ def test_what_counts_as_stating_a_figure(text, amount, is_stated):
 
 @given(st.floats(-1e12, 1e12).filter(lambda x: not 0 < abs(x) < 1e-9), st.integers(0, 10**9))
 def test_the_figure_that_a_finding_gives_is_accepted(value, whole):
-    amount = Amount(plain_number(value), whole)
+    amount = Amount(value=plain_number(value), of=whole)
     assert states(f"It was {amount}.", amount)
 
 

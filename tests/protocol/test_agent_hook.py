@@ -291,4 +291,4 @@ def test_an_ordinary_command_loads_no_library(lab, command):
         check=True,
     )
     assert "quick_check" in done.stderr
-    assert not re.search("click|msgspec|tree_sitter|ruamel", done.stderr)
+    assert not re.search("click|pydantic|tree_sitter|ruamel", done.stderr)

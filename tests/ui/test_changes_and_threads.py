@@ -67,7 +67,9 @@ def test_whatever_the_agent_does_to_seen_items_is_accounted_for(small):
         texts = [phrase(seed, number) for number in range(6)]
 
         def statements(texts):
-            return {ItemPath("a", "keep", index): Item(text) for index, text in enumerate(texts)}
+            return {
+                ItemPath("a", "keep", index): Item(text=text) for index, text in enumerate(texts)
+            }
 
         before = statements(texts)
         for path in before:

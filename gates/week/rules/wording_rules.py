@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-
-from msgspec import Struct
+from typing import NamedTuple
 
 from ....models.draft import SECTIONS, Draft, Grade, Item, Try
 from ....models.findings import Finding
@@ -62,7 +61,7 @@ _EXACTLY = "word for word"
 _MOST_COMPARED = 20  # texts that hold one word
 
 
-class _Statement(Struct, frozen=True):
+class _Statement(NamedTuple):
     """A summary, or the text of a Keep, Problem or Try."""
 
     place: ItemPath

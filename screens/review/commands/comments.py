@@ -33,7 +33,7 @@ def write_comment(screen: SessionScreen, place: ItemPath | None = None) -> None:
     subject = waiting[0].item if waiting and not item else row.text
     lines = [line_of(subject, "strong")]
     if is_answered:
-        lines += conversation(Review(review.comment, review.reply))
+        lines += conversation(Review(comment=review.comment, reply=review.reply))
     if waiting and not unanswered:
         lines.append(line_of("The draft no longer holds this comment of yours.", "warn"))
     lines.append(line_of("The week cannot be recorded until the agent replies.", "muted"))

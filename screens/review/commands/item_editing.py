@@ -1,6 +1,6 @@
 """Changing the draft: its items, their order and their fields."""
 
-from msgspec.structs import replace
+from dataclasses import replace
 
 from ....documents.tree import Node
 from ....gates.week.quotas import declare_quota
