@@ -6,23 +6,28 @@ from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 from ..documents.tree import Document
 from ..documents.yaml_reader import read_document
-from ..gates.agent import Agent
-from ..gates.week.find_draft import document_at, due_week
 from ..host import clock
-from ..ledgers.drafts.draft_file import read_limited
+from ..ledgers.draft_file import read_limited
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts, with_caches
 from ..ledgers.policy_file import load_policy
 from ..ledgers.workspace import Workspace
 from ..models.policy import TEST_SECONDS
+from ..models.text import decode
 from ..models.week import Week
+from ..week.agent import Agent
+from ..week.start_draft import document_at, due_week
 from .output import notice
+
+_OPTION = re.compile(r"--?|-[A-Za-z]|--[a-z][\w-]*(=.*)?", re.DOTALL)
+_NO_OPTION = "\0"  # hides a dash from the parser. No real argument can hold it
+_TEXT_ARGUMENTS = ("text", "value")
 
 _WEEKS_BACK = {"this": 0, "last": 1}
 
@@ -34,6 +39,40 @@ timeout_option = click.option(
     metavar="SECONDS",
     help="For each run of a test file.",
 )
+
+
+# Commands whose argument is someone's sentence.
+
+
+class TextCommand(click.Command):
+    """Takes `-12% sales` as text and not as options, and `-` as the text on standard input."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        def hidden(word: str) -> str:
+            is_text = word.startswith("-") and not _OPTION.fullmatch(word)
+            return _NO_OPTION + word if is_text else word
+
+        rest = super().parse_args(ctx, list(map(hidden, args)))
+        for name, value in ctx.params.items():
+            ctx.params[name] = _as_meant(
+                value, name in _TEXT_ARGUMENTS and not ctx.resilient_parsing
+            )
+        return rest
+
+
+def _as_meant(value: Any, may_be_input: bool) -> Any:
+    if isinstance(value, tuple):
+        return tuple(_as_meant(part, may_be_input) for part in value)  # pyright: ignore[reportUnknownVariableType]
+    if value == "-" and may_be_input:
+        return _standard_input()
+    return value.removeprefix(_NO_OPTION) if isinstance(value, str) else value
+
+
+def _standard_input() -> str:
+    try:
+        return decode(read_limited(sys.stdin.buffer)).rstrip("\n")
+    except UnicodeError:
+        raise click.UsageError("standard input is not UTF-8.") from None
 
 
 def parse_week(text: str) -> Week:

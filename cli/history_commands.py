@@ -1,18 +1,30 @@
-"""`retro show`, `retro log` and `retro diff`."""
+"""`retro show`, `log`, `diff`, `report`, `stats` and `import`."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 import click
 
+from ..host.files import replace_file
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
+from ..ledgers.workspace import Workspace
+from ..ledgers.writer import Writer
+from ..models.draft import SECTIONS
+from ..models.errors import RetroError
+from ..models.json_values import Json
+from ..models.lines import Line, labelled, line_of
+from ..models.text import counted, one_line
 from ..models.week import Week
-from ..reports.ledger_timeline import UnrecordedWeeks, ledger_timeline, totals
-from ..reports.lines import Line
-from ..reports.rewrite_report import differences, rewrite_lines
+from ..reports.history import UnrecordedWeeks, differences, ledger_timeline, rewrite_lines, totals
+from ..reports.publishing import Publication
+from ..reports.stats import gather_stats, stats_lines
 from ..reports.week_report import provenance, row_status, week_lines
-from .arguments import as_agent, open_workspace, parse_week
-from .output import json_option, print_json, print_lines, say
+from ..week.import_weeks import OldWeek, PlannedImport, import_weeks, read_old_weeks
+from .arguments import as_agent, open_for_showing, open_workspace, parse_week
+from .output import json_option, notice, print_json, print_lines, print_text, say
+
+_FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
 
 
 @click.command()
@@ -80,3 +92,116 @@ def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
         yield [(f"          {provenance(row)}", "muted")]
         if row.reason:
             yield [("          reason: ", "muted"), (row.reason, "")]
+
+
+# `retro report` and `retro stats`.
+
+
+@click.command()
+@click.argument("week", type=parse_week, required=False)
+@click.option(
+    "--format",
+    "format_",
+    type=click.Choice(["md", "html"]),
+    help="Default: by FILE's ending, else for the terminal.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Write it there.",
+)
+@json_option
+def report(week: Week | None, format_: str | None, output: Path | None, as_json: bool) -> None:
+    """Write up WEEK, with what needs attention first.
+
+    Markdown and HTML also show the code behind each Try. With no WEEK, write up the statistics
+    and then every week.
+    """
+    workspace, facts = open_for_showing()
+    format_ = format_ or (output and _FORMATS.get(output.suffix.lower()))
+    if output and (not format_ or output.resolve().is_relative_to(workspace.folder)):
+        raise RetroError("write the report to a .md or .html file, outside .retro/.")
+    publication = Publication(workspace.root, facts, week)
+    if output and format_:
+        replace_file(output, publication.render(format_).encode(errors="replace"))
+        notice(f"wrote {output}")
+    if as_json:
+        rows = [row.data for row in publication.rows]
+        print_json({"stats": publication.stats.to_json(), "weeks": rows})
+    elif format_ and not output:
+        print_text(publication.render(format_))
+    elif not output:
+        print_lines(publication.lines())
+
+
+@click.command()
+@json_option
+def stats(as_json: bool) -> None:
+    """Counts against the floors, citations, escape hatches, verification and survival."""
+    workspace, facts = open_for_showing()
+    gathered = gather_stats(workspace.root, facts, facts.weeks.winners())
+    if as_json:
+        print_json(gathered.to_json())
+    else:
+        print_lines(stats_lines(gathered))
+
+
+# `retro import`.
+
+
+@click.command("import")
+@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--dry-run", is_flag=True, help="Show what is understood, and write nothing.")
+@json_option
+def import_(file: Path, dry_run: bool, as_json: bool) -> None:
+    """Bring in weeks from before this tool, from JSON Lines, JSON or YAML. It is safe to repeat."""
+    writer = Writer(Workspace.here(), "import")
+    old_weeks = [OldWeek(*row) for row in read_old_weeks(file)]
+
+    def show(plan: list[PlannedImport]) -> None:
+        if not as_json:
+            print_lines(line for planned in plan for line in _lines(planned))
+
+    plan = import_weeks(writer, old_weeks, show, dry_run)
+    already_there = len(old_weeks) - len(plan)
+    if as_json:
+        imported = [] if dry_run else [str(planned.row.week) for planned in plan]
+        rows = list(map(_as_json, plan))
+        print_json({"imported": imported, "alreadyThere": already_there, "rows": rows})
+    else:
+        say(
+            f"{'Would import' if dry_run else 'Imported'} {counted(len(plan), 'row')} "
+            f"as unverified; {already_there} were already there."
+        )
+
+
+def _as_json(planned: PlannedImport) -> Json:
+    return {
+        "place": planned.place,
+        "week": str(planned.row.week),
+        "media": {name: medium.to_json() for name, medium in planned.content.media.items()},
+        "unplaced": planned.content.unplaced,
+        "replaced": planned.replaced_media,
+        "outdated": planned.outdated_media,
+    }
+
+
+def _lines(planned: PlannedImport) -> Iterator[Line]:
+    yield [(str(planned.row.week), "strong"), (f"  from {planned.place}", "muted")]
+    for name, medium in planned.content.media.items():
+        yield line_of(f"  {one_line(name)}", "accent")
+        if medium.summary_ja:
+            yield labelled("    Summary: ", one_line(medium.summary_ja))
+        for section, items in medium.sections.items():
+            for item in items:
+                yield labelled(f"    {SECTIONS[section]}: ", one_line(item.text))
+    remarks = {
+        "no place, so only in the row's original": planned.content.unplaced,
+        "replaces an older row's": planned.replaced_media,
+        "a newer row stands for": planned.outdated_media,
+    }
+    for label, names in remarks.items():
+        if names:
+            yield labelled(f"  {label}: ", one_line(", ".join(names)), "warn")

@@ -4,15 +4,14 @@ from collections.abc import Callable
 
 import click
 
-from ..gates.week.item_edits import ItemEditor
 from ..models.findings import tally
+from ..models.lines import Span, spaced
 from ..models.paths import TreePath, dotted
 from ..models.week import Week
-from ..reports.check_report import counter_span, finding_lines
-from ..reports.lines import Span, spaced
-from .arguments import as_agent, parse_week
+from ..week.check_report import counter_span, finding_lines
+from ..week.item_edits import ItemEditor
+from .arguments import TextCommand, as_agent, parse_week
 from .output import json_option, print_json, print_lines, whole_text
-from .text_arguments import TextCommand
 
 _week = click.option(
     "--week", type=parse_week, metavar="WEEK", help="Default: the week due for review."

@@ -4,12 +4,7 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from ..gates.agent import Agent
-from ..gates.leverage.agent_moves import put_on_trial
-from ..gates.leverage.gate import automation_name, find_automation, unit_for
-from ..gates.leverage.routine import is_spare_start, run_routine, sweep_trials
-from ..gates.leverage.statuses import automation_statuses
-from ..gates.operator.adoption import (
+from ..authority.adoption import (
     Proposal,
     log_win,
     propose_adoption,
@@ -17,16 +12,24 @@ from ..gates.operator.adoption import (
     propose_unconfined_trial,
     resume_routines,
 )
-from ..gates.operator.authority import Operator
-from ..host.schedulers import SCHEDULERS, scheduler_for
+from ..authority.operator import Operator
 from ..ledgers.gather_facts import facts_despite_policy
 from ..ledgers.workspace import Workspace
+from ..leverage.agent_moves import put_on_trial
+from ..leverage.gate import automation_name, find_automation, unit_for
+from ..leverage.routine import is_spare_start, run_routine, sweep_trials
+from ..leverage.schedulers import SCHEDULERS, scheduler_for
+from ..leverage.statuses import (
+    automation_details,
+    automation_headline,
+    automation_statuses,
+    board_line,
+)
 from ..models.leverage import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
-from ..reports.leverage_report import automation_details, automation_headline, board_line
-from .arguments import as_agent, open_workspace
+from ..week.agent import Agent
+from .arguments import TextCommand, as_agent, open_workspace
+from .operator_commands import operator_at_terminal, unlock
 from .output import DONE, FAILED, json_option, notice, print_json, print_lines, say, whole_text
-from .passphrase import operator_at_terminal, unlock
-from .text_arguments import TextCommand
 
 name_argument = click.argument("name", type=automation_name)
 _STATUS = click.Choice(LEVERAGE_STATUSES, case_sensitive=False)

@@ -5,18 +5,18 @@ from collections.abc import Callable
 
 from mcp.server.mcpserver import Context
 
-from ..gates.agent import Agent
-from ..gates.leverage.gate import automation_name
-from ..gates.protocol.admission import RunRequest
-from ..gates.week.item_edits import ItemEditor
-from ..gates.week.prove import ProofOptions
-from ..mechanisms.prover import Proof
+from ..leverage.gate import automation_name
+from ..mechanisms.proofs.prover import Proof
 from ..models.draft import Kind
 from ..models.errors import RetroError
 from ..models.json_values import Json
 from ..models.leverage import LeverageStatus
 from ..models.paths import TreePath
 from ..models.week import Week
+from ..protocol.admission import RunRequest
+from ..week.agent import Agent
+from ..week.item_edits import ItemEditor
+from ..week.prove import ProofOptions
 from .arguments import parse_week
 
 READ_ONLY = ("check", "show", "refs", "measure", "quota_check", "leverage_list")

@@ -2,10 +2,10 @@
 
 import click
 
-from ..gates.week.measuring import MOST_ROWS, SHOWN_ROWS
+from ..measures.measuring import MOST_ROWS, SHOWN_ROWS
+from ..measures.report import figure_lines, sample_lines
+from ..models.lines import BLANK
 from ..models.week import Week
-from ..reports.lines import BLANK
-from ..reports.measure_report import figure_lines, sample_lines
 from .arguments import as_agent, parse_week
 from .output import json_option, notice, print_json, print_lines, say
 

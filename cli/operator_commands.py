@@ -1,17 +1,76 @@
-"""`retro operator`."""
+"""`retro operator`, `retro policy` and `retro verify`, and asking for the key's passphrase."""
 
+import sys
 from pathlib import Path
 
 import click
 
-from ..gates.enrolled_key import key_standing
-from ..gates.operator.keys import enrolled_key, recognise_key, request_to_enrol, take_key
+from ..authority.keys import (
+    KeyRequest,
+    enrolled_key,
+    open_key,
+    recognise_key,
+    request_to_enrol,
+    request_to_sign,
+    take_key,
+)
+from ..authority.operator import Operator
+from ..authority.report import key_alerts, key_line, log_line, operator_log, request_lines
+from ..authority.waivers import (
+    FloorChange,
+    accept_damage,
+    accept_policy,
+    lower_floors,
+    policy_lines,
+    propose_floors,
+)
+from ..host.ssh_keygen import PrivateKey, read_public_key
+from ..ledgers.decisions import FloorsLowered
+from ..ledgers.enrolled_key import key_standing
+from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
+from ..ledgers.rows import Row
+from ..ledgers.verify import restore_rows, verify_lines
+from ..ledgers.verify import verify as verify_ledgers
 from ..ledgers.workspace import Workspace
-from ..reports.key_report import key_alerts, key_line, log_line
-from ..reports.operator_log import operator_log
-from .output import json_option, notice, print_json, print_lines, say, whole_text
-from .passphrase import ask_for_key, operator_at_terminal
+from ..models.errors import Refused, RetroError
+from ..models.policy import WEEK_FLOORS
+from ..models.text import counted, slug
+from ..models.week import Week
+from .arguments import open_workspace, parse_week
+from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
+
+
+def operator_at_terminal(action: str) -> Operator:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        raise Refused(
+            f"only the operator can {action}, at a terminal. No option stands in for that."
+        )
+    return Operator(Workspace.here(), "cli")
+
+
+def unlock(operator: Operator) -> None:
+    """Get ready to sign. The first time, that makes a key and enrols it."""
+    if request := request_to_sign(operator):
+        take_key(operator, request, ask_for_key(request))
+
+
+def ask_for_key(request: KeyRequest) -> PrivateKey:
+    for line in request_lines(request):
+        notice("".join(text for text, _ in line))
+    if request.public:
+        return open_key(request, _hidden("Passphrase"))
+    return open_key(request, _hidden("New passphrase"), _hidden("The same passphrase again"))
+
+
+def _hidden(prompt: str) -> str:
+    try:
+        return click.prompt(prompt, default="", show_default=False, hide_input=True, err=True)
+    except UnicodeError:
+        raise Refused("what was typed is not UTF-8. Nothing was changed.") from None
+
+
+# `retro operator`.
 
 
 @click.group()
@@ -64,3 +123,149 @@ def log(as_json: bool) -> None:
         return
     print_lines(map(log_line, actions))
     print_lines([key_line(facts.signatures, standing), *key_alerts(facts, standing)])
+
+
+# `retro policy`.
+
+
+@click.group()
+def policy() -> None:
+    """The rules in force, and the operator's say over loosening them."""
+
+
+@policy.command()
+@json_option
+def show(as_json: bool) -> None:
+    """Print the policy, and whatever in it is looser than the accepted one."""
+    _, facts = open_workspace()
+    if not as_json:
+        print_lines(policy_lines(facts))
+        return
+    print_json(
+        {
+            "policy": facts.policy.in_full(),
+            "accepted": facts.accepted_policy and facts.accepted_policy.in_full(),
+            "loosened": [loosening.message for loosening in facts.loosenings],
+            "weekFloors": [row.data for row in facts.decisions.of(FloorsLowered)],
+        }
+    )
+
+
+def _floor(typed: str) -> tuple[str, int]:
+    name, _, number = typed.partition("=")
+    known = next((floor for floor in WEEK_FLOORS if slug(floor) == slug(name)), None)
+    if known is None or not number.strip().isdecimal():
+        raise ValueError(f"write it as keep=2. The floors are: {', '.join(WEEK_FLOORS)}")
+    return known, int(number)
+
+
+@policy.command()
+@click.option(
+    "--week", type=parse_week, metavar="WEEK", help="Lower the floors for this week alone."
+)
+@click.option(
+    "--floor",
+    "floors",
+    type=_floor,
+    multiple=True,
+    metavar="NAME=N",
+    help="With --week: a floor to lower.",
+)
+@click.option("--reason", type=whole_text, metavar="TEXT", help="Why. It is asked for if left out.")
+@json_option
+def accept(
+    week: Week | None, floors: tuple[tuple[str, int], ...], reason: str | None, as_json: bool
+) -> None:
+    """Accept a loosened policy or protocol. This is the operator's, and is signed.
+
+    With --week, only floors are lowered, and for that week alone: those named by --floor, or
+    those lowered in policy.yaml, or else the numbers that are asked for.
+    """
+    if floors and not week:
+        raise click.UsageError("--floor needs --week. To lower a floor for good, edit policy.yaml.")
+    operator = operator_at_terminal("accept a looser policy")
+    _, facts = open_workspace()
+    if week:
+        change = _floor_change(facts, week, dict(floors))
+        reason = _reason_for(f"For {week} alone:", change.descriptions, reason, facts)
+        unlock(operator)
+        row: Row = lower_floors(operator, change, reason)
+    else:
+        messages = [loosening.message for loosening in facts.loosenings]
+        reason = _reason_for("From now on:", messages, reason, facts)
+        unlock(operator)
+        row = accept_policy(operator, facts.loosenings, reason)
+    if as_json:
+        print_json(row.data)
+    else:
+        say(f"Lowered the floors of {week}." if week else "Accepted the policy.")
+
+
+def _floor_change(facts: Facts, week: Week, floors: dict[str, int]) -> FloorChange:
+    """Asks for the numbers if neither --floor nor the policy file gives any."""
+    if not floors and not propose_floors(facts, week, {}).descriptions:
+        for name in WEEK_FLOORS[:4]:
+            usual = facts.policy.requirements.floor(name).min
+            floors[name] = click.prompt(
+                f"{name} in {week}", usual, type=click.IntRange(0), err=True
+            )
+    return propose_floors(facts, week, floors)
+
+
+def _reason_for(heading: str, changes: list[str], reason: str | None, facts: Facts) -> str:
+    """Show the changes, and ask for the reason if none is given."""
+    if not changes:
+        raise RetroError(
+            "nothing is looser than the accepted policy, so there is nothing to accept."
+        )
+    notice("\n  ".join([heading, *changes]))
+    while not reason:
+        reason = whole_text(click.prompt("Reason", err=True))
+        if shortfall := facts.reason_floor.why_not_a_reason(reason):
+            notice(shortfall)
+            reason = None
+    return reason
+
+
+# `retro verify`.
+
+
+@click.command()
+@click.option(
+    "--accept",
+    "reason",
+    type=whole_text,
+    metavar="REASON",
+    help="The operator's: accept the damage as it is.",
+)
+@click.option(
+    "--key",
+    "key_file",
+    type=click.Path(dir_okay=False, path_type=Path),
+    metavar="FILE",
+    help="Also fail unless this public key is the enrolled one.",
+)
+@click.option("--restore", is_flag=True, help="First put back the removed rows that git still has.")
+@json_option
+def verify(reason: str | None, key_file: Path | None, restore: bool, as_json: bool) -> int:
+    """Name each edited, removed, torn or badly signed row, and each forked or misdated week."""
+    workspace = Workspace.here()
+    key = read_public_key(key_file) if key_file else None
+    if restore:
+        notice(f"put back {counted(restore_rows(workspace), 'row')}")
+    result = verify_ledgers(workspace, key=key)
+    if reason is not None:
+        operator = operator_at_terminal("accept damage to a ledger")
+        for damage in result.damage:
+            notice(f"{damage.file}:{damage.line}: {damage.message}")
+        if result.damage:
+            unlock(operator)
+        accept_damage(operator, result.damage, reason)
+        result = verify_ledgers(workspace, key=key)
+    for line in result.unchecked:
+        notice(line)
+    if as_json:
+        print_json(result.to_json())
+    else:
+        print_lines(verify_lines(result))
+    return REFUSED if result.problems else DONE

@@ -9,8 +9,8 @@ from typing import Any
 import click
 
 from ..models.errors import Refused, RetroError, explain
+from ..models.lines import Line, Tone
 from ..models.text import printable
-from ..reports.lines import Line, Tone
 
 DONE, REFUSED, FAILED, INTERRUPTED = 0, 1, 2, 130
 

@@ -4,24 +4,26 @@ from importlib.resources import files
 
 import click
 
-from ..gates.protocol.compare import find_run, run_cautions, run_differences
-from ..gates.protocol.result_notes import result_notes
-from ..gates.protocol.result_rules import files_of, result_violations, unchecked_results
-from ..gates.protocol.run_history import RunHistory
 from ..ledgers.policy_file import load_policy
 from ..ledgers.protocol_file import load_protocol
 from ..ledgers.workspace import Workspace
+from ..models.lines import labelled
 from ..models.text import counted
 from ..models.week import Week
-from ..reports.lines import labelled
-from ..reports.runs_report import (
+from ..protocol.report import (
     exception_lines,
+    find_run,
     gap_lines,
     result_note_lines,
+    run_cautions,
     run_details,
+    run_differences,
     run_line,
     violation_lines,
 )
+from ..protocol.result_notes import result_notes
+from ..protocol.result_rules import files_of, result_violations, unchecked_results
+from ..protocol.run_history import RunHistory
 from .arguments import parse_week
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, print_text, say
 
@@ -75,7 +77,7 @@ def audit(as_json: bool) -> None:
 @protocol.command()
 def example() -> None:
     """Print a working protocol to start from."""
-    print_text(files("retrogate.gates.protocol").joinpath("example.yaml").read_text("utf-8"))
+    print_text(files("retrogate.protocol").joinpath("example.yaml").read_text("utf-8"))
 
 
 @click.group(invoke_without_command=True)

@@ -10,19 +10,12 @@ from typing import TypeVar
 
 import click
 
-from ..gates.protocol.admission import (
-    WITHIN_VARIABLE,
-    Admission,
-    RunRequest,
-    admit,
-    close_run,
-)
-from ..gates.writer import Writer
-from ..host.foreground import end_by_signal, run_in_foreground, signals_held
-from ..host.machine import own_command
+from ..host.process import end_by_signal, own_command, run_in_foreground, signals_held
 from ..ledgers.workspace import Workspace
+from ..ledgers.writer import Writer
 from ..models.errors import RetroError, explain
-from ..reports.runs_report import objection_texts
+from ..protocol.admission import WITHIN_VARIABLE, Admission, RunRequest, admit, close_run
+from ..protocol.report import objection_texts
 from ..shell.invocation import OVERRIDE_VARIABLE
 from .output import DONE, REFUSED, json_option, notice, print_json, print_text, say, whole_text
 
@@ -121,7 +114,7 @@ def shell_init(fields: tuple[RunField, ...]) -> None:
     except RetroError:
         print_text("exit 2\n")  # or `eval` would run the script unchecked
         raise
-    hook = files("retrogate.gates.protocol").joinpath("hook.bash").read_text("utf-8")
+    hook = files("retrogate.protocol").joinpath("hook.bash").read_text("utf-8")
     parts = {
         "@RETRO@": shlex.join((*own_command(), "-C", str(root))),
         "@OPTIONS@": shlex.join(f"--field={name}={value}" for name, value in fields),

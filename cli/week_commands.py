@@ -4,23 +4,18 @@ from collections.abc import Iterator
 
 import click
 
-from ..gates.week.check import CheckReport
-from ..gates.week.find_draft import why_nothing_is_due
-from ..gates.week.prove import ProofOptions
 from ..host.git import prefix_of
 from ..models.findings import Finding, tally
+from ..models.lines import Line, line_of
 from ..models.text import printable
 from ..models.week import Week
-from ..reports.check_report import (
-    counter_table,
-    draft_proved_line,
-    figure_counts_line,
-    finding_lines,
-)
-from ..reports.lines import Line, line_of
+from ..week.check import CheckReport
+from ..week.check_report import counter_table, draft_proved_line, figure_counts_line, finding_lines
+from ..week.prove import ProofOptions
+from ..week.start_draft import why_nothing_is_due
 from .arguments import as_agent, parse_week, read_argument, resolve_draft, timeout_option
+from .mechanism_commands import announce_proofs, note_proof
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
-from .proof_commands import announce_proofs, note_proof
 
 
 @click.command()

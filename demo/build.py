@@ -1,6 +1,7 @@
 """Building the sample shop: four weeks of commits, three of them recorded, the last one drafted."""
 
 import json
+import shlex
 import shutil
 from collections.abc import Iterator
 from datetime import datetime, timedelta
@@ -8,31 +9,134 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from ..authority.adoption import propose_adoption
+from ..authority.operator import Operator
 from ..documents.yaml_reader import read_document
-from ..gates.operator.authority import Operator
-from ..gates.week.find_draft import due_week
-from ..gates.week.parse import parse_draft
-from ..gates.week.quotas import declare_quota
-from ..gates.week.record import record, with_reason
-from ..gates.writer import Writer
-from ..host import clock
-from ..host.files import replace_file
+from ..host import clock, ssh_keygen
+from ..host.files import replace_file, stamp_of
 from ..host.git import Git
 from ..ledgers.decisions import WorkspaceCreated
+from ..ledgers.enrolled_key import SAMPLE_PASSPHRASE, sample_key_file
 from ..ledgers.gather_facts import gather_facts
-from ..ledgers.ledger import DECISIONS
+from ..ledgers.ledger import DECISIONS, RUNS
 from ..ledgers.new_workspace import create_files
 from ..ledgers.policy_file import load_policy, policy_text
+from ..ledgers.protocol_file import load_protocol
+from ..ledgers.run_log import RunEnd, RunRefused, RunStart
 from ..ledgers.workspace import Workspace
+from ..ledgers.writer import Writer, update_leverage_baseline
+from ..leverage.agent_moves import describe_automation
+from ..leverage.gate import find_automation, leverage_gate, status_row
+from ..leverage.routine_files import fingerprints
+from ..measures.measuring import declare_quota
 from ..models.errors import RetroError
 from ..models.policy import Floors
 from ..models.week import Week
-from .sample_routines import add_routines
-from .sample_runs import add_runs
+from ..protocol.admission import PendingRun, RunRequest, judge
+from ..week.parse import parse_draft
+from ..week.record import record, with_reason
+from ..week.start_draft import due_week
+
+_COPIES = "data/crossposts.json"
 
 SAMPLE = Path(__file__).parent / "sample"
 _MARKER = "sample-shop"
 _DAYS = {"Mon": 0, "Tue": 1, "Wed": 2, "Thu": 3, "Fri": 4, "Sat": 5, "Sun": 6}
+
+
+# The sample shop's automations. None gets a unit: the demo installs nothing.
+
+
+_ITEMS = {
+    "payout-note": ("Tell the operator what is left after fees", "payout", "weekly mon 08:00", 10),
+    "idea-ranking": ("Rank product ideas by how often buyers ask", "ideas", "weekly fri 09:00", 5),
+    "unanswered-questions": (
+        "List the questions that still wait for a reply",
+        "replies",
+        "daily 08:30",
+        5,
+    ),
+    "funnel-report": ("Follow each medium from views to orders", "funnel", "weekly sun 18:00", 15),
+}
+
+
+def add_routines(workspace: Workspace, now: datetime) -> None:
+    def ago(days: int) -> Writer:
+        return Writer(workspace, "cli", now - timedelta(days=days))
+
+    def build(name: str, days: int) -> None:
+        purpose, script, schedule, minutes = _ITEMS[name]
+        terms = {
+            "purpose": purpose,
+            "command": ["node", f"scripts/{script}.js"],
+            "schedule": schedule,
+        }
+        terms |= {"minutes": minutes, "outputs": ["report"], "evaluator": "operator"}
+        describe_automation(ago(days), name, "building", terms)
+
+    def on_trial(name: str, days: int) -> None:
+        with leverage_gate(ago(days), "installer") as gate:
+            terms = find_automation(gate.facts, name).terms
+            update_leverage_baseline(gate.writer, gate.facts)
+            fingerprint = fingerprints(workspace.root, terms.command)[0]
+            gate.write(status_row(name, "trial", terms).with_changes(fingerprint=fingerprint))
+
+    build("payout-note", 17)
+    if ssh_keygen.is_installed():
+        operator = Operator(workspace, "tui", now - timedelta(days=16))
+        operator.key = ssh_keygen.make_key(sample_key_file(workspace), SAMPLE_PASSPHRASE, rounds=1)
+        adoption = propose_adoption(operator, "payout-note")
+        adoption.carry_out("Showed that the sale left USD 1.30 an order")
+    build("idea-ranking", 15)
+    on_trial("idea-ranking", 15)
+    build("funnel-report", 2)
+    with leverage_gate(ago(1), "routine") as gate:
+        gate.retire(find_automation(gate.facts, "idea-ranking"), "no value in 14 days")
+    build("unanswered-questions", 1)
+    on_trial("unanswered-questions", 1)
+    idea = {
+        "purpose": "Post each new article's link on Bluesky",
+        "outputs": ["publish"],
+        "minutes": 20,
+    }
+    describe_automation(ago(0), "announce-articles", "idea", idea)
+
+
+# The sample shop's protocol, and a few sample runs under it.
+
+
+# Days before the Friday, the command, an override, and its exit status; none if it was lost.
+_RUNS = (
+    (4, "node scripts/digest.js", None, 0),
+    (3, "node scripts/crosspost.js jq-select --delay-days 2", None, 0),
+    (2, "node scripts/crosspost.js jq-group-by --delay-days 0", None, None),
+    (
+        2,
+        "node scripts/crosspost.js jq-group-by --delay-days 0",
+        "The bundle's launch code ends before the two days do",
+        0,
+    ),
+    (1, "node --test", None, 1),
+    (1, "node scripts/funnel.js", None, None),
+    (0, "node --test", None, 0),
+)
+
+
+def add_runs(workspace: Workspace, friday: datetime) -> None:
+    protocol = load_protocol(workspace)
+    for number, (days, line, override, status) in enumerate(_RUNS):
+        began = friday - timedelta(days=days, minutes=60 - 7 * number)
+        writer = Writer(workspace, "cli", began)
+        request = RunRequest(shlex.split(line), {}, override, workspace.root)
+        admission = judge(writer, protocol, request, is_starting=True)
+        pending = PendingRun(writer, protocol, admission)
+        start = pending.record(RunStart if admission.is_admitted else RunRefused)
+        if status is not None:
+            ended = began + timedelta(seconds=2)
+            end = RunEnd(run=start.id, ended_at=ended.isoformat(), exit_code=status)
+            if override:
+                end = end.with_changes(results={_COPIES: stamp_of(workspace.root / _COPIES)})
+            Writer(workspace, "cli", ended).append(RUNS, end.with_changes(duration_seconds=2.0))
 
 
 def build_demo(folder: Path) -> Week:

@@ -13,7 +13,7 @@ from ..models.measures import Measure
 from ..models.policy import Policy
 from ..models.protocol import ProtocolFile
 
-SCHEMAS: dict[str, object] = {
+SCHEMAS: dict[str, Any] = {
     "draft": Draft,
     "policy": Policy,
     "protocol": ProtocolFile,

@@ -3,19 +3,35 @@
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple, cast
 
+from ruamel.yaml import YAML, YAMLError, __with_libyaml__
 from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.reader import Reader, ReaderError
 
 from ..models.base import FieldError
 from ..models.draft import LIST_FIELDS
 from ..models.findings import Finding
 from ..models.paths import TreePath
 from ..models.text import decode, quoted
-from . import yaml_errors as faults
 from .tree import Document, Node
-from .yaml_events import LimitExceeded, YamlEvent, parse_events
+
+MAX_DEPTH, MAX_EVENTS = 20, 30_000
+
+_DEPTH_CHANGE = {"MappingStart": 1, "SequenceStart": 1, "MappingEnd": -1, "SequenceEnd": -1}
+_OLD_LINE_BREAK = re.compile("[\x85\u2028\u2029]")
+_AFTER_INDENTATION = r"(?m)\S[^\n]*|^[ \t]+$"
+
+QUOTE_IT = "Quote the whole text."
+
+_KEY = r"[A-Za-z][\w.]*+"
+_WIDE_SPACE = (
+    rf"(?m)^ *+(?P<indent>[\u3000\xa0])[ \u3000\xa0]*+(?:-\s|#|{_KEY}:\s)"
+    rf"|^ *+(?:-|(?:- ++)?{_KEY}:)(?P<separator>[\u3000\xa0])"
+)
+_SPACE_NAMES = {"\u3000": "a full-width space (U+3000)", "\xa0": "a no-break space (U+00A0)"}
+_LEAD = rf"\s*+(?:- ++)?(?:{_KEY}: ++)?+"
 
 MAX_BYTES, MAX_ITEMS = 2_000_000, 1000
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})
@@ -24,6 +40,149 @@ _COMMENT_OR_BLANK_LINE = re.compile(r"#[^\n]*|(?<=\n)[ \t]*(?=\n)")
 _HASH_WORD = re.compile(r"[ \t]*#+[^\s#]")
 _HASH = re.compile(r"[ \t]*#")
 _ONE_WORD_FIELDS = ("week", "basedOn", "kind", "status", "verdict", "reference", *LIST_FIELDS)
+
+
+# The one place that calls the YAML parser.
+
+
+class YamlEvent(NamedTuple):
+    kind: str  # Scalar, Alias, MappingStart, SequenceEnd and so on
+    value: str
+    style: str  # of a scalar: its quote, | or >; empty if it is plain
+    has_property: bool  # an anchor, an alias or a tag
+    span: range
+    line: int
+    column: int
+    end_line: int
+
+
+class LimitExceeded(Exception):
+    def __init__(self, event: YamlEvent, cause: str) -> None:
+        self.event, self.cause = event, cause
+
+
+def parse_events(text: str) -> Iterator[YamlEvent]:
+    """The text's events by YAML 1.2.
+
+    The C parser is five times faster, but knows only YAML 1.1: it refuses `{a: Why?}` and an
+    emoji as JSON escapes it. The Python parser has the last word on whatever that one refuses,
+    and the only word where that one is not installed.
+    """
+    if __with_libyaml__ and not _OLD_LINE_BREAK.search(text):
+        with suppress(YAMLError):
+            return iter(list(_events_of(YAML(typ="safe"), text)))
+    return parse_in_python(text)
+
+
+def parse_in_python(text: str) -> Iterator[YamlEvent]:
+    """Its scanner refuses a tab inside a line and breaks lines at U+0085, U+2028 and U+2029.
+
+    So it steers by a copy with harmless stand-ins, and takes the scalars from the real text.
+    """
+
+    class RealText(Reader):
+        def prefix(self, length: int = 1) -> str:
+            return text[self.pointer : self.pointer + length]
+
+    steering = _OLD_LINE_BREAK.sub("_", text)
+    steering = re.sub(_AFTER_INDENTATION, lambda rest: rest[0].replace("\t", " "), steering)
+    yaml = cast("Any", YAML(typ="safe", pure=True))
+    yaml.Reader = RealText
+    return (event._replace(value=_whole(event.value)) for event in _events_of(yaml, steering))
+
+
+def _events_of(yaml: Any, text: str) -> Iterator[YamlEvent]:
+    depth = 0
+    for count, event in enumerate(yaml.parse(text)):
+        start, end = event.start_mark, event.end_mark
+        read = YamlEvent(
+            type(event).__name__.removesuffix("Event"),
+            getattr(event, "value", ""),
+            getattr(event, "style", None) or "",
+            bool(getattr(event, "anchor", None) or getattr(event, "tag", None)),
+            range(start.index, end.index),
+            start.line + 1,
+            start.column + 1,
+            end.line + 1,
+        )
+        depth += _DEPTH_CHANGE.get(read.kind, 0)
+        if depth > MAX_DEPTH:
+            raise LimitExceeded(read, f"the nesting is deeper than {MAX_DEPTH} levels")
+        if count > MAX_EVENTS:
+            raise LimitExceeded(read, f"the file has more than {MAX_EVENTS:,} keys and values")
+        yield read
+
+
+def _whole(text: str) -> str:
+    """Join the surrogate pairs in which JSON escapes an emoji."""
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+# Wording a YAML failure by its cause, for someone who was only writing a sentence.
+
+
+# What a line looks like, the cause that this suggests, and its fix. The first match stands.
+_CAUSES = (
+    (r" *\t", "a tab is used as indentation", "Indent with spaces."),
+    (r"```", "a Markdown code fence is left here", "Remove the lines of backticks."),
+    (r"[<=>]{7}", "a merge conflict marker is left here", "Resolve the conflict."),
+    (rf"\s*+(?:- ++)?{_KEY}：", "the colon is a full-width one", "Use `: ` after a field's name."),
+    (rf"\s*+(?:- ++)?{_KEY}:[^\s/]", "no space follows the colon", "Put a space after it."),
+    (rf"{_LEAD}(?:[`@%*]|[\[{{].*[^\]}},\s]\s*$)", "the text starts with a YAML sign", QUOTE_IT),
+    (
+        rf"{_LEAD}[^\"'\[{{#][^#]*?:(?:\s|$)",
+        "the text holds a colon, which starts a field",
+        QUOTE_IT,
+    ),
+    (rf"{_LEAD}\".*\\", "a backslash starts an escape in double quotes", "Use single quotes."),
+    (
+        rf"{_LEAD}(?:\"[^\"]*+\"|'[^']*+')\s*+[^\s#,:\]}}]",
+        "text follows the closing quote",
+        "Quote the whole text, with the other kind of quote.",
+    ),
+)
+
+
+def at(line: int, column: int, message: str, fix: str, path: TreePath = ()) -> Finding:
+    return Finding("draft.syntax", path, message, fix, line=line, column=column)
+
+
+def _at_index(text: str, index: int, message: str, fix: str) -> Finding:
+    return at(text.count("\n", 0, index) + 1, index - text.rfind("\n", 0, index), message, fix)
+
+
+def control_character(text: str, index: int) -> Finding:
+    message = f"the control character U+{ord(text[index]):04X} cannot stand in YAML"
+    return _at_index(text, index, message, "Delete it.")
+
+
+def wide_spaces(text: str, quoted_spans: list[range]) -> list[Finding]:
+    """Spaces that look like structure to a person and are text to YAML."""
+    found: list[Finding] = []
+    if not any(space in text for space in _SPACE_NAMES):
+        return found
+    for match in re.finditer(_WIDE_SPACE, text):
+        role = "indent" if match["indent"] else "separator"
+        if len(found) < 50 and not any(match.start(role) in span for span in quoted_spans):
+            use = "is used as indentation" if match["indent"] else "follows the colon or dash"
+            message = f"{_SPACE_NAMES[match[role]]} {use}"
+            found.append(_at_index(text, match.start(role), message, "Use ordinary spaces."))
+    return found
+
+
+def from_parser(text: str, error: Any) -> Finding:
+    lines = text.split("\n")
+    mark, context = error.problem_mark or error.context_mark, error.context_mark
+    # An open quote or a missing colon is noticed only later; the context is where it began.
+    began_earlier = context and re.search(r"scanning a (quoted|simple)", error.context or "")
+    if began_earlier:
+        mark = context
+    for pattern, message, fix in _CAUSES:
+        if re.match(pattern, lines[int(mark.line)][:2000]):
+            return at(mark.line + 1, mark.column + 1, message, fix)
+    message = " ".join(filter(None, (error.context, error.problem)))
+    fix = "Check the indentation and the quotes on this line and the one before it."
+    return at(mark.line + 1, mark.column + 1, f"not valid YAML: {message}", fix)
 
 
 class _Unreadable(Exception):
@@ -68,12 +227,12 @@ def describe_errors(source: Document, field_errors: Iterable[FieldError]) -> str
 
 def _text(data: bytes) -> str:
     if len(data) > MAX_BYTES:
-        raise _Unreadable(faults.at(1, 1, "the file is larger than 2 MB", "Shorten it."))
+        raise _Unreadable(at(1, 1, "the file is larger than 2 MB", "Shorten it."))
     try:
         return decode(data).replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        fault = faults.at(line, 1, "the file is not UTF-8", "Save it as UTF-8.")
+        fault = at(line, 1, "the file is not UTF-8", "Save it as UTF-8.")
         raise _Unreadable(fault) from None
 
 
@@ -87,20 +246,20 @@ def _events(text: str) -> list[YamlEvent]:
             _at(limit.event, limit.cause, "Cut it down, or quote what is text.")
         ) from None
     except ReaderError as error:
-        failure.append(faults.control_character(text, cast("Any", error).position))
+        failure.append(control_character(text, cast("Any", error).position))
     except MarkedYAMLError as error:
-        failure.append(faults.from_parser(text, error))
+        failure.append(from_parser(text, error))
     except (AssertionError, ValueError, OverflowError):  # the parser's bare failures
         fix = "Remove the %YAML line or the \\U escape at or just after this line."
         failure.append(_at(events[-1], "the YAML cannot be read", fix))
     quoted_spans = [event.span for event in events if event.style]
-    if found := faults.wide_spaces(text, quoted_spans) or failure:
+    if found := wide_spaces(text, quoted_spans) or failure:
         raise _Unreadable(*found)
     return events
 
 
 def _at(event: YamlEvent, message: str, fix: str, path: TreePath = ()) -> Finding:
-    return faults.at(event.line, event.column, message, fix, path)
+    return at(event.line, event.column, message, fix, path)
 
 
 def _refuse_too_many(value: str | list[Node] | dict[str, Node] | None, start: YamlEvent) -> None:
@@ -172,7 +331,7 @@ class _Builder:
         fields: dict[str, Node] = {}
         while (key := self._events.popleft()).kind != "MappingEnd":
             if key.kind != "Scalar":
-                raise _Unreadable(_at(key, "a key must be plain text", faults.QUOTE_IT))
+                raise _Unreadable(_at(key, "a key must be plain text", QUOTE_IT))
             self._refuse_property(key, path)
             node = self._entry((*path, key.value), key)
             if first := fields.get(key.value):
@@ -194,10 +353,8 @@ class _Builder:
         if (_HASH if has_prose else _HASH_WORD).match(*after):
             message = f"YAML cuts the text at {quoted(comment, 24)} and takes the rest as a comment"
             remedy = "move it to the line above" if has_prose else "put a space after the #"
-            fix = f"{faults.QUOTE_IT} If it is a comment, {remedy}."
-            self.faults.append(
-                faults.at(line, event.column if event.value else 1, message, fix, path)
-            )
+            fix = f"{QUOTE_IT} If it is a comment, {remedy}."
+            self.faults.append(at(line, event.column if event.value else 1, message, fix, path))
         return None if event.value in NULLS else event.value
 
     def _refuse_property(self, event: YamlEvent, path: TreePath) -> None:
@@ -205,4 +362,4 @@ class _Builder:
             word = self._text[event.span.start : event.span.start + 60].split()[0]
             role = {"*": "an alias", "&": "an anchor"}.get(word[0], "a tag")
             message = f"YAML takes {quoted(word)} as {role}, not as text"
-            self.faults.append(_at(event, message, faults.QUOTE_IT, path))
+            self.faults.append(_at(event, message, QUOTE_IT, path))

@@ -9,7 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ..models.typed_json import decoded, encoded
+from ..models.base import decoded, encoded
 
 T = TypeVar("T")
 

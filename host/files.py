@@ -1,9 +1,14 @@
-"""Reading files, and writing them so that a crash leaves the old file or the new one."""
+"""Files: reading, writing so that a crash leaves old or new, locking, and stamps of content."""
 
+import fcntl
+import hashlib
 import os
+import time
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from pathlib import Path
+
+_SAMPLE_BYTES = 1 << 18
 
 
 def read_if_present(path: Path) -> bytes | None:
@@ -63,3 +68,52 @@ def replace_file(path: Path, data: bytes, only_if: Callable[[], bool] = lambda: 
 def create_file(path: Path, text: str) -> bool:
     """Write a file unless one is there, and say whether it was written."""
     return not path.exists() and replace_file(path, text.encode(), lambda: not path.exists())
+
+
+# A lock between processes, which dies with its holder.
+
+
+@contextmanager
+def locked(path: Path, seconds: float, when_busy: Exception) -> Generator[None]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    deadline = time.monotonic() + seconds
+    with path.open("ab") as file:
+        while not _take(file.fileno()):
+            if time.monotonic() >= deadline:
+                raise when_busy
+            time.sleep(0.01)
+        yield
+
+
+def _take(descriptor: int) -> bool:
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+# Telling whether a file still begins with what it held earlier, at a cost that does not grow.
+
+
+def stamp_of(path: Path, size: int | None = None) -> str:
+    """`SIZE:DIGEST` of the file's first `size` bytes. Of a large file, only both ends are read."""
+    with path.open("rb") as file:
+        if size is None:
+            size = file.seek(0, os.SEEK_END)
+        length = min(size, _SAMPLE_BYTES)
+        ends = b"".join(os.pread(file.fileno(), length, start) for start in (0, size - length))
+    return f"{size}:{hashlib.sha256(ends).hexdigest()[:12]}"
+
+
+def size_in(stamp: str) -> int:
+    size = stamp.partition(":")[0]
+    return int(size[:18]) if size.isdecimal() else 0
+
+
+def begins_as(path: Path, stamp: str) -> bool:
+    """Whether the file is as it was when stamped, or has only been added to."""
+    try:
+        return stamp_of(path, size_in(stamp)) == stamp
+    except OSError:
+        return False

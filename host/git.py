@@ -4,19 +4,71 @@ import hashlib
 import os
 import subprocess
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import NamedTuple
 
 from ..models.errors import RetroError
-from .line_replay import replayed
 
 # Inside a hook, git sets these for its own repository, and they would redirect our commands.
 _REDIRECTS = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
     *(f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
 )
+
+
+# Making a commit's change to a file that lacks some of what the commit's parent had.
+# git calls two edits a conflict if they touch, as two cases at the end of one file do. Here they
+# conflict only if they change the same lines.
+
+
+class _Edit(NamedTuple):
+    """Lines to put in place of a range of the parent's."""
+
+    start: int
+    end: int
+    lines: tuple[bytes, ...]
+
+
+def replayed(onto: bytes, parent: bytes, changed: bytes) -> bytes:
+    """`onto`, with the change from `parent` to `changed`. In a conflict, that change wins."""
+    base = parent.splitlines(keepends=True)
+    own = set(_edits(base, changed.splitlines(keepends=True)))
+    others = {
+        edit
+        for edit in _edits(base, onto.splitlines(keepends=True))
+        if not any(_overlap(edit, other) for other in own)
+    }
+    lines: list[bytes] = []
+    position = 0
+    for edit in sorted(own | others):
+        lines += (*base[position : edit.start], *edit.lines)
+        position = max(position, edit.end)
+    return b"".join((*lines, *base[position:]))
+
+
+def _overlap(one: _Edit, other: _Edit) -> bool:
+    return max(one.start, other.start) < min(one.end, other.end)
+
+
+def _edits(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[_Edit]:
+    """From the last to the first, each as far down as it can stand.
+
+    Where blocks end alike, an added one could be said to begin at the end of the one before.
+    """
+    limit = len(old)
+    for kind, start, end, first, last in reversed(SequenceMatcher(None, old, new).get_opcodes()):
+        if kind == "equal":
+            continue
+        lines = tuple(new[first:last])
+        while kind == "insert" and end < limit and old[end] == lines[0]:
+            start, end, lines = start + 1, end + 1, (*lines[1:], lines[0])
+        while kind == "delete" and end < limit and old[end] == old[start]:
+            start, end = start + 1, end + 1
+        limit = start - 1
+        yield _Edit(start, end, lines)
 
 
 class GitError(RetroError):

@@ -13,8 +13,8 @@ from .decisions import Decisions, StoredProtocol
 from .leverage_board import LeverageBoard, LeverageRow
 from .loosening import Loosening, limit_loosenings, loosenings, within_limits
 from .rows import ProofRow, QuotaRow
+from .secrets import TokenShapes
 from .signatures import Signatures
-from .tokens import TokenShapes
 from .weeks import RecordedWeeks, WeekRow
 
 

@@ -17,9 +17,8 @@ from .decisions import DECISION_TYPES, DecisionRow
 from .leverage_board import LeverageRow
 from .rows import ProofRow, QuotaRow, RowT, row_id, signed_part
 from .run_log import RUN_TYPES, RunRow
-from .tokens import refuse_tokens
-from .upgrades import FORMAT_VERSION
-from .weeks import WeekRow
+from .secrets import refuse_tokens
+from .weeks import FORMAT_VERSION, WeekRow
 from .workspace import Workspace
 
 _MAX_ROW_MEGABYTES = 4

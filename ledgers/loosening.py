@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..models.leverage import minutes_in
 from ..models.paths import TreePath, is_under
 from ..models.policy import LeverageLimits, Policy
-from ..models.schedule import minutes_in
 
 
 class Loosening(NamedTuple):

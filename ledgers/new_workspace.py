@@ -13,9 +13,8 @@ from ..host.files import create_file, read_if_present, replace_file
 from ..models.errors import RetroError
 from ..models.policy import DEFAULT_FLOORS, DEFAULT_MEDIA, Policy
 from ..models.text import quoted, slug
-from .ignore_rules import require_committable, write_ignore_rules
 from .policy_file import policy_text
-from .workspace import Workspace
+from .workspace import Workspace, require_committable, write_ignore_rules
 
 _GIT_ATTRIBUTES = """\
 # Rows are only ever appended, so a merge keeps both sides' lines.

@@ -10,19 +10,64 @@ from pydantic import Field
 from ..documents.typed_reader import read_stored
 from ..models.activity import WeekActivity
 from ..models.base import Model, StoredInFull
-from ..models.draft import Draft, Medium, Supersede
+from ..models.draft import SECTIONS, Draft, Medium, Supersede
 from ..models.errors import RetroError
 from ..models.evidence import Evidence
-from ..models.json_values import Json
-from ..models.paths import ItemPath
+from ..models.json_values import Json, mapping, sequence
+from ..models.measured import DroppedTry, Judgement, Promise
+from ..models.paths import SUMMARY, ItemPath
 from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy, Requirements
-from ..models.promises import DroppedTry, Judgement, Promise
 from ..models.text import visible
 from ..models.week import Week
 from .rows import OPERATOR, SupersedingRow, in_order, week_named
-from .upgrades import upgraded_week
+
+FORMAT_VERSION = 4
+FLAT_MEDIUM = "all"  # holds the items of a row from before there were media
 
 _ALWAYS_STORED: Json = {"summaryJa": "", "keep": [], "problem": [], "tryNext": []}
+
+
+# Reading the content of an older week's row as today's. The stored line never changes.
+# The few fields that changed in other rows are handled by each row type's `upgraded`.
+
+
+def upgraded_week(row: Json, version: int) -> Json:
+    if "media" not in row and any(section in row for section in SECTIONS):
+        return row | {"media": {FLAT_MEDIUM: {key: row.get(key) for key in (SUMMARY, *SECTIONS)}}}
+    if version >= 2:
+        return row
+    # Format 1 compared lines, so its digests get names of their own.
+    media = mapping(row.get("media"))
+    return row | {"media": {name: _medium(medium) for name, medium in media.items()}}
+
+
+def _medium(medium: object) -> object:
+    if not (tries := sequence(mapping(medium).get("tryNext"))):
+        return medium
+    return mapping(medium) | {"tryNext": list(map(_try, tries))}
+
+
+def _try(item: object) -> object:
+    if not (evidence := mapping(mapping(item).get("evidence"))):
+        return item
+    evidence = _renamed(evidence, "hashes", "lineHashes")
+    if mapping(mapping(item).get("mechanization")).get("kind") == "commit-gate":
+        evidence["test"] = evidence.get("source")  # format 1 knew no other gate
+    if novelty := mapping(evidence.get("novelty")):
+        changes = list(map(_change, sequence(novelty.get("changes"))))
+        evidence["novelty"] = _renamed(novelty | {"changes": changes}, "changes", "lineChanges")
+    return mapping(item) | {"evidence": evidence}
+
+
+def _change(change: object) -> object:
+    """A quota's declaration was stored as if it were a line."""
+    is_quota = str(mapping(change).get("name")).startswith("quota ")
+    return mapping(change) | {"gained": 0} if is_quota else change
+
+
+def _renamed(fields: Json, old: str, new: str) -> Json:
+    new_names = {old: new}
+    return {new_names.get(key, key): value for key, value in fields.items()}
 
 
 class WeekBody(Model):

@@ -3,8 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..models.measures import Measure
-from ..models.series import RowSample, Series
+from ..models.measures import Measure, RowSample, Series
 
 OUT_OF_TIME, OUT_OF_MEMORY = 3, 4  # its exit statuses
 

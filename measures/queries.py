@@ -6,10 +6,9 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from ..models.measures import Measure, Number, plain_number
-from ..models.series import RowSample, Series, WeekTotals
+from ..models.measures import Measure, Number, RowSample, Series, WeekTotals, plain_number
 from ..models.week import Week
-from .data_files import Unmeasurable
+from .definitions import Unmeasurable
 from .expressions import Plan
 from .tables import Table
 from .typed_view import CELLS, TIME, CellKind, TypedView, kinds_for

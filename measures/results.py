@@ -19,12 +19,11 @@ from typing import NamedTuple
 from ..host.cache import Cache, version_of
 from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
+from ..models.base import decoded, encoded
 from ..models.errors import explain
-from ..models.measures import Measure
-from ..models.series import RowSample, Series
-from ..models.typed_json import decoded, encoded
+from ..models.measures import Measure, RowSample, Series
 from ..models.week import Week
-from .data_files import state_of, states_of
+from .definitions import state_of, states_of
 from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, DataQuestion, Job
 
 SECONDS = 15

@@ -4,20 +4,28 @@ A tidy file is read where it lies. Any other is first written out tidily in the 
 """
 
 import codecs
+import csv
+import io
+import itertools
 import json
 import re
 import shutil
-from collections.abc import Callable, Collection, Generator
+from collections import Counter
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, NamedTuple, TextIO
 
 from ..models.errors import explain
+from ..models.json_values import mapping, sequence
 from ..models.measures import Measure
-from .data_files import Unmeasurable
-from .database import Database, QueryFailed, identifier, literal, literals
-from .delimited import Layout, layout_of, write_tidy
-from .json_records import records_in
+from .definitions import Unmeasurable
+from .expressions import Database, QueryFailed, identifier, literal, literals
+
+_SEPARATORS = ",\t;|"
+_HEAD_CHARACTERS = 1 << 16
+_HEAD_ROWS = 60
+_LONGEST_CELL = 1 << 21
 
 _FORMATS = {
     **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), "csv"),
@@ -31,6 +39,116 @@ _GUESSING = (
     "dateformat = '%Y#', timestampformat = '%Y#', "  # no text has this form, so none is a date
     "maximum_sample_files = -1, map_inference_threshold = -1, field_appearance_threshold = 0"
 )
+
+
+# CSV and TSV as people export them: finding the separator and the header, and tidying the rest.
+
+
+class Layout(NamedTuple):
+    separator: str
+    header_row: int  # counted from 0
+    columns: tuple[str, ...]
+
+
+def layout_of(name: str, text: TextIO, wanted: Collection[str]) -> Layout:
+    """The header is the row that names most of the wanted columns, or else the first full one."""
+    csv.field_size_limit(_LONGEST_CELL)
+    head = text.read(_HEAD_CHARACTERS)
+    text.seek(0)
+    found: list[tuple[tuple[int, ...], Layout]] = []
+    for separator in _SEPARATORS:
+        rows = list(itertools.islice(_rows(io.StringIO(head, ""), separator), _HEAD_ROWS))
+        widths = Counter(len(row) for row in rows if any(row))
+        if not widths:
+            continue
+        usual = max(widths, key=lambda width: (widths[width], width))
+        fullest = max(sum(map(bool, row)) for row in rows)
+        for number, row in enumerate(rows):
+            named = len({cell.lower() for cell in row}.intersection(wanted))
+            filled = sum(map(bool, row))
+            is_full = filled > fullest / 2 and len(row) >= usual
+            evenness = widths[usual] if usual > 1 else 0
+            score = named, evenness, is_full, bool(filled), -number, usual
+            found.append((score, Layout(separator, number, _distinct(row))))
+    if not found:
+        raise Unmeasurable(f"{name} is empty: it has no header")
+    return max(found, key=lambda scored: scored[0])[1]
+
+
+def write_tidy(name: str, text: TextIO, layout: Layout, target: Path) -> None:
+    """The header and the rows below it as UTF-8, each as wide as the header."""
+    width = len(layout.columns)
+    reader = csv.reader(text, delimiter=layout.separator, skipinitialspace=True, strict=True)
+    with target.open("w", encoding="utf-8", newline="") as file:
+        writer = csv.writer(
+            file, delimiter=layout.separator, lineterminator="\n", quoting=csv.QUOTE_ALL
+        )
+        writer.writerow(layout.columns)
+        try:
+            for row in itertools.islice(reader, layout.header_row + 1, None):
+                if not "".join(row).strip(" \t\x1a") or _is_remark(row, width):
+                    continue
+                if "".join(row[width:]).strip():
+                    raise Unmeasurable(
+                        f"{name}:{reader.line_num} has {len(row)} cells, and the header has "
+                        f'{width}. Quote each cell that holds a "{layout.separator}"'
+                    )
+                writer.writerow(row[:width] + [""] * (width - len(row)))
+        except csv.Error as error:
+            raise Unmeasurable(f"{name}:{reader.line_num} has a stray quote: {error}") from None
+
+
+def _is_remark(row: list[str], width: int) -> bool:
+    return row[0].startswith("#") and len(row) < width
+
+
+def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
+    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
+        yield [cell.strip().lstrip("\ufeff") for cell in row]
+
+
+def _distinct(header: list[str]) -> tuple[str, ...]:
+    """A name for each column. A blank or repeated one is known by its place."""
+    names: dict[str, str] = {}
+    for place, name in enumerate(header, 1):
+        unique = name if name and name.lower() not in names else f"{name or 'column'}_{place}"
+        names[unique.lower()] = unique
+    return tuple(names.values())
+
+
+# The rows of a JSON file that DuckDB cannot read as it lies.
+
+
+def records_in(name: str, text: str, wanted: Collection[str]) -> list[object]:
+    """From an array, from values one after another, or from an object around one array."""
+    decoder, space = json.JSONDecoder(), re.compile(r"[\s\ufeff]*")
+    values: list[Any] = []
+    place = 0
+    try:
+        while (skipped := space.match(text, place)) and skipped.end() < len(text):
+            value, place = decoder.raw_decode(text, skipped.end())
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise Unmeasurable(f"{name}:{error.lineno} is not JSON: {error.msg}") from None
+    if name.lower().endswith(".json") and not values:
+        raise Unmeasurable(f"{name} is empty")
+    if name.lower().endswith(".json") and len(values) == 1:
+        values = _unwrapped(name, values[0], wanted)
+    if not all(isinstance(value, dict) for value in values):
+        raise Unmeasurable(f"{name} must hold objects, one for each row")
+    return values
+
+
+def _unwrapped(name: str, value: Any, wanted: Collection[str]) -> list[Any]:
+    if not (fields := mapping(value)):
+        return list(sequence(value)) if value == [] or sequence(value) else [None]
+    lists = [key for key, inner in fields.items() if type(inner) is list]
+    if not lists or any(key.lower() in wanted for key in fields):
+        return [value]
+    filled = [key for key in lists if any(map(mapping, fields[key]))] or lists
+    if len(filled) > 1:
+        raise Unmeasurable(f"{name} holds several lists ({', '.join(filled)}). Keep one to a file")
+    return fields[filled[0]]
 
 
 class Table:

@@ -9,13 +9,19 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
+from ..models.base import encoded
 from ..models.measures import Measure
-from ..models.typed_json import encoded
-from .cell_numbers import BLANKS, ambiguous_number, decimal_mark_of, looks_like_number, read_number
-from .cell_times import TimeReader, looks_like_time
-from .data_files import Unmeasurable
-from .database import QueryFailed, identifier, literal
-from .expressions import Plan, Use
+from .cells import (
+    BLANKS,
+    TimeReader,
+    ambiguous_number,
+    decimal_mark_of,
+    looks_like_number,
+    looks_like_time,
+    read_number,
+)
+from .definitions import Unmeasurable
+from .expressions import Plan, QueryFailed, Use, identifier, literal
 from .tables import Table
 
 CellKind = Literal["text", "blank", "DOUBLE", "TIMESTAMP", "BOOLEAN"]

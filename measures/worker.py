@@ -13,12 +13,11 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..models.series import RowSample, Series
-from ..models.typed_json import decoded, encoded
+from ..models.base import decoded, encoded
+from ..models.measures import RowSample, Series
 from ..models.week import Week
-from .data_files import Unmeasurable, files_inside, states_of
-from .database import Database
-from .expressions import Plan, plan_of
+from .definitions import Unmeasurable, files_inside, states_of
+from .expressions import Database, Plan, plan_of
 from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, DataQuestion, Job
 from .queries import count_all, first_rows
 from .tables import Table

@@ -6,8 +6,8 @@ from ..models.draft import Citation
 from ..models.paths import canonical_path
 from ..models.receipts import Gain, Mechanism, Replacement, Work
 from .code.outline import digest
-from .history_window import HistoryWindow
 from .kinds import KINDS_WITH_REFERENCE, canonical_reference, is_declared_here
+from .novelty.history_window import HistoryWindow
 from .project_tree import ProjectTree
 from .sorts import FILES, sort_for
 

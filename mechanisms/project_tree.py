@@ -1,10 +1,11 @@
 """One version of the project, read as code."""
 
+import importlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..host.cache import Cache, version_of
 from ..host.project_files import ProjectFiles, WorkTree
@@ -12,13 +13,76 @@ from ..ledgers.rows import QuotaRow
 from ..models.text import decode
 from ..shell.command import Commands
 from ..shell.declared import read_commands
-from .code.outline import Program, TestCase
-from .languages import is_code, is_shell, may_be_code, suffix_of
-from .outline_cache import cases_of, program_of
-from .test_roots import TestRoots
+from .case_files import TestRoots
+from .code.outline import Program, TestCase, digest, file_opening, joined_words
+from .languages import LanguageEntry, is_code, is_shell, language_of, may_be_code, suffix_of
+
+if TYPE_CHECKING:
+    from .code.language import Language
+
+
+MAX_PARSED_BYTES = 1_000_000
 
 T = TypeVar("T")
 _GRAMMARS = ("bash", "go", "java", "javascript", "php", "python", "ruby", "rust", "typescript")
+
+
+# The outline of a file, parsed once for each content and then taken from a cache.
+
+
+def language_named(entry: LanguageEntry) -> "Language":
+    module, _, name = entry.name.partition(".")
+    return getattr(importlib.import_module(f".languages.{module}", __package__), name)
+
+
+def cases_of(files: ProjectFiles, path: str, cache: Cache) -> list[TestCase]:
+    name = f"cases-{files.blob_id(path)}{suffix_of(path)}"
+    return cache.get(name, list[TestCase], lambda: read_cases(*_source_of(files, path)))
+
+
+def program_of(files: ProjectFiles, path: str, cache: Cache) -> Program:
+    name = f"program-{files.blob_id(path)}{suffix_of(path)}"
+    return cache.get(name, Program, lambda: read_program(*_source_of(files, path)))
+
+
+def _source_of(files: ProjectFiles, path: str) -> tuple[LanguageEntry | None, str]:
+    data = files.read(path) or b""
+    language = language_of(path, data) if len(data) <= MAX_PARSED_BYTES else None
+    return language, decode(data, "replace")
+
+
+def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
+    """Code that cannot be parsed is one case, known by its content."""
+    if entry:
+        from .code.find_cases import find_cases
+
+        language = language_named(entry)
+        try:
+            return find_cases(
+                language, language.grammar.parse(language.prepare(text)), text.split("\n")
+            )
+        except RecursionError:
+            pass
+    stub = "" if text.strip() else "is empty"
+    shown, words = file_opening(text.split("\n")), joined_words([text[:MAX_PARSED_BYTES]])
+    return [TestCase((), 1, shown, _content_digest(text), words=words, stub=stub, is_parsed=False)]
+
+
+@lru_cache(maxsize=256)  # commands hold short programs, as in `node -e`
+def read_program(entry: LanguageEntry | None, text: str) -> Program:
+    if entry:
+        from .code.find_parts import program_in
+
+        language = language_named(entry)
+        try:
+            return program_in(language, language.grammar.parse(text), text.split("\n"))
+        except RecursionError:
+            pass
+    return Program(logic=[_content_digest(text)], is_idle=not text.strip(), has_entry=True)
+
+
+def _content_digest(text: str) -> str:
+    return digest(*text.split())
 
 
 @dataclass(frozen=True, eq=False)

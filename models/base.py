@@ -2,12 +2,14 @@
 
 import math
 from contextlib import suppress
-from typing import Annotated, ClassVar, NamedTuple, Self, TypeVar
+from functools import cache
+from typing import Annotated, Any, ClassVar, NamedTuple, Self, TypeVar
 
 from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    TypeAdapter,
     ValidationInfo,
     model_serializer,
     model_validator,
@@ -15,7 +17,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import SkipJsonSchema
-from pydantic_core import PydanticKnownError, PydanticUseDefault
+from pydantic_core import PydanticKnownError, PydanticUseDefault, to_json
 
 from .json_values import Json
 from .paths import TreePath
@@ -137,3 +139,21 @@ def _in_plain_digits(value: object) -> object:
 
 # Lets a number be typed in full-width digits, or as 1e3. It goes after the number's bounds.
 ANY_DIGITS = BeforeValidator(_in_plain_digits)
+
+
+# The tool's own values as JSON, for its local files and its other processes.
+
+
+def encoded(value: object, indent: int | None = None) -> bytes:
+    """A dataclass or a model becomes an object, and a NamedTuple an array. Raises ValueError."""
+    return to_json(value, indent=indent, inf_nan_mode="null")
+
+
+def decoded(data: bytes, type_: type[T]) -> T:
+    """Raises ValueError if the data is no JSON of that type."""
+    return _adapter(type_).validate_json(data)
+
+
+@cache
+def _adapter(type_: type) -> TypeAdapter[Any]:
+    return TypeAdapter(type_)

@@ -1,4 +1,4 @@
-"""A finding: one error or warning about a draft, with its place and its fix."""
+"""What a check says of a draft: its errors and warnings, and how far it is from each floor."""
 
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
@@ -7,6 +7,8 @@ from .paths import ItemPath, TreePath, dotted
 from .text import counted, one_line
 
 Severity = Literal["error", "warning"]
+
+_TITLES = {"keep": "Keep", "problem": "Problem", "newTry": "new Try", "summaryJa": "summary"}
 
 
 class Finding(NamedTuple):
@@ -58,3 +60,37 @@ class Finding(NamedTuple):
 def tally(findings: Sequence[Finding]) -> str:
     errors = sum(finding.is_error for finding in findings)
     return f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}"
+
+
+# How far a medium is from one of its floors.
+
+
+class FloorCounter(NamedTuple):
+    name: str
+    have: int
+    need: int
+    total: int | None = None
+    proved: int = 0
+    checking: int = 0  # items that may yet count, in the UI
+
+    @property
+    def met(self) -> bool:
+        return self.have >= self.need
+
+    @property
+    def is_short(self) -> bool:
+        """Whether it misses the floor, whatever becomes of the items that are being checked."""
+        return self.have + self.checking < self.need
+
+    def __str__(self) -> str:
+        total = f" of {self.total}" if self.total not in (None, self.have) else ""
+        return f"{_TITLES[self.name]} {self.have}/{self.need}{total}"
+
+    def to_json(self) -> dict[str, int]:
+        counts = {"have": self.have, "need": self.need}
+        if self.total is not None:
+            counts |= {"total": self.total, "proved": self.proved}
+        return counts
+
+
+MediumCounters = dict[str, FloorCounter]  # by the name of the floor

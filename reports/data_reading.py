@@ -5,20 +5,10 @@ from dataclasses import dataclass, field
 
 from pathspec import GitIgnoreSpec
 
-from ..gates.protocol.result_notes import result_notes
-from ..gates.week.measuring import rows_behind
-from ..gates.week.validation import Validation
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
-from ..models.activity import ResultNote
-from ..models.draft import Grade, Item
-from ..models.measures import Figure, Measure
-from ..models.paths import ItemPath
-from ..models.promises import Judgement, judgements_about
-from ..models.series import RowSample
-from ..models.text import comparable
-from .lines import Line, Span
-from .measure_report import (
+from ..measures.measuring import rows_behind
+from ..measures.report import (
     draft_item_lines,
     figure_mark,
     files_read,
@@ -26,6 +16,15 @@ from .measure_report import (
     recorded_item_lines,
     sample_lines,
 )
+from ..models.activity import ResultNote
+from ..models.draft import Grade, Item
+from ..models.lines import Line, Span
+from ..models.measured import Judgement, judgements_about
+from ..models.measures import Figure, Measure, RowSample
+from ..models.paths import ItemPath
+from ..models.text import comparable
+from ..protocol.result_notes import result_notes
+from ..week.validation import Validation
 
 
 @dataclass(frozen=True)
@@ -82,7 +81,8 @@ class DataReading:
     def figure_lines(self, place: ItemPath) -> Iterator[Line]:
         """The figure that an item cites or expects, its last weeks, and the rows behind it."""
         if self._row is None:
-            yield from draft_item_lines(self._validation, place)
+            if item := self._validation.items.get(place):
+                yield from draft_item_lines(self._validation.data, place, item)
         elif item := self._validation.statements.get(place):
             yield from recorded_item_lines(item)
             if item.figure and (sample := self._found.samples.get(item.measure)):

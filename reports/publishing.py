@@ -4,20 +4,57 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
-from ..mechanisms.audit import AuditEntry
+from ..mechanisms.audit.audit import AuditEntry
+from ..models.lines import BLANK, QUOTE_BAR, Line, labelled, line_of
 from ..models.text import counted, one_line, printable
 from ..models.week import Week
-from .charts import chart_of
-from .lines import BLANK, QUOTE_BAR, Line, labelled, line_of
-from .rewrite_report import change_lines, differences
-from .stats import COUNTED, MOST_CITED, gather_stats, stats_lines
+from .history import change_lines, differences
+from .stats import COUNTED, MOST_CITED, WeekCounts, gather_stats, stats_lines
 from .week_reading import WeekCode, week_code
 from .week_report import WeekView, provenance
 
+_WIDTH, _HEIGHT = 300, 120
+
 _MARKDOWN_SIGNS = r"[\\`*_\[\]<>&|~$#@]|^[-+=]|:(?=//|\w+:)|(?<=www)\."
+
+
+# The bar charts of the HTML report.
+
+
+class Bar(NamedTuple):
+    x: float
+    width: float
+    height: float
+    label: str
+
+
+class Chart(NamedTuple):
+    title: str
+    top: int
+    bars: list[Bar]
+    floor: str  # an SVG path
+
+
+def chart_of(name: str, weeks: list[WeekCounts]) -> Chart:
+    """Weeks stand where they fall in time, so a gap in the ledger is a gap in the chart."""
+    floors = [counts.floor[name] for counts in weeks if counts.floor]
+    top = max(1, *floors, *(counts.have[name] for counts in weeks))
+    first = weeks[0].row.week.monday
+    step = _WIDTH / ((weeks[-1].row.week.monday - first).days // 7 + 1)
+    bars: list[Bar] = []
+    floor_path = ""
+    for counts in weeks:
+        x, have = step * ((counts.row.week.monday - first).days // 7), counts.have[name]
+        against = f"floor {counts.floor[name]}" if counts.floor else "no floor"
+        label = f"{counts.row.week}: {have}, {against}"
+        bars.append(Bar(x + step * 0.15, step * 0.7, _HEIGHT * have / top, label))
+        if counts.floor:
+            floor_path += f"M{x:.2f} {_HEIGHT * (1 - counts.floor[name] / top):.2f}h{step:.2f}"
+    return Chart(COUNTED[name], top, bars, floor_path)
 
 
 class Publication:

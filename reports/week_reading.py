@@ -7,32 +7,31 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..documents.tree import Document
-from ..gates.operator.threads import Thread, threads_in
-from ..gates.week.parse import ParsedDraft
-from ..gates.week.rules.wording_rules import no_repeats
-from ..gates.week.validation import Validation
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
-from ..mechanisms.audit import Audit, AuditEntry
-from ..mechanisms.backing import Backing, find_backings
+from ..mechanisms.audit.audit import Audit, AuditEntry
+from ..mechanisms.audit.backing import Backing, find_backings
+from ..mechanisms.audit.backing_report import backing_lines, code_lines, proof_in_words
+from ..mechanisms.audit.report import survival_span
 from ..mechanisms.kinds import ESCAPE_HATCHES
 from ..models.base import Model
 from ..models.draft import SECTIONS, Grade, Item, Mechanization, Mechanized, Review, Try
 from ..models.evidence import Evidence
 from ..models.findings import Finding
 from ..models.json_values import sequence
+from ..models.lines import Line, Span, Tone, labelled, line_of, spaced
 from ..models.measures import Expectation
 from ..models.paths import SUMMARY, ItemPath
 from ..models.receipts import Lookup
 from ..models.text import comparable
 from ..models.week import Week
-from .audit_report import survival_span
-from .backing_report import backing_lines, proof_in_words
-from .code_lines import code_lines
+from ..protocol.report import result_note_lines
+from ..week.look_up import evidence_notes, evidence_spans
+from ..week.parse import ParsedDraft
+from ..week.rules.wording_rules import no_repeats
+from ..week.threads import Thread, threads_in
+from ..week.validation import Validation
 from .data_reading import DataFindings, DataReading
-from .evidence_report import evidence_notes, evidence_spans
-from .lines import Line, Span, Tone, labelled, line_of, spaced
-from .runs_report import result_note_lines
 
 # Why an item needs a person, in the order in which they are shown.
 Reason = Literal[

@@ -4,21 +4,21 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..gates.week.counting import recorded_counters
-from ..gates.week.week_figures import figure_counts
 from ..ledgers.facts import Facts
 from ..ledgers.rows import row_id
 from ..ledgers.weeks import WeekRow
-from ..mechanisms.audit import AuditEntry
+from ..measures.report import promise_lines
+from ..measures.week_figures import figure_counts
+from ..mechanisms.audit.audit import AuditEntry
+from ..mechanisms.audit.report import survival_span
 from ..models.draft import SECTIONS
+from ..models.lines import BLANK, Line, Span, indented, labelled, line_of, spaced
 from ..models.paths import SUMMARY, ItemPath
 from ..models.text import counted, one_line
-from .audit_report import survival_span
-from .check_report import counter_span, figure_counts_line, proved_line
+from ..protocol.report import activity_lines
+from ..week.check_report import counter_span, figure_counts_line, proved_line
+from ..week.validation import recorded_counters
 from .data_reading import DataFindings
-from .lines import BLANK, Line, Span, indented, labelled, line_of, spaced
-from .measure_report import promise_lines
-from .runs_report import activity_lines
 from .week_reading import REASON_TITLES, WeekCode, WeekReading
 
 PROMISES, ACTIVITY = "Expectations of earlier weeks", "Runs and routines"

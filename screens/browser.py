@@ -11,10 +11,9 @@ from textual.containers import Container, VerticalScroll
 from textual.screen import Screen
 from textual.widgets import OptionList
 
-from ..reports.lines import Line, line_of
-from .styling import styled
+from ..models.lines import Line, line_of
+from .styling import LinesView, styled
 from .widgets.key_bar import KeyBar
-from .widgets.lines_view import LinesView
 
 Listed = TypeVar("Listed")
 Picked = TypeVar("Picked")

@@ -5,19 +5,18 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 
-from ..gates.operator.authority import Operator
-from ..gates.operator.reviewing import sign_off, why_not_sign_off
+from ..authority.operator import Operator
+from ..authority.reviewing import sign_off, why_not_sign_off
 from ..ledgers.facts import Facts
-from ..ledgers.seen_items import SeenItems
 from ..ledgers.weeks import Coverage, WeekRow
 from ..models.errors import RetroError, explain
+from ..models.lines import Line, line_of
 from ..models.week import Week
-from ..reports.ledger_timeline import UnrecordedWeeks, ledger_timeline, totals
-from ..reports.lines import Line, line_of
-from ..reports.rewrite_report import rewrite_lines
+from ..reports.history import UnrecordedWeeks, ledger_timeline, rewrite_lines, totals
 from ..reports.week_report import provenance, row_status, week_lines
+from ..week.seen_items import SeenItems
 from .browser import Browser
-from .dialogs.sign_off import sign_off_question
+from .dialogs.signing import sign_off_question
 
 
 class WeekChoice(NamedTuple):

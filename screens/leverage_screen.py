@@ -5,26 +5,31 @@ from functools import partial
 
 from textual.binding import Binding
 
-from ..gates.leverage.agent_moves import pause_routines, set_automation_status
-from ..gates.leverage.gate import find_automation
-from ..gates.leverage.routine_files import named_files
-from ..gates.leverage.statuses import AutomationStatus, automation_statuses
-from ..gates.operator.adoption import (
+from ..authority.adoption import (
     Proposal,
     log_win,
     propose_adoption,
     propose_install,
     resume_routines,
 )
-from ..gates.operator.authority import Operator
+from ..authority.operator import Operator
+from ..leverage.agent_moves import pause_routines, set_automation_status
+from ..leverage.gate import find_automation
+from ..leverage.routine_files import named_files
+from ..leverage.statuses import (
+    AutomationStatus,
+    automation_details,
+    automation_headline,
+    automation_statuses,
+    board_line,
+)
+from ..mechanisms.audit.backing_report import code_lines
 from ..models.errors import RetroError, explain
+from ..models.lines import BLANK, Line, labelled, line_of
 from ..models.text import decode
-from ..reports.code_lines import code_lines
-from ..reports.leverage_report import automation_details, automation_headline, board_line
-from ..reports.lines import BLANK, Line, labelled, line_of
 from .browser import Browser
 from .dialogs.dialog import Question
-from .dialogs.signing_dialog import SigningDialog
+from .dialogs.signing import SigningDialog
 
 _WIN = "What has it done for you?"
 

@@ -6,19 +6,17 @@ from pathlib import Path
 
 from textual.widget import Widget
 
-from ..gates.set_up import set_up, survey_before_set_up
-from ..gates.writer import Writer
 from ..ledgers.new_workspace import SetUpChoices, proposed_policy
 from ..ledgers.workspace import FOLDER, Workspace
+from ..ledgers.writer import Writer
 from ..models.errors import RetroError, explain
+from ..models.lines import BLANK, line_of
 from ..models.policy import GENTLE_FLOORS
 from ..models.text import slug
-from ..reports.lines import BLANK, line_of
-from ..reports.set_up_report import demand_in_words, survey_lines
+from ..week.set_up import demand_in_words, set_up, survey_before_set_up, survey_lines
 from .dialogs.dialog import Dialog
-from .widgets.choice_field import ChoiceField
-from .widgets.lines_view import LinesView
-from .widgets.text_field import TextField
+from .styling import LinesView
+from .widgets.fields import ChoiceField, TextField
 
 _GENTLE = ",".join(f"{name}={least}" for name, least in GENTLE_FLOORS.items())
 _FLOORS = {"gentle": _GENTLE, "full": None}

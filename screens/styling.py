@@ -8,9 +8,10 @@ from textual.css.styles import RulesMap
 from textual.strip import Strip
 from textual.style import Style
 from textual.visual import RenderOptions, Visual
+from textual.widgets import Static
 
+from ..models.lines import QUOTE_BAR, Line, Tone
 from ..models.text import printable
-from ..reports.lines import QUOTE_BAR, Line, Tone
 
 STYLES: dict[Tone, str] = {
     "": "",
@@ -82,3 +83,18 @@ def _wrap(line: Content, width: int) -> Iterator[Content]:
     first, *rest = line[lead:].wrap(max(width - hang.cell_length, 2)) or [Content()]
     yield line[:lead] + first
     yield from (hang + part for part in rest)
+
+
+# Read-only styled text.
+
+
+class LinesView(Static):
+    def __init__(self, lines: Iterable[Line] = (), id: str | None = None) -> None:
+        self._lines = list(lines)
+        super().__init__(Paragraph(self._lines), id=id)
+
+    def show(self, lines: Iterable[Line], layout: bool = True) -> None:
+        """Repaint only for a change. Pass `layout=False` where the height is fixed."""
+        if (lines := list(lines)) != self._lines:
+            self._lines = lines
+            self.update(Paragraph(lines), layout=layout)

@@ -8,10 +8,9 @@ from textual.binding import Binding
 from textual.containers import VerticalScroll
 from textual.screen import Screen
 
-from ..reports.lines import Line
-from .styling import plain
+from ..models.lines import Line
+from .styling import LinesView, plain
 from .widgets.key_bar import KeyBar
-from .widgets.lines_view import LinesView
 
 
 class TextScreen(Screen[None]):

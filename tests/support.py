@@ -17,13 +17,13 @@ from functools import cache
 from pathlib import Path
 from string import ascii_lowercase
 
+from retrogate.authority.operator import Operator
 from retrogate.cli.main import retro
 from retrogate.cli.output import run
 from retrogate.documents.tree import Node
 from retrogate.documents.yaml_writer import dump_yaml
-from retrogate.gates.operator.authority import Operator
-from retrogate.host.key_ring import KeyRing
 from retrogate.host.ssh_keygen import make_key
+from retrogate.ledgers.enrolled_key import KeyRing
 from retrogate.ledgers.workspace import Workspace
 
 WEEK = "2024-W31"  # 29 July to 4 August

@@ -9,31 +9,71 @@ from typing import Any, cast
 
 from textual import events
 from textual.app import App
+from textual.theme import Theme
 
-from ..gates.operator.authority import Operator
-from ..gates.week.find_draft import first_week
+from ..authority.operator import Operator
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
-from ..ledgers.local_state import LocalSet
-from ..ledgers.workspace import Workspace
+from ..ledgers.workspace import LocalSet, Workspace
 from ..models.errors import RetroError, explain
+from ..models.lines import line_of
 from ..models.week import Week
-from ..reports.lines import line_of
-from ..screens.dialogs.signing_dialog import SigningDialog
+from ..screens.dialogs.signing import SigningDialog
 from ..screens.review.actions import run_action
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import ReviewSession
 from ..screens.review.session_screen import SessionScreen
 from ..screens.set_up_screen import SetUpDialog
-from .key_queue import KeyQueue
-from .terminal import repair_input
-from .themes import DARK, LIGHT
+from ..week.start_draft import first_week
+from .keyboard import KeyQueue, repair_input
 
 _KEY_OFFER = [
     line_of("Only you may make an automation live or lower a floor, so you sign those decisions."),
     line_of("Enrol a key now, before the agent could. Or leave it until the first such decision."),
     line_of("To use an SSH key of your own, run `retro operator key FILE` instead.", "muted"),
 ]
+
+
+# The dark and the light theme.
+
+
+DARK = Theme(
+    name="retro-dark",
+    primary="#6cb0f5",
+    success="#5fc98b",
+    warning="#e5b454",
+    error="#f2706d",
+    foreground="#dfe3ea",
+    background="#14171d",
+    surface="#1d222b",
+    panel="#252b36",
+    variables={
+        "quiet": "#8f98a8",
+        "keyword": "#c9a0f5",
+        "literal": "#8fd4c8",
+        "scrollbar": "#3d4657",
+        "scrollbar-background": "#14171d",
+    },
+)
+LIGHT = Theme(
+    name="retro-light",
+    dark=False,
+    primary="#1a62b8",
+    success="#17804a",
+    warning="#9a6400",
+    error="#c22b2b",
+    foreground="#1f242c",
+    background="#fbfaf7",
+    surface="#ffffff",
+    panel="#e8e6df",
+    variables={
+        "quiet": "#666d78",
+        "keyword": "#7a3bb8",
+        "literal": "#0d6e6e",
+        "scrollbar": "#c2c0b8",
+        "scrollbar-background": "#fbfaf7",
+    },
+)
 
 
 def run_app(

@@ -4,13 +4,14 @@ import re
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
-from .body import UNKNOWN, Body, NameScope, Statement, Value, varies
-from .case_tables import iterated_by
-from .handlers import swallowed_span
-from .language import CallKind
+from .body import UNKNOWN, Body, NameScope, Statement, Value, iterated_by, varies
+from .language import CallKind, Language
 from .normal_form import FALSE, CodeReader
 from .outline import digest
 from .syntax import Role, Syntax, callee, is_name
+
+_HANDLERS = ("except_clause", "catch_clause", "rescue")
+_SUPPRESSED = re.compile(r"with [\w.]*suppress\(.*\b(?:AssertionError|(?:Base)?Exception)\b")
 
 # A helper that is defined elsewhere can be known only by its name.
 _CHECKING_NAME = re.compile(r"(?:.*\.)?_*(?i:assert|expect|check|verify|ensure|validate|should)")
@@ -18,6 +19,33 @@ _SET_UP_NAME = re.compile(r"_*(?i:set_?up|before|make|new|create|build|init|star
 _CHAINED_CHECK = re.compile(r"expect$|assert[A-Z]|(?:is|has|does)[A-Z]|contains|and$")
 _ALWAYS_ASSERTING = ("assert", "expect")  # projects hand these on from files of their own
 _OWN_OBJECT = ("self", "this", "$this", "static", "cls", "s", "suite")
+
+
+# Exception handlers that keep a test from failing.
+
+
+def swallowed_span(node: Syntax, language: Language) -> range | None:
+    """The bytes of a statement, up to its last handler, if no failure there can get out."""
+    if node.type == "with_statement" and _SUPPRESSED.match(node.source):
+        return range(node.raw.start_byte, node.raw.end_byte)
+    handlers = [child for child in node.children if child.type in _HANDLERS]
+    if not any(re.match(language.catches, handler.source) for handler in handlers):
+        return None
+    # After an early way out, the code below may be what fails.
+    has_exit = any(inner.role is Role.RETURN for inner in node.walk())
+    if has_exit or not all(_only_idles(handler, language) for handler in handlers):
+        return None
+    return range(node.raw.start_byte, handlers[-1].raw.end_byte)
+
+
+def _only_idles(handler: Syntax, language: Language) -> bool:
+    block = handler.first(Role.BLOCK)
+    for statement in block.children if block else ():
+        chain = statement.chain()
+        passes_it_on = callee(chain) == "done" and chain[-1].children
+        if passes_it_on or language.kind_of(callee(chain)) != "idle":
+            return False
+    return True
 
 
 class BodyReader(CodeReader):

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from .assertions import BodyReader
-from .body import Body
-from .case_tables import iterated_by, rows_in
+from .body import Body, iterated_by, rows_in
 from .language import Language, TestDeclaration
 from .outline import TestCase, digest, excerpt, file_opening, joined_words
 from .scopes import VariableScope, statements_in

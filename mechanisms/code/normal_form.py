@@ -6,8 +6,7 @@ The form is the same under any local names, and shows where each value came from
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from .body import UNKNOWN, Body, NameScope, Statement, Value, varies
-from .case_tables import rows_in
+from .body import UNKNOWN, Body, NameScope, Statement, Value, rows_in, varies
 from .outline import digest
 from .syntax import Role, Syntax, callee
 

@@ -3,16 +3,12 @@
 from ...models.draft import Kind
 from ..project_tree import ProjectTree
 from ..runners.discovery import run_by_rake, run_by_their_packages, tests_run_by
-from .ci_jobs import CiJobs
-from .declared_commands import DeclaredCommands
-from .declared_quotas import Quotas
-from .git_hooks import GitHooks
-from .plain_files import PlainFiles
-from .programs import Programs
+from .cases import TestCases
+from .files import PlainFiles, Programs
 from .protocol_rules import ProtocolRules
-from .shell_sort import ShellSort
+from .quotas import Quotas
+from .shell_texts import CiJobs, DeclaredCommands, GitHooks, ShellSort
 from .sort import MechanismSort
-from .test_cases import TestCases
 
 TESTS = TestCases()
 # The last of each kind takes whatever the others do not, and says what is wrong with it.

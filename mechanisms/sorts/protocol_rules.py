@@ -10,11 +10,11 @@ from ...models.protocol import ProtocolRule
 from ...models.receipts import Gain, Lookup, Mechanism, Work
 from ...models.text import one_line, quoted
 from ..code.outline import digest, excerpt, joined_words
-from ..history_window import HistoryWindow
+from ..config_files import block_of
 from ..kinds import split_reference
+from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree
 from .sort import MechanismSort, Resolved, suggestion
-from .yaml_sources import block_of
 
 _FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]
 

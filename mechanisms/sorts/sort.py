@@ -8,7 +8,7 @@ from ...models.draft import Kind
 from ...models.receipts import Lookup, Mechanism, Work
 from ...models.text import KnownNames
 from ..code.outline import digest
-from ..history_window import HistoryWindow
+from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree
 
 MOST_MARKS = 8  # digests that a row stores, by which the audit finds a mechanism that has moved

@@ -7,10 +7,10 @@ from textual.binding import Binding
 from textual.widget import Widget
 from textual.widgets import OptionList
 
+from ...models.lines import Line
 from ...models.text import comparable
-from ...reports.lines import Line
 from ..styling import styled
-from ..widgets.text_field import TextField
+from ..widgets.fields import TextField
 from .dialog import Answer, Dialog
 
 _MOST_SHOWN = 200

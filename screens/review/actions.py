@@ -5,12 +5,16 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from ...reports.lines import BLANK, Line, labelled, line_of
+from ...models.lines import BLANK, Line, labelled, line_of
 from ..dialogs.dialog import Question
 from ..dialogs.picker import Picker, PickerEntry
 from ..widgets.key_bar import key_name
-from .commands.comments import resolve_or_reopen, write_comment
-from .commands.external_editor import edit_draft_outside, edit_field_outside
+from .commands.decisions import (
+    ask_to_accept_policy,
+    ask_to_lower_floors,
+    resolve_or_reopen,
+    write_comment,
+)
 from .commands.item_editing import (
     add_item,
     ask_for_quota,
@@ -44,10 +48,9 @@ from .commands.other_screens import (
     show_threads,
     show_trends,
 )
-from .commands.policy_changes import ask_to_accept_policy, ask_to_lower_floors
-from .commands.proving import prove_all
+from .commands.other_writers import edit_draft_outside, edit_field_outside
 from .commands.reading import in_reader, open_backing_file, open_reader, page_on, show_whole_change
-from .commands.recording import record_week, sign_off_week
+from .commands.recording import prove_all, record_week, sign_off_week
 from .preconditions import (
     needs_backing,
     needs_draft,

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
-from ...ledgers.seen_items import DeletedItem
 from ...models.findings import Finding
+from ...models.lines import Line, line_of
 from ...models.paths import SUMMARY, ItemPath
-from ...reports.lines import Line, line_of
-from ...reports.rewrite_report import before_and_after
+from ...reports.history import before_and_after
+from ...week.seen_items import DeletedItem
 from .pane_rows import PaneRow
 from .session import ReviewSession
 

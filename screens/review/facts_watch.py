@@ -6,23 +6,22 @@ import time
 from dataclasses import dataclass, field
 from pathlib import PurePath
 
-from ...gates.leverage.health import routines_in_trouble
-from ...gates.leverage.routine_files import changed_files
-from ...gates.protocol.run_history import week_of_runs
-from ...gates.week.look_up import with_receipts
-from ...gates.week.parse import ParsedDraft
 from ...ledgers.facts import Facts
 from ...ledgers.gather_facts import gather_facts, with_caches
 from ...ledgers.run_log import Run
 from ...ledgers.workspace import Workspace
+from ...leverage.routine_files import changed_files
+from ...leverage.statuses import routines_in_trouble, trouble_lines
+from ...mechanisms.audit.backing_report import code_lines
 from ...models.errors import RetroError, explain
+from ...models.lines import Line
 from ...models.week import Week
-from ...reports.code_lines import code_lines
+from ...protocol.report import exceptions_in
+from ...protocol.run_history import week_of_runs
 from ...reports.data_reading import DataFindings
-from ...reports.leverage_report import trouble_lines
-from ...reports.lines import Line
-from ...reports.runs_report import exceptions_in
 from ...reports.week_reading import WeekCode, WeekReading, week_code
+from ...week.look_up import with_receipts
+from ...week.parse import ParsedDraft
 
 FACTS_SECONDS = 1
 SLOW_FACTS_SECONDS = 15  # for those that take a search of git's history, or all of the runs

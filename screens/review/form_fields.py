@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass
 
 from ...documents.tree import Node, Plain
-from ...gates.week.rules.floor_rules import TRY_FLOORS
 from ...models.draft import (
     ITEM_FIELDS,
     KINDS,
@@ -14,10 +13,11 @@ from ...models.draft import (
     VERDICTS,
     all_fields,
 )
+from ...models.lines import Span
 from ...models.paths import SUMMARY, ItemPath, TreePath, is_within
 from ...models.policy import Requirements
 from ...models.text import length, printable
-from ...reports.lines import Span
+from ...week.rules.floor_rules import TRY_FLOORS
 
 # Entries are parted by a comma and a space, so that `data/a,b.json` is one.
 _ENTRY = re.compile(r' *"(.*?)"(?=,\s|,?\s*$)|((?:[^,\n]|,(?=\S))+)', re.MULTILINE)

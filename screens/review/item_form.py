@@ -6,20 +6,27 @@ from functools import partial
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup, Vertical, VerticalScroll
+from textual.message import Message
 
-from ...reports.lines import Span
+from ...models.lines import Span
 from ...reports.week_reading import finding_in_brief
-from ..widgets.choice_field import ChoiceField
-from ..widgets.lines_view import LinesView
-from ..widgets.text_field import TextField
+from ..styling import LinesView
+from ..widgets.fields import ChoiceField, TextField
 from .detail import findings_of, yaml_comments
-from .field_lookup import FieldLookup
 from .form_fields import FIELDS, MEASURES, REFERENCE, FormField, field_at
-from .form_messages import FormDone, QuotaWanted
-from .measure_lookup import MeasureLookup
+from .lookups import FieldLookup, MeasureLookup, ReferenceLookup
 from .pane_rows import PaneRow
-from .reference_lookup import ReferenceLookup
 from .session import ReviewSession
+
+# The item form's messages. They stand apart, as the form itself loads only on first use.
+
+
+class FormDone(Message):
+    pass
+
+
+class QuotaWanted(Message):
+    pass
 
 
 class FieldRow(HorizontalGroup):

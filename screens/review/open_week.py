@@ -12,30 +12,71 @@ from functools import partial
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from ...documents.merge import Resolution
+from ...documents.merge import Resolution, merge
 from ...documents.tree import Document, Node
-from ...gates.week.check import CheckReport, check
-from ...gates.week.counting import draft_counters
-from ...gates.week.parse import ParsedDraft, parse_draft, tidy, week_in
-from ...gates.week.record import RecordResult
-from ...gates.week.rules.supersede_rules import REASON
-from ...gates.week.skeleton import following_policy, starting_document, with_prior_tries
-from ...ledgers.drafts.shared_draft import SharedDraft
 from ...ledgers.facts import Facts
-from ...ledgers.local_state import UnsentText
+from ...ledgers.shared_draft import SharedDraft
 from ...ledgers.weeks import WeekRow
-from ...ledgers.workspace import Workspace
-from ...models.counters import MediumCounters
+from ...ledgers.workspace import UnsentText, Workspace
 from ...models.errors import RetroError, explain
-from ...models.findings import Finding
+from ...models.findings import Finding, MediumCounters
 from ...models.policy import Requirements
 from ...models.text import counted
 from ...models.week import Week
+from ...week.check import CheckReport, check
+from ...week.parse import ParsedDraft, parse_draft, tidy, week_in
+from ...week.record import RecordResult
+from ...week.rules.review_rules import REASON
+from ...week.skeleton import following_policy, starting_document, with_prior_tries
+from ...week.validation import draft_counters
 from .facts_watch import FactsWatch
-from .undo_log import UndoLog
 
 PAUSE_SECONDS = 0.3  # the draft is saved once typing pauses; the journal is written regardless
 LONGEST_UNSAVED_SECONDS = 5
+
+
+# Undo and redo that leave another writer's edits alone.
+
+
+@dataclass
+class _Step:
+    before: Node
+    after: Node
+    run: object
+
+
+class UndoLog:
+    def __init__(self) -> None:
+        self._done: list[_Step] = []
+        self._undone: list[_Step] = []
+        self._is_run_open = False
+
+    def note(self, before: Node, after: Node, run: object = None) -> None:
+        """Consecutive edits of the same `run`, such as the keys typed into a field, undo as one."""
+        if self._is_run_open and run is not None and self._done[-1].run == run:
+            self._done[-1].after = after
+        else:
+            self._done.append(_Step(before, after, run))
+        self._undone.clear()
+        self._is_run_open = True
+
+    def end_run(self) -> None:
+        """Someone else's change came in, and must not become part of a step."""
+        self._is_run_open = False
+
+    def can_step(self, redo: bool) -> bool:
+        return bool(self._undone if redo else self._done)
+
+    def step(self, current: Node, redo: bool) -> Node | None:
+        """Merge in the reverse of one edit. None: its field has been changed since."""
+        source, target = (self._undone, self._done) if redo else (self._done, self._undone)
+        step = source.pop()
+        self.end_run()
+        merged = merge(step.after, current, step.before)
+        if merged.conflicts:
+            return None
+        target.append(_Step(current, merged.document, None))
+        return merged.document
 
 
 @dataclass

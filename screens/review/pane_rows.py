@@ -4,15 +4,15 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...documents.tree import Node
-from ...ledgers.seen_items import Progress, SeenState
+from ...measures.report import judgement_mark
+from ...mechanisms.audit.report import survival_span
 from ...models.draft import SECTIONS, Grade, Try, text_key
 from ...models.findings import Severity
+from ...models.lines import Line, Span
 from ...models.paths import SUMMARY, ItemPath
 from ...models.text import one_line
-from ...reports.audit_report import survival_span
-from ...reports.lines import Line, Span
-from ...reports.measure_report import judgement_mark
 from ...reports.week_reading import WeekReading
+from ...week.seen_items import Progress, SeenState
 
 TITLES = {SUMMARY: "Summary", **SECTIONS}
 

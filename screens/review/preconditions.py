@@ -1,6 +1,6 @@
 """What the actions need. Each function says why its need is not met, or gives None if it is."""
 
-from ...gates.operator.reviewing import why_not_sign_off
+from ...authority.reviewing import why_not_sign_off
 from ...models.paths import SUMMARY
 from .session import ReviewSession
 

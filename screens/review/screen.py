@@ -6,22 +6,19 @@ from textual import events, on
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from ..styling import Paragraph
-from ..widgets.lines_view import LinesView
+from ..styling import LinesView, Paragraph
 from .actions import ACTION_ON_KEY, footer_keys, run_action
-from .commands.conflicts import ConflictAsker
 from .commands.item_editing import ask_for_quota, close_form
 from .commands.navigation import go_to_finding, go_to_pane, go_to_row
+from .commands.other_writers import ConflictAsker
 from .commands.reading import open_reader
-from .findings_list import FindingsList
 from .form_fields import FormField
-from .form_messages import FormDone, QuotaWanted
-from .pane import Pane, PaneGrid
+from .item_form import FormDone, QuotaWanted
+from .pane import Pane, PaneGrid, RowList
 from .reader import Reader
-from .row_list import RowList
 from .session import Mode, ReviewSession
 from .session_screen import SessionScreen
-from .side_panel import SidePanel
+from .side_panel import FindingsList, SidePanel
 from .status_lines import alarms, briefing_lines, status_line
 
 TICK_SECONDS = 0.2

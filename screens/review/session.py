@@ -7,25 +7,51 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from ...authority.operator import Operator
+from ...authority.report import actions_to_show, operator_actions
 from ...documents.tree import Node
-from ...gates.enrolled_key import KeyStanding, key_standing
-from ...gates.operator.authority import Operator
-from ...gates.operator.threads import Thread, recorded_threads
+from ...ledgers.enrolled_key import KeyStanding, key_standing
 from ...ledgers.facts import Facts
-from ...ledgers.seen_items import Progress, SeenItems
-from ...ledgers.workspace import Workspace
-from ...mechanisms.backing import Backing
+from ...ledgers.workspace import LocalSet, Workspace
+from ...measures.report import quota_lines
+from ...mechanisms.audit.backing import Backing
+from ...models.lines import Line
 from ...models.paths import ItemPath
 from ...models.week import Week
-from ...reports.lines import Line
-from ...reports.measure_report import quota_lines
 from ...reports.week_reading import WeekReading
-from .briefing import Briefing
+from ...week.seen_items import Progress, SeenItems
+from ...week.threads import Thread, recorded_threads
 from .form_fields import FormField
 from .open_week import PAUSE_SECONDS, Latest, OpenWeek
 from .pane_rows import PaneRow, pane_rows
 
 Mode = Literal["browse", "edit", "findings", "read"]
+
+
+# What is announced when the app opens, until the operator dismisses it.
+
+
+class Briefing:
+    def __init__(
+        self, workspace: Workspace, facts: Facts, is_shown: bool, has_recovered_edits: bool
+    ) -> None:
+        self._acknowledged = LocalSet(workspace, "acknowledged")
+        self._known_at_opening = [action.row.id for action in operator_actions(facts)]
+        self.is_shown = is_shown
+        self.actions = actions_to_show(facts, self._acknowledged.read())
+        self.notes = list(facts.notices) if is_shown else []
+        if has_recovered_edits:
+            self.notes.insert(0, "Recovered edits that had not reached the draft.")
+
+    def dismiss(self, actions_read: int) -> None:
+        """Hide it. The actions are acknowledged only if all of them were on show."""
+        if self.is_shown and len(self.actions) <= actions_read:
+            self.acknowledge()
+        self.is_shown, self.notes = False, []
+
+    def acknowledge(self) -> None:
+        self._acknowledged.write(self._known_at_opening)
+        self.actions = []
 
 
 @dataclass

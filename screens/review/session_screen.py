@@ -12,8 +12,8 @@ from textual.message import Message
 from textual.screen import Screen
 
 from ...models.errors import RetroError, explain
+from ...models.lines import Tone
 from ...models.paths import ItemPath
-from ...reports.lines import Tone
 from ..widgets.key_bar import KeyBar
 from .form_fields import FormField
 from .reader import Reader

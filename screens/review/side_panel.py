@@ -1,20 +1,66 @@
 """What stands beside or under the panes: the selected row in full, its form, and the findings."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Vertical, VerticalScroll
 from textual.message import Message
+from textual.widgets import OptionList
 
-from ..styling import plain
-from ..widgets.lines_view import LinesView
+from ...models.findings import Finding, tally
+from ...models.paths import is_within
+from ...week.check_report import finding_lines
+from ..styling import LinesView, Paragraph, plain
 from .detail import detail_lines
-from .findings_list import FindingsList
 from .form_fields import FormField
 from .item_form import ItemForm
 from .layout import LayoutPlan
 from .session import ReviewSession
+
+# Every finding, as `retro check` prints it.
+
+
+class FindingsList(OptionList):
+    class Entered(Message):
+        pass
+
+    @dataclass
+    class Chosen(Message):
+        finding: Finding
+
+    def __init__(self) -> None:
+        super().__init__(id="findings")
+        self.findings: tuple[Finding, ...] = ()
+        self.border_title = "No findings"
+
+    def show(self, findings: tuple[Finding, ...]) -> None:
+        if findings == self.findings:
+            return
+        old, position = self.findings, self.highlighted or 0
+        self.findings = findings
+        self.border_title = plain(f"Findings · {tally(findings)}" if findings else "No findings")
+        if len(old) == len(findings):  # as a rule, typing changes only a count in one of them
+            for index, finding in enumerate(findings):
+                if finding != old[index]:
+                    self.replace_option_prompt_at_index(index, _prompt(finding))
+            return
+        self.set_options(map(_prompt, findings))
+        self.highlighted = min(position, len(findings) - 1) if findings else None
+
+    def on_focus(self) -> None:
+        self.post_message(self.Entered())
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        self.post_message(self.Chosen(self.findings[event.option_index]))
+
+
+def _prompt(finding: Finding) -> Paragraph:
+    is_in_policy = is_within(finding.path, ("policy",))
+    place = finding.place if is_in_policy else f"line {finding.line}"
+    return Paragraph(finding_lines(finding, place))
 
 
 class SidePanel(Vertical):

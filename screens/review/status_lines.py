@@ -4,10 +4,9 @@ from collections.abc import Iterator
 
 from rich.cells import cell_len
 
+from ...authority.report import key_alerts, key_line, unreviewed
+from ...models.lines import Line, Span, labelled, line_of
 from ...models.text import counted, one_line
-from ...reports.key_report import key_alerts, key_line
-from ...reports.lines import Line, Span, labelled, line_of
-from ...reports.operator_log import unreviewed
 from ...reports.week_report import row_status
 from .session import ReviewSession
 

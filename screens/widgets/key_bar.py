@@ -10,7 +10,7 @@ from textual.style import Style
 from textual.timer import Timer
 from textual.widget import Widget
 
-from ...reports.lines import Tone
+from ...models.lines import Tone
 from ..styling import plain, styled
 
 _FLASH_SECONDS = 8

@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
-from retrogate.gates.leverage.routine_files import fingerprints
+from retrogate.authority.report import operator_actions
 from retrogate.ledgers.gather_facts import gather_facts
-from retrogate.reports.operator_log import operator_actions
+from retrogate.leverage.routine_files import fingerprints
 
 from support import PREVIOUS_WEEK, REASON, REPOSITORY, WEEK, Project
 

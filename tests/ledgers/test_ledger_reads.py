@@ -2,10 +2,10 @@
 
 import pytest
 
-from retrogate.gates.writer import Writer
 from retrogate.host.files import replace_file
 from retrogate.ledgers.ledger import QUOTAS, WEEKS
 from retrogate.ledgers.rows import QuotaRow
+from retrogate.ledgers.writer import Writer
 from retrogate.models.errors import RetroError
 
 from support import WEEK, a_week

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from retrogate.gates.operator.adoption import propose_adoption
-from retrogate.gates.operator.exceptions import accept_damage
-from retrogate.gates.verify import verify
+from retrogate.authority.adoption import propose_adoption
+from retrogate.authority.waivers import accept_damage
 from retrogate.ledgers.rows import row_id
+from retrogate.ledgers.verify import verify
 
 from routines import at_a_terminal
 from support import BEFORE, IN_GRACE, MIDWEEK, REASON, WEEK, Project, a_try, small_week

@@ -11,7 +11,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_state_machine_as_test
 
-from retrogate.gates.operator.adoption import propose_adoption, propose_install
+from retrogate.authority.adoption import propose_adoption, propose_install
 from retrogate.ledgers.leverage_board import MOVES
 from retrogate.models.errors import Refused
 from retrogate.models.leverage import LEVERAGE_STATUSES

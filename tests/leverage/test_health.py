@@ -7,10 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from retrogate.gates.leverage.health import routines_in_trouble
-from retrogate.gates.operator.adoption import propose_install, resume_routines
+from retrogate.authority.adoption import propose_install, resume_routines
+from retrogate.leverage.statuses import routines_in_trouble, trouble_lines
 from retrogate.models.errors import RetroError
-from retrogate.reports.leverage_report import trouble_lines
 
 from driving import operator
 from routines import build, crontab, item, limits, needs_sandbox

@@ -11,11 +11,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from retrogate.gates.operator.adoption import propose_install
-from retrogate.host.schedulers import scheduler_for, systemd
-from retrogate.host.schedulers.unit import Unit
+from retrogate.authority.adoption import propose_install
+from retrogate.leverage.schedulers import scheduler_for, systemd
+from retrogate.leverage.schedulers.unit import Unit
 from retrogate.models.errors import RetroError
-from retrogate.models.schedule import Schedule
+from retrogate.models.leverage import Schedule
 
 from routines import build, crontab, item, limits, needs_sandbox
 from support import Project

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from retrogate.gates.operator.adoption import log_win, propose_adoption, resume_routines
+from retrogate.authority.adoption import log_win, propose_adoption, resume_routines
 
 from routines import at_a_terminal, build, crontab, item, limits, needs_sandbox
 from support import REASON, small_week

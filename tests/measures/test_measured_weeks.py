@@ -10,15 +10,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retrogate.documents.yaml_reader import read_document
-from retrogate.gates.week.check import check
-from retrogate.gates.week.look_up import with_receipts
-from retrogate.gates.week.parse import parse_draft
-from retrogate.gates.week.stated_numbers import holds_number, states
 from retrogate.ledgers.gather_facts import gather_facts
+from retrogate.measures import report as measure_report
+from retrogate.measures.stated_numbers import holds_number, states
 from retrogate.models.measures import Amount, plain_number
 from retrogate.models.paths import ItemPath
 from retrogate.models.week import Week
-from retrogate.reports import measure_report
+from retrogate.week.check import check
+from retrogate.week.look_up import with_receipts
+from retrogate.week.parse import parse_draft
 
 from support import MONDAY_AFTER, WEEK, a_try, as_yaml, small_week
 
@@ -302,10 +302,16 @@ def test_the_app_never_waits_and_shows_what_was_gathered(shop, monkeypatch):
     place = ItemPath("bluesky", "problem", 0)
     typing = check(parsed("cta-p"), facts)
     assert (typing.is_pending, typing.errors) == (True, [])
-    assert "checking" in words(measure_report.draft_item_lines(typing.validation, place))
+    assert "checking" in words(
+        measure_report.draft_item_lines(
+            typing.validation.data, place, typing.validation.items[place]
+        )
+    )
     typed = check(parsed("cta-posts"), facts)
     assert typed.ok
-    shown = words(measure_report.draft_item_lines(typed.validation, place))
+    shown = words(
+        measure_report.draft_item_lines(typed.validation.data, place, typed.validation.items[place])
+    )
     assert all(part in shown for part in ("3 of 30", "last 8 weeks", "words-2"))
     measured = facts.receipts.measured
     offers = measure_report.measure_offers(measured, Week.parse(WEEK), "format")
@@ -333,7 +339,7 @@ def test_a_project_with_no_measures_loads_nothing_that_counts(small):
         imports = small.process(
             command, WEEK, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
         ).err
-        assert "retrogate.gates.agent" in imports
+        assert "retrogate.week.agent" in imports
         assert "duckdb" not in imports
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from retrogate.mechanisms.languages import language_of
-from retrogate.mechanisms.outline_cache import read_cases
+from retrogate.mechanisms.project_tree import read_cases
 
 from support import BEFORE, IN_GRACE, MIDWEEK, SMALL_POLICY, built, cites, evidence, judge
 

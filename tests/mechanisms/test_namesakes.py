@@ -7,7 +7,7 @@ import pytest
 from real_runners import NODE_MODULES, empty_shop, proved, require, with_own_python
 
 from retrogate.mechanisms.code.outline import TestCase as Case
-from retrogate.mechanisms.runners.result_owners import with_owners
+from retrogate.mechanisms.runners.file_run import with_owners
 from retrogate.mechanisms.runners.runner import TestResult as Result
 
 

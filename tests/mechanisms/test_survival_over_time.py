@@ -1,6 +1,6 @@
 """Which of a mechanism's losses a later week explains."""
 
-from retrogate.mechanisms.audit import Audit
+from retrogate.mechanisms.audit.audit import Audit
 from retrogate.models.week import Week
 
 from support import WEEK, a_try, small_week

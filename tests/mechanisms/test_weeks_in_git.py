@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from retrogate.host.line_replay import replayed
+from retrogate.host.git import replayed
 
 from support import (
     BEFORE,

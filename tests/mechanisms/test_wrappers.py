@@ -4,8 +4,7 @@ import random
 
 import pytest
 
-from retrogate.mechanisms.command_stubs import why_stub
-from retrogate.mechanisms.command_work import own_digest
+from retrogate.mechanisms.novelty.command_work import own_digest, why_stub
 from retrogate.mechanisms.project_tree import ProjectTree
 from retrogate.shell.command import Command
 from retrogate.shell.invocation import Scope

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from retrogate.gates.operator.exceptions import accept_policy
+from retrogate.authority.waivers import accept_policy
 
 from support import PREVIOUS_WEEK, REASON, small_week
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 import pytest
 from benchmark_lab import PROTOCOL, hook, set_up_lab
 
-from retrogate.gates.operator.adoption import propose_adoption
-from retrogate.gates.protocol.result_notes import result_notes
-from retrogate.gates.writer import Writer
-from retrogate.reports.runs_report import activity_lines
+from retrogate.authority.adoption import propose_adoption
+from retrogate.ledgers.writer import Writer
+from retrogate.protocol.report import activity_lines
+from retrogate.protocol.result_notes import result_notes
 
 from support import MONDAY_AFTER, REASON, RETRO, small_week
 

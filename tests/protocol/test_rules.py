@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from retrogate.ledgers.masking import masked_command
+from retrogate.ledgers.secrets import masked_command
 
 from support import REASON, as_yaml, small_week
 

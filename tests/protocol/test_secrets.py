@@ -8,8 +8,8 @@ import sys
 
 import pytest
 
-from retrogate.gates.operator.reviewing import add_comment
-from retrogate.ledgers.masking import masked_command
+from retrogate.authority.reviewing import add_comment
+from retrogate.ledgers.secrets import masked_command
 from retrogate.models.errors import Refused
 from retrogate.models.paths import ItemPath
 from retrogate.models.week import Week

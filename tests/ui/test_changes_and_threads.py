@@ -2,9 +2,9 @@
 
 import random
 
-from retrogate.ledgers.seen_items import SeenItems
 from retrogate.models.draft import Item
 from retrogate.models.paths import ItemPath
+from retrogate.week.seen_items import SeenItems
 
 from driving import operator
 from support import PREVIOUS_WEEK, REASON, WEEK, kana, phrase, small_week

@@ -1,6 +1,6 @@
 """What the operator writes in $EDITOR is their own edit, and needs no second look."""
 
-from retrogate.screens.review.commands import external_editor
+from retrogate.screens.review.commands import other_writers
 
 from driving import operator
 from support import small_week
@@ -11,7 +11,7 @@ async def test_a_seen_item_stays_seen_after_its_text_is_edited_outside(small, mo
         path.write_text("In my own words\n")
 
     # Pilot has no terminal to hand over; test_real_terminal.py runs a real editor.
-    monkeypatch.setattr(external_editor, "hand_over_to_editor", edit)
+    monkeypatch.setattr(other_writers, "hand_over_to_editor", edit)
     small.draft(small_week(keep=["As the agent put it"]))
 
     async with operator(small) as ui:

@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from ....documents.tree import Node
-from ....gates.week.quotas import declare_quota
-from ....gates.week.skeleton import blank_item
+from ....measures.measuring import declare_quota
 from ....mechanisms.kinds import is_declared_here
+from ....models.lines import line_of
 from ....models.paths import SUMMARY, ItemPath
 from ....models.text import quoted
 from ....models.week import Week
-from ....reports.lines import line_of
+from ....week.skeleton import blank_item
+from ...dialogs.dialog import FormDialog
 from ...dialogs.picker import Picker, PickerEntry
-from ...dialogs.text_dialogs import FormDialog
 from ..detail import findings_of
 from ..form_fields import REFERENCE, VERDICT, field_at
 from ..session import Mode

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Callable
 
+from ....models.lines import Line, Span, line_of
 from ....models.paths import ItemPath
 from ....models.week import Week
-from ....reports.lines import Line, Span, line_of
 from ....reports.week_report import row_status
 from ...dialogs.dialog import Question
 from ...dialogs.picker import Picker, PickerEntry

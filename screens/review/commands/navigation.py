@@ -4,19 +4,18 @@ from collections.abc import Callable
 
 from ....documents.tree import Node
 from ....models.findings import Finding
+from ....models.lines import labelled
 from ....models.paths import SUMMARY, ItemPath, dotted
 from ....models.text import counted, one_line
-from ....reports.check_report import finding_lines
-from ....reports.lines import labelled
+from ....week.check_report import finding_lines
 from ...dialogs.dialog import Question
 from ...dialogs.picker import Picker, PickerEntry
 from ..form_fields import VERDICT, field_at
 from ..pane_rows import PaneRow
 from ..session_screen import SessionScreen
-from .comments import write_comment
-from .external_editor import edit_draft_outside
+from .decisions import ask_to_accept_policy, write_comment
 from .item_editing import apply_edit, close_form
-from .policy_changes import ask_to_accept_policy
+from .other_writers import edit_draft_outside
 
 
 def step_row(screen: SessionScreen, step: int) -> None:

@@ -2,23 +2,19 @@
 
 import asyncio
 
-from ....gates.operator.threads import Thread
-from ....gates.protocol.run_history import week_of_runs
-from ....gates.week.week_events import week_events
-from ....mechanisms.audit import Audit
-from ....reports.key_report import key_line
-from ....reports.lines import BLANK, line_of
-from ....reports.operator_log import unreviewed
-from ....reports.policy_report import policy_lines
+from ....authority.report import key_line, unreviewed
+from ....authority.waivers import policy_lines
+from ....mechanisms.audit.audit import Audit
+from ....models.lines import BLANK, line_of
+from ....protocol.run_history import week_of_runs
 from ....reports.stats import gather_stats, stats_lines
-from ...audit_screen import AuditScreen
+from ....week.events import week_events
+from ....week.threads import Thread
 from ...dialogs.dialog import Question
-from ...events_screen import EventsScreen
 from ...history_screen import HistoryScreen, WeekChoice
 from ...leverage_screen import LeverageScreen
-from ...runs_screen import RunsScreen
+from ...list_screens import AuditScreen, EventsScreen, RunsScreen, ThreadsScreen
 from ...text_screen import TextScreen
-from ...threads_screen import ThreadsScreen
 from ..session_screen import SessionScreen
 from .item_editing import insert_item
 from .leaving import TOP, open_week

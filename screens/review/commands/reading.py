@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 
+from ....mechanisms.audit.backing_report import whole_change_lines
 from ....models.errors import RetroError
 from ....models.paths import SUMMARY
-from ....reports.backing_report import whole_change_lines
 from ...text_screen import TextScreen
 from ..reader import Reader
 from ..session_screen import SessionScreen
-from .external_editor import hand_over_to_editor
+from .other_writers import hand_over_to_editor
 
 
 def open_reader(screen: SessionScreen) -> None:

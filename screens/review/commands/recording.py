@@ -1,34 +1,78 @@
 """Recording the week, or superseding it. Each dialog records the very draft that it describes."""
 
 import asyncio
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from rich.cells import cell_len, set_cell_size
 
+from ....authority.reviewing import sign_off
 from ....documents.tree import Node
-from ....gates.operator.reviewing import sign_off
-from ....gates.week.parse import ParsedDraft
-from ....gates.week.prove import ProofOptions, due_before_confirming
-from ....gates.week.record import as_rewrite, prove_and_record
-from ....gates.week.rules.supersede_rules import REASON
 from ....ledgers.weeks import Coverage, WeekRow
+from ....mechanisms.proofs.prover import Proof
+from ....models.lines import BLANK, Line, labelled, line_of
 from ....models.text import counted
-from ....reports.check_report import (
-    draft_proved_line,
-    figure_counts_line,
-    finding_lines,
-)
-from ....reports.lines import BLANK, Line, labelled, line_of
-from ....reports.rewrite_report import change_lines, differences
-from ...dialogs.dialog import Question
-from ...dialogs.sign_off import coverage_lines, sign_off_question
-from ...dialogs.text_dialogs import ReasonDialog
-from ..findings_list import FindingsList
+from ....reports.history import change_lines, differences
+from ....week.check_report import draft_proved_line, figure_counts_line, finding_lines
+from ....week.look_up import proof_line
+from ....week.parse import ParsedDraft
+from ....week.prove import ProofOptions, due_before_confirming, prove
+from ....week.record import as_rewrite, prove_and_record
+from ....week.rules.review_rules import REASON
+from ...dialogs.dialog import ProgressDialog, Question, ReasonDialog
+from ...dialogs.signing import coverage_lines, sign_off_question
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
+from ..side_panel import FindingsList
 from .item_editing import close_form
 from .leaving import open_week
-from .proving import prove_then
+
+# Running the proofs, with their progress on show. Escape cancels.
+
+
+def prove_all(screen: SessionScreen) -> None:
+    def announce(proofs: list[Proof]) -> None:
+        states = Counter(proof.state for proof in proofs)
+        counts = ", ".join(f"{count} {state}" for state, count in states.most_common())
+        screen.say(f"Proofs: {counts or 'no test is cited'}.", "bad" if states["fails"] else "good")
+
+    validation = screen.session.report.validation
+    tests = validation.tests.values() if validation else ()
+    prove_then(screen, list(dict.fromkeys(tests)), announce)
+
+
+def prove_then(
+    screen: SessionScreen, tests: Sequence[str], then: Callable[[list[Proof]], object]
+) -> None:
+    session, loop = screen.session, asyncio.get_running_loop()
+    if (week := session.week) is None:
+        return
+    dialog = ProgressDialog(f"Proving {counted(len(tests), 'test')}")
+
+    def on_proof(proof: Proof, done: int, total: int) -> None:
+        heading = line_of(f"{done} of {total} done", "strong")
+        loop.call_soon_threadsafe(dialog.show, heading, proof_line(proof.reference, proof.state))
+
+    options = ProofOptions(on_proof)
+
+    async def run() -> None:
+        try:
+            proofs = await asyncio.to_thread(
+                prove, session.operator, session.operator.facts(), week, tests, options
+            )
+            await screen.sync(now=True)
+        finally:
+            was_cancelled = options.stop.is_set()
+            options.stop.set()  # the app may be closing
+            if dialog.is_active:
+                await dialog.dismiss(True)
+        if not was_cancelled:
+            then(proofs)
+
+    screen.ask(dialog, lambda _: options.stop.set(), otherwise=False)
+    dialog.show(line_of(f"0 of {len(tests)} done", "strong"))
+    screen.run_worker(partial(screen.attempt, run), group="prove")
 
 
 async def record_week(screen: SessionScreen) -> None:

@@ -1,0 +1,1 @@
+"""What only the operator may do, and the key that signs it."""

@@ -1,0 +1,214 @@
+"""`retro prove`, `audit`, `refs` and `quota`."""
+
+from dataclasses import replace
+
+import click
+
+from ..ledgers.facts import Facts
+from ..ledgers.rows import in_force
+from ..ledgers.workspace import Workspace
+from ..ledgers.writer import Writer
+from ..measures.report import quota_line
+from ..mechanisms.audit.audit import Audit
+from ..mechanisms.audit.report import audit_lines
+from ..mechanisms.kinds import KINDS_WITH_REFERENCE
+from ..mechanisms.proofs.prover import Proof
+from ..models.draft import KINDS, Kind
+from ..models.errors import RetroError
+from ..models.lines import QUOTE_BAR, Line, spaced
+from ..models.text import counted
+from ..models.week import Week
+from ..week.look_up import ReferenceMatch, look_up_and_check, match_mark, proof_line
+from ..week.parse import parse_draft
+from ..week.prove import CitedTest, ProofOptions, tests_in_draft, tests_in_row
+from ..week.prove import prove as prove_tests
+from .arguments import (
+    DraftArgument,
+    as_agent,
+    open_for_showing,
+    open_workspace,
+    parse_week,
+    read_argument,
+    resolve_draft,
+    timeout_option,
+)
+from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
+
+
+@click.command()
+@click.argument("draft", required=False)
+@timeout_option
+@json_option
+def prove(draft: str | None, timeout: float, as_json: bool) -> int:
+    """Run each test that DRAFT cites, with and without the week's work.
+
+    The runs are sealed: no network, no secrets, no lasting write. A recorded week needs no draft.
+    A case bites if it passes now and fails without the work, passes if it passes both times, and
+    is unknown if it could not be run. The status is 1 if one fails as things are.
+    """
+    workspace, facts = open_workspace()
+    week, cited = _cited_tests(workspace, facts, resolve_draft(draft, workspace, facts))
+    options = ProofOptions(on_start=announce_proofs, seconds=timeout)
+    if not as_json:
+        options = replace(options, on_proof=_print_proof)
+    tests = (test for _, _, test in cited)
+    found = prove_tests(Writer(workspace, "cli"), facts, week, tests, options)
+    if as_json:
+        proofs = {proof.reference: proof.to_json() for proof in found}
+        print_json(
+            [
+                {"week": str(week), "medium": medium, "reference": reference, "case": test}
+                | proofs[test]
+                for medium, reference, test in dict.fromkeys(cited)
+            ]
+        )
+    return REFUSED if any(proof.state == "fails" for proof in found) else DONE
+
+
+def _cited_tests(
+    workspace: Workspace, facts: Facts, argument: DraftArgument
+) -> tuple[Week, list[CitedTest]]:
+    has_draft = argument.path and argument.path.exists()
+    if not has_draft and (row := facts.weeks.winner(argument.week)):
+        return row.week, tests_in_row(row)
+    parsed = parse_draft(read_argument(argument, workspace, facts), facts, argument.week)
+    report = look_up_and_check(workspace, facts, parsed)
+    if report.validation is None or report.week is None:
+        raise RetroError(f"{report.errors[0].place}: {report.errors[0].message}")
+    return report.week, tests_in_draft(report.validation)
+
+
+def announce_proofs(total: int) -> None:
+    notice(f"proving {counted(total, 'test')}; ctrl+c cancels")
+
+
+def note_proof(proof: Proof, done: int, total: int) -> None:
+    """As progress, on standard error."""
+    notice(f"{done}/{total} {proof.state} {proof.reference}")
+    if proof.state == "fails":
+        for line in proof.output.splitlines():
+            notice(f"  {QUOTE_BAR}{line}")
+
+
+def _print_proof(proof: Proof, *_: int) -> None:
+    print_lines([proof_line(proof.reference, proof.state, proof.detail)])
+    for line in proof.output.splitlines():
+        say(f"  {QUOTE_BAR}{line}", "muted")
+
+
+@click.command()
+@json_option
+def audit(as_json: bool) -> int:
+    """Say whether the mechanism of every recorded Try is still there.
+
+    The status is 1 if one is gone and no later week graded its Try as dropped.
+    """
+    workspace, facts = open_for_showing()
+    entries = list(Audit(workspace.root, facts).of_all())
+    if as_json:
+        print_json([entry.to_json() for entry in entries])
+    else:
+        print_lines(audit_lines(entries, facts.policy.week_at(facts.now)))
+    return REFUSED if any(entry.is_lost for entry in entries) else DONE
+
+
+# `retro refs` and `retro quota`.
+
+
+@click.command()
+@click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="Only this kind.")
+@click.option("--week", type=parse_week, metavar="WEEK", help="Default: the week due for review.")
+@click.argument("query", default="")
+@json_option
+def refs(kind: Kind | None, week: Week | None, query: str, as_json: bool) -> None:
+    """List the test cases, jobs, hooks, rules, commands, programs and quotas that exist.
+
+    What was built in the week and backs no Try yet comes first, and is marked with a +. QUERY is
+    matched fuzzily.
+    """
+    with as_agent() as agent:
+        week = agent.week(week)
+        found = agent.references(week, kind, query)
+    if as_json:
+        print_json([match.to_json() for match in found])
+        return
+    print_lines(map(_match_line, found))
+    if any(match.is_built for match in found):
+        notice(f"+ marks what was built in {week} and is free; = what a Try already has")
+    if not found:
+        takes_none = kind and kind not in KINDS_WITH_REFERENCE
+        notice(f"{kind} takes no reference" if takes_none else "no reference matches")
+
+
+def _match_line(match: ReferenceMatch) -> Line:
+    mechanism = match.mechanism
+    # A case's title says what it is. A command's name may not.
+    is_titled = match.reference.startswith(mechanism.source)
+    gist = "" if is_titled else " ".join(mechanism.text.partition("\n")[0].split())[:60]
+    note = gist if mechanism.is_parsed else "not parsed"
+    return [
+        match_mark(match),
+        (f"{match.kind:<12}", "muted"),
+        (match.reference, ""),
+        *spaced((note, "muted")),
+    ]
+
+
+@click.group()
+def quota() -> None:
+    """Quotas: a number promised for a week, which a `quota` Try can then cite."""
+
+
+@quota.command()
+@click.argument("week", type=parse_week)
+@click.option("--name", type=whole_text, required=True, metavar="TEXT", help="What is counted.")
+@click.option("--target", type=int, required=True, metavar="N", help="How many; at least 1.")
+@click.option("--medium", metavar="M", help="The medium that it is for.")
+@click.option("--measure", metavar="NAME", help="The measure that counts it, so it can be checked.")
+@json_option
+def declare(
+    week: Week, name: str, target: int, medium: str | None, measure: str | None, as_json: bool
+) -> None:
+    """Declare a quota for WEEK. Declaring a name again replaces its target and its measure."""
+    with as_agent() as agent:
+        row = agent.declare_quota(week, name, target, medium, measure)
+    if as_json:
+        print_json(row.data)
+    else:
+        say(f"Declared for {week}: {row.terms}")
+
+
+@quota.command("check")
+@click.argument("week", type=parse_week, required=False)
+@click.option("--strict", is_flag=True, help="Also fail if a quota's data cannot be read.")
+@json_option
+def check_quotas(week: Week | None, strict: bool, as_json: bool) -> int:
+    """Count the quotas of WEEK, and fail while a measured one is short.
+
+    WEEK defaults to the week that is running.
+    """
+    with as_agent() as agent:
+        week, quotas = agent.check_quotas(week)
+    if as_json:
+        print_json([quota._asdict() for quota in quotas])
+    elif quotas:
+        say(f"{week}  {week.days}", "strong")
+        print_lines(map(quota_line, quotas))
+    else:
+        say(f"No quota is declared for {week}.")
+    failing = ("short", "unknown") if strict else ("short",)
+    return REFUSED if any(progress.state in failing for progress in quotas) else DONE
+
+
+@quota.command("list")
+@json_option
+def list_quotas(as_json: bool) -> None:
+    """List the quotas in force, oldest week first."""
+    _, facts = open_workspace()
+    rows = [row for quotas in in_force(facts.quota_rows).values() for row in quotas]
+    if as_json:
+        print_json([row.data for row in rows])
+    elif rows:
+        print_lines([(f"{row.week}  ", "strong"), (row.terms, "")] for row in rows)
+    else:
+        say("No quota is declared yet.")

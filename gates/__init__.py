@@ -1,1 +1,0 @@
-"""The decisions. Every front end calls these and holds no rule of its own."""

@@ -1,1 +1,0 @@
-"""The hook that a coding agent calls before each shell command and each edit."""

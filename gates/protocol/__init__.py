@@ -1,1 +1,0 @@
-"""The protocol's gate: constraints checked as a command starts, and every run on record."""

@@ -1,1 +1,0 @@
-"""The week's gate: facts, the validator and the one way into the ledger."""

@@ -1,0 +1,1 @@
+"""The hooks that git and coding agents call."""

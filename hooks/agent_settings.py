@@ -1,0 +1,258 @@
+"""Putting the hook into an agent's settings for this project, and taking it out."""
+
+import json
+import re
+import shlex
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from ..host.files import read_if_present, replace_file
+from ..host.process import own_command
+from ..ledgers.workspace import Workspace
+from ..models.errors import RetroError
+
+_TOKEN = re.compile(
+    r'(?:[\s\ufeff]|//[^\n]*|/\*.*?\*/)*+("(?:[^"\\]|\\.)*+"|[\w.+-]+|.|\Z)', re.DOTALL
+)
+_CLOSING = {"{": "}", "[": "]"}
+_DEEPEST = 100
+
+_OURS = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
+
+
+# Adding to someone else's JSON file and taking out again, with its layout and comments kept.
+
+
+@dataclass
+class JsonNode:
+    start: int  # of its key, if it has one
+    end: int = 0
+    key: str | None = None
+    value: object = None  # of a scalar
+    bracket: str = ""  # of a container, which opens at `opening`
+    opening: int = 0
+    entries: list["JsonNode"] = field(default_factory=list["JsonNode"])
+
+    def get(self, key: str) -> "JsonNode | None":
+        return next((entry for entry in reversed(self.entries) if entry.key == key), None)
+
+
+def parse_json_text(text: str) -> JsonNode:
+    """JSON that may hold comments. Raises ValueError, which names the line."""
+    parser = _JsonParser(text)
+    root = parser.node(depth=0)
+    parser.expect("")
+    return root
+
+
+class _JsonParser:
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._tokens = [(found[1], found.start(1)) for found in _TOKEN.finditer(text)][::-1]
+
+    def node(self, depth: int) -> JsonNode:
+        token, start = self._tokens[-1]
+        if token not in _CLOSING or depth > _DEEPEST:
+            return JsonNode(start, start + len(token), value=self._scalar())
+        self._tokens.pop()
+        node = JsonNode(start, bracket=token, opening=start)
+        while self._tokens[-1][0] != _CLOSING[token]:
+            if node.entries:
+                self.expect(",")
+            node.entries.append(self._member(depth) if token == "{" else self.node(depth + 1))
+        node.end = self._tokens.pop()[1] + 1
+        return node
+
+    def _member(self, depth: int) -> JsonNode:
+        token, start = self._tokens[-1]
+        if not token.startswith('"'):
+            raise self._unexpected()
+        key = str(self._scalar())
+        self.expect(":")
+        member = self.node(depth + 1)
+        member.start, member.key = start, key
+        return member
+
+    def _scalar(self) -> object:
+        try:
+            value = json.loads(self._tokens[-1][0])
+        except ValueError:
+            raise self._unexpected() from None
+        self._tokens.pop()
+        return value
+
+    def expect(self, token: str) -> None:
+        if self._tokens[-1][0] != token:
+            raise self._unexpected()
+        self._tokens.pop()
+
+    def _unexpected(self) -> ValueError:
+        token, start = self._tokens[-1]
+        line = self._text.count("\n", 0, start) + 1
+        return ValueError(f"line {line} has an unexpected {token[:20] or 'end'}")
+
+
+def with_entry(text: str, container: JsonNode, key: str | None, value: object) -> str:
+    """With one more entry at the container's end."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    first_indented = re.search(r'\n([ \t]+)"', text)
+    step = first_indented[1] if first_indented else "  "
+    outer = _indent_at(text, container.opening)
+    entry = json.dumps(value, indent=step)
+    if key is not None:
+        entry = f"{json.dumps(key)}: {entry}"
+    entry = f"\n{entry}".replace("\n", newline + outer + step)
+    if container.entries:
+        place = container.entries[-1].end
+        return f"{text[:place]},{entry}{text[place:]}"
+    place = container.opening + 1
+    return f"{text[:place]}{entry}{newline}{outer}{text[place:]}"
+
+
+def without_entry(text: str, container: JsonNode, entry: JsonNode) -> str:
+    """The reverse of `with_entry`."""
+    index = container.entries.index(entry)
+    start = len(text[: entry.start].rstrip())
+    if len(container.entries) == 1:
+        return text[:start] + re.sub(r"^\r?\n[ \t]*", "", text[entry.end :])
+    if index == 0:
+        comma = _comma_after(text, entry)
+        return text[:start] + text[entry.end : comma] + text[comma + 1 :]
+    comma = _comma_after(text, container.entries[index - 1])
+    kept = text[comma + 1 : entry.start]  # a comment keeps the line end that closes it
+    return text[:comma] + (kept if kept.strip() else "") + text[entry.end :]
+
+
+def _comma_after(text: str, entry: JsonNode) -> int:
+    found = _TOKEN.match(text, entry.end)
+    return found.start(1) if found else entry.end
+
+
+def _indent_at(text: str, position: int) -> str:
+    line = text[text.rfind("\n", 0, position) + 1 : position]
+    return line[: len(line) - len(line.lstrip(" \t"))]
+
+
+class AgentSettings(NamedTuple):
+    file: str
+    event: str
+    matcher: str
+    next_step: str
+
+
+AGENTS = {
+    "claude": AgentSettings(
+        ".claude/settings.json",
+        "PreToolUse",
+        "Bash|Edit|MultiEdit|Write|NotebookEdit",
+        "Start Claude Code again; /hooks lists it.",
+    ),
+    "codex": AgentSettings(
+        ".codex/hooks.json",
+        "PreToolUse",
+        "^(Bash|apply_patch)$",
+        "Codex runs it once you have trusted the project, and the hook under /hooks.",
+    ),
+    "gemini": AgentSettings(
+        ".gemini/settings.json",
+        "BeforeTool",
+        "^(run_shell_command|write_file|replace)$",
+        "Start Gemini CLI again, in a folder that it trusts; /hooks lists it.",
+    ),
+}
+
+
+def install_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
+    """Returns the settings file, and whether it was changed. All else in it stays as it is."""
+    settings = AGENTS[agent]
+    path = workspace.root / settings.file
+    old = _text_of(path)
+    text = old if old.strip() else "{}\n"
+    installed = [chain[-1].get("command") for chain in _our_handlers(path, text, settings)]
+    if [command and command.value for command in installed] == [_hook_command()]:
+        return path, False
+    text = _without_ours(path, text, settings)
+    group = {
+        "matcher": settings.matcher,
+        "hooks": [{"type": "command", "command": _hook_command()}],
+    }
+    root = _parsed(path, text, settings)
+    if (hooks := root.get("hooks")) is None:
+        text = with_entry(text, root, "hooks", {settings.event: [group]})
+    elif (groups := hooks.get(settings.event)) is None:
+        text = with_entry(text, hooks, settings.event, [group])
+    else:
+        text = with_entry(text, groups, None, group)
+    replace_file(path, text.encode())
+    return path, True
+
+
+def uninstall_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
+    settings = AGENTS[agent]
+    path = workspace.root / settings.file
+    old = _text_of(path)
+    if not old.strip() or (new := _without_ours(path, old, settings)) == old:
+        return path, False
+    if new == "{}\n" and not path.is_symlink():
+        path.unlink()
+        if not any(path.parent.iterdir()):
+            path.parent.rmdir()
+    else:
+        replace_file(path, new.encode())
+    return path, True
+
+
+def _hook_command() -> str:
+    """The agent's PATH may lack this installation, and another machine may have its own."""
+    retro = own_command()
+    own = f"test -x {shlex.quote(retro[0])} && exec {shlex.join(retro)} hook agent"
+    return f"{own} || exec retro hook agent"
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return (read_if_present(path) or b"").decode()
+    except UnicodeError:
+        raise RetroError(f"{path} is not UTF-8, so it was left alone.") from None
+
+
+def _parsed(path: Path, text: str, settings: AgentSettings) -> JsonNode:
+    try:
+        root = parse_json_text(text)
+    except ValueError as cause:
+        raise RetroError(f"{path} is not JSON, so it was left alone: {cause}.") from None
+    hooks = root.get("hooks")
+    groups = hooks and hooks.get(settings.event)
+    for node, name, bracket in (
+        (root, "it", "{"),
+        (hooks, "hooks", "{"),
+        (groups, settings.event, "["),
+    ):
+        if node and node.bracket != bracket:
+            raise RetroError(f"{path} was left alone: {name} should begin with {bracket}.")
+    return root
+
+
+def _our_handlers(path: Path, text: str, settings: AgentSettings) -> list[list[JsonNode]]:
+    """Each with the containers around it, outermost first."""
+    root = _parsed(path, text, settings)
+    if not ((hooks := root.get("hooks")) and (groups := hooks.get(settings.event))):
+        return []
+    return [
+        [root, hooks, groups, group, handlers, handler]
+        for group in groups.entries
+        if (handlers := group.get("hooks"))
+        for handler in handlers.entries
+        if (command := handler.get("command")) and _OURS.fullmatch(str(command.value))
+    ]
+
+
+def _without_ours(path: Path, text: str, settings: AgentSettings) -> str:
+    """A container that held nothing else goes too."""
+    while found := _our_handlers(path, text, settings):
+        root, hooks, groups, group, handlers, handler = found[0]
+        removals = ((handlers, handler), (groups, group), (hooks, groups))
+        shared = (removal for removal in removals if len(removal[0].entries) > 1)
+        text = without_entry(text, *next(shared, (root, hooks)))
+    return text

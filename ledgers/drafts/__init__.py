@@ -1,1 +1,0 @@
-"""Draft files, and keeping an open one in step with another writer."""

@@ -1,0 +1,1 @@
+"""Automations: the agent builds and trials them, and only a person makes one live."""

@@ -1,0 +1,204 @@
+"""What a scheduler starts. It writes as the actor `routine`, whose one move is trial to retired."""
+
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from datetime import timedelta
+from pathlib import Path
+from typing import NamedTuple, NoReturn
+from zoneinfo import ZoneInfo
+
+from ..host.files import begins_as, file_state, size_in, stamp_of
+from ..host.process import ProcessResult
+from ..host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
+from ..host.ssh_keygen import NOT_INSTALLED
+from ..ledgers.enrolled_key import displacement, key_standing
+from ..ledgers.facts import Facts
+from ..ledgers.gather_facts import gather_facts
+from ..ledgers.leverage_board import Automation, LeverageRow
+from ..ledgers.workspace import Workspace
+from ..ledgers.writer import Writer
+from ..models.errors import Refused, RetroError, explain
+from ..models.leverage import Schedule, minutes_in
+from .gate import LeverageGate, find_automation, leverage_gate
+from .routine_files import (
+    PastRun,
+    file_hashes,
+    fingerprints,
+    latest_run,
+    output_folder,
+    save_run,
+    sole_start,
+)
+from .routine_start import execute, is_confined, start_routine
+
+# What one run added to a routine's output folder, which is all that its evaluator may see.
+
+
+class OutputBefore:
+    """The folder as it was before a run."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._files: dict[Path, tuple[object, str]] = {}
+        for path in _files_in(folder):
+            with suppress(OSError):
+                self._files[path] = file_state(path), stamp_of(path)
+
+    def copy_news(self, target: Path) -> bool:
+        """Copy each file that was written since; of one that only grew, the new part.
+
+        Returns whether there was any.
+        """
+        has_news = False
+        for path in _files_in(self._folder):
+            state, stamp = self._files.get(path, (None, ""))
+            if state == file_state(path):
+                continue
+            has_grown = path.stat().st_size > size_in(stamp) and begins_as(path, stamp)
+            copy = target / path.relative_to(self._folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(OSError), path.open("rb") as source, copy.open("wb") as written:
+                source.seek(size_in(stamp) if has_grown else 0)
+                shutil.copyfileobj(source, written)
+                has_news = True
+        return has_news
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """No link is followed: it could lead out of the sandbox."""
+    for inner, _, names in os.walk(folder):
+        paths = (Path(inner, name) for name in names)
+        yield from (path for path in paths if not path.is_symlink() and path.is_file())
+
+
+class RoutineResult(NamedTuple):
+    run: ProcessResult
+    evaluation: str | None = None
+
+
+def time_left(facts: Facts, item: Automation) -> timedelta:
+    grace = timedelta(days=facts.limits.leverage.trial_grace_days)
+    return grace - facts.board.time_without_value(item.entered.fingerprint, facts.now)
+
+
+def sweep_trials(workspace: Workspace) -> list[str]:
+    """Evict every trial that is out of time, and clear away units that outlived their items."""
+    with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
+        board = gate.facts.board
+        evicted = [item.name for item in board.having("trial") if _evict_if_due(gate, item)]
+        for name in {event.name for event in board.events if event.scheduler}:
+            if not (board.items[name].is_running or gate.facts.signatures.is_unchecked):
+                gate.remove_stray_units(name)
+    return evicted
+
+
+def is_spare_start(workspace: Workspace, name: str, zone: ZoneInfo) -> bool:
+    """Whether a unit has fired at the time that is right only in another season."""
+    facts = gather_facts(workspace)
+    item = find_automation(facts, name)
+    if not (item.is_running and item.terms.schedule):
+        return False  # a unit that outlived its item is cleared away by its next start
+    latest = latest_run(workspace, name)
+    last_start = latest.at if latest else item.entered.recorded_at or facts.now
+    wakes_late = item.entered.scheduler == "launchd"  # it makes up for a start when the Mac wakes
+    schedule = Schedule.parse(item.terms.schedule)
+    return not schedule.is_due(facts.now.astimezone(zone), last_start, wakes_late)
+
+
+def run_routine(workspace: Workspace, name: str) -> RoutineResult:
+    with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
+        facts, item = gate.facts, find_automation(gate.facts, name)
+        _require_may_start(gate, item)
+    output, started = output_folder(workspace, name), facts.local_now.replace(microsecond=0)
+    with sole_start(workspace, name, started):
+        before = OutputBefore(output) if _evaluator_of(facts, item) else None
+        began, refusal = time.monotonic(), None
+        try:
+            done = _start(workspace, facts, item)
+        except (RetroError, OSError) as error:  # nobody watches a scheduler's start, so it is kept
+            done, refusal = ProcessResult(None, " ".join(explain(error).split())), error
+        seconds = round(time.monotonic() - began, 3)
+        save_run(workspace, name, PastRun(started, done.status, seconds), done.output)
+    if refusal:
+        raise refusal
+    if before is None or done.status != 0:
+        return RoutineResult(done)
+    return RoutineResult(done, _evaluate(workspace, item, before, done))
+
+
+def _start(workspace: Workspace, facts: Facts, item: Automation) -> ProcessResult:
+    if not item.terms.command:
+        raise Refused(f"{item.name} has no command.")
+    if is_confined(item) and (cause := why_no_sandbox()):
+        raise Refused(f"{item.name} did not start: {cause}. {HOW_TO_GET_ONE}.")
+    output = output_folder(workspace, item.name)
+    output.mkdir(parents=True, exist_ok=True)
+    return start_routine(workspace, facts, item, output)
+
+
+def _require_may_start(gate: LeverageGate, item: Automation) -> None:
+    facts, name = gate.facts, item.name
+    if not item.is_running:
+        _refuse_to_run(gate, item)
+    if not is_confined(item):
+        standing = key_standing(gate.workspace, facts.signatures)
+        if standing.displaced:
+            raise Refused(f"{name} did not start: {displacement(facts.signatures, standing)[0]}.")
+    if item.status == "trial" and _evict_if_due(gate, item):
+        raise Refused(f"{name} was evicted: it showed no value in time.")
+    if facts.board.paused_since:
+        raise Refused(f"{name} did not start: routines are paused.")
+    now = facts.now.astimezone(facts.limits.zone)
+    if span := minutes_in(facts.limits.leverage.protected_hours).get(now.hour * 60 + now.minute):
+        raise Refused(f"{name} did not start: {now:%H:%M} is in the protected hours {span}.")
+
+
+def _refuse_to_run(gate: LeverageGate, item: Automation) -> NoReturn:
+    name, signatures = item.name, gate.facts.signatures
+    if signatures.is_unchecked:  # it may well be live, so its unit stays
+        raise RetroError(f"{name} did not start: its adoption cannot be checked. {NOT_INSTALLED}.")
+    gate.remove_stray_units(name)
+    message = f"{name} is {item.status}. Only a trial or a live item runs."
+    for row, cause in signatures.ignored_moves:
+        if isinstance(row, LeverageRow) and row.name == name and row.status:
+            message += f" Row {row.short_id}, which would let it, is ignored: {cause}."
+    raise Refused(message)
+
+
+def _evict_if_due(gate: LeverageGate, item: Automation) -> bool:
+    if time_left(gate.facts, item) > timedelta():
+        return False
+    days = gate.facts.limits.leverage.trial_grace_days
+    as_it_is = fingerprints(gate.workspace.root, item.terms.command)[0]
+    gate.retire(item, f"no value in {days} days", as_it_is)
+    return True
+
+
+def _evaluator_of(facts: Facts, item: Automation) -> Sequence[str]:
+    if item.status != "trial" or item.terms.evaluator == "operator":
+        return ()
+    return facts.limits.leverage.evaluators.get(item.terms.evaluator, ())
+
+
+def _evaluate(
+    workspace: Workspace, item: Automation, before: OutputBefore, done: ProcessResult
+) -> str | None:
+    """Ask the policy's evaluator about this run's output, and log a win if it exits with 0."""
+    facts, name = gather_facts(workspace), item.terms.evaluator
+    if not (command := _evaluator_of(facts, item)):
+        return None
+    if file_hashes(workspace.root, command) != item.entered.evaluator_files:
+        return f"{name} has changed since the trial began, so it was not asked"
+    with tempfile.TemporaryDirectory() as news:
+        if not (before.copy_news(Path(news)) or done.output.strip()):
+            return f"this run gave no output, so {name} was not asked"
+        if execute(workspace, facts, item, command, Path(news), may_write=False).status != 0:
+            return f"{name} found no value"
+    with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
+        if find_automation(gate.facts, item.name).entered.id == item.entered.id:
+            gate.write(LeverageRow(event="win", name=item.name, text=f"{name} found value"))
+    return f"{name} found value"

@@ -1,0 +1,162 @@
+"""A routine's files: the project's that its command names, its output and its recent runs."""
+
+import hashlib
+import shlex
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+
+from ..host.files import locked, replace_file
+from ..host.project_files import WorkTree
+from ..ledgers.leverage_board import Automation
+from ..ledgers.workspace import Workspace
+from ..mechanisms.code.outline import digest
+from ..mechanisms.languages import language_of
+from ..mechanisms.novelty.counted_work import line_hash_of
+from ..mechanisms.project_tree import read_program
+from ..models.base import decoded, encoded
+from ..models.errors import Refused
+from ..models.paths import leaves_project
+from ..models.text import decode
+from ..shell.command import Command
+from ..shell.declared import read_commands
+from ..shell.steps import named_programs, reached_from
+
+_KEPT_RUNS = 10
+_PROBE_SECONDS = 0.2  # whoever asks whether it runs holds the lock for a moment
+
+
+def named_files(root: Path, command: Sequence[str]) -> dict[str, bytes]:
+    """Also through the project's commands that it calls, whose definitions count as files."""
+    # Each word alone too, so that the script inside `sh -c "…"` is read as one.
+    body = "\n".join((shlex.join(command), *(word for word in command if " " in word)))
+    own = Command("", "", body, body.replace(f"{root}/", ""))
+    reached = reached_from(own, read_commands(WorkTree(root)).defined)
+    named = {path for called in reached for path in named_programs(called)}
+    paths = sorted(path for path in named if not leaves_project(path))
+    files = {path: data for path in paths if (data := WorkTree(root).read(path)) is not None}
+    for called in reached[1:]:
+        files[f"{called.source}: {called.name}"] = called.definition.encode(errors="replace")
+    return files
+
+
+def file_hashes(root: Path, command: Sequence[str]) -> dict[str, str]:
+    files = named_files(root, command).items()
+    return {path: hashlib.sha256(data).hexdigest() for path, data in files}
+
+
+def fingerprints(root: Path, command: Sequence[str]) -> tuple[str, str]:
+    """The same for as long as the command and its code are, whatever the item is called.
+
+    The first is the one to store. The second is the one that a row of format 1 would hold.
+    """
+
+    def of(codes: list[str]) -> str:
+        return hashlib.sha256(repr((list(command), codes)).encode()).hexdigest()[:20]
+
+    files = named_files(root, command).items()
+    programs = (
+        read_program(language_of(path, data), decode(data, "replace")) for path, data in files
+    )
+    codes = [digest(program.words, *program.logic) for program in programs]
+    return of(codes), of([line_hash_of(path, data) for path, data in files])
+
+
+def changed_files(root: Path, item: Automation) -> list[str]:
+    """What differs from when the operator let the item run outside a sandbox."""
+    if not (item.is_running and item.entered.by == "operator"):
+        return []
+    then, now = item.entered.files, file_hashes(root, item.terms.command)
+    return sorted(path for path in then.keys() | now.keys() if then.get(path) != now.get(path))
+
+
+# A routine's output folder and its recent runs, on this machine.
+
+
+@dataclass(frozen=True)
+class PastRun:
+    at: datetime
+    status: int | None  # None: it did not start, or did not finish
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
+class LatestRun:
+    at: datetime
+    status: int | None
+    output: str  # the end of it, or else why there is no status
+    count: int  # of all its runs here
+    seconds: float = 0
+    earlier: list[PastRun] = field(default_factory=list[PastRun])  # oldest first
+
+    @property
+    def history(self) -> list[PastRun]:
+        return [*self.earlier, PastRun(self.at, self.status, self.seconds)]
+
+
+@dataclass(frozen=True)
+class OpenStart:
+    """A start with no end yet."""
+
+    at: datetime
+    is_alive: bool = False
+
+
+def routine_folder(workspace: Workspace, name: str) -> Path:
+    return workspace.local / "routines" / name
+
+
+def output_folder(workspace: Workspace, name: str) -> Path:
+    return routine_folder(workspace, name) / "output"
+
+
+def latest_run(workspace: Workspace, name: str) -> LatestRun | None:
+    try:
+        data = (routine_folder(workspace, name) / "latest.json").read_bytes()
+        latest = decoded(data, LatestRun)
+    except (OSError, ValueError):
+        return None
+    return latest if latest.at.tzinfo else None
+
+
+def save_run(workspace: Workspace, name: str, run: PastRun, output: str) -> None:
+    before = latest_run(workspace, name)
+    earlier = before.history[1 - _KEPT_RUNS :] if before else []
+    count = before.count + 1 if before else 1
+    text = output.encode(errors="replace").decode()
+    latest = LatestRun(run.at, run.status, text, count, run.seconds, earlier)
+    replace_file(routine_folder(workspace, name) / "latest.json", encoded(latest))
+
+
+@contextmanager
+def sole_start(workspace: Workspace, name: str, now: datetime) -> Generator[None]:
+    """Be the routine's only run. The mark of the start stays if the run is cut off."""
+    folder = routine_folder(workspace, name)
+    busy = Refused(f"{name} is still running from an earlier start.")
+    with locked(folder / "running.lock", _PROBE_SECONDS, busy):
+        if cut_off := _marked_start(folder):
+            save_run(workspace, name, PastRun(cut_off.at, None), "it was cut off")
+        replace_file(folder / "start.json", encoded(OpenStart(now)))
+        yield
+        (folder / "start.json").unlink(missing_ok=True)
+
+
+def open_start(workspace: Workspace, name: str) -> OpenStart | None:
+    folder = routine_folder(workspace, name)
+    if (start := _marked_start(folder)) is None:
+        return None
+    try:
+        with locked(folder / "running.lock", 0, BlockingIOError()):
+            return _marked_start(folder)
+    except OSError:
+        return OpenStart(start.at, is_alive=True)
+
+
+def _marked_start(folder: Path) -> OpenStart | None:
+    try:
+        start = decoded((folder / "start.json").read_bytes(), OpenStart)
+    except (OSError, ValueError):
+        return None
+    return start if start.at.tzinfo else None

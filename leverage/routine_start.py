@@ -1,0 +1,140 @@
+"""Starting a routine's command: past the protocol, and in the sandbox if it is a trial."""
+
+import math
+import os
+import shutil
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from ..host.process import ProcessResult, run_unattended
+from ..host.sandbox import Sandbox, SharedFolder
+from ..ledgers.facts import Facts
+from ..ledgers.leverage_board import Automation
+from ..ledgers.protocol_file import load_protocol
+from ..ledgers.workspace import Workspace
+from ..ledgers.writer import Writer
+from ..models.errors import Refused, RetroError
+from ..protocol.admission import WITHIN_VARIABLE, RunRequest, close_run, judge, put_on_record
+from ..protocol.rule_scope import could_concern, salvaged_rules
+from ..shell.invocation import OVERRIDE_VARIABLE, Scope, known_words
+from ..shell.reader import CommandReader
+from .routine_files import output_folder
+
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
+_SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/fonts")
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
+
+
+# A trial's place in the sandbox: the system and the project read-only, and one writable folder.
+
+
+def run_confined(
+    command: Sequence[str], project: Path, output: SharedFolder, seconds: float
+) -> ProcessResult:
+    path = search_path(command)
+    visible = (*_SYSTEM, *_SETTINGS, *_tool_folders(command, project, path), project)
+    sandbox = Sandbox(project, list(map(Path, visible)), is_read_only=True)
+    variables = {"PATH": path, "LANG": "C.UTF-8"}
+    variables |= dict.fromkeys(("RETRO_OUTPUT", "HOME", "TMPDIR"), str(output.seen_at))
+    return sandbox.run(command, variables, seconds, [output])
+
+
+def search_path(command: Sequence[str]) -> str:
+    """A short PATH on which the command and the usual interpreters are found as they are now."""
+    found = (shutil.which(name) for name in (*command[:1], "node", "python3") if "/" not in name)
+    folders = {str(Path(program).parent) for program in found if program}
+    absolute = (entry for entry in os.get_exec_path() if entry.startswith("/"))
+    in_order = (entry for entry in absolute if str(Path(entry)) in folders)
+    return ":".join(dict.fromkeys((*in_order, *_SYSTEM_PATH)))
+
+
+def _tool_folders(command: Sequence[str], project: Path, path: str) -> Iterator[str]:
+    """The program folders of interpreters installed outside the system's, and no more of a home."""
+    for name in (command[0], "node", "python3"):
+        found = shutil.which(project / name if "/" in name else name, path=path)
+        if found is None:
+            continue
+        for program in _along_links(Path(found)):
+            folder, prefix = program.parent, program.parent.parent
+            if program.is_relative_to(project) or any(map(program.is_relative_to, _SYSTEM)):
+                continue
+            if folder.name == "shims" and prefix != Path.home():  # pyenv, asdf and their like
+                yield str(prefix)
+            elif folder.name == "bin":
+                yield from (str(prefix / part) for part in ("bin", "lib", "libexec", "pyvenv.cfg"))
+            else:
+                yield str(program)
+
+
+def _along_links(program: Path) -> Iterator[Path]:
+    for _ in range(16):
+        yield program
+        if not program.is_symlink():
+            return
+        program = Path(os.path.normpath(program.parent / program.readlink()))
+
+
+def is_confined(item: Automation) -> bool:
+    """Only a live item, and a trial that the operator started so, run outside the sandbox."""
+    is_let_out = item.status == "trial" and item.entered.unconfined
+    return item.status != "live" and not (is_let_out and item.entered.by == "operator")
+
+
+def start_routine(
+    workspace: Workspace, facts: Facts, item: Automation, output: Path
+) -> ProcessResult:
+    """Raises if the protocol refuses it. A run that a rule is about is recorded."""
+    writer = Writer(workspace, "cli")
+    run_id = _admitted(writer, item)
+    done = execute(workspace, facts, item, item.terms.command, output, run_id=run_id)
+    if run_id:
+        with suppress(RetroError, OSError):  # it then shows as lost
+            close_run(writer, run_id, 124 if done.status is None else done.status)
+    return ProcessResult(done.status, facts.token_shapes.masked(done.output))
+
+
+def _admitted(writer: Writer, item: Automation) -> str:
+    """The id of its run, if that is recorded."""
+    workspace, command = writer.workspace, item.terms.command
+    try:
+        protocol = load_protocol(workspace)
+    except RetroError:
+        read = CommandReader(workspace.root).read_words(known_words(command), Scope(workspace.root))
+        if could_concern(salvaged_rules(workspace), read, workspace.root):
+            raise
+        return ""
+    request = RunRequest(command, folder=workspace.root, origin="routine")
+    admission = judge(writer, protocol, request, is_starting=True)
+    if not admission.verdict.matched:
+        return ""
+    admission = put_on_record(writer, protocol, admission, os.getpid())
+    if not (admission.is_admitted and admission.row):
+        broken = (
+            f"{violation.rule.id}: {violation.message} ({violation.rule.why})"
+            for violation in admission.violations
+        )
+        raise Refused(f"the protocol refused {item.name}: {'; '.join(broken)}.")
+    return admission.row.id
+
+
+def execute(
+    workspace: Workspace,
+    facts: Facts,
+    item: Automation,
+    command: Sequence[str],
+    output: Path,
+    may_write: bool = True,
+    run_id: str = "",
+) -> ProcessResult:
+    """In the sandbox, `output` also stands in the place of the routine's own output folder."""
+    root, usual = workspace.root, output_folder(workspace, item.name)
+    seconds = math.inf if item.status == "live" else facts.limits.leverage.trial_seconds
+    if not is_confined(item):
+        variables = {**os.environ, "RETRO_OUTPUT": str(output), WITHIN_VARIABLE: run_id}
+        variables.pop(OVERRIDE_VARIABLE, None)
+        return run_unattended(command, root, variables, seconds, dies_with_us=True)
+    usual.mkdir(parents=True, exist_ok=True)
+    if usual.resolve() != root.resolve() / usual.relative_to(root):
+        raise Refused(f"{usual} is reached through a link, which would open the sandbox.")
+    return run_confined(command, root, SharedFolder(output, usual, may_write), seconds)

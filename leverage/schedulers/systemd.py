@@ -1,0 +1,77 @@
+"""systemd user timers."""
+
+import getpass
+import os
+import re
+from pathlib import Path
+
+from ...host.files import replace_file
+from ...models.leverage import DAYS
+from .unit import Unit, call
+
+_LINGERING = Path("/var/lib/systemd/linger")
+_OFF = (3, 4)  # the statuses of `is-active` for a unit that is stopped, and for an unknown one
+
+
+def is_available() -> bool:
+    return call("systemctl", "--user", "show-environment", check=False).returncode == 0
+
+
+def runs_after_logout() -> bool:
+    """Whether `loginctl enable-linger` was run for this account."""
+    return (_LINGERING / getpass.getuser()).exists()
+
+
+def render(unit: Unit) -> str:
+    return "\n".join(f"# {name}\n{text}" for name, text in _files(unit).items())
+
+
+def install(unit: Unit) -> None:
+    for name, text in _files(unit).items():
+        replace_file(_folder() / name, os.fsencode(text))
+    call("systemctl", "--user", "daemon-reload")
+    call("systemctl", "--user", "enable", "--now", f"{unit.name}.timer")
+
+
+def remove(name: str) -> None:
+    files = [
+        path for kind in ("timer", "service") if (path := _folder() / f"{name}.{kind}").exists()
+    ]
+    if files:
+        call("systemctl", "--user", "disable", "--now", f"{name}.timer", check=False)
+        for path in (*files, _folder() / "timers.target.wants" / f"{name}.timer"):
+            path.unlink(missing_ok=True)
+        call("systemctl", "--user", "daemon-reload", check=False)
+
+
+def lacks(name: str) -> bool:
+    if not all((_folder() / f"{name}.{kind}").exists() for kind in ("timer", "service")):
+        return True
+    return call("systemctl", "--user", "is-active", f"{name}.timer", check=False).returncode in _OFF
+
+
+def _folder() -> Path:
+    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
+
+
+def _files(unit: Unit) -> dict[str, str]:
+    schedule = unit.schedule
+    days = ",".join(DAYS[day].title() for day in schedule.days)
+    hour = "*" if schedule.hour is None else f"{schedule.hour:02}"
+    minutes = ",".join(f"{minute:02}" for minute in schedule.minutes)
+    program, *arguments = unit.command
+    words = [_quoted(program), *(_quoted(word).replace("$", "$$") for word in arguments)]
+    heading = f"[Unit]\nDescription=Retrogate routine {unit.name}\n"
+    return {
+        f"{unit.name}.service": f"{heading}\n[Service]\nType=oneshot\n"
+        f"Environment={_quoted('PATH=' + unit.search_path)}\nExecStart={' '.join(words)}\n",
+        f"{unit.name}.timer": f"{heading}\n[Timer]\n"
+        f"OnCalendar={f'{days} *-*-* {hour}:{minutes}:00 {unit.now.tzinfo}'.strip()}\n"
+        "\n[Install]\nWantedBy=timers.target\n",
+    }
+
+
+def _quoted(word: str) -> str:
+    if re.fullmatch(r"[\w/.:=-]+", word, re.ASCII):
+        return word
+    return '"' + word.replace("\\", "\\\\").replace('"', '\\"').replace("%", "%%") + '"'

@@ -1,0 +1,71 @@
+"""What a scheduler is asked to do."""
+
+import subprocess
+from datetime import UTC, datetime, timedelta, tzinfo
+from typing import NamedTuple, Protocol
+
+from ...models.errors import RetroError
+from ...models.leverage import Schedule
+
+NOT_RUN = 127
+
+
+class Unit(NamedTuple):
+    name: str
+    command: tuple[str, ...]  # only ever `retro … leverage run NAME`
+    search_path: str
+    schedule: Schedule
+    now: datetime  # in the zone that the schedule is meant in
+
+    def on_this_clock(self) -> tuple[list[Schedule], tuple[str, ...]]:
+        """The schedules and the command for a scheduler that knows only this machine's clock.
+
+        Summer time can move one clock and not the other. The unit then fires at each time that
+        the year needs, and its command lets the spare ones pass.
+        """
+        start, zone = self.now.astimezone(UTC), self.now.tzinfo
+        year = (start + timedelta(hours=hours) for hours in range(366 * 24))
+        offsets = {_wall_time(moment, None) - _wall_time(moment, zone) for moment in year}
+        schedules = list(dict.fromkeys(map(self.schedule.shifted, sorted(offsets))))
+        if len(schedules) == 1:
+            return schedules, self.command
+        return schedules, (*self.command, "--if-due-in", str(zone))
+
+
+def _wall_time(moment: datetime, zone: tzinfo | None) -> datetime:
+    return moment.astimezone(zone).replace(tzinfo=None)
+
+
+class Scheduler(Protocol):
+    def is_available(self) -> bool: ...
+
+    def render(self, unit: Unit) -> str: ...
+
+    def install(self, unit: Unit) -> None: ...
+
+    def remove(self, name: str) -> None:
+        """Take the unit away if it is there, also after an install that failed half-way."""
+        ...
+
+    def lacks(self, name: str) -> bool:
+        """Whether the unit is surely gone or switched off. False if that cannot be found out."""
+        ...
+
+
+def call(
+    *command: str, stdin: bytes = b"", check: bool = True
+) -> subprocess.CompletedProcess[bytes]:
+    try:
+        done = subprocess.run(command, input=stdin, capture_output=True, timeout=20, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        if check:
+            raise RetroError(f"`{command[0]}` could not be run: {error}") from None
+        return subprocess.CompletedProcess(command, NOT_RUN, b"", str(error).encode())
+    if check and done.returncode:
+        raise failure_of(done)
+    return done
+
+
+def failure_of(done: subprocess.CompletedProcess[bytes]) -> RetroError:
+    cause = done.stderr.decode(errors="replace").strip() or f"status {done.returncode}"
+    return RetroError(f"`{' '.join(done.args)}` failed: {cause}")

@@ -1,0 +1,283 @@
+"""Where each automation stands: its health, its time left and its wait for adoption."""
+
+import math
+import shlex
+from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
+from itertools import takewhile
+from typing import Literal, NamedTuple
+
+from ..ledgers.facts import Facts
+from ..ledgers.leverage_board import Automation
+from ..ledgers.workspace import Workspace
+from ..models.leverage import LeverageStatus, Schedule, minutes_in
+from ..models.lines import QUOTE_BAR, Line, Span, Tone, labelled, spaced
+from ..models.text import counted, one_line
+from .gate import unit_name
+from .routine import time_left
+from .routine_files import (
+    LatestRun,
+    OpenStart,
+    PastRun,
+    changed_files,
+    latest_run,
+    open_start,
+    output_folder,
+)
+from .schedulers import SCHEDULERS
+
+Health = Literal["ok", "failing", "overdue", "stuck", "unscheduled", "never-run"]
+
+_GRACE = timedelta(minutes=15)
+_LONG_RUN = timedelta(hours=6)
+_LONGEST_DETAIL = 120
+
+_ORDER: tuple[LeverageStatus, ...] = ("trial", "building", "live", "idea", "retired")
+
+_TONES: dict[str, Tone] = {"trial": "accent", "building": "", "live": "good"}
+
+
+class RoutineHealth(NamedTuple):
+    name: str
+    health: Health
+    detail: str = ""
+    is_trouble: bool = False
+
+
+def routines_in_trouble(workspace: Workspace, facts: Facts) -> list[RoutineHealth]:
+    """Those that are failing, overdue or stuck, or have lost their unit."""
+    found = (routine_health(workspace, facts, item) for item in facts.board.items.values())
+    return [health for health in found if health and health.is_trouble]
+
+
+def routine_health(workspace: Workspace, facts: Facts, item: Automation) -> RoutineHealth | None:
+    """None for an item that is neither on trial nor live."""
+    if not item.is_running:
+        return None
+    latest = latest_run(workspace, item.name)
+    if latest and latest.at < (item.running_since or item.since):
+        latest = None  # from before it was retired and brought back
+    start = open_start(workspace, item.name)
+    troubles: dict[Health, str] = {
+        "stuck": _why_stuck(facts, item, start, latest),
+        "unscheduled": _why_unscheduled(workspace, item),
+        "failing": _why_failing(start, latest),
+        "overdue": _why_overdue(facts, item, start, latest),
+    }
+    for health, detail in troubles.items():
+        if detail:
+            return RoutineHealth(item.name, health, detail, is_trouble=True)
+    if item.terms.schedule and not item.entered.scheduler:
+        return RoutineHealth(item.name, "unscheduled", "no unit was installed")
+    return RoutineHealth(item.name, "ok" if latest else "never-run")
+
+
+def _why_stuck(
+    facts: Facts, item: Automation, start: OpenStart | None, latest: LatestRun | None
+) -> str:
+    """It is in the way of its next start, or has run far longer than it ever did."""
+    if start is None or not start.is_alive:
+        return ""
+    history = latest.history if latest else []
+    longest = max((run.seconds for run in history if run.status == 0), default=0)
+    is_long = facts.now - start.at > max(_LONG_RUN, timedelta(seconds=2 * longest))
+    if is_long or next(_missed_starts(facts, item, start.at), None):
+        return f"it has been running since {_when(start.at)}"
+    return ""
+
+
+def _why_unscheduled(workspace: Workspace, item: Automation) -> str:
+    scheduler = SCHEDULERS.get(item.entered.scheduler)
+    if scheduler is None or not scheduler.lacks(unit_name(workspace, item.name, item.status)):
+        return ""
+    remedy = f"`retro leverage schedule {item.name} --install` puts it back"
+    if item.status == "trial":
+        remedy = "Retire it and start its trial again"
+    return f"{item.entered.scheduler} on this machine has no unit for it. {remedy}"
+
+
+def _why_failing(start: OpenStart | None, latest: LatestRun | None) -> str:
+    if start and not start.is_alive:
+        return f"its run of {_when(start.at)} was cut off"
+    if latest is None or latest.status == 0:
+        return ""
+    failures = len(list(takewhile(lambda run: run.status != 0, reversed(latest.history))))
+    last_line = latest.output.strip().rpartition("\n")[2][:_LONGEST_DETAIL]
+    status = "" if latest.status is None else f"status {latest.status}"
+    cause = ": ".join(filter(None, (status, last_line)))
+    return f"{counted(failures, 'failure')} in a row, the last on {_when(latest.at)} ({cause})"
+
+
+def _why_overdue(
+    facts: Facts, item: Automation, start: OpenStart | None, latest: LatestRun | None
+) -> str:
+    if start or facts.board.paused_since:
+        return ""
+    moments = [item.entered.recorded_at, facts.board.resumed_at]
+    if latest:
+        # When the clocks change, cron and launchd start a daily routine an hour early.
+        is_daily = ":" in item.terms.schedule
+        moments.append(latest.at + timedelta(hours=1) if is_daily else latest.at)
+    since = max(filter(None, moments), default=item.since)
+    missed = next(_missed_starts(facts, item, since), None)
+    return f"it was due on {_when(missed)}, and has not started since" if missed else ""
+
+
+def _missed_starts(facts: Facts, item: Automation, since: datetime) -> Iterator[datetime]:
+    if not item.entered.scheduler:
+        return
+    try:
+        schedule = Schedule.parse(item.terms.schedule)
+    except ValueError:
+        return
+    zone, protected = facts.limits.zone, minutes_in(facts.limits.leverage.protected_hours)
+    for moment in schedule.moments(since.astimezone(zone), (facts.now - _GRACE).astimezone(zone)):
+        if moment.hour * 60 + moment.minute not in protected:
+            yield moment
+
+
+def _when(moment: datetime) -> str:
+    return f"{moment:%a %Y-%m-%d %H:%M}"
+
+
+# Where each automation stands: its time left, its wait for adoption and its latest run.
+
+
+class AutomationStatus(NamedTuple):
+    item: Automation
+    days_left: int | None
+    days_waiting: int | None
+    changed: list[str]
+    latest: LatestRun | None
+    folder: str
+    health: RoutineHealth | None = None
+
+    def to_json(self) -> dict[str, object]:
+        item, latest, health = self.item, self.latest, self.health
+        history = latest.history if latest else []
+        return {
+            "name": item.name,
+            "status": item.status,
+            "health": health and health.health,
+            "healthDetail": health and health.detail,
+            **item.terms.model_dump(),
+            "scheduler": item.entered.scheduler or None,
+            "unconfined": item.entered.unconfined,
+            "evicted": item.was_evicted,
+            "daysLeft": self.days_left,
+            "daysWaiting": self.days_waiting,
+            "changedFiles": self.changed,
+            "wins": [
+                {"at": at.isoformat(), "by": win.by, "text": win.text} for at, win in item.wins
+            ],
+            "runs": latest.count if latest else 0,
+            "latestRun": latest
+            and {"at": latest.at.isoformat(), "exitCode": latest.status, "output": latest.output},
+            "history": [
+                {"at": run.at.isoformat(), "exitCode": run.status, "seconds": run.seconds}
+                for run in history
+            ],
+            "outputFolder": self.folder,
+        }
+
+
+def automation_statuses(workspace: Workspace, facts: Facts) -> list[AutomationStatus]:
+    items = sorted(
+        facts.board.items.values(), key=lambda item: (_ORDER.index(item.status), item.since)
+    )
+    return [_status_of(item, workspace, facts) for item in items]
+
+
+def _status_of(item: Automation, workspace: Workspace, facts: Facts) -> AutomationStatus:
+    days_left = None
+    if item.status == "trial":
+        days_left = max(math.ceil(time_left(facts, item) / timedelta(days=1)), 0)
+    return AutomationStatus(
+        item,
+        days_left,
+        item.days_waiting(facts.now),
+        changed_files(workspace.root, item),
+        latest_run(workspace, item.name),
+        workspace.name_of(output_folder(workspace, item.name)),
+        routine_health(workspace, facts, item),
+    )
+
+
+# The automations, written out: what runs, what waits, and runs against wins.
+
+
+def automation_headline(status: AutomationStatus) -> Line:
+    item = status.item
+    notes: list[Span] = []
+    if status.health and status.health.is_trouble:
+        notes.append((status.health.health.upper(), "bad"))
+    if item.entered.unconfined:
+        notes.append(("UNCONFINED", "bad"))
+    if status.changed:
+        notes.append(("FILES CHANGED", "bad"))
+    if item.was_evicted:
+        notes.append((f"evicted: {item.entered.text}", "warn"))
+    if item.status == "live":
+        notes.append((f"{item.terms.minutes} min", ""))
+    if status.days_left is not None:
+        notes.append((f"{counted(status.days_left, 'day')} left", "warn"))
+    if status.days_waiting is not None:
+        notes.append((f"waiting {counted(status.days_waiting, 'day')}", ""))
+    if item.is_running:
+        runs = status.latest.count if status.latest else 0
+        notes.append((f"{counted(runs, 'run')}, {counted(len(item.wins), 'win')}", "muted"))
+    tone = _TONES.get(item.status, "muted")
+    return [(f"{item.status:<9}", tone), (item.name, "strong"), *spaced(*notes)]
+
+
+def automation_details(status: AutomationStatus, output_lines: int) -> Iterator[Line]:
+    item, terms, latest = status.item, status.item.terms, status.latest
+    schedule = terms.schedule
+    if item.is_running and schedule and not item.entered.scheduler:
+        schedule += " (no unit installed)"
+    fields = {
+        "purpose": terms.purpose,
+        "command": shlex.join(terms.command),
+        "schedule": schedule,
+        "outputs": ", ".join(terms.outputs),
+        "evaluator": terms.evaluator,
+    }
+    yield from (labelled(f"{name}: ", text) for name, text in fields.items() if text)
+    if status.health and status.health.is_trouble:
+        yield labelled(f"{status.health.health}: ", one_line(status.health.detail), "bad")
+    if status.changed:
+        yield labelled("changed since the operator approved it: ", ", ".join(status.changed), "bad")
+    for moment, win in item.wins[-3:]:
+        yield labelled(f"win {moment:%Y-%m-%d}: ", win.text, "good")
+    if latest and item.is_running:
+        if latest.earlier:
+            yield [("recent runs:", "muted"), *map(_run_mark, latest.history)]
+        ending = "did not finish" if latest.status is None else f"status {latest.status}"
+        when = f"{latest.at:%a %Y-%m-%d %H:%M}"
+        yield labelled("latest run: ", f"{when}, {ending}; files in {status.folder}")
+        for line in latest.output.strip().splitlines()[-output_lines:]:
+            yield [(QUOTE_BAR, "accent"), (line, "muted")]
+
+
+def _run_mark(run: PastRun) -> Span:
+    return (" ok", "good") if run.status == 0 else (" failed", "bad")
+
+
+def trouble_lines(troubles: Iterable[RoutineHealth]) -> Iterator[Line]:
+    for trouble in troubles:
+        yield labelled(f"{trouble.name} is {trouble.health}: ", one_line(trouble.detail), "bad")
+
+
+def board_line(facts: Facts) -> Line:
+    board, limits = facts.board, facts.limits.leverage
+    paused = f"PAUSED since {board.paused_since:%Y-%m-%d %H:%M}" if board.paused_since else ""
+    is_over = board.upkeep > limits.maintenance_cap_minutes
+    return [
+        (
+            f"Upkeep {board.upkeep}/{limits.maintenance_cap_minutes} minutes a week",
+            "bad" if is_over else "strong",
+        ),
+        *spaced(
+            (f"Trials {len(board.having('trial'))}/{limits.max_trials}", "strong"), (paused, "bad")
+        ),
+    ]

@@ -1,0 +1,149 @@
+"""Asking the project's data: for a week's check, for a list of figures, and for its quotas.
+
+Imports inside a function keep a project with no measures from loading what counts them.
+"""
+
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+
+from ..ledgers.facts import Facts
+from ..ledgers.ledger import QUOTAS
+from ..ledgers.rows import QuotaRow, in_force
+from ..ledgers.workspace import Workspace
+from ..ledgers.writer import Writer
+from ..models.draft import Draft
+from ..models.errors import Refused, RetroError
+from ..models.measured import Definitions, Measured, NamedFigure, QuotaProgress
+from ..models.measures import Measure, RowSample, Series
+from ..models.text import closest, did_you_mean, quoted, says_something
+from ..models.week import Week
+from .definitions import load_definitions
+from .results import samples_of, series_of
+from .week_figures import promises_due
+
+SHOWN_ROWS, MOST_ROWS = 30, 10_000
+
+
+def measure_week(
+    workspace: Workspace, facts: Facts, week: Week | None, draft: Draft, survey: bool = False
+) -> Measured:
+    """All that `check` asks of the data. A survey adds every other measure, and the rows."""
+    if week is None:
+        return Measured()
+    definitions, asked = load_definitions(workspace), draft.measure_names()
+    due = promises_due(facts.weeks, week)
+    cited = {name: measure for name, measure in definitions.measures.items() if name in asked}
+    wanted = [*(definitions.measures if survey else cited).values()]
+    wanted += [promise.definition for promise in due if promise.definition]
+    series = series_of(workspace, facts, wanted)
+    samples = rows_behind(workspace, facts, cited, week) if survey and cited else {}
+    return Measured(definitions, series, asked, due, samples)
+
+
+def rows_behind(
+    workspace: Workspace,
+    facts: Facts,
+    measures: Mapping[str, Measure],
+    week: Week,
+    most: int = SHOWN_ROWS,
+) -> dict[str, RowSample]:
+    """The first rows that each of the measures counts in the week."""
+    samples = samples_of(workspace, facts, measures.values(), week, most)
+    return {name: samples[measure] for name, measure in measures.items()}
+
+
+def measure_named(
+    workspace: Workspace, facts: Facts, names: Collection[str] | None = None
+) -> Measured:
+    """Those measures or, given None, all of them."""
+    definitions = load_definitions(workspace)
+    asked = frozenset(definitions.names if names is None else names)
+    wanted = [measure for name, measure in definitions.measures.items() if name in asked]
+    return Measured(definitions, series_of(workspace, facts, wanted), asked)
+
+
+def list_figures(
+    workspace: Workspace, facts: Facts, week: Week, name: str | None = None, most_rows: int = 0
+) -> list[NamedFigure]:
+    """The week's figure of one measure or of each, with at most so many of its rows."""
+    measured = measure_named(workspace, facts, [name] if name else None)
+    definitions = measured.definitions
+    if definitions.failure:
+        raise RetroError(definitions.failure)
+    if name and measured.is_missing(name):
+        raise RetroError(no_such_measure(definitions, name))
+    if most_rows > 0:
+        shown = {key: found for key, found in definitions.measures.items() if key in measured.asked}
+        samples = rows_behind(workspace, facts, shown, week, min(most_rows, MOST_ROWS))
+        measured = replace(measured, samples=samples)
+    return [named for named in named_figures(measured, week) if named.name in measured.asked]
+
+
+def no_such_measure(definitions: Definitions, name: str) -> str:
+    near = did_you_mean(closest(name, definitions.names))
+    return f"{quoted(name)} is no measure. {near}They are defined in .retro/measures.yaml."
+
+
+def named_figures(measured: Measured, week: Week) -> list[NamedFigure]:
+    """Each measure that has been counted, and each whose definition is at fault."""
+    found: list[NamedFigure] = []
+    for name in measured.definitions.names:
+        if figure := measured.figure(name, week):
+            series = measured.series[figure.definition] if figure.definition else Series()
+            found.append(NamedFigure(name, week, figure, series, measured.samples.get(name)))
+    return found
+
+
+def quotas_in(facts: Facts, week: Week) -> list[QuotaRow]:
+    return in_force(row for row in facts.quota_rows if row.week == week).get(str(week), [])
+
+
+def check_quotas(workspace: Workspace, facts: Facts, week: Week) -> list[QuotaProgress]:
+    quotas = quotas_in(facts, week)
+    measured = measure_named(workspace, facts, [quota.measure for quota in quotas])
+    return [quota_progress(quota, measured) for quota in quotas]
+
+
+def quota_progress(quota: QuotaRow, measured: Measured) -> QuotaProgress:
+    terms = quota.name, str(quota.week), quota.medium, quota.target, quota.measure
+    if not quota.measure:
+        return QuotaProgress(*terms, None, "unmeasured")
+    figure = measured.figure(quota.measure, quota.week)
+    if figure is None:
+        return QuotaProgress(*terms, None, "unknown", f"{quoted(quota.measure)} is no measure")
+    if figure.value is None or quota.target is None:
+        return QuotaProgress(*terms, None, "unknown", figure.detail)
+    state = "met" if figure.value >= quota.target else "short"
+    return QuotaProgress(*terms, figure.value, state, figure.detail)
+
+
+# Stock quotas: a number promised for a week, which a `quota` Try can cite.
+
+
+def declare_quota(
+    writer: Writer, week: Week, name: str, target: int, medium: str | None, measure: str = ""
+) -> QuotaRow:
+    policy = writer.facts().policy
+    known_medium = policy.requirements.medium_named(medium) if medium else ""
+    complaints: list[str] = []
+    if not says_something(name):
+        complaints.append("the quota needs a name that says what is counted.")
+    if target < 1:
+        complaints.append("the target must be at least 1.")
+    if medium and not known_medium:
+        near, media = did_you_mean(closest(medium, policy.media)), ", ".join(policy.media)
+        complaints.append(f"{quoted(medium)} is not a medium. {near}The media are: {media}.")
+    definitions = load_definitions(writer.workspace)
+    if measure and measure not in definitions.measures:
+        complaints.append(definitions.fault_of(measure) or no_such_measure(definitions, measure))
+    if complaints:
+        raise Refused("\n".join(complaints))
+    row = QuotaRow(
+        week_name=str(week),
+        name=name.strip(),
+        target=target,
+        medium=known_medium or "",
+        measure=measure,
+    )
+    with writer.workspace.locked():
+        return writer.append(QUOTAS, row)

@@ -1,0 +1,100 @@
+"""The numbers that a text states, and whether they are a given figure."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from ..models.measures import Amount, Number
+
+_CALENDAR = r"(?i)\d{4}-W\d\d?|\d{4}[-/]\d\d?[-/]\d\d?|(?<!\d)\d\d?:\d\d|https?://\S+"
+# Digits after a letter are part of a name, as in A4 or W31, unless the letters are a currency.
+_START = r"(?:(?<![A-Za-z\d_])(?<!\d[.,])|(?<=USD|EUR|JPY|GBP))"
+_DIGITS = r"(\d+(?:[.,'’]\d+)*)"
+_SPACED = r"(\d{1,3}(?: \d{3})+(?:[.,]\d+)?)(?!\d)"
+_UNIT = r"(?: ?(%|percent|thousand|million|billion|千|万|億)|([kKM])(?![A-Za-z]))?"
+_SCALES = {
+    **dict.fromkeys(("k", "K", "thousand", "千"), 1e3),
+    **dict.fromkeys(("M", "million"), 1e6),
+    "万": 1e4,
+    "億": 1e8,
+    "billion": 1e9,
+}
+_HEDGE = r"(?i)(about|around|roughly|nearly|almost|some|approximately|~|≈|約|およそ)[^\d]{0,5}$"
+_WORDS = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
+    "sixteen seventeen eighteen nineteen twenty"
+)
+_WORD_VALUES = {word: value for value, word in enumerate(_WORDS.split())} | {"no": 0, "none": 0}
+_MOST_DIGITS = 30
+_LOOSEST_ROUNDING = 0.05
+
+
+class _Stated(NamedTuple):
+    number: float
+    step: float  # of its last digit
+    is_hedged: bool = False
+    is_percent: bool = False
+
+    def rounds(self, value: Number) -> bool:
+        """Whether it is the value, rounded. Words carry the sign, as in "fell by 12"."""
+        error = abs(abs(value) - self.number)
+        if not self.number:
+            return not error
+        if error <= self.step / 2 * (1 + 1e-9):
+            return True
+        if not (self.is_hedged or self.number >= 1000):  # or "30" would do for 29
+            return False
+        digits = str(round(self.number / self.step))
+        round_step = self.step * 10 ** (len(digits) - len(digits.rstrip("0")))
+        return error <= min(round_step / 2, abs(value) * _LOOSEST_ROUNDING)
+
+
+@lru_cache(maxsize=4096)
+def holds_number(text: str) -> bool:
+    """Whether it has a number in digits that is no date, time or name."""
+    return any(map(str.isdigit, text)) and bool(re.search(_START + r"\d", _plain(text)))
+
+
+def states(text: str, amount: Amount) -> bool:
+    """Whether the text gives the amount's value, and its whole if it has one."""
+    stated = _numbers_in(text)
+    if amount.of is not None:  # "3%" is not 3 of 30
+        stated = [number for number in stated if not number.is_percent]
+    wanted = (value for value in (amount.value, amount.of) if value is not None)
+    return all(any(number.rounds(value) for number in stated) for value in wanted)
+
+
+def _plain(text: str) -> str:
+    return re.sub(_CALENDAR, "|", unicodedata.normalize("NFKC", text))
+
+
+@lru_cache(maxsize=4096)
+def _numbers_in(text: str) -> list[_Stated]:
+    plain = _plain(text)
+    words = re.findall(r"[a-z]+", plain.lower())
+    stated = [_Stated(_WORD_VALUES[word], 1) for word in words if word in _WORD_VALUES]
+    for digits in (_DIGITS, _SPACED):
+        for match in re.finditer(_START + digits + _UNIT, plain):
+            unit = match[2] or match[3]
+            before = plain[max(match.start() - 20, 0) : match.start()]
+            is_hedged = re.search(_HEDGE, before) is not None
+            for number, step in _readings(match[1][:_MOST_DIGITS]):
+                if unit in ("%", "percent"):
+                    stated.append(_Stated(number, step, is_hedged, is_percent=True))
+                    stated.append(_Stated(number / 100, step / 100, is_hedged, is_percent=True))
+                else:
+                    scale = _SCALES.get(unit, 1)
+                    stated.append(_Stated(number * scale, step * scale, is_hedged))
+    return stated
+
+
+def _readings(digits: str) -> Iterator[tuple[float, float]]:
+    """The number and its step, under each way of marking thousands and decimals that fits."""
+    for thousands, decimal in ((",", "."), (".", ",")):
+        grouped = rf"[1-9]\d{{0,2}}(?:[{thousands}'’ ]\d{{3}})+"
+        if match := re.fullmatch(rf"({grouped}|\d+)(?:[{decimal}](\d+))?", digits):
+            whole, fraction = re.sub(r"\D", "", match[1]), match[2] or ""
+            if decimal == "." or len(fraction) != 3:  # in a text, 1,234 is never about 1.2
+                yield float(f"{whole}.{fraction}"), 10 ** -len(fraction)

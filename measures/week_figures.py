@@ -1,0 +1,192 @@
+"""A draft beside the data: each item's figure, each Try's promise, and the earlier ones judged."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from ..ledgers.facts import Facts
+from ..ledgers.rows import QuotaRow, in_force
+from ..ledgers.weeks import RecordedWeeks
+from ..models.draft import Draft, Item, Try
+from ..models.measured import DroppedTry, Judgement, Measured, Promise
+from ..models.measures import Expectation, Figure, Measure
+from ..models.paths import ItemPath
+from ..models.text import comparable
+from ..models.week import Week
+from .stated_numbers import holds_number, states
+
+# Which of the recorded Try items' promises a week has to judge.
+
+
+def promises_due(weeks: RecordedWeeks, week: Week) -> list[Promise]:
+    """An expectation is due every week until its Try is dropped; a quota once, when it is over."""
+    rows = [row for row in weeks.winners() if row.week < week]
+    standing: dict[tuple[str, ...], Promise] = {}
+    for row in rows:
+        if dropped := {(grade.medium, comparable(grade.text)) for grade in row.dropped}:
+            standing = {key: old for key, old in standing.items() if old.try_key not in dropped}
+        for promise in row.promises:
+            earlier = standing.get(promise.key)
+            is_restated = earlier and earlier.with_changes(week=promise.week) == promise
+            if not is_restated:
+                standing[promise.key] = promise
+
+    def is_due(promise: Promise) -> bool:
+        if not promise.quota_week:
+            return True
+        previous = str(rows[-1].week)
+        was_judged = promise.week < previous and promise.quota_week <= previous
+        return promise.quota_week <= str(week) and not was_judged
+
+    return list(filter(is_due, standing.values()))
+
+
+def week_judged(promise: Promise, week: Week) -> Week:
+    """Whose data the promise is held against, in the review of `week`."""
+    return Week.read(promise.quota_week) or week
+
+
+def judge(promise: Promise, figure: Figure) -> Judgement:
+    found = Judgement(
+        value=figure.value, of=figure.of, promise=promise.with_changes(definition=None)
+    )
+    found = found.with_changes(detail=figure.detail, digest=figure.digest)
+    if figure.value is None:
+        return found
+    return found.with_changes(outcome="met" if promise.expect.is_met_by(figure.value) else "missed")
+
+
+class FigureCounts(NamedTuple):
+    measured: int = 0  # items that cite a measure
+    stated: int = 0  # Keep and Problem items that hold a number and cite none
+
+
+def is_stated_only(section: str, item: Item) -> bool:
+    return section in ("keep", "problem") and not item.measure and holds_number(item.text)
+
+
+def figure_counts(draft: Draft) -> FigureCounts:
+    items = list(draft.items())
+    measured = sum(bool(item.measure) for _, item in items)
+    return FigureCounts(measured, sum(is_stated_only(path.section, item) for path, item in items))
+
+
+class WeekFigures:
+    """After the grace, a rewrite keeps what its week recorded: the data may have moved on."""
+
+    def __init__(self, draft: Draft, week: Week | None, facts: Facts) -> None:
+        self._draft, self.week, self._facts = draft, week, facts
+        receipts = facts.receipts
+        self.measured = receipts.measured if receipts and receipts.week == week else Measured()
+        self._settled = facts.settled_row(week)
+
+    @cached_property
+    def citing(self) -> dict[ItemPath, Item]:
+        return {path: item for path, item in self._draft.items() if item.measure}
+
+    @cached_property
+    def expecting(self) -> dict[ItemPath, Expectation]:
+        return {path: item.expectation for path, item in self._draft.tries() if item.expectation}
+
+    @cached_property
+    def figures(self) -> dict[ItemPath, Figure]:
+        """An item has none if its measure is missing, or has not been counted yet."""
+        found = ((path, self._figure_of(item)) for path, item in self.citing.items())
+        return {path: figure for path, figure in found if figure}
+
+    @property
+    def _settled_draft(self) -> Draft:
+        return self._settled.draft if self._settled else Draft()
+
+    def _figure_of(self, item: Item) -> Figure | None:
+        for _, old in self._settled_draft.items():
+            kept = old.figure if old.measure == item.measure else None
+            if kept and kept.value is not None and states(item.own_words, kept):
+                return kept
+        return self.current(item.measure)
+
+    def current(self, name: str) -> Figure | None:
+        return self.measured.figure(name, self.week) if self.week else None
+
+    def definition_for(self, item: Try) -> Measure | None:
+        """The definition that is stored with a Try's expectation."""
+        if (expectation := item.expectation) is None:
+            return None
+        for _, old in self._settled_draft.tries():
+            if old.definition and old.expect == expectation:
+                return old.definition
+        return self.measured.definitions.measures.get(expectation.measure)
+
+    @property
+    def is_pending(self) -> bool:
+        """Whether the draft cites a measure that has not been looked up yet."""
+        names = {item.measure for item in self.citing.values()}
+        names |= {expectation.measure for expectation in self.expecting.values()}
+        waiting = (name for name in names - {""} if not self.measured.is_missing(name))
+        return bool(self.week) and any(self.current(name) is None for name in waiting)
+
+    def quotas_of(self, medium: str, item: Try, gain_name: str) -> list[QuotaRow]:
+        """The quota that backs a new Try, or else all of its medium's in the week that it cites."""
+        cited = item.mechanization
+        if cited.kind != "quota":
+            return []
+        of_week = [row for row in self._facts.quota_rows if str(row.week) == cited.reference]
+        quotas = in_force(of_week).get(cited.reference, [])
+        own = [quota for quota in quotas if quota.medium in ("", medium)]
+        backing = {comparable(row.name) for row in of_week if row.title == gain_name}
+        return [quota for quota in own if comparable(quota.name) in backing] or own
+
+    def measured_quotas(self, medium: str, item: Try, gain_name: str) -> list[QuotaRow]:
+        defined = self.measured.definitions.measures
+        return [row for row in self.quotas_of(medium, item, gain_name) if row.measure in defined]
+
+    def promises(self, recorded: Draft) -> Iterator[Promise]:
+        """What the week's Try items promise, given the draft as it will be stored."""
+        kept = {promise.key: promise for promise in self._settled.promises} if self._settled else {}
+        for path, item in recorded.tries():
+            made = Promise(
+                week=str(self.week),
+                medium=path.medium,
+                text=item.text,
+                kind=item.mechanization.kind,
+            )
+            if item.expectation:
+                yield made.with_changes(expect=item.expectation, definition=item.definition)
+            novelty = item.evidence.novelty if item.evidence else None
+            gain_name = novelty.gain.name if novelty and novelty.gain else ""
+            for quota in self.measured_quotas(path.medium, item, gain_name):
+                promise = made.with_changes(
+                    expect=Expectation(measure=quota.measure, min=quota.target),
+                    definition=self.measured.definitions.measures[quota.measure],
+                    quota=quota.name,
+                    quota_week=str(quota.week),
+                )
+                yield kept.get(promise.key, promise)
+
+    @cached_property
+    def judgements(self) -> list[Judgement]:
+        if self.week is None:
+            return []
+        recorded = self._settled.body.judged if self._settled else []
+        kept = {old.promise: old for old in recorded if old.outcome != "unknown"}
+        judgements: list[Judgement] = []
+        for promise in self.measured.due:
+            figure = Figure(detail="its row holds no definition")
+            if promise.definition:
+                week = week_judged(promise, self.week)
+                figure = self.measured.figure_by(promise.definition, week) or figure
+            judgement = judge(promise, figure)
+            judgements.append(kept.get(judgement.promise, judgement))
+        return judgements
+
+    def dropped(self) -> list[DroppedTry]:
+        """The Try items with a promise, due or not, that this week drops."""
+        promised = {
+            promise.try_key for row in self._facts.weeks.winners() for promise in row.promises
+        }
+        return [
+            DroppedTry(medium=name, text=grade.text)
+            for name, medium in self._draft.media.items()
+            for grade in medium.prior_try_review
+            if grade.verdict == "dropped" and (name, comparable(grade.text)) in promised
+        ]

@@ -1,0 +1,1 @@
+"""What has become of the mechanisms that recorded Try items rest on."""

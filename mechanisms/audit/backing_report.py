@@ -1,0 +1,173 @@
+"""What stands behind a Try, written out: its code, its commit, and its proof or why it has none."""
+
+import difflib
+import posixpath
+from datetime import datetime, tzinfo
+from functools import cache, lru_cache
+from typing import Any, cast
+
+from pygments import lexers
+from pygments.token import Token
+from pygments.util import ClassNotFound
+
+from ...ledgers.facts import Facts
+from ...models.draft import Kind, Try
+from ...models.evidence import Evidence
+from ...models.lines import QUOTE_BAR, Line, Span, Tone, line_of
+from ...models.text import one_line
+from ...models.week import Week
+from ..kinds import ESCAPE_HATCHES, is_declared_here
+from .backing import Backing
+
+_TOKEN_TONES: dict[object, Tone] = {
+    Token.Comment: "muted",
+    Token.Keyword: "keyword",
+    Token.Operator.Word: "keyword",
+    Token.Literal: "literal",
+    Token.Name.Function: "accent",
+}
+_SIGN_TONES: dict[str, Tone] = {"+": "good", "-": "bad"}
+_MOST_HIGHLIGHTED = 200_000  # characters; some lexers are slow on a minified file
+
+
+# Code and changes to it, highlighted. Nothing is cut: a front end wraps long lines.
+
+
+def code_lines(file: str, text: str) -> list[Line]:
+    return [[(QUOTE_BAR, "accent"), *spans] for spans in _highlighted(file, text)]
+
+
+def changed_code_lines(
+    file: str, before: str, after: str, context: int | None = None
+) -> list[Line]:
+    """Each line with its sign. With `context`, only so many unchanged lines around each change."""
+    old, new = _highlighted(file, before), _highlighted(file, after)
+    matcher = difflib.SequenceMatcher(None, _plain_lines(before), _plain_lines(after))
+    groups = [matcher.get_opcodes()] if context is None else matcher.get_grouped_opcodes(context)
+    lines: list[Line] = []
+    for group in groups:
+        if context is not None:
+            _, _, _, first, _ = group[0]
+            lines.append([(QUOTE_BAR, "accent"), (f"@ line {first + 1}", "muted")])
+        for tag, old_first, old_end, new_first, new_end in group:
+            if tag != "equal":
+                lines += (_signed("-", spans) for spans in old[old_first:old_end])
+            sign = " " if tag == "equal" else "+"
+            lines += (_signed(sign, spans) for spans in new[new_first:new_end])
+    return lines
+
+
+def _signed(sign: str, spans: list[Span]) -> Line:
+    if sign == "-":
+        spans = [(text, "bad") for text, _ in spans]
+    return [(QUOTE_BAR, "accent"), (f"{sign} ", _SIGN_TONES.get(sign, "")), *spans]
+
+
+def _plain_lines(text: str) -> list[str]:
+    return text.expandtabs(4).removesuffix("\n").split("\n") if text else []
+
+
+@lru_cache(maxsize=512)
+def _highlighted(file: str, text: str) -> list[list[Span]]:
+    """The spans of each line."""
+    plain = _plain_lines(text)
+    lexer = _lexer_for(posixpath.basename(file)) if 0 < len(text) <= _MOST_HIGHLIGHTED else None
+    if lexer is None:
+        return [[(line, "")] for line in plain]
+    lines: list[list[Span]] = [[]]
+    for _, token, value in lexer.get_tokens_unprocessed("\n".join(plain) + "\n"):
+        first, *rest = cast("str", value).split("\n")
+        tone = _tone_of(token)
+        lines[-1].append((first, tone))
+        for part in rest:
+            lines.append([(part, tone)])
+    return lines[: len(plain)]
+
+
+@cache
+def _tone_of(token: Any) -> Tone:
+    for kind, tone in _TOKEN_TONES.items():
+        if token in kind:
+            return tone
+    return ""
+
+
+@lru_cache(maxsize=256)
+def _lexer_for(name: str) -> Any:
+    # A piece of these is a command or a fragment, which their own lexers would call an error.
+    name = "a.sh" if name in ("package.json", "pyproject.toml", "Makefile", "justfile") else name
+    try:
+        return cast("Any", lexers).get_lexer_for_filename(name, startinline=True)
+    except ClassNotFound:
+        return None
+
+
+def backing_lines(backing: Backing, zone: tzinfo) -> list[Line]:
+    then, before = backing.then, backing.before
+    place: Line = [(f"{then.file}:{then.line}", "accent"), (f"  {_origin(backing, zone)}", "muted")]
+    if before and before.text != then.text:
+        # Of a whole file, only what changed backs the Try.
+        context = 1 if then.is_whole_file else None
+        code = changed_code_lines(then.file, before.text, then.text, context)
+    else:
+        code = code_lines(then.file, then.text)
+    return [place, *code, *since_lines(backing)]
+
+
+def since_lines(backing: Backing) -> list[Line]:
+    """How the code has changed since its week, if it has."""
+    if not backing.has_changed_since:
+        return []
+    if backing.now is None:
+        return [line_of("! It has been removed or renamed since its week.", "warn")]
+    change = changed_code_lines(backing.then.file, backing.then.text, backing.now.text, context=1)
+    return [line_of("! It has changed since its week:", "warn"), *change]
+
+
+def whole_change_lines(backing: Backing) -> list[Line]:
+    """All that the week changed in the file."""
+    file = backing.then.file
+    if backing.file_before == backing.file_then:
+        return [
+            line_of("The week did not change this file.", "muted"),
+            *code_lines(file, backing.file_then),
+        ]
+    return changed_code_lines(file, backing.file_before, backing.file_then)
+
+
+def _origin(backing: Backing, zone: tzinfo) -> str:
+    if (commit := backing.commit) is None:
+        return "not committed" if backing.is_uncommitted else "no commit is known"
+    day = datetime.fromtimestamp(commit.seconds, zone)
+    return f"{commit.id[:8]} {day:%a %Y-%m-%d}  {one_line(commit.subject)}"
+
+
+def proof_in_words(item: Try, week: Week | None, facts: Facts) -> Span:
+    """Its proof, or the reason why it has none."""
+    evidence, kind = item.evidence, item.mechanization.kind
+    if evidence is None:
+        return "", ""
+    if evidence.is_proved and not evidence.test:
+        return "✓ proved: the quota is read from a measure", "good"
+    if evidence.is_proved:
+        return "✓ proved: the test passes, and fails without the week's work", "good"
+    if evidence.proof == "passes":
+        return "! not proved: the test passes without the week's work too", "warn"
+    if evidence.proof:
+        rows = (row for row in reversed(facts.proofs) if row.reference == evidence.test)
+        detail = next((row.detail for row in rows if row.week == str(week)), "it could not be run")
+        if evidence.proof == "fails":
+            return f"✗ the test fails: {detail}", "bad"
+        return f"? not proved: {detail}", "warn"
+    return f"not proved: {_why_never_run(evidence, kind, facts)}", "muted"
+
+
+def _why_never_run(evidence: Evidence, kind: Kind | None, facts: Facts) -> str:
+    if evidence.test:
+        has_runner = bool(facts.policy.test_command)
+        return "the test has not been run" if has_runner else "the policy has no testCommand"
+    if kind in ESCAPE_HATCHES:
+        return f"{kind} names no mechanism"
+    if is_declared_here(kind):
+        return "no measure reads this quota"
+    return "no test case backs it, so there is nothing to run"

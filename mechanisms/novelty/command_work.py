@@ -1,0 +1,299 @@
+"""Whether a command does any work, and what it gained: steps of its own, and whatever it starts."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from ...host.project_files import GENERATED_FOLDERS
+from ...host.project_history import is_ignored
+from ...models.paths import leaves_project
+from ...models.receipts import Gain, Work
+from ...shell.command import Command, Words
+from ...shell.steps import (
+    IDLE,
+    Step,
+    called_by,
+    files_run,
+    only_calls,
+    program_started_by,
+    programs_started_by,
+    reached_from,
+    steps_in,
+    unwrapped,
+    with_folders,
+)
+from ..code.outline import digest, joined_words, likeness
+from ..config_files import without_versions
+from ..languages import language_run_by
+from ..project_tree import ProjectTree, read_program
+from ..runners.discovery import tests_run_by
+from .history_window import HistoryWindow
+from .program_work import work_in_code
+
+_BUILD_FOLDERS = {*GENERATED_FOLDERS, "dist", "build", "out", "target", ".venv"}
+# Rows store digests of a command's steps, without those that are idle behind these wrappers alone.
+_UNSTORED_WRAPPERS = re.compile(r"(?:(?:env|exec|time|npx|(?:uv|poetry|pdm) run|bundle exec) )*")
+FETCHES = "fetch"  # a step of a CI job that may put any file in place
+
+# The share of its words that an edited step, or a renamed command, has in common with what it was.
+_STEPS_ALIKE, _COMMANDS_ALIKE = 0.4, 0.5
+
+
+def why_stub(command: Command, tree: ProjectTree) -> str:
+    """Why the command cannot fail or do any work. Empty if it can."""
+    reached = reached_from(command, tree.commands.defined)
+    for started in reached:
+        if missing := _missing_file(started, tree):
+            return f"runs {missing}, which does not exist"
+    if command.stub:
+        return command.stub
+    return "" if any(_does_work(started, tree) for started in reached) else "only prints or exits"
+
+
+def _does_work(command: Command, tree: ProjectTree) -> bool:
+    """Whether it does anything itself, besides starting other commands of the project."""
+    if any(need not in tree.commands.defined for need in command.needs):
+        return True
+    return any(
+        not (_only_starts_commands(step, tree) or _does_nothing(step, tree, folder))
+        for folder, step in with_folders(command)
+    )
+
+
+def _only_starts_commands(step: Step, tree: ProjectTree) -> bool:
+    return bool(step.calls) and all(only_calls(call, tree.commands.defined) for call in step.calls)
+
+
+def is_idle(step: Step, tree: ProjectTree) -> bool:
+    """Whether the step is left out of its command's digest and of its work."""
+    if re.match(r"[\d&]?[<>]", step.text):  # rows count `>&2 echo` as a step
+        return False
+    for call in step.calls:
+        wrappers = call[: len(call) - len(unwrapped(call))]
+        if not _UNSTORED_WRAPPERS.fullmatch("".join(f"{word} " for word in wrappers)):
+            return False
+    return _does_nothing(step, tree, "")
+
+
+def _does_nothing(step: Step, tree: ProjectTree, folder: str) -> bool:
+    """Whether the step only prints, exits or sets up the shell."""
+    return not step.acts and all(_is_idle_call(call, tree, folder) for call in step.calls)
+
+
+def _is_idle_call(call: Words, tree: ProjectTree, folder: str) -> bool:
+    first, *rest = unwrapped(call)
+    if first in IDLE or (first in (".", "source") and re.search("husky|activate", "".join(rest))):
+        return True
+    language = language_run_by(posixpath.basename(first))
+    if language and rest[1:] and rest[0] in ("-e", "-c", "-p", "-r", "--eval"):
+        return read_program(language, f"<?php {rest[1]}" if first == "php" else rest[1]).is_idle
+    paths = list(_files_started(call, folder))
+    if len(paths) != 1 or program_started_by(call) not in call or "--test" in rest:
+        return False
+    return tree.is_code(paths[0]) and tree.program(paths[0]).is_idle
+
+
+def _missing_file(command: Command, tree: ProjectTree) -> str | None:
+    """A file that it runs, and that neither exists nor could be made on the way."""
+    earlier = " ".join(command.needs)
+    if any(step.words[:1] == (FETCHES,) for step in steps_in(command)):
+        return None
+    for folder, step in with_folders(command):
+        for path in _files_started(step.calls[0], folder) if step.calls else ():
+            if tree.has(path) or path in tree.commands.defined:
+                continue
+            name = posixpath.basename(path)
+            # `sh -c "cc -o x x.c && ./x"` makes its file within one step.
+            may_be_made = (
+                name in earlier or " ".join(step.calls[0]).count(name) > 1 or _is_built(path, tree)
+            )
+            is_beside_it = tree.has(posixpath.join(posixpath.dirname(command.source), path))
+            if not (may_be_made or is_beside_it):
+                return path
+        earlier += f" {step.text}"
+    return None
+
+
+def _is_built(path: str, tree: ProjectTree) -> bool:
+    return not _BUILD_FOLDERS.isdisjoint(path.split("/")) or is_ignored(tree.root, path)
+
+
+def _files_started(call: Words, folder: str) -> Iterator[str]:
+    """Their paths from the project's root, where the command's text alone settles them."""
+    for inner_folder, written in programs_started_by(call, folder):
+        path = posixpath.normpath(posixpath.join(inner_folder, written))
+        if re.fullmatch(r"[\w./@+-]+", inner_folder + written) and not leaves_project(path):
+            yield path
+
+
+# What a command gained: steps of its own, and whatever it starts.
+
+
+def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
+    """Each step that does something, under a key that ignores quoting, versions and the runner."""
+    return tree.once(("steps", command), lambda: _working_steps(command, tree))
+
+
+def _working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
+    commands = tree.commands.defined
+    steps = {
+        f"run {need}": Step(need, (), (need,), True) for need in command.needs if need in commands
+    }
+    for step in steps_in(command):
+        if len(step.calls) == 1 and only_calls(step.calls[0], commands):
+            steps[" ".join(("run", *called_by(step.calls[0], commands)))] = step
+        elif not is_idle(step, tree) and step.text != f"./{command.source}":  # a hook is a program
+            words = (word.removeprefix("./") for word in step.words)
+            steps[without_versions(" ".join(words))] = step
+    return steps
+
+
+def own_digest(command: Command, tree: ProjectTree) -> str:
+    """A digest of the command itself, without what it starts."""
+    return tree.once(
+        ("digest", command), lambda: digest(*working_steps(command, tree), *command.settings)
+    )
+
+
+class CommandVersions(NamedTuple):
+    """The commands of one sort, at a window's two ends. A step can move between them."""
+
+    before: Mapping[str, Command]
+    after: Mapping[str, Command]
+    are_declared: bool = False  # the project's own commands, and not jobs or hooks
+
+
+def work_of_command(name: str, peers: CommandVersions, window: HistoryWindow) -> Work:
+    if name not in peers.after:
+        return Work(why_not=f"git shows no {name} in the week")
+    declared = CommandVersions(window.before.commands.defined, window.after.commands.defined, True)
+    own, *called = reached_from(peers.after[name], declared.after)
+    own_work = _work_in_steps(own, peers, window)
+    files = [path for command in (own, *called) for path in files_run(command, window.touched)]
+    if peers.are_declared:
+        files += tests_run_by(own, window.touched_tests, window.after)
+    in_commands = [_work_in_steps(command, declared, window) for command in called]
+    code_files = filter(window.after.is_code, dict.fromkeys(files))
+    in_programs = [work_in_code(path, window) for path in code_files]
+    gains = list(own_work.gains)
+    for work in (*in_commands, *in_programs):
+        gains += (gain._replace(is_indirect=True) for gain in work.gains)
+    if gains:
+        return Work(gains)
+    reasons = [work.why_not or work.stub for work in (own_work, *in_programs[:2])]
+    if in_programs:
+        return Work(why_not="; ".join(reasons))
+    return Work(why_not=f"{reasons[0]}, nor did a file that it runs")
+
+
+def _work_in_steps(command: Command, peers: CommandVersions, window: HistoryWindow) -> Work:
+    label = f"command {command.name}" if peers.are_declared else command.name
+    old = peers.before.get(command.name)
+    if old and _logic_of(old) == _logic_of(command):
+        return Work(why_not=f"{label} did not change")
+    steps = working_steps(command, window.after)
+    is_alias = peers.are_declared and len(steps) == 1 and next(iter(steps)).startswith("run ")
+    if not old:
+        if twin := _twin(command, peers, window):
+            return Work(why_not=f"{label} is a rename or copy of {twin}, and did not change")
+        if is_alias:
+            return Work(why_not=f"{label} only starts another command, which did not change")
+        old = _renamed_from(steps, peers, window)
+    gains = list(_gains(command, old, label, peers, window))
+    return Work(gains, why_not=f"{label} gained no step")
+
+
+def _logic_of(command: Command) -> tuple[object, ...]:
+    return command.body, command.needs, command.settings
+
+
+def _gains(
+    command: Command, old: Command | None, label: str, peers: CommandVersions, window: HistoryWindow
+) -> Iterator[Gain]:
+    def gain(what: str, name: str, *pieces: str) -> Gain:
+        return Gain(
+            id=digest("step", command.source, *pieces),
+            name=name,
+            what=what,
+            file=command.source,
+            words=joined_words(pieces),
+            before=old.definition if old else "",
+            after=command.definition,
+            command=command.name if peers.are_declared else "",
+        )
+
+    steps = working_steps(command, window.after)
+    old_steps = working_steps(old, window.before) if old else {}
+    gone = [key for key in old_steps if key not in steps]
+    moved = _lost_steps(peers, window)
+    added: list[str] = []
+    edited = sorted(set(command.settings) - set(old.settings)) if old else []
+    for key, step in steps.items():
+        if (
+            key in old_steps
+            or key in moved
+            or (peers.are_declared and _starts_new_code(key, step, window))
+        ):
+            continue
+        was = max(gone, key=lambda other: likeness(other, key), default=None)
+        if was is None or (
+            likeness(was, key) < _STEPS_ALIKE and was.split()[:1] != key.split()[:1]
+        ):
+            added.append(key)
+            continue
+        gone.remove(was)
+        if _without_renamed_files(was, window) != _without_renamed_files(key, window):
+            edited.append(key)
+    yield from (gain("new step", f"{label}: {steps[key].text[:60]}", key) for key in added)
+    if edited and not added:
+        yield gain("logic changed", label, *edited)
+
+
+def _starts_new_code(key: str, step: Step, window: HistoryWindow) -> bool:
+    """A step that only starts a new command or program is the same piece of work as that."""
+    if key.startswith("run "):
+        return not any(name in window.before.commands.defined for name in key.split()[1:])
+    if len(step.calls) != 1 or not (program := program_started_by(step.calls[0])):
+        return False
+    path = program.removeprefix("./")
+    is_new = window.after.has(path) and not window.before.has(path)
+    return is_new and unwrapped(step.calls[0])[-1] == program
+
+
+def _without_renamed_files(key: str, window: HistoryWindow) -> list[str]:
+    """The step's words, without the files that were added or deleted in the window."""
+
+    def came_or_went(word: str) -> bool:
+        return word in window.touched and window.before.has(word) != window.after.has(word)
+
+    return [word for word in key.split() if not came_or_went(word)]
+
+
+def _twin(command: Command, peers: CommandVersions, window: HistoryWindow) -> str | None:
+    """The name of an old command that did exactly what this one does."""
+    own = own_digest(command, window.after)
+    twins = (name for name, old in peers.before.items() if own_digest(old, window.before) == own)
+    return next(twins, None)
+
+
+def _renamed_from(
+    steps: Mapping[str, Step], peers: CommandVersions, window: HistoryWindow
+) -> Command | None:
+    """The command, now gone, that had about these steps."""
+    gone = [old for name, old in peers.before.items() if name not in peers.after]
+    scores = {
+        likeness(" ".join(working_steps(old, window.before)), " ".join(steps)): old for old in gone
+    }
+    best = max(scores, default=0)
+    return scores[best] if best >= _COMMANDS_ALIKE else None
+
+
+def _lost_steps(peers: CommandVersions, window: HistoryWindow) -> set[str]:
+    """The steps that any command lost. One that turns up in another command has only moved."""
+    lost: set[str] = set()
+    for name, old in peers.before.items():
+        if (new := peers.after.get(name)) != old:
+            kept = working_steps(new, window.after) if new else {}
+            lost.update(key for key in working_steps(old, window.before) if key not in kept)
+    return lost

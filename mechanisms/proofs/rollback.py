@@ -1,0 +1,258 @@
+"""The week's work, as a proof takes it back: all that it changed, but for the tests' support."""
+
+import posixpath
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from ...host.project_files import GENERATED_FOLDERS
+from ...models.paths import is_under
+from ...models.text import decode
+from ..code.outline import TestCase, digest, words_in
+from ..languages import language_of
+from ..novelty.case_work import cases_in
+from ..novelty.history_window import HistoryWindow
+from ..project_tree import ProjectTree
+from ..runners import is_runner_file
+
+_SHARE_KEPT_BY_A_RENAME = 0.5  # of the old file's lines
+_TOKEN = re.compile(rb"^\s+|[\w\x80-\xff]+|[^\s./\w]")  # a path's dots and slashes change with it
+
+_INLINE_TESTS = "#[cfg(test)]"
+_LFS_POINTER = b"version https://git-lfs"
+_NOT_FOUND = re.compile(
+    r"cannot import name|has no attribute|is not a function|is not defined|undefined"
+    r"|not provide an export|cannot find|unresolved import"
+)
+
+
+# What a week only renamed or moved. A test that fails for want of a new name proves nothing.
+
+
+class Moves:
+    def __init__(self, changed: Collection[str], before: ProjectTree, now: ProjectTree) -> None:
+        self._changed, self._before, self._now = changed, before, now
+
+    @cached_property
+    def old_paths(self) -> dict[str, str]:
+        """Where each renamed file was, by where it is."""
+        gone = [path for path in self._changed if not self._now.has(path)]
+        added = [path for path in self._changed if not self._before.has(path)] if gone else []
+        new_lines = {path: _lines_in(self._now, path) for path in added}
+        likenesses: list[tuple[float, bool, str, str]] = []
+        for old in gone:
+            lines = _lines_in(self._before, old)
+            for new in added:
+                kept = len(lines & new_lines[new]) / max(len(lines), 1)
+                is_namesake = posixpath.basename(old) == posixpath.basename(new)
+                if kept >= _SHARE_KEPT_BY_A_RENAME or (is_namesake and not lines):
+                    likenesses.append((kept, is_namesake, new, old))
+        old_paths: dict[str, str] = {}
+        for _, _, new, old in sorted(likenesses, reverse=True):
+            if new not in old_paths and old not in old_paths.values():
+                old_paths[new] = old
+        return old_paths
+
+    def is_renamed_in_place(self, old: str) -> bool:
+        new_paths = (new for new, path in self.old_paths.items() if path == old)
+        return any(posixpath.dirname(new) == posixpath.dirname(old) for new in new_paths)
+
+    def holds_only_old_code(self, path: str) -> bool:
+        """Whether all that a new file does stood in other files before."""
+        logic = self._now.program(path).logic if path in self._code else ()
+        return bool(logic) and self._old_logic.issuperset(logic)
+
+    def under_new_names(self, old: bytes, new: bytes) -> bytes:
+        """The old content, with today's form of each line that differs only by a renaming."""
+        if not self.words or b"\0" in old:
+            return old
+        renamed = {word.encode() for word in self.words}
+
+        def form(line: bytes) -> tuple[bytes, ...]:
+            return tuple(token for token in _TOKEN.findall(line) if token not in renamed)
+
+        old_lines, new_lines = old.split(b"\n"), new.split(b"\n")
+        kept = set(old_lines).intersection(new_lines)
+        successors: dict[tuple[bytes, ...], list[bytes]] = {}
+        for line in new_lines:
+            if line not in kept:
+                successors.setdefault(form(line), []).append(line)
+        lines: list[bytes] = []
+        for line in old_lines:
+            waiting = [] if line in kept else successors.get(form(line), [])
+            lines.append(waiting.pop(0) if waiting else line)
+        return b"\n".join(lines)
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The old and new names of the renamed files, folders and functions."""
+        words: set[str] = set()
+        for new, old in self.old_paths.items():
+            words |= words_in(old) ^ words_in(new)
+        for _, new_name, old_name in self._moved():
+            words |= {new_name} ^ {old_name}
+        return words
+
+    @cached_property
+    def moved_functions(self) -> set[str]:
+        """Those that are as they were, but for their name or their file."""
+        return {name for _, name, _ in self._moved()}
+
+    @cached_property
+    def new_functions(self) -> set[str]:
+        old = {name for _, name, _ in self._old_functions}
+        return {name for _, name, _ in self._functions_in(self._now)} - old - self.moved_functions
+
+    def _moved(self) -> Iterator[tuple[str, str, str]]:
+        """Each such function's file and name, and its old name."""
+        functions = self._functions_in(self._now)
+        places = {(path, name) for path, name, _ in functions}
+        old_places = {(path, name) for path, name, _ in self._old_functions}
+        left = {
+            body: name for path, name, body in self._old_functions if (path, name) not in places
+        }
+        for path, name, body in functions:
+            if body in left and (path, name) not in old_places:
+                yield path, name, left[body]
+
+    @cached_property
+    def _old_functions(self) -> list[tuple[str, str, str]]:
+        return self._functions_in(self._before)
+
+    def _functions_in(self, tree: ProjectTree) -> list[tuple[str, str, str]]:
+        """The file, name and digest of each function in the changed files."""
+        return [
+            (path, part.name.rpartition(".")[2], part.digest)
+            for path in self._code
+            for part in tree.program(path).parts
+            if part.kind == "function"
+        ]
+
+    @cached_property
+    def _old_logic(self) -> set[str]:
+        return {digest for path in self._code for digest in self._before.program(path).logic}
+
+    @cached_property
+    def _code(self) -> list[str]:
+        trees = (self._before, self._now)
+        return [path for path in self._changed if any(tree.is_code(path) for tree in trees)]
+
+
+def _lines_in(tree: ProjectTree, path: str) -> set[bytes]:
+    return {line.strip() for line in (tree.files.read(path) or b"").split(b"\n")} - {b""}
+
+
+class Rollback:
+    def __init__(self, window: HistoryWindow) -> None:
+        self._window, self._now = window, window.now
+
+    @cached_property
+    def _changed(self) -> list[str]:
+        return [
+            path
+            for path in sorted(self._window.touched)
+            if GENERATED_FOLDERS.isdisjoint(parts := path.split("/"))
+            and {".retro", ".venv"}.isdisjoint(parts)
+            and self._now.files.blob_id(path) != self._window.start.blob_id(path)
+        ]
+
+    @cached_property
+    def _moves(self) -> Moves:
+        return Moves(self._changed, self._window.before, self._now)
+
+    def digest(self) -> str:
+        """A digest of what the work replaced. A commit or a rebase does not change it."""
+        return digest(*(f"{path} {self._window.start.blob_id(path)}" for path in self._changed))
+
+    def undone(self, tests: Collection[str]) -> dict[str, bytes | None]:
+        """Each file as it was at the week's start, but for these tests and what they need.
+
+        What the week only renamed or moved keeps its new name, since the tests use that.
+        """
+        undone: dict[str, bytes | None] = {}
+        for path in self._changed:
+            old = self._old_content(path)
+            is_link = old is None and (self._now.root / path).is_symlink()
+            if path in tests:
+                undone |= self._without_its_code(path)
+            elif not (is_link or self._is_support(path) or (old or b"").startswith(_LFS_POINTER)):
+                undone[path] = old
+        return {path: old for path, old in undone.items() if old != self._now.files.read(path)}
+
+    def _old_content(self, path: str) -> bytes | None:
+        moves, start = self._moves, self._window.start
+        if path.endswith(".go") and moves.is_renamed_in_place(path):
+            return None  # a package cannot hold both copies
+        old, new = start.read(moves.old_paths.get(path, path)), self._now.files.read(path)
+        if old is None and moves.holds_only_old_code(path):
+            return new
+        return moves.under_new_names(old, new) if old and new else old
+
+    def moved_name_in(self, failure: str, cases: Sequence[TestCase]) -> str | None:
+        """A function that the week only moved, if the cases failed for not finding it."""
+        used = _words_used_by(cases)
+        lines = (line for line in failure.splitlines() if _NOT_FOUND.search(line))
+        missing = words_in(" ".join(lines)) & used
+        if missing & self._moves.new_functions:
+            return None
+        return min(missing & self._moves.moved_functions, default=None)
+
+    def is_needed_by(
+        self, cases: Sequence[TestCase], undone: Mapping[str, object], error: str
+    ) -> bool:
+        """Whether the cases use a file or a name that the work added.
+
+        `error` is why their file would not load without the work.
+        """
+        used = _words_used_by(cases)
+        used_names = used - self._moves.moved_functions - self._moves.words
+        # RSpec names a class only in its group's title, and SalesTax is in sales_tax.rb.
+        groups = words_in(" ".join(name for case in cases for name in case.names[:-1]))
+        constants = {word.lower() for word in used | groups if word[0].isupper()}
+        in_error = {word for word in words_in(error) if len(word) > 2}
+        for path in undone:
+            stem = words_in(posixpath.basename(path).partition(".")[0])
+            is_named = stem <= used or (
+                path.endswith(".rb") and "".join(stem).replace("_", "") in constants
+            )
+            if stem and is_named and undone[path] is None:
+                return True
+            if self._now.is_code(path) and not self._only_holds_cases(path):
+                old = self._window.before.program(self._moves.old_paths.get(path, path))
+                new = self._now.program(path)
+                names = " ".join(part.name for part in new.parts if part.kind == "function")
+                defined = words_in(names) | (
+                    set[str]() if self._has_inline_tests(path) else in_error
+                )
+                if used_names & defined & (set(new.words.split()) - set(old.words.split())):
+                    return True
+        return False
+
+    def _has_inline_tests(self, path: str) -> bool:
+        language = language_of(path)
+        return bool(language and language.has_inline_tests and "tests/" not in path)
+
+    def _only_holds_cases(self, path: str) -> bool:
+        is_test = path in self._now.test_roots and not self._has_inline_tests(path)
+        return is_test and any(case.names for case in cases_in(self._now, path))
+
+    def _is_support(self, path: str) -> bool:
+        """A helper or a fixture in a test folder, or a file that configures the runner."""
+        folders = (root for root in self._now.test_roots.roots if root != ".")
+        is_under_root = any(is_under(path, folder) for folder in folders)
+        is_in_test_folder = is_under_root and ("test" in path or "spec" in path)
+        is_helper = is_in_test_folder and not self._only_holds_cases(path)
+        return self._now.has(path) and (is_helper or is_runner_file(path))
+
+    def _without_its_code(self, path: str) -> dict[str, bytes | None]:
+        """Where tests stand below the code that they test: the old code, with today's tests."""
+        _, mark, tests = self._now.text(path).rpartition(_INLINE_TESTS)
+        if not (mark and self._has_inline_tests(path)):
+            return {}
+        old = decode(self._old_content(path) or b"", "replace")
+        code = old.rpartition(_INLINE_TESTS)[0] if _INLINE_TESTS in old else old
+        return {path: f"{code}{mark}{tests}".encode()}
+
+
+def _words_used_by(cases: Sequence[TestCase]) -> set[str]:
+    return {word for case in cases for word in f"{case.words} {case.reach}".split()}

@@ -1,0 +1,345 @@
+"""Gathering receipts: what the work tree and git show about the things that a week cites."""
+
+from collections.abc import Collection, Generator, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property, partial
+from pathlib import Path
+
+from ..host.git import GitError
+from ..host.project_history import LaterVersion, ProjectHistory, project_history
+from ..ledgers.facts import Facts
+from ..models.draft import Citation, Kind
+from ..models.paths import leaves_project
+from ..models.policy import WINDOWS, WindowName
+from ..models.receipts import (
+    CitableMechanism,
+    Gain,
+    Lookup,
+    Receipt,
+    Receipts,
+    Replacement,
+    StoredProof,
+    Work,
+)
+from ..models.week import Week
+from .code.outline import digest
+from .consolidation import consolidation, replacement_of
+from .kinds import lookup_by_form
+from .novelty.counted_work import CountedWork
+from .novelty.history_window import HistoryWindow
+from .project_tree import ProjectTree
+from .proofs.rollback import Rollback
+from .proofs.stored import StoredProofs, project_state
+from .sorts import FILES, SORTS, TESTS, never_run, sort_for
+from .sorts.sort import MechanismSort, Resolved
+
+# What each mechanism gained in a week and its grace, and which of that is still free.
+
+
+class WeeklyGains:
+    """A week's windows: to its end and, if that is past, to the end of its grace."""
+
+    def __init__(self, now: ProjectTree, facts: Facts, week: Week, history: ProjectHistory) -> None:
+        self._now, self._facts, self._week, self._history = now, facts, week, history
+        self.before = now.with_files(history.start)
+        self.start_commit = history.start.commit
+        self.windows: list[HistoryWindow] = []
+        for name in WINDOWS:
+            end = facts.policy.end_of(name, week)
+            is_open = facts.now < end
+            self.windows.append(self._window(name, history.now() if is_open else history.at(end)))
+            if is_open:
+                break
+        self._by_commit: dict[str | None, HistoryWindow] = {}
+        self._counted = CountedWork(facts.weeks, week, self.windows, self._window_to)
+        self._works: dict[tuple[MechanismSort, str], Work] = {}
+
+    def _window(self, name: WindowName, later: LaterVersion) -> HistoryWindow:
+        policy = self._facts.policy
+        span = self._week.start(policy.zone), policy.end_of(name, self._week)
+        after = self._tree_of(later)
+        return HistoryWindow(name, *span, self._history.start, later, self.before, after, self._now)
+
+    def _tree_of(self, later: LaterVersion) -> ProjectTree:
+        """Windows that end on the same files share a tree, and so all that is read of it."""
+        if later.files is not later.committed:
+            return self._now
+        for window in self.windows:
+            if window.later.files == later.files:
+                return window.after
+        return self._now.with_files(later.files)
+
+    def _window_to(self, commit: str | None) -> HistoryWindow:
+        if commit not in self._by_commit:
+            self._by_commit[commit] = self._window(
+                "grace", self._history.after([commit] if commit else [])
+            )
+        return self._by_commit[commit]
+
+    @cached_property
+    def misdated(self) -> dict[str, str]:
+        ends = (self._facts.policy.end_of(name, self._week) for name in WINDOWS)
+        return self._history.misdated_paths([self.windows[0].begins, *ends])
+
+    def work(self, sort: MechanismSort, reference: str) -> Work:
+        if (sort, reference) not in self._works:
+            try:
+                self._works[sort, reference] = self._work(sort, reference)
+            except OSError as error:
+                self._works[sort, reference] = Work(doubt=f"{reference}: {error.strerror}")
+        return self._works[sort, reference]
+
+    def _work(self, sort: MechanismSort, reference: str) -> Work:
+        """Work in the days of grace counts only for what gained nothing in the week itself.
+
+        That leaves the rest of it for the next week.
+        """
+        work_in = partial(sort.work, reference)
+        gains: list[Gain] = []
+        work = Work()
+        for window in self.windows:
+            work = work_in(window)
+            free = [gain for gain in gains if not gain.counted_in]
+            known = {gain.name for gain in free} | {gain.source for gain in free}
+            known_ids = {gain.id for gain in gains}
+            fresh = [
+                gain for gain in work.gains if gain.name not in known and gain.id not in known_ids
+            ]
+            gains += self._counted.marked(self._dated(fresh, window, work_in), work_in)
+        return Work(gains) if gains else self._with_its_date(work, sort, reference)
+
+    @cached_property
+    def _written_earlier(self) -> dict[str, int]:
+        return self._history.written_earlier()
+
+    def _with_its_date(self, work: Work, sort: MechanismSort, reference: str) -> Work:
+        """Why there is no gain, where old work has only now been merged and so looks new."""
+        mechanism = sort.resolve(reference, self._now).whole if self._written_earlier else None
+        for path in (*mechanism.hashes, mechanism.source) if mechanism else ():
+            if path not in self._written_earlier:
+                continue
+            zone = self._facts.policy.zone
+            day = datetime.fromtimestamp(self._written_earlier[path], zone).date()
+            why_not = f"a change to {path} was merged or rebased since, but written on {day}"
+            if path in self.windows[-1].touched:
+                why_not = f"{work.why_not}; {why_not}"
+            fix = f"Work counts in the week that wrote it, here {Week.containing(day)}. "
+            return work._replace(why_not=why_not, fix=f"{fix}Set `status: existing`.")
+        return work
+
+    def _dated(
+        self, gains: list[Gain], window: HistoryWindow, work_in: "partial[Work]"
+    ) -> list[Gain]:
+        """The gains, each with its window and with whether it is committed yet."""
+        dirty = window.later.uncommitted
+        committed: set[str] = set()
+        if any(gain.file in dirty for gain in gains):
+            at_head = self._window_to(window.later.committed.commit)
+            committed = {gain.id for gain in work_in(at_head).gains}
+        return [
+            gain._replace(
+                window=window.name,
+                is_uncommitted=gain.file in dirty and gain.id not in committed,
+            )
+            for gain in gains
+        ]
+
+    def work_in_file(self, path: str) -> Work:
+        """A file that defines commands, jobs or rules counts by those, and not twice."""
+        works: list[Work] = []
+        if any(path in window.touched for window in self.windows):
+            for sort in SORTS:
+                works += (self.work(sort, name) for name in sort.defined_in(path, self._now))
+        if own := [gain for work in works for gain in work.gains if gain.file == path]:
+            return Work([gain._replace(mechanism="", is_indirect=False) for gain in own])
+        return self.work(FILES, path)
+
+    def consolidation(self, citation: Citation, gone: Sequence[str]) -> Work:
+        def work_in(window: HistoryWindow) -> Work:
+            return consolidation(citation, gone, window)
+
+        for window in self.windows:
+            if gains := [gain._replace(window=window.name) for gain in work_in(window).gains]:
+                return Work(self._counted.marked(gains, work_in))
+        return work_in(self.windows[-1])
+
+
+def work_tree(root: Path, facts: Facts) -> ProjectTree:
+    return ProjectTree.on_disk(root, facts.policy.test_roots, facts.quota_rows, facts.cache_folder)
+
+
+@contextmanager
+def _week_of_work(tree: ProjectTree, facts: Facts, week: Week) -> Generator[WeeklyGains]:
+    zone, is_open = facts.policy.zone, facts.now < facts.policy.grace_end(week)
+    with project_history(tree.root, week.start(zone), week.end(zone), is_open) as history:
+        yield WeeklyGains(tree, facts, week, history)
+
+
+@contextmanager
+def rollback_of(tree: ProjectTree, facts: Facts, week: Week) -> Generator[Rollback | str]:
+    """The week's work, or else why git cannot show it."""
+    with ExitStack() as stack:
+        try:
+            found = Rollback(stack.enter_context(_week_of_work(tree, facts, week)).windows[-1])
+        except GitError as cause:
+            found = str(cause)
+        yield found
+
+
+def work_hash(root: Path, work: Rollback | str | None) -> str:
+    """All that a proof depends on: the project with its policy, and what the week replaced."""
+    return digest(project_state(root), work.digest() if isinstance(work, Rollback) else "")
+
+
+def gather_receipts(
+    root: Path, facts: Facts, week: Week | None, cited: Collection[Citation], survey: bool
+) -> Receipts:
+    """`survey` also lists all that could be cited, and what each has gained."""
+    tree, why_no_history = work_tree(root, facts), "the draft names no week"
+    try:
+        if week:
+            with _week_of_work(tree, facts, week) as weekly:
+                return _Gatherer(tree, facts, week, weekly).receipts(cited, survey)
+    except GitError as cause:
+        why_no_history = str(cause)
+    return _Gatherer(tree, facts, week, None, why_no_history).receipts(cited, survey)
+
+
+def resolve(citation: Citation, tree: ProjectTree, suggest: bool = False) -> Resolved:
+    kind, reference = citation.kind, citation.reference
+    if kind is None:
+        return Resolved(Lookup("required", "the Try has no kind"))
+    if verdict := lookup_by_form(kind, reference):
+        return Resolved(verdict)
+    return tree.once(
+        ("resolved", kind, reference, suggest),
+        lambda: sort_for(kind, reference, tree).resolve(reference, tree, suggest),
+    )
+
+
+def cited_test(citation: Citation, tree: ProjectTree) -> str:
+    """The citation's reference if it names a test, and otherwise empty."""
+    kind, reference = citation.kind, citation.reference
+    is_test = (
+        kind and not lookup_by_form(kind, reference) and sort_for(kind, reference, tree) is TESTS
+    )
+    return reference if is_test else ""
+
+
+class _Gatherer:
+    """Builds the receipts of one draft. `weekly` is None where git cannot show the week."""
+
+    def __init__(
+        self,
+        tree: ProjectTree,
+        facts: Facts,
+        week: Week | None,
+        weekly: WeeklyGains | None,
+        why_no_history: str = "",
+    ) -> None:
+        self._tree, self._week, self._weekly, self._why_no_history = (
+            tree,
+            week,
+            weekly,
+            why_no_history,
+        )
+        work = weekly and Rollback(weekly.windows[-1])
+        rows = [row for row in facts.proofs if row.week == str(week)]
+        self._proofs = StoredProofs(rows, tree, lambda: work_hash(tree.root, work))
+
+    def receipts(self, cited: Collection[Citation], survey: bool) -> Receipts:
+        receipts = {citation: self._receipt(citation) for citation in cited}
+        test_files = set(map(_test_file_of, receipts.values())) - {""}
+        unrun = never_run(test_files, self._tree)
+        for citation, receipt in receipts.items():
+            receipts[citation] = replace(
+                receipt, proofs=self._proofs_of(receipt), is_unrun=_test_file_of(receipt) in unrun
+            )
+        windows = self._weekly.windows if self._weekly else []
+        return Receipts(
+            self._week,
+            receipts,
+            self._weekly and self._weekly.start_commit,
+            {window.name: window.later.committed.commit for window in windows},
+            list(self._citable()) if survey else (),
+            self._unread_sources() if survey else (),
+        )
+
+    def _unread_sources(self) -> list[tuple[Kind, str]]:
+        return [(sort.kind, why) for sort in SORTS for why in sort.unread(self._tree)]
+
+    def _receipt(self, citation: Citation) -> Receipt:
+        tree, before = self._tree, self._weekly and self._weekly.before
+        resolved = resolve(citation, tree, suggest=True)
+        paths = [path for path in citation.paths if path and not leaves_project(path)]
+        files = filter(None, (FILES.resolve(path, tree).whole for path in paths))
+        replaced: dict[str, Replacement] = {
+            name: replacement_of(name, tree, before) for name in citation.replaces
+        }
+        receipt = Receipt(
+            resolved.lookup,
+            resolved.whole,
+            resolved.parts,
+            {name: digest for file in files for name, digest in file.hashes.items()},
+            replaced=replaced,
+            test=cited_test(citation, tree),
+        )
+        if resolved.lookup.state == "stub":
+            return replace(receipt, is_old=bool(before and resolve(citation, before).parts))
+        if resolved.lookup.state not in ("found", "none"):
+            return receipt
+        return replace(receipt, work=self._work(citation, receipt, paths))
+
+    def _work(self, citation: Citation, receipt: Receipt, paths: list[str]) -> Work:
+        if (weekly := self._weekly) is None:
+            return Work(doubt=self._why_no_history)
+        kind, reference = citation.kind, citation.reference
+        works: list[Work] = []
+        if kind and reference:
+            works.append(weekly.work(sort_for(kind, reference, self._tree), reference))
+        works += map(weekly.work_in_file, paths)
+        gone = [name for name, state in receipt.replaced.items() if state == "gone"]
+        if len(gone) > 1:
+            works.append(weekly.consolidation(citation, gone))
+        work = _together(works, f"{kind} names no file in mechanized.paths")
+        cited = [receipt.whole.source, *receipt.whole.hashes] if receipt.whole else []
+        files = [gain.file for gain in work.gains] or [*cited, *paths]
+        if path := next((path for path in files if path in weekly.misdated), None):
+            doubt = f"the dates of the commits that changed {path} contradict their order"
+            return work._replace(doubt=f"{doubt} (see {weekly.misdated[path][:8]})")
+        return work
+
+    def _proofs_of(self, receipt: Receipt) -> dict[str, StoredProof]:
+        tests = {receipt.test, *(gain.test for gain in receipt.work.gains)} - {""}
+        return {test: proof for test in tests if (proof := self._proofs.proof_of(test))}
+
+    def _citable(self) -> Iterator[CitableMechanism]:
+        for sort in SORTS:
+            for reference in sort.references(self._tree):
+                if sort_for(sort.kind, reference, self._tree) is not sort:
+                    continue
+                parts = sort.resolve(reference, self._tree).parts
+                gains = self._weekly.work(sort, reference).gains if self._weekly and parts else ()
+                free = [gain for gain in gains if not gain.counted_in]
+                for part in parts:
+                    ids = frozenset(gain.id for gain in free if gain.mechanism == part.reference)
+                    yield CitableMechanism(sort.kind, part, ids)
+
+
+def _together(works: Sequence[Work], if_none: str) -> Work:
+    """All their gains or, if there are none, their reasons."""
+    if gains := [gain for work in works for gain in work.gains]:
+        return Work(gains)
+    return Work(
+        why_not="; ".join(work.why_not for work in works[:3] if work.why_not) or if_none,
+        fix=next((work.fix for work in works if work.fix), ""),
+        doubt=next((work.doubt for work in works if work.doubt), ""),
+        stub=next((work.stub for work in works if work.stub), ""),
+    )
+
+
+def _test_file_of(receipt: Receipt) -> str:
+    """The test file that it cites, if that is there."""
+    return receipt.parts[0].source if receipt.test and receipt.parts else ""

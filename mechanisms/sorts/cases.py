@@ -1,0 +1,321 @@
+"""A test case, cited as `FILE::CASE`, or by its file alone."""
+
+import glob
+import os
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import combinations
+from pathlib import Path
+
+from ...host.project_files import WorkTree
+from ...models.paths import canonical_path, leaves_project
+from ...models.receipts import Lookup, Mechanism, Work
+from ...models.text import KnownNames, comparable, one_line, quoted
+from ..case_files import is_named_as_test, may_be_test
+from ..code.outline import TestCase, digest, words_in
+from ..kinds import split_reference
+from ..novelty.case_work import CaseChange, cases_in, changes_in, references_of, work_of
+from ..novelty.history_window import HistoryWindow
+from ..project_tree import ProjectTree
+from .files import PROSE_FIX, as_prose, is_prose
+from .sort import MOST_MARKS, MechanismSort, Resolved
+
+_SEPARATOR = r"(?:::|[\s_>›/#.])+"  # runners join a group and a title in many ways
+# Where a runner starts to add a row's name to its case's.
+_ROW = re.compile(
+    r"\["  # pytest
+    r"|/"  # Go
+    r"|(?<=\w)\("  # JUnit
+    r"| with (?:data set|dataset|\()|#\d"  # PHPUnit and Pest
+    r"|(?P<unsure> \(|::|_\d+(?:_|$))"  # unittest's subtests, rstest and test-case, parameterized
+)
+# What a row fills in: `%s` and `$name` in Jest and its kin, `${name}` and `#{name}` in a loop.
+_BLANK = re.compile(r"%%|%[sdifjoOpc#$]|[$#]\{(?:[^{}]|\{[^{}]*\})*\}|\$\w+(?:\.\w+)*")
+_QUOTED = re.compile(r"""(["'])(.*?)\1""")
+
+
+# The titles that runners print, which for a row of a table are not those in the code.
+
+
+def loose_form(names: Sequence[str]) -> str:
+    return re.sub(_SEPARATOR, " ", comparable(" ".join(names))).strip()
+
+
+def titles_without_row(title: str) -> Iterator[tuple[str, bool]]:
+    """The longest first, each with whether what was cut could well be a misspelling instead."""
+    for row in reversed(list(_ROW.finditer(title))):
+        yield title[: row.start()], bool(row["unsure"])
+
+
+def cases_that_print(title: str, cases: Sequence[TestCase]) -> list[int]:
+    """The indexes of the cases whose own title, with its blanks filled in, fits this one best."""
+    printed = loose_form([title])
+    fits = {index: fit for index, case in enumerate(cases) if (fit := _fit(printed, case))}
+    best = max(fits.values(), default=None)
+    return [index for index, fit in fits.items() if fit == best]
+
+
+def _fit(printed: str, case: TestCase) -> tuple[bool, int] | None:
+    """Whether a row has the words that were filled in, and how many words are fixed."""
+    fits: list[tuple[bool, int]] = []
+    for first in range(len(case.names)):  # outer groups may be left out
+        pieces = _fixed_pieces(case.names[first:])
+        if not fnmatchcase(printed, "*".join(map(glob.escape, pieces))):
+            continue
+        fixed = words_in(" ".join(pieces))
+        is_in_rows = words_in(printed) - fixed <= words_in(loose_form([case.row_words]))
+        # A title that is all blank would fit any misspelling, so its row must be there.
+        if is_in_rows or words_in(" ".join(_fixed_pieces(case.names[-1:]))):
+            fits.append((is_in_rows, len(fixed)))
+    return max(fits, default=None)
+
+
+def _fixed_pieces(names: Sequence[str]) -> list[str]:
+    return [loose_form([piece]) for piece in " ".join(map(_with_blanks, names)).split("\0")]
+
+
+def _with_blanks(title: str) -> str:
+    if joined := re.fullmatch(r"\$\{(.*\+.*)\}", title):  # `'posts on ' + day`
+        return "\0".join(("", *(text for _, text in _QUOTED.findall(joined[1])), ""))
+    return _BLANK.sub(lambda blank: "%" if blank[0] == "%%" else "\0", title)
+
+
+class _TestFile:
+    """The cases of one file, stubs too, and the ways in which a title can name them."""
+
+    def __init__(self, path: str, cases: list[TestCase]) -> None:
+        self.path, self.cases, self.references = path, cases, references_of(path, cases)
+
+    @cached_property
+    def mechanisms(self) -> list[Mechanism]:
+        return _mechanisms(self.cases, self.references, self.path)
+
+    @cached_property
+    def known_names(self) -> KnownNames:
+        return KnownNames(self.references)
+
+    def named_by(self, title: str) -> list[int]:
+        """The indexes of the cases that a title names: one, a group or, with no title, all."""
+        if not title:
+            return list(range(len(self.cases)))
+        if exact := self._by_exact_title.get(title):
+            return exact
+        by_case, by_group = self._by_loose_title
+        wanted = loose_form([title])
+        if matches := by_case.get(wanted) or by_group.get(wanted):
+            return sorted(matches)
+        for without_row, is_unsure in titles_without_row(title):
+            named = by_case.get(loose_form([without_row]), ())
+            if tables := [index for index in named if self.cases[index].rows or not is_unsure]:
+                return sorted(tables)
+        return cases_that_print(title, self.cases)
+
+    @cached_property
+    def _by_exact_title(self) -> dict[str, list[int]]:
+        indexes: dict[str, list[int]] = {}
+        for index, reference in enumerate(self.references):
+            indexes.setdefault(split_reference(reference)[1], []).append(index)
+        return indexes
+
+    @cached_property
+    def _by_loose_title(self) -> tuple[dict[str, set[int]], dict[str, set[int]]]:
+        """By the names of a case, and by those of its groups. Outer groups may be left out."""
+        by_case: dict[str, set[int]] = {}
+        by_group: dict[str, set[int]] = {}
+        for index, case in enumerate(self.cases):
+            for first, last in combinations(range(len(case.names) + 1), 2):
+                table = by_case if last == len(case.names) else by_group
+                table.setdefault(loose_form(case.names[first:last]), set()).add(index)
+        return by_case, by_group
+
+
+def _test_file(path: str, tree: ProjectTree) -> _TestFile:
+    return tree.once(("test file", path), lambda: _TestFile(path, cases_in(tree, path)))
+
+
+class TestCases(MechanismSort):
+    kind = "commit-gate"
+
+    def references(self, tree: ProjectTree) -> Iterable[str]:
+        return tree.once("tests", lambda: tree.test_roots.among(tree.files.paths))
+
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
+        path, title = split_reference(reference)
+        try:
+            key = "refusal", path, suggest
+            if refusal := tree.once(key, lambda: self._refusal(path, tree, suggest)):
+                return Resolved(refusal)
+            file = _test_file(path, tree)
+        except OSError as error:
+            message = f"{quoted(path, 120)} was not verified: it cannot be read ({error.strerror})"
+            return Resolved(Lookup("unknown", message, "Make it readable."))
+        if not file.cases:
+            fix = "Write the test before citing it. A helper or a library goes in mechanized.paths."
+            return Resolved(Lookup("stub", f"{quoted(path, 120)} holds no test case", fix))
+        if not (named := file.named_by(title)):
+            near = file.known_names.suggestion(reference, 0.8) if suggest else ""
+            shown = one_line(path)
+            fix = f"{near}`retro refs {shown}` lists its cases, and the file alone will do."
+            return Resolved(Lookup("missing", f"{shown} has no case {quoted(title, 120)}", fix))
+        if live := [file.mechanisms[index] for index in named if not file.cases[index].stub]:
+            note = "" if live[0].is_parsed else ", in a language that is not parsed"
+            return Resolved.of(reference, live, f"the test exists{note}")
+        stub = file.mechanisms[named[0]]
+        message = f"{quoted(stub.reference, 120)} {file.cases[named[0]].stub}"
+        message += ", and no other case there can fail" if named[1:] else ", so it cannot fail"
+        fix = "Make it assert something about the project's code or data, and let it run."
+        return Resolved(Lookup("stub", message, fix), stub)
+
+    def work(self, reference: str, window: HistoryWindow) -> Work:
+        path, title = split_reference(reference)
+        real_path = _real_path(path, window.now) or path
+        if why_not := window.why_unchanged(real_path):
+            return Work(why_not=why_not)
+        file = _test_file(path, window.now)
+        cases, named = file.cases, file.named_by(title)
+        # A case may have been retitled or edited since the window ended.
+        by_names = {tuple(cases[index].names): index for index in named}
+        by_digest = {cases[index].digest: index for index in named}
+        by_both = {(tuple(cases[index].names), cases[index].digest): index for index in named}
+        all_names = {tuple(case.names) for case in cases}
+
+        def index_today(case: TestCase) -> int | None:
+            names = tuple(case.names)
+            if (names, case.digest) in by_both:
+                return by_both[names, case.digest]
+            return by_names.get(names) if names in all_names else by_digest.get(case.digest)
+
+        changes: list[CaseChange] = []
+        for change in changes_in(real_path, window):
+            if (index := index_today(change.case)) is None:
+                continue
+            gain, cited_as = None, file.references[index]
+            if change.gain and not cases[index].stub:
+                gain = change.gain._replace(mechanism=cited_as, test=cited_as)
+            changes.append(change._replace(gain=gain))
+        if title and not changes:
+            return Work(why_not=f"git shows no {reference} in the week")
+        return work_of(changes, reference)
+
+    def cases(self, reference: str, tree: ProjectTree) -> list[TestCase]:
+        """The cases that the reference names, without stubs."""
+        if not self.resolve(reference, tree).parts:
+            return []
+        path, title = split_reference(reference)
+        file = _test_file(path, tree)
+        return [file.cases[index] for index in file.named_by(title) if not file.cases[index].stub]
+
+    def _refusal(self, path: str, tree: ProjectTree, suggest: bool) -> Lookup | None:
+        """Why the path is no test file, if it is none."""
+        shown, roots = quoted(path, 120), tree.test_roots
+        fix = "Cite a regular file under the policy's testRoots, relative to the project's root."
+        if leaves_project(path):
+            return Lookup("invalid", f"{shown} is absolute or leaves the project", fix)
+        if is_prose(path):
+            return Lookup("invalid", one_line(as_prose(path)), PROSE_FIX)
+        if hidden := roots.hidden_folder_of(path):
+            return Lookup("invalid", f"{quoted(hidden, 120)} is a hidden or generated folder", fix)
+        if cause := _not_a_file(path, tree):
+            return Lookup("invalid", f"{shown} {cause}", fix)
+        is_there = tree.has(path)
+        if is_there and path in roots:
+            if tree.is_code(path) or (is_named_as_test(path) and may_be_test(path)):
+                return None
+            fix = "Cite the test that reads it."
+            return Lookup("invalid", f"{shown} is data or prose, not a test", fix)
+        near = self._near(path, tree) if suggest and not is_there else ""
+        if path in roots:
+            return Lookup(
+                "missing", f"{shown} does not exist", f"{near}Write the test before citing it."
+            )
+        fix = (
+            f"{near}If it is a test, add its folder or a glob to testRoots in .retro/policy.yaml. "
+            "Other code goes in mechanized.paths."
+        )
+        listed = one_line(", ".join(roots.roots)) or "none"
+        return Lookup("invalid", f"{shown} is outside the test roots ({listed})", fix)
+
+    def _near(self, path: str, tree: ProjectTree) -> str:
+        """Compare names alone: with the shared folder and suffix, every test would look close."""
+
+        by_stem = tree.once("tests by stem", lambda: _by_stem(self.references(tree)))
+        stems = tree.once("test stems", lambda: KnownNames(by_stem))
+        if (stem := stems.closest(_stem(path), 0.75)) is None:
+            return ""
+        return KnownNames(by_stem[stem]).suggestion(path, 0)
+
+
+def _stem(file: str) -> str:
+    name = posixpath.basename(file).partition(".")[0]
+    return name.removeprefix("test_").removesuffix("_test")
+
+
+def _by_stem(files: Iterable[str]) -> dict[str, list[str]]:
+    by_stem: dict[str, list[str]] = {}
+    for file in files:
+        by_stem.setdefault(_stem(file), []).append(file)
+    return by_stem
+
+
+def _not_a_file(path: str, tree: ProjectTree) -> str | None:
+    if not isinstance(tree.files, WorkTree) or "\0" in path:
+        return None
+    place, real = tree.files.place_of(path), _real_path(path, tree)
+    if real is None or (real != path and not (real in tree.test_roots and tree.has(real))):
+        return "is a link, and not to a file under a test root"
+    if os.path.isdir(place):  # noqa: PTH112 - false for a name too long
+        return "is a folder"
+    if not os.path.lexists(place):
+        _require_access(place)
+        return None
+    return None if tree.has(path) else "is not a regular file"
+
+
+def _require_access(place: Path) -> None:
+    """Raises where a folder on the way cannot be read, since then the file may well be there."""
+    try:
+        place.lstat()
+    except PermissionError:
+        raise
+    except OSError:
+        return
+
+
+def _real_path(path: str, tree: ProjectTree) -> str | None:
+    """Where links lead; nothing, if that is outside the project."""
+
+    def follow_links() -> str | None:
+        root = tree.once("real root", lambda: os.path.realpath(tree.root).rstrip("/") + "/")
+        real = os.path.realpath(tree.root / path)
+        if not f"{real}/".startswith(root):
+            return None
+        return canonical_path(real[len(root) :] or ".")
+
+    return tree.once(("real path", path), follow_links)
+
+
+def _mechanisms(cases: Sequence[TestCase], references: list[str], path: str) -> list[Mechanism]:
+    def all_marks(case: TestCase) -> list[str]:
+        return list(
+            dict.fromkeys((digest(case.digest, case.context), case.digest, *case.assertions))
+        )
+
+    # A mark that two cases share could make a deleted one look moved.
+    holders = Counter(mark for case in cases for mark in all_marks(case))
+    return [
+        Mechanism(
+            reference,
+            path,
+            case.line,
+            case.text,
+            case.words,
+            {reference: case.digest},
+            [mark for mark in all_marks(case) if holders[mark] == 1][:MOST_MARKS],
+            case.is_parsed,
+        )
+        for case, reference in zip(cases, references, strict=True)
+    ]

@@ -1,0 +1,71 @@
+"""A quota: a number that was promised for a week."""
+
+from collections.abc import Iterable
+
+from ...ledgers.rows import QuotaRow, in_force
+from ...models.receipts import Gain, Lookup, Mechanism, Work
+from ...models.text import comparable, did_you_mean, one_line
+from ...models.week import Week
+from ..code.outline import digest
+from ..novelty.history_window import HistoryWindow
+from ..project_tree import ProjectTree
+from .sort import MechanismSort, Resolved
+
+_LEDGER = "quotas.jsonl"
+
+
+class Quotas(MechanismSort):
+    kind = "quota"
+
+    def references(self, tree: ProjectTree) -> Iterable[str]:
+        return reversed(_declared(tree))
+
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
+        declared = _declared(tree)
+        if quotas := declared.get(reference):
+            terms = "; ".join(quota.summary for quota in quotas)
+            return Resolved.of(
+                reference, [Mechanism(reference, _LEDGER, text=terms)], "the quota is declared"
+            )
+        try:
+            week = Week.parse(reference)
+        except ValueError as cause:
+            return Resolved(
+                Lookup("invalid", one_line(str(cause)), "Cite the week that the quota is for.")
+            )
+        near = next((str(other) for other in (week + 1, week - 1) if str(other) in declared), None)
+        declare = f"retro quota declare {week} --name TEXT --target N"
+        fix = f"{did_you_mean(near)}Declare it first: {declare}"
+        return Resolved(Lookup("missing", f"no quota is declared for {week}", fix))
+
+    def work(self, reference: str, window: HistoryWindow) -> Work:
+        first: dict[str, QuotaRow] = {}  # declaring the same terms again is no new declaration
+        for quota in _rows_by_week(window.now).get(reference, ()):
+            first.setdefault(digest(reference, comparable(quota.summary)), quota)
+        gains = [
+            Gain(
+                id,
+                quota.title,
+                "declared",
+                _LEDGER,
+                after=quota.summary,
+                mechanism=reference,
+            )
+            for id, quota in first.items()
+            if quota.recorded_at and window.begins <= quota.recorded_at < window.ends
+        ]
+        return Work(gains, f"no quota for {reference} was declared in the week or its grace")
+
+
+def _declared(tree: ProjectTree) -> dict[str, list[QuotaRow]]:
+    return tree.once("quotas in force", lambda: in_force(tree.quotas))
+
+
+def _rows_by_week(tree: ProjectTree) -> dict[str, list[QuotaRow]]:
+    def group() -> dict[str, list[QuotaRow]]:
+        by_week: dict[str, list[QuotaRow]] = {}
+        for quota in tree.quotas:
+            by_week.setdefault(str(quota.week), []).append(quota)
+        return by_week
+
+    return tree.once("quotas by week", group)

@@ -1,0 +1,215 @@
+"""Runs, violations and the protocol's gaps, for reading."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime
+
+from ..ledgers.run_log import Run
+from ..ledgers.secrets import MASK
+from ..ledgers.workspace import Workspace
+from ..models.activity import ResultNote, RunException, WeekActivity
+from ..models.errors import RetroError
+from ..models.lines import Line, Span, Tone, labelled, line_of, spaced
+from ..models.protocol import Protocol, ProtocolRule, Violation
+from ..models.text import counted, one_line
+from .admission import Admission
+from .command_rules import check_command
+from .result_notes import is_about, read_again, run_remarks
+from .rule_scope import as_compared
+from .run_history import GAPS, ProtocolGap
+
+# Whether two runs may be compared.
+
+
+def find_run(runs: Sequence[Run], prefix: str) -> Run:
+    found = [run for run in runs if prefix and run.start.id.startswith(prefix.lower())]
+    if len(found) != 1:
+        raise RetroError(
+            f"{len(found) or 'no'} runs have an id that begins with {prefix}. "
+            "`retro runs` lists them."
+        )
+    return found[0]
+
+
+def run_differences(
+    workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]
+) -> Iterator[Violation]:
+    """By today's rules, and by those in force at either run: deleting a rule frees nothing."""
+    why = "The rule was in force when one of these ran"
+    rules = {
+        flag: ProtocolRule(id=rule_id, why=why, flag=flag, same_across_runs=True)
+        for run in runs
+        for rule_id, flag in run.start.same_across_runs.items()
+    }
+    for rule in protocol.rules:
+        is_compared = rule.same_across_runs and any(is_about(workspace, rule, run) for run in runs)
+        if rule.flag and is_compared:
+            rules[rule.flag] = rule
+    for flag, rule in rules.items():
+        first, second = (_values_in(workspace, run, rule) for run in runs)
+        shown = " and ".join(
+            ", ".join(str(as_compared(value)) for value in values) or "not given"
+            for values in (first, second)
+        )
+        if MASK in shown:
+            yield Violation(
+                rule, f"{flag} was left out of a run's record, so it cannot be shown to be the same"
+            )
+        elif list(map(as_compared, first)) != list(map(as_compared, second)):
+            yield Violation(rule, f"{flag} differs: {shown}")
+
+
+def _values_in(workspace: Workspace, run: Run, rule: ProtocolRule) -> list[str | None]:
+    """As they were recorded, or else as the command shows them."""
+    if (flag := rule.flag or "") in run.start.flag_values:
+        return run.start.flag_values[flag]
+    anywhere = ProtocolRule(flag=flag, aliases=rule.aliases, same_across_runs=True)
+    return check_command(Protocol([anywhere]), *read_again(workspace, run), {}).values[flag]
+
+
+def run_cautions(workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]) -> list[str]:
+    """What does not forbid the comparison, and must be read with it."""
+    cautions = [
+        f"{run.start.short_id}: {text}"
+        for run in runs
+        for _, text in run_remarks(workspace, run, protocol)
+    ]
+    first, second = (run.start.rules for run in runs)
+    if changed := [rule for rule in first | second if first.get(rule) != second.get(rule)]:
+        cautions.append(f"the protocol changed between these runs, in {', '.join(changed)}")
+    return cautions
+
+
+def exceptions_in(runs: Sequence[Run], gaps: Sequence[ProtocolGap], since: datetime) -> str:
+    """In a few words. A rule that was changed or removed is as loud here as one overridden."""
+    altered = {
+        gap.subject for gap in gaps if gap.is_news(since) and gap.kind in ("changed", "removed")
+    }
+    counts = {
+        "override": sum(run.override is not None for run in runs),
+        "unchecked command": sum(bool(run.start.unchecked) for run in runs),
+        "lost run": sum(run.state == "lost" for run in runs),
+        "changed or removed rule": len(altered),
+    }
+    return ", ".join(counted(count, noun) for noun, count in counts.items() if count)
+
+
+def violation_lines(violation: Violation) -> Iterator[Line]:
+    rule = violation.rule
+    place = violation.place and f"{violation.place}: "
+    yield [(place, "muted"), (f"{rule.id}: ", "bad"), (violation.message, "")]
+    said = {"why": rule.why, "claim": rule.claim, "basis": rule.basis}
+    yield from (labelled(f"  {name}: ", text) for name, text in said.items() if text)
+
+
+def objection_texts(admission: Admission, how_to_override: str) -> list[str]:
+    """What is said to whoever gave the command."""
+    lines = (line for violation in admission.violations for line in violation_lines(violation))
+    texts = ["".join(text for text, _ in line) for line in lines]
+    unchecked = admission.verdict.unchecked
+    texts += [f"{unknown.rule.id}: unchecked: {unknown.message}" for unknown in unchecked]
+    if not admission.is_admitted:
+        way_out = admission.shortfall or f"to go ahead on record, {how_to_override}"
+        return [*texts, f"Refused; {way_out}."]
+    if admission.reason:
+        return [*texts, "Overridden. The reason and the broken rules are on record."]
+    return [*texts, "It goes ahead, and is on record as unchecked."]
+
+
+def result_note_lines(notes: Iterable[ResultNote]) -> Iterator[Line]:
+    """A line for each remark on a run, with the files that the run wrote."""
+    files: dict[tuple[str, str, str], list[str]] = {}
+    for note in notes:
+        files.setdefault((note.kind, note.run, note.text), []).append(note.path)
+    for (kind, run_id, text), paths in files.items():
+        label = "changed protocol" if kind == "protocol" else kind
+        yield [
+            (f"{_few(paths)}: ", "muted"),
+            (f"{label} ", "warn"),
+            (f"in run {run_id}: {one_line(text)}", ""),
+        ]
+
+
+def _few(paths: Sequence[str]) -> str:
+    shown = one_line(", ".join(paths[:3]))
+    return f"{shown} and {len(paths) - 3} more" if len(paths) > 3 else shown
+
+
+def activity_lines(activity: WeekActivity | None) -> Iterator[Line]:
+    """A recorded week's overrides, refusals, unchecked commands and wins."""
+    if activity is None:
+        return
+    yield from (_exception_line("Override", found, "warn") for found in activity.overrides)
+    yield from (_exception_line("Refused", found, "bad") for found in activity.refusals)
+    yield from (_exception_line("Unchecked", found, "warn") for found in activity.unchecked)
+    for win in activity.wins:
+        text = f"{win.routine}: {one_line(win.text)}"
+        yield [(f"Win {win.at[:10]} ", "good"), (text, ""), *_repeats(win.count)]
+
+
+def _exception_line(label: str, found: RunException, tone: Tone) -> Line:
+    text = one_line(f"{found.command} ({', '.join(found.rules)}): {found.reason}")
+    wrote = f"wrote {_few(found.results)}" if found.results else ""
+    heading: Span = (f"{label} {found.at[:10]} ", tone)
+    return [heading, (text, ""), *_repeats(found.count), *spaced((wrote, "muted"))]
+
+
+def _repeats(count: int) -> list[Span]:
+    return spaced((f"{count} times", "muted")) if count > 1 else []
+
+
+def run_line(run: Run) -> Line:
+    seconds = run.end and run.end.duration_seconds
+    return [
+        (f"{run.start.short_id} {run.start.when} ", "muted"),
+        _ending(run),
+        *spaced(
+            ("" if seconds is None else f"{seconds:.1f}s", "muted"),
+            ("OVERRIDE" if run.override else "", "warn"),
+            ("UNCHECKED" if run.start.unchecked else "", "warn"),
+            ("+".join(run.latest.contention), "warn"),
+            (one_line(run.command_line), ""),
+        ),
+    ]
+
+
+def _ending(run: Run) -> Span:
+    if run.exit_code is not None:
+        return f"exit {run.exit_code}", "bad" if run.has_failed else "good"
+    if run.state == "finished":
+        return run.start.origin or "preflight", ""
+    return run.state, "accent" if run.state == "running" else "bad"
+
+
+def exception_lines(run: Run) -> Iterator[Line]:
+    if run.override:
+        yield labelled("  override: ", run.override.reason, "warn")
+    for broken in run.start.violations:
+        yield labelled(f"  {broken.rule}: ", broken.message)
+    for unknown in run.start.unchecked:
+        yield labelled(f"  {unknown.rule}, unchecked: ", unknown.message)
+
+
+def run_details(run: Run) -> Iterator[Line]:
+    yield run_line(run)
+    yield from exception_lines(run)
+    details = {
+        "fields": ", ".join(f"{name}={value}" for name, value in run.start.fields.items()),
+        "folder": run.start.folder,
+        "wrote": ", ".join(run.results),
+        "commit": run.start.commit,
+        "protocolHash": run.start.protocol_hash,
+        "overlapped": ", ".join(run_id[:8] for run_id in run.latest.overlapped),
+        "otherCores": run.end and run.end.other_cores,
+    }
+    yield from (labelled(f"  {name}: ", str(value)) for name, value in details.items() if value)
+
+
+def gap_lines(gaps: Sequence[ProtocolGap]) -> Iterator[Line]:
+    for kind, title in GAPS.items():
+        if found := [gap for gap in gaps if gap.kind == kind]:
+            yield line_of(title, "strong")
+            yield from (
+                labelled(f"  {gap.subject}  ", one_line(gap.detail), "accent") for gap in found
+            )
+    if not gaps:
+        yield line_of("The protocol has no gaps to report.", "good")

@@ -1,0 +1,91 @@
+"""The rules about result files."""
+
+import posixpath
+from collections.abc import Iterator
+from pathlib import Path
+
+from ..documents.equation import Equation
+from ..documents.records import Unreadable, records_in
+from ..host.project_files import WorkTree
+from ..models.json_values import sequence
+from ..models.protocol import Protocol, ProtocolRule, Violation
+from ..models.text import counted
+
+_DATA_ENDINGS = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+
+
+def pattern_of(rule: ProtocolRule) -> str | None:
+    return rule.files and (f"{rule.files}/*" if rule.files.endswith("**") else rule.files)
+
+
+def files_of(rule: ProtocolRule, root: Path) -> list[str]:
+    return _matching(pattern, root) if (pattern := pattern_of(rule)) else []
+
+
+def _matching(pattern: str, root: Path) -> list[str]:
+    """A pattern that leaves the ending open takes only data files, not a .gitkeep or a README."""
+    files = WorkTree(root).glob(pattern)
+    if not pattern.endswith("*"):
+        return files
+    return [file for file in files if file.lower().endswith(_DATA_ENDINGS)]
+
+
+def unchecked_results(protocol: Protocol, root: Path) -> Iterator[str]:
+    """What a rule's author may think that it checks, and it does not."""
+    from ..documents.json_schema import unchecked_in
+
+    for rule in protocol.rules:
+        if not (pattern := pattern_of(rule)):
+            continue
+        files = files_of(rule, root)
+        folder, name = posixpath.split(pattern)
+        deep = f"{folder}/**/{name}"
+        missed = sorted(set(_matching(deep, root)) - set(files)) if folder else []
+        if missed:
+            yield (
+                f"{rule.id}: {rule.files} leaves out {counted(len(missed), 'file')} in subfolders, "
+                f"such as {missed[0]}. To take them, write {deep}"
+            )
+        elif not files:
+            yield f"{rule.id}: {rule.files} matches no file"
+        yield from (f"{rule.id}: {what}" for what in unchecked_in(rule.record_schema or {}))
+
+
+def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
+    from ..documents.json_schema import SchemaValidator
+
+    unreadable: set[str] = set()
+    for rule in protocol.rules:
+        validator = None if rule.record_schema is None else SchemaValidator(rule.record_schema)
+        equation = Equation.parse(rule.equation) if rule.equation else None
+        for file in files_of(rule, root):
+            contents = list(records_in(root / file))
+            if all(_holds_no_record(content) for _, content in contents):
+                contents = [(None, Unreadable("it holds no record"))]
+            for line, content in contents:
+                place = f"{file}:{line}" if line else file
+                if isinstance(content, Unreadable):
+                    if place not in unreadable:
+                        yield Violation(rule, f"it cannot be read: {content}", place)
+                    unreadable.add(place)
+                    continue
+                for where, record in _each_record(rule, place, content):
+                    messages = validator.failures(record) if validator else []
+                    messages += filter(
+                        None, [equation and equation.failure(record, rule.tolerance)]
+                    )
+                    yield from (Violation(rule, message, where) for message in messages)
+
+
+def _holds_no_record(content: object) -> bool:
+    """A crash message is valid YAML: one text."""
+    return content is None or isinstance(content, str) or content == []
+
+
+def _each_record(rule: ProtocolRule, place: str, content: object) -> list[tuple[str, object]]:
+    """A list is a list of records, unless the schema speaks of the list itself."""
+    schema = rule.record_schema or {}
+    records = sequence(content)
+    if records is not content or schema.get("type") == "array" or "items" in schema:
+        return [(place, content)]
+    return [(f"{place}[{index}]", record) for index, record in enumerate(records)]

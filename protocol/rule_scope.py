@@ -1,0 +1,282 @@
+"""Which of the programs that a command starts a rule is about, and which flags they are given."""
+
+import os
+import posixpath
+import re
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from decimal import Decimal
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import NamedTuple
+
+from ..ledgers.protocol_file import last_sound_rules, protocol_paths
+from ..ledgers.workspace import Workspace
+from ..models.protocol import ProtocolRule, number_in
+from ..shell.invocation import Invocation, Word, texts_of
+
+_LOOKS_LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w{0,6}$")
+
+_SCOPE = re.compile(r"""\b(program|when|flag)["']?[ \t]*:[ \t]*["']?([^"',}#\r\n]+)""")
+
+
+def _same_spelling(flag: str) -> str:
+    return flag.replace("_", "-")
+
+
+class FlagNames(NamedTuple):
+    names: Sequence[str]  # the flag and its aliases
+    is_another_flag: Callable[[str], bool] = lambda _: False  # and so no abbreviation of this one
+
+    def takes(self, typed: str) -> bool:
+        spelled = _same_spelling(typed)
+        names = [_same_spelling(name) for name in self.names]
+        if spelled in names:
+            return True
+        is_long = spelled.startswith("--") and len(spelled) > len("--")
+        is_start = is_long and any(name.startswith(spelled) for name in names)
+        return is_start and not self.is_another_flag(typed)
+
+    def values_in(self, arguments: Sequence[Word]) -> Iterator[Word | None]:
+        """The value at each occurrence of the flag; None where it has none."""
+        for word, following in zip(arguments, [*arguments[1:], None], strict=False):
+            name, sign, value = word.text.partition("=")
+            if sign and self.takes(name):
+                yield word._replace(text=value)
+            elif self.takes(word.text):
+                yield None if following is None or _is_flag(following.text) else following
+            elif word.text[:2] in self.names and _is_attached_value(word):
+                yield word._replace(text=word.text[2:])
+
+
+def _is_flag(text: str) -> bool:
+    return text.startswith("-") and text != "-" and number_in(text) is None
+
+
+def _is_attached_value(word: Word) -> bool:
+    """As in `-n5` and `-n$N`, and not as in `-name`."""
+    return number_in(word.text[2:]) is not None or word.text[2:3] == "$"
+
+
+def gives_flag(rule: ProtocolRule, arguments: Sequence[Word]) -> bool:
+    return bool(list(FlagNames(rule.flag_names).values_in(arguments)))
+
+
+def hidden_flags(arguments: Sequence[Word], is_given: bool) -> list[Word]:
+    """The unknown words that may hold a flag.
+
+    One that follows a flag is taken as its value, unless the flag in question is nowhere else.
+    """
+    hidden: list[Word] = []
+    for before, word in zip([Word(""), *arguments], arguments, strict=False):
+        if word.is_known or not re.match(r"-{0,2}[$`{]", word.text):
+            continue
+        is_value = _is_flag(before.text) and "=" not in before.text and before.text != "--"
+        is_list = "@" in word.text or word.text == "$(input)"
+        if not is_value or is_list or (word.may_split and not is_given):
+            hidden.append(word)
+    return hidden
+
+
+def as_compared(value: str | None) -> Decimal | str:
+    """`200` and `200.0` are one value, and a flag without a value is true."""
+    number = number_in(value)
+    if number is not None:
+        return number
+    return "true" if value is None else value
+
+
+# Which of the programs that a command starts a rule is about.
+
+
+class Subject(NamedTuple):
+    """An invocation that a rule is about, or may be."""
+
+    invocation: Invocation
+    arguments: Sequence[Word]  # where its flags are looked for
+    doubt: str = ""  # why the rule may not be about it after all
+
+
+def key_word(rule: ProtocolRule) -> str:
+    """A text that any command which the rule is about must hold; empty if there is none."""
+    if rule.program:
+        stem = posixpath.splitext(rule.program)[0]
+        parts = [part for part in stem.split("/") if part not in ("__main__", "__init__", "index")]
+        literals = (_longest_literal(part) for part in reversed(parts))
+        return next((literal for literal in literals if literal), "")
+    return _longest_literal(rule.when)
+
+
+def _longest_literal(pattern: str) -> str:
+    return max(re.findall(r"\w+", re.sub(r"\[[^\]]*\]", "?", pattern)), key=len, default="")
+
+
+def subjects_of(
+    rule: ProtocolRule, command: Invocation, root: Path, is_deliberate: bool
+) -> list[Subject]:
+    """A rule that names no command is about each that gives its flag.
+
+    If none does, it is about the command as a whole, where that was handed to us on purpose.
+    """
+    if rule.names_commands:
+        return list(_RuleMatcher(rule, root).subjects(command))
+    programs = [inner for inner in command.walk() if inner.kind == "program"]
+    subjects = [
+        Subject(program, program.arguments)
+        for program in programs
+        if gives_flag(rule, program.arguments)
+    ]
+    if subjects or not is_deliberate:
+        return subjects
+    return [Subject(command, _final_arguments(command))]
+
+
+def _final_arguments(invocation: Invocation) -> Sequence[Word]:
+    """Those of the programs at which a wrapper or a task ends."""
+    if invocation.kind == "program" or not invocation.started:
+        return invocation.arguments
+    return [word for inner in invocation.started for word in _final_arguments(inner)]
+
+
+class _RuleMatcher:
+    def __init__(self, rule: ProtocolRule, root: Path) -> None:
+        self._rule, self._root = rule, root
+
+    def subjects(self, invocation: Invocation) -> Iterator[Subject]:
+        """The innermost that match: `make bench` is judged by the benchmark that it starts."""
+        inner = [found for started in invocation.started for found in self.subjects(started)]
+        if invocation.kind == "program" and self._matches(invocation):
+            # A script may hand its flag on under another name, or give the flag itself.
+            inner = [found for found in inner if gives_flag(self._rule, found.arguments)]
+            if self._gives_flag(invocation) or not inner:
+                yield Subject(invocation, invocation.arguments)
+            yield from inner
+        elif inner:
+            yield from inner
+        elif self._matches(invocation):
+            yield Subject(invocation, _final_arguments(invocation))
+        elif doubt := self._doubt_about(invocation):
+            yield Subject(invocation, invocation.arguments, doubt)
+
+    def _matches(self, invocation: Invocation) -> bool:
+        rule = self._rule
+        if invocation.kind == "unread":
+            return False
+        if rule.program:
+            is_program = self._is_program(invocation, rule.program)
+            return is_program and (not rule.when or self._line_matches(invocation))
+        return self._line_matches(invocation) and not self._only_mentions(invocation)
+
+    def _is_program(self, invocation: Invocation, pattern: str) -> bool:
+        if "/" not in pattern:
+            return fnmatchcase(invocation.name, pattern)
+        patterns = {pattern, pattern.replace("**/", "")}
+        paths = self._paths_of(invocation)
+        if not self._is_located(invocation):  # as in `"$ROOT"/bench/tau.py`
+            paths = [invocation.program.text]
+            patterns.add(f"*/{pattern}")
+        return any(fnmatchcase(path, spelling) for path in paths for spelling in patterns)
+
+    def _is_located(self, invocation: Invocation) -> bool:
+        is_on_path = invocation.program.is_known and "/" not in invocation.program.text
+        return is_on_path or invocation.scope.path_of(invocation.program) is not None
+
+    def _paths_of(self, invocation: Invocation) -> list[str]:
+        """The program's place from the root, as it is reached and behind any link."""
+        program, scope = invocation.program, invocation.scope
+        if "/" not in program.text:
+            search = scope.variables.get("PATH")
+            folders = search.text.split(":") if search else os.get_exec_path()
+            places = filter(None, (scope.path_of(Word(folder)) for folder in folders))
+            program = Word(shutil.which(program.text, path=":".join(map(str, places))) or "\0")
+        if (path := scope.path_of(program)) is None:
+            return []
+        pairs = ((path, self._root), (Path(os.path.realpath(path)), self._root.resolve()))
+        return [str(path.relative_to(root)) for path, root in pairs if path.is_relative_to(root)]
+
+    def _line_matches(self, invocation: Invocation, arguments: list[str] | None = None) -> bool:
+        if arguments is None:
+            arguments = texts_of(invocation.arguments)
+        typed = invocation.program.text
+        spellings = [typed, typed.removeprefix("./")]
+        if "/" in typed:
+            spellings += self._paths_of(invocation)
+        return any(self._fits([program, *arguments]) for program in spellings)
+
+    def _fits(self, texts: Sequence[str]) -> bool:
+        """The folders above the project say nothing about a command."""
+        line = re.sub(rf"{re.escape(str(self._root))}(?:/|\b)", "", " ".join(texts))
+        return fnmatchcase(line, self._rule.when)
+
+    def _only_mentions(self, invocation: Invocation) -> bool:
+        """Whether `when` fits through something that the program is given, and does not run."""
+        arguments = texts_of(invocation.arguments)
+        if not self._fits(["", *arguments]) or self._line_matches(invocation, []):
+            return False
+        if invocation.kind == "wrapper":
+            return any(self._fits(texts_of(inner.words)) for inner in invocation.started)
+        if invocation.kind in ("tool", "shell"):
+            return True
+        others = [word.text for word in invocation.arguments if not _is_path(word, invocation)]
+        is_task = invocation.kind == "task"
+        return not (is_task or self._fits(["", *others]) or self._gives_flag(invocation))
+
+    def _gives_flag(self, invocation: Invocation) -> bool:
+        return gives_flag(self._rule, invocation.arguments)
+
+    def _doubt_about(self, invocation: Invocation) -> str:
+        program, key = invocation.program, key_word(self._rule)
+        is_named = bool(key) and key in program.text
+        long_names = [name for name in self._rule.flag_names if name.startswith("--")]
+        has_flag = bool(list(FlagNames(long_names).values_in(invocation.arguments)))
+        if not program.is_known and (is_named or has_flag):
+            return "which program it starts is not known before it runs"
+        named = posixpath.basename(self._rule.program or "")
+        if not self._is_located(invocation) and fnmatchcase(invocation.name, named):
+            return "the folder in which it starts is not known before it runs"
+        if self._rule.program and invocation.kind == "program" and not invocation.started:
+            return self._doubt_about_launcher(invocation, self._rule.program)
+        return ""
+
+    def _doubt_about_launcher(self, invocation: Invocation, pattern: str) -> str:
+        """A program that we do not know is given the rule's program, and then its flag."""
+        for index, word in enumerate(invocation.arguments, 1):
+            rest = Invocation(invocation.words[index:], invocation.scope)
+            if word.is_known and self._gives_flag(rest) and self._is_program(rest, pattern):
+                return f"{invocation.name} may start {word.text}"
+        return ""
+
+
+def _is_path(word: Word, invocation: Invocation) -> bool:
+    path = invocation.scope.path_of(word)
+    return bool(_LOOKS_LIKE_A_PATH.search(word.text) or (path and os.path.lexists(path)))
+
+
+# What a protocol that cannot be read may be about, so that it stops nothing else.
+
+
+def salvaged_rules(workspace: Workspace) -> list[ProtocolRule]:
+    """The rules as they last were sound, and whatever programs and flags the text still names."""
+    rules = [rule for rule in last_sound_rules(workspace) if rule.is_about_commands]
+    for path in protocol_paths(workspace):
+        rules += _named_in(path)
+    return rules
+
+
+def _named_in(path: Path) -> Iterator[ProtocolRule]:
+    try:
+        text = path.read_bytes().replace(b"\0", b"").decode(errors="replace")
+    except OSError:
+        return
+    for key, value in _SCOPE.findall(re.sub(r"(?m)^\s*#.*", "", text)):
+        value = value.strip()
+        if key == "program":
+            yield ProtocolRule(program=value.removeprefix("./"))
+        elif key == "when":
+            yield ProtocolRule(when=value)
+        elif value.startswith("--"):
+            yield ProtocolRule(flag=value)
+
+
+def could_concern(rules: Sequence[ProtocolRule], command: Invocation, root: Path) -> bool:
+    return any(subjects_of(rule, command, root, is_deliberate=False) for rule in rules)

@@ -1,0 +1,235 @@
+"""Reading runs back, and the gaps that they show in the protocol."""
+
+import json
+import os
+import time
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from ..host.files import replace_file
+from ..ledgers.ledger import RUNS
+from ..ledgers.protocol_file import load_protocol
+from ..ledgers.run_log import Run, RunStart, runs_in
+from ..ledgers.workspace import Workspace
+from ..models.base import decoded, encoded
+from ..models.policy import Policy
+from ..models.protocol import Protocol, ProtocolRule
+from ..models.text import counted
+from ..models.week import Week
+from .result_rules import files_of
+
+# What only this checkout knows of its runs: which are under way, and their whole commands.
+
+
+@dataclass
+class ActiveRun:
+    """A small file each, so that no run has to read the ledger."""
+
+    id: str
+    pid: int
+    born: float  # with the pid, this names one process
+    opened: float
+    others_cpu: float
+    overlapped: list[str] = field(default_factory=list[str])
+    file_clock: int = 0  # a result file that changed since then is the run's
+    fields: dict[str, str] = field(default_factory=dict[str, str])
+    excused: list[str] = field(
+        default_factory=list[str]
+    )  # a digest of each violation that its override covers
+    reason: str = ""
+
+    @classmethod
+    def open(cls, id: str, pid: int) -> "ActiveRun":
+        return cls(id, pid, _birth(pid) or 0, time.monotonic(), _others_cpu(pid))
+
+    @property
+    def is_alive(self) -> bool:
+        born = _birth(self.pid)
+        return born is not None and abs(born - self.born) < 2
+
+    def others_cpu_seconds(self) -> float:
+        return max(_others_cpu(self.pid) - self.others_cpu, 0)
+
+
+def _birth(pid: int) -> float | None:
+    try:
+        process = psutil.Process(pid)
+        if process.status() == psutil.STATUS_ZOMBIE:
+            return None
+        return process.create_time() - psutil.boot_time()
+    except psutil.Error:
+        return None
+
+
+def _others_cpu(pid: int) -> float:
+    """The machine's busy seconds so far, less those of a process and its finished children."""
+    machine = psutil.cpu_times()
+    own = sum(psutil.Process(pid).cpu_times()[:4])
+    if pid != os.getpid():
+        own += time.process_time()
+    return machine.user + machine.nice + machine.system - own
+
+
+def _file(workspace: Workspace, id: str) -> Path:
+    return workspace.local / "running" / f"{id}.json"
+
+
+def active_runs(workspace: Workspace) -> dict[str, ActiveRun]:
+    found: dict[str, ActiveRun] = {}
+    for path in (workspace.local / "running").glob("*.json"):
+        try:
+            found[path.stem] = decoded(path.read_bytes(), ActiveRun)
+        except (OSError, ValueError):
+            continue
+    return found
+
+
+def save_active_run(workspace: Workspace, run: ActiveRun) -> None:
+    replace_file(_file(workspace, run.id), encoded(run))
+
+
+def drop_active_run(workspace: Workspace, run: ActiveRun) -> None:
+    _file(workspace, run.id).unlink(missing_ok=True)
+
+
+def _commands_file(workspace: Workspace) -> Path:
+    return workspace.local / "commands.jsonl"
+
+
+def keep_command(workspace: Workspace, run: str, command: list[str]) -> None:
+    """The run is recorded by now, so a failure here must not stop it."""
+
+    def for_owner_alone(path: str, flags: int) -> int:
+        return os.open(path, flags, 0o600)
+
+    with suppress(OSError), open(_commands_file(workspace), "a", opener=for_owner_alone) as file:
+        file.write(json.dumps({run: command}) + "\n")
+
+
+def whole_commands(workspace: Workspace) -> dict[str, list[str]]:
+    commands: dict[str, list[str]] = {}
+    with suppress(FileNotFoundError), _commands_file(workspace).open(errors="replace") as file:
+        for line in file:
+            with suppress(ValueError, TypeError):
+                commands.update(json.loads(line))
+    return commands
+
+
+GAPS = {
+    "changed": "Rules changed since earlier runs",
+    "removed": "Rules removed since earlier runs",
+    "overridden": "Rules overridden most",
+    "lost": "Lost runs",
+    "unenforced": "Prose that nothing enforces",
+    "chosen": "Bounds that were chosen, not measured",
+    "unmatched": "Rules that never matched",
+}
+_MOST_WRITERS = 200  # of one file
+_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength")
+
+
+class ProtocolGap(NamedTuple):
+    kind: str
+    subject: str  # a rule's id, or a run's
+    detail: str
+    until: float | None = None  # of a change: when the first run after it began, if one has
+
+    def is_news(self, since: datetime) -> bool:
+        return self.until is None or self.until >= since.timestamp()
+
+    def to_json(self) -> dict[str, str]:
+        subject_key = "run" if self.kind == "lost" else "rule"
+        return {"kind": self.kind, subject_key: self.subject, "detail": self.detail}
+
+
+class RunHistory:
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+        # Asked before and after, so that a run which starts or ends meanwhile is not called lost.
+        alive = _alive_runs(workspace)
+        contents = RUNS.read(workspace)
+        alive |= _alive_runs(workspace)
+        self._runs = runs_in(contents.rows, alive, whole_commands(workspace))
+        self._places = {row.id: place for place, row in enumerate(contents.rows)}
+        self.notices = contents.notices
+
+    def all(self) -> list[Run]:
+        return self._runs
+
+    def in_week(self, week: Week, policy: Policy) -> list[Run]:
+        start, end = week.start(policy.zone).timestamp(), week.end(policy.zone).timestamp()
+        return [run for run in self._runs if start <= run.start.seconds < end]
+
+    def writers_of(self, paths: Collection[str]) -> dict[str, list[Run]]:
+        """For each of the files that a run wrote, the latest such runs, as they ended."""
+        writers: dict[str, list[Run]] = {}
+        for run in sorted(self._runs, key=lambda run: self._places[run.latest.id]):
+            for path in run.results:
+                if path in paths:
+                    writers.setdefault(path, []).append(run)
+        return {path: runs[-_MOST_WRITERS:] for path, runs in writers.items()}
+
+    def gaps(self, protocol: Protocol) -> list[ProtocolGap]:
+        starts = [run.start for run in self._runs]
+        matches = Counter(rule_id for start in starts for rule_id in start.matched)
+        overrides = Counter(
+            rule_id for start in starts if start.override for rule_id in start.override.rules
+        )
+        gaps = list(_rule_changes(protocol, starts))
+        for rule_id, count in overrides.most_common():
+            detail = f"in {count} of {counted(matches[rule_id], 'run')} that it matched"
+            gaps.append(ProtocolGap("overridden", rule_id, detail))
+        for run in self._runs:
+            if run.state == "lost":
+                detail = f"{run.start.when} {run.command_line}"
+                gaps.append(ProtocolGap("lost", run.start.short_id, detail))
+        for rule in protocol.rules:
+            has_matched = bool(matches[rule.id] or files_of(rule, self._workspace.root))
+            gaps += _gaps_in_rule(rule, has_matched)
+        return sorted(gaps, key=lambda gap: list(GAPS).index(gap.kind))
+
+
+def week_of_runs(
+    workspace: Workspace, policy: Policy, week: Week
+) -> tuple[list[Run], list[ProtocolGap]]:
+    """What the weekly review is shown: the week's runs, and the protocol's gaps as they are now."""
+    history = RunHistory(workspace)
+    return history.in_week(week, policy), history.gaps(load_protocol(workspace))
+
+
+def _alive_runs(workspace: Workspace) -> set[str]:
+    return {run_id for run_id, run in active_runs(workspace).items() if run.is_alive}
+
+
+def _rule_changes(protocol: Protocol, starts: Sequence[RunStart]) -> Iterator[ProtocolGap]:
+    """From run to run, so that a rule which was taken out for one run and put back shows too."""
+    for earlier, later in zip_longest(starts, starts[1:]):
+        rules = later.rules if later else protocol.digests
+        for rule_id, digest in earlier.rules.items():
+            if digest != rules.get(rule_id):
+                kind = "changed" if rule_id in rules else "removed"
+                detail = f"after the run of {earlier.when}"
+                if later:
+                    detail += f" and before {later.short_id}"
+                yield ProtocolGap(kind, rule_id, detail, later and later.seconds)
+
+
+def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap]:
+    if not rule.is_enforced:
+        yield ProtocolGap("unenforced", rule.id, rule.prose)
+    elif not has_matched:
+        yield ProtocolGap(
+            "unmatched", rule.id, rule.files or rule.program or rule.when or "any command"
+        )
+    if rule.basis == "chosen":
+        yield ProtocolGap("chosen", rule.id, rule.why)
+    elif not rule.basis and any(f"'{word}':" in repr(rule.record_schema) for word in _BOUNDS):
+        yield ProtocolGap("chosen", rule.id, "its schema has a bound and no basis")

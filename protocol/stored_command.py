@@ -1,0 +1,109 @@
+"""What is stored of a command: all but its known secrets here, and only harmless words in git."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ..host.project_files import WorkTree
+from ..ledgers.secrets import MASK, TokenShapes, masked_command, names_a_secret
+from ..models.protocol import Protocol
+from ..shell.declared import read_commands
+
+_FLAG = re.compile(r"--?|-[A-Za-z]|--[A-Za-z][\w.-]{0,39}", re.ASCII)
+_VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,59}")
+_SMALL_NUMBER = re.compile(r"-?[0-9]{1,5}(?:\.[0-9]{1,4})?")
+_WRAPPERS = ("env", "exec", "nice", "nohup", "sudo", "time")  # the next word is a program too
+
+
+class StoredCommand:
+    def __init__(
+        self,
+        command: Sequence[str],
+        protocol: Protocol,
+        shapes: TokenShapes,
+        root: Path,
+        folder: Path,
+    ) -> None:
+        self._command, self._shapes, self._root, self._folder = command, shapes, root, folder
+        self._rules = protocol.command_rules
+        self._flags = {
+            flag for rule in self._rules for flag in (*rule.flag_names, rule.differs_from)
+        }
+
+    @cached_property
+    def whole(self) -> list[str]:
+        """For this machine: every word, with known secrets masked."""
+        words = list(map(self._shapes.without_tokens, masked_command(self._command)))
+        for index in filter(self._is_ruled_value, range(len(words))):
+            words[index] = self._command[index]
+        return words
+
+    @cached_property
+    def committed(self) -> list[str]:
+        """For the ledger: the words that are known to be harmless, and a mask for each other."""
+        words: list[str] = []
+        awaits_program = True
+        for index, word in enumerate(self.whole):
+            is_program = awaits_program and "=" not in word and not word.startswith("-")
+            is_kept = is_program or self._is_ruled_value(index) or self._starts_a_script(index)
+            words.append(word if is_kept else self._harmless_part(word))
+            awaits_program &= word in _WRAPPERS or bool(_VARIABLE.fullmatch(word.split("=")[0]))
+        return words
+
+    def _is_ruled_value(self, index: int) -> bool:
+        """Whether the word gives the value of a flag that a rule names, and is no plain secret."""
+        before, word = ("", *self._command)[index : index + 2]
+        if before in self._flags and not re.match(r"-\D", word):
+            flag = before
+        elif (flag := word.partition("=")[0]) not in self._flags:
+            return False
+        value = word.removeprefix(f"{flag}=")
+        is_secret = names_a_secret(flag) and value not in self._named_words
+        return not is_secret and self._shapes.masked(value) == value
+
+    def _starts_a_script(self, index: int) -> bool:
+        """The `run` of `npm run lint`."""
+        word, following = self.whole[index], self.whole[index + 1 : index + 2]
+        return word == "run" and any(map(self._is_harmless, following))
+
+    def _harmless_part(self, word: str) -> str:
+        if _FLAG.fullmatch(word) or word in self._flags or self._is_harmless(word):
+            return word
+        name, sign, value = word.partition("=")
+        is_name = _FLAG.fullmatch(name) or _VARIABLE.fullmatch(name) or name in self._flags
+        if sign and is_name and value.strip("="):  # base64 ends in these signs
+            return word if self._is_harmless(value) else f"{name}={MASK}"
+        if re.match(r"-[A-Za-z]", word):
+            return word if _SMALL_NUMBER.fullmatch(word[2:]) else word[:2] + MASK
+        return MASK
+
+    def _is_harmless(self, word: str) -> bool:
+        return (
+            word in ("", MASK)
+            or _SMALL_NUMBER.fullmatch(word) is not None
+            or word in self._named_words
+            or self._is_project_path(word)
+            or word in self._declared_commands
+        )
+
+    def _is_project_path(self, word: str) -> bool:
+        return any(
+            os.path.lexists(path := Path(os.path.normpath(folder / word)))
+            and path.is_relative_to(self._root)
+            and not re.search(r"[^./]/+\.\.", word)  # `word/..` exists, whatever the word
+            for folder in (self._folder, self._root)
+        )
+
+    @cached_property
+    def _named_words(self) -> set[str | None]:
+        return {
+            word
+            for rule in self._rules
+            for word in (*re.split(r"[*?\s]+", rule.when), rule.equals, *(rule.one_of or ()))
+        }
+
+    @cached_property
+    def _declared_commands(self) -> set[str]:
+        return set(read_commands(WorkTree(self._root)).defined)

@@ -1,0 +1,163 @@
+"""The dialogs in which the operator signs a week off, or signs a decision."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from textual import events
+from textual.widget import Widget
+from textual.widgets import Button, Input
+
+from ...authority.keys import KeyRequest, open_key, request_to_sign, take_key
+from ...authority.operator import Operator
+from ...authority.report import request_lines
+from ...ledgers.facts import Facts
+from ...ledgers.weeks import WeekRow
+from ...models.errors import RetroError, explain
+from ...models.lines import BLANK, Line, line_of
+from ...models.text import quoted
+from ...reports.week_report import provenance
+from ...week.seen_items import Progress
+from ...week.threads import Thread, threads_in
+from ..styling import LinesView
+from ..widgets.fields import TextField
+from .dialog import Dialog, Question
+
+
+def coverage_lines(progress: Progress, threads: Iterable[Thread]) -> Iterator[Line]:
+    coverage = progress.coverage
+    unseen = coverage.total - coverage.seen
+    if not unseen:
+        yield line_of(f"✓ All {coverage.total} items are seen.", "good")
+    else:
+        shown_as = f"partly reviewed: {coverage.seen} of {coverage.total} seen"
+        yield line_of(
+            f'! {unseen} of {coverage.total} not seen. It will read "{shown_as}".', "warn"
+        )
+    for thread in threads:
+        state = progress.states.get(thread.place)
+        if thread.state == "answered" and state and not state.is_seen:
+            reply = quoted(thread.exchanges[-1].reply, 200)
+            yield line_of(f"! Unread reply on {quoted(thread.subject)}: {reply}", "warn")
+
+
+def sign_off_question(row: WeekRow, progress: Progress, facts: Facts) -> Question:
+    """Answers "sign" to go ahead."""
+    threads = threads_in(row.draft.statements(), row.week, facts)
+    lines = [line_of(f"Row {provenance(row)}", "muted"), *coverage_lines(progress, threads)]
+    return Question(f"Sign off {row.week}?", lines, {"sign": "Sign off", "cancel": "Cancel"})
+
+
+# The dialog in which the operator signs a decision. It asks for the passphrase only once.
+
+
+class PassphraseField(Input):
+    DEFAULT_CSS = """
+    PassphraseField {
+        background: $foreground 6%;
+        &:focus { background: $primary 18%; }
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__(password=True, compact=True)
+        self.cursor_blink = False
+
+    async def _on_key(self, event: events.Key) -> None:
+        # Textual drops a full-width space, which the same passphrase has at a terminal.
+        if event.character and not event.is_printable and not event.character.isascii():
+            self.insert_text_at_cursor(event.character)
+
+
+class SigningDialog(Dialog[bool]):
+    """Stays open, with all that was typed, until the decision is signed. Then it answers True."""
+
+    AUTO_FOCUS = "TextField, PassphraseField, Button"
+
+    def __init__(
+        self,
+        title: str,
+        lines: Iterable[Line],
+        operator: Operator,
+        decide: Callable[[str], object],
+        question: str = "",
+        buttons: Sequence[str] = ("Sign", "Cancel"),
+    ) -> None:
+        """`decide` takes the answer to `question`. Raises if there is no key to sign with."""
+        self._operator, self._decide, self._question = operator, decide, question
+        self._request: KeyRequest | None = request_to_sign(operator)
+        super().__init__(title, lines, dict(zip(("sign", "cancel"), buttons, strict=True)))
+        self.set_class(self._request is not None, "locked")
+        self._answer, self._complaint = TextField(), LinesView([BLANK])
+        self._passphrases = {label: PassphraseField() for label in _labels(self._request)}
+
+    def fields(self) -> Iterable[Widget]:
+        if self._question:
+            yield from (LinesView([line_of(self._question)]), self._answer)
+        if self._request:
+            yield LinesView(_shortened(list(request_lines(self._request))))
+        for label, field in self._passphrases.items():
+            yield from (LinesView([line_of(label)]), field)
+        yield self._complaint
+
+    def on_input_submitted(self) -> None:
+        self.action_confirm()
+
+    def action_confirm(self) -> None:
+        """Go on to the next field if that is empty."""
+        earlier: Widget = self._answer
+        for field in self._passphrases.values():
+            if self.focused is earlier and not field.value:
+                self.set_focus(field)
+                return
+            earlier = field
+        self.buttons[0].press()
+
+    async def _on_button_pressed(self, event: Button.Pressed) -> None:
+        event.prevent_default()
+        if not self.is_active:
+            return
+        if event.button.name != "sign":
+            self.dismiss(None)
+            return
+        try:
+            await self._unlock()
+            await asyncio.to_thread(self._decide, self._answer.text.strip())
+        except (RetroError, OSError) as error:
+            self._complaint.show([line_of(f"✗ {explain(error)}", "bad")])
+            self._complaint.call_after_refresh(self._complaint.scroll_visible, animate=False)
+        else:
+            self.dismiss(True)
+
+    async def _unlock(self) -> None:
+        request, held = self._request, self._operator.key
+        if request is None or (held and held.public == request.public and request.keeps is None):
+            return
+        fields = list(self._passphrases.values())
+        typed = [field.value for field in fields]
+        try:
+            key = await asyncio.to_thread(open_key, request, *typed)
+        except RetroError:
+            for field in fields:  # what cannot be seen cannot be corrected
+                field.clear()
+            self.set_focus(fields[0])
+            raise
+        if request.public is None:  # it is made now, whatever fails next
+            self._request = request._replace(public=key.public)
+        await asyncio.to_thread(take_key, self._operator, request, key)
+        self._request = request._replace(public=key.public, keeps=None)
+
+
+_MOST_LINES = 7
+
+
+def _shortened(lines: list[Line]) -> list[Line]:
+    if len(lines) <= _MOST_LINES:
+        return lines
+    rest = f"  …and {len(lines) - _MOST_LINES + 1} more, which `retro operator log` lists"
+    return [*lines[: _MOST_LINES - 1], line_of(rest)]
+
+
+def _labels(request: KeyRequest | None) -> Sequence[str]:
+    if request is None:
+        return ()
+    return ("Passphrase",) if request.public else ("New passphrase", "The same passphrase again")

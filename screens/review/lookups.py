@@ -1,0 +1,131 @@
+"""The look-ups under the form's fields: references and measures."""
+
+from collections.abc import Callable, Sequence
+
+from textual.app import ComposeResult
+from textual.containers import VerticalGroup
+from textual.widgets import OptionList
+
+from ...measures.report import measure_offers
+from ...mechanisms.audit.backing_report import code_lines
+from ...mechanisms.kinds import is_declared_here
+from ...models.draft import Try
+from ...models.lines import Line, line_of, spaced
+from ...models.paths import ItemPath
+from ...reports.week_reading import lookup_span
+from ...week.look_up import ReferenceMatch, match_mark, search_references
+from ..styling import LinesView, styled
+from .session import ReviewSession
+
+Offer = tuple[str | None, Line]  # what it puts into the field, and how it is shown
+
+_MOST_SHOWN = 50
+
+
+class FieldLookup(VerticalGroup):
+    def __init__(self, on_pick: Callable[[str | None], None]) -> None:
+        super().__init__()
+        self._on_pick = on_pick
+        self._list = OptionList(compact=True)
+        self._list.can_focus = False
+        self._offers: Sequence[Offer] = ()
+        self._typed: str | None = None
+
+    def show(self, place: ItemPath, typed: str, is_open: bool) -> None:
+        """`is_open`: the field has the cursor."""
+        raise NotImplementedError
+
+    def _offer(self, offers: Sequence[Offer], typed: str, suggests_first: bool) -> None:
+        if (offers, typed) != (self._offers, self._typed):
+            self._offers, self._typed = offers, typed
+            self._list.set_options(styled(line) for _, line in offers)
+            self._list.highlighted = 0 if offers and typed and suggests_first else None
+        self._list.display = bool(offers)
+
+    def step(self, step: int) -> bool:
+        if self._offers:
+            start = self._list.highlighted
+            position = min(step, 0) if start is None else start + step
+            self._list.highlighted = position % len(self._offers)
+        return bool(self._offers)
+
+    def accept(self) -> bool:
+        """Take the highlighted offer, and say whether there was one."""
+        if self._list.highlighted is None or not self._offers:
+            return False
+        self._on_pick(self._offers[self._list.highlighted][0])
+        return True
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        event.stop()
+        self.accept()
+
+
+# The look-up under a field that names a measure.
+
+
+class MeasureLookup(FieldLookup):
+    """While the field has the cursor, the measures that match it, each with its figure."""
+
+    def __init__(self, session: ReviewSession, on_pick: Callable[[str | None], None]) -> None:
+        super().__init__(on_pick)
+        self._session = session
+
+    def compose(self) -> ComposeResult:
+        yield self._list
+
+    def show(self, place: ItemPath, typed: str, is_open: bool) -> None:
+        validation = self._session.report.validation
+        offers = []
+        if is_open and validation and validation.week:
+            offers = measure_offers(validation.data.measured, validation.week, typed)
+        # A name that stands is never swapped for another by a mere Enter.
+        offers.sort(key=lambda offer: offer[0] != typed)
+        self._offer(offers, typed, suggests_first=True)
+
+
+# The look-up under the reference field.
+
+
+class ReferenceLookup(FieldLookup):
+    """The verdict on what is typed and, while the field has the cursor, what else exists."""
+
+    def __init__(self, session: ReviewSession, on_pick: Callable[[str | None], None]) -> None:
+        """`on_pick` hears None for the offer to declare a quota."""
+        super().__init__(on_pick)
+        self._session = session
+        self._verdict, self._preview = LinesView(), LinesView(id="preview")
+
+    def compose(self) -> ComposeResult:
+        yield from (self._verdict, self._list, self._preview)
+
+    def show(self, place: ItemPath, typed: str, is_open: bool) -> None:
+        if (validation := self._session.report.validation) is None:
+            return
+        lookup, typed = validation.lookups.get(place), typed.strip()
+        kind = validation.tries.get(place, Try()).mechanization.kind
+        message = lookup.message if lookup and is_open else ""
+        self._verdict.show([[lookup_span(lookup), *spaced((message, "muted"))]])
+        offers: list[Offer] = []
+        found: list[ReferenceMatch] = []
+        if is_open and kind:
+            claimed = validation.claimed_gains(but=place)
+            found = search_references(validation.facts, claimed, kind, typed)
+            offers += map(_offer_of, found[:_MOST_SHOWN])
+            if is_declared_here(kind):
+                offers.append((None, line_of("+ Declare a quota…", "accent")))
+        # A reference that stands is never swapped for another by a mere Enter.
+        is_exact = bool(found) and found[0].reference == typed
+        is_file = any(match.mechanism.source == typed for match in found)
+        stands = is_file or (lookup and lookup.is_accepted)
+        self._offer(offers, typed, suggests_first=is_exact or not stands)
+
+        shown, chosen = validation.mechanism_of(place), self._list.highlighted
+        if chosen is not None and offers and offers[chosen][0]:
+            shown = found[chosen].mechanism
+        self._preview.display = bool(is_open and shown)
+        self._preview.show(code_lines(shown.source, shown.text) if is_open and shown else ())
+
+
+def _offer_of(match: ReferenceMatch) -> Offer:
+    return match.reference, [match_mark(match), (match.reference, "")]

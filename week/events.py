@@ -1,0 +1,176 @@
+"""What happened in a week, offered to its writer. None of it counts until the writer says it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..documents.tree import Node
+from ..ledgers.facts import Facts
+from ..ledgers.run_log import BrokenRule, Run
+from ..ledgers.workspace import Workspace
+from ..leverage.statuses import routines_in_trouble
+from ..mechanisms.audit.audit import Audit
+from ..models.activity import RoutineWin, RunException, WeekActivity
+from ..models.draft import ITEM_FIELDS, Kind
+from ..models.errors import RetroError
+from ..models.text import counted, one_line, quoted
+from ..models.week import Week
+from ..protocol.result_notes import result_notes
+from ..protocol.run_history import GAPS, RunHistory, week_of_runs
+from .look_up import search_references
+from .skeleton import blank_item
+
+# These keep a row far below the size that the ledger takes.
+_MOST_ENTRIES, _MOST_FILES, _LONGEST_TEXT = 200, 20, 1000
+
+
+# Collecting what a week's row keeps of its runs and routines.
+
+
+def week_activity(workspace: Workspace, facts: Facts, week: Week) -> WeekActivity | None:
+    """Called under the lock, as the week is recorded. None if nothing ran and nothing won."""
+    runs = RunHistory(workspace).in_week(week, facts.policy)
+    written = {path for run in runs for path in run.results}
+    activity = exceptions_of(runs).with_changes(
+        wins=list(_wins(facts, week))[:_MOST_ENTRIES],
+        notes=result_notes(workspace, written)[:_MOST_ENTRIES],
+    )
+    return None if activity == WeekActivity() else activity
+
+
+def exceptions_of(runs: Sequence[Run]) -> WeekActivity:
+    refused = [run for run in runs if run.state == "refused"]
+    admitted = [run for run in runs if run.state != "refused"]
+    return WeekActivity(
+        runs=len(runs),
+        overrides=_grouped((run, run.start.violations) for run in admitted),
+        refusals=_grouped((run, run.start.violations) for run in refused),
+        unchecked=_grouped((run, run.start.unchecked) for run in admitted),
+    )
+
+
+def _grouped(found: Iterable[tuple[Run, list[BrokenRule]]]) -> list[RunException]:
+    groups: dict[tuple[str, str], RunException] = {}
+    for run, broken in found:
+        if not broken:
+            continue
+        reason = "; ".join(rule.message for rule in broken)
+        if run.override and broken is run.start.violations:
+            reason = run.override.reason
+        command, reason = run.committed_line[:_LONGEST_TEXT], reason[:_LONGEST_TEXT]
+        rules = list(dict.fromkeys(rule.rule for rule in broken))
+        first = RunException(
+            at=run.start.timestamp, command=command, rules=rules, reason=reason, count=0
+        )
+        group = groups.get((command, reason), first)
+        results = sorted({*group.results, *run.results})[:_MOST_FILES]
+        groups[command, reason] = group.with_changes(count=group.count + 1, results=results)
+    return list(groups.values())[:_MOST_ENTRIES]
+
+
+def _wins(facts: Facts, week: Week) -> Iterator[RoutineWin]:
+    for item in facts.board.items.values():
+        by_text: dict[str, RoutineWin] = {}
+        for moment, row in item.wins:
+            if facts.policy.week_at(moment) == week:
+                first = RoutineWin(
+                    at=row.timestamp, routine=item.name, by=row.by, text=row.text, count=0
+                )
+                win = by_text.get(row.text, first)
+                by_text[row.text] = win.with_changes(count=win.count + 1)
+        yield from by_text.values()
+
+
+class WeekEvent(NamedTuple):
+    type: str
+    text: str
+    kind: Kind | None = None  # with a reference, it can be cited by a Try
+    reference: str | None = None
+
+    def __str__(self) -> str:
+        return one_line(f"{self.type}: {self.text}")
+
+    def as_item(self) -> tuple[str, Node]:
+        """A section and the start of an item for it: a Try that cites this, or else a Problem."""
+        if self.kind is None:
+            return "problem", replace(blank_item("problem"), above=(f"# {self}",))
+        item, fields = blank_item("tryNext"), ITEM_FIELDS["tryNext"]
+        for name, value in (("kind", self.kind), ("reference", self.reference), ("status", "new")):
+            item = item.set(fields[name], value)
+        return "tryNext", item
+
+
+def week_events(
+    workspace: Workspace, facts: Facts, week: Week, claimed: set[str]
+) -> list[WeekEvent]:
+    """The facts must hold a survey. `claimed` is the work that the draft cites already."""
+    return [
+        *_built(facts, claimed),
+        *_vanished(workspace, facts, week),
+        *_runs(workspace, facts, week),
+        *_routines(workspace, facts, week),
+    ]
+
+
+def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
+    offered = set(claimed)
+    # Work that several references lead to is offered once: under its case, or else its command.
+    free = [found for found in search_references(facts, claimed) if found.is_free]
+    free.sort(key=lambda found: (len(found.gains), found.reference == found.mechanism.source))
+    for found in free:
+        if not found.gains <= offered:
+            offered |= found.gains
+            yield WeekEvent(
+                "built",
+                f"{found.kind} {found.reference}, not yet cited",
+                found.kind,
+                found.reference,
+            )
+
+
+def _vanished(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    for entry in Audit(workspace.root, facts).lost_before(week):
+        text = quoted(entry.item.text, 200)
+        yield WeekEvent("vanished", f"{entry.reference}, behind {text} ({entry.week})")
+
+
+def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    try:
+        runs, gaps = week_of_runs(workspace, facts.policy, week)
+    except RetroError as error:
+        yield WeekEvent("gap", f"the protocol cannot be read: {error}")
+        return
+    exceptions = exceptions_of(runs)
+    for found in exceptions.overrides:
+        broken = ", ".join(found.rules)
+        yield WeekEvent("override", f"{found.command} broke {broken}: {found.reason}")
+    for found in exceptions.unchecked:
+        yield WeekEvent("unchecked", f"{found.command}: {found.reason}")
+    for run in runs:
+        if run.has_failed or run.state == "lost":
+            ending = f"exit {run.exit_code}" if run.end else "no end was recorded"
+            yield WeekEvent(
+                "failed-run" if run.end else "lost-run",
+                f"{run.committed_line} ({run.start.when}, {ending})",
+            )
+    for gap in gaps:
+        if gap.kind not in ("overridden", "lost") and gap.is_news(
+            since=week.start(facts.policy.zone)
+        ):
+            yield WeekEvent("gap", f"{GAPS[gap.kind]}: {gap.subject}")
+
+
+def _routines(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    if any(item.is_running for item in facts.board.items.values()):
+        for trouble in routines_in_trouble(workspace, facts):
+            # Its output stays out of a file that gets committed.
+            detail = trouble.detail.partition(" (")[0]
+            yield WeekEvent("routine", f"{trouble.name} is {trouble.health}: {detail}")
+    for event in facts.board.events:
+        is_eviction = event.by == "routine" and event.status == "retired"
+        if is_eviction and event.recorded_at and facts.policy.week_at(event.recorded_at) == week:
+            yield WeekEvent("evicted", f"the trial {event.name}: {event.text}")
+    for item in facts.board.items.values():
+        if (waiting := item.days_waiting(facts.now)) is not None:
+            days = counted(waiting, "day")
+            yield WeekEvent("waiting", f"{item.name} has waited {days} for adoption")

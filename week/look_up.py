@@ -1,0 +1,174 @@
+"""Looking up mechanisms on disk and in git: those that a draft cites, and those that it could."""
+
+import re
+from collections.abc import Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..documents.tree import Document
+from ..ledgers.draft_file import read_draft
+from ..ledgers.facts import Facts
+from ..ledgers.workspace import Workspace
+from ..measures.measuring import measure_week
+from ..mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
+from ..mechanisms.receipts import gather_receipts
+from ..models.draft import Kind
+from ..models.evidence import Evidence, Novelty
+from ..models.lines import Line, Span, spaced
+from ..models.receipts import Mechanism
+from ..models.text import comparable, counted, one_line
+from ..models.week import Week
+from .check import CheckReport, check
+from .parse import ParsedDraft, parse_draft
+from .validation import Validation
+
+_PROOFS: dict[str | None, Span] = {
+    "bites": ("✓ bites", "good"),
+    "passes": ("! passes without the work", "warn"),
+    "fails": ("✗ fails", "bad"),
+    "unknown": ("? not proved", "warn"),
+}
+
+
+def with_receipts(
+    workspace: Workspace, facts: Facts, parsed: ParsedDraft, survey: bool = False
+) -> Facts:
+    """`survey` is for the app: it adds all that could be cited, and the rows behind each figure."""
+    # DuckDB counts in a process of its own, while this one reads the code.
+    with ThreadPoolExecutor(1) as pool:
+        measured = pool.submit(measure_week, workspace, facts, parsed.week, parsed.draft, survey)
+        receipts = gather_receipts(workspace.root, facts, parsed.week, parsed.citations, survey)
+    return replace(facts, receipts=replace(receipts, measured=measured.result()))
+
+
+def look_up_and_check(workspace: Workspace, facts: Facts, parsed: ParsedDraft) -> CheckReport:
+    return check(parsed, with_receipts(workspace, facts, parsed))
+
+
+def survey(workspace: Workspace, facts: Facts, week: Week) -> tuple[Facts, set[str]]:
+    """The facts with all that could be cited, and the ids of the work that the week has claimed."""
+    document = read_draft(workspace, workspace.draft(week)) or Document("", None)
+    parsed = parse_draft(document, facts, week)
+    receipts = gather_receipts(workspace.root, facts, week, parsed.citations, survey=True)
+    facts = replace(facts, receipts=receipts)
+    if parsed.document.root:
+        return facts, Validation(parsed, facts).claimed_gains()
+    row = facts.weeks.winner(week)
+    return facts, set(row.counted_states if row else ())
+
+
+# The references that a Try could cite, searched as one types.
+
+
+class ReferenceMatch(NamedTuple):
+    kind: Kind
+    mechanism: Mechanism
+    gains: frozenset[str]  # what it gained in the week, by id
+    is_claimed: bool  # the draft's Try items have all of that
+
+    @property
+    def reference(self) -> str:
+        return self.mechanism.reference
+
+    @property
+    def is_built(self) -> bool:
+        return bool(self.gains)
+
+    @property
+    def is_free(self) -> bool:
+        return self.is_built and not self.is_claimed
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "kind": self.kind,
+            "reference": self.reference,
+            "source": self.mechanism.source,
+            "line": self.mechanism.line,
+            "preview": self.mechanism.text,
+            "parsed": self.mechanism.is_parsed,
+            "built": self.is_built,
+            "claimed": self.is_claimed,
+        }
+
+
+def search_references(
+    facts: Facts, claimed: Collection[str], kind: Kind | None = None, query: str = ""
+) -> list[ReferenceMatch]:
+    """Those whose reference holds the query's characters in order, the tightest match first.
+
+    Among equally good matches, the week's work comes first, and of that what is not `claimed`.
+    The facts must hold a survey.
+    """
+    ranked: list[tuple[tuple[int, bool, bool, int], ReferenceMatch]] = []
+    offers = facts.receipts.offers if facts.receipts else ()
+    kinds: Sequence[Kind] = [kind] if kind else KINDS_WITH_REFERENCE
+    for searched in kinds:
+        wanted = comparable(canonical_reference(searched, query)).replace(" ", "")[:200]
+        # Possessive, so that a long query cannot make the search backtrack.
+        pattern = re.compile("".join(f"[^{re.escape(c)}]*+({re.escape(c)})" for c in wanted))
+        for offer in (offer for offer in offers if offer.kind == searched):
+            name = comparable(offer.mechanism.reference).replace(" ", "")
+            if wanted in name:
+                tightness, spread = int(name != wanted), 0
+            elif match := pattern.match(name):
+                tightness, spread = 2, match.end() - match.start(1)
+            else:
+                continue
+            is_claimed = bool(offer.gains) and offer.gains.issubset(claimed)
+            found = ReferenceMatch(searched, offer.mechanism, offer.gains, is_claimed)
+            ranked.append(((tightness, not found.is_free, not found.is_built, spread), found))
+    return [found for _, found in sorted(ranked, key=lambda entry: entry[0])]
+
+
+# A Try's evidence in a few words.
+
+
+def match_mark(match: ReferenceMatch) -> Span:
+    if match.is_free:
+        return "+ ", "good"
+    return "= " if match.is_built else "  ", "muted"
+
+
+def proof_line(reference: str, state: str, detail: str = "") -> Line:
+    return [(f"{state:<8}", _PROOFS[state][1]), (reference, ""), *spaced((detail, "muted"))]
+
+
+def proof_span(state: str | None) -> Span:
+    return _PROOFS.get(state, ("", ""))
+
+
+def novelty_span(novelty: Novelty | None) -> Span:
+    if novelty is None or novelty.verdict is None:
+        return "", ""
+    if novelty.verdict == "unknown":
+        return "? not held against git", "warn"
+    lines = sum(change.gained for change in novelty.line_changes)
+    notes = [novelty.gain.what.removeprefix("new ")] if novelty.gain else []
+    if lines:
+        notes.append(f"+{counted(lines, 'line')}")
+    if novelty.window == "grace":
+        notes.append("in the grace")
+    if novelty.uncommitted:
+        notes.append("uncommitted")
+    said = ", ".join(filter(None, notes))
+    return f"✓ new ({said})" if said else "✓ new", "good"
+
+
+def evidence_spans(evidence: Evidence | None) -> list[Span]:
+    if evidence is None:
+        return []
+    found: dict[str | None, Span] = {
+        "found": ("✓ found", "good"),
+        "unknown": (f"? {evidence.detail or 'not verified'}", "warn"),
+    }
+    return spaced(found.get(evidence.state, ("", "")), *evidence_notes(evidence))
+
+
+def evidence_notes(evidence: Evidence) -> list[Span]:
+    not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
+    is_unrun = evidence.test and evidence.novelty and not evidence.proof
+    proof: Span = ("not run", "muted") if is_unrun else proof_span(evidence.proof)
+    if evidence.quota_measure:
+        proof = f"✓ read from {one_line(evidence.quota_measure)}", "good"
+    return [novelty_span(evidence.novelty), not_parsed, proof]

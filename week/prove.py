@@ -1,0 +1,127 @@
+"""Which cited tests are proved, and putting each proof on record."""
+
+import threading
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..ledgers.facts import Facts
+from ..ledgers.ledger import PROOFS
+from ..ledgers.rows import ProofRow
+from ..ledgers.weeks import WeekRow
+from ..ledgers.writer import Writer
+from ..mechanisms.proofs.prover import Proof, Prover
+from ..mechanisms.proofs.stored import hash_of_test
+from ..mechanisms.receipts import rollback_of, work_hash, work_tree
+from ..models.errors import Refused
+from ..models.policy import TEST_SECONDS
+from ..models.week import Week
+from .check import CheckReport
+from .validation import Validation
+
+
+class Cancelled(Refused):
+    pass
+
+
+@dataclass(frozen=True)
+class ProofOptions:
+    """How a front end follows the proofs, and stops them."""
+
+    on_proof: Callable[[Proof, int, int], object] = lambda proof, done, total: None
+    on_start: Callable[[int], object] = lambda total: None
+    stop: threading.Event = field(default_factory=threading.Event)
+    seconds: float = TEST_SECONDS
+    retries: bool = True  # also run what was run before, and did not pass
+
+
+def due_for_proof(validation: Validation, retries: bool = True) -> list[str]:
+    """What is run before a week is recorded: new cases with no current proof, and failures."""
+    if _unaccepted_setting(validation.facts):
+        return []
+    due: list[str] = []
+    for path, test in validation.tests.items():
+        proof, novelty = validation.proof_of(path), validation.novelty.get(path)
+        is_unproved = proof is None and novelty is not None and novelty.is_accepted
+        if is_unproved or (proof and retries and not proof.has_passed):
+            due.append(test)
+    return list(dict.fromkeys(due))
+
+
+def due_before_confirming(report: CheckReport) -> list[str]:
+    """The tests to run before the operator is asked, if nothing else keeps the week out."""
+    validation = report.validation
+    if not (validation and validation.facts.policy.test_command):
+        return []
+    is_ready = all(error.rule == "proof.fails" for error in report.blockers)
+    return due_for_proof(validation) if is_ready else []
+
+
+class CitedTest(NamedTuple):
+    medium: str
+    reference: str  # as the Try gives it
+    test: str  # the case or file that it rests on
+
+
+def tests_in_draft(validation: Validation) -> list[CitedTest]:
+    return [
+        CitedTest(path.medium, validation.tries[path].mechanization.reference, test)
+        for path, test in validation.tests.items()
+    ]
+
+
+def tests_in_row(row: WeekRow) -> list[CitedTest]:
+    return [
+        CitedTest(path.medium, item.mechanization.reference, item.evidence.test)
+        for path, item in row.draft.tries()
+        if item.evidence and item.evidence.test
+    ]
+
+
+def _unaccepted_setting(facts: Facts) -> str | None:
+    """A key that says how tests run, if it has changed without the operator."""
+    changed = {loosening.path[:1] for loosening in facts.loosenings}
+    return next((key for key in ("testCommand", "testsMayUse") if (key,) in changed), None)
+
+
+def prove(
+    writer: Writer, facts: Facts, week: Week, tests: Iterable[str], options: ProofOptions
+) -> list[Proof]:
+    """Raises Cancelled if it is stopped. The proofs that had finished by then stay on record."""
+    if key := _unaccepted_setting(facts):
+        raise Refused(f"{key} has changed. The operator must run `retro policy accept` first.")
+    tree = work_tree(writer.workspace.root, facts)
+    hashes = {test: hash_of_test(test, tree) for test in tests}
+    options.on_start(len(hashes))
+    proofs: list[Proof] = []
+    with rollback_of(tree, facts, week) as rollback:
+        work = work_hash(tree.root, rollback)
+        prover = Prover(tree, facts.policy, rollback, options.seconds, options.stop)
+        with closing(prover.prove(list(hashes))) as finished:
+            for proof in finished:
+                row = ProofRow(
+                    week=str(week),
+                    work=work,
+                    hash=hashes[proof.reference],
+                    reference=proof.reference,
+                    state=proof.state,
+                    detail=facts.token_shapes.without_tokens(proof.detail),
+                    passed=proof.has_passed,
+                    exit_code=proof.exit_code,
+                )
+                _store_if_new(writer, facts, row)
+                proofs.append(proof)
+                options.on_proof(proof, len(proofs), len(hashes))
+    if options.stop.is_set():
+        raise Cancelled(
+            f"cancelled after {len(proofs)} of {len(hashes)} proofs. The week is not recorded."
+        )
+    return proofs
+
+
+def _store_if_new(writer: Writer, facts: Facts, row: ProofRow) -> None:
+    earlier = (old for old in reversed(facts.proofs) if old.reference == row.reference)
+    if next(earlier, ProofRow()).content() != row.content():
+        with writer.workspace.locked():
+            writer.append(PROOFS, row)

@@ -1,0 +1,128 @@
+"""A Try's mechanism must exist, be able to fail, pass its proof and, if it says so, be new."""
+
+from collections.abc import Iterator
+
+from ...models.findings import Finding
+from ...models.paths import ItemPath, leaves_project
+from ...models.text import counted, one_line, quoted
+from ..validation import Validation
+
+
+def references_exist(validation: Validation) -> Iterator[Finding]:
+    for path, lookup in validation.lookups.items():
+        if lookup.state not in ("found", "none", "checking"):
+            yield Finding(
+                f"reference.{lookup.state}",
+                path.to("mechanization", "reference"),
+                lookup.message,
+                lookup.fix,
+                severity="warning" if lookup.state == "unknown" else "error",
+            )
+
+
+_FIXES = {
+    "unchanged": "Add a case or an assertion, name the files in which it was built in "
+    "mechanized.paths, or set `status: existing`.",
+    "reused": "Cite the work that is this Try's own, or set `status: existing`.",
+}
+_REPLACEMENTS = {
+    "present": (
+        "invalid",
+        "is said to be replaced, but is still there",
+        "Remove it from the project, or from replaces.",
+    ),
+    "never": (
+        "missing",
+        "was not there to replace as the week began",
+        "Name a test or a command that was there.",
+    ),
+}
+
+
+def new_is_new(validation: Validation) -> Iterator[Finding]:
+    for path, verdict in validation.novelty.items():
+        if verdict.state == "stub":
+            fix = "Make it assert something about the project's code or data, and let it run."
+            yield Finding(
+                "reference.stub",
+                path.to("mechanization", "reference"),
+                one_line(verdict.message),
+                fix,
+            )
+        elif verdict.state in _FIXES:
+            message = one_line(f"not new in {validation.week}: {verdict.message}")
+            fix = verdict.fix or _FIXES[verdict.state]
+            yield Finding(f"novelty.{verdict.state}", path.to("mechanized", "status"), message, fix)
+    for path, receipt in validation.receipts.items():
+        if (
+            receipt.is_old
+            and validation.tries[path].is_new
+            and path not in validation.kept_evidence
+        ):
+            message = (
+                f"not new in {validation.week}: it was there, and could fail, as the week began"
+            )
+            yield Finding(
+                "novelty.unchanged", path.to("mechanized", "status"), message, _FIXES["unchanged"]
+            )
+    if unknown := [
+        verdict for verdict in validation.novelty.values() if verdict.state == "unknown"
+    ]:
+        count, cause = counted(len(unknown), "new Try item"), unknown[0].message
+        message = f"{count} could not be held against git: {cause}"
+        fix = "Keep the project in git, with its true history. Until then, the row says so."
+        yield Finding("novelty.unknown", ("week",), one_line(message), fix, severity="warning")
+
+
+def paths_are_inside(validation: Validation) -> Iterator[Finding]:
+    for path, item in validation.tries.items():
+        for outside in filter(leaves_project, item.mechanized.paths):
+            message = f"{quoted(outside, 120)} is absolute or leaves the project"
+            fix = "Give each path from the project's root."
+            yield Finding("reference.invalid", path.to("mechanized", "paths"), message, fix)
+
+
+def replaced_are_gone(validation: Validation) -> Iterator[Finding]:
+    for path, receipt in validation.receipts.items():
+        kept = validation.kept_evidence.get(path)
+        for name, state in receipt.replaced.items():
+            if state in _REPLACEMENTS and not (kept and name in kept.replaced):
+                rule, complaint, fix = _REPLACEMENTS[state]
+                field = path.to("mechanized", "replaces")
+                yield Finding(f"reference.{rule}", field, f"{quoted(name, 120)} {complaint}", fix)
+
+
+def cited_tests_pass(validation: Validation) -> Iterator[Finding]:
+    unknown: dict[str, list[ItemPath]] = {}
+    for path, test in validation.tests.items():
+        proof = validation.proof_of(path)
+        if proof and proof.state == "fails":
+            message = f"{quoted(test, 120)} failed when it was run ({proof.when}): {proof.detail}"
+            fix = "`retro prove` shows its output. Make it pass, then prove or record again."
+            yield Finding(
+                "proof.fails", path.to("mechanization", "reference"), one_line(message), fix
+            )
+        elif proof and proof.state == "unknown" and validation.lookups[path].is_accepted:
+            unknown.setdefault(proof.detail, []).append(path)
+    for cause, paths in unknown.items():
+        message = one_line(f"{counted(len(paths), 'test')} could not be proved: {cause}")
+        fix = "`retro prove` shows the runner's output. The Try counts, and is not shown as proved."
+        field = paths[0].to("mechanization", "reference")
+        yield Finding("proof.unknown", field, message, fix, severity="warning")
+
+
+def cited_tests_are_run(validation: Validation) -> Iterator[Finding]:
+    unrun = {
+        path: receipt
+        for path, receipt in validation.receipts.items()
+        if receipt.is_unrun and path in validation.tests
+    }
+    files = list(dict.fromkeys(receipt.parts[0].source for receipt in unrun.values()))
+    if files:
+        more = f" and {len(files) - 3} more" if files[3:] else ""
+        message = (
+            f"no command, hook or CI job of the project would run {', '.join(files[:3])}{more}"
+        )
+        fix = "A gate that nothing runs stops nothing. Have a test script, a hook or a job run it."
+        field = next(iter(unrun)).to("mechanization", "reference")
+        yield Finding("reference.unrun", field, one_line(message), fix, severity="warning")

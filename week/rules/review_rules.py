@@ -1,0 +1,136 @@
+"""The conversation with the operator, the look back at the last week, and rewriting a week."""
+
+from collections.abc import Iterator
+from itertools import product
+from typing import NamedTuple
+
+from ...ledgers.decisions import Comment
+from ...models.draft import Exchange, Item
+from ...models.findings import Finding
+from ...models.paths import SUMMARY, ItemPath
+from ...models.text import comparable, one_line, quoted, says_something, visible
+from ..validation import Validation
+
+CLEARED_BY_A_REASON = ("week.duplicate", "supersede.reason")
+REASON = ("supersede", "reason")
+
+
+def comments_are_answered(validation: Validation) -> Iterator[Finding]:
+    for path, item in validation.statements.items():
+        for exchange in _exchanges(item):
+            if not says_something(exchange.reply):
+                message = f"the operator's comment has no reply: {quoted(exchange.comment, 400)}"
+                fix = "Repair the item if it needs it, and answer in `reply` beside the comment."
+                yield Finding("review.open", path.review, message, fix)
+    for comment, place, is_in_draft in place_comments(validation):
+        if not is_in_draft:
+            message = f"the operator's comment on {quoted(comment.item)} was removed, not answered"
+            fix = (
+                "Put it back with a reply, on that item or the one that replaced it: "
+                f"review: {{comment: {quoted(comment.text, 100_000)}, reply: …}}"
+            )
+            yield Finding("review.open", place.steps, message, fix)
+
+
+class PlacedComment(NamedTuple):
+    comment: Comment
+    place: ItemPath  # of its item or, if that is gone, of its section
+    is_in_draft: bool
+
+
+def place_comments(validation: Validation) -> list[PlacedComment]:
+    """Where each of the week's pending comments belongs in the draft."""
+    facts, week = validation.facts, validation.week
+    pending = facts.decisions.pending_comments(week, facts.weeks) if week else []
+    if not pending:
+        return []
+    items = validation.statements
+    copies = [
+        (path, comparable(exchange.comment))
+        for path, item in items.items()
+        for exchange in _exchanges(item)
+    ]
+
+    def is_its_item(comment: Comment, path: ItemPath) -> bool:
+        if SUMMARY in (comment.section, path.section):
+            return path == ItemPath(comment.medium, comment.section)
+        has_its_text = comparable(items[path].text) == comparable(comment.item)
+        return path.medium == comment.medium and has_its_text
+
+    found: dict[str, ItemPath] = {}
+    # Two comments may have the same words, so each first takes the copy on its own item.
+    for only_on_own_item, comment in product((True, False), pending):
+        for path, words in copies:
+            fits = is_its_item(comment, path) or not only_on_own_item
+            if comment.id not in found and words == comparable(comment.text) and fits:
+                found[comment.id] = path
+                copies.remove((path, words))
+                break
+
+    def placed(comment: Comment) -> PlacedComment:
+        if comment.id in found:
+            return PlacedComment(comment, found[comment.id], is_in_draft=True)
+        own_items = (path for path in items if is_its_item(comment, path))
+        place = next(own_items, ItemPath(comment.medium, comment.section))
+        return PlacedComment(comment, place, is_in_draft=False)
+
+    return list(map(placed, pending))
+
+
+def _exchanges(item: Item) -> list[Exchange]:
+    exchanges = item.review.exchanges if item.review else []
+    return [exchange for exchange in exchanges if visible(exchange.comment)]
+
+
+def prior_tries_are_graded(validation: Validation) -> Iterator[Finding]:
+    if validation.previous is None:
+        return
+    for name, medium in validation.draft.media.items():
+        graded = {comparable(grade.text) for grade in medium.prior_try_review if grade.verdict}
+        tries = validation.previous.try_texts(name)
+        if ungraded := [text for text in tries if comparable(text) not in graded]:
+            label = one_line(validation.requirements.label(name))
+            message = (
+                f"{label} leaves {len(ungraded)} of {len(tries)} Try "
+                f"from {validation.previous.week} ungraded, first {quoted(ungraded[0])}"
+            )
+            fix = "Give each a verdict in priorTryReview: kept, partly or dropped."
+            path = ("media", name, "priorTryReview")
+            yield Finding("prior.ungraded", path, message, fix, severity="warning")
+
+
+# A recorded week changes only knowingly, and with a reason.
+
+
+def rewrite_has_reason(validation: Validation) -> Iterator[Finding]:
+    row, reason = validation.facts.weeks.winner(validation.week), validation.draft.supersede.reason
+    floor = validation.requirements.floor("supersedeReason")
+    if row is None:
+        if validation.week and visible(reason):
+            message = f"{validation.week} was never recorded, so there is nothing to supersede"
+            yield Finding("supersede.nothing", ("supersede",), message, "Leave the reason out.")
+    elif not visible(reason):
+        message = f"{row.week} is already recorded ({row.when})"
+        fix = f"To rewrite it, say why in {floor.min} characters: --supersede or supersede.reason."
+        yield Finding("week.duplicate", ("week",), message, fix)
+    elif shortfall := floor.why_not_a_reason(reason):
+        fix = "Say what was wrong with the recorded row."
+        yield Finding("supersede.reason", REASON, shortfall, fix, floor.why)
+
+
+def rewrite_is_current(validation: Validation) -> Iterator[Finding]:
+    row, based_on = (
+        validation.facts.weeks.winner(validation.week),
+        validation.draft.based_on.strip().lower(),
+    )
+    if not based_on or not validation.week or (row and row.id == based_on):
+        return
+    if row is None:
+        message = f"the draft started from a row, but {validation.week} has none in this ledger"
+        fix = "If you copied another week's draft, remove basedOn."
+    else:
+        message = (
+            f"the draft started from a row that no longer wins; {row.short_id} does ({row.when})"
+        )
+        fix = f"Carry over what `retro diff {row.week}` shows, then set `basedOn: {row.id}`."
+    yield Finding("supersede.stale", ("basedOn",), message, fix)

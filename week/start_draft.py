@@ -1,0 +1,141 @@
+"""Which week is due, reading its draft, and starting one with the week's events at its end."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from ..documents.tree import Document
+from ..documents.yaml_reader import read_document
+from ..documents.yaml_writer import dump_yaml
+from ..host.files import create_file, replace_file
+from ..ledgers.draft_file import draft_bytes, read_draft
+from ..ledgers.facts import Facts
+from ..ledgers.gather_facts import gather_facts
+from ..ledgers.new_workspace import write_schemas
+from ..ledgers.workspace import Workspace
+from ..measures.measuring import measure_week, named_figures
+from ..measures.week_figures import WeekFigures
+from ..models.draft import Draft
+from ..models.errors import RetroError
+from ..models.findings import Finding
+from ..models.json_values import Json
+from ..models.measured import Judgement, NamedFigure
+from ..models.receipts import Receipts
+from ..models.text import one_line
+from ..models.week import Week
+from .events import WeekEvent, week_events
+from .look_up import survey
+from .skeleton import following_policy, starting_document
+
+_MOST_NOTED = 100
+
+
+def due_week(workspace: Workspace, facts: Facts) -> Week:
+    """The week to review when none is named."""
+    this_week = facts.policy.week_at(facts.now)
+    if ended := [week for week in workspace.drafted_weeks() if week < this_week]:
+        return ended[0]
+    if not any(facts.weeks) and workspace.draft(this_week).exists():
+        return this_week  # the first week is the one that was begun
+    row = facts.weeks.winner(this_week - 1)
+    if row is None or (row.recorded_at and row.recorded_at < this_week.start(facts.policy.zone)):
+        return this_week - 1
+    return this_week
+
+
+def first_week(facts: Facts) -> Week:
+    """For a newcomer: the earliest week for which a test that is written today can count."""
+    this_week = facts.policy.week_at(facts.now)
+    return this_week - 1 if facts.now < facts.policy.grace_end(this_week - 1) else this_week
+
+
+def why_nothing_is_due(workspace: Workspace, facts: Facts) -> str | None:
+    """A week that is recorded, not begun on or still going on is no fault of the repository."""
+    week = due_week(workspace, facts)
+    if not workspace.draft(week).exists():
+        return f"{week} has no draft"
+    return f"{week} has not ended" if facts.now < week.end(facts.policy.zone) else None
+
+
+def document_at(workspace: Workspace, facts: Facts, path: Path, week: Week | None) -> Document:
+    """The draft in a file. `week` is the one whose own draft that is, if any."""
+    if document := read_draft(workspace, path):
+        return document
+    name = workspace.name_of(path)
+    if week is None:
+        raise RetroError(f"{name}: no such file. DRAFT is a week such as 2026-W31, a file, or -.")
+    # Another process may have recorded it, and moved it aside, since the facts were gathered.
+    if row := gather_facts(workspace, facts.now).weeks.winner(week):
+        message = f"{week} is already recorded ({row.when}) and has no draft"
+        fix = f"To rewrite it, run `retro draft {week}` and edit the file."
+        duplicate = Finding("week.duplicate", (), message, fix, file=name, line=1, column=1)
+        return Document(name, None, (duplicate,))
+    raise RetroError(f"{week} has no draft. Start one with `retro draft {week}`.", str(week))
+
+
+# Starting a week's draft, with the week's events listed at its end.
+
+
+class StartedDraft(NamedTuple):
+    week: Week
+    path: Path
+    is_created: bool
+    facts: Facts
+    events: list[WeekEvent]
+    figures: list[NamedFigure]
+    judgements: list[Judgement]  # of what earlier Try items promised
+    follows_policy: bool  # it was there and untouched, and was brought up to the policy
+
+    def to_json(self) -> Json:
+        previous = self.facts.weeks.before(self.week)
+        media = previous.body.media if previous else {}
+        prior_tries = {name: previous.try_texts(name) for name in media if previous}
+        return {
+            "week": str(self.week),
+            "path": str(self.path),
+            "created": self.is_created,
+            "recorded": self.facts.weeks.winner(self.week) is not None,
+            "previousWeek": previous and str(previous.week),
+            "priorTries": prior_tries,
+            "facts": [event._asdict() for event in self.events],
+            "figures": [named.to_json() for named in self.figures],
+            "judged": [judgement.to_json() for judgement in self.judgements],
+        }
+
+
+def start_draft(workspace: Workspace, facts: Facts, week: Week) -> StartedDraft:
+    """Write the week's draft unless it has one. Its facts stand at the end, as comments."""
+    path, start = workspace.draft(week), starting_document(week, facts)
+    surveyed, claimed = survey(workspace, facts, week)
+    offered = week_events(workspace, surveyed, week, claimed)
+    measured = measure_week(workspace, facts, week, Draft(), survey=True)
+    figures = named_figures(measured, week)
+    with_data = replace(facts, receipts=Receipts(week, {}, measured=measured))
+    judgements = WeekFigures(Draft(), week, with_data).judgements
+    notes = (
+        *_notes("What happened this week. None of it counts until you write it above.", offered),
+        *_notes("The week's figures. Cite one on an item as `measure: NAME`.", figures),
+        *_notes("What earlier Try items promised, and what the data says.", judgements),
+    )
+    write_schemas(workspace)
+    is_created = create_file(path, dump_yaml(replace(start, below=notes)))
+    follows = not is_created and _follow_policy(workspace, facts, week)
+    return StartedDraft(week, path, is_created, facts, offered, figures, judgements, follows)
+
+
+def _notes(title: str, entries: Sequence[object]) -> list[str]:
+    lines = [f"#   {one_line(str(entry))}" for entry in entries[:_MOST_NOTED]]
+    return ["", f"# {title}", *lines] if lines else []
+
+
+def _follow_policy(workspace: Workspace, facts: Facts, week: Week) -> bool:
+    """Rewrite an untouched draft that the policy has left behind, and say whether it was one."""
+    path = workspace.draft(week)
+    data = draft_bytes(path)
+    document = read_document(workspace.name_of(path), data or b"")
+    if document.root is None or document.faults:
+        return False
+    if (root := following_policy(document.root, week, facts)) is document.root:
+        return False
+    return replace_file(path, dump_yaml(root).encode(), lambda: draft_bytes(path) == data)
