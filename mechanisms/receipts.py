@@ -322,7 +322,7 @@ class _Gatherer:
                     continue
                 parts = sort.resolve(reference, self._tree).parts
                 gains = self._weekly.work(sort, reference).gains if self._weekly and parts else ()
-                free = [gain for gain in gains if not gain.counted_in]
+                free = [gain for gain in gains if gain.is_offered]
                 for part in parts:
                     ids = frozenset(gain.id for gain in free if gain.mechanism == part.reference)
                     yield CitableMechanism(sort.kind, part, ids)

@@ -7,7 +7,7 @@ import pytest
 
 from retrogate.models.week import Week
 
-from support import BEFORE, MIDWEEK, WEEK, accepted, cites, evidence, judge, small_week
+from support import BEFORE, MIDWEEK, WEEK, accepted, built, cites, evidence, judge, small_week
 
 TEST = "test/links.test.js"
 PROGRAM = """\
@@ -249,6 +249,13 @@ def test_a_bare_test_runner_runs_the_test_roots(repo):
     assert judge(repo, cites("test", "cli"), cites("test/a.test.js", name="b")) == [
         "novelty.reused"
     ]
+
+
+def test_a_new_case_is_offered_as_itself_and_not_as_the_command_that_runs_all_tests(repo):
+    repo.scripts(test="node --test")
+    repo.commit(BEFORE)
+    repo.commit(MIDWEEK, {"test/a.test.js": "test('a', () => assert(fee(1)));"})
+    assert built(repo) == ["test/a.test.js::a"]
 
 
 @pytest.mark.parametrize("place", ["command", "program"])
