@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..ledgers.decisions import (
+    Answer,
     Comment,
     CommentWithdrawn,
     DamageAccepted,
     FloorsLowered,
     KeyEnrolled,
+    Note,
     PolicyAccepted,
     SignOff,
     ThreadMarked,
@@ -23,6 +25,7 @@ from ..ledgers.verify import unaccepted_rows
 from ..ledgers.weeks import WeekRow
 from ..models.lines import Line, Tone, labelled, line_of
 from ..models.text import counted, quoted
+from ..week.answers import answer_in_words
 from .keys import KeyRequest
 
 _STATE_TONES: dict[str, Tone] = {"signed": "good", "invalid": "bad", "unchecked": "warn"}
@@ -108,8 +111,14 @@ def _decision(row: Row) -> OperatorAction | None:
     match row:
         case SignOff():
             return OperatorAction(row, f"signed off {row.week}", is_review=True)
+        case Comment() if row.findings:
+            summary = f"handed {row.week} back: {quoted(row.text)}"
         case Comment():
             summary = f"commented on {row.week}: {quoted(row.text)}"
+        case Note():
+            summary = f"left a note on {row.week}: {quoted(row.text)}"
+        case Answer():
+            summary = answer_in_words(row)
         case CommentWithdrawn():
             summary = f"withdrew a comment on {row.week}: {quoted(row.text)}"
         case ThreadMarked():

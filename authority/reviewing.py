@@ -1,17 +1,27 @@
-"""The operator's review: commenting on an item, and signing a recorded week off."""
+"""The operator's review: comments, notes, answers to owner decisions, and signing a week off."""
 
 from collections.abc import Sequence
 
 from ..documents.tree import Node
-from ..ledgers.decisions import Comment, CommentWithdrawn, SignOff, ThreadMarked
+from ..ledgers.decisions import (
+    Approved,
+    Comment,
+    CommentWithdrawn,
+    Declined,
+    Note,
+    SignOff,
+    ThreadMarked,
+)
 from ..ledgers.facts import Facts
 from ..ledgers.ledger import DECISIONS
+from ..ledgers.rows import RowT, ids_of
 from ..ledgers.secrets import TOKEN_SHAPES
 from ..ledgers.weeks import Coverage, WeekRow
 from ..models.errors import Refused
 from ..models.paths import ItemPath
 from ..models.text import comparable, says_something
 from ..models.week import Week
+from ..week.answers import OwnerDecision
 from ..week.rules.review_rules import place_comments
 from ..week.threads import Thread
 from ..week.validation import Validation
@@ -19,8 +29,8 @@ from .operator import Operator
 
 
 def waiting_comments(validation: Validation, place: ItemPath) -> list[Comment]:
-    """The comments on an item that have no reply, whether or not the draft still holds them."""
-    item = validation.statements.get(place)
+    """The comments on a place that have no reply, whether or not the draft still holds them."""
+    item = validation.draft.subjects().get(place)
     review = item.review if item else None
     unanswered = review.comment if review and not says_something(review.reply) else ""
     return [
@@ -38,8 +48,12 @@ def add_comment(
     item_text: str,
     text: str,
     replaces: Sequence[Comment] = (),
+    findings: Sequence[str] = (),
 ) -> Comment:
-    """Keep a comment outside the draft, where deleting it from the file cannot close it."""
+    """Keep a comment outside the draft, where deleting it from the file cannot close it.
+
+    One on the whole week, with the `findings` that are open, hands the week back.
+    """
     row = Comment(
         week=str(week),
         medium=place.medium,
@@ -47,7 +61,35 @@ def add_comment(
         item=TOKEN_SHAPES.without_tokens(item_text),  # the comment may be about that very token
         text=text,
         withdraws=[comment.id for comment in replaces],
+        findings=list(map(TOKEN_SHAPES.without_tokens, findings)),
     )
+    return _append(operator, row)
+
+
+def add_note(operator: Operator, week: Week, place: ItemPath, item_text: str, text: str) -> Note:
+    item = TOKEN_SHAPES.without_tokens(item_text)
+    row = Note(week=str(week), medium=place.medium, section=place.section, item=item, text=text)
+    return _append(operator, row)
+
+
+def answer_decision(
+    operator: Operator, decision: OwnerDecision, is_approved: bool, note: str = ""
+) -> Approved | Declined:
+    """An approval is signed. Either answer takes the place of an earlier one."""
+    row_type = Approved if is_approved else Declined
+    row = row_type(
+        week=str(decision.week),
+        medium=decision.place.medium,
+        section=decision.place.section,
+        item=decision.text,
+        operation=decision.operation,
+        text=note,
+        supersedes=ids_of(decision.answer),
+    )
+    return _append(operator, row)
+
+
+def _append(operator: Operator, row: RowT) -> RowT:
     with operator.workspace.locked():
         return operator.append(DECISIONS, row)
 
@@ -59,12 +101,11 @@ def withdraw_comments(operator: Operator, week: Week, comments: Sequence[Comment
         text=TOKEN_SHAPES.without_tokens(texts),
         withdraws=[comment.id for comment in comments],
     )
-    with operator.workspace.locked():
-        operator.append(DECISIONS, row)
+    _append(operator, row)
 
 
 def with_comment(root: Node, place: ItemPath, text: str) -> Node:
-    """The draft with the comment on an item. No text takes an unanswered comment out."""
+    """The draft with the comment in its place. No text takes an unanswered comment out."""
     comment, reply, earlier = ((*place.review, key) for key in ("comment", "reply", "earlier"))
     if says_something(root.text_at(reply)):
         if not text:
@@ -99,6 +140,5 @@ def toggle_thread(operator: Operator, thread: Thread) -> bool:
         raise Refused("the agent has not replied yet. To take the comment back, withdraw it.")
     is_resolved = thread.state == "answered"
     row = ThreadMarked(week=str(thread.week), comment=thread.key, resolved=is_resolved)
-    with operator.workspace.locked():
-        operator.append(DECISIONS, row)
+    _append(operator, row)
     return is_resolved

@@ -1,4 +1,4 @@
-"""The decisions ledger: the accepted policy, and the operator's key, comments and sign-offs."""
+"""The decisions ledger: the accepted policy, and the operator's key, answers and sign-offs."""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -98,19 +98,61 @@ class FloorsLowered(WeekDecision):
         return True
 
 
-class Comment(WeekDecision):
-    tag = "comment"
+class Remark(WeekDecision):
+    """Words for the agent about an item, a list, a medium or the whole week."""
 
     medium: str = ""
-    """The medium of what is commented on."""
+    """The medium that it is about. Blank for the whole week."""
     section: str = ""
-    """Its section, or the summary."""
+    """The list, or the summary, which also stands for its medium."""
     item: str = ""
-    """The item's text when the comment was made."""
+    """The item's text at the time. Blank for a whole list."""
+
+
+class Comment(Remark):
+    """It keeps the week from being recorded until the agent replies."""
+
+    tag = "comment"
+    optional_keys = ("supersedes", "withdraws", "findings")
+
     text: Annotated[str, Field(alias="comment")] = ""
     """The operator's words."""
     withdraws: list[str] = []
     """The ids of the comments that it replaces."""
+    findings: list[str] = []
+    """Where it hands the week back: the message of each finding that was open."""
+
+
+class Note(Remark):
+    """It needs no reply, and blocks nothing."""
+
+    tag = "note"
+
+    text: Annotated[str, Field(alias="note")] = ""
+    """The operator's words."""
+
+
+class Answer(Remark):
+    """To an `owner-decision` Try. It holds for these very words, so a reworded Try asks again."""
+
+    optional_keys = ("supersedes", "note")
+
+    operation: str = ""
+    """The Try's operation at the time."""
+    text: Annotated[str, Field(alias="note")] = ""
+    """What the operator added, if anything."""
+
+
+class Approved(Answer):
+    tag = "approve"
+
+    @property
+    def needs_signature(self) -> bool:
+        return True
+
+
+class Declined(Answer):
+    tag = "decline"
 
 
 class CommentWithdrawn(WeekDecision):
@@ -210,6 +252,9 @@ DECISION_TYPES = (
     FloorsLowered,
     Comment,
     CommentWithdrawn,
+    Note,
+    Approved,
+    Declined,
     SignOff,
     ThreadMarked,
     DamageAccepted,

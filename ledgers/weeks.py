@@ -10,7 +10,7 @@ from pydantic import Field
 from ..documents.typed_reader import read_stored
 from ..models.activity import WeekActivity
 from ..models.base import Model, StoredInFull
-from ..models.draft import SECTIONS, Draft, Medium, Supersede
+from ..models.draft import SECTIONS, Draft, Medium, Review, Supersede
 from ..models.errors import RetroError
 from ..models.evidence import Evidence
 from ..models.json_values import Json, mapping, sequence
@@ -75,6 +75,8 @@ class WeekBody(Model):
 
     media: dict[str, Medium] = {}
     """Each medium's retrospective, with the evidence that the tool added."""
+    review: Review | None = None
+    """The operator's comments on the whole week, with their replies."""
     floors: Floors = NO_FLOORS
     """The general floors by which it was judged."""
     media_policy: dict[str, MediumPolicy] = {}
@@ -111,6 +113,35 @@ class Coverage(StoredInFull):
         return self.seen >= self.total
 
 
+class AskedDecision(Model):
+    """An `owner-decision` Try, which waits for the operator's answer."""
+
+    medium: str = ""
+    """The Try's medium."""
+    index: int = 0
+    """Its place in that medium's list, from 0."""
+    text: str = ""
+    """What is to be decided."""
+    operation: str = ""
+    """How it would be carried out."""
+    is_new: Annotated[bool, Field(alias="new")] = False
+    """False if it may restate a decision of an earlier week."""
+
+
+def asked_decisions(draft: Draft) -> list[AskedDecision]:
+    return [
+        AskedDecision(
+            medium=place.medium,
+            index=place.index or 0,
+            text=item.text,
+            operation=item.operation,
+            is_new=item.is_new,
+        )
+        for place, item in draft.tries()
+        if item.mechanization.kind == "owner-decision" and visible(item.text)
+    ]
+
+
 class WeekRow(SupersedingRow):
     optional_keys = (
         "supersede",
@@ -120,6 +151,7 @@ class WeekRow(SupersedingRow):
         "coverage",
         "promises",
         "dropped",
+        "asks",
     )
 
     week_name: Annotated[str, Field(alias="week")] = ""
@@ -136,11 +168,13 @@ class WeekRow(SupersedingRow):
     """How many of its Try items could not be verified."""
     counted_states: list[str] = []
     """The ids of the work that it counted as new."""
-    # These two repeat the body, so that the open promises can be found without reading it.
+    # These repeat the body, so that what is still open can be found without reading it.
     promises: list[Promise] = []
     """What its Try items promise of later weeks."""
     dropped: list[DroppedTry] = []
     """The Try items with a promise that this week graded as dropped."""
+    asks: list[AskedDecision] = []
+    """Its owner decisions."""
     is_imported: Annotated[bool, Field(alias="imported")] = False
     """Whether it came from another tool, and so was held to no floors."""
 
@@ -159,7 +193,8 @@ class WeekRow(SupersedingRow):
 
     @property
     def draft(self) -> Draft:
-        return Draft(week=str(self.week), media=self.body.media, supersede=self.supersede)
+        media, review = self.body.media, self.body.review
+        return Draft(week=str(self.week), media=media, review=review, supersede=self.supersede)
 
     @property
     def reason(self) -> str:

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field
 from .base import Model, ToolWritten, WithShorthand, any_spelling_of
 from .evidence import Evidence
 from .measures import Expectation, Figure, Measure
-from .paths import SUMMARY, ItemPath, TreePath, canonical_path
+from .paths import SUMMARY, WHOLE_WEEK, ItemPath, TreePath, canonical_path
 
 Kind = Literal["quota", "commit-gate", "cli", "owner-decision", "one-off"]
 TryStatus = Literal["new", "existing"]
@@ -74,7 +74,7 @@ class Exchange(Model):
 
 
 class Review(Exchange):
-    """The latest comment on an item or a summary, with those before it."""
+    """The latest comment on something, with those before it."""
 
     earlier: list[Exchange] = []
     """The exchanges that came before this one, oldest first."""
@@ -225,7 +225,9 @@ class Medium(Model):
     prior_try_review: list[Grade] = []
     """A grade for each Try of the previous recorded week."""
     review: Review | None = None
-    """The operator's comment on the summary, which needs a reply."""
+    """The operator's comment on the summary or the whole medium, which needs a reply."""
+    list_reviews: dict[str, Review] = {}
+    """The operator's comments on whole lists, such as `keep`. Each needs a reply."""
 
     @property
     def sections(self) -> dict[str, Sequence[Item]]:
@@ -247,6 +249,8 @@ class Draft(Model):
     """The ISO week, such as 2026-W31."""
     media: dict[str, Medium] = {}
     """A retrospective for each medium of the policy, by its name."""
+    review: Review | None = None
+    """The operator's comment on the whole week, which needs a reply."""
     supersede: Supersede = Supersede()
     """Only for a week that is already recorded."""
     based_on: str = ""
@@ -259,12 +263,20 @@ class Draft(Model):
                     yield ItemPath(name, section, index), item
 
     def statements(self) -> dict[ItemPath, Item]:
-        """All that can be commented on: each summary, as an item, and every item."""
+        """All that the agent says: each summary, as an item, and every item."""
         summaries = {
             ItemPath(name, SUMMARY): Item(text=medium.summary_ja, review=medium.review)
             for name, medium in self.media.items()
         }
         return summaries | dict(self.items())
+
+    def subjects(self) -> dict[ItemPath, Item]:
+        """All that can be commented on. The week and each list stand as items with no text."""
+        reviews = {WHOLE_WEEK: self.review}
+        for name, medium in self.media.items():
+            for section in SECTIONS:
+                reviews[ItemPath(name, section)] = medium.list_reviews.get(section)
+        return self.statements() | {place: Item(review=review) for place, review in reviews.items()}
 
     def tries(self) -> Iterator[tuple[ItemPath, Try]]:
         for name, medium in self.media.items():
@@ -286,13 +298,8 @@ class Draft(Model):
                 for section, items in medium.sections.items()
             ]
             keep, problem, tries, grades = sections
-            return Medium(
-                summary_ja=medium.summary_ja,
-                keep=keep,
-                problem=problem,
-                try_next=tries,
-                prior_try_review=grades,
-                review=medium.review,
+            return medium.with_changes(
+                keep=keep, problem=problem, try_next=tries, prior_try_review=grades
             )
 
         return self.with_changes(

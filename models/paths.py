@@ -49,6 +49,8 @@ class ItemPath:
         match path:
             case ("media", str(medium), "review", *_):
                 return cls(medium, SUMMARY)
+            case ("media", str(medium), "listReviews", str(section), *_):
+                return cls(medium, section)
             case ("media", str(medium), str(section), int(index), *_) if section != SUMMARY:
                 return cls(medium, section, index)
             case ("media", str(medium), str(section), *_):
@@ -67,8 +69,14 @@ class ItemPath:
 
     @property
     def review(self) -> TreePath:
-        """Where the comments on it stand. A summary is a text, so its own stand beside it."""
-        return ("media", self.medium, "review") if self.section == SUMMARY else self.to("review")
+        """Where the comments on it stand. Only an item has room for them inside itself."""
+        if self == WHOLE_WEEK:
+            return ("review",)
+        if self.section == SUMMARY:
+            return "media", self.medium, "review"
+        if self.index is None:
+            return "media", self.medium, "listReviews", self.section
+        return self.to("review")
 
     def at(self, index: int | None) -> "ItemPath":
         """Another place in the same section."""
@@ -84,4 +92,7 @@ class ItemPath:
         return (self.index or 0) + 1
 
     def __str__(self) -> str:
-        return dotted(self.steps)
+        return "week" if self == WHOLE_WEEK else dotted(self.steps)
+
+
+WHOLE_WEEK = ItemPath("", "")  # what a comment is about if it names no medium

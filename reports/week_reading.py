@@ -182,7 +182,7 @@ class WeekReading:
     @cached_property
     def threads(self) -> dict[ItemPath, Thread]:
         week = self.validation.week
-        threads = threads_in(self.statements, week, self.validation.facts) if week else []
+        threads = threads_in(self.validation.draft, week, self.validation.facts) if week else []
         return {thread.place: thread for thread in threads}
 
     def backing_at(self, place: ItemPath) -> Backing | None:

@@ -15,7 +15,7 @@ from ..ledgers.shared_draft import note_edit
 from ..ledgers.workspace import Workspace
 from ..models.draft import LIST_FIELDS, SECTIONS, all_fields, text_key
 from ..models.errors import RetroError
-from ..models.paths import SUMMARY, ItemPath, TreePath
+from ..models.paths import SUMMARY, WHOLE_WEEK, ItemPath, TreePath
 from ..models.text import closest, comparable, did_you_mean, quoted, slug, visible
 from ..models.week import Week
 from .parse import tidy
@@ -89,11 +89,12 @@ class ItemEditor:
         self, typed: str, text: str, comment: str | None = None, expect: str | None = None
     ) -> TreePath:
         """`comment` puts back one that is no longer in the draft."""
-        place, _ = self._locate(typed)
+        place = self._subject(typed)
         review = place.review
 
         def change(root: Node) -> tuple[Node, TreePath]:
-            _require_item(root, place, expect)
+            if place.index is not None or place.section == SUMMARY:
+                _require_item(root, place, expect)
             present = root.text_at((*review, "comment"))
             if not visible(present or comment or ""):
                 raise RetroError(
@@ -127,6 +128,18 @@ class ItemEditor:
                 if replace_file(path, edited, lambda seen=data: draft_bytes(path) == seen):
                     return changed
         raise RetroError(f"{name} keeps changing. Try again.")
+
+    def _subject(self, typed: str) -> ItemPath:
+        """What a comment is about: an item, a list such as `bluesky.keep`, a medium or `week`."""
+        name = typed.removeprefix("media.").removesuffix(".review").replace(".listReviews.", ".")
+        medium, _, section = name.rpartition(".")
+        if name in ("week", "review"):
+            return WHOLE_WEEK
+        if whole := self.facts.requirements(self.week).medium_named(name):
+            return ItemPath(whole, SUMMARY)
+        if slug(section) in _SECTIONS:
+            return ItemPath(self._medium(medium), self._section(section))
+        return self._locate(typed)[0]
 
     def _locate(self, typed: str) -> tuple[ItemPath, str | None]:
         if not (found := _PATH.fullmatch(typed)):

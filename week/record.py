@@ -10,7 +10,7 @@ from ..host.files import replace_file
 from ..ledgers.draft_file import draft_bytes, move_aside
 from ..ledgers.ledger import LEDGERS, WEEKS
 from ..ledgers.rows import ids_of
-from ..ledgers.weeks import Coverage, LoweredFloors, WeekBody, WeekRow
+from ..ledgers.weeks import Coverage, LoweredFloors, WeekBody, WeekRow, asked_decisions
 from ..ledgers.workspace import Workspace, require_committable, write_ignore_rules
 from ..ledgers.writer import Writer, update_baseline
 from ..models.draft import Draft, Item, Medium, Supersede, Try
@@ -102,7 +102,7 @@ def _append_if_ok(
     validation = report.validation
     if not (report.ok and validation and report.week):
         return RecordResult(report)
-    body = _body_of(validation)
+    body = _body_of(validation).with_changes(review=validation.draft.review)
     if not validation.is_imported:
         body = body.with_changes(
             activity=week_activity(writer.workspace, validation.facts, report.week)
@@ -190,6 +190,7 @@ def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int)
         counted_states=sorted(counted),
         promises=list(validation.data.promises(Draft(media=body.media))),
         dropped=validation.data.dropped(),
+        asks=asked_decisions(validation.draft),
         is_imported=validation.is_imported,
     )
     if row.supersedes:

@@ -124,6 +124,8 @@ def _with_floors_noted(root: Node, medium: str, requirements: Requirements, lang
 
 
 def _as_rewrite(root: Node, row: WeekRow, requirements: Requirements) -> Node:
+    if review := row.body.review:
+        root = root.put(("review",), Node.of(review.to_json()))
     for path, item in row.draft.items():
         comments = (f"# {one_line(remark.lstrip('#'))}" for remark in item.remarks)
         root = _with_comment(root, path.steps, *comments)

@@ -1,15 +1,15 @@
-"""Threads: the comments on one item, with their replies. Only the operator closes one."""
+"""Threads: the comments on one thing, with their replies. Only the operator closes one."""
 
-from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from ..ledgers.decisions import Comment, ThreadMarked
 from ..ledgers.facts import Facts
 from ..ledgers.rows import row_id
-from ..models.draft import Exchange, Item
+from ..models.draft import Draft, Exchange
 from ..models.paths import ItemPath
-from ..models.text import comparable, says_something, visible
+from ..models.text import comparable, says_something
 from ..models.week import Week
+from .rules.review_rules import exchanges_of
 
 ThreadState = Literal["waiting", "answered", "resolved"]
 
@@ -17,13 +17,13 @@ ThreadState = Literal["waiting", "answered", "resolved"]
 class Thread(NamedTuple):
     week: Week
     place: ItemPath
-    subject: str  # the item's text
+    subject: str  # the item's text; blank for a list or the week
     exchanges: list[Exchange]
     key: str  # the id of its latest comment
     state: ThreadState
 
 
-def threads_in(statements: Mapping[ItemPath, Item], week: Week, facts: Facts) -> list[Thread]:
+def threads_in(draft: Draft, week: Week, facts: Facts) -> list[Thread]:
     """The week's threads, also those whose comment was taken out of the draft unanswered."""
     decisions = facts.decisions
     comments = [comment for comment in decisions.of(Comment) if comment.week == str(week)]
@@ -32,9 +32,8 @@ def threads_in(statements: Mapping[ItemPath, Item], week: Week, facts: Facts) ->
     # Before format 3 a thread could not be resolved, and ended with the review of its week.
     was_closed_by_review = bool(row and row.v < 3 and decisions.has_reviewed(row))
     threads: list[Thread] = []
-    for place, item in statements.items():
-        all_exchanges = item.review.exchanges if item.review else []
-        if not (exchanges := [exchange for exchange in all_exchanges if visible(exchange.comment)]):
+    for place, item in draft.subjects().items():
+        if not (exchanges := exchanges_of(item)):
             continue
         key = _key_of(exchanges[-1], week, place, comments)
         state: ThreadState = "resolved" if marks.get(key, was_closed_by_review) else "answered"
@@ -44,10 +43,8 @@ def threads_in(statements: Mapping[ItemPath, Item], week: Week, facts: Facts) ->
     present = {comparable(exchange.comment) for thread in threads for exchange in thread.exchanges}
     for comment in decisions.pending_comments(week, facts.weeks):
         if comparable(comment.text) not in present:
-            place, exchange = (
-                ItemPath(comment.medium, comment.section),
-                Exchange(comment=comment.text),
-            )
+            place = ItemPath(comment.medium, comment.section)
+            exchange = Exchange(comment=comment.text)
             threads.append(Thread(week, place, comment.item, [exchange], comment.id, "waiting"))
     return threads
 
@@ -64,6 +61,4 @@ def recorded_threads(facts: Facts, but: Week | None) -> list[Thread]:
     """Those of the recorded weeks that the operator commented on, the latest week first."""
     commented = {comment.week for comment in facts.decisions.of(Comment)} - {str(but)}
     rows = (row for row in reversed(facts.weeks.winners()) if str(row.week) in commented)
-    return [
-        thread for row in rows for thread in threads_in(row.draft.statements(), row.week, facts)
-    ]
+    return [thread for row in rows for thread in threads_in(row.draft, row.week, facts)]

@@ -42,7 +42,7 @@ def coverage_lines(progress: Progress, threads: Iterable[Thread]) -> Iterator[Li
 
 def sign_off_question(row: WeekRow, progress: Progress, facts: Facts) -> Question:
     """Answers "sign" to go ahead."""
-    threads = threads_in(row.draft.statements(), row.week, facts)
+    threads = threads_in(row.draft, row.week, facts)
     lines = [line_of(f"Row {provenance(row)}", "muted"), *coverage_lines(progress, threads)]
     return Question(f"Sign off {row.week}?", lines, {"sign": "Sign off", "cancel": "Cancel"})
 

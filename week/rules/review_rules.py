@@ -16,20 +16,22 @@ REASON = ("supersede", "reason")
 
 
 def comments_are_answered(validation: Validation) -> Iterator[Finding]:
-    for path, item in validation.statements.items():
-        for exchange in _exchanges(item):
+    for path, item in validation.draft.subjects().items():
+        for exchange in exchanges_of(item):
             if not says_something(exchange.reply):
                 message = f"the operator's comment has no reply: {quoted(exchange.comment, 400)}"
-                fix = "Repair the item if it needs it, and answer in `reply` beside the comment."
+                fix = "Repair what needs it, and answer in `reply` beside the comment."
                 yield Finding("review.open", path.review, message, fix)
     for comment, place, is_in_draft in place_comments(validation):
         if not is_in_draft:
-            message = f"the operator's comment on {quoted(comment.item)} was removed, not answered"
+            subject = quoted(comment.item) if comment.item else place
+            message = f"the operator's comment on {subject} was removed, not answered"
             fix = (
                 "Put it back with a reply, on that item or the one that replaced it: "
                 f"review: {{comment: {quoted(comment.text, 100_000)}, reply: …}}"
             )
-            yield Finding("review.open", place.steps, message, fix)
+            path = place.steps if place.medium else place.review
+            yield Finding("review.open", path, message, fix)
 
 
 class PlacedComment(NamedTuple):
@@ -44,16 +46,17 @@ def place_comments(validation: Validation) -> list[PlacedComment]:
     pending = facts.decisions.pending_comments(week, facts.weeks) if week else []
     if not pending:
         return []
-    items = validation.statements
+    items = validation.draft.subjects()
     copies = [
         (path, comparable(exchange.comment))
         for path, item in items.items()
-        for exchange in _exchanges(item)
+        for exchange in exchanges_of(item)
     ]
 
     def is_its_item(comment: Comment, path: ItemPath) -> bool:
-        if SUMMARY in (comment.section, path.section):
-            return path == ItemPath(comment.medium, comment.section)
+        if comment.section == SUMMARY or path.index is None:
+            is_about_whole = comment.section == SUMMARY or not comment.item
+            return is_about_whole and path == ItemPath(comment.medium, comment.section)
         has_its_text = comparable(items[path].text) == comparable(comment.item)
         return path.medium == comment.medium and has_its_text
 
@@ -77,7 +80,7 @@ def place_comments(validation: Validation) -> list[PlacedComment]:
     return list(map(placed, pending))
 
 
-def _exchanges(item: Item) -> list[Exchange]:
+def exchanges_of(item: Item) -> list[Exchange]:
     exchanges = item.review.exchanges if item.review else []
     return [exchange for exchange in exchanges if visible(exchange.comment)]
 
