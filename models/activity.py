@@ -1,10 +1,31 @@
-"""What a recorded week keeps of its runs and routines."""
+"""What the journal holds of ordinary work, and what a recorded week keeps of runs and routines."""
 
+from contextlib import suppress
+from datetime import UTC, date, datetime
 from typing import Literal
+
+from pydantic import AwareDatetime
 
 from .base import Model
 
 NoteKind = Literal["override", "unchecked", "contention", "protocol", "refused"]
+
+
+class JournalEntry(Model):
+    """A command that was seen, by what it was to the project. It holds none of its words."""
+
+    at: AwareDatetime = datetime.fromtimestamp(0, UTC)
+    """When it was seen."""
+    by: str = ""
+    """What saw it: claude, codex or gemini for the agent's hook; run, routine, git or check."""
+    rules: list[str] = []
+    """The ids of the protocol's rules that were about it."""
+    refused_by: list[str] = []
+    """The ids of those that stopped it."""
+    ran: list[str] = []
+    """The test files, commands, programs and quotas that it ran, by their references."""
+    failed: list[str] = []
+    """Those of them that are known to have failed."""
 
 
 class ResultNote(Model):
@@ -53,6 +74,8 @@ class RoutineWin(Model):
 class WeekActivity(Model):
     runs: int = 0
     """How many runs the week had."""
+    watched: list[str] = []
+    """The days on which the agent's hook was watching, as ISO dates."""
     overrides: list[RunException] = []
     """The commands that broke a rule, with a reason."""
     refusals: list[RunException] = []
@@ -63,3 +86,11 @@ class WeekActivity(Model):
     """What the routines gained."""
     notes: list[ResultNote] = []
     """The notes on the files that the week's runs wrote."""
+
+    @property
+    def watched_days(self) -> list[date]:
+        days: list[date] = []
+        for text in self.watched:
+            with suppress(ValueError):
+                days.append(date.fromisoformat(text))
+        return days
