@@ -150,7 +150,7 @@ class Tools:
     def quota_check(self, week: str | None = None) -> Json:
         """Each quota's progress. `week` defaults to the one that is running."""
         chosen, quotas = self._agent.check_quotas(parse_week(week) if week else None)
-        return {"week": str(chosen), "quotas": [quota._asdict() for quota in quotas]}
+        return {"week": str(chosen), "quotas": [quota.to_json() for quota in quotas]}
 
     def leverage_list(self) -> Json:
         """The automations, with their statuses and wins."""

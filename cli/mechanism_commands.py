@@ -32,7 +32,17 @@ from .arguments import (
     resolve_draft,
     timeout_option,
 )
-from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
+from .output import (
+    DONE,
+    FAILED,
+    REFUSED,
+    json_option,
+    notice,
+    print_json,
+    print_lines,
+    say,
+    whole_text,
+)
 
 
 @click.command()
@@ -180,24 +190,27 @@ def declare(
 
 @quota.command("check")
 @click.argument("week", type=parse_week, required=False)
-@click.option("--strict", is_flag=True, help="Also fail if a quota's data cannot be read.")
+@click.option("--strict", is_flag=True, hidden=True, expose_value=False)  # it is the default
 @json_option
-def check_quotas(week: Week | None, strict: bool, as_json: bool) -> int:
+def check_quotas(week: Week | None, as_json: bool) -> int:
     """Count the quotas of WEEK, and fail while a measured one is short.
 
-    WEEK defaults to the week that is running.
+    WEEK defaults to the week that is running. The status is 1 if a quota is short, and 2 if one's
+    figure is unknown.
     """
     with as_agent() as agent:
         week, quotas = agent.check_quotas(week)
     if as_json:
-        print_json([quota._asdict() for quota in quotas])
+        print_json([quota.to_json() for quota in quotas])
     elif quotas:
         say(f"{week}  {week.days}", "strong")
         print_lines(map(quota_line, quotas))
     else:
         say(f"No quota is declared for {week}.")
-    failing = ("short", "unknown") if strict else ("short",)
-    return REFUSED if any(progress.state in failing for progress in quotas) else DONE
+    states = {progress.state for progress in quotas}
+    if "unknown" in states:
+        return FAILED
+    return REFUSED if "short" in states else DONE
 
 
 @quota.command("list")

@@ -1,7 +1,4 @@
-"""Asking the project's data: for a week's check, for a list of figures, and for its quotas.
-
-Imports inside a function keep a project with no measures from loading what counts them.
-"""
+"""Asking the project's data: for a week's check, for a list of figures, and for its quotas."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
@@ -13,13 +10,13 @@ from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..models.draft import Draft
 from ..models.errors import Refused, RetroError
-from ..models.measured import Definitions, Measured, NamedFigure, QuotaProgress
+from ..models.measured import Definitions, Judgement, Measured, NamedFigure, QuotaProgress
 from ..models.measures import Measure, RowSample, Series
 from ..models.text import closest, did_you_mean, quoted, says_something
 from ..models.week import Week
 from .definitions import load_definitions
 from .results import samples_of, series_of
-from .week_figures import promises_due
+from .week_figures import judge_promises, promises_due
 
 SHOWN_ROWS, MOST_ROWS = 30, 10_000
 
@@ -38,6 +35,11 @@ def measure_week(
     series = series_of(workspace, facts, wanted)
     samples = rows_behind(workspace, facts, cited, week) if survey and cited else {}
     return Measured(definitions, series, asked, due, samples)
+
+
+def check_promises(workspace: Workspace, facts: Facts, week: Week) -> list[Judgement]:
+    """What recorded Try items promised of the week, held against the data. It needs no draft."""
+    return judge_promises(measure_week(workspace, facts, week, Draft()), facts, week)
 
 
 def rows_behind(
@@ -114,7 +116,7 @@ def quota_progress(quota: QuotaRow, measured: Measured) -> QuotaProgress:
     if figure.value is None or quota.target is None:
         return QuotaProgress(*terms, None, "unknown", figure.detail)
     state = "met" if figure.value >= quota.target else "short"
-    return QuotaProgress(*terms, figure.value, state, figure.detail)
+    return QuotaProgress(*terms, figure.value, state, figure.detail, figure.data_ends)
 
 
 # Stock quotas: a number promised for a week, which a `quota` Try can cite.

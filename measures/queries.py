@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -46,7 +47,13 @@ def count_all(table: Table, plans: list[Plan]) -> Iterator[tuple[Plan, Series]]:
             passes.append(([plan], kinds))
     for sharing, kinds in passes:
         try:
-            counted = _count(TypedView(table, sharing[0], kinds), sharing)
+            view = TypedView(table, sharing[0], kinds)
+            counted = _count(view, sharing)
+            ends = f"SELECT min({TIME})::DATE, max({TIME})::DATE"
+            spans = view.select(
+                lambda data, ends=ends: f"{ends} FROM ({data}) HAVING count({TIME}) > 0"
+            )
+            counted = [replace(series, spans=spans) for series in counted]
         except Unmeasurable as cause:
             if len(sharing) == 1:
                 yield sharing[0], Series(failure=_explained(cause, table))
@@ -135,7 +142,9 @@ def _series(
 
     def totals(group: _Group) -> WeekTotals:
         whole = number(group.whole) if _has_whole(plan) else None
-        return WeekTotals(number(group.value), whole, group.rows)
+        if (value := number(group.value)) is None:
+            return WeekTotals(doubt=f"no row gives {plan.measure.aggregate} a value")
+        return WeekTotals(value, whole)
 
     nothing = _Group(of_nothing, 0, of_nothing, 0)
     untimed = groups.get(None, nothing)
@@ -147,7 +156,7 @@ def _series(
             failure=f"no row of {plan.measure.source} has a usable time in {plan.measure.time}. "
             'Say how it is written, as in `timeFormat: "%d/%m/%Y %H:%M"`'
         )
-    return Series(weeks, totals(nothing), max(weeks, default=""), untimed.rows_of_whole)
+    return Series(weeks, totals(nothing), (), untimed.rows_of_whole)
 
 
 def first_rows(table: Table, plan: Plan, week: Week, most: int) -> RowSample:

@@ -22,6 +22,7 @@ _WIDEST_CELL = 40
 _MARKS: dict[str, tuple[str, Tone]] = {
     "met": ("✓", "good"),
     "missed": ("✗", "bad"),
+    "open": ("…", "accent"),
     "short": ("✗", "bad"),
     "unknown": ("?", "warn"),
     "unmeasured": ("·", "muted"),
@@ -120,7 +121,7 @@ def recorded_item_lines(item: Item) -> Iterator[Line]:
 
 def figure_mark(section: str, item: Item, figure: Figure | None) -> Span:
     """A few words to stand beside an item. `figure` is the live one, or the stored one."""
-    if is_stated_only(section, item):
+    if not item.measure and is_stated_only(section, item):
         return "stated only", "muted"
     if figure is None:
         return _NOTHING
@@ -146,12 +147,12 @@ def judgement_mark(judgements: Sequence[Judgement]) -> Span:
         return _NOTHING
     mark, tone = _MARKS[worst.outcome]
     if worst.value is None:
-        return f"{mark} unknown", tone
+        return f"{mark} {worst.outcome}", tone
     return f"{mark} {worst.outcome} ({worst.amount})", tone
 
 
 def _worst(judgements: Sequence[Judgement]) -> Judgement | None:
-    order = ("missed", "unknown", "met")
+    order = ("missed", "unknown", "open", "met")
     return min(judgements, key=lambda judgement: order.index(judgement.outcome), default=None)
 
 
@@ -185,17 +186,10 @@ def _offer_line(named: NamedFigure) -> Line:
 
 
 def quota_line(progress: QuotaProgress) -> Line:
-    terms = "  ".join(filter(None, (progress.medium, progress.measure)))
-    return [_quota_span(progress), *spaced((terms, "muted"), (one_line(progress.detail), "warn"))]
-
-
-def _quota_span(progress: QuotaProgress) -> Span:
     mark, tone = _MARKS[progress.state]
-    name, target = one_line(progress.name), progress.target
-    if progress.state == "unmeasured":
-        return f"{mark} {name}: {target}, not measured", tone
-    value = "?" if progress.value is None else spelt(progress.value)
-    return f"{mark} {name}: {value}/{target}", tone
+    terms = "  ".join(filter(None, (progress.medium, progress.measure)))
+    remarks = spaced((terms, "muted"), (one_line(progress.detail), "warn"))
+    return [(f"{mark} {one_line(progress.name)}: {progress.amount}", tone), *remarks]
 
 
 def quota_lines(facts: Facts, week: Week, medium: str) -> Iterator[Line]:
@@ -208,9 +202,8 @@ def quota_lines(facts: Facts, week: Week, medium: str) -> Iterator[Line]:
     for quota in (quota for quota in quotas if quota.medium in ("", medium)):
         progress = quota_progress(quota, measured)
         mark, tone = _MARKS[progress.state]
-        value = "?" if progress.value is None else spelt(progress.value)
         when = "" if progress.week == str(week) else " next week"
-        amount = f"{value}/{progress.target}{when}"
+        amount = f"{progress.amount}{when}"
         if progress.state == "unmeasured":
             amount = f"{progress.target}{when}, not measured"
         yield [(f"{mark} {amount}: ", tone), (one_line(progress.name), "muted")]

@@ -1,6 +1,6 @@
 """A draft beside the data: each item's figure, each Try's promise, and the earlier ones judged."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,40 +35,62 @@ def promises_due(weeks: RecordedWeeks, week: Week) -> list[Promise]:
         if not promise.quota_week:
             return True
         previous = str(rows[-1].week)
-        was_judged = promise.week < previous and promise.quota_week <= previous
+        if promise.week < previous and promise.quota_week == previous:
+            # A week that was recorded before it ended could not judge it.
+            judged = rows[-1].body.judged
+            return any(old.outcome == "open" and old.promise.key == promise.key for old in judged)
+        was_judged = promise.week < previous and promise.quota_week < previous
         return promise.quota_week <= str(week) and not was_judged
 
     return list(filter(is_due, standing.values()))
 
 
-def week_judged(promise: Promise, week: Week) -> Week:
-    """Whose data the promise is held against, in the review of `week`."""
-    return Week.read(promise.quota_week) or week
-
-
-def judge(promise: Promise, figure: Figure) -> Judgement:
-    found = Judgement(
-        value=figure.value, of=figure.of, promise=promise.with_changes(definition=None)
-    )
-    found = found.with_changes(detail=figure.detail, digest=figure.digest)
-    if figure.value is None:
-        return found
-    return found.with_changes(outcome="met" if promise.expect.is_met_by(figure.value) else "missed")
+def judge_promises(measured: Measured, facts: Facts, week: Week) -> list[Judgement]:
+    """In the review of `week`. A quota is held against the data of its own week."""
+    judgements: list[Judgement] = []
+    for promise in measured.due:
+        its_week = Week.read(promise.quota_week) or week
+        figure = promise.definition and measured.figure_by(promise.definition, its_week)
+        figure = figure or Figure(detail="its row holds no definition")
+        if facts.now < its_week.end(facts.policy.zone):
+            outcome = "open"
+        elif figure.value is None:
+            outcome = "unknown"
+        else:
+            outcome = "met" if promise.expect.is_met_by(figure.value) else "missed"
+        judgement = Judgement(
+            value=figure.value,
+            of=figure.of,
+            data_ends=figure.data_ends,
+            promise=promise.with_changes(definition=None),
+            outcome=outcome,
+            detail=figure.detail,
+            digest=figure.digest,
+        )
+        judgements.append(judgement)
+    return judgements
 
 
 class FigureCounts(NamedTuple):
-    measured: int = 0  # items that cite a measure
-    stated: int = 0  # Keep and Problem items that hold a number and cite none
+    measured: int = 0  # items that cite a measure whose figure is known
+    stated: int = 0  # the other Keep and Problem items that hold a number
 
 
 def is_stated_only(section: str, item: Item) -> bool:
-    return section in ("keep", "problem") and not item.measure and holds_number(item.text)
+    """Given that no known figure stands behind the item."""
+    return section in ("keep", "problem") and holds_number(item.text)
 
 
-def figure_counts(draft: Draft) -> FigureCounts:
-    items = list(draft.items())
-    measured = sum(bool(item.measure) for _, item in items)
-    return FigureCounts(measured, sum(is_stated_only(path.section, item) for path, item in items))
+def figure_counts(draft: Draft, live: Mapping[ItemPath, Figure] | None = None) -> FigureCounts:
+    """By a draft's live figures, or else by those that a row stored."""
+    measured = stated = 0
+    for path, item in draft.items():
+        figure = item.figure if live is None else live.get(path)
+        if figure and figure.value is not None:
+            measured += 1
+        else:
+            stated += is_stated_only(path.section, item)
+    return FigureCounts(measured, stated)
 
 
 class WeekFigures:
@@ -168,16 +190,9 @@ class WeekFigures:
         if self.week is None:
             return []
         recorded = self._settled.body.judged if self._settled else []
-        kept = {old.promise: old for old in recorded if old.outcome != "unknown"}
-        judgements: list[Judgement] = []
-        for promise in self.measured.due:
-            figure = Figure(detail="its row holds no definition")
-            if promise.definition:
-                week = week_judged(promise, self.week)
-                figure = self.measured.figure_by(promise.definition, week) or figure
-            judgement = judge(promise, figure)
-            judgements.append(kept.get(judgement.promise, judgement))
-        return judgements
+        kept = {old.promise: old for old in recorded if old.is_decided}
+        judged = judge_promises(self.measured, self._facts, self.week)
+        return [kept.get(judgement.promise, judgement) for judgement in judged]
 
     def dropped(self) -> list[DroppedTry]:
         """The Try items with a promise, due or not, that this week drops."""

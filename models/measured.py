@@ -6,11 +6,21 @@ from typing import Literal, NamedTuple
 
 from .base import Model, StoredInFull
 from .draft import Kind, Verdict
-from .measures import Amount, Expectation, Figure, Measure, Number, RowSample, Series
+from .measures import (
+    Amount,
+    Expectation,
+    Figure,
+    Measure,
+    Number,
+    RowSample,
+    Series,
+    end_note,
+    spelt,
+)
 from .text import comparable, quoted
 from .week import Week
 
-Outcome = Literal["met", "missed", "unknown"]
+Outcome = Literal["met", "missed", "open", "unknown"]
 
 
 class Promise(Model):
@@ -50,7 +60,7 @@ class Judgement(Amount, StoredInFull):
     promise: Promise = Promise()
     """The promise, without the definition, which the Try's own row has."""
     outcome: Outcome = "unknown"
-    """Whether the week's value lay within the bounds."""
+    """Whether the week's value lay within the bounds. It is open while that week runs."""
     detail: str = ""
     """Why the value is unknown, or what else a reader should know."""
     digest: str = ""
@@ -58,11 +68,15 @@ class Judgement(Amount, StoredInFull):
 
     @property
     def amount(self) -> Amount:
-        return Amount(value=self.value, of=self.of)
+        return Amount(value=self.value, of=self.of, data_ends=self.data_ends)
+
+    @property
+    def is_decided(self) -> bool:
+        return self.outcome in ("met", "missed")
 
     @property
     def suggested_grade(self) -> Verdict | None:
-        if self.value is None:
+        if not self.is_decided:
             return None
         if self.outcome == "met":
             return "kept"
@@ -71,6 +85,10 @@ class Judgement(Amount, StoredInFull):
     @property
     def summary(self) -> str:
         promise, expect = self.promise, self.promise.expect
+        if self.outcome == "open":
+            so_far = "" if self.value is None else " so far"
+            asks = f"its quota for {promise.quota_week} is" if promise.quota else "it expects"
+            return f"{expect.measure} is {self.amount}{so_far}, and {asks} {expect.bounds}"
         if promise.quota:
             asked = f"its quota for {promise.quota_week} was {expect.bounds}"
         else:
@@ -162,7 +180,8 @@ class NamedFigure(NamedTuple):
     def to_json(self) -> dict[str, object]:
         figure = self.figure
         weeks = [self.week - back for back in reversed(range(len(figure.history)))]
-        totals = {str(week): self.series.totals(week) for week in weeks}
+        definition = figure.definition or Measure()
+        totals = {str(week): self.series.totals(definition, week) for week in weeks}
         summary: dict[str, object] = {
             "name": self.name,
             "label": self.label,
@@ -171,6 +190,7 @@ class NamedFigure(NamedTuple):
             "of": figure.of,
             "state": "unknown" if figure.value is None else "measured",
             "detail": figure.detail,
+            "dataEnds": figure.data_ends or None,
             "stock": bool(figure.definition and figure.definition.is_stock),
             "untimed": self.series.untimed,
             "history": [
@@ -197,3 +217,17 @@ class QuotaProgress(NamedTuple):
     value: Number | None
     state: QuotaState
     detail: str = ""
+    data_ends: str = ""  # as a figure's
+
+    @property
+    def amount(self) -> str:
+        """As in `2/10`."""
+        if self.state == "unmeasured":
+            return f"{self.target}, not measured"
+        value = "?" if self.value is None else spelt(self.value)
+        return f"{value}/{self.target}{end_note(self.data_ends)}"
+
+    def to_json(self) -> dict[str, object]:
+        fields = self._asdict()
+        fields["dataEnds"] = fields.pop("data_ends") or None
+        return fields

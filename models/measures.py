@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Annotated, NamedTuple
 
 from pydantic import AfterValidator, Field, SerializeAsAny
@@ -58,6 +59,9 @@ class Measure(Model):
     """The decimal mark, "." or ",", for numbers that can be read in two ways."""
     encoding: str = ""
     """For a file that is not UTF-8, such as cp932."""
+    complete: bool = False
+    """True if the project writes the file as things happen, so that a week after its last row is a
+    true zero. Otherwise it is an export, and such a week is unknown."""
 
     @property
     def is_stock(self) -> bool:
@@ -80,13 +84,32 @@ def without_cells(detail: str) -> str:
     return re.sub(r"[\"'].*", "…", detail, flags=re.DOTALL)
 
 
+def _day(text: str) -> str:
+    return text and date.fromisoformat(text).isoformat()
+
+
+def end_note(data_ends: str) -> str:
+    """What follows a figure, wherever it is shown, if its data ends inside its week."""
+    if not data_ends:
+        return ""
+    day = date.fromisoformat(data_ends)
+    return f" (data ends {day:%a} {day.day} {day:%b})"
+
+
 class Amount(Model):
     value: Number | None = None
     """What was counted. None if that is unknown."""
     of: Number | None = None
     """The whole that the value is a part of, if the measure has one."""
+    data_ends: Annotated[str, AfterValidator(_day)] = ""
+    """The day of an export's last row, if that is inside the week."""
 
     def __str__(self) -> str:
+        return self.numbers + end_note(self.data_ends)
+
+    @property
+    def numbers(self) -> str:
+        """What a text must state."""
         if self.value is None:
             return "unknown"
         if self.of is None:
@@ -138,7 +161,7 @@ class Expectation(Model):
 class WeekTotals(NamedTuple):
     value: Number | None = None
     of: Number | None = None
-    rows: int = 0  # behind the value
+    doubt: str = ""  # why the value is unknown
 
 
 @dataclass(frozen=True)
@@ -146,45 +169,57 @@ class Series:
     """A measure's result for every week."""
 
     weeks: dict[str, WeekTotals] = field(default_factory=dict[str, WeekTotals])
-    otherwise: WeekTotals = field(
-        default_factory=WeekTotals
-    )  # of a week with no row, or of a stock
-    latest_week: str = ""  # in which the files have any row
+    otherwise: WeekTotals = field(default_factory=WeekTotals)  # of a week with no row; of a stock
+    spans: Sequence[tuple[date, date]] = ()  # the first and the last day of each file
     untimed: int = 0  # rows that belong to no week
     files: Sequence[str] = ()
     digest: str = ""
     failure: str = ""
 
-    def totals(self, week: Week) -> WeekTotals:
-        return self.weeks.get(str(week), self.otherwise)
+    def totals(self, definition: Measure, week: Week) -> WeekTotals:
+        if str(week) in self.weeks:
+            return self.weeks[str(week)]
+        is_spanned = any(first < week.monday < last for first, last in self.spans)
+        if is_spanned or definition.is_stock or definition.complete:
+            return self.otherwise
+        return WeekTotals(
+            doubt=f"{definition.source} {self._absence(week)}. Export it again, or give the "
+            "measure `complete: true` if the project writes it as things happen"
+        )
+
+    def _absence(self, week: Week) -> str:
+        days = [day for span in self.spans for day in span]
+        if not days:
+            return "has no rows"
+        if max(days) < week.monday:
+            return f"ends on {max(days)}, before {week}"
+        if min(days) > week.monday:
+            return f"begins on {min(days)}, after {week}"
+        return f"has no file that reaches into {week}"
 
     def figure(self, definition: Measure, week: Week) -> Figure:
         if self.failure:
             return Figure(detail=self.failure, definition=definition)
-        totals = self.totals(week)
+        totals = self.totals(definition, week)
         span = 0 if definition.is_stock else HISTORY_WEEKS
-        history = [self.totals(week - back).value for back in reversed(range(span))]
-        detail = "; ".join(self._remarks(definition, week))
+        history = [self.totals(definition, week - back).value for back in reversed(range(span))]
+        last_day = max((last for _, last in self.spans), default=None)
+        ends_inside = last_day and not definition.complete and Week.containing(last_day) == week
         return Figure(
             value=totals.value,
             of=totals.of,
-            detail=detail,
+            data_ends=str(last_day) if ends_inside else "",
+            detail=totals.doubt or self._untimed_remark,
             history=history,
             definition=definition,
             digest=self.digest,
         )
 
-    def _remarks(self, definition: Measure, week: Week) -> list[str]:
-        remarks: list[str] = []
-        if self.totals(week).value is None:
-            remarks.append(f"no row gives {definition.aggregate} a value")
+    @property
+    def _untimed_remark(self) -> str:
         if self.untimed == 1:
-            remarks.append("1 row has no usable time, and is in no week")
-        elif self.untimed:
-            remarks.append(f"{self.untimed:,} rows have no usable time, and are in no week")
-        if self.latest_week and self.latest_week < str(week):
-            remarks.append(f"the data ends in {self.latest_week}")
-        return remarks
+            return "1 row has no usable time, and is in no week"
+        return f"{self.untimed:,} rows have no usable time, and are in no week" * bool(self.untimed)
 
 
 class RowSample(NamedTuple):

@@ -55,9 +55,10 @@ class PromiseTally:
         for judgement in row.body.judged:
             promise = judgement.promise
             key = self._noted(promise)
-            if judgement.outcome != "unknown" or self._standings[key] == "not judged yet":
+            is_first = judgement.outcome == "unknown" and self._standings[key] == "not judged yet"
+            if judgement.is_decided or is_first:
                 self._standings[key] = judgement.outcome
-            if judgement.outcome != "unknown" and not promise.quota:
+            if judgement.is_decided and not promise.quota:
                 self._by_age[_age_of(promise, row.week)][key] = judgement.outcome == "met"
         for promise in row.promises:
             self._noted(promise)

@@ -90,7 +90,9 @@ class CheckReport:
 
     @property
     def figures(self) -> FigureCounts:
-        return figure_counts(self.validation.draft) if self.validation else FigureCounts()
+        if self.validation is None:
+            return FigureCounts()
+        return figure_counts(self.validation.draft, self.validation.data.figures)
 
     @property
     def floors_reason(self) -> str | None:

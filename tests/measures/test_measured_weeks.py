@@ -120,7 +120,7 @@ def test_names_dates_and_times_are_no_numbers():
 
 def test_measure_shows_the_figure_its_weeks_and_its_rows(shop):
     shown = shop.retro("measure", "cta-posts", "--rows", "--limit", "2").out
-    for part in ("3 of 30", "0  0  0  0  0  0  5  3", "words-1", "and 1 more"):
+    for part in ("3 of 30", "-  -  -  -  -  -  5  3", "words-1", "and 1 more"):
         assert part in shown
     (figure,) = shop.retro("measure", "cta-posts", "--week", W33, "--rows", "--json").json
     assert (figure["value"], figure["of"], figure["state"]) == (8, 30, "measured")
@@ -219,6 +219,46 @@ def test_a_max_is_judged_and_unknown_data_contradicts_nothing(shop, clock):
     assert shop.check(grading(shop, clock, W32, "kept")).rules == ["measure.unknown"]
 
 
+def test_an_export_that_ends_before_the_week_judges_nothing(shop, clock):
+    shop.record(expecting())
+    post(shop, W31=3)
+    checked = shop.check(grading(shop, clock, W32, "kept"))
+    assert "ends on 2024-07-29, before 2024-W32" in checked.only("measure.unknown")["message"]
+    assert [found["outcome"] for found in checked.json["judged"]] == ["unknown"]
+
+
+def test_a_complete_file_gives_a_true_zero_after_its_last_row(shop):
+    shop.write(".retro/measures.yaml", MEASURES.replace("  where", "  complete: true\n  where"))
+    assert "cta-posts  0 of 0" in shop.retro("measure", "--week", "2024-W40").out
+    assert "data ends" not in shop.retro("measure", "--week", W34).out
+
+
+def test_the_day_on_which_the_data_ends_follows_the_figure_everywhere(shop, clock):
+    post(shop, W31=3)
+    shop.retro("quota", "declare", WEEK, "--name", "CTA", "--target", 2, "--measure", "cta-posts")
+    for command in (["measure"], ["draft"], ["quota", "check", WEEK]):
+        assert "(data ends Mon 29 Jul)" in shop.retro(*command).out
+    assert shop.retro("measure", "--json").json[0]["dataEnds"] == "2024-07-29"
+    assert 'Write "3 of 30".' in shop.check(citing("4 of 30")).only("measure.mismatch")["fix"]
+    shop.record(citing("Only 3 of 30 were CTA"))
+    for command in (["show"], ["report", WEEK, "--format", "md"]):
+        assert "data ends Mon 29 Jul" in shop.retro(*command).out
+
+
+def test_a_running_weeks_promise_is_open(shop, clock):
+    shop.record(expecting())
+    clock.now = MONDAY_AFTER + timedelta(days=1)
+    (judged,) = shop.retro("draft", W32, "--json").json["judged"]
+    assert judged["outcome"] == "open"
+    assert "is 3 of 30 so far, and it expects at least 7" in shop.retro("draft", W32).out
+
+
+def test_an_unknown_figure_is_not_counted_as_measured(shop):
+    (shop.root / "data/posts.csv").unlink()
+    assert shop.record(citing("3 of 30 were CTA")).json["figures"] == {"measured": 0, "stated": 2}
+    assert "0 figures measured" in shop.retro("report", WEEK, "--format", "md").out
+
+
 def test_a_late_rewrite_keeps_the_recorded_figure_and_definition(shop, clock):
     week = expecting()
     week["media"]["bluesky"]["problem"] = [{"text": "Only 3 of 30", "measure": "cta-posts"}]
@@ -265,8 +305,8 @@ def test_quota_check_fails_only_while_a_measured_quota_is_short(shop):
     shop.write("data/queue.json", '[{"id": 1}, {"id": 2}, {"id": 3}]')
     assert checked(W32)[0] == 0
     (shop.root / "data/queue.json").unlink()
-    assert checked() == (0, [(None, "unknown"), (3, "met"), (None, "unmeasured")])
-    assert checked("--strict")[0] == 1
+    assert checked() == (2, [(None, "unknown"), (3, "met"), (None, "unmeasured")])
+    assert checked("--strict")[0] == 2
 
 
 def test_a_measured_quota_is_proved_and_judged_once_by_its_first_terms(shop, clock):

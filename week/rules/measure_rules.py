@@ -23,7 +23,7 @@ def figures_are_true(validation: Validation) -> Iterator[Finding]:
             message = (
                 f"{item.measure} is {figure} in {validation.week}, and the text does not say so"
             )
-            fix = f'Write "{figure}". `retro measure {item.measure} --rows` shows the rows.'
+            fix = f'Write "{figure.numbers}". `retro measure {item.measure} --rows` shows the rows.'
             field = path.to("note" if path.section == "priorTryReview" else "text")
             yield Finding("measure.mismatch", field, one_line(message), one_line(fix))
 
