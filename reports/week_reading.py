@@ -10,8 +10,8 @@ from ..documents.tree import Document
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..mechanisms.audit.audit import Audit, AuditEntry
-from ..mechanisms.audit.backing import Backing, find_backings
-from ..mechanisms.audit.backing_report import backing_lines, code_lines, proof_in_words
+from ..mechanisms.audit.code import MechanismCode, find_mechanism_code
+from ..mechanisms.audit.code_report import code_lines, mechanism_code_lines, proof_in_words
 from ..mechanisms.audit.report import survival_span
 from ..mechanisms.kinds import ESCAPE_HATCHES
 from ..models.base import Model
@@ -88,13 +88,15 @@ _OWN_LINES: dict[type, set[str]] = {
 class WeekCode(NamedTuple):
     """What takes git to find out: the code behind this week's Try items, and last week's."""
 
-    backings: dict[object, Backing] = field(
-        default_factory=dict[object, Backing]
+    backings: dict[object, MechanismCode] = field(
+        default_factory=dict[object, MechanismCode]
     )  # by `backing_key`
     prior: dict[tuple[str, str], AuditEntry] = field(
         default_factory=dict[tuple[str, str], AuditEntry]
     )  # by medium and comparable text
-    prior_backings: dict[ItemPath, Backing] = field(default_factory=dict[ItemPath, Backing])
+    prior_backings: dict[ItemPath, MechanismCode] = field(
+        default_factory=dict[ItemPath, MechanismCode]
+    )
     looked_up: frozenset[object] = frozenset()  # the keys that were asked about
 
 
@@ -108,7 +110,7 @@ def backing_key(item: Try) -> object:
 def week_code(
     root: Path, facts: Facts, week: Week, tries: Mapping[ItemPath, Try], is_recorded: bool
 ) -> WeekCode:
-    found = find_backings(root, facts, week, tries, is_recorded)
+    found = find_mechanism_code(root, facts, week, tries, is_recorded)
     code = WeekCode(
         {backing_key(tries[path]): backing for path, backing in found.items()},
         looked_up=frozenset(map(backing_key, tries.values())),
@@ -118,7 +120,7 @@ def week_code(
     entries = Audit(root, facts).of(previous)
     return code._replace(
         prior={(entry.path.medium, comparable(entry.item.text)): entry for entry in entries},
-        prior_backings=find_backings(
+        prior_backings=find_mechanism_code(
             root, facts, previous.week, dict(previous.draft.tries()), True
         ),
     )
@@ -185,7 +187,7 @@ class WeekReading:
         threads = threads_in(self.validation.draft, week, self.validation.facts) if week else []
         return {thread.place: thread for thread in threads}
 
-    def backing_at(self, place: ItemPath) -> Backing | None:
+    def backing_at(self, place: ItemPath) -> MechanismCode | None:
         """The code behind a Try, or behind the prior Try that a grade is about."""
         item = self.item_at(place)
         if isinstance(item, Try):
@@ -278,7 +280,7 @@ class WeekReading:
         if not isinstance(item, Try):
             return
         if backing := self.backing_at(place):
-            yield from backing_lines(backing, facts.policy.zone)
+            yield from mechanism_code_lines(backing, facts.policy.zone)
         elif not self.is_complete(place):
             yield line_of("Looking up its code…", "muted")
         elif mechanism := self.validation.mechanism_of(place):

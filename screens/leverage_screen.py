@@ -23,7 +23,7 @@ from ..leverage.statuses import (
     automation_statuses,
     board_line,
 )
-from ..mechanisms.audit.backing_report import code_lines
+from ..mechanisms.audit.code_report import code_lines
 from ..models.errors import RetroError, explain
 from ..models.lines import BLANK, Line, labelled, line_of
 from ..models.text import decode

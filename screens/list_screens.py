@@ -10,8 +10,8 @@ from ..authority.reviewing import toggle_thread
 from ..ledgers.facts import Facts
 from ..ledgers.run_log import Run
 from ..mechanisms.audit.audit import AuditEntry
-from ..mechanisms.audit.backing import find_backings, other_changed_files
-from ..mechanisms.audit.backing_report import backing_lines, changed_code_lines
+from ..mechanisms.audit.code import find_mechanism_code, other_changed_files
+from ..mechanisms.audit.code_report import changed_code_lines, mechanism_code_lines
 from ..mechanisms.audit.report import audit_lines, survival_span
 from ..models.errors import RetroError, explain
 from ..models.lines import Line, Tone, line_of, spaced
@@ -54,9 +54,9 @@ class AuditScreen(Browser[AuditEntry | Sequence[AuditEntry], None]):
         yield line_of(entry.item.text, "strong")
         yield [survival_span(entry), *spaced((entry.detail, "muted"))]
         yield item_evidence(entry.item)
-        found = find_backings(self._root, facts, entry.week, {entry.path: entry.item}, True)
+        found = find_mechanism_code(self._root, facts, entry.week, {entry.path: entry.item}, True)
         for backing in found.values():
-            yield from backing_lines(backing, facts.policy.zone)
+            yield from mechanism_code_lines(backing, facts.policy.zone)
         for file, before, now in other_changed_files(self._root, facts, entry):
             yield line_of(f"! {file}, which it runs, has changed since:", "warn")
             yield from changed_code_lines(file, before, now, context=1)

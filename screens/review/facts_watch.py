@@ -12,7 +12,7 @@ from ...ledgers.run_log import Run
 from ...ledgers.workspace import Workspace
 from ...leverage.routine_files import changed_files
 from ...leverage.statuses import routines_in_trouble, trouble_lines
-from ...mechanisms.audit.backing_report import code_lines
+from ...mechanisms.audit.code_report import code_lines
 from ...models.errors import RetroError, explain
 from ...models.lines import Line
 from ...models.week import Week

@@ -7,7 +7,7 @@ from textual.containers import VerticalGroup
 from textual.widgets import OptionList
 
 from ...measures.report import measure_offers
-from ...mechanisms.audit.backing_report import code_lines
+from ...mechanisms.audit.code_report import code_lines
 from ...mechanisms.kinds import is_declared_here
 from ...models.draft import Try
 from ...models.lines import Line, line_of, spaced

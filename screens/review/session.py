@@ -14,7 +14,7 @@ from ...ledgers.enrolled_key import KeyStanding, key_standing
 from ...ledgers.facts import Facts
 from ...ledgers.workspace import LocalSet, Workspace
 from ...measures.report import quota_lines
-from ...mechanisms.audit.backing import Backing
+from ...mechanisms.audit.code import MechanismCode
 from ...models.lines import Line
 from ...models.paths import ItemPath
 from ...models.week import Week
@@ -137,7 +137,7 @@ class ReviewSession(OpenWeek):
         )
 
     @property
-    def backing(self) -> Backing | None:
+    def backing(self) -> MechanismCode | None:
         """The code behind the Try or the grade under the cursor."""
         return self.reading.backing_at(self.row.place) if self.reading and self.row else None
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from ....mechanisms.audit.backing_report import whole_change_lines
+from ....mechanisms.audit.code_report import whole_change_lines
 from ....models.errors import RetroError
 from ....models.paths import SUMMARY
 from ...text_screen import TextScreen

@@ -17,7 +17,7 @@ from ...models.lines import QUOTE_BAR, Line, Span, Tone, line_of
 from ...models.text import one_line
 from ...models.week import Week
 from ..kinds import ESCAPE_HATCHES, is_declared_here
-from .backing import Backing
+from .code import MechanismCode
 
 _TOKEN_TONES: dict[object, Tone] = {
     Token.Comment: "muted",
@@ -102,42 +102,42 @@ def _lexer_for(name: str) -> Any:
         return None
 
 
-def backing_lines(backing: Backing, zone: tzinfo) -> list[Line]:
-    then, before = backing.then, backing.before
-    place: Line = [(f"{then.file}:{then.line}", "accent"), (f"  {_origin(backing, zone)}", "muted")]
+def mechanism_code_lines(code: MechanismCode, zone: tzinfo) -> list[Line]:
+    then, before = code.then, code.before
+    place: Line = [(f"{then.file}:{then.line}", "accent"), (f"  {_origin(code, zone)}", "muted")]
     if before and before.text != then.text:
         # Of a whole file, only what changed backs the Try.
         context = 1 if then.is_whole_file else None
-        code = changed_code_lines(then.file, before.text, then.text, context)
+        shown = changed_code_lines(then.file, before.text, then.text, context)
     else:
-        code = code_lines(then.file, then.text)
-    return [place, *code, *since_lines(backing)]
+        shown = code_lines(then.file, then.text)
+    return [place, *shown, *since_lines(code)]
 
 
-def since_lines(backing: Backing) -> list[Line]:
+def since_lines(code: MechanismCode) -> list[Line]:
     """How the code has changed since its week, if it has."""
-    if not backing.has_changed_since:
+    if not code.has_changed_since:
         return []
-    if backing.now is None:
+    if code.now is None:
         return [line_of("! It has been removed or renamed since its week.", "warn")]
-    change = changed_code_lines(backing.then.file, backing.then.text, backing.now.text, context=1)
+    change = changed_code_lines(code.then.file, code.then.text, code.now.text, context=1)
     return [line_of("! It has changed since its week:", "warn"), *change]
 
 
-def whole_change_lines(backing: Backing) -> list[Line]:
+def whole_change_lines(code: MechanismCode) -> list[Line]:
     """All that the week changed in the file."""
-    file = backing.then.file
-    if backing.file_before == backing.file_then:
+    file = code.then.file
+    if code.file_before == code.file_then:
         return [
             line_of("The week did not change this file.", "muted"),
-            *code_lines(file, backing.file_then),
+            *code_lines(file, code.file_then),
         ]
-    return changed_code_lines(file, backing.file_before, backing.file_then)
+    return changed_code_lines(file, code.file_before, code.file_then)
 
 
-def _origin(backing: Backing, zone: tzinfo) -> str:
-    if (commit := backing.commit) is None:
-        return "not committed" if backing.is_uncommitted else "no commit is known"
+def _origin(code: MechanismCode, zone: tzinfo) -> str:
+    if (commit := code.commit) is None:
+        return "not committed" if code.is_uncommitted else "no commit is known"
     day = datetime.fromtimestamp(commit.seconds, zone)
     return f"{commit.id[:8]} {day:%a %Y-%m-%d}  {one_line(commit.subject)}"
 

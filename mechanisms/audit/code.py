@@ -38,7 +38,7 @@ class CodePiece(NamedTuple):
         return range(self.line, self.line + self.text.count("\n") + 1)
 
 
-class Backing(NamedTuple):
+class MechanismCode(NamedTuple):
     name: str
     then: CodePiece  # as the week left it
     before: CodePiece | None  # as the week began; None if it was not there
@@ -53,9 +53,9 @@ class Backing(NamedTuple):
         return self.now is None or self.now.text != self.then.text
 
 
-def find_backings(
+def find_mechanism_code(
     root: Path, facts: Facts, week: Week, tries: Mapping[ItemPath, Try], is_recorded: bool
-) -> dict[ItemPath, Backing]:
+) -> dict[ItemPath, MechanismCode]:
     """For each Try whose evidence names some code that can be found."""
     now, zone = work_tree(root, facts), facts.policy.zone
     with ExitStack() as stack:
@@ -64,8 +64,8 @@ def find_backings(
         except GitError:
             history = None
         finder = _Finder(now, history, facts.policy.grace_end(week), is_recorded)
-        found = ((path, finder.backing_of(item)) for path, item in tries.items())
-        return {path: backing for path, backing in found if backing}
+        found = ((path, finder.code_of(item)) for path, item in tries.items())
+        return {path: code for path, code in found if code}
 
 
 class _Version(NamedTuple):
@@ -85,7 +85,7 @@ class _Finder:
         self._grace_end, self._is_recorded = grace_end, is_recorded
         self._versions: dict[str | None, _Version | None] = {}
 
-    def backing_of(self, item: Try) -> Backing | None:
+    def code_of(self, item: Try) -> MechanismCode | None:
         evidence = item.evidence or Evidence()
         novelty = evidence.novelty or Novelty()
         name = _name_of_work(item, evidence)
@@ -94,7 +94,7 @@ class _Finder:
         try:
             for version in self.candidates(novelty):
                 if then := _piece_named(name, version.tree):
-                    return self._backing(name, then, version, novelty)
+                    return self._code(name, then, version, novelty)
         except (OSError, GitError):  # unreadable, or lost from history: there is nothing to show
             pass
         return None
@@ -125,7 +125,9 @@ class _Finder:
     def _at_start(self) -> ProjectTree | None:
         return self._now.with_files(self._history.start) if self._history else None
 
-    def _backing(self, name: str, then: CodePiece, version: _Version, novelty: Novelty) -> Backing:
+    def _code(
+        self, name: str, then: CodePiece, version: _Version, novelty: Novelty
+    ) -> MechanismCode:
         start, file = self._at_start, then.file
         file_then = version.tree.text(file)
         committed = version if version.commit else self._version(None)
@@ -140,7 +142,7 @@ class _Finder:
             commit = commit_of_lines(
                 self._now.root, file, then.lines, start_commit, committed.commit
             )
-        return Backing(
+        return MechanismCode(
             name,
             then,
             before=_piece_named(name, start) if start and novelty.verdict else None,
