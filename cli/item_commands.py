@@ -1,10 +1,14 @@
 """`retro item`: one change to a draft, without rewriting it."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
 import click
 
+from ..models.draft import SECTIONS, text_key
 from ..models.findings import tally
+from ..models.item_fields import ITEM_FIELDS, ItemField
 from ..models.lines import Span, spaced
 from ..models.paths import TreePath, dotted
 from ..models.week import Week
@@ -17,6 +21,35 @@ _week = click.option(
     "--week", type=parse_week, metavar="WEEK", help="Default: the week due for review."
 )
 _expect = click.option("--expect", metavar="TEXT", help="Refuse unless the item's text starts so.")
+
+
+def _field_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """An option for each field that some item has, beside its text."""
+    by_name: dict[str, dict[str, ItemField]] = defaultdict(dict)
+    for section, fields in ITEM_FIELDS.items():
+        for name, field in fields.items():
+            if name != text_key(section):
+                by_name[name][SECTIONS[section]] = field
+    for name, by_section in reversed(by_name.items()):
+        field = next(iter(by_section.values()))
+        word = "path" if name == "paths" else name.replace(".", "-")
+        command = click.option(
+            f"--{word}",
+            name.replace(".", "_"),
+            type=whole_text,
+            metavar="|".join(field.choices) or "TEXT",
+            multiple=field.is_list,
+            help=_help(by_section),
+        )(command)
+    return command
+
+
+def _help(by_section: dict[str, ItemField]) -> str:
+    """What a field means in each section that has it."""
+    meanings = {field.description for field in by_section.values()}
+    if len(meanings) == 1 and len(by_section) == len(SECTIONS):
+        return meanings.pop()
+    return " ".join(f"Of a {title}: {field.description}" for title, field in by_section.items())
 
 
 @click.group()
@@ -36,29 +69,7 @@ item.command_class = TextCommand
 @click.argument("medium")
 @click.argument("section")
 @click.argument("text", type=whole_text)
-@click.option("--operation", type=whole_text, help="Of a Try: who acts on the mechanism, and when.")
-@click.option("--kind", help="Of a Try: quota, commit-gate, cli, owner-decision or one-off.")
-@click.option("--reference", type=whole_text, help="Of a Try: one that `retro refs` lists.")
-@click.option(
-    "--note", type=whole_text, help="Of a Try: how the mechanism enforces it. Of a grade: a remark."
-)
-@click.option("--status", help="Of a Try: new or existing.")
-@click.option("--what", type=whole_text, help="Of a Try: what was built.")
-@click.option(
-    "--path",
-    "paths",
-    type=whole_text,
-    multiple=True,
-    help="Of a Try: another file in which it was built.",
-)
-@click.option(
-    "--replaces", type=whole_text, multiple=True, help="Of a Try: a reference that it absorbed."
-)
-@click.option("--verdict", help="Of a grade: kept, partly or dropped.")
-@click.option("--measure", metavar="NAME", help="The measure whose figure the item states.")
-@click.option("--expect-measure", metavar="NAME", help="Of a Try: the measure that will judge it.")
-@click.option("--expect-min", metavar="N", help="Of a Try: the least that it expects each week.")
-@click.option("--expect-max", metavar="N", help="Of a Try: the most that it expects each week.")
+@_field_options
 @_week
 @json_option
 def add(
@@ -83,7 +94,7 @@ def add(
 def set_field(
     path: str, value: tuple[str, ...], expect: str | None, week: Week | None, as_json: bool
 ) -> None:
-    """Set a field. paths and replaces take several values; none clears a field."""
+    """Set a field. A list takes several values; none clears a field."""
     _edit(week, as_json, lambda editor: editor.set(path, value, expect))
 
 

@@ -13,7 +13,9 @@ from mcp.types import ToolAnnotations
 
 from ..host.git import repository_of
 from ..ledgers.workspace import Workspace
+from ..models.draft import text_key
 from ..models.errors import RetroError, explain
+from ..models.item_fields import ITEM_FIELDS
 from ..models.json_values import Json, mapping, sequence
 from ..models.paths import TreePath, dotted
 from ..models.text import closest, did_you_mean, quoted
@@ -130,8 +132,19 @@ def serve(workspace: Workspace) -> None:
                 destructive_hint=name in DESTRUCTIVE,
                 open_world_hint=name == "record",  # a test may do anything
             )
-            server.add_tool(_as_tool(method, workspace), annotations=hints)
+            description = (inspect.getdoc(method) or "").format(fields=_field_names())
+            server.add_tool(_as_tool(method, workspace), description=description, annotations=hints)
     server.run("stdio")
+
+
+def _field_names() -> str:
+    """What each section's items have beside their text. `[]` marks a list."""
+    sections: list[str] = []
+    for section, fields in ITEM_FIELDS.items():
+        others = (field for name, field in fields.items() if name != text_key(section))
+        names = (f"{field.name}[]" if field.is_list else field.name for field in others)
+        sections.append(f"{section} has {', '.join(names)}")
+    return "; ".join(sections)
 
 
 def _as_tool(method: Callable[..., Any], home: Workspace) -> Callable[..., Any]:

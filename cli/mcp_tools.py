@@ -46,12 +46,7 @@ class Tools:
         fields: dict[str, str | list[str]] | None = None,
         week: str | None = None,
     ) -> Json:
-        """Append to keep, problem, tryNext or priorTryReview.
-
-        A Try's fields are operation, kind, reference, note, status, what, paths and replaces,
-        and expect.measure with expect.min or expect.max. A grade's are verdict and note. Any item
-        may have `measure`, and must then state that measure's figure.
-        """
+        """Append to keep, problem, tryNext or priorTryReview. Their `fields`: {fields}."""
         return self._edit(week, lambda editor: editor.add(medium, section, text, fields or {}))
 
     def set_field(
@@ -64,7 +59,7 @@ class Tools:
     ) -> Json:
         """Set a field such as bluesky.tryNext[2].what. `expect` must start the item's text.
 
-        paths and replaces take `values`; every other field takes `value`.
+        A list takes `values`; every other field takes `value`.
         """
         if value == _NOT_GIVEN and values is None:
             raise RetroError("give `value`, or `values`. An empty one clears the field.")

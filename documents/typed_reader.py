@@ -1,13 +1,12 @@
 """Reading plain data into a `Model`. A bad value is reported and left out, and the rest is read."""
 
 from collections import defaultdict
-from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+from typing import Any, TypeVar, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ..models.base import WRITTEN_BY_HAND, FieldError, InvalidValue, Model
+from ..models.base import WRITTEN_BY_HAND, FieldError, InvalidValue, Model, bare_type, is_model
 from ..models.json_values import mapping, sequence
 from ..models.paths import TreePath
 from ..models.text import closest, did_you_mean, quoted
@@ -72,7 +71,7 @@ def _without(places: list[TreePath], data: object, data_type: Any) -> object:
         part_type = _type_at((step,), data_type)
         if (rest := _without(inner_places, parts[step], part_type)) is not None:
             parts[step] = rest
-        elif _is_model(part_type) and not _is_model(data_type):
+        elif is_model(part_type) and not is_model(data_type):
             parts[step] = {}  # a bad item stays as a blank, so that the others keep their numbers
         else:
             del parts[step]
@@ -81,26 +80,21 @@ def _without(places: list[TreePath], data: object, data_type: Any) -> object:
 
 def _type_at(path: TreePath, annotation: Any) -> Any:
     """The type of what stands at a path within a value, with no `Annotated` or `| None`."""
-    arguments = [argument for argument in get_args(annotation) if argument is not NoneType]
-    if get_origin(annotation) in (Annotated, Union, UnionType):
-        return _type_at(path, arguments[0])
+    annotation = bare_type(annotation)
     if not path:
         return annotation
-    if _is_model(annotation):
+    if is_model(annotation):
         fields = {field.alias: field.annotation for field in annotation.model_fields.values()}
         return _type_at(path[1:], fields.get(path[0]))
+    arguments = get_args(annotation)
     return _type_at(path[1:], arguments[-1]) if arguments else None
-
-
-def _is_model(annotation: Any) -> bool:
-    return isinstance(annotation, type) and issubclass(annotation, Model)
 
 
 def _is_left_blank(model: type[Model], error: ErrorDetails) -> bool:
     """A known key with no value is the same as no key, and an item may be blank."""
     if error["input"] is not None or error["type"] == "extra_forbidden":
         return False
-    return error["type"] == "model_type" or _is_model(_type_at(error["loc"][:-1], model))
+    return error["type"] == "model_type" or is_model(_type_at(error["loc"][:-1], model))
 
 
 def _worded(model: type[Model], error: ErrorDetails) -> FieldError:

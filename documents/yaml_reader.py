@@ -11,8 +11,8 @@ from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import Reader, ReaderError
 
 from ..models.base import FieldError
-from ..models.draft import LIST_FIELDS
 from ..models.findings import Finding
+from ..models.item_fields import ITEM_FIELDS
 from ..models.paths import TreePath
 from ..models.text import decode, quoted
 from .tree import Document, Node
@@ -39,7 +39,12 @@ NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _COMMENT_OR_BLANK_LINE = re.compile(r"#[^\n]*|(?<=\n)[ \t]*(?=\n)")
 _HASH_WORD = re.compile(r"[ \t]*#+[^\s#]")
 _HASH = re.compile(r"[ \t]*#")
-_ONE_WORD_FIELDS = ("week", "basedOn", "kind", "status", "verdict", "reference", *LIST_FIELDS)
+_ONE_WORD_FIELDS = {"week", "basedOn"} | {
+    field.path[-1]
+    for fields in ITEM_FIELDS.values()
+    for field in fields.values()
+    if not field.is_prose
+}
 
 
 # The one place that calls the YAML parser.

@@ -3,7 +3,8 @@
 import math
 from contextlib import suppress
 from functools import cache
-from typing import Annotated, Any, ClassVar, NamedTuple, Self, TypeVar
+from types import NoneType, UnionType
+from typing import Annotated, Any, ClassVar, NamedTuple, Self, TypeVar, Union, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -81,6 +82,17 @@ class WithShorthand(Model):
     @classmethod
     def _expanded(cls, given: object) -> object:
         return {cls.shorthand: given} if isinstance(given, str) else given
+
+
+def is_model(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Model)
+
+
+def bare_type(annotation: Any) -> Any:
+    """The type with no `Annotated` or `| None` around it."""
+    while get_origin(annotation) in (Annotated, Union, UnionType):
+        annotation = next(inner for inner in get_args(annotation) if inner is not NoneType)
+    return annotation
 
 
 class InvalidValue(ValueError):

@@ -5,6 +5,7 @@ is missing.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from enum import Enum, auto
 from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 
 from pydantic import AfterValidator, Field
@@ -12,7 +13,7 @@ from pydantic import AfterValidator, Field
 from .base import Model, ToolWritten, WithShorthand, any_spelling_of
 from .evidence import Evidence
 from .measures import Expectation, Figure, Measure
-from .paths import SUMMARY, WHOLE_WEEK, ItemPath, TreePath, canonical_path
+from .paths import SUMMARY, WHOLE_WEEK, ItemPath, canonical_path
 
 Kind = Literal["quota", "commit-gate", "cli", "owner-decision", "one-off"]
 TryStatus = Literal["new", "existing"]
@@ -29,29 +30,12 @@ SECTIONS: dict[str, str] = {
 }
 
 
-# Each section's fields by their short names, in the order in which they are written.
-ITEM_FIELDS: dict[str, dict[str, TreePath]] = {
-    "keep": {"text": ("text",)},
-    "problem": {"text": ("text",)},
-    "tryNext": {
-        **{name: (name,) for name in ("text", "operation")},
-        **{name: ("mechanization", name) for name in ("kind", "reference", "note")},
-        **{name: ("mechanized", name) for name in ("status", "what", "paths", "replaces")},
-    },
-    "priorTryReview": {name: (name,) for name in ("try", "verdict", "note")},
-}
-LIST_FIELDS = ("paths", "replaces")
-# Those that tie an item to the data. They are optional, so a blank item has none of them.
-MEASURE_FIELDS: dict[str, dict[str, TreePath]] = {
-    section: {"measure": ("measure",)} for section in SECTIONS
-}
-MEASURE_FIELDS["tryNext"] |= {
-    f"expect.{name}": ("expect", name) for name in ("measure", "min", "max")
-}
+class Mark(Enum):
+    """What the type of an item's field does not say. models/item_fields.py reads these."""
 
-
-def all_fields(section: str) -> dict[str, TreePath]:
-    return ITEM_FIELDS[section] | MEASURE_FIELDS[section]
+    NEEDED = auto()  # a blank item has a place for it
+    NAME = auto()  # it holds names or paths, not sentences
+    ABOUT_DATA = auto()  # it is of use only in a project with measures
 
 
 def mechanism_key_of(kind: Kind | None, reference: str, paths: Iterable[str]) -> tuple[object, ...]:
@@ -90,11 +74,11 @@ class Item(WithShorthand):
 
     shorthand = "text"
 
-    text: str = ""
+    text: Annotated[str, Mark.NEEDED] = ""
     """What happened or is to be tried, in a sentence that is particular to this week."""
     review: Review | None = None
     """The operator's comment on this item, which needs a reply."""
-    measure: Annotated[str, AfterValidator(str.strip)] = ""
+    measure: Annotated[str, AfterValidator(str.strip), Mark.ABOUT_DATA] = ""
     """A name in measures.yaml. The item's words must then state that measure's figure."""
     figure: ToolWritten[Figure | None] = None
     """What the cited measure gave when the week was recorded."""
@@ -114,26 +98,26 @@ class Item(WithShorthand):
 class Mechanization(Model):
     """The mechanism that makes a Try happen. It must exist already."""
 
-    kind: Annotated[Kind | None, any_spelling_of(KINDS)] = None
+    kind: Annotated[Kind | None, any_spelling_of(KINDS), Mark.NEEDED] = None
     """The sort of mechanism: a declared quota, a test or other gate on commits, a command, the
     owner's decision, or something done once."""
-    reference: str = ""
+    reference: Annotated[str, Mark.NEEDED, Mark.NAME] = ""
     """The test, command or quota, as `retro refs` lists it. An owner's decision and a one-off have
     none."""
-    note: str = ""
+    note: Annotated[str, Mark.NEEDED] = ""
     """Why this mechanism will hold."""
 
 
 class Mechanized(Model):
     """What was built for a Try."""
 
-    status: Annotated[TryStatus | None, any_spelling_of(STATUSES)] = None
+    status: Annotated[TryStatus | None, any_spelling_of(STATUSES), Mark.NEEDED] = None
     """`new` if the mechanism was built or extended this week, else `existing`."""
-    what: str = ""
+    what: Annotated[str, Mark.NEEDED] = ""
     """What was built, so that it can be compared with the work."""
-    paths: list[Annotated[str, AfterValidator(canonical_path)]] = []
+    paths: Annotated[list[Annotated[str, AfterValidator(canonical_path)]], Mark.NAME] = []
     """The files that hold the work, from the project's root."""
-    replaces: list[str] = []
+    replaces: Annotated[list[str], Mark.NAME] = []
     """The references of the mechanisms that this one takes the place of."""
 
 
@@ -149,13 +133,13 @@ class Citation(NamedTuple):
 class Try(Item):
     """A change for next week, with the mechanism that carries it."""
 
-    operation: str = ""
+    operation: Annotated[str, Mark.NEEDED] = ""
     """Who acts on the mechanism, and at what moment."""
     mechanization: Mechanization = Mechanization()
     """The mechanism that makes it happen."""
     mechanized: Mechanized = Field(default_factory=Mechanized)
     """What was built for it."""
-    expect: Expectation | None = None
+    expect: Annotated[Expectation | None, Mark.ABOUT_DATA] = None
     """What a measure should show if it works. Each later week is held to that."""
     evidence: ToolWritten[Evidence | None] = None
     """What the tool found of the mechanism when the week was recorded."""
@@ -196,11 +180,11 @@ class Grade(Item):
 
     shorthand = "try"
 
-    text: Annotated[str, Field(alias="try")] = ""
+    text: Annotated[str, Field(alias="try"), Mark.NEEDED] = ""
     """The earlier Try, in its own words."""
-    verdict: Annotated[Verdict | None, any_spelling_of(VERDICTS)] = None
+    verdict: Annotated[Verdict | None, any_spelling_of(VERDICTS), Mark.NEEDED] = None
     """Whether it was kept, partly kept or dropped."""
-    note: str = ""
+    note: Annotated[str, Mark.NEEDED] = ""
     """What shows that, or why it was dropped."""
 
     @property

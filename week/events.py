@@ -11,8 +11,9 @@ from ..ledgers.workspace import Workspace
 from ..leverage.statuses import routines_in_trouble
 from ..mechanisms.audit.audit import Audit
 from ..models.activity import RoutineWin, RunException, WeekActivity
-from ..models.draft import ITEM_FIELDS, Kind
+from ..models.draft import Kind
 from ..models.errors import RetroError
+from ..models.item_fields import ITEM_FIELDS
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.result_notes import result_notes
@@ -96,7 +97,7 @@ class WeekEvent(NamedTuple):
             return "problem", replace(blank_item("problem"), above=(f"# {self}",))
         item, fields = blank_item("tryNext"), ITEM_FIELDS["tryNext"]
         for name, value in (("kind", self.kind), ("reference", self.reference), ("status", "new")):
-            item = item.set(fields[name], value)
+            item = item.set(fields[name].path, value)
         return "tryNext", item
 
 

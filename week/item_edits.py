@@ -13,8 +13,9 @@ from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
 from ..ledgers.shared_draft import note_edit
 from ..ledgers.workspace import Workspace
-from ..models.draft import LIST_FIELDS, SECTIONS, all_fields, text_key
+from ..models.draft import SECTIONS, text_key
 from ..models.errors import RetroError
+from ..models.item_fields import ITEM_FIELDS, ItemField
 from ..models.paths import SUMMARY, WHOLE_WEEK, ItemPath, TreePath
 from ..models.text import closest, comparable, did_you_mean, quoted, slug, visible
 from ..models.week import Week
@@ -47,7 +48,7 @@ class ItemEditor:
         place = ItemPath(self._medium(medium), self._section(section))
         item = blank_item(place.section).set((text_key(place.section),), text)
         for field, value in fields.items():
-            item = item.set(self._field(place.section, field), value)
+            item = item.set(self._field(place.section, field).path, value)
 
         def change(root: Node) -> tuple[Node, TreePath]:
             index = len(root.items_at(place.steps))
@@ -56,15 +57,16 @@ class ItemEditor:
         return self._apply(change)
 
     def set(self, typed: str, values: Sequence[str], expect: str | None = None) -> TreePath:
-        place, field = self._locate(typed)
-        path = place.steps
+        place, name = self._locate(typed)
+        field = ItemField("summaryJa", ())
         if place.section != SUMMARY:
-            path += self._field(place.section, field or text_key(place.section))
+            field = self._field(place.section, name or text_key(place.section))
+        path = place.to(*field.path)
         value: Plain
-        if path[-1] in LIST_FIELDS:
+        if field.is_list:
             value = list(filter(None, values))
         elif len(values) > 1:
-            raise RetroError(f"{path[-1]} takes one value. Put the text in quotes.")
+            raise RetroError(f"{field.name} takes one value. Put the text in quotes.")
         else:
             value = "".join(values)
 
@@ -162,8 +164,8 @@ class ItemEditor:
     def _section(self, typed: str) -> str:
         return _SECTIONS.get(slug(typed)) or _unknown("section", typed, list(SECTIONS))
 
-    def _field(self, section: str, typed: str) -> TreePath:
-        fields = all_fields(section)
+    def _field(self, section: str, typed: str) -> ItemField:
+        fields = ITEM_FIELDS[section]
         known = fields.get(typed) or fields.get(typed.rpartition(".")[2])
         return known or _unknown(f"field of {section}", typed, list(fields))
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from ..documents.tree import Node, Plain
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
-from ..models.draft import ITEM_FIELDS, LIST_FIELDS
+from ..models.item_fields import ITEM_FIELDS
 from ..models.paths import TreePath
 from ..models.policy import Requirements
 from ..models.text import comparable, one_line
@@ -37,9 +37,9 @@ _OWN_NOTE = r"# (In \S+, at least \d+ characters|At least \d+( that are new\. .*
 
 def blank_item(section: str) -> Node:
     item = Node()
-    for name, path in ITEM_FIELDS[section].items():
-        if name not in LIST_FIELDS:
-            item = item.set(path, None)
+    for field in ITEM_FIELDS[section].values():
+        if not field.is_optional:
+            item = item.set(field.path, None)
     return item
 
 

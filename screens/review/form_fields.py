@@ -1,18 +1,9 @@
 """The fields of each kind of row, as the form edits them."""
 
 import re
-from dataclasses import dataclass
 
 from ...documents.tree import Node, Plain
-from ...models.draft import (
-    ITEM_FIELDS,
-    KINDS,
-    LIST_FIELDS,
-    MEASURE_FIELDS,
-    STATUSES,
-    VERDICTS,
-    all_fields,
-)
+from ...models.item_fields import ITEM_FIELDS, ItemField
 from ...models.lines import Span
 from ...models.paths import SUMMARY, ItemPath, TreePath, is_within
 from ...models.policy import Requirements
@@ -27,21 +18,8 @@ def _as_entry(text: str) -> str:
     return f'"{text}"' if re.search(r",(\s|$)", text) else text
 
 
-@dataclass(frozen=True)
-class FormField:
-    label: str
-    path: TreePath  # below the row
-    choices: tuple[str, ...] = ()
-    is_list: bool = False
-    is_about_data: bool = False
-
-    @property
-    def is_prose(self) -> bool:
-        return not (self.choices or self.is_optional or self.label == "reference")
-
-    @property
-    def is_optional(self) -> bool:
-        return self.is_list or self.is_about_data
+class FormField(ItemField):
+    """A field with what the form needs to show and read it as one text."""
 
     def text_in(self, node: Node | None) -> str:
         node = node and node.get(self.path)
@@ -59,7 +37,7 @@ class FormField:
         """Whether a widget with this text already stands for the node's value."""
         return self.value_of(printable(text)) == self.value_of(printable(self.text_in(node)))
 
-    def count(self, text: str, requirements: Requirements, medium: str | None) -> Span:
+    def count_span(self, text: str, requirements: Requirements, medium: str | None) -> Span:
         """The live count, for a field that has a floor."""
         if self is SUMMARY_TEXT:
             floor = SUMMARY
@@ -71,19 +49,17 @@ class FormField:
         return (f"✓{have}/{need}", "good") if have >= need else (f"✗{have}/{need}", "bad")
 
 
-_CHOICES = {"kind": KINDS, "status": STATUSES, "verdict": VERDICTS}
-
-
 def _field(section: str, name: str) -> FormField:
-    path, choices = all_fields(section)[name], _CHOICES.get(name, ())
-    return FormField(name, path, choices, name in LIST_FIELDS, name in MEASURE_FIELDS[section])
+    """Without its description, so that sections which have the same field share its widget."""
+    return FormField(*ITEM_FIELDS[section][name]._replace(description=""))
 
 
 SUMMARY_TEXT = FormField("summary", ())
 FIELDS: dict[str, tuple[FormField, ...]] = {SUMMARY: (SUMMARY_TEXT,)} | {
-    section: tuple(_field(section, name) for name in all_fields(section)) for section in ITEM_FIELDS
+    section: tuple(_field(section, name) for name in names)
+    for section, names in ITEM_FIELDS.items()
 }
-REFERENCE = next(field for field in FIELDS["tryNext"] if field.label == "reference")
+REFERENCE = _field("tryNext", "reference")
 MEASURES = _field("tryNext", "measure"), _field("tryNext", "expect.measure")
 VERDICT = _field("priorTryReview", "verdict")
 

@@ -115,8 +115,8 @@ class ItemForm(Vertical):
 
     def _show_label(self, field: FormField, row: PaneRow, is_focused: bool) -> None:
         widgets, requirements = self._rows[field], self._session.requirements
-        count = field.count(widgets.input.text, requirements, row.place.medium)
-        label: Span = (f"{field.label:<10}", "strong" if is_focused else "muted")
+        count = field.count_span(widgets.input.text, requirements, row.place.medium)
+        label: Span = (f"{field.name:<10}", "strong" if is_focused else "muted")
         widgets.label.show([[label, count]], layout=False)
 
     def show(self) -> None:

@@ -1,27 +1,9 @@
 """The MCP server, as a real process under the SDK's own client."""
 
 import json
-import os
-from contextlib import asynccontextmanager
 
-from mcp import Client, StdioServerParameters
-
-from support import MIDWEEK, RETRO, WEEK, Project, a_try, kana, phrase, small_week
-
-
-@asynccontextmanager
-async def serving(project):
-    arguments = [*RETRO[1:], "-C", str(project.root), "mcp"]
-    server = StdioServerParameters(command=RETRO[0], args=arguments, env=dict(os.environ))
-    async with Client(server) as client:
-
-        async def call(tool, **arguments):
-            result = await client.call_tool(tool, arguments)
-            assert len(result.content[0].text) < 20_000
-            return result.content[0].text if result.is_error else result.structured_content
-
-        call.client = client
-        yield call
+from mcp_client import serving
+from support import MIDWEEK, WEEK, Project, a_try, kana, phrase, small_week
 
 
 async def pages(call, tool, **arguments):

@@ -52,7 +52,7 @@ async def test_the_form_offers_measures_and_takes_an_expectation(shop):
     shop.draft(small_week())
     async with operator(shop, size=(80, 24)) as ui:
         await ui.press("end", "enter")
-        while ui.review.focused_field.label != "expect.measure":
+        while ui.review.focused_field.name != "expect.measure":
             await ui.press("tab")
         await ui.type("format")
         assert "cta-posts  1 of 2" in await ui.sees()

@@ -79,7 +79,7 @@ def test_a_text_may_start_with_a_dash_or_come_from_standard_input(small):
     "entries", [["data/a,b.json"], ["a.js", "b.js"], ["t.js::one, then two", "x,", "a,b"]]
 )
 def test_a_comma_in_an_entry_of_the_form_stays_in_it(entries):
-    (field,) = (entry for entry in FIELDS["tryNext"] if entry.label == "paths")
+    (field,) = (entry for entry in FIELDS["tryNext"] if entry.name == "paths")
     assert field.value_of(field.text_in(Node().set(field.path, entries))) == entries
 
 

@@ -67,7 +67,7 @@ async def edit_field_outside(screen: SessionScreen) -> None:
     field = screen.focused_field or FIELDS[row.section][0]
     await screen.sync(now=True)
     row = row.within(screen.session.root) or row
-    copy = _working_copy(screen, f"{field.label}.txt", field.text_in(row.node) + "\n")
+    copy = _working_copy(screen, f"{field.name}.txt", field.text_in(row.node) + "\n")
 
     def take() -> bool:
         try:
