@@ -8,6 +8,7 @@ Span = tuple[str, Tone]
 Line = Sequence[Span]
 
 BLANK: Line = ()
+HANG: Span = ("\t", "")  # shown as a space; what follows it wraps under itself
 QUOTE_BAR = "│ "  # opens a line of someone else's file
 
 

@@ -1,12 +1,15 @@
 """What the project's data says about each item of a week, for the reader and the report."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from ..ledgers.facts import Facts
+from ..ledgers.run_log import Run
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
+from ..leverage.statuses import AutomationStatus, automation_statuses
 from ..measures.measuring import rows_behind
 from ..measures.report import (
     draft_item_lines,
@@ -18,25 +21,44 @@ from ..measures.report import (
 )
 from ..models.activity import ResultNote
 from ..models.draft import Grade, Item
+from ..models.errors import RetroError
 from ..models.lines import Line, Span
 from ..models.measured import Judgement, judgements_about
 from ..models.measures import Figure, Measure, RowSample
 from ..models.paths import ItemPath
 from ..models.text import comparable
+from ..models.week import Week
 from ..protocol.result_notes import result_notes
+from ..protocol.run_history import ProtocolGap, week_of_runs
 from ..week.validation import Validation
 
 
-@dataclass(frozen=True)
-class DataFindings:
-    """What takes the disk to find out, by the name of the measure."""
+class News(NamedTuple):
+    """What the brief needs from the disk beside the week: its runs, and the routines today."""
 
-    run_notes: dict[str, list[ResultNote]] = field(
-        default_factory=dict[str, list[ResultNote]]
-    )  # for a draft; a row has its own
-    samples: dict[str, RowSample] = field(
-        default_factory=dict[str, RowSample]
-    )  # for a row; a draft's are in its facts
+    runs: Sequence[Run] = ()
+    rule_changes: Sequence[ProtocolGap] = ()
+    protocol_fault: str = ""
+    routines: Sequence[AutomationStatus] = ()
+
+
+def gather_news(workspace: Workspace, facts: Facts, week: Week) -> News:
+    routines = automation_statuses(workspace, facts)
+    try:
+        runs, gaps = week_of_runs(workspace, facts.policy, week)
+    except RetroError as error:
+        return News(protocol_fault=str(error), routines=routines)
+    start = week.start(facts.policy.zone)
+    changes = [gap for gap in gaps if gap.kind in ("changed", "removed") and gap.is_news(start)]
+    return News(runs, changes, routines=routines)
+
+
+class DataFindings(NamedTuple):
+    """What takes the disk to find out. The mappings go by the name of the measure."""
+
+    news: News | None = None
+    run_notes: Mapping[str, list[ResultNote]] = {}  # for a draft; a row has its own
+    samples: Mapping[str, RowSample] = {}  # for a row; a draft's are in its facts
 
 
 class DataReading:
@@ -103,18 +125,21 @@ class DataReading:
     def look_up(self, workspace: Workspace) -> DataFindings:
         """It reads the data and the ledger of runs, so the app calls it in a thread."""
         validation = self._validation
+        news = validation.week and gather_news(workspace, validation.facts, validation.week)
         cited = {item.measure: item.figure for item in validation.items.values() if item.measure}
         if self._row is None:
             files = {name: files_read(validation.data.measured, name) for name in cited}
-            return DataFindings({name: result_notes(workspace, files[name]) for name in cited})
+            notes = {name: result_notes(workspace, files[name]) for name in cited}
+            return DataFindings(news, notes)
         stored = {
             name: figure.definition
             for name, figure in cited.items()
             if figure and figure.definition
         }
         if not stored:
-            return DataFindings()
-        return DataFindings({}, rows_behind(workspace, validation.facts, stored, self._row.week))
+            return DataFindings(news)
+        samples = rows_behind(workspace, validation.facts, stored, self._row.week)
+        return DataFindings(news, samples=samples)
 
 
 def _reads(measure: Measure, path: str) -> bool:

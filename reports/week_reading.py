@@ -1,7 +1,6 @@
 """Each item of a week with all that bears on it, as `show`, the app and the reports lay it out."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -58,7 +57,7 @@ REASON_TITLES: dict[Reason, str] = {
     "repeated": "Repeated text",
     "unproved": "New Try items that are not proved",
 }
-_VERDICT_TONES: dict[str | None, Tone] = {"kept": "good", "partly": "warn", "dropped": "muted"}
+VERDICT_TONES: dict[str | None, Tone] = {"kept": "good", "partly": "warn", "dropped": "muted"}
 _THREAD_NOTES: dict[str, Span] = {
     "waiting": ("waits for the agent's reply", "warn"),
     "answered": ("answered, and open until the operator resolves it", "warn"),
@@ -88,15 +87,9 @@ _OWN_LINES: dict[type, set[str]] = {
 class WeekCode(NamedTuple):
     """What takes git to find out: the code behind this week's Try items, and last week's."""
 
-    backings: dict[object, MechanismCode] = field(
-        default_factory=dict[object, MechanismCode]
-    )  # by `backing_key`
-    prior: dict[tuple[str, str], AuditEntry] = field(
-        default_factory=dict[tuple[str, str], AuditEntry]
-    )  # by medium and comparable text
-    prior_backings: dict[ItemPath, MechanismCode] = field(
-        default_factory=dict[ItemPath, MechanismCode]
-    )
+    backings: Mapping[object, MechanismCode] = {}  # by `backing_key`
+    prior: Mapping[tuple[str, str], AuditEntry] = {}  # by medium and comparable text
+    prior_backings: Mapping[ItemPath, MechanismCode] = {}
     looked_up: frozenset[object] = frozenset()  # the keys that were asked about
 
 
@@ -104,7 +97,8 @@ def backing_key(item: Try) -> object:
     """Equal for Try items that the same code backs, however they are worded."""
     evidence = item.evidence or Evidence()
     gain = evidence.novelty and evidence.novelty.gain
-    return item.mechanization.reference, evidence.mechanism, gain, *item.mechanized.paths
+    work = gain and (gain.id, gain.name)
+    return item.mechanization.reference, evidence.mechanism, work, *item.mechanized.paths
 
 
 def week_code(
@@ -148,6 +142,7 @@ class WeekReading:
     ) -> None:
         self.validation, self.code, self.row = validation, code, row
         self.is_recorded = row is not None
+        self.news = found.news
         self.data = DataReading(validation, row, found)
         self.findings: dict[ItemPath | None, list[Finding]] = {}
         for finding in findings:
@@ -305,7 +300,7 @@ class WeekReading:
 
     def _grade_line(self, place: ItemPath, grade: Grade) -> Line:
         spans: list[Span] = [
-            (grade.verdict or "ungraded", _VERDICT_TONES.get(grade.verdict, "warn"))
+            (grade.verdict or "ungraded", VERDICT_TONES.get(grade.verdict, "warn"))
         ]
         if grade.note:
             spans.append((f": {grade.note}", ""))

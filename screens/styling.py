@@ -10,7 +10,7 @@ from textual.style import Style
 from textual.visual import RenderOptions, Visual
 from textual.widgets import Static
 
-from ..models.lines import QUOTE_BAR, Line, Tone
+from ..models.lines import HANG, QUOTE_BAR, Line, Tone
 from ..models.text import printable
 
 STYLES: dict[Tone, str] = {
@@ -41,14 +41,14 @@ class Paragraph(Visual):
     """Lines that wrap under their own bullet, label or quote bar."""
 
     def __init__(self, lines: Iterable[Line]) -> None:
-        self._lines = [styled(line) for line in lines]
+        self._lines = list(lines)
         self._wrapped: dict[int, list[Content]] = {}
 
     def _at(self, width: int, rules: RulesMap) -> list[Content]:
         if ("text_wrap", "nowrap") in rules.items():
-            return self._lines
+            return list(map(styled, self._lines))
         if width not in self._wrapped:
-            self._wrapped[width] = [part for line in self._lines for part in _wrap(line, width)]
+            self._wrapped[width] = wrapped(self._lines, width)
         return self._wrapped[width]
 
     def render_strips(
@@ -65,16 +65,20 @@ class Paragraph(Visual):
 
 
 def wrapped(lines: Iterable[Line], width: int) -> list[Content]:
-    return [part for line in lines for part in _wrap(styled(line), width)]
+    return [part for line in lines for part in _wrap(line, width)]
 
 
-def _wrap(line: Content, width: int) -> Iterator[Content]:
+def _wrap(spans: Line, width: int) -> Iterator[Content]:
+    line = styled(spans)
     text = line.plain
     if line.cell_length <= width and "\n" not in text:
         yield line
         return
     lead, hang = 0, Content("  " if _LABEL.match(text.lstrip()) else "")
-    if code := _CODE.match(text):
+    if HANG in spans:
+        lead = min(len(styled(spans[: spans.index(HANG) + 1])), width // 2)
+        hang = Content(" " * line[:lead].cell_length)
+    elif code := _CODE.match(text):
         lead = min(code.end(), width // 2)
         hang = line[: code.end("bar")] + Content(" " * (lead - code.end("bar")) + "  ")
     elif bullet := _BULLET.match(text):

@@ -1,0 +1,118 @@
+"""The one layout of a week: sections of entries, which `show`, the app and the reports print."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from ..measures.report import judgement_mark
+from ..mechanisms.audit.report import survival_span
+from ..models.draft import SECTIONS, Grade, Try
+from ..models.lines import BLANK, HANG, Line, Span, indented, line_of, spaced
+from ..models.paths import ItemPath
+from .week_reading import VERDICT_TONES, WeekReading
+
+_THREAD_MARKS: dict[str, Span] = {
+    "waiting": ("asked", "warn"),
+    "answered": ("answered", "warn"),
+    "resolved": ("resolved", "muted"),
+}
+_PROOF_MARKS: dict[str | None, Span] = {
+    "fails": ("✗ its test fails", "bad"),
+    "passes": ("! its test passes anyway", "warn"),
+}
+
+
+class Entry(NamedTuple):
+    """One line, and what it opens to."""
+
+    key: object  # stays the same while the week changes around it
+    line: Line
+    notes: Sequence[Line] = ()  # shown also while it is closed
+    evidence: Callable[[], Iterable[Line]] = tuple  # made only when it is opened
+    subject: object = None  # what a key acts on: a finding, an owner decision, a routine, a thread…
+    place: ItemPath | None = None  # the row of this week that it concerns
+
+    def lines(self, is_open: bool = False) -> Iterator[Line]:
+        yield self.line
+        yield from indented(self.notes, 4)
+        if is_open:
+            yield from indented(self.evidence(), 4)
+
+
+class Section(NamedTuple):
+    title: str
+    entries: list[Entry]
+
+
+def section_lines(sections: Iterable[Section], is_open: bool = False) -> Iterator[Line]:
+    for number, section in enumerate(sections):
+        if number:
+            yield BLANK
+        yield line_of(section.title, "accent")
+        for entry in section.entries:
+            yield from entry.lines(is_open)
+
+
+def list_sections(reading: WeekReading) -> Iterator[tuple[ItemPath, list[Entry]]]:
+    """Each list of each medium that has any item. The summaries are in the brief."""
+    for name, medium in reading.validation.draft.media.items():
+        for section in SECTIONS:
+            places = [ItemPath(name, section, n) for n in range(len(medium.sections[section]))]
+            if places:
+                yield places[0].at(None), [item_entry(reading, place) for place in places]
+
+
+def item_entry(reading: WeekReading, place: ItemPath, lead: Span | None = None) -> Entry:
+    """An item or a summary, after its number or another `lead`."""
+    text = reading.statements[place].text.strip()
+    line = [
+        lead or (f"{place.number:>2}.", "muted"),
+        HANG,
+        (text, "") if text else ("(empty)", "muted"),
+        *spaced(*_marks(reading, place)),
+    ]
+    return Entry(place, line, (), partial(_evidence, reading, place), place, place)
+
+
+def _evidence(reading: WeekReading, place: ItemPath) -> Iterator[Line]:
+    yield from reading.notes_at(place)
+    yield from (line_of(remark, "muted") for remark in reading.statements[place].remarks)
+    yield from reading.evidence_at(place)
+
+
+def _marks(reading: WeekReading, place: ItemPath) -> Iterator[Span]:
+    """A word for each thing that opening the item would explain."""
+    item = reading.item_at(place)
+    yield reading.data.mark_at(place)
+    if isinstance(item, Try):
+        yield _standing(item)
+    if isinstance(item, Grade):
+        yield item.verdict or "not graded", VERDICT_TONES.get(item.verdict, "warn")
+        if judgements := reading.data.judgements_at(place):
+            yield judgement_mark(judgements)
+        if (entry := reading.prior_try(place)) and entry.is_lost:
+            yield survival_span(entry)
+    if reading.data.run_notes_at(place):
+        yield "! from an irregular run", "warn"
+    if thread := reading.threads.get(place):
+        yield _THREAD_MARKS[thread.state]
+    findings = [found for found in reading.findings.get(place, ()) if found.rule != "review.open"]
+    if any(finding.is_error for finding in findings):
+        yield "✗ to repair", "bad"
+    elif any(not finding.rule.startswith("proof.") for finding in findings):
+        yield "! warning", "warn"
+
+
+def _standing(item: Try) -> Span:
+    evidence = item.evidence
+    if item.mechanization.kind == "owner-decision":
+        return "owner's decision", "accent"
+    if item.mechanization.kind == "one-off":
+        return "one-off", "muted"
+    if evidence and evidence.proof in _PROOF_MARKS:
+        return _PROOF_MARKS[evidence.proof]
+    if item.mechanized.status == "existing":
+        return "existing", "muted"
+    if evidence and evidence.is_proved:
+        return "✓ proved", "good"
+    return "not proved", "muted"
