@@ -184,6 +184,11 @@ class QuotaRow(Row):
         return week_named(self.week_name)
 
     @property
+    def key(self) -> tuple[Week, str, str]:
+        """A later row with the same key takes this one's place."""
+        return self.week, comparable(self.name), self.medium
+
+    @property
     def summary(self) -> str:
         target = "?" if self.target is None else self.target
         medium = f" ({self.medium})" if self.medium else ""
@@ -201,7 +206,7 @@ class QuotaRow(Row):
 
 def in_force(rows: Iterable[QuotaRow]) -> dict[str, list[QuotaRow]]:
     """Each week's quotas. Declaring a name again for the same medium replaces its target."""
-    latest = {(row.week, comparable(row.name), row.medium): row for row in rows}
+    latest = {row.key: row for row in rows}
     by_week: dict[str, list[QuotaRow]] = {}
     for row in sorted(latest.values(), key=lambda row: row.week):
         by_week.setdefault(str(row.week), []).append(row)

@@ -32,6 +32,9 @@ def measure_week(
     cited = {name: measure for name, measure in definitions.measures.items() if name in asked}
     wanted = [*(definitions.measures if survey else cited).values()]
     wanted += [promise.definition for promise in due if promise.definition]
+    references = {item.mechanization.reference for _, item in draft.tries()}
+    of_quotas = {row.measure for row in facts.quota_rows if str(row.week) in references}
+    wanted += [measure for name, measure in definitions.measures.items() if name in of_quotas]
     series = series_of(workspace, facts, wanted)
     samples = rows_behind(workspace, facts, cited, week) if survey and cited else {}
     return Measured(definitions, series, asked, due, samples)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from ..ledgers.facts import Facts
@@ -69,6 +70,25 @@ def judge_promises(measured: Measured, facts: Facts, week: Week) -> list[Judgeme
         )
         judgements.append(judgement)
     return judgements
+
+
+def quota_met_in(weeks: RecordedWeeks, week: Week, text: str) -> Week | None:
+    """The later week that judged the quota of this week's Try as met, which proves that Try."""
+    row = weeks.winner(week)
+    promised = [made for made in (row.promises if row else ()) if made.quota and made.text == text]
+    for promise in promised:
+        # The first row after both the Try and the quota judges it, or the next if it was open.
+        due = (
+            row
+            for row in weeks.winners()
+            if row.week > week and str(row.week) >= promise.quota_week
+        )
+        for later in islice(due, 2):
+            if any(
+                old.promise.key == promise.key and old.outcome == "met" for old in later.body.judged
+            ):
+                return later.week
+    return None
 
 
 class FigureCounts(NamedTuple):
@@ -161,6 +181,17 @@ class WeekFigures:
     def measured_quotas(self, medium: str, item: Try, gain_name: str) -> list[QuotaRow]:
         defined = self.measured.definitions.measures
         return [row for row in self.quotas_of(medium, item, gain_name) if row.measure in defined]
+
+    def is_met(self, quota: QuotaRow) -> bool:
+        """A week that still runs has met nothing: a stock may yet be used up."""
+        figure = self.measured.figure(quota.measure, quota.week)
+        if not figure or figure.value is None or quota.week > self.last_whole_week:
+            return False
+        return figure.value >= (quota.target or 0)
+
+    @property
+    def last_whole_week(self) -> Week:
+        return self._facts.policy.week_at(self._facts.now) - 1
 
     def promises(self, recorded: Draft) -> Iterator[Promise]:
         """What the week's Try items promise, given the draft as it will be stored."""

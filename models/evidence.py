@@ -88,7 +88,9 @@ class Evidence(Model):
     """What running that test showed."""
     quota_measure: str = ""
     """The measure that reads the quota, if the Try rests on one."""
+    quota_met: bool = False
+    """Whether the quota's week was over already, and had reached the target."""
 
     @property
     def is_proved(self) -> bool:
-        return self.proof == "bites" or bool(self.quota_measure)
+        return self.proof == "bites" or self.quota_met

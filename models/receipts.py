@@ -54,6 +54,7 @@ class Gain(NamedTuple):
     size: int = 0  # its checks. Under the same name, more checks are more work
     test: str = ""  # the case that can be run to prove it
     command: str = ""  # the command whose step it is
+    measure: str = ""  # the formula by which a quota is counted
     mechanism: str = ""  # the cited mechanism that it was found in; none if through `paths`
     is_indirect: bool = False  # that mechanism only starts the code that gained it
     window: WindowName = "week"

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
+from ..measures.week_figures import quota_met_in
 from ..mechanisms.audit.audit import Audit, AuditEntry
 from ..mechanisms.audit.report import SurvivalCount, survival_counts
 from ..mechanisms.kinds import ESCAPE_HATCHES
@@ -180,7 +181,9 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         "Status": _shares((item.mechanized.status for item in tries), STATUSES),
         "Verification": _shares((_verification(item.evidence) for item in tries), _VERIFICATIONS),
         "Proofs": _shares(
-            (_proof_label(item.evidence) for item in tries if item.is_new), _PROOF_LABELS, "new Try"
+            (_proof_label(entry, facts) for entry in audited if entry.item.is_new),
+            _PROOF_LABELS,
+            "new Try",
         ),
         "Survival by kind": _survival_shares(survival["kind"]),
         "Survival by age": _survival_shares(survival["age"]),
@@ -232,8 +235,15 @@ def _survival_shares(groups: Mapping[str, SurvivalCount]) -> list[Share]:
     ]
 
 
-def _proof_label(evidence: Evidence | None) -> str:
+def _proof_label(entry: AuditEntry, facts: Facts) -> str:
+    evidence = entry.item.evidence
     if evidence and evidence.is_proved:
+        return "proved"
+    if (
+        evidence
+        and evidence.quota_measure
+        and quota_met_in(facts.weeks, entry.week, entry.item.text)
+    ):
         return "proved"
     if evidence is None or not evidence.test:
         return "no test"

@@ -119,7 +119,7 @@ class WeekView:
             yield labelled("Rewritten because: ", row.reason)
         if row.is_imported:
             return
-        has_quota = any(evidence.quota_measure for evidence in row.evidence().values())
+        has_quota = any(evidence.quota_met for evidence in row.evidence().values())
         yield proved_line(self._counters.values(), has_quota)
         if figures := figure_counts_line(figure_counts(row.draft)):
             yield figures

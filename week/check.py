@@ -46,6 +46,7 @@ RULES = (
     review_rules.prior_tries_are_graded,
     measure_rules.figures_are_true,
     measure_rules.expectations_can_be_judged,
+    measure_rules.expectations_ask_something,
     measure_rules.grades_fit_the_data,
 )
 

@@ -20,19 +20,19 @@ def counter_span(counter: FloorCounter) -> Span:
 
 def draft_proved_line(report: CheckReport) -> Line:
     validation = report.validation
-    has_quota = bool(validation and any(map(validation.quota_measure, validation.tries)))
+    has_quota = bool(validation and any(map(validation.is_quota_met, validation.tries)))
     return proved_line(report.counters.values(), has_quota)
 
 
-def proved_line(counters: Iterable[MediumCounters], has_measured_quota: bool) -> Line:
+def proved_line(counters: Iterable[MediumCounters], has_met_quota: bool) -> Line:
     new_tries = [medium["newTry"] for medium in counters]
     proved = sum(counter.proved for counter in new_tries)
     of = sum(counter.have for counter in new_tries)
     if not proved:
         return line_of(f"Nothing was proved: 0 of {of} new Try", "warn")
     how = "the test fails without the week's work"
-    if has_measured_quota:
-        how += ", or the quota has a measure"
+    if has_met_quota:
+        how += ", or the quota was met"
     return line_of(f"{proved} of {of} new Try proved: {how}")
 
 

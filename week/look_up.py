@@ -169,6 +169,8 @@ def evidence_notes(evidence: Evidence) -> list[Span]:
     not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
     is_unrun = evidence.test and evidence.novelty and not evidence.proof
     proof: Span = ("not run", "muted") if is_unrun else proof_span(evidence.proof)
-    if evidence.quota_measure:
-        proof = f"✓ read from {one_line(evidence.quota_measure)}", "good"
+    if evidence.quota_met:
+        proof = f"✓ met, by {one_line(evidence.quota_measure)}", "good"
+    elif evidence.quota_measure:
+        proof = f"read from {one_line(evidence.quota_measure)}", "muted"
     return [novelty_span(evidence.novelty), not_parsed, proof]

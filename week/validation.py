@@ -6,10 +6,12 @@ from functools import cached_property
 
 from ..documents.tree import Node
 from ..ledgers.facts import Facts
+from ..ledgers.rows import QuotaRow
 from ..ledgers.weeks import WeekRow
 from ..measures.week_figures import WeekFigures
 from ..mechanisms.kinds import lookup_by_form
 from ..mechanisms.novelty.verdicts import NoveltyVerdict, judge_novelty
+from ..mechanisms.sorts.quotas import demanding
 from ..models.draft import Item, Medium, Try
 from ..models.evidence import Evidence, ProofState
 from ..models.findings import FloorCounter, MediumCounters
@@ -147,7 +149,7 @@ class Validation:
         return states
 
     def is_proved(self, path: ItemPath) -> bool:
-        return self.proof_state(path) == "bites" or bool(self.quota_measure(path))
+        return self.proof_state(path) == "bites" or self.is_quota_met(path)
 
     def is_refused(self, path: ItemPath) -> bool:
         lookup, novelty = self.lookups.get(path), self.novelty.get(path)
@@ -199,7 +201,13 @@ class Validation:
             and path in self.receipts
             and self.tries[path].is_new
         }
-        return judge_novelty(tries, self.kept_evidence, self.facts.receipts, self.requirements)
+        works = {path: self.receipts[path].work for path in tries}
+        last_week = min(self.week, self.data.last_whole_week)
+        for path, item in tries.items():
+            if item.mechanization.kind == "quota":
+                quotas = self.facts.quota_rows
+                works[path] = demanding(works[path], quotas, self.data.measured, last_week)
+        return judge_novelty(tries, self.kept_evidence, works, self.requirements)
 
     def gain_of(self, path: ItemPath) -> Gain | None:
         """The piece of the week's work that backs a new Try."""
@@ -241,9 +249,17 @@ class Validation:
         """The measure that reads the Try's quota, if it has one."""
         if kept := self.kept_evidence.get(path):
             return kept.quota_measure
+        return next((quota.measure for quota in self._measured_quotas(path)), "")
+
+    def is_quota_met(self, path: ItemPath) -> bool:
+        if kept := self.kept_evidence.get(path):
+            return kept.quota_met
+        quotas = self._measured_quotas(path)
+        return bool(quotas) and all(map(self.data.is_met, quotas))
+
+    def _measured_quotas(self, path: ItemPath) -> list[QuotaRow]:
         gain = self.gain_of(path)
-        quotas = self.data.measured_quotas(path.medium, self.tries[path], gain.name if gain else "")
-        return quotas[0].measure if quotas else ""
+        return self.data.measured_quotas(path.medium, self.tries[path], gain.name if gain else "")
 
     @cached_property
     def mechanism_counts(self) -> dict[str, int]:
@@ -294,6 +310,7 @@ class Validation:
             test=self.tests.get(path, ""),
             proof=self.proof_state(path),
             quota_measure=self.quota_measure(path),
+            quota_met=self.is_quota_met(path),
         )
 
 

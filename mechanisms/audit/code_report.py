@@ -11,6 +11,7 @@ from pygments.token import Token
 from pygments.util import ClassNotFound
 
 from ...ledgers.facts import Facts
+from ...measures.week_figures import quota_met_in
 from ...models.draft import Kind, Try
 from ...models.evidence import Evidence
 from ...models.lines import QUOTE_BAR, Line, Span, Tone, line_of
@@ -147,8 +148,12 @@ def proof_in_words(item: Try, week: Week | None, facts: Facts) -> Span:
     evidence, kind = item.evidence, item.mechanization.kind
     if evidence is None:
         return "", ""
-    if evidence.is_proved and not evidence.test:
-        return "✓ proved: the quota is read from a measure", "good"
+    if evidence.quota_met:
+        return "✓ proved: the quota was met", "good"
+    if evidence.quota_measure:
+        if met_in := week and quota_met_in(facts.weeks, week, item.text):
+            return f"✓ proved since: {met_in} found the quota met", "good"
+        return "not proved: a quota is proved once a review finds it met", "muted"
     if evidence.is_proved:
         return "✓ proved: the test passes, and fails without the week's work", "good"
     if evidence.proof == "passes":

@@ -43,11 +43,10 @@ class NoveltyVerdict(NamedTuple):
 def judge_novelty(
     tries: Mapping[ItemPath, Try],
     kept: Mapping[ItemPath, Evidence],
-    receipts: Receipts,
+    works: Mapping[ItemPath, Work],
     requirements: Requirements,
 ) -> dict[ItemPath, NoveltyVerdict]:
     """Judge the `new` Try items. Those in `kept` stand as recorded, and keep their work."""
-    works = {path: receipts.cited[item.citation].work for path, item in tries.items()}
     verdicts: dict[ItemPath, NoveltyVerdict] = {}
     said: dict[tuple[object, str], ItemPath] = {}
     options: dict[ItemPath, list[Gain]] = {}
@@ -147,12 +146,16 @@ class _Assignment:
         self.held[path], self._holders[gain.id] = gain, path
 
     def _rival(self, path: ItemPath, gain: Gain) -> ItemPath | None:
-        """The Try whose command starts the same changed program. Such a program counts once."""
-        if not gain.is_indirect:
+        """The Try that has the same changed program, or a quota on the same measure."""
+        if not (gain.is_indirect or gain.measure):
             return None
         for other, held in self.held.items():
-            is_same_program = held.is_indirect and held.source == gain.source
-            if other != path and is_same_program and held.mechanism != gain.mechanism:
+            if gain.measure:
+                is_shared = held.measure == gain.measure
+            else:
+                is_same_program = held.is_indirect and held.source == gain.source
+                is_shared = is_same_program and held.mechanism != gain.mechanism
+            if other != path and is_shared:
                 return other
         return None
 
@@ -171,7 +174,12 @@ class _Assignment:
     def refusal(self, path: ItemPath, requirements: Requirements) -> NoveltyVerdict:
         gains = self._options[path]
         gain = gains[0]
-        if rival := self._rival(path, gain):
+        rival = self._rival(path, gain)
+        if rival and gain.measure:
+            message = f"the measure of {gain.name} already backs {_name(rival, requirements)}"
+            fix = "One measure backs one new quota Try a week. Set `status: existing`."
+            return NoveltyVerdict("reused", message, fix)
+        if rival:
             message = (
                 f"it only starts {gain.source}, whose change backs {_name(rival, requirements)}"
             )

@@ -309,7 +309,7 @@ def test_quota_check_fails_only_while_a_measured_quota_is_short(shop):
     assert checked("--strict")[0] == 2
 
 
-def test_a_measured_quota_is_proved_and_judged_once_by_its_first_terms(shop, clock):
+def test_a_measured_quota_is_judged_once_by_its_first_terms(shop, clock):
     shop.git("init")
     shop.commit("2024-07-01T09:00:00Z")
     declare(shop, "Ideas written down", 9)
@@ -317,7 +317,7 @@ def test_a_measured_quota_is_proved_and_judged_once_by_its_first_terms(shop, clo
     texts = (CTA_A_DAY, "Write down more ideas")
     tries = [a_try(text, "quota", W32) | {"text": text} for text in texts]
     counter = shop.record(small_week(tryNext=tries)).json["counters"]["bluesky"]["newTry"]
-    assert (counter["have"], counter["proved"]) == (2, 1)
+    assert counter["have"] == 2
     declare(shop, "CTA-format posts", 1, "--measure", "cta-posts")
     shop.write("test/new.test.js", "test('feeds load', () => assert.ok(feeds().length > 1));\n")
     week = grading(shop, clock, W32, "kept")

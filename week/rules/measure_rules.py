@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from ...measures.stated_numbers import states
 from ...models.findings import Finding
 from ...models.measured import Measured, judgements_about
-from ...models.measures import Expectation
+from ...models.measures import Expectation, Figure
 from ...models.paths import ItemPath, TreePath
 from ...models.text import closest, did_you_mean, one_line, quoted
 from ..validation import Validation
@@ -52,6 +52,23 @@ def expectations_can_be_judged(validation: Validation) -> Iterator[Finding]:
             yield Finding("measure.missing", field, message, fix)
         elif definition is None:
             yield from _missing(data.measured, name, field)
+
+
+def expectations_ask_something(validation: Validation) -> Iterator[Finding]:
+    for path, expectation in validation.data.expecting.items():
+        figure, least = validation.data.current(expectation.measure), expectation.min
+        is_unbounded = expectation.max is None and least is not None and least <= 0
+        if is_unbounded and figure and _is_never_negative(figure):
+            message = f"any figure of {expectation.measure} is {expectation.bounds}"
+            fix = "Expect what the Try should change. `retro measure` shows the recent figures."
+            field = path.to("expect", "min")
+            yield Finding("expect.trivial", field, one_line(message), fix, severity="warning")
+
+
+def _is_never_negative(figure: Figure) -> bool:
+    """That a balance stays above zero is a real promise."""
+    subtracts = figure.definition is None or "-" in figure.definition.aggregate
+    return not subtracts and all((value or 0) >= 0 for value in figure.history)
 
 
 def grades_fit_the_data(validation: Validation) -> Iterator[Finding]:
