@@ -17,6 +17,7 @@ from .output import run
 # By group: each command's module and summary. Modules load on use, which keeps --help quick.
 GROUPS = {
     "The weekly loop": {
+        "status": ("week", "Say where the running week stands"),
         "draft": ("week", "Start a week's draft"),
         "refs": ("mechanism", "List the tests and commands that a Try can cite"),
         "item": ("item", "Add, set, remove or reply to one item of a draft"),

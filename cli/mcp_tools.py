@@ -118,7 +118,7 @@ class Tools:
 
     def refs(self, kind: Kind | None = None, query: str = "", week: str | None = None) -> Json:
         """The references that a Try can cite. The week's unclaimed work comes first."""
-        found = self._agent.references(self._week(week), kind, query)
+        found = self._agent.references(self._week(week), kind, query, False)
         return {"references": [match.to_json() for match in found]}
 
     def measure(self, name: str | None = None, week: str | None = None, rows: int = 0) -> Json:

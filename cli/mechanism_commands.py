@@ -128,9 +128,10 @@ def audit(as_json: bool) -> int:
 @click.command()
 @click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="Only this kind.")
 @click.option("--week", type=parse_week, metavar="WEEK", help="Default: the week due for review.")
+@click.option("--new", is_flag=True, help="Only the week's work that no Try has.")
 @click.argument("query", default="")
 @json_option
-def refs(kind: Kind | None, week: Week | None, query: str, as_json: bool) -> None:
+def refs(kind: Kind | None, week: Week | None, new: bool, query: str, as_json: bool) -> None:
     """List the test cases, jobs, hooks, rules, commands, programs and quotas that exist.
 
     What was built in the week and backs no Try yet comes first, and is marked with a +. QUERY is
@@ -138,16 +139,17 @@ def refs(kind: Kind | None, week: Week | None, query: str, as_json: bool) -> Non
     """
     with as_agent() as agent:
         week = agent.week(week)
-        found = agent.references(week, kind, query)
+        found = agent.references(week, kind, query, new)
     if as_json:
         print_json([match.to_json() for match in found])
         return
     print_lines(map(_match_line, found))
-    if any(match.is_built for match in found):
+    if not new and any(match.is_built for match in found):
         notice(f"+ marks what was built in {week} and is free; = what a Try already has")
-    if not found:
-        takes_none = kind and kind not in KINDS_WITH_REFERENCE
-        notice(f"{kind} takes no reference" if takes_none else "no reference matches")
+    if kind and kind not in KINDS_WITH_REFERENCE:
+        notice(f"{kind} takes no reference")
+    elif not found:
+        notice(f"no free work of {week} matches" if new else "no reference matches")
 
 
 def _match_line(match: ReferenceMatch) -> Line:

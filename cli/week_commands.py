@@ -1,4 +1,4 @@
-"""`retro draft`, `retro check` and `retro record`."""
+"""`retro status`, `retro draft`, `retro check` and `retro record`."""
 
 from collections.abc import Iterator
 
@@ -16,6 +16,23 @@ from ..week.start_draft import why_nothing_is_due
 from .arguments import as_agent, parse_week, read_argument, resolve_draft, timeout_option
 from .mechanism_commands import announce_proofs, note_proof
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
+
+
+@click.command()
+@click.option("--full", is_flag=True, help="Leave nothing out.")
+@json_option
+def status(full: bool, as_json: bool) -> None:
+    """Say where the running week stands, most urgent first, in under 2,000 characters.
+
+    That is what the operator has asked or answered, a week that is due, what broke, each
+    expectation and quota, and the work built so far. It needs no draft, and changes nothing.
+    """
+    with as_agent() as agent:
+        found = agent.status()
+    if as_json:
+        print_json(found.to_json())
+    else:
+        print_lines(map(line_of, (found.full_text if full else found.text).split("\n")))
 
 
 @click.command()

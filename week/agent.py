@@ -1,9 +1,4 @@
-"""The agent's actions. The command line and the MCP server both call these, and add no rule.
-
-Imports inside a method keep `retro check`, which runs most often, from loading the rest.
-"""
-
-from __future__ import annotations
+"""The agent's actions. The command line and the MCP server both call these, and add no rule."""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
@@ -27,12 +22,14 @@ from ..models.paths import ItemPath, TreePath, dotted
 from ..models.week import Week
 from ..protocol.admission import Admission, RunRequest, admit
 from .check import CheckReport
+from .events import unclaimed_work
 from .item_edits import ItemEditor
 from .look_up import ReferenceMatch, look_up_and_check, search_references, survey
 from .parse import parse_draft
 from .prove import ProofOptions
 from .record import RecordResult, prove_and_record, with_reason
 from .start_draft import StartedDraft, document_at, due_week, start_draft
+from .status import Status, week_status
 
 
 class EditResult(NamedTuple):
@@ -84,6 +81,9 @@ class Agent(Writer):
     def document(self, week: Week) -> Document:
         return document_at(self.workspace, self.facts(), self.workspace.draft(week), week)
 
+    def status(self) -> Status:
+        return week_status(self.workspace, self.facts_for_showing())
+
     def start_draft(self, week: Week | None) -> StartedDraft:
         return start_draft(self.workspace, self.facts_for_showing(), self.week(week))
 
@@ -119,11 +119,17 @@ class Agent(Writer):
         weeks = self.facts().weeks
         return weeks.require(week or max(weeks, default=None))
 
-    def references(self, week: Week | None, kind: Kind | None, query: str) -> list[ReferenceMatch]:
+    def references(
+        self, week: Week | None, kind: Kind | None, query: str, only_new: bool
+    ) -> list[ReferenceMatch]:
         facts, claimed = survey(self.workspace, self.facts_for_showing(), self.week(week))
         unread = facts.receipts.unread if facts.receipts else ()
         self.notices += [why for its_kind, why in unread if kind in (None, its_kind)]
-        return search_references(facts, claimed, kind, query)
+        found = search_references(facts, claimed, kind, query)
+        if not only_new:
+            return found
+        new = {(match.kind, match.reference) for match in unclaimed_work(facts, claimed)}
+        return [match for match in found if (match.kind, match.reference) in new]
 
     def figures(self, week: Week | None, name: str | None, most_rows: int) -> list[NamedFigure]:
         return list_figures(

@@ -18,7 +18,7 @@ from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.result_notes import result_notes
 from ..protocol.run_history import GAPS, RunHistory, week_of_runs
-from .look_up import search_references
+from .look_up import ReferenceMatch, search_references
 from .skeleton import blank_item
 
 # These keep a row far below the size that the ledger takes.
@@ -113,20 +113,24 @@ def week_events(
     ]
 
 
-def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
+def unclaimed_work(facts: Facts, claimed: set[str]) -> Iterator[ReferenceMatch]:
+    """The week's work that no Try has. The facts must hold a survey.
+
+    Work that several references lead to is offered once: under its case, or else its command.
+    """
     offered = set(claimed)
-    # Work that several references lead to is offered once: under its case, or else its command.
     free = [found for found in search_references(facts, claimed) if found.is_free]
     free.sort(key=lambda found: (len(found.gains), found.reference == found.mechanism.source))
     for found in free:
         if not found.gains <= offered:
             offered |= found.gains
-            yield WeekEvent(
-                "built",
-                f"{found.kind} {found.reference}, not yet cited",
-                found.kind,
-                found.reference,
-            )
+            yield found
+
+
+def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
+    for found in unclaimed_work(facts, claimed):
+        text = f"{found.kind} {found.reference}, not yet cited"
+        yield WeekEvent("built", text, found.kind, found.reference)
 
 
 def _vanished(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:

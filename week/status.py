@@ -1,0 +1,197 @@
+"""Where the running week stands, on one short page. An agent is given it at every start."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from datetime import date, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+from ..ledgers.facts import Facts
+from ..ledgers.workspace import Workspace
+from ..measures.measuring import check_promises, check_quotas
+from ..models.json_values import Json
+from ..models.measured import Judgement, QuotaProgress
+from ..models.text import counted, one_line, quoted
+from ..models.week import Week
+from ..protocol.watching import watched_days, watching_in_words
+from .answers import comments_to_answer, recent_answers
+from .events import unclaimed_work
+from .look_up import survey
+
+MOST_CHARACTERS = 1900
+_FULL = "retro status --full"
+
+
+class Section(NamedTuple):
+    title: str
+    entries: Sequence[str]
+    command: str = _FULL  # that lists what the page leaves out
+    is_filler: bool = False  # beyond its first entry, it gets only the room that is left
+
+    def lines(self, shown: int) -> Iterator[str]:
+        if self.entries:
+            yield f"{self.title}:"
+        yield from (f"  {entry}" for entry in self.entries[:shown])
+        if left_out := len(self.entries[shown:]):
+            yield f"  {left_out} more: `{self.command}`"
+
+
+class BuiltWork(NamedTuple):
+    """The week's pieces of work, each of which can back one new Try."""
+
+    cited: int | None  # None: git cannot show the week
+    free: int
+    floors: dict[str, int]  # of new Try items, by medium
+
+    def __str__(self) -> str:
+        needed = f"the floors ask for {counted(sum(self.floors.values()), 'new Try item')}"
+        if self.cited is None:
+            return f"Built so far: unknown without git; {needed}."
+        built = counted(self.cited + self.free, "piece")
+        if self.cited:
+            return f"Built so far: {built} of work, {self.cited} cited already; {needed}."
+        return f"Built so far: {built} of work; {needed}."
+
+
+@dataclass(frozen=True)
+class Status:
+    week: Week
+    today: date
+    operator: list[str]
+    due: dict[Week, str]  # each week that waits to be recorded, with the next step
+    expectations: list[Judgement]
+    quotas: list[QuotaProgress]
+    built: BuiltWork
+    tries: list[tuple[str, str]]  # the latest recorded week's, each with its medium
+    watched: list[date]
+
+    @property
+    def days_left(self) -> int:
+        """Today is one of them."""
+        return 7 - self.today.weekday()
+
+    @property
+    def text(self) -> str:
+        """As much as fits. The sections take turns, so that none is crowded out."""
+        sections = self._sections
+        shown = [0] * len(sections)
+        turns = (
+            (section.is_filler and index > 0, index, number)
+            for number, section in enumerate(sections)
+            for index in range(len(section.entries))
+        )
+        for _, index, number in sorted(turns):
+            if shown[number] == index:
+                more = [*shown[:number], index + 1, *shown[number + 1 :]]
+                if len(self._page(more)) <= MOST_CHARACTERS:
+                    shown = more
+        return self._page(shown)
+
+    @property
+    def full_text(self) -> str:
+        return self._page([len(section.entries) for section in self._sections])
+
+    def _page(self, shown: list[int]) -> str:
+        left = counted(self.days_left, "day")
+        lines = [f"{self.week} ({self.week.days}): {left} left, counting today ({self.today:%a})."]
+        for section, count in zip(self._sections, shown, strict=True):
+            lines += section.lines(count)
+        lines.append(f"{self.built} `retro refs --new --week this` lists what is free.")
+        lines.append(watching_in_words(self.watched, self.week, self.today))
+        if not self.watched:
+            lines[-1] += " `retro hook install --agent NAME` sets it up."
+        return "\n".join(lines)
+
+    @cached_property
+    def _sections(self) -> list[Section]:
+        """Most urgent first."""
+        tries = [f"{medium} {quoted(text, 120)}" for medium, text in self.tries]
+        return [
+            Section("The operator", list(map(one_line, self.operator))),
+            Section("Due", [f"{week} {step}" for week, step in self.due.items()]),
+            Section("Expected this week", list(map(_expectation_line, self.expectations))),
+            Section("Quotas", list(map(_quota_line, self.quotas)), "retro quota check"),
+            Section("Latest Try items in force", tries, is_filler=True),
+        ]
+
+    def to_json(self) -> Json:
+        return {
+            "week": str(self.week),
+            "daysLeft": self.days_left,
+            "operator": self.operator,
+            "due": list(map(str, self.due)),
+            "expectations": [judgement.to_json() for judgement in self.expectations],
+            "quotas": [quota.to_json() for quota in self.quotas],
+            "built": self.built._asdict(),
+            "tries": [{"medium": medium, "text": text} for medium, text in self.tries],
+            "watchedDays": list(map(str, self.watched)),
+        }
+
+
+def _expectation_line(judgement: Judgement) -> str:
+    return f"{judgement.summary}: {quoted(judgement.promise.text)}"
+
+
+def _quota_line(quota: QuotaProgress) -> str:
+    return " ".join(filter(None, (f"{quota.amount}:", quota.medium, quoted(quota.name, 80))))
+
+
+def week_status(workspace: Workspace, facts: Facts) -> Status:
+    """It needs no draft, runs no test and writes no row."""
+    week = facts.policy.week_at(facts.now)
+    # DuckDB counts in a process of its own, while this one reads the code.
+    with ThreadPoolExecutor(2) as pool:
+        promises = pool.submit(check_promises, workspace, facts, week)
+        quotas = pool.submit(check_quotas, workspace, facts, week)
+        built = _built(workspace, facts, week)
+    expectations = [judgement for judgement in promises.result() if not judgement.promise.quota]
+    return Status(
+        week,
+        facts.local_now.date(),
+        operator=[*comments_to_answer(workspace, facts), *reversed(recent_answers(facts))],
+        due=_due(workspace, facts, week),
+        expectations=sorted(expectations, key=_is_met_so_far),
+        quotas=sorted(quotas.result(), key=lambda quota: quota.state == "met"),
+        built=built,
+        tries=_latest_tries(facts, week),
+        watched=watched_days(workspace, facts.policy.zone, week),
+    )
+
+
+def _is_met_so_far(judgement: Judgement) -> bool:
+    return judgement.value is not None and judgement.promise.expect.is_met_by(judgement.value)
+
+
+def _due(workspace: Workspace, facts: Facts, running: Week) -> dict[Week, str]:
+    due: dict[Week, str] = {}
+    for week in workspace.drafted_weeks():
+        if week < running:
+            draft = "rewrite" if facts.weeks.winner(week) else "draft"
+            due[week] = f"has a {draft} that is not recorded: `retro check {week}`."
+    last = running - 1
+    was_set_up = any(facts.weeks) or facts.created_at < last.end(facts.policy.zone)
+    if was_set_up and not facts.weeks.winner(last):
+        due.setdefault(last, f"is not written: `retro draft {last}`.")
+    grace_end = facts.policy.grace_end(last).astimezone(facts.policy.zone)
+    if last in due and facts.now < grace_end:
+        due[last] += f" Work counts for it through {grace_end - timedelta(seconds=1):%a}."
+    return due
+
+
+def _built(workspace: Workspace, facts: Facts, week: Week) -> BuiltWork:
+    surveyed, claimed = survey(workspace, facts, week)
+    free = {gain for match in unclaimed_work(surveyed, claimed) for gain in match.gains} - claimed
+    requirements = facts.requirements(week)
+    floors = {name: requirements.floor("newTry", name).min for name in requirements.labels}
+    has_history = bool(surveyed.receipts and surveyed.receipts.end_commits)
+    return BuiltWork(len(claimed) if has_history else None, len(free), floors)
+
+
+def _latest_tries(facts: Facts, running: Week) -> list[tuple[str, str]]:
+    """The media take turns, so that a short page has some of each. A one-off is over."""
+    row = facts.weeks.before(running + 1)
+    tries = sorted(row.draft.tries() if row else (), key=lambda entry: entry[0].index or 0)
+    return [
+        (path.medium, item.text) for path, item in tries if item.mechanization.kind != "one-off"
+    ]
