@@ -23,6 +23,7 @@ HOW_TO_GET_ONE = (
 
 _ROOT = Path("/")
 _OPTIONS = "--unshare-all --cap-drop ALL --new-session --die-with-parent"
+_MOST_STARTS = 3  # a folder that was listed, as in /run or /tmp, may be gone before it is mounted
 _OWN_FOLDERS = (Path("/proc"), Path("/dev"))
 # A file system of any other type, such as a mounted cloud drive, is left out unless it holds the
 # project or the home folder. It might hang, or refuse to be overlaid.
@@ -52,16 +53,22 @@ class Sandbox(NamedTuple):
         stop: threading.Event | None = None,
         kept_bytes: int | None = None,
     ) -> ProcessResult:
+        complaint = ""
+        for _ in range(_MOST_STARTS):
+            words = [*self._bubblewrap(shared), *command]
+            done = run_unattended(words, self.project, variables, seconds, stop, kept_bytes)
+            if not (done.status and done.output.startswith("bwrap: ")):
+                return done
+            complaint = done.output.splitlines()[0]
+        return ProcessResult(None, f"the sandbox did not start ({complaint})")
+
+    def _bubblewrap(self, shared: Sequence["SharedFolder"]) -> list[str]:
         arguments = [shutil.which("bwrap") or "bwrap", *_OPTIONS.split(), *self._mounts(shared)]
         if self.has_network:
             arguments.append("--share-net")
         # Through a shell, a missing program ends with 127 and not with bubblewrap's own error.
-        arguments += ["--chdir", self.project, "--", "/bin/sh", "-c", 'exec "$@"', "sh", *command]
-        words = list(map(str, arguments))
-        done = run_unattended(words, self.project, variables, seconds, stop, kept_bytes)
-        if done.status and done.output.startswith("bwrap: "):
-            return ProcessResult(None, f"the sandbox did not start ({done.output.splitlines()[0]})")
-        return done
+        arguments += ["--chdir", self.project, "--", "/bin/sh", "-c", 'exec "$@"', "sh"]
+        return list(map(str, arguments))
 
     def _mounts(self, shared: Sequence["SharedFolder"]) -> Iterator[str | Path]:
         view = _View(self)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..models.errors import RetroError
-from .git import Git, GitError, environment_without_repository
+from .git import Git, GitError, environment_without_repository, repository_of
 from .process import ProcessResult, run_unattended
 from .sandbox import Sandbox, SharedFolder
 
@@ -94,9 +94,18 @@ def sealed(root: Path, changes: Changes, scratch: Path) -> Throwaway:
         raise NoThrowaway(f"{error.strerror}: {error.filename}") from None
     names = filter(os.environ.__contains__, _TOOLCHAIN_VARIABLES.split())
     variables = {name: os.environ[name] for name in names} | _OFFLINE
-    # An overlay takes no write below another user's folder, so these get overlays of their own.
-    visible = [Path("/"), Path.home().resolve(), repository_top(root), root]
+    visible = [Path("/"), *_written_folders(root, variables)]
     return Throwaway(root, scratch, variables, Sandbox(root, visible, layer=layer))
+
+
+def _written_folders(root: Path, variables: Mapping[str, str]) -> list[Path]:
+    """An overlay takes no write below another user's folder, so these get overlays of their own."""
+    named = (Path(value) for value in variables.values() if value.startswith("/"))
+    folders = [repository_top(root), Path.home(), Path("/var/tmp"), *named]
+    with suppress(GitError):
+        folders.append(repository_of(root))  # that of a linked worktree lies elsewhere
+    usable = (folder for folder in folders if os.access(folder, os.W_OK) and folder.is_dir())
+    return [root, *(folder.resolve() for folder in usable)]
 
 
 def _put_in_layer(file: Path, data: bytes | None, real: Path) -> None:

@@ -256,6 +256,17 @@ def test_built(): assert os.path.exists("built")
         assert states(linked) == ["bites"]
         assert "stray" not in shop.git("branch")
 
+    @pytest.mark.skipif(os.getuid() != 0, reason="only root can give a folder to another user")
+    def test_a_cache_below_another_users_folder_takes_writes(self, shop, tmp_path, monkeypatch):
+        cache = tmp_path / "theirs/cache"
+        cache.mkdir(parents=True)
+        os.chown(cache.parent, 65534, 65534)
+        monkeypatch.setenv("GOCACHE", str(cache))
+        shop.commit(MIDWEEK, {"test/a.sh": "touch $GOCACHE/entry && test -f built\n", "built": "1"})
+        cite(shop, ["sh"], "test/a.sh")
+        assert states(shop) == ["bites"]
+        assert not (cache / "entry").exists()
+
     def test_an_editable_install_imports_the_old_code(self, shop):
         venv.create(shop.root / ".venv", symlinks=True)
         site = next(shop.root.glob(".venv/lib/python*/site-packages"))
