@@ -14,10 +14,12 @@ from .command import Command, Words
 from .invocation import Scope, known_words, texts_of
 from .reader import TASK_RUNNERS
 from .script import expand_all, parse, source_of
-from .wrappers import SHELLS, Launch, interpreted_by, launches_of
+from .wrappers import FILE_TOOLS, SHELLS, Launch, interpreted_by, launches_of
 
 IDLE = {"echo", "printf", "exit", "true", "false", ":", "set", "cd", "sleep", "export", "dirname"}
 _RUNNERS = {*TASK_RUNNERS, "poetry", "uv"} - {"gmake"}  # rows store its steps as plain words
+# A pattern that is given to one of these, as in `eslint src/*.js`, names no program that it runs.
+_PATTERN_TOOLS = FILE_TOOLS - {"pytest", "ls"}
 _SCRIPT = re.compile(r".+\.(?:[cm]?[jt]sx?|py|rb|php|pl|go|jl|r|sh|bash|zsh|bats)", re.IGNORECASE)
 _MOST_CALLS = 50  # that are followed inside one
 
@@ -300,6 +302,8 @@ def named_programs(command: Command) -> Iterator[str]:
         if step.calls and all(call[0] in IDLE for call in step.calls):
             continue
         words = [word.rpartition("=")[2] for word in step.words]
+        if step.calls and all(unwrapped(call)[0] in _PATTERN_TOOLS for call in step.calls):
+            words = [word for word in words if "*" not in word]
         for before, word in zip(("", *words), words, strict=False):
             if word and word[0] != "-":
                 for path in _spellings(before, word):

@@ -258,6 +258,21 @@ def test_a_new_case_is_offered_as_itself_and_not_as_the_command_that_runs_all_te
     assert built(repo) == ["test/a.test.js::a"]
 
 
+@pytest.mark.parametrize(
+    ("script", "findings"),
+    [
+        ("npx eslint 'src/**/*.js'", ["novelty.unchanged"]),
+        ('TAG=$(git tag -l "$NAME*" | head -n 1) && publish', ["novelty.unchanged"]),
+        ("for file in src/*.js; do node $file; done", []),
+    ],
+)
+def test_a_command_gains_by_a_pattern_only_if_it_runs_those_files(repo, script, findings):
+    repo.scripts(check=script)
+    repo.commit(BEFORE)
+    repo.commit(MIDWEEK, {"src/fees.js": "checkFees(orders);\n"})
+    assert judge(repo, cites("check", "cli")) == findings
+
+
 @pytest.mark.parametrize("place", ["command", "program"])
 def test_ten_weeks_that_each_add_a_check_to_an_umbrella_all_count(repo, clock, place):
     names = ["links", "tags", "alt", "price", "title", "cover", "slug", "fence", "lede", "stock"]
