@@ -37,7 +37,7 @@ def show(week: Week | None, as_json: bool) -> None:
     if as_json:
         print_json(row.data)
     else:
-        print_lines(week_lines(row, facts))
+        print_lines(week_lines(agent.workspace, row, facts))
 
 
 @click.command()
@@ -114,16 +114,16 @@ def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
 )
 @json_option
 def report(week: Week | None, format_: str | None, output: Path | None, as_json: bool) -> None:
-    """Write up WEEK, with what needs attention first.
+    """Write up WEEK: the brief first, and then its lists.
 
-    Markdown and HTML also show the code behind each Try. With no WEEK, write up the statistics
-    and then every week.
+    Markdown and HTML add charts of the measures, and the code behind each Try. With no WEEK,
+    write up every week, the latest first, and then the statistics.
     """
     workspace, facts = open_for_showing()
     format_ = format_ or (output and _FORMATS.get(output.suffix.lower()))
     if output and (not format_ or output.resolve().is_relative_to(workspace.folder)):
         raise RetroError("write the report to a .md or .html file, outside .retro/.")
-    publication = Publication(workspace.root, facts, week)
+    publication = Publication(workspace, facts, week)
     if output and format_:
         replace_file(output, publication.render(format_).encode(errors="replace"))
         notice(f"wrote {output}")

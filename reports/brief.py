@@ -7,45 +7,66 @@ from functools import partial
 from rich.cells import cell_len, set_cell_size
 
 from ..authority.report import unreviewed
+from ..ledgers.decisions import Note
 from ..leverage.statuses import AutomationStatus, automation_details
 from ..measures.measuring import named_figures
 from ..measures.report import figure_lines, promise_lines, sparkline
+from ..measures.week_figures import figure_counts
 from ..models.activity import RunException, WeekActivity
-from ..models.findings import Finding
+from ..models.draft import Draft
+from ..models.findings import Finding, MediumCounters
 from ..models.lines import HANG, Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, NamedFigure
 from ..models.measures import HISTORY_WEEKS, end_note, plain_number, spelt
 from ..models.paths import SUMMARY, ItemPath
-from ..models.text import counted, one_line
+from ..models.text import counted, one_line, quoted
 from ..models.week import Week
-from ..protocol.report import run_line
+from ..protocol.report import gap_lines, run_line
 from ..week.answers import OwnerDecision, owner_decisions
+from ..week.check_report import figure_counts_line
 from ..week.events import exceptions_of
-from ..week.threads import recorded_threads
+from ..week.threads import Thread, recorded_threads
+from ..week.validation import recorded_counters
 from .data_reading import News
 from .outline import Entry, Section, item_entry
-from .week_reading import WeekReading, finding_in_brief, thread_lines
+from .week_reading import WeekReading, exchange_lines
 
 WENT, DECIDE, WORRY = "How did it go?", "What must I decide?", "What should worry me?"
 
 _MOST_LISTED = 3  # of one sort; more become one entry that opens to them
 _OUTPUT_LINES = 5
+_PROVED = "A Try is proved if its test fails without the week's work, or the data shows its quota."
 _MARK_TONES: dict[str, Tone] = {"✓": "good", "✗": "bad", "!": "warn", "?": "accent", "·": "muted"}
 # Warnings that the brief says in other words, or that the reader leads with.
 _SAID_ELSEWHERE = ("proof.unknown", "prior.ungraded")
 
 
 def brief_of(reading: WeekReading) -> list[Section]:
-    """Always the three sections. Until the news is in, none of them says that there is nothing."""
+    """Always the three sections, with all that waits for the operator today."""
     if (week := reading.validation.week) is None:
         return []
-    brief = _Brief(reading, week, reading.news or News())
-    nothing = _entry("·", "Nothing" if reading.news else "Looking…", "muted")
-    return [
-        Section(WENT, list(brief.went())),
-        Section(DECIDE, list(brief.to_decide()) or [nothing._replace(key=(DECIDE,))]),
-        Section(WORRY, list(brief.worries()) or [nothing._replace(key=(WORRY,))]),
+    brief = _Brief(reading, week)
+    sections = [
+        Section(WENT, [*brief.measures(), *brief.went()]),
+        Section(DECIDE, [*brief.repairs(), *brief.asked(), *brief.waiting(), *brief.said()]),
+        Section(WORRY, [*brief.broken(), *brief.worries()]),
     ]
+    nothing = _entry("·", "Nothing" if reading.news else "Looking…", "muted")
+    for section in sections:
+        if not section.entries:
+            section.entries.append(nothing._replace(key=(section.title,)))
+    return sections
+
+
+def brief_of_row(reading: WeekReading, week: Week) -> list[Section]:
+    """Only what the week recorded. Nothing of today was looked at, so no section says "Nothing"."""
+    brief = _Brief(reading, week)
+    sections = [
+        Section(WENT, [*brief.figures(), *brief.went()]),
+        Section(DECIDE, [*brief.asked(is_alone=True), *brief.said()]),
+        Section(WORRY, list(brief.worries())),
+    ]
+    return [section for section in sections if section.entries]
 
 
 def _entry(
@@ -56,7 +77,7 @@ def _entry(
     evidence: Sequence[Line] = (),
     subject: object = None,
 ) -> Entry:
-    line = [(mark, _MARK_TONES[mark]), HANG, (one_line(text), tone)]
+    line: list[Span] = [(mark, _MARK_TONES[mark]), HANG, (one_line(text), tone)]
     line += spaced((one_line(remark), "muted"))
     return Entry((mark, text), line, evidence=lambda: evidence, subject=subject)
 
@@ -69,61 +90,60 @@ def _or_folded(mark: str, title: str, entries: list[Entry]) -> list[Entry]:
 
 
 class _Brief:
-    def __init__(self, reading: WeekReading, week: Week, news: News) -> None:
-        self._reading, self._week, self._news = reading, week, news
+    def __init__(self, reading: WeekReading, week: Week) -> None:
+        self._reading, self._week, self._news = reading, week, reading.news or News()
         self._facts, self._label = reading.validation.facts, reading.validation.requirements.label
-        self._findings = [found for group in reading.findings.values() for found in group]
-        self._activity = exceptions_of(news.runs)
+        self._activity = exceptions_of(self._news.runs)
         if reading.row:
             self._activity = reading.row.body.activity or WeekActivity()
 
-    def went(self) -> Iterator[Entry]:
-        yield from self._measures()
-        yield from self._promises()
-        yield from self._proofs()
-        yield from self._runs()
-        yield from self._summaries()
-
-    def to_decide(self) -> Iterator[Entry]:
-        yield from self._repairs()
-        yield from self._owner_decisions()
-        yield from self._waiting_routines()
-        for loosening in self._facts.loosenings:
-            yield _entry("?", f"Accept that {loosening.message}?", subject=loosening)
-        yield from self._replies()
-        yield from self._unreviewed_weeks()
-
-    def worries(self) -> Iterator[Entry]:
-        yield from self._routines_in_trouble()
-        yield from self._exceptions()
-        yield from self._warnings()
-
     # How did it go?
 
-    def _measures(self) -> Iterator[Entry]:
+    def measures(self) -> Iterator[Entry]:
         definitions = self._reading.validation.data.measured.definitions
-        if figures := self._figures():
-            is_running = self._facts.now < self._week.end(self._facts.policy.zone)
-            yield from _figure_entries(figures, is_running)
-        elif self._facts.receipts is None:
-            yield _entry("·", "Counting the measures…", "muted")
-        elif not definitions.failure:
-            yield _entry(
-                "·",
-                "No measure is defined, so no figure here is counted from your data.",
-                remark="`retro measure example` shows how to add one.",
-            )
+        yield from (figures := list(self.figures()))
         if definitions.failure:
             yield _entry("✗", f"The measures cannot be read: {definitions.failure}")
+        elif self._facts.receipts is None:
+            yield _entry("·", "Counting the measures…", "muted")
+        elif not figures:
+            text = "No measure is defined, so nothing here is counted from the business's data."
+            yield _entry("·", text, remark="`retro measure example` shows how to add one.")
 
-    def _figures(self) -> list[NamedFigure]:
+    def figures(self) -> Iterator[Entry]:
         """Today's count of each measure, but a figure that the week recorded stands."""
         measured = self._reading.validation.data.measured
         figures = {named.name: named for named in named_figures(measured, self._week)}
+        recorded: set[str] = set()
         for item in self._reading.statements.values():
             if item.figure and item.figure.value is not None:
                 figures[item.measure] = NamedFigure(item.measure, self._week, item.figure)
-        return list(figures.values())
+                recorded.add(item.measure)
+        changes = [self._change(named, name in recorded) for name, named in figures.items()]
+        return _figure_entries(list(figures.values()), changes)
+
+    def _change(self, named: NamedFigure, is_recorded: bool) -> str:
+        """Against the week before. Up is not always good, so it gets no colour."""
+        figure, zone = named.figure, self._facts.policy.zone
+        if figure.value is None:
+            return ""
+        if not figure.history:  # a stock, which has no weeks
+            return "" if is_recorded else "today"
+        row = self._reading.row if is_recorded else None
+        counted_at = (row and row.recorded_at) or self._facts.now
+        if counted_at < self._week.end(zone):
+            return "so far"
+        if (before := figure.history[-2]) is None:
+            return ""
+        if (change := plain_number(figure.value - before)) == 0:
+            return "same"
+        return f"{'▲' if change > 0 else '▼'} {spelt(abs(change))}"
+
+    def went(self) -> Iterator[Entry]:
+        yield from self._promises()
+        yield from self._summaries()
+        yield from self._counts()
+        yield from self._runs()
 
     def _promises(self) -> Iterator[Entry]:
         judgements = self._reading.data.judgements
@@ -134,29 +154,48 @@ class _Brief:
         tally = ", ".join(f"{counts[name]} {name}" for name in outcomes)
         lines = list(promise_lines(judgements, suggests=False))
         yield _entry("·", f"Promises: {tally}", evidence=lines)._replace(key=("promises",))
-        missed = [_missed(judgement) for judgement in judgements if judgement.outcome == "missed"]
+        missed = [
+            self._missed(judgement) for judgement in judgements if judgement.outcome == "missed"
+        ]
         yield from missed[-_MOST_LISTED:]
 
-    def _proofs(self) -> Iterator[Entry]:
-        new = [item for item in self._reading.tries.values() if item.is_new]
-        if not new or self._reading.validation.is_imported:
+    def _missed(self, judgement: Judgement) -> Entry:
+        promise, name = judgement.promise, judgement.promise.expect.measure
+        definition = self._reading.validation.data.measured.definitions.measures.get(name)
+        label = (definition and definition.label) or name
+        result = f"{label}: {judgement.amount}, and it promised {promise.expect.bounds}"
+        entry = _entry("✗", f"Missed: {promise.text}", remark=result)
+        return entry._replace(key=("missed", *promise.key))
+
+    def _counts(self) -> Iterator[Entry]:
+        """How much was written and built, which opens to each medium's floors."""
+        row, validation = self._reading.row, self._reading.validation
+        if validation.is_imported:
             return
-        proved = sum(bool(item.evidence and item.evidence.is_proved) for item in new)
-        meaning = "Proved: its test fails without the week's work, or the data shows its quota."
-        text = f"{counted(len(new), 'new Try item')}, {proved or 'none'} of them proved"
-        yield _entry("·", text, evidence=[line_of(meaning, "muted")])._replace(key=("proofs",))
+        by_medium = recorded_counters(row, self._facts.policy) if row else validation.counters
+        new = sum(counters["newTry"].have for counters in by_medium.values())
+        proved = sum(counters["newTry"].proved for counters in by_medium.values())
+        lines = [line_of(_PROVED, "muted")]
+        lines += (_floors_line(self._label(name), found) for name, found in by_medium.items())
+        figures = figure_counts(validation.draft, None if row else validation.data.figures)
+        lines += filter(None, [figure_counts_line(figures)])
+        text = f"{counted(new, 'new Try item')}, {proved or 'none'} proved"
+        yield _entry("·", text, evidence=lines)._replace(key=("counts",))
 
     def _runs(self) -> Iterator[Entry]:
-        runs = self._news.runs
-        counts = {
-            "refused by a rule": sum(run.state == "refused" for run in runs),
-            "failed": sum(run.has_failed for run in runs),
-            "never ended": sum(run.state == "lost" for run in runs),
-        }
-        if tally := ", ".join(f"{count} {what}" for what, count in counts.items() if count):
-            entry = _entry("·", f"{counted(len(runs), 'run')}: {tally}")
-            yield entry._replace(key=("runs",), evidence=partial(map, run_line, runs))
-        wins = [_entry("✓", f"{win.routine}: {win.text}") for win in self._activity.wins]
+        activity, runs = self._activity, self._news.runs
+        failed = [run for run in runs if run.has_failed]
+        lost = [run for run in runs if run.state == "lost"]
+        refused = sum(found.count for found in activity.refusals)
+        counts = {"refused by a rule": refused, "failed": len(failed), "never ended": len(lost)}
+        parts = [counted(activity.runs, "run")]
+        parts += (f"{count} {what}" for what, count in counts.items() if count)
+        lines = [self._exception("Refused", found).line for found in activity.refusals]
+        lines += map(run_line, (*failed, *lost))
+        lines += gap_lines(self._news.gaps) if self._news.gaps else ()
+        if activity.runs:
+            yield _entry("·", ", ".join(parts), evidence=lines)._replace(key=("runs",))
+        wins = [_entry("✓", f"{win.routine}: {win.text}") for win in activity.wins]
         yield from _or_folded("✓", "wins by routines", wins)
 
     def _summaries(self) -> Iterator[Entry]:
@@ -170,22 +209,22 @@ class _Brief:
 
     # What must I decide?
 
-    def _repairs(self) -> Iterator[Entry]:
-        """A comment that waits, and a looser rule, are nothing that the operator could repair."""
-        errors = [
-            finding
-            for finding in self._findings
-            if finding.is_error and finding.rule not in ("review.open", "policy.loosened")
-        ]
-        if errors:
+    def repairs(self) -> Iterator[Entry]:
+        if errors := errors_to_repair(self._reading):
             text = f"Repair {counted(len(errors), 'error')}, or hand the week back?"
-            lines = list(map(finding_in_brief, errors))
-            yield _entry("?", text, evidence=lines, subject=errors[0])._replace(key=("repairs",))
+            yield _entry("?", text, subject=errors[0])._replace(key=("repairs",))
 
-    def _owner_decisions(self) -> Iterator[Entry]:
-        if not self._reading.validation.is_imported:
-            decisions = owner_decisions(self._facts, self._week, self._reading.validation.draft)
-            yield from map(self._owner_decision, decisions)
+    def asked(self, is_alone: bool = False) -> Iterator[Entry]:
+        """Owner decisions and replies: the week's own and, unless it is alone, other weeks'."""
+        validation, threads = self._reading.validation, list(self._reading.threads.values())
+        draft = Draft() if validation.is_imported else validation.draft
+        for decision in owner_decisions(self._facts, self._week, draft):
+            if decision.week == self._week or not is_alone:
+                yield self._owner_decision(decision)
+        if not is_alone:
+            threads += recorded_threads(self._facts, but=self._week)
+        answered = (thread for thread in threads if thread.state == "answered")
+        yield from (self._thread("?", "The agent replied", thread) for thread in answered)
 
     def _owner_decision(self, decision: OwnerDecision) -> Entry:
         is_own = decision.week == self._week
@@ -202,43 +241,60 @@ class _Brief:
         item = item_entry(self._reading, decision.place)
         return entry._replace(evidence=item.evidence, place=item.place)
 
-    def _waiting_routines(self) -> Iterator[Entry]:
+    def _thread(self, mark: str, title: str, thread: Thread) -> Entry:
+        is_own = thread.week == self._week
+        subject = thread.subject or self._reading.title_of(thread.place)
+        entry = _entry(
+            mark, f"{title}: {quoted(subject)}", remark="" if is_own else str(thread.week)
+        )
+        return entry._replace(
+            key=("thread", thread.key),
+            notes=list(exchange_lines(thread.exchanges[-1:])),
+            evidence=partial(exchange_lines, thread.exchanges[:-1]),
+            subject=thread,
+            place=thread.place if is_own else None,
+        )
+
+    def waiting(self) -> Iterator[Entry]:
+        """Routines, looser rules and other weeks."""
         for status in self._news.routines:
             if status.days_waiting is None:
                 continue
-            item = status.item
             remark = f"waiting {counted(status.days_waiting, 'day')}"
             if status.days_left is not None:
                 remark = f"on trial, {counted(status.days_left, 'day')} left"
-            text = f"Adopt the routine {item.name}? {item.terms.purpose}"
+            text = f"Adopt the routine {status.item.name}? {status.item.terms.purpose}"
             yield _routine_entry("?", text, remark, status)
+        for loosening in self._facts.loosenings:
+            yield _entry("?", f"Accept a looser rule? {loosening.message}", subject=loosening)
+        if weeks := [row.week for row in unreviewed(self._facts) if row.week != self._week]:
+            remark = f"and {counted(len(weeks) - 1, 'earlier week')}" if weeks[1:] else ""
+            text = f"Sign off {weeks[-1]}, which the agent recorded?"
+            yield _entry("?", text, remark=remark, subject=weeks[-1])
 
-    def _replies(self) -> Iterator[Entry]:
-        others = recorded_threads(self._facts, but=self._week)
-        for thread in (*self._reading.threads.values(), *others):
-            if thread.state != "answered":
-                continue
-            is_own = thread.week == self._week
-            subject = thread.subject or self._reading.title_of(thread.place)
-            entry = _entry("?", f"Reply on: {subject}", remark="" if is_own else str(thread.week))
-            yield entry._replace(
-                key=("thread", thread.key),
-                notes=list(thread_lines(thread))[:-1],
-                subject=thread,
-                place=thread.place if is_own else None,
-            )
-
-    def _unreviewed_weeks(self) -> Iterator[Entry]:
-        weeks = [row.week for row in unreviewed(self._facts) if row.week != self._week]
-        if weeks:
-            more = f" Or {counted(len(weeks) - 1, 'earlier week')}?" if weeks[1:] else ""
-            yield _entry(
-                "?", f"Sign off {weeks[-1]}, which the agent recorded?{more}", subject=weeks[-1]
-            )
+    def said(self) -> Iterator[Entry]:
+        """What the operator has said of the week, and no item shows or no reply answers yet."""
+        entries: list[Entry] = []
+        for thread in self._reading.threads.values():
+            if thread.state == "waiting":
+                entries.append(self._thread("·", "Waits for the agent", thread))
+            elif thread.state == "resolved" and thread.place not in self._reading.statements:
+                entries.append(self._thread("·", "Resolved", thread))
+        for note in self._facts.decisions.of(Note):
+            if note.week == str(self._week):
+                subject = note.item or self._label(note.medium)
+                entries.append(_entry("·", f"Note to the agent: {note.text}", remark=subject))
+        yield from _or_folded("·", "comments and notes to the agent", entries)
 
     # What should worry me?
 
-    def _routines_in_trouble(self) -> Iterator[Entry]:
+    def worries(self) -> Iterator[Entry]:
+        yield from self._exceptions()
+        if lowered := self._facts.decisions.lowered_floors(self._week):
+            yield _entry("!", f"The week's floors were lowered: {lowered.reason}")
+        yield from self._warnings()
+
+    def broken(self) -> Iterator[Entry]:
         for status in self._news.routines:
             name, health = status.item.name, status.health
             if health and health.is_trouble:
@@ -259,7 +315,8 @@ class _Brief:
         yield from _or_folded("!", "commands could not be checked", unchecked)
         changes = [
             _entry("!", f"The rule {gap.subject} was {gap.kind}", remark=gap.detail)
-            for gap in news.rule_changes
+            for gap in news.gaps
+            if gap.kind in ("changed", "removed")
         ]
         yield from _or_folded("!", "changes to the protocol's rules", changes)
 
@@ -276,17 +333,34 @@ class _Brief:
 
     def _warnings(self) -> Iterator[Entry]:
         warnings = [
-            self._finding_entry(finding)
-            for finding in self._findings
+            finding_entry(self._reading, finding)
+            for finding in self._reading.all_findings
             if not finding.is_error and finding.rule not in _SAID_ELSEWHERE
         ]
         yield from _or_folded("!", "warnings about the week's items", warnings)
 
-    def _finding_entry(self, finding: Finding) -> Entry:
-        place = finding.item
-        where = self._reading.title_of(place) if place else ""
-        entry = _entry("!", finding.message, "", where, [line_of(finding.fix)], finding)
-        return entry._replace(key=(finding.rule, finding.path), place=place)
+
+def errors_to_repair(reading: WeekReading) -> list[Finding]:
+    """A comment waits for the agent, and a looser rule is a decision of its own."""
+    errors = (finding for finding in reading.all_findings if finding.is_error)
+    return [error for error in errors if error.rule not in ("review.open", "policy.loosened")]
+
+
+def finding_entry(reading: WeekReading, finding: Finding) -> Entry:
+    place = finding.item
+    is_in_item = place and place.index is not None  # any other's message names its medium
+    where = reading.title_of(place) if place and is_in_item else ""
+    entry = _entry("✗" if finding.is_error else "!", finding.message, "", where, subject=finding)
+    return entry._replace(key=(finding.rule, finding.path), place=place)
+
+
+def _floors_line(label: str, counters: MediumCounters) -> Line:
+    titles = {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}
+    counts = (
+        f"{counters[name].have} {title} (floor {counters[name].need})"
+        for name, title in titles.items()
+    )
+    return labelled(f"{label}: ", f"{', '.join(counts)}, {counters['newTry'].proved} proved")
 
 
 def _routine_entry(mark: str, text: str, remark: str, status: AutomationStatus) -> Entry:
@@ -294,19 +368,10 @@ def _routine_entry(mark: str, text: str, remark: str, status: AutomationStatus) 
     return entry._replace(evidence=partial(automation_details, status, _OUTPUT_LINES))
 
 
-def _missed(judgement: Judgement) -> Entry:
-    promise = judgement.promise
-    result = f"{judgement.amount}, and it promised {promise.expect.bounds}"
-    lines = list(promise_lines([judgement], suggests=False))
-    entry = _entry("✗", f"Missed: {promise.text}", remark=result, evidence=lines)
-    return entry._replace(key=("missed", *promise.key))
-
-
-def _figure_entries(figures: list[NamedFigure], is_running: bool) -> Iterator[Entry]:
+def _figure_entries(figures: list[NamedFigure], changes: list[str]) -> Iterator[Entry]:
     """As a table: the trend, the figure, its change, and what it is."""
     amounts = [named.figure.numbers for named in figures]
-    changes = ["so far" if is_running else change_of(named) for named in figures]
-    widths = max(map(len, amounts)), max(map(len, changes))
+    widths = max(map(len, amounts), default=0), max(map(len, changes), default=0)
     for named, amount, change in zip(figures, amounts, changes, strict=True):
         figure = named.figure
         line: Line = [
@@ -319,17 +384,3 @@ def _figure_entries(figures: list[NamedFigure], is_running: bool) -> Iterator[En
         ]
         evidence = partial(figure_lines, named.name, figure)
         yield Entry(("measure", named.name), line, evidence=evidence, subject=named)
-
-
-def change_of(named: NamedFigure) -> str:
-    """Against the week before. Up is not always good, so it gets no colour."""
-    definition = named.figure.definition
-    if definition and definition.is_stock:
-        return ""
-    *_, before, value = None, None, *named.figure.history
-    if before is None or value is None:
-        return ""
-    change = plain_number(value - before)
-    if change == 0:
-        return "same"
-    return f"{'▲' if change > 0 else '▼'} {spelt(abs(change))}"

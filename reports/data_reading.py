@@ -1,11 +1,13 @@
-"""What the project's data says about each item of a week, for the reader and the report."""
+"""What the disk says about a week beside its row: the data behind its items, runs and routines."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
 from ..ledgers.facts import Facts
+from ..ledgers.protocol_file import load_protocol
 from ..ledgers.run_log import Run
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
@@ -26,31 +28,48 @@ from ..models.lines import Line, Span
 from ..models.measured import Judgement, judgements_about
 from ..models.measures import Figure, Measure, RowSample
 from ..models.paths import ItemPath
-from ..models.text import comparable
 from ..models.week import Week
 from ..protocol.result_notes import result_notes
-from ..protocol.run_history import ProtocolGap, week_of_runs
+from ..protocol.run_history import ProtocolGap, RunHistory
+from ..protocol.watching import watched_days
 from ..week.validation import Validation
 
 
 class News(NamedTuple):
-    """What the brief needs from the disk beside the week: its runs, and the routines today."""
+    """What the brief needs beside the week: its runs, and the protocol and the routines today."""
 
     runs: Sequence[Run] = ()
-    rule_changes: Sequence[ProtocolGap] = ()
+    watched_days: Sequence[date] = ()
+    gaps: Sequence[ProtocolGap] = ()
     protocol_fault: str = ""
     routines: Sequence[AutomationStatus] = ()
 
+    def for_others(self) -> "News":
+        """Without what stays on this machine: whole commands, and what routines printed."""
+        runs = [run._replace(whole_command=None) for run in self.runs]
+        return self._replace(runs=runs, routines=list(map(_without_output, self.routines)))
+
+
+def _without_output(status: AutomationStatus) -> AutomationStatus:
+    health = status.health
+    cause = health and health._replace(detail=health.detail.partition(" (")[0])
+    return status._replace(latest=None, health=cause)
+
 
 def gather_news(workspace: Workspace, facts: Facts, week: Week) -> News:
-    routines = automation_statuses(workspace, facts)
+    zone, history = facts.policy.zone, RunHistory(workspace)
+    news = News(
+        history.in_week(week, facts.policy),
+        watched_days(workspace, zone, week),
+        routines=automation_statuses(workspace, facts),
+    )
     try:
-        runs, gaps = week_of_runs(workspace, facts.policy, week)
+        gaps = history.gaps(load_protocol(workspace))
     except RetroError as error:
-        return News(protocol_fault=str(error), routines=routines)
-    start = week.start(facts.policy.zone)
-    changes = [gap for gap in gaps if gap.kind in ("changed", "removed") and gap.is_news(start)]
-    return News(runs, changes, routines=routines)
+        return news._replace(protocol_fault=str(error))
+    # A lost run is among the runs of its own week.
+    current = [gap for gap in gaps if gap.kind != "lost" and gap.is_news(week.start(zone))]
+    return news._replace(gaps=current)
 
 
 class DataFindings(NamedTuple):
@@ -70,16 +89,6 @@ class DataReading:
     @property
     def judgements(self) -> Sequence[Judgement]:
         return self._row.body.judged if self._row else self._validation.data.judgements
-
-    @property
-    def older_judgements(self) -> list[Judgement]:
-        """Of the Try items that are too old to be graded in this week."""
-        graded = {
-            (place.medium, comparable(item.text))
-            for place, item in self._validation.statements.items()
-            if isinstance(item, Grade)
-        }
-        return [found for found in self.judgements if found.promise.try_key not in graded]
 
     def judgements_at(self, place: ItemPath) -> list[Judgement]:
         item = self._validation.statements.get(place)

@@ -25,12 +25,16 @@ _PROOF_MARKS: dict[str | None, Span] = {
 class Entry(NamedTuple):
     """One line, and what it opens to."""
 
-    key: object  # stays the same while the week changes around it
+    key: object  # stays the same while the week changes around it; a heading's is its text
     line: Line
     notes: Sequence[Line] = ()  # shown also while it is closed
     evidence: Callable[[], Iterable[Line]] = tuple  # made only when it is opened
     subject: object = None  # what a key acts on: a finding, an owner decision, a routine, a thread…
     place: ItemPath | None = None  # the row of this week that it concerns
+
+    @property
+    def is_heading(self) -> bool:
+        return isinstance(self.key, str)
 
     def lines(self, is_open: bool = False) -> Iterator[Line]:
         yield self.line
@@ -42,30 +46,36 @@ class Entry(NamedTuple):
 class Section(NamedTuple):
     title: str
     entries: list[Entry]
+    medium: str = ""  # its label, if this is one of a medium's lists
+
+    @property
+    def heading(self) -> str:
+        return f"{self.medium} · {self.title}" if self.medium else self.title
 
 
 def section_lines(sections: Iterable[Section], is_open: bool = False) -> Iterator[Line]:
     for number, section in enumerate(sections):
         if number:
             yield BLANK
-        yield line_of(section.title, "accent")
+        yield line_of(section.heading, "accent")
         for entry in section.entries:
             yield from entry.lines(is_open)
 
 
-def list_sections(reading: WeekReading) -> Iterator[tuple[ItemPath, list[Entry]]]:
+def lists_of(reading: WeekReading) -> Iterator[Section]:
     """Each list of each medium that has any item. The summaries are in the brief."""
     for name, medium in reading.validation.draft.media.items():
-        for section in SECTIONS:
-            places = [ItemPath(name, section, n) for n in range(len(medium.sections[section]))]
+        label = reading.validation.requirements.label(name)
+        for section, items in medium.sections.items():
+            places = [ItemPath(name, section, index) for index in range(len(items))]
             if places:
-                yield places[0].at(None), [item_entry(reading, place) for place in places]
+                yield Section(SECTIONS[section], [item_entry(reading, at) for at in places], label)
 
 
 def item_entry(reading: WeekReading, place: ItemPath, lead: Span | None = None) -> Entry:
     """An item or a summary, after its number or another `lead`."""
     text = reading.statements[place].text.strip()
-    line = [
+    line: Line = [
         lead or (f"{place.number:>2}.", "muted"),
         HANG,
         (text, "") if text else ("(empty)", "muted"),
@@ -90,8 +100,9 @@ def _marks(reading: WeekReading, place: ItemPath) -> Iterator[Span]:
         yield item.verdict or "not graded", VERDICT_TONES.get(item.verdict, "warn")
         if judgements := reading.data.judgements_at(place):
             yield judgement_mark(judgements)
-        if (entry := reading.prior_try(place)) and entry.is_lost:
-            yield survival_span(entry)
+    entry = reading.prior_try(place) or reading.code.today.get(place)
+    if entry and entry.is_lost:
+        yield survival_span(entry)
     if reading.data.run_notes_at(place):
         yield "! from an irregular run", "warn"
     if thread := reading.threads.get(place):
@@ -115,4 +126,6 @@ def _standing(item: Try) -> Span:
         return "existing", "muted"
     if evidence and evidence.is_proved:
         return "✓ proved", "good"
+    if evidence and not evidence.test and item.mechanization.kind != "quota":
+        return "no test", "muted"
     return "not proved", "muted"

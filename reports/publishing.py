@@ -2,82 +2,48 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 from itertools import groupby
-from pathlib import Path
-from typing import NamedTuple
+from typing import cast
 
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
+from ..ledgers.workspace import Workspace
+from ..measures.measuring import measure_named
 from ..mechanisms.audit.audit import AuditEntry
-from ..models.lines import BLANK, QUOTE_BAR, Line, labelled, line_of
-from ..models.text import counted, one_line, printable
+from ..models.lines import BLANK, HANG, QUOTE_BAR, Line, line_of
+from ..models.measured import Measured, NamedFigure
+from ..models.measures import end_note, without_cells
+from ..models.receipts import Receipts
+from ..models.text import counted, printable
 from ..models.week import Week
+from ..protocol.run_history import RunHistory
+from .brief import brief_of, brief_of_row
+from .charts import Chart, bar_chart, measure_charts, recent_values
+from .data_reading import DataFindings, gather_news
 from .history import change_lines, differences
-from .stats import COUNTED, MOST_CITED, WeekCounts, gather_stats, stats_lines
-from .week_reading import WeekCode, week_code
-from .week_report import WeekView, provenance
-
-_WIDTH, _HEIGHT = 300, 120
+from .outline import Entry, Section, lists_of, section_lines
+from .stats import COUNTED, MOST_CITED, Stats, gather_stats, stats_lines
+from .week_reading import WeekReading, week_code
+from .week_report import head_lines, provenance, row_status
 
 _MARKDOWN_SIGNS = r"[\\`*_\[\]<>&|~$#@]|^[-+=]|:(?=//|\w+:)|(?<=www)\."
+_RULE = (BLANK, line_of("─" * 72, "muted"))
 
 
-# The bar charts of the HTML report.
+class WeekView:
+    """A recorded week, as the templates print it."""
 
+    def __init__(self, row: WeekRow, reading: WeekReading, brief: list[Section]) -> None:
+        facts = reading.validation.facts
+        self.row, self.brief, self.lists = row, brief, list(lists_of(reading))
+        self.status, self.head = row_status(row, facts), list(head_lines(row, facts))
+        self._facts = facts
 
-class Bar(NamedTuple):
-    x: float
-    width: float
-    height: float
-    label: str
-
-
-class Chart(NamedTuple):
-    title: str
-    top: int
-    bars: list[Bar]
-    floor: str  # an SVG path
-
-
-def chart_of(name: str, weeks: list[WeekCounts]) -> Chart:
-    """Weeks stand where they fall in time, so a gap in the ledger is a gap in the chart."""
-    floors = [counts.floor[name] for counts in weeks if counts.floor]
-    top = max(1, *floors, *(counts.have[name] for counts in weeks))
-    first = weeks[0].row.week.monday
-    step = _WIDTH / ((weeks[-1].row.week.monday - first).days // 7 + 1)
-    bars: list[Bar] = []
-    floor_path = ""
-    for counts in weeks:
-        x, have = step * ((counts.row.week.monday - first).days // 7), counts.have[name]
-        against = f"floor {counts.floor[name]}" if counts.floor else "no floor"
-        label = f"{counts.row.week}: {have}, {against}"
-        bars.append(Bar(x + step * 0.15, step * 0.7, _HEIGHT * have / top, label))
-        if counts.floor:
-            floor_path += f"M{x:.2f} {_HEIGHT * (1 - counts.floor[name] / top):.2f}h{step:.2f}"
-    return Chart(COUNTED[name], top, bars, floor_path)
-
-
-class Publication:
-    def __init__(self, root: Path, facts: Facts, week: Week | None) -> None:
-        """One week's report opens with the week. That of all weeks opens with the statistics."""
-        self._root, self._facts, self._week = root, facts, week
-        self.rows = [facts.weeks.require(week)] if week else facts.weeks.winners()
-        self.stats = gather_stats(root, facts, self.rows)
-
-    def _views(self, with_code: bool) -> Iterator[WeekView]:
-        """The latest week first."""
-        audited: dict[Week, list[AuditEntry]] = {}
-        for entry in self.stats.audited:
-            audited.setdefault(entry.week, []).append(entry)
-        for row in reversed(self.rows):
-            code = WeekCode() if self._week else None
-            if self._week and with_code:
-                code = week_code(self._root, self._facts, row.week, dict(row.draft.tries()), True)
-            yield WeekView(row, self._facts, audited.get(row.week, ()), code)
-
-    def _superseded(self, row: WeekRow) -> Iterator[tuple[str, Iterable[Line]]]:
+    def superseded(self) -> Iterator[tuple[str, Iterable[Line]]]:
         """What changed from each earlier row of the week, under the reason for it."""
-        for old, new in reversed(self._facts.weeks.rewrites(row.week)):
+        for old, new in reversed(self._facts.weeks.rewrites(self.row.week)):
             fate = f"forked with {new.short_id}"
             if new.replaces(old):
                 fate = f"superseded: {new.reason or 'no reason given'}"
@@ -86,19 +52,64 @@ class Publication:
             yield heading, change_lines(changes, new.requirements(self._facts.policy))
 
     def lines(self) -> Iterator[Line]:
-        rule = (BLANK, line_of("─" * 72, "muted"))
-        if self._week is None:
+        yield from (*self.head, BLANK, *section_lines(self.brief), BLANK)
+        yield from section_lines(self.lists, is_open=True)
+        yield from (line_of(f"▸ {heading}", "muted") for heading, _ in self.superseded())
+
+
+class Publication:
+    """It opens with the brief of its week or, if it is of all weeks, with that of the latest."""
+
+    def __init__(self, workspace: Workspace, facts: Facts, week: Week | None) -> None:
+        self._workspace, self._facts, self._is_long = workspace, facts, week is None
+        self.rows = [facts.weeks.require(week)] if week else facts.weeks.winners()
+
+    @cached_property
+    def stats(self) -> Stats:
+        return gather_stats(self._workspace.root, self._facts, self.rows)
+
+    @cached_property
+    def _measured(self) -> Measured:
+        """A cause of failure may quote the data, and a report holds none of that."""
+        measured = measure_named(self._workspace, self._facts)
+        series = {
+            measure: replace(found, failure=without_cells(found.failure))
+            for measure, found in measured.series.items()
+        }
+        return replace(measured, series=series)
+
+    def _latest(self, is_for_others: bool) -> WeekView:
+        row = self.rows[-1]
+        facts = replace(self._facts, receipts=Receipts(row.week, {}, measured=self._measured))
+        news = gather_news(self._workspace, facts, row.week)
+        code = week_code(self._workspace.root, facts, row.week, dict(row.draft.tries()), True)
+        if is_for_others:
+            news = news.for_others()
+        else:  # the terminal can fold nothing away
+            code = code._replace(backings={}, prior_backings={})
+        reading = WeekReading.of_row(row, facts, code, DataFindings(news))
+        return WeekView(row, reading, brief_of(reading))
+
+    def _earlier(self, is_for_others: bool) -> Iterator[WeekView]:
+        """The latest first, each from its row alone."""
+        if not self._is_long:
+            return
+        audited: dict[Week, list[AuditEntry]] = {}
+        for entry in self.stats.audited:
+            audited.setdefault(entry.week, []).append(entry)
+        history = None if is_for_others else RunHistory(self._workspace)
+        for row in reversed(self.rows[:-1]):
+            runs = history.in_week(row.week, self._facts.policy) if history else ()
+            reading = WeekReading.of_row_alone(row, self._facts, audited.get(row.week, ()), runs)
+            yield WeekView(row, reading, brief_of_row(reading, row.week))
+
+    def lines(self) -> Iterator[Line]:
+        if self.rows:
+            yield from (*self._latest(is_for_others=False).lines(), *_RULE * self._is_long)
+        for view in self._earlier(is_for_others=False):
+            yield from (*view.lines(), *_RULE)
+        if self._is_long:
             yield from stats_lines(self.stats)
-        for view in self._views(with_code=False):
-            if self._week is None:
-                yield from rule
-            yield from _attention_lines(view)
-            yield from view.lines()
-            yield from (
-                line_of(f"▸ {heading}", "muted") for heading, _ in self._superseded(view.row)
-            )
-        if self._week:
-            yield from (*rule, *stats_lines(self.stats))
 
     def render(self, format_: str) -> str:
         from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -112,33 +123,64 @@ class Publication:
             trim_blocks=True,
             lstrip_blocks=True,
         )
-        stats = self.stats
+        cast("dict[str, object]", environment.tests).update(figure=_is_figure)
+        cast("dict[str, object]", environment.filters).update(_FILTERS)
+        latest = self._latest(is_for_others=True) if self.rows else None
         return environment.get_template(f"report.{format_}.jinja").render(
-            title=f"{self._root.name}: {self._week or 'retrospectives'}",
+            project=self._workspace.root.name,
             made=f"{self._facts.local_now:%Y-%m-%d %H:%M %Z}",
             language=self._facts.policy.summary_language,
-            is_one_week=self._week is not None,
-            weeks=self._views(with_code=True),
-            stats=stats,
+            rows=self.rows,
+            latest=latest,
+            charts=self._charts(latest) if latest else [],
+            earlier=self._earlier(is_for_others=True),
+            stats=self.stats if self._is_long else None,
+            count_chart=self._count_chart,
             counted=COUNTED,
-            most_cited=stats.citations[:MOST_CITED],
-            charts=[chart_of(name, stats.weeks) for name in COUNTED if len(stats.weeks) > 1],
-            superseded=self._superseded,
-            passages=_passages,
-            fenced=_fenced,
+            most_cited=MOST_CITED,
         )
 
+    def _charts(self, view: WeekView) -> list[Chart]:
+        subjects = (entry.subject for entry in view.brief[0].entries)
+        figures = [subject for subject in subjects if isinstance(subject, NamedFigure)]
+        rows = [row for row in self._facts.weeks.winners() if row.week <= view.row.week]
+        return measure_charts(figures, rows, self._measured, self._is_long)
 
-def _attention_lines(view: WeekView) -> Iterator[Line]:
-    for title, items in view.attention.items():
-        yield line_of(f"{title} ({len(items)})", "warn")
-        yield from (labelled(f"  {item.title}  ", one_line(item.text)) for item in items)
-        yield BLANK
+    def _count_chart(self, name: str) -> Chart:
+        values = {counts.row.week: counts.have[name] for counts in self.stats.weeks}
+        return bar_chart(COUNTED[name], values)
+
+
+# What the templates make of entries and lines.
+
+
+def _is_figure(entry: Entry) -> bool:
+    return isinstance(entry.subject, NamedFigure)
+
+
+def _trend(named: NamedFigure) -> Chart | None:
+    values = recent_values(named)
+    return bar_chart(named.label or named.name, values) if values else None
+
+
+def _lead(line: Line) -> Line:
+    """An entry's number, mark or label."""
+    return line[: line.index(HANG)] if HANG in line else ()
+
+
+def _rest(line: Line) -> Line:
+    return line[line.index(HANG) + 1 :] if HANG in line else line
+
+
+def _prose(line: Line) -> str:
+    """Markdown has no colours and keeps no spaces, so a dot stands before each remark."""
+    parts = (f" · {text.lstrip()}" if text.startswith("  ") else text for text, _ in line)
+    return "".join(parts).strip(" ·")
 
 
 def _passages(lines: Iterable[Line]) -> list[tuple[bool, list[Line]]]:
     """Consecutive lines of prose, or of code without their quote bar, and which of the two."""
-    groups = groupby(lines, key=lambda line: bool(line) and line[0][0] == QUOTE_BAR)
+    groups = groupby(filter(None, lines), key=lambda line: line[0][0] == QUOTE_BAR)
     return [(is_code, [line[is_code:] for line in group]) for is_code, group in groups]
 
 
@@ -146,15 +188,17 @@ class _Fenced(str):
     """A Markdown code block, which needs no escapes."""
 
 
-def _fenced(lines: Sequence[Line]) -> _Fenced:
-    """Indented to stand in a list's item. Its fence is longer than any run of backticks in it."""
-    code = printable("\n".join("".join(text for text, _ in line) for line in lines))
+def _fenced(texts: Sequence[str], language: str = "") -> _Fenced:
+    """Its fence is longer than any run of backticks in it."""
+    code = printable("\n".join(texts))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
-    has_signs = all(
-        line[0][0] in ("+ ", "- ", "  ") or line[0][0].startswith("@ ") for line in lines
-    )
-    block = [fence + ("diff" if has_signs else ""), *code.split("\n"), fence]
-    return _Fenced("\n".join(f"  {line}" for line in block))
+    return _Fenced(f"{fence}{language}\n{code}\n{fence}")
+
+
+def _fenced_code(lines: Sequence[Line]) -> _Fenced:
+    starts = [line[0][0] for line in lines if line]
+    is_diff = all(start in ("+ ", "- ", "  ") or start.startswith("@ ") for start in starts)
+    return _fenced(["".join(text for text, _ in line) for line in lines], "diff" * is_diff)
 
 
 def _as_text(value: object) -> object:
@@ -167,3 +211,15 @@ def _as_markdown(value: object) -> str:
         return value
     line = " ".join(printable(str(value)).split("\n")).strip()
     return re.sub(r"^(\d+)([.)])", r"\1\\\2", re.sub(_MARKDOWN_SIGNS, r"\\\g<0>", line))
+
+
+_FILTERS = {
+    "lead": _lead,
+    "rest": _rest,
+    "prose": _prose,
+    "passages": _passages,
+    "fenced": _fenced,
+    "fenced_code": _fenced_code,
+    "trend": _trend,
+    "end_note": end_note,
+}

@@ -1,26 +1,39 @@
-"""Each item of a week with all that bears on it, as `show`, the app and the reports lay it out."""
+"""Each item of a week with all that bears on it: findings, comments, figures, code and proof."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple, cast
+
+from pydantic.alias_generators import to_snake
 
 from ..documents.tree import Document
 from ..ledgers.facts import Facts
+from ..ledgers.run_log import Run
 from ..ledgers.weeks import WeekRow
 from ..mechanisms.audit.audit import Audit, AuditEntry
 from ..mechanisms.audit.code import MechanismCode, find_mechanism_code
 from ..mechanisms.audit.code_report import code_lines, mechanism_code_lines, proof_in_words
 from ..mechanisms.audit.report import survival_span
-from ..mechanisms.kinds import ESCAPE_HATCHES
 from ..models.base import Model
-from ..models.draft import SECTIONS, Grade, Item, Mechanization, Mechanized, Review, Try
+from ..models.draft import (
+    SECTIONS,
+    Draft,
+    Exchange,
+    Grade,
+    Item,
+    Mechanization,
+    Mechanized,
+    Medium,
+    Review,
+    Try,
+)
 from ..models.evidence import Evidence
 from ..models.findings import Finding
 from ..models.json_values import sequence
 from ..models.lines import Line, Span, Tone, labelled, line_of, spaced
 from ..models.measures import Expectation
-from ..models.paths import SUMMARY, ItemPath
+from ..models.paths import SUMMARY, WHOLE_WEEK, ItemPath
 from ..models.receipts import Lookup
 from ..models.text import comparable
 from ..models.week import Week
@@ -30,33 +43,8 @@ from ..week.parse import ParsedDraft
 from ..week.rules.wording_rules import no_repeats
 from ..week.threads import Thread, threads_in
 from ..week.validation import Validation
-from .data_reading import DataFindings, DataReading
+from .data_reading import DataFindings, DataReading, News
 
-# Why an item needs a person, in the order in which they are shown.
-Reason = Literal[
-    "error",
-    "changed",
-    "thread",
-    "missed",
-    "run",
-    "warning",
-    "ungraded",
-    "hatch",
-    "repeated",
-    "unproved",
-]
-REASON_TITLES: dict[Reason, str] = {
-    "error": "Errors",
-    "changed": "Changed since you saw it",
-    "thread": "Comments and replies",
-    "missed": "Missed expectations",
-    "run": "Figures from an irregular run",
-    "warning": "Warnings",
-    "ungraded": "Prior Try items with no grade",
-    "hatch": "Try items with no mechanism",
-    "repeated": "Repeated text",
-    "unproved": "New Try items that are not proved",
-}
 VERDICT_TONES: dict[str | None, Tone] = {"kept": "good", "partly": "warn", "dropped": "muted"}
 _THREAD_NOTES: dict[str, Span] = {
     "waiting": ("waits for the agent's reply", "warn"),
@@ -76,6 +64,8 @@ _NOVELTY_MARKS: dict[str, Span] = {
 }
 # The fields that have a line of their own. Every other that a writer fills in is listed by name.
 _OWN_LINES: dict[type, set[str]] = {
+    Draft: {"week", "media", "review", "supersede", "based_on"},
+    Medium: {"summary_ja", "review", "list_reviews", *map(to_snake, SECTIONS)},
     Item: {"text", "review", "measure"},
     Grade: {"verdict", "note"},
     Mechanization: {"kind", "reference"},
@@ -90,6 +80,7 @@ class WeekCode(NamedTuple):
     backings: Mapping[object, MechanismCode] = {}  # by `backing_key`
     prior: Mapping[tuple[str, str], AuditEntry] = {}  # by medium and comparable text
     prior_backings: Mapping[ItemPath, MechanismCode] = {}
+    today: Mapping[ItemPath, AuditEntry] = {}  # of a recorded week's own Try items
     looked_up: frozenset[object] = frozenset()  # the keys that were asked about
 
 
@@ -109,15 +100,23 @@ def week_code(
         {backing_key(tries[path]): backing for path, backing in found.items()},
         looked_up=frozenset(map(backing_key, tries.values())),
     )
+    audit = Audit(root, facts)
+    if is_recorded:
+        own = audit.of(facts.weeks.require(week))
+        code = code._replace(today={entry.path: entry for entry in own})
     if (previous := facts.weeks.before(week)) is None:
         return code
-    entries = Audit(root, facts).of(previous)
+    entries = audit.of(previous)
     return code._replace(
         prior={(entry.path.medium, comparable(entry.item.text)): entry for entry in entries},
         prior_backings=find_mechanism_code(
             root, facts, previous.week, dict(previous.draft.tries()), True
         ),
     )
+
+
+def _as_recorded(row: WeekRow, facts: Facts) -> Validation:
+    return Validation(ParsedDraft(Document("", None), row.week, row.draft, []), facts)
 
 
 def lookup_span(lookup: Lookup | None) -> Span:
@@ -145,20 +144,34 @@ class WeekReading:
         self.news = found.news
         self.data = DataReading(validation, row, found)
         self.findings: dict[ItemPath | None, list[Finding]] = {}
-        for finding in findings:
+        self.all_findings = list(findings)
+        for finding in self.all_findings:
             self.findings.setdefault(finding.item, []).append(finding)
 
     @classmethod
     def of_row(
-        cls, row: WeekRow, facts: Facts, code: WeekCode | None, found: DataFindings
+        cls, row: WeekRow, facts: Facts, code: WeekCode, found: DataFindings
     ) -> "WeekReading":
-        """With the evidence as it was recorded. With no `code`, nothing more is found out."""
-        validation = Validation(ParsedDraft(Document("", None), row.week, row.draft, []), facts)
-        if code is None:
-            asked = frozenset(map(backing_key, validation.tries.values()))
-            return cls(validation, (), WeekCode(looked_up=asked), found, row)
+        """With the evidence as it was recorded."""
+        validation = _as_recorded(row, facts)
         # Of all the rules, only the one about repeats still says anything of a recorded week.
         return cls(validation, no_repeats(validation), code, found, row)
+
+    @classmethod
+    def of_row_alone(
+        cls,
+        row: WeekRow,
+        facts: Facts,
+        audited: Iterable[AuditEntry] = (),
+        runs: Sequence[Run] = (),
+    ) -> "WeekReading":
+        """For `show` and a list of many weeks: no code is looked up, and no data is counted."""
+        validation = _as_recorded(row, facts)
+        code = WeekCode(
+            today={entry.path: entry for entry in audited},
+            looked_up=frozenset(map(backing_key, validation.tries.values())),
+        )
+        return cls(validation, (), code, DataFindings(News(runs)), row)
 
     @property
     def statements(self) -> dict[ItemPath, Item]:
@@ -166,15 +179,17 @@ class WeekReading:
 
     def item_at(self, place: ItemPath) -> Item | None:
         """With its evidence, if it is a Try."""
-        item = self.statements.get(place)
-        if isinstance(item, Try) and not self.is_recorded:
-            return item.with_changes(evidence=self.validation.evidence(place))
-        return item
+        return self.tries.get(place) or self.statements.get(place)
 
     @cached_property
     def tries(self) -> dict[ItemPath, Try]:
-        items = ((place, self.item_at(place)) for place in self.validation.tries)
-        return {place: item for place, item in items if isinstance(item, Try)}
+        validation = self.validation
+        if self.is_recorded:
+            return validation.tries
+        return {
+            place: item.with_changes(evidence=validation.evidence(place))
+            for place, item in validation.tries.items()
+        }
 
     @cached_property
     def threads(self) -> dict[ItemPath, Thread]:
@@ -201,43 +216,12 @@ class WeekReading:
             return None
         return self.code.prior.get((place.medium, comparable(item.text)))
 
-    def reason_at(self, place: ItemPath) -> Reason | None:
-        """The weightiest reason why this needs a person, apart from a change since it was seen."""
-        findings, item = self.findings.get(place, []), self.statements.get(place)
-        rules = {finding.rule for finding in findings} - {"review.open"}
-        if any(finding.is_error and finding.rule in rules for finding in findings):
-            return "error"
-        if place in self.threads and self.threads[place].state != "resolved":
-            return "thread"
-        if any(found.outcome == "missed" for found in self.data.judgements_at(place)):
-            return "missed"
-        if self.data.run_notes_at(place):
-            return "run"
-        if rules - {"item.repeated", "proof.unknown"}:
-            return "warning"
-        if self.validation.is_imported:
-            return None
-        if isinstance(item, Grade) and not (item.verdict or self.is_recorded):
-            return "ungraded"
-        if isinstance(item, Try) and item.mechanization.kind in ESCAPE_HATCHES:
-            return "hatch"
-        if "item.repeated" in rules:
-            return "repeated"
-        is_new = isinstance(item, Try) and item.is_new
-        return "unproved" if is_new and not self._is_proved(place) else None
-
-    def _is_proved(self, place: ItemPath) -> bool:
-        if not self.is_recorded:
-            return self.validation.is_proved(place)
-        evidence = self.validation.tries[place].evidence
-        return bool(evidence and evidence.is_proved)
-
     def title_of(self, place: ItemPath) -> str:
-        section = (
-            "Summary" if place.section == SUMMARY else SECTIONS.get(place.section, place.section)
-        )
-        number = "" if place.index is None else f" {place.number}"
-        return f"{self.validation.requirements.label(place.medium)} · {section}{number}"
+        if place == WHOLE_WEEK:
+            return "The whole week"
+        title = f"{self.validation.requirements.label(place.medium)} · "
+        title += SECTIONS.get(place.section, "Summary")
+        return title if place.index is None else f"{title} {place.number}"
 
     def notes_at(self, place: ItemPath) -> Iterator[Line]:
         """What is always shown under an item's text: findings, comments and a grade."""
@@ -259,7 +243,9 @@ class WeekReading:
     def fields_at(self, place: ItemPath) -> Iterator[Line]:
         """An item's figure, and the rest of what was written in it."""
         yield from self.data.figure_lines(place)
-        if item := self.statements.get(place):
+        if place.section == SUMMARY:
+            yield from field_lines(self.validation.draft.media.get(place.medium, Medium()))
+        elif item := self.statements.get(place):
             yield from field_lines(item)
 
     def evidence_at(self, place: ItemPath) -> Iterator[Line]:
@@ -286,6 +272,10 @@ class WeekReading:
 
     def _claim_line(self, place: ItemPath, item: Try) -> Line:
         """What the Try says of its mechanism, and what the look-up, git and a proof say."""
+        if entry := self.code.today.get(place):
+            state, tone = survival_span(entry)
+            today = spaced((f"today: {state}", tone), (entry.detail, "muted"))
+            return [*item_evidence(item), *today]
         if self.is_recorded:
             return item_evidence(item)
         evidence, novelty = item.evidence, self.validation.novelty.get(place)
@@ -318,10 +308,11 @@ def field_lines(model: Model) -> Iterator[Line]:
         value = getattr(model, name)
         if name in elsewhere or about.alias not in written:
             continue
-        if isinstance(value, Model):
-            yield from field_lines(value)
-        elif value not in (None, "", []):
-            yield labelled(f"{about.alias}: ", ", ".join(map(str, sequence(value) or [value])))
+        values = sequence(value) or [value]
+        if isinstance(values[0], Model):
+            yield from (line for part in values for line in field_lines(cast("Model", part)))
+        elif value not in (None, "", [], {}):
+            yield labelled(f"{name.replace('_', ' ')}: ", ", ".join(map(str, values)))
 
 
 def item_evidence(item: Try) -> Line:
@@ -333,7 +324,11 @@ def item_evidence(item: Try) -> Line:
 
 
 def conversation(review: Review) -> Iterator[Line]:
-    for exchange in review.exchanges:
+    return exchange_lines(review.exchanges)
+
+
+def exchange_lines(exchanges: Iterable[Exchange]) -> Iterator[Line]:
+    for exchange in exchanges:
         if exchange.comment:
             yield [("operator: ", "warn"), (exchange.comment, "")]
         if exchange.reply:
@@ -341,6 +336,5 @@ def conversation(review: Review) -> Iterator[Line]:
 
 
 def thread_lines(thread: Thread) -> Iterator[Line]:
-    for exchange in thread.exchanges:
-        yield from conversation(Review(comment=exchange.comment, reply=exchange.reply))
+    yield from exchange_lines(thread.exchanges)
     yield [_THREAD_NOTES[thread.state]]

@@ -63,7 +63,7 @@ class HistoryScreen(Browser[WeekRow | UnrecordedWeeks, WeekChoice]):
             if entry.id in (rewrite[0].id, rewrite[1].id):
                 yield from rewrite_lines(*rewrite, self._facts.policy)
                 yield []
-        yield from week_lines(entry, self._facts)
+        yield from week_lines(self._operator.workspace, entry, self._facts)
 
     def action_open(self, is_for_reading: bool) -> None:
         if entry := self.selected:

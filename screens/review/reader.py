@@ -1,7 +1,7 @@
-"""The full-screen reader. It wraps only the blocks in view, so a long week opens as quickly."""
+"""The full-screen reader. It wraps only the entries in view, so a long week opens as quickly."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import groupby, islice
 from typing import NamedTuple
@@ -15,12 +15,13 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ...measures.report import promise_lines
-from ...models.lines import BLANK, Line, Span, Tone, indented, line_of, spaced
+from ...models.draft import Grade
+from ...models.findings import Finding
+from ...models.lines import BLANK, Line, line_of
 from ...models.paths import SUMMARY, ItemPath
-from ...protocol.report import activity_lines, exception_lines, run_line
-from ...reports.week_reading import REASON_TITLES, Reason, WeekReading, finding_in_brief
-from ...reports.week_report import ACTIVITY, PROMISES
+from ...reports.brief import brief_of, errors_to_repair, finding_entry
+from ...reports.outline import Entry, Section, item_entry, lists_of
+from ...reports.week_reading import WeekReading
 from ...week.seen_items import DeletedItem
 from ..styling import plain, wrapped
 from .detail import change_since_seen, deletion_lines, yaml_comments
@@ -31,135 +32,79 @@ _GUTTER = 3
 _WHEEL_LINES = 3
 
 
-# The week as one continuous text: what needs a person first, then each medium in turn.
-
-
-class Block(NamedTuple):
-    """A run of lines that belong together. They are made only when they come into view."""
-
-    key: object
-    lines: Callable[[], Iterable[Line]]
-    place: ItemPath | None = None  # of the pane row that it shows
-    deleted: DeletedItem | None = None
-    needs_person: bool = False
-
-    @property
-    def is_heading(self) -> bool:
-        return isinstance(self.key, str)
-
-
 class ReaderOutline:
-    """Lives while the reader is open, so that reading an item does not make it jump elsewhere."""
+    """The brief, then what needs the operator, then each list.
+
+    It lives while the reader is open, so that reading or grading an item does not move it.
+    """
 
     def __init__(self, session: ReviewSession) -> None:
         self._session = session
-        self._reasons: dict[object, Reason] = {}
+        self._leading: set[object] = set()  # the keys of the items under "Needs you"
         self._deleted: list[DeletedItem] = []
-        self.toggled: set[object] = set()  # the keys of blocks that were folded or opened by hand
+        self.opened: set[object] = set()
 
-    def blocks(self) -> list[Block]:
-        session = self._session
-        if (reading := session.reading) is None:
+    def entries(self) -> list[Entry]:
+        if (reading := self._session.reading) is None:
             return []
-        rows = session.all_rows()
-        for row in rows:
-            has_changed = row.seen in ("changed", "added") and row.place in session.progress.states
-            if reason := "changed" if has_changed else reading.reason_at(row.place):
-                self._reasons.setdefault(row.key, reason)
-        self._deleted += (new for new in session.progress.deleted if new not in self._deleted)
-        return [*self._needing_a_person(reading, rows), *self._the_rest(reading, rows)]
+        rows = {row.place: row for row in self._session.all_rows()}
+        self._leading |= {row.key for row in rows.values() if self._needs_you(reading, row)}
+        leading = [place for place, row in rows.items() if row.key in self._leading]
+        needs_you = Section("Needs you", list(self._needed(reading, leading)))
+        lists = [_without(section, leading) for section in lists_of(reading)]
+        entries: list[Entry] = []
+        for section in (*brief_of(reading), needs_you, *lists):
+            if section.entries:
+                entries.append(_heading(section))
+                entries += (self._on_its_row(entry, rows) for entry in section.entries)
+        return entries
 
-    def _needing_a_person(self, reading: WeekReading, rows: list[PaneRow]) -> Iterator[Block]:
-        groups: dict[str, list[Block]] = {title: [] for title in REASON_TITLES.values()}
-        for index, finding in enumerate(reading.findings.get(None, ())):
-            title = REASON_TITLES["error" if finding.is_error else "warning"]
-            lines = partial(_spaced_out, [finding_in_brief(finding)])
-            groups[title].append(Block(("finding", index), lines))
-        for row in rows:
-            if reason := self._reasons.get(row.key):
-                lines = partial(self._item_lines, reading, row, is_leading=True)
-                groups[REASON_TITLES[reason]].append(Block(row.key, lines, row.place))
-        for index, deleted in enumerate(self._deleted):
-            lines = partial(_deleted_lines, reading, deleted)
-            groups[REASON_TITLES["changed"]].append(
-                Block(("deleted", index), lines, deleted=deleted)
-            )
-        groups[REASON_TITLES["missed"]] += _promise_blocks(reading, are_missed=True)
-        unproved = REASON_TITLES["unproved"]  # the longest group stays the last
-        groups |= {ACTIVITY: self._run_blocks(reading), unproved: groups.pop(unproved)}
-        if not any(groups.values()):
-            yield _heading("Nothing needs you", "good")
-        for title, blocks in groups.items():
-            if blocks:
-                yield _heading(f"Needs you · {title} ({len(blocks)})", "warn")
-                yield from (block._replace(needs_person=True) for block in blocks)
+    def _needs_you(self, reading: WeekReading, row: PaneRow) -> bool:
+        """A summary stays in the brief, which comes before anyway."""
+        item = reading.statements.get(row.place)
+        if item is None or row.section == SUMMARY:
+            return False
+        if row.seen in ("changed", "added"):
+            return True
+        can_be_graded = not (reading.is_recorded or reading.validation.is_imported)
+        return isinstance(item, Grade) and not item.verdict and can_be_graded
 
-    def _run_blocks(self, reading: WeekReading) -> list[Block]:
-        news = self._session.watch.news
-        passages = [[line] for line in news.troubles]
-        if reading.row and reading.row.body.activity:
-            passages += ([line] for line in activity_lines(reading.row.body.activity))
-        else:
-            passages += ([run_line(run), *exception_lines(run)] for run in news.overridden)
-        numbered = enumerate(passages)
-        return [Block(("run", number), partial(_spaced_out, lines)) for number, lines in numbered]
+    def _needed(self, reading: WeekReading, leading: list[ItemPath]) -> Iterator[Entry]:
+        yield from (finding_entry(reading, error) for error in errors_to_repair(reading))
+        for place in leading:
+            yield item_entry(reading, place, (f"{reading.title_of(place)} ", "muted"))
+        deletions = self._session.progress.deleted
+        self._deleted += (new for new in deletions if new not in self._deleted)
+        for number, deleted in enumerate(self._deleted):
+            title = line_of(reading.title_of(deleted.section), "muted")
+            yield Entry(("deleted", number), title, list(deletion_lines(deleted)), subject=deleted)
 
-    def _the_rest(self, reading: WeekReading, rows: list[PaneRow]) -> Iterator[Block]:
-        if promises := _promise_blocks(reading, are_missed=False):
-            yield from (_heading(PROMISES, "strong"), *promises)
-        for section, group in groupby(rows, key=lambda row: row.place.at(None)):
-            items = [row for row in group if row.item or row.section == SUMMARY]
-            here = [row for row in items if row.key not in self._reasons]
-            if items:
-                above = len(items) - len(here)
-                yield _heading(
-                    reading.title_of(section), "strong", f"  {above} above" if above else ""
-                )
-            for row in here:
-                yield Block(row.key, partial(self._item_lines, reading, row, False), row.place)
-
-    def _item_lines(self, reading: WeekReading, row: PaneRow, is_leading: bool) -> Iterator[Line]:
-        place, is_open = row.place, is_leading != (row.key in self.toggled)
-        text: Span = (row.text.strip(), "") if row.text else ("(empty)", "muted")
-        mark = spaced(reading.data.mark_at(place))
-        if is_leading:
-            yield [(f"{reading.title_of(place)}  ", "muted"), (row.text.strip(), "strong"), *mark]
-        elif row.item:
-            yield [(f"{place.number:>2}. ", "muted"), text, *mark]
-        else:
-            yield [text]
-        below = [*yaml_comments(row), *change_since_seen(self._session, place)]
-        below += reading.notes_at(place)
-        evidence = list(reading.evidence_at(place)) if is_open else []
-        yield from indented([*below, *evidence], 2 if is_leading else 4)
-        if is_leading or evidence:
-            yield BLANK
+    def _on_its_row(self, entry: Entry, rows: dict[ItemPath, PaneRow]) -> Entry:
+        """An item gets the key that follows it as it moves, and what only the app knows of it."""
+        if not isinstance(place := entry.subject, ItemPath) or place not in rows:
+            return entry
+        return entry._replace(
+            key=rows[place].key,
+            notes=list(change_since_seen(self._session, place)),
+            evidence=partial(_with_comments, rows[place], entry),
+        )
 
 
-def _promise_blocks(reading: WeekReading, are_missed: bool) -> list[Block]:
-    """Older Try items have no grade in this week to stand under."""
-    return [
-        Block(("promise", *found.promise.key), partial(promise_lines, [found], suggests=False))
-        for found in reading.data.older_judgements
-        if (found.outcome == "missed") == are_missed
-    ]
+def _without(section: Section, places: list[ItemPath]) -> Section:
+    return section._replace(entries=[one for one in section.entries if one.place not in places])
 
 
-def _heading(title: str, tone: Tone, note: str = "") -> Block:
-    return Block(title, lambda: [[(f"━━ {title}", tone), (note, "muted")]])
+def _heading(section: Section) -> Entry:
+    return Entry(section.heading, [("━━ ", "accent"), (section.heading, "strong")])
 
 
-def _spaced_out(lines: list[Line]) -> list[Line]:
-    return [*lines, BLANK]
-
-
-def _deleted_lines(reading: WeekReading, deleted: DeletedItem) -> list[Line]:
-    title = line_of(reading.title_of(deleted.section), "muted")
-    return [title, *indented(deletion_lines(deleted), 2), BLANK]
+def _with_comments(row: PaneRow, entry: Entry) -> list[Line]:
+    evidence = list(entry.evidence())
+    return [*(line for line in yaml_comments(row) if line not in evidence), *evidence]
 
 
 class _Spot(NamedTuple):
-    block: int
+    entry: int
     line: int
 
 
@@ -173,10 +118,10 @@ class Reader(Widget):
         super().__init__(id="reader")
         self._session = session
         self._outline = ReaderOutline(session)
-        self._blocks: list[Block] = []
+        self._entries: list[Entry] = []
         self._top, self._cursor = _Spot(0, 0), 0
         self._wrapped: dict[int, list[Content]] = {}
-        self._shown_lines: dict[object, set[int]] = {}  # of each block, since it last changed
+        self._shown_lines: dict[object, set[int]] = {}  # of each entry, since it last changed
         self._made_from: tuple[object, ...] = ()
         self._painted: list[_Spot] = []
 
@@ -187,60 +132,59 @@ class Reader(Widget):
         return width - _GUTTER - 1, max(height, 1)
 
     @property
-    def current(self) -> Block | None:
-        return self._blocks[self._cursor] if self._blocks else None
-
-    @property
-    def is_past_what_needs_a_person(self) -> bool:
-        return not any(block.needs_person for block in self._blocks[self._top.block :])
+    def current(self) -> Entry | None:
+        return self._entries[self._cursor] if self._entries else None
 
     def open(self, key: object | None) -> None:
-        """Start at the block with this key, or else at the top."""
+        """Start at the entry with this key, or else at the top."""
         self._outline, self._shown_lines, self._made_from = ReaderOutline(self._session), {}, ()
-        self._blocks, self._top, self._cursor = [], _Spot(0, 0), 0
+        self._entries, self._top, self._cursor = [], _Spot(0, 0), 0
         self.show()
-        keys = [block.key for block in self._blocks]
+        keys = [entry.key for entry in self._entries]
         start = keys.index(key) if key in keys else 0
-        has_heading = start > 0 and self._blocks[start - 1].is_heading
+        has_heading = start > 0 and self._entries[start - 1].is_heading
         self._top = _Spot(start - has_heading, 0)
         self._put_cursor_on_page()
 
     def show(self) -> None:
-        """Follow the session, and keep the same block at the top."""
+        """Follow the session, and keep the same entry at the top."""
         session = self._session
         made_from = (
             session.reading,
-            session.watch.news,
             self._room[0],
-            frozenset(self._outline.toggled),
+            frozenset(self._outline.opened),
         )
         if made_from != self._made_from:
-            self._made_from, old = made_from, self._blocks
-            self._blocks, self._wrapped = self._outline.blocks(), {}
-            if old and self._blocks:
-                top = self._index_now(old, self._top.block)
+            self._made_from, old = made_from, self._entries
+            self._entries, self._wrapped = self._outline.entries(), {}
+            if old and self._entries:
+                top = self._index_now(old, self._top.entry)
                 self._top = _Spot(top, min(self._top.line, len(self._lines(top)) - 1))
                 self._cursor = self._index_now(old, self._cursor)
         self.refresh()
 
-    def _index_now(self, old: list[Block], index: int) -> int:
-        keys = [block.key for block in self._blocks]
+    def _index_now(self, old: list[Entry], index: int) -> int:
+        keys = [entry.key for entry in self._entries]
         return keys.index(old[index].key) if old[index].key in keys else min(index, len(keys) - 1)
 
     def _lines(self, index: int) -> list[Content]:
         if index not in self._wrapped:
-            lines = self._blocks[index].lines()
+            entry = self._entries[index]
+            is_open = entry.key in self._outline.opened
+            lines = list(entry.lines(is_open))
+            if is_open or any(after.is_heading for after in self._entries[index + 1 : index + 2]):
+                lines.append(BLANK)
             self._wrapped[index] = wrapped(lines, self._room[0]) or [Content()]
         return self._wrapped[index]
 
     def _spots_from(self, start: _Spot) -> Iterator[_Spot]:
-        for index in range(start.block, len(self._blocks)):
-            first = start.line if index == start.block else 0
+        for index in range(start.entry, len(self._entries)):
+            first = start.line if index == start.entry else 0
             yield from (_Spot(index, line) for line in range(first, len(self._lines(index))))
 
     def _spots_before(self, end: _Spot) -> Iterator[_Spot]:
-        for index in range(end.block, -1, -1):
-            count = end.line if index == end.block else len(self._lines(index))
+        for index in range(end.entry, -1, -1):
+            count = end.line if index == end.entry else len(self._lines(index))
             yield from (_Spot(index, line) for line in reversed(range(count)))
 
     def _page(self) -> list[_Spot]:
@@ -255,8 +199,7 @@ class Reader(Widget):
         if y >= len(self._painted):
             return Strip.blank(self.size.width, self.rich_style)
         index, line = self._painted[y]
-        states, place = self._session.progress.states, self._blocks[index].place
-        is_unseen = line == 0 and place in states and not states[place].is_seen
+        is_unseen = line == 0 and self._is_unseen(self._entries[index])
         bar, dot = "▌" if index == self._cursor else " ", "•" if is_unseen else " "
         text = plain(f"{bar}{dot} ", "accent") + self._lines(index)[line]
         parts = text.render(self.visual_style, end="", parse_style=self._get_style)
@@ -264,7 +207,7 @@ class Reader(Widget):
         return strip.adjust_cell_length(self.size.width, self.rich_style)
 
     def on_resize(self) -> None:
-        if self._blocks:
+        if self._entries:
             self.show()
 
     def page_on(self) -> bool:
@@ -279,39 +222,42 @@ class Reader(Widget):
         return True
 
     def _start_of_next_page(self, spots: list[_Spot]) -> _Spot:
-        """A block that had only just begun is shown again from its start, under its heading."""
+        """An entry that had only just begun is shown again from its start, under its heading."""
         start = spots[-1]
+        is_left = any(self._lines(start.entry)[start.line :])
+        if not is_left and start.entry + 1 < len(self._entries):  # only its closing blank line
+            return _Spot(start.entry + 1, 0)
         if start.line <= len(spots) // 4:
-            start = _Spot(start.block, 0)
-            if self._blocks[start.block - 1].is_heading:
-                start = _Spot(start.block - 1, 0)
+            start = _Spot(start.entry, 0)
+            if self._entries[start.entry - 1].is_heading:
+                start = _Spot(start.entry - 1, 0)
         return max(start, spots[1])
 
     def scroll_lines(self, count: int) -> None:
         spots = self._spots_from(self._top) if count > 0 else self._spots_before(self._top)
         self._top = [self._top, *islice(spots, count + 1 if count > 0 else -count)][-1]
-        if all(spot.block != self._cursor for spot in self._page()):
+        if all(spot.entry != self._cursor for spot in self._page()):
             self._put_cursor_on_page()
 
     def page_back(self) -> None:
         self.scroll_lines(-self._room[1])
 
     def step(self, step: int) -> None:
-        """To the next or previous block that is no heading."""
+        """To the next or previous entry that is no heading."""
         if step > 0:
             self._mark_shown(up_to=self._cursor)
-        following = range(self._cursor + step, len(self._blocks) if step > 0 else -1, step)
-        items = (index for index in following if not self._blocks[index].is_heading)
+        following = range(self._cursor + step, len(self._entries) if step > 0 else -1, step)
+        items = (index for index in following if not self._entries[index].is_heading)
         self.go_to(next(items, self._cursor))
 
     def go_to(self, index: int) -> None:
-        """Put the cursor on a block, and scroll as little as shows the most of it."""
-        if not self._blocks:
+        """Put the cursor on an entry, and scroll as little as shows the most of it."""
+        if not self._entries:
             return
-        self._cursor = index = index % len(self._blocks)
+        self._cursor = index = index % len(self._entries)
         start, end = _Spot(index, 0), _Spot(index, len(self._lines(index)))
         earliest = [start, *islice(self._spots_before(end), self._room[1])][-1]
-        if index and self._blocks[index - 1].is_heading and start <= self._top:
+        if index and self._entries[index - 1].is_heading and start <= self._top:
             start = _Spot(index - 1, 0)
         self._top = min(max(self._top, earliest), start)
         self._follow_cursor()
@@ -321,49 +267,63 @@ class Reader(Widget):
         self._put_cursor_on_page()
 
     def go_to_unseen(self) -> bool:
-        progress = self._session.progress
-        for index, block in enumerate(self._blocks):
-            state = progress.states.get(block.place) if block.place else None
-            if (state and not state.is_seen) or block.deleted in progress.deleted:
+        for index, entry in enumerate(self._entries):
+            if self._is_unseen(entry):
                 self._top = _Spot(index, 0)
+                self.go_to(index)
+                return True
+        return False
+
+    def _is_unseen(self, entry: Entry) -> bool:
+        progress, subject = self._session.progress, entry.subject
+        if isinstance(subject, ItemPath):
+            return subject in progress.states and not progress.states[subject].is_seen
+        return isinstance(subject, DeletedItem) and subject in progress.deleted
+
+    def go_to_finding(self) -> bool:
+        """To the one under the cursor, or else to the next. False if there is none."""
+        indexes = list(range(len(self._entries)))
+        for index in indexes[self._cursor :] + indexes[: self._cursor]:
+            if isinstance(self._entries[index].subject, Finding):
                 self.go_to(index)
                 return True
         return False
 
     def toggle_fold(self) -> None:
         if self.current:
-            self._outline.toggled ^= {self.current.key}
+            self._outline.opened ^= {self.current.key}
             self.show()
             self.go_to(self._cursor)
 
     def _put_cursor_on_page(self) -> None:
-        page = [spot for spot in self._page() if not self._blocks[spot.block].is_heading]
-        starts = (spot.block for spot in page if spot.line == 0)
-        self._cursor = next(starts, self._top.block)
+        page = [spot for spot in self._page() if not self._entries[spot.entry].is_heading]
+        starts = (spot.entry for spot in page if spot.line == 0)
+        self._cursor = next(starts, self._top.entry)
         self._follow_cursor()
 
     def _follow_cursor(self) -> None:
         """Commands such as a comment act on the session's row, so that goes along."""
         session = self._session
+        session.cursor.subject = self.current and self.current.subject
         session.cursor.is_on_row = session.select(self.current and self.current.place)
 
     def _mark_shown(self, up_to: float = math.inf) -> None:
-        """A block is seen once each of its lines has been on a page, with its evidence in place."""
+        """An entry is seen once each of its lines has been on a page."""
         session, page = self._session, self._page()
         places: list[ItemPath] = []
-        for index, spots in groupby(page, key=lambda spot: spot.block):
-            block, lines = self._blocks[index], self._lines(index)
+        for index, spots in groupby(page, key=lambda spot: spot.entry):
+            entry, lines = self._entries[index], self._lines(index)
             shown = self._shown_lines.setdefault(
-                (block.key, *(line.plain for line in lines)), set()
+                (entry.key, *(line.plain for line in lines)), set()
             )
             shown.update(spot.line for spot in spots)
             is_whole = all(number in shown or not line for number, line in enumerate(lines))
             if not is_whole or index > up_to:
                 continue
-            if block.deleted:
-                session.seen.see_deletion(block.deleted)
-            elif block.place and session.reading and session.reading.is_complete(block.place):
-                places.append(block.place)
+            if isinstance(entry.subject, DeletedItem):
+                session.seen.see_deletion(entry.subject)
+            elif isinstance(entry.subject, ItemPath):
+                places.append(entry.subject)
         session.see(*places)
 
     def on_mouse_scroll_down(self) -> None:

@@ -61,6 +61,7 @@ class Cursor:
     is_zoomed: bool = False
     only_findings: bool = False
     has_moved: bool = False
+    subject: object = None  # in the reader, what the entry under the cursor is about
     is_on_row: bool = True  # in the reader it can be on a run or a deletion, which is no row
     rows: dict[str, tuple[PaneRow, int]] = field(
         default_factory=dict[str, tuple[PaneRow, int]]
