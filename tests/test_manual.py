@@ -52,9 +52,10 @@ def test_generated_parts_are_current(page, generate):
 
 
 def test_every_rule_is_documented():
-    source = "".join(path.read_text("utf-8") for path in (REPOSITORY / "gates").rglob("*.py"))
+    source = "".join(path.read_text("utf-8") for path in (REPOSITORY / "week").rglob("*.py"))
     families = (
         "draft|week|medium|floor|item|review|prior|reference|novelty|proof|measure|supersede|policy"
+        "|problem|expect"
     )
     rules = set(re.findall(rf'"((?:{families})\.[a-z-]+)"', source))
     manual = "".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))

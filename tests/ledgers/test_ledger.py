@@ -11,11 +11,9 @@ def test_the_tool_stamps_each_row(small):
     small.record(small_week(PREVIOUS_WEEK))
     small.record(small_week())
     first, second = small.rows()
-    assert (second["v"], second["via"], second["recordedAt"]) == (
-        3,
-        "cli",
-        "2024-08-05T19:00:00+09:00",
-    )
+    assert second["v"] == 4
+    assert second["via"] == "cli"
+    assert second["recordedAt"] == "2024-08-05T19:00:00+09:00"
     assert (first["parents"], second["parents"]) == ([], [first["id"]])
     stamped = second.pop("id")
     canonical = json.dumps(second, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
@@ -70,7 +68,8 @@ def test_old_rows_show_with_their_bad_parts_absent(project):
     project.append_line({"week": PREVIOUS_WEEK, "keep": ["From before there were media"]})
     shown = project.retro("show", WEEK)
     assert (shown.status, shown.err) == (0, "")
-    assert all(text in shown.out for text in ("Keep 3/5", "no mechanism", "A bare Try", "Readable"))
+    for text in ("Keep 3", "no mechanism", "A bare Try", "Readable"):
+        assert text in shown.out
     assert "From before there were media" in project.retro("show", PREVIOUS_WEEK).out
     assert project.retro("log").status == project.retro("draft", WEEK).status == 0
 

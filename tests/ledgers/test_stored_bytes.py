@@ -42,6 +42,16 @@ def without_later_keys(value):
     return value
 
 
+def content_of(row):
+    """A new row of format 4 leaves out a `floors` or an `expect` that is empty."""
+
+    def without_empty(pairs):
+        return {key: value for key, value in pairs if key not in ("floors", "expect") or value}
+
+    content = {key: row[key] for key in row if key not in ("id", "signature")}
+    return json.loads(json.dumps(content), object_pairs_hook=without_empty)
+
+
 def spelt(value):
     """As text, in which 2 is not 2.0."""
     return json.dumps(value, sort_keys=True, indent=1)
@@ -57,9 +67,9 @@ def test_a_row_is_stored_signed_and_named_as_it_was(tmp_path, pinned):
     row = ledger.row_in(json.dumps(pinned["given"]).encode())
     body = row.body if ledger is WEEKS else None
     stored = without_later_keys(ledger.stamp(Workspace(tmp_path), row, body).data) | {"v": 3}
-    stored["signature"] = sha256(signed_part(stored))
-    stored["id"] = row_id(stored)
-    assert spelt(stored) == spelt(pinned["stored"])
+    assert spelt(content_of(stored)) == spelt(content_of(pinned["stored"]))
+    assert sha256(signed_part(pinned["stored"])) == pinned["stored"]["signature"]
+    assert row_id(pinned["stored"]) == pinned["stored"]["id"]
 
 
 @pytest.mark.parametrize("pinned", PINNED["released"], ids=lambda pinned: pinned["ledger"])

@@ -1,3 +1,4 @@
+import shutil
 from datetime import UTC, datetime
 
 import pytest
@@ -17,10 +18,12 @@ def test_one_fault_in_the_last_medium_records_nothing(project):
     assert (project.ledger().exists(), project.draft_path().exists()) == (False, True)
 
 
-def test_check_writes_nothing(small):
+def test_check_writes_nothing_but_its_cache(small):
     small.draft(small_week())
     before = small.files()
-    assert (small.retro("check").status, small.files()) == (0, before)
+    assert small.retro("check").status == 0
+    shutil.rmtree(small.workspace.local / "cache")
+    assert small.files() == before
 
 
 def test_recording_moves_the_draft_into_an_ignored_folder(small):
