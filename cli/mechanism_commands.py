@@ -1,5 +1,6 @@
 """`retro prove`, `audit`, `refs` and `quota`."""
 
+import sys
 from dataclasses import replace
 
 import click
@@ -10,6 +11,8 @@ from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..measures.report import quota_line
 from ..mechanisms.audit.audit import Audit
+from ..mechanisms.audit.case_runs import RunOptions
+from ..mechanisms.audit.in_force import recorded_states
 from ..mechanisms.audit.report import audit_lines
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE
 from ..mechanisms.proofs.prover import Proof
@@ -107,19 +110,34 @@ def _print_proof(proof: Proof, *_: int) -> None:
 
 
 @click.command()
+@click.option("--no-run", is_flag=True, help="Only read the project and the recorded weeks.")
+@timeout_option
 @json_option
-def audit(as_json: bool) -> int:
-    """Say whether the mechanism of every recorded Try is still there.
+def audit(no_run: bool, timeout: float, as_json: bool) -> int:
+    """Say which mechanisms of the recorded weeks still protect anything.
 
-    The status is 1 if one is gone and no later week graded its Try as dropped.
+    The case of every Try in force is run, sealed. The status is 1 while one is gone, failing or
+    unwired and is not retired, or was edited to pass and has not been graded since.
     """
     workspace, facts = open_for_showing()
-    entries = list(Audit(workspace.root, facts).of_all())
+    audited = Audit(workspace.root, facts, recorded_states(facts.weeks) if no_run else None)
+    if not no_run:
+        audited.run(RunOptions(note_audit, seconds=timeout))
+        audited.remember(workspace)
+    entries = list(audited.of_all())
     if as_json:
         print_json([entry.to_json() for entry in entries])
     else:
         print_lines(audit_lines(entries, facts.policy.week_at(facts.now)))
     return REFUSED if any(entry.is_lost for entry in entries) else DONE
+
+
+def note_audit(done: int, total: int) -> None:
+    """As progress, on standard error. An agent reads it too, so only a terminal gets each step."""
+    if not done:
+        notice(f"running {counted(total, 'test file')} in force; ctrl+c cancels")
+    elif sys.stderr.isatty():
+        click.echo(f"\r\x1b[K{done}/{total}" if done < total else "\r\x1b[K", nl=False, err=True)
 
 
 # `retro refs` and `retro quota`.

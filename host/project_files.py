@@ -4,7 +4,7 @@ import fnmatch
 import hashlib
 import os
 import unicodedata
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -35,10 +35,10 @@ class ProjectFiles(Protocol):
 
 
 class WorkTree:
-    """The project's files as they are on disk."""
+    """The project's files as they are on disk, but for those whose content is given."""
 
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, given: Mapping[str, bytes] | None = None) -> None:
+        self.root, self._given = root, given or {}
         self._blob_ids: dict[str, str | None] = {}
 
     def place_of(self, path: str) -> Path:
@@ -54,6 +54,8 @@ class WorkTree:
         return place
 
     def read(self, path: str) -> bytes | None:
+        if path in self._given:
+            return self._given[path]
         if not os.path.isfile(file := self.place_of(path)):  # noqa: PTH113 - false for a name too long
             return None
         with file.open("rb") as opened:

@@ -76,6 +76,12 @@ class Facts:
         of_weeks = loosenings(accepted, self.policy) if accepted else []
         return list(dict.fromkeys((*of_weeks, *self.limit_loosenings, *self.protocol_loosenings)))
 
+    @property
+    def unaccepted_test_setting(self) -> str | None:
+        """A key that says how tests run, if it has changed without the operator."""
+        changed = {loosening.path[:1] for loosening in self.loosenings}
+        return next((key for key in ("testCommand", "testsMayUse") if (key,) in changed), None)
+
     @cached_property
     def board(self) -> LeverageBoard:
         ignored = {entry.row.id for entry in self.signatures.ignored_moves}

@@ -12,7 +12,7 @@ from ..models.activity import WeekActivity
 from ..models.base import Model, StoredInFull
 from ..models.draft import SECTIONS, Draft, Medium, Review, Supersede
 from ..models.errors import RetroError
-from ..models.evidence import Evidence
+from ..models.evidence import Evidence, WeekAudit
 from ..models.json_values import Json, mapping, sequence
 from ..models.measured import DroppedTry, Judgement, Promise
 from ..models.paths import SUMMARY, ItemPath
@@ -151,6 +151,7 @@ class WeekRow(SupersedingRow):
         "coverage",
         "promises",
         "dropped",
+        "audit",
         "asks",
     )
 
@@ -175,6 +176,8 @@ class WeekRow(SupersedingRow):
     """The Try items with a promise that this week graded as dropped."""
     asks: list[AskedDecision] = []
     """Its owner decisions."""
+    audit: WeekAudit = WeekAudit()
+    """What had become of the mechanisms in force."""
     is_imported: Annotated[bool, Field(alias="imported")] = False
     """Whether it came from another tool, and so was held to no floors."""
 

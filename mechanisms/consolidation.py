@@ -1,5 +1,7 @@
 """Consolidation: a mechanism that has taken over from those that a Try names in `replaces`."""
 
+import math
+import re
 from collections.abc import Iterator, Sequence
 
 from ..models.draft import Citation
@@ -11,7 +13,12 @@ from .novelty.history_window import HistoryWindow
 from .project_tree import ProjectTree
 from .sorts import FILES, sort_for
 
-_SHARE_ABSORBED = 0.5  # of the words of what is gone
+SHARE_ABSORBED = 0.5  # of the words of what is gone
+# Any two tests have these in common.
+_OF_ANY_TEST = re.compile(
+    r"(?i:assert\w*|expect|t|self|this|to(?:be\w*|equal|throw)?|be|not|ok|is|true|false|none|nil|null"
+    r"|(?:not)?(?:deep)?(?:strict)?equals?|eq|match|throws|raises|pytest|len|length|error)"
+)
 
 
 def readings_of(name: str) -> list[Citation]:
@@ -31,6 +38,14 @@ def replacement_of(name: str, now: ProjectTree, before: ProjectTree | None) -> R
         return "unverified"
     is_doubted = before.commands.doubt_about(name) is not None
     return "gone" if _mechanism_named(name, before) or is_doubted else "never"
+
+
+def share_held(citation: Citation, name: str, now: ProjectTree, before: ProjectTree) -> float:
+    """How many of the replaced mechanism's own names and values the cited one holds, of 1."""
+    old = _mechanism_named(name, before)
+    own = {word for word in old.words.split() if not _OF_ANY_TEST.fullmatch(word)} if old else None
+    words = {word for mechanism in _mechanisms(citation, now) for word in mechanism.words.split()}
+    return math.ceil(100 * len(own & words) / len(own)) / 100 if own else 1
 
 
 def consolidation(citation: Citation, gone: Sequence[str], window: HistoryWindow) -> Work:
@@ -61,7 +76,7 @@ def _is_absorbed(name: str, words: set[str], window: HistoryWindow) -> bool:
     if old is None or _mechanism_named(name, window.after):
         return False
     old_words = set(old.words.split())
-    return len(words & old_words) >= _SHARE_ABSORBED * len(old_words)
+    return len(words & old_words) >= SHARE_ABSORBED * len(old_words)
 
 
 def _mechanism_named(name: str, tree: ProjectTree) -> Mechanism | None:

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
 from pathlib import Path
@@ -14,7 +15,7 @@ from ..models.text import decode
 from ..shell.command import Commands
 from ..shell.declared import read_commands
 from .case_files import TestRoots
-from .code.outline import Program, TestCase, digest, file_opening, joined_words
+from .code.outline import Definition, Program, TestCase, digest, file_opening, joined_words
 from .languages import LanguageEntry, is_code, is_shell, language_of, may_be_code, suffix_of
 
 if TYPE_CHECKING:
@@ -43,6 +44,11 @@ def cases_of(files: ProjectFiles, path: str, cache: Cache) -> list[TestCase]:
 def program_of(files: ProjectFiles, path: str, cache: Cache) -> Program:
     name = f"program-{files.blob_id(path)}{suffix_of(path)}"
     return cache.get(name, Program, lambda: read_program(*_source_of(files, path)))
+
+
+def definitions_of(files: ProjectFiles, path: str, cache: Cache) -> list[Definition]:
+    name = f"definitions-{files.blob_id(path)}{suffix_of(path)}"
+    return cache.get(name, list[Definition], lambda: read_definitions(*_source_of(files, path)))
 
 
 def _source_of(files: ProjectFiles, path: str) -> tuple[LanguageEntry | None, str]:
@@ -79,6 +85,17 @@ def read_program(entry: LanguageEntry | None, text: str) -> Program:
         except RecursionError:
             pass
     return Program(logic=[_content_digest(text)], is_idle=not text.strip(), has_entry=True)
+
+
+def read_definitions(entry: LanguageEntry | None, text: str) -> list[Definition]:
+    """Code that cannot be parsed has none."""
+    if entry:
+        from .code.find_uses import definitions_in
+
+        language = language_named(entry)
+        with suppress(RecursionError):
+            return definitions_in(language, language.grammar.parse(text), entry.imports_each_name)
+    return []
 
 
 def _content_digest(text: str) -> str:
@@ -141,6 +158,13 @@ class ProjectTree:
         if not self.has(path):
             return Program()
         return self.once(("program", path), lambda: program_of(self.files, path, self.cache))
+
+    def definitions(self, path: str) -> list[Definition]:
+        if not self.has(path):
+            return []
+        return self.once(
+            ("definitions", path), lambda: definitions_of(self.files, path, self.cache)
+        )
 
     @cached_property
     def commands(self) -> Commands:

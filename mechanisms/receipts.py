@@ -20,20 +20,20 @@ from ..models.receipts import (
     Receipt,
     Receipts,
     Replacement,
-    StoredProof,
     Work,
 )
 from ..models.week import Week
 from .code.outline import digest
-from .consolidation import consolidation, replacement_of
+from .consolidation import consolidation, replacement_of, share_held
 from .kinds import lookup_by_form
 from .novelty.counted_work import CountedWork
 from .novelty.history_window import HistoryWindow
 from .project_tree import ProjectTree
 from .proofs.rollback import Rollback
 from .proofs.stored import StoredProofs, project_state
-from .sorts import FILES, SORTS, TESTS, never_run, sort_for
+from .sorts import FILES, SORTS, TESTS, sort_for
 from .sorts.sort import MechanismSort, Resolved
+from .wiring import wiring_of
 
 # What each mechanism gained in a week and its grace, and which of that is still free.
 
@@ -194,10 +194,10 @@ def work_hash(root: Path, work: Rollback | str | None) -> str:
 
 
 def gather_receipts(
-    root: Path, facts: Facts, week: Week | None, cited: Collection[Citation], survey: bool
+    tree: ProjectTree, facts: Facts, week: Week | None, cited: Collection[Citation], survey: bool
 ) -> Receipts:
     """`survey` also lists all that could be cited, and what each has gained."""
-    tree, why_no_history = work_tree(root, facts), "the draft names no week"
+    why_no_history = "the draft names no week"
     try:
         if week:
             with _week_of_work(tree, facts, week) as weekly:
@@ -251,11 +251,13 @@ class _Gatherer:
 
     def receipts(self, cited: Collection[Citation], survey: bool) -> Receipts:
         receipts = {citation: self._receipt(citation) for citation in cited}
-        test_files = set(map(_test_file_of, receipts.values())) - {""}
-        unrun = never_run(test_files, self._tree)
+        before = self._weekly and self._weekly.before
         for citation, receipt in receipts.items():
+            tests = {receipt.test, *(gain.test for gain in receipt.work.gains)} - {""}
             receipts[citation] = replace(
-                receipt, proofs=self._proofs_of(receipt), is_unrun=_test_file_of(receipt) in unrun
+                receipt,
+                proofs={test: proof for test in tests if (proof := self._proofs.proof_of(test))},
+                wirings={test: wiring_of(test, self._tree, before) for test in tests},
             )
         windows = self._weekly.windows if self._weekly else []
         return Receipts(
@@ -284,6 +286,11 @@ class _Gatherer:
             resolved.parts,
             {name: digest for file in files for name, digest in file.hashes.items()},
             replaced=replaced,
+            held={
+                name: share_held(citation, name, tree, before)
+                for name, state in replaced.items()
+                if before and state == "gone"
+            },
             test=cited_test(citation, tree),
         )
         if resolved.lookup.state == "stub":
@@ -311,10 +318,6 @@ class _Gatherer:
             return work._replace(doubt=f"{doubt} (see {weekly.misdated[path][:8]})")
         return work
 
-    def _proofs_of(self, receipt: Receipt) -> dict[str, StoredProof]:
-        tests = {receipt.test, *(gain.test for gain in receipt.work.gains)} - {""}
-        return {test: proof for test in tests if (proof := self._proofs.proof_of(test))}
-
     def _citable(self) -> Iterator[CitableMechanism]:
         for sort in SORTS:
             for reference in sort.references(self._tree):
@@ -338,8 +341,3 @@ def _together(works: Sequence[Work], if_none: str) -> Work:
         doubt=next((work.doubt for work in works if work.doubt), ""),
         stub=next((work.stub for work in works if work.stub), ""),
     )
-
-
-def _test_file_of(receipt: Receipt) -> str:
-    """The test file that it cites, if that is there."""
-    return receipt.parts[0].source if receipt.test and receipt.parts else ""

@@ -1,11 +1,19 @@
-"""What a row stores about a Try's mechanism."""
+"""What a row stores about a Try's mechanism, and about what became of earlier ones."""
 
-from typing import Literal
+from typing import Literal, get_args
 
 from .base import Model
 from .policy import WindowName
+from .text import one_line, quoted
 
 ProofState = Literal["bites", "passes", "fails", "unknown"]
+AuditState = Literal[
+    "gone", "failing", "edited-to-pass", "unwired",
+    "unknown", "merged", "moved", "changed", "alive", "prose",
+]  # fmt: skip
+
+WORST_FIRST: tuple[AuditState, ...] = get_args(AuditState)
+BROKEN: tuple[AuditState, ...] = ("gone", "failing", "edited-to-pass", "unwired")
 
 
 class CountedGain(Model):
@@ -61,6 +69,28 @@ class Novelty(Model):
         return [self.gain.id] if self.gain else [change.after for change in self.line_changes]
 
 
+class CodeUse(Model):
+    """Where the project uses a function that a case tests."""
+
+    name: str = ""
+    """The function or class."""
+    file: str = ""
+    """The file whose code leads to it."""
+    through: list[str] = []
+    """The functions between that code and it."""
+
+
+class Wiring(Model):
+    """How a case was tied into the project."""
+
+    uses: list[CodeUse] = []
+    """The code that it tests, as far as the project uses that."""
+    unused: list[str] = []
+    """The code that it tests, if nothing but tests uses any of that."""
+    is_run: bool = True
+    """Whether a command, hook or job of the project would run it."""
+
+
 class Evidence(Model):
     state: Literal["found", "unknown", "none"] | None = None
     """Whether the mechanism was found, could not be looked up, or needs no reference."""
@@ -82,10 +112,14 @@ class Evidence(Model):
     """Why it counted as new, if it did."""
     replaced: list[str] = []
     """The mechanisms that it took the place of."""
+    held: dict[str, float] = {}
+    """For each of those, the share of its names and values that this one holds."""
     test: str = ""
     """The case or file that a proof is about, if the Try rests on one."""
     proof: ProofState | None = None
     """What running that test showed."""
+    wiring: Wiring | None = None
+    """How that test was tied into the project."""
     quota_measure: str = ""
     """The measure that reads the quota, if the Try rests on one."""
     quota_met: bool = False
@@ -94,3 +128,48 @@ class Evidence(Model):
     @property
     def is_proved(self) -> bool:
         return self.proof == "bites" or self.quota_met
+
+
+class MechanismState(Model):
+    """What an audit found of a mechanism of an earlier week."""
+
+    reference: str = ""
+    """The case, job or command, as it was recorded."""
+    state: AuditState = "alive"
+    """What has become of it."""
+    detail: str = ""
+    """What was found, in words."""
+    not_run: str = ""
+    """Why its case could not be run."""
+    week: str = ""
+    """If it broke: the week of the latest Try that rests on it."""
+    medium: str = ""
+    """That Try's medium."""
+    text: str = ""
+    """That Try's words."""
+    is_graded: bool = False
+    """Whether a week has graded a Try on it since it broke."""
+    is_dropped: bool = False
+    """Whether it has been retired."""
+
+    @property
+    def is_broken(self) -> bool:
+        return self.state in BROKEN and not self.is_dropped
+
+    @property
+    def what_broke(self) -> str:
+        detail = self.detail and f" ({self.detail})"
+        return one_line(f"{self.reference} is {self.state}{detail}")
+
+    @property
+    def summary(self) -> str:
+        return f"{self.what_broke}, behind {quoted(self.text, 200)} ({self.week})"
+
+
+class WeekAudit(Model):
+    """The audit that was made as a week was recorded."""
+
+    ran: int = 0
+    """How many cases of earlier weeks were run."""
+    changes: list[MechanismState] = []
+    """Each mechanism that broke, could not be run or recovered since the row before."""

@@ -1,11 +1,11 @@
 """What the work tree and git show about the mechanisms that a week cites."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .draft import Citation, Kind
-from .evidence import ProofState
+from .evidence import MechanismState, ProofState, Wiring
 from .measured import Measured
 from .policy import WindowName
 from .week import Week
@@ -105,9 +105,10 @@ class Receipt:
     work: Work = field(default_factory=Work)
     is_old: bool = False  # a stub that was a real mechanism as the week began
     replaced: dict[str, Replacement] = field(default_factory=dict[str, Replacement])
+    held: dict[str, float] = field(default_factory=dict[str, float])  # of each that is gone
     test: str = ""  # the reference, if it is to a test
     proofs: dict[str, StoredProof] = field(default_factory=dict[str, StoredProof])  # by test
-    is_unrun: bool = False  # a test that no command, hook or job of the project would run
+    wirings: dict[str, Wiring] = field(default_factory=dict[str, Wiring])  # by test
 
 
 class CitableMechanism(NamedTuple):
@@ -116,6 +117,13 @@ class CitableMechanism(NamedTuple):
     kind: Kind
     mechanism: Mechanism
     gains: frozenset[str] = frozenset()  # the ids of those that no other week has counted
+
+
+class BrokenMechanism(NamedTuple):
+    """A mechanism of an earlier week that is in force, and protects nothing."""
+
+    found: MechanismState
+    tries: Collection[tuple[str, str]]  # the medium and comparable text of each Try on it
 
 
 @dataclass(frozen=True)
@@ -127,3 +135,4 @@ class Receipts:
     offers: Sequence[CitableMechanism] = ()  # only after a survey
     unread: Sequence[tuple[Kind, str]] = ()  # why the offers of a kind may be incomplete
     measured: Measured = field(default_factory=Measured)
+    broken: Sequence[BrokenMechanism] = ()

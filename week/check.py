@@ -43,6 +43,8 @@ RULES = (
     mechanism_rules.replaced_are_gone,
     mechanism_rules.cited_tests_pass,
     mechanism_rules.cited_tests_are_run,
+    mechanism_rules.new_cases_test_used_code,
+    mechanism_rules.broken_tries_are_owned,
     review_rules.prior_tries_are_graded,
     measure_rules.figures_are_true,
     measure_rules.expectations_can_be_judged,

@@ -14,7 +14,7 @@ from ..models.activity import RoutineWin, RunException, WeekActivity
 from ..models.draft import Kind
 from ..models.errors import RetroError
 from ..models.item_fields import ITEM_FIELDS
-from ..models.text import counted, one_line, quoted
+from ..models.text import counted, one_line
 from ..models.week import Week
 from ..protocol.result_notes import result_notes
 from ..protocol.run_history import GAPS, RunHistory, week_of_runs
@@ -107,7 +107,7 @@ def week_events(
     """The facts must hold a survey. `claimed` is the work that the draft cites already."""
     return [
         *_built(facts, claimed),
-        *_vanished(workspace, facts, week),
+        *_broken(workspace, facts, week),
         *_runs(workspace, facts, week),
         *_routines(workspace, facts, week),
     ]
@@ -133,10 +133,10 @@ def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
         yield WeekEvent("built", text, found.kind, found.reference)
 
 
-def _vanished(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
-    for entry in Audit(workspace.root, facts).lost_before(week):
-        text = quoted(entry.item.text, 200)
-        yield WeekEvent("vanished", f"{entry.reference}, behind {text} ({entry.week})")
+def _broken(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    for found, _ in Audit(workspace.root, facts).broken_before(week):
+        if not (found.is_graded and found.state == "edited-to-pass"):
+            yield WeekEvent("vanished" if found.state == "gone" else "broken", found.summary)
 
 
 def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:

@@ -34,11 +34,12 @@ class ProofOptions:
     stop: threading.Event = field(default_factory=threading.Event)
     seconds: float = TEST_SECONDS
     retries: bool = True  # also run what was run before, and did not pass
+    on_audit: Callable[[int, int], object] = lambda done, total: None  # of the test files in force
 
 
 def due_for_proof(validation: Validation, retries: bool = True) -> list[str]:
     """What is run before a week is recorded: new cases with no current proof, and failures."""
-    if _unaccepted_setting(validation.facts):
+    if validation.facts.unaccepted_test_setting:
         return []
     due: list[str] = []
     for path, test in validation.tests.items():
@@ -79,17 +80,11 @@ def tests_in_row(row: WeekRow) -> list[CitedTest]:
     ]
 
 
-def _unaccepted_setting(facts: Facts) -> str | None:
-    """A key that says how tests run, if it has changed without the operator."""
-    changed = {loosening.path[:1] for loosening in facts.loosenings}
-    return next((key for key in ("testCommand", "testsMayUse") if (key,) in changed), None)
-
-
 def prove(
     writer: Writer, facts: Facts, week: Week, tests: Iterable[str], options: ProofOptions
 ) -> list[Proof]:
     """Raises Cancelled if it is stopped. The proofs that had finished by then stay on record."""
-    if key := _unaccepted_setting(facts):
+    if key := facts.unaccepted_test_setting:
         raise Refused(f"{key} has changed. The operator must run `retro policy accept` first.")
     tree = work_tree(writer.workspace.root, facts)
     hashes = {test: hash_of_test(test, tree) for test in tests}

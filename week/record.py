@@ -13,6 +13,8 @@ from ..ledgers.rows import ids_of
 from ..ledgers.weeks import Coverage, LoweredFloors, WeekBody, WeekRow, asked_decisions
 from ..ledgers.workspace import Workspace, require_committable, write_ignore_rules
 from ..ledgers.writer import Writer, update_baseline
+from ..mechanisms.audit.audit import Audit
+from ..mechanisms.audit.case_runs import RunOptions
 from ..models.draft import Draft, Item, Medium, Supersede, Try
 from ..models.errors import explain
 from ..models.json_values import Json
@@ -28,6 +30,7 @@ from .prove import ProofOptions, due_for_proof, prove
 from .rules.review_rules import REASON, place_comments
 from .validation import Validation
 
+_CLEARED_BY_A_RUN = ("proof.fails", "prior.contradicted")
 _LAPSED = "a file of the project changed while its tests ran, so their proofs do not count"
 
 
@@ -67,12 +70,21 @@ def prove_and_record(
         require_committable(workspace, (ledger.path(workspace) for ledger in LEDGERS))
         report = look_up_and_check(workspace, facts, parsed)
         tests = due_for_proof(report.validation, options.retries) if report.validation else []
-        if not (tests and parsed.week):
-            return _append_if_ok(writer, report, coverage, draft_before)
-    prove(writer, facts, parsed.week, tests, options)
+    if not (report.validation and parsed.week):
+        return RecordResult(report)
+    proofs = prove(writer, facts, parsed.week, tests, options) if tests else []
+    audit = Audit(workspace.root, report.validation.facts)
+    # Years of cases take a while, so they run only for a week that could then be recorded.
+    is_ready = all(error.rule in _CLEARED_BY_A_RUN for error in report.errors)
+    is_ready &= not any(proof.state == "fails" for proof in proofs)
+    if is_ready and not facts.settled_row(parsed.week):
+        audit.run(RunOptions(options.on_audit, options.stop, options.seconds))
+        audit.remember(workspace)
+    elif not (tests or report.ok):
+        return RecordResult(report)
     with writer.locked() as facts:
-        report = look_up_and_check(workspace, facts, parsed)
-        result = _append_if_ok(writer, report, coverage, draft_before)
+        report = look_up_and_check(workspace, facts, parsed, audit)
+        result = _append_if_ok(writer, report, audit, coverage, draft_before)
     if result.row and report.validation and due_for_proof(report.validation, retries=False):
         return result._replace(notice="; ".join(filter(None, (_LAPSED, result.notice))))
     return result
@@ -83,7 +95,10 @@ def record(writer: Writer, parsed: ParsedDraft) -> RecordResult:
     draft_before = _draft_as_read(writer.workspace, parsed)
     with writer.locked() as facts:
         report = look_up_and_check(writer.workspace, facts, parsed)
-        return _append_if_ok(writer, report, None, draft_before)
+        audit = Audit(
+            writer.workspace.root, report.validation.facts if report.validation else facts
+        )
+        return _append_if_ok(writer, report, audit, None, draft_before)
 
 
 def _draft_as_read(workspace: Workspace, parsed: ParsedDraft) -> bytes | None:
@@ -97,7 +112,11 @@ def _draft_as_read(workspace: Workspace, parsed: ParsedDraft) -> bytes | None:
 
 
 def _append_if_ok(
-    writer: Writer, report: CheckReport, coverage: Coverage | None, draft_before: bytes | None
+    writer: Writer,
+    report: CheckReport,
+    audit: Audit,
+    coverage: Coverage | None,
+    draft_before: bytes | None,
 ) -> RecordResult:
     validation = report.validation
     if not (report.ok and validation and report.week):
@@ -109,7 +128,8 @@ def _append_if_ok(
         )
         update_baseline(writer, validation.facts)
     row = _row_of(validation, report.week, body, report.unverified())
-    row = writer.append(WEEKS, row.with_changes(coverage=coverage), body)
+    found = audit.for_row(report.week, validation.draft, validation.facts.weeks)
+    row = writer.append(WEEKS, row.with_changes(coverage=coverage, audit=found), body)
     try:
         moved = move_aside(writer.workspace, row)
         notice = moved and _keep_late_edits(writer.workspace, row, draft_before, moved)
@@ -163,7 +183,10 @@ def _body_of(validation: Validation) -> WeekBody:
         evidence, definition = validation.evidence(path), data.definition_for(item)
         return item.with_changes(expect=item.expectation, evidence=evidence, definition=definition)
 
-    requirements, written = validation.requirements, validation.draft.with_items(as_recorded).media
+    requirements, written = (
+        validation.requirements,
+        validation.draft.with_items(as_recorded).media,
+    )
     media = {name: written.get(name, Medium()) for name in requirements.labels}
     if validation.is_imported:
         return WeekBody(

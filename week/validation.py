@@ -13,7 +13,7 @@ from ..mechanisms.kinds import lookup_by_form
 from ..mechanisms.novelty.verdicts import NoveltyVerdict, judge_novelty
 from ..mechanisms.sorts.quotas import demanding
 from ..models.draft import Item, Medium, Try
-from ..models.evidence import Evidence, ProofState
+from ..models.evidence import Evidence, ProofState, Wiring
 from ..models.findings import FloorCounter, MediumCounters
 from ..models.paths import ItemPath
 from ..models.policy import Policy, Requirements
@@ -236,6 +236,11 @@ class Validation:
                 tests[path] = test
         return tests
 
+    @cached_property
+    def wirings(self) -> dict[ItemPath, Wiring]:
+        """How each of those is tied into the project."""
+        return {path: self.receipts[path].wirings[test] for path, test in self.tests.items()}
+
     def proof_of(self, path: ItemPath) -> StoredProof | None:
         return self.receipts[path].proofs.get(self.tests[path]) if path in self.tests else None
 
@@ -307,8 +312,10 @@ class Validation:
             marks=list(mechanism.marks),
             novelty=verdict.stored(self.facts.receipts) if verdict else None,
             replaced=gone,
+            held=receipt.held,
             test=self.tests.get(path, ""),
             proof=self.proof_state(path),
+            wiring=self.wirings.get(path),
             quota_measure=self.quota_measure(path),
             quota_met=self.is_quota_met(path),
         )

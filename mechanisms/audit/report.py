@@ -1,52 +1,61 @@
-"""The audit, written out: how many mechanisms survive, and which do not."""
+"""The audit, written out by mechanism: first what broke, then what survives."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import cast
 
-from ...models.lines import BLANK, Line, Span, Tone, labelled, line_of
-from ...models.text import one_line
+from ...models.evidence import AuditState
+from ...models.lines import BLANK, QUOTE_BAR, Line, Span, Tone, indented, labelled, line_of, spaced
+from ...models.text import counted, one_line
 from ...models.week import Week
-from .audit import AuditEntry, SurvivalState
+from ..kinds import split_reference
+from .audit import AuditedMechanism, AuditEntry, by_mechanism
+from .code_report import changed_code_lines
 
-_SURVIVING = ("alive", "changed", "moved", "merged")
-_TONES: dict[SurvivalState, Tone] = {"gone": "bad", "unknown": "warn", "prose": "muted"}
+MOST_AT_FIRST = 5  # mechanisms in each list of the first screen
+_MOST_LINES_WHOLE, _LINES_AROUND = 40, 3
+_TONES: dict[AuditState, Tone] = {"unknown": "warn", "prose": "muted"}
 _AGES = {4: "under 4 weeks", 13: "4 to 12 weeks", 52: "13 to 51 weeks", 10**6: "a year or more"}
+_NOT_RUN = "not run"
 
 
 def survival_span(entry: AuditEntry) -> Span:
+    if entry.is_lost:
+        return f"✗ {entry.state}", "bad"
+    if entry.is_broken:
+        return entry.state, "warn"
     if entry.is_dropped:
         return entry.state, "muted"
-    text = f"✗ {entry.state}" if entry.is_lost else entry.state
-    return text, _TONES.get(entry.state, "good")
+    if entry.not_run:
+        return f"{entry.state}, {_NOT_RUN}", "muted"
+    return entry.state, _TONES.get(entry.state, "good")
 
 
-@dataclass(frozen=True)
+@dataclass
 class SurvivalCount:
-    states: Counter[SurvivalState] = field(default_factory=Counter[SurvivalState])
+    surviving: int = 0
+    judged: int = 0
+    left_out: Counter[str] = field(default_factory=Counter[str])  # by the reason
 
-    @property
-    def surviving(self) -> int:
-        return sum(self.states[state] for state in _SURVIVING)
-
-    @property
-    def judged(self) -> int:
-        return self.surviving + self.states["gone"]
+    def add(self, entry: AuditEntry) -> None:
+        if entry.survives is None:
+            self.left_out[_NOT_RUN if entry.not_run else entry.state] += 1
+        else:
+            self.judged += 1
+            self.surviving += entry.survives
 
 
 def survival_counts(
     entries: Sequence[AuditEntry], this_week: Week
 ) -> dict[str, dict[str, SurvivalCount]]:
-    """Grouped by "kind", and by "age" from the youngest."""
+    """Of the Try items that have a mechanism: by "kind", and by "age" from the youngest."""
     by_kind: defaultdict[str, SurvivalCount] = defaultdict(SurvivalCount)
     by_age: defaultdict[str, SurvivalCount] = defaultdict(SurvivalCount)
-    kinds = Counter((entry.item.mechanization.kind, entry.state) for entry in entries)
-    for (kind, state), count in kinds.items():
-        by_kind[kind or "no kind"].states[cast("SurvivalState", state)] += count
-    weeks = Counter((entry.week, entry.state) for entry in reversed(entries))
-    for (week, state), count in weeks.items():
-        by_age[age_group(week, this_week)].states[cast("SurvivalState", state)] += count
+    with_mechanism = [entry for entry in entries if entry.state != "prose"]
+    for entry in with_mechanism:
+        by_kind[entry.recorded.kind or ""].add(entry)
+    for entry in reversed(with_mechanism):
+        by_age[age_group(entry.week, this_week)].add(entry)
     return {"kind": by_kind, "age": by_age}
 
 
@@ -56,36 +65,74 @@ def age_group(week: Week, this_week: Week) -> str:
 
 
 def audit_lines(entries: Sequence[AuditEntry], this_week: Week) -> Iterator[Line]:
-    """Survival, then each Try whose mechanism is not as it was recorded, losses first."""
-    if not entries:
-        yield line_of("No Try is recorded yet.", "muted")
+    """The summary, survival, and then each mechanism that is not as it was recorded."""
+    if not (mechanisms := by_mechanism(entries)):
+        yield line_of("No recorded Try has a mechanism yet.", "muted")
         return
-    states = Counter(entry.state for entry in entries).most_common()
-    totals = ", ".join(f"{count} {state}" for state, count in states)
-    yield labelled(f"{len(entries)} Try: ", totals, "strong")
+    yield from summary_lines(mechanisms)
     for grouping, groups in survival_counts(entries, this_week).items():
-        yield from (BLANK, line_of(f"By {grouping}", "strong"))
+        yield from (BLANK, line_of(f"Try items by {grouping}", "strong"))
         yield from (_survival_line(name, group) for name, group in groups.items())
-    notable = [entry for entry in entries if entry.state not in ("alive", "prose")]
-    if notable:
-        yield BLANK
-    for entry in sorted(notable, key=lambda entry: (not entry.is_lost, entry.state == "changed")):
-        note = "graded as dropped" if entry.is_dropped else entry.detail
-        yield [
-            (f"{entry.week} ", "muted"),
-            survival_span(entry),
-            (f" {entry.reference}", "accent"),
-            (note and f" ({note})", "muted"),
-        ]
-        yield labelled(f"    {entry.path.medium}: ", one_line(entry.item.text))
+    for mechanism in mechanisms:
+        if mechanism.worst.state != "alive":
+            yield from (BLANK, *mechanism_lines(mechanism))
     if any(entry.is_lost for entry in entries):
-        yield BLANK
-        yield line_of("Restore what is gone, or grade its Try as dropped in a later week.", "bad")
+        advice = "Mend what broke, or retire it: grade its Try as dropped, with a note."
+        yield from (BLANK, line_of(advice, "bad"))
+
+
+def summary_lines(mechanisms: Sequence[AuditedMechanism]) -> Iterator[Line]:
+    """The first screen."""
+    in_force = [mechanism for mechanism in mechanisms if mechanism.is_in_force]
+    states = Counter(mechanism.worst.state for mechanism in in_force).most_common()
+    totals = ", ".join(f"{count} {state}" for state, count in states)
+    yield labelled(
+        f"{counted(len(in_force), 'mechanism')} in force", totals and f": {totals}", "strong"
+    )
+    causes = Counter(one.worst.not_run for one in in_force if one.worst.not_run)
+    if causes:
+        (cause, count), *others = causes.most_common()
+        share = f" ({count} of them)" if others else ""
+        yield line_of(f"{causes.total()} there but {_NOT_RUN}: {one_line(cause)}{share}", "warn")
+    if broken := [mechanism for mechanism in in_force if mechanism.worst.is_broken]:
+        yield from (BLANK, line_of("What broke", "strong"))
+        yield from indented(map(mechanism_line, broken[:MOST_AT_FIRST]), 2)
+        if more := len(broken[MOST_AT_FIRST:]):
+            yield line_of(f"  and {more} more", "muted")
+
+
+def mechanism_line(mechanism: AuditedMechanism) -> Line:
+    return [survival_span(mechanism.worst), (f" {one_line(mechanism.reference)}", "accent")]
+
+
+def mechanism_lines(mechanism: AuditedMechanism) -> Iterator[Line]:
+    """Its state and why, the Try items that rest on it, and what a run showed."""
+    worst = mechanism.worst
+    note = worst.detail
+    if worst.is_dropped:
+        note = "retired"
+    elif worst.state == "moved":
+        note = f"from {worst.reference}"
+    yield [*mechanism_line(mechanism), *spaced((one_line(note), "muted"))]
+    for entry in mechanism.entries[-MOST_AT_FIRST:]:
+        yield labelled(f"    {entry.week} {entry.path.medium}: ", one_line(entry.recorded.text))
+    if worst.versions:
+        yield line_of("    As it was recorded (-), and as it is (+):", "muted")
+        yield from indented(_version_lines(worst.reference, *worst.versions), 4)
+    elif worst.output:
+        yield from (
+            line_of(f"    {QUOTE_BAR}{line}", "muted") for line in worst.output.splitlines()
+        )
+
+
+def _version_lines(reference: str, recorded: str, today: str) -> list[Line]:
+    is_long = recorded.count("\n") > _MOST_LINES_WHOLE
+    file = split_reference(reference)[0]
+    return changed_code_lines(file, recorded, today, _LINES_AROUND if is_long else None)
 
 
 def _survival_line(name: str, group: SurvivalCount) -> Line:
-    counts = ((group.states[state], state) for state in ("unknown", "prose"))
-    left_out = ", ".join(f"{count} {state}" for count, state in counts if count)
+    left_out = ", ".join(f"{count} {reason}" for reason, count in group.left_out.items())
     return [
         (f"  {name:<16}{group.surviving} of {group.judged} survive", ""),
         (left_out and f"  (not counted: {left_out})", "muted"),

@@ -5,6 +5,10 @@ from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 PartKind = Literal["function", "step", "assertion"]
+# "top" is a file's top level. "text" is a file that is not parsed, and "tests" a file's cases.
+DefinitionKind = Literal[
+    "function", "method", "class", "variable", "alias", "top", "imports", "tests", "text"
+]
 
 _SIGNS = bytes(code for code in range(128) if not (chr(code).isalnum() or chr(code) == "_"))
 _SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
@@ -51,6 +55,16 @@ class Program(NamedTuple):
     words: str = ""
     is_idle: bool = False  # it only prints or exits
     has_entry: bool = False  # it does something when it is started, unlike a library
+
+
+class Definition(NamedTuple):
+    """Something that a file defines, with the names that it uses."""
+
+    name: str
+    kind: DefinitionKind
+    uses: Sequence[str]  # NAME, `.NAME` for a member or a quoted one, `*NAME` for a whole module
+    is_entry: bool = False  # it runs without anything in the project naming it
+    digest: str = ""
 
 
 def digest(*pieces: str) -> str:

@@ -15,6 +15,16 @@ class LanguageEntry(NamedTuple):
     test_patterns: str
     has_inline_tests: bool = False  # its cases may stand in the files that they test
 
+    @property
+    def family(self) -> str:
+        """The same for languages whose files use one another, as JavaScript and TypeScript."""
+        return self.name.partition(".")[0]
+
+    @property
+    def imports_each_name(self) -> bool:
+        """Whether a file sees another's names only by importing them."""
+        return self.family in ("python", "javascript")
+
 
 _JS_TESTS = "**/*.test.* **/*.spec.* **/__tests__/**"
 

@@ -16,7 +16,7 @@ from ...models.policy import Policy
 from ..code.outline import TestCase, words_in
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
-from ..runners.file_run import FileRun, run_file
+from ..runners.file_run import FileRun, run_files
 from ..sorts import TESTS
 from .rollback import Rollback
 
@@ -243,7 +243,7 @@ class Prover:
 
     def _run(self, path: str, place: Throwaway) -> FileRun:
         command = tuple(self._policy.test_command)
-        return run_file(path, command, self._tree, place, self._seconds, self._stop)
+        return run_files([path], command, self._tree, place, self._seconds, self._stop)[path]
 
 
 def _by_one_run(reference: str, cases: list[TestCase], run: FileRun, if_passed: str) -> Proof:

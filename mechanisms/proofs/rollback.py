@@ -7,7 +7,6 @@ from functools import cached_property
 
 from ...host.project_files import GENERATED_FOLDERS
 from ...models.paths import is_under
-from ...models.text import decode
 from ..code.outline import TestCase, digest, words_in
 from ..languages import language_of
 from ..novelty.case_work import cases_in
@@ -18,7 +17,7 @@ from ..runners import is_runner_file
 _SHARE_KEPT_BY_A_RENAME = 0.5  # of the old file's lines
 _TOKEN = re.compile(rb"^\s+|[\w\x80-\xff]+|[^\s./\w]")  # a path's dots and slashes change with it
 
-_INLINE_TESTS = "#[cfg(test)]"
+_INLINE_TESTS = b"#[cfg(test)]"
 _LFS_POINTER = b"version https://git-lfs"
 _NOT_FOUND = re.compile(
     r"cannot import name|has no attribute|is not a function|is not defined|undefined"
@@ -246,12 +245,20 @@ class Rollback:
 
     def _without_its_code(self, path: str) -> dict[str, bytes | None]:
         """Where tests stand below the code that they test: the old code, with today's tests."""
-        _, mark, tests = self._now.text(path).rpartition(_INLINE_TESTS)
-        if not (mark and self._has_inline_tests(path)):
+        tests = self._now.files.read(path) or b""
+        if not (_INLINE_TESTS in tests and self._has_inline_tests(path)):
             return {}
-        old = decode(self._old_content(path) or b"", "replace")
-        code = old.rpartition(_INLINE_TESTS)[0] if _INLINE_TESTS in old else old
-        return {path: f"{code}{mark}{tests}".encode()}
+        return {path: code_with_tests(path, self._old_content(path) or b"", tests)}
+
+
+def code_with_tests(path: str, code: bytes | None, tests: bytes) -> bytes:
+    """One version's code with another's tests, in a file that holds both. Any other is `tests`."""
+    language = language_of(path)
+    _, mark, cases = tests.rpartition(_INLINE_TESTS)
+    if code is None or not (mark and language and language.has_inline_tests):
+        return tests
+    above = code.rpartition(_INLINE_TESTS)[0] if _INLINE_TESTS in code else code
+    return above + mark + cases
 
 
 def _words_used_by(cases: Sequence[TestCase]) -> set[str]:

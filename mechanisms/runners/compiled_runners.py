@@ -37,7 +37,7 @@ def _go_command(template: Words, target: Target) -> list[str]:
 def _go_functions(target: Target) -> list[str]:
     """The file's test functions, and those beside it that start a suite whose methods it has."""
     declared = r"(?ms)^func ((?:Test|Example|Fuzz)\w*)\((.*?)(?=^func |\Z)"
-    text = target.tree.text(target.path)
+    text = "\n".join(map(target.tree.text, target.batch or [target.path]))
     names = [name for name, _ in re.findall(declared, text)]
     if suites := set(re.findall(r"(?m)^func \(.*?(\w+)\) Test", text)):
         beside = target.tree.files.glob(
@@ -137,6 +137,7 @@ GO = Runner(
     command=_go_command,
     report=_go_report,
     configs={"go.mod": ""},
+    batches="folder",
     set_up_faults={
         r"GOPROXY|dial tcp|Get \"http": "needs a module that is not here: run `go mod download`",
         r"missing go\.sum|no required module|requires go >=|updates to go\.mod": NOT_SET_UP,

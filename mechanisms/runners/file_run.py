@@ -1,11 +1,13 @@
-"""One run of one test file, and what it says about a case."""
+"""Running test files, and what a file's run says about a case."""
 
+import math
 import re
 import threading
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
 from ...host.files import read_if_present
@@ -29,6 +31,7 @@ _IN_FOLDER = 'cd "./$0" && PYTHONPATH="$PWD:$PWD/src${PYTHONPATH:+:$PYTHONPATH}"
 _NO_MODULE = re.compile(r"\S*python\S*: No module named (\S+)\s*")
 _NO_REPORT = RunnerReport()
 _KEPT_OUTPUT, _LINES_SHOWN = 200_000, 12
+_MOST_IN_A_BATCH = 50  # files. More would show no progress, and might outlast the time limit
 
 
 # Which case of a file each result of its run belongs to.
@@ -202,24 +205,47 @@ class FileRun:
         }.get(self.outcome(cases), f"{self.runner.name} ran no such case (status {self.status})")
 
 
-def run_file(
-    path: str,
+def batches_of(paths: Sequence[str], template: Words, tree: ProjectTree) -> Iterator[list[str]]:
+    """The files, in groups that one start of their runner can take."""
+    groups: dict[object, list[str]] = {}
+    namesakes = Counter[str]()  # reports tell files apart by their names alone
+    can_list = not any("{path}" in word and word != "{path}" for word in template)
+    for path in paths:
+        launch, place = launch_for(path, template, tree), PurePosixPath(path)
+        scope = launch.runner.batches if can_list and launch and launch.runner else None
+        namesakes[place.stem] += 1
+        key = launch, namesakes[place.stem], scope == "folder" and place.parent
+        groups.setdefault(key if scope else path, []).append(path)
+    for group in groups.values():
+        count = math.ceil(len(group) / _MOST_IN_A_BATCH)
+        yield from (group[first::count] for first in range(count))
+
+
+def run_files(
+    paths: Sequence[str],
     template: Words,
     tree: ProjectTree,
     stage: Throwaway,
     seconds: float,
     stop: threading.Event,
-) -> FileRun:
+) -> dict[str, FileRun]:
+    """One file, or one of `batches_of`. Of a batch, trust only what passed or was skipped."""
     if not template:
-        return FileRun(None, None, "", "the policy has no testCommand")
-    if (launch := launch_for(path, template, tree)) is None:
-        return FileRun(None, None, "", "no runner for such a file is set up in its package")
+        return dict.fromkeys(paths, FileRun(None, None, "", "the policy has no testCommand"))
+    if (launch := launch_for(paths[0], template, tree)) is None:
+        trouble = "no runner for such a file is set up in its package"
+        return dict.fromkeys(paths, FileRun(None, None, "", trouble))
     runner, folder = launch.runner, stage.new_folder()
-    target = Target(tree, path, launch.package, folder / "report")
-    command = runner.command(launch.words, target) if runner else with_path(template, path)
+    target = Target(tree, paths[0], launch.package, folder / "report", paths if paths[1:] else ())
+    command = runner.command(launch.words, target) if runner else with_path(template, *paths)
     if launch.package != ".":
         command = ["sh", "-c", _IN_FOLDER, launch.package, *command]
     run = stage.run(command, folder, seconds, stop)
+    return {path: _file_run(run, launch, target._replace(path=path)) for path in paths}
+
+
+def _file_run(run: ProcessResult, launch: Launch, target: Target) -> FileRun:
+    runner, tree, path = launch.runner, target.tree, target.path
     if run.status is None:
         return FileRun(runner, None, "", run.output)
     output = run.output[-_KEPT_OUTPUT:]

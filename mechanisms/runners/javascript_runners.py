@@ -63,7 +63,7 @@ def _jest_command(template: Words, target: Target) -> list[str]:
         "--watchman=false",
     )
     return with_path(
-        template, *options, "--testLocationInResults", "--runTestsByPath", target.inside
+        template, *options, "--testLocationInResults", "--runTestsByPath", *target.all_inside
     )
 
 
@@ -72,7 +72,7 @@ def _vitest_command(template: Words, target: Target) -> list[str]:
     options += "--reporter=json", "--reporter=default", f"--outputFile.json={target.report}"
     if _vitest_version(target) >= 3:  # an older one refuses the option
         options.append("--includeTaskLocation")
-    return with_path(template, *options, f"./{target.inside}")
+    return with_path(template, *options, *(f"./{path}" for path in target.all_inside))
 
 
 def _vitest_version(target: Target) -> int:
@@ -122,10 +122,10 @@ def _bun_report(run: ProcessResult, written: bytes, _: Target) -> RunnerReport:
 
 def _mocha_command(template: Words, target: Target) -> list[str]:
     options = "--reporter=json", f"--reporter-option=output={target.report}", "--no-bail", "--exit"
-    return with_path(template, *options, target.inside)
+    return with_path(template, *options, *target.all_inside)
 
 
-def _mocha_report(run: ProcessResult, written: bytes, _: Target) -> RunnerReport:
+def _mocha_report(run: ProcessResult, written: bytes, target: Target) -> RunnerReport:
     said = json_in(written)
     lists: dict[str, TestOutcome] = {"passes": "passed", "failures": "failed", "pending": "skipped"}
     results = [
@@ -136,6 +136,7 @@ def _mocha_report(run: ProcessResult, written: bytes, _: Target) -> RunnerReport
         )
         for name, outcome in lists.items()
         for case in map(mapping, sequence(said.get(name)))
+        if not target.batch or str(case.get("file")).endswith(f"/{target.inside}")
     ]
     has_crashed = not results and "Exception during run" in run.output
     return RunnerReport(results, run.output if has_crashed else "")
@@ -167,6 +168,7 @@ JEST = Runner(
     configs={"jest.config.*": "", "package.json": r'"jest":\s*\{'},
     hints={"package.json": '"jest":'},
     written_for="@jest/globals",
+    batches="package",
     set_up_faults=_SET_UP_FAULTS,
 )
 VITEST = Runner(
@@ -180,6 +182,7 @@ VITEST = Runner(
     configs={"vitest.config.*": "", "vitest.workspace.*": "", "vite.config.*": r"\btest\s*:"},
     hints={"package.json": '"vitest":'},
     written_for=r"""['"]vitest['"]""",
+    batches="package",
     set_up_faults=_SET_UP_FAULTS,
 )
 BUN = Runner(
@@ -205,5 +208,6 @@ MOCHA = Runner(
     report=_mocha_report,
     configs={".mocharc*": "", "package.json": r'"mocha":\s*\{'},
     hints={"package.json": '"mocha":'},
+    batches="package",
     set_up_faults=_SET_UP_FAULTS,
 )

@@ -16,17 +16,24 @@ _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "
 
 def _pytest_command(template: Words, target: Target) -> list[str]:
     # With -x among the project's options, an old case that fails would hide the new one.
-    return with_path(template, f"--junitxml={target.report}", "--maxfail=0", target.inside)
+    options = f"--junitxml={target.report}", "--maxfail=0", "--continue-on-collection-errors"
+    return with_path(template, *options, *target.all_inside)
 
 
 def _pytest_report(run: ProcessResult, written: bytes, target: Target) -> RunnerReport:
     results: list[TestResult] = []
     for _, case, outcome, failure in junit_cases(written):
+        name = f"{case.get('classname')}.{case.get('name', '').partition('[')[0]}"
+        if not _is_of(name, target):
+            continue
         if failure.startswith("collection failure"):
             return RunnerReport(load_error=failure)
-        name = f"{case.get('classname')}.{case.get('name', '').partition('[')[0]}"
         results.append(TestResult(_within_module(name, target), outcome, failure))
     return RunnerReport(results if run.status in (0, 1) else ())
+
+
+def _is_of(dotted_name: str, target: Target) -> bool:
+    return not target.batch or Path(target.path).stem in dotted_name.split(".")
 
 
 def _within_module(dotted_name: str, target: Target) -> list[str]:
@@ -37,7 +44,7 @@ def _within_module(dotted_name: str, target: Target) -> list[str]:
 def _unittest_command(template: Words, target: Target) -> list[str]:
     driver = Path(__file__).with_name("unittest_report.txt").read_text("utf-8")
     python = template[: template.index("unittest") - 1]
-    return [*python, "-c", driver, str(target.report), target.inside]
+    return [*python, "-c", driver, str(target.report), *target.all_inside]
 
 
 def _unittest_report(_: ProcessResult, written: bytes, target: Target) -> RunnerReport:
@@ -45,8 +52,9 @@ def _unittest_report(_: ProcessResult, written: bytes, target: Target) -> Runner
     results = [
         TestResult(_within_module(name, target), outcome, failure)
         for name, outcome, failure in said.get("results", ())
+        if _is_of(name, target)
     ]
-    return RunnerReport(results, said.get("loadError", ""))
+    return RunnerReport(results, said.get("loadErrors", {}).get(target.inside, ""))
 
 
 PYTEST = Runner(
@@ -60,6 +68,7 @@ PYTEST = Runner(
     configs={"pytest.ini": "", **dict.fromkeys(_MANIFESTS, "pytest")},
     hints=dict.fromkeys(_MANIFESTS, ""),
     written_for=r"pytest|\A(?![\s\S]*TestCase)",
+    batches="package",
     set_up_faults=_SET_UP_FAULTS,
 )
 UNITTEST = Runner(
@@ -72,5 +81,6 @@ UNITTEST = Runner(
     report=_unittest_report,
     hints=dict.fromkeys(_MANIFESTS, ""),
     written_for="TestCase",
+    batches="package",
     set_up_faults=_SET_UP_FAULTS,
 )

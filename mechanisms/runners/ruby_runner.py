@@ -22,7 +22,7 @@ _OUTCOMES: dict[str, TestOutcome] = {"passed": "passed", "failed": "failed"}
 
 def _command(template: Words, target: Target) -> list[str]:
     options = "--format=json", f"--out={target.report}", "--format=progress", "--no-fail-fast"
-    return with_path(template, *options, f"./{target.inside}")
+    return with_path(template, *options, *(f"./{path}" for path in target.all_inside))
 
 
 def _report(run: ProcessResult, written: bytes, target: Target) -> RunnerReport:
@@ -59,6 +59,7 @@ RSPEC = Runner(
     configs={".rspec": "", "spec/spec_helper.rb": ""},
     hints={"Gemfile": "rspec", "*.gemspec": "rspec"},
     written_for=r"\bRSpec\.|_helper.*\n[\s\S]*\bexpect\b",
+    batches="package",
     set_up_faults={
         r"Bundler::\w+|Could not find (?:gem )?'?\S+.* in |Gem::(?:MissingSpec|Load)": (
             "cannot start, as a gem is not installed: run `bundle install`"

@@ -40,11 +40,16 @@ class Target(NamedTuple):
     path: str  # from the project's root
     package: str  # the folder in which its runner starts
     report: Path  # where the runner is to write its report
+    batch: Sequence[str] = ()  # all the files of a run that has several. No two are namesakes
 
     @property
     def inside(self) -> str:
         """Its path from its package."""
         return posixpath.relpath(self.path, self.package)
+
+    @property
+    def all_inside(self) -> list[str]:
+        return [posixpath.relpath(path, self.package) for path in self.batch or [self.path]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +68,8 @@ class Runner:
     # and those that only suggest it.
     hints: Mapping[str, str] = field(default_factory=dict[str, str])
     written_for: str = "(?!)"  # a pattern for the text of a test that is meant for it
+    # Which files its command and its report can take together, to start it only once.
+    batches: Literal["package", "folder", None] = None
     # What it says when the fault is the set-up's and not the test's, and the cause in our words.
     set_up_faults: Mapping[str, str] = field(default_factory=dict[str, str])
 

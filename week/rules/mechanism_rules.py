@@ -1,10 +1,16 @@
-"""A Try's mechanism must exist, be able to fail, pass its proof and, if it says so, be new."""
+"""A Try's mechanism must exist, be able to fail, pass its proof and, if it says so, be new.
+
+One of an earlier week that has broken must not be graded as kept.
+"""
 
 from collections.abc import Iterator
 
+from ...mechanisms.kinds import split_reference
+from ...models.draft import Grade
 from ...models.findings import Finding
 from ...models.paths import ItemPath, leaves_project
-from ...models.text import counted, one_line, quoted
+from ...models.receipts import BrokenMechanism
+from ...models.text import comparable, counted, one_line, quoted, says_something
 from ..validation import Validation
 
 
@@ -112,17 +118,76 @@ def cited_tests_pass(validation: Validation) -> Iterator[Finding]:
 
 
 def cited_tests_are_run(validation: Validation) -> Iterator[Finding]:
-    unrun = {
-        path: receipt
-        for path, receipt in validation.receipts.items()
-        if receipt.is_unrun and path in validation.tests
-    }
-    files = list(dict.fromkeys(receipt.parts[0].source for receipt in unrun.values()))
+    unrun = [path for path, wiring in validation.wirings.items() if not wiring.is_run]
+    files = list(dict.fromkeys(split_reference(validation.tests[path])[0] for path in unrun))
     if files:
         more = f" and {len(files) - 3} more" if files[3:] else ""
         message = (
             f"no command, hook or CI job of the project would run {', '.join(files[:3])}{more}"
         )
         fix = "A gate that nothing runs stops nothing. Have a test script, a hook or a job run it."
-        field = next(iter(unrun)).to("mechanization", "reference")
+        field = unrun[0].to("mechanization", "reference")
         yield Finding("reference.unrun", field, one_line(message), fix, severity="warning")
+
+
+def new_cases_test_used_code(validation: Validation) -> Iterator[Finding]:
+    for path, wiring in validation.wirings.items():
+        if wiring.unused and validation.gain_of(path):
+            test, names = quoted(validation.tests[path], 120), ", ".join(wiring.unused)
+            message = one_line(f"{test} calls only code that nothing but tests uses: {names}")
+            fix = "Call it where the work is done. The Try counts, as a library's function would."
+            field = path.to("mechanization", "reference")
+            yield Finding("reference.unused", field, message, fix, severity="warning")
+
+
+# The mechanisms of earlier weeks.
+
+_MOST_BROKEN_NAMED = 20
+_TO_RETIRE = "grade it `dropped`, with a note, to retire it"
+
+
+def broken_tries_are_owned(validation: Validation) -> Iterator[Finding]:
+    """A week that is only being corrected is not held to what has broken since."""
+    facts = validation.facts
+    if not facts.receipts or facts.settled_row(validation.week):
+        return
+    grades = {path: item for path, item in validation.items.items() if isinstance(item, Grade)}
+    by_text: dict[str, dict[ItemPath, Grade]] = {}
+    for path, grade in grades.items():
+        by_text.setdefault(comparable(grade.text), {})[path] = grade
+    warnings: list[Finding] = []
+    for broken in facts.receipts.broken:
+        own = {
+            path: grade
+            for medium, text in sorted(broken.tries)
+            for path, grade in by_text.get(text, {}).items()
+            if path.medium == medium or medium not in validation.draft.media
+        }
+        if errors := list(_contradictions(broken, own)):
+            yield from errors
+        elif not (broken.found.is_graded or any(map(_owns_up, own.values()))):
+            warnings.append(_ungraded(broken, own))
+    yield from warnings[:_MOST_BROKEN_NAMED]
+    if more := len(warnings[_MOST_BROKEN_NAMED:]):
+        message, fix = f"{more} more are broken, and not graded since", "`retro audit` lists them."
+        yield Finding("prior.broken", ("week",), message, fix, severity="warning")
+
+
+def _owns_up(grade: Grade) -> bool:
+    return says_something(grade.note) if grade.verdict == "dropped" else bool(grade.verdict)
+
+
+def _contradictions(broken: BrokenMechanism, own: dict[ItemPath, Grade]) -> Iterator[Finding]:
+    found = broken.found
+    for path, grade in own.items():
+        if grade.verdict == "kept" and found.state != "edited-to-pass":
+            message = one_line(f"{quoted(grade.text)} is graded kept, but {found.what_broke}")
+            fix = f"Mend it and run `retro audit`; or grade it `partly`; or {_TO_RETIRE}."
+            yield Finding("prior.contradicted", path.to("verdict"), message, fix)
+
+
+def _ungraded(broken: BrokenMechanism, own: dict[ItemPath, Grade]) -> Finding:
+    found = broken.found
+    entry = next(iter(own), ItemPath(found.medium, "priorTryReview"))
+    fix = f"Mend it, or say in priorTryReview what became of the Try: {_TO_RETIRE}."
+    return Finding("prior.broken", entry.steps, found.summary, fix, severity="warning")

@@ -1,0 +1,285 @@
+"""Running the cases in force on today's code: as they are and, if edited, as they were recorded."""
+
+import os
+import re
+import threading
+from collections.abc import Callable, Collection, Generator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from ...host.file_history import committed_versions
+from ...host.git import Blobs, Git, GitError
+from ...host.project_files import Snapshot, WorkTree
+from ...host.sandbox import why_no_sandbox
+from ...host.throwaway import NoThrowaway, Throwaway, scratch_folder, sealed
+from ...ledgers.facts import Facts
+from ...models.errors import Refused
+from ...models.evidence import AuditState
+from ...models.policy import TEST_SECONDS
+from ..code.outline import TestCase, words_in
+from ..consolidation import SHARE_ABSORBED
+from ..kinds import split_reference
+from ..project_tree import ProjectTree
+from ..proofs.prover import Prover, want_shown_by
+from ..proofs.rollback import code_with_tests
+from ..runners.file_run import FileRun, batches_of, run_files
+from ..sorts import TESTS
+from .in_force import RecordedClaim
+from .survival import Survival
+
+T = TypeVar("T")
+Subject = tuple[RecordedClaim, Survival]  # what was recorded, and what reading found of it
+
+_LACKS_A_NAME = re.compile(
+    r"cannot import name|has no attribute|does not have the attribute|No module named|NameError"
+    r"|is not a (?:function|constructor)|is not defined|not provide an export|Cannot find"
+    r"|undefined (?:local variable|method|function)|uninitialized constant|not found"
+    r"|ENOENT|No such file|can't open file"
+)
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """How a front end follows the runs, and stops them."""
+
+    on_progress: Callable[[int, int], object] = lambda done, total: None  # counted in test files
+    stop: threading.Event = field(default_factory=threading.Event)
+    seconds: float = TEST_SECONDS
+
+
+class CaseRun(NamedTuple):
+    state: AuditState | None = None  # None: it bears out what reading found
+    detail: str = ""
+    not_run: str = ""
+    output: str = ""
+    versions: tuple[str, str] | None = None
+
+
+class _OldFile(NamedTuple):
+    """A test file as a commit had it."""
+
+    path: str
+    data: bytes
+
+
+class CaseRuns:
+    """Each file runs once. Only one with a case that does not pass runs again, alone."""
+
+    def __init__(self, tree: ProjectTree, facts: Facts, options: RunOptions) -> None:
+        self._tree, self._facts, self._options = tree, facts, options
+        self._command = tuple(facts.policy.test_command)
+        self._passed_sealed: set[str] = set()
+        self._done = self._total = 0
+
+    def run(self, subjects: Collection[Subject]) -> dict[Subject, CaseRun]:
+        """Raises Refused if it is stopped."""
+        subjects = [one for one in subjects if one[1].case or one[1].is_rewritten]
+        try:
+            if why_not := self._why_nothing_runs():
+                return dict.fromkeys(subjects, CaseRun(not_run=why_not))
+            if not subjects:
+                return {}
+            with scratch_folder() as scratch:
+                return self._run(subjects, scratch)
+        except NoThrowaway as cause:
+            why_not = f"no throwaway version of the project could be made: {cause}"
+            return dict.fromkeys(subjects, CaseRun(not_run=why_not))
+
+    def _why_nothing_runs(self) -> str:
+        if key := self._facts.unaccepted_test_setting:
+            return f"{key} has changed, and the operator has not accepted that"
+        return "" if self._command else "the policy has no testCommand"
+
+    def _run(self, subjects: Sequence[Subject], scratch: Path) -> dict[Subject, CaseRun]:
+        stage = sealed(self._tree.root, {}, scratch)
+        no_sandbox = why_no_sandbox(stage.sandbox)
+        cases = sorted({found.case for _, found in subjects} - {""})
+        rewritten = [one for one in subjects if one[1].is_rewritten]
+        old_files = {} if no_sandbox else self._old_files(rewritten)
+        self._total = len(_by_file(cases)) + len(set(old_files.values()))
+        self._advance(0)
+        today = {} if no_sandbox else self._run_together(cases, stage)
+        today |= self._run_alone([case for case in cases if case not in today])
+        runs = {one: today.get(one[1].case, CaseRun()) for one in subjects}
+        why_not = no_sandbox or "no commit has that"
+        for subject in set(rewritten).difference(old_files):
+            if not subject[1].case:
+                runs[subject] = CaseRun(not_run=f"it cannot be run as it was recorded: {why_not}")
+            elif runs[subject] == CaseRun():
+                runs[subject] = CaseRun(detail=f"it was not run as it was recorded: {why_not}")
+        runs |= self._run_as_recorded(old_files, scratch)
+        self._advance(self._total - self._done)
+        return runs
+
+    def _advance(self, files: int) -> None:
+        if self._options.stop.is_set():
+            raise Refused(f"cancelled after {self._done} of {self._total} test files in force.")
+        if files or not self._done:
+            self._done += files
+            self._options.on_progress(self._done, self._total)
+
+    def _in_parallel(self, jobs: Iterable[Callable[[], T]]) -> Generator[T]:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            try:
+                for finished in as_completed(list(map(pool.submit, jobs))):
+                    yield finished.result()
+            except BaseException:
+                self._options.stop.set()  # or leaving the pool would wait for every test
+                raise
+
+    def _run_files(
+        self, paths: Sequence[str], tree: ProjectTree, stage: Throwaway
+    ) -> dict[str, FileRun]:
+        options = self._options
+        return run_files(paths, self._command, tree, stage, options.seconds, options.stop)
+
+    # Today's cases.
+
+    def _run_together(self, cases: Sequence[str], stage: Throwaway) -> dict[str, CaseRun]:
+        """Those that pass, and those of which a second run would show no more."""
+        by_file, tree = _by_file(cases), self._tree
+        batches = batches_of(list(by_file), self._command, tree)
+        settled: dict[str, CaseRun] = {}
+        jobs = (partial(self._run_files, batch, tree, stage) for batch in batches)
+        with closing(self._in_parallel(jobs)) as finished:
+            for runs in finished:
+                for path, run in runs.items():
+                    for case in by_file[path]:
+                        named = TESTS.cases(case, tree)
+                        outcome = run.outcome(named)
+                        if outcome == "passed":
+                            settled[case] = CaseRun()
+                            self._passed_sealed.add(case)
+                        elif outcome == "skipped" or (outcome == "unknown" and len(runs) == 1):
+                            settled[case] = CaseRun(not_run=run.why(named))
+                self._advance(sum(all(map(settled.__contains__, by_file[path])) for path in runs))
+        return settled
+
+    def _run_alone(self, cases: Sequence[str]) -> dict[str, CaseRun]:
+        """As a proof runs them, which tells a failure from a want of what the sandbox withholds."""
+        options, runs = self._options, dict[str, CaseRun]()
+        prover = Prover(self._tree, self._facts.policy, "", options.seconds, options.stop)
+        by_file = _by_file(cases)
+        with closing(prover.prove(cases)) as proofs:
+            for proof in proofs:
+                if proof.state == "fails":
+                    runs[proof.reference] = CaseRun("failing", proof.detail, output=proof.output)
+                else:
+                    runs[proof.reference] = CaseRun(
+                        not_run="" if proof.has_passed else proof.detail
+                    )
+                if proof.reference == by_file[split_reference(proof.reference)[0]][-1]:
+                    self._advance(1)
+        self._advance(0)
+        return runs
+
+    # The cases as they were recorded.
+
+    def _old_files(self, subjects: Sequence[Subject]) -> dict[Subject, _OldFile]:
+        """The latest version of its file that has each case as it was: the likeliest to load."""
+        by_path: dict[str, list[Subject]] = {}
+        for subject in subjects:
+            by_path.setdefault(split_reference(subject[0].name)[0], []).append(subject)
+        git, old_files = Git(self._tree.root), dict[Subject, _OldFile]()
+        with suppress(GitError), Blobs(git) as blobs:
+            for path, waiting in by_path.items():
+                for version in committed_versions(git, path):
+                    then = self._tree.with_files(Snapshot((), {path: version.blob}, blobs))
+                    for subject in list(waiting):
+                        if _has_as_recorded(then, subject[0]):
+                            old_files[subject] = _OldFile(path, blobs.read(version.blob))
+                            waiting.remove(subject)
+                    if not waiting:
+                        break
+        return old_files
+
+    def _run_as_recorded(
+        self, old_files: dict[Subject, _OldFile], scratch: Path
+    ) -> dict[Subject, CaseRun]:
+        """An edited case is compared only if it now passes in the same sandbox."""
+        by_file: dict[_OldFile, list[Subject]] = {}
+        for (claim, found), old in old_files.items():
+            if not found.case or found.case in self._passed_sealed:
+                by_file.setdefault(old, []).append((claim, found))
+        runs: dict[Subject, CaseRun] = {}
+        jobs = (partial(self._run_old_file, *entry, scratch) for entry in by_file.items())
+        with closing(self._in_parallel(jobs)) as finished:
+            for of_file in finished:
+                runs |= of_file
+                self._advance(1)
+        return runs
+
+    def _run_old_file(
+        self, old: _OldFile, subjects: Sequence[Subject], scratch: Path
+    ) -> dict[Subject, CaseRun]:
+        tree = self._tree
+        changes = {old.path: code_with_tests(old.path, tree.files.read(old.path), old.data)}
+        then = tree.with_files(WorkTree(tree.root, changes))
+        stage = sealed(tree.root, changes, scratch)
+        run = self._run_files([old.path], then, stage)[old.path]
+        runs: dict[Subject, CaseRun] = {}
+        for claim, found in subjects:
+            cases = TESTS.cases(claim.name, then)
+            today = TESTS.cases(found.case, tree) if found.case else []
+            fails = _fails_on_its_merits(run, cases, today, stage)
+            versions = _texts(cases), _texts(today)
+            if versions[0] == versions[1]:  # a helper or the set-up was edited
+                versions = then.text(old.path), tree.text(split_reference(found.case)[0])
+            shown = CaseRun(output=run.output_about(cases), versions=versions)
+            if found.case and fails:
+                detail = "it passes as edited; as it was recorded, it fails on today's code"
+                runs[claim, found] = shown._replace(state="edited-to-pass", detail=detail)
+            elif found.case or run.outcome(cases) == "passed":
+                runs[claim, found] = CaseRun()
+            elif fails or (run.outcome(cases) in ("failed", "broken") and _holds_little(found)):
+                detail = f"it was merged {found.detail}, but its own checks fail on today's code"
+                runs[claim, found] = shown._replace(state="gone", detail=detail)
+            else:
+                runs[claim, found] = CaseRun(not_run=f"as it was recorded, {run.why(cases)}")
+        return runs
+
+
+def _by_file(cases: Iterable[str]) -> dict[str, list[str]]:
+    by_file: dict[str, list[str]] = {}
+    for case in cases:
+        by_file.setdefault(split_reference(case)[0], []).append(case)
+    return by_file
+
+
+def _has_as_recorded(tree: ProjectTree, claim: RecordedClaim) -> bool:
+    found = TESTS.resolve(claim.name, tree)
+    return bool(found.parts and found.whole and claim.is_of(found.whole))
+
+
+def _texts(cases: Sequence[TestCase]) -> str:
+    return "\n\n".join(case.text for case in cases)
+
+
+def _holds_little(found: Survival) -> bool:
+    """The code that it tested went too, and its successor is about something else."""
+    return found.held is not None and found.held < SHARE_ABSORBED
+
+
+def _fails_on_its_merits(
+    run: FileRun, cases: Sequence[TestCase], today: Sequence[TestCase], stage: Throwaway
+) -> bool:
+    """Not for want of a connection, nor of a name or a file that today's case does without.
+
+    Some languages look a name up only when it is used, so a rename fails the case, not the load.
+    """
+    if run.outcome(cases) != "failed":
+        return False
+    failure = run.failure_of(cases)
+    if want_shown_by(failure, _texts(cases), stage.variables):
+        return False
+    errors = (line for line in failure.splitlines() if _LACKS_A_NAME.search(line))
+    lacking = words_in(" ".join(line for line in errors if line.strip() not in _texts(cases)))
+    return lacking.isdisjoint(_words(cases) - _words(today))
+
+
+def _words(cases: Sequence[TestCase]) -> set[str]:
+    return words_in(" ".join(f"{case.words} {case.reach} {case.set_up_words}" for case in cases))

@@ -1,0 +1,233 @@
+"""Which Try items are in force, and which of their mechanisms broke, from the rows alone."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import NamedTuple
+
+from ...host.cache import Cache
+from ...ledgers.facts import Facts
+from ...ledgers.weeks import FORMAT_VERSION, RecordedWeeks, WeekRow
+from ...models.draft import Draft, Kind, Try
+from ...models.evidence import Evidence, MechanismState, WeekAudit, Wiring
+from ...models.paths import ItemPath
+from ...models.receipts import Mechanism
+from ...models.text import comparable, one_line, says_something
+from ...models.week import Week
+from ..kinds import ESCAPE_HATCHES
+
+# A row stays far below the size that the ledger takes. The next row gets the rest.
+_MOST_CHANGES = 2000
+_FIRST_FORMAT_WITH_NOTES = 4  # before it, a grade of `dropped` needed no note
+
+TryKey = tuple[str, str]  # a medium, and a Try's text in its `comparable` form
+
+
+class RecordedClaim(NamedTuple):
+    """What a recorded Try cites, with the digests that its row stored. Many Try items share one."""
+
+    kind: Kind | None
+    reference: str  # as the writer gave it
+    paths: tuple[str, ...]
+    mechanism: str  # the case or job that the Try was given
+    test: str  # the case that was built for it, which may be behind a command
+    hashes: tuple[tuple[str, str], ...]  # names and digests, here and below
+    line_hashes: tuple[tuple[str, str], ...]
+    marks: tuple[str, ...]
+
+    @classmethod
+    def of(cls, item: Try) -> "RecordedClaim":
+        cited, evidence = item.mechanization, item.evidence or Evidence()
+        return cls(
+            cited.kind,
+            cited.reference,
+            tuple(item.mechanized.paths),
+            evidence.mechanism,
+            evidence.test,
+            tuple(evidence.hashes.items()),
+            tuple(evidence.line_hashes.items()),
+            tuple(evidence.marks),
+        )
+
+    @property
+    def name(self) -> str:
+        """The case that the Try was given, or else what it cites."""
+        return self.mechanism or self.reference or ", ".join(self.paths)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.kind in (None, *ESCAPE_HATCHES) or not self.name
+
+    def is_of(self, case: Mechanism) -> bool:
+        """Whether the case is as it was recorded. Its first mark covers its set-up too."""
+        is_same = dict(self.hashes).get(self.name) in case.hashes.values()
+        return is_same and self.marks[:1] == tuple(case.marks[:1])
+
+
+class RecordedTry(NamedTuple):
+    """What the audit needs of a Try. Ten years of whole items would fill the memory."""
+
+    row: WeekRow
+    path: ItemPath
+    text: str
+    claim: RecordedClaim
+    wiring: Wiring | None
+    has_passed: bool  # its case did, when it was recorded
+
+    @property
+    def week(self) -> Week:
+        return self.row.week
+
+    @property
+    def kind(self) -> Kind | None:
+        return self.claim.kind
+
+    @property
+    def reference(self) -> str:
+        return self.claim.name
+
+    @property
+    def key(self) -> TryKey:
+        return self.path.medium, comparable(self.text)
+
+    @property
+    def item(self) -> Try:
+        return self.row.body.media[self.path.medium].try_next[self.path.index or 0]
+
+
+class Successor(NamedTuple):
+    """A Try's mechanism, as what took the place of one in its `replaces`."""
+
+    of: str
+    week: Week
+    name: str
+    held: float | None  # the share of the other's names and values that it holds, if known
+
+
+class WeekSummary(NamedTuple):
+    """What a week says about mechanisms: those that it cites, replaces and grades."""
+
+    week: Week
+    tries: Sequence[RecordedTry] = ()
+    successors: Sequence[Successor] = ()
+    dropped: Sequence[TryKey] = ()  # the earlier Try items that it retires
+    upheld: Sequence[TryKey] = ()  # and those that it grades as kept or partly kept
+
+    @classmethod
+    def of(cls, row: WeekRow) -> "WeekSummary":
+        tries: list[RecordedTry] = []
+        successors: list[Successor] = []
+        draft = row.draft
+        for path, item in draft.tries():
+            claim, evidence = RecordedClaim.of(item), item.evidence or Evidence()
+            has_passed = evidence.proof in ("bites", "passes")
+            tries.append(RecordedTry(row, path, item.text, claim, evidence.wiring, has_passed))
+            name = claim.reference or one_line(item.text)
+            for old in item.mechanized.replaces:
+                successors.append(Successor(old, row.week, name, evidence.held.get(old)))
+        return cls(row.week, tries, successors).with_grades(draft, row.v)
+
+    def with_grades(self, draft: Draft, version: int = FORMAT_VERSION) -> "WeekSummary":
+        dropped: list[TryKey] = []
+        upheld: list[TryKey] = []
+        for name, medium in draft.media.items():
+            for grade in medium.prior_try_review:
+                key = name, comparable(grade.text)
+                has_reason = says_something(grade.note) or version < _FIRST_FORMAT_WITH_NOTES
+                if grade.verdict == "dropped" and has_reason:
+                    dropped.append(key)
+                elif grade.verdict in ("kept", "partly"):
+                    upheld.append(key)
+        return self._replace(dropped=dropped, upheld=upheld)
+
+
+class Retirements:
+    """Dropping a Try retires its mechanism, unless that week upholds another Try on it."""
+
+    def __init__(self, weeks: Iterable[WeekSummary]) -> None:
+        self._by_text: dict[str, dict[str, set[str]]] = {}  # then by medium: the mechanisms
+        self._retired_in: dict[str, Week] = {}
+        for week in weeks:
+            if week.dropped:
+                retired = self.mechanisms_of(week.dropped) - self.mechanisms_of(week.upheld)
+                self._retired_in |= dict.fromkeys(retired, week.week)
+            for recorded in week.tries:
+                medium, text = recorded.key
+                self._by_text.setdefault(text, {}).setdefault(medium, set()).add(recorded.reference)
+
+    def mechanisms_of(self, graded: Iterable[TryKey]) -> set[str]:
+        """A grade is of its own medium's Try, or of any other's: a medium may have closed."""
+        mechanisms: set[str] = set()
+        for medium, text in graded:
+            by_medium = self._by_text.get(text, {})
+            mechanisms |= by_medium.get(medium) or set[str]().union(*by_medium.values())
+        return mechanisms
+
+    def __contains__(self, recorded: RecordedTry) -> bool:
+        return self._retired_in.get(recorded.reference, recorded.week) > recorded.week
+
+
+def tries_in_force(weeks: RecordedWeeks) -> list[RecordedTry]:
+    """Those that have a mechanism and are not retired, oldest first."""
+    summaries = [WeekSummary.of(row) for row in weeks.winners()]
+    retired = Retirements(summaries)
+    tries = (recorded for summary in summaries for recorded in summary.tries)
+    return [recorded for recorded in tries if not (recorded.claim.is_prose or recorded in retired)]
+
+
+# What audits have found. A row stores only what changed since the row before it.
+
+
+class KnownStates(NamedTuple):
+    states: dict[str, MechanismState]  # by reference; only those that broke or could not be run
+    weeks_run: Collection[Week]  # the other cases of these weeks passed
+
+    def changes_to(self, today: dict[str, MechanismState]) -> list[MechanismState]:
+        """`today` has every mechanism in force."""
+        changes = [
+            found
+            for reference, found in today.items()
+            if (_is_notable(found) or reference in self.states)
+            and found != self.states.get(reference)
+        ]
+        taken_out = sorted(self.states.keys() - today.keys())  # by a rewrite
+        changes += (MechanismState(reference=name, state="prose") for name in taken_out)
+        return sorted(changes, key=lambda change: not change.is_broken)[:_MOST_CHANGES]
+
+
+def _is_notable(found: MechanismState) -> bool:
+    return bool(found.week or found.not_run)
+
+
+def recorded_states(weeks: RecordedWeeks) -> KnownStates:
+    states: dict[str, MechanismState] = {}
+    order: list[Week] = []
+    weeks_run = 0
+    for row in sorted(weeks.all_rows(), key=lambda row: row.seconds):
+        states |= {change.reference: change for change in row.audit.changes}
+        weeks_run = len(order) if row.audit.ran else weeks_run
+        order.append(row.week)
+    notable = {name: found for name, found in states.items() if _is_notable(found)}
+    return KnownStates(notable, set(order[:weeks_run]))
+
+
+def latest_states(facts: Facts) -> KnownStates:
+    """Those of the rows or, for facts with caches, of a later audit on this machine."""
+    if audit := _local_audits(facts).load("latest", WeekAudit):
+        states = {found.reference: found for found in audit.changes}
+        return KnownStates(states, set(facts.weeks if audit.ran else ()))
+    return recorded_states(facts.weeks)
+
+
+def keep_locally(facts: Facts, ran: int, states: Iterable[MechanismState]) -> None:
+    notable = list(filter(_is_notable, states))
+    _local_audits(facts).store("latest", WeekAudit(ran=ran, changes=notable))
+
+
+def _local_audits(facts: Facts) -> Cache:
+    """What it holds lapses with the next row."""
+    return Cache(facts.cache_folder, "audit", f"{len(facts.weeks.all_rows())}-rows")
+
+
+def broken_mechanisms(facts: Facts) -> list[MechanismState]:
+    """Those in force that the latest audit found broken. The ungraded ones come first."""
+    broken = (found for found in latest_states(facts).states.values() if found.is_broken)
+    return sorted(broken, key=lambda found: found.is_graded)

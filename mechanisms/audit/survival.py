@@ -1,0 +1,242 @@
+"""What has become of a recorded mechanism, as far as reading today's project shows."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import cached_property
+from typing import NamedTuple
+
+from ...host.file_history import commit_times
+from ...host.git import Git, GitError
+from ...host.project_history import project_history, renames
+from ...ledgers.facts import Facts
+from ...models.draft import Citation
+from ...models.evidence import WORST_FIRST, AuditState, Novelty, Wiring
+from ...models.paths import canonical_path, leaves_project
+from ...models.receipts import Mechanism
+from ..consolidation import readings_of
+from ..kinds import canonical_reference, split_reference
+from ..novelty.counted_work import COMMAND, line_hash
+from ..project_tree import ProjectTree
+from ..receipts import cited_test, resolve
+from ..sorts import FILES, SORTS, TESTS
+from ..sorts.sort import Resolved
+from ..wiring import calls_unused_code, why_unwired, wiring_of
+from .in_force import RecordedClaim, RecordedTry, Successor, WeekSummary
+
+
+class Survival(NamedTuple):
+    state: AuditState
+    detail: str = ""
+    today: str = ""  # the reference by which it goes now, if it is there
+    case: str = ""  # today's reference of the case that it rests on
+    is_rewritten: bool = False  # it is a case that was edited or replaced since
+    held: float | None = None  # as a `Successor` has it
+
+
+class SurvivalCheck:
+    """Looks for recorded mechanisms in the work tree. Each is looked for once."""
+
+    def __init__(self, tree: ProjectTree, facts: Facts, weeks: Sequence[WeekSummary]) -> None:
+        self._tree, self._facts, self._weeks = tree, facts, weeks
+        self._found: dict[RecordedClaim, Survival] = {}
+
+    def of(self, recorded: RecordedTry) -> Survival:
+        claim = recorded.claim
+        if claim not in self._found:
+            self._found[claim] = self._with_its_case(self._look_for(claim), claim)
+        found = self._found[claim]
+        if found.state in ("gone", "moved") and (successor := self._successor_of(recorded)):
+            return self._as_replaced(claim, found, successor)
+        if found.state == "gone" and recorded.row.is_imported:
+            return Survival("unknown", "it was imported, and never seen to exist")
+        if found.case and (why := self._why_unwired(recorded, found.case)):
+            return found._replace(state="unwired", detail=why)
+        return found
+
+    def _look_for(self, claim: RecordedClaim) -> Survival:
+        """The reference is the mechanism. Without one, the files that carried the Try are."""
+        if claim.is_prose:
+            return Survival("prose")
+        if reference := claim.mechanism or canonical_reference(claim.kind, claim.reference):
+            return self._follow(Citation(claim.kind, reference, claim.paths), claim)
+        paths = [path for path in claim.paths if path and not leaves_project(path)]
+        hashed = dict(claim.hashes + claim.line_hashes)
+        carriers = [path for path in paths if path in hashed] or paths
+        found = (self._follow(Citation(None, path), claim) for path in carriers)
+        return min(found, key=lambda one: WORST_FIRST.index(one.state), default=Survival("prose"))
+
+    def _follow(self, cited: Citation, claim: RecordedClaim) -> Survival:
+        """A citation with no kind is of a plain file."""
+        reference, line_hashes = cited.reference, _hashes_about(cited, claim.line_hashes)
+        # Format 1 took any file for a test, and its digests say whether it is as it was.
+        today = self._resolve(cited._replace(kind=None) if reference in line_hashes else cited)
+        if today.lookup.state == "unknown":
+            return Survival("unknown", today.lookup.message)
+        if line_hashes:
+            changed = [
+                name for name, old in line_hashes.items() if line_hash(name, self._tree) != old
+            ]
+        else:
+            changed = _changed_names(_hashes_about(cited, claim.hashes), today)
+        if not changed and (line_hashes or today.parts):
+            return Survival("alive", today=reference)
+        if not today.parts:
+            return self._search(cited, claim, today)
+        others = (name for name in changed if name.removeprefix(COMMAND) != reference)
+        return Survival("changed", ", ".join(others), reference)
+
+    def _search(self, cited: Citation, claim: RecordedClaim, today: Resolved) -> Survival:
+        """For a mechanism that is not where it was, or is there only as a stub."""
+        file, part = split_reference(cited.reference)
+        if new_file := self._latest_names.get(file):
+            new_reference = f"{new_file}::{part}" if part else new_file
+            if self._resolve(cited._replace(reference=new_reference)).parts:
+                return Survival("moved", f"to {new_reference}", new_reference)
+        if twin := self._twin(cited, claim, new_file or file):
+            return Survival("moved", f"to {twin}", twin)
+        return Survival("gone", today.lookup.message if today.lookup.state == "stub" else "")
+
+    def _with_its_case(self, found: Survival, claim: RecordedClaim) -> Survival:
+        if not found.today:
+            return found
+        cited = cited_test(Citation(claim.kind, found.today), self._tree)
+        case = cited or claim.test
+        today = case and self._resolve(Citation(TESTS.kind, case))
+        if not (today and today.whole and today.parts):
+            return found
+        is_rewritten = bool(cited and claim.hashes) and not claim.is_of(today.whole)
+        return found._replace(case=case, is_rewritten=is_rewritten)
+
+    def _successor_of(self, recorded: RecordedTry) -> Successor | None:
+        """A replacement explains only the Try items up to its own week."""
+        claim = recorded.claim
+        reference = claim.mechanism or canonical_reference(claim.kind, claim.reference)
+        file = split_reference(reference)[0]
+        for name in (reference, file, self._latest_names.get(file, "")):
+            successor = self._successors.get(name)
+            if successor and successor.week >= recorded.week:
+                return successor
+        return None
+
+    def _as_replaced(self, claim: RecordedClaim, found: Survival, successor: Successor) -> Survival:
+        if successor.held == 0 and found.state == "moved":
+            return found
+        if successor.held == 0:
+            replaced = f"{successor.week} replaced it with {successor.name}"
+            return Survival("gone", f"{replaced}, which holds none of its checks")
+        is_case = (
+            claim.kind == TESTS.kind and split_reference(claim.name)[0] in self._tree.test_roots
+        )
+        detail = f"into {successor.name} in {successor.week}"
+        return Survival("merged", detail, is_rewritten=is_case, held=successor.held)
+
+    def _why_unwired(self, recorded: RecordedTry, case: str) -> str:
+        wiring = recorded.wiring or self._wiring_from_history(recorded, case)
+        return why_unwired(case, wiring, self._tree) if wiring else ""
+
+    def _wiring_from_history(self, recorded: RecordedTry, case: str) -> Wiring | None:
+        """Older formats noted none. git is asked only if the answer could matter."""
+        if recorded.claim.hashes and calls_unused_code(case, self._tree):
+            version = project_as_recorded(self._tree, self._facts, recorded)
+            with suppress(GitError), version as then:
+                return wiring_of(recorded.claim.test or recorded.reference, then)
+        return None
+
+    def _resolve(self, cited: Citation) -> Resolved:
+        if cited.kind:
+            return resolve(cited._replace(paths=()), self._tree)
+        return self._tree.once(
+            ("file", cited.reference), lambda: FILES.resolve(cited.reference, self._tree)
+        )
+
+    def _twin(self, cited: Citation, claim: RecordedClaim, file: str) -> str | None:
+        """The same code under another name, or some of its assertions in its file or title."""
+        reference, line_hashes = cited.reference, dict(claim.line_hashes)
+        if old := line_hashes.get(reference) or line_hashes.get(COMMAND + reference):
+            return self._by_line_hash.get(old)
+        own_hash = dict(claim.hashes).get(reference)
+        title = reference.rpartition("::")[2]
+        marks = claim.marks if cited.kind else filter(None, [own_hash])
+        for position, mark in enumerate(marks):
+            for mechanism in self._by_mark.get(mark, ()):
+                is_near = mechanism.source == file or mechanism.reference.endswith(f"::{title}")
+                if position == 0 or mark == own_hash or is_near:
+                    return mechanism.reference
+        return None
+
+    def _all_mechanisms(self) -> Iterator[Mechanism]:
+        for sort in SORTS:
+            for reference in sort.references(self._tree):
+                yield from sort.resolve(reference, self._tree).parts
+
+    @cached_property
+    def _by_mark(self) -> dict[str, list[Mechanism]]:
+        holders: dict[str, list[Mechanism]] = {}
+        for mechanism in self._all_mechanisms():
+            for mark in mechanism.marks:
+                holders.setdefault(mark, []).append(mechanism)
+        return holders
+
+    @cached_property
+    def _by_line_hash(self) -> dict[str | None, str]:
+        tree = self._tree
+        names = tree.test_roots.among(tree.files.paths)
+        names += (COMMAND + name for name in tree.commands.defined)
+        return {line_hash(name, tree): name.removeprefix(COMMAND) for name in names}
+
+    @cached_property
+    def _latest_names(self) -> dict[str, str]:
+        """Each renamed file's latest name, as git follows it."""
+        folders = set(self._facts.policy.test_roots)
+        for claim in {recorded.claim for week in self._weeks for recorded in week.tries}:
+            for name in (claim.reference, *claim.paths):
+                if "/" in name and not leaves_project(name):
+                    folders.add(name.partition("/")[0])
+        try:
+            moves = renames(self._tree.root, folders)
+        except GitError:
+            return {}
+        latest: dict[str, str] = {}
+        for old, new in reversed(moves):
+            latest.setdefault(old, latest.get(new, new))
+        return latest
+
+    @cached_property
+    def _successors(self) -> dict[str, Successor]:
+        """The latest one of each reference that a Try replaced."""
+        successors: dict[str, Successor] = {}
+        for week in self._weeks:
+            for successor in week.successors:
+                spellings = [reading.reference for reading in readings_of(successor.of)]
+                successors |= dict.fromkeys((canonical_path(successor.of), *spellings), successor)
+        return successors
+
+
+@contextmanager
+def project_as_recorded(
+    now: ProjectTree, facts: Facts, recorded: RecordedTry
+) -> Generator[ProjectTree]:
+    """At the commit that the Try's row names, or else as its grace ended. Raises GitError."""
+    week, policy, evidence = recorded.week, facts.policy, recorded.item.evidence
+    novelty = (evidence and evidence.novelty) or Novelty()
+    commit = "" if novelty.uncommitted else novelty.end_commit or ""
+    with project_history(now.root, week.start(policy.zone), week.end(policy.zone)) as history:
+        is_there = commit in commit_times(Git(now.root), [commit])
+        version = history.after([commit]) if is_there else history.at(policy.grace_end(week))
+        yield now.with_files(version.files)
+
+
+def _hashes_about(cited: Citation, hashes: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """The stored digests that are about this mechanism, and not about the Try's other files."""
+    return {
+        name: stored
+        for name, stored in hashes
+        if name == cited.reference or (cited.kind and name not in cited.paths)
+    }
+
+
+def _changed_names(stored: dict[str, str], today: Resolved) -> list[str]:
+    present: set[str] = set()
+    for mechanism in filter(None, (today.whole, *today.parts)):
+        present.update(mechanism.hashes.values())
+    return [name for name, old in stored.items() if old not in present]
