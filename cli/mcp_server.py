@@ -5,17 +5,18 @@ import functools
 import inspect
 import json
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any
 
 from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
+from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 
+from ..documents.tree import Plain
 from ..host.git import repository_of
 from ..ledgers.workspace import Workspace
-from ..models.draft import text_key
 from ..models.errors import RetroError, explain
-from ..models.item_fields import ITEM_FIELDS
+from ..models.item_fields import ITEM_FIELDS, ItemField
 from ..models.json_values import Json, mapping, sequence
 from ..models.paths import TreePath, dotted
 from ..models.text import closest, did_you_mean, quoted
@@ -26,13 +27,15 @@ MOST_CHARACTERS = 18_000
 _CLIPS = (MOST_CHARACTERS, 2000, 400, 80, 20)
 
 _INSTRUCTIONS = (
-    "Write the weekly retrospective: draft, then add_item and set_field until check is ok, then "
-    "record. A Try must cite a mechanism that exists; refs lists them. Take numbers from measure, "
-    "and cite it on the item. `week` is such as 2026-W31, and defaults to the week due for review. "
-    "A path is spelt as in a finding. If you work in a linked git worktree, give its folder as "
-    "`project`. A long reply has `page.nextOffset`: pass that as `offset` for more. After an edit "
-    "or a record, `check` lists all the findings."
+    "Call status as you start work. To write a week's retrospective: draft, then write_draft with "
+    "all media, repair its findings, then record. A Try must cite a mechanism that exists; draft "
+    "lists the new ones. `week` is such as 2026-W31, and defaults to the week due for review. A "
+    "path is spelt as in a finding. With `expect`, an edit is refused unless the item's text "
+    "starts so. In a linked git worktree, give its folder as `project`. A long reply has "
+    "`page.nextOffset`: pass that as `offset` for more, to `check` after an edit or a record."
 )
+# Gemini CLI adds this to every tool's arguments, to order its own calls.
+_CLIENTS_OWN = "wait_for_previous"
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 _PROJECT = inspect.Parameter("project", _KEYWORD, default="", annotation=str)
 _OFFSET = inspect.Parameter("offset", _KEYWORD, default=0, annotation=int)
@@ -65,7 +68,7 @@ def _filled(reply: Json, entries: list[tuple[TreePath, object]], offset: int, cl
     room = MOST_CHARACTERS - _size(page) - 20
     for taken, (path, entry) in enumerate(waiting):
         shown = _clipped(entry, clip)
-        room -= _size(shown, depth=len(path)) + 4 * len(path)
+        room -= _size(shown) + 1
         if room < 0 and taken:
             page["page"]["nextOffset"] = offset + taken
             break
@@ -76,10 +79,12 @@ def _filled(reply: Json, entries: list[tuple[TreePath, object]], offset: int, cl
     return page
 
 
-def _size(value: object, depth: int = 0) -> int:
-    """As the SDK writes it out, at that depth of indentation."""
-    text = json.dumps(value, ensure_ascii=False, indent=2)
-    return len(text) + 2 * depth * (text.count("\n") + 1)
+def _size(value: object) -> int:
+    return len(_compact(value))
+
+
+def _compact(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
 def _entries(value: object, path: TreePath) -> Iterator[tuple[TreePath, object]]:
@@ -107,12 +112,22 @@ def clipped_text(text: str, most: int = MOST_CHARACTERS) -> str:
     return text if len(text) <= most else f"{text[:most]}… and {len(text) - most} more characters"
 
 
-class _StrictServer(MCPServer[None]):
-    """The SDK drops an argument that it does not know, so a slip would switch a guard off."""
+# The server.
+
+
+class _Server(MCPServer[None]):
+    async def list_tools(self) -> list[Tool]:
+        """A client puts this list into every conversation, so it says nothing twice."""
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = _lean(tool.input_schema)
+        return tools
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> Any:
+        """The SDK drops an argument that it does not know, so a slip would switch a guard off."""
+        arguments = {key: value for key, value in arguments.items() if key != _CLIENTS_OWN}
         for tool in (tool for tool in await self.list_tools() if tool.name == name):
             known = list(tool.input_schema["properties"])
             if unknown := next((given for given in arguments if given not in known), None):
@@ -123,45 +138,69 @@ class _StrictServer(MCPServer[None]):
         return await super().call_tool(name, arguments, context)
 
 
+def _lean(schema: Json) -> Json:
+    """Without titles, defaults and `or null`: an argument that is not required may be left out."""
+    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
+    if len(choices) == 1:
+        return _lean(choices[0])
+    lean = {key: value for key, value in schema.items() if key not in ("title", "default")}
+    if "properties" in lean:
+        lean["properties"] = {name: _lean(part) for name, part in lean["properties"].items()}
+    return lean
+
+
 def serve(workspace: Workspace) -> None:
-    server = _StrictServer("retrogate", instructions=_INSTRUCTIONS, log_level="WARNING")
+    server = _Server("retrogate", instructions=_INSTRUCTIONS, log_level="WARNING")
+    views: dict[Path, Plain] = {}
     for name, method in inspect.getmembers(Tools, inspect.isfunction):
         if not name.startswith("_"):
-            hints = ToolAnnotations(
-                read_only_hint=name in READ_ONLY,
-                destructive_hint=name in DESTRUCTIVE,
-                open_world_hint=name == "record",  # a test may do anything
+            server.add_tool(
+                _as_tool(method, workspace, views),
+                description=" ".join(str(method.__doc__).split()).format(fields=_field_names()),
+                annotations=_hints(name),
+                structured_output=False,
             )
-            description = (inspect.getdoc(method) or "").format(fields=_field_names())
-            server.add_tool(_as_tool(method, workspace), description=description, annotations=hints)
     server.run("stdio")
 
 
+def _hints(name: str) -> ToolAnnotations:
+    if name in READ_ONLY:
+        return ToolAnnotations(read_only_hint=True)
+    # The policy may give the tests that `record` runs a network.
+    return ToolAnnotations(destructive_hint=name in DESTRUCTIVE, open_world_hint=name == "record")
+
+
 def _field_names() -> str:
-    """What each section's items have beside their text. `[]` marks a list."""
-    sections: list[str] = []
-    for section, fields in ITEM_FIELDS.items():
-        others = (field for name, field in fields.items() if name != text_key(section))
-        names = (f"{field.name}[]" if field.is_list else field.name for field in others)
-        sections.append(f"{section} has {', '.join(names)}")
-    return "; ".join(sections)
+    def spelt(field: ItemField) -> str:
+        if field.choices:
+            return f"{dotted(field.path)}={'|'.join(field.choices)}"
+        return dotted(field.path) + ("[]" if field.is_list else "")
+
+    return "; ".join(
+        f"{section}: {' '.join(map(spelt, fields.values()))}"
+        for section, fields in ITEM_FIELDS.items()
+    )
 
 
-def _as_tool(method: Callable[..., Any], home: Workspace) -> Callable[..., Any]:
+def _as_tool(
+    method: Callable[..., Any], home: Workspace, views: dict[Path, Plain]
+) -> Callable[..., Any]:
     """Adds what all tools share: the project, notices, pages, and a message for each failure."""
 
     @functools.wraps(method)
-    async def call(project: str = "", offset: int = 0, **arguments: object) -> Json:
+    async def call(project: str = "", offset: int = 0, **arguments: object) -> CallToolResult:
         try:
             agent = Agent(_workspace_at(project, home), "mcp")
+            tools = Tools(agent, views)
             if inspect.iscoroutinefunction(method):
-                reply = await method(Tools(agent), **arguments)
+                reply = await method(tools, **arguments)
             else:
-                reply = await asyncio.to_thread(method, Tools(agent), **arguments)
+                reply = await asyncio.to_thread(method, tools, **arguments)
         except (RetroError, OSError, ValueError) as error:
             # The SDK hides the message of any failure that is not a ToolError.
             raise ToolError(clipped_text(explain(error))) from error
-        return page_of({"notices": agent.notices, **reply}, offset)
+        page = page_of({"notices": agent.notices, **reply}, offset)
+        return CallToolResult(content=[TextContent(text=_compact(page))], structured_content=page)
 
     signature = inspect.signature(method)
     _, *own = signature.parameters.values()

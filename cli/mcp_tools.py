@@ -1,10 +1,13 @@
 """The MCP server's tools."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
+from pathlib import Path
 
 from mcp.server.mcpserver import Context
 
+from ..documents.tree import Node, Plain
 from ..leverage.gate import automation_name
 from ..mechanisms.proofs.prover import Proof
 from ..models.draft import Kind
@@ -12,31 +15,66 @@ from ..models.errors import RetroError
 from ..models.json_values import Json
 from ..models.leverage import LeverageStatus
 from ..models.paths import TreePath
+from ..models.text import quoted
 from ..models.week import Week
 from ..protocol.admission import RunRequest
 from ..week.agent import Agent
 from ..week.item_edits import ItemEditor
 from ..week.prove import ProofOptions
+from ..week.skeleton import floor_notes
 from .arguments import parse_week
 
-READ_ONLY = ("check", "show", "refs", "measure", "quota_check", "leverage_list")
+READ_ONLY = ("status", "check", "show", "refs", "measure", "quota_check", "leverage_list")
 PAGED = (*READ_ONLY, "draft")  # these can be called again for the next page
-DESTRUCTIVE = ("set_field", "remove_item", "reply", "leverage_add", "leverage_set")
+DESTRUCTIVE = ("write_draft", "set_field", "remove_item", "reply", "leverage_add", "leverage_set")
 
 _NOT_GIVEN = "(not given)"  # the SDK would parse a text as JSON if it were `str | None`
 
 
-class Tools:
-    """Each public method is a tool."""
+def _in_short(report: Json) -> Json:
+    """Without the verdicts on earlier promises, which `draft` and `check` give."""
+    return {key: value for key, value in report.items() if key != "judged"}
 
-    def __init__(self, agent: Agent) -> None:
-        self._agent = agent
+
+class Tools:
+    """Each public method is a tool. Its docstring is all that a model is told: keep it short."""
+
+    def __init__(self, agent: Agent, views: dict[Path, Plain]) -> None:
+        """`views` outlasts the call: each draft as this client last read or wrote it."""
+        self._agent, self._views = agent, views
+
+    def status(self, full: bool = False) -> Json:
+        """Where the running week stands. Call it first."""
+        status = self._agent.status()
+        return {"status": (status.full_text if full else status.text).split("\n")}
 
     def draft(self, week: str | None = None) -> Json:
-        """Start the week's draft unless it has one. Returns its content and the week's facts."""
+        """Start or read the week's draft, with its floors, facts and figures."""
         started = self._agent.start_draft(self._week(week))
-        root = self._agent.document(started.week).root
-        return {"draft": root and root.plain(), **started.to_json()}
+        content = self._views[started.path] = self._content(started.week)
+        floors: dict[str, list[str]] = defaultdict(list)
+        for medium in started.facts.requirements(started.week).labels:
+            notes = floor_notes(medium, started.facts, started.week)
+            floors["; ".join(f"{field}: {note}" for field, note in notes.items())].append(medium)
+        return {
+            "draft": content,
+            "floors": {", ".join(media): notes for notes, media in floors.items()},
+            "facts": {title: list(map(str, entries)) for title, entries in started.lists.items()},
+        }
+
+    def write_draft(self, draft: Json, week: str | None = None) -> Json:
+        """Write many items at once, and check: {{media: {{NAME: {{summaryJa, keep: [], ...}}}}}}.
+
+        What you give replaces that summary or list. The rest, and others' edits, stay. A dot in
+        an item's fields is a nested object: {fields}.
+        """
+        named = draft.get("week")
+        chosen = self._week(week or (named and str(named)))
+        if named and Week.read(str(named)) != chosen:
+            raise RetroError(f"the draft is of {quoted(str(named))}, not of {chosen}.")
+        path = self._agent.workspace.draft(chosen)
+        self._views[path] = self._agent.write_draft(chosen, draft, self._views.get(path))
+        return _in_short(self.check(str(chosen)))
 
     def add_item(
         self,
@@ -46,7 +84,7 @@ class Tools:
         fields: dict[str, str | list[str]] | None = None,
         week: str | None = None,
     ) -> Json:
-        """Append to keep, problem, tryNext or priorTryReview. Their `fields`: {fields}."""
+        """Append one item to a list. `fields` are as in write_draft, such as {{kind: cli}}."""
         return self._edit(week, lambda editor: editor.add(medium, section, text, fields or {}))
 
     def set_field(
@@ -57,10 +95,7 @@ class Tools:
         expect: str | None = None,
         week: str | None = None,
     ) -> Json:
-        """Set a field such as bluesky.tryNext[2].what. `expect` must start the item's text.
-
-        A list takes `values`; every other field takes `value`.
-        """
+        """Set a field such as bluesky.tryNext[2].what. A list takes `values`."""
         if value == _NOT_GIVEN and values is None:
             raise RetroError("give `value`, or `values`. An empty one clears the field.")
         return self._edit(
@@ -91,11 +126,7 @@ class Tools:
     async def record(
         self, context: Context[None], week: str | None = None, supersede: str | None = None
     ) -> Json:
-        """Prove the new cases, then record the draft if it passes.
-
-        The proofs run the policy's testCommand, and may take minutes. `supersede` says why a
-        recorded week is rewritten.
-        """
+        """Run the cited tests, and record the week if it passes. `supersede`: why it is redone."""
         chosen, loop = self._week(week), asyncio.get_running_loop()
         document = self._agent.document(chosen)
 
@@ -110,22 +141,25 @@ class Tools:
             )
         finally:
             options.stop.set()  # the client may have cancelled the call
-        return outcome.to_json()
+        if outcome.row:
+            self._views.pop(self._agent.workspace.draft(chosen), None)
+        return _in_short(outcome.to_json())
 
     def show(self, week: str) -> Json:
         """A recorded week's winning row."""
         return {"row": self._agent.recorded_row(self._week(week)).data}
 
-    def refs(self, kind: Kind | None = None, query: str = "", week: str | None = None) -> Json:
-        """The references that a Try can cite. The week's unclaimed work comes first."""
-        found = self._agent.references(self._week(week), kind, query, False)
+    def refs(
+        self, kind: Kind | None = None, query: str = "", new: bool = False, week: str | None = None
+    ) -> Json:
+        """What a Try can cite. `new`: only the week's work that no Try has."""
+        found = self._agent.references(self._week(week), kind, query, new)
+        if new:
+            return {"references": [{"kind": m.kind, "reference": m.reference} for m in found]}
         return {"references": [match.to_json() for match in found]}
 
     def measure(self, name: str | None = None, week: str | None = None, rows: int = 0) -> Json:
-        """The week's figures from the project's data, each with its last eight weeks.
-
-        `rows` is how many of the rows behind each figure to list.
-        """
+        """The week's figures, with their history and that many `rows` behind each."""
         found = [named.to_json() for named in self._agent.figures(self._week(week), name, rows)]
         # Apart from their figures, so that many rows can be read a page at a time.
         listed = {figure["name"]: figure.pop("rows") for figure in found if "rows" in figure}
@@ -200,4 +234,15 @@ class Tools:
     def _edit(
         self, week: str | None, change: Callable[[ItemEditor], TreePath], is_removal: bool = False
     ) -> Json:
-        return self._agent.edit(self._week(week), change, is_removal).to_json()
+        chosen = self._week(week)
+        path = self._agent.workspace.draft(chosen)
+        view = Node.of(self._views.get(path)).content()
+        knew_it = view and path.exists() and view == Node.of(self._content(chosen)).content()
+        result = self._agent.edit(chosen, change, is_removal)
+        if knew_it:  # its own edit must not count as someone else's
+            self._views[path] = self._content(chosen)
+        return _in_short(result.to_json())
+
+    def _content(self, week: Week) -> Plain:
+        root = self._agent.document(week).root
+        return root and root.plain()

@@ -7,7 +7,7 @@ import click
 from ..host.git import prefix_of
 from ..models.findings import Finding, tally
 from ..models.lines import Line, line_of
-from ..models.text import printable
+from ..models.text import one_line, printable
 from ..models.week import Week
 from ..week.check import CheckReport
 from ..week.check_report import counter_table, draft_proved_line, figure_counts_line, finding_lines
@@ -41,9 +41,9 @@ def status(full: bool, as_json: bool) -> None:
 def draft(week: Week | None, as_json: bool) -> None:
     """Start the draft of WEEK: a commented skeleton, or the week's row if it is recorded.
 
-    A draft that exists is never overwritten. WEEK defaults to the week due for review.
-    Either way, the week's facts are listed: what was built, vanished, overridden or lost,
-    and the figure of each measure.
+    Nothing that is written in a draft is overwritten. WEEK defaults to the week due for review.
+    Either way, the week's facts are listed: what the operator said, what was built, vanished,
+    overridden or lost, and the figure of each measure.
     """
     with as_agent() as agent:
         started = agent.start_draft(week)
@@ -56,20 +56,14 @@ def draft(week: Week | None, as_json: bool) -> None:
     state = f"{week} already has a draft, left as it is"
     if started.is_created:
         state = f"Started {week}{origin}"
-    elif started.follows_policy:
-        state = f"{week}'s draft was untouched, so it now follows the policy"
+    elif started.is_updated:
+        state = f"{week}'s draft now follows the policy and the latest recorded week"
     say(f"{state}: {workspace.name_of(started.path)}")
     if started.is_created and previous:
         say(f"It lists the Try items of {previous.week} for grading.")
-    lists = {
-        "What happened. None of it counts until you write it:": started.events,
-        "The week's figures. Cite one on an item as `measure: NAME`:": started.figures,
-        "What earlier Try items promised, and what the data says:": started.judgements,
-    }
-    for title, entries in lists.items():
-        if entries:
-            say(title, "strong")
-            print_lines(line_of(f"  {entry}") for entry in entries)
+    for title, entries in started.lists.items():
+        say(f"{title}:", "strong")
+        print_lines(line_of(f"  {one_line(str(entry))}") for entry in entries)
 
 
 @click.command()
@@ -103,6 +97,8 @@ def check(draft: str | None, format_: str, as_json: bool) -> int:
         print_lines(line_of(_annotation(finding, prefix)) for finding in report.findings)
     else:
         print_lines(_report_lines(report, "can be recorded" if report.ok else "cannot be recorded"))
+        if not report.ok and report.week == facts.policy.week_at(facts.now):
+            say("The week is still running. `retro status` says where it stands.", "muted")
     return DONE if report.ok else REFUSED
 
 

@@ -8,6 +8,17 @@ from mcp import Client, StdioServerParameters
 from support import RETRO
 
 
+def retro_at(moment):
+    """The command, with its clock stopped."""
+    code = f"""
+import datetime, retrogate.host.clock as clock
+clock.now = lambda: {moment!r}
+from retrogate.cli.main import main
+main()
+"""
+    return [RETRO[0], "-c", code]
+
+
 @asynccontextmanager
 async def serving(project, retro=RETRO):
     """Gives a function that calls a tool. Its `replies` are the texts that a model would read."""

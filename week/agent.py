@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from ..documents.tree import Document
+from ..documents.tree import Document, Plain
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import facts_despite_policy, with_caches
 from ..ledgers.rows import QuotaRow, Via
@@ -93,6 +93,12 @@ class Agent(Writer):
         week = self.week(week)
         path = change(ItemEditor(self.workspace, week, self.facts()))
         return EditResult(path, self.check(self.document(week), week), is_removal)
+
+    def write_draft(self, week: Week, given: Mapping[str, Plain], view: Plain) -> Plain:
+        """`view` is the draft as the caller last knew it, if it does. Returns the next one."""
+        written = ItemEditor(self.workspace, week, self.facts()).write(given, view)
+        self.notices += written.notices
+        return written.view
 
     def check(self, document: Document, filed_under: Week | None) -> CheckReport:
         facts = self.facts_for_showing()

@@ -1,23 +1,26 @@
-"""Changing one item of a draft, for an agent that should not rewrite the file to repair a field."""
+"""An agent's edits to a draft: of one item, or of whole media that are merged into it."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import NamedTuple, NoReturn, TypeVar
 
+from ..documents.merge import MergeResult, merge, with_known_uids
 from ..documents.tree import Node, Plain
 from ..documents.yaml_reader import describe_errors, read_document
+from ..documents.yaml_writer import dump_yaml
 from ..host.files import replace_file
 from ..ledgers.draft_file import draft_bytes, verified_bytes
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
 from ..ledgers.shared_draft import note_edit
 from ..ledgers.workspace import Workspace
-from ..models.draft import SECTIONS, text_key
+from ..models.base import Model
+from ..models.draft import SECTIONS, Draft, Medium, text_key
 from ..models.errors import RetroError
 from ..models.item_fields import ITEM_FIELDS, ItemField
-from ..models.paths import SUMMARY, WHOLE_WEEK, ItemPath, TreePath
-from ..models.text import closest, comparable, did_you_mean, quoted, slug, visible
+from ..models.paths import SUMMARY, WHOLE_WEEK, ItemPath, TreePath, dotted
+from ..models.text import closest, comparable, counted, did_you_mean, quoted, slug, visible
 from ..models.week import Week
 from .parse import tidy
 from .skeleton import blank_item, following_policy, starting_document
@@ -30,12 +33,20 @@ _PATH = re.compile(
 )
 _ATTEMPTS = 5
 
+Result = TypeVar("Result")
+
+
+class Written(NamedTuple):
+    view: Plain  # the draft as its writer now takes it to be
+    notices: list[str]
+
 
 @dataclass(frozen=True)
 class ItemEditor:
-    """Each method returns the path that it changed. Paths are spelt as findings spell them.
+    """An edit of one item returns the path that it changed.
 
-    `expect` is the start of the item's text. It guards against items having moved meanwhile.
+    Paths are spelt as findings spell them. `expect` is the start of the item's text. It guards
+    against items having moved meanwhile.
     """
 
     workspace: Workspace
@@ -110,7 +121,68 @@ class ItemEditor:
 
         return self._apply(change)
 
-    def _apply(self, change: Callable[[Node], tuple[Node, TreePath]]) -> TreePath:
+    def write(self, given: Mapping[str, Plain], view: Plain) -> Written:
+        """Replace each summary and list that is given, and keep what others changed meanwhile.
+
+        `view` is the draft as this writer last read or wrote it, or None if it has not.
+        """
+        requirements = self.facts.requirements(self.week)
+        parts, left_out = self._parts_of(given)
+
+        def change(root: Node) -> tuple[Node, Written]:
+            # Comments and threads are in no base, so leaving them out does not delete them.
+            base = intended = tidy(Node.of(_without_threads(view or root.plain())), requirements)
+            for path, value in parts.items():
+                intended = intended.set(path, value)
+            current = with_known_uids(root, base)
+            intended = with_known_uids(tidy(intended, requirements), base, [current])
+            merged = merge(base, current, intended)
+            notices = [*left_out, *_what_stayed(merged)]
+            if view is None:
+                notices += self._keep_copy(root, merged.document)
+            return merged.document, Written(intended.plain(), notices)
+
+        return self._apply(change)
+
+    def _parts_of(self, given: Mapping[str, Plain]) -> tuple[dict[TreePath, Plain], list[str]]:
+        """What a draft has a place for, by its path, and a notice for everything else."""
+        parts: dict[TreePath, Plain] = {}
+        complaints: list[str] = []
+
+        def take(model: type[Model], above: TreePath, fields: Mapping[str, Plain]) -> None:
+            known = list(model.written_fields())
+            for key, value in fields.items():
+                if key in known:
+                    parts[*above, key] = value
+                else:
+                    complaints.append(
+                        _no_such(f"field of {dotted(above) or 'a draft'}", key, known)
+                    )
+
+        take(Draft, (), given)
+        parts.pop(("week",), None)
+        media = parts.pop(("media",), None) or {}
+        if not isinstance(media, Mapping):
+            raise RetroError("`media` must be a mapping from each medium's name to its fields.")
+        requirements = self.facts.requirements(self.week)
+        for typed, fields in media.items():
+            if (name := requirements.medium_named(typed)) is None:
+                complaints.append(_no_such("medium", typed, list(requirements.labels)))
+            elif isinstance(fields, Mapping):
+                take(Medium, ("media", name), fields)
+            else:
+                complaints.append(f"{quoted(typed)} must be a mapping.")
+        return parts, [f"{complaint} It was left out." for complaint in complaints]
+
+    def _keep_copy(self, before: Node, after: Node) -> list[str]:
+        """A writer that never read the draft may be replacing words of the operator's."""
+        if set(before.content().values()) <= set(after.content().values()):
+            return []
+        copy = self.workspace.local / "replaced" / f"{self.week}.yaml"
+        replace_file(copy, dump_yaml(before).encode())
+        return [f"text that you had not read was replaced. It is in {self.workspace.name_of(copy)}"]
+
+    def _apply(self, change: Callable[[Node], tuple[Node, Result]]) -> Result:
         path = self.workspace.draft(self.week)
         name = self.workspace.name_of(path)
         with self.workspace.locked():
@@ -171,10 +243,31 @@ class ItemEditor:
 
 
 def _unknown(what: str, typed: str, known: list[str]) -> NoReturn:
-    raise RetroError(
-        f"{quoted(typed)} is no {what}. {did_you_mean(closest(typed, known))}They are: "
-        f"{', '.join(known)}."
-    )
+    raise RetroError(_no_such(what, typed, known))
+
+
+def _no_such(what: str, typed: str, known: list[str]) -> str:
+    near = did_you_mean(closest(typed, known))
+    return f"{quoted(typed)} is no {what}. {near}They are: {', '.join(known)}."
+
+
+def _without_threads(value: Plain) -> Plain:
+    if isinstance(value, Mapping):
+        kept = (key for key in value if key not in ("review", "listReviews"))
+        return {key: _without_threads(value[key]) for key in kept}
+    if value is None or isinstance(value, str):
+        return value
+    return list(map(_without_threads, value))
+
+
+def _what_stayed(merged: MergeResult) -> Iterator[str]:
+    for conflict in merged.conflicts:
+        yield (
+            f"{dotted(conflict.path)} was changed meanwhile, and stays {quoted(conflict.ours, 200)}"
+        )
+    if merged.rescued:
+        parts = counted(merged.rescued, "part")
+        yield f"kept {parts} that one of you removed and the other changed or commented on"
 
 
 def _require_item(root: Node, place: ItemPath, expect: str | None) -> None:

@@ -14,7 +14,8 @@ from ..models.week import Week
 
 _GUIDE = """\
 # yaml-language-server: $schema=../schemas/draft.json
-# The retrospective of {week} ({days}). `retro check` lists all that is still missing.
+# The retrospective of {week} ({days}). `retro check` lists all that is still missing,
+# and `retro draft {week}` the week's facts and figures as they are now.
 # Quote any text that holds ": " or " #", or that starts with a sign such as [ * & ! or `.
 #
 #   keep:                          # and problem:
@@ -52,7 +53,9 @@ def starting_document(week: Week, facts: Facts) -> Node:
     root = with_prior_tries(Node.of({"week": str(week), "media": media}), facts.weeks.before(week))
     root = _with_comment(root, ("week",), *_GUIDE.format(week=week, days=week.days).split("\n"))
     for name in requirements.labels:
-        root = _with_floors_noted(root, name, requirements, facts.policy.language_name)
+        for field, note in floor_notes(name, facts, week).items():
+            root = _with_comment(root, ("media", name, field), f"# {note}")
+        root = _with_comment(root, ("media", name), "", f"# {one_line(requirements.label(name))}")
     return _as_rewrite(root, row, requirements) if row else root
 
 
@@ -106,21 +109,43 @@ def with_prior_tries(root: Node, previous: WeekRow | None) -> Node:
     return root
 
 
-def _with_floors_noted(root: Node, medium: str, requirements: Requirements, language: str) -> Node:
+def following_previous_week(root: Node, week: Week, facts: Facts) -> Node:
+    """A draft that was started before the previous week was recorded or rewritten, caught up.
+
+    It loses only entries that hold nothing but the words of an outdated Try.
+    """
+    previous = facts.weeks.before(week)
+    if previous is None or facts.weeks.winner(week):
+        return root
+    earlier = [row for row in reversed(facts.weeks.all_rows()) if row.week < week]
+    is_behind = False
+    for name in (root.child("media") or Node()).fields:
+        path = ("media", name, "priorTryReview")
+        for index, grade in reversed(list(enumerate(root.items_at(path)))):
+            text = grade.text_at(("try",))
+            is_untouched = list(grade.content()) == [("try",)] and not grade.comments()
+            is_outdated = is_untouched and text not in previous.try_texts(name)
+            if is_outdated and any(text in row.try_texts(name) for row in earlier):
+                root, is_behind = root.remove((*path, index)), True
+    lists_none = not any("priorTryReview" in path for path in root.content())
+    return with_prior_tries(root, previous) if is_behind or lists_none else root
+
+
+def floor_notes(medium: str, facts: Facts, week: Week) -> dict[str, str]:
+    """What each of a medium's fields must hold."""
+    requirements = facts.requirements(week)
+
     def need(floor: str) -> int:
         return requirements.floor(floor, medium).min
 
-    notes = {
-        "summaryJa": f"# In {language}, at least {need('summaryJa')} characters",
-        "keep": f"# At least {need('keep')}",
-        "problem": f"# At least {need('problem')}",
-        "tryNext": f"# At least {need('newTry')} that are new. Characters: "
+    return {
+        "summaryJa": f"In {facts.policy.language_name}, at least {need('summaryJa')} characters",
+        "keep": f"At least {need('keep')}",
+        "problem": f"At least {need('problem')}",
+        "tryNext": f"At least {need('newTry')} that are new. Characters: "
         f"operation {need('operation')}, note {need('note')}, what {need('what')}",
-        "priorTryReview": "# Grade each: kept | partly | dropped",
+        "priorTryReview": "Grade each: kept | partly | dropped",
     }
-    for field, note in notes.items():
-        root = _with_comment(root, ("media", medium, field), note)
-    return _with_comment(root, ("media", medium), "", f"# {one_line(requirements.label(medium))}")
 
 
 def _as_rewrite(root: Node, row: WeekRow, requirements: Requirements) -> Node:

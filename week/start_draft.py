@@ -1,4 +1,4 @@
-"""Which week is due, reading its draft, and starting one with the week's events at its end."""
+"""Which week is due, reading its draft, and starting one with a list of the week's facts."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,7 +9,7 @@ from ..documents.tree import Document
 from ..documents.yaml_reader import read_document
 from ..documents.yaml_writer import dump_yaml
 from ..host.files import create_file, replace_file
-from ..ledgers.draft_file import draft_bytes, read_draft
+from ..ledgers.draft_file import draft_bytes, read_draft, verified_bytes
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
 from ..ledgers.new_workspace import write_schemas
@@ -22,13 +22,11 @@ from ..models.findings import Finding
 from ..models.json_values import Json
 from ..models.measured import Judgement, NamedFigure
 from ..models.receipts import Receipts
-from ..models.text import one_line
 from ..models.week import Week
+from .answers import comments_to_answer, recent_answers
 from .events import WeekEvent, week_events
 from .look_up import survey
-from .skeleton import following_policy, starting_document
-
-_MOST_NOTED = 100
+from .skeleton import following_policy, following_previous_week, starting_document
 
 
 def due_week(workspace: Workspace, facts: Facts) -> Week:
@@ -74,18 +72,31 @@ def document_at(workspace: Workspace, facts: Facts, path: Path, week: Week | Non
     raise RetroError(f"{week} has no draft. Start one with `retro draft {week}`.", str(week))
 
 
-# Starting a week's draft, with the week's events listed at its end.
+# Starting a week's draft. Its facts are listed each time and never written into it, where they
+# would go stale.
 
 
 class StartedDraft(NamedTuple):
     week: Week
     path: Path
     is_created: bool
+    is_updated: bool  # it was there, and was behind the policy or the previous week
     facts: Facts
+    operator: list[str]
     events: list[WeekEvent]
     figures: list[NamedFigure]
     judgements: list[Judgement]  # of what earlier Try items promised
-    follows_policy: bool  # it was there and untouched, and was brought up to the policy
+
+    @property
+    def lists(self) -> dict[str, Sequence[object]]:
+        """What the writer should know, by title. Each entry reads as one sentence."""
+        lists = {
+            "The operator": self.operator,
+            "What happened. None of it counts until you write it": self.events,
+            "The week's figures. Cite one on an item as `measure: NAME`": self.figures,
+            "What earlier Try items promised, and what the data says": self.judgements,
+        }
+        return {title: entries for title, entries in lists.items() if entries}
 
     def to_json(self) -> Json:
         previous = self.facts.weeks.before(self.week)
@@ -98,6 +109,7 @@ class StartedDraft(NamedTuple):
             "recorded": self.facts.weeks.winner(self.week) is not None,
             "previousWeek": previous and str(previous.week),
             "priorTries": prior_tries,
+            "operator": self.operator,
             "facts": [event._asdict() for event in self.events],
             "figures": [named.to_json() for named in self.figures],
             "judged": [judgement.to_json() for judgement in self.judgements],
@@ -105,37 +117,43 @@ class StartedDraft(NamedTuple):
 
 
 def start_draft(workspace: Workspace, facts: Facts, week: Week) -> StartedDraft:
-    """Write the week's draft unless it has one. Its facts stand at the end, as comments."""
-    path, start = workspace.draft(week), starting_document(week, facts)
-    surveyed, claimed = survey(workspace, facts, week)
-    offered = week_events(workspace, surveyed, week, claimed)
-    measured = measure_week(workspace, facts, week, Draft(), survey=True)
-    figures = named_figures(measured, week)
-    with_data = replace(facts, receipts=Receipts(week, {}, measured=measured))
-    judgements = WeekFigures(Draft(), week, with_data).judgements
-    notes = (
-        *_notes("What happened this week. None of it counts until you write it above.", offered),
-        *_notes("The week's figures. Cite one on an item as `measure: NAME`.", figures),
-        *_notes("What earlier Try items promised, and what the data says.", judgements),
-    )
+    """Write the week's draft unless it has one."""
+    path = workspace.draft(week)
     write_schemas(workspace)
-    is_created = create_file(path, dump_yaml(replace(start, below=notes)))
-    follows = not is_created and _follow_policy(workspace, facts, week)
-    return StartedDraft(week, path, is_created, facts, offered, figures, judgements, follows)
+    is_created = create_file(path, dump_yaml(starting_document(week, facts)))
+    is_updated = not is_created and _bring_up_to_date(workspace, facts, week)
+    surveyed, claimed = survey(workspace, facts, week)
+    measured = measure_week(workspace, facts, week, Draft(), survey=True)
+    with_data = replace(facts, receipts=Receipts(week, {}, measured=measured))
+    return StartedDraft(
+        week,
+        path,
+        is_created,
+        is_updated,
+        facts,
+        operator=operators_words(workspace, facts),
+        events=week_events(workspace, surveyed, week, claimed),
+        figures=named_figures(measured, week),
+        judgements=WeekFigures(Draft(), week, with_data).judgements,
+    )
 
 
-def _notes(title: str, entries: Sequence[object]) -> list[str]:
-    lines = [f"#   {one_line(str(entry))}" for entry in entries[:_MOST_NOTED]]
-    return ["", f"# {title}", *lines] if lines else []
+def operators_words(workspace: Workspace, facts: Facts) -> list[str]:
+    """What waits for a reply, and then the answers and notes, the latest first."""
+    return [*comments_to_answer(workspace, facts), *reversed(recent_answers(facts))]
 
 
-def _follow_policy(workspace: Workspace, facts: Facts, week: Week) -> bool:
-    """Rewrite an untouched draft that the policy has left behind, and say whether it was one."""
+def _bring_up_to_date(workspace: Workspace, facts: Facts, week: Week) -> bool:
+    """Renew what the skeleton put into a draft, and say whether any of it was out of date."""
     path = workspace.draft(week)
     data = draft_bytes(path)
     document = read_document(workspace.name_of(path), data or b"")
     if document.root is None or document.faults:
         return False
-    if (root := following_policy(document.root, week, facts)) is document.root:
+    root = following_policy(document.root, week, facts)
+    root = following_previous_week(root, week, facts)
+    if root is document.root:
         return False
-    return replace_file(path, dump_yaml(root).encode(), lambda: draft_bytes(path) == data)
+    edited, _ = verified_bytes(document.name, root)
+    with workspace.locked():
+        return replace_file(path, edited, lambda: draft_bytes(path) == data)

@@ -15,9 +15,9 @@ from ..models.measured import Judgement, QuotaProgress
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.watching import watched_days, watching_in_words
-from .answers import comments_to_answer, recent_answers
 from .events import unclaimed_work
 from .look_up import survey
+from .start_draft import operators_words
 
 MOST_CHARACTERS = 1900
 _FULL = "retro status --full"
@@ -97,7 +97,9 @@ class Status:
         lines = [f"{self.week} ({self.week.days}): {left} left, counting today ({self.today:%a})."]
         for section, count in zip(self._sections, shown, strict=True):
             lines += section.lines(count)
-        lines.append(f"{self.built} `retro refs --new --week this` lists what is free.")
+        lines.append(str(self.built))
+        if self.built.free:
+            lines[-1] += " `retro refs --new --week this` lists what is free."
         lines.append(watching_in_words(self.watched, self.week, self.today))
         if not self.watched:
             lines[-1] += " `retro hook install --agent NAME` sets it up."
@@ -149,7 +151,7 @@ def week_status(workspace: Workspace, facts: Facts) -> Status:
     return Status(
         week,
         facts.local_now.date(),
-        operator=[*comments_to_answer(workspace, facts), *reversed(recent_answers(facts))],
+        operator=operators_words(workspace, facts),
         due=_due(workspace, facts, week),
         expectations=sorted(expectations, key=_is_met_so_far),
         quotas=sorted(quotas.result(), key=lambda quota: quota.state == "met"),
@@ -174,7 +176,7 @@ def _due(workspace: Workspace, facts: Facts, running: Week) -> dict[Week, str]:
     if was_set_up and not facts.weeks.winner(last):
         due.setdefault(last, f"is not written: `retro draft {last}`.")
     grace_end = facts.policy.grace_end(last).astimezone(facts.policy.zone)
-    if last in due and facts.now < grace_end:
+    if last in due and not facts.weeks.winner(last) and facts.now < grace_end:
         due[last] += f" Work counts for it through {grace_end - timedelta(seconds=1):%a}."
     return due
 

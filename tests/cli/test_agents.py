@@ -36,7 +36,6 @@ def test_a_draft_is_offered_the_weeks_facts_and_none_is_counted(demo):
     }
     case = "test/bundle.test.js::a bundle costs at least 15% less than its parts"
     assert ("commit-gate", case) in [(fact["kind"], fact["reference"]) for fact in facts]
-    assert "#   vanished: test/versions.test.js" in demo.draft_path().read_text()
     counters = demo.retro("check", "--json").json["counters"].values()
     assert {entry["have"] for medium in counters for entry in medium.values()} == {0}
     demo.retro(
@@ -53,7 +52,9 @@ def test_a_draft_is_offered_the_weeks_facts_and_none_is_counted(demo):
         "new",
     )
     offered = demo.retro("draft").out
-    assert (case in offered, "test/bundle.test.js::" in offered) == (False, True)
+    assert case not in offered
+    assert "test/bundle.test.js::" in offered
+    assert "  vanished: test/versions.test.js" in offered
 
 
 async def test_one_key_turns_a_fact_into_an_item_whose_words_are_the_writers(demo):

@@ -1,9 +1,24 @@
 """The MCP server, as a real process under the SDK's own client."""
 
+import io
 import json
+import re
 
-from mcp_client import serving
-from support import MIDWEEK, WEEK, Project, a_try, kana, phrase, small_week
+from real_runners import require
+from ruamel.yaml import YAML
+
+from mcp_client import retro_at, serving
+from support import (
+    MIDWEEK,
+    MONDAY_AFTER,
+    REPOSITORY,
+    WEEK,
+    Project,
+    a_try,
+    kana,
+    phrase,
+    small_week,
+)
 
 
 async def pages(call, tool, **arguments):
@@ -13,34 +28,135 @@ async def pages(call, tool, **arguments):
     return found
 
 
+async def test_the_tools_are_those_of_the_manual_and_their_list_is_short(small):
+    async with serving(small) as call:
+        listed = await call.client.list_tools()
+    rows = re.findall(r"(?m)^\| (`\w+`[^|]*)\|", (REPOSITORY / "docs/agents.md").read_text())
+    assert {tool.name for tool in listed.tools} == set(re.findall(r"\w+", " ".join(rows)))
+    assert len(json.dumps(listed.model_dump(by_alias=True, exclude_none=True))) < 8000
+
+
+async def test_an_argument_that_gemini_adds_is_ignored_and_null_is_no_argument(small):
+    async with serving(small) as call:
+        assert "status" in await call("status", wait_for_previous=True)
+        assert "references" in await call("refs", kind=None, week=None)
+
+
+def repaired_week(demo):
+    """The demo's draft with its errors repaired. The agent is left without one."""
+    week = YAML(typ="safe").load(
+        demo.draft_path().read_text().replace("heading.test", "headings.test")
+    )
+    demo.draft_path().unlink()
+    media = week["media"]
+    media["gumroad"]["keep"].append("Buyers who were answered on the same day wrote back kindly")
+    media["devto"]["summaryJa"] += "来週は見出しの確認を続けます。"
+    for item in (item for medium in media.values() for item in medium["tryNext"]):
+        if item["mechanization"].get("reference") == "replies":
+            item["mechanized"]["status"] = "new"
+        if len(item["operation"]) < 30:
+            item["operation"] += ", whenever I publish an article"
+    return week
+
+
+async def test_the_demos_week_takes_a_few_calls_by_either_route(demo, monkeypatch):
+    require("node")
+    week = repaired_week(demo)
+    ledger = demo.ledger().read_bytes()
+
+    results = [demo.retro("status"), demo.retro("draft")]
+    skeleton = demo.draft_path().read_text()
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(json.dumps(week).encode())))
+    recorded = demo.retro("record", "-")
+    assert recorded.status == 0, recorded.out
+    read = [skeleton, *(result.out + result.err for result in (*results, recorded))]
+    assert sum(map(len, read)) <= 15_000
+
+    demo.ledger().write_bytes(ledger)  # the proofs stay, so that they are run only once
+    async with serving(demo, retro_at(MONDAY_AFTER)) as call:
+        await call("status")
+        drafted = await call("draft")
+        assert (await call("write_draft", draft=week))["ok"]
+        assert (await call("record"))["id"] == demo.rows()[-1]["id"]
+    assert "page" not in drafted
+    assert sum(map(len, call.replies)) <= 15_000
+
+
+def bluesky(project):
+    return YAML(typ="safe").load(project.draft_path())["media"]["bluesky"]
+
+
+def texts(project, section="keep"):
+    return [item["text"] for item in bluesky(project)[section]]
+
+
+async def test_write_draft_keeps_what_others_wrote_since_the_draft_was_read(small):
+    first, second = "Short titles were opened more", "Morning posts drew replies"
+    small.draft(small_week(keep=[first, second]))
+    async with serving(small) as call:
+
+        async def write(**fields):
+            return await call("write_draft", draft={"week": WEEK, "media": {"Bluesky": fields}})
+
+        await call("draft", week=WEEK)
+        edited = small_week(
+            summaryJa="The operator's summary",
+            keep=[
+                first,
+                {"text": second, "review": {"comment": "How many?"}},
+                "The operator's own",
+            ],
+        )
+        small.draft(edited).write_text("# Mine\n" + small.draft_path().read_text())
+
+        reply = await write(summaryJa="The agent's", keep=[f"{first} often", second])
+        assert texts(small) == [f"{first} often", second, "The operator's own"]
+        assert bluesky(small)["keep"][1]["review"] == {"comment": "How many?"}
+        assert bluesky(small)["tryNext"] == edited["media"]["bluesky"]["tryNext"]
+        assert small.draft_path().read_text().startswith("# Mine\n")
+        assert reply["notices"] == [
+            'media.bluesky.summaryJa was changed meanwhile, and stays "The operator\'s summary"'
+        ]
+        assert "review.open" in [finding["rule"] for finding in reply["findings"]]
+
+        answered = {"text": second, "review": {"comment": "How many?", "reply": "Nine"}}
+        await write(keep=[answered])
+        assert texts(small) == [second, "The operator's own"]
+        assert bluesky(small)["keep"][0]["review"]["reply"] == "Nine"
+
+
+async def test_write_draft_replaces_the_clients_own_edits_and_names_what_it_leaves_out(small):
+    async with serving(small) as call:
+        given = small_week(kept=["A slip"])
+        given["media"]["blusky2"] = {}
+        notices = (await call("write_draft", draft=given))["notices"]
+        assert "Did you mean keep?" in notices[0]
+        assert '"blusky2" is no medium' in notices[1]
+        assert small.retro("check", "--json").rules == []
+
+        await call("add_item", medium="bluesky", section="keep", text="Second thoughts", week=WEEK)
+        await call("write_draft", draft=small_week(keep=["Only this"]))
+        assert texts(small) == ["Only this"]
+
+        before = small.draft_path().read_text()
+        assert "not of 2024-W30" in await call("write_draft", draft=given, week="2024-W30")
+        assert "must be a mapping" in await call("write_draft", draft={"media": ["x"]}, week=WEEK)
+        assert small.draft_path().read_text() == before
+
+
+async def test_write_draft_keeps_a_copy_of_text_that_it_replaces_unread(small):
+    small.draft(small_week(summaryJa="Typed by the operator"))
+    async with serving(small) as call:
+        (notice,) = (await call("write_draft", draft=small_week()))["notices"]
+    assert "Typed by the operator" in (small.root / notice.split()[-1]).read_text()
+    assert bluesky(small)["summaryJa"] == small_week()["media"]["bluesky"]["summaryJa"]
+
+
 async def test_a_week_from_draft_to_row(small):
     small.write(
         ".retro/protocol.yaml", "rules: [{id: named, why: To compare, requireFields: [model]}]"
     )
     async with serving(small) as call:
-        assert {tool.name for tool in (await call.client.list_tools()).tools} == {
-            *(
-                "draft",
-                "add_item",
-                "set_field",
-                "remove_item",
-                "reply",
-                "check",
-                "record",
-                "show",
-                "refs",
-            ),
-            *(
-                "measure",
-                "quota_check",
-                "quota_declare",
-                "leverage_list",
-                "leverage_add",
-                "leverage_set",
-                "leverage_pause",
-                "preflight",
-            ),
-        }
         assert (await call("draft", week=WEEK))["draft"]["week"] == WEEK
         assert (await call("record"))["ok"] is False
         await call("quota_declare", week="2024-W32", name="posts", target=5)
@@ -87,11 +203,14 @@ async def test_guards_notices_and_annotations(small):
         assert (edited["counters"]["bluesky"]["keep"]["have"], edited["errors"] > 1) == (1, True)
         assert "weeks.jsonl:1: skipped" in edited["notices"][0]
         typed = small.retro("item", "set", "bluesky.keep[0]", "uno", "--week", WEEK, "--json")
-        assert {"notices": edited["notices"], **typed.json} == edited
+        assert {"notices": edited["notices"], **typed.json} == edited | {"judged": []}
 
         hints = {tool.name: tool.annotations for tool in (await call.client.list_tools()).tools}
         readers = {name for name, hint in hints.items() if hint.read_only_hint}
-        assert readers == {"check", "show", "refs", "measure", "quota_check", "leverage_list"}
+        assert readers == {
+            *("status", "check", "show", "refs"),
+            *("measure", "quota_check", "leverage_list"),
+        }
         assert hints["remove_item"].destructive_hint
 
 

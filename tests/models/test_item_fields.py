@@ -58,7 +58,7 @@ async def test_it_reaches_the_mcp_tools(small, python_with_risks):
         tools = {tool.name: tool for tool in (await call.client.list_tools()).tools}
         fields = {"risks": ["Cost"]}
         await call("add_item", medium="bluesky", section="try", text="So", fields=fields, week=WEEK)
-    assert "risks[]" in tools["add_item"].description
+    assert "risks[]" in tools["write_draft"].description
     assert "- Cost" in small.draft_path().read_text()
 
 
