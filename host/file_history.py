@@ -10,8 +10,6 @@ from .git import Git, GitError
 
 _CHANGE = re.compile(rb"^(\w{40,64})$|^:+(?:\d+ )+(?:\w+ )+(\w{40,64}) [A-Z]", re.MULTILINE)
 
-_HEADER = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
-
 
 class FileVersion(NamedTuple):
     commit: str
@@ -27,16 +25,9 @@ def committed_versions(git: Git, path: str, latest_only: bool = False) -> list[F
         wanted = {f"{head}:./{path}": head for head in ("HEAD", "MERGE_HEAD")}
     else:
         # Without --full-history and -m, git hides a row that was dropped in a merge.
-        options = (
-            "--full-history",
-            "-m",
-            "--raw",
-            "--root",
-            "--no-abbrev",
-            "--no-renames",
-            "--no-show-signature",
-        )
-        log = git.run("-c", "log.follow=false", "log", "--format=%H", *options, "HEAD", "--", path)
+        walk = "-c", "log.follow=false", "log", "--full-history", "-m", "--root", "--no-renames"
+        shown = "--format=%H", "--raw", "--no-abbrev", "--no-show-signature"
+        log = git.run(*walk, *shown, "HEAD", "--", path)
         wanted, commit = dict[str, str](), ""
         for named, blob in _CHANGE.findall(log):
             commit = named.decode()[:8] or commit
@@ -77,6 +68,8 @@ def commit_times(git: Git, commits: Collection[str]) -> dict[str, tuple[int, int
 
 # Which commit wrote some lines of a file.
 
+_BLAMED_LINE = re.compile(rb"^([0-9a-f]{40,64}) \d+ (\d+)", re.MULTILINE)
+
 
 class Commit(NamedTuple):
     id: str
@@ -94,9 +87,8 @@ def commit_of_lines(
     try:
         written = _writers(root, path, start, end) if start != end else {}
         commits = [_commit(root, id_) for id_ in {written[n] for n in lines if n in written}]
-        return max(commits, key=lambda commit: commit.seconds, default=None) or _commit(
-            root, end, path
-        )
+        latest = max(commits, key=lambda commit: commit.seconds, default=None)
+        return latest or _commit(root, end, path)
     except (GitError, ValueError):
         return None
 
@@ -108,7 +100,7 @@ def _writers(root: Path, path: str, start: str | None, end: str) -> dict[int, st
     options = ("--porcelain", "--root", "-w", "--ignore-revs-file=")
     blame = Git(root).run("blame", *options, span, "--", path)
     older = re.findall(rb"(?m)^([0-9a-f]{40,64}) .*\n(?:[^\t\n].*\n)*?boundary$", blame)
-    lines = _HEADER.findall(blame)
+    lines = _BLAMED_LINE.findall(blame)
     return {int(number): id_.decode() for id_, number in lines if id_ not in older}
 
 

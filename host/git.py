@@ -1,4 +1,4 @@
-"""Running git."""
+"""Running git, and reading files from its history."""
 
 import hashlib
 import os
@@ -17,6 +17,139 @@ _REDIRECTS = (
     *("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX"),
     *(f"GIT_{mode}_PATHSPECS" for mode in ("LITERAL", "GLOB", "NOGLOB", "ICASE")),
 )
+
+
+class GitError(RetroError):
+    pass
+
+
+def environment_without_repository() -> dict[str, str]:
+    return {key: value for key, value in os.environ.items() if key not in _REDIRECTS}
+
+
+class Git:
+    def __init__(self, folder: Path, variables: Mapping[str, str] | None = None) -> None:
+        self._folder = folder
+        self._environment = environment_without_repository() | {"LC_ALL": "C", **(variables or {})}
+
+    def start(self, *arguments: str) -> subprocess.Popen[bytes]:
+        try:
+            return subprocess.Popen(
+                ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
+                cwd=self._folder,
+                env=self._environment,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+            )
+        except FileNotFoundError:
+            raise GitError("git is not installed") from None
+
+    def run(self, *arguments: str, also_fine: int = 0, stdin: bytes | None = None) -> bytes:
+        return self.finish(self.start(*arguments), also_fine, stdin)
+
+    def path(self, *options: str) -> str:
+        """The one path that `git rev-parse` prints for these options."""
+        return os.fsdecode(self.run("rev-parse", *options).removesuffix(b"\n"))
+
+    @staticmethod
+    def finish(
+        process: subprocess.Popen[bytes], also_fine: int = 0, stdin: bytes | None = None
+    ) -> bytes:
+        output, errors = process.communicate(stdin)
+        if process.returncode not in (0, also_fine):
+            cause = errors.decode(errors="replace").strip().partition("\n")[0]
+            if "not a git repository" in cause:
+                raise GitError("the project is in no git repository")
+            raise GitError(f"git: {cause.removeprefix('fatal: ')}")
+        return output
+
+
+def repository_of(folder: Path) -> Path:
+    """The git folder that all worktrees of a repository share."""
+    return (folder / Git(folder).path("--git-common-dir")).resolve()
+
+
+def prefix_of(root: Path) -> str:
+    """The project's path in its repository, ending in a slash; empty at the top, or outside."""
+    try:
+        return Git(root).path("--show-prefix")
+    except GitError:
+        return ""
+
+
+def repository_top(root: Path) -> Path:
+    """The top of the work tree that holds the project; outside git, the project itself."""
+    try:
+        return Path(Git(root).path("--show-toplevel")).resolve()
+    except GitError:
+        return root
+
+
+# Reading files from history, also as a merge that no commit holds would leave them.
+
+
+class Merge(NamedTuple):
+    """The blobs that a file is merged from."""
+
+    ours: str
+    base: str
+    theirs: str
+    is_replay: bool = False  # theirs is one commit's change, made on a base that ours lacks
+
+
+class Merges(dict[str, Merge]):
+    """Merged files that no commit holds, each under a made-up id."""
+
+    def add(self, merge: Merge) -> str:
+        blob_id = hashlib.sha256(repr(merge).encode()).hexdigest()
+        self[blob_id] = merge
+        return blob_id
+
+
+class Blobs(AbstractContextManager["Blobs"]):
+    """Any number of files from history, through one git process."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._process: subprocess.Popen[bytes] | None = None
+        self._contents = {"": b""}  # an empty id is a missing file
+        self.merges = Merges()  # each is carried out when it is first read
+
+    def read(self, blob_id: str) -> bytes:
+        if blob_id not in self._contents:
+            merge = self.merges.get(blob_id)
+            self._contents[blob_id] = self._merge(merge) if merge else self._fetch(blob_id)
+        return self._contents[blob_id]
+
+    def _fetch(self, blob_id: str) -> bytes:
+        self._process = self._process or self._git.start("cat-file", "--batch")
+        requests, answers = self._process.stdin, self._process.stdout
+        assert requests
+        assert answers
+        requests.write(f"{blob_id}\n".encode())
+        requests.flush()
+        header = answers.readline().split()
+        if len(header) != 3:
+            raise GitError(f"the repository lacks the object {blob_id}")
+        return answers.read(int(header[2]) + 1)[:-1]
+
+    def _merge(self, merge: Merge) -> bytes:
+        """Where both sides changed the same lines, both are kept. The repository is not written."""
+        sides = [self.read(blob_id) for blob_id in (merge.ours, merge.base, merge.theirs)]
+        if merge.is_replay:
+            return replayed(*sides)
+        with tempfile.TemporaryDirectory() as folder:
+            files = [Path(folder, name) for name in ("ours", "base", "theirs")]
+            for file, side in zip(files, sides, strict=True):
+                file.write_bytes(side)
+            options = ("--stdout", "--union", "--diff3")
+            merged = self._git.run("merge-file", *options, *map(str, files), also_fine=255)
+        return merged or sides[0]  # binary files do not merge
+
+    def __exit__(self, *_: object) -> None:
+        if self._process:
+            self._process.communicate()
 
 
 # Making a commit's change to a file that lacks some of what the commit's parent had.
@@ -69,126 +202,3 @@ def _edits(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[_Edit]:
             start, end = start + 1, end + 1
         limit = start - 1
         yield _Edit(start, end, lines)
-
-
-class GitError(RetroError):
-    pass
-
-
-def environment_without_repository() -> dict[str, str]:
-    return {key: value for key, value in os.environ.items() if key not in _REDIRECTS}
-
-
-class Git:
-    def __init__(self, folder: Path, variables: Mapping[str, str] | None = None) -> None:
-        self._folder = folder
-        self._environment = environment_without_repository() | {"LC_ALL": "C", **(variables or {})}
-
-    def start(self, *arguments: str) -> subprocess.Popen[bytes]:
-        try:
-            return subprocess.Popen(
-                ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments],
-                cwd=self._folder,
-                env=self._environment,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-            )
-        except FileNotFoundError:
-            raise GitError("git is not installed") from None
-
-    def run(self, *arguments: str, also_fine: int = 0, stdin: bytes | None = None) -> bytes:
-        return self.finish(self.start(*arguments), also_fine, stdin)
-
-    def path(self, *options: str) -> str:
-        """The one path that `git rev-parse` prints for these options."""
-        return os.fsdecode(self.run("rev-parse", *options).removesuffix(b"\n"))
-
-    @staticmethod
-    def finish(
-        process: subprocess.Popen[bytes], also_fine: int = 0, stdin: bytes | None = None
-    ) -> bytes:
-        output, errors = process.communicate(stdin)
-        if process.returncode not in (0, also_fine):
-            cause = errors.decode(errors="replace").strip().partition("\n")[0]
-            if "not a git repository" in cause:
-                raise GitError("the project is in no git repository")
-            raise GitError(f"git: {cause.removeprefix('fatal: ')}")
-        return output
-
-
-class Merge(NamedTuple):
-    """The blobs that a file is merged from."""
-
-    ours: str
-    base: str
-    theirs: str
-    is_replay: bool = False  # theirs is one commit's change, made on a base that ours lacks
-
-
-class Merges(dict[str, Merge]):
-    """Merged files that no commit holds, each under a made-up id."""
-
-    def add(self, merge: Merge) -> str:
-        blob_id = hashlib.sha256(repr(merge).encode()).hexdigest()
-        self[blob_id] = merge
-        return blob_id
-
-
-class Blobs(AbstractContextManager["Blobs"]):
-    """Any number of files from history, through one git process."""
-
-    def __init__(self, git: Git) -> None:
-        self._git = git
-        self._process: subprocess.Popen[bytes] | None = None
-        self._contents: dict[str, bytes] = {}
-        self.merges = Merges()  # each is carried out when it is first read
-
-    def read(self, blob_id: str) -> bytes:
-        if blob_id not in self._contents:
-            merge = self.merges.get(blob_id)
-            self._contents[blob_id] = self._merge(merge) if merge else self._fetch(blob_id)
-        return self._contents[blob_id]
-
-    def _fetch(self, blob_id: str) -> bytes:
-        self._process = self._process or self._git.start("cat-file", "--batch")
-        requests, answers = self._process.stdin, self._process.stdout
-        assert requests
-        assert answers
-        requests.write(f"{blob_id}\n".encode())
-        requests.flush()
-        header = answers.readline().split()
-        if len(header) != 3:
-            raise GitError(f"the repository lacks the object {blob_id}")
-        return answers.read(int(header[2]) + 1)[:-1]
-
-    def _merge(self, merge: Merge) -> bytes:
-        """Where both sides changed the same lines, both are kept. The repository is not written."""
-        blob_ids = merge.ours, merge.base, merge.theirs
-        sides = [self.read(blob_id) if blob_id else b"" for blob_id in blob_ids]
-        if merge.is_replay:
-            return replayed(*sides)
-        with tempfile.TemporaryDirectory() as folder:
-            files = [Path(folder, name) for name in ("ours", "base", "theirs")]
-            for file, side in zip(files, sides, strict=True):
-                file.write_bytes(side)
-            options = ("--stdout", "--union", "--diff3")
-            merged = self._git.run("merge-file", *options, *map(str, files), also_fine=255)
-        return merged or sides[0]  # binary files do not merge
-
-    def __exit__(self, *_: object) -> None:
-        if self._process:
-            self._process.communicate()
-
-
-def repository_of(folder: Path) -> Path:
-    """The git folder that all worktrees of a repository share."""
-    return (folder / Git(folder).path("--git-common-dir")).resolve()
-
-
-def prefix_of(root: Path) -> str:
-    """The project's path in its repository, ending in a slash; empty at the top, or outside."""
-    try:
-        return Git(root).path("--show-prefix")
-    except GitError:
-        return ""

@@ -23,8 +23,6 @@ _KEPT_OUTPUT_BYTES = 20_000
 # Its input is a pipe from us, which closes even if we are killed. Then the whole group is ended.
 _WATCH = 'exec 9<&0 </dev/null; (read _ <&9; kill -KILL 0) & exec "$@" 9<&-'
 
-_TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak"}
-
 
 class ProcessResult(NamedTuple):
     status: int | None  # None: it did not start, or did not finish
@@ -65,21 +63,23 @@ def run_unattended(
     dies_with_us: bool = False,
 ) -> ProcessResult:
     stop = stop or threading.Event()
+    words, given = command, subprocess.DEVNULL
+    if dies_with_us:
+        words, given = ["/bin/sh", "-c", _WATCH, "sh", *command], subprocess.PIPE
     with closing(_Output(kept_bytes or _KEPT_OUTPUT_BYTES)) as output:
         try:
             process = subprocess.Popen(
-                ["/bin/sh", "-c", _WATCH, "sh", *command] if dies_with_us else command,
+                words,
                 cwd=folder,
                 env={**variables, "PWD": str(folder)},
-                stdin=subprocess.PIPE if dies_with_us else subprocess.DEVNULL,
+                stdin=given,
                 stdout=output.writer,
                 stderr=output.writer,
                 start_new_session=True,
             )
         except (OSError, ValueError) as error:
-            return ProcessResult(
-                None, f"{command[0]} could not start: {getattr(error, 'strerror', error)}"
-            )
+            cause = getattr(error, "strerror", error)
+            return ProcessResult(None, f"{command[0]} could not start: {cause}")
         deadline = time.monotonic() + seconds
         try:
             while process.poll() is None and time.monotonic() < deadline and not stop.is_set():
@@ -91,7 +91,9 @@ def run_unattended(
             process.communicate()
         if status is None:
             return ProcessResult(None, f"it did not finish in {seconds:g} seconds")
-        return ProcessResult(status if status >= 0 else 128 - status, output.text())
+        if status < 0:  # a signal ended it, which a shell reports so
+            status = 128 - status
+        return ProcessResult(status, output.text())
 
 
 # Running a command as if no wrapper stood between it and its caller.
@@ -151,9 +153,9 @@ def _through_shell(command: Sequence[str]) -> list[str]:
     shell = shutil.which("bash") or "/bin/sh"
     if re.match(r"[A-Za-z_]\w*=", command[0]):
         return ["env", *command]
-    timed = "time " if command[0] == "time" and shell.endswith("bash") else ""
-    arguments = command[1:] if timed else command
-    return [shell, "-c", f'{timed}"$@"', "retro", *arguments]
+    if command[0] == "time" and shell.endswith("bash"):
+        return [shell, "-c", 'time "$@"', "retro", *command[1:]]
+    return [shell, "-c", '"$@"', "retro", *command]
 
 
 def _next_signal() -> tuple[int, bool]:
@@ -175,6 +177,8 @@ def end_by_signal(number: int) -> None:
 
 # Handing a file to the user's own editor.
 
+_TAKE_A_LINE = {"vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak"}
+
 
 def run_editor(path: Path, line: int = 0) -> None:
     setting = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
@@ -188,9 +192,9 @@ def run_editor(path: Path, line: int = 0) -> None:
         raise RetroError(f"the editor ended with status {status}; what it saved is in {path}")
 
 
-# Facts about this machine and this installation.
-
-
 def own_command() -> tuple[str, ...]:
+    """The words that start this installation of retro."""
     installed = Path(sys.executable).with_name("retro")
-    return (str(installed),) if installed.exists() else (sys.executable, "-P", "-m", "retrogate")
+    if installed.exists():
+        return (str(installed),)
+    return (sys.executable, "-P", "-m", "retrogate")

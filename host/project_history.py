@@ -1,4 +1,4 @@
-"""The project as it was at the start of a week, and at moments after it."""
+"""The project as it had been written by the start of a week, and by moments after it."""
 
 import re
 import subprocess
@@ -35,7 +35,7 @@ class Written(NamedTuple):
 class Timeline(NamedTuple):
     """The recent commits behind one head. Any commit that is not listed is older than these."""
 
-    head: str
+    head: str  # empty before the first commit
     written: dict[str, int]  # in seconds. A rebase, an amend and a cherry-pick keep this date
     committed: dict[str, int]  # and renew this one
     parents: dict[str, list[str]]
@@ -87,6 +87,8 @@ class Timeline(NamedTuple):
 
     def _taken_in(self) -> Iterator[tuple[str, str]]:
         """Each commit, after the one along first parents that brought it in: itself, or a merge."""
+        if not self.head:
+            return
         main_line = [self.head]
         while (parents := self.parents[main_line[-1]]) and parents[0] in self.parents:
             main_line.append(parents[0])
@@ -112,8 +114,10 @@ class Timeline(NamedTuple):
 
 
 @lru_cache(maxsize=8)  # a commit never changes, so an open UI need not ask again
-def timeline(root: Path, head: str, since: int) -> Timeline:
+def _timeline(root: Path, head: str, since: int) -> Timeline:
     found = Timeline(head, {}, {}, {})
+    if not head:
+        return found
     older = 0
     with Git(root).start("rev-list", "--format=%ct %at", "--parents", head, "--") as listing:
         lines = map(bytes.decode, listing.stdout or ())
@@ -130,6 +134,9 @@ def timeline(root: Path, head: str, since: int) -> Timeline:
         else:
             Git.finish(listing)
     return found
+
+
+# The project's files at those moments.
 
 
 class LaterVersion(NamedTuple):
@@ -162,14 +169,12 @@ class ProjectHistory:
         )
         is_shallow, self._prefix, head = (*answers.split(b"\n"), b"")[:3]
         week_before = _seconds(start - timedelta(weeks=1))
-        self._timeline = timeline(root, head.decode(), week_before) if head else None
+        self._timeline = _timeline(root, head.decode(), week_before)
         self._blobs = processes.enter_context(Blobs(self._git))
         self._start = _seconds(start)
-        written = Written(())
-        if self._timeline:
-            # A branch that was written last week and merged in this one is not there at the start.
-            merged = self._timeline.merged_between(self._start, _seconds(end), week_before)
-            written = self._timeline.written_by(self._start, without=merged)
+        # A branch that was written last week and merged in this one is not there at the start.
+        merged = self._timeline.merged_between(self._start, _seconds(end), week_before)
+        written = self._timeline.written_by(self._start, without=merged)
         if not written.tips and is_shallow == b"true":
             raise GitError(
                 "the clone is too shallow to show the week's start; run `git fetch --unshallow`"
@@ -181,7 +186,7 @@ class ProjectHistory:
 
     def at(self, moment: datetime) -> LaterVersion:
         """The project as it had been written, and committed, before the moment."""
-        written = self._timeline.written_by(_seconds(moment)) if self._timeline else Written(())
+        written = self._timeline.written_by(_seconds(moment))
         # A row names the first of these as its end, so that one must hold the rebased work.
         return self._version(self._snapshot(written, (*reversed(written.rebased), *written.tips)))
 
@@ -195,7 +200,7 @@ class ProjectHistory:
 
     def now(self) -> LaterVersion:
         """The work tree, without what git ignores."""
-        head = self.after([self._timeline.head] if self._timeline else [])
+        head = self.after(self._timeline.head.split())
         entries = self._git.finish(self._status or self._start_status()).split(b"\0")[:-1]
         self._status = None
         dirty = set(decoded_paths(entry[3:].removeprefix(self._prefix) for entry in entries))
@@ -203,27 +208,20 @@ class ProjectHistory:
 
     def misdated_paths(self, boundaries: Sequence[datetime]) -> dict[str, str]:
         """Each file whose week the dates do not settle, with a commit that shows why."""
-        commits = self._timeline.misdated(list(map(_seconds, boundaries))) if self._timeline else []
+        commits = self._timeline.misdated(list(map(_seconds, boundaries)))
         changes = _changes_of(self._root, commits)
         return {change.path: commits[0] for _, change in changes}
 
     def written_earlier(self) -> dict[str, int]:
         """Each file with an older change that was merged or rebased since the start, and when."""
-        if not self._timeline:
-            return {}
         changes = _changes_of(self._root, self._timeline.arrived_since(self._start))
         return {change.path: self._timeline.date(commit) for commit, change in changes}
 
     def _start_status(self) -> subprocess.Popen[bytes]:
         # Unlike the plumbing, it looks through filters such as LFS. It leaves the index alone.
-        options = (
-            "--porcelain",
-            "-z",
-            "--untracked-files=all",
-            "--no-renames",
-            "--ignore-submodules",
-        )
-        return self._processes.enter_context(self._git.start("status", *options, "--", "."))
+        options = "--untracked-files=all", "--no-renames", "--ignore-submodules"
+        status = self._git.start("status", "--porcelain", "-z", *options, "--", ".")
+        return self._processes.enter_context(status)
 
     def _snapshot(self, written: Written, commits: Sequence[str]) -> Snapshot:
         blob_ids, merges = _files_of(self._root, self._base, written)
@@ -317,15 +315,9 @@ def _regular(mode: bytes, blob: bytes) -> str:
 
 def renames(root: Path, folders: Iterable[str]) -> list[tuple[str, str]]:
     """Every rename that git sees within the folders, oldest first."""
-    options = (
-        "-M",
-        "--diff-filter=R",
-        "--name-status",
-        "--format=",
-        "--relative",
-        "--no-show-signature",
-    )
-    raw = Git(root).run("--literal-pathspecs", "log", "--reverse", "-z", *options, "--", *folders)
+    walk = "--literal-pathspecs", "log", "--reverse", "-M", "--diff-filter=R"
+    shown = "-z", "--name-status", "--format=", "--relative", "--no-show-signature"
+    raw = Git(root).run(*walk, *shown, "--", *folders)
     names = decoded_paths(
         name for pair in re.findall(rb"R\d+\0([^\0]*)\0([^\0]*)\0", raw) for name in pair
     )

@@ -34,6 +34,14 @@ _OVERLAID_TYPES = (
 _TYPES_WITHOUT_SOCKETS = {"squashfs", "erofs", "sysfs"}
 
 
+class SharedFolder(NamedTuple):
+    """A real folder inside the sandbox: the only way for anything to come out."""
+
+    real: Path
+    seen_at: Path
+    is_writable: bool = True
+
+
 class Sandbox(NamedTuple):
     """What a command can reach."""
 
@@ -49,7 +57,7 @@ class Sandbox(NamedTuple):
         command: Sequence[str],
         variables: Mapping[str, str],
         seconds: float,
-        shared: Sequence["SharedFolder"] = (),
+        shared: Sequence[SharedFolder] = (),
         stop: threading.Event | None = None,
         kept_bytes: int | None = None,
     ) -> ProcessResult:
@@ -62,7 +70,7 @@ class Sandbox(NamedTuple):
             complaint = done.output.splitlines()[0]
         return ProcessResult(None, f"the sandbox did not start ({complaint})")
 
-    def _bubblewrap(self, shared: Sequence["SharedFolder"]) -> list[str]:
+    def _bubblewrap(self, shared: Sequence[SharedFolder]) -> list[str]:
         arguments = [shutil.which("bwrap") or "bwrap", *_OPTIONS.split(), *self._mounts(shared)]
         if self.has_network:
             arguments.append("--share-net")
@@ -70,29 +78,18 @@ class Sandbox(NamedTuple):
         arguments += ["--chdir", self.project, "--", "/bin/sh", "-c", 'exec "$@"', "sh"]
         return list(map(str, arguments))
 
-    def _mounts(self, shared: Sequence["SharedFolder"]) -> Iterator[str | Path]:
+    def _mounts(self, shared: Sequence[SharedFolder]) -> Iterator[str | Path]:
         view = _View(self)
         for place in sorted(set(self.visible)):
             yield from view.mounts_of(place.resolve(), place)
         yield from ("--proc", "/proc", "--dev", "/dev")
         for folder in shared:
-            yield from (
-                "--bind" if folder.is_writable else "--ro-bind",
-                folder.real,
-                folder.seen_at,
-            )
+            option = "--bind" if folder.is_writable else "--ro-bind"
+            yield from (option, folder.real, folder.seen_at)
         if self.is_read_only:
             yield from ("--tmpfs", "/dev/shm")  # for the locks of `multiprocessing`
             for place in (*view.writable, "/dev", "/"):
                 yield from ("--remount-ro", place)
-
-
-class SharedFolder(NamedTuple):
-    """A real folder inside the sandbox: the only way for anything to come out."""
-
-    real: Path
-    seen_at: Path
-    is_writable: bool = True
 
 
 def why_no_sandbox(sandbox: Sandbox | None = None) -> str | None:

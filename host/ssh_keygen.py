@@ -27,7 +27,7 @@ _ARMOUR = "-----BEGIN SSH SIGNATURE-----\n{}\n-----END SSH SIGNATURE-----\n"
 
 
 class PrivateKey:
-    """A key's file with its passphrase. No struct, so that no traceback prints the passphrase."""
+    """A key's file with its passphrase. No dataclass, or a traceback would print that."""
 
     def __init__(self, file: Path, public: PublicKey, passphrase: str) -> None:
         self.file, self.public, self._passphrase = file, public, passphrase
@@ -164,5 +164,5 @@ def _run(
 
 
 def _complaint(done: subprocess.CompletedProcess[bytes]) -> str:
-    lines = done.stderr.decode(errors="replace").strip().splitlines()
-    return lines[-1].strip() if lines else f"ssh-keygen ended with status {done.returncode}."
+    last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+    return last_line.strip() or f"ssh-keygen ended with status {done.returncode}."

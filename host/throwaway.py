@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..models.errors import RetroError
-from .git import Git, GitError, environment_without_repository, repository_of
+from .git import Git, GitError, environment_without_repository, repository_of, repository_top
 from .process import ProcessResult, run_unattended
 from .sandbox import Sandbox, SharedFolder
 
@@ -117,7 +117,8 @@ def _put_in_layer(file: Path, data: bytes | None, real: Path) -> None:
             os.mknod(file, stat.S_IFCHR)
         else:
             file.write_bytes(data)
-            file.chmod(real.stat().st_mode | 0o600 if real.is_file() else 0o755)
+            mode = real.stat().st_mode if real.is_file() else 0o755
+            file.chmod(mode | 0o600)
 
 
 def copied(root: Path, scratch: Path) -> Throwaway:
@@ -140,14 +141,6 @@ def copied(root: Path, scratch: Path) -> Throwaway:
     variables = environment_without_repository()
     variables.pop("NODE_TEST_CONTEXT", None)  # under it, node:test would report to its parent
     return Throwaway(copy / root.relative_to(top), scratch, variables, None)
-
-
-def repository_top(root: Path) -> Path:
-    """A test may reach out of a project that is a subfolder of its repository."""
-    try:
-        return Path(Git(root).path("--show-toplevel")).resolve()
-    except GitError:
-        return root
 
 
 def _clone(top: Path, copy: Path) -> None:

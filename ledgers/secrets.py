@@ -13,6 +13,9 @@ from ..models.paths import TreePath, dotted
 
 MASK = "***"
 
+
+# Masking a command or a field. A name is enough here: hiding too much costs little.
+
 _PLAIN_SECRET = (
     r"\w*(?:token|secret|passw(?:or)?d|passphrase|credential|(?:api|access|private|secret) ?key)"
     r"|\w*(?:pg|db|sql|ssh|smtp|admin|root|user)pass|pwd?"
@@ -36,33 +39,6 @@ _LOGIN = re.compile(
     r"((?<!\S)(?:(?:-[a-zA-Z]{0,4}[uU]|--(?:\w+-)?user)[= ]?[^\s:]{1,99}+:|-b ['\"]?\w{1,99}+=))"
     r"(?!\d+(?!\S))\S+"
 )
-
-
-# Most text has none of these, and is not looked at further.
-_HINT = re.compile(r"(?i)token|secret|pass|pw|key|cred|auth|bearer|cookie|sig|pat\b|(?:-\w{4}){3}")
-_JAPANESE_NAMES = {"パスワード": "password", "トークン": "token", "APIキー": "api key"}
-_PAIR = re.compile(
-    r"(?<![\w-])(?P<name>(?:(?i:api|access|secret|private) (?=(?i:key)))?[\w-]++)"
-    r"""(?=[\\"'`*]{0,3}+(?P<joint>\s*+(?:=>|:=|[=:：])\s*+| (?:is|was) | ?は ?| )"""
-    r"""[\\"'`*「]{0,3}+(?P<value>[^\s"'`\\&;,()\[\]{}<>\x7f-\U0010ffff]{1,2000}+)(?P<after>.?))""",
-    re.ASCII,
-)
-_SCHEME = re.compile(
-    r"(?i)(?:\bbearer|authorization[\"']?\s*[:=]\s*[\"']?\w+) +(?P<value>[\w.~+/=-]{8,})", re.ASCII
-)
-_APP_PASSWORD = re.compile(r"(?<![\w/.-])(?:[a-z0-9]{4}-){3}[a-z0-9]{4}(?![\w/-])", re.ASCII)
-
-_NAMES_NO_SECRET = re.compile(
-    r"\b(?:public|pub|publishable|cache|primary|foreign|sort|partition|idempotency|gpg|host) key$"
-    r"|\b(?:page|next|continuation|eos|bos|pad) token$|\b(?:id|hash|digest|address)$"
-)
-_NO_VALUE = re.compile(
-    r"(?i)^(?:[$%#@:]\w|[~.]*/[a-z.]+/|\w+://|\$$)"  # a variable, a path or an address
-    r"|x{4}|\*{3}|\.{3}|your|example|redacted|placeholder|changeme|dummy"
-    r"|^(?:sha|md|argon|base|utf|oauth|pbkdf|hs|rs|es|ed|v)-?\d[\w.-]{0,8}$|^\d{4}-\d\d-\d\d"
-    r"|\.(?:py|js|ts|rb|go|sh|md|txt|json|ya?ml|env|pem)\b"
-)
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 _SHAPES = re.compile(
@@ -127,16 +103,16 @@ def _masked_word(before: str, word: str, password_options: set[str]) -> str:
 
 def names_a_secret(name: str) -> bool:
     """Whether a flag or field can hardly hold anything else, as `--api-key` or `db_password`."""
-    return re.search(rf"\b(?:{_PLAIN_SECRET})$", " ".join(words_in(name))) is not None
+    return re.search(rf"\b(?:{_PLAIN_SECRET})$", " ".join(_name_parts(name))) is not None
 
 
-def may_name_a_secret(name: str) -> bool:
+def _may_name_a_secret(name: str) -> bool:
     """Whether any word of a name is a secret's, as in `STRIPE_KEY` or `SECRET_KEY_BASE`."""
-    words = words_in(name)
+    words = _name_parts(name)
     return any(map(_SECRET_WORD.fullmatch, words)) and not _SETTING.search(" ".join(words))
 
 
-def words_in(name: str) -> list[str]:
+def _name_parts(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name[:200])]
 
 
@@ -160,15 +136,41 @@ def _is_secret(name: str, value: str) -> bool:
     is_public = re.fullmatch(
         r"""["']?\$\{?[A-Z_][A-Z0-9_]*\}?["']?|--[a-z][\w-]*(=.*)?|\d{0,3}""", value
     )
-    is_a_count = _COUNTS_TOKENS.search(" ".join(words_in(name))) and re.fullmatch(
+    is_a_count = _COUNTS_TOKENS.search(" ".join(_name_parts(name))) and re.fullmatch(
         r"[\d_]{1,12}[kKM]?", value
     )
-    return may_name_a_secret(name) and not (is_public or is_a_count)
+    return _may_name_a_secret(name) and not (is_public or is_a_count)
 
 
 # Secrets that prose gives with their names: `API_KEY=…`, a bearer header, a token in a URL.
 # Prose that holds one is refused, so a name is not enough here, as it is for masking a command: the
 # value too must look like a secret, and not like a word, a number, a placeholder or code.
+
+# Most text has none of these, and is not looked at further.
+_HINT = re.compile(r"(?i)token|secret|pass|pw|key|cred|auth|bearer|cookie|sig|pat\b|(?:-\w{4}){3}")
+_JAPANESE_NAMES = {"パスワード": "password", "トークン": "token", "APIキー": "api key"}
+_PAIR = re.compile(
+    r"(?<![\w-])(?P<name>(?:(?i:api|access|secret|private) (?=(?i:key)))?[\w-]++)"
+    r"""(?=[\\"'`*]{0,3}+(?P<joint>\s*+(?:=>|:=|[=:：])\s*+| (?:is|was) | ?は ?| )"""
+    r"""[\\"'`*「]{0,3}+(?P<value>[^\s"'`\\&;,()\[\]{}<>\x7f-\U0010ffff]{1,2000}+)(?P<after>.?))""",
+    re.ASCII,
+)
+_SCHEME = re.compile(
+    r"(?i)(?:\bbearer|authorization[\"']?\s*[:=]\s*[\"']?\w+) +(?P<value>[\w.~+/=-]{8,})", re.ASCII
+)
+_APP_PASSWORD = re.compile(r"(?<![\w/.-])(?:[a-z0-9]{4}-){3}[a-z0-9]{4}(?![\w/-])", re.ASCII)
+
+_NAMES_NO_SECRET = re.compile(
+    r"\b(?:public|pub|publishable|cache|primary|foreign|sort|partition|idempotency|gpg|host) key$"
+    r"|\b(?:page|next|continuation|eos|bos|pad) token$|\b(?:id|hash|digest|address)$"
+)
+_NO_VALUE = re.compile(
+    r"(?i)^(?:[$%#@:]\w|[~.]*/[a-z.]+/|\w+://|\$$)"  # a variable, a path or an address
+    r"|x{4}|\*{3}|\.{3}|your|example|redacted|placeholder|changeme|dummy"
+    r"|^(?:sha|md|argon|base|utf|oauth|pbkdf|hs|rs|es|ed|v)-?\d[\w.-]{0,8}$|^\d{4}-\d\d-\d\d"
+    r"|\.(?:py|js|ts|rb|go|sh|md|txt|json|ya?ml|env|pem)\b"
+)
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 class NamedSecret(NamedTuple):
@@ -217,13 +219,13 @@ def _app_passwords(text: str) -> Iterator[NamedSecret]:
 
 def _is_secret_in_prose(name: str, joint: str, value: str) -> bool:
     """The more a pair looks like a sentence, the more its value must look like a secret."""
-    spelt = " ".join(words_in(name))
+    spelt = " ".join(_name_parts(name))
     if _NO_VALUE.search(value) or _NAMES_NO_SECRET.search(spelt):
         return False
     if not names_a_secret(name):
         # `STRIPE_KEY` holds a secret and a sort key does not, so the value must say more.
         is_a_setting = joint == "=" or (name.isupper() and joint != " ")
-        return is_a_setting and may_name_a_secret(name) and _is_random(value, 16)
+        return is_a_setting and _may_name_a_secret(name) and _is_random(value, 16)
     if joint == " ":  # "the token 1f3a…" is as likely to name a commit
         return _is_random(value, 20) and not re.fullmatch("[0-9a-f]+", value)
     if _is_random(value) or (name.isupper() and re.search(r"[A-Za-z0-9]{20}", value)):

@@ -106,11 +106,14 @@ def proposed_roots(paths: Collection[str]) -> list[str]:
             globs.append(_glob_for(path))
     roots: list[str] = []
     for name, places in sorted(folders.items()):
-        roots += sorted(places) if len(places) <= _MOST_NAMESAKES else [f"**/{name}/**"]
+        if len(places) > _MOST_NAMESAKES:
+            places = {f"**/{name}/**"}
+        roots += sorted(places)
     return list(dict.fromkeys((*(roots or ("test", "tests")), *globs)))
 
 
 def _glob_for(path: str) -> str:
     name = posixpath.basename(path)
-    ending = re.search(r"(?:[._](?:test|spec)|Tests?|Spec)\.\w+$", name)
-    return f"**/*{ending[0]}" if ending else f"**/test_*{posixpath.splitext(name)[1]}"
+    if ending := re.search(r"(?:[._](?:test|spec)|Tests?|Spec)\.\w+$", name):
+        return f"**/*{ending[0]}"
+    return f"**/test_*{posixpath.splitext(name)[1]}"

@@ -20,29 +20,8 @@ from .project_tree import ProjectTree
 _MOST_RULES, _MOST_BYTES = 20_000, 1_000_000
 
 
-_CONFIG_SUFFIXES = (
-    ".toml",
-    ".ini",
-    ".cfg",
-    ".conf",
-    ".properties",
-    ".jsonc",
-    ".json5",
-    ".mk",
-    ".just",
-)
-_AMBIGUOUS_SUFFIXES = (
-    ".json",
-    ".yaml",
-    ".yml",
-    ".xml",
-    ".txt",
-    ".neon",
-    ".dist",
-    ".gradle",
-    ".hcl",
-    "",
-)
+_CONFIG_SUFFIX = re.compile(r"\.(?:toml|ini|cfg|conf|properties|jsonc|json5|mk|just)")
+_AMBIGUOUS_SUFFIX = re.compile(r"\.(?:json|ya?ml|xml|txt|neon|dist|gradle|hcl)|")
 _CONFIG_NAME = (
     r"(?i)(?:^|/)\.|config|settings|rules?\b|polic(?:y|ies)|lint|schema|allow|deny|banned|ignore"
     r"|codeowners|[a-z]file$|phpunit|phpstan|checkstyle|pom\.xml|\.gradle$"
@@ -83,12 +62,12 @@ def is_config(path: str, text: str) -> bool:
     suffix, name = suffix_of(path), posixpath.basename(path)
     if re.search(_DATA_NAME, name) or len(text) > _MOST_BYTES or "\0" in text:
         return False
-    name_decides = suffix in _AMBIGUOUS_SUFFIXES or name.startswith(".")
+    name_decides = _AMBIGUOUS_SUFFIX.fullmatch(suffix) or name.startswith(".")
     if name_decides and re.search(_CONFIG_NAME, name):
         return True
     if re.search(_DATA_NAME, path):
         return False
-    if suffix in _CONFIG_SUFFIXES or (name_decides and re.search(_CONFIG_NAME, path)):
+    if _CONFIG_SUFFIX.fullmatch(suffix) or (name_decides and re.search(_CONFIG_NAME, path)):
         return True
     # Other JSON and YAML is configuration if it maps names, and not dates or ids, to values.
     is_likely = suffix in (".yaml", ".yml") or (suffix == ".json" and "/" not in path)
@@ -142,7 +121,7 @@ def _parsed(path: str, text: str) -> object:
 # Reading the YAML files in which other tools define jobs and hooks.
 
 
-def commands_in(
+def commands_in_yaml(
     tree: ProjectTree, paths: Iterable[str], read: Callable[[str, str, Json], Iterable[Command]]
 ) -> Commands:
     """`read` is given each file's path, text and content."""
@@ -154,9 +133,8 @@ def commands_in(
             for command in read(path, text, _mapping_in(text)):
                 defined.setdefault(command.name, command)
         except (ValueError, OSError) as error:
-            unread_sources.append(
-                UnreadSource(path, getattr(error, "strerror", None) or str(error), None)
-            )
+            cause = getattr(error, "strerror", None) or str(error)
+            unread_sources.append(UnreadSource(path, cause, None))
     return Commands(defined, tuple(unread_sources))
 
 

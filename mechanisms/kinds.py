@@ -13,7 +13,7 @@ from ..models.text import quoted, visible
 from ..models.week import Week
 
 _RUNNER = re.compile(
-    r"(?:(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?|(?:uv|poetry|pdm) run|make|just"
+    r"^(?:(?:npm|pnpm|yarn|bun)(?: run(?:-script)?)?|(?:uv|poetry|pdm) run|make|just"
     r"|node|python3?|bash|sh|ruby|php) (?=\S+$)"
 )
 
@@ -31,9 +31,10 @@ def _file_and_part(typed: str) -> str:
 
 
 def _command_or_program(typed: str) -> str:
-    name = visible(typed)
-    name = name[runner.end() :] if (runner := _RUNNER.match(name)) else name
-    return canonical_path(name) if re.search(r"/|\\(?!:)", name) else name.replace("\\:", ":")
+    name = _RUNNER.sub("", visible(typed))
+    if re.search(r"/|\\(?!:)", name):
+        return canonical_path(name)
+    return name.replace("\\:", ":")
 
 
 def _week(typed: str) -> str:

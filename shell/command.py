@@ -6,6 +6,15 @@ from typing import NamedTuple
 Words = tuple[str, ...]
 
 RECIPE_MARKS = re.compile(r"^\s*[@+-]*")  # with which make and just may begin a line
+# Rows store digests of what these two match, and of what `string_content` gives.
+QUOTED = re.compile(r"""[a-zA-Z]{0,2}#*("{3}|'{3}|["'`])(.*)\1#*""", re.DOTALL)
+FILE_TEST = re.compile(r"-[a-hkprsuwxLS]")
+
+
+def string_content(text: str) -> str:
+    """The same in either kind of quotes, and at any indentation."""
+    text = text.replace("\\'", "'").replace('\\"', '"')
+    return " ".join(text.split()) if "\n" in text else text
 
 
 class Command(NamedTuple):

@@ -23,6 +23,7 @@ _OTHER = re.compile(rf"(?:set|unexport)\s|(?:(?:export|eager)\s+)?{_NAME}(?:\(.*
 _VARIABLE = re.compile(r"""^(?:export\s+)?([\w-]+)\s*:=\s*(["'])([^"']*)\2\s*$""", re.MULTILINE)
 _PARAMETER = re.compile(r"""([+*]?)\$?([\w-]+)(?:=("[^"]*"|'[^']*'|\S+))?""")
 _IN_A_FOLDER = ("mod.just", "[jJ]ustfile", ".[jJ]ustfile")
+_THIS_SYSTEM = ("unix", {"darwin": "macos"}.get(sys.platform, "linux"))
 _SYSTEMS = {"unix", "linux", "macos", "windows", "openbsd", "freebsd", "netbsd", "dragonfly"}
 
 
@@ -50,12 +51,10 @@ def parse(source: str, text: str) -> Iterator[Command | Include]:
             body = _BODY.match(text, position)
             position = body.end() if body else position
             needs = tuple(re.findall(_NAME, outline[recipe.end() :]))
-            definition, steps = text[start:position].strip(), body[0] if body else ""
-            command = Command(recipe[1], source, definition, steps, needs)
+            steps = body[0] if body else ""
+            command = Command(recipe[1], source, text[start:position].strip(), steps, needs)
             systems, attributes = attributes & _SYSTEMS, set[str]()
-            if systems and systems.isdisjoint(
-                ("unix", "macos" if sys.platform == "darwin" else "linux")
-            ):
+            if systems and systems.isdisjoint(_THIS_SYSTEM):
                 elsewhere.append(command)
             else:
                 yield command

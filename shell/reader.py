@@ -59,7 +59,9 @@ class SourceFiles:
                 data = file.read(_LARGEST_FILE_BYTES)
         except OSError:
             return ""
-        return "" if b"\0" in data else data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
+        if b"\0" in data:
+            return ""
+        return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     def folders_up_from(self, folder: Path | None) -> Iterator[Path]:
         """Up to the project's root. An unknown folder is taken to be the root."""
@@ -197,6 +199,9 @@ def _of_interpreter(words: Sequence[Word], scope: Scope, files: SourceFiles) -> 
     return Launches.of_words([script, *arguments], scope)
 
 
+# The commands that a project declares, as each task runner starts them.
+
+
 def _of_task_runner(
     name: str, arguments: Sequence[Word], scope: Scope, files: SourceFiles
 ) -> Launches | None:
@@ -227,7 +232,9 @@ def _of_python_script(
     if entry_point := re.fullmatch(r"([\w.]+):[\w.]+", scripts[name].body):
         program = files.module_file(entry_point[1], inner)
         return program and Launches("task", [Launch([program, *arguments], scope)])
-    return Launches("task", [_with_arguments(scripts[name], arguments, inner)]) if is_pdm else None
+    if not is_pdm:
+        return None
+    return Launches("task", [_with_arguments(scripts[name], arguments, inner)])
 
 
 def python_script_names(files: SourceFiles) -> list[str]:
@@ -272,8 +279,9 @@ def _of_node_manager(
         bodies = "\n".join(script.body for script in scripts.values())
         return Launches("task", [_unread(bodies, inner)])
     if not words or (script := scripts.get(words[0].text)) is None:
-        is_file = name == "bun" and words and files.is_file(scope.path_of(words[0]))
-        return Launches.of_words([Word("node"), *words], scope) if is_file else Launches("tool")
+        if name == "bun" and words and files.is_file(scope.path_of(words[0])):
+            return Launches.of_words([Word("node"), *words], scope)
+        return Launches("tool")
     around = [Launch(scripts[hook].body, inner) for hook in script.needs]
     return Launches("task", [*around, _with_arguments(script, words[1:], inner)])
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from .command import Command, Words
+from .command import FILE_TEST, QUOTED, Command, Words, string_content
 from .invocation import Scope, known_words, texts_of
 from .reader import TASK_RUNNERS
 from .script import expand_all, parse, source_of
@@ -22,34 +22,6 @@ _RUNNERS = {*TASK_RUNNERS, "poetry", "uv"} - {"gmake"}  # rows store its steps a
 _PATTERN_TOOLS = FILE_TOOLS - {"pytest", "ls"}
 _SCRIPT = re.compile(r".+\.(?:[cm]?[jt]sx?|py|rb|php|pl|go|jl|r|sh|bash|zsh|bats)", re.IGNORECASE)
 _MOST_CALLS = 50  # that are followed inside one
-
-_GROUPS = ("program", "list", "compound_statement", "do_group", "subshell", "declaration_command")
-_STRINGS = (
-    "word",
-    "string",
-    "raw_string",
-    "ansi_c_string",
-    "heredoc_body",
-    "extglob_pattern",
-    "regex",
-)
-_PLAIN_PIECES = ("string_content", "heredoc_content")
-_QUOTED = re.compile(r"""[a-zA-Z]{0,2}#*("{3}|'{3}|["'`])(.*)\1#*""", re.DOTALL)
-_PUNCTUATION = {*"()[]{},;:.$`\n\0", "${", "$(", "do", "then", "function", "export"}
-# These mean more than their part, even when they have only one.
-_NEVER_REDUCED = (
-    *_GROUPS,
-    "command",
-    "array",
-    "variable_assignment",
-    "test_command",
-    "file_redirect",
-    "else_clause",
-    "case_item",
-    "case_statement",
-    "number",
-)
-_FILE_TEST = re.compile(r"-[a-hkprsuwxLS]")
 
 
 class Step(NamedTuple):
@@ -77,10 +49,25 @@ def steps_of(body: str) -> tuple[Step, ...]:
 
 def _unmarked(start: re.Match[str]) -> str:
     """Make and just mark a line with @, - or +. On a continued line, a dash begins a flag."""
-    return start[0] if start.string.endswith("\\\n", 0, start.start()) else ""
+    is_continued = start.string.endswith("\\\n", 0, start.start())
+    return start[0] if is_continued else ""
 
 
 # A step's normal form. Rows store digests of its words, so none of this may change what it gives.
+
+_GROUPS = ("program", "list", "compound_statement", "do_group", "subshell", "declaration_command")
+_STRINGS = (
+    *("word", "string", "raw_string", "ansi_c_string"),
+    *("heredoc_body", "extglob_pattern", "regex"),
+)
+_PLAIN_PIECES = ("string_content", "heredoc_content")
+_PUNCTUATION = {*"()[]{},;:.$`\n\0", "${", "$(", "do", "then", "function", "export"}
+# These mean more than their part, even when they have only one.
+_NEVER_REDUCED = (
+    *_GROUPS,
+    *("command", "array", "variable_assignment", "test_command", "file_redirect"),
+    *("else_clause", "case_item", "case_statement", "number"),
+)
 
 
 def _parts(node: Node) -> list[Node]:
@@ -113,7 +100,7 @@ def _is_operator(node: Node) -> bool:
     if node.type == "file_redirect":
         return re.search(r"/dev/|[<>]&", source_of(node)) is not None
     if node.type == "test_operator":
-        return not _FILE_TEST.fullmatch(source_of(node))
+        return not FILE_TEST.fullmatch(source_of(node))
     return not node.is_named
 
 
@@ -147,17 +134,19 @@ def _walk(node: Node) -> Iterator[Node]:
 def _call(command: Node) -> Words:
     nodes = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
     call = tuple(texts_of(expand_all(nodes, Scope(None))))
-    return () if re.fullmatch(r"(?:exit|return)(?: 0)?", " ".join(call)) else call
+    only_ends = re.fullmatch(r"(?:exit|return)(?: 0)?", " ".join(call))
+    return () if only_ends else call
 
 
 def _words(node: Node) -> Iterator[str]:
     """An input adds the word `file`, and a loop over a pattern the word `glob`."""
     source, parts = source_of(node), _parts(node)
     if node.type in _PLAIN_PIECES:
-        yield _content(source) or _unquoted(source)
+        yield string_content(source) or _unquoted(source)
     elif _is_plain_string(node):
-        quoted = _QUOTED.fullmatch(source)
-        yield _content(quoted[2] if quoted else source.removeprefix(":")) or _unquoted(source)
+        quoted = QUOTED.fullmatch(source)
+        inner = quoted[2] if quoted else source.removeprefix(":")
+        yield string_content(inner) or _unquoted(source)
     elif not node.child_count:
         yield source
     elif node.type in ("concatenation", "number") or _is_hollow(node):
@@ -185,14 +174,11 @@ def _is_glob(node: Node) -> bool:
     return is_one_word and re.search(r"[*?]", source_of(node)) is not None
 
 
-def _content(text: str) -> str:
-    """The same in either kind of quotes, and at any indentation."""
-    text = text.replace("\\'", "'").replace('\\"', '"')
-    return " ".join(text.split()) if "\n" in text else text
-
-
 def _unquoted(source: str) -> str:
     return re.sub("[\"']", "", source)
+
+
+# The commands and files that a command runs.
 
 
 def called_by(call: Words, commands: Collection[str]) -> list[str]:
@@ -280,7 +266,8 @@ def _program_of(call: Words) -> str | None:
         is_path = "/" in call[0] and not call[0].startswith("@")  # `npx @scope/package`
         return call[0] if is_path else None
     script = "".join(texts_of(interpreted.words[:1]))
-    return script if _SCRIPT.fullmatch(script) and not interpreted.is_module else None
+    is_file = _SCRIPT.fullmatch(script) and not interpreted.is_module
+    return script if is_file else None
 
 
 def with_folders(command: Command, folder: str = "") -> Iterator[tuple[str, Step]]:
@@ -288,11 +275,14 @@ def with_folders(command: Command, folder: str = "") -> Iterator[tuple[str, Step
     for step in steps_in(command):
         yield folder, step
         if step.words[:1] == ("cd",):
-            folder = _entered(folder, "$" if "$" in step.text else "".join(step.words[1:]))
+            target = "$" if "$" in step.text else "".join(step.words[1:])
+            folder = _entered(folder, target)
 
 
 def _entered(folder: str, target: str) -> str:
-    return "$" if "$" in target else posixpath.normpath(posixpath.join(folder, target or "~"))
+    if "$" in target:
+        return "$"
+    return posixpath.normpath(posixpath.join(folder, target or "~"))
 
 
 def named_programs(command: Command) -> Iterator[str]:

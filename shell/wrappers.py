@@ -327,4 +327,6 @@ def _module_and_arguments(arguments: Sequence[Word]) -> Sequence[Word]:
 
 def _as_path(script: Word) -> Word:
     """An interpreter looks for its script in the folder, not on PATH."""
-    return script if "/" in script.text or not script.is_known else Word(f"./{script.text}")
+    if "/" in script.text or not script.is_known:
+        return script
+    return Word(f"./{script.text}")

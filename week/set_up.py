@@ -27,7 +27,6 @@ from ..models.text import counted
 from ..models.week import Week
 
 _RECENT_WEEKS = 4
-
 _MOST_NAMED = 3
 
 

@@ -21,33 +21,6 @@ _ALWAYS_ASSERTING = ("assert", "expect")  # projects hand these on from files of
 _OWN_OBJECT = ("self", "this", "$this", "static", "cls", "s", "suite")
 
 
-# Exception handlers that keep a test from failing.
-
-
-def swallowed_span(node: Syntax, language: Language) -> range | None:
-    """The bytes of a statement, up to its last handler, if no failure there can get out."""
-    if node.type == "with_statement" and _SUPPRESSED.match(node.source):
-        return range(node.raw.start_byte, node.raw.end_byte)
-    handlers = [child for child in node.children if child.type in _HANDLERS]
-    if not any(re.match(language.catches, handler.source) for handler in handlers):
-        return None
-    # After an early way out, the code below may be what fails.
-    has_exit = any(inner.role is Role.RETURN for inner in node.walk())
-    if has_exit or not all(_only_idles(handler, language) for handler in handlers):
-        return None
-    return range(node.raw.start_byte, handlers[-1].raw.end_byte)
-
-
-def _only_idles(handler: Syntax, language: Language) -> bool:
-    block = handler.first(Role.BLOCK)
-    for statement in block.children if block else ():
-        chain = statement.chain()
-        passes_it_on = callee(chain) == "done" and chain[-1].children
-        if passes_it_on or language.kind_of(callee(chain)) != "idle":
-            return False
-    return True
-
-
 class BodyReader(CodeReader):
     def __init__(self, around: NameScope) -> None:
         super().__init__(around)
@@ -213,7 +186,7 @@ class BodyReader(CodeReader):
     def _read_statement(self, node: Syntax) -> str:
         """What a test does in a `try` whose handlers ignore the failure cannot fail it."""
         is_test = not (self._around.is_program or self._has_plan)
-        tried = swallowed_span(node, self._language) if is_test and not self._guards else None
+        tried = _swallowed_span(node, self._language) if is_test and not self._guards else None
         if tried is None:
             return super()._read_statement(node)
         body = self.body
@@ -243,7 +216,8 @@ class BodyReader(CodeReader):
         conditions = [guard for guard in self._guards if guard.text]
         text = " ".join(guard.text for guard in conditions) or self._last_effect
         sources = [UNKNOWN] if self._callbacks else self._guard_sources()
-        self._note_claim(conditions[-1].node if conditions else node, f"(never {text})", sources)
+        place = conditions[-1].node if conditions else node
+        self._note_claim(place, f"(never {text})", sources)
         return "(fail)"
 
     def _guard_sources(self) -> list[Value]:
@@ -255,3 +229,31 @@ class BodyReader(CodeReader):
         self._just_asserted.add(text)
         self.body.claims.append(Statement(node, text, sources))
         self.body.logic.append(text)
+
+
+# Exception handlers that keep a test from failing.
+
+
+def _swallowed_span(node: Syntax, language: Language) -> range | None:
+    """The bytes of a statement, up to its last handler, if no failure there can get out."""
+    if node.type == "with_statement" and _SUPPRESSED.match(node.source):
+        return range(node.raw.start_byte, node.raw.end_byte)
+    handlers = [child for child in node.children if child.type in _HANDLERS]
+    if not any(re.match(language.catches, handler.source) for handler in handlers):
+        return None
+    # After an early way out, the code below may be what fails.
+    has_exit = any(inner.role is Role.RETURN for inner in node.walk())
+    if has_exit or not all(_only_idles(handler, language) for handler in handlers):
+        return None
+    return range(node.raw.start_byte, handlers[-1].raw.end_byte)
+
+
+def _only_idles(handler: Syntax, language: Language) -> bool:
+    if (block := handler.first(Role.BLOCK)) is None:
+        return True
+    for statement in block.children:
+        chain = statement.chain()
+        passes_it_on = callee(chain) == "done" and chain[-1].children
+        if passes_it_on or language.kind_of(callee(chain)) != "idle":
+            return False
+    return True

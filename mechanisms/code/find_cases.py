@@ -123,7 +123,9 @@ def _loops_around(parents: Sequence[Syntax]) -> Iterator[Syntax]:
 
 def _case(body: Body, outer_rows: list[str], set_up: str, is_skipped: bool) -> TestCase:
     assertions = [digest(claim.text) for claim in body.assertions]
-    rows = [*outer_rows, *body.rows, *(() if assertions else body.other_rows)]
+    rows = [*outer_rows, *body.rows]
+    if not assertions:
+        rows += body.other_rows
     # A helper of another file shows no assertion. What a case calls last is then what it checks by.
     calls = [call for call in body.calls if not assertions and call.callee == body.calls[-1].callee]
     hollow = _why_hollow(body)

@@ -94,11 +94,8 @@ class _PartFinder:
         for binding in self._bindings:
             given = binding.child("value", "right")
             names = [target.text for target in _targets(binding)]
-            if (
-                given is None
-                or binding in self._functions
-                or re.search("(?i)version", "".join(names))
-            ):
+            is_version = re.search("(?i)version", "".join(names))
+            if given is None or binding in self._functions or is_version:
                 continue
             is_public = self._lines[binding.lines[0] - 1].startswith(("export", "pub"))
             is_used = any(
@@ -111,7 +108,9 @@ class _PartFinder:
     def _parts_of(self, body: Body, owner: str) -> Iterator[ProgramPart]:
         for claim in body.assertions:
             yield self._part("assertion", claim.node, digest(claim.text), owner=owner)
-        for step in filter(_is_step, body.steps if owner in ("", _ENTRY) else ()):
+        if owner not in ("", _ENTRY):
+            return
+        for step in filter(_is_step, body.steps):
             yield self._part("step", step.node, digest(step.text), owner=owner)
 
     def _part(

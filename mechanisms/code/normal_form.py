@@ -260,7 +260,8 @@ class CodeReader:
         aside = type(self)(self._around)
         aside._locals = dict(self._locals)
         has_asserted = len(self.body.claims) > claim_count
-        (self.body.rows if has_asserted else self.body.other_rows).extend(aside.rows_of(table))
+        rows = self.body.rows if has_asserted else self.body.other_rows
+        rows += aside.rows_of(table)
 
     def _read_callback(self, node: Syntax) -> str:
         outer, guards, asserting = dict(self._locals), self._guards, self._asserting
@@ -275,7 +276,8 @@ class CodeReader:
 
     def _run(self, function: Syntax, fixtures: Sequence[str]) -> str:
         parameters, body = function.child("parameters", "parameter"), function.child("body")
-        for index, name in enumerate(names_in(parameters) if parameters else ()):
+        names = names_in(parameters) if parameters else ()
+        for index, name in enumerate(names):
             if name.text not in fixtures and name.text not in self._language.pure.split():
                 self._locals[name.text] = Value(f"@{self._callbacks}.{index}", may_vary=True)
         return self._read_statement(body) if body else ""

@@ -116,7 +116,8 @@ class VariableScope:
         texts = [body.text + "".join(sorted(body.imports)) for body in self._hooks if body.text]
         if self._is_class:
             texts += (self._evaluate(name)[0].text for name in self._variables)
-        return "".join(map(digest, texts)) + (self._outer.set_up if self._outer else "")
+        outer = self._outer.set_up if self._outer else ""
+        return "".join(map(digest, texts)) + outer
 
     @cached_property
     def set_up_words(self) -> str:

@@ -8,6 +8,8 @@ from functools import cached_property
 
 import tree_sitter
 
+from ...shell.command import QUOTED, string_content
+
 
 class Role(IntEnum):
     """What a node does, in terms that all languages share."""
@@ -110,7 +112,6 @@ _NOISE_WORDS = """
     const let var function async await export do end then new
 """
 _NOISE = {*_NOISE_WORDS.split(), "\n", "\0"}
-_QUOTED = re.compile(r"""[a-zA-Z]{0,2}#*("{3}|'{3}|["'`])(.*)\1#*""", re.DOTALL)
 _PLAIN_PIECE = re.compile(
     r"\w*(?:string|heredoc)_(?:start|end|content|fragment|literal_content)|escape_\w+"
 )
@@ -143,7 +144,8 @@ class Grammar:
         assert raw
         kind, field = raw.type, cursor.field_name
         if not raw.is_named:
-            return None if kind in _NOISE or raw.is_missing else Syntax(raw, Role.TOKEN, kind)
+            is_noise = kind in _NOISE or raw.is_missing
+            return None if is_noise else Syntax(raw, Role.TOKEN, kind)
         role = self.roles.get(kind, Role.OTHER)
         if field and not raw.child_count:
             role = self.roles.get(f"{parent}.{field}", role)
@@ -183,8 +185,8 @@ def _is_leaf(raw: tree_sitter.Node, role: Role) -> bool:
 
 def _leaf(raw: tree_sitter.Node, role: Role, text: str) -> Syntax:
     if role is Role.STRING:
-        quoted = _QUOTED.fullmatch(text)
-        text = _content(quoted[2] if quoted else text.removeprefix(":") or text)
+        quoted = QUOTED.fullmatch(text)
+        text = string_content(quoted[2] if quoted else text.removeprefix(":") or text)
     return Syntax(raw, role, text)
 
 
@@ -194,12 +196,6 @@ def _interpolated(raw: tree_sitter.Node, children: list[Syntax]) -> Syntax:
         if child.role is Role.TOKEN or child.type in ("string_start", "string_end"):
             continue
         if _PLAIN_PIECE.fullmatch(child.type):
-            child = Syntax(child.raw, Role.STRING, _content(child.source))
+            child = Syntax(child.raw, Role.STRING, string_content(child.source))
         pieces.append(child)
     return pieces[0] if len(pieces) == 1 else Syntax(raw, Role.STRING, children=pieces)
-
-
-def _content(text: str) -> str:
-    """The same in either kind of quotes, and at any indentation."""
-    text = text.replace("\\'", "'").replace('\\"', '"')
-    return " ".join(text.split()) if "\n" in text else text

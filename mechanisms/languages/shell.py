@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from ...shell.command import FILE_TEST
 from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, roles
 
 _BATS_CASE = r"(?m)^([ \t]*)@test[ \t]+(.+?)[ \t]+\{(?=\s|$)"
 _CASE_PREFIX = "bats_case_"
-_FILE_TEST = re.compile(r"-[a-hkprsuwxLS]")
 
 
 def _bash_grammar() -> object:
@@ -57,7 +57,7 @@ def _command(command: Syntax) -> Syntax:
     words = command.children
     if words and words[0].text == "test":
         for word in words:
-            word.role = Role.WORD if _FILE_TEST.fullmatch(word.text) else word.role
+            word.role = Role.WORD if FILE_TEST.fullmatch(word.text) else word.role
     if words and words[0].text == "run" and words[1:] and words[1].text in ("echo", "true", ":"):
         words[:2] = [Syntax(words[1].raw, Role.WORD, "echo")]
     if [word.text for word in words] in (["exit"], ["exit", "0"], ["return"], ["return", "0"]):
@@ -66,7 +66,7 @@ def _command(command: Syntax) -> Syntax:
 
 
 def _operator(operator: Syntax) -> Syntax:
-    operator.role = Role.WORD if _FILE_TEST.fullmatch(operator.text) else Role.TOKEN
+    operator.role = Role.WORD if FILE_TEST.fullmatch(operator.text) else Role.TOKEN
     return operator
 
 

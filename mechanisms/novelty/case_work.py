@@ -30,11 +30,6 @@ _SAMENESS: tuple[Callable[[TestCase], object], ...] = (
 
 IsRename = Callable[[set[str]], bool]  # whether these words are new names for old code
 
-_RUN_BY_CARGO = re.compile(r"(?:.*/)?tests/[^/]+(?:/main)?\.rs")
-
-
-# Pairing each test case with the one that it was before, under whatever title.
-
 
 def pair(
     old: Sequence[TestCase], new: Sequence[TestCase], is_rename: IsRename
@@ -144,6 +139,12 @@ def _similarity(old: TestCase, new: TestCase) -> float:
     return likeness(old.words, new.words) + bonus
 
 
+# A file's cases, and what each gained in a window.
+
+_NO_CASE = TestCase((), 0, "", "")
+_RUN_BY_CARGO = re.compile(r"(?:.*/)?tests/[^/]+(?:/main)?\.rs")
+
+
 def cases_in(tree: ProjectTree, path: str) -> list[TestCase]:
     """The file's cases, stubs too. Under a test root, a file that declares none is itself one."""
     if not (tree.is_code(path) or (is_named_as_test(path) and may_be_test(path))):
@@ -171,7 +172,9 @@ def references_of(path: str, cases: Sequence[TestCase]) -> list[str]:
             names = names[-1:]
         reference = "::".join((path, *names))
         seen[reference] += 1
-        references.append(reference if seen[reference] == 1 else f"{reference} ({seen[reference]})")
+        if seen[reference] > 1:
+            reference += f" ({seen[reference]})"
+        references.append(reference)
     return references
 
 
@@ -252,7 +255,8 @@ def _growth(old: TestCase, new: TestCase) -> str:
     if (assertions := len(new.assertions) - len(old.assertions)) > 0:
         return f"+{counted(assertions, 'assertion')}"
     has_more_calls = not old.assertions and len(new.calls) > len(old.calls)
-    return "+1 check" if has_more_calls or (old.is_hollow and not new.is_hollow) else ""
+    can_now_fail = old.is_hollow and not new.is_hollow
+    return "+1 check" if has_more_calls or can_now_fail else ""
 
 
 def _gain(path: str, reference: str, case: TestCase, was: TestCase | None, what: str) -> Gain:
@@ -263,7 +267,7 @@ def _gain(path: str, reference: str, case: TestCase, was: TestCase | None, what:
         what=what,
         file=path,
         words=case.words,
-        before=was.text if was else "",
+        before=(was or _NO_CASE).text,
         after=case.text,
         size=len(case.assertions) + len(case.rows) + len(case.calls) if case.is_parsed else 0,
     )
@@ -275,15 +279,8 @@ def _gain_of_helper(path: str, reference: str, case: TestCase, was: TestCase) ->
     for name, helper_digest, count in case.helpers:
         if count > counts.get(name, count):
             what = f"+{counted(count - counts[name], 'assertion')} in {name}"
-            return Gain(
-                digest("helper", helper_digest),
-                reference,
-                what,
-                path,
-                case.words,
-                after=case.text,
-                test=reference,
-            )
+            gain_id = digest("helper", helper_digest)
+            return Gain(gain_id, reference, what, path, case.words, after=case.text, test=reference)
     return None
 
 
@@ -329,8 +326,9 @@ class _OldCases:
 
     def had_assertions(self, case: TestCase, was: TestCase | None) -> bool:
         """Whether all that it gained was lost by others, as when cases are split or joined."""
-        fresh = Counter(case.assertions) - Counter(was.assertions if was else ())
-        has_more_rows = len(case.rows) > len(was.rows if was else ())
+        earlier = was or _NO_CASE
+        fresh = Counter(case.assertions) - Counter(earlier.assertions)
+        has_more_rows = len(case.rows) > len(earlier.rows)
         were_lost = all(self._lost[assertion] >= count for assertion, count in fresh.items())
         # `raises(Refusal)` is the same assertion whatever is refused.
         has_new_input = was is None and not self._inputs.issuperset(_inputs_of(case))

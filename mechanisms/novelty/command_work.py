@@ -36,9 +36,6 @@ _BUILD_FOLDERS = {*GENERATED_FOLDERS, "dist", "build", "out", "target", ".venv"}
 _UNSTORED_WRAPPERS = re.compile(r"(?:(?:env|exec|time|npx|(?:uv|poetry|pdm) run|bundle exec) )*")
 FETCHES = "fetch"  # a step of a CI job that may put any file in place
 
-# The share of its words that an edited step, or a renamed command, has in common with what it was.
-_STEPS_ALIKE, _COMMANDS_ALIKE = 0.4, 0.5
-
 
 def why_stub(command: Command, tree: ProjectTree) -> str:
     """Why the command cannot fail or do any work. Empty if it can."""
@@ -48,7 +45,8 @@ def why_stub(command: Command, tree: ProjectTree) -> str:
             return f"runs {missing}, which does not exist"
     if command.stub:
         return command.stub
-    return "" if any(_does_work(started, tree) for started in reached) else "only prints or exits"
+    does_work = any(_does_work(started, tree) for started in reached)
+    return "" if does_work else "only prints or exits"
 
 
 def _does_work(command: Command, tree: ProjectTree) -> bool:
@@ -87,7 +85,8 @@ def _is_idle_call(call: Words, tree: ProjectTree, folder: str) -> bool:
         return True
     language = language_run_by(posixpath.basename(first))
     if language and rest[1:] and rest[0] in ("-e", "-c", "-p", "-r", "--eval"):
-        return read_program(language, f"<?php {rest[1]}" if first == "php" else rest[1]).is_idle
+        opening = "<?php " if first == "php" else ""
+        return read_program(language, opening + rest[1]).is_idle
     paths = list(_files_started(call, folder))
     if len(paths) != 1 or program_started_by(call) not in call or "--test" in rest:
         return False
@@ -100,7 +99,8 @@ def _missing_file(command: Command, tree: ProjectTree) -> str | None:
     if any(step.words[:1] == (FETCHES,) for step in steps_in(command)):
         return None
     for folder, step in with_folders(command):
-        for path in _files_started(step.calls[0], folder) if step.calls else ():
+        started = (path for call in step.calls[:1] for path in _files_started(call, folder))
+        for path in started:
             if tree.has(path) or path in tree.commands.defined:
                 continue
             name = posixpath.basename(path)
@@ -128,6 +128,9 @@ def _files_started(call: Words, folder: str) -> Iterator[str]:
 
 
 # What a command gained: steps of its own, and whatever it starts.
+
+# The share of its words that an edited step, or a renamed command, has in common with what it was.
+_STEPS_ALIKE, _COMMANDS_ALIKE = 0.4, 0.5
 
 
 def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
@@ -230,16 +233,11 @@ def _gains(
     added: list[str] = []
     edited = sorted(set(command.settings) - set(old.settings)) if old else []
     for key, step in steps.items():
-        if (
-            key in old_steps
-            or key in moved
-            or (peers.are_declared and _starts_new_code(key, step, window))
-        ):
+        is_old = key in old_steps or key in moved
+        if is_old or (peers.are_declared and _starts_new_code(key, step, window)):
             continue
         was = max(gone, key=lambda other: likeness(other, key), default=None)
-        if was is None or (
-            likeness(was, key) < _STEPS_ALIKE and was.split()[:1] != key.split()[:1]
-        ):
+        if was is None or not _is_edit(was, key):
             added.append(key)
             continue
         gone.remove(was)
@@ -248,6 +246,10 @@ def _gains(
     yield from (gain("new step", f"{label}: {steps[key].text[:60]}", key) for key in added)
     if edited and not added:
         yield gain("logic changed", label, *edited)
+
+
+def _is_edit(old_key: str, key: str) -> bool:
+    return likeness(old_key, key) >= _STEPS_ALIKE or old_key.split()[:1] == key.split()[:1]
 
 
 def _starts_new_code(key: str, step: Step, window: HistoryWindow) -> bool:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -40,9 +40,10 @@ class HistoryWindow:
 
     def why_unchanged(self, path: str) -> str | None:
         """Why the file cannot have gained anything, if its blob shows that."""
+        if path not in self.touched and self.before.has(path):
+            return f"{path} did not change"
         if path not in self.touched or not self.after.has(path):
-            is_same = self.before.has(path) and path not in self.touched
-            return f"{path} did not change" if is_same else f"git shows no {path} in the week"
+            return f"git shows no {path} in the week"
         blob_id = self.after.files.blob_id(path) or ""
         if blob_id == self.start.blob_id(path):
             return f"{path} did not change"
@@ -81,8 +82,10 @@ class HistoryWindow:
             others = {*touched, *(old for old in near if _family(old) == family)} - {path}
             return [old for old in sorted(others) if self._may_hold(old, wanted)]
 
+        if not pieces:
+            return []
         key = digest(self._state, path, str(of_tests), *pieces)
-        return self.before.cache.get(f"relatives-{key}", list[str], search) if pieces else []
+        return self.before.cache.get(f"relatives-{key}", list[str], search)
 
     def _may_hold(self, path: str, wanted: list[set[str]]) -> bool:
         words = self.before.once(("words", path), lambda: words_in(self.before.text(path)))
@@ -95,14 +98,14 @@ class HistoryWindow:
         def shares_enough(with_words: set[str]) -> bool:
             return any(len(piece & with_words) >= share * len(piece) for piece in wanted)
 
-        return shares_enough(words) and shares_enough(self._once("lost", path, self._lost_words))
-
-    def _once(self, what: str, path: str, compute: Callable[[str], set[str]]) -> set[str]:
-        return self.after.once((what, self.start.commits, path), lambda: compute(path))
+        return shares_enough(words) and shares_enough(self._lost_words(path))
 
     def _lost_words(self, path: str) -> set[str]:
-        old, new = (Counter(tree.text(path).split("\n")) for tree in (self.before, self.after))
-        return words_in(" ".join(old - new))
+        def compare() -> set[str]:
+            old, new = (Counter(tree.text(path).split("\n")) for tree in (self.before, self.after))
+            return words_in(" ".join(old - new))
+
+        return self.after.once(("lost", self.start.commits, path), compare)
 
     def _neighbours(self, path: str) -> Iterable[str]:
         folder = posixpath.dirname(path)

@@ -121,7 +121,6 @@ class _Assignment:
     ) -> None:
         self.held: dict[ItemPath, Gain] = {}
         self._holders: dict[str, ItemPath] = {}
-        self._tries = tries
         self._options: dict[ItemPath, list[Gain]] = {}
         offers: list[tuple[tuple[object, ...], ItemPath, Gain]] = []
         for order, (path, gains) in enumerate(options.items()):

@@ -1,4 +1,4 @@
-"""Finding the stored proof that still holds for a test."""
+"""Stored proofs: what a proof depends on, and finding the one that still holds for a test."""
 
 import hashlib
 import os
@@ -10,9 +10,8 @@ from functools import cached_property
 from pathlib import Path
 from stat import S_ISDIR, S_ISLNK
 
-from ...host.git import Git, GitError
+from ...host.git import Git, GitError, repository_top
 from ...host.project_files import blob_id_of
-from ...host.throwaway import repository_top
 from ...ledgers.rows import ProofRow
 from ...models.receipts import StoredProof
 from ..code.outline import digest
@@ -29,12 +28,10 @@ _LEFT_BY_A_RUN = re.compile(
 _REGULAR_MODES = ("100644", "100755")
 
 
-# A digest of all that a test could read in the project, so that any change to it shows.
-
-
 def project_state(root: Path) -> str:
-    """Files that git sees count by content, so a commit or a rebase changes nothing.
+    """A digest of all that a test could read in the project.
 
+    Files that git sees count by content, so a commit or a rebase changes nothing.
     Those that it ignores, such as installed packages, are many, and count by size and time.
     """
     top = repository_top(root.resolve())
@@ -123,7 +120,7 @@ class StoredProofs:
 
     def proof_of(self, reference: str) -> StoredProof | None:
         row = self._row_for(reference)
-        return StoredProof(row.state, row.detail, row.passed, row.when) if row else None
+        return row and StoredProof(row.state, row.detail, row.passed, row.when)
 
     def _row_for(self, reference: str) -> ProofRow | None:
         """A failure that no pass has followed, or else a proof of things as they are now."""

@@ -59,8 +59,9 @@ class _CommandParts(NamedTuple):
 
     @classmethod
     def of(cls, command: Words) -> "_CommandParts":
-        settings = tuple(takewhile(_SETTING.fullmatch, command[1:] if command[0] == "env" else ()))
-        rest = command[len(settings) + 1 :] if settings else command
+        settings, rest = (), command
+        if command[0] == "env" and (settings := tuple(takewhile(_SETTING.fullmatch, command[1:]))):
+            rest = command[len(settings) + 1 :]
         end = next((end for end in range(len(rest)) if runner_of(rest[:end])), len(rest))
         return cls(settings, rest[:end], rest[end:])
 
@@ -109,14 +110,15 @@ def proposed_test_command(tree: ProjectTree, tests: Sequence[str]) -> list[str]:
     alike = [package for package in in_root if package.runner.runs == busiest.runner.runs]
     chosen = Counter(alike).most_common(1)[0][0] if alike else busiest
     command = _command_of(chosen, tree)
-    return [*(command.words if chosen.folder == "." else command.start), "{path}"]
+    words = command.words if chosen.folder == "." else command.start
+    return [*words, "{path}"]
 
 
 def missing_program(launch: Launch, tree: ProjectTree) -> str:
     """What the command needs and this machine lacks."""
     program = _CommandParts.of(launch.words).start[0]
-    folder = tree.root / launch.package
-    if not (place := shutil.which(str(folder / program) if "/" in program else program)):
+    wanted = str(tree.root / launch.package / program) if "/" in program else program
+    if not (place := shutil.which(wanted)):
         return program
     if launch.runner and launch.runner in _FROM_NPM and program in ("npx", "pnpm", "yarn"):
         name, manifest = launch.runner.program[0], path_in(launch.package, "package.json")
@@ -224,4 +226,6 @@ def _has_own_install(package: Package, policy: _CommandParts, tree: ProjectTree)
 
 
 def _seen_from(folder: str, word: str) -> str:
-    return posixpath.relpath(word, folder) if _INSTALLED_IN_PROJECT.fullmatch(word) else word
+    if _INSTALLED_IN_PROJECT.fullmatch(word):
+        return posixpath.relpath(word, folder)
+    return word

@@ -100,8 +100,9 @@ def _runner_calls(commands: Mapping[str, Command]) -> Iterator[tuple[Runner, Wor
     names = [name for name in _SCRIPT_NAMES if name in commands]
     names += (name for name in commands if name.startswith("test:") and name not in names)
     for command in (found for name in names for found in reached_from(commands[name], commands)):
-        for folder, step in with_folders(command):
-            for call in step.calls if folder in ("", ".") else ():
+        own_steps = (step for folder, step in with_folders(command) if folder in ("", "."))
+        for step in own_steps:
+            for call in step.calls:
                 if runner := runner_of(call):
                     settings = _SETTING.findall(step.text)
                     yield runner, call, tuple(f"{name}={''.join(rest)}" for name, *rest in settings)

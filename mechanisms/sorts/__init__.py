@@ -35,7 +35,8 @@ def never_run(tests: set[str], tree: ProjectTree) -> set[str]:
         if left and isinstance(sort, ShellSort):
             commands = sort.commands(tree)
             for command in commands.defined.values():
-                left.difference_update(tests_run_by(command, left, tree) if left else ())
+                if left:
+                    left.difference_update(tests_run_by(command, left, tree))
             if any(source.text is None for source in commands.unread_sources):
                 return set()
     return left.difference(run_by_their_packages(left, tree), run_by_rake(left, tree))

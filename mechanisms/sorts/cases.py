@@ -38,22 +38,22 @@ _BLANK = re.compile(r"%%|%[sdifjoOpc#$]|[$#]\{(?:[^{}]|\{[^{}]*\})*\}|\$\w+(?:\.
 _QUOTED = re.compile(r"""(["'])(.*?)\1""")
 
 
-# The titles that runners print, which for a row of a table are not those in the code.
+# Finding a case by the title that a runner prints, which for a row of a table is not the code's.
 
 
-def loose_form(names: Sequence[str]) -> str:
+def _loose_form(names: Sequence[str]) -> str:
     return re.sub(_SEPARATOR, " ", comparable(" ".join(names))).strip()
 
 
-def titles_without_row(title: str) -> Iterator[tuple[str, bool]]:
+def _titles_without_row(title: str) -> Iterator[tuple[str, bool]]:
     """The longest first, each with whether what was cut could well be a misspelling instead."""
     for row in reversed(list(_ROW.finditer(title))):
         yield title[: row.start()], bool(row["unsure"])
 
 
-def cases_that_print(title: str, cases: Sequence[TestCase]) -> list[int]:
+def _cases_that_print(title: str, cases: Sequence[TestCase]) -> list[int]:
     """The indexes of the cases whose own title, with its blanks filled in, fits this one best."""
-    printed = loose_form([title])
+    printed = _loose_form([title])
     fits = {index: fit for index, case in enumerate(cases) if (fit := _fit(printed, case))}
     best = max(fits.values(), default=None)
     return [index for index, fit in fits.items() if fit == best]
@@ -67,7 +67,7 @@ def _fit(printed: str, case: TestCase) -> tuple[bool, int] | None:
         if not fnmatchcase(printed, "*".join(map(glob.escape, pieces))):
             continue
         fixed = words_in(" ".join(pieces))
-        is_in_rows = words_in(printed) - fixed <= words_in(loose_form([case.row_words]))
+        is_in_rows = words_in(printed) - fixed <= words_in(_loose_form([case.row_words]))
         # A title that is all blank would fit any misspelling, so its row must be there.
         if is_in_rows or words_in(" ".join(_fixed_pieces(case.names[-1:]))):
             fits.append((is_in_rows, len(fixed)))
@@ -75,7 +75,7 @@ def _fit(printed: str, case: TestCase) -> tuple[bool, int] | None:
 
 
 def _fixed_pieces(names: Sequence[str]) -> list[str]:
-    return [loose_form([piece]) for piece in " ".join(map(_with_blanks, names)).split("\0")]
+    return [_loose_form([piece]) for piece in " ".join(map(_with_blanks, names)).split("\0")]
 
 
 def _with_blanks(title: str) -> str:
@@ -105,14 +105,14 @@ class _TestFile:
         if exact := self._by_exact_title.get(title):
             return exact
         by_case, by_group = self._by_loose_title
-        wanted = loose_form([title])
+        wanted = _loose_form([title])
         if matches := by_case.get(wanted) or by_group.get(wanted):
             return sorted(matches)
-        for without_row, is_unsure in titles_without_row(title):
-            named = by_case.get(loose_form([without_row]), ())
+        for without_row, is_unsure in _titles_without_row(title):
+            named = by_case.get(_loose_form([without_row]), ())
             if tables := [index for index in named if self.cases[index].rows or not is_unsure]:
                 return sorted(tables)
-        return cases_that_print(title, self.cases)
+        return _cases_that_print(title, self.cases)
 
     @cached_property
     def _by_exact_title(self) -> dict[str, list[int]]:
@@ -129,7 +129,7 @@ class _TestFile:
         for index, case in enumerate(self.cases):
             for first, last in combinations(range(len(case.names) + 1), 2):
                 table = by_case if last == len(case.names) else by_group
-                table.setdefault(loose_form(case.names[first:last]), set()).add(index)
+                table.setdefault(_loose_form(case.names[first:last]), set()).add(index)
         return by_case, by_group
 
 
@@ -166,9 +166,9 @@ class TestCases(MechanismSort):
             return Resolved.of(reference, live, f"the test exists{note}")
         stub = file.mechanisms[named[0]]
         message = f"{quoted(stub.reference, 120)} {file.cases[named[0]].stub}"
-        message += ", and no other case there can fail" if named[1:] else ", so it cannot fail"
+        effect = "and no other case there can fail" if named[1:] else "so it cannot fail"
         fix = "Make it assert something about the project's code or data, and let it run."
-        return Resolved(Lookup("stub", message, fix), stub)
+        return Resolved(Lookup("stub", f"{message}, {effect}", fix), stub)
 
     def work(self, reference: str, window: HistoryWindow) -> Work:
         path, title = split_reference(reference)
@@ -187,7 +187,9 @@ class TestCases(MechanismSort):
             names = tuple(case.names)
             if (names, case.digest) in by_both:
                 return by_both[names, case.digest]
-            return by_names.get(names) if names in all_names else by_digest.get(case.digest)
+            if names in all_names:
+                return by_names.get(names)
+            return by_digest.get(case.digest)
 
         changes: list[CaseChange] = []
         for change in changes_in(real_path, window):
@@ -241,7 +243,6 @@ class TestCases(MechanismSort):
 
     def _near(self, path: str, tree: ProjectTree) -> str:
         """Compare names alone: with the shared folder and suffix, every test would look close."""
-
         by_stem = tree.once("tests by stem", lambda: _by_stem(self.references(tree)))
         stems = tree.once("test stems", lambda: KnownNames(by_stem))
         if (stem := stems.closest(_stem(path), 0.75)) is None:

@@ -25,8 +25,6 @@ PROSE_FIX = (
 _PROSE = (".md", ".markdown", ".mdx", ".mdown", ".mkd", ".mdc", ".rst", ".adoc")
 _COMMAND_KEYS = ("scripts", "jobs", "repos")  # counted step by step, and so not as rules too
 
-_USUAL_PLACE = r"(?:.+/)?(?:scripts?|bin|tools|hack|\.?ci|cmd)/.+|[^/]+\.sh"
-
 
 def is_prose(path: str) -> bool:
     return suffix_of(path) in _PROSE
@@ -82,6 +80,8 @@ class PlainFiles(MechanismSort):
 
 
 # A program in the project, such as `scripts/check.sh`, cited by its path.
+
+_USUAL_PLACE = r"(?:.+/)?(?:scripts?|bin|tools|hack|\.?ci|cmd)/.+|[^/]+\.sh"
 
 
 class Programs(MechanismSort):

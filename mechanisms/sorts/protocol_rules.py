@@ -8,13 +8,13 @@ from ...ledgers.protocol_file import protocol_rules_in
 from ...ledgers.workspace import FOLDER
 from ...models.protocol import ProtocolRule
 from ...models.receipts import Gain, Lookup, Mechanism, Work
-from ...models.text import one_line, quoted
+from ...models.text import KnownNames, one_line, quoted
 from ..code.outline import digest, excerpt, joined_words
 from ..config_files import block_of
 from ..kinds import split_reference
 from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree
-from .sort import MechanismSort, Resolved, suggestion
+from .sort import MechanismSort, Resolved
 
 _FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]
 
@@ -45,10 +45,10 @@ class ProtocolRules(MechanismSort):
             fix = "Give it a flag, requireFields or files, so that retro can check it."
             stub = Lookup("stub", f"the rule {quoted(named[0].id)} is only prose", fix)
             return Resolved(stub, _mechanism(path, named[0], tree))
-        near = suggestion(id, frozenset(rule.id for rule in rules)) if suggest else ""
-        message = (
-            f"the protocol has no rule {quoted(id)}" if rules else f"there is no rule in {path}"
-        )
+        near = KnownNames(rule.id for rule in rules).suggestion(id) if suggest else ""
+        message = f"there is no rule in {path}"
+        if rules:
+            message = f"the protocol has no rule {quoted(id)}"
         return Resolved(Lookup("missing", message, f"{near}Write the rule before citing it."))
 
     def work(self, reference: str, window: HistoryWindow) -> Work:
@@ -63,7 +63,8 @@ class ProtocolRules(MechanismSort):
             for rule in after
             if f"{path}::{rule.id}" in live and _demands(rule) not in map(_demands, before)
         ]
-        return Work(gains, one_line(f"{f'the rule {id}' if id else path} demands nothing new"))
+        cited = f"the rule {id}" if id else path
+        return Work(gains, one_line(f"{cited} demands nothing new"))
 
 
 def _rules(path: str, tree: ProjectTree) -> list[ProtocolRule] | None:
@@ -97,13 +98,5 @@ def _gain(path: str, rule: ProtocolRule, window: HistoryWindow, is_edit: bool) -
     now = _mechanism(path, rule, window.after)
     before = _mechanism(path, rule, window.before).text if is_edit else ""
     what = "rule changed" if is_edit else "new rule"
-    return Gain(
-        _demands(rule),
-        now.reference,
-        what,
-        path,
-        now.words,
-        before,
-        now.text,
-        mechanism=now.reference,
-    )
+    name = now.reference
+    return Gain(_demands(rule), name, what, path, now.words, before, now.text, mechanism=name)

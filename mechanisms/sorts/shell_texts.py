@@ -12,7 +12,7 @@ from ...models.text import KnownNames, one_line, quoted
 from ...shell.command import Command, Commands
 from ...shell.steps import named_programs, reached_from
 from ..code.outline import digest, excerpt, joined_words
-from ..config_files import block_of, commands_in, settings_in, with_merges
+from ..config_files import block_of, commands_in_yaml, settings_in, with_merges
 from ..kinds import split_reference
 from ..languages import is_shell
 from ..novelty.command_work import FETCHES, CommandVersions, own_digest, why_stub, work_of_command
@@ -21,31 +21,6 @@ from ..project_tree import ProjectTree
 from .sort import MechanismSort, Resolved
 
 _END_OF_KEY = re.compile(r"""["']?(?:\s*[:=]| \w)""")
-
-_FILES = (
-    *(f".{host}/workflows/*.y*ml" for host in ("github", "forgejo", "gitea")),
-    ".gitlab-ci.yml",
-    ".circleci/config.yml",
-)
-_FILE = re.compile(
-    r"\.(?:github|forgejo|gitea)/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml|\.circleci/config\.yml"
-)
-_SET_UP_ACTION = r"checkout|setup|cache|install|toolchain"
-_SET_UP_LINE = (
-    r"(?m)^\s*(?:sudo )?(?:python3? -m )?"
-    r"(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|pdm|bundle|composer|apt|apt-get|brew|go mod)"
-    r" (?:-\S+ )*(?:ci|install|sync|update|download)\b[^&;|\n\\]*(?:&&|$)"
-)
-_VERSION = r"\d[\d.x]*"  # in a matrix, a number is one
-_NOT_SETTINGS = "steps", "script", "runs-on", "needs", "timeout-minutes", "permissions", "image"
-
-_EVENTS = (
-    "pre-commit|pre-merge-commit|prepare-commit-msg|commit-msg|pre-push|pre-rebase|pre-receive"
-    "|post-commit|post-checkout|post-merge|post-rewrite|applypatch-msg|pre-applypatch"
-)
-_HOOK_FILE = re.compile(rf"(?!\.git/|\.husky/_/)(?:.+/)?(?:{_EVENTS})(?:\.sh)?")
-_PRE_COMMIT = (".pre-commit-config.yaml", ".pre-commit-config.yml")
-_LEFTHOOK = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml")
 
 
 class ShellSort(MechanismSort):
@@ -112,15 +87,16 @@ class ShellSort(MechanismSort):
         """A file of jobs or hooks stands for all that it defines."""
         if reference in commands.defined:
             return [commands.defined[reference]]
-        in_file = () if self.are_declared else commands.defined.values()
-        return [command for command in in_file if command.source == reference]
+        if self.are_declared:
+            return []
+        return [command for command in commands.defined.values() if command.source == reference]
 
     def _doubt(self, reference: str, commands: Commands) -> str | None:
-        path = split_reference(reference)[0]
-        of_its_file = next(
-            (doubt for doubt in commands.unread_sources if doubt.source == path), None
-        )
-        doubt = commands.doubt_about(reference) if self.are_declared else of_its_file
+        if self.are_declared:
+            doubt = commands.doubt_about(reference)
+        else:
+            by_file = {unread.source: unread for unread in commands.unread_sources}
+            doubt = by_file.get(split_reference(reference)[0])
         return doubt and f"{doubt.source} cannot be read ({doubt.cause})"
 
 
@@ -187,6 +163,23 @@ class DeclaredCommands(ShellSort):
 
 # A job of GitHub Actions and its relatives, of GitLab CI or of CircleCI, cited as `FILE::JOB`.
 
+_CI_FILES = (
+    *(f".{host}/workflows/*.y*ml" for host in ("github", "forgejo", "gitea")),
+    ".gitlab-ci.yml",
+    ".circleci/config.yml",
+)
+_CI_FILE = re.compile(
+    r"\.(?:github|forgejo|gitea)/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml|\.circleci/config\.yml"
+)
+_SET_UP_ACTION = r"checkout|setup|cache|install|toolchain"
+_SET_UP_LINE = (
+    r"(?m)^\s*(?:sudo )?(?:python3? -m )?"
+    r"(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|pdm|bundle|composer|apt|apt-get|brew|go mod)"
+    r" (?:-\S+ )*(?:ci|install|sync|update|download)\b[^&;|\n\\]*(?:&&|$)"
+)
+_VERSION = r"\d[\d.x]*"  # in a matrix, a number is one
+_NOT_SETTINGS = "steps", "script", "runs-on", "needs", "timeout-minutes", "permissions", "image"
+
 
 class CiJobs(ShellSort):
     kind = "commit-gate"
@@ -194,11 +187,11 @@ class CiJobs(ShellSort):
     where_to_add = "the workflow"
 
     def takes(self, reference: str, tree: ProjectTree) -> bool:
-        return _FILE.fullmatch(split_reference(reference)[0]) is not None
+        return _CI_FILE.fullmatch(split_reference(reference)[0]) is not None
 
     def read(self, tree: ProjectTree) -> Commands:
-        paths = [path for pattern in _FILES for path in tree.files.glob(pattern)]
-        return commands_in(tree, paths, _jobs)
+        paths = [path for pattern in _CI_FILES for path in tree.files.glob(pattern)]
+        return commands_in_yaml(tree, paths, _jobs)
 
 
 def _jobs(path: str, text: str, document: Json) -> Iterator[Command]:
@@ -260,6 +253,14 @@ def _why_never_fails(job: Json) -> str:
 
 # A git hook that the repository holds: a file, or an entry of pre-commit or lefthook.
 
+_EVENTS = (
+    "pre-commit|pre-merge-commit|prepare-commit-msg|commit-msg|pre-push|pre-rebase|pre-receive"
+    "|post-commit|post-checkout|post-merge|post-rewrite|applypatch-msg|pre-applypatch"
+)
+_HOOK_FILE = re.compile(rf"(?!\.git/|\.husky/_/)(?:.+/)?(?:{_EVENTS})(?:\.sh)?")
+_PRE_COMMIT = (".pre-commit-config.yaml", ".pre-commit-config.yml")
+_LEFTHOOK = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml")
+
 
 class GitHooks(ShellSort):
     kind = "commit-gate"
@@ -271,7 +272,7 @@ class GitHooks(ShellSort):
         return path in (*_PRE_COMMIT, *_LEFTHOOK) or _HOOK_FILE.fullmatch(path) is not None
 
     def read(self, tree: ProjectTree) -> Commands:
-        listed = commands_in(tree, filter(tree.has, (*_PRE_COMMIT, *_LEFTHOOK)), _entries)
+        listed = commands_in_yaml(tree, filter(tree.has, (*_PRE_COMMIT, *_LEFTHOOK)), _entries)
         named = (path for path in tree.files.paths if "-" in path and _HOOK_FILE.fullmatch(path))
         files = {path: _hook_file(path, tree) for path in named if tree.has(path)}
         return Commands(listed.defined | files, listed.unread_sources)
@@ -280,8 +281,9 @@ class GitHooks(ShellSort):
 def _hook_file(path: str, tree: ProjectTree) -> Command:
     """git runs a file with no `#!` line as shell."""
     text = tree.text(path)
-    is_program = text.startswith("#!") and not is_shell(path, text.encode(errors="replace"))
-    return Command(path, path, text, shlex.quote(f"./{path}") if is_program else text)
+    if text.startswith("#!") and not is_shell(path, text.encode(errors="replace")):
+        return Command(path, path, text, shlex.quote(f"./{path}"))
+    return Command(path, path, text, text)
 
 
 def _entries(path: str, text: str, document: Json) -> Iterator[Command]:
@@ -297,10 +299,11 @@ def _entries(path: str, text: str, document: Json) -> Iterator[Command]:
         jobs = {str(mapping(job).get("name")): job for job in sequence(event.get("jobs"))}
         for name, fields in (mapping(event.get("commands")) | jobs).items():
             job = with_merges(fields)
+            heading = f"name: {name}" if name in jobs else f"{name}:"
             yield Command(
                 f"{path}::{name}",
                 path,
-                block_of(text, f"name: {name}" if name in jobs else f"{name}:"),
+                block_of(text, heading),
                 str(job.get("run") or job.get("script") or ""),
                 settings=tuple(sorted(settings_in(job, ("run",)))),
                 stub="is always skipped" if job.get("skip") == "true" else "",

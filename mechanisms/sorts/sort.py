@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from ...models.draft import Kind
 from ...models.receipts import Lookup, Mechanism, Work
-from ...models.text import KnownNames
 from ..code.outline import digest
 from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree
@@ -68,8 +67,3 @@ class MechanismSort(ABC):
     def unread(self, tree: ProjectTree) -> Iterable[str]:
         """Why more may exist than `references` gives."""
         return ()
-
-
-def suggestion(typed: str, names: Iterable[str]) -> str:
-    """`KnownNames.suggestion`, for a single search."""
-    return KnownNames(names).suggestion(typed)
