@@ -70,7 +70,7 @@ class Review(Exchange):
 
 
 class Item(WithShorthand):
-    """A Keep or a Problem. A bare text may stand for it."""
+    """A Keep, and what every other item has too. A bare text may stand for it."""
 
     shorthand = "text"
 
@@ -93,6 +93,39 @@ class Item(WithShorthand):
     def own_words(self) -> str:
         """Where it states the figure that it cites."""
         return self.text
+
+
+class Attempt(Model):
+    """A Try that was to solve a Problem."""
+
+    week: str = ""
+    """The week of the Try."""
+    text: str = ""
+    """The Try's words."""
+
+
+class Recurrence(Model):
+    """What went before a Problem that is back."""
+
+    weeks: list[str] = []
+    """The earlier weeks that stated it, oldest first."""
+    tried: Attempt | None = None
+    """The latest Try that was to solve it."""
+
+
+class Problem(Item):
+    """What went wrong. A bare text may stand for it."""
+
+    repeats: str = ""
+    """The Problem of an earlier week that is back in this one, by its text or the start of it. A
+    near copy is linked without this."""
+    id: ToolWritten[str] = ""
+    """The id that it got where it was first stated, unless that was here and in these words."""
+    returned: ToolWritten[Recurrence | None] = None
+    """What went before, if it is back."""
+
+    def as_written(self) -> Self:
+        return super().as_written().with_changes(id="", returned=None)
 
 
 class Mechanization(Model):
@@ -139,15 +172,20 @@ class Try(Item):
     """The mechanism that makes it happen."""
     mechanized: Mechanized = Field(default_factory=Mechanized)
     """What was built for it."""
+    solves: list[str] = []
+    """The Problems of this week or an earlier one that it should end, each by its text or the start
+    of it."""
     expect: Annotated[Expectation | None, Mark.ABOUT_DATA] = None
     """What a measure should show if it works. Each later week is held to that."""
     evidence: ToolWritten[Evidence | None] = None
     """What the tool found of the mechanism when the week was recorded."""
     definition: ToolWritten[Measure | None] = None
     """The expected measure, as it was defined then."""
+    solved: ToolWritten[list[str]] = []
+    """The id of each Problem in `solves`."""
 
     def as_written(self) -> Self:
-        return self.with_changes(remarks=[], figure=None, evidence=None, definition=None)
+        return super().as_written().with_changes(evidence=None, definition=None, solved=[])
 
     @property
     def expectation(self) -> Expectation | None:
@@ -192,7 +230,7 @@ class Grade(Item):
         return self.note
 
 
-ITEM_TYPES: dict[str, type[Item]] = dict(zip(SECTIONS, (Item, Item, Try, Grade), strict=True))
+ITEM_TYPES: dict[str, type[Item]] = dict(zip(SECTIONS, (Item, Problem, Try, Grade), strict=True))
 
 
 class Medium(Model):
@@ -202,7 +240,7 @@ class Medium(Model):
     """The week in a paragraph, in the policy's summaryLanguage. It must stand without the lists."""
     keep: list[Item] = []
     """What worked, and should go on."""
-    problem: list[Item] = []
+    problem: list[Problem] = []
     """What went wrong."""
     try_next: list[Try] = []
     """What will be done differently, each with its mechanism."""

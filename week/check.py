@@ -37,6 +37,7 @@ RULES = (
     floor_rules.policy_is_accepted,
     wording_rules.no_padding,
     wording_rules.no_repeats,
+    wording_rules.problems_are_linked,
     mechanism_rules.references_exist,
     mechanism_rules.paths_are_inside,
     mechanism_rules.new_is_new,

@@ -185,7 +185,7 @@ def _body_of(validation: Validation) -> WeekBody:
 
     requirements, written = (
         validation.requirements,
-        validation.draft.with_items(as_recorded).media,
+        validation.linked_draft.with_items(as_recorded).media,
     )
     media = {name: written.get(name, Medium()) for name in requirements.labels}
     if validation.is_imported:

@@ -12,7 +12,7 @@ from ..measures.week_figures import WeekFigures
 from ..mechanisms.kinds import lookup_by_form
 from ..mechanisms.novelty.verdicts import NoveltyVerdict, judge_novelty
 from ..mechanisms.sorts.quotas import demanding
-from ..models.draft import Item, Medium, Try
+from ..models.draft import Draft, Item, Medium, Try
 from ..models.evidence import Evidence, ProofState, Wiring
 from ..models.findings import FloorCounter, MediumCounters
 from ..models.paths import ItemPath
@@ -20,6 +20,7 @@ from ..models.policy import Policy, Requirements
 from ..models.receipts import Gain, Lookup, Mechanism, Receipt, StoredProof
 from ..models.text import comparable, length, says_something
 from .parse import ParsedDraft
+from .problems import ProblemLinks
 
 _CHECKING = Lookup("checking", "it has not been looked up yet")
 
@@ -116,6 +117,17 @@ class Validation:
     @cached_property
     def tries(self) -> dict[ItemPath, Try]:
         return dict(self.draft.tries())
+
+    @cached_property
+    def problem_links(self) -> ProblemLinks | None:
+        return self.week and ProblemLinks(self.facts.weeks, self.week, self.draft)
+
+    @property
+    def linked_draft(self) -> Draft:
+        """With the links between its Problems and Try items, as a row stores them."""
+        if self.is_imported or not self.problem_links:
+            return self.draft
+        return self.problem_links.linked
 
     @cached_property
     def receipts(self) -> dict[ItemPath, Receipt]:

@@ -18,6 +18,11 @@ def _as_entry(text: str) -> str:
     return f'"{text}"' if re.search(r",(\s|$)", text) else text
 
 
+def _entries_in(text: str) -> list[str]:
+    entries = (quoted or bare.strip() for quoted, bare in _ENTRY.findall(text))
+    return list(filter(None, entries))
+
+
 class FormField(ItemField):
     """A field with what the form needs to show and read it as one text."""
 
@@ -29,9 +34,22 @@ class FormField(ItemField):
 
     def value_of(self, text: str) -> Plain:
         if self.is_list:
-            entries = (quoted or bare.strip() for quoted, bare in _ENTRY.findall(text))
-            return list(filter(None, entries)) or None
+            return _entries_in(text) or None
         return text or None
+
+    def last_entry(self, text: str) -> str:
+        """What is being typed: nothing after a list's comma."""
+        if not self.is_list:
+            return text
+        return "" if text.rstrip().endswith(",") else "".join(_entries_in(text)[-1:])
+
+    def completed(self, text: str, entry: str) -> str:
+        """The text with this entry in the place of the one that is being typed."""
+        if not self.is_list:
+            return entry
+        entries = _entries_in(text)
+        kept = entries[:-1] if self.last_entry(text) else entries
+        return ", ".join(map(_as_entry, [*kept, entry]))
 
     def shows(self, text: str, node: Node | None) -> bool:
         """Whether a widget with this text already stands for the node's value."""
@@ -61,6 +79,7 @@ FIELDS: dict[str, tuple[FormField, ...]] = {SUMMARY: (SUMMARY_TEXT,)} | {
 }
 REFERENCE = _field("tryNext", "reference")
 MEASURES = _field("tryNext", "measure"), _field("tryNext", "expect.measure")
+PROBLEM_LINKS = _field("problem", "repeats"), _field("tryNext", "solves")
 VERDICT = _field("priorTryReview", "verdict")
 
 

@@ -13,8 +13,8 @@ from ...reports.week_reading import finding_in_brief
 from ..styling import LinesView
 from ..widgets.fields import ChoiceField, TextField
 from .detail import findings_of, yaml_comments
-from .form_fields import FIELDS, MEASURES, REFERENCE, FormField, field_at
-from .lookups import FieldLookup, MeasureLookup, ReferenceLookup
+from .form_fields import FIELDS, MEASURES, PROBLEM_LINKS, REFERENCE, FormField, field_at
+from .lookups import FieldLookup, MeasureLookup, ProblemLookup, ReferenceLookup
 from .pane_rows import PaneRow
 from .session import ReviewSession
 
@@ -59,6 +59,8 @@ class ItemForm(Vertical):
             field: MeasureLookup(session, partial(self._picked, field)) for field in MEASURES
         }
         self._lookups[REFERENCE] = ReferenceLookup(session, partial(self._picked, REFERENCE))
+        for field in PROBLEM_LINKS:
+            self._lookups[field] = ProblemLookup(session, field, partial(self._picked, field))
         self._offers_data = False
         self._hint = LinesView(id="hint")
 

@@ -1,4 +1,4 @@
-"""The look-ups under the form's fields: references and measures."""
+"""The look-ups under the form's fields: references, measures and Problems."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,11 +10,13 @@ from ...measures.report import measure_offers
 from ...mechanisms.audit.code_report import code_lines
 from ...mechanisms.kinds import is_declared_here
 from ...models.draft import Try
-from ...models.lines import Line, line_of, spaced
+from ...models.lines import Line, labelled, line_of, spaced
 from ...models.paths import ItemPath
+from ...models.text import one_line
 from ...reports.week_reading import lookup_span
 from ...week.look_up import ReferenceMatch, match_mark, search_references
 from ..styling import LinesView, styled
+from .form_fields import FormField
 from .session import ReviewSession
 
 Offer = tuple[str | None, Line]  # what it puts into the field, and how it is shown
@@ -30,6 +32,9 @@ class FieldLookup(VerticalGroup):
         self._list.can_focus = False
         self._offers: Sequence[Offer] = ()
         self._typed: str | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self._list
 
     def show(self, place: ItemPath, typed: str, is_open: bool) -> None:
         """`is_open`: the field has the cursor."""
@@ -61,18 +66,12 @@ class FieldLookup(VerticalGroup):
         self.accept()
 
 
-# The look-up under a field that names a measure.
-
-
 class MeasureLookup(FieldLookup):
     """While the field has the cursor, the measures that match it, each with its figure."""
 
     def __init__(self, session: ReviewSession, on_pick: Callable[[str | None], None]) -> None:
         super().__init__(on_pick)
         self._session = session
-
-    def compose(self) -> ComposeResult:
-        yield self._list
 
     def show(self, place: ItemPath, typed: str, is_open: bool) -> None:
         validation = self._session.report.validation
@@ -84,7 +83,25 @@ class MeasureLookup(FieldLookup):
         self._offer(offers, typed, suggests_first=True)
 
 
-# The look-up under the reference field.
+class ProblemLookup(FieldLookup):
+    """While the field has the cursor, the Problems that hold what is being typed."""
+
+    def __init__(
+        self, session: ReviewSession, field: FormField, on_pick: Callable[[str | None], None]
+    ) -> None:
+        super().__init__(on_pick)
+        self._session, self._field = session, field
+
+    def show(self, place: ItemPath, typed: str, is_open: bool) -> None:
+        validation, entry = self._session.report.validation, self._field.last_entry(typed)
+        offers: list[Offer] = []
+        if is_open and validation and validation.problem_links:
+            for found in validation.problem_links.offers(place, entry)[:_MOST_SHOWN]:
+                text = one_line(found.text)
+                offers.append(
+                    (self._field.completed(typed, text), labelled(f"{found.week} ", text))
+                )
+        self._offer(offers, entry, suggests_first=True)
 
 
 class ReferenceLookup(FieldLookup):

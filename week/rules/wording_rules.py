@@ -1,24 +1,27 @@
-"""Padding: placeholders, duplicates, and near copies of what was said before."""
+"""Padding, near copies of what was said before, and Problems that are back."""
 
-import re
 from collections.abc import Iterator
-from functools import lru_cache
 from typing import NamedTuple
 
-from ...models.draft import SECTIONS, Draft, Grade, Item, Try
+from ...models.draft import SECTIONS, Draft, Item, Try
 from ...models.findings import Finding
+from ...models.near_copies import NearCopies, without_numbers
 from ...models.paths import SUMMARY, ItemPath, TreePath
 from ...models.text import (
+    closest,
     comparable,
+    did_you_mean,
     is_placeholder,
     one_line,
     quoted,
     says_something,
     visible,
-    words_of,
 )
+from ..problems import BadLink
 from ..validation import Validation, first_occurrences
 from .floor_rules import floored_texts
+
+_EXACTLY = "word for word"
 
 
 def no_padding(validation: Validation) -> Iterator[Finding]:
@@ -54,29 +57,24 @@ def _placeholder(path: TreePath, text: str) -> Iterator[Finding]:
         yield Finding("item.placeholder", path, message, "Write what it stands for.")
 
 
-_NUMBER = re.compile(r"\d[\d.,]*|[一二三四五六七八九十]+(?=[つ個件番回]|$)")
-_SHARED = 0.75  # of the longer text's words, which a near copy has in common with its original
-_EXACTLY = "word for word"
-_MOST_COMPARED = 20  # texts that hold one word
-
-
 class _Statement(NamedTuple):
     """A summary, or the text of a Keep, Problem or Try."""
 
     place: ItemPath
     text: str
     is_last_weeks: bool
+    mechanism: tuple[object, ...]
 
 
 def no_repeats(validation: Validation) -> Iterator[Finding]:
     last_week = validation.previous.draft if validation.previous else Draft()
-    earlier = _StatementIndex()
+    earlier = NearCopies[_Statement]()
     for statement in _statements(last_week, is_last_weeks=True):
-        earlier.add(statement)
+        earlier.add(statement.text, statement)
     for statement in _statements(validation.draft, is_last_weeks=False):
-        candidates = ((_likeness(statement, other), other) for other in earlier.near(statement))
+        candidates = ((_likeness(statement, other), other) for other in earlier.of(statement.text))
         repeats = [(how, other) for how, other in candidates if how]
-        earlier.add(statement)
+        earlier.add(statement.text, statement)
         exact = [(how, other) for how, other in repeats if how == _EXACTLY]
         is_duplicate = any(_is_in_same_section(statement, other) for _, other in exact)
         if repeats and not is_duplicate:  # which is an error of its own
@@ -90,19 +88,20 @@ def no_repeats(validation: Validation) -> Iterator[Finding]:
 
 
 def _likeness(statement: _Statement, other: _Statement) -> str:
-    """How the one repeats the other, in words; empty if it does not."""
+    """How a statement repeats its near copy, in words; empty if that is no padding."""
+    sections = {statement.place.section, other.place.section}
+    if other.is_last_weeks and sections == {"problem"}:
+        return ""  # it has returned, and rewording it would hide that
     is_same_medium = not other.is_last_weeks and statement.place.medium == other.place.medium
     if comparable(statement.text) == comparable(other.text):
         return _EXACTLY if _is_in_same_section(statement, other) or not is_same_medium else ""
-    if _without_numbers(statement.text) == _without_numbers(other.text):
+    if without_numbers(statement.text) == without_numbers(other.text):
         return "but for a number"
-    # Each Try of a week has a mechanism of its own, so two may well be worded alike.
-    if not other.is_last_weeks and "tryNext" in (statement.place.section, other.place.section):
+    # A Try is told from others by its mechanism, so it may well be worded like them.
+    is_restated = other.is_last_weeks and statement.mechanism == other.mechanism
+    if "tryNext" in sections and not is_restated:
         return ""
-    words, other_words = _words(statement.text), _words(other.text)
-    shared, most = len(words & other_words), max(len(words), len(other_words))
-    is_near = shared >= _SHARED * most or (shared >= 2 and most - shared == 1)
-    return "almost word for word" if is_near else ""
+    return "almost word for word"
 
 
 def _is_in_same_section(statement: _Statement, other: _Statement) -> bool:
@@ -119,35 +118,35 @@ def _origin(statement: _Statement, other: _Statement, validation: Validation) ->
     return f"{SECTIONS[other.place.section]} {other.place.number}"
 
 
-class _StatementIndex:
-    """Finds the few statements that are worth comparing with one: the UI asks on every key."""
-
-    def __init__(self) -> None:
-        self._by_word: dict[str, list[_Statement]] = {}
-
-    def add(self, statement: _Statement) -> None:
-        for word in _words(statement.text):
-            self._by_word.setdefault(word, []).append(statement)
-
-    def near(self, statement: _Statement) -> list[_Statement]:
-        """A near copy lacks at most a quarter of the words, so it holds one of the rarest few."""
-        words = sorted(_words(statement.text))
-        holders = sorted((self._by_word.get(word, []) for word in words), key=len)
-        rarest = holders[: max(int(len(holders) * (1 - _SHARED)), 1) + 1]
-        return list(dict.fromkeys(other for others in rarest for other in others[:_MOST_COMPARED]))
-
-
-@lru_cache(maxsize=16384)
-def _without_numbers(text: str) -> str:
-    return _NUMBER.sub("0", comparable(text))
-
-
-@lru_cache(maxsize=16384)
-def _words(text: str) -> frozenset[str]:
-    return frozenset(words_of(_without_numbers(text)) or [comparable(text)])
-
-
 def _statements(draft: Draft, is_last_weeks: bool) -> Iterator[_Statement]:
-    texts = [(ItemPath(name, SUMMARY), medium.summary_ja) for name, medium in draft.media.items()]
-    texts += ((path, item.text) for path, item in draft.items() if not isinstance(item, Grade))
-    return (_Statement(path, text, is_last_weeks) for path, text in texts if says_something(text))
+    for path, item in draft.statements().items():
+        if path.section != "priorTryReview" and says_something(item.text):
+            mechanism = item.mechanism_key if isinstance(item, Try) else ()
+            yield _Statement(path, item.text, is_last_weeks, mechanism)
+
+
+def problems_are_linked(validation: Validation) -> Iterator[Finding]:
+    if (links := validation.problem_links) is None:
+        return
+    yield from map(_bad_link, links.bad)
+    for path in links.problems:
+        if problem := links.returning(path):
+            message = f"{quoted(problem.text)} is back: {problem.summary}"
+            if problem.trying:
+                fix = "Nothing to do: the operator sees it with its Try."
+            else:
+                fix = "Leave its words as they are, and name it in `solves` of a Try that ends it."
+            yield Finding("problem.returned", path.to("text"), message, fix, severity="warning")
+
+
+def _bad_link(link: BadLink) -> Finding:
+    name = quoted(link.name, 120)
+    if link.matches:
+        some = " and ".join(quoted(found.text, 120) for found in link.matches[:2])
+        message = f"{name} is the start of {len(link.matches)} Problems, such as {some}"
+        return Finding("problem.missing", link.field, message, "Give more of its text.")
+    when = "an earlier week" if "repeats" in link.field else "this week or an earlier one"
+    near = closest(link.name, (found.text for found in link.others), cutoff=0.6)
+    hint = did_you_mean(near and quoted(near, 200))
+    fix = f"{hint}Give a Problem's text or the start of it, or leave the link out."
+    return Finding("problem.missing", link.field, f"{name} is no Problem of {when}", fix)
