@@ -1,66 +1,69 @@
-"""Where `retro` starts. The agent's hook comes before each tool call, so it goes round click."""
+"""Where `retro` starts. The agent's hook comes with each tool call, so it goes round click."""
 
-import json
 import sys
+import time
 
-from ..hooks.quick_check import ToolCall, is_ordinary, may_be_ruled, read_event
-
-LET_THROUGH, BLOCKED = 0, 2
-
-
-# `retro hook agent`: one event on standard input, and the answer that the agent expects.
+from ..hooks.client_events import LET_THROUGH, HookEvent
+from ..hooks.quick_check import OpenCall, is_ordinary, may_be_ruled
+from ..ledgers.journal import mark_watching
 
 
-def answer_event() -> int:
+def answer_event(now: float) -> int:
+    """`retro hook agent`: one event on standard input, and the answer that the agent expects."""
     try:
-        call = read_event(getattr(sys.stdin, "buffer", sys.stdin).read())
+        event = HookEvent(getattr(sys.stdin, "buffer", sys.stdin).read())
     except (ValueError, RecursionError, OSError) as cause:
-        _say([f"the hook's input is no tool event, so nothing was checked: {cause}"])
+        print(f"retro: the input is no event, so nothing was checked: {cause}", file=sys.stderr)
         return LET_THROUGH
+    if not event.root:
+        return LET_THROUGH
+    is_before = not (event.is_start or event.is_after)
     try:
-        return LET_THROUGH if is_ordinary(call) else _answer_in_full(call)
+        if is_before:
+            return _answer_before(event)
+        # A hook that is called only before commands sees none run, so that is not watching.
+        mark_watching(event.root, now)
+        return event.tell(_opening(event) if event.is_start else _said_after(event))
     except Exception as fault:  # a fault of ours must not stop ordinary work
         cause = f"{type(fault).__name__}: {fault}"
-        if may_be_ruled(call):
-            _say([f"a rule may be about this command, and it could not be checked. {cause}"])
-            return BLOCKED
-        _say([f"the hook failed, and let the call through. {cause}"])
-        return LET_THROUGH
+        if is_before and may_be_ruled(event):
+            doubt = "a rule may be about this command, and it could not be checked"
+            return event.block(f"retro: {doubt}. {cause}")
+        return event.tell(f"retro: the hook failed, and stopped nothing. {cause}")
 
 
-def _answer_in_full(call: ToolCall) -> int:
-    from ..hooks.full_check import answer_call
-    from ..models.text import printable
-    from ..protocol.report import objection_texts
+def _opening(event: HookEvent) -> str:
+    from ..hooks.after_command import opening_text
 
-    answer = answer_call(call)
-    way_out = "put PROTOCOL_OVERRIDE='your reason' directly before that command"
-    said = [text for found in answer.admissions for text in objection_texts(found, way_out)]
-    lines = printable("\n".join([*answer.refusals, *said])).splitlines()
-    _say(lines)
-    if answer.is_blocked:
-        return BLOCKED
-    if lines:
-        print(json.dumps(_notice_for(call, "\n".join(f"retro: {line}" for line in lines))))
+    return opening_text(event)
+
+
+def _answer_before(event: HookEvent) -> int:
+    if not is_ordinary(event):
+        from ..hooks.full_check import answer_call
+
+        return answer_call(event)
+    if event.command:
+        OpenCall(event.folder).leave_for(event)
     return LET_THROUGH
 
 
-def _notice_for(call: ToolCall, text: str) -> dict[str, object]:
-    """It holds no decision, so the agent's own permission rules still apply."""
-    if call.agent != "claude":
-        return {"systemMessage": text}
-    context = {"hookEventName": "PreToolUse", "additionalContext": text}
-    return {"systemMessage": text, "hookSpecificOutput": context}
+def _said_after(event: HookEvent) -> str:
+    if not event.command:
+        return ""
+    call, file_clock = OpenCall.take(event) or (OpenCall(event.folder), 0)
+    if call.folder != event.folder:
+        event.move_to(call.folder)
+    if not call.runs and is_ordinary(event):
+        return ""
+    from ..hooks.after_command import see_end
 
-
-def _say(lines: list[str]) -> None:
-    for line in lines:
-        print(f"retro: {line}", file=sys.stderr)
+    return see_end(event, call, file_clock)
 
 
 def main() -> None:
     if sys.argv[1:] == ["hook", "agent"]:
-        sys.exit(answer_event())
+        sys.exit(answer_event(time.time()))
     from .main import main as run_command
 
     run_command()

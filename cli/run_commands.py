@@ -16,6 +16,7 @@ from ..ledgers.writer import Writer
 from ..models.errors import RetroError, explain
 from ..protocol.admission import WITHIN_VARIABLE, Admission, RunRequest, admit, close_run
 from ..protocol.report import objection_texts
+from ..protocol.run_history import running_folder
 from ..shell.invocation import OVERRIDE_VARIABLE
 from .output import DONE, REFUSED, json_option, notice, print_json, print_text, say, whole_text
 
@@ -78,7 +79,7 @@ def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, 
     """
     writer = _writer()
     with signals_held() as mask:
-        if not (run_id := _start(writer, RunRequest(command, dict(fields), override), os.getpid())):
+        if not (run_id := _start(writer, RunRequest(command, dict(fields), override))):
             return REFUSED
         within = f"{os.environ.get(WITHIN_VARIABLE, '')} {run_id}".strip()
         variables = {**os.environ, WITHIN_VARIABLE: within}
@@ -110,34 +111,40 @@ def shell_init(fields: tuple[RunField, ...]) -> None:
       eval "$(retro shell-init || echo exit 2)"
     """
     try:
-        root = Workspace.here().root
-    except RetroError:
+        workspace = Workspace.here()
+        running = running_folder(workspace)
+    except (RetroError, OSError):
         print_text("exit 2\n")  # or `eval` would run the script unchecked
         raise
     hook = files("retrogate.protocol").joinpath("hook.bash").read_text("utf-8")
     parts = {
-        "@RETRO@": shlex.join((*own_command(), "-C", str(root))),
+        "@RETRO@": shlex.join((*own_command(), "-C", str(workspace.root))),
+        "@RUNNING@": shlex.quote(str(running)),
         "@OPTIONS@": shlex.join(f"--field={name}={value}" for name, value in fields),
     }
-    print_text(re.sub("@RETRO@|@OPTIONS@", lambda mark: parts[mark[0]], hook))
+    print_text(re.sub("|".join(parts), lambda mark: parts[mark[0]], hook))
 
 
 @click.command("run-start", hidden=True, context_settings=_TAKES_A_COMMAND)
-@click.option("--pid", type=int, required=True)
+@click.option("--lock", required=True)
 @click.option("--folder", type=Path)
 @_request_options
 @_command_argument
 def run_start(
-    pid: int,
+    lock: str,
     folder: Path | None,
     override: str | None,
     fields: tuple[RunField, ...],
     command: tuple[str, ...],
 ) -> int:
-    request = RunRequest(command, dict(fields), override, folder and folder.resolve(), "bash")
-    run_id = _start(_writer(), request, pid)
-    say(run_id or "")
-    return DONE if run_id else REFUSED
+    folder = folder and folder.resolve()
+    request = RunRequest(command, dict(fields), override, folder, interpreter="bash", lock=lock)
+    writer = _writer()
+    if run_id := _start(writer, request):
+        say(run_id)
+        return DONE
+    (running_folder(writer.workspace) / Path(lock).name).unlink(missing_ok=True)
+    return REFUSED
 
 
 @click.command("run-end", hidden=True)
@@ -151,8 +158,8 @@ def _writer() -> Writer:
     return Writer(Workspace.here(), "cli")
 
 
-def _start(writer: Writer, request: RunRequest, pid: int) -> str | None:
-    admission = admit(writer, request, pid)
+def _start(writer: Writer, request: RunRequest) -> str | None:
+    admission = admit(writer, request, is_starting=True)
     if admission.verdict.objections:
         notice("\n".join(_objections(admission)))
     return admission.row.id if admission.is_admitted and admission.row else None

@@ -11,6 +11,7 @@ from click.shell_completion import get_completion_class
 from ..documents.editor_schemas import SCHEMAS, json_schema
 from ..hooks.agent_settings import AGENTS, install_agent_hook, uninstall_agent_hook
 from ..hooks.git_hook import check_staged, install_hook, uninstall_hook
+from ..host import clock
 from ..ledgers.new_workspace import SetUpChoices
 from ..ledgers.policy_file import load_policy
 from ..ledgers.verify import damage_lines
@@ -133,6 +134,7 @@ def install(agent: str | None, as_json: bool) -> None:
     say(f"{'Added the check to' if is_changed else 'The check is already in'} {path}")
     if agent and is_changed:
         say(AGENTS[agent].next_step)
+        say(f"Commit {AGENTS[agent].file}, or no worktree will have the hook.")
 
 
 @hook.command()
@@ -150,8 +152,8 @@ def uninstall(agent: str | None, as_json: bool) -> None:
 
 @hook.command("agent")
 def answer_agent() -> int:
-    """Check one pre-tool event on standard input. Status 2 blocks the call; 0 lets it through."""
-    return answer_event()
+    """Answer one event on standard input: a conversation's start, or a tool call's start or end."""
+    return answer_event(clock.now().timestamp())
 
 
 @hook.command()

@@ -3,11 +3,14 @@
 import json
 import re
 import shlex
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 from ..host.files import read_if_present, replace_file
+from ..host.git import Git, GitError
 from ..host.process import own_command
 from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError
@@ -17,6 +20,7 @@ _TOKEN = re.compile(
 )
 _CLOSING = {"{": "}", "[": "]"}
 _DEEPEST = 100
+_EMPTY = "{}\n"
 
 _OURS = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
 
@@ -134,73 +138,104 @@ def _indent_at(text: str, position: int) -> str:
     return line[: len(line) - len(line.lstrip(" \t"))]
 
 
+# Our entries in each agent's settings.
+
+
 class AgentSettings(NamedTuple):
     file: str
-    event: str
-    matcher: str
+    matchers: dict[str, str]  # of the tools, for each event; empty for an event that has no tool
     next_step: str
+    local_file: str = ""  # the only one that it reads when it is started in a sub-folder
 
 
 AGENTS = {
     "claude": AgentSettings(
         ".claude/settings.json",
-        "PreToolUse",
-        "Bash|Edit|MultiEdit|Write|NotebookEdit",
+        {
+            "SessionStart": "",
+            "PreToolUse": "Bash|Edit|MultiEdit|Write|NotebookEdit",
+            "PostToolUse": "Bash",
+            "PostToolUseFailure": "Bash",
+        },
         "Start Claude Code again; /hooks lists it.",
+        ".claude/settings.local.json",
     ),
     "codex": AgentSettings(
         ".codex/hooks.json",
-        "PreToolUse",
-        "^(Bash|apply_patch)$",
-        "Codex runs it once you have trusted the project, and the hook under /hooks.",
+        {"SessionStart": "", "PreToolUse": "^(Bash|apply_patch)$", "PostToolUse": "^Bash$"},
+        "Trust the project, and each entry under /hooks: until then Codex skips it without a word.",
     ),
     "gemini": AgentSettings(
         ".gemini/settings.json",
-        "BeforeTool",
-        "^(run_shell_command|write_file|replace)$",
-        "Start Gemini CLI again, in a folder that it trusts; /hooks lists it.",
+        {
+            "SessionStart": "",
+            "BeforeTool": "^(run_shell_command|write_file|replace)$",
+            "AfterTool": "^run_shell_command$",
+        },
+        "Start Gemini CLI again, at the project's root, and trust that folder; /hooks lists it.",
     ),
 }
 
 
 def install_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
-    """Returns the settings file, and whether it was changed. All else in it stays as it is."""
-    settings = AGENTS[agent]
-    path = workspace.root / settings.file
-    old = _text_of(path)
-    text = old if old.strip() else "{}\n"
-    installed = [chain[-1].get("command") for chain in _our_handlers(path, text, settings)]
-    if [command and command.value for command in installed] == [_hook_command()]:
-        return path, False
-    text = _without_ours(path, text, settings)
-    group = {
-        "matcher": settings.matcher,
-        "hooks": [{"type": "command", "command": _hook_command()}],
-    }
-    root = _parsed(path, text, settings)
-    if (hooks := root.get("hooks")) is None:
-        text = with_entry(text, root, "hooks", {settings.event: [group]})
-    elif (groups := hooks.get(settings.event)) is None:
-        text = with_entry(text, hooks, settings.event, [group])
-    else:
-        text = with_entry(text, groups, None, group)
-    replace_file(path, text.encode())
-    return path, True
+    """Returns the settings file, and whether anything was changed. All else stays as it is."""
+    return _rewrite(workspace, AGENTS[agent], _with_ours)
 
 
 def uninstall_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
-    settings = AGENTS[agent]
-    path = workspace.root / settings.file
-    old = _text_of(path)
-    if not old.strip() or (new := _without_ours(path, old, settings)) == old:
-        return path, False
-    if new == "{}\n" and not path.is_symlink():
+    def without_ours(path: Path, text: str, event: str, _matcher: str) -> str:
+        return _without_ours(path, text, event)
+
+    return _rewrite(workspace, AGENTS[agent], without_ours)
+
+
+def _rewrite(
+    workspace: Workspace, settings: AgentSettings, edit: Callable[[Path, str, str, str], str]
+) -> tuple[Path, bool]:
+    """No file is changed unless all can be read."""
+    changes: dict[Path, str] = {}
+    for name in filter(None, (settings.file, settings.local_file)):
+        path = workspace.root / name
+        old = _text_of(path)
+        old = new = old if old.strip() else _EMPTY
+        for event, matcher in settings.matchers.items():
+            new = edit(path, new, event, matcher)
+        if new != old:
+            changes[path] = new
+    for path, text in changes.items():
+        if text != _EMPTY or path.is_symlink():
+            replace_file(path, text.encode())
+            continue
         path.unlink()
         if not any(path.parent.iterdir()):
             path.parent.rmdir()
-    else:
-        replace_file(path, new.encode())
-    return path, True
+    if changes and settings.local_file:
+        _keep_out_of_git(workspace, settings.local_file)
+    return workspace.root / settings.file, bool(changes)
+
+
+def _keep_out_of_git(workspace: Workspace, name: str) -> None:
+    """For as long as the file is there, since the agent keeps a person's own choices in it."""
+    with suppress(GitError):
+        path = workspace.root / Git(workspace.root).path("--git-path", "info/exclude")
+        lines = f"\n# retrogate\n**/{name}\n".encode()
+        rules = (read_if_present(path) or b"").replace(lines, b"")
+        replace_file(path, rules + lines * (workspace.root / name).exists())
+
+
+def _with_ours(path: Path, text: str, event: str, matcher: str) -> str:
+    installed = [chain[-1].get("command") for chain in _our_handlers(path, text, event)]
+    if [command and command.value for command in installed] == [_hook_command()]:
+        return text
+    text = _without_ours(path, text, event)
+    group: dict[str, object] = {"matcher": matcher} if matcher else {}
+    group["hooks"] = [{"type": "command", "command": _hook_command()}]
+    root = _parsed(path, text, event)
+    if (hooks := root.get("hooks")) is None:
+        return with_entry(text, root, "hooks", {event: [group]})
+    if (groups := hooks.get(event)) is None:
+        return with_entry(text, hooks, event, [group])
+    return with_entry(text, groups, None, group)
 
 
 def _hook_command() -> str:
@@ -217,27 +252,27 @@ def _text_of(path: Path) -> str:
         raise RetroError(f"{path} is not UTF-8, so it was left alone.") from None
 
 
-def _parsed(path: Path, text: str, settings: AgentSettings) -> JsonNode:
+def _parsed(path: Path, text: str, event: str) -> JsonNode:
     try:
         root = parse_json_text(text)
     except ValueError as cause:
         raise RetroError(f"{path} is not JSON, so it was left alone: {cause}.") from None
     hooks = root.get("hooks")
-    groups = hooks and hooks.get(settings.event)
+    groups = hooks and hooks.get(event)
     for node, name, bracket in (
         (root, "it", "{"),
         (hooks, "hooks", "{"),
-        (groups, settings.event, "["),
+        (groups, event, "["),
     ):
         if node and node.bracket != bracket:
             raise RetroError(f"{path} was left alone: {name} should begin with {bracket}.")
     return root
 
 
-def _our_handlers(path: Path, text: str, settings: AgentSettings) -> list[list[JsonNode]]:
+def _our_handlers(path: Path, text: str, event: str) -> list[list[JsonNode]]:
     """Each with the containers around it, outermost first."""
-    root = _parsed(path, text, settings)
-    if not ((hooks := root.get("hooks")) and (groups := hooks.get(settings.event))):
+    root = _parsed(path, text, event)
+    if not ((hooks := root.get("hooks")) and (groups := hooks.get(event))):
         return []
     return [
         [root, hooks, groups, group, handlers, handler]
@@ -248,9 +283,9 @@ def _our_handlers(path: Path, text: str, settings: AgentSettings) -> list[list[J
     ]
 
 
-def _without_ours(path: Path, text: str, settings: AgentSettings) -> str:
+def _without_ours(path: Path, text: str, event: str) -> str:
     """A container that held nothing else goes too."""
-    while found := _our_handlers(path, text, settings):
+    while found := _our_handlers(path, text, event):
         root, hooks, groups, group, handlers, handler = found[0]
         removals = ((handlers, handler), (groups, group), (hooks, groups))
         shared = (removal for removal in removals if len(removal[0].entries) > 1)

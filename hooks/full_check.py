@@ -1,86 +1,230 @@
-"""The full check of a tool call: the guards, and then the protocol."""
+"""The full check before a tool call: the guards, and then the protocol."""
 
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
-from ..host.files import read_if_present, replace_file
-from ..ledgers.ledger import RUNS
+from ..ledgers.ledger import WEEKS
 from ..ledgers.protocol_file import load_protocol, protocol_paths
-from ..ledgers.run_log import RunEnd
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
-from ..models.base import decoded, encoded
 from ..models.errors import RetroError, explain
 from ..models.protocol import Protocol, ProtocolRule
-from ..protocol.admission import (
-    Admission,
-    RunRequest,
-    decide,
-    file_clock,
-    is_left_to,
-    put_on_record,
-    results_since,
-)
+from ..models.text import printable
+from ..protocol.admission import Admission, RunRequest, decide, is_left_to, put_on_record
 from ..protocol.command_rules import check_command
+from ..protocol.report import objection_texts
 from ..protocol.rule_scope import could_concern, key_word, salvaged_rules
-from ..shell.invocation import Invocation, Scope, Word
+from ..shell.invocation import REDIRECT, Invocation, Scope, Word
 from ..shell.reader import TASK_RUNNERS, CommandReader, SourceFiles, python_script_names
 from ..shell.wrappers import FILE_TOOLS, SHELLS
+from .client_events import HookEvent, is_same_project, root_above
 from .guards import GUARDED_WORDS, command_refusals, edit_refusals
 from .quick_check import (
     CACHE_FOLDER,
-    OPEN_RUNS,
     WATCH_LIST,
     FileStates,
-    ToolCall,
+    OpenCall,
+    WatchList,
     note_for,
     state_of,
 )
 
 _NEVER = "(?!)"
 _MOST_NOTES = 500
-_PATH_WITHOUT_SUFFIX = r"/[^\s./]+(?![^\s;&|)])"  # it may be a shell script
-
 _MOST_ROWS = 20  # of one call
+_PATH_WITHOUT_SUFFIX = r"/[^\s./]+(?![^\s;&|)])"  # it may be a shell script
+_WAY_OUT = "put PROTOCOL_OVERRIDE='your reason' directly before that command"
+_SELDOM_FAILS = ("cd", "pushd", "export", "set", "source", ".", "echo", "mkdir")
+
+
+# Reading a call, once for each checkout of the project that it reaches.
+
+
+class CallReading:
+    """The commands of a call that run in one checkout, with that checkout's protocol."""
+
+    def __init__(self, event: HookEvent, root: str) -> None:
+        self.root, self._event = root, event
+        self.writer = Writer(workspace := Workspace(Path(root)), "cli")
+        self.sources = _sources_of_watch_list(workspace)
+        try:
+            self.protocol, self.fault = load_protocol(workspace), ""
+        except (RetroError, OSError) as error:
+            self.protocol, self.fault = Protocol(), explain(error)
+        self.rules = salvaged_rules(workspace) if self.fault else self.protocol.command_rules
+        _keep_watch_list(workspace, self.rules, self.sources)
+
+        reader = CommandReader(workspace.root)
+        known = {"CLAUDE_PROJECT_DIR": Word(os.environ.get("CLAUDE_PROJECT_DIR", event.root))}
+        scope = Scope(Path(event.folder), is_folder_sure=event.is_folder_sure)
+        self.files = reader.files
+        self.whole_call = reader.read_text(event.command, scope.with_environment(known))
+        self.commands = [found for found in self.whole_call if root in self.roots_of(found)]
+
+    def roots_of(self, command: Invocation) -> set[str]:
+        """A program belongs to the checkout that holds it, or else to the one that it runs in."""
+        roots: set[str] = set()
+        for inner in command.walk():
+            if inner.kind not in ("wrapper", "shell"):
+                program = inner.scope.path_of(inner.program) if "/" in inner.program.text else None
+                found = (root_above(str(place)) for place in (program, inner.scope.folder) if place)
+                own = (root for root in found if root and is_same_project(root, self._event.root))
+                roots.add(next(own, self._event.root))
+        return roots or {self._event.root}
+
+    def decides_status(self, command: Invocation) -> bool:
+        """Whether the status of the whole call is this command's. That of `x | tail` is not x's."""
+        *earlier, last = [found for found in self.whole_call if found.name != REDIRECT] or [command]
+        joints = re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\\n|[<>]&|&>""", "", self._event.command)
+        if command is not last or re.search(r"\|\||(?<!&)&(?!&)|!|\b(?:done|fi|esac)\b", joints):
+            return False
+        return "&&" not in joints or all(found.name in _SELDOM_FAILS for found in earlier)
+
+
+def read_call(event: HookEvent) -> list[CallReading]:
+    first = CallReading(event, event.root)
+    others = {*event.roots}.union(*map(first.roots_of, first.whole_call)) - {event.root}
+    return [first, *(CallReading(event, root) for root in sorted(others))]
+
+
+# Answering it.
+
+
+class OpenRun(NamedTuple):
+    """A command that went on record, and whose end the hook waits for."""
+
+    root: str
+    id: str
+    decides_status: bool
+
+
+class _Objected(NamedTuple):
+    reading: CallReading
+    command: Invocation
+    admission: Admission
+
+
+def answer_call(event: HookEvent) -> int:
+    if not event.command:
+        refusals = list(edit_refusals(event.root, event.edited))
+        return event.block(as_said(refusals)) if refusals else event.tell("")
+    readings = read_call(event)
+    if refusals := list(_refusals(event, readings)):
+        return event.block(as_said(dict.fromkeys(refusals)))
+    objected = _objected(readings)
+    # One refusal blocks the whole call, so then no override in it is used.
+    refused = [found for found in objected if not found.admission.is_admitted]
+    objected.sort(key=lambda found: found.admission.reason is None)
+    objected = (refused or objected)[:_MOST_ROWS]
+    said = as_said(
+        text for found in objected for text in objection_texts(found.admission, _WAY_OUT)
+    )
+    try:
+        runs = list(_recorded(objected))
+    except (RetroError, OSError) as error:
+        return event.block(as_said([f"what cannot be recorded does not start: {explain(error)}"]))
+    if refused:
+        return event.block(said)
+    if not objected:
+        _note_as_passed(event, readings)
+    if event.agent == "gemini":  # it drops what is said before a tool
+        OpenCall(event.folder, [*runs], said).leave_for(event)
+        return event.tell("")
+    OpenCall(event.folder, [*runs]).leave_for(event)
+    return event.tell(said)
+
+
+def as_said(texts: Iterable[str]) -> str:
+    return "\n".join(f"retro: {line}" for line in printable("\n".join(texts)).splitlines())
+
+
+def _refusals(event: HookEvent, readings: Sequence[CallReading]) -> Iterator[str]:
+    for command in readings[0].whole_call:
+        yield from command_refusals(event.root, command)
+    for reading in readings:
+        rules, root = reading.rules, reading.files.root
+        if reading.fault and any(could_concern(rules, found, root) for found in reading.commands):
+            yield f"a rule may be about this command, and the protocol is broken:\n{reading.fault}"
+
+
+def _objected(readings: Sequence[CallReading]) -> list[_Objected]:
+    """One for each simple command that some rule objects to. A loop's repeats are one."""
+    distinct: dict[str, _Objected] = {}
+    for reading in readings:
+        for command in reading.commands:
+            verdict = check_command(reading.protocol, command, reading.files, {}, False)
+            verdict = verdict.without(lambda found: is_left_to(found, "run", "shell-init"))
+            if not verdict.objections:
+                continue
+            words = list(map(_as_recorded, command.words))
+            request = RunRequest(words, folder=command.scope.folder, origin="hook")
+            admission = decide(reading.writer, request, verdict)
+            key = repr((request, admission.is_admitted, verdict.violations))
+            distinct.setdefault(key, _Objected(reading, command, admission))
+    return list(distinct.values())
+
+
+def _as_recorded(word: Word) -> str:
+    """A ruled flag's value gets committed, but not a command that computes it."""
+    return word.text if word.is_known else re.sub(r"(?s)(?:\$\(|`).*", "$(…)", word.text)
+
+
+def _recorded(objected: Sequence[_Objected]) -> Iterator[OpenRun]:
+    for reading, command, admission in objected:
+        if row := put_on_record(reading.writer, reading.protocol, admission).row:
+            yield OpenRun(reading.root, row.id, reading.decides_status(command))
 
 
 # Writing what lets the quick check pass later calls: the watch list, and notes of commands.
 
 
-def sources_of_rules(workspace: Workspace) -> FileStates:
+def _sources_of_watch_list(workspace: Workspace) -> FileStates:
     """To be taken before the protocol is read. The folder changes when a protocol is added."""
     with suppress(OSError):
         workspace.local.mkdir(exist_ok=True)
-    paths = (workspace.folder, *protocol_paths(workspace), workspace.root / "pyproject.toml")
-    return _states((*paths, Path(__file__)))
+    paths = (workspace.folder, *protocol_paths(workspace), *workspace.folder.glob("policy.y*ml"))
+    return _states(
+        (*paths, WEEKS.path(workspace), workspace.root / "pyproject.toml", Path(__file__))
+    )
 
 
-def save_watch_list(
+def _keep_watch_list(
     workspace: Workspace, rules: Sequence[ProtocolRule], sources: FileStates
 ) -> None:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        if WatchList(str(workspace.root)).files == sources:
+            return
     words = [key_word(rule) for rule in rules if rule.names_commands]
     # An abbreviation of a long flag still begins with its first letter.
     flags = [name[:3] for rule in rules if not rule.names_commands for name in rule.flag_names]
     whole_flags = [name for rule in rules for name in rule.flag_names if name.startswith("--")]
     starters = (*TASK_RUNNERS, *SHELLS, "source", *python_script_names(SourceFiles(workspace.root)))
-    opaque = rf"\b(?:{'|'.join(map(re.escape, starters))})\b|{_PATH_WITHOUT_SUFFIX}"
+    opaque = rf"\b(?:{_any_of(starters)})\b|{_PATH_WITHOUT_SUFFIX}"
+    cited = words_of_mechanisms(workspace)
     watch = {
         "files": sources,
         "guarded": GUARDED_WORDS,
-        "ruled": "|".join((_NEVER, *map(re.escape, (*words, *flags, *whole_flags)))),
+        "ruled": _any_of((*words, *flags, *whole_flags)),
+        "cited": f"{_any_of(cited)}|{opaque}" if cited else _NEVER,
         "opaque": opaque if rules else _NEVER,
-        "tools": sorted(
-            name for name in FILE_TOOLS - {"cd", "pushd"} if not _is_named(name, rules)
-        ),
+        "tools": sorted(name for name in FILE_TOOLS - {*cited} if not _is_named(name, rules)),
     }
     _store(workspace.root / WATCH_LIST, watch)
+
+
+def words_of_mechanisms(workspace: Workspace) -> list[str]:
+    """Without one of these, only a task or a shell script can run a mechanism that is in force."""
+    return []
+
+
+def _any_of(words: Iterable[str]) -> str:
+    return "|".join((_NEVER, *map(re.escape, dict.fromkeys(words))))
 
 
 def _is_named(tool: str, rules: Sequence[ProtocolRule]) -> bool:
@@ -92,13 +236,18 @@ def _is_named(tool: str, rules: Sequence[ProtocolRule]) -> bool:
     return False
 
 
-def note_as_passed(call: ToolCall, sources: FileStates, files: SourceFiles) -> None:
+def _note_as_passed(event: HookEvent, readings: Sequence[CallReading]) -> None:
+    if not all(inner.scope.folder for found in readings[0].whole_call for inner in found.walk()):
+        return  # a folder that it enters may come to exist
     with suppress(OSError):
-        notes = list((files.root / CACHE_FOLDER).glob("passed-*"))
+        notes = list(Path(event.root, CACHE_FOLDER).glob("passed-*"))
         if len(notes) >= _MOST_NOTES:
             for note in notes:
                 note.unlink()
-    _store(Path(note_for(call)), _states(files.consulted) | sources)
+    states: FileStates = {}
+    for reading in readings:
+        states |= _states(reading.files.consulted) | reading.sources
+    _store(Path(note_for(event)), states)
 
 
 def _states(paths: Iterable[Path]) -> FileStates:
@@ -110,113 +259,3 @@ def _store(path: Path, value: object) -> None:
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(value))
-
-
-class HookAnswer(NamedTuple):
-    refusals: Sequence[str] = ()
-    admissions: Sequence[Admission] = ()  # those that there is something to say about
-
-    @property
-    def is_blocked(self) -> bool:
-        return bool(self.refusals) or not all(found.is_admitted for found in self.admissions)
-
-
-@dataclass(frozen=True)
-class _OpenRuns:
-    """The commands of the latest call that went on record. The next call shows that they ended."""
-
-    ids: list[str]
-    file_clock: int
-
-
-def answer_call(call: ToolCall) -> HookAnswer:
-    if refusals := list(edit_refusals(call.edited)):
-        return HookAnswer(refusals)
-    if call.root is None:
-        return HookAnswer()
-    writer = Writer(Workspace(Path(call.root)), "cli")
-    _close_open_runs(writer)
-    return _answer_command(writer, call) if call.command else HookAnswer()
-
-
-def _answer_command(writer: Writer, call: ToolCall) -> HookAnswer:
-    workspace = writer.workspace
-    sources = sources_of_rules(workspace)
-    try:
-        protocol, fault = load_protocol(workspace), ""
-    except (RetroError, OSError) as error:
-        protocol, fault = Protocol(), explain(error)
-    rules = salvaged_rules(workspace) if fault else protocol.command_rules
-    save_watch_list(workspace, rules, sources)
-
-    reader = CommandReader(workspace.root)
-    known = {"CLAUDE_PROJECT_DIR": Word(os.environ.get("CLAUDE_PROJECT_DIR", str(workspace.root)))}
-    commands = reader.read_text(call.command, Scope(Path(call.folder)).with_environment(known))
-    refusals = [text for command in commands for text in command_refusals(workspace, command)]
-    if fault and any(could_concern(rules, command, workspace.root) for command in commands):
-        refusals.append(f"a rule may be about this command, and the protocol is broken:\n{fault}")
-    if refusals:
-        return HookAnswer(list(dict.fromkeys(refusals)))
-    if admissions := _admissions(writer, protocol, commands, reader.files):
-        return _recorded(writer, protocol, admissions)
-    if all(inner.scope.folder for command in commands for inner in command.walk()):
-        note_as_passed(call, sources, reader.files)
-    return HookAnswer()
-
-
-def _admissions(
-    writer: Writer, protocol: Protocol, commands: Sequence[Invocation], files: SourceFiles
-) -> list[Admission]:
-    """One for each simple command that some rule objects to. A loop's repeats are one."""
-    admissions: list[Admission] = []
-    seen: set[str] = set()
-    for command in commands:
-        verdict = check_command(protocol, command, files, {}, is_deliberate=False)
-        verdict = verdict.without(lambda found: is_left_to(found, "run", "shell-init"))
-        if not verdict.objections:
-            continue
-        words = list(map(_as_recorded, command.words))
-        request = RunRequest(words, folder=command.scope.folder, origin="hook")
-        admission = decide(writer, request, verdict)
-        if (key := repr((request, admission.is_admitted, verdict.violations))) not in seen:
-            seen.add(key)
-            admissions.append(admission)
-    return admissions
-
-
-def _as_recorded(word: Word) -> str:
-    """A ruled flag's value gets committed, but not a command that computes it."""
-    return word.text if word.is_known else re.sub(r"(?s)(?:\$\(|`).*", "$(…)", word.text)
-
-
-def _recorded(writer: Writer, protocol: Protocol, admissions: list[Admission]) -> HookAnswer:
-    """One refusal blocks the whole call, so then no override in it is used."""
-    refused = [admission for admission in admissions if not admission.is_admitted]
-    admissions.sort(key=lambda admission: admission.reason is None)
-    try:
-        admissions = [
-            put_on_record(writer, protocol, admission)
-            for admission in (refused or admissions)[:_MOST_ROWS]
-        ]
-        if not refused:
-            ids = [admission.row.id for admission in admissions if admission.row]
-            open_runs = _OpenRuns(ids, file_clock(writer.workspace))
-            replace_file(writer.workspace.root / OPEN_RUNS, encoded(open_runs))
-    except (RetroError, OSError) as error:
-        return HookAnswer([f"what cannot be recorded does not start: {explain(error)}"], refused)
-    return HookAnswer(admissions=admissions)
-
-
-def _close_open_runs(writer: Writer) -> None:
-    """With the result files that have been written since. The hook never sees an exit status."""
-    workspace = writer.workspace
-    path = workspace.root / OPEN_RUNS
-    if not path.exists():
-        return
-    with suppress(RetroError, OSError, ValueError), workspace.locked():
-        data = read_if_present(path) or b""
-        path.unlink(missing_ok=True)
-        open_runs = decoded(data, _OpenRuns)
-        results = results_since(workspace, open_runs.file_clock)
-        for run_id in open_runs.ids:
-            writer.append(RUNS, RunEnd(run=run_id, results=results))

@@ -1,15 +1,18 @@
-"""What is never the agent's to do: changing a ledger by hand, and the operator's commands."""
+"""What is never the agent's to do: changing a ledger by hand, and the operator's commands.
+
+The guard on the ledgers is a courtesy: `retro verify` finds any edit. In doubt, a command passes.
+"""
 
 import glob
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from ..ledgers.workspace import FOLDER, Workspace
-from ..shell.invocation import REDIRECT, Invocation, Word, texts_of
-from ..shell.wrappers import split_options
-from .quick_check import PATCH_TOOL, patched_files
+from ..ledgers.workspace import FOLDER
+from ..shell.invocation import REDIRECT, Invocation, texts_of
+from ..shell.wrappers import all_options, split_options
+from .client_events import PATCH_TOOL, is_same_project, patched_files
 
 # The words after `retro`, the option that makes them the operator's, and what to do instead.
 _OPERATORS_COMMANDS = (
@@ -29,38 +32,56 @@ GUARDED_WORDS = (
     rf"(?i)\.retro(?!/[^l*?\[${{])|ledgers|retro(?:gate)?(?![\w/.-]| +(?!{_GROUPS})[a-z])"
 )
 
-_CHANGES_EVERY_OPERAND = frozenset(
-    (REDIRECT, "tee", "rm", "unlink", "mv", "truncate", "shred", "sponge", "gzip", "patch")
-) | {"ed", "ex", "vi", "vim", "nvim", "nano", "emacs"}
-_CHANGES_LAST_OPERAND = ("cp", "install", "ln", "rsync")
-_EDITS_IN_PLACE = ("sed", "perl", "ruby", "awk", "gawk", "yq")
-_IN_PLACE = re.compile(r"-[a-hj-zE]*i|--in-?place")
-_LEDGER_IN_CODE = rf"""["'][^"']*\{FOLDER}/ledgers/[^"']*["']"""
-_CODE_THAT_WRITES = re.compile(
-    rf"""{_LEDGER_IN_CODE}(?:,\s*(?:mode=)?["'](?:[wa]|r\+)|\)\.(?:write_|unlink|open\(["'][wa]))"""
-    rf"|(?:(?:write|append)File|unlink|remove|rm|truncate)\w*\(\s*{_LEDGER_IN_CODE}"
+_CHANGES_EVERY_OPERAND = (REDIRECT, "tee", "rm", "unlink", "truncate", "shred", "sponge")
+_IN_PLACE = re.compile(r"-[npErsuz0]*i|--in-place")
+_OPENED_TO_WRITE = re.compile(
+    r"""(?:\bopen\(|\b(write|append)File(?:Sync)?\()["'](?P<path>[^"']+)["'](?(1)|, *["'][wa])"""
 )
 
 
-def edit_refusals(paths: Sequence[str]) -> Iterator[str]:
+def edit_refusals(root: str, paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
-        if f"/{FOLDER}/ledgers/" in path.lower():
-            yield _ledger_refusal(path[path.lower().rindex(f"{FOLDER}/ledgers/") :])
+        real = os.path.realpath(path)
+        found = re.fullmatch(rf"(?is)(.*)/(\{FOLDER}(?:/ledgers(?:/[^/]+\.jsonl)?)?)", real)
+        if found and os.path.isdir(f"{found[1]}/{FOLDER}") and is_same_project(found[1], root):  # noqa: PTH112
+            yield _ledger_refusal(found[2])
 
 
-def command_refusals(workspace: Workspace, command: Invocation) -> Iterator[str]:
+def command_refusals(root: str, command: Invocation) -> Iterator[str]:
     """Of what the agent typed. The project's own scripts and tasks are not looked into."""
     yield from _operators_refusal(command)
-    for target in _changed_by(command):
-        if _is_ledger(workspace, command, target):
-            yield _ledger_refusal(target.text)
-    if command.name.startswith(("python", "node")):
-        code = "\n".join([*texts_of(command.arguments), command.scope.stdin or ""])
-        if _CODE_THAT_WRITES.search(code):
-            yield _ledger_refusal(f"{FOLDER}/ledgers")
+    if folder := command.scope.folder:
+        for target in _changed_by(command, folder):
+            matches = glob.glob(target, root_dir=folder) or [target]  # noqa: PTH207
+            yield from edit_refusals(root, (str(folder / match) for match in matches))
     if command.kind in ("wrapper", "shell"):
         for inner in command.started:
-            yield from command_refusals(workspace, inner)
+            yield from command_refusals(root, inner)
+
+
+def _changed_by(command: Invocation, folder: Path) -> list[str]:
+    name, texts = command.name, [text for text in texts_of(command.arguments) if "\0" not in text]
+    operands = [text for text in texts if not text.startswith("-")]
+    code = "\n".join([*texts, command.scope.stdin or ""])
+    if name in _CHANGES_EVERY_OPERAND:
+        return operands
+    if name in ("sed", "perl") and any(map(_IN_PLACE.match, texts)):
+        return operands
+    if name in ("cp", "mv") and operands and not all_options(command.arguments, "-t").values("-t"):
+        *sources, target = operands
+        written = [target]
+        if os.path.isdir(folder / target):  # noqa: PTH112
+            written = [f"{target}/{Path(source).name}" for source in sources]
+        return [*written, *sources] if name == "mv" else written
+    if name == "sort":
+        return texts_of(all_options(command.arguments, "-o").values("-o"))
+    if name == "dd":
+        return [text.removeprefix("of=") for text in texts if text.startswith("of=")]
+    if name == "find" and texts[1:] in (["-delete"], ["-name", "*.jsonl", "-delete"]):
+        return texts[:1]
+    if name.startswith(("python", "node")):
+        return [found["path"] for found in _OPENED_TO_WRITE.finditer(code)]
+    return patched_files(code) if name == PATCH_TOOL else []
 
 
 def _ledger_refusal(name: str) -> str:
@@ -84,53 +105,3 @@ def _operators_refusal(command: Invocation) -> Iterator[str]:
         if is_named and (not option or option in options):
             name = f"retro {words} {option}".strip()
             yield f"`{name}` is the operator's, at their own terminal. {advice}."
-
-
-def _changed_by(command: Invocation) -> list[Word]:
-    name, texts = command.name, texts_of(command.arguments)
-    operands = [word for word in command.arguments if not word.text.startswith("-")]
-    if name in _CHANGES_EVERY_OPERAND and not (name == "gzip" and "-c" in texts):
-        return operands
-    if name in _EDITS_IN_PLACE and any(map(_IN_PLACE.match, texts)):
-        return operands
-    if name in _CHANGES_LAST_OPERAND:
-        return _after(command, "-t") or _copies(command, operands)
-    if name == "sort":
-        return _after(command, "-o")
-    if name == "dd":
-        return [Word(text.removeprefix("of=")) for text in texts if text.startswith("of=")]
-    if name == "find" and "-delete" in texts:
-        return [word for word in operands[:1] if "ledgers" in word.text]
-    if name == PATCH_TOOL:
-        return [
-            Word(path) for path in patched_files("\n".join([*texts, command.scope.stdin or ""]))
-        ]
-    return []
-
-
-def _after(command: Invocation, option: str) -> list[Word]:
-    pairs = zip(command.arguments, command.arguments[1:], strict=False)
-    return [value for before, value in pairs if before.text == option]
-
-
-def _copies(command: Invocation, operands: list[Word]) -> list[Word]:
-    """A copy into a folder changes only the files of the same names there."""
-    if len(operands) < 2:
-        return []
-    *sources, target = operands
-    path = command.scope.path_of(target)
-    if path is None or not os.path.isdir(path):  # noqa: PTH112
-        return [target]
-    return [Word(f"{target.text.rstrip('/')}/{Path(source.text).name}") for source in sources]
-
-
-def _is_ledger(workspace: Workspace, command: Invocation, target: Word) -> bool:
-    """Or a folder of the workspace that holds them."""
-    if (path := command.scope.path_of(target)) is None:
-        return f"{FOLDER}/ledgers" in target.text
-    matches = (path, *map(Path, glob.glob(str(path))))  # noqa: PTH207
-    ledgers = workspace.ledgers.resolve()
-    return any(
-        real.is_relative_to(ledgers) or real == ledgers.parent
-        for real in (Path(os.path.realpath(match)) for match in matches)
-    )

@@ -1,107 +1,30 @@
-"""Reading an agent's tool call, and letting an ordinary one through without loading any library.
+"""Letting an ordinary tool call through, before and after it runs, without loading any library.
 
-The full check leaves a watch list: the words without which no rule or guard can concern a command.
-It also leaves a note of each command that it found nothing to say about. Either holds only while
-the files that it was made from stay as they are. In any doubt, the full check decides.
+The full check leaves a watch list: the words without which no rule, guard or mechanism can concern
+a command. It also leaves a note of each command that it found nothing to say about. Either holds
+only while the files that it was made from stay as they are. In any doubt, the full check decides.
 """
 
 # Every tool call pays for what this module imports, so it does without pathlib and typing.
-# ruff: noqa: PTH109, PTH112, PTH118, PTH120
+# ruff: noqa: PTH103, PTH108, PTH116, PTH120, PTH123
 
 import json
 import os
 import re
+import time
+from binascii import crc32
 
-# Every tool call pays for what this module imports, so it does without pathlib and typing.
-# ruff: noqa: PTH110, PTH116, PTH123
-
-
-WORKSPACE_FOLDER = ".retro"
-SHELL_TOOLS = ("Bash", "run_shell_command", "shell")
-EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace")
-PATCH_TOOL = "apply_patch"
-
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
-_PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
-
+from ..ledgers.journal import journal_folders
+from .client_events import WORKSPACE_FOLDER, HookEvent, unquoted
 
 FileStates = dict[str, list[int] | None]
 
 CACHE_FOLDER = f"{WORKSPACE_FOLDER}/local/cache/agent-hook"
 WATCH_LIST = f"{CACHE_FOLDER}/watch.json"
-OPEN_RUNS = f"{WORKSPACE_FOLDER}/local/hook-runs.json"
 
 _SIMPLE_COMMAND = r"""(?s)(?:[^;&|\n'"\\]|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)++"""
 _HIDES_A_COMMAND = r"\$[(']|`|[<>]\(|<<|#.*\n"
-
-
-class ToolCall:
-    def __init__(self, agent: str, folder: str, command: str, edited: list[str]) -> None:
-        self.agent, self.folder, self.command = agent, folder, command
-        self.edited = [os.path.realpath(os.path.join(folder, path)) for path in edited]
-        self.root = _root_for(folder)  # None: there is no workspace
-
-
-def read_event(data: bytes | str) -> ToolCall:
-    """Raises ValueError if it is no event. Any other tool gives an empty call."""
-    event = _fields(json.loads(data))
-    tool, given = _text(event, "tool_name"), _fields(event.get("tool_input"))
-    if not tool:
-        raise ValueError("it has no tool_name")
-    inner = _text(given, "dir_path", "workdir")
-    folder = os.path.realpath(os.path.join(_text(event, "cwd") or os.getcwd(), inner))
-    command, edited = "", list[str]()
-    if tool in SHELL_TOOLS:
-        command = _command_in(given)
-    elif tool == PATCH_TOOL:
-        edited = patched_files(_text(given, "command"))
-    elif tool in EDIT_TOOLS:
-        edited = [_text(given, "file_path", "notebook_path")]
-    return ToolCall(_agent_of(event), folder, command, edited)
-
-
-def patched_files(patch: str) -> list[str]:
-    return re.findall(_PATCHED_FILE, patch)
-
-
-def _agent_of(event: dict[str, object]) -> str:
-    if event.get("hook_event_name") == "BeforeTool":
-        return "gemini"
-    return "codex" if "turn_id" in event else "claude"
-
-
-def _command_in(given: dict[str, object]) -> str:
-    match given.get("command"):
-        case [*words]:  # pyright: ignore[reportUnknownVariableType]
-            import shlex
-
-            return shlex.join(map(str, words))  # pyright: ignore[reportUnknownArgumentType]
-        case _:
-            return _text(given, "command")
-
-
-def _fields(value: object) -> dict[str, object]:
-    return value if isinstance(value, dict) else {}  # pyright: ignore[reportUnknownVariableType]
-
-
-def _text(fields: dict[str, object], *names: str) -> str:
-    values = (fields.get(name) for name in names)
-    return next((value for value in values if isinstance(value, str)), "")
-
-
-def _root_for(folder: str) -> str | None:
-    """The agent may have left the project, and still run its programs."""
-    project = (os.environ.get(name) for name in _PROJECT_VARIABLES)
-    for start in filter(None, (folder, *project, ".")):
-        above, below = os.path.realpath(start), ""
-        while above != below:
-            if os.path.isdir(os.path.join(above, WORKSPACE_FOLDER)):
-                return above
-            above, below = os.path.dirname(above), above
-    return None
-
-
-# Letting an ordinary call through without loading the protocol or parsing the shell.
+_UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, re.error)
 
 
 class WatchList:
@@ -109,77 +32,75 @@ class WatchList:
         with open(f"{root}/{WATCH_LIST}", "rb") as file:
             stored = json.load(file)
         self.files: FileStates = stored["files"]
-        self.guarded: str = stored["guarded"]  # a regular expression, as are the next two
+        self.guarded: str = stored["guarded"]  # a regular expression, as are the next three
         self.ruled: str = stored["ruled"]
+        self.cited: str = stored["cited"]  # what may run a mechanism
         self.opaque: str = stored["opaque"]  # what may start a ruled program without naming it
-        self.tools: list[str] = stored["tools"]  # programs that no rule is about
+        self.tools: list[str] = stored["tools"]  # programs that are neither ruled nor cited
+
+    def is_concerned(self, event: HookEvent) -> bool:
+        """Guards concern a command before it runs, mechanisms after, and rules at both times."""
+        place = event.folder.removeprefix(event.root)
+        if not event.is_after and re.search(self.guarded, unquoted(f"{place}\n{event.command}")):
+            return True
+        programs = self._what_may_run(event.command)
+        hidden = f"{self.opaque}|{self.cited}" if event.is_after else self.opaque
+        return bool(programs and re.search(hidden, programs)) or self.names_a_rule(event)
+
+    def names_a_rule(self, event: HookEvent) -> bool:
+        """The rule's word may be in the name of a folder that the command enters."""
+        text = self._what_may_run(event.command, keeps_folders=True)
+        place = event.folder.removeprefix(event.root)
+        return bool(self._what_may_run(event.command) and re.search(self.ruled, f"{text}\n{place}"))
+
+    def _what_may_run(self, command: str, keeps_folders: bool = False) -> str:
+        """The command without its parts that only handle files."""
+        if re.search(_HIDES_A_COMMAND, command):
+            return unquoted(command)
+        idle = {*self.tools, ":"}
+        if keeps_folders:
+            idle -= {"cd", "pushd"}
+        parts = re.findall(_SIMPLE_COMMAND, re.sub(r"[<>]&[\d-]", "", command))
+        return unquoted("\n".join(part for part in parts if [*part.split(), ":"][0] not in idle))
 
 
-def is_ordinary(call: ToolCall) -> bool:
-    if any(f"/{WORKSPACE_FOLDER}/ledgers/" in path.lower() for path in call.edited):
-        return False
-    if call.root is None:
-        return True
-    if os.path.exists(f"{call.root}/{OPEN_RUNS}"):
-        return False
+def is_ordinary(event: HookEvent) -> bool:
+    if not event.command:
+        return not any(f"/{WORKSPACE_FOLDER}/ledgers/" in path.lower() for path in event.edited)
     try:
-        return not call.command or _names_nothing(call, call.root) or _has_passed(call)
-    except (OSError, ValueError, LookupError, TypeError, AttributeError, re.error):
+        watch_lists = map(WatchList, event.roots)
+        if all(
+            are_unchanged(watch.files) and not watch.is_concerned(event) for watch in watch_lists
+        ):
+            return True
+        return not event.is_after and _has_passed(event)
+    except _UNREADABLE:
         return False
 
 
-def may_be_ruled(call: ToolCall) -> bool:
+def may_be_ruled(event: HookEvent) -> bool:
     """For when the full check has failed. The last watch list decides, however old it is."""
     try:
-        watch = WatchList(call.root or "")
-        is_repair = f"{WORKSPACE_FOLDER}/protocol." in call.command
-        is_named = re.search(watch.ruled, _what_may_run(call, watch)) is not None
-    except (OSError, ValueError, LookupError, TypeError, re.error):
+        is_repair = f"{WORKSPACE_FOLDER}/protocol." in event.command
+        return WatchList(event.root).names_a_rule(event) and not is_repair
+    except _UNREADABLE:
         return False
-    return bool(call.command) and is_named and not is_repair
 
 
-def _names_nothing(call: ToolCall, root: str) -> bool:
-    watch = WatchList(root)
-    if not _are_unchanged(watch.files):
-        return False
-    if re.search(watch.guarded, _unquoted(f"{_place_of(call)}\n{call.command}")):
-        return False
-    text = _what_may_run(call, watch)
-    return not (text and re.search(f"{watch.ruled}|{watch.opaque}", text))
-
-
-def _what_may_run(call: ToolCall, watch: WatchList) -> str:
-    """The command without its parts that only handle files, and with the folder that it runs in."""
-    parts = [call.command]
-    if not re.search(_HIDES_A_COMMAND, call.command):
-        parts = re.findall(_SIMPLE_COMMAND, re.sub(r"[<>]&[\d-]", "", call.command))
-        parts = [part for part in parts if [*part.split(), ":"][0] not in watch.tools]
-    return _unquoted("\n".join([*parts, _place_of(call).replace("/", " ")])) if parts else ""
-
-
-def _place_of(call: ToolCall) -> str:
-    return call.folder.removeprefix(call.root or "")
-
-
-def _unquoted(text: str) -> str:
-    return re.sub(r"""\\\n|['"\\]""", "", text)
-
-
-def note_for(call: ToolCall) -> str:
+def note_for(event: HookEvent) -> str:
     """The file that says that this very command has passed. It holds none of its words."""
     import hashlib
 
-    digest = hashlib.sha256(ascii((call.folder, call.command)).encode()).hexdigest()
-    return f"{call.root}/{CACHE_FOLDER}/passed-{digest[:32]}.json"
+    digest = hashlib.sha256(ascii((event.agent, event.folder, event.command)).encode()).hexdigest()
+    return f"{event.root}/{CACHE_FOLDER}/passed-{digest[:32]}.json"
 
 
-def _has_passed(call: ToolCall) -> bool:
-    with open(note_for(call), "rb") as file:
-        return _are_unchanged(json.load(file))
+def _has_passed(event: HookEvent) -> bool:
+    with open(note_for(event), "rb") as file:
+        return are_unchanged(json.load(file))
 
 
-def _are_unchanged(files: FileStates) -> bool:
+def are_unchanged(files: FileStates) -> bool:
     return bool(files) and all(state_of(path) == state for path, state in files.items())
 
 
@@ -189,3 +110,46 @@ def state_of(path: str) -> list[int] | None:
     except (OSError, ValueError):
         return None
     return [stat.st_ino, stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
+
+
+# What the event before a command leaves for the one after it.
+
+
+class OpenCall:
+    def __init__(
+        self,
+        folder: str,  # where it starts. Claude Code's later event gives where it ended
+        runs: list[tuple[str, str, bool]] | None = None,  # see `full_check.OpenRun`
+        notice: str = "",  # what the client passes on to the model only afterwards
+        opened: float | None = None,
+    ) -> None:
+        self.folder, self.runs, self.notice = folder, runs or [], notice
+        self.opened = opened or time.monotonic()
+
+    def leave_for(self, event: HookEvent) -> None:
+        """Without it a run has no end, which is no reason to stop the command."""
+        try:
+            os.makedirs(calls_folder(event.root), exist_ok=True)
+            with open(_file_of(event), "w") as file:
+                file.write(json.dumps(vars(self)))
+        except OSError:
+            pass
+
+    @classmethod
+    def take(cls, event: HookEvent) -> "tuple[OpenCall, int] | None":
+        """With the file system's time at its start, which can lag behind the clock."""
+        try:
+            with open(path := _file_of(event), "rb") as file:
+                os.unlink(path)
+                return cls(**json.load(file)), os.fstat(file.fileno()).st_mtime_ns
+        except _UNREADABLE:
+            return None
+
+
+def calls_folder(root: str) -> str:
+    """Beside the journal, since a command may end in another worktree than it began in."""
+    return f"{os.path.dirname(journal_folders(root)[0])}/open-calls"
+
+
+def _file_of(event: HookEvent) -> str:
+    return f"{calls_folder(event.root)}/{crc32(ascii(event.call).encode()):08x}.json"

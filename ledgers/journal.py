@@ -10,7 +10,7 @@ no output, and no word of a command but the harmless ones. protocol/watching.py 
 import os
 import time
 
-KEPT_DAYS = 120
+KEPT_DAYS = 120  # on which anything was seen
 _MOST_BYTES = 1 << 20  # of one file, and so of one kind in one day
 _QUARTER_HOUR = 900  # in every time zone, a day begins at one
 
@@ -25,7 +25,7 @@ def add_line(root: str, kind: str, seconds: float, line: bytes) -> bool:
         try:
             if not os.path.exists(path):
                 os.makedirs(folder, exist_ok=True)
-                _forget_before(folder, seconds - KEPT_DAYS * 86400)
+                _forget_old_days(folder)
             # One write at the end needs no lock. Its first byte ends any line that was torn.
             with open(path, "ab", buffering=0) as file:
                 return file.tell() < _MOST_BYTES and file.write(b"\n" + line) > len(line)
@@ -72,13 +72,13 @@ def journal_folders(root: str) -> list[str]:
     return [os.path.normpath(f"{common}/retrogate/{root.removeprefix(top)}/journal"), own]
 
 
-def _forget_before(folder: str, seconds: float) -> None:
-    for name in _names_in(folder):
-        if name < _day_of(seconds):
-            try:
-                os.unlink(f"{folder}/{name}")
-            except FileNotFoundError:  # another hook was quicker
-                continue
+def _forget_old_days(folder: str) -> None:
+    """Days are counted, so that a clock which is once wrong empties nothing."""
+    names = _names_in(folder)
+    old_days = sorted({name.partition(".")[0] for name in names})[:-KEPT_DAYS]
+    for name in names:
+        if name.partition(".")[0] in old_days:
+            os.unlink(f"{folder}/{name}")
 
 
 def _day_of(seconds: float) -> str:

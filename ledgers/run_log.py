@@ -2,13 +2,15 @@
 
 import shlex
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
+from datetime import datetime
 from typing import Literal, NamedTuple
 
 from ..models.base import Model
 from ..models.json_values import Json
 from .rows import Row
 
-RunState = Literal["running", "finished", "refused", "lost"]
+RunState = Literal["running", "finished", "refused", "lost", "allowed"]
 RunOrigin = Literal["", "hook", "routine"]
 
 
@@ -78,6 +80,11 @@ class Preflight(RunStart):
 
     tag = "preflight"
 
+    @property
+    def awaits_an_end(self) -> bool:
+        """The agent's hook has listened for one since format 4."""
+        return self.origin == "hook" and self.v >= 4
+
 
 class RunEnd(RunRow):
     tag = "end"
@@ -139,6 +146,14 @@ class Run(NamedTuple):
         return self.start.override
 
     @property
+    def ended(self) -> float:
+        """When, for sorting. A row's own time has only whole seconds."""
+        if self.end and self.end.ended_at:
+            with suppress(ValueError):
+                return datetime.fromisoformat(self.end.ended_at).timestamp()
+        return self.latest.seconds
+
+    @property
     def latest(self) -> RunRow:
         """The row that knows most about what ran beside it."""
         return self.end or self.start
@@ -148,7 +163,7 @@ class Run(NamedTuple):
         return {
             "id": start.id,
             "state": self.state,
-            "preflightOnly": isinstance(start, Preflight),
+            "preflightOnly": isinstance(start, Preflight) and self.end is None,
             "origin": start.origin or None,
             "command": self.command,
             "folder": start.folder or ".",
@@ -182,8 +197,10 @@ def runs_in(
     def state(start: RunStart) -> RunState:
         if isinstance(start, RunRefused):
             return "refused"
-        if start.id in ends or isinstance(start, Preflight):
+        if start.id in ends:
             return "finished"
+        if isinstance(start, Preflight):  # the client may yet deny what the hook let through
+            return "allowed" if start.awaits_an_end else "finished"
         return "running" if start.id in alive else "lost"
 
     starts = sorted(

@@ -108,7 +108,7 @@ def _admitted(writer: Writer, item: Automation) -> str:
     admission = judge(writer, protocol, request, is_starting=True)
     if not admission.verdict.matched:
         return ""
-    admission = put_on_record(writer, protocol, admission, os.getpid())
+    admission = put_on_record(writer, protocol, admission, is_starting=True)
     if not (admission.is_admitted and admission.row):
         broken = (
             f"{violation.rule.id}: {violation.message} ({violation.rule.why})"

@@ -17,7 +17,7 @@ class JournalEntry(Model):
     at: AwareDatetime = datetime.fromtimestamp(0, UTC)
     """When it was seen."""
     by: str = ""
-    """What saw it: claude, codex or gemini for the agent's hook; run, routine, git or check."""
+    """What saw it: `hook` for the agent's hook, `run`, `routine`, `git` or `check`."""
     rules: list[str] = []
     """The ids of the protocol's rules that were about it."""
     refused_by: list[str] = []
@@ -54,8 +54,16 @@ class RunException(Model):
     """The override's reason, or else what the rules found."""
     count: int = 1
     """How often it happened."""
+    unseen: int = 0
+    """How often of those the hook let it through and saw no end, so that it may not have run."""
     results: list[str] = []
     """The files that it wrote."""
+
+    @property
+    def doubt(self) -> str:
+        if self.unseen == self.count:
+            return "not seen to run"
+        return f"{self.unseen} not seen to run" if self.unseen else ""
 
 
 class RoutineWin(Model):

@@ -29,6 +29,7 @@ from ..ledgers.secrets import TOKEN_SHAPES, masked_value, refuse_tokens
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..measures.definitions import load_definitions, matching
+from ..models.activity import JournalEntry
 from ..models.errors import RetroError
 from ..models.json_values import Json
 from ..models.protocol import Protocol, Violation
@@ -38,6 +39,7 @@ from .command_rules import Objection, Verdict, check_command
 from .result_rules import files_of
 from .run_history import ActiveRun, active_runs, drop_active_run, keep_command, save_active_run
 from .stored_command import StoredCommand
+from .watching import add_run_row, write_entry
 
 _MOST_RESULTS = 5000
 
@@ -47,11 +49,6 @@ _BUSY_SHARE, _BUSY_CORES, _BUSY_SECONDS = 0.25, 0.7, 0.25
 
 
 # The result files that a run wrote: those that a rule or a measure reads.
-
-
-def file_clock(workspace: Workspace) -> int:
-    """When the latest start was recorded, by the file system's clock, which can lag behind ours."""
-    return RUNS.path(workspace).stat().st_ctime_ns
 
 
 def results_since(workspace: Workspace, clock: int) -> dict[str, str]:
@@ -85,6 +82,7 @@ class RunRequest:
     folder: Path | None = None  # where it starts; by default, here
     interpreter: str = ""  # the shell that is already reading the command's first word
     origin: RunOrigin = ""
+    lock: str = ""  # the file that this shell keeps open while it runs
 
 
 class Admission(NamedTuple):
@@ -110,11 +108,11 @@ class Admission(NamedTuple):
         }
 
 
-def admit(writer: Writer, request: RunRequest, pid: int | None = None) -> Admission:
-    """Check a command. With a `pid`, open its run, which lasts as long as that process does."""
+def admit(writer: Writer, request: RunRequest, is_starting: bool = False) -> Admission:
+    """Check a command and, if it is starting, open its run."""
     protocol = load_protocol(writer.workspace)
-    admission = judge(writer, protocol, request, is_starting=pid is not None)
-    return put_on_record(writer, protocol, admission, pid)
+    admission = judge(writer, protocol, request, is_starting)
+    return put_on_record(writer, protocol, admission, is_starting)
 
 
 def judge(writer: Writer, protocol: Protocol, request: RunRequest, is_starting: bool) -> Admission:
@@ -189,22 +187,37 @@ def _enclosing_runs(workspace: Workspace) -> list[ActiveRun]:
 
 
 def put_on_record(
-    writer: Writer, protocol: Protocol, admission: Admission, pid: int | None = None
+    writer: Writer, protocol: Protocol, admission: Admission, is_starting: bool = False
 ) -> Admission:
     """A refusal, an override and whatever went unchecked are always recorded.
 
     If a command that is admitted cannot be, this raises.
     """
-    if pid is None and not admission.verdict.objections:
+    if not is_starting and not admission.verdict.objections:
         return admission
     workspace, pending = writer.workspace, PendingRun(writer, protocol, admission)
     if not admission.is_admitted:
+        _note_rules(writer, admission)
         with suppress(RetroError, OSError), workspace.locked():  # it is refused either way
             return admission._replace(row=pending.record(RunRefused))
         return admission
     with workspace.locked():
-        row = pending.record(Preflight) if pid is None else _open_run(workspace, pending, pid)
+        if not is_starting:
+            return admission._replace(row=pending.record(Preflight))
+        row = _open_run(workspace, pending)
+    _note_rules(writer, admission)
     return admission._replace(row=row)
+
+
+def _note_rules(writer: Writer, admission: Admission) -> None:
+    rules = [rule.id for rule in admission.verdict.matched]
+    entry = JournalEntry(at=writer.now(), by=admission.request.origin or "run", rules=rules)
+    if not admission.is_admitted:
+        entry = entry.with_changes(
+            refused_by=sorted({found.rule.id for found in admission.violations})
+        )
+    if rules:
+        write_entry(writer.workspace, entry)
 
 
 class PendingRun:
@@ -245,7 +258,10 @@ class PendingRun:
         if reason := self.admission.reason:
             broken = list(dict.fromkeys(violation.rule for violation in row.violations))
             row = row.with_changes(override=Override(reason=reason, rules=broken))
-        row = self._writer.append(RUNS, row)
+        if request.origin == "hook" and not row.violations:
+            row = add_run_row(self._writer, row)
+        else:
+            row = self._writer.append(RUNS, row)
         if self._command.whole != row.command:
             keep_command(self._writer.workspace, row.id, self._command.whole)
         return row
@@ -266,7 +282,7 @@ class PendingRun:
         return self._harmless(str(self._folder.relative_to(root)))
 
 
-def _open_run(workspace: Workspace, pending: PendingRun, pid: int) -> RunStart:
+def _open_run(workspace: Workspace, pending: PendingRun) -> RunStart:
     enclosing = os.environ.get(WITHIN_VARIABLE, "").split()
     others: list[ActiveRun] = []
     for run in active_runs(workspace).values():
@@ -279,9 +295,10 @@ def _open_run(workspace: Workspace, pending: PendingRun, pid: int) -> RunStart:
         run.overlapped.append(row.id)
         save_active_run(workspace, run)
     own = replace(
-        ActiveRun.open(row.id, pid),
+        ActiveRun.open(workspace, row.id, pending.admission.request.lock),
         overlapped=row.overlapped,
-        file_clock=file_clock(workspace),
+        # By the file system's clock, which can lag behind ours.
+        file_clock=RUNS.path(workspace).stat().st_ctime_ns,
         fields=row.fields,
         excused=[_key_of(objection) for objection in pending.admission.verdict.broken],
         reason=row.override.reason if row.override else "",
@@ -301,6 +318,19 @@ def close_run(writer: Writer, run_id: str, exit_code: int | None) -> None:
         writer.append(RUNS, row)
         if run:
             drop_active_run(workspace, run)
+
+
+def close_hooks_run(writer: Writer, end: RunEnd, file_clock: int | None) -> None:
+    """Its end goes where its start is: only an exception may change a file that git tracks."""
+    workspace = writer.workspace
+    if file_clock:
+        end = end.with_changes(results=results_since(workspace, file_clock))
+    with workspace.locked():
+        # A checkout of another branch may have taken the start away.
+        if any(row.id == end.run for row in RUNS.read(workspace).rows):
+            writer.append(RUNS, end)
+        else:
+            add_run_row(writer, end)
 
 
 def _with_timing(row: RunEnd, run: ActiveRun, closed: float) -> RunEnd:

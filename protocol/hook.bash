@@ -5,7 +5,10 @@
 }
 __retro_flags=$-
 set +a # none of this is for the scripts that this one starts
-__retro_run=$(@RETRO@ run-start --pid $$ --folder "$PWD" @OPTIONS@ -- "$0" "$@") || exit
+# The run lasts while this file is open. Its times tell the script's work from the machine's.
+__retro_lock=@RUNNING@/$$-$RANDOM$RANDOM.lock
+exec 219>"$__retro_lock" && times >&219
+__retro_run=$(@RETRO@ run-start --lock "$__retro_lock" --folder "$PWD" @OPTIONS@ -- "$0" "$@") || exit
 unset PROTOCOL_OVERRIDE # it was for this script, and not for the runs inside it
 export RETRO_RUN="${RETRO_RUN:-} $__retro_run"
 
@@ -13,8 +16,10 @@ __retro_adopt() { __retro_own=${3-}; }
 eval "__retro_adopt $(builtin trap -p EXIT)"
 
 __retro_record() {
-  [[ $BASH_SUBSHELL != 0 || $1 == "${__retro_status-}" ]] ||
+  if [[ $BASH_SUBSHELL == 0 && $1 != "${__retro_status-}" ]]; then
+    [[ ! -w $__retro_lock ]] || times >|"$__retro_lock"
     @RETRO@ run-end "$__retro_run" "$(($1 & 255))" || :
+  fi
   __retro_status=$1
 }
 __retro_end() {

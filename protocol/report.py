@@ -150,7 +150,8 @@ def _exception_line(label: str, found: RunException, tone: Tone) -> Line:
     text = one_line(f"{found.command} ({', '.join(found.rules)}): {found.reason}")
     wrote = f"wrote {_few(found.results)}" if found.results else ""
     heading: Span = (f"{label} {found.at[:10]} ", tone)
-    return [heading, (text, ""), *_repeats(found.count), *spaced((wrote, "muted"))]
+    remarks = spaced((found.doubt, "muted"), (wrote, "muted"))
+    return [heading, (text, ""), *_repeats(found.count), *remarks]
 
 
 def _repeats(count: int) -> list[Span]:
@@ -177,6 +178,8 @@ def _ending(run: Run) -> Span:
         return f"exit {run.exit_code}", "bad" if run.has_failed else "good"
     if run.state == "finished":
         return run.start.origin or "preflight", ""
+    if run.state == "allowed":
+        return "not seen to run", "muted"
     return run.state, "accent" if run.state == "running" else "bad"
 
 

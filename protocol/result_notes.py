@@ -64,6 +64,8 @@ def run_remarks(
     """Why this run's numbers may not be like the others'."""
     if run.state == "refused":
         yield "refused", "it was refused, and never ran"
+    if run.state == "allowed":
+        yield "refused", "the hook let it through, and did not see it run"
     if override := run.override:
         yield "override", f"it broke {', '.join(override.rules)}: {override.reason}"
     for unknown in run.start.unchecked:

@@ -179,7 +179,10 @@ class _RuleMatcher:
 
     def _is_located(self, invocation: Invocation) -> bool:
         is_on_path = invocation.program.is_known and "/" not in invocation.program.text
-        return is_on_path or invocation.scope.path_of(invocation.program) is not None
+        path = invocation.scope.path_of(invocation.program)
+        if is_on_path or path is None:
+            return is_on_path
+        return invocation.scope.is_folder_sure or os.path.lexists(path)
 
     def _paths_of(self, invocation: Invocation) -> list[str]:
         """The program's place from the root, as it is reached and behind any link."""

@@ -1,7 +1,9 @@
 """Reading runs back, and the gaps that they show in the protocol."""
 
+import fcntl
 import json
 import os
+import re
 import time
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
@@ -14,7 +16,7 @@ from typing import NamedTuple
 
 import psutil
 
-from ..host.files import replace_file
+from ..host.files import read_if_present, replace_file
 from ..ledgers.ledger import RUNS
 from ..ledgers.protocol_file import load_protocol
 from ..ledgers.run_log import Run, RunStart, runs_in
@@ -25,79 +27,82 @@ from ..models.protocol import Protocol, ProtocolRule
 from ..models.text import counted
 from ..models.week import Week
 from .result_rules import files_of
+from .watching import journal_run_rows
+
+_SCRIPTS_LOCK = 219  # the descriptor under which hook.bash keeps it open
 
 # What only this checkout knows of its runs: which are under way, and their whole commands.
 
 
 @dataclass
 class ActiveRun:
-    """A small file each, so that no run has to read the ledger."""
+    """A small file each, so that no run has to read the ledger.
+
+    It lasts while a file is locked. A process's id would mean nothing outside an agent's sandbox.
+    """
 
     id: str
-    pid: int
-    born: float  # with the pid, this names one process
-    opened: float
-    others_cpu: float
+    lock: str
+    opened: float = 0
+    others_cpu: float = 0
     overlapped: list[str] = field(default_factory=list[str])
     file_clock: int = 0  # a result file that changed since then is the run's
     fields: dict[str, str] = field(default_factory=dict[str, str])
-    excused: list[str] = field(
-        default_factory=list[str]
-    )  # a digest of each violation that its override covers
+    # A digest of each violation that its override covers.
+    excused: list[str] = field(default_factory=list[str])
     reason: str = ""
 
     @classmethod
-    def open(cls, id: str, pid: int) -> "ActiveRun":
-        return cls(id, pid, _birth(pid) or 0, time.monotonic(), _others_cpu(pid))
+    def open(cls, workspace: Workspace, id: str, scripts_lock: str) -> "ActiveRun":
+        """This process holds the lock, unless a script has opened one for itself."""
+        lock = scripts_lock or str(running_folder(workspace) / f"{id}.lock")
+        fcntl.flock(
+            _SCRIPTS_LOCK if scripts_lock else os.open(lock, os.O_CREAT, 0o644), fcntl.LOCK_EX
+        )
+        return cls(id, lock, time.monotonic(), _others_cpu(lock))
 
     @property
     def is_alive(self) -> bool:
-        born = _birth(self.pid)
-        return born is not None and abs(born - self.born) < 2
+        try:
+            with Path(self.lock).open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
 
     def others_cpu_seconds(self) -> float:
-        return max(_others_cpu(self.pid) - self.others_cpu, 0)
+        return max(_others_cpu(self.lock) - self.others_cpu, 0)
 
 
-def _birth(pid: int) -> float | None:
-    try:
-        process = psutil.Process(pid)
-        if process.status() == psutil.STATUS_ZOMBIE:
-            return None
-        return process.create_time() - psutil.boot_time()
-    except psutil.Error:
-        return None
-
-
-def _others_cpu(pid: int) -> float:
-    """The machine's busy seconds so far, less those of a process and its finished children."""
-    machine = psutil.cpu_times()
-    own = sum(psutil.Process(pid).cpu_times()[:4])
-    if pid != os.getpid():
-        own += time.process_time()
+def _others_cpu(lock: str) -> float:
+    """The machine's busy seconds so far, less the run's. A script puts its `times` in its lock."""
+    machine, own = psutil.cpu_times(), sum(os.times()[:4])
+    times = read_if_present(Path(lock)) or b""
+    for minutes, seconds in re.findall(rb"(\d+)m([\d.]+)s", times.replace(b",", b".")):
+        own += 60 * int(minutes) + float(seconds)
     return machine.user + machine.nice + machine.system - own
 
 
-def _file(workspace: Workspace, id: str) -> Path:
-    return workspace.local / "running" / f"{id}.json"
+def running_folder(workspace: Workspace) -> Path:
+    (folder := workspace.local / "running").mkdir(parents=True, exist_ok=True)
+    return folder
 
 
 def active_runs(workspace: Workspace) -> dict[str, ActiveRun]:
     found: dict[str, ActiveRun] = {}
-    for path in (workspace.local / "running").glob("*.json"):
-        try:
+    for path in workspace.local.glob("running/*.json"):
+        with suppress(OSError, ValueError):
             found[path.stem] = decoded(path.read_bytes(), ActiveRun)
-        except (OSError, ValueError):
-            continue
     return found
 
 
 def save_active_run(workspace: Workspace, run: ActiveRun) -> None:
-    replace_file(_file(workspace, run.id), encoded(run))
+    replace_file(running_folder(workspace) / f"{run.id}.json", encoded(run))
 
 
 def drop_active_run(workspace: Workspace, run: ActiveRun) -> None:
-    _file(workspace, run.id).unlink(missing_ok=True)
+    for name in (f"{run.id}.json", Path(run.lock).name):
+        (running_folder(workspace) / name).unlink(missing_ok=True)
 
 
 def _commands_file(workspace: Workspace) -> Path:
@@ -157,8 +162,8 @@ class RunHistory:
         alive = _alive_runs(workspace)
         contents = RUNS.read(workspace)
         alive |= _alive_runs(workspace)
-        self._runs = runs_in(contents.rows, alive, whole_commands(workspace))
-        self._places = {row.id: place for place, row in enumerate(contents.rows)}
+        rows = [*contents.rows, *journal_run_rows(workspace)]
+        self._runs = runs_in(rows, alive, whole_commands(workspace))
         self.notices = contents.notices
 
     def all(self) -> list[Run]:
@@ -171,7 +176,7 @@ class RunHistory:
     def writers_of(self, paths: Collection[str]) -> dict[str, list[Run]]:
         """For each of the files that a run wrote, the latest such runs, as they ended."""
         writers: dict[str, list[Run]] = {}
-        for run in sorted(self._runs, key=lambda run: self._places[run.latest.id]):
+        for run in sorted(self._runs, key=lambda run: run.ended):
             for path in run.results:
                 if path in paths:
                     writers.setdefault(path, []).append(run)

@@ -3,11 +3,17 @@
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
+from typing import TypeVar
 
-from ..ledgers.journal import ENTRIES, WATCHED, add_line, lines_in
+from ..ledgers.journal import ENTRIES, RUN_ROWS, WATCHED, add_line, lines_in
+from ..ledgers.ledger import RUNS
+from ..ledgers.run_log import RunRow
 from ..ledgers.workspace import Workspace
+from ..ledgers.writer import Writer
 from ..models.activity import JournalEntry
 from ..models.week import Week
+
+RunRowT = TypeVar("RunRowT", bound=RunRow)
 
 
 def write_entry(workspace: Workspace, entry: JournalEntry) -> None:
@@ -27,6 +33,21 @@ def journal_entries(
             if start <= entry.at.timestamp() and (until is None or entry.at < until):
                 entries.append(entry)
     return sorted(entries, key=lambda entry: entry.at)
+
+
+def add_run_row(writer: Writer, row: RunRowT) -> RunRowT:
+    """A row as the runs ledger would have it, of a command that went unchecked in the hook."""
+    row = writer.stamp(RUNS, row)
+    add_line(str(writer.workspace.root), RUN_ROWS, row.seconds, row.line)
+    return row
+
+
+def journal_run_rows(workspace: Workspace) -> list[RunRow]:
+    rows: list[RunRow] = []
+    for line in lines_in(str(workspace.root), RUN_ROWS):
+        with suppress(ValueError):
+            rows.append(RUNS.row_in(line))
+    return rows
 
 
 def watched_days(workspace: Workspace, zone: tzinfo, week: Week | None = None) -> list[date]:

@@ -42,6 +42,7 @@ class Scope:
     stdin: str | None = None
     is_in_file: bool = False
     is_certain: bool = True  # False in a branch of a script file, which may never be taken
+    is_folder_sure: bool = True  # False where the command may have been started in another
     checker: Checker | None = None  # what will check the command again as it starts
     fields: dict[str, str] = field(default_factory=dict[str, str])  # given to that checker
 

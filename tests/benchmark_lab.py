@@ -2,9 +2,11 @@
 
 import io
 import json
+import subprocess
 import sys
 from unittest.mock import patch
 
+SHELL_TOOLS = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
 PROTOCOL = """\
 rules:
   - id: step-budget
@@ -111,13 +113,40 @@ def send(project, text):
         return project.retro("hook", "agent")
 
 
-def hook(project, command, folder=""):
-    return send(project, event(project, "Bash", {"command": command}, folder=folder))
+def hook(project, command, folder="", agent="claude"):
+    return send(project, event(project, SHELL_TOOLS[agent], {"command": command}, agent, folder))
+
+
+def ended(project, command, status=0, output="", agent="claude", folder="", **fields):
+    """The event after a command, as each agent gives it."""
+    tool = SHELL_TOOLS[agent]
+    after = json.loads(event(project, tool, {"command": command}, agent, folder))
+    if agent == "gemini":
+        said = f"Output: {output}\n" + f"Exit Code: {status}\n" * bool(status)
+        response = {"llmContent": f"{said}Process Group PGID: 9", "returnDisplay": output}
+        after |= {"hook_event_name": "AfterTool", "tool_response": response}
+    elif agent == "codex":
+        after |= {"hook_event_name": "PostToolUse", "tool_response": output}
+    elif status:
+        after |= {"hook_event_name": "PostToolUseFailure", "error": f"Exit code {status}\n{output}"}
+    else:
+        after |= {"hook_event_name": "PostToolUse", "tool_response": {"stdout": output}}
+    return send(project, json.dumps(after | fields))
+
+
+def work(project, command, agent="claude", folder=""):
+    """Run a command as the agent would, between its two events. Gives the answer to the second."""
+    assert outcome(hook(project, command, folder, agent)) != "blocked"
+    done = subprocess.run(
+        ["bash", "-c", command], cwd=project.root / folder, capture_output=True, text=True
+    )
+    return ended(project, command, done.returncode, done.stdout + done.stderr, agent, folder)
 
 
 def outcome(result):
-    if result.status == 2:
+    if result.status == 2 or '"deny"' in result.out:
         assert "could not be checked" not in result.err, result.err
         return "blocked"
-    assert (result.status, "hook failed" in result.err) == (0, False), result.err
+    assert result.status == 0, result.err
+    assert "hook failed" not in result.err, result.err
     return "unchecked" if "unchecked" in result.err else "passes"

@@ -18,6 +18,7 @@ from ..models.text import counted, one_line
 from ..models.week import Week
 from ..protocol.result_notes import result_notes
 from ..protocol.run_history import GAPS, RunHistory, week_of_runs
+from ..protocol.watching import watched_days
 from .look_up import ReferenceMatch, search_references
 from .skeleton import blank_item
 
@@ -29,10 +30,19 @@ _MOST_ENTRIES, _MOST_FILES, _LONGEST_TEXT = 200, 20, 1000
 
 
 def week_activity(workspace: Workspace, facts: Facts, week: Week) -> WeekActivity | None:
-    """Called under the lock, as the week is recorded. None if nothing ran and nothing won."""
+    """Called under the lock, as the week is recorded. None if nothing was seen."""
     runs = RunHistory(workspace).in_week(week, facts.policy)
     written = {path for run in runs for path in run.results}
-    activity = exceptions_of(runs).with_changes(
+    watched = set(watched_days(workspace, facts.policy.zone, week))
+    activity = exceptions_of(runs)
+    # A rewrite may be recorded on another machine, or when the journal has forgotten the week.
+    for earlier in filter(None, (row.body.activity for row in facts.weeks.standing(week))):
+        watched.update(earlier.watched_days)
+        known = {(found.command, found.reason) for found in activity.unchecked}
+        lost = [found for found in earlier.unchecked if (found.command, found.reason) not in known]
+        activity = activity.with_changes(unchecked=[*lost, *activity.unchecked][:_MOST_ENTRIES])
+    activity = activity.with_changes(
+        watched=sorted(map(str, watched)),
         wins=list(_wins(facts, week))[:_MOST_ENTRIES],
         notes=result_notes(workspace, written)[:_MOST_ENTRIES],
     )
@@ -43,7 +53,7 @@ def exceptions_of(runs: Sequence[Run]) -> WeekActivity:
     refused = [run for run in runs if run.state == "refused"]
     admitted = [run for run in runs if run.state != "refused"]
     return WeekActivity(
-        runs=len(runs),
+        runs=sum(run.state != "allowed" for run in runs),
         overrides=_grouped((run, run.start.violations) for run in admitted),
         refusals=_grouped((run, run.start.violations) for run in refused),
         unchecked=_grouped((run, run.start.unchecked) for run in admitted),
@@ -65,7 +75,9 @@ def _grouped(found: Iterable[tuple[Run, list[BrokenRule]]]) -> list[RunException
         )
         group = groups.get((command, reason), first)
         results = sorted({*group.results, *run.results})[:_MOST_FILES]
-        groups[command, reason] = group.with_changes(count=group.count + 1, results=results)
+        unseen = group.unseen + (run.state == "allowed")
+        group = group.with_changes(count=group.count + 1, unseen=unseen, results=results)
+        groups[command, reason] = group
     return list(groups.values())[:_MOST_ENTRIES]
 
 
@@ -148,7 +160,8 @@ def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]
     exceptions = exceptions_of(runs)
     for found in exceptions.overrides:
         broken = ", ".join(found.rules)
-        yield WeekEvent("override", f"{found.command} broke {broken}: {found.reason}")
+        doubt = found.doubt and f" ({found.doubt})"
+        yield WeekEvent("override", f"{found.command} broke {broken}: {found.reason}{doubt}")
     for found in exceptions.unchecked:
         yield WeekEvent("unchecked", f"{found.command}: {found.reason}")
     for run in runs:

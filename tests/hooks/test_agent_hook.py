@@ -2,15 +2,15 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
-from benchmark_lab import PROTOCOL, event, hook, outcome, send, set_up_lab
+from benchmark_lab import PROTOCOL, SHELL_TOOLS, event, hook, outcome, send, set_up_lab
 
-from support import REASON
+from support import BEFORE, REASON, Project
 
 BAD = "bench/tau.py --max-steps 40"
 LEDGER = ".retro/ledgers/decisions.jsonl"
-SHELL_TOOLS = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
 SETTINGS = {
     "claude": (".claude/settings.json", "PreToolUse", ["Bash", "Edit", "Write"]),
     "codex": (".codex/hooks.json", "PreToolUse", ["Bash", "apply_patch"]),
@@ -32,36 +32,37 @@ def runs(project):
 
 
 @pytest.mark.parametrize("agent", SETTINGS)
-def test_the_installed_command_answers_each_agents_events(lab, agent):
+def test_the_installed_command_is_called_for_each_tool_and_answers(lab, agent):
     file, name, tools = SETTINGS[agent]
     assert lab.retro("hook", "install", "--agent", agent, "--json").json["changed"]
     (group,) = json.loads((lab.root / file).read_text())["hooks"][name]
     assert all(re.search(group["matcher"], tool) for tool in tools)
-
-    def answer(command):
-        return subprocess.run(
-            ["sh", "-c", group["hooks"][0]["command"]],
-            input=event(lab, SHELL_TOOLS[agent], {"command": command}, agent),
-            cwd=lab.root,
-            capture_output=True,
-            text=True,
-            check=False,
-        )
-
-    blocked, ordinary, unchecked = map(answer, (BAD, "ls bench", 'bench/tau.py -s "$N"'))
-    assert (blocked.returncode, blocked.stdout) == (2, "")
-    assert all(text in blocked.stderr for text in ("step-budget", "stopped early", "OVERRIDE="))
-    assert (ordinary.returncode, ordinary.stdout, ordinary.stderr) == (0, "", "")
-    said = json.loads(unchecked.stdout)
-    assert (unchecked.returncode, "unchecked" in said["systemMessage"]) == (0, True)
-    assert ("hookSpecificOutput" in said, "ecision" in unchecked.stdout) == (
-        agent == "claude",
-        False,
+    blocked = subprocess.run(
+        ["sh", "-c", group["hooks"][0]["command"]],
+        input=event(lab, SHELL_TOOLS[agent], {"command": BAD}, agent),
+        capture_output=True,
+        text=True,
+        check=False,
     )
-    assert [(run["state"], run["origin"]) for run in runs(lab)] == [
-        ("refused", "hook"),
-        ("finished", "hook"),
-    ]
+    assert all(text in blocked.stderr for text in ("step-budget", "stopped early", "OVERRIDE="))
+    assert blocked.returncode == {"gemini": 0}.get(agent, 2)
+
+
+def test_installing_again_adds_the_events_that_an_older_install_lacks(lab):
+    older = {"matcher": "Bash", "hooks": [{"type": "command", "command": "retro hook agent"}]}
+    path = lab.write(".codex/hooks.json", json.dumps({"hooks": {"PreToolUse": [older]}}))
+    lab.retro("hook", "install", "--agent", "codex")
+    counts = {name: len(groups) for name, groups in json.loads(path.read_text())["hooks"].items()}
+    assert counts == {"SessionStart": 1, "PreToolUse": 1, "PostToolUse": 1}
+
+
+def test_claudes_local_settings_get_the_hook_too_and_stay_out_of_git(repo):
+    files = repo.files()
+    repo.retro("hook", "install", "--agent", "claude")
+    assert "retro hook agent" in (repo.root / ".claude/settings.local.json").read_text()
+    assert repo.git("ls-files", "--others", "--exclude-standard") == ".claude/settings.json\n"
+    repo.retro("hook", "uninstall", "--agent", "claude")
+    assert repo.files() == files
 
 
 @pytest.mark.parametrize("command", ["ls bench", "other/tau.py", "make lint"])
@@ -125,7 +126,7 @@ def test_settings_that_cannot_be_read_are_left_alone(lab, text):
 
 def test_the_folder_comes_from_the_event(lab, monkeypatch):
     given = {"command": "./tau.py -s 40", "dir_path": "bench"}
-    assert send(lab, event(lab, "run_shell_command", given, "gemini")).status == 2
+    assert outcome(send(lab, event(lab, "run_shell_command", given, "gemini"))) == "blocked"
     assert hook(lab, "./tau.py -s 40", folder="bench").status == 2
     assert hook(lab, f"{lab.root.name}/{BAD}", folder="..").status == 2
 
@@ -176,10 +177,62 @@ def test_an_edit_of_a_ledger_is_blocked_and_no_other(lab, agent, tool, given):
     (lab.root / "link").symlink_to(LEDGER)
     for path in (LEDGER, str(lab.root / LEDGER), f"bench/../{LEDGER}", "link"):
         result = send(lab, event(lab, tool, given(path), agent))
-        assert (result.status, "retro draft" in result.err) == (2, True)
+        assert outcome(result) == "blocked"
+        assert "retro draft" in result.err
     for path in (".retro/protocol.yaml", ".retro/drafts/a.yaml", "docs/ledgers/a.md"):
-        assert send(lab, event(lab, tool, given(path), agent)).status == 0
+        assert outcome(send(lab, event(lab, tool, given(path), agent))) == "passes"
     assert send(lab, event(lab, "Read", {"file_path": LEDGER})).status == 0
+
+
+def test_gemini_finds_a_ledger_by_the_end_of_its_path_unless_such_a_file_is_there(lab):
+    def replace(path):
+        return outcome(send(lab, event(lab, "replace", {"file_path": path}, "gemini")))
+
+    lab.write(LEDGER, "")
+    assert replace("decisions.jsonl") == "blocked"
+    assert replace("ledgers/decisions.jsonl") == "blocked"
+    assert replace("data/decisions.jsonl") == "passes"
+    lab.write("decisions.jsonl", "")
+    assert replace("decisions.jsonl") == "passes"
+
+
+@pytest.mark.parametrize(
+    ("command", "expected"),
+    [
+        ("./tau.py -s 40", "unchecked"),
+        ("python3 tau.py -s 40", "unchecked"),
+        ("../bench/tau.py -s 40", "blocked"),
+        (BAD, "blocked"),
+        ("other/tau.py -s 40", "passes"),
+    ],
+)
+def test_codex_may_run_a_command_in_a_folder_that_it_does_not_name(lab, command, expected):
+    hook(lab, command)  # what passes for another agent is no precedent
+    assert outcome(hook(lab, command, agent="codex")) == expected
+
+
+@pytest.mark.parametrize("place", [".claude/worktrees/x", "../my tree"])
+def test_a_worktree_that_a_command_enters_has_its_own_rules_and_ledgers(lab, place):
+    lab.git("init")
+    lab.commit(BEFORE)
+    lab.git("worktree", "add", "--detach", place)
+    tree = Project((lab.root / place).resolve())
+    for command in (
+        f"cd '{place}' && {BAD}",
+        f"python3 '{place}'/{BAD}",
+        f"make -C '{place}' quick",
+        f"echo x >> '{place}'/{LEDGER}",
+        f"cd '{tree.root}'; rm {LEDGER}",
+    ):
+        assert outcome(hook(lab, command)) == "blocked", command
+    assert len(runs(tree)) == 3
+    assert runs(lab) == []
+    assert outcome(hook(lab, f"cd '{place}' && curl -k")) == "passes"
+    tree.write(
+        ".retro/protocol.yaml", "rules: [{id: a, why: So, program: curl, flag: -k, equals: n}]"
+    )
+    assert outcome(hook(lab, f"cd '{place}' && curl -k")) == "blocked"
+    assert outcome(hook(lab, "curl -k")) == "passes"
 
 
 GUARDED = f"""\
@@ -209,32 +262,16 @@ retro verify --accept=fine
 retro operator key
 retro edit
 retro"""
-ORDINARY = f"""\
-cat {LEDGER} | jq . > copy.json
-tail -n 1 {LEDGER} 2>/dev/null
-sed -n 1p {LEDGER}
-cp {LEDGER} copy
-cp notes .retro/
-python3 -c "open('out', 'w').write(open('{LEDGER}').read())"
-git add .retro && git commit -m "rm {LEDGER}"
-git checkout --theirs {LEDGER}
-git restore {LEDGER}
-rm -rf .retro/local/cache .retro/drafts/old.yaml
-echo "retro policy accept" > notes
-retro leverage trial digest
-retro leverage schedule digest
-retro leverage adopt --help
-retro --version
-retro verify
-retro operator log
-retro record"""
+ORDINARY = Path(__file__).with_name("ordinary_commands.txt").read_text().replace("LEDGER", LEDGER)
 
 
 @pytest.mark.parametrize("has_protocol", [True, False])
 def test_the_guards(lab, has_protocol):
     if not has_protocol:
         (lab.root / ".retro/protocol.yaml").unlink()
-    assert [line for line in ORDINARY.split("\n") if outcome(hook(lab, line)) != "passes"] == []
+    for name in (LEDGER, "backup/.retro/ledgers/weeks.jsonl", "notes.md"):
+        lab.write(name, "")
+    assert [line for line in ORDINARY.splitlines() if outcome(hook(lab, line)) != "passes"] == []
     assert [line for line in GUARDED.split("\n") if outcome(hook(lab, line)) != "blocked"] == []
     assert "`retro leverage trial`" in hook(lab, "retro leverage adopt digest").err
     assert hook(lab, "rm decisions.jsonl", folder=".retro/ledgers").status == 2
@@ -255,6 +292,13 @@ def test_a_broken_protocol_blocks_only_what_a_rule_could_concern(lab, was_read, 
     for command in ("bench/tau.py -s 200", "make eval"):
         result = hook(lab, command)
         assert (result.status, "protocol.yaml:" in result.err) == (2, True)
+
+
+def test_the_last_sound_protocol_is_the_last_one_even_if_it_was_seen_before(lab):
+    for text in (PROTOCOL, "rules: []", PROTOCOL, "\0"):
+        lab.write(".retro/protocol.yaml", text)
+        hook(lab, "true")
+    assert outcome(hook(lab, BAD)) == "blocked"
 
 
 def test_a_fault_of_ours_blocks_only_what_a_rule_could_concern(lab, monkeypatch):
@@ -279,13 +323,22 @@ def test_a_command_that_passed_is_checked_anew_when_its_files_change(lab):
     assert [hook(lab, command).status for command in ("npm run eval", "curl -k")] == [0, 2]
 
 
-@pytest.mark.parametrize("command", ["git status && ls bench", "node lib/x.js", "npm test"])
-def test_an_ordinary_command_loads_no_library(lab, command):
+@pytest.mark.parametrize(
+    ("name", "command"),
+    [
+        ("PreToolUse", "cd bench/.. && git status && ls bench"),
+        ("PreToolUse", "node lib/x.js"),
+        ("PreToolUse", "npm test"),
+        ("PostToolUse", "git status && node lib/x.js"),
+    ],
+)
+def test_an_ordinary_command_loads_no_library(lab, name, command):
     hook(lab, "npm test")
+    given = json.loads(event(lab, "Bash", {"command": command})) | {"hook_event_name": name}
     program = "from retrogate.cli.entry import main; main()"
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-c", program, "hook", "agent"],
-        input=event(lab, "Bash", {"command": command}),
+        input=json.dumps(given),
         capture_output=True,
         text=True,
         check=True,

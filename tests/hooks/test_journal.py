@@ -1,3 +1,4 @@
+import shutil
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from zoneinfo import ZoneInfo
@@ -15,7 +16,7 @@ from retrogate.protocol.watching import (
     write_entry,
 )
 
-from support import BEFORE, WEEK, Project
+from support import BEFORE, REASON, WEEK, Project, small_week
 
 TUESDAY = datetime(2024, 7, 30, 9, tzinfo=UTC)
 ENTRY = JournalEntry(at=TUESDAY, by="claude", ran=["lint"])
@@ -70,12 +71,15 @@ def test_entries_are_chosen_by_their_time(small):
     ]
 
 
-def test_it_forgets_old_days_and_a_day_has_a_limit(small):
-    write_entry(small.workspace, ENTRY)
-    later = (TUESDAY + timedelta(days=journal.KEPT_DAYS + 1)).timestamp()
-    written = [journal.add_line(str(small.root), "big", later, b"x" * 600_000) for _ in range(3)]
+def test_it_forgets_old_days(small):
+    for days in range(journal.KEPT_DAYS + 3):
+        watch(small, TUESDAY + timedelta(days=days))
+    assert watched_days(small.workspace, UTC)[0] == date(2024, 8, 1)
+
+
+def test_a_day_has_a_limit(small):
+    written = [journal.add_line(str(small.root), "big", 1, b"x" * 600_000) for _ in range(3)]
     assert written == [True, True, False]
-    assert [path.suffix for path in files_of(small)] == [".big"]
 
 
 def test_many_calls_leave_one_mark(small):
@@ -103,3 +107,13 @@ def test_a_day_is_one_of_the_policys_zone(small, zone, days):
 def test_the_days_in_words(days, words):
     watched = [date(2024, 7, day) for day in days]
     assert words in watching_in_words(watched, Week.parse(WEEK), today=date(2024, 7, 31))
+
+
+def test_the_row_keeps_the_watched_days_even_through_a_rewrite_without_the_journal(small):
+    watch(small, TUESDAY)
+    small.record(small_week())
+    shutil.rmtree(files_of(small)[0].parent)
+    small.retro("draft", WEEK)
+    small.retro("item", "add", "--week", WEEK, "bluesky", "keep", "Short titles were opened more")
+    assert small.retro("record", WEEK, "--supersede", REASON).status == 0
+    assert [row["activity"]["watched"] for row in small.rows()] == [["2024-07-30"]] * 2

@@ -258,7 +258,8 @@ def test_a_run_from_a_subfolder_is_refused_and_an_unknown_value_is_on_record(lab
 def test_an_unknown_word_is_not_copied_into_the_ledger(lab):
     hook(lab, "bench/tau.py -s $(fetch hunter2)")
     hook(lab, "bench/tau.py $(fetch hunter2)")
-    assert (len(runs(lab)), b"hunter2" in lab.ledger("runs").read_bytes()) == (2, False)
+    assert len(runs(lab)) == 2
+    assert b"hunter2" not in b"".join(lab.files().values())
 
 
 @pytest.mark.parametrize(

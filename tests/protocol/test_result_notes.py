@@ -1,11 +1,10 @@
 """An override stands beside the number that it changed, and a recorded week keeps it."""
 
-import os
 import subprocess
 from datetime import UTC, datetime
 
 import pytest
-from benchmark_lab import PROTOCOL, hook, set_up_lab
+from benchmark_lab import PROTOCOL, hook, set_up_lab, work
 
 from retrogate.authority.adoption import propose_adoption
 from retrogate.ledgers.writer import Writer
@@ -72,17 +71,6 @@ def test_contention_and_a_changed_rule_show_but_not_a_rule_about_something_else(
         assert [kind for _, kind in notes(lab)] == ["contention", "protocol"]
 
 
-def test_an_override_in_the_hook_gets_the_files_written_before_the_next_call(lab):
-    command = f"PROTOCOL_OVERRIDE='{REASON}' bench/tau.py -s 40"
-    assert hook(lab, command).status == 0
-    subprocess.run(["sh", "-c", command], cwd=lab.root, check=True, env=os.environ)
-    hook(lab, "ls")
-    lab.write("results/later.json", '{"score": 1}')
-    hook(lab, "ls")
-    assert notes(lab) == [("results/a.json", "override")]
-    assert lab.retro("verify").status == 0
-
-
 def test_compare_says_what_sets_a_run_apart(lab):
     clean, refused, overridden = run(lab, 200), run(lab, 40), run(lab, 40, options=OVERRIDE)
     lab.write(".retro/protocol.yaml", PROTOCOL.replace("200", "300"))
@@ -107,8 +95,7 @@ def test_a_recorded_week_keeps_its_overrides_refusals_and_wins(lab, clock):
     for day in (30, 31):
         clock.now = datetime(2024, 7, day, tzinfo=UTC)
         hook(lab, "bench/tau.py -s 40")
-    hook(lab, f"PROTOCOL_OVERRIDE='{REASON}' make quick")
-    lab.write("results/a.json", '{"score": 1}')
+    work(lab, f"PROTOCOL_OVERRIDE='{REASON}' make quick")
     lab.retro("leverage", "add", "digest", "--", "true")
     propose_adoption(lab.operator, "digest").carry_out("It caught a double refund")
     clock.now = MONDAY_AFTER

@@ -1,11 +1,14 @@
 import os
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
 
 import pytest
+
+from retrogate.host.sandbox import why_no_sandbox
 
 from driving import Terminal, operator
 from support import REASON, RETRO
@@ -135,6 +138,18 @@ def test_ctrl_c_at_a_terminal_reaches_the_command_once(lab):
         terminal.wait_for("caught")
         terminal.send("\r")
         assert terminal.exit_status() == 1
+
+
+@pytest.mark.skipif(bool(why_no_sandbox() or not shutil.which("bwrap")), reason="needs bubblewrap")
+@pytest.mark.parametrize("proc", [["--proc", "/proc"], []], ids=["own /proc", "outer /proc"])
+@pytest.mark.parametrize("command", [[*RETRO, "run", "--", "sh", "wait"], ["bash", "job.sh"]])
+def test_a_run_in_its_own_namespace_of_processes_is_running(lab, proc, command):
+    lab.write("wait", "echo up; read line\n")
+    lab.write("job.sh", f"{HOOK}\necho up; read line\n")
+    with started(lab, "bwrap", "--dev-bind", "/", "/", "--unshare-pid", *proc, *command):
+        assert runs(lab)[0]["state"] == "running"
+    assert runs(lab)[0]["exitCode"] == 1
+    assert list(lab.workspace.local.glob("running/*")) == []
 
 
 def test_a_run_whose_wrapper_was_killed_is_lost(lab):

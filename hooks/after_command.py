@@ -1,0 +1,80 @@
+"""What the agent's hook does when a command has ended, and when a conversation starts."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from ..ledgers.run_log import RunEnd
+from ..ledgers.workspace import Workspace
+from ..ledgers.writer import Writer
+from ..models.activity import JournalEntry
+from ..models.errors import RetroError, explain
+from ..protocol.admission import close_hooks_run
+from ..protocol.rule_scope import subjects_of
+from ..protocol.watching import write_entry
+from .client_events import HookEvent
+from .full_check import CallReading, OpenRun, as_said, read_call
+from .quick_check import OpenCall, calls_folder
+
+_LONGEST_CALL_SECONDS = 7 * 86400
+
+
+def see_end(event: HookEvent, call: OpenCall, file_clock: int) -> str:
+    """Returns what the model is to be told."""
+    for run in map(OpenRun._make, call.runs):
+        _close(event, run, event.received - call.opened, file_clock)
+    notices: list[str] = []
+    for reading in read_call(event):
+        _note_rules(reading)
+        notices += _mechanisms_seen(event, reading)
+    return "\n".join(filter(None, (call.notice, as_said(notices))))
+
+
+def _close(event: HookEvent, run: OpenRun, seconds: float, file_clock: int) -> None:
+    writer = Writer(Workspace(Path(run.root)), "cli")
+    if not writer.workspace.folder.is_dir():  # the command removed its worktree
+        return
+    if event.is_in_background:  # it is known to have started, and no more
+        close_hooks_run(writer, RunEnd(run=run.id), None)
+        return
+    end = RunEnd(
+        run=run.id,
+        ended_at=writer.now().isoformat(timespec="microseconds"),
+        exit_code=event.status if run.decides_status else None,
+        duration_seconds=round(event.seconds or max(seconds, 0), 3),
+    )
+    close_hooks_run(writer, end, file_clock)
+
+
+def _note_rules(reading: CallReading) -> None:
+    """`retro run` and `shell-init` note their own."""
+    rules = [
+        rule.id
+        for rule in reading.protocol.command_rules
+        if any(
+            subject.invocation.scope.checker is None
+            for command in reading.commands
+            for subject in subjects_of(rule, command, reading.files.root, is_deliberate=False)
+        )
+    ]
+    if rules:
+        entry = JournalEntry(at=reading.writer.now(), by="hook", rules=rules)
+        write_entry(reading.writer.workspace, entry)
+
+
+def _mechanisms_seen(event: HookEvent, reading: CallReading) -> list[str]:
+    return []
+
+
+def opening_text(event: HookEvent) -> str:
+    """`retro status`, for a model that has just forgotten everything."""
+    from ..week.agent import Agent
+
+    for path in Path(calls_folder(event.root)).glob("*.json"):
+        with suppress(OSError):  # a call that the client denied is never closed
+            if path.stat().st_mtime < time.time() - _LONGEST_CALL_SECONDS:
+                path.unlink()
+    try:
+        return Agent(Workspace(Path(event.root)), "cli").status().text
+    except (RetroError, OSError) as error:
+        return as_said([f"`retro status` cannot say where the week stands: {explain(error)}"])
