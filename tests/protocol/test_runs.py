@@ -190,7 +190,9 @@ def test_no_secret_and_no_environment_reaches_the_ledger(lab):
         ".retro/protocol.yaml",
         "rules: [{id: key, why: One account, flag: --api-key, equals: other}]",
     )
-    options = ("--override", f"{REASON}, token=hunter2", "--field", "password=hunter2")
+    secret_reason = ("--override", f"{REASON}, token=hunter2")
+    assert lab.retro("preflight", *secret_reason, "--", "echo").status == 1
+    options = ("--override", REASON, "--field", "password=hunter2")
     result = lab.process(
         "run", *options, "--", "echo", "--api-key", "hunter2", env=os.environ | {"SHOP": "hunter2"}
     )
