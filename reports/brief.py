@@ -12,8 +12,10 @@ from ..leverage.statuses import AutomationStatus, automation_details
 from ..measures.measuring import named_figures
 from ..measures.report import figure_lines, promise_lines, sparkline
 from ..measures.week_figures import figure_counts
+from ..mechanisms.audit.audit import AuditEntry
 from ..models.activity import RunException, WeekActivity
 from ..models.draft import Draft
+from ..models.evidence import MechanismState
 from ..models.findings import Finding, MediumCounters
 from ..models.lines import HANG, Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, NamedFigure
@@ -22,8 +24,9 @@ from ..models.paths import SUMMARY, ItemPath
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.report import gap_lines, run_line
+from ..protocol.watching import watching_in_words
 from ..week.answers import OwnerDecision, owner_decisions
-from ..week.check_report import figure_counts_line
+from ..week.check_report import figure_counts_line, proved_line
 from ..week.events import exceptions_of
 from ..week.threads import Thread, recorded_threads
 from ..week.validation import recorded_counters
@@ -35,10 +38,23 @@ WENT, DECIDE, WORRY = "How did it go?", "What must I decide?", "What should worr
 
 _MOST_LISTED = 3  # of one sort; more become one entry that opens to them
 _OUTPUT_LINES = 5
-_PROVED = "A Try is proved if its test fails without the week's work, or the data shows its quota."
+_FIRST_FORMAT_WITH_DAYS = 4
 _MARK_TONES: dict[str, Tone] = {"✓": "good", "✗": "bad", "!": "warn", "?": "accent", "·": "muted"}
 # Warnings that the brief says in other words, or that the reader leads with.
-_SAID_ELSEWHERE = ("proof.unknown", "prior.ungraded")
+_SAID_ELSEWHERE = (
+    "prior.broken",
+    "prior.ungraded",
+    "problem.returned",
+    "proof.unknown",
+    "reference.unused",
+)
+# What to call one broken mechanism, and several.
+_BREAKS = {
+    "edited-to-pass": ("A test was edited to pass", "tests were edited to pass"),
+    "failing": ("A gate fails", "gates fail"),
+    "unwired": ("A gate is no longer used", "gates are no longer used"),
+    "gone": ("A mechanism is gone", "mechanisms are gone"),
+}
 
 
 def brief_of(reading: WeekReading) -> list[Section]:
@@ -49,7 +65,7 @@ def brief_of(reading: WeekReading) -> list[Section]:
     sections = [
         Section(WENT, [*brief.measures(), *brief.went()]),
         Section(DECIDE, [*brief.repairs(), *brief.asked(), *brief.waiting(), *brief.said()]),
-        Section(WORRY, [*brief.broken(), *brief.worries()]),
+        Section(WORRY, list(brief.worries())),
     ]
     nothing = _entry("·", "Nothing" if reading.news else "Looking…", "muted")
     for section in sections:
@@ -93,7 +109,7 @@ class _Brief:
     def __init__(self, reading: WeekReading, week: Week) -> None:
         self._reading, self._week, self._news = reading, week, reading.news or News()
         self._facts, self._label = reading.validation.facts, reading.validation.requirements.label
-        self._activity = exceptions_of(self._news.runs)
+        self._tries, self._activity = reading.tries, exceptions_of(self._news.runs)
         if reading.row:
             self._activity = reading.row.body.activity or WeekActivity()
 
@@ -144,6 +160,7 @@ class _Brief:
         yield from self._summaries()
         yield from self._counts()
         yield from self._runs()
+        yield from self._watching()
 
     def _promises(self) -> Iterator[Entry]:
         judgements = self._reading.data.judgements
@@ -173,14 +190,12 @@ class _Brief:
         if validation.is_imported:
             return
         by_medium = recorded_counters(row, self._facts.policy) if row else validation.counters
-        new = sum(counters["newTry"].have for counters in by_medium.values())
-        proved = sum(counters["newTry"].proved for counters in by_medium.values())
-        lines = [line_of(_PROVED, "muted")]
-        lines += (_floors_line(self._label(name), found) for name, found in by_medium.items())
+        has_quota = any(item.evidence and item.evidence.quota_met for item in self._tries.values())
+        lines = [_floors_line(self._label(name), found) for name, found in by_medium.items()]
         figures = figure_counts(validation.draft, None if row else validation.data.figures)
         lines += filter(None, [figure_counts_line(figures)])
-        text = f"{counted(new, 'new Try item')}, {proved or 'none'} proved"
-        yield _entry("·", text, evidence=lines)._replace(key=("counts",))
+        line: Line = [("·", "muted"), HANG, *proved_line(by_medium.values(), has_quota)]
+        yield Entry(("counts",), line, evidence=lambda: lines)
 
     def _runs(self) -> Iterator[Entry]:
         activity, runs = self._activity, self._news.runs
@@ -195,8 +210,18 @@ class _Brief:
         lines += gap_lines(self._news.gaps) if self._news.gaps else ()
         if activity.runs:
             yield _entry("·", ", ".join(parts), evidence=lines)._replace(key=("runs",))
-        wins = [_entry("✓", f"{win.routine}: {win.text}") for win in activity.wins]
+        wins = [_entry("✓", win.text, remark=f"a win by {win.routine}") for win in activity.wins]
         yield from _or_folded("✓", "wins by routines", wins)
+
+    def _watching(self) -> Iterator[Entry]:
+        """A row from before the hook kept its days says nothing of them."""
+        row, today = self._reading.row, self._facts.local_now.date()
+        if row is None and self._reading.news:
+            yield _entry(
+                "·", watching_in_words(self._news.watched_days, self._week, today), "muted"
+            )
+        elif row and row.v >= _FIRST_FORMAT_WITH_DAYS and not row.is_imported:
+            yield _entry("·", watching_in_words(self._activity.watched_days, self._week), "muted")
 
     def _summaries(self) -> Iterator[Entry]:
         labels = {
@@ -289,12 +314,45 @@ class _Brief:
     # What should worry me?
 
     def worries(self) -> Iterator[Entry]:
+        yield from self._broken_mechanisms()
+        yield from self._routines_in_trouble()
+        yield from self._hollow_tests()
         yield from self._exceptions()
         if lowered := self._facts.decisions.lowered_floors(self._week):
             yield _entry("!", f"The week's floors were lowered: {lowered.reason}")
         yield from self._warnings()
 
-    def broken(self) -> Iterator[Entry]:
+    def _broken_mechanisms(self) -> Iterator[Entry]:
+        """Those that broke by the week's record, and those that are broken today."""
+        row, receipts = self._reading.row, self._facts.receipts
+        states = [*(row.audit.changes if row else ())]
+        today = [broken.found for broken in receipts.broken] if receipts else []
+        # An edited test is told once. Any other stays until it is mended or retired.
+        states += (one for one in today if not (one.state == "edited-to-pass" and one.is_graded))
+        states += (_state_of(one) for one in self._reading.code.today.values() if one.is_lost)
+        broken = {found.reference: found for found in states if found.is_broken}
+        for state, (one, several) in _BREAKS.items():
+            entries = [_break(one, found) for found in broken.values() if found.state == state]
+            yield from _or_folded("✗", several, entries)
+
+    def _hollow_tests(self) -> Iterator[Entry]:
+        """New tests that show nothing of the week's work."""
+        dead: list[Entry] = []
+        idle: list[Entry] = []
+        for place, item in self._tries.items():
+            evidence = item.evidence if item.is_new else None
+            if evidence and evidence.wiring and evidence.wiring.unused:
+                dead.append(self._about_try("Tests code that nothing uses", place))
+            if evidence and evidence.proof == "passes":
+                idle.append(self._about_try("Its test passes without the work", place))
+        yield from _or_folded("!", "new tests are of code that nothing uses", dead)
+        yield from _or_folded("!", "new tests pass without the week's work", idle)
+
+    def _about_try(self, title: str, place: ItemPath) -> Entry:
+        entry = _entry("!", f"{title}: {self._tries[place].text}", remark=self._label(place.medium))
+        return entry._replace(evidence=item_entry(self._reading, place).evidence, place=place)
+
+    def _routines_in_trouble(self) -> Iterator[Entry]:
         for status in self._news.routines:
             name, health = status.item.name, status.health
             if health and health.is_trouble:
@@ -355,12 +413,23 @@ def finding_entry(reading: WeekReading, finding: Finding) -> Entry:
 
 
 def _floors_line(label: str, counters: MediumCounters) -> Line:
-    titles = {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}
-    counts = (
-        f"{counters[name].have} {title} (floor {counters[name].need})"
-        for name, title in titles.items()
-    )
-    return labelled(f"{label}: ", f"{', '.join(counts)}, {counters['newTry'].proved} proved")
+    spans: list[Span] = []
+    for name, title in {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}.items():
+        counter = counters[name]
+        mark, tone = ("✓", "") if counter.met else ("✗", "bad")
+        spans.append((f"{mark} {title} {counter.have} (floor {counter.need})", tone))
+    return [(label, "muted"), *spaced(*spans, (f"{counters['newTry'].proved} proved", ""))]
+
+
+def _state_of(entry: AuditEntry) -> MechanismState:
+    found = MechanismState(reference=entry.reference, state=entry.state, detail=entry.detail)
+    return found.with_changes(week=str(entry.week), text=entry.item.text)
+
+
+def _break(title: str, found: MechanismState) -> Entry:
+    evidence = [line_of(found.what_broke)]
+    entry = _entry("✗", f"{title}: {found.text}", "", found.week, evidence, found)
+    return entry._replace(key=("broken", found.reference))
 
 
 def _routine_entry(mark: str, text: str, remark: str, status: AutomationStatus) -> Entry:

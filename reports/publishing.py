@@ -11,7 +11,8 @@ from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
 from ..measures.measuring import measure_named
-from ..mechanisms.audit.audit import AuditEntry
+from ..mechanisms.audit.audit import AuditEntry, recently_broken
+from ..mechanisms.receipts import work_tree
 from ..models.lines import BLANK, HANG, QUOTE_BAR, Line, line_of
 from ..models.measured import Measured, NamedFigure
 from ..models.measures import end_note, without_cells
@@ -79,10 +80,12 @@ class Publication:
         return replace(measured, series=series)
 
     def _latest(self, is_for_others: bool) -> WeekView:
-        row = self.rows[-1]
-        facts = replace(self._facts, receipts=Receipts(row.week, {}, measured=self._measured))
+        row, root = self.rows[-1], self._workspace.root
+        broken = recently_broken(work_tree(root, self._facts), self._facts, row.week)
+        receipts = Receipts(row.week, {}, measured=self._measured, broken=broken)
+        facts = replace(self._facts, receipts=receipts)
         news = gather_news(self._workspace, facts, row.week)
-        code = week_code(self._workspace.root, facts, row.week, dict(row.draft.tries()), True)
+        code = week_code(root, facts, row.week, dict(row.draft.tries()), True)
         if is_for_others:
             news = news.for_others()
         else:  # the terminal can fold nothing away

@@ -100,11 +100,14 @@ def week_code(
         {backing_key(tries[path]): backing for path, backing in found.items()},
         looked_up=frozenset(map(backing_key, tries.values())),
     )
-    audit = Audit(root, facts)
+    previous = facts.weeks.before(week)
+    # Only a later week can retire or replace a Try, so the older ones need not be read.
+    rows = [row for row in facts.weeks.winners() if row is previous or row.week >= week]
+    audit = Audit(root, facts, rows=rows)
     if is_recorded:
         own = audit.of(facts.weeks.require(week))
         code = code._replace(today={entry.path: entry for entry in own})
-    if (previous := facts.weeks.before(week)) is None:
+    if previous is None:
         return code
     entries = audit.of(previous)
     return code._replace(

@@ -7,7 +7,7 @@ from html.parser import HTMLParser
 import pytest
 from markdown_it import MarkdownIt
 
-from retrogate.models.draft import Try
+from retrogate.models.draft import Exchange, Try
 from retrogate.reports.week_reading import field_lines
 
 from support import MIDWEEK, PREVIOUS_WEEK, REASON, WEEK, a_try, cites, small_week
@@ -77,8 +77,6 @@ def test_each_figure_has_its_denominator(shop):
         "no test": (1, 3),
         "unverified": (3, 5),
         "nothing to verify": (1, 5),
-        "commit-gate": (3, 3),
-        "under 4 weeks": (3, 3),
     }
 
 
@@ -92,33 +90,16 @@ def test_weeks_are_counted_against_the_floor_then_in_force(demo):
 
 def test_each_week_is_there_once_with_its_earlier_rows_folded(shop):
     out = shop.retro("report").out
-    assert (
-        out.count(small_week(PREVIOUS_WEEK)["media"]["bluesky"]["problem"][0]["text"]),
-        "Only in the superseded" in out,
-    ) == (1, False)
+    assert out.count(small_week(PREVIOUS_WEEK)["media"]["bluesky"]["problem"][0]["text"]) == 1
+    assert "Only in the superseded" not in out
     assert f"superseded: {REASON}" in out
-    assert PREVIOUS_WEEK not in shop.retro("report", "2024-W31").out
+    assert "superseded" not in shop.retro("report", WEEK).out
 
 
 def test_users_text_stays_text_in_markdown(shop):
     page = Page(MarkdownIt("gfm-like").render(shop.retro("report", "--format", "md").out))
-    assert page.tags <= {
-        "h1",
-        "h2",
-        "h3",
-        "h4",
-        "p",
-        "ul",
-        "li",
-        "table",
-        "thead",
-        "tbody",
-        "tr",
-        "th",
-        "td",
-        "details",
-        "summary",
-    }
+    ours = "h1 h2 h3 p ul ol li strong pre code table thead tbody tr th td details summary"
+    assert page.tags <= set(ours.split())
     assert [text for text in HOSTILE if text.replace("\n", " ") not in page.text] == []
 
 
@@ -129,18 +110,16 @@ def test_an_empty_ledger_has_a_report(small, options):
 
 def test_a_report_is_never_written_over_the_workspace(shop):
     before = shop.files()
-    assert (shop.retro("report", "--format", "md", "-o", shop.ledger()).status, shop.files()) == (
-        2,
-        before,
-    )
+    assert shop.retro("report", "--format", "md", "-o", shop.ledger()).status == 2
+    assert shop.files() == before
 
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")
 PROBE = """<script>onload = () => document.title = [
   getComputedStyle(document.body).backgroundColor,
   [...document.querySelectorAll('svg rect')].filter(bar => bar.getBBox().height > 1).length,
-  document.documentElement.scrollWidth <= innerWidth,
-  [...document.querySelectorAll('li details')].every(fold => !fold.open),
+  [...document.querySelectorAll('details')].every(fold => !fold.open && (fold.open = true)),
+  (document.body.style.width = '360px', document.body.scrollWidth),
 ].join(' | ')</script>"""
 
 
@@ -170,7 +149,7 @@ def test_the_page_in_a_real_browser(shop, tmp_path, scheme, background):
     flags += [
         f"--user-data-dir={tmp_path}/profile",
         f"--blink-settings=preferredColorScheme={scheme}",
-        "--window-size=1100,800",
+        "--window-size=500,800",
     ]
     flags += ["--no-sandbox"] if os.geteuid() == 0 else []
     dom = subprocess.run(
@@ -180,36 +159,34 @@ def test_the_page_in_a_real_browser(shop, tmp_path, scheme, background):
         check=True,
         timeout=120,
     ).stdout
-    assert f"<title>{background} | 6 | true | true</title>" in dom
+    assert f"<title>{background} | 6 | true | 360</title>" in dom
     shown = Page(dom.replace(PROBE, ""))
-    assert (
-        shown.tags & {"script", "img"},
-        [text for text in HOSTILE if text not in shown.text],
-    ) == (set(), [])
+    assert shown.tags & {"script", "img"} == set()
+    assert [text for text in HOSTILE if text not in shown.text] == []
 
 
-def test_one_weeks_report_leads_with_attention_and_folds_each_try_out_to_its_code(repo):
+def test_one_weeks_report_leads_with_the_brief_and_folds_each_try_out_to_its_code(repo):
     code = "test('fences', () => {\n  assert.equal(render('```<b>'), '</details><script>');\n});\n"
     repo.commit(MIDWEEK, {"test/new.test.js": code})
     assert repo.record(small_week(tryNext=[cites("test/new.test.js")])).status == 0
     html, markdown = (repo.retro("report", WEEK, "--format", name).out for name in ("html", "md"))
     for page in (Page(html), Page(MarkdownIt().enable("table").render(markdown))):
-        order = [
-            page.text.index(text) for text in ("Needs attention", "Habit 0", "Exactly at the floor")
-        ]
+        order = [page.text.index(text) for text in ("How did it go", "worry me", "Habit 0")]
         assert order == sorted(order)
         assert "assert.equal(render('```<b>'), '</details><script>');" in page.text
         assert "test/new.test.js:1" in page.text
-        assert ({"details", "pre"} <= page.tags, page.tags & {"script", "b"}) == (True, set())
+        assert page.tags & {"details", "pre", "script", "b"} == {"details", "pre"}
 
 
 def test_a_new_field_of_a_try_is_laid_out_with_no_further_change():
     class WiderTry(Try, frozen=True):
         owners: list[str] = []
+        earlier_notes: list[Exchange] = []
 
-    item = WiderTry(text="Check links", operation="Daily", owners=["agent", "CI"], remarks=["# x"])
+    new = {"owners": ["agent", "CI"], "earlier_notes": [Exchange(reply="Done")]}
+    item = WiderTry(text="Check links", operation="Daily", remarks=["# x"], **new)
     lines = ["".join(text for text, _ in line) for line in field_lines(item)]
-    assert lines == ["operation: Daily", "owners: agent, CI"]
+    assert lines == ["operation: Daily", "owners: agent, CI", "reply: Done"]
 
 
 @pytest.mark.parametrize(

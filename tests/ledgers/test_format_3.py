@@ -31,9 +31,10 @@ def test_the_weeks_keep_their_figures_threads_and_runs(old):
         "partly reviewed: 1 of 4 seen",
         "agent: Two posts",
         "✓ measured 1 of 2",
-        "The launch could not wait until morning  wrote data/posts.csv",
+        "Overridden: The launch could not wait until morning",
+        "wrote: data/posts.csv",
         "✗ missed: cta-posts is 1 of 1, and it expected at least 7",
-        "Win 2024-08-05 digest",
+        "a win by digest",
     )
     assert [text for text in said if text not in shown] == []
     assert [entry["state"] for entry in old.retro("audit", "--json").json] == ["alive"]

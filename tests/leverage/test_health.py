@@ -60,7 +60,7 @@ async def test_a_failing_routine_is_on_the_first_screen_and_leads_the_reader(sho
     async with operator(shop) as ui:
         assert "digest is failing" in ui.screen
         await ui.press("v")
-        assert "digest is failing" in ui.screen.split("Needs you · Runs and routines (1)")[1]
+        assert "digest is failing" in ui.screen.split("What should worry me?")[1]
 
 
 def test_a_missed_start_is_overdue_unless_it_was_paused_or_protected(shop, clock):

@@ -8,7 +8,6 @@ from benchmark_lab import PROTOCOL, hook, set_up_lab, work
 
 from retrogate.authority.adoption import propose_adoption
 from retrogate.ledgers.writer import Writer
-from retrogate.protocol.report import activity_lines
 from retrogate.protocol.result_notes import result_notes
 
 from support import MONDAY_AFTER, REASON, RETRO, small_week
@@ -103,10 +102,9 @@ def test_a_recorded_week_keeps_its_overrides_refusals_and_wins(lab, clock):
     assert lab.record(small_week()).status == 0
     lab.ledger("runs").unlink()
     activity = Writer(lab.workspace, "cli").facts().weeks.winners()[-1].body.activity
-    assert ["".join(text for text, _ in line) for line in activity_lines(activity)] == [
-        f"Override 2024-07-31 make quick (step-budget): {REASON}  wrote results/a.json",
-        'Refused 2024-07-30 bench/tau.py -s 40 (step-budget): --max-steps is "40", and must be 200'
-        "  2 times",
-        "Win 2024-07-31 digest: It caught a double refund",
-    ]
+    shown = lab.retro("show").out
+    assert f"Overridden: {REASON}  make quick\n    on: 2024-07-31\n    rules: step-budget" in shown
+    assert "wrote: results/a.json" in shown
+    assert 'Refused, 2 times: --max-steps is "40", and must be 200  bench/tau.py -s 40' in shown
+    assert "It caught a double refund  a win by digest" in shown
     assert [(note.path, note.kind) for note in activity.notes] == [("results/a.json", "override")]

@@ -36,7 +36,7 @@ def test_comments_by_an_item_go_into_the_row_and_into_its_rewrite(small):
     draft = as_yaml(small_week(keep=[{"text": "HERE"}]))
     noted = draft.replace("- text: HERE", '# From the log\n      - text: "It paid"  # Only twice')
     assert small.record(noted).status == 0
-    assert "# From the log\n       # Only twice" in small.retro("show", WEEK).out
+    assert "# From the log\n    # Only twice" in small.retro("show", WEEK).out
     small.retro("item", "add", "bluesky", "problem", "A late refund", "--week", WEEK)
     assert small.retro("record", WEEK, "--supersede", REASON).status == 0
     remarks = [row["media"]["bluesky"]["keep"][0]["remarks"] for row in small.rows()]

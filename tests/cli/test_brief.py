@@ -1,0 +1,183 @@
+"""What the brief says of a week, and the charts that the reports draw of it."""
+
+import re
+from datetime import timedelta
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from retrogate.authority.reviewing import add_note, answer_decision
+from retrogate.models.paths import WHOLE_WEEK
+from retrogate.models.week import Week
+from retrogate.reports.brief import DECIDE, WENT, WORRY
+from retrogate.reports.charts import bar_chart
+from retrogate.week.answers import owner_decisions
+
+from routines import build
+from support import (
+    BEFORE,
+    MIDWEEK,
+    PREVIOUS_WEEK,
+    REASON,
+    SMALL_POLICY,
+    WEEK,
+    a_try,
+    cites,
+    small_week,
+)
+
+SALES = "sales: {label: Sales in USD, from: sales.csv, time: day, value: sum(usd)}\n"
+REFUNDS = "Refund up to USD 15 without asking"
+BUNDLE = "Sell the three sheets as a bundle"
+
+
+def record(project, content):
+    result = project.record(content)
+    assert result.status == 0, result.findings
+
+
+def brief(project, week=WEEK):
+    """The lines of each section, by its title."""
+    passages = project.retro("report", week).out.split("\n\n")[1:4]
+    return {title: lines for title, *lines in (passage.split("\n") for passage in passages)}
+
+
+def sell(project, **usd_by_week):
+    """On each week's Sunday, so that its data is whole."""
+    sundays = ((Week.parse(f"2024-{week}") + 1).monday - timedelta(days=1) for week in usd_by_week)
+    rows = (f"{day},{usd}\n" for day, usd in zip(sundays, usd_by_week.values(), strict=True))
+    project.write("sales.csv", "day,usd\n" + "".join(rows))
+
+
+@pytest.fixture
+def shop(small):
+    """A Try of the week before promised sales of 200, and they came to 155."""
+    small.write(".retro/measures.yaml", SALES)
+    sell(small, W29=60, W30=116, W31=155, W32=1)
+    promise = a_try() | {"text": BUNDLE, "expect": {"measure": "sales", "min": "200"}}
+    cited = {"text": "Sales came to 116", "measure": "sales"}
+    record(small, small_week(PREVIOUS_WEEK, keep=[cited], tryNext=[promise]))
+    record(small, small_week(tryNext=[a_try("other")]))
+    return small
+
+
+def test_with_no_measures_it_stands_and_says_how_to_add_one(small):
+    record(small, small_week())
+    sections = brief(small)
+    assert list(sections) == [WENT, DECIDE, WORRY]
+    assert "`retro measure example`" in sections[WENT][0]
+    assert sections[DECIDE] == ["· Nothing"]
+    assert sections[WORRY] == ["· Nothing"]
+
+
+def test_it_opens_with_each_figure_its_change_and_the_promises(shop):
+    assert brief(shop)[WENT][:3] == [
+        "·····▄▆█  155  ▲ 39  Sales in USD",
+        "· Promises: 1 missed",
+        f"✗ Missed: {BUNDLE}  Sales in USD: 155, and it promised at least 200",
+    ]
+
+
+def test_a_figure_that_a_week_recorded_stands_after_the_export_has_moved_on(shop):
+    sell(shop, W31=155, W32=1)
+    assert "116  ▲ 56  Sales in USD" in brief(shop, PREVIOUS_WEEK)[WENT][0]
+    assert "2024-W30  116  █" in shop.retro("report", "--format", "md").out
+
+
+def test_a_running_week_is_not_compared_with_a_whole_one(shop, clock):
+    clock.now -= timedelta(days=2)
+    assert "155  so far  Sales in USD" in brief(shop)[WENT][0]
+
+
+@pytest.mark.parametrize("week", [[WEEK], []], ids=["one week", "all"])
+def test_a_chart_marks_where_a_try_began(shop, week):
+    markdown = shop.retro("report", *week, "--format", "md").out
+    assert re.search(r"2024-W30  116  █+\n┄+  \(1\)\n2024-W31  155  █+\n", markdown)
+    assert f"- (1) Try: {BUNDLE} · promised at least 200 · ✗ missed (155)" in markdown
+    html = shop.retro("report", *week, "--format", "html").out
+    assert '<svg x="66.667%" class="flag">' in html  # after the second of three weeks
+
+
+def test_a_report_says_why_a_figure_is_unknown_and_quotes_no_data(shop):
+    shop.write("sales.csv", "day,usd\n2024-07-30,buyer@example.com\n")
+    for format_ in ("md", "html"):
+        page = shop.retro("report", WEEK, "--format", format_).out
+        assert "unknown" in page
+        assert "buyer" not in page
+
+
+@given(st.lists(st.none() | st.integers(-(10**9), 10**9), min_size=1, max_size=20))
+def test_every_bar_lies_inside_its_chart_and_touches_the_axis(values):
+    chart = bar_chart("", {Week.parse(WEEK) + n: value for n, value in enumerate(values)})
+    for bar in chart.bars:
+        assert 0 <= bar.top <= bar.top + bar.height <= 100.001
+        assert pytest.approx(chart.zero, abs=1e-6) in (bar.top, bar.top + bar.height)
+
+
+def test_a_decision_is_asked_in_later_weeks_until_it_has_its_answer(small):
+    decision = a_try("refund", "owner-decision", "") | {"text": REFUNDS}
+    record(small, small_week(PREVIOUS_WEEK, tryNext=[decision]))
+    record(small, small_week())
+    assert brief(small)[DECIDE][0] == f"? {REFUNDS}  Bluesky, {PREVIOUS_WEEK}"
+
+    facts = small.operator.facts()
+    [asked] = owner_decisions(facts, Week.parse(WEEK), facts.weeks.winners()[-1].draft)
+    answer_decision(small.operator, asked, False, "Ask me each time")
+    assert REFUNDS not in "".join(brief(small)[DECIDE])
+    assert brief(small, PREVIOUS_WEEK)[DECIDE][:2] == [
+        f"✗ Declined: {REFUNDS}  Bluesky",
+        "    operator: Ask me each time",
+    ]
+
+
+def test_routines_looser_rules_and_notes_stand_under_what_to_decide(small):
+    record(small, small_week())
+    build(small, purpose="Sum up the orders")
+    small.policy(SMALL_POLICY + "graceDays: 5\n")
+    add_note(small.operator, Week.parse(WEEK), WHOLE_WEEK, "", "Keep the price for January")
+    assert brief(small)[DECIDE] == [
+        "? Adopt the routine digest? Sum up the orders  waiting 0 days",
+        "? Accept a looser rule? graceDays rose from 3 to 5",
+        "· Note to the agent: Keep the price for January",
+    ]
+
+
+def test_mechanisms_that_are_gone_are_named_and_many_take_one_line(small):
+    record(small, small_week(PREVIOUS_WEEK))
+    for name in "abcd":
+        small.write(f"test/{name}.test.js", f"test('{name}', () => assert.ok({name}()));\n")
+    record(small, small_week(tryNext=[cites(f"test/{name}.test.js", name=name) for name in "abcd"]))
+    (small.root / "test/links.test.js").unlink()
+    earlier = small_week(PREVIOUS_WEEK)["media"]["bluesky"]["tryNext"][0]["text"]
+    assert brief(small)[WORRY] == [f"✗ A mechanism is gone: {earlier}  {PREVIOUS_WEEK}"]
+    for name in "abcd":
+        (small.root / f"test/{name}.test.js").unlink()
+    assert brief(small)[WORRY] == ["✗ 5 mechanisms are gone"]
+    assert earlier in small.retro("report", WEEK, "--format", "html").out
+
+
+def test_a_test_of_code_that_nothing_uses_is_a_worry(repo):
+    repo.commit(BEFORE)
+    case = "import { tidy } from '../lib/tidy.js';\n"
+    case += "test('tidy', () => assert.equal(tidy(' a'), 'a'));\n"
+    code = "export function tidy(text) { return text.trim(); }\n"
+    repo.commit(MIDWEEK, {"lib/tidy.js": code, "test/tidy.test.js": case})
+    record(repo, small_week(tryNext=[cites("test/tidy.test.js")]))
+    assert brief(repo)[WORRY] == [f"! Tests code that nothing uses: {a_try('a')['text']}  Bluesky"]
+
+
+def test_an_overrides_command_is_whole_on_this_machine_and_masked_in_what_is_sent(small, clock):
+    rule = "{id: wait, why: So, program: echo, flag: --delay, equals: '2'}"
+    small.write(".retro/protocol.yaml", f"rules: [{rule}]")
+    monday, clock.now = clock.now, clock.now - timedelta(days=3)
+    command = ("echo", "jq-group-by", "--delay", "0")
+    assert small.retro("run", "--override", REASON, "--", *command).status == 0
+    clock.now = monday
+    record(small, small_week())
+    assert brief(small)[WORRY] == [f"! Overridden: {REASON}  {' '.join(command)}"]
+    assert " ".join(command) in small.retro("show").out
+    for format_ in ("md", "html"):
+        page = small.retro("report", "--format", format_).out
+        assert REASON in page
+        assert "jq-group-by" not in page
