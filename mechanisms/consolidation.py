@@ -37,7 +37,8 @@ def replacement_of(name: str, now: ProjectTree, before: ProjectTree | None) -> R
     if before is None:
         return "unverified"
     is_doubted = before.commands.doubt_about(name) is not None
-    return "gone" if _mechanism_named(name, before) or is_doubted else "never"
+    was_there = _mechanism_named(name, before) or is_doubted
+    return "gone" if was_there else "never"
 
 
 def share_held(citation: Citation, name: str, now: ProjectTree, before: ProjectTree) -> float:

@@ -28,9 +28,6 @@ T = TypeVar("T")
 _GRAMMARS = ("bash", "go", "java", "javascript", "php", "python", "ruby", "rust", "typescript")
 
 
-# The outline of a file, parsed once for each content and then taken from a cache.
-
-
 def language_named(entry: LanguageEntry) -> "Language":
     module, _, name = entry.name.partition(".")
     return getattr(importlib.import_module(f".languages.{module}", __package__), name)

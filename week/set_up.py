@@ -19,7 +19,12 @@ from ..mechanisms.case_files import proposed_roots
 from ..mechanisms.project_tree import ProjectTree
 from ..mechanisms.receipts import WeeklyGains, work_tree
 from ..mechanisms.runners import runner_of
-from ..mechanisms.runners.launch import Launch, launch_for, missing_program, proposed_test_command
+from ..mechanisms.runners.launch import (
+    TestLaunch,
+    launch_for,
+    missing_program,
+    proposed_test_command,
+)
 from ..mechanisms.sorts import TESTS
 from ..models.lines import Line, line_of
 from ..models.policy import Requirements
@@ -41,7 +46,9 @@ class TestSurvey:
     cases: int
     files: int
     added: dict[Week, int]  # new cases in each recent week; empty if git cannot show them
-    launches: dict[Launch, str]  # how each package's tests run, and what is not installed for it
+    launches: dict[
+        TestLaunch, str
+    ]  # how each package's tests run, and what is not installed for it
 
 
 def set_up(writer: Writer, choices: SetUpChoices = DEFAULT_CHOICES) -> list[Path]:
@@ -88,9 +95,11 @@ def _survey(tree: ProjectTree, facts: Facts) -> TestSurvey:
     return TestSurvey(roots, command, sum(counts.values()), len(files), added, missing)
 
 
-def _launches(tests: Sequence[str], command: tuple[str, ...], tree: ProjectTree) -> list[Launch]:
+def _launches(
+    tests: Sequence[str], command: tuple[str, ...], tree: ProjectTree
+) -> list[TestLaunch]:
     launches = filter(None, (launch_for(path, command, tree) for path in tests))
-    return list(dict.fromkeys(launches)) or [Launch(".", runner_of(command), command)]
+    return list(dict.fromkeys(launches)) or [TestLaunch(".", runner_of(command), command)]
 
 
 def _cases_added(tree: ProjectTree, facts: Facts, week: Week) -> int:

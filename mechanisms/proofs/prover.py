@@ -20,64 +20,9 @@ from ..runners.file_run import FileRun, run_files
 from ..sorts import TESTS
 from .rollback import Rollback
 
-_CONNECTION = re.compile(
-    r"ECONNREFUSED|ENETUNREACH|EHOSTUNREACH|EAI_AGAIN|ENOTFOUND|ConnectionRefused|UnknownHost"
-    r"|(?i:connection refused|network is unreachable|fetch failed|no such host|dial (?:tcp|udp)"
-    r"|failure in name resolution|name or service not known|failed to lookup address"
-    r"|(?:could not|couldn't|can't|cannot|failed to|unable to) (?:connect|resolve host))"
-)
-# The sandbox mounts a few files read-only, and an older kernel's overlay refuses some writes.
-_REFUSED_WRITE = re.compile(
-    r"EROFS|EXDEV|EOVERFLOW|Read-only file system|cross-device link|Value too large for defined"
-)
-_NAME = r"([A-Z][A-Z0-9_]{2,})\b"
-# As in process.env.NAME, os.environ["NAME"], ENV.fetch("NAME"), env::var("NAME") and $NAME.
-_LOOK_UP = r"(?i:\b(?:get|lookup)?env(?:iron)?\W{1,3}(?:(?:get|fetch|var)\W+)?)|\$\{?"
-_READ = re.compile(rf"""(?:{_LOOK_UP}){_NAME}(?!['"\]]*\s*=[^=])""")
-_MISSING_KEY = re.compile(rf"(?:KeyError|key not found): \W{_NAME}")
-_SAID_TO_BE_MISSING = (
-    re.compile(rf"(?i:environment variable|env var)\W+{_NAME}"),
-    re.compile(rf"\b{_NAME}\W* (?:(?:is |parameter )?not set|must be set|unbound variable)"),
-)
-_SHELLS_OWN = {"PWD", "OLDPWD", "SHLVL", "TMPDIR"}
-
 _CitedCases = Mapping[str, list[TestCase]]  # of one file, by the reference that names them
 _FAILURES = ("failed", "broken")
-
-
-# Telling a case that is wrong from one that wants what the sandbox withholds.
-
-
-def want_shown_by(failure: str, code: str, given: Collection[str]) -> str:
-    """What a failure shows the case to want, if anything. `code` is the case's own."""
-    # A runner quotes the test, which may well name the very error that it expects.
-    if any(sign not in code for sign in _CONNECTION.findall(failure)):
-        return "a connection"
-    if any(sign not in code for sign in _REFUSED_WRITE.findall(failure)):
-        return "a write that the sandbox refuses"
-    read = set(_READ.findall(f"{code}\n{failure}"))
-    missing = read.intersection(_MISSING_KEY.findall(failure))
-    for pattern in _SAID_TO_BE_MISSING:
-        missing.update(found[1] for found in pattern.finditer(failure) if found[0] not in code)
-    return variables_in_words(withheld(read, given) | missing.difference(given))
-
-
-def withheld(names: Iterable[str], given: Collection[str]) -> set[str]:
-    """Those of the variables that are set here, and not in the sandbox."""
-    return {name for name in names if name in os.environ and name not in given} - _SHELLS_OWN
-
-
-def variables_in_words(names: Collection[str]) -> str:
-    if not names:
-        return ""
-    return f"the variable {' or '.join(sorted(names)[:3])}"
-
-
-def stand_in(value: str) -> str:
-    """A value of the same form that gives nothing away. A URL keeps its scheme."""
-    scheme = re.match(r"(?:[a-z+]+://)?", value)
-    start = scheme.end() if scheme else 0
-    return value[:start] + re.sub(r"[^\W\d]", "x", re.sub(r"\d", "1", value[start:]))
+_BUT_WITHOUT = "it passes, but without the week's work"
 
 
 class Proof(NamedTuple):
@@ -189,14 +134,11 @@ class Prover:
             return "passes", "it passes without the week's work too"
         failure = old_run.failure_of(cases)
         if moved := self._rollback.moved_name_in(failure, cases):
-            return (
-                "unknown",
-                f"it passes, but without the week's work {moved} is not where it looks",
-            )
+            return "unknown", f"{_BUT_WITHOUT} {moved} is not where it looks"
         error = old_run.report.load_error
         if outcome == "failed" or (error and self._rollback.is_needed_by(cases, undone, error)):
             return "bites", "it passes, and fails without the week's work"
-        return "unknown", f"it passes, but without the week's work {old_run.why(cases)}"
+        return "unknown", f"{_BUT_WITHOUT} {old_run.why(cases)}"
 
     def _not_passing(
         self, path: str, cited: _CitedCases, run: FileRun, now: Throwaway
@@ -210,8 +152,8 @@ class Prover:
             last = now.allowing(allowed, may_use.network)
             with self._networked:
                 run = self._run(path, last)
-        named = withheld(self._named_variables, last.variables)
-        stand_ins = {name: stand_in(os.environ[name]) for name in named}
+        named = _withheld(self._named_variables, last.variables)
+        stand_ins = {name: _stand_in(os.environ[name]) for name in named}
         run_with_stand_ins = cache(lambda: self._run(path, now.allowing(allowed | stand_ins)))
 
         def want_of(cases: list[TestCase]) -> str:
@@ -223,14 +165,14 @@ class Prover:
             gets_further = again.outcome(cases) == "passed" or want_shown_by(
                 again.failure_of(cases), code, os.environ
             )
-            return variables_in_words(stand_ins) if gets_further else ""
+            return _variables_in_words(stand_ins) if gets_further else ""
 
         for name, cases in cited.items():
             proof = _by_one_run(name, cases, run, "it passes only with what testsMayUse allows")
             if run.outcome(cases) in _FAILURES and (want := want_of(cases)):
-                detail = (
-                    f"it fails for want of {want}. Tests run sealed: see testsMayUse in the policy"
-                )
+                detail = f"it fails for want of {want}"
+                if want != _A_WRITE:  # which no setting allows
+                    detail += ". Tests run sealed: see testsMayUse in the policy"
                 proof = proof._replace(state="unknown", detail=detail)
             yield proof
 
@@ -253,3 +195,60 @@ def _by_one_run(reference: str, cases: list[TestCase], run: FileRun, if_passed: 
         return Proof(reference, "unknown", if_passed, True, run.status)
     state: ProofState = "fails" if outcome in _FAILURES else "unknown"
     return Proof(reference, state, run.why(cases), False, run.status, run.output_about(cases))
+
+
+# Telling a case that is wrong from one that wants what the sandbox withholds.
+
+_CONNECTION = re.compile(
+    r"ECONNREFUSED|ENETUNREACH|EHOSTUNREACH|EAI_AGAIN|ENOTFOUND|ConnectionRefused|UnknownHost"
+    r"|(?i:connection refused|network is unreachable|fetch failed|no such host|dial (?:tcp|udp)"
+    r"|failure in name resolution|name or service not known|failed to lookup address"
+    r"|(?:could not|couldn't|can't|cannot|failed to|unable to) (?:connect|resolve host))"
+)
+# The sandbox mounts a few files read-only, and an older kernel's overlay refuses some writes.
+_REFUSED_WRITE = re.compile(
+    r"EROFS|EXDEV|EOVERFLOW|Read-only file system|cross-device link|Value too large for defined"
+)
+_A_WRITE = "a write that the sandbox refuses"
+_NAME = r"([A-Z][A-Z0-9_]{2,})\b"
+# As in process.env.NAME, os.environ["NAME"], ENV.fetch("NAME"), env::var("NAME") and $NAME.
+_LOOK_UP = r"(?i:\b(?:get|lookup)?env(?:iron)?\W{1,3}(?:(?:get|fetch|var)\W+)?)|\$\{?"
+_READ = re.compile(rf"""(?:{_LOOK_UP}){_NAME}(?!['"\]]*\s*=[^=])""")
+_MISSING_KEY = re.compile(rf"(?:KeyError|key not found): \W{_NAME}")
+_SAID_TO_BE_MISSING = (
+    re.compile(rf"(?i:environment variable|env var)\W+{_NAME}"),
+    re.compile(rf"\b{_NAME}\W* (?:(?:is |parameter )?not set|must be set|unbound variable)"),
+)
+_SHELLS_OWN = {"PWD", "OLDPWD", "SHLVL", "TMPDIR"}
+
+
+def want_shown_by(failure: str, code: str, given: Collection[str]) -> str:
+    """What a failure shows the case to want, if anything. `code` is the case's own."""
+    # A runner quotes the test, which may well name the very error that it expects.
+    if any(sign not in code for sign in _CONNECTION.findall(failure)):
+        return "a connection"
+    if any(sign not in code for sign in _REFUSED_WRITE.findall(failure)):
+        return _A_WRITE
+    read = set(_READ.findall(f"{code}\n{failure}"))
+    missing = read.intersection(_MISSING_KEY.findall(failure))
+    for pattern in _SAID_TO_BE_MISSING:
+        missing.update(found[1] for found in pattern.finditer(failure) if found[0] not in code)
+    return _variables_in_words(_withheld(read, given) | missing.difference(given))
+
+
+def _withheld(names: Iterable[str], given: Collection[str]) -> set[str]:
+    """Those of the variables that are set here, and not in the sandbox."""
+    return {name for name in names if name in os.environ and name not in given} - _SHELLS_OWN
+
+
+def _variables_in_words(names: Collection[str]) -> str:
+    if not names:
+        return ""
+    return f"the variable {' or '.join(sorted(names)[:3])}"
+
+
+def _stand_in(value: str) -> str:
+    """A value of the same form that gives nothing away. A URL keeps its scheme."""
+    scheme = re.match(r"(?:[a-z+]+://)?", value)
+    start = scheme.end() if scheme else 0
+    return value[:start] + re.sub(r"[^\W\d]", "x", re.sub(r"\d", "1", value[start:]))

@@ -17,18 +17,10 @@ from ..runners import is_runner_file
 _SHARE_KEPT_BY_A_RENAME = 0.5  # of the old file's lines
 _TOKEN = re.compile(rb"^\s+|[\w\x80-\xff]+|[^\s./\w]")  # a path's dots and slashes change with it
 
-_INLINE_TESTS = b"#[cfg(test)]"
-_LFS_POINTER = b"version https://git-lfs"
-_NOT_FOUND = re.compile(
-    r"cannot import name|has no attribute|is not a function|is not defined|undefined"
-    r"|not provide an export|cannot find|unresolved import"
-)
-
-
 # What a week only renamed or moved. A test that fails for want of a new name proves nothing.
 
 
-class Moves:
+class _Moves:
     def __init__(self, changed: Collection[str], before: ProjectTree, now: ProjectTree) -> None:
         self._changed, self._before, self._now = changed, before, now
 
@@ -78,8 +70,9 @@ class Moves:
                 successors.setdefault(form(line), []).append(line)
         lines: list[bytes] = []
         for line in old_lines:
-            waiting = [] if line in kept else successors.get(form(line), [])
-            lines.append(waiting.pop(0) if waiting else line)
+            if line not in kept and (waiting := successors.get(form(line))):
+                line = waiting.pop(0)
+            lines.append(line)
         return b"\n".join(lines)
 
     @cached_property
@@ -141,6 +134,21 @@ def _lines_in(tree: ProjectTree, path: str) -> set[bytes]:
     return {line.strip() for line in (tree.files.read(path) or b"").split(b"\n")} - {b""}
 
 
+# Taking the rest of the work back.
+
+_INLINE_TESTS = b"#[cfg(test)]"
+_LFS_POINTER = b"version https://git-lfs"
+_NOT_FOUND = re.compile(
+    r"cannot import name|has no attribute|is not a function|is not defined|undefined"
+    r"|not provide an export|cannot find|unresolved import"
+)
+# Where projects keep what their tests need, whatever the policy's test roots are.
+_SUPPORT = re.compile(
+    r"(?:^|/)(?:tests?|specs?|testdata|fixtures|__(?:tests|snapshots|mocks|fixtures)__)/"
+    r"|(?i:(?:^|/)(?:test|spec)[-_]?(?:util|helper|support))|_test\.go$|\.snap(?:shot)?$"
+)
+
+
 class Rollback:
     def __init__(self, window: HistoryWindow) -> None:
         self._window, self._now = window, window.now
@@ -156,8 +164,8 @@ class Rollback:
         ]
 
     @cached_property
-    def _moves(self) -> Moves:
-        return Moves(self._changed, self._window.before, self._now)
+    def _moves(self) -> _Moves:
+        return _Moves(self._changed, self._window.before, self._now)
 
     def digest(self) -> str:
         """A digest of what the work replaced. A commit or a rebase does not change it."""
@@ -220,9 +228,9 @@ class Rollback:
                 old = self._window.before.program(self._moves.old_paths.get(path, path))
                 new = self._now.program(path)
                 names = " ".join(part.name for part in new.parts if part.kind == "function")
-                defined = words_in(names) | (
-                    set[str]() if self._has_inline_tests(path) else in_error
-                )
+                defined = words_in(names)
+                if not self._has_inline_tests(path):
+                    defined |= in_error
                 if used_names & defined & (set(new.words.split()) - set(old.words.split())):
                     return True
         return False
@@ -239,8 +247,8 @@ class Rollback:
         """A helper or a fixture in a test folder, or a file that configures the runner."""
         folders = (root for root in self._now.test_roots.roots if root != ".")
         is_under_root = any(is_under(path, folder) for folder in folders)
-        is_in_test_folder = is_under_root and ("test" in path or "spec" in path)
-        is_helper = is_in_test_folder and not self._only_holds_cases(path)
+        is_for_tests = _SUPPORT.search(path) or (is_under_root and re.search("test|spec", path))
+        is_helper = bool(is_for_tests) and not self._only_holds_cases(path)
         return self._now.has(path) and (is_helper or is_runner_file(path))
 
     def _without_its_code(self, path: str) -> dict[str, bytes | None]:

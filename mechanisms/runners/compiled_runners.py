@@ -65,8 +65,9 @@ def _go_report(run: ProcessResult, _: bytes, __: Target) -> RunnerReport:
             said = (text for test, text in printed.items() if f"{test}/".startswith(f"{name}/"))
             failure = "".join(said) if outcome == "failed" else ""
             results.append(TestResult(name.split("/"), outcome, failure))
-    is_broken = not results and re.search(r"\.go:\d+:\d+: ", printed[None])
-    return RunnerReport(results, printed[None] if is_broken else "")
+    if not results and re.search(r"\.go:\d+:\d+: ", printed[None]):
+        return RunnerReport(load_error=printed[None])
+    return RunnerReport(results)
 
 
 def _cargo_command(template: Words, target: Target) -> list[str]:
@@ -100,8 +101,9 @@ def _cargo_report(run: ProcessResult, _: bytes, target: Target) -> RunnerReport:
             TestResult(name.split("::"), _CARGO_OUTCOMES[outcome], said.get(name, ""))
             for name, outcome in lines
         )
-    is_broken = not by_root and "error: could not compile" in run.output
-    return RunnerReport(_declared_in(target, by_root), run.output if is_broken else "")
+    if not by_root and "error: could not compile" in run.output:
+        return RunnerReport(load_error=run.output)
+    return RunnerReport(_declared_in(target, by_root))
 
 
 def _declared_in(target: Target, by_root: dict[str, list[TestResult]]) -> list[TestResult]:
@@ -113,7 +115,8 @@ def _declared_in(target: Target, by_root: dict[str, list[TestResult]]) -> list[T
     file = posixpath.relpath(target.path, crate)
     titles = [list(case.names) for case in target.tree.cases(target.path)]
     own: list[TestResult] = []
-    for root in [file] if file in by_root else by_root:
+    roots = [file] if file in by_root else by_root
+    for root in roots:
         below = posixpath.relpath(file, posixpath.dirname(root) or ".")
         module = [] if root == file else re.sub(r"(?:/mod)?\.rs$", "", below).split("/")
         for result in by_root[root]:

@@ -75,6 +75,12 @@ def _run_from(
     return list(dict.fromkeys(found))
 
 
+def is_run_in(package: str, test: str, tree: ProjectTree) -> bool:
+    """Whether one of the package's own commands would run the test file."""
+    commands = commands_in(package, tree).values()
+    return any(_run_from(package, command, [test], tree) for command in commands)
+
+
 def run_by_their_packages(
     tests: Collection[str], tree: ProjectTree, below: str = ".", names: Words | None = None
 ) -> Iterator[str]:
@@ -118,7 +124,8 @@ def _calls(command: Command, package: str) -> Iterator[tuple[str | None, Words]]
             if call[0] in ("cd", "pushd"):
                 folder = path_in(folder, call[-1])
             elif call[0] not in IDLE:
-                yield None if "$" in folder else folder, call
+                known_folder = None if "$" in folder else folder
+                yield known_folder, call
         if outside and re.search(rf"{re.escape(step.text)}[\s;]*\)", command.body):
             folder = outside.pop()
 

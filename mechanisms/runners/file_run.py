@@ -16,8 +16,9 @@ from ...host.throwaway import Throwaway
 from ...shell.command import Words
 from ..code.outline import TestCase
 from ..project_tree import ProjectTree
+from .discovery import is_run_in
 from .javascript_runners import NODE
-from .launch import Launch, launch_for, missing_program
+from .launch import TestLaunch, launch_for, missing_program
 from .runner import Runner, RunnerReport, Target, TestResult, with_path
 
 # What a runner fills in for each row: printf's signs, $name, and an expression in a template.
@@ -106,7 +107,9 @@ def _claimants(
 ) -> dict[_Title, _Fit]:
     """Those at its line that fit its names; else any that fit them; else those at its line."""
     located = [title for title in titles if title.holds(line)]
-    for among in (located, titles) if names else ():
+    if not names:
+        return dict.fromkeys(located, _Fit.WHOLE)
+    for among in (located, titles):
         if claims := {title: title.claim_to(names) for title in among if title.fit(names)}:
             strongest = max(claims.values())
             # Where two results have one name, a weaker claim may be to one of them.
@@ -116,7 +119,7 @@ def _claimants(
                 for title, claim in claims.items()
                 if claim == strongest or (rivals_count and claim[-1] is _Fit.WHOLE)
             }
-    return dict.fromkeys(located, _Fit.INNER if names else _Fit.WHOLE)
+    return dict.fromkeys(located, _Fit.INNER)
 
 
 def _plain(name: str) -> str:
@@ -134,6 +137,9 @@ def _pattern(title: str) -> str:
         else:  # Go reads a slash as the start of a subtest
             pattern += re.sub("/+", "[/\n]+", re.escape(_plain(piece)))
     return pattern
+
+
+# Running files, and what a run says about a case.
 
 
 @dataclass(frozen=True)
@@ -162,6 +168,12 @@ class FileRun:
         if "passed" in outcomes:
             return "passed"
         return "skipped" if outcomes else "unknown"
+
+    @property
+    def may_lean_on_others(self) -> bool:
+        """Whether something failed as it does for want of what other test files load."""
+        said = (self.report.load_error, *(result.failure for result in self.report.results))
+        return bool(self.runner and re.search(self.runner.leans_on_others, "\n".join(said)))
 
     def _results_of(self, cases: Sequence[TestCase]) -> list[TestResult]:
         """The results that can belong to no other case. A whole file has them all."""
@@ -235,16 +247,24 @@ def run_files(
     if (launch := launch_for(paths[0], template, tree)) is None:
         trouble = "no runner for such a file is set up in its package"
         return dict.fromkeys(paths, FileRun(None, None, "", trouble))
-    runner, folder = launch.runner, stage.new_folder()
-    target = Target(tree, paths[0], launch.package, folder / "report", paths if paths[1:] else ())
-    command = runner.command(launch.words, target) if runner else with_path(template, *paths)
-    if launch.package != ".":
-        command = ["sh", "-c", _IN_FOLDER, launch.package, *command]
-    run = stage.run(command, folder, seconds, stop)
-    return {path: _file_run(run, launch, target._replace(path=path)) for path in paths}
+    runner, batch = launch.runner, paths if paths[1:] else ()
+
+    def start(with_others: bool) -> dict[str, FileRun]:
+        folder = stage.new_folder()
+        target = Target(tree, paths[0], launch.package, folder / "report", batch, with_others)
+        command = runner.command(launch.words, target) if runner else with_path(template, *paths)
+        if launch.package != ".":
+            command = ["sh", "-c", _IN_FOLDER, launch.package, *command]
+        run = stage.run(command, folder, seconds, stop)
+        return {path: _file_run(run, launch, target._replace(path=path)) for path in paths}
+
+    runs = start(with_others=False)
+    if not batch and runs[paths[0]].may_lean_on_others:
+        return start(with_others=True)
+    return runs
 
 
-def _file_run(run: ProcessResult, launch: Launch, target: Target) -> FileRun:
+def _file_run(run: ProcessResult, launch: TestLaunch, target: Target) -> FileRun:
     runner, tree, path = launch.runner, target.tree, target.path
     if run.status is None:
         return FileRun(runner, None, "", run.output)
@@ -261,13 +281,17 @@ def _file_run(run: ProcessResult, launch: Launch, target: Target) -> FileRun:
         is_script = not any(case.names for case in tree.cases(path))
         if runner is NODE and is_script and run.status in (0, 1):
             return FileRun(None, run.status, output)  # a plain script of assertions
+        if is_script and report.load_error and not is_run_in(launch.package, path, tree):
+            # Such as a test of types, which is only ever compiled.
+            trouble = f"it declares no case, and the project does not run it with {runner.name}"
+            return FileRun(runner, run.status, output, trouble, report)
         if run.status and not report.load_error and (missing := missing_program(launch, tree)):
             return FileRun(runner, run.status, output, f"{missing} is not installed")
     owned = with_owners(report.results, tree.cases(path))
     return FileRun(runner, run.status, output, "", report, owned)
 
 
-def _why_not_started(launch: Launch, run: ProcessResult, tree: ProjectTree) -> str:
+def _why_not_started(launch: TestLaunch, run: ProcessResult, tree: ProjectTree) -> str:
     module = _NO_MODULE.fullmatch(run.output)
     missing = module[1] if module else missing_program(launch, tree)
     cause = f"{missing} is not installed" if missing else f"status {run.status}"

@@ -10,6 +10,7 @@ from ...models.json_values import Json, mapping, sequence
 from ...shell.command import Words
 from .runner import (
     NOT_SET_UP,
+    OUTCOMES,
     Runner,
     RunnerReport,
     Target,
@@ -29,7 +30,6 @@ _SET_UP_FAULTS = {
     r"|ReferenceError: (?:test|it|describe|expect) is not defined|Test environment .* cannot be"
     r"|must contain at least one test|No test suite found": NOT_SET_UP
 }
-_OUTCOMES: dict[str, TestOutcome] = {"passed": "passed", "failed": "failed"}
 
 
 def _node_command(template: Words, target: Target) -> list[str]:
@@ -50,8 +50,9 @@ def _node_report(run: ProcessResult, written: bytes, target: Target) -> RunnerRe
         # A loader that compiles TypeScript moves the lines.
         is_in_source = file.endswith(f"/{target.inside}") and re.search(r"\.[cm]?js$", file)
         results.append(TestResult(names, outcome, failure, line if is_in_source else 0))
-    has_crashed = run.status == 1 and not results and re.search(r"\n\w*Error\b", run.output)
-    return RunnerReport(results, run.output if has_crashed else "")
+    if run.status == 1 and not results and re.search(r"\n\w*Error\b", run.output):
+        return RunnerReport(load_error=run.output)
+    return RunnerReport(results)
 
 
 def _jest_command(template: Words, target: Target) -> list[str]:
@@ -93,15 +94,15 @@ def _jest_report(_: ProcessResult, written: bytes, target: Target) -> RunnerRepo
     results = [
         TestResult(
             [*case["ancestorTitles"], case["title"]],
-            _OUTCOMES.get(case["status"], "skipped"),
+            OUTCOMES.get(case["status"], "skipped"),
             "\n".join(sequence(case.get("failureMessages"))),
             mapping(case.get("location")).get("line", 0),
         )
         for case in cases
     ]
-    return RunnerReport(
-        results, "" if results else "".join(str(file.get("message")) for file in files)
-    )
+    if not results:
+        return RunnerReport(load_error="".join(str(file.get("message")) for file in files))
+    return RunnerReport(results)
 
 
 def _bun_command(template: Words, target: Target) -> list[str]:
@@ -116,8 +117,9 @@ def _bun_report(run: ProcessResult, written: bytes, _: Target) -> RunnerReport:
         TestResult([*suites[1:], case.get("name", "")], outcome, failure, int(case.get("line", 0)))
         for suites, case, outcome, failure in cases
     ]
-    has_crashed = not results and "Unhandled error between tests" in run.output
-    return RunnerReport(results, run.output if has_crashed else "")
+    if not results and "Unhandled error between tests" in run.output:
+        return RunnerReport(load_error=run.output)
+    return RunnerReport(results)
 
 
 def _mocha_command(template: Words, target: Target) -> list[str]:
@@ -138,8 +140,9 @@ def _mocha_report(run: ProcessResult, written: bytes, target: Target) -> RunnerR
         for case in map(mapping, sequence(said.get(name)))
         if not target.batch or str(case.get("file")).endswith(f"/{target.inside}")
     ]
-    has_crashed = not results and "Exception during run" in run.output
-    return RunnerReport(results, run.output if has_crashed else "")
+    if not results and "Exception during run" in run.output:
+        return RunnerReport(load_error=run.output)
+    return RunnerReport(results)
 
 
 def _mocha_failure(error: Json) -> str:

@@ -40,7 +40,7 @@ _FROM_NPM = (JEST, VITEST, MOCHA)
 _JS_MANAGERS = {"pnpm-lock.yaml": ("pnpm", "exec"), "yarn.lock": ("yarn",)}
 
 
-class Launch(NamedTuple):
+class TestLaunch(NamedTuple):
     """How some of the project's tests are run."""
 
     package: str  # the folder in which the command starts
@@ -71,10 +71,10 @@ class _CommandParts(NamedTuple):
         return *environment, *self.start, *self.options
 
 
-def launch_for(path: str, test_command: Words, tree: ProjectTree) -> Launch | None:
+def launch_for(path: str, test_command: Words, tree: ProjectTree) -> TestLaunch | None:
     """None if neither the policy nor the file's package has a runner for it."""
     usual = runner_of(test_command)
-    as_written = Launch(".", usual, test_command)
+    as_written = TestLaunch(".", usual, test_command)
     if usual is None:
         return as_written
     if (package := package_of(path, tree, usual)) is None:
@@ -92,7 +92,7 @@ def launch_for(path: str, test_command: Words, tree: ProjectTree) -> Launch | No
         settings, options = policy.settings + command.settings, command.options + policy.options
         command = _CommandParts(settings, start, options)
     start = tuple(_seen_from(package.folder, word) for word in command.start)
-    return Launch(package.folder, package.runner, command._replace(start=start).words)
+    return TestLaunch(package.folder, package.runner, command._replace(start=start).words)
 
 
 def proposed_test_command(tree: ProjectTree, tests: Sequence[str]) -> list[str]:
@@ -114,7 +114,7 @@ def proposed_test_command(tree: ProjectTree, tests: Sequence[str]) -> list[str]:
     return [*words, "{path}"]
 
 
-def missing_program(launch: Launch, tree: ProjectTree) -> str:
+def missing_program(launch: TestLaunch, tree: ProjectTree) -> str:
     """What the command needs and this machine lacks."""
     program = _CommandParts.of(launch.words).start[0]
     wanted = str(tree.root / launch.package / program) if "/" in program else program

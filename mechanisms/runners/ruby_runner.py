@@ -1,27 +1,30 @@
 """RSpec."""
 
 import re
+from pathlib import Path
 
 from ...host.process import ProcessResult
 from ...models.json_values import Json, mapping, sequence
 from ...shell.command import Words
 from .runner import (
     NOT_SET_UP,
+    OUTCOMES,
     Runner,
     RunnerReport,
     Target,
-    TestOutcome,
     TestResult,
     json_in,
     path_in,
     with_path,
 )
 
-_OUTCOMES: dict[str, TestOutcome] = {"passed": "passed", "failed": "failed"}
-
 
 def _command(template: Words, target: Target) -> list[str]:
-    options = "--format=json", f"--out={target.report}", "--format=progress", "--no-fail-fast"
+    options = ["--format=json", f"--out={target.report}", "--format=progress", "--no-fail-fast"]
+    if target.with_others:
+        loader = target.report.with_name("others.rb")
+        loader.write_bytes(Path(__file__).with_name("rspec_others.txt").read_bytes())
+        options.append(f"--require={loader}")
     return with_path(template, *options, *(f"./{path}" for path in target.all_inside))
 
 
@@ -36,7 +39,7 @@ def _report(run: ProcessResult, written: bytes, target: Target) -> RunnerReport:
 
 def _result(example: Json) -> TestResult:
     """It is known by its line alone, since RSpec makes up and runs together its titles."""
-    outcome = _OUTCOMES.get(example["status"], "skipped")
+    outcome = OUTCOMES.get(example["status"], "skipped")
     error = mapping(example.get("exception"))
     failure = f"{error['class']}: {error['message']}" if error else ""
     return TestResult((), outcome, failure, example["line_number"])
@@ -60,6 +63,7 @@ RSPEC = Runner(
     hints={"Gemfile": "rspec", "*.gemspec": "rspec"},
     written_for=r"\bRSpec\.|_helper.*\n[\s\S]*\bexpect\b",
     batches="package",
+    leans_on_others="NameError|NoMethodError",
     set_up_faults={
         r"Bundler::\w+|Could not find (?:gem )?'?\S+.* in |Gem::(?:MissingSpec|Load)": (
             "cannot start, as a gem is not installed: run `bundle install`"

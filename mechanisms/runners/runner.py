@@ -16,7 +16,7 @@ from ..project_tree import ProjectTree
 
 TestOutcome = Literal["passed", "failed", "skipped"]
 
-
+OUTCOMES: dict[str, TestOutcome] = {"passed": "passed", "failed": "failed"}  # any other is a skip
 NOT_SET_UP = "cannot load its file: a package is not installed, or not set up"
 
 
@@ -41,6 +41,7 @@ class Target(NamedTuple):
     package: str  # the folder in which its runner starts
     report: Path  # where the runner is to write its report
     batch: Sequence[str] = ()  # all the files of a run that has several. No two are namesakes
+    with_others: bool = False  # the package's other test files are loaded first, and not run
 
     @property
     def inside(self) -> str:
@@ -70,6 +71,8 @@ class Runner:
     written_for: str = "(?!)"  # a pattern for the text of a test that is meant for it
     # Which files its command and its report can take together, to start it only once.
     batches: Literal["package", "folder", None] = None
+    # What it says of a case that may lean on what other test files load.
+    leans_on_others: str = "(?!)"
     # What it says when the fault is the set-up's and not the test's, and the cause in our words.
     set_up_faults: Mapping[str, str] = field(default_factory=dict[str, str])
 
@@ -118,9 +121,10 @@ def junit_cases(data: bytes) -> Iterator[tuple[list[str], dict[str, str], TestOu
             elif child.tag == "testcase":
                 faults = [inner for inner in child if inner.tag in ("failure", "error")]
                 text = "".join(f"{fault.get('message')}\n{fault.text}" for fault in faults)
-                is_skipped = child.find("skipped") is not None
                 outcome: TestOutcome = "failed" if faults else "passed"
-                yield suites, child.attrib, "skipped" if is_skipped else outcome, text
+                if child.find("skipped") is not None:
+                    outcome = "skipped"
+                yield suites, child.attrib, outcome, text
 
     try:
         yield from walk(fromstring(data), [])

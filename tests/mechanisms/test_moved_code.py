@@ -1,4 +1,4 @@
-"""A case bites for want of the week's work, and never because something was renamed or moved."""
+"""A case bites for want of the week's work, and not of a new name, a fixture or a require."""
 
 import json
 import shutil
@@ -103,6 +103,24 @@ def test_a_renamed_data_file(repo):
     assert state_after(repo, ["sh"], {"prices.csv": "a,1\n"}, after, "fees.sh") == "passes"
 
 
+@pytest.mark.parametrize(
+    "support",
+    [
+        "packages/a/tests/fixtures/post.txt",
+        "src/__tests__/post.txt",
+        "src/__snapshots__/fee.snap",
+        "feed/testdata/post.txt",
+        "src/testUtils.sh",
+    ],
+)
+def test_a_case_does_not_bite_for_want_of_its_own_fixture(repo, support):
+    repo.commit(MIDWEEK, {support: "a=1\n", "fee.test.sh": f"grep a=1 {support}\n", "built": "1"})
+    repo.policy(f"{SMALL_POLICY}testRoots: ['**/*.test.*']\ntestCommand: [sh]\n")
+    repo.draft(small_week(tryNext=[cites("fee.test.sh")]))
+    (proof,) = repo.retro("prove", WEEK, "--json").json
+    assert proof["state"] == "passes"
+
+
 @pytest.mark.skipif(not shutil.which("node"), reason="needs node")
 def test_javascript_moved_to_another_depth(repo):
     fee = "const { rate } = require('./rates');\nexports.fee = (n) => n * rate;\n"
@@ -131,3 +149,23 @@ def test_a_new_ruby_class_that_only_the_groups_title_names(repo):
     code = "class SalesTax\n  def on(price)\n    price * 2\n  end\nend\n"
     after = {"lib/sales_tax.rb": code, "spec/tax_spec.rb": spec}
     assert state_after(repo, ["rspec"], {}, after, "spec/tax_spec.rb") == "bites"
+
+
+@pytest.mark.skipif(not shutil.which("rspec"), reason="needs rspec")
+@pytest.mark.parametrize(
+    ("expectation", "state"),
+    [
+        ("Fee::RATE).to eq(2", "bites"),
+        ("Fee::RATE).to be_between(1, 2", "passes"),
+        ("Gone).to eq(2", "fails"),
+    ],
+)
+def test_a_spec_that_leans_on_what_other_specs_require(repo, expectation, state):
+    before = {
+        "lib/fee.rb": "module Fee\n  RATE = 1\nend\n",
+        "spec/broken_spec.rb": "require 'absent'\n",
+        "spec/fee_spec.rb": "require 'fee'\nRSpec.describe(Fee) { it('ends all') { exit! } }\n",
+    }
+    spec = f"RSpec.describe('rate') {{ it('is set') {{ expect({expectation}) }} }}\n"
+    after = {"lib/fee.rb": "module Fee\n  RATE = 2\nend\n", "spec/rate_spec.rb": spec}
+    assert state_after(repo, ["rspec"], before, after, "spec/rate_spec.rb") == state

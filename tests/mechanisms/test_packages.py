@@ -71,6 +71,19 @@ def test_a_week_of_a_workspace_with_three_runners_records_proved(shop):
     assert "reference.unrun" not in shop.retro("check").out
 
 
+def test_a_file_without_cases_fails_only_if_its_package_runs_it(shop):
+    require("node", NODE_MODULES)
+    (shop.root / "node_modules").symlink_to(NODE_MODULES)
+    before = {"packages/a/package.json": manifest("tsc && mocha 'tests/**/*.test.js'")}
+    after = {
+        "packages/a/tests/types.test.ts": "import type { Fee } from '..';\nshow(fee as Fee);\n",
+        "packages/a/tests/rule.test.js": "tester.run(require('../absent'));\n",
+    }
+    _, states = proved(shop, before, after, *after)
+    assert states == ["unknown", "fails"]
+    assert "would run packages/a/tests/types.test.ts" in shop.retro("check").out
+
+
 def test_packages_of_other_languages_in_sub_folders(shop):
     require("node", "go", "cargo")
     with_own_python(shop, "backend")
