@@ -26,7 +26,7 @@ from ..models.leverage import Schedule, minutes_in
 from .gate import LeverageGate, find_automation, leverage_gate
 from .routine_files import (
     PastRun,
-    file_hashes,
+    files_changed_since,
     fingerprints,
     latest_run,
     output_folder,
@@ -191,7 +191,7 @@ def _evaluate(
     facts, name = gather_facts(workspace), item.terms.evaluator
     if not (command := _evaluator_of(facts, item)):
         return None
-    if file_hashes(workspace.root, command) != item.entered.evaluator_files:
+    if files_changed_since(item.entered.evaluator_files, workspace.root, command):
         return f"{name} has changed since the trial began, so it was not asked"
     with tempfile.TemporaryDirectory() as news:
         if not (before.copy_news(Path(news)) or done.output.strip()):

@@ -1,11 +1,14 @@
-"""A routine's files: the project's that its command names, its output and its recent runs."""
+"""A routine's files: the project's that its command runs, its output and its recent runs."""
 
 import hashlib
+import posixpath
+import re
 import shlex
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import product
 from pathlib import Path
 
 from ..host.files import locked, replace_file
@@ -13,7 +16,7 @@ from ..host.project_files import WorkTree
 from ..ledgers.leverage_board import Automation
 from ..ledgers.workspace import Workspace
 from ..mechanisms.code.outline import digest
-from ..mechanisms.languages import language_of
+from ..mechanisms.languages import is_code, language_of
 from ..mechanisms.novelty.counted_work import line_hash_of
 from ..mechanisms.project_tree import read_program
 from ..models.base import decoded, encoded
@@ -24,6 +27,10 @@ from ..shell.command import Command
 from ..shell.declared import read_commands
 from ..shell.steps import named_programs, reached_from
 
+_LOADS = re.compile(r"\b(?:import|from|require\w*|include\w*|source)\b|^\s*\. |\w/\w|\./")
+_FROM_IMPORT = re.compile(r"\bfrom (\.*)([\w.]*) import (\([^)]*|.*)")
+_ENDINGS = ("", ".py", "/__init__.py", ".js", ".ts", ".mjs", "/index.js", "/index.ts", ".rb")
+_MINIFIED = 500  # a line of this length is a bundle's, which loads nothing
 _KEPT_RUNS = 10
 _PROBE_SECONDS = 0.2  # whoever asks whether it runs holds the lock for a moment
 
@@ -43,8 +50,39 @@ def named_files(root: Path, command: Sequence[str]) -> dict[str, bytes]:
 
 
 def file_hashes(root: Path, command: Sequence[str]) -> dict[str, str]:
-    files = named_files(root, command).items()
-    return {path: hashlib.sha256(data).hexdigest() for path, data in files}
+    """Of the files that it names, and of the project's code that those load in turn."""
+    tree, files = WorkTree(root), named_files(root, command)
+    own, waiting = set(tree.paths), [path for path, data in files.items() if is_code(path, data)]
+    for loader in waiting:
+        named = own.intersection(_paths_loaded_by(loader, decode(files[loader], "replace")))
+        for path in sorted(named - files.keys()):
+            if is_code(path, data := tree.read(path) or b""):
+                files[path] = data
+                waiting.append(path)
+    return {path: hashlib.sha256(data).hexdigest() for path, data in files.items()}
+
+
+def _paths_loaded_by(path: str, text: str) -> Iterator[str]:
+    """Each path that an import, or the start of another program, may mean."""
+    lines = (line for line in text.splitlines() if len(line) < _MINIFIED and _LOADS.search(line))
+    words = {word.lstrip("/") for word in re.findall(r"[\w./-]+", " ".join(lines))}
+    words |= {word.replace(".", "/") for word in words} | {
+        word.removesuffix(".js") for word in words
+    }
+    for dots, module, names in _FROM_IMPORT.findall(text):
+        package = "../" * (len(dots) - 1) + module.replace(".", "/")
+        words |= {package, *(posixpath.join(package, name) for name in re.findall(r"\w+", names))}
+    for folder, word, ending in product(
+        (posixpath.dirname(path), "", "src", "lib"), words, _ENDINGS
+    ):
+        yield posixpath.normpath(posixpath.join(folder, word) + ending)
+
+
+def files_changed_since(then: Mapping[str, str], root: Path, command: Sequence[str]) -> list[str]:
+    """A file that is loaded only now is left out: the one that loads it has changed too."""
+    now = file_hashes(root, command)
+    paths = then.keys() | named_files(root, command).keys()
+    return sorted(path for path in paths if then.get(path) != now.get(path))
 
 
 def fingerprints(root: Path, command: Sequence[str]) -> tuple[str, str]:
@@ -68,8 +106,7 @@ def changed_files(root: Path, item: Automation) -> list[str]:
     """What differs from when the operator let the item run outside a sandbox."""
     if not (item.is_running and item.entered.by == "operator"):
         return []
-    then, now = item.entered.files, file_hashes(root, item.terms.command)
-    return sorted(path for path in then.keys() | now.keys() if then.get(path) != now.get(path))
+    return files_changed_since(item.entered.files, root, item.terms.command)
 
 
 # A routine's output folder and its recent runs, on this machine.

@@ -110,6 +110,29 @@ def test_a_later_change_to_a_named_file_is_flagged(shop):
     assert "FILES CHANGED" in shop.retro("leverage", "list").out
 
 
+@pytest.mark.parametrize(
+    ("program", "text", "loaded"),
+    [
+        ("jobs/run.js", "const { send } = require('../lib/mail');", "lib/mail.js"),
+        ("jobs/run.ts", "import {\n  send,\n} from './mail.js';", "jobs/mail.ts"),
+        ("jobs/run.py", "import shop.mail", "src/shop/mail.py"),
+        ("jobs/daily/run.py", "from .. import (\n    mail,\n)", "jobs/mail.py"),
+        ("jobs/run.rb", "require_relative 'mail'", "jobs/mail.rb"),
+        ("jobs/run.sh", '. "$(dirname "$0")/mail.sh"', "jobs/mail.sh"),
+        ("jobs/run.sh", "node jobs/between.js > data/out.csv", "lib/mail.js"),
+    ],
+)
+def test_a_later_change_to_code_that_it_loads_is_flagged(shop, program, text, loaded):
+    others = {"jobs/between.js": "require('../lib/mail.js');", "data/out.csv": "", "lib/x.js": ""}
+    for path, content in (others | {program: text, loaded: "draft()"}).items():
+        shop.write(path, content)
+    shop.retro("leverage", "add", "digest", "--", f"./{program}")
+    adopt(shop)
+    for path in (loaded, "data/out.csv", "lib/x.js"):
+        shop.write(path, "publish()")
+    assert item(shop)["changedFiles"] == [loaded]
+
+
 def test_only_live_items_count_and_the_cap_says_what_to_retire(shop):
     for name, minutes in {"old": "100", "shelved": "500", "fits": "20", "digest": "1"}.items():
         build(shop, name, minutes=minutes)
