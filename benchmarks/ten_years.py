@@ -81,6 +81,9 @@ def ten_years(demo, scratch, rounds):
     write_weeks(long, row, WEEKS)
     add_earlier_runs(long)
     of_one_week = commands_in(short, draft)
+    for age, shop in (("one week", short), ("ten years", long)):
+        check = commands_in(shop, draft)["check"]
+        compare(f"status, {age}", check._replace(words=[RETRO, "status"]), check, 1.5, rounds)
     for name, command in commands_in(long, draft).items():
         compare(f"{name}, ten years", command, of_one_week[name], 2, rounds)
         peak = command.peak_megabytes()

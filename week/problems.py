@@ -46,6 +46,9 @@ class ReturningProblem(NamedTuple):
             parts.append("no Try is to solve it")
         return "; ".join(parts)
 
+    def __str__(self) -> str:
+        return f"{self.medium} {quoted(self.text, 120)}: {self.summary}"
+
     def to_json(self) -> Json:
         return {
             "text": self.text,

@@ -26,6 +26,7 @@ from ..models.week import Week
 from .answers import comments_to_answer, recent_answers
 from .events import WeekEvent, week_events
 from .look_up import survey
+from .problems import ReturningProblem, returning_problems
 from .skeleton import following_policy, following_previous_week, starting_document
 
 
@@ -86,6 +87,7 @@ class StartedDraft(NamedTuple):
     events: list[WeekEvent]
     figures: list[NamedFigure]
     judgements: list[Judgement]  # of what earlier Try items promised
+    returning: list[ReturningProblem]
 
     @property
     def lists(self) -> dict[str, Sequence[object]]:
@@ -95,6 +97,7 @@ class StartedDraft(NamedTuple):
             "What happened. None of it counts until you write it": self.events,
             "The week's figures. Cite one on an item as `measure: NAME`": self.figures,
             "What earlier Try items promised, and what the data says": self.judgements,
+            "Problems that return. If one still holds, name it in `repeats`": self.returning,
         }
         return {title: entries for title, entries in lists.items() if entries}
 
@@ -113,6 +116,7 @@ class StartedDraft(NamedTuple):
             "facts": [event._asdict() for event in self.events],
             "figures": [named.to_json() for named in self.figures],
             "judged": [judgement.to_json() for judgement in self.judgements],
+            "returning": [problem.to_json() for problem in self.returning],
         }
 
 
@@ -135,6 +139,7 @@ def start_draft(workspace: Workspace, facts: Facts, week: Week) -> StartedDraft:
         events=week_events(workspace, surveyed, week, claimed),
         figures=named_figures(measured, week),
         judgements=WeekFigures(Draft(), week, with_data).judgements,
+        returning=returning_problems(facts.weeks, week, back=1),
     )
 
 

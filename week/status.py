@@ -10,6 +10,8 @@ from typing import NamedTuple
 from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
 from ..measures.measuring import check_promises, check_quotas
+from ..mechanisms.audit.in_force import broken_mechanisms
+from ..models.evidence import MechanismState
 from ..models.json_values import Json
 from ..models.measured import Judgement, QuotaProgress
 from ..models.text import counted, one_line, quoted
@@ -17,10 +19,12 @@ from ..models.week import Week
 from ..protocol.watching import watched_days, watching_in_words
 from .events import unclaimed_work
 from .look_up import survey
+from .problems import ReturningProblem, returning_problems
 from .start_draft import operators_words
 
 MOST_CHARACTERS = 1900
 _FULL = "retro status --full"
+_IN_FORCE = "The latest Try items in force (`retro audit --no-run` has all)"
 
 
 class Section(NamedTuple):
@@ -60,8 +64,10 @@ class Status:
     today: date
     operator: list[str]
     due: dict[Week, str]  # each week that waits to be recorded, with the next step
+    broken: list[MechanismState]  # as the latest audit found them
     expectations: list[Judgement]
     quotas: list[QuotaProgress]
+    returning: list[ReturningProblem]
     built: BuiltWork
     tries: list[tuple[str, str]]  # the latest recorded week's, each with its medium
     watched: list[date]
@@ -112,9 +118,11 @@ class Status:
         return [
             Section("The operator", list(map(one_line, self.operator))),
             Section("Due", [f"{week} {step}" for week, step in self.due.items()]),
+            Section("Broken when last audited", list(map(_broken_line, self.broken))),
             Section("Expected this week", list(map(_expectation_line, self.expectations))),
             Section("Quotas", list(map(_quota_line, self.quotas)), "retro quota check"),
-            Section("Latest Try items in force", tries, is_filler=True),
+            Section("Problems that return", list(map(str, self.returning))),
+            Section(_IN_FORCE, tries, is_filler=True),
         ]
 
     def to_json(self) -> Json:
@@ -123,12 +131,18 @@ class Status:
             "daysLeft": self.days_left,
             "operator": self.operator,
             "due": list(map(str, self.due)),
+            "broken": [mechanism.to_json() for mechanism in self.broken],
             "expectations": [judgement.to_json() for judgement in self.expectations],
             "quotas": [quota.to_json() for quota in self.quotas],
+            "returning": [problem.to_json() for problem in self.returning],
             "built": self.built._asdict(),
             "tries": [{"medium": medium, "text": text} for medium, text in self.tries],
             "watchedDays": list(map(str, self.watched)),
         }
+
+
+def _broken_line(mechanism: MechanismState) -> str:
+    return f"{mechanism.state}: {one_line(mechanism.reference)}, behind {quoted(mechanism.text)}"
 
 
 def _expectation_line(judgement: Judgement) -> str:
@@ -153,8 +167,10 @@ def week_status(workspace: Workspace, facts: Facts) -> Status:
         facts.local_now.date(),
         operator=operators_words(workspace, facts),
         due=_due(workspace, facts, week),
+        broken=broken_mechanisms(facts),
         expectations=sorted(expectations, key=_is_met_so_far),
         quotas=sorted(quotas.result(), key=lambda quota: quota.state == "met"),
+        returning=returning_problems(facts.weeks, week, back=1),
         built=built,
         tries=_latest_tries(facts, week),
         watched=watched_days(workspace, facts.policy.zone, week),

@@ -1,9 +1,9 @@
 """An agent's ways in: the week's facts, item edits, the guide and schemas."""
 
+import io
 import json
 import os
 import re
-import shlex
 
 import jsonschema
 import pytest
@@ -124,15 +124,17 @@ async def test_item_edits_beside_an_open_ui(small):
     assert small.retro("record").status == 0
 
 
-def test_the_guides_own_commands_get_a_week_recorded(small):
-    small.record(small_week(PREVIOUS_WEEK))
-    block = re.search(r"```sh\n(.*?)```", small.retro("guide").out, re.DOTALL)[1]
-    small.retro("draft")
-    for line in (
-        block.replace("\\\n", "").replace("今週は…", kana(60, start=3)).strip().splitlines()
-    ):
-        assert small.retro(*shlex.split(line)[1:]).status == 0
-    assert small.retro("record", "--json").rules == []
+def test_the_guides_own_example_gets_a_week_recorded(small, monkeypatch):
+    small.record(small_week(PREVIOUS_WEEK, tryNext=[a_try() | {"text": "An earlier Try"}]))
+    example = re.search(r"```yaml\n(.*?)```", small.retro("guide").out, re.DOTALL)[1]
+    week = example.replace("2026-W31", WEEK).replace("今週は…", kana(60, start=3))
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(week.encode())))
+    assert small.retro("record", "-", "--json").rules == []
+    assert small.rows()[-1]["week"] == WEEK
+
+
+def test_the_guide_is_short(small):
+    assert len(small.retro("guide").out) <= 3150
 
 
 def test_the_schemas_fit_real_files_and_editors_are_pointed_at_them(demo):

@@ -63,7 +63,7 @@ def test_most_urgent_first(shop):
         '"Refuse a post that fails the links check"',
         "Quotas:",
         '  2/9: "Sales"',
-        "Latest Try items in force:",
+        "The latest Try items in force (`retro audit --no-run` has all):",
         '  bluesky "Refuse a post that fails the links check"',
         "Built so far: unknown without git; the floors ask for 1 new Try item.",
         "The agent's hook watched on Tue; not on Mon.",
@@ -101,6 +101,20 @@ def test_the_operators_words_reach_status_and_the_next_draft(shop):
     for out in (shop.retro("status").out, shop.retro("draft", WEEK).out):
         assert '"Which one? Due:". Answer with `retro item reply' in out
         assert '(2024-W30): "Not before autumn"' in out
+
+
+def test_a_gate_that_an_audit_found_broken(shop):
+    (shop.root / "test/links.test.js").unlink()
+    shop.retro("audit")
+    assert "audited:\n  gone: test/links.test.js" in shop.retro("status").out
+    assert "vanished: test/links.test.js" in shop.retro("draft", WEEK).out
+
+
+def test_a_problem_that_returns(small):
+    for week in ("2024-W29", PREVIOUS_WEEK):
+        small.record(small_week(week, problem=["No new product was listed"]))
+    for out in (small.retro("status").out, small.retro("draft", WEEK).out):
+        assert 'bluesky "No new product was listed": 2 weeks since 2024-W29' in out
 
 
 def test_the_page_stays_short_and_names_the_command_for_the_rest(shop):
