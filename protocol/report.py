@@ -6,9 +6,9 @@ from datetime import datetime
 from ..ledgers.run_log import Run
 from ..ledgers.secrets import MASK
 from ..ledgers.workspace import Workspace
-from ..models.activity import ResultNote, RunException, WeekActivity
+from ..models.activity import ResultNote
 from ..models.errors import RetroError
-from ..models.lines import Line, Span, Tone, labelled, line_of, spaced
+from ..models.lines import Line, Span, labelled, line_of, spaced
 from ..models.protocol import Protocol, ProtocolRule, Violation
 from ..models.text import counted, one_line
 from .admission import Admission
@@ -132,30 +132,6 @@ def result_note_lines(notes: Iterable[ResultNote]) -> Iterator[Line]:
 def _few(paths: Sequence[str]) -> str:
     shown = one_line(", ".join(paths[:3]))
     return f"{shown} and {len(paths) - 3} more" if len(paths) > 3 else shown
-
-
-def activity_lines(activity: WeekActivity | None) -> Iterator[Line]:
-    """A recorded week's overrides, refusals, unchecked commands and wins."""
-    if activity is None:
-        return
-    yield from (_exception_line("Override", found, "warn") for found in activity.overrides)
-    yield from (_exception_line("Refused", found, "bad") for found in activity.refusals)
-    yield from (_exception_line("Unchecked", found, "warn") for found in activity.unchecked)
-    for win in activity.wins:
-        text = f"{win.routine}: {one_line(win.text)}"
-        yield [(f"Win {win.at[:10]} ", "good"), (text, ""), *_repeats(win.count)]
-
-
-def _exception_line(label: str, found: RunException, tone: Tone) -> Line:
-    text = one_line(f"{found.command} ({', '.join(found.rules)}): {found.reason}")
-    wrote = f"wrote {_few(found.results)}" if found.results else ""
-    heading: Span = (f"{label} {found.at[:10]} ", tone)
-    remarks = spaced((found.doubt, "muted"), (wrote, "muted"))
-    return [heading, (text, ""), *_repeats(found.count), *remarks]
-
-
-def _repeats(count: int) -> list[Span]:
-    return spaced((f"{count} times", "muted")) if count > 1 else []
 
 
 def run_line(run: Run) -> Line:

@@ -316,6 +316,7 @@ class _Brief:
     def worries(self) -> Iterator[Entry]:
         yield from self._broken_mechanisms()
         yield from self._routines_in_trouble()
+        yield from self._returning_problems()
         yield from self._hollow_tests()
         yield from self._exceptions()
         if lowered := self._facts.decisions.lowered_floors(self._week):
@@ -334,6 +335,14 @@ class _Brief:
         for state, (one, several) in _BREAKS.items():
             entries = [_break(one, found) for found in broken.values() if found.state == state]
             yield from _or_folded("✗", several, entries)
+
+    def _returning_problems(self) -> Iterator[Entry]:
+        returning = sorted(self._reading.returning.items(), key=lambda pair: -len(pair[1].weeks))
+        entries = [
+            _entry("!", f"Back again: {problem.text}", remark=problem.summary)._replace(place=place)
+            for place, problem in returning
+        ]
+        yield from _or_folded("!", "Problems are back", entries)
 
     def _hollow_tests(self) -> Iterator[Entry]:
         """New tests that show nothing of the week's work."""

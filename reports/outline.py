@@ -20,6 +20,7 @@ _PROOF_MARKS: dict[str | None, Span] = {
     "fails": ("✗ its test fails", "bad"),
     "passes": ("! its test passes anyway", "warn"),
 }
+_HAVE_A_MARK = ("review.open", "proof.unknown", "prior.broken", "problem.returned")
 
 
 class Entry(NamedTuple):
@@ -103,14 +104,16 @@ def _marks(reading: WeekReading, place: ItemPath) -> Iterator[Span]:
     entry = reading.prior_try(place) or reading.code.today.get(place)
     if entry and entry.is_lost:
         yield survival_span(entry)
+    if problem := reading.returning.get(place):
+        yield f"! in {len(problem.weeks)} weeks", "warn"
     if reading.data.run_notes_at(place):
         yield "! from an irregular run", "warn"
     if thread := reading.threads.get(place):
         yield _THREAD_MARKS[thread.state]
-    findings = [found for found in reading.findings.get(place, ()) if found.rule != "review.open"]
+    findings = [one for one in reading.findings.get(place, ()) if one.rule not in _HAVE_A_MARK]
     if any(finding.is_error for finding in findings):
         yield "✗ to repair", "bad"
-    elif any(not finding.rule.startswith("proof.") for finding in findings):
+    elif findings:
         yield "! warning", "warn"
 
 

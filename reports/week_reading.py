@@ -40,6 +40,7 @@ from ..models.week import Week
 from ..protocol.report import result_note_lines
 from ..week.look_up import evidence_notes, evidence_spans
 from ..week.parse import ParsedDraft
+from ..week.problems import ReturningProblem
 from ..week.rules.wording_rules import no_repeats
 from ..week.threads import Thread, threads_in
 from ..week.validation import Validation
@@ -199,6 +200,13 @@ class WeekReading:
         week = self.validation.week
         threads = threads_in(self.validation.draft, week, self.validation.facts) if week else []
         return {thread.place: thread for thread in threads}
+
+    @cached_property
+    def returning(self) -> dict[ItemPath, ReturningProblem]:
+        """The Problems that an earlier week had too."""
+        if (links := self.validation.problem_links) is None:
+            return {}
+        return {place: found for place in links.problems if (found := links.returning(place))}
 
     def backing_at(self, place: ItemPath) -> MechanismCode | None:
         """The code behind a Try, or behind the prior Try that a grade is about."""

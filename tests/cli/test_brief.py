@@ -157,6 +157,18 @@ def test_mechanisms_that_are_gone_are_named_and_many_take_one_line(small):
     assert earlier in small.retro("report", WEEK, "--format", "html").out
 
 
+def test_a_problem_that_is_back_names_the_try_that_was_to_solve_it(small):
+    fault = "No new product was listed"
+    solving = a_try() | {"text": BUNDLE, "solves": [fault]}
+    record(small, small_week(PREVIOUS_WEEK, problem=[fault], tryNext=[solving]))
+    record(small, small_week(problem=[{"text": "The shelf stayed as it was", "repeats": fault}]))
+    assert brief(small)[WORRY] == [
+        f"! Back again: The shelf stayed as it was  2 weeks since {PREVIOUS_WEEK}; "
+        f'"{BUNDLE}" ({PREVIOUS_WEEK}) was to solve it'
+    ]
+    assert f"stayed as it was  ! in 2 weeks\n    repeats: {fault}" in small.retro("show").out
+
+
 def test_a_test_of_code_that_nothing_uses_is_a_worry(repo):
     repo.commit(BEFORE)
     case = "import { tidy } from '../lib/tidy.js';\n"
@@ -168,7 +180,7 @@ def test_a_test_of_code_that_nothing_uses_is_a_worry(repo):
 
 
 def test_an_overrides_command_is_whole_on_this_machine_and_masked_in_what_is_sent(small, clock):
-    rule = "{id: wait, why: So, program: echo, flag: --delay, equals: '2'}"
+    rule = "{id: wait, why: So, program: echo, flag: --delay, equals: two}"
     small.write(".retro/protocol.yaml", f"rules: [{rule}]")
     monday, clock.now = clock.now, clock.now - timedelta(days=3)
     command = ("echo", "jq-group-by", "--delay", "0")

@@ -206,11 +206,10 @@ async def test_an_item_is_seen_only_once_all_of_it_was_shown(small):
     small.draft(small_week(keep=[{"text": long_text}]))
     async with operator(small, size=(80, 24)) as ui:
         await ui.press("v")
-        while "word0 " not in ui.screen:
+        while "word399" not in ui.screen:
             await ui.press("space")
-        await ui.press("space")
         assert ui.session.rows("bluesky")[2].is_unseen
-        await ui.press("space", "space")
+        await ui.press("space")
         assert not ui.session.rows("bluesky")[2].is_unseen
 
 
