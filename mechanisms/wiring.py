@@ -95,6 +95,7 @@ class _Usage:
         file = split_reference(test)[0]
         cases = TESTS.cases(test, self._tree)
         words = {word for case in cases for word in f"{case.words} {case.reach}".split()}
+        words.update(name for case in cases for name, _, _ in case.helpers)  # beside inline tests
         in_file = self._tree.definitions(file) if cases else []
         imported = {name for part in in_file if part.kind == "imports" for name in part.uses}
         used = {name for part in in_file if part.kind != "imports" for name in part.uses}
@@ -222,14 +223,12 @@ def why_unwired(test: str, recorded: Wiring, tree: ProjectTree) -> str:
         return ""
     usage = _usage(tree)
     subjects = {one.name: one for one in filter(_is_code, usage.subjects_of(test))}
+    noted = {use.name for use in recorded.uses}
     for use in recorded.uses:
-        if use.name in subjects and not usage.use_of(subjects[use.name], use.through):
-            return _no_longer_used(use.name, use)
-    # After a rename, all that the case calls today stands in for what it called.
-    if subjects and subjects.keys().isdisjoint(use.name for use in recorded.uses):
-        use = recorded.uses[0]
-        if not any(usage.use_of(subject, use.through) for subject in subjects.values()):
-            return _no_longer_used(min(subjects), use)
+        # After a rename, it is one of the others that the case calls today.
+        names = [use.name] if use.name in subjects else sorted(subjects.keys() - noted)
+        if names and not any(usage.use_of(subjects[name], use.through) for name in names):
+            return _no_longer_used(names[0], use)
     return ""
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from support import BEFORE, MIDWEEK, PREVIOUS_WEEK, a_try, small_week
+from support import BEFORE, MIDWEEK, PREVIOUS_WEEK, a_try, cites, small_week
 
 NAMES = ("alive", "changed", "moved", "reworked", "merged", "gone", "emptied")
 LAST_WEEK = "2024-07-24T09:00:00Z"
@@ -53,8 +53,8 @@ def test_every_state(shop):
     ]
     result = shop.retro("audit")
     assert result.status == 1
-    assert "commit-gate     6 of 8 survive" in result.out
-    assert "under 4 weeks   8 of 11 survive  (not counted: 1 prose)" in result.out
+    assert "commit-gate     0 of 2 survive  (not counted: 6 not run)" in result.out
+    assert "under 4 weeks   2 of 5 survive  (not counted: 6 not run)" in result.out
 
 
 def test_what_cannot_be_read_is_unknown_and_not_gone(shop):
@@ -62,19 +62,33 @@ def test_what_cannot_be_read_is_unknown_and_not_gone(shop):
     assert (shop.retro("audit").status, states(shop)["lint"]) == (0, "unknown")
 
 
-def test_a_loss_stops_failing_once_a_later_week_grades_it_as_dropped(shop):
+@pytest.mark.parametrize(
+    ("grade", "status"),
+    [
+        ({"verdict": "partly", "note": "It held until Wednesday"}, 1),
+        ({"verdict": "dropped"}, 1),
+        ({"verdict": "dropped", "note": "The shop no longer sells these"}, 0),
+    ],
+)
+def test_only_dropping_it_with_a_note_retires_a_loss(shop, grade, status):
     (shop.root / "test/gone.js").unlink()
     shop.commit(MIDWEEK, {"test/new.js": body("new")})
-    week = small_week(tryNext=[a_try(reference="test/new.js")])
-    for verdict, options, status in [
-        ("kept", (), 1),
-        ("dropped", ("--supersede", "It was dropped after all"), 0),
-    ]:
-        week["media"]["bluesky"]["priorTryReview"] = [
-            {"try": a_try("gone")["text"], "verdict": verdict}
-        ]
-        assert shop.record(week, *options).status == 0
-        assert (shop.retro("audit").status, states(shop)["test/gone.js"]) == (status, "gone")
+    grades = [{"try": a_try("gone")["text"], **grade}]
+    week = small_week(tryNext=[a_try(reference="test/new.js")], priorTryReview=grades)
+    assert ("prior.broken" in shop.record(week).rules) == ("note" not in grade)
+    assert states(shop)["test/gone.js"] == "gone"
+    assert shop.retro("audit").status == status
+
+
+def test_no_survival_is_claimed_for_what_has_no_mechanism(repo):
+    repo.commit(MIDWEEK, {"scripts/once.js": "relist(products);\n", "scripts/vote.js": "ask(1);\n"})
+    tries = [
+        cites(None, "one-off", "a", paths=["scripts/once.js"]),
+        cites(None, "owner-decision", "b", paths=["scripts/vote.js"]),
+    ]
+    assert repo.record(small_week(tryNext=tries)).status == 0
+    assert set(states(repo).values()) == {"prose"}
+    assert "Survival" not in repo.retro("stats").out
 
 
 def test_old_rows_without_evidence_are_audited_too(small):

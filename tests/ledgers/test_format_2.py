@@ -13,7 +13,7 @@ def old(tmp_path, clock):
 
 
 def states(project):
-    return [entry["state"] for entry in project.retro("audit", "--json").json]
+    return [entry["state"] for entry in project.retro("audit", "--no-run", "--json").json]
 
 
 def test_every_row_verifies_and_none_is_skipped(old):

@@ -1,6 +1,7 @@
 """Which of a mechanism's losses a later week explains."""
 
 from retrogate.mechanisms.audit.audit import Audit
+from retrogate.mechanisms.audit.in_force import broken_mechanisms, tries_in_force
 from retrogate.models.week import Week
 
 from support import WEEK, a_try, small_week
@@ -17,8 +18,8 @@ def audit_of(project):
 
 
 def lost(project):
-    entries = audit_of(project).lost_before(Week.parse(WEEK))
-    return [(entry.reference, str(entry.week)) for entry in entries]
+    broken = audit_of(project).broken_before(Week.parse(WEEK))
+    return sorted((found.reference, found.week) for found, _ in broken)
 
 
 def test_a_replacement_explains_only_the_weeks_up_to_it(small):
@@ -48,5 +49,37 @@ def test_each_lost_mechanism_is_given_with_its_latest_try(small):
         add_week(small, Week.parse(WEEK) - back, *tries)
     earlier = (entry for entry in audit_of(small).of_all() if entry.week < Week.parse(WEEK))
     expected = {entry.reference: str(entry.week) for entry in earlier if entry.is_lost}
-    assert lost(small) == list(expected.items())
+    assert lost(small) == sorted(expected.items())
     assert len(expected) == 7
+
+
+def test_a_mechanism_stays_in_force_while_another_try_on_it_is_upheld(small):
+    first, second = a_try("first", reference=GONE), a_try("second", reference=GONE)
+    add_week(small, "2024-W20", first, second)
+    grades = [
+        {"try": first["text"], "verdict": "dropped"},
+        {"try": second["text"], "verdict": "partly"},
+    ]
+    add_week(small, "2024-W21", priorTryReview=grades)
+    assert lost(small) == [(GONE, "2024-W20")]
+
+
+def test_the_tries_in_force_are_those_with_a_mechanism_that_are_not_dropped(small):
+    old = a_try("old", reference=GONE)
+    add_week(small, "2024-W20", old, a_try(), a_try("vote", "owner-decision", None))
+    add_week(small, "2024-W21", priorTryReview=[{"try": old["text"], "verdict": "dropped"}])
+    in_force = tries_in_force(small.operator.facts().weeks)
+    assert [recorded.text for recorded in in_force] == [a_try()["text"]]
+
+
+def test_an_old_loss_stays_in_sight_of_a_check_until_it_is_mended(small):
+    add_week(small, "2024-W10", a_try("old", reference=GONE))
+    for number in range(11, 30):
+        add_week(small, f"2024-W{number}")
+    assert "prior.broken" in small.record(small_week("2024-W30")).rules
+    assert [found.reference for found in broken_mechanisms(small.operator.facts())] == [GONE]
+    assert "prior.broken" in small.check(small_week()).rules
+    small.write(GONE, "test('it', () => assert.ok(old()));\n")
+    assert "prior.broken" not in small.check(small_week()).rules
+    assert small.record(small_week()).status == 0
+    assert broken_mechanisms(small.operator.facts()) == []
