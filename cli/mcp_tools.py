@@ -130,11 +130,22 @@ class Tools:
         chosen, loop = self._week(week), asyncio.get_running_loop()
         document = self._agent.document(chosen)
 
-        def on_proof(proof: Proof, done: int, total: int) -> None:
-            progress = context.report_progress(done, total, f"{proof.state} {proof.reference}")
+        proved = 0
+
+        def report(done: int, total: int, message: str) -> None:
+            progress = context.report_progress(done, total, message)
             asyncio.run_coroutine_threadsafe(progress, loop).result()
 
-        options = ProofOptions(on_proof)
+        def on_proof(proof: Proof, done: int, total: int) -> None:
+            nonlocal proved
+            proved = done
+            report(done, total, f"{proof.state} {proof.reference}")
+
+        def on_audit(done: int, total: int) -> None:
+            if done:  # progress may only grow
+                report(proved + done, proved + total, "running the cases in force")
+
+        options = ProofOptions(on_proof, on_audit=on_audit)
         try:
             outcome = await asyncio.to_thread(
                 self._agent.record, document, chosen, supersede, options

@@ -10,7 +10,7 @@ from ..host.project_files import GENERATED_FOLDERS
 from ..models.evidence import CodeUse, Wiring
 from .code.outline import Definition, words_in
 from .kinds import split_reference
-from .languages import language_of, suffix_of
+from .languages import has_inline_tests, language_of, suffix_of
 from .project_tree import ProjectTree
 from .sorts import TESTS, never_run
 
@@ -60,9 +60,7 @@ class _Usage:
         tree = self._tree
         if not GENERATED_FOLDERS.isdisjoint(file.split("/")) or file.startswith(".retro/"):
             return ()
-        language = language_of(file)
-        has_inline_tests = language and language.has_inline_tests and "tests/" not in file
-        if file in tree.test_roots and not has_inline_tests:
+        if file in tree.test_roots and not has_inline_tests(file):
             return ()
         try:
             definitions = tree.definitions(file) if tree.is_code(file) else []
@@ -95,7 +93,8 @@ class _Usage:
         file = split_reference(test)[0]
         cases = TESTS.cases(test, self._tree)
         words = {word for case in cases for word in f"{case.words} {case.reach}".split()}
-        words.update(name for case in cases for name, _, _ in case.helpers)  # beside inline tests
+        if has_inline_tests(file):  # a case's words leave out the names of its own file
+            words.update(*(words_in(case.text) for case in cases))
         in_file = self._tree.definitions(file) if cases else []
         imported = {name for part in in_file if part.kind == "imports" for name in part.uses}
         used = {name for part in in_file if part.kind != "imports" for name in part.uses}

@@ -191,4 +191,6 @@ def evidence_notes(evidence: Evidence) -> list[Span]:
         proof = f"✓ met, by {one_line(evidence.quota_measure)}", "good"
     elif evidence.quota_measure:
         proof = f"read from {one_line(evidence.quota_measure)}", "muted"
-    return [novelty_span(evidence.novelty), not_parsed, proof]
+    unused = ", ".join(evidence.wiring.unused) if evidence.wiring else ""
+    unused_code: Span = (unused and f"! unused: {unused}", "warn")
+    return [novelty_span(evidence.novelty), not_parsed, proof, unused_code]

@@ -69,6 +69,12 @@ def language_run_by(interpreter: str) -> LanguageEntry | None:
     return _BY_INTERPRETER.get(interpreter.rstrip("0123456789."))
 
 
+def has_inline_tests(path: str) -> bool:
+    """Whether the file may hold both code and the tests of it."""
+    language = language_of(path)
+    return bool(language and language.has_inline_tests and "tests/" not in path)
+
+
 def may_be_code(path: str) -> bool:
     """As far as its name shows."""
     return suffix_of(path) in _CODE_SUFFIXES or not suffix_of(path)

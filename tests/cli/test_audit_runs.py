@@ -5,13 +5,13 @@ import shutil
 import sys
 
 import pytest
+from real_runners import NODE_MODULES, require
 
 from retrogate.host.throwaway import Throwaway
 from retrogate.mechanisms.audit.audit import Audit
 from retrogate.mechanisms.audit.case_runs import RunOptions
 from retrogate.models.errors import Refused
 
-from real_runners import NODE_MODULES, require
 from routines import needs_sandbox
 from support import BEFORE, MIDWEEK, PREVIOUS_WEEK, SMALL_POLICY, a_try, cites, small_week
 
