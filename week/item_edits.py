@@ -142,7 +142,7 @@ class ItemEditor:
                 notices += self._keep_copy(root, merged.document)
             return merged.document, Written(intended.plain(), notices)
 
-        return self._apply(change)
+        return self._apply(change, is_blind=view is None)
 
     def _parts_of(self, given: Mapping[str, Plain]) -> tuple[dict[TreePath, Plain], list[str]]:
         """What a draft has a place for, by its path, and a notice for everything else."""
@@ -182,7 +182,10 @@ class ItemEditor:
         replace_file(copy, dump_yaml(before).encode())
         return [f"text that you had not read was replaced. It is in {self.workspace.name_of(copy)}"]
 
-    def _apply(self, change: Callable[[Node], tuple[Node, Result]]) -> Result:
+    def _apply(
+        self, change: Callable[[Node], tuple[Node, Result]], is_blind: bool = False
+    ) -> Result:
+        """An open app merges a blind edit as it does any save that may start from a stale copy."""
         path = self.workspace.draft(self.week)
         name = self.workspace.name_of(path)
         with self.workspace.locked():
@@ -198,7 +201,8 @@ class ItemEditor:
                 root = following_policy(root, self.week, self.facts)
                 root, changed = change(tidy(root, self.facts.requirements(self.week)))
                 edited, _ = verified_bytes(name, root)
-                note_edit(self.workspace, data, edited)
+                if not is_blind:
+                    note_edit(self.workspace, data, edited)
                 if replace_file(path, edited, lambda seen=data: draft_bytes(path) == seen):
                     return changed
         raise RetroError(f"{name} keeps changing. Try again.")

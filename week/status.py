@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
 from ..measures.measuring import check_promises, check_quotas
-from ..mechanisms.audit.in_force import broken_mechanisms
+from ..mechanisms.audit.in_force import WeekSummary, broken_mechanisms
 from ..models.evidence import MechanismState
 from ..models.json_values import Json
 from ..models.measured import Judgement, QuotaProgress
@@ -146,11 +146,17 @@ def _broken_line(mechanism: MechanismState) -> str:
 
 
 def _expectation_line(judgement: Judgement) -> str:
-    return f"{judgement.summary}: {quoted(judgement.promise.text)}"
+    return f"{judgement.summary}: {quoted(judgement.promise.text)}{_why_unknown(judgement)}"
 
 
 def _quota_line(quota: QuotaProgress) -> str:
-    return " ".join(filter(None, (f"{quota.amount}:", quota.medium, quoted(quota.name, 80))))
+    name = f"{quota.medium} {quoted(quota.name, 80)}".strip()
+    return f"{quota.amount}: {name}{_why_unknown(quota)}"
+
+
+def _why_unknown(found: Judgement | QuotaProgress) -> str:
+    is_unknown = found.value is None and found.detail
+    return f" ({quoted(found.detail, 100)[1:-1]})" if is_unknown else ""
 
 
 def week_status(workspace: Workspace, facts: Facts) -> Status:
@@ -207,9 +213,7 @@ def _built(workspace: Workspace, facts: Facts, week: Week) -> BuiltWork:
 
 
 def _latest_tries(facts: Facts, running: Week) -> list[tuple[str, str]]:
-    """The media take turns, so that a short page has some of each. A one-off is over."""
+    """The media take turns, so that a short page has some of each."""
     row = facts.weeks.before(running + 1)
-    tries = sorted(row.draft.tries() if row else (), key=lambda entry: entry[0].index or 0)
-    return [
-        (path.medium, item.text) for path, item in tries if item.mechanization.kind != "one-off"
-    ]
+    tries = sorted(WeekSummary.of(row).tries if row else (), key=lambda each: each.path.index or 0)
+    return [(each.path.medium, each.text) for each in tries if not each.claim.is_prose]

@@ -7,6 +7,7 @@ import re
 from real_runners import require
 from ruamel.yaml import YAML
 
+from driving import operator
 from mcp_client import retro_at, serving
 from support import (
     MIDWEEK,
@@ -150,6 +151,17 @@ async def test_write_draft_keeps_a_copy_of_text_that_it_replaces_unread(small):
         (notice,) = (await call("write_draft", draft=small_week()))["notices"]
     assert "Typed by the operator" in (small.root / notice.split()[-1]).read_text()
     assert bluesky(small)["summaryJa"] == small_week()["media"]["bluesky"]["summaryJa"]
+
+
+async def test_an_open_app_merges_a_draft_that_was_written_unread(small):
+    small.draft(small_week(keep=["one"]))
+    async with serving(small) as call, operator(small) as ui:
+        await ui.press("home", "down", "down", "enter", *" mine", "enter")
+        await ui.sync()
+        await call("write_draft", draft=small_week(keep=["one"], problem=["A late refund"]))
+        assert "merged with your edits" in await ui.sees()
+    assert texts(small) == ["one mine"]
+    assert texts(small, "problem") == ["A late refund"]
 
 
 async def test_a_week_from_draft_to_row(small):

@@ -101,6 +101,15 @@ def test_the_operators_words_reach_status_and_the_next_draft(shop):
     for out in (shop.retro("status").out, shop.retro("draft", WEEK).out):
         assert '"Which one? Due:". Answer with `retro item reply' in out
         assert '(2024-W30): "Not before autumn"' in out
+    in_force = [entry["text"] for entry in shop.retro("status", "--json").json["tries"]]
+    assert in_force == [a_try()["text"]]
+
+
+def test_a_figure_that_is_unknown_says_why(shop):
+    (shop.root / "data/sales.csv").unlink()
+    (line,) = (line for line in shop.retro("status").out.splitlines() if "expects" in line)
+    assert "sales is unknown" in line
+    assert "data/sales.csv" in line
 
 
 def test_a_gate_that_an_audit_found_broken(shop):
