@@ -10,6 +10,7 @@ from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
+from ..measures.measuring import measure_named, named_figures
 from ..models.draft import SECTIONS
 from ..models.errors import RetroError
 from ..models.json_values import Json
@@ -18,7 +19,7 @@ from ..models.text import counted, one_line
 from ..models.week import Week
 from ..reports.history import UnrecordedWeeks, differences, ledger_timeline, rewrite_lines, totals
 from ..reports.publishing import Publication
-from ..reports.stats import gather_stats, stats_lines
+from ..reports.stats import business_lines, gather_stats, stats_lines
 from ..reports.week_report import provenance, row_status, week_lines
 from ..week.import_weeks import OldWeek, PlannedImport, import_weeks, read_old_weeks
 from .arguments import as_agent, open_for_showing, open_workspace, parse_week
@@ -139,13 +140,15 @@ def report(week: Week | None, format_: str | None, output: Path | None, as_json:
 @click.command()
 @json_option
 def stats(as_json: bool) -> None:
-    """Counts against the floors, citations, escape hatches, verification and survival."""
+    """The measures, the Problems that return, and counts of items and mechanisms over all weeks."""
     workspace, facts = open_for_showing()
     gathered = gather_stats(workspace.root, facts, facts.weeks.winners())
+    measured, week = measure_named(workspace, facts), facts.policy.week_at(facts.now) - 1
     if as_json:
-        print_json(gathered.to_json())
+        figures = [named.to_json() for named in named_figures(measured, week)]
+        print_json({"measures": figures} | gathered.to_json())
     else:
-        print_lines(stats_lines(gathered))
+        print_lines((*business_lines(measured, week), *stats_lines(gathered)))
 
 
 # `retro import`.

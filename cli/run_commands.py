@@ -13,6 +13,7 @@ import click
 from ..host.process import end_by_signal, own_command, run_in_foreground, signals_held
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
+from ..mechanisms.audit.sightings import note_words
 from ..models.errors import RetroError, explain
 from ..protocol.admission import WITHIN_VARIABLE, Admission, RunRequest, admit, close_run
 from ..protocol.report import objection_texts
@@ -77,7 +78,7 @@ def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, 
 
     Its arguments, input, output, signals and exit status pass through. No shell reads its words.
     """
-    writer = _writer()
+    writer, folder = _writer(), Path.cwd()
     with signals_held() as mask:
         if not (run_id := _start(writer, RunRequest(command, dict(fields), override))):
             return REFUSED
@@ -94,6 +95,7 @@ def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, 
             close_run(writer, run_id, exit_code)
         except (RetroError, OSError) as error:
             notice(f"the run's end was not recorded, so it will show as lost: {explain(error)}")
+    note_words(writer, "run", command, folder, exit_code)
     if status < 0:
         end_by_signal(-status)
     return exit_code

@@ -4,19 +4,25 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ..ledgers.ledger import WEEKS
 from ..ledgers.run_log import RunEnd
+from ..ledgers.weeks import RecordedWeeks
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
+from ..mechanisms.audit.sightings import Ended, FailingGate, note_commands
 from ..models.activity import JournalEntry
 from ..models.errors import RetroError, explain
+from ..models.text import one_line, quoted
 from ..protocol.admission import close_hooks_run
 from ..protocol.rule_scope import subjects_of
 from ..protocol.watching import write_entry
+from ..week.problems import solved_by
 from .client_events import HookEvent
 from .full_check import CallReading, OpenRun, as_said, read_call
 from .quick_check import OpenCall, calls_folder
 
 _LONGEST_CALL_SECONDS = 7 * 86400
+_MOST_TOLD = 5  # failing cases
 
 
 def see_end(event: HookEvent, call: OpenCall, file_clock: int) -> str:
@@ -63,7 +69,28 @@ def _note_rules(reading: CallReading) -> None:
 
 
 def _mechanisms_seen(event: HookEvent, reading: CallReading) -> list[str]:
-    return []
+    """Count what ran, and say what rests on each cited case that has begun to fail."""
+    ended = [
+        Ended(command, event.status if reading.decides_status(command) else None)
+        for command in reading.commands
+    ]
+    failing = note_commands(reading.writer, "hook", ended, event.output, event.status)
+    notices = [_why_it_is_there(reading.writer.workspace, gate) for gate in failing[:_MOST_TOLD]]
+    if more := len(failing[_MOST_TOLD:]):
+        notices.append(f"Recorded Try items rest on {more} more of the failing cases.")
+    if notices:
+        notices.append("Mend what the test caught. The operator will see any edit of the test.")
+    return notices
+
+
+def _why_it_is_there(workspace: Workspace, gate: FailingGate) -> str:
+    recorded = gate.recorded
+    said = f"{one_line(gate.case)} is the mechanism of the Try {quoted(recorded.text, 200)}"
+    said += f" ({recorded.week})"
+    weeks = RecordedWeeks(WEEKS.read(workspace).rows)
+    if problems := solved_by(weeks, recorded.week, recorded.item):
+        said += f", built for the Problem {' and '.join(quoted(text, 200) for text in problems)}"
+    return f"{said}."
 
 
 def opening_text(event: HookEvent) -> str:

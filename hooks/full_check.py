@@ -206,21 +206,29 @@ def _keep_watch_list(
     whole_flags = [name for rule in rules for name in rule.flag_names if name.startswith("--")]
     starters = (*TASK_RUNNERS, *SHELLS, "source", *python_script_names(SourceFiles(workspace.root)))
     opaque = rf"\b(?:{_any_of(starters)})\b|{_PATH_WITHOUT_SUFFIX}"
-    cited = words_of_mechanisms(workspace)
+    cited = "|".join(_cited_patterns(workspace))
+    # Of the tools that only handle files, pytest runs tests, and git does through its hooks.
+    idle = FILE_TOOLS - {
+        name for name in ("pytest", "git") if re.search(cited or _NEVER, f"{name} commit")
+    }
     watch = {
         "files": sources,
         "guarded": GUARDED_WORDS,
         "ruled": _any_of((*words, *flags, *whole_flags)),
-        "cited": f"{_any_of(cited)}|{opaque}" if cited else _NEVER,
+        "cited": f"(?m:{cited})|{opaque}" if cited else _NEVER,
         "opaque": opaque if rules else _NEVER,
-        "tools": sorted(name for name in FILE_TOOLS - {*cited} if not _is_named(name, rules)),
+        "tools": sorted(name for name in idle if not _is_named(name, rules)),
     }
     _store(workspace.root / WATCH_LIST, watch)
 
 
-def words_of_mechanisms(workspace: Workspace) -> list[str]:
-    """Without one of these, only a task or a shell script can run a mechanism that is in force."""
-    return []
+def _cited_patterns(workspace: Workspace) -> list[str]:
+    # Only a new week or a new policy needs the reader of code.
+    from ..mechanisms.audit.sightings import patterns_of_mechanisms
+    from .git_hook import may_run_tests
+
+    patterns = patterns_of_mechanisms(workspace)
+    return [*patterns, "git .*commit"] if patterns and may_run_tests(workspace) else patterns
 
 
 def _any_of(words: Iterable[str]) -> str:

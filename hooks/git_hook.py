@@ -4,6 +4,7 @@ import os
 import re
 import shlex
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from ..host.files import read_if_present, replace_file
@@ -13,9 +14,13 @@ from ..host.project_files import StagedFiles
 from ..ledgers.protocol_file import load_protocol
 from ..ledgers.verify import VerifyResult, verify
 from ..ledgers.workspace import FOLDER, Workspace
+from ..ledgers.writer import Writer
+from ..mechanisms.audit.sightings import note_words
+from ..models.activity import JournalEntry
 from ..models.errors import RetroError
 from ..models.protocol import Violation
-from ..protocol.result_rules import pattern_of, result_violations
+from ..protocol.result_rules import files_of, pattern_of, result_violations
+from ..protocol.watching import write_entry
 
 _SHELL = re.compile(rb"#![^\n]*[/ ](?:ba|da|z|k)?sh\b[^\n]*\n")
 _SHEBANG = b"#!/bin/sh\n"
@@ -147,4 +152,22 @@ def check_staged(workspace: Workspace) -> tuple[VerifyResult, list[Violation]]:
         protocol = load_protocol(staged)
         files.export(list(filter(None, map(pattern_of, protocol.rules))))
         ledgers = verify(staged, committing_in=files.git)
-        return ledgers, list(result_violations(protocol, staged.root))
+        violations = list(result_violations(protocol, staged.root))
+        checked = [rule.id for rule in protocol.rules if any(files_of(rule, staged.root))]
+    writer = Writer(workspace, "cli")
+    if checked:
+        refused_by = sorted({violation.rule.id for violation in violations})
+        entry = JournalEntry(at=writer.now(), by="git", rules=checked, refused_by=refused_by)
+        write_entry(workspace, entry)
+    # Git sets this for a hook. The rest of the hook starts only if this check passes.
+    if "GIT_INDEX_FILE" in os.environ and not (violations or ledgers.damage):
+        note_words(writer, "git", ["sh", str(_hook_of(workspace))], workspace.root, None)
+    return ledgers, violations
+
+
+def may_run_tests(workspace: Workspace) -> bool:
+    """Whether a commit starts anything but our own check."""
+    with suppress(RetroError, OSError):
+        script = read_if_present(_hook_of(workspace)) or b""
+        return script.replace(_block(_place_of(workspace)), b"") not in (b"", _SHEBANG)
+    return False

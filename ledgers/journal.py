@@ -15,7 +15,7 @@ _MOST_BYTES = 1 << 20  # of one file, and so of one kind in one day
 _QUARTER_HOUR = 900  # in every time zone, a day begins at one
 
 # The kinds of line, which end the names of their files.
-WATCHED, ENTRIES, RUN_ROWS = "watched", "entries", "runs"
+WATCHED, ENTRIES, RUN_ROWS, FAILURES = "watched", "entries", "runs", "failures"
 
 
 def add_line(root: str, kind: str, seconds: float, line: bytes) -> bool:

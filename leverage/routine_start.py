@@ -14,6 +14,7 @@ from ..ledgers.leverage_board import Automation
 from ..ledgers.protocol_file import load_protocol
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
+from ..mechanisms.audit.sightings import note_words
 from ..models.errors import Refused, RetroError
 from ..protocol.admission import WITHIN_VARIABLE, RunRequest, close_run, judge, put_on_record
 from ..protocol.rule_scope import could_concern, salvaged_rules
@@ -91,6 +92,7 @@ def start_routine(
     if run_id:
         with suppress(RetroError, OSError):  # it then shows as lost
             close_run(writer, run_id, 124 if done.status is None else done.status)
+    note_words(writer, "routine", item.terms.command, workspace.root, done.status, done.output)
     return ProcessResult(done.status, facts.token_shapes.masked(done.output))
 
 

@@ -25,7 +25,35 @@ class JournalEntry(Model):
     ran: list[str] = []
     """The test files, commands, programs and quotas that it ran, by their references."""
     failed: list[str] = []
-    """Those of them that are known to have failed."""
+    """What stopped something: a command that failed, a case that passes again, a short quota."""
+
+
+class CaseFailure(Model):
+    """A cited case that was seen to fail. A later line about it takes this one's place."""
+
+    checkout: str = ""
+    """A digest of the worktree's path."""
+    case: str = ""
+    """Its reference."""
+    version: str = ""
+    """A digest of the case as it first failed."""
+    mechanisms: list[str] = []
+    """What recorded Try items cite it as. Empty if it failed while it was being written."""
+    is_told: bool = False
+    """Whether the agent has been told of it."""
+    is_over: bool = False
+    """Whether it has passed since."""
+
+
+class Use(Model):
+    """What was seen of one mechanism in one week."""
+
+    runs: int = 0
+    """How often it ran."""
+    stops: int = 0
+    """How often it stopped something."""
+    last_run: str = ""
+    """When it last ran."""
 
 
 class ResultNote(Model):
@@ -84,6 +112,8 @@ class WeekActivity(Model):
     """How many runs the week had."""
     watched: list[str] = []
     """The days on which the agent's hook was watching, as ISO dates."""
+    use: dict[str, Use] = {}
+    """By the name of each test file, case, command, program, rule or quota that was seen."""
     overrides: list[RunException] = []
     """The commands that broke a rule, with a reason."""
     refusals: list[RunException] = []

@@ -8,18 +8,20 @@ from typing import NamedTuple
 
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
+from ..measures.report import measure_offers
 from ..measures.week_figures import quota_met_in
-from ..mechanisms.audit.audit import Audit, AuditEntry
+from ..mechanisms.audit.audit import Audit, AuditedMechanism, AuditEntry, by_mechanism
 from ..mechanisms.audit.report import SurvivalCount, survival_counts
 from ..mechanisms.kinds import ESCAPE_HATCHES
-from ..models.draft import KINDS, STATUSES
+from ..models.draft import KINDS, STATUSES, VERDICTS
 from ..models.evidence import Evidence
 from ..models.findings import MediumCounters
 from ..models.json_values import Json
-from ..models.lines import BLANK, Line, Span, labelled, line_of, spaced
-from ..models.measured import Promise
+from ..models.lines import BLANK, Line, Span, indented, labelled, line_of, spaced
+from ..models.measured import Measured, Promise
 from ..models.text import counted
 from ..models.week import Week
+from ..week.problems import ProblemHistory, ReturningProblem, problem_lines
 from ..week.validation import recorded_counters
 
 _AGES = {
@@ -37,6 +39,7 @@ COUNTED = {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}
 _PROOFS: dict[str | None, str] = {"bites": "proved", "passes": "passes without work"}
 _PROOF_LABELS = (*_PROOFS.values(), "unknown or not run", "no test")
 _VERIFICATIONS = ("verified", "test not confirmed", "unverified", "nothing to verify")
+_WATCHED = "watched"
 MOST_CITED = 10
 _BAR_CELLS = 9
 
@@ -105,6 +108,8 @@ class Share:
     whole: str  # what `of` counts
 
     def __str__(self) -> str:
+        if self.whole == _WATCHED and not self.of:
+            return "nothing was watching"
         share = f" ({self.count / self.of:.0%})" if self.of else ""
         return f"{self.count} of {self.of} {self.whole}{share}"
 
@@ -137,9 +142,11 @@ class Stats(NamedTuple):
     citations: list[tuple[str, int]]  # most cited first
     figures: dict[str, list[Share]]
     audited: list[AuditEntry]
+    returning: list[ReturningProblem]
 
     def to_json(self) -> Json:
         return {
+            "returningProblems": [problem.to_json() for problem in self.returning],
             "weeks": [counts.to_json() for counts in self.weeks],
             "citations": [
                 {"reference": reference, "count": count} for reference, count in self.citations
@@ -157,9 +164,14 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     weeks: list[WeekCounts] = []
     held_to_floors: list[MediumCounters] = []
     audited: list[AuditEntry] = []
-    promises = PromiseTally()
+    promises, problems = PromiseTally(), ProblemHistory(())
+    verdicts: list[str] = []
     for row in rows:
+        draft = row.draft
         promises.add(row)
+        problems.add(row.week, draft)
+        grades = (grade for medium in draft.media.values() for grade in medium.prior_try_review)
+        verdicts += (grade.verdict for grade in grades if grade.verdict)
         counters = list(recorded_counters(row, facts.policy).values())
         weeks.append(_week_counts(row, counters))
         held_to_floors += counters if row.has_floors else ()
@@ -171,6 +183,8 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     )
     survival = survival_counts(audited, facts.policy.week_at(facts.now))
     figures = {
+        "Grades": _shares(verdicts, VERDICTS, "grades") if verdicts else [],
+        **_use_by_kind(by_mechanism(audited)),
         "Expectations": _tallied(promises.standings(), "Try with an expectation"),
         "Expectations met, by kind": _tallied(promises.met_by_kind(), "judged"),
         "Expectations met, by age": _tallied(promises.met_by_age(), "judged"),
@@ -188,7 +202,25 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         "Survival by kind": _survival_shares(survival["kind"]),
         "Survival by age": _survival_shares(survival["age"]),
     }
-    return Stats(weeks, citations.most_common(), figures, audited)
+    returning = problems.returning(since=rows[0].week) if rows else []
+    return Stats(weeks, citations.most_common(), figures, audited, returning)
+
+
+def _use_by_kind(mechanisms: Sequence[AuditedMechanism]) -> dict[str, list[Share]]:
+    """Of a mechanism that nothing watched, neither use nor disuse is claimed."""
+    in_force: list[Share] = []
+    used: list[Share] = []
+    useful: list[Share] = []
+    for kind in KINDS:
+        recorded = [mechanism for mechanism in mechanisms if mechanism.kind == kind]
+        standing = [one for one in recorded if one.is_in_force and not one.worst.is_broken]
+        uses = [mechanism.use for mechanism in standing if mechanism.use]
+        if recorded:
+            in_force.append(Share(kind, len(standing), len(recorded), "mechanisms"))
+        if standing:
+            used.append(Share(kind, sum(use.runs > 0 for use in uses), len(uses), _WATCHED))
+            useful.append(Share(kind, sum(use.stops > 0 for use in uses), len(uses), _WATCHED))
+    return {"In force, by kind": in_force, "Used, by kind": used, "Useful, by kind": useful}
 
 
 def _week_counts(row: WeekRow, media: list[MediumCounters]) -> WeekCounts:
@@ -260,10 +292,23 @@ def _verification(evidence: Evidence | None) -> str:
     return "verified" if evidence.state == "found" or evidence.novelty else "nothing to verify"
 
 
+def business_lines(measured: Measured, week: Week) -> Iterator[Line]:
+    """They come before any count of items."""
+    if lines := [line for _, line in measure_offers(measured, week)]:
+        yield line_of(f"Measures in {week}, and in the weeks up to it", "strong")
+        yield from (*indented(lines, 2), BLANK)
+
+
 def stats_lines(stats: Stats) -> Iterator[Line]:
     if not stats.weeks:
         yield line_of("No week is recorded yet.", "muted")
         return
+    if stats.returning:
+        yield line_of("Problems that return", "strong")
+        yield from indented(problem_lines(stats.returning[:MOST_CITED]), 2)
+        if more := len(stats.returning[MOST_CITED:]):
+            yield line_of(f"  and {more} more", "muted")
+        yield BLANK
     most = max(max(*counts.have.values(), 1) for counts in stats.weeks)
     titles = "".join(f"{title:<19}" for title in COUNTED.values())
     yield line_of("Counted items / the floor then in force, over all media", "strong")

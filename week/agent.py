@@ -13,6 +13,7 @@ from ..ledgers.writer import Writer
 from ..leverage.agent_moves import describe_automation, pause_routines, set_automation_status
 from ..leverage.statuses import AutomationStatus, automation_statuses
 from ..measures.measuring import check_quotas, declare_quota, list_figures
+from ..mechanisms.audit.use import note_quota_check
 from ..models.draft import Kind
 from ..models.findings import Finding
 from ..models.json_values import Json
@@ -151,7 +152,9 @@ class Agent(Writer):
         """Here a week of None is the one that is running, as a publishing script means it."""
         facts = self.facts()
         week = week or facts.policy.week_at(facts.now)
-        return week, check_quotas(self.workspace, facts, week)
+        quotas = check_quotas(self.workspace, facts, week)
+        note_quota_check(self, week, quotas)
+        return week, quotas
 
     def automations(self) -> tuple[list[AutomationStatus], Facts]:
         """A broken policy must not make a pause or a retirement look as if it had failed."""

@@ -10,6 +10,7 @@ from ..ledgers.run_log import BrokenRule, Run
 from ..ledgers.workspace import Workspace
 from ..leverage.statuses import routines_in_trouble
 from ..mechanisms.audit.audit import Audit
+from ..mechanisms.audit.use import use_in_week
 from ..models.activity import RoutineWin, RunException, WeekActivity
 from ..models.draft import Kind
 from ..models.errors import RetroError
@@ -43,6 +44,7 @@ def week_activity(workspace: Workspace, facts: Facts, week: Week) -> WeekActivit
         activity = activity.with_changes(unchecked=[*lost, *activity.unchecked][:_MOST_ENTRIES])
     activity = activity.with_changes(
         watched=sorted(map(str, watched)),
+        use=use_in_week(workspace, facts, week),
         wins=list(_wins(facts, week))[:_MOST_ENTRIES],
         notes=result_notes(workspace, written)[:_MOST_ENTRIES],
     )

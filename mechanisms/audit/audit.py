@@ -29,6 +29,7 @@ from .in_force import (
     recorded_states,
 )
 from .survival import Survival, SurvivalCheck
+from .use import MechanismUse, MechanismUses
 
 _RECENT_WEEKS = 8
 _LONGEST_TEXT = 200  # of a Try, as a later row repeats it
@@ -48,6 +49,7 @@ class AuditEntry(NamedTuple):
     not_run: str = ""  # why nothing is known of whether its case passes
     versions: tuple[str, str] | None = None  # its case as it was recorded, and as it is
     output: str = ""  # of its failure. It may hold secrets, and is never stored
+    use: MechanismUse | None = None  # None: nothing was watching
 
     @property
     def week(self) -> Week:
@@ -97,6 +99,7 @@ class AuditEntry(NamedTuple):
             "ran": self.ran,
             "notRun": self.not_run or None,
             "versions": self.versions and {"recorded": recorded_text, "today": text_today},
+            "use": self.use and self.use.to_json(),
         }
 
 
@@ -118,6 +121,12 @@ class AuditedMechanism(NamedTuple):
     @property
     def is_in_force(self) -> bool:
         return not self.worst.is_dropped and self.worst.state != "merged"
+
+    @property
+    def use(self) -> MechanismUse | None:
+        """Since its first Try."""
+        uses = (entry.use for entry in self.entries if entry.use)
+        return max(uses, key=lambda use: (use.stops, use.runs, use.idle_weeks), default=None)
 
 
 def _gravity(entry: AuditEntry) -> tuple[bool, int]:
@@ -174,6 +183,10 @@ class Audit:
     def _survival(self) -> SurvivalCheck:
         return SurvivalCheck(self._tree, self._facts, self._weeks)
 
+    @cached_property
+    def _uses(self) -> MechanismUses:
+        return MechanismUses(self._tree, self._facts, self._weeks)
+
     def _tries(self) -> Iterator[RecordedTry]:
         return (recorded for week in self._weeks for recorded in week.tries)
 
@@ -188,11 +201,15 @@ class Audit:
         return len({claim.name for (claim, _), run in self._runs.items() if not run.not_run})
 
     def of_all(self) -> Iterator[AuditEntry]:
-        return map(self._entry, self._tries())
+        return map(self._entry_with_use, self._tries())
 
     def of(self, row: WeekRow) -> list[AuditEntry]:
         weeks = (week for week in self._weeks if week.week == row.week)
-        return [self._entry(recorded) for week in weeks for recorded in week.tries]
+        return [self._entry_with_use(recorded) for week in weeks for recorded in week.tries]
+
+    def _entry_with_use(self, recorded: RecordedTry) -> AuditEntry:
+        entry = self._entry(recorded)
+        return entry._replace(use=self._uses.of(recorded, entry.today))
 
     def _entry(self, recorded: RecordedTry) -> AuditEntry:
         found = self._survival.of(recorded)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ...host.cache import Cache
 from ...ledgers.facts import Facts
 from ...ledgers.weeks import FORMAT_VERSION, RecordedWeeks, WeekRow
+from ...models.activity import WeekActivity
 from ...models.draft import Draft, Kind, Try
 from ...models.evidence import Evidence, MechanismState, WeekAudit, Wiring
 from ...models.paths import ItemPath
@@ -110,6 +111,7 @@ class WeekSummary(NamedTuple):
     successors: Sequence[Successor] = ()
     dropped: Sequence[TryKey] = ()  # the earlier Try items that it retires
     upheld: Sequence[TryKey] = ()  # and those that it grades as kept or partly kept
+    activity: WeekActivity | None = None
 
     @classmethod
     def of(cls, row: WeekRow) -> "WeekSummary":
@@ -123,7 +125,8 @@ class WeekSummary(NamedTuple):
             name = claim.reference or one_line(item.text)
             for old in item.mechanized.replaces:
                 successors.append(Successor(old, row.week, name, evidence.held.get(old)))
-        return cls(row.week, tries, successors).with_grades(draft, row.v)
+        summary = cls(row.week, tries, successors, activity=row.body.activity)
+        return summary.with_grades(draft, row.v)
 
     def with_grades(self, draft: Draft, version: int = FORMAT_VERSION) -> "WeekSummary":
         dropped: list[TryKey] = []

@@ -1,4 +1,4 @@
-"""The audit, written out by mechanism: first what broke, then what survives."""
+"""The audit, written out by mechanism: what broke, what is of use, and what survives."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -11,8 +11,9 @@ from ...models.week import Week
 from ..kinds import split_reference
 from .audit import AuditedMechanism, AuditEntry, by_mechanism
 from .code_report import changed_code_lines
+from .use import IDLE_WEEKS, MechanismUse
 
-MOST_AT_FIRST = 5  # mechanisms in each list of the first screen
+MOST_AT_FIRST = 4  # mechanisms in each list of the first screen
 _MOST_LINES_WHOLE, _LINES_AROUND = 40, 3
 _TONES: dict[AuditState, Tone] = {"unknown": "warn", "prose": "muted"}
 _AGES = {4: "under 4 weeks", 13: "4 to 12 weeks", 52: "13 to 51 weeks", 10**6: "a year or more"}
@@ -94,11 +95,39 @@ def summary_lines(mechanisms: Sequence[AuditedMechanism]) -> Iterator[Line]:
         (cause, count), *others = causes.most_common()
         share = f" ({count} of them)" if others else ""
         yield line_of(f"{causes.total()} there but {_NOT_RUN}: {one_line(cause)}{share}", "warn")
-    if broken := [mechanism for mechanism in in_force if mechanism.worst.is_broken]:
-        yield from (BLANK, line_of("What broke", "strong"))
-        yield from indented(map(mechanism_line, broken[:MOST_AT_FIRST]), 2)
-        if more := len(broken[MOST_AT_FIRST:]):
-            yield line_of(f"  and {more} more", "muted")
+    watched = [(one, one.use) for one in in_force if one.use]
+    if unwatched := len(in_force) - len(watched):
+        yield line_of(f"Nothing was watching {unwatched} of them, so their use is unknown", "muted")
+    watched.sort(key=lambda pair: -pair[1].stops)
+    broken = [mechanism_line(one) for one in in_force if one.worst.is_broken]
+    useful = [_use_line(one, use) for one, use in watched if use.stops]
+    idle = [_use_line(one, use) for one, use in watched if use.is_idle and not one.worst.is_broken]
+    yield from _first_of("What broke", broken)
+    yield from _first_of("What stopped the most", useful)
+    yield from _first_of(f"What was watched for {IDLE_WEEKS} weeks or more, and never ran", idle)
+
+
+def _first_of(title: str, lines: Sequence[Line]) -> Iterator[Line]:
+    if lines:
+        yield from (BLANK, line_of(title, "strong"), *indented(lines[:MOST_AT_FIRST], 2))
+    if more := len(lines[MOST_AT_FIRST:]):
+        yield line_of(f"  and {more} more", "muted")
+
+
+def _use_line(mechanism: AuditedMechanism, use: MechanismUse) -> Line:
+    return [(one_line(mechanism.reference), "accent"), *spaced(use_span(use))]
+
+
+def use_span(use: MechanismUse | None) -> Span:
+    if use is None:
+        return "nothing was watching", "muted"
+    if use.is_idle:
+        return f"not seen to run in {use.idle_weeks} weeks", "warn"
+    if not use.runs:
+        return "not seen to run yet", "muted"
+    if not use.stops:
+        return f"at least {counted(use.runs, 'run')}, no stop seen", ""
+    return f"at least {counted(use.stops, 'stop')} in {counted(use.runs, 'run')}", "good"
 
 
 def mechanism_line(mechanism: AuditedMechanism) -> Line:
@@ -114,6 +143,7 @@ def mechanism_lines(mechanism: AuditedMechanism) -> Iterator[Line]:
     elif worst.state == "moved":
         note = f"from {worst.reference}"
     yield [*mechanism_line(mechanism), *spaced((one_line(note), "muted"))]
+    yield [("    ", ""), use_span(mechanism.use)]
     for entry in mechanism.entries[-MOST_AT_FIRST:]:
         yield labelled(f"    {entry.week} {entry.path.medium}: ", one_line(entry.recorded.text))
     if worst.versions:

@@ -11,7 +11,7 @@ from ...models.paths import is_under
 from ...shell.command import Command, Words
 from ...shell.steps import IDLE, files_run, program_started_by, reached_from, steps_in, unwrapped
 from ..project_tree import ProjectTree
-from . import runner_of
+from . import RUNNERS, runner_of
 from .compiled_runners import CARGO, GO
 from .packages import commands_in, has_any
 from .runner import Runner, folder_with, folders_above, path_in
@@ -45,6 +45,9 @@ _WIDER_SEARCH = {
 _TAKES_A_VALUE = re.compile(
     r"-[cCrpk]|--(?:config|import|require|loader|preload|ignore|cov|out\w*|manifest-path)"
 )
+_RUNS_NOTHING = re.compile(
+    r"-h|--(?:help|version|co|collect-only|listTests|no-run|dry-run)|-?-list"
+)
 # Calls that start a script of other packages than the one that they stand in.
 _STARTS_IN_PACKAGES = re.compile(
     r"(?:^|[ /])(?:turbo|lerna|(?:npm|pnpm|yarn|bun|make) (?:.* )?"
@@ -55,6 +58,43 @@ _STARTS_IN_PACKAGES = re.compile(
 def tests_run_by(command: Command, tests: Collection[str], tree: ProjectTree) -> list[str]:
     """Also through the commands and the shell scripts that it starts, in any package."""
     return _run_from(".", command, tests, tree)
+
+
+def tests_started_by(call: Words, folder: str, tree: ProjectTree) -> list[str]:
+    """The test files that a call runs if it is a runner itself, unlike `pip install pytest`."""
+    line, runner = " ".join(call), runner_of(call)
+    if runner is None:
+        is_runner = any(re.match(rf"(?:{starts})(?:[ :]|$)", line) for starts in _OTHER_RUNNERS)
+    else:
+        program, *rest = runner.program
+        is_through_program = call[0].startswith(program.rstrip("3")) and " ".join(rest) in line
+        is_runner = is_through_program or runner_of(call[:1]) is runner
+    if not is_runner or any(map(_RUNS_NOTHING.fullmatch, call)):
+        return []
+    tests = tree.once("tests", lambda: tree.test_roots.among(tree.files.paths))
+    if runner and (filters := _filters(call, runner, folder, tree)):
+        tests = [path for path in tests if any(word in path.replace("/", ".") for word in filters)]
+    return _found_by(call, folder, tests, tree)
+
+
+def _filters(call: Words, runner: Runner, folder: str, tree: ProjectTree) -> list[str]:
+    """The words that pick tests by a part of their name, and are no path."""
+    filters: list[str] = []
+    for before, word in pairwise(call):
+        is_own = word in (*runner.program, "run", "discover") or "-" in (word[:1], before[:1])
+        if not is_own and not any(_places((before, word), folder, tree)):
+            filters.append(re.sub(r"\.[A-Z].*", "", word).replace("/", "."))  # without a class
+    return filters
+
+
+def runner_patterns(tests: Collection[str]) -> Iterator[str]:
+    """For the words that start each runner that can run one of these files."""
+    for runner in RUNNERS:
+        if any(re.fullmatch(runner.runs, path) for path in tests):
+            yield runner.starts
+    for starts, endings in _OTHER_RUNNERS.items():
+        if any(path.endswith(endings) for path in tests):
+            yield rf"(?:^|[ /])(?:{starts})(?:[ :]|$)"
 
 
 def _run_from(

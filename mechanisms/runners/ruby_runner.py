@@ -57,6 +57,7 @@ RSPEC = Runner(
     starts=r"(?:^|[ /])rspec(?: |$)",
     runs=r".*\.rb",
     finds=r".*_spec\.rb",
+    failing=r"(?m)^rspec (?P<file>\S+):(?P<line>\d{1,9}) #",
     command=_command,
     report=_report,
     configs={".rspec": "", "spec/spec_helper.rb": ""},

@@ -60,6 +60,9 @@ class Runner:
     starts: str  # a pattern for the words that start it, joined by spaces
     runs: str  # a pattern for the files that it can run
     finds: str  # and for those that it runs without being told to
+    # A pattern for the line of its ordinary output that names a failing case. Its groups are the
+    # `title` or the `line`, and the `file` or the dotted `module` where the runner gives one.
+    failing: str
     # Given a testCommand: what to run in the target's package.
     command: Callable[[Words, Target], list[str]]
     # Given the run and the report that it wrote: the results.

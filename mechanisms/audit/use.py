@@ -1,0 +1,187 @@
+"""How often each mechanism was seen to run, and to stop something.
+
+The journal knows the last months on this machine, and each week's row what its journal knew.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+from functools import cached_property
+from typing import NamedTuple
+
+from ...ledgers.facts import Facts
+from ...ledgers.workspace import FOLDER, Workspace
+from ...ledgers.writer import Writer
+from ...models.activity import JournalEntry, Use
+from ...models.json_values import Json
+from ...models.measured import QuotaProgress
+from ...models.text import comparable
+from ...models.week import Week
+from ...protocol.watching import journal_entries, watched_days, write_entry
+from ..kinds import split_reference
+from ..project_tree import ProjectTree
+from ..sorts import sort_for
+from ..sorts.protocol_rules import ProtocolRules
+from ..sorts.shell_texts import CiJobs, GitHooks
+from .in_force import RecordedTry, WeekSummary
+
+IDLE_WEEKS = 4
+_PROTOCOL = f"{FOLDER}/protocol"  # whatever its file's suffix
+_MOST_NAMES = 3000  # keeps a row far below the size that the ledger takes
+
+
+class MechanismUse(NamedTuple):
+    """Since a Try was recorded. Each count is a lower bound."""
+
+    runs: int
+    stops: int
+    last_run: str
+    idle_weeks: int  # in which something watched, if it never ran and was to go on running
+
+    @property
+    def is_idle(self) -> bool:
+        return self.idle_weeks >= IDLE_WEEKS
+
+    def to_json(self) -> Json:
+        return {"runs": self.runs, "stops": self.stops, "lastRun": self.last_run or None}
+
+
+def note_quota_check(writer: Writer, week: Week, quotas: Sequence[QuotaProgress]) -> None:
+    short = [_quota_name(str(week), quota.name) for quota in quotas if quota.state == "short"]
+    if quotas:
+        entry = JournalEntry(at=writer.now(), by="check", ran=[str(week)], failed=short)
+        write_entry(writer.workspace, entry)
+
+
+def _quota_name(week: str, name: str) -> str:
+    return f"{week}::{comparable(name)}"
+
+
+def use_in_week(workspace: Workspace, facts: Facts, week: Week) -> dict[str, Use]:
+    """What the week's row keeps. A rewrite may be made where the journal knows less."""
+    zone = facts.policy.zone
+    seen = _tally(journal_entries(workspace, week.start(zone), week.end(zone)), facts)
+    for activity in filter(None, (row.body.activity for row in facts.weeks.standing(week))):
+        for name, use in activity.use.items():
+            seen[name] = _larger(use, seen.get(name, Use()))
+    most_telling = sorted(seen, key=lambda name: (-seen[name].stops, name))
+    return {name: seen[name] for name in most_telling[:_MOST_NAMES]}
+
+
+def _tally(entries: Iterable[JournalEntry], facts: Facts) -> dict[str, Use]:
+    runs: dict[str, list[datetime]] = {}
+    stops: dict[str, int] = {}
+    for entry in entries:
+        for name in (*entry.ran, *_rule_names(entry.rules)):
+            runs.setdefault(name, []).append(entry.at)
+        for name in (*entry.failed, *_rule_names(entry.refused_by)):
+            stops[name] = stops.get(name, 0) + 1
+    tally = {name: Use(stops=count) for name, count in stops.items()}
+    for name, times in runs.items():
+        last = max(times).astimezone(facts.policy.zone).isoformat(timespec="seconds")
+        tally[name] = Use(runs=len(times), stops=stops.get(name, 0), last_run=last)
+    return tally
+
+
+def _rule_names(ids: Collection[str]) -> list[str]:
+    """A Try may cite one rule, or the whole protocol."""
+    return [_PROTOCOL, *(f"{_PROTOCOL}::{id}" for id in ids)] if ids else []
+
+
+def _larger(one: Use, other: Use) -> Use:
+    """Two accounts of one week overlap, so they are not added up."""
+    return Use(
+        runs=max(one.runs, other.runs),
+        stops=max(one.stops, other.stops),
+        last_run=max(one.last_run, other.last_run),
+    )
+
+
+class MechanismUses:
+    def __init__(self, tree: ProjectTree, facts: Facts, weeks: Sequence[WeekSummary]) -> None:
+        self._tree, self._facts = tree, facts
+        self._workspace = Workspace(tree.root)
+        self._recorded = {summary.week: summary.activity for summary in weeks if summary.activity}
+
+    def of(self, recorded: RecordedTry, today: str) -> MechanismUse | None:
+        """None if nothing was watching. `today` is the mechanism's present reference."""
+        if recorded.claim.is_prose or recorded.kind is None:
+            return None
+        since = self._since(recorded)
+        run_names, stop_names = self._names_of(recorded, today or recorded.reference)
+        running = [use for name in run_names for use in self._uses_of(name, since)]
+        runs = sum(use.runs for use in running)
+        stops = sum(use.stops for name in stop_names for use in self._uses_of(name, since))
+        if runs or stops:
+            last_run = max((use.last_run for use in running), default="")
+            return MechanismUse(max(runs, stops), stops, last_run, 0)
+        watched = sum(week > recorded.week for week in self._watched_weeks)
+        sort = sort_for(recorded.kind, recorded.reference, self._tree)
+        if not watched or isinstance(sort, CiJobs | GitHooks):  # which run out of its sight
+            return None
+        # A quota ends with its week, and the hook does not look out for a program's new name.
+        can_idle = recorded.kind != "quota" and (
+            recorded.kind != "cli" or today == recorded.reference
+        )
+        return MechanismUse(0, 0, "", watched if can_idle else 0)
+
+    def _names_of(self, recorded: RecordedTry, today: str) -> tuple[set[str], set[str]]:
+        """Those under which its runs are counted, and its stops."""
+        names = {recorded.reference, today}
+        if recorded.kind == "quota":
+            promised = (made for made in recorded.row.promises if made.try_key == recorded.key)
+            return names, {_quota_name(made.quota_week, made.quota) for made in promised}
+        if ProtocolRules().takes(recorded.reference, self._tree):
+            ids = (split_reference(name)[1] for name in names)
+            names = {f"{_PROTOCOL}::{id}".removesuffix("::") for id in ids}
+        elif recorded.kind == "commit-gate" and recorded.claim.test:
+            return {split_reference(name)[0] for name in names}, {recorded.claim.test}
+        return names, names
+
+    def _since(self, recorded: RecordedTry) -> "_Since":
+        first_row = self._facts.weeks.rows(recorded.week)[0]
+        zone = self._facts.policy.zone
+        moment = first_row.recorded_at or recorded.week.end(zone)
+        return _Since(recorded.week, moment, self._facts.policy.week_at(moment))
+
+    def _uses_of(self, name: str, since: "_Since") -> list[Use]:
+        """One for each week. Of that in which the Try was recorded, only the rest."""
+        uses = [use for week, use in self._weekly.get(name, {}).items() if week > since.in_week]
+        first = self._tree.once(("use since", since), lambda: self._rest_of_week(since))
+        return [*uses, first.get(name, Use())]
+
+    def _rest_of_week(self, since: "_Since") -> dict[str, Use]:
+        if entries := self._journal.get(since.in_week):
+            return _tally((entry for entry in entries if entry.at >= since.moment), self._facts)
+        activity = self._recorded.get(since.in_week)
+        return activity.use if activity and since.in_week > since.week else {}
+
+    @cached_property
+    def _journal(self) -> dict[Week, list[JournalEntry]]:
+        by_week: dict[Week, list[JournalEntry]] = {}
+        for entry in journal_entries(self._workspace):
+            by_week.setdefault(self._facts.policy.week_at(entry.at), []).append(entry)
+        return by_week
+
+    @cached_property
+    def _weekly(self) -> dict[str, dict[Week, Use]]:
+        by_name: dict[str, dict[Week, Use]] = {}
+        for week, activity in self._recorded.items():
+            for name, use in activity.use.items():
+                by_name.setdefault(name, {})[week] = use
+        for week, entries in self._journal.items():
+            for name, use in _tally(entries, self._facts).items():
+                weekly = by_name.setdefault(name, {})
+                weekly[week] = _larger(use, weekly.get(week, Use()))
+        return by_name
+
+    @cached_property
+    def _watched_weeks(self) -> set[Week]:
+        local = watched_days(self._workspace, self._facts.policy.zone)
+        recorded = (week for week, activity in self._recorded.items() if activity.watched)
+        return {*recorded, *map(Week.containing, local)}
+
+
+class _Since(NamedTuple):
+    week: Week  # of a Try
+    moment: datetime  # at which it was first recorded
+    in_week: Week  # that holds that moment
