@@ -59,8 +59,9 @@ def enrolled_key(workspace: Workspace) -> KeyRequest:
         raise Refused("{}. {}".format(*displacement(signatures, standing)))
     if key is None or standing.file is None or not standing.file.exists():
         raise Refused(
-            f"the enrolled key, {key and key.fingerprint}, is not on this machine. Say where it is "
-            "with `retro operator key FILE`. If it is lost, or you never enrolled it, run "
+            f"the enrolled key, {key and key.fingerprint}, is not on this machine. Copy its file "
+            "and that file's .pub here (Retrogate keeps its own in ~/.config/retrogate), and run "
+            "`retro operator key FILE`. If it is lost, or you never enrolled it, run "
             "`retro operator key --lost REASON`."
         )
     if standing.is_sample:

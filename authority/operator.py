@@ -2,15 +2,21 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from ..host.ssh_keygen import PrivateKey
 from ..ledgers.decisions import KeyEnrolled, WorkspaceCreated
 from ..ledgers.gather_facts import read_signatures
-from ..ledgers.ledger import DECISIONS
+from ..ledgers.ledger import DECISIONS, Ledger
 from ..ledgers.rows import OPERATOR, Row, RowT, ids_of, row_id
+from ..ledgers.workspace import LocalSet
 from ..ledgers.writer import Writer
+from ..models.base import Model
 from ..models.errors import Refused
+
+DONE_HERE = "done-here"  # the local ids of the rows that the app wrote, and need not announce
 
 
 class Operator(Writer):
@@ -44,6 +50,14 @@ class Operator(Writer):
             row = row.with_changes(handover=old_key.sign(row.handover_text))
         self.key = key
         return self.append(DECISIONS, row)
+
+    def append(self, ledger: Ledger[Any], row: RowT, body: Model | None = None) -> RowT:
+        stored = super().append(ledger, row, body)
+        if self.via == "tui" and stored.is_operators:
+            done = LocalSet(self.workspace, DONE_HERE)
+            with suppress(OSError):  # the row is on disk, and at worst the app asks about it
+                done.write({stored.id, *(done.read() or ())})
+        return stored
 
     def _authored(self, row: RowT) -> RowT:
         # A leverage row names its own actor: the operator may make the agent's moves too.

@@ -23,13 +23,18 @@ from ..ledgers.rows import Row
 from ..ledgers.signatures import IgnoredRow, Signatures
 from ..ledgers.verify import unaccepted_rows
 from ..ledgers.weeks import WeekRow
+from ..ledgers.workspace import LocalSet, Workspace
 from ..models.lines import Line, Tone, labelled, line_of
 from ..models.text import counted, quoted
+from ..models.week import Week
 from ..week.answers import answer_in_words
+from ..week.start_draft import first_week
 from .keys import KeyRequest
+from .operator import DONE_HERE
 
 _STATE_TONES: dict[str, Tone] = {"signed": "good", "invalid": "bad", "unchecked": "warn"}
 _MOST_NAMED = 3
+_CONFIRMED = "acknowledged"
 
 
 class OperatorAction(NamedTuple):
@@ -140,16 +145,36 @@ def _decision(row: Row) -> OperatorAction | None:
     return OperatorAction(row, summary)
 
 
-def actions_to_show(facts: Facts, acknowledged: set[str] | None) -> list[OperatorAction]:
-    """Those not yet acknowledged here; in a new checkout, the last review and all since.
+def unacknowledged(workspace: Workspace, facts: Facts) -> list[OperatorAction]:
+    """What was neither done in the app here nor confirmed there.
 
-    A review does not clear the list by itself, or forging one would hide what came before it.
+    In a new checkout, that is the last review and all since. A review does not clear the list by
+    itself, or forging one would hide what came before it.
     """
-    actions = operator_actions(facts)
-    if acknowledged is not None:
-        return [action for action in actions if action.row.id not in acknowledged]
-    reviews = [index for index, action in enumerate(actions) if action.is_review]
-    return actions[max(reviews, default=0) :]
+    actions, confirmed = operator_actions(facts), LocalSet(workspace, _CONFIRMED).read()
+    known = {*(confirmed or ()), *(LocalSet(workspace, DONE_HERE).read() or ())}
+    others = [action for action in actions if action.row.id not in known]
+    reviews = [index for index, action in enumerate(others) if action.is_review]
+    return others[max(reviews, default=0) :] if confirmed is None else others
+
+
+def acknowledge(workspace: Workspace, facts: Facts) -> None:
+    LocalSet(workspace, _CONFIRMED).write(action.row.id for action in operator_actions(facts))
+
+
+def week_for_operator(workspace: Workspace, facts: Facts) -> Week:
+    """The week that needs the operator, or else the latest one."""
+    this_week, drafted = facts.policy.week_at(facts.now), workspace.drafted_weeks()
+    begun = [week for week in (*facts.weeks, *drafted) if week <= this_week]
+    last_week = this_week - 1
+    if ended := [week for week in drafted if week < this_week]:
+        return ended[0]
+    if waiting := unreviewed(facts):
+        return waiting[-1].week
+    was_set_up = facts.created_at < last_week.end(facts.policy.zone)
+    if was_set_up and all(week < last_week for week in begun):
+        return last_week  # nobody has written it
+    return max(begun, default=first_week(facts))
 
 
 # The operator's key and signatures, written out.

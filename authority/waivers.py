@@ -13,6 +13,7 @@ from ..ledgers.protocol_file import stored_protocol
 from ..ledgers.rows import ids_of
 from ..ledgers.writer import update_leverage_baseline
 from ..models.errors import Refused
+from ..models.findings import FLOOR_TITLES
 from ..models.lines import Line, labelled, line_of
 from ..models.policy import WEEK_FLOORS, Floors, Requirements
 from ..models.week import Week
@@ -63,7 +64,7 @@ def propose_floors(facts: Facts, week: Week, floors: Mapping[str, int]) -> Floor
         old = max(each.floor(name, medium).min for each in usual if medium in each.labels)
         new = lowered.floor(name, medium).min
         if new < old:
-            descriptions.append(f"{name} {old} → {new}")
+            descriptions.append(f"{FLOOR_TITLES[name]} {old} → {new}")
     return FloorChange(week, lowered, list(dict.fromkeys(descriptions)))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from ..authority.report import week_for_operator
 from ..demo.build import build_demo
 from ..ledgers.workspace import NoWorkspace
 from ..models.errors import RetroError
@@ -19,7 +20,7 @@ from .output import DONE, json_option, notice, print_json, say
 def edit(draft: str | None) -> int:
     """Review DRAFT in the app.
 
-    DRAFT is a week, or a YAML or JSON file. It defaults to the week due for review.
+    DRAFT is a week, or a YAML or JSON file. It defaults to the week that needs you.
     """
     if draft == "-":
         raise RetroError(
@@ -75,6 +76,7 @@ def _open_ui(draft: str | None) -> int:
     except NoWorkspace:
         status, parting_words = run_app(None)
     else:
+        draft = draft or str(week_for_operator(workspace, facts))
         argument = resolve_draft(draft, workspace, facts)
         status, parting_words = run_app((workspace, facts, argument.week, argument.path))
     if parting_words:

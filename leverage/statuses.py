@@ -2,7 +2,7 @@
 
 import math
 import shlex
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -261,11 +261,6 @@ def automation_details(status: AutomationStatus, output_lines: int) -> Iterator[
 
 def _run_mark(run: PastRun) -> Span:
     return (" ok", "good") if run.status == 0 else (" failed", "bad")
-
-
-def trouble_lines(troubles: Iterable[RoutineHealth]) -> Iterator[Line]:
-    for trouble in troubles:
-        yield labelled(f"{trouble.name} is {trouble.health}: ", one_line(trouble.detail), "bad")
 
 
 def board_line(facts: Facts) -> Line:

@@ -8,7 +8,15 @@ from .text import counted, one_line
 
 Severity = Literal["error", "warning"]
 
-_TITLES = {"keep": "Keep", "problem": "Problem", "newTry": "new Try", "summaryJa": "summary"}
+FLOOR_TITLES = {
+    "keep": "Keep",
+    "problem": "Problem",
+    "newTry": "new Try",
+    "summaryJa": "summary",
+    "operation": "a Try's operation",
+    "note": "a Try's note",
+    "what": "what was built",
+}
 
 
 class Finding(NamedTuple):
@@ -84,7 +92,7 @@ class FloorCounter(NamedTuple):
 
     def __str__(self) -> str:
         total = f" of {self.total}" if self.total not in (None, self.have) else ""
-        return f"{_TITLES[self.name]} {self.have}/{self.need}{total}"
+        return f"{FLOOR_TITLES[self.name]} {self.have}/{self.need}{total}"
 
     def to_json(self) -> dict[str, int]:
         counts = {"have": self.have, "need": self.need}

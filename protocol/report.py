@@ -1,7 +1,6 @@
 """Runs, violations and the protocol's gaps, for reading."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import datetime
 
 from ..ledgers.run_log import Run
 from ..ledgers.secrets import MASK
@@ -10,7 +9,7 @@ from ..models.activity import ResultNote
 from ..models.errors import RetroError
 from ..models.lines import Line, Span, labelled, line_of, spaced
 from ..models.protocol import Protocol, ProtocolRule, Violation
-from ..models.text import counted, one_line
+from ..models.text import one_line
 from .admission import Admission
 from .command_rules import check_command
 from .result_notes import is_about, read_again, run_remarks
@@ -77,20 +76,6 @@ def run_cautions(workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]
     if changed := [rule for rule in first | second if first.get(rule) != second.get(rule)]:
         cautions.append(f"the protocol changed between these runs, in {', '.join(changed)}")
     return cautions
-
-
-def exceptions_in(runs: Sequence[Run], gaps: Sequence[ProtocolGap], since: datetime) -> str:
-    """In a few words. A rule that was changed or removed is as loud here as one overridden."""
-    altered = {
-        gap.subject for gap in gaps if gap.is_news(since) and gap.kind in ("changed", "removed")
-    }
-    counts = {
-        "override": sum(run.override is not None for run in runs),
-        "unchecked command": sum(bool(run.start.unchecked) for run in runs),
-        "lost run": sum(run.state == "lost" for run in runs),
-        "changed or removed rule": len(altered),
-    }
-    return ", ".join(counted(count, noun) for noun, count in counts.items() if count)
 
 
 def violation_lines(violation: Violation) -> Iterator[Line]:

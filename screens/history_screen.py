@@ -1,22 +1,31 @@
-"""Every recorded week, read-only, with the rows that it replaced."""
+"""Every week, with the rows that it replaced, and all that was done in the operator's name."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import NamedTuple
 
-from textual.binding import Binding
-
 from ..authority.operator import Operator
-from ..authority.reviewing import sign_off, why_not_sign_off
+from ..authority.report import (
+    acknowledge,
+    key_alerts,
+    key_line,
+    log_line,
+    operator_log,
+    unacknowledged,
+)
+from ..authority.reviewing import why_not_sign_off
+from ..ledgers.enrolled_key import key_standing
 from ..ledgers.facts import Facts
-from ..ledgers.weeks import Coverage, WeekRow
-from ..models.errors import RetroError, explain
-from ..models.lines import Line, line_of
+from ..ledgers.weeks import WeekRow
+from ..models.lines import BLANK, Line, Span, line_of, spaced
 from ..models.week import Week
-from ..reports.history import UnrecordedWeeks, ledger_timeline, rewrite_lines, totals
-from ..reports.week_report import provenance, row_status, week_lines
+from ..reports.history import rewrite_lines
+from ..reports.week_report import row_status, week_lines
 from ..week.seen_items import SeenItems
-from .browser import Browser
-from .dialogs.signing import sign_off_question
+from .browser import Browser, Listed, Offer
+from .dialogs.signing import SignOffDialog
+
+_LOG = "Done in your name"
 
 
 class WeekChoice(NamedTuple):
@@ -24,73 +33,83 @@ class WeekChoice(NamedTuple):
     is_for_reading: bool
 
 
-class HistoryScreen(Browser[WeekRow | UnrecordedWeeks, WeekChoice]):
+class HistoryScreen(Browser[WeekChoice]):
     """Answers with a week to open."""
 
-    BINDINGS = [Binding("s", "sign_off"), Binding("r", "open(False)"), Binding("v", "open(True)")]
-    KEYS = (("v", "read"), ("s", "sign off"), ("r", "rewrite"))
-    WHEN_EMPTY = "No week is recorded yet."
-
     def __init__(self, operator: Operator, facts: Facts, start_at: Week | None) -> None:
-        super().__init__()
-        self._operator, self._facts, self._start_at = operator, facts, start_at
+        super().__init__("History")
+        self._operator, self._workspace = operator, operator.workspace
+        self._facts, self._start_at = facts, start_at
 
     def on_mount(self) -> None:
-        self._fill(self._facts.weeks.winner(self._start_at))
+        self._fill(_LOG if unacknowledged(self._workspace, self._facts) else self._start_at)
 
-    def _fill(self, at: WeekRow | None = None) -> None:
-        entries: list[WeekRow | UnrecordedWeeks] = []
-        for entry in reversed(ledger_timeline(self._facts)):
-            if isinstance(entry, UnrecordedWeeks):
-                entries.append(entry)
-            else:
-                entries += reversed(self._facts.weeks.rows(entry))
-        self.show(line_of("History"), entries, entries.index(at) if at else None)
+    def _fill(self, at: object = None) -> None:
+        facts, drafted = self._facts, self._workspace.drafted_weeks()
+        known = {*facts.weeks, *drafted, facts.policy.week_at(facts.created_at) - 1}
+        week, entries = max(*known, facts.policy.week_at(facts.now)), [self._log()]
+        while week >= min(known):
+            entries += self._week(week, week in drafted)
+            week -= 1
+        self.show(entries, at=at)
 
-    def line(self, entry: WeekRow | UnrecordedWeeks) -> Line:
-        if isinstance(entry, UnrecordedWeeks):
-            return [(str(entry), "strong"), ("  not recorded", "warn")]
-        if entry is not self._facts.weeks.winner(entry.week):
-            return [(f"  └ {provenance(entry)}  ", "muted"), *row_status(entry, self._facts)]
-        counts = " ".join(f"{title} {count:>2}" for title, count in totals(entry).items())
-        return [(str(entry.week), "strong"), (f"  {counts}  ", ""), *row_status(entry, self._facts)]
-
-    def reading(self, entry: WeekRow | UnrecordedWeeks) -> Iterator[Line]:
-        if isinstance(entry, UnrecordedWeeks):
-            yield line_of(f"{entry} is not recorded. Press r to open it.")
-            return
-        for rewrite in reversed(self._facts.weeks.rewrites(entry.week)):
-            if entry.id in (rewrite[0].id, rewrite[1].id):
-                yield from rewrite_lines(*rewrite, self._facts.policy)
-                yield []
-        yield from week_lines(self._operator.workspace, entry, self._facts)
-
-    def action_open(self, is_for_reading: bool) -> None:
-        if entry := self.selected:
-            week = entry.last if isinstance(entry, UnrecordedWeeks) else entry.week
-            self.dismiss(WeekChoice(week, is_for_reading))
-
-    def action_sign_off(self) -> None:
-        row = self.selected
-        if not isinstance(row, WeekRow):
-            self.keys.flash("Not signed off: this week is not recorded.", "warn")
-            return
-        if why_not := why_not_sign_off(row, self._facts):
-            self.keys.flash(f"Not signed off: {why_not}.", "warn")
-            return
-        seen = SeenItems(self._operator.workspace, str(row.week))
-        progress = seen.progress(row.draft.statements())
-
-        def answered(answer: str | None) -> None:
-            if answer == "sign":
-                self._sign_off(row, progress.coverage)
-
-        self.app.push_screen(sign_off_question(row, progress, self._facts), answered)
-
-    def _sign_off(self, row: WeekRow, coverage: Coverage) -> None:
-        try:
-            sign_off(self._operator, row, coverage)
-            self._facts = self._operator.facts()
-        except (RetroError, OSError) as error:
-            self.keys.flash(explain(error), "warn")
+    def _refill(self, _: bool) -> None:
+        self._facts = self._operator.facts()
         self._fill()
+
+    # The weeks.
+
+    def _week(self, week: Week, has_draft: bool) -> Iterator[Listed]:
+        facts = self._facts
+        title: list[Span] = [(str(week), "strong"), (f"  {week.days:<17}", "muted")]
+        draft = spaced(("draft" if has_draft else "", "accent"))
+        offers = {
+            "enter": Offer("open", lambda: self.dismiss(WeekChoice(week, False))),
+            "v": Offer("read", lambda: self.dismiss(WeekChoice(week, True))),
+        }
+        if (winner := facts.weeks.winner(week)) is None:
+            text = [line_of(f"{week} is not recorded.", "muted")]
+            yield Listed([*title, ("not recorded", "muted"), *draft], lambda: text, offers, week)
+            return
+        sign_off = {"s": Offer("sign off", partial(self._sign_off, winner))}
+        yield Listed(
+            [*title, *row_status(winner, facts), *draft],
+            partial(self._row_lines, winner),
+            offers if why_not_sign_off(winner, facts) else offers | sign_off,
+            week,
+        )
+        for row in reversed(facts.weeks.rows(week)[:-1]):
+            line: Line = [(f"  └ {row.when:<23}", "muted"), *row_status(row, facts)]
+            yield Listed(line, partial(self._row_lines, row), offers, row.id)
+
+    def _row_lines(self, row: WeekRow) -> Iterator[Line]:
+        for rewrite in reversed(self._facts.weeks.rewrites(row.week)):
+            if row.id in (rewrite[0].id, rewrite[1].id):
+                yield from (*rewrite_lines(*rewrite, self._facts.policy), BLANK)
+        yield from week_lines(self._workspace, row, self._facts)
+
+    def _sign_off(self, row: WeekRow) -> None:
+        progress = SeenItems(self._workspace, str(row.week)).progress(row.draft.statements())
+        self.ask(SignOffDialog(self._operator, row, progress, self._facts), self._refill)
+
+    # The operator's log.
+
+    def _log(self) -> Listed:
+        facts = self._facts
+        new = unacknowledged(self._workspace, facts)
+
+        def text() -> Iterator[Line]:
+            standing = key_standing(self._workspace, facts.signatures)
+            yield from (*key_alerts(facts, standing), key_line(facts.signatures, standing), BLANK)
+            if new:
+                yield line_of("Not done in this app. Was each of these you?", "warn")
+                yield from (*map(log_line, new), BLANK, line_of("The whole log", "strong"))
+            yield from map(log_line, reversed(operator_log(facts)))
+
+        def confirm() -> None:
+            acknowledge(self._workspace, facts)
+            self._fill()
+
+        offers = {"y": Offer("that was me", confirm)} if new else {}
+        count: Span = (f"  {len(new)} to confirm" if new else "", "warn")
+        return Listed([(_LOG, "strong"), count], text, offers, _LOG)

@@ -1,6 +1,8 @@
 """The short set-up that opens where there is no workspace yet."""
 
 import asyncio
+import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -34,7 +36,7 @@ class SetUpDialog(Dialog[Workspace]):
         self._media = TextField(self._edited, slug(root.name) and root.name)
         self._floors = ChoiceField(list(_FLOORS), self._edited)
         self._floors.show("gentle")
-        self._language = TextField(text="ja")
+        self._language = TextField(text=_locale_language())
         self._demand, self._complaint = LinesView(), LinesView([BLANK])
         self._survey = LinesView([line_of("Looking for tests…", "muted")])
 
@@ -93,6 +95,13 @@ class SetUpDialog(Dialog[Workspace]):
             self._complaint.show([line_of(f"✗ {explain(error)}", "bad")])
         else:
             self.dismiss(workspace)
+
+
+def _locale_language() -> str:
+    """By the variables, since the locale that they name may not be installed."""
+    locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
+    language = re.match(r"[a-z]{2,3}\b", locale.replace("_", "-"))
+    return language[0] if language else "en"
 
 
 def _label(title: str, hint: str) -> Widget:

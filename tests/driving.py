@@ -3,12 +3,13 @@
 import asyncio
 import os
 import time
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 import pexpect
 import pyte
 from textual import events
 from textual.keys import _character_to_key
+from textual.worker import WorkerCancelled
 
 from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.week import Week
@@ -52,7 +53,13 @@ class Driver:
     async def _drain(self):
         await self.pilot.pause()
         await asyncio.wait_for(self.app.keys.drained(), 120)  # a guard against hanging
+        await self._workers_of("record")
         await self.pilot.pause()
+
+    async def _workers_of(self, group):
+        for worker in [worker for worker in self.app.workers if worker.group == group]:
+            with suppress(WorkerCancelled):
+                await worker.wait()
 
     async def sync(self):
         """What the next tick after a pause in typing does."""
@@ -64,8 +71,7 @@ class Driver:
 
     async def proved(self):
         """Wait for the proofs that a key has started."""
-        for worker in [worker for worker in self.app.workers if worker.group == "prove"]:
-            await worker.wait()
+        await self._workers_of("tests")
         await self._drain()
 
     async def sees(self):
@@ -86,11 +92,12 @@ class Driver:
 
 
 @asynccontextmanager
-async def operator(project, week=WEEK, size=(160, 48), path=None):
+async def operator(project, week=WEEK, size=(160, 48), path=None, proves=False):
     workspace = project.workspace
     session = ReviewSession(
         workspace, gather_facts(workspace), None if path else Week.parse(week), path
     )
+    session.is_to_prove = proves
     async with RetroApp(session).run_test(size=size) as pilot:
         driver = Driver(pilot)
         await driver.sync()

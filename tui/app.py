@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import os
 import signal
 from contextlib import suppress
 from pathlib import Path
@@ -27,6 +28,11 @@ from ..screens.set_up_screen import SetUpDialog
 from ..week.start_draft import first_week
 from .keyboard import KeyQueue, repair_input
 
+_TERMINAL_SECONDS = 1
+_NEXT_STEPS = (
+    "your first week is recorded. Next, commit .retro/, and teach the agent with "
+    "`retro guide >> AGENTS.md` and `retro hook install --agent NAME`."
+)
 _KEY_OFFER = [
     line_of("Only you may make an automation live or lower a floor, so you sign those decisions."),
     line_of("Enrol a key now, before the agent could. Or leave it until the first such decision."),
@@ -82,7 +88,10 @@ def run_app(
     """Run the UI on a draft, and return its exit status and anything left to say."""
     repair_input()
     app = RetroApp(opening and ReviewSession(*opening))
+    had_weeks = bool(opening and opening[1].first_checked_week)
     parting_words = app.run()
+    if not had_weeks and app.session and app.session.facts.first_checked_week:
+        parting_words = parting_words or _NEXT_STEPS
     return app.return_code or 0, parting_words
 
 
@@ -95,7 +104,7 @@ class RetroApp(App[str]):
     def __init__(self, session: ReviewSession | None) -> None:
         """Without a session, the app offers to create a workspace in the current folder."""
         super().__init__()
-        self._first_session = session
+        self.session = session
         self.animation_level = "none"
         self.keys = KeyQueue(self, super().on_event)
         self.register_theme(DARK)
@@ -111,14 +120,20 @@ class RetroApp(App[str]):
         )
 
     def on_mount(self) -> None:
-        if self._first_session:
-            self.push_screen(ReviewScreen(self._first_session))
+        if self.session:
+            self.push_screen(ReviewScreen(self.session))
         else:
             self.push_screen(SetUpDialog(Path.cwd()), self._open_new_workspace)
         self.run_worker(self.keys.run, group="keys")
         if not self.is_headless:
             for number in (signal.SIGHUP, signal.SIGTERM):
                 asyncio.get_running_loop().add_signal_handler(number, self._signalled, number)
+            self.set_interval(_TERMINAL_SECONDS, self._end_if_terminal_is_gone)
+
+    async def _end_if_terminal_is_gone(self) -> None:
+        """Only a process's controlling terminal sends SIGHUP as it goes."""
+        if not os.isatty(0):
+            await self._save_and_end(signal.SIGHUP)
 
     def on_ready(self) -> None:
         # The command put the collector off to start sooner. What exists by now is here to stay.
@@ -154,18 +169,19 @@ class RetroApp(App[str]):
         try:
             facts = gather_facts(workspace)
             session = ReviewSession(workspace, facts, first_week(facts))
-            session.operator = operator
+            session.operator, self.session = operator, session
             self.push_screen(ReviewScreen(session))
         except (RetroError, OSError) as error:
             self.exit(explain(error), return_code=2)
 
     def on_session_screen_replaced(self, event: SessionScreen.Replaced) -> None:
-        event.session.briefing.is_shown = False
         if self.review:  # whose key may be unlocked
             event.session.operator = self.review.session.operator
+            event.session.hidden_notices = self.review.session.hidden_notices
+        self.session = event.session
         cast("Any", self).switch_screen(ReviewScreen(event.session))
 
-    def action_switch_theme(self) -> None:
+    def action_theme(self) -> None:
         self.theme = LIGHT.name if self.theme == DARK.name else DARK.name
         if self._theme_file:
             self._theme_file.write([self.theme])

@@ -25,7 +25,7 @@ from .parse import ParsedDraft, parse_draft
 from .validation import Validation
 
 _PROOFS: dict[str | None, Span] = {
-    "bites": ("✓ bites", "good"),
+    "bites": ("✓ proved", "good"),
     "passes": ("! passes without the work", "warn"),
     "fails": ("✗ fails", "bad"),
     "unknown": ("? not proved", "warn"),

@@ -1,4 +1,4 @@
-"""What every dialog shares, and the plain ones: a choice, a comment, a reason, floors, a quota."""
+"""What every dialog shares, and the plain ones: a choice, progress, some words, a small form."""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import pairwise
@@ -10,16 +10,19 @@ from textual.binding import Binding
 from textual.containers import HorizontalGroup, Vertical, VerticalScroll
 from textual.screen import ModalScreen
 from textual.widget import Widget
-from textual.widgets import Button, Label
+from textual.widgets import Button
 
+from ...ledgers.workspace import UnsentText
 from ...models.errors import RetroError, explain
-from ...models.lines import Line, line_of
+from ...models.lines import BLANK, Line, line_of
 from ...models.policy import Floor
 from ...models.text import length, visible
 from ..styling import LinesView, plain
 from ..widgets.fields import TextField
 
 Answer = TypeVar("Answer")
+
+_BAR_CELLS = 30
 
 
 class Dialog(ModalScreen[Answer | None]):
@@ -32,8 +35,8 @@ class Dialog(ModalScreen[Answer | None]):
         Binding("enter", "confirm"),
         Binding("left", "app.focus_previous"),
         Binding("right", "app.focus_next"),
-        Binding("up", "scroll_text(-1)"),
-        Binding("down", "scroll_text(1)"),
+        Binding("up,k", "scroll_text(-1)"),
+        Binding("down,j", "scroll_text(1)"),
         Binding("pageup", "scroll_text(-10)", priority=True),
         Binding("pagedown", "scroll_text(10)", priority=True),
     ]
@@ -80,13 +83,10 @@ class Dialog(ModalScreen[Answer | None]):
 
 
 class Question(Dialog[str]):
-    """Answers with the name of the button that was pressed."""
+    """Answers with the name of the button that was pressed. `cancel` is no answer."""
 
     def pressed(self, name: str) -> None:
-        self.dismiss(name)
-
-
-_MOST_LINES = 10
+        self.dismiss(None if name == "cancel" else name)
 
 
 class ProgressDialog(Dialog[bool]):
@@ -94,43 +94,47 @@ class ProgressDialog(Dialog[bool]):
 
     def __init__(self, title: str) -> None:
         super().__init__(title)
-        self._view = LinesView()
-        self._shown: list[Line] = []
+        self._bar = LinesView([line_of("Starting…", "muted")])
 
     def fields(self) -> Iterable[Widget]:
-        return [self._view]
+        return [self._bar]
 
-    def show(self, heading: Line, line: Line | None = None) -> None:
-        """The heading, over the latest lines."""
-        self._shown += filter(None, [line])
-        self._view.show([heading, *self._shown[-_MOST_LINES:]])
-
-
-# Dialogs in which something is typed: a comment, a reason, floors, or a small form.
+    def show(self, done: int, total: int) -> None:
+        filled = _BAR_CELLS * done // max(total, 1)
+        bar: Line = [("━" * filled, "accent"), ("─" * (_BAR_CELLS - filled), "muted")]
+        self._bar.show([[*bar, (f"  {done} of {total} done", "")]])
 
 
-class CommentDialog(Dialog[str]):
-    """Answers with the comment, or with no text to withdraw it."""
+# Dialogs in which something is typed.
+
+
+class WordsDialog(Dialog[str]):
+    """Answers with the words for the agent. Those that were `sent` before can be withdrawn."""
 
     def __init__(
-        self, lines: Iterable[Line], text: str, can_withdraw: bool, keep: Callable[[str], None]
+        self,
+        title: str,
+        lines: Iterable[Line],
+        verb: str,
+        unsent: UnsentText,
+        sent: str = "",
+        is_optional: bool = False,
     ) -> None:
-        withdraw = {"withdraw": "Withdraw"} if can_withdraw else {}
-        super().__init__(
-            "Comment for the agent", lines, {"send": "Send", **withdraw, "cancel": "Cancel"}
-        )
-        self._keep = keep
-        self._field = TextField(self._edited, text)
-        self.buttons[0].disabled = not visible(text)
+        withdraw = {"withdraw": "Withdraw"} if sent else {}
+        super().__init__(title, lines, {"send": verb, **withdraw, "cancel": "Cancel"})
+        self._unsent, self._is_optional, self.is_withdrawn = unsent, is_optional, False
+        self._field = TextField(self._edited, sent or unsent.text)
+        self.buttons[0].disabled = not (is_optional or visible(self._field.text))
 
     def fields(self) -> Iterable[Widget]:
         return (self._field,)
 
     def _edited(self, text: str) -> None:
-        self._keep(text)
-        self.buttons[0].disabled = not visible(text)
+        self._unsent.keep(text)
+        self.buttons[0].disabled = not (self._is_optional or visible(text))
 
     def pressed(self, name: str) -> None:
+        self.is_withdrawn = name == "withdraw"
         self.dismiss({"send": self._field.text.strip(), "withdraw": ""}.get(name))
 
 
@@ -175,55 +179,44 @@ class ReasonDialog(Dialog[str]):
         self.dismiss(self._field.text if name == "confirm" else None)
 
 
-class FloorsDialog(Dialog[dict[str, int]]):
-    def __init__(self, title: str, floors: dict[str, int]) -> None:
-        super().__init__(title, (), {"next": "Give the reason", "cancel": "Cancel"})
-        self._fields = {name: TextField(self._edited, str(least)) for name, least in floors.items()}
-
-    def fields(self) -> Iterable[Widget]:
-        return (
-            HorizontalGroup(Label(f"{name:<12}"), field) for name, field in self._fields.items()
-        )
-
-    def _edited(self, _: str) -> None:
-        typed = (field.text.strip() for field in self._fields.values())
-        self.buttons[0].disabled = not all(text.isdecimal() and len(text) < 6 for text in typed)
-
-    def pressed(self, name: str) -> None:
-        if name == "next":
-            self.dismiss({floor: int(field.text) for floor, field in self._fields.items()})
-        else:
-            self.dismiss(None)
-
-
 class FormDialog(Dialog[Answer]):
     """Stays open, with all that was typed, until `submit` takes the texts without complaint."""
+
+    BINDINGS = [
+        Binding("down", "app.focus_next", priority=True),
+        Binding("up", "app.focus_previous", priority=True),
+    ]
 
     def __init__(
         self,
         title: str,
-        lines: Iterable[Line],
         verb: str,
         fields: Mapping[str, str],
         submit: Callable[[list[str]], Answer],
+        marks: Mapping[str, str] | None = None,
     ) -> None:
-        super().__init__(title, lines, {"submit": verb, "cancel": "Cancel"})
-        self._submit = submit
+        """`marks` are complaints beside fields. The cursor starts at the first of those."""
+        super().__init__(title, (), {"submit": verb, "cancel": "Cancel"})
+        self._submit, self._marks = submit, marks or {}
         self._fields = {label: TextField(text=text) for label, text in fields.items()}
-        self._complaint = LinesView([[]])
+        self._complaint = LinesView([BLANK])
 
     def fields(self) -> Iterable[Widget]:
         for label, field in self._fields.items():
-            yield from (LinesView([line_of(label)]), field)
+            mark = [LinesView([line_of(self._marks.get(label, ""), "bad")])] if self._marks else []
+            yield HorizontalGroup(LinesView([line_of(label)]), field, *mark)
         yield self._complaint
+
+    def on_mount(self) -> None:
+        marked = (field for label, field in self._fields.items() if label in self._marks)
+        self.set_focus(next(marked, None))
 
     def action_confirm(self) -> None:
         """Go on to the next field if that is empty."""
-        fields = list(self._fields.values())
-        following = dict(pairwise(fields))
-        waiting = next((after for field, after in following.items() if field is self.focused), None)
-        if waiting and not waiting.text:
-            self.set_focus(waiting)
+        pairs = pairwise(self._fields.values())
+        following = next((after for field, after in pairs if field is self.focused), None)
+        if following and not following.text:
+            self.set_focus(following)
         else:
             super().action_confirm()
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 
 from textual import events
 from textual.widget import Widget
@@ -10,17 +11,18 @@ from textual.widgets import Button, Input
 from ...authority.keys import KeyRequest, open_key, request_to_sign, take_key
 from ...authority.operator import Operator
 from ...authority.report import request_lines
+from ...authority.reviewing import sign_off
 from ...ledgers.facts import Facts
 from ...ledgers.weeks import WeekRow
+from ...ledgers.workspace import UnsentText
 from ...models.errors import RetroError, explain
 from ...models.lines import BLANK, Line, line_of
 from ...models.text import quoted
-from ...reports.week_report import provenance
 from ...week.seen_items import Progress
 from ...week.threads import Thread, threads_in
 from ..styling import LinesView
 from ..widgets.fields import TextField
-from .dialog import Dialog, Question
+from .dialog import Dialog
 
 
 def coverage_lines(progress: Progress, threads: Iterable[Thread]) -> Iterator[Line]:
@@ -40,11 +42,26 @@ def coverage_lines(progress: Progress, threads: Iterable[Thread]) -> Iterator[Li
             yield line_of(f"! Unread reply on {quoted(thread.subject)}: {reply}", "warn")
 
 
-def sign_off_question(row: WeekRow, progress: Progress, facts: Facts) -> Question:
-    """Answers "sign" to go ahead."""
-    threads = threads_in(row.draft, row.week, facts)
-    lines = [line_of(f"Row {provenance(row)}", "muted"), *coverage_lines(progress, threads)]
-    return Question(f"Sign off {row.week}?", lines, {"sign": "Sign off", "cancel": "Cancel"})
+class SignOffDialog(Dialog[bool]):
+    """Answers True once the row is signed off."""
+
+    def __init__(self, operator: Operator, row: WeekRow, progress: Progress, facts: Facts) -> None:
+        threads = threads_in(row.draft, row.week, facts)
+        lines = [line_of(f"Recorded on {row.when}", "muted"), *coverage_lines(progress, threads)]
+        super().__init__(f"Sign off {row.week}?", lines, {"sign": "Sign off", "cancel": "Cancel"})
+        self._sign_off = partial(sign_off, operator, row, progress.coverage)
+        self._complaint = LinesView()
+
+    def fields(self) -> Iterable[Widget]:
+        return [self._complaint]
+
+    def pressed(self, name: str) -> None:
+        try:
+            if name == "sign":
+                self._sign_off()
+            self.dismiss(name == "sign" or None)
+        except (RetroError, OSError) as error:
+            self._complaint.show([line_of(f"✗ {explain(error)}", "bad")])
 
 
 # The dialog in which the operator signs a decision. It asks for the passphrase only once.
@@ -81,13 +98,15 @@ class SigningDialog(Dialog[bool]):
         decide: Callable[[str], object],
         question: str = "",
         buttons: Sequence[str] = ("Sign", "Cancel"),
+        unsent: UnsentText | None = None,
     ) -> None:
         """`decide` takes the answer to `question`. Raises if there is no key to sign with."""
         self._operator, self._decide, self._question = operator, decide, question
         self._request: KeyRequest | None = request_to_sign(operator)
         super().__init__(title, lines, dict(zip(("sign", "cancel"), buttons, strict=True)))
         self.set_class(self._request is not None, "locked")
-        self._answer, self._complaint = TextField(), LinesView([BLANK])
+        self._answer = TextField(unsent.keep, unsent.text) if unsent else TextField()
+        self._complaint = LinesView([BLANK])
         self._passphrases = {label: PassphraseField() for label in _labels(self._request)}
 
     def fields(self) -> Iterable[Widget]:

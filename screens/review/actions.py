@@ -3,92 +3,39 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from itertools import product
+from itertools import product, zip_longest
 
-from ...models.lines import BLANK, Line, labelled, line_of
+from ...ledgers.leverage_board import Automation
+from ...ledgers.loosening import Loosening
+from ...leverage.statuses import AutomationStatus
+from ...models.findings import Finding
+from ...models.lines import BLANK, Line, Span, labelled, line_of
+from ...models.week import Week
+from ...week.answers import OwnerDecision
 from ..dialogs.dialog import Question
 from ..dialogs.picker import Picker, PickerEntry
+from ..keyed_screen import DOWN, FIRST, LAST, PAGE_BACK, UP
 from ..widgets.key_bar import key_name
-from .commands.decisions import (
-    ask_to_accept_policy,
-    ask_to_lower_floors,
-    resolve_or_reopen,
-    write_comment,
-)
-from .commands.item_editing import (
-    add_item,
-    ask_for_quota,
-    close_form,
-    delete_item,
-    edit_item,
-    grade_prior_try,
-    move_to_medium,
-    shift_item,
-    undo_edit,
-)
-from .commands.leaving import quit_app, switch_week
-from .commands.navigation import (
-    back_out,
-    next_finding,
-    next_unseen,
-    search_items,
-    step_pane,
-    step_row,
-    toggle_filter,
-    toggle_zoom,
-)
-from .commands.other_screens import (
-    show_audit,
-    show_events,
-    show_history,
-    show_inbox,
-    show_leverage,
-    show_policy,
-    show_runs,
-    show_threads,
-    show_trends,
-)
+from . import preconditions as needs
+from .commands import decisions, item_editing, navigation, other_screens, reading, recording
+from .commands.leaving import quit_app
 from .commands.other_writers import edit_draft_outside, edit_field_outside
-from .commands.reading import in_reader, open_backing_file, open_reader, page_on, show_whole_change
-from .commands.recording import prove_all, record_week, sign_off_week
-from .preconditions import (
-    needs_backing,
-    needs_draft,
-    needs_findings,
-    needs_item,
-    needs_loosening,
-    needs_other_medium,
-    needs_prior_try,
-    needs_readable_week,
-    needs_row,
-    needs_step,
-    needs_test_command,
-    needs_text,
-    needs_text_of_week,
-    needs_thread,
-    needs_unreviewed_row,
-    needs_week,
-)
-from .reader import Reader
 from .session import Mode, ReviewSession
 from .session_screen import SessionScreen
 
 _PANES: tuple[Mode, ...] = ("browse",)
-_READER: tuple[Mode, ...] = ("read",)
 _ON_AN_ITEM: tuple[Mode, ...] = ("browse", "read")
-_NOT_READING: tuple[Mode, ...] = ("browse", "findings")
 _NOT_TYPING: tuple[Mode, ...] = ("browse", "findings", "read")
 _ALWAYS: tuple[Mode, ...] = ("browse", "findings", "read", "edit")
-_FAR = 100_000
 
 
 @dataclass(frozen=True)
 class Action:
-    keys: str
+    keys: str  # blank for one that only the palette offers
     title: str
     run: Callable[[SessionScreen], object]
     blocked: Callable[[ReviewSession], str | None] = lambda _: None  # why it cannot run now
-    modes: tuple[Mode, ...] = _PANES
+    modes: tuple[Mode, ...] = _NOT_TYPING
 
     @property
     def key(self) -> str:
@@ -97,252 +44,209 @@ class Action:
 
 def _palette(screen: SessionScreen) -> None:
     def line(action: Action) -> Line:
-        reason = action.blocked(screen.session)
-        key = f"{key_name(action.key):<10}"
-        return [
-            (key, "accent"),
-            (action.title, "muted" if reason else ""),
-            (f" – {reason}" if reason else "", "muted"),
-        ]
+        key: Span = (f"{key_name(action.key):<10}", "accent")
+        if reason := action.blocked(screen.session):
+            return [key, (f"{action.title} – {reason}", "muted")]
+        return [key, (action.title, "")]
 
     async def run(name: str) -> None:
         if screen.session.cursor.mode not in ACTIONS[name].modes:
-            close_form(screen)
+            item_editing.close_form(screen)
             screen.set_mode("browse")
         await run_action(screen, name)
 
-    is_reading = screen.session.cursor.mode == "read"
-    entries = [
-        PickerEntry(name, line(action))
-        for name, action in ACTIONS.items()
-        if name != "palette" and (is_reading or action.modes != _READER)
-    ]
+    entries = [PickerEntry(name, line(action)) for name, action in (_RARE | _COMMON).items()]
     screen.ask(Picker("Actions", entries), run)
 
 
-def help_groups() -> dict[str, list[tuple[str, str]]]:
-    """For each task, its keys and what they do. A Monday's come first, and stand again below."""
-    groups = {"A Monday, in ten keys": list(_MONDAY.items())}
-    for title, actions in ACTION_GROUPS.items():
-        groups[title] = [
-            (" ".join(map(key_name, action.keys.split(","))), action.title)
-            for action in actions.values()
-        ]
-    groups["Moving in the panes"].insert(0, ("1-9", "Jump to a pane"))
-    return groups
+@dataclass(frozen=True)
+class Reply:
+    word: str
+    give: Callable[[SessionScreen], object]
+
+
+def _replies(session: ReviewSession) -> dict[str, Reply]:
+    """What yes and no mean for the thing under the cursor."""
+    match session.subject:
+        case OwnerDecision() as decision:
+            return {
+                "yes": Reply("approve", partial(decisions.approve, decision)),
+                "no": Reply("decline", partial(decisions.decline, decision)),
+            }
+        case AutomationStatus(item=Automation(name=name)) as status:
+            adopt = Reply("adopt", lambda screen: decisions.routine_answers(screen).adopt(name))
+            retire = Reply("retire", lambda screen: decisions.routine_answers(screen).retire(name))
+            waits = status.changed or status.days_waiting is not None
+            return {"yes": adopt, "no": retire} if waits else {"no": retire}
+        case Finding(is_error=True):
+            repair = Reply("repair", navigation.open_row)
+            return {"yes": repair, "no": Reply("hand back", decisions.hand_back)}
+        case Loosening():
+            return {"yes": Reply("accept", decisions.ask_to_accept_policy)}
+        case Week():
+            return {"yes": Reply("read it", navigation.open_row)}
+        case _ if session.row and session.row.item and session.row.section == "priorTryReview":
+            return {"yes": _grade("kept"), "partly": _grade("partly"), "no": _grade("dropped")}
+        case _ if session.thread and session.thread.state == "answered":
+            return {"yes": Reply("resolve", decisions.resolve_or_reopen)}
+        case _:
+            return {}
+
+
+def _grade(verdict: str) -> Reply:
+    return Reply(verdict, partial(item_editing.grade_prior_try, verdict=verdict))
+
+
+def _reply(keys: str, title: str, name: str) -> Action:
+    def blocked(session: ReviewSession) -> str | None:
+        return None if name in _replies(session) else "nothing here asks for that"
+
+    def give(screen: SessionScreen) -> object:
+        return _replies(screen.session)[name].give(screen)
+
+    return Action(keys, title, give, blocked, _ON_AN_ITEM)
 
 
 def _help(screen: SessionScreen) -> None:
-    lines: list[Line] = []
-    for title, rows in help_groups().items():
-        lines.append(line_of(title, "strong"))
-        lines += (labelled(f"  {keys:<20}", text, "accent") for keys, text in rows)
-        lines.append(BLANK)
-    lines.append(line_of("In the form: enter confirms, tab skips, esc closes. All typing is kept."))
-    lines.append(line_of("✗ error   ! warning   • not seen yet   ? not verified", "muted"))
-    screen.app.push_screen(Question("Keys (↑ ↓ scroll)", lines, {"ok": "Close"}))
+    """In two columns, so that it fits the smallest screen."""
+    columns: list[list[Line]] = [[], []]
+    for number, (title, rows) in enumerate(HELP.items()):
+        column = columns[number % 2]
+        column.append(line_of(f"{title:<36}", "strong"))
+        column += (labelled(f"{keys:<9}", f"{text:<27}", "accent") for keys, text in rows.items())
+        column.append(line_of(" " * 36))
+    lines: list[Line] = [[*left, *right] for left, right in zip_longest(*columns, fillvalue=BLANK)]
+    lines.append(line_of("✗ error   ! warning   ? yours to decide   • not seen yet", "muted"))
+    screen.app.push_screen(Question("Keys", lines, {}))
 
 
-def _grading(key: str, verdict: str) -> Action:
-    grade = partial(grade_prior_try, verdict=verdict)
-    return Action(key, f"Grade a prior Try as {verdict}", grade, needs_prior_try, _ON_AN_ITEM)
+def _edits(keys: str, title: str, run: Callable[[SessionScreen], object]) -> Action:
+    return Action(keys, title, run, needs.item, _PANES)
 
 
-def _in_reader(keys: str, title: str, move: Callable[[Reader], object]) -> Action:
-    return Action(keys, title, in_reader(move), modes=_READER)
+def _moves(keys: str, title: str, run: Callable[[SessionScreen], object]) -> Action:
+    return Action(keys, title, run, modes=_ON_AN_ITEM)
 
 
-def _screen(key: str, title: str, show: Callable[[SessionScreen], object]) -> Action:
-    return Action(key, title, show, modes=_NOT_TYPING)
-
-
-_MONDAY = {
-    "v": "Read the week, with what needs you first",
-    "space": "Page on, and mark what was shown as seen",
-    "j k": "Next or previous item",
-    "enter": "Open an item. In the panes, edit it",
-    "c": "Comment for the agent",
-    "r": "Resolve a thread that has its reply",
-    "y p x": "Grade a prior Try as kept, partly or dropped",
-    "P": "Prove the cited tests",
-    "ctrl+s": "Record. If the agent has, s signs off",
-    "esc": "Back",
-}
-
-ACTION_GROUPS: dict[str, dict[str, Action]] = {
-    "Reading": {
-        "read": Action("v", "Open the reader", open_reader, needs_draft, _NOT_READING),
-        "page_on": Action("space,pagedown", "Reader: page on", page_on, modes=_READER),
-        "page_back": _in_reader("b,pageup", "Reader: page back", Reader.page_back),
-        "next_block": _in_reader("j,down", "Reader: next item", lambda reader: reader.step(1)),
-        "last_block": _in_reader("k,up", "Reader: previous item", lambda reader: reader.step(-1)),
-        "start": _in_reader("home,g", "Reader: the start", Reader.go_to_start),
-        "end": _in_reader("end,G", "Reader: the end", lambda reader: reader.go_to(-1)),
-        "fold": _in_reader("enter", "Reader: open or fold the item", Reader.toggle_fold),
-        "close_reader": Action("v", "Reader: back to the panes", back_out, modes=_READER),
-        "whole_change": Action(
-            "D", "Show the whole change behind a Try", show_whole_change, needs_backing, _ON_AN_ITEM
-        ),
-        "open_file": Action(
-            "O", "Open a Try's code in $EDITOR", open_backing_file, needs_backing, _ON_AN_ITEM
-        ),
+HELP = {
+    "Read": {
+        "v": "The brief, then the week",
+        "space b": "Page on, page back",
+        "j k": "Down, up",
+        "g G": "First, last",
+        "tab": "Next pane or part",
+        "enter": "Open or edit",
+        "n": "Next that needs you",
+        "/": "Search",
     },
-    "Deciding": {
-        "record": Action("ctrl+s", "Record the week, or supersede it", record_week, modes=_ALWAYS),
-        "sign_off": Action(
-            "s", "Sign off the recorded week", sign_off_week, needs_unreviewed_row, _ON_AN_ITEM
-        ),
-        "comment": Action(
-            "c", "Comment for the agent", write_comment, needs_text_of_week, _ON_AN_ITEM
-        ),
-        "resolve": Action(
-            "r", "Resolve or reopen a thread", resolve_or_reopen, needs_thread, _ON_AN_ITEM
-        ),
-        "threads": _screen("C", "List every thread", show_threads),
-        "kept": _grading("y", "kept"),
-        "partly": _grading("p", "partly"),
-        "dropped": _grading("x", "dropped"),
-        "prove": Action(
-            "P", "Prove that the cited tests bite", prove_all, needs_test_command, _ON_AN_ITEM
-        ),
-        "lower_floors": Action(
-            "L",
-            "Lower the floors for this week alone",
-            ask_to_lower_floors,
-            needs_week,
-            _NOT_TYPING,
-        ),
-        "accept_policy": Action(
-            "Y", "Accept the loosened policy", ask_to_accept_policy, needs_loosening, _NOT_TYPING
-        ),
+    "Answer": {
+        "y": "Approve, adopt, kept",
+        "x": "Decline, retire, dropped",
+        "p": "Partly kept",
+        "c": "Comment: needs a reply",
+        "N": "Note: blocks nothing",
+        "B": "Hand the week back",
+        "ctrl+s": "Record the week",
+        "s": "Sign a recorded week off",
     },
-    "Finding things": {
-        "next_unseen": Action("space", "Next item not yet seen", next_unseen, needs_row),
-        "next_finding": Action("n", "Next finding", partial(next_finding, step=1), needs_findings),
-        "previous_finding": Action(
-            "N", "Previous finding", partial(next_finding, step=-1), needs_findings
-        ),
-        "findings": Action(
-            "f",
-            "List the findings",
-            lambda screen: screen.set_mode("findings"),
-            needs_findings,
-            _ON_AN_ITEM,
-        ),
-        "search": Action("slash", "Search all panes", search_items, needs_row),
-        "filter": Action("F", "Show only items with findings", toggle_filter),
-        "zoom": Action("z", "Zoom the pane", toggle_zoom),
+    "Repair": {
+        "f": "List the findings",
+        "a d": "Add or delete an item",
+        "u U": "Undo, redo",
+        "L": "Lower this week's floors",
+        "esc": "Back. All typing is kept",
+        "ctrl+p": "Every other action",
     },
-    "Editing": {
-        "edit": Action("enter", "Edit", edit_item, needs_row),
-        "add": Action("a", "Add an item", add_item, needs_row),
-        "delete": Action("d,delete", "Delete the item", delete_item, needs_item),
-        "raise": Action("K,shift+up", "Move the item up", partial(shift_item, step=-1), needs_item),
-        "lower": Action(
-            "J,shift+down", "Move the item down", partial(shift_item, step=1), needs_item
-        ),
-        "move": Action("m", "Move the item to another medium", move_to_medium, needs_other_medium),
-        "undo": Action(
-            "u,ctrl+z",
-            "Undo an edit",
-            partial(undo_edit, redo=False),
-            partial(needs_step, redo=False),
-        ),
-        "redo": Action(
-            "U,ctrl+y",
-            "Redo an edit",
-            partial(undo_edit, redo=True),
-            partial(needs_step, redo=True),
-        ),
-        "edit_field": Action(
-            "e,ctrl+o",
-            "Open the field in $EDITOR",
-            edit_field_outside,
-            needs_text,
-            (*_ON_AN_ITEM, "edit"),
-        ),
-        "edit_draft": _screen("E", "Open the whole draft in $EDITOR", edit_draft_outside),
-        "quota": Action("plus", "Declare a quota", ask_for_quota, modes=_ALWAYS),
-        "events": Action("i", "What happened this week", show_events, needs_readable_week),
-    },
-    "Other screens": {
-        "history": _screen("H", "History of all weeks", show_history),
-        "week": _screen("w", "Switch week", switch_week),
-        "inbox": _screen("o", "Unreviewed weeks and operator actions", show_inbox),
-        "trends": _screen("T", "Trends", show_trends),
-        "audit": _screen("A", "Audit past mechanisms", show_audit),
-        "leverage": _screen("V", "Leverage: automations and trials", show_leverage),
-        "runs": Action(
-            "R", "Runs, overrides and the protocol's audit", show_runs, needs_week, _NOT_TYPING
-        ),
-        "policy": _screen("comma", "The policy and its reasons", show_policy),
-    },
-    "Moving in the panes": {
-        "down": Action("down,j", "Cursor down", partial(step_row, step=1)),
-        "up": Action("up,k", "Cursor up", partial(step_row, step=-1)),
-        "top": Action("home,g", "First row", partial(step_row, step=-_FAR)),
-        "bottom": Action("end,G", "Last row", partial(step_row, step=_FAR)),
-        "next_pane": Action(
-            "right,l,tab", "Next pane", partial(step_pane, step=1), modes=_NOT_READING
-        ),
-        "previous_pane": Action(
-            "left,h,shift+tab", "Previous pane", partial(step_pane, step=-1), modes=_NOT_READING
-        ),
-        "read_on": Action(
-            "pagedown", "Scroll the item's text down", lambda screen: screen.scroll_detail(1)
-        ),
-        "read_back": Action(
-            "pageup", "Scroll the item's text up", lambda screen: screen.scroll_detail(-1)
-        ),
-    },
-    "The app": {
-        "theme": _screen(
-            "t",
-            "Switch between dark and light",
-            lambda screen: screen.app.run_action("switch_theme"),
-        ),
-        "back": Action("escape", "Back out", back_out, modes=_ALWAYS),
-        "palette": Action("ctrl+p", "Search these actions", _palette, modes=_ALWAYS),
-        "help": Action("question_mark,f1", "Help", _help, modes=_ALWAYS),
-        "quit": Action("q,ctrl+q", "Quit", quit_app, modes=_ALWAYS),
+    "Go": {
+        "1-9": "To a pane",
+        "H": "History, and other weeks",
+        "M": "Mechanisms and runs",
+        "R": "Routines",
+        "T": "Trends",
+        "q": "Quit",
     },
 }
-ACTIONS = {name: action for group in ACTION_GROUPS.values() for name, action in group.items()}
+
+_MOVES = {
+    "down": _moves(DOWN, "Down", partial(navigation.step_row, step=1)),
+    "up": _moves(UP, "Up", partial(navigation.step_row, step=-1)),
+    "first": _moves(FIRST, "First", partial(navigation.go_to_end, step=-1)),
+    "last": _moves(LAST, "Last", partial(navigation.go_to_end, step=1)),
+    "page_on": Action("space", "Page on", reading.page_on, needs.draft, _ON_AN_ITEM),
+    "scroll_on": _moves("pagedown", "Page on", partial(reading.scroll_text, pages=1)),
+    "page_back": _moves(PAGE_BACK, "Page back", partial(reading.scroll_text, pages=-1)),
+    "next_pane": Action("tab,right,l", "Next pane", partial(navigation.step_pane, step=1)),
+    "last_pane": Action("shift+tab,left,h", "Last pane", partial(navigation.step_pane, step=-1)),
+    "back": Action("escape", "Back", navigation.back_out, modes=_ALWAYS),
+    "palette": Action("ctrl+p", "Actions", _palette, modes=_ALWAYS),
+}
+_COMMON = {
+    "read": Action("v", "Read the week, or go back", reading.toggle_reader, needs.draft),
+    "open": Action("enter", "Open or edit", navigation.open_row, needs.draft, _ON_AN_ITEM),
+    "next": Action("n", "Go to what needs you next", navigation.next_in_need, needs.draft),
+    "search": Action("slash", "Search the week", navigation.search_items, needs.draft),
+    "yes": _reply("y", "Approve, adopt, or grade as kept", "yes"),
+    "no": _reply("x", "Decline, retire, or grade as dropped", "no"),
+    "partly": _reply("p", "Grade as partly kept", "partly"),
+    "comment": Action("c", "Comment for the agent", decisions.write_comment, needs.readable_week),
+    "note": Action("N", "Leave a note for the agent", decisions.write_note, needs.week),
+    "hand_back": Action("B", "Hand the week back", decisions.hand_back, needs.readable_week),
+    "record": Action("ctrl+s", "Record the week", recording.record_week, modes=_ALWAYS),
+    "sign_off": Action("s", "Sign the week off", recording.sign_off_week, needs.unreviewed_row),
+    "findings": Action("f", "List the findings", navigation.list_findings, needs.findings),
+    "add": Action("a", "Add an item", item_editing.add_item, needs.row, _PANES),
+    "delete": _edits("d,delete", "Delete the item", item_editing.delete_item),
+    "undo": Action("u,ctrl+z", "Undo an edit", item_editing.undo_edit, needs.edit, _ON_AN_ITEM),
+    "redo": Action(
+        "U,ctrl+y",
+        "Redo an edit",
+        partial(item_editing.undo_edit, redo=True),
+        partial(needs.edit, redo=True),
+        _ON_AN_ITEM,
+    ),
+    "floors": Action("L", "Lower this week's floors", decisions.ask_to_lower_floors, needs.week),
+    "history": Action("H", "History, and other weeks", other_screens.show_history),
+    "mechanisms": Action("M,A", "Mechanisms and runs", other_screens.show_mechanisms),
+    "routines": Action("R,V", "Routines", other_screens.show_routines),
+    "trends": Action("T", "Trends", other_screens.show_trends),
+    "help": Action("question_mark,f1", "Help", _help, modes=_ALWAYS),
+    "quit": Action("q,ctrl+q", "Quit", quit_app, modes=_ALWAYS),
+}
+_RARE = {
+    "prove": Action("P", "Prove the cited tests again", recording.prove_all, needs.test_command),
+    "change": Action("D", "Show a Try's whole change", reading.show_whole_change, needs.code),
+    "file": Action("O", "Open a Try's code in $EDITOR", reading.open_code_file, needs.code),
+    "resolve": Action("r", "Resolve or reopen a thread", decisions.resolve_or_reopen, needs.thread),
+    "raise": _edits("K,shift+up", "Move the item up", partial(item_editing.shift_item, step=-1)),
+    "lower": _edits("J,shift+down", "Move the item down", partial(item_editing.shift_item, step=1)),
+    "move": Action(
+        "m", "Move the item to another medium", item_editing.move_to_medium, needs.media, _PANES
+    ),
+    "edit_field": Action(
+        "e,ctrl+o", "Open the field in $EDITOR", edit_field_outside, needs.text, _ALWAYS
+    ),
+    "edit_draft": Action("E", "Open the whole draft in $EDITOR", edit_draft_outside),
+    "zoom": Action("z", "Give the pane all the room", navigation.toggle_zoom, modes=_PANES),
+    "theme": Action("t", "Switch dark and light", lambda screen: screen.app.run_action("theme")),
+    "brief": Action("", "Read the brief", reading.read_brief, needs.draft),
+    "quota": Action("", "Declare a quota", item_editing.ask_for_quota, modes=_ALWAYS),
+    "policy": Action("", "Show the policy and its reasons", other_screens.show_policy),
+    "accept": Action(
+        "", "Accept the looser policy", decisions.ask_to_accept_policy, needs.loosening
+    ),
+}
+ACTIONS = _MOVES | _COMMON | _RARE
 ACTION_ON_KEY = {
     (mode, key): name
     for name, action in ACTIONS.items()
     for mode, key in product(action.modes, action.keys.split(","))
 }
 
-# The most useful first, since a narrow bar drops from the end.
-_FOOTER = {
-    "read": "read",
-    "page_on": "page on",
-    "sign_off": "sign off",
-    "resolve": "resolve",
-    "kept": "kept",
-    "partly": "partly",
-    "dropped": "dropped",
-    "next_block": "next",
-    "fold": "open/fold",
-    "next_finding": "finding",
-    "edit": "edit",
-    "comment": "comment",
-    "record": "record",
-    "add": "add",
-    "whole_change": "change",
-    "open_file": "file",
-    "close_reader": "panes",
-    "next_unseen": "unseen",
-    "findings": "findings",
-    "search": "search",
-    "events": "facts",
-    "threads": "threads",
-    "history": "history",
-    "palette": "actions",
-    "quit": "quit",
-    "help": "help",
-}
+
+def help_groups() -> dict[str, list[tuple[str, str]]]:
+    """For the manual: the help, and what it leaves to the palette."""
+    rare = [(action.key, action.title) for action in _RARE.values() if action.keys]
+    return {title: list(rows.items()) for title, rows in HELP.items()} | {"Rarely": rare}
 
 
 async def run_action(screen: SessionScreen, name: str) -> None:
@@ -355,13 +259,32 @@ async def run_action(screen: SessionScreen, name: str) -> None:
 
 
 def footer_keys(session: ReviewSession) -> list[tuple[str, str]]:
-    if session.cursor.mode == "edit":
-        keys = {"enter": "confirm", "tab": "next field", "ctrl+o": "$EDITOR", "ctrl+s": "record"}
-        return [*keys.items(), ("escape", "done")]
-    if session.cursor.mode == "findings":
-        return [("enter", "go to the field"), ("E", "$EDITOR"), ("escape", "back")]
+    """The most useful first, since a narrow bar drops from the end."""
+    mode = session.cursor.mode
+    if mode == "edit":
+        keys = {"enter": "confirm", "tab": "next field", "ctrl+o": "$EDITOR", "escape": "done"}
+        return list(keys.items())
+    if mode == "findings":
+        return [
+            ("enter", "go to it"),
+            ("B", "hand back"),
+            ("L", "lower floors"),
+            ("escape", "back"),
+        ]
+    words = {name: reply.word for name, reply in _replies(session).items()}
+    if mode == "read":
+        words |= {"page_on": "page on", "next_pane": "next part", "open": "open"}
+    else:
+        words |= {"read": "read", "next": "next for you", "open": "edit"}
+    if session.report.blockers and not session.is_as_recorded:
+        words["hand_back"] = "" if "hand back" in words.values() else "hand back"
+    elif not session.is_as_recorded:
+        words["record"] = "record"
+    words |= {"sign_off": "sign off", "comment": "comment", "note": "note"}
+    words |= {"back": "panes"} if mode == "read" else {"add": "add", "findings": "findings"}
+    words |= {"history": "history", "mechanisms": "mechanisms", "quit": "quit", "help": "help"}
     return [
         (ACTIONS[name].key, word)
-        for name, word in _FOOTER.items()
-        if session.cursor.mode in ACTIONS[name].modes and not ACTIONS[name].blocked(session)
+        for name, word in words.items()
+        if word and not ACTIONS[name].blocked(session)
     ]

@@ -5,16 +5,26 @@ from collections.abc import Iterator
 from rich.cells import cell_len
 
 from ...models.findings import Finding
-from ...models.lines import Line, line_of
+from ...models.lines import Line, Span, line_of
 from ...models.paths import SUMMARY, ItemPath
 from ...reports.history import before_and_after
 from ...week.seen_items import DeletedItem
 from .pane_rows import PaneRow
 from .session import ReviewSession
 
-_LONGEST_IN_A_PANE = (
-    300  # cells; a longer text could outgrow its pane, which does not scroll by line
-)
+# In cells. A longer text could outgrow its pane, which does not scroll by line.
+_LONGEST_IN_A_PANE = 300
+
+
+def finding_line(session: ReviewSession, finding: Finding) -> Line:
+    """What is wrong, and where. A rule's name and a line of YAML are for the agent."""
+    place = ""
+    if finding.rule == "draft.syntax":
+        place = f"line {finding.line}"
+    elif session.reading and finding.item and finding.item.index is not None:
+        place = session.reading.title_of(finding.item)
+    mark: Span = ("✗ ", "bad") if finding.is_error else ("! ", "warn")
+    return [mark, (place and f"{place}: ", "muted"), (finding.message, "")]
 
 
 def findings_of(session: ReviewSession, row: PaneRow) -> list[Finding]:

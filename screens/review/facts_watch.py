@@ -3,21 +3,13 @@
 import asyncio
 import math
 import time
-from dataclasses import dataclass, field
 from pathlib import PurePath
 
 from ...ledgers.facts import Facts
 from ...ledgers.gather_facts import gather_facts, with_caches
-from ...ledgers.run_log import Run
 from ...ledgers.workspace import Workspace
-from ...leverage.routine_files import changed_files
-from ...leverage.statuses import routines_in_trouble, trouble_lines
 from ...mechanisms.audit.code_report import code_lines
 from ...models.errors import RetroError, explain
-from ...models.lines import Line
-from ...models.week import Week
-from ...protocol.report import exceptions_in
-from ...protocol.run_history import week_of_runs
 from ...reports.data_reading import DataFindings
 from ...reports.week_reading import WeekCode, WeekReading, week_code
 from ...week.look_up import with_receipts
@@ -28,23 +20,11 @@ SLOW_FACTS_SECONDS = 15  # for those that take a search of git's history, or all
 _REST = 10  # times as long as gathering took, so that a large project does not keep a core busy
 
 
-@dataclass(frozen=True)
-class RunNews:
-    """What the week's runs and the routines have for the operator."""
-
-    changed_routines: list[str] = field(default_factory=list[str])
-    exceptions: str = ""  # to the protocol, in a few words
-    overridden: list[Run] = field(default_factory=list[Run])
-    troubles: list[Line] = field(
-        default_factory=list[Line]
-    )  # one for each routine that needs the operator
-
-
 class FactsWatch:
     def __init__(self, workspace: Workspace, facts: Facts) -> None:
         self._workspace, self.facts = workspace, facts
         self.failure: str | None = None
-        self.news, self.code, self.data = RunNews(), WeekCode(), DataFindings()
+        self.code, self.data = WeekCode(), DataFindings()
         self._cited: set[str] = set()
         self._gathered_at = self._slow_at = -math.inf
         self._took = 0.0
@@ -79,7 +59,6 @@ class FactsWatch:
         self._cited = cited
         root, facts = self._workspace.root, self.facts
         try:
-            self.news = await asyncio.to_thread(self._news, facts, week)
             self.code = await asyncio.to_thread(
                 week_code, root, facts, week, tries, reading.is_recorded
             )
@@ -88,17 +67,6 @@ class FactsWatch:
         except (RetroError, OSError) as error:
             self.failure = explain(error)
         self._slow_at = time.monotonic()
-
-    def _news(self, facts: Facts, week: Week) -> RunNews:
-        items = facts.board.items.values()
-        changed = [item.name for item in items if changed_files(self._workspace.root, item)]
-        troubles = list(trouble_lines(routines_in_trouble(self._workspace, facts)))
-        try:
-            runs, gaps = week_of_runs(self._workspace, facts.policy, week)
-        except RetroError:
-            return RunNews(changed, "it cannot be read, so nothing runs", troubles=troubles)
-        exceptions = exceptions_in(runs, gaps, since=week.start(facts.policy.zone))
-        return RunNews(changed, exceptions, [run for run in runs if run.override], troubles)
 
 
 def _load_highlighters(code: WeekCode) -> None:

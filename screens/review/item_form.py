@@ -102,7 +102,7 @@ class ItemForm(Vertical):
                 widgets.input.show(candidate.text_in(row and row.node))
         for candidate, lookup in self._lookups.items():
             lookup.display = candidate in self._fields
-        self.focus_field(field if field in self._fields else self._fields[0])
+        self.focus_field(field if field and field in self._fields else self._fields[0])
 
     def focus_field(self, field: FormField) -> None:
         self.screen.set_focus(self._rows[field].input, scroll_visible=False)

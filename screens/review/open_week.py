@@ -122,7 +122,7 @@ class OpenWeek:
         self.edits = UndoLog()
         self.unsent = {
             name: UnsentText(workspace, f"unsent/{self.key}-{name}")
-            for name in ("comment", "reason", "supersede")
+            for name in ("comment", "note", "answer", "reason", "supersede")
         }
         self.saving = SaveState()
         self.resolutions: dict[object, Resolution] = {}  # of conflicts, by their keys

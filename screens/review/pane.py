@@ -8,30 +8,26 @@ from rich.segment import Segment
 from rich.style import Style
 from textual import events
 from textual.app import ComposeResult
-from textual.containers import Grid, Vertical
+from textual.containers import Vertical
 from textual.content import Content
 from textual.geometry import Region, Size
 from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from ...models.findings import MediumCounters
-from ...models.lines import Line, Span, Tone, line_of
-from ...models.text import counted
+from ...models.findings import FLOOR_TITLES, FloorCounter, MediumCounters
+from ...models.lines import Line, Span, Tone
+from ...models.text import counted, one_line
 from ...week.check import CheckReport
-from ...week.check_report import counter_span
-from ..styling import STYLES, LinesView, styled
+from ..styling import STYLES, LinesView
 from .detail import detail_lines
-from .layout import LayoutPlan, counter_rows, plan_layout
 from .pane_rows import PaneRow
 from .session import ReviewSession
 
-# The counters on each line, for each number of lines that a pane gives them.
-_ARRANGEMENTS = {
-    1: (("keep", "problem", "newTry", "summaryJa"),),
-    2: (("keep", "newTry"), ("problem", "summaryJa")),
-    3: (("keep", "problem"), ("newTry",), ("summaryJa",)),
-}
+_COUNTER_CELLS = {"keep": 12, "problem": 15, "newTry": 17, "summaryJa": 16}
+_ROOMY_FROM = 30  # rows; from there, the text under the panes keeps its room when it is short
+_FORM_ROWS = 24
+_FEWEST_ROWS = 4  # of a list that is worth showing
 
 
 # A pane's list. The selected row wraps to its whole text. Only lines in view are drawn.
@@ -59,9 +55,8 @@ class RowList(ScrollView, can_focus=False):
         self.rows, self.position, self._is_active = rows, position, is_active
         old_height = len(self._selected_lines)
         self._wrap_selected()
-        if old_cursor != (position, is_active, len(rows)) or old_height != len(
-            self._selected_lines
-        ):
+        has_moved = old_cursor != (position, is_active, len(rows))
+        if has_moved or old_height != len(self._selected_lines):
             self._reveal()
             self.refresh()
             return
@@ -106,10 +101,8 @@ class RowList(ScrollView, can_focus=False):
         return self._styles[tone, is_cursor]
 
     def render_line(self, y: int) -> Strip:
-        (position, part), width = (
-            self._row_at(y + self.scroll_offset.y),
-            self.scrollable_content_region.width,
-        )
+        position, part = self._row_at(y + self.scroll_offset.y)
+        width = self.scrollable_content_region.width
         if position >= len(self.rows):
             return Strip.blank(width, self.rich_style)
         is_cursor = self._is_active and position == self.position
@@ -151,74 +144,49 @@ class Pane(Vertical):
 
     def __init__(self, number: int, medium: str, label: str) -> None:
         super().__init__()
-        self.medium, self._heading = medium, f"{number} {label}"
-        self.list, self.counters = RowList(), LinesView()
-        self._title: Line = []
-        self._counter_rows = 2
-        self._quotas: Sequence[Line] = ()
+        self.medium, self._number, self._label = medium, number, one_line(label)
+        self.list, self._heading, self.quotas = RowList(), LinesView(id="heading"), LinesView()
+        self._width = self._errors = self._unverified = 0
 
     def compose(self) -> ComposeResult:
-        yield self.counters
-        yield self.list
+        yield from (self._heading, self.quotas, self.list)
 
-    def show_counts(self, report: CheckReport, quotas: Sequence[Line], width: int) -> None:
-        self._counter_rows = counter_rows(width)
-        self.counters.styles.height = self._counter_rows + len(quotas)
-        self._quotas = quotas
+    def show_heading(self, report: CheckReport, width: int) -> None:
+        self._width, self._unverified = width, report.unverified(self.medium)
+        self._errors = sum(finding.medium == self.medium for finding in report.errors)
         self.show_counters(report.counters.get(self.medium, {}))
-        if (title := self._title_line(report, width - 6)) != self._title:
-            self._title, self.border_title = title, styled(title)
 
     def show_counters(self, counters: MediumCounters) -> None:
-        self.counters.show([*self._counter_lines(counters), *self._quotas], layout=False)
-
-    def _counter_lines(self, counters: MediumCounters) -> list[Line]:
-        rows = self._counter_rows
-
-        def cell(name: str) -> Span:
-            text, tone = counter_span(counters[name])
-            return (text.replace(" ", "", 1) + " ", tone) if rows == 3 else (f"{text:<14} ", tone)
-
-        if not counters:
-            return [line_of("not counted", "muted")]
-        return [[cell(name) for name in names] for names in _ARRANGEMENTS[rows]]
-
-    def _title_line(self, report: CheckReport, room: int) -> Line:
-        if report.validation is None:
-            return [(self._heading, "strong")]
-        errors = sum(finding.medium == self.medium for finding in report.errors)
-        unverified, behind = (
-            report.unverified(self.medium),
-            report.validation.mechanism_counts.get(self.medium, 0),
-        )
-        proved = (
-            report.counters[self.medium]["newTry"].proved if self.medium in report.counters else 0
-        )
-        long = [
-            f" · {counted(errors, 'error')}",
-            f" · {unverified} not verified",
-            f" · {counted(behind, 'mechanism')}",
-            f" · {proved} proved",
-        ]
-        short = [f" ✗{errors}", f" ?{unverified}", f" · {behind} mech", long[3]]
-        if not unverified:
-            long[1] = short[1] = ""
-        # From the right, each count takes its short form until all fit.
-        forms = [
-            *(long[:longs] + short[longs:] for longs in (3, 2, 1, 0)),
-            [*short[:2], "", short[3]],
-        ]
-        fitting = (form for form in forms if cell_len(self._heading + "".join(form)) <= room)
-        texts = next(fitting, [*short[:2], "", f" ✓{proved}"])
-        tones: tuple[Tone, ...] = ("bad" if errors else "muted", "warn", "muted", "muted")
-        heading = set_cell_size(self._heading, max(room - cell_len("".join(texts)), 1)).rstrip()
-        return [(heading, "strong"), *zip(texts, tones, strict=True)]
+        """They stand in the same columns in every pane, and the title gives way to them."""
+        spans = [span for counter in counters.values() for span in _counter_spans(counter)]
+        room = self._width - 3 - sum(len(text) for text, _ in spans)
+        errors, unverified = self._errors, self._unverified
+        note = f"  {counted(errors, 'error')}" * bool(errors)
+        note += f"  {unverified} not verified" * bool(unverified)
+        if cell_len(self._label + note) >= room:
+            note = f" ✗{errors}" * bool(errors) + f" ?{unverified}" * bool(unverified)
+        label = set_cell_size(self._label, max(room - len(note) - 1, 1)).rstrip()
+        notes: Span = (note.ljust(room - cell_len(label)), "bad" if errors else "warn")
+        line: Line = [(f"{self._number} ", "muted"), (label, "strong"), notes, *spans]
+        self._heading.show([line], layout=False)
 
     def on_click(self) -> None:
         self.post_message(self.Clicked(self.medium))
 
 
-class PaneGrid(Grid):
+def _counter_spans(counter: FloorCounter) -> Line:
+    """A floor is named only until it is passed. The mark says what the colour says."""
+    need = f"/{counter.need}" if counter.have <= counter.need else ""
+    text = f" {FLOOR_TITLES[counter.name]} {counter.have}{need} "
+    text = text.ljust(_COUNTER_CELLS[counter.name] - 1)
+    if counter.met:
+        return [("✓", "good"), (text, "muted")]
+    return [(f"✗{text}", "bad")] if counter.is_short else [(f"…{text}", "muted")]
+
+
+class PaneStack(Vertical):
+    """One pane above the other, so that an item has the whole width."""
+
     def __init__(self, session: ReviewSession) -> None:
         self._session, self._labels = session, session.requirements.labels
         if session.cursor.medium not in self._labels:
@@ -226,7 +194,6 @@ class PaneGrid(Grid):
         media = enumerate(self._labels.items(), 1)
         self.by_medium = {name: Pane(number, name, label) for number, (name, label) in media}
         super().__init__(*self.by_medium.values(), id="panes")
-        self._plan: LayoutPlan | None = None
 
     @property
     def fits_the_policy(self) -> bool:
@@ -236,27 +203,35 @@ class PaneGrid(Grid):
     def medium_on_key(self, key: str) -> str | None:
         return {str(number): name for number, name in enumerate(self._labels, 1)}.get(key)
 
-    def show(self, width: int, height: int) -> LayoutPlan:
-        """Lay the panes out within that room, fill them, and return the layout."""
-        session, cursor = self._session, self._session.cursor
-        active = list(self._labels).index(cursor.medium)
-        needs_room = cursor.mode in ("edit", "findings")
-        has_detail = bool(session.row and any(detail_lines(session, session.row, with_text=False)))
-        plan = plan_layout(
-            width, height, len(self._labels), active, needs_room, cursor.is_zoomed, has_detail
-        )
-        if plan != self._plan:
-            self._plan = plan
-            self.styles.grid_size_columns, self.styles.grid_rows = plan.columns, plan.row_heights
-            self.styles.height = sum(plan.row_heights)
-        for number, (medium, pane) in enumerate(self.by_medium.items()):
+    def show(self, width: int, height: int, is_wide: bool) -> None:
+        """The pane with the cursor gets two shares of the rows, or all if they are few."""
+        session, cursor, count = self._session, self._session.cursor, len(self._labels)
+        rows = max(height - count, 0)
+        if not is_wide:
+            rows -= self._rows_below(rows)
+        share = rows // (count + 1)
+        if share < _FEWEST_ROWS or cursor.is_zoomed:
+            share = 0
+        for medium, pane in self.by_medium.items():
             is_active = medium == cursor.medium
-            pane.display = is_active or not cursor.is_zoomed
+            own = rows - share * (count - 1) if is_active else share
+            pane.styles.height = own + 1
             pane.set_class(is_active, "-active")
-            pane.list.show(session.shown_rows(medium), session.cursor_row(medium), is_active)
-            quotas = _fitted(session.quota_lines(medium), plan.quota_rows(number))
-            pane.show_counts(session.report, quotas, plan.pane_width)
-        return plan
+            pane.set_class(bool(share), "-spaced")
+            pane.show_heading(session.report, width)
+            pane.quotas.show(quotas := _fitted(session.quota_lines(medium), own // 3))
+            pane.quotas.display = bool(quotas)
+            pane.list.show(session.rows(medium), session.cursor_row(medium), is_active)
+
+    def _rows_below(self, rows: int) -> int:
+        """What the form, the findings or the chosen row's text need under the panes."""
+        session = self._session
+        if session.cursor.mode != "browse":
+            return min(rows, _FORM_ROWS)
+        if rows >= _ROOMY_FROM:
+            return rows // 3
+        has_detail = session.row and any(detail_lines(session, session.row, with_text=False))
+        return rows // 2 if has_detail else 0
 
 
 def _fitted(quotas: Sequence[Line], rows: int) -> Sequence[Line]:

@@ -1,6 +1,6 @@
 """A medium as the rows of its pane."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from ...documents.tree import Node
@@ -12,6 +12,7 @@ from ...models.lines import Line, Span
 from ...models.paths import SUMMARY, ItemPath
 from ...models.text import one_line
 from ...reports.week_reading import WeekReading
+from ...week.answers import OwnerDecision
 from ...week.seen_items import Progress, SeenState
 
 TITLES = {SUMMARY: "Summary", **SECTIONS}
@@ -38,6 +39,7 @@ class PaneRow(NamedTuple):
     severity: Severity | None = None
     seen: str = "seen"  # the kind of its SeenState; for a heading, whether items were deleted
     tags: tuple[Span, ...] = ()
+    asks: bool = False  # for a grade, a decision, or that a reply be read
 
     @property
     def is_unseen(self) -> bool:
@@ -83,24 +85,38 @@ class PaneRow(NamedTuple):
 
     def line(self) -> Line:
         unmarked: Span = ("•", "accent") if self.is_unseen else (" ", "")
+        if self.asks:
+            unmarked = "?", "accent"
         mark = _SEVERITY_MARKS.get(self.severity, unmarked)
         text: Span = (one_line(self.text), "") if self.text else ("(empty)", "muted")
         if self.section == SUMMARY:
-            return [mark, ("Summary ", "strong"), *self.tags, text]
+            return [mark, (" Summary ", "strong"), *self.tags, text]
         if self.item is None:
             hint = "" if self.node and self.node.items else "a adds one"
-            return [mark, (f"{TITLES[self.section]}  ", "strong"), *self.tags, (hint, "muted")]
+            return [mark, (f" {TITLES[self.section]}  ", "strong"), *self.tags, (hint, "muted")]
         return [mark, (" ", ""), *self.tags, text]
 
 
-def pane_rows(medium: str, root: Node, reading: WeekReading, progress: Progress) -> list[PaneRow]:
+def pane_rows(
+    medium: str,
+    root: Node,
+    reading: WeekReading,
+    progress: Progress,
+    decisions: Mapping[ItemPath, OwnerDecision],
+) -> list[PaneRow]:
+    def asks(place: ItemPath) -> bool:
+        item, thread = reading.statements.get(place), reading.threads.get(place)
+        is_ungraded = isinstance(item, Grade) and not (item.verdict or reading.is_recorded)
+        is_undecided = place in decisions and not decisions[place].answer
+        return is_ungraded or is_undecided or bool(thread and thread.state == "answered")
+
     def row_at(place: ItemPath, node: Node | None) -> PaneRow:
         severities: list[Severity] = [
             finding.severity for finding in reading.findings.get(place, ())
         ]
         state = progress.states.get(place, _SEEN)
-        tags = tuple(_tags(place, reading, state))
-        row = PaneRow(place, node, min(severities, default=None), state.kind, tags)
+        tags = tuple(_tags(place, reading, state, decisions.get(place)))
+        row = PaneRow(place, node, min(severities, default=None), state.kind, tags, asks(place))
         if count := sum(deleted.section == place for deleted in progress.deleted):
             return row._replace(seen="changed", tags=((f"{count} deleted ", "warn"),))
         return row
@@ -116,19 +132,25 @@ def pane_rows(medium: str, root: Node, reading: WeekReading, progress: Progress)
     return rows
 
 
-def _tags(place: ItemPath, reading: WeekReading, state: SeenState) -> Iterator[Span]:
+def _tags(
+    place: ItemPath, reading: WeekReading, state: SeenState, decision: OwnerDecision | None
+) -> Iterator[Span]:
     item = reading.statements.get(place)
     if state.kind in ("changed", "added"):
         yield f"{state.kind} ", "warn"
     if isinstance(item, Grade):
         yield _VERDICT_MARKS.get(item.verdict or "", ("grade?  ", "accent"))
-        if entry := reading.prior_try(place):
+        if (entry := reading.prior_try(place)) and entry.is_lost:
             text, tone = survival_span(entry)
-            yield f"{text:<7} ", tone
+            yield f"{text} ", tone
         if judgements := reading.data.judgements_at(place):
             text, tone = judgement_mark(judgements)
             yield f"{text} ", tone
     if isinstance(item, Try) and item.mechanized.status == "existing":
         yield "existing ", "muted"
-    if item and (thread := reading.threads.get(place)):
+    if decision and decision.answer:
+        yield ("approved ", "good") if decision.is_approved else ("declined ", "warn")
+    elif decision:
+        yield "decide ", "accent"
+    if thread := reading.threads.get(place):
         yield _THREAD_MARKS[thread.state]

@@ -5,80 +5,65 @@ from ...models.paths import SUMMARY
 from .session import ReviewSession
 
 
-def needs_row(session: ReviewSession) -> str | None:
-    if not session.draft.is_loaded:
-        return "the draft does not parse; E opens it in your editor"
-    return None if session.row else "select an item first"
+def draft(session: ReviewSession) -> str | None:
+    return None if session.draft.is_loaded else "the draft does not parse; E opens it"
 
 
-def needs_draft(session: ReviewSession) -> str | None:
-    return None if session.draft.is_loaded else needs_row(session)
+def row(session: ReviewSession) -> str | None:
+    return draft(session) or (None if session.row else "choose an item first")
 
 
-def needs_item(session: ReviewSession) -> str | None:
-    if session.row and not session.row.item:
-        return "select an item first"
-    return needs_row(session)
+def item(session: ReviewSession) -> str | None:
+    return draft(session) or (None if session.row and session.row.item else "choose an item first")
 
 
-def needs_text(session: ReviewSession) -> str | None:
-    return None if session.row and session.row.section == SUMMARY else needs_item(session)
+def text(session: ReviewSession) -> str | None:
+    return None if session.row and session.row.section == SUMMARY else item(session)
 
 
-def needs_other_medium(session: ReviewSession) -> str | None:
-    has_several = len(session.requirements.labels) > 1
-    return needs_item(session) if has_several else "there is only one medium"
+def media(session: ReviewSession) -> str | None:
+    return item(session) if len(session.requirements.labels) > 1 else "there is only one medium"
 
 
-def needs_prior_try(session: ReviewSession) -> str | None:
-    is_prior_try = session.row and session.row.item and session.row.section == "priorTryReview"
-    return None if is_prior_try else "select an item under Prior Try first"
-
-
-def needs_week(session: ReviewSession) -> str | None:
+def week(session: ReviewSession) -> str | None:
     return None if session.week else "the draft names no valid week"
 
 
-def needs_text_of_week(session: ReviewSession) -> str | None:
-    return needs_week(session) or needs_text(session)
+def readable_week(session: ReviewSession) -> str | None:
+    return draft(session) or week(session)
 
 
-def needs_readable_week(session: ReviewSession) -> str | None:
-    return needs_draft(session) or needs_week(session)
-
-
-def needs_test_command(session: ReviewSession) -> str | None:
+def test_command(session: ReviewSession) -> str | None:
     if not session.facts.policy.test_command:
         return "the policy has no testCommand"
-    return needs_readable_week(session)
+    return readable_week(session)
 
 
-def needs_loosening(session: ReviewSession) -> str | None:
+def loosening(session: ReviewSession) -> str | None:
     return None if session.facts.loosenings else "nothing in it is looser"
 
 
-def needs_findings(session: ReviewSession) -> str | None:
-    return None if session.shown_findings else "there are no findings"
+def findings(session: ReviewSession) -> str | None:
+    return None if session.shown_findings else "there are none"
 
 
-def needs_step(session: ReviewSession, redo: bool) -> str | None:
+def edit(session: ReviewSession, redo: bool = False) -> str | None:
     return None if session.edits.can_step(redo) else "there is none"
 
 
-def needs_unreviewed_row(session: ReviewSession) -> str | None:
+def unreviewed_row(session: ReviewSession) -> str | None:
     if session.recorded_row is None:
-        return "this week is not recorded"
+        return "it is not recorded"
     if not session.is_as_recorded:
-        return "this is a rewrite, not the recorded row; H shows that"
+        return "this is a rewrite, not the recorded week; H shows that"
     return why_not_sign_off(session.recorded_row, session.facts)
 
 
-def needs_backing(session: ReviewSession) -> str | None:
-    return None if session.backing else "select a Try that has code behind it"
+def code(session: ReviewSession) -> str | None:
+    return None if session.backing else "choose a Try that has code behind it"
 
 
-def needs_thread(session: ReviewSession) -> str | None:
-    thread = session.thread
-    if thread and thread.state == "waiting":
-        return "the agent has not replied yet"
-    return None if thread else "select an item that has a comment"
+def thread(session: ReviewSession) -> str | None:
+    if session.thread is None:
+        return "choose an item that has a comment"
+    return "the agent has not replied yet" if session.thread.state == "waiting" else None

@@ -161,6 +161,7 @@ class Reader(Widget):
                 top = self._index_now(old, self._top.entry)
                 self._top = _Spot(top, min(self._top.line, len(self._lines(top)) - 1))
                 self._cursor = self._index_now(old, self._cursor)
+                self._follow_cursor()  # or a key would answer an entry that is gone
         self.refresh()
 
     def _index_now(self, old: list[Entry], index: int) -> int:
@@ -249,6 +250,15 @@ class Reader(Widget):
         following = range(self._cursor + step, len(self._entries) if step > 0 else -1, step)
         items = (index for index in following if not self._entries[index].is_heading)
         self.go_to(next(items, self._cursor))
+
+    def step_part(self, step: int) -> None:
+        """To the start of the next or previous section, which then heads the page."""
+        headings = [index for index, entry in enumerate(self._entries) if entry.is_heading]
+        own = max((n for n, index in enumerate(headings) if index <= self._cursor), default=0)
+        if headings:
+            self._mark_shown()
+            self._top = _Spot(headings[(own + step) % len(headings)], 0)
+            self._put_cursor_on_page()
 
     def go_to(self, index: int) -> None:
         """Put the cursor on an entry, and scroll as little as shows the most of it."""

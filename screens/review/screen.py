@@ -8,20 +8,21 @@ from textual.containers import Container
 
 from ..styling import LinesView, Paragraph
 from .actions import ACTION_ON_KEY, footer_keys, run_action
-from .commands.item_editing import ask_for_quota, close_form
+from .commands.item_editing import ask_for_quota, close_form, finish_form
 from .commands.navigation import go_to_finding, go_to_pane, go_to_row
 from .commands.other_writers import ConflictAsker
 from .commands.reading import open_reader
-from .form_fields import FormField
+from .commands.recording import prove_on_opening
 from .item_form import FormDone, QuotaWanted
-from .pane import Pane, PaneGrid, RowList
+from .pane import Pane, RowList
 from .reader import Reader
-from .session import Mode, ReviewSession
+from .session import ReviewSession
 from .session_screen import SessionScreen
 from .side_panel import FindingsList, SidePanel
-from .status_lines import alarms, briefing_lines, status_line
+from .status_lines import banner, status_line
 
 TICK_SECONDS = 0.2
+_WIDE_FROM = 140  # columns; then the side panel stands beside the panes, and not under them
 
 
 class ReviewScreen(SessionScreen):
@@ -30,16 +31,14 @@ class ReviewScreen(SessionScreen):
 
     def __init__(self, session: ReviewSession) -> None:
         super().__init__(session)
-        self.panes, self.side = PaneGrid(session), SidePanel(session, self._field_edited)
         self._status, self._banner = LinesView(id="status"), LinesView(id="banner")
-        self._body, self._reader = Container(self.panes, self.side, id="body"), Reader(session)
+        self._body = Container(self.panes, self.side, id="body")
         self._conflicts = ConflictAsker(self)
         self._drawn: object = None
 
     def compose(self) -> ComposeResult:
         self.redraw()  # before anything is mounted, so that styles are worked out only once
-        yield from (self._status, self._banner)
-        yield from (self._body, self._reader, self.key_bar)
+        yield from (self._status, self._banner, self._body, self.reader, self.key_bar)
 
     def on_mount(self) -> None:
         self.session.on_taken_in = self.redraw
@@ -53,65 +52,44 @@ class ReviewScreen(SessionScreen):
         self.redraw()
 
     async def _keep_in_step(self) -> None:
-        self.call_after_refresh(self.side.show_findings)
+        self.call_after_refresh(self.side.catch_up)
         while True:
             await asyncio.sleep(TICK_SECONDS)
             await self.sync()
+            prove_on_opening(self)
 
     async def sync(self, now: bool = False) -> None:
         await super().sync(now)
         session = self.session
-        state = session.reading, session.watch.news, session.draft.is_dirty, list(alarms(session))
+        state = session.reading, session.draft.is_dirty, session.proving
         if not self.panes.fits_the_policy:
             if self.is_active and session.cursor.mode != "edit":
                 self.post_message(self.Replaced(session))
-        elif state != self._drawn:
-            self._drawn = state
+        elif (state, banner(session)) != self._drawn:
+            self._drawn = state, banner(session)
             self.redraw()
-        self.side.show_findings()
+        self.side.catch_up()
         self._conflicts.ask_next()
 
     def redraw(self) -> None:
-        """All but the list of findings, which follows on the next tick."""
+        """All but the brief and the list of findings, which follow on the next tick."""
         session, (width, height) = self.session, self.app.size
-        is_reading = session.cursor.mode == "read"
-        banner = list(alarms(session))
-        if not is_reading:
-            banner += briefing_lines(session, self.briefing_rows)
-        self._banner.display = bool(banner)
-        self._banner.show(banner)
+        is_reading, lines = session.cursor.mode == "read", banner(session)
+        self._banner.display = bool(lines)
+        self._banner.show(lines)
         self._status.show([status_line(session, width - 2)], layout=False)
-        self.key_bar.show(footer_keys(session))
-        self._body.display, self._reader.display = not is_reading, is_reading
+        self._body.display, self.reader.display = not is_reading, is_reading
         if is_reading:
-            self._reader.show()
-            return
-        plan = self.panes.show(width, height - 2 - Paragraph(banner).get_height({}, width - 2))
-        self.set_class(plan.is_wide, "-wide")
-        self.set_class(plan.is_boxed, "-boxed")
-        self.side.show(plan)
-
-    @property
-    def reader(self) -> Reader:
-        return self._reader
-
-    def set_mode(self, mode: Mode) -> None:
-        super().set_mode(mode)
-        self.side.show_findings()
-        if mode != "edit":
-            self.set_focus(self.side.findings if mode == "findings" else None)
-
-    async def open_form(self, form_field: FormField | None = None) -> None:
-        if self.session.row:
-            await self.side.open_form(form_field)
-            self.set_mode("edit")
-
-    @property
-    def focused_field(self) -> FormField | None:
-        return self.side.form and self.side.form.field
-
-    def scroll_detail(self, pages: int) -> None:
-        self.side.scroll_detail(pages)
+            self.reader.show()
+        else:
+            is_wide = width >= _WIDE_FROM
+            side_width = min(90, width * 3 // 8) if is_wide else 0
+            self.set_class(is_wide, "-wide")
+            self.side.styles.width = side_width or width
+            room = height - 2 - Paragraph(lines).get_height({}, width - 2)
+            self.panes.show(width - side_width, room, is_wide)
+            self.side.show(is_wide)
+        self.key_bar.show(footer_keys(session))
 
     async def on_key(self, event: events.Key) -> None:
         # Not Textual bindings: it would copy and filter all of them for every character typed.
@@ -126,15 +104,15 @@ class ReviewScreen(SessionScreen):
     async def _row_clicked(self, event: RowList.Clicked) -> None:
         go_to_row(self, event.row)
         if event.is_double:
-            await run_action(self, "edit")
+            await run_action(self, "open")
 
     @on(Pane.Clicked)
     def _pane_clicked(self, event: Pane.Clicked) -> None:
         go_to_pane(self, event.medium)
 
-    @on(SidePanel.EditWanted)
-    async def _detail_clicked(self) -> None:
-        await run_action(self, "edit")
+    @on(SidePanel.Wanted)
+    async def _side_clicked(self, event: SidePanel.Wanted) -> None:
+        await run_action(self, event.action)
 
     @on(FindingsList.Entered)
     def _findings_entered(self) -> None:
@@ -143,15 +121,7 @@ class ReviewScreen(SessionScreen):
 
     @on(FindingsList.Chosen)
     async def _finding_chosen(self, event: FindingsList.Chosen) -> None:
-        await go_to_finding(self, event.finding)
-
-    def _field_edited(self, is_prose: bool) -> None:
-        """A key of prose changes its pane's counters. The whole week is checked on the tick."""
-        medium = self.session.cursor.medium
-        if is_prose:
-            self.panes.by_medium[medium].show_counters(self.session.counters_while_typing(medium))
-        else:
-            self.redraw()
+        await self.attempt(lambda: go_to_finding(self, event.finding))
 
     @on(Reader.Moved)
     def _reader_moved(self) -> None:
@@ -159,7 +129,7 @@ class ReviewScreen(SessionScreen):
 
     @on(FormDone)
     def _form_done(self) -> None:
-        close_form(self)
+        finish_form(self)
 
     @on(QuotaWanted)
     def _quota_wanted(self) -> None:

@@ -2,25 +2,27 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
 from ...authority.operator import Operator
-from ...authority.report import actions_to_show, operator_actions
+from ...authority.report import OperatorAction, unacknowledged
 from ...documents.tree import Node
 from ...ledgers.enrolled_key import KeyStanding, key_standing
 from ...ledgers.facts import Facts
-from ...ledgers.workspace import LocalSet, Workspace
+from ...ledgers.workspace import Workspace
 from ...measures.report import quota_lines
 from ...mechanisms.audit.code import MechanismCode
 from ...models.lines import Line
 from ...models.paths import ItemPath
 from ...models.week import Week
 from ...reports.week_reading import WeekReading
+from ...week.answers import OwnerDecision, owner_decisions
 from ...week.seen_items import Progress, SeenItems
-from ...week.threads import Thread, recorded_threads
+from ...week.threads import Thread
 from .form_fields import FormField
 from .open_week import PAUSE_SECONDS, Latest, OpenWeek
 from .pane_rows import PaneRow, pane_rows
@@ -28,64 +30,34 @@ from .pane_rows import PaneRow, pane_rows
 Mode = Literal["browse", "edit", "findings", "read"]
 
 
-# What is announced when the app opens, until the operator dismisses it.
-
-
-class Briefing:
-    def __init__(
-        self, workspace: Workspace, facts: Facts, is_shown: bool, has_recovered_edits: bool
-    ) -> None:
-        self._acknowledged = LocalSet(workspace, "acknowledged")
-        self._known_at_opening = [action.row.id for action in operator_actions(facts)]
-        self.is_shown = is_shown
-        self.actions = actions_to_show(facts, self._acknowledged.read())
-        self.notes = list(facts.notices) if is_shown else []
-        if has_recovered_edits:
-            self.notes.insert(0, "Recovered edits that had not reached the draft.")
-
-    def dismiss(self, actions_read: int) -> None:
-        """Hide it. The actions are acknowledged only if all of them were on show."""
-        if self.is_shown and len(self.actions) <= actions_read:
-            self.acknowledge()
-        self.is_shown, self.notes = False, []
-
-    def acknowledge(self) -> None:
-        self._acknowledged.write(self._known_at_opening)
-        self.actions = []
-
-
 @dataclass
 class Cursor:
     medium: str
     mode: Mode = "browse"
+    after_form: Mode = "browse"
     is_zoomed: bool = False
-    only_findings: bool = False
     has_moved: bool = False
-    subject: object = None  # in the reader, what the entry under the cursor is about
     is_on_row: bool = True  # in the reader it can be on a run or a deletion, which is no row
-    rows: dict[str, tuple[PaneRow, int]] = field(
-        default_factory=dict[str, tuple[PaneRow, int]]
-    )  # in each medium: its row, and where that last was
+    subject: object = None  # of the reader's entry: an owner decision, a routine, a finding…
+    # In each medium: its row, and where that last was.
+    rows: dict[str, tuple[PaneRow, int]] = field(default_factory=dict[str, tuple[PaneRow, int]])
 
 
 class ReviewSession(OpenWeek):
     def __init__(
-        self,
-        workspace: Workspace,
-        facts: Facts,
-        week: Week | None,
-        path: Path | None = None,
-        is_first: bool = True,
+        self, workspace: Workspace, facts: Facts, week: Week | None, path: Path | None = None
     ) -> None:
-        """`is_first`: the app has just started, so the briefing is shown."""
         super().__init__(workspace, facts, week, path)
         self.operator = Operator(workspace, "tui")
         self.seen = SeenItems(workspace, self.key)
-        self.briefing = Briefing(workspace, facts, is_first, self.draft.was_recovered)
+        self.hidden_notices: list[Line] = []
+        self.is_to_prove = True  # until the proofs that were due on opening have been started
+        self.proving: tuple[int, int] | None = None  # how many are done, of how many
         self.cursor = Cursor(next(iter(self.requirements.labels)))
         self._reading, self._progress = Latest[WeekReading](), Latest[Progress]()
         self._key_standing = Latest[KeyStanding]()
-        self._other_threads = Latest[list[Thread]]()
+        self._decisions = Latest[dict[ItemPath, OwnerDecision]]()
+        self._unacknowledged = Latest[list[OperatorAction]]()
         self._quotas = Latest[dict[str, list[Line]]]()
         self._rows = Latest[dict[str, list[PaneRow]]]()
 
@@ -143,15 +115,35 @@ class ReviewSession(OpenWeek):
         return self.reading.backing_at(self.row.place) if self.reading and self.row else None
 
     @property
-    def thread(self) -> Thread | None:
-        """The one on the row under the cursor."""
-        return self.reading.threads.get(self.row.place) if self.reading and self.row else None
+    def unacknowledged(self) -> list[OperatorAction]:
+        facts = self.facts
+        return self._unacknowledged.get((facts,), lambda: unacknowledged(self.workspace, facts))
 
-    def threads(self) -> list[Thread]:
-        """This week's, then those of other recorded weeks."""
-        own = self.reading.threads.values() if self.reading else ()
-        facts, week = self.facts, self.week
-        return [*own, *self._other_threads.get((facts,), lambda: recorded_threads(facts, but=week))]
+    @property
+    def decisions(self) -> dict[ItemPath, OwnerDecision]:
+        """This week's owner decisions."""
+        parsed, week = self.parsed, self.week
+
+        def find() -> dict[ItemPath, OwnerDecision]:
+            found = owner_decisions(self.facts, week, parsed.draft) if week else []
+            return {decision.place: decision for decision in found if decision.week == week}
+
+        return self._decisions.get((parsed,), find)
+
+    @property
+    def subject(self) -> object:
+        """What a yes or a no is about."""
+        subject = self.cursor.subject if self.cursor.mode == "read" else None
+        if subject is None or isinstance(subject, ItemPath):
+            return self.decisions.get(self.row.place) if self.row else None
+        return subject
+
+    @property
+    def thread(self) -> Thread | None:
+        """The one under the cursor."""
+        if isinstance(subject := self.subject, Thread):
+            return subject
+        return self.reading.threads.get(self.row.place) if self.reading and self.row else None
 
     def quota_lines(self, medium: str) -> list[Line]:
         known = self._quotas.get((self.facts,), dict)
@@ -170,18 +162,11 @@ class ReviewSession(OpenWeek):
             return []
         rows = self._rows.get((reading, progress), dict)
         if medium not in rows:
-            rows[medium] = pane_rows(medium, self.root, reading, progress)
+            rows[medium] = pane_rows(medium, self.root, reading, progress, self.decisions)
         return rows[medium]
 
     def all_rows(self) -> list[PaneRow]:
         return [row for medium in self.requirements.labels for row in self.rows(medium)]
-
-    def shown_rows(self, medium: str) -> list[PaneRow]:
-        """With the filter on, those that have a finding, and the cursor's."""
-        rows = self.rows(medium)
-        if not self.cursor.only_findings:
-            return rows
-        return [row for row in rows if row.severity or row is self.row]
 
     @property
     def row(self) -> PaneRow | None:
@@ -207,6 +192,12 @@ class ReviewSession(OpenWeek):
             position = next(same, position)
         self.cursor.rows[medium] = rows[position], position
         return rows[position]
+
+    def next_place(self, wanted: Callable[[PaneRow], object]) -> ItemPath | None:
+        """Of the next such row after the cursor, in any pane."""
+        rows, here = self.all_rows(), self.row
+        start = rows.index(here) + 1 if here else 0
+        return next((row.place for row in rows[start:] + rows[:start] if wanted(row)), None)
 
     def select(self, place: ItemPath | None) -> bool:
         """Put the cursor on a row. False if there is no such row."""

@@ -1,30 +1,20 @@
 """What a command may ask of the screen that shows a session."""
 
 import asyncio
-import inspect
-from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TypeVar
 
-from textual import getters
-from textual.app import App
 from textual.message import Message
-from textual.screen import Screen
 
-from ...models.errors import RetroError, explain
-from ...models.lines import Tone
 from ...models.paths import ItemPath
-from ..widgets.key_bar import KeyBar
+from ..keyed_screen import KeyedScreen
 from .form_fields import FormField
+from .pane import PaneStack
 from .reader import Reader
 from .session import Mode, ReviewSession
+from .side_panel import SidePanel
 
-Reply = TypeVar("Reply")
 
-
-class SessionScreen(Screen[None]):
-    app = getters.app[App[object]](App)
-
+class SessionScreen(KeyedScreen[None]):
     @dataclass
     class Replaced(Message):
         """Asks the app to show a new review screen, on this session."""
@@ -33,31 +23,12 @@ class SessionScreen(Screen[None]):
 
     def __init__(self, session: ReviewSession) -> None:
         super().__init__()
-        self.session = session
-        self.key_bar = KeyBar(self.app.simulate_key)
+        self.session, self.reader = session, Reader(session)
+        self.panes, self.side = PaneStack(session), SidePanel(session, self._field_edited)
 
     def redraw(self) -> None:
         """Bring every widget up to date with the session."""
         raise NotImplementedError
-
-    async def open_form(self, form_field: FormField | None = None) -> None:
-        raise NotImplementedError
-
-    @property
-    def focused_field(self) -> FormField | None:
-        return None
-
-    @property
-    def reader(self) -> Reader:
-        raise NotImplementedError
-
-    def scroll_detail(self, pages: int) -> None:
-        raise NotImplementedError
-
-    @property
-    def briefing_rows(self) -> int:
-        """How many of the operator's actions the banner has room for."""
-        return max(1, (self.app.size.height - 20) // 4)
 
     async def sync(self, now: bool = False) -> None:
         await asyncio.shield(self.session.sync(now))
@@ -75,28 +46,26 @@ class SessionScreen(Screen[None]):
     def set_mode(self, mode: Mode) -> None:
         self.session.cursor.mode = mode
         self.redraw()
+        if mode == "findings":
+            self.side.catch_up()
+        if mode != "edit":
+            self.set_focus(self.side.findings if mode == "findings" else None)
 
-    def say(self, text: str, tone: Tone = "") -> None:
-        self.key_bar.flash(text, tone)
+    async def open_form(self, form_field: FormField | None = None) -> None:
+        if self.session.row:
+            cursor = self.session.cursor
+            cursor.after_form = "read" if cursor.mode == "read" else "browse"
+            await self.side.open_form(form_field)
+            self.set_mode("edit")
 
-    def ask(
-        self,
-        dialog: Screen[Reply | None],
-        then: Callable[[Reply], object],
-        otherwise: Reply | None = None,
-    ) -> None:
-        """Show a dialog and act on its answer. Backing out answers `otherwise`, if there is one."""
+    @property
+    def focused_field(self) -> FormField | None:
+        return self.side.form and self.side.form.field
 
-        async def answered(answer: Reply | None) -> None:
-            if (given := otherwise if answer is None else answer) is not None:
-                await self.attempt(lambda: then(given))
-
-        self.app.push_screen(dialog, answered)
-
-    async def attempt(self, work: Callable[[], object | Awaitable[object]]) -> None:
-        """Run some work, and show an expected failure in the key bar."""
-        try:
-            if inspect.isawaitable(result := work()):
-                await result
-        except (RetroError, OSError) as error:
-            self.say(explain(error), "bad")
+    def _field_edited(self, is_prose: bool) -> None:
+        """A key of prose changes its pane's counters. The whole week is checked on the tick."""
+        medium = self.session.cursor.medium
+        if is_prose:
+            self.panes.by_medium[medium].show_counters(self.session.counters_while_typing(medium))
+        else:
+            self.redraw()

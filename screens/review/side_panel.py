@@ -1,4 +1,4 @@
-"""What stands beside or under the panes: the selected row in full, its form, and the findings."""
+"""What stands beside or under the panes: the brief, the chosen row or its form, the findings."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,19 +10,18 @@ from textual.message import Message
 from textual.widgets import OptionList
 
 from ...models.findings import Finding, tally
-from ...models.paths import is_within
-from ...week.check_report import finding_lines
+from ...models.paths import SUMMARY
+from ...reports.brief import brief_of
+from ...reports.outline import Section, section_lines
+from ..keyed_screen import KeyedList
 from ..styling import LinesView, Paragraph, plain
-from .detail import detail_lines
+from .detail import detail_lines, finding_line
 from .form_fields import FormField
 from .item_form import ItemForm
-from .layout import LayoutPlan
 from .session import ReviewSession
 
-# Every finding, as `retro check` prints it.
 
-
-class FindingsList(OptionList):
+class FindingsList(KeyedList):
     class Entered(Message):
         pass
 
@@ -30,23 +29,19 @@ class FindingsList(OptionList):
     class Chosen(Message):
         finding: Finding
 
-    def __init__(self) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         super().__init__(id="findings")
+        self._session = session
         self.findings: tuple[Finding, ...] = ()
         self.border_title = "No findings"
 
-    def show(self, findings: tuple[Finding, ...]) -> None:
+    def show(self) -> None:
+        findings, position = self._session.shown_findings, self.highlighted or 0
         if findings == self.findings:
             return
-        old, position = self.findings, self.highlighted or 0
         self.findings = findings
-        self.border_title = plain(f"Findings · {tally(findings)}" if findings else "No findings")
-        if len(old) == len(findings):  # as a rule, typing changes only a count in one of them
-            for index, finding in enumerate(findings):
-                if finding != old[index]:
-                    self.replace_option_prompt_at_index(index, _prompt(finding))
-            return
-        self.set_options(map(_prompt, findings))
+        self.border_title = plain(tally(findings) if findings else "No findings")
+        self.set_options(Paragraph([finding_line(self._session, found)]) for found in findings)
         self.highlighted = min(position, len(findings) - 1) if findings else None
 
     def on_focus(self) -> None:
@@ -57,54 +52,68 @@ class FindingsList(OptionList):
         self.post_message(self.Chosen(self.findings[event.option_index]))
 
 
-def _prompt(finding: Finding) -> Paragraph:
-    is_in_policy = is_within(finding.path, ("policy",))
-    place = finding.place if is_in_policy else f"line {finding.line}"
-    return Paragraph(finding_lines(finding, place))
+def _summaries_last(brief: list[Section]) -> list[Section]:
+    """In a column they would push the decisions out of sight, and the panes have them too."""
+    if not brief:
+        return []
+    went, *others = brief
+    summaries = [entry for entry in went.entries if entry.place and entry.place.section == SUMMARY]
+    figures = went._replace(entries=[entry for entry in went.entries if entry not in summaries])
+    return [figures, *others, Section("In the agent's words", summaries)]
 
 
 class SidePanel(Vertical):
-    class EditWanted(Message):
-        pass
+    @dataclass
+    class Wanted(Message):
+        """A click asks for the action of this name."""
+
+        action: str
 
     def __init__(self, session: ReviewSession, on_edit: Callable[[bool], None]) -> None:
         super().__init__(id="side")
         self._session, self._on_edit = session, on_edit
-        self.findings = FindingsList()
+        self.findings = FindingsList(session)
         self.form: ItemForm | None = None  # built on first use, to keep start-up short
-        self._detail = LinesView()
+        self._detail, self._brief = LinesView(), LinesView()
         self._detail_box = VerticalScroll(self._detail, id="detail", can_focus=False)
+        self._brief_box = VerticalScroll(self._brief, id="brief", can_focus=False)
+        self._brief_box.border_title = "The brief"
         self._shown_key: object = None
+        self._briefed: object = None  # the reading that the brief was made from
 
     def compose(self) -> ComposeResult:
-        yield from (self._detail_box, self.findings)
+        yield from (self._detail_box, self.findings, self._brief_box)
 
-    def show(self, plan: LayoutPlan) -> None:
+    def show(self, is_wide: bool) -> None:
+        """A wide one is never empty: the brief or the findings take the rest."""
         session = self._session
         mode, row = session.cursor.mode, session.row
-        self.styles.width = plan.side_width
-        self.findings.display = plan.is_wide or mode == "findings"
-        self._detail_box.display = mode == "browse" or (plan.is_wide and mode == "findings")
+        is_chosen = session.cursor.has_moved or not is_wide
+        self._detail_box.display = is_chosen and mode == "browse"
+        self._brief_box.display = is_wide and mode == "browse"
+        self.findings.display = mode == "findings" or (is_wide and mode == "edit")
         if self.form:
             self.form.display = mode == "edit"
         box = self.form if self.form and mode == "edit" else self._detail_box
-        title = plain(
-            f"{session.requirements.label(row.place.medium)} · {row.title}" if row else ""
-        )
+        title = plain(session.reading.title_of(row.place) if row and session.reading else "")
         if box.border_title != title.markup:
             box.border_title = title
         if self.form and mode == "edit":
             self.form.show()
-            return
-        with_text = not plan.is_stacked  # there the pane has all the room, and shows it whole
-        self._detail.show(detail_lines(session, row, with_text) if row else ())
-        if row and row.key != self._shown_key:
-            self._shown_key = row.key
-            self._detail_box.scroll_home(animate=False)
+        elif row and self._detail_box.display:
+            self._detail.show(detail_lines(session, row, with_text=is_wide))
+            if row.key != self._shown_key:
+                self._shown_key = row.key
+                self._detail_box.scroll_home(animate=False)
 
-    def show_findings(self) -> None:
+    def catch_up(self) -> None:
+        """Fill what no key should wait for."""
         if self.findings.display:
-            self.findings.show(self._session.shown_findings)
+            self.findings.show()
+        reading = self._session.reading
+        if self._brief_box.display and reading and reading is not self._briefed:
+            self._briefed = reading
+            self._brief.show(section_lines(_summaries_last(brief_of(reading))))
 
     async def open_form(self, form_field: FormField | None) -> None:
         if self.form is None:
@@ -113,9 +122,12 @@ class SidePanel(Vertical):
         self.form.display = True
         self.form.open(form_field)
 
-    def scroll_detail(self, pages: int) -> None:
-        self._detail_box.scroll_relative(y=pages * self._detail_box.size.height, animate=False)
+    def scroll_text(self, pages: int) -> None:
+        box = self._detail_box if self._detail_box.max_scroll_y else self._brief_box
+        box.scroll_relative(y=pages * box.size.height, animate=False)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self._detail and event.chain > 1:
-            self.post_message(self.EditWanted())
+        if event.widget is self._brief:
+            self.post_message(self.Wanted("brief"))
+        elif event.widget is self._detail and event.chain > 1:
+            self.post_message(self.Wanted("open"))

@@ -186,15 +186,15 @@ def test_without_ssh_keygen_decisions_say_what_to_install_and_the_rest_works(
 
 async def test_the_demo_shows_its_passphrase_and_the_app_asks_once(demo):
     async with operator(demo, size=(80, 24)) as ui:
-        await ui.type("Va")
+        await ui.type("Ry")
         assert f"passphrase is: {SAMPLE_PASSPHRASE}" in await ui.sees()
         await ui.type(f"It found a question\n{SAMPLE_PASSPHRASE}\n")
         assert item(demo, "unanswered-questions")["status"] == "live"
         first = ui.session
-        await ui.press("escape", "escape", "w", *"W30", "enter")
+        await ui.press("escape", "escape", "H", "j", "enter")
         await ui.sync()
         assert ui.session is not first
-        await ui.press("V", "down", "w")
+        await ui.press("R", "down", "w")
         assert "Passphrase" not in await ui.sees()
         await ui.type("And another\n")
     assert demo.retro("operator", "log").out.count("logged a win") == 1
@@ -215,6 +215,6 @@ async def test_the_banner_names_a_forged_decision_and_a_key_said_to_be_lost(smal
     take_key(small.operator, request, other, None, "The laptop was stolen")
     async with operator(small) as ui:
         assert "Invalid, so ignored: " in ui.screen
-        assert 'in place of a lost one: "The laptop was stolen"' in ui.screen
-        await ui.press("o")
+        await ui.press("H")
+        assert 'in place of a lost one: "The' in ui.screen
         assert f"Key: {other.public.fingerprint}" in ui.screen

@@ -30,7 +30,7 @@ def test_the_weeks(old):
         REASON,
         "operator: Which day?",
         "agent: Tuesday",
-        "✓ found  ✓ new (+1 line)  ✓ bites",
+        "✓ found  ✓ new (+1 line)  ✓ proved",
         "A late refund",
         "今週は返信",
     )

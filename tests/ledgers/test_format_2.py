@@ -25,7 +25,7 @@ def test_every_row_verifies_and_none_is_skipped(old):
 
 def test_the_week_keeps_its_evidence(old):
     shown = old.retro("show", WEEK).out
-    said = ("1 of 6 new Try proved", "✓ new (case)  ✓ bites", "✓ new (step)", "✓ new (rule)")
+    said = ("1 of 6 new Try proved", "✓ new (case)  ✓ proved", "✓ new (step)", "✓ new (rule)")
     assert [text for text in said if text not in shown] == []
 
 

@@ -276,7 +276,7 @@ async def test_the_screen_adopts_logs_a_win_pauses_and_retires(shop):
     build(shop, minutes="10")
     know_key(shop)
     async with app(shop, size=(80, 24)) as ui:
-        await ui.press("V", "a")
+        await ui.press("R", "y")
         assert "sh routines/digest.sh" in ui.screen
         await ui.type("It saved an hour\ndigest\n")
         assert "not the key's passphrase" in await ui.sees()
@@ -287,9 +287,7 @@ async def test_the_screen_adopts_logs_a_win_pauses_and_retires(shop):
         assert "PAUSED" not in ui.screen
     shop.write("routines/digest.sh", "publish\n")
     async with app(shop) as ui:
-        assert all(
-            text in ui.screen for text in ("Files have changed under digest", "made digest live")
-        )
+        assert "digest has changed since it was approved" in ui.screen
         await ui.type("Vx\n")
     assert item(shop)["status"] == "retired"
 

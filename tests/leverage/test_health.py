@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from retrogate.authority.adoption import propose_install, resume_routines
-from retrogate.leverage.statuses import routines_in_trouble, trouble_lines
+from retrogate.leverage.statuses import routines_in_trouble
 from retrogate.models.errors import RetroError
 
 from driving import operator
@@ -33,7 +33,7 @@ def health(project):
 
 def on_monday(project):
     troubles = routines_in_trouble(project.workspace, project.operator.facts())
-    return ["".join(text for text, _ in line) for line in trouble_lines(troubles)]
+    return [f"{trouble.name} is {trouble.health}: {trouble.detail}" for trouble in troubles]
 
 
 def test_a_failing_routine_is_shown_with_its_history_until_it_succeeds(shop):

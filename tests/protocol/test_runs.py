@@ -241,12 +241,12 @@ async def test_the_review_announces_the_exceptions_and_shows_the_runs(demo):
     assert demo.retro("protocol", "check").status == 0
     demo.write(".retro/protocol.yaml", "rules: []")
     async with operator(demo) as ui:
-        assert "Protocol: 1 override, 1 lost run, 3 changed or removed rules" in ui.screen
-        await ui.press("R")
-        assert all(
-            text in ui.screen
-            for text in ("7 runs, 1 override", "launch code ends", "Rules removed")
-        )
+        assert "was removed" in ui.screen
+        await ui.press("M")
+        while "gaps in the protocol" not in str(ui.app.screen._chosen.line):
+            await ui.press("j")
+        assert "Rules removed" in ui.screen
+        assert "OVERRIDE" in ui.screen
 
 
 class TestShellInit:

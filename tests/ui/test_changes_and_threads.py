@@ -38,7 +38,7 @@ async def test_edits_additions_and_deletions_show_after_a_restart(small):
             assert mark in ui.screen
         await ui.press("home", "v")
         await ui.press("g")
-        assert "Changed since you saw it (3)" in ui.screen
+        assert "Needs you" in ui.screen
         assert "- text: Short titles got twice the clicks" in ui.screen
         assert "+ text: Short titles got thrice the clicks" in ui.screen
         assert f"- text: {fault}" in ui.screen
@@ -107,13 +107,14 @@ async def test_a_thread_stays_open_after_the_agent_records_until_it_is_resolved(
     small.retro("item", "reply", "bluesky.keep[0]", "Tuesday", "--week", PREVIOUS_WEEK)
     assert small.retro("record", PREVIOUS_WEEK).status == 0
     async with operator(small) as ui:
-        assert "1 thread answered and not resolved" in ui.screen
-        await ui.press("C")
-        assert "Threads: 1 open of 1" in ui.screen
         assert "agent: Tuesday" in ui.screen
-        await ui.press("r")
-        assert "Threads: 0 open of 1" in ui.screen
-        await ui.press("g")
+        await ui.press("v", "tab", "j")
+        assert "y resolve" in ui.screen
+        await ui.press("y")
+        assert "agent: Tuesday" not in await ui.sees()
+        await ui.press("H", "j", "enter")
+        await ui.sync()
+        await ui.press("j", "j")
         assert f" {PREVIOUS_WEEK} " in (await ui.sees()).split("\n")[0]
         assert "resolved" in ui.screen
         await ui.press("r")

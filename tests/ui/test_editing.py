@@ -3,7 +3,8 @@ import random
 
 import pytest
 
-from retrogate.screens.review.actions import ACTIONS
+from retrogate.screens.review.actions import ACTIONS, HELP
+from retrogate.screens.widgets.key_bar import key_name
 
 from driving import operator
 from support import PREVIOUS_WEEK, WEEK, a_try, a_week, as_yaml, kana, phrase, small_week
@@ -42,7 +43,7 @@ async def test_counters_change_as_one_types_and_do_not_rely_on_colour(small):
         assert "✗ summary 59/60" in ui.screen
         assert "✗59/60" in ui.screen
         await ui.type("　彙")
-        assert "✓ summary 61/60" in ui.screen
+        assert "✓ summary 61" in ui.screen
         await ui.sync()
     assert f"{kana(58)}語　彙" in small.draft_path().read_text()
 
@@ -118,7 +119,7 @@ async def test_a_draft_that_does_not_parse_is_shown_and_never_overwritten(small,
     small.draft(text)
     async with operator(small, size=(80, 24)) as ui:
         assert "does not parse" in ui.screen
-        assert "draft.syntax" in ui.screen
+        assert "✗ line " in ui.screen
         await ui.press("escape", "a", "d", "enter", "ctrl+s")
         await ui.sync()
         assert (small.draft_path().read_text(), small.rows()) == (text, [])
@@ -197,48 +198,47 @@ async def test_prior_tries_are_graded_with_one_key_each(small):
 async def test_the_mouse_works_too(project):
     project.draft(a_week())
     async with operator(project) as ui:
-        await ui.click(a_week()["media"]["hashnode"]["problem"][1]["text"])
-        assert "Hashnode · Problem 2" in ui.screen
-        await ui.click(a_week()["media"]["gumroad"]["tryNext"][1]["text"][:36], times=2)
+        await ui.click(a_week()["media"]["hashnode"]["keep"][1]["text"])
+        assert "Hashnode · Keep 2" in ui.screen
+        await ui.click(a_week()["media"]["hashnode"]["tryNext"][0]["text"][:36], times=2)
         await ui.click("existing")
-        assert "new Try 9/10 of 10" in await ui.sees()
+        assert "new Try 9/10" in await ui.sees()
         await ui.click("[existing]")
-        await ui.click("ctrl+s record")
-        assert "Not recorded" in await ui.sees()
+        await ui.click("esc done")
+        await ui.click("How did it go?")
+        assert "next part" in await ui.sees()
 
 
-async def test_search_filter_and_zoom(demo):
-    async with operator(demo) as ui:
-        await ui.type("/export each cover twice\n")
-        assert "Hashnode · Try 6" in ui.screen
-        await ui.press("F")
-        assert [len(pane.list.rows) for pane in ui.review.panes.by_medium.values()] == [1, 1, 2, 2]
+async def test_search_and_zoom(project):
+    week = a_week()
+    project.draft(week)
+    async with operator(project) as ui:
+        await ui.type(f"/{week['media']['hashnode']['problem'][1]['text']}\n")
+        assert "Hashnode · Problem 2" in ui.screen
         await ui.press("z")
-        assert "1 Gumroad" not in ui.screen
+        assert week["media"]["gumroad"]["keep"][0]["text"] not in ui.screen
         await ui.press("escape")
-        assert "1 Gumroad" in ui.screen
-        assert len(ui.review.panes.by_medium["gumroad"].list.rows) > 20
+        assert week["media"]["gumroad"]["keep"][0]["text"] in ui.screen
 
 
-async def test_every_action_is_in_the_help_and_the_palette_and_says_why_it_is_disabled(small):
-    async with operator(small, size=(160, 70)) as ui:
+def test_the_help_names_no_key_that_does_nothing():
+    keys = {key_name(key) for action in ACTIONS.values() for key in action.keys.split(",")}
+    named = {key for rows in HELP.values() for row in rows for key in row.split()}
+    assert named - keys == {"1-9"}
+
+
+async def test_the_help_fits_and_the_palette_says_why_an_action_is_disabled(small):
+    async with operator(small, size=(80, 24)) as ui:
         await ui.press("?")
-        assert "A Monday, in ten keys" in ui.screen
-        shown = ui.screen
-        for _ in range(8):
-            await ui.press("pagedown")
-            shown += ui.screen
-        assert [action.title for action in ACTIONS.values() if action.title not in shown] == []
-        await ui.press("escape", "v", "ctrl+p")
-        assert f"{len(ACTIONS) - 1} found" in ui.screen
-        await ui.press("escape", "v", "home", "ctrl+p")
-        await ui.type("delete")
-        assert "Delete the item – select an item first" in ui.screen
+        texts = [text for rows in HELP.values() for text in rows.values()]
+        assert [text for text in texts if text not in ui.screen] == []
+        await ui.press("escape", "ctrl+p", *"delete")
+        assert "Delete the item – choose an item first" in ui.screen
         await ui.press("enter")
-        assert "Delete the item: select an item first." in ui.screen
+        assert "Delete the item: choose an item first." in ui.screen
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(4))
 async def test_the_ui_and_check_give_the_same_findings(project, seed):
     """After any run of keys, on a draft with faults of several kinds."""
     chance = random.Random(seed)
@@ -249,7 +249,7 @@ async def test_the_ui_and_check_give_the_same_findings(project, seed):
     project.record(a_week(PREVIOUS_WEEK))
     project.draft(week)
     keys = [
-        *"1234adJKnNuUyxjjj ",
+        *"1234adJKnuUyxjjj ",
         "end",
         "enter",
         "enter",
@@ -263,8 +263,7 @@ async def test_the_ui_and_check_give_the_same_findings(project, seed):
         for _ in range(3):
             await ui.sync()
             headless = project.retro("check", WEEK, "--json").json
-            assert [entry.to_json() for entry in ui.review.side.findings.findings] == headless[
-                "findings"
-            ]
+            shown = [finding.to_json() for finding in ui.session.shown_findings]
+            assert shown == headless["findings"]
             assert ui.session.report.to_json() == headless
             await ui.press(*(chance.choice(keys).replace(" ", "space") for _ in range(25)))

@@ -35,6 +35,14 @@ async def first_start(project):
             yield ui
 
 
+@pytest.mark.parametrize(("locale", "language"), [("de_DE.UTF-8", "de"), ("C.UTF-8", "en")])
+async def test_the_set_up_offers_the_locales_language(newcomer, monkeypatch, locale, language):
+    monkeypatch.setenv("LC_ALL", locale)
+    async with first_start(newcomer) as ui:
+        await ui.press("enter", "enter", "enter")
+    assert newcomer.retro("policy", "show", "--json").json["policy"]["summaryLanguage"] == language
+
+
 async def test_the_set_up_shows_what_it_found_and_writes_what_was_chosen(newcomer):
     async with first_start(newcomer) as ui:
         for text in (

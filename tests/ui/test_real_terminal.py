@@ -1,12 +1,16 @@
 """The UI as a process in a pseudo-terminal: signals, input methods and $EDITOR."""
 
+import os
+import pty
 import signal
+import subprocess
 import sys
 
 import pytest
+from pexpect.fdpexpect import fdspawn
 
 from driving import Terminal
-from support import WEEK, kana, small_week
+from support import RETRO, WEEK, kana, small_week
 
 TO_FIRST_KEEP = "jj"
 
@@ -49,6 +53,36 @@ def test_typing_survives_the_end_of_the_process(small, ending):
         terminal.exit_status()
     with opened(small) as terminal:
         terminal.wait_for("one and my words")
+
+
+def test_it_saves_and_ends_when_a_terminal_that_does_not_control_it_goes(small):
+    small.draft(small_week(keep=["one"]))
+    ours, its = pty.openpty()
+    app = subprocess.Popen(
+        [*RETRO, "edit", WEEK], cwd=small.root, stdin=its, stdout=its, stderr=its,
+        start_new_session=True,
+    )  # fmt: skip
+    os.close(its)
+    try:
+        with fdspawn(ours, timeout=60) as terminal:
+            terminal.expect("Keep 1/1")
+            terminal.send(f"{TO_FIRST_KEEP}\r and mine")
+            terminal.expect("mine")
+        assert app.wait(60) == -signal.SIGHUP
+    finally:
+        app.kill()
+    assert "one and mine" in small.draft_path().read_text()
+
+
+def test_quitting_after_the_first_week_says_what_comes_next(small):
+    small.draft(small_week())
+    with opened(small) as terminal:
+        terminal.send("\x13\r")
+        terminal.wait_for("✓ Recorded")
+        terminal.wait_until(lambda: "Recording" not in terminal.screen)
+        terminal.send("q")
+        assert terminal.exit_status() == 0
+    assert b"commit .retro/, and teach the agent" in terminal.output
 
 
 def _saved(project):

@@ -1,3 +1,5 @@
+import asyncio
+
 from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.week import Week
 from retrogate.screens.review.session import ReviewSession
@@ -20,9 +22,8 @@ async def test_a_try_shows_its_diff_and_the_look_up_starts_with_this_weeks_work(
     )
     async with operator(repo) as ui:
         await ui.press("end", "up")
-        assert all(
-            text in ui.screen for text in ("✓ new (step)", "│ checkTags(posts)", "1 mechanism")
-        )
+        assert "✓ new (step)" in ui.screen
+        assert "│ checkTags(posts)" in ui.screen
         await ui.press("down", "enter")
         assert "+ test/zebra.js" in await ui.sees()
         await ui.press("down", "enter")
@@ -42,8 +43,47 @@ async def test_one_key_proves_the_tests(repo):
     async with operator(repo) as ui:
         await ui.press("end", "P")
         await ui.proved()
-        assert "✓ bites" in await ui.sees()
-        assert "Proofs: 1 bites" in ui.screen
+        assert "✓ proved" in await ui.sees()
+        assert "1 of 1 test proved" in ui.screen
+
+
+async def test_opening_proves_behind_the_typing(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "test -f built\n", "built": "yes"})
+    repo.commit(MIDWEEK, {"test/b.sh": "sleep 600; test -f built\n"})
+    tries = [a_try(name, reference=f"test/{name}.sh") for name in "ab"]
+    repo.draft(small_week(tryNext=tries))
+    async with operator(repo, proves=True) as ui:
+        async with asyncio.timeout(120):  # a guard against hanging
+            while "proving " not in await ui.sees():
+                pass
+        await ui.press("enter", "語")
+        assert "summary 61" in ui.screen
+        assert ui.session.proving
+
+
+async def test_nothing_is_run_unasked_where_tests_may_leave_the_sandbox(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\ntestsMayUse: {network: true}\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "test -f built\n", "built": "yes"})
+    repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
+    async with operator(repo, proves=True) as ui:
+        while ui.session.is_to_prove:
+            await ui.sync()
+        await ui.proved()
+    assert repo.rows("proofs") == []
+
+
+async def test_the_screen_of_mechanisms_runs_the_tests_in_force(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "test -f built\n", "built": "yes"})
+    assert repo.record(small_week(tryNext=[a_try(reference="test/a.sh")])).status == 0
+    (repo.root / "built").unlink()
+    async with operator(repo) as ui:
+        await ui.press("M")
+        assert "What broke" not in await ui.sees()
+        await ui.press("r")
+        await ui.proved()
+        assert "✗ failing" in ui.screen.split("What broke")[1]
 
 
 async def test_a_prior_try_shows_what_became_of_it(small):
@@ -51,7 +91,7 @@ async def test_a_prior_try_shows_what_became_of_it(small):
     (small.root / "test/links.test.js").unlink()
     async with operator(small) as ui:
         assert "grade?  ✗ gone" in await ui.sees()
-        await ui.press("A")
+        await ui.press("M")
         assert "0 of 1 survive" in await ui.sees()
 
 
@@ -65,7 +105,7 @@ async def test_the_operator_accepts_a_loosening_in_a_dialog(small):
         await ui.type(f"{REASON}\n{PASSPHRASE}\n{PASSPHRASE}\n")
         assert "✓ Can be recorded" in await ui.sees()
     async with operator(small) as ui:
-        assert "accepted that the keep floor fell" in ui.screen
+        assert "In your name" not in ui.screen
 
 
 async def test_the_operator_lowers_one_weeks_floors_in_a_dialog(small):
@@ -87,13 +127,13 @@ async def test_recording_proves_first_and_a_failure_blocks_it(repo):
     async with operator(repo) as ui:
         await ui.press("ctrl+s")
         await ui.proved()
-        assert "proof.fails" in await ui.sees()
+        assert "Not recorded: 1 error" in await ui.sees()
         repo.write("built", "yes")
         await ui.press("ctrl+s")
         await ui.proved()
         assert "1 of 1 new Try proved" in ui.screen
         await ui.press("enter")
-        assert ("✓ Recorded" in await ui.sees(), "1 proved" in ui.screen) == (True, True)
+        assert "✓ Recorded" in await ui.sees()
     assert [row["state"] for row in repo.rows("proofs")] == ["fails", "bites"]
 
 

@@ -12,15 +12,15 @@ async def test_repair_record_and_supersede_the_demo_by_keys(demo):
     async with operator(demo, size=(80, 24)) as ui:
         await ui.press("ctrl+s")
         assert "Not recorded: 5 errors" in ui.screen
-        assert "floor.keep" in ui.screen
+        assert "Gumroad has 4 Keep and needs 5" in ui.screen
         assert len(demo.rows()) == 4
 
         await ui.type("\naOnly 2 of the 21 orders had no known source\n")
         await ui.type("/reply to every question on the day\n\n")
         await ui.press(*["tab"] * 5, "n", "escape")
-        await ui.type("n\n来週はreduceの記事を書きます。\n")
-        await ui.press("n", "enter", "enter", "escape")
-        await ui.type("n\n, once for each blog")
+        await ui.type("fg\n来週はreduceの記事を書きます。\n")
+        await ui.press("f", "g", "enter", "enter", "escape")
+        await ui.type("fg\n, once for each blog")
         await ui.press("ctrl+s")
         await ui.proved()
         assert f"Record {WEEK}?" in ui.screen
@@ -57,7 +57,7 @@ async def test_a_refused_record_keeps_the_reason(small):
         await ui.press("ctrl+s", *REASON)
         (small.root / "test/links.test.js").rename(small.root / "away.js")
         await ui.press("enter")
-        assert "reference.missing" in await ui.sees()
+        assert "does not exist" in await ui.sees()
     (small.root / "away.js").rename(small.root / "test/links.test.js")
     async with operator(small) as ui:
         await ui.press("ctrl+s")
@@ -141,8 +141,8 @@ async def test_a_headless_week_is_offered_and_signed_off(small):
     small.record(small_week(PREVIOUS_WEEK))
     assert "not yet reviewed" in small.retro("log").out
     async with operator(small) as ui:
-        assert f"{PREVIOUS_WEEK}: recorded headlessly, not yet reviewed" in ui.screen
-        await ui.press("o", "enter")
+        assert f"The agent recorded {PREVIOUS_WEEK}, not yet reviewed" in ui.screen
+        await ui.press("H", "j", "v")
         assert small_week(PREVIOUS_WEEK)["media"]["bluesky"]["keep"][0]["text"] in await ui.sees()
         await ui.press("space", "s")
         assert "✓ All 4 items are seen" in await ui.sees()
@@ -156,7 +156,7 @@ async def test_a_headless_week_is_offered_and_signed_off(small):
 async def test_opening_lists_operator_actions_until_they_are_acknowledged(small):
     small.record(small_week())
     async with operator(small) as ui:
-        await ui.press("escape", "s", "enter")
+        await ui.press("s", "enter")
     small.append_line(
         {
             "action": "withdraw",
@@ -167,11 +167,12 @@ async def test_opening_lists_operator_actions_until_they_are_acknowledged(small)
         "decisions",
     )
     async with operator(small) as ui:
-        assert f"03:12  withdrew a comment on {WEEK}" in ui.screen
-        assert f"signed off {WEEK}" in ui.screen
-        await ui.press("escape")
+        assert f'In your name: withdrew a comment on {WEEK}: "Why?"  H opens' in ui.screen
+        await ui.press("H")
+        assert f"signed off {WEEK}" in ui.screen.split("The whole log")[1]
+        await ui.press("y")
     async with operator(small) as ui:
-        assert "As operator" not in ui.screen
+        assert "In your name" not in ui.screen
 
 
 async def test_history_shows_rewrites_and_starts_one(demo):
@@ -180,11 +181,11 @@ async def test_history_shows_rewrites_and_starts_one(demo):
         assert "Reason: A late Sunday order" in ui.screen
         assert "+ The week closed at 14 orders" in ui.screen
         await ui.press("down")
-        assert "1. The week closed at 13 orders" in ui.screen
-        await ui.press("r")
+        assert "superseded" in ui.screen
+        await ui.press("enter")
         assert "2024-W29  15 Jul – 21 Jul  ✓ Recorded" in await ui.sees()
         assert "✓ Keep 2/2" in ui.screen
-        await ui.type("wW31\n")
+        await ui.type("Hkk\n")
         assert "Cannot be recorded: 5 errors" in await ui.sees()
 
 

@@ -189,7 +189,7 @@ async def test_a_supersede_does_not_replace_a_row_that_came_while_the_dialog_was
         await ui.press("ctrl+s", *REASON)
         small.retro("record", elsewhere, "--supersede", "The agent rewrote it at the same time")
         await ui.press("enter")
-        assert "supersede.stale" in await ui.sees()
+        assert "Not recorded: things changed meanwhile" in await ui.sees()
         await ui.press("escape", "ctrl+s")
         assert REASON in ui.screen
     assert len(small.rows()) == 2

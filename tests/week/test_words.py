@@ -89,7 +89,7 @@ async def test_history_refuses_to_sign_off_an_imported_week_as_the_review_does(s
         await ui.press("s")
         assert "an imported week is not reviewed" in ui.screen
         await ui.press("H", "s")
-        assert "Not signed off: an imported week is not reviewed" in ui.screen
+        assert "sign off" not in ui.screen.lower()
     assert "sign-off" not in [row["action"] for row in small.rows("decisions")]
 
 

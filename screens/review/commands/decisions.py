@@ -1,4 +1,4 @@
-"""The operator's decisions: comments, a looser policy, and one week's floors."""
+"""The operator's answers: to owner decisions, as comments and notes, and on the floors."""
 
 import asyncio
 from collections.abc import Callable
@@ -7,67 +7,190 @@ from functools import partial
 from ....authority.keys import request_to_sign
 from ....authority.reviewing import (
     add_comment,
+    add_note,
+    answer_decision,
     toggle_thread,
     waiting_comments,
     with_comment,
     withdraw_comments,
 )
-from ....authority.waivers import accept_policy, lower_floors, propose_floors
+from ....authority.waivers import FloorChange, accept_policy, lower_floors, propose_floors
 from ....models.draft import Review
-from ....models.lines import Line, line_of
-from ....models.paths import ItemPath
+from ....models.findings import FLOOR_TITLES
+from ....models.lines import BLANK, Line, line_of
+from ....models.paths import SUMMARY, WHOLE_WEEK, ItemPath
 from ....models.policy import WEEK_FLOORS
-from ....models.text import says_something
-from ....reports.week_reading import conversation
-from ...dialogs.dialog import CommentDialog, FloorsDialog, ReasonDialog
+from ....models.text import counted, says_something
+from ....reports.week_reading import conversation, field_lines
+from ....week.answers import OwnerDecision
+from ....week.threads import Thread
+from ...dialogs.dialog import FormDialog, ReasonDialog, WordsDialog
 from ...dialogs.signing import SigningDialog
+from ...routines_screen import RoutineAnswers
+from ..detail import finding_line
+from ..session import ReviewSession
 from ..session_screen import SessionScreen
+from .leaving import open_week
+
+_BLOCKS = line_of("The week cannot be recorded until the agent replies.", "muted")
+_PLAIN_HAND_BACK = "Please mend what is open."
 
 
-def write_comment(screen: SessionScreen, place: ItemPath | None = None) -> None:
-    """Comment on the row under the cursor, or deal with the comments that belong at `place`."""
-    session, row = screen.session, screen.session.row
-    week, validation = session.week, session.report.validation
-    if not (row and week and validation):
+def routine_answers(screen: SessionScreen) -> RoutineAnswers:
+    return RoutineAnswers(screen, screen.session.operator, partial(screen.sync, now=True))
+
+
+# Owner decisions.
+
+
+def approve(decision: OwnerDecision, screen: SessionScreen) -> None:
+    session = screen.session
+    dialog = SigningDialog(
+        "Approve this?",
+        _decision_lines(session, decision),
+        session.operator,
+        partial(answer_decision, session.operator, decision, True),
+        "A note for the agent, if any",
+        ("Approve", "Cancel"),
+        session.unsent["answer"],
+    )
+    screen.ask(dialog, lambda _: _told(screen, "answer", "Approved."))
+
+
+def decline(decision: OwnerDecision, screen: SessionScreen) -> None:
+    session = screen.session
+
+    async def send(note: str) -> None:
+        await asyncio.to_thread(answer_decision, session.operator, decision, False, note)
+        await _told(screen, "answer", "Declined.")
+
+    lines = [*_decision_lines(session, decision), BLANK, line_of("A note for the agent, if any")]
+    unsent = session.unsent["answer"]
+    screen.ask(WordsDialog("Decline this?", lines, "Decline", unsent, is_optional=True), send)
+
+
+def _decision_lines(session: ReviewSession, decision: OwnerDecision) -> list[Line]:
+    draft = session.parsed.draft
+    if decision.week != session.week:
+        draft = session.facts.weeks.require(decision.week).draft
+    return [line_of(decision.text, "strong"), *field_lines(draft.statements()[decision.place])]
+
+
+async def _told(screen: SessionScreen, unsent: str, outcome: str) -> None:
+    screen.session.unsent[unsent].keep("")
+    await screen.sync(now=True)
+    if unsent == "answer" and screen.session.cursor.mode == "read":
+        screen.reader.step(1)
+        screen.redraw()
+    screen.say(f"{outcome} The agent will find it in `retro status`.", "good")
+
+
+# Comments, notes and handing the week back.
+
+
+def _subject_of(session: ReviewSession, place: ItemPath) -> tuple[str, str]:
+    """What a place is called, and its own text."""
+    item = session.parsed.draft.statements().get(place)
+    name = str(session.week)
+    if place.section == SUMMARY:
+        name = session.requirements.label(place.medium)
+    elif place.medium and session.reading:
+        name = session.reading.title_of(place)
+    return name, item.text if item else ""
+
+
+async def write_comment(screen: SessionScreen, place: ItemPath | None = None) -> None:
+    """On the item, the list or the medium under the cursor, and else on the week."""
+    session, thread = screen.session, screen.session.subject
+    if isinstance(thread, Thread) and thread.week != session.week:
+        await open_week(screen, thread.week, thread.place)
         return
-    place = place or row.place
-    item = validation.statements.get(place)
+    place = place or (session.row.place if session.row else WHOLE_WEEK)
+    name, text = _subject_of(session, place)
+    _converse(screen, place, f"Comment on {name}", [line_of(text, "strong")] if text else [])
+
+
+def hand_back(screen: SessionScreen) -> None:
+    session = screen.session
+    findings = [finding for finding in session.shown_findings if finding.rule != "review.open"]
+    lines = [finding_line(session, finding) for finding in findings]
+    if lines:
+        lines.insert(0, line_of(f"The agent gets {counted(len(lines), 'finding')}:", "strong"))
+    messages = [finding.message for finding in findings]
+    _converse(screen, WHOLE_WEEK, f"Hand {session.week} back", lines, messages)
+
+
+def _converse(
+    screen: SessionScreen,
+    place: ItemPath,
+    title: str,
+    lines: list[Line],
+    findings: list[str] | None = None,
+) -> None:
+    """Write, reword or withdraw the comment at a place. With findings, it needs no words."""
+    session = screen.session
+    week, validation = session.week, session.report.validation
+    if not (week and validation):
+        return
+    item = validation.draft.subjects().get(place)
+    row = next((row for row in session.all_rows() if row.place == place), None)
     review = (item and item.review) or Review()
-    is_answered = says_something(review.reply)
-    unanswered = "" if is_answered else review.comment
     waiting = waiting_comments(validation, place)
-    subject = waiting[0].item if waiting and not item else row.text
-    lines = [line_of(subject, "strong")]
-    if is_answered:
+    subject = waiting[0].item if waiting else _subject_of(session, place)[1]
+    unanswered = review.comment
+    if says_something(review.reply):
+        unanswered = ""
         lines += conversation(Review(comment=review.comment, reply=review.reply))
     if waiting and not unanswered:
+        unanswered = waiting[0].text
         lines.append(line_of("The draft no longer holds this comment of yours.", "warn"))
-    lines.append(line_of("The week cannot be recorded until the agent replies.", "muted"))
-    unsent = session.unsent["comment"]
 
     async def send(text: str) -> None:
         operator = session.operator
+        if findings and not text and not dialog.is_withdrawn:
+            text = _PLAIN_HAND_BACK
         if text:
-            await asyncio.to_thread(add_comment, operator, week, place, subject, text, waiting)
+            said = week, place, subject, text, waiting, findings or ()
+            await asyncio.to_thread(add_comment, operator, *said)
         elif waiting:
             await asyncio.to_thread(withdraw_comments, operator, week, waiting)
-        unsent.text = ""
-        if item and (moved := row.within(session.root)):
-            session.edit(with_comment(session.root, moved.place, text), undoable=False)
-        await screen.sync(now=True)
+        moved = row and row.within(session.root)  # the agent may have written meanwhile
+        if moved or place == WHOLE_WEEK:
+            root = with_comment(session.root, moved.place if moved else place, text)
+            session.edit(root, undoable=False)
+        await _told(screen, "comment", "Sent." if text else "Withdrawn.")
 
-    start = unanswered or (waiting[0].text if waiting else unsent.text)
-    screen.ask(CommentDialog(lines, start, bool(unanswered or waiting), unsent.keep), send)
+    verb = "Send" if findings is None else "Hand back"
+    unsent = session.unsent["comment"]
+    prompt = [BLANK, line_of("A word of your own, if any")] if findings else []
+    lines += (_BLOCKS, *prompt)
+    dialog = WordsDialog(title, lines, verb, unsent, unanswered, is_optional=bool(findings))
+    screen.ask(dialog, send)
+
+
+def write_note(screen: SessionScreen) -> None:
+    """On what was chosen, or else on the week."""
+    session, week = screen.session, screen.session.week
+    place = session.row.place if session.row and session.cursor.has_moved else WHOLE_WEEK
+    name, subject = _subject_of(session, place)
+
+    async def leave(text: str) -> None:
+        if week:
+            await asyncio.to_thread(add_note, session.operator, week, place, subject, text)
+            await _told(screen, "note", "Noted.")
+
+    lines = [line_of(subject, "strong")] if subject else []
+    lines.append(line_of("A note needs no reply, and blocks nothing.", "muted"))
+    screen.ask(WordsDialog(f"A note on {name}", lines, "Leave it", session.unsent["note"]), leave)
 
 
 async def resolve_or_reopen(screen: SessionScreen) -> None:
     if thread := screen.session.thread:
         is_resolved = await asyncio.to_thread(toggle_thread, screen.session.operator, thread)
-        screen.session.see(thread.place)
+        if thread.week == screen.session.week:
+            screen.session.see(thread.place)
         await screen.sync(now=True)
-        screen.say(
-            "Resolved. r reopens it." if is_resolved else "Reopened. c asks the agent again."
-        )
+        screen.say("Resolved." if is_resolved else "Reopened. c asks the agent again.")
 
 
 # Accepting a looser policy, and lowering one week's floors.
@@ -75,6 +198,7 @@ async def resolve_or_reopen(screen: SessionScreen) -> None:
 
 def ask_to_accept_policy(screen: SessionScreen) -> None:
     session = screen.session
+    request_to_sign(session.operator)  # a missing key is said before anything is typed
     shown = session.facts.loosenings
     lines = [line_of("From now on:", "muted")]
     lines += (line_of(f"- {loosening.message}") for loosening in shown)
@@ -83,26 +207,40 @@ def ask_to_accept_policy(screen: SessionScreen) -> None:
 
 
 def ask_to_lower_floors(screen: SessionScreen) -> None:
-    session, week = screen.session, screen.session.week
+    session, week, requirements = screen.session, screen.session.week, screen.session.requirements
     if week is None:
         return
+    request_to_sign(session.operator)  # a missing key is said before anything is typed
 
-    def chosen(floors: dict[str, int]) -> None:
+    def propose(texts: list[str]) -> FloorChange:
+        if not all(text.isdecimal() and len(text) < 6 for text in texts):
+            raise ValueError("each floor must be a whole number.")
+        floors = dict[str, int](zip(WEEK_FLOORS, map(int, texts), strict=True))
         change = propose_floors(session.facts, week, floors)
         if not change.descriptions:
-            screen.say("No floor was lowered.", "warn")
-            return
+            raise ValueError("no floor was lowered.")
+        return change
+
+    def chosen(change: FloorChange) -> None:
         lines = [line_of(f"For {week} alone, and shown wherever it is read:", "muted")]
         lines += map(line_of, change.descriptions)
         decide = partial(lower_floors, session.operator, change)
         _ask_reason(screen, "Lower the floors?", lines, "Lower", decide)
 
-    requirements = session.requirements
-    highest = {
-        name: max(requirements.floor(name, medium).min for medium in requirements.labels)
+    fields = {
+        FLOOR_TITLES[name]: str(
+            max(requirements.floor(name, medium).min for medium in requirements.labels)
+        )
         for name in WEEK_FLOORS
     }
-    screen.ask(FloorsDialog(f"The floors of {week}", highest), chosen)
+    counters = [counter for each in session.report.counters.values() for counter in each.values()]
+    marks = {
+        FLOOR_TITLES[counter.name]: f"✗ short: only {counter.have}"
+        for counter in sorted(counters, key=lambda counter: -counter.have)
+        if counter.is_short
+    }
+    title = f"The floors of {week}"
+    screen.ask(FormDialog(title, "Give the reason", fields, propose, marks), chosen)
 
 
 def _ask_reason(

@@ -65,6 +65,11 @@ def close_form(screen: SessionScreen, mode: Mode = "browse") -> None:
     screen.set_mode("read" if stays_in_reader else mode)
 
 
+def finish_form(screen: SessionScreen) -> None:
+    """Go back to where the form was opened."""
+    close_form(screen, screen.session.cursor.after_form)
+
+
 def delete_item(screen: SessionScreen) -> None:
     if row := screen.session.row:
         apply_edit(screen, screen.session.root.remove(row.place.steps))
@@ -112,7 +117,7 @@ def grade_prior_try(screen: SessionScreen, verdict: str) -> None:
             screen.select(row.place.at(row.place.number))
 
 
-def undo_edit(screen: SessionScreen, redo: bool) -> None:
+def undo_edit(screen: SessionScreen, redo: bool = False) -> None:
     """Undo or redo, and put the cursor on the item that this changed."""
     session = screen.session
     before = {row.key: row.item.content() for row in session.all_rows() if row.item}
@@ -152,4 +157,4 @@ def ask_for_quota(screen: SessionScreen) -> None:
         "Week": str((cited and Week.read(cited.reference)) or following),
         "Medium (optional)": session.cursor.medium,
     }
-    screen.ask(FormDialog("Declare a quota", (), "Declare", fields, declare), declared)
+    screen.ask(FormDialog("Declare a quota", "Declare", fields, declare), declared)

@@ -3,19 +3,14 @@
 import asyncio
 from collections.abc import Callable
 
-from ....models.lines import Line, Span, line_of
+from ....models.lines import line_of
 from ....models.paths import ItemPath
 from ....models.week import Week
-from ....reports.week_report import row_status
 from ...dialogs.dialog import Question
-from ...dialogs.picker import Picker, PickerEntry
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
 from .item_editing import close_form
 from .reading import open_reader
-
-_RECENT_WEEKS = 8
-TOP = ItemPath("", "")  # no row has this place, so reading from it starts at the top
 
 
 async def _leave(screen: SessionScreen, go: Callable[[], object]) -> None:
@@ -44,7 +39,7 @@ async def quit_app(screen: SessionScreen) -> None:
 
 
 async def open_week(screen: SessionScreen, week: Week, read_from: ItemPath | None = None) -> None:
-    """In the panes or, with `read_from`, in the reader."""
+    """In the panes or, with `read_from`, in the reader. The whole week is read from the top."""
     old = screen.session
 
     def start_reading(session: ReviewSession) -> None:
@@ -52,7 +47,7 @@ async def open_week(screen: SessionScreen, week: Week, read_from: ItemPath | Non
         session.cursor.mode = "read"
 
     async def go() -> None:
-        new = await asyncio.to_thread(ReviewSession, old.workspace, old.facts, week, is_first=False)
+        new = await asyncio.to_thread(ReviewSession, old.workspace, old.facts, week)
         if read_from:
             await new.sync(now=True)
             start_reading(new)
@@ -63,23 +58,3 @@ async def open_week(screen: SessionScreen, week: Week, read_from: ItemPath | Non
     elif read_from:
         start_reading(old)
         open_reader(screen)
-
-
-def switch_week(screen: SessionScreen) -> None:
-    facts, drafted = screen.session.facts, screen.session.workspace.drafted_weeks()
-    this_week = facts.policy.week_at(facts.now)
-
-    def line(week: Week) -> Line:
-        spans: list[Span] = [(f"{week}  {week.days:<17}", "strong")]
-        if row := facts.weeks.winner(week):
-            spans.append(("recorded · ", ""))
-            spans += row_status(row, facts)
-        else:
-            spans.append(("not recorded", "muted"))
-        if week in drafted:
-            spans.append((" · has a draft", "accent"))
-        return spans
-
-    weeks = {*drafted, *facts.weeks, *(this_week - back for back in range(_RECENT_WEEKS))}
-    entries = [PickerEntry(week, line(week)) for week in sorted(weeks, reverse=True)]
-    screen.ask(Picker("Open a week", entries), lambda week: open_week(screen, week))

@@ -1,35 +1,56 @@
 """Moving the cursor, and changing what is in view."""
 
-from collections.abc import Callable
-
 from ....documents.tree import Node
 from ....models.findings import Finding
 from ....models.lines import labelled
-from ....models.paths import SUMMARY, ItemPath, dotted
-from ....models.text import counted, one_line
-from ....week.check_report import finding_lines
+from ....models.paths import SUMMARY, WHOLE_WEEK, ItemPath, dotted
+from ....models.text import one_line
+from ....models.week import Week
+from ....reports.week_reading import finding_in_brief
 from ...dialogs.dialog import Question
 from ...dialogs.picker import Picker, PickerEntry
-from ..form_fields import VERDICT, field_at
+from ..form_fields import field_at
 from ..pane_rows import PaneRow
 from ..session_screen import SessionScreen
+from ..status_lines import banner
 from .decisions import ask_to_accept_policy, write_comment
-from .item_editing import apply_edit, close_form
+from .item_editing import apply_edit, close_form, edit_item, finish_form
+from .leaving import open_week
 from .other_writers import edit_draft_outside
+from .reading import open_reader
+
+_FAR = 100_000
 
 
 def step_row(screen: SessionScreen, step: int) -> None:
     session = screen.session
-    rows = session.shown_rows(session.cursor.medium)
-    if row := session.row:
+    if session.cursor.mode == "read":
+        screen.reader.step(step)
+        screen.redraw()
+    elif row := session.row:
+        rows = session.rows(row.place.medium)
         position = max(0, min(rows.index(row) + step, len(rows) - 1))
         session.see(row.place)  # the first row is on show before any key
         screen.select(rows[position].place)
 
 
+def go_to_end(screen: SessionScreen, step: int) -> None:
+    if screen.session.cursor.mode != "read":
+        step_row(screen, step * _FAR)
+    elif step > 0:
+        screen.reader.go_to(-1)
+    else:
+        screen.reader.go_to_start()
+    screen.redraw()
+
+
 def step_pane(screen: SessionScreen, step: int) -> None:
-    media = list(screen.session.requirements.labels)
-    go_to_pane(screen, media[(media.index(screen.session.cursor.medium) + step) % len(media)])
+    cursor, media = screen.session.cursor, list(screen.session.requirements.labels)
+    if cursor.mode == "read":
+        screen.reader.step_part(step)
+        screen.redraw()
+    else:
+        go_to_pane(screen, media[(media.index(cursor.medium) + step) % len(media)])
 
 
 def go_to_pane(screen: SessionScreen, medium: str) -> None:
@@ -44,29 +65,47 @@ def go_to_row(screen: SessionScreen, listed: PaneRow) -> None:
     close_form(screen)
     row = listed.within(screen.session.root)
     screen.select(row and row.place)
+    if screen.session.cursor.mode == "read":
+        open_reader(screen)
 
 
-def _go_to_next(screen: SessionScreen, wanted: Callable[[PaneRow], object], step: int = 1) -> bool:
-    rows, here = screen.session.all_rows()[::step], screen.session.row
-    start = rows.index(here) + 1 if here else 0
-    found = next((row for row in rows[start:] + rows[:start] if wanted(row)), None)
-    return screen.select(found and found.place)
+async def open_row(screen: SessionScreen) -> None:
+    """In the reader, a finding leads to its field, and anything else opens or folds."""
+    subject = screen.session.subject
+    if screen.session.cursor.mode != "read":
+        await edit_item(screen)
+    elif isinstance(subject, Finding):
+        await go_to_finding(screen, subject)
+    elif isinstance(subject, Week):
+        await open_week(screen, subject, WHOLE_WEEK)
+    else:
+        screen.reader.toggle_fold()
+        screen.redraw()
 
 
-def next_finding(screen: SessionScreen, step: int) -> None:
-    if not _go_to_next(screen, lambda row: row.severity, step):
+async def next_in_need(screen: SessionScreen) -> None:
+    """To the next finding, owner decision, reply or Try with no grade."""
+    session = screen.session
+    if session.cursor.mode == "read" and screen.reader.go_to_finding():
+        await open_row(screen)
+        return
+    screen.set_mode("browse")
+    if screen.select(session.next_place(_needs_operator)):
+        return
+    if session.shown_findings:
         screen.set_mode("findings")  # what is left concerns no row
+    else:
+        screen.say("Nothing in the panes needs you.", "good")
 
 
-def next_unseen(screen: SessionScreen) -> None:
-    states = screen.session.progress.states
-    if not _go_to_next(screen, lambda row: row.place in states and row.is_unseen):
-        if deleted := screen.session.progress.deleted:
-            screen.say(
-                f"{counted(len(deleted), 'deletion')} left to see. v shows what is gone.", "warn"
-            )
-        else:
-            screen.say("Every item has been seen.", "good")
+def _needs_operator(row: PaneRow) -> bool:
+    """The heading of the prior Try items has their warning, but it is they that take a grade."""
+    is_prior_heading = row.section == "priorTryReview" and row.item is None
+    return row.asks or bool(row.severity and not is_prior_heading)
+
+
+def list_findings(screen: SessionScreen) -> None:
+    screen.set_mode("findings")
 
 
 def search_items(screen: SessionScreen) -> None:
@@ -78,7 +117,7 @@ def search_items(screen: SessionScreen) -> None:
 
     rows = screen.session.all_rows()
     entries = [entry(row, row.node) for row in rows if row.node and (row.item or row.text)]
-    screen.ask(Picker("Search all panes", entries), lambda row: go_to_row(screen, row))
+    screen.ask(Picker("Search the week", entries), lambda row: go_to_row(screen, row))
 
 
 async def go_to_finding(screen: SessionScreen, finding: Finding) -> None:
@@ -93,19 +132,16 @@ async def go_to_finding(screen: SessionScreen, finding: Finding) -> None:
     elif finding.rule == "review.open":
         screen.set_mode("browse")
         screen.select(place)
-        write_comment(screen, place)
+        await write_comment(screen, place or WHOLE_WEEK)
     elif is_stray_key or not screen.select(place):
         _offer_repair(screen, finding)
     elif form_field:
+        screen.session.cursor.is_on_row = True
         await screen.open_form(form_field)
     else:
         screen.set_mode("browse")
         if finding.rule == "prior.ungraded":
-            _go_to_next(screen, _is_ungraded)
-
-
-def _is_ungraded(row: PaneRow) -> bool:
-    return row.section == "priorTryReview" and bool(row.item and not VERDICT.text_in(row.item))
+            screen.select(screen.session.next_place(lambda row: row.asks))
 
 
 def _offer_repair(screen: SessionScreen, finding: Finding) -> None:
@@ -122,7 +158,7 @@ def _offer_repair(screen: SessionScreen, finding: Finding) -> None:
         elif answer == "remove" and node and root.nearest(finding.path).uid == node.uid:
             apply_edit(screen, root.remove(finding.path))
 
-    lines = finding_lines(finding, f"line {finding.line}")
+    lines = [finding_in_brief(finding)]
     screen.ask(Question("No field of the form holds this", lines, buttons), repair)
 
 
@@ -132,23 +168,16 @@ def toggle_zoom(screen: SessionScreen) -> None:
     screen.redraw()
 
 
-def toggle_filter(screen: SessionScreen) -> None:
-    cursor, row = screen.session.cursor, screen.session.row
-    cursor.only_findings = not cursor.only_findings
-    if cursor.only_findings and not (row and row.severity):
-        _go_to_next(screen, lambda row: row.severity)
-    screen.redraw()
-
-
 def back_out(screen: SessionScreen) -> None:
+    """A step at a time: out of the form, the reader or the zoom, and then back to the brief."""
     session, cursor = screen.session, screen.session.cursor
-    if cursor.mode == "read":
-        screen.set_mode("browse")
+    if cursor.mode == "edit":
+        finish_form(screen)
     elif cursor.mode != "browse":
-        close_form(screen)
-    elif cursor.is_zoomed or cursor.only_findings:
-        cursor.is_zoomed = cursor.only_findings = False
+        screen.set_mode("browse")
+    elif cursor.is_zoomed:
+        cursor.is_zoomed = False
     else:
-        session.recorded_elsewhere = None
-        session.briefing.dismiss(screen.briefing_rows)
+        session.hidden_notices += banner(session)
+        cursor.has_moved = False
     screen.redraw()

@@ -1,12 +1,10 @@
 """The reader's commands, and looking further into the code behind a Try."""
 
-from collections.abc import Callable
-
 from ....mechanisms.audit.code_report import whole_change_lines
 from ....models.errors import RetroError
 from ....models.paths import SUMMARY
-from ...text_screen import TextScreen
-from ..reader import Reader
+from ....models.text import counted
+from ...browser import TextScreen
 from ..session_screen import SessionScreen
 from .other_writers import hand_over_to_editor
 
@@ -25,15 +23,33 @@ def open_reader(screen: SessionScreen) -> None:
     screen.set_mode("read")
 
 
-def in_reader(move: Callable[[Reader], object]) -> Callable[[SessionScreen], None]:
-    def command(screen: SessionScreen) -> None:
-        move(screen.reader)
-        screen.redraw()
+def toggle_reader(screen: SessionScreen) -> None:
+    if screen.session.cursor.mode == "read":
+        screen.set_mode("browse")
+    else:
+        open_reader(screen)
 
-    return command
+
+def read_brief(screen: SessionScreen) -> None:
+    screen.session.cursor.has_moved = False
+    open_reader(screen)
+
+
+def scroll_text(screen: SessionScreen, pages: int) -> None:
+    if screen.session.cursor.mode != "read":
+        screen.side.scroll_text(pages)
+    elif pages > 0:
+        page_on(screen)
+    else:
+        screen.reader.page_back()
+        screen.redraw()
 
 
 def page_on(screen: SessionScreen) -> None:
+    """The panes have no pages, so there it goes to the next item that is not seen."""
+    if screen.session.cursor.mode != "read":
+        _next_unseen(screen)
+        return
     if screen.reader.page_on():
         screen.redraw()
         return
@@ -48,13 +64,25 @@ def page_on(screen: SessionScreen) -> None:
     screen.redraw()
 
 
+def _next_unseen(screen: SessionScreen) -> None:
+    progress = screen.session.progress
+    unseen = screen.session.next_place(lambda row: row.place in progress.states and row.is_unseen)
+    if screen.select(unseen):
+        return
+    if progress.deleted:
+        deletions = counted(len(progress.deleted), "deletion")
+        screen.say(f"{deletions} left to see. v shows what is gone.", "warn")
+    else:
+        screen.say("Every item has been seen.", "good")
+
+
 def show_whole_change(screen: SessionScreen) -> None:
     if backing := screen.session.backing:
         title = f"{backing.then.file}: all that its week changed"
         screen.app.push_screen(TextScreen(title, whole_change_lines(backing)))
 
 
-def open_backing_file(screen: SessionScreen) -> None:
+def open_code_file(screen: SessionScreen) -> None:
     if backing := screen.session.backing:
         path = screen.session.workspace.root / backing.then.file
         if not path.is_file():

@@ -1,85 +1,119 @@
-"""Recording the week, or superseding it. Each dialog records the very draft that it describes."""
+"""Proving the week, and recording it. Each dialog records the very draft that it describes."""
 
 import asyncio
+import os
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
-from ....authority.reviewing import sign_off
 from ....documents.tree import Node
+from ....host.sandbox import why_no_sandbox
+from ....host.throwaway import scratch_folder, sealed
 from ....ledgers.weeks import Coverage, WeekRow
+from ....ledgers.writer import Writer
 from ....mechanisms.proofs.prover import Proof
 from ....models.lines import BLANK, Line, labelled, line_of
+from ....models.policy import TestsMayUse
 from ....models.text import counted
 from ....reports.history import change_lines, differences
-from ....week.check_report import draft_proved_line, figure_counts_line, finding_lines
-from ....week.look_up import proof_line
+from ....week.check_report import draft_proved_line, figure_counts_line
 from ....week.parse import ParsedDraft
-from ....week.prove import ProofOptions, due_before_confirming, prove
-from ....week.record import as_rewrite, prove_and_record
+from ....week.prove import ProofOptions, due_before_confirming, due_for_proof, prove
+from ....week.record import RecordResult, as_rewrite, prove_and_record
 from ....week.rules.review_rules import REASON
-from ...dialogs.dialog import ProgressDialog, Question, ReasonDialog
-from ...dialogs.signing import coverage_lines, sign_off_question
+from ...dialogs.dialog import Question, ReasonDialog
+from ...dialogs.signing import SignOffDialog, coverage_lines
+from ..detail import finding_line
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
-from ..side_panel import FindingsList
 from .item_editing import close_form
 from .leaving import open_week
 
-# Running the proofs, with their progress on show. Escape cancels.
+_BACKGROUND_NICENESS = 10
+
+
+def prove_on_opening(screen: SessionScreen) -> None:
+    """Once git has answered, run the proofs that are due. Unasked, a test runs only sealed."""
+    session, validation = screen.session, screen.session.report.validation
+    if not (session.is_to_prove and validation) or session.report.is_pending:
+        return
+    session.is_to_prove, policy = False, session.facts.policy
+    tests = [] if session.is_as_recorded else due_for_proof(validation, retries=False)
+
+    async def prove_if_sealed() -> None:
+        if await asyncio.to_thread(_can_be_sealed, session.workspace.root):
+            # On Linux, where alone there is a sandbox, this lowers one thread and what it starts.
+            pool = ThreadPoolExecutor(1, initializer=os.nice, initargs=(_BACKGROUND_NICENESS,))
+            await _prove_behind(screen, tests, pool)
+
+    if tests and policy.test_command and policy.tests_may_use == TestsMayUse():
+        screen.run_worker(screen.attempt(prove_if_sealed), group="tests", exclusive=True)
+
+
+def _can_be_sealed(root: Path) -> bool:
+    with scratch_folder() as scratch:
+        return why_no_sandbox(sealed(root, {}, scratch).sandbox) is None
 
 
 def prove_all(screen: SessionScreen) -> None:
-    def announce(proofs: list[Proof]) -> None:
-        states = Counter(proof.state for proof in proofs)
-        counts = ", ".join(f"{count} {state}" for state, count in states.most_common())
-        screen.say(f"Proofs: {counts or 'no test is cited'}.", "bad" if states["fails"] else "good")
-
     validation = screen.session.report.validation
-    tests = validation.tests.values() if validation else ()
-    prove_then(screen, list(dict.fromkeys(tests)), announce)
+    tests = list(dict.fromkeys(validation.tests.values())) if validation else []
+
+    async def prove_and_tell() -> None:
+        proofs = await _prove_behind(screen, tests)
+        states = Counter(proof.state for proof in proofs)
+        failures = f"; {states['fails']} failed" if states["fails"] else ""
+        outcome = f"{states['bites']} of {counted(len(proofs), 'test')} proved{failures}."
+        screen.say(outcome, "bad" if failures else "good")
+
+    screen.run_worker(screen.attempt(prove_and_tell), group="tests", exclusive=True)
 
 
-def prove_then(
-    screen: SessionScreen, tests: Sequence[str], then: Callable[[list[Proof]], object]
-) -> None:
-    session, loop = screen.session, asyncio.get_running_loop()
-    if (week := session.week) is None:
-        return
-    dialog = ProgressDialog(f"Proving {counted(len(tests), 'test')}")
+async def _prove_behind(
+    screen: SessionScreen, tests: Sequence[str], pool: Executor | None = None
+) -> list[Proof]:
+    """With the progress in the top line, while the operator goes on."""
+    session, stop = screen.session, threading.Event()
 
-    def on_proof(proof: Proof, done: int, total: int) -> None:
-        heading = line_of(f"{done} of {total} done", "strong")
-        loop.call_soon_threadsafe(dialog.show, heading, proof_line(proof.reference, proof.state))
+    def report(done: int, total: int) -> None:
+        if not stop.is_set():
+            session.proving = done, total
 
-    options = ProofOptions(on_proof)
+    try:
+        return await _prove(screen, tests, report, stop, pool)
+    finally:
+        stop.set()  # another run has taken its place, or the app is closing
+        session.proving = None
 
-    async def run() -> None:
-        try:
-            proofs = await asyncio.to_thread(
-                prove, session.operator, session.operator.facts(), week, tests, options
-            )
-            await screen.sync(now=True)
-        finally:
-            was_cancelled = options.stop.is_set()
-            options.stop.set()  # the app may be closing
-            if dialog.is_active:
-                await dialog.dismiss(True)
-        if not was_cancelled:
-            then(proofs)
 
-    screen.ask(dialog, lambda _: options.stop.set(), otherwise=False)
-    dialog.show(line_of(f"0 of {len(tests)} done", "strong"))
-    screen.run_worker(partial(screen.attempt, run), group="prove")
+async def _prove(
+    screen: SessionScreen,
+    tests: Sequence[str],
+    report: Callable[[int, int], None],
+    stop: threading.Event,
+    pool: Executor | None = None,
+) -> list[Proof]:
+    writer, week = Writer(screen.session.workspace, "tui"), screen.session.week
+    options = ProofOptions(on_proof=lambda _, done, total: report(done, total), stop=stop)
+    report(0, len(tests))
+    proofs = await asyncio.get_running_loop().run_in_executor(
+        pool, lambda: prove(writer, writer.facts(), week, tests, options) if week else []
+    )
+    await screen.sync(now=True)
+    return proofs
 
 
 async def record_week(screen: SessionScreen) -> None:
     close_form(screen)
     await screen.sync(now=True)
     if tests := due_before_confirming(screen.session.report):
-        prove_then(screen, tests, lambda _: _confirm(screen))
+        title = f"Proving {counted(len(tests), 'test')}"
+        screen.wait_for(title, partial(_prove, screen, tests), lambda _: _confirm(screen))
     else:
         _confirm(screen)
 
@@ -88,10 +122,10 @@ def _confirm(screen: SessionScreen) -> None:
     session, report = screen.session, screen.session.report
     if report.blockers or report.validation is None:
         screen.set_mode("findings")
-        findings = screen.query_one(FindingsList)
+        findings = screen.side.findings
         findings.highlighted = findings.findings.index(report.blockers[0])
         errors = counted(len(report.blockers), "error")
-        screen.say(f"Not recorded: {errors}. Enter goes to the field.", "bad")
+        screen.say(f"Not recorded: {errors}. Enter goes to it, and B hands the week back.", "bad")
     elif session.draft.is_waiting:
         screen.say("Not recorded: the file holds a change that is not taken in yet.", "bad")
     elif session.recorded_row:
@@ -110,7 +144,7 @@ def _confirm_first(screen: SessionScreen, parsed: ParsedDraft) -> None:
         line_of("Once recorded, a week changes only by a rewrite with a reason.", "muted"),
     ]
     question = Question(f"Record {session.week}?", lines, {"record": "Record", "cancel": "Cancel"})
-    screen.ask(question, lambda answer: answer == "record" and _record(screen, parsed, coverage))
+    screen.ask(question, lambda _: _record(screen, parsed, coverage))
 
 
 def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -> None:
@@ -123,9 +157,7 @@ def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -
     dialog = ReasonDialog(
         f"Supersede {row.week}",
         [
-            line_of(
-                f"Row {row.short_id} of {row.when} stays in the ledger. What changes:", "muted"
-            ),
+            line_of(f"The record of {row.when} stays in the history. What changes:", "muted"),
             *change_lines(differences(row.draft, draft), session.requirements),
             *_before_recording(session),
         ],
@@ -157,21 +189,32 @@ def _before_recording(session: ReviewSession) -> Iterator[Line]:
     yield from coverage_lines(session.progress, threads)
 
 
-async def _record(screen: SessionScreen, parsed: ParsedDraft, coverage: Coverage) -> None:
+def _record(screen: SessionScreen, parsed: ParsedDraft, coverage: Coverage) -> None:
     session, confirmed = screen.session, parsed.document.root or Node()
-    await session.sync(now=True)
-    async with session.saving.lock:
-        options = ProofOptions(retries=False)
-        result = await asyncio.to_thread(
-            prove_and_record, session.operator, parsed, options, coverage
-        )
-        is_whole = result.row and await session.go_on_from(result, confirmed)
-    if result.row:
-        session.unsent["supersede"].keep("")
-    await screen.sync(now=True)
+
+    async def record(
+        report: Callable[[int, int], None], stop: threading.Event
+    ) -> tuple[RecordResult, bool]:
+        await session.sync(now=True)
+        async with session.saving.lock:
+            options = ProofOptions(on_audit=report, stop=stop, retries=False)
+            result = await asyncio.to_thread(
+                prove_and_record, session.operator, parsed, options, coverage
+            )
+            is_whole = bool(result.row) and await session.go_on_from(result, confirmed)
+        if result.row:
+            session.unsent["supersede"].keep("")
+        await screen.sync(now=True)
+        return result, is_whole
+
+    title = f"Recording {session.week}: running the tests in force"
+    screen.wait_for(title, record, lambda outcome: _tell(screen, *outcome), group="record")
+
+
+async def _tell(screen: SessionScreen, result: RecordResult, is_whole: bool) -> None:
+    session = screen.session
     if result.row is None:
-        errors = result.report.errors
-        lines = [line for error in errors for line in finding_lines(error, f"line {error.line}")]
+        lines = [finding_line(session, error) for error in result.report.errors]
         screen.app.push_screen(
             Question("Not recorded: things changed meanwhile", lines, {"ok": "OK"})
         )
@@ -188,18 +231,16 @@ async def _record(screen: SessionScreen, parsed: ParsedDraft, coverage: Coverage
         remark = "What the agent changed meanwhile is now a rewrite draft."
         screen.say(f"Recorded as confirmed. {remark}", "warn")
     else:
-        screen.say(f"Recorded {result.row.week} as {result.row.short_id}.", "good")
+        screen.say(f"Recorded {result.row.week}.", "good")
 
 
 def sign_off_week(screen: SessionScreen) -> None:
-    session, row, progress = screen.session, screen.session.recorded_row, screen.session.progress
-    if row is None:
-        return
+    session = screen.session
 
-    async def answered(answer: str) -> None:
-        if answer == "sign":
-            await asyncio.to_thread(sign_off, session.operator, row, progress.coverage)
-            await screen.sync(now=True)
-            screen.say(f"Signed off {row.week}.", "good")
+    async def signed_off(_: bool) -> None:
+        await screen.sync(now=True)
+        screen.say(f"Signed off {session.week}.", "good")
 
-    screen.ask(sign_off_question(row, progress, session.facts), answered)
+    if row := session.recorded_row:
+        dialog = SignOffDialog(session.operator, row, session.progress, session.facts)
+        screen.ask(dialog, signed_off)

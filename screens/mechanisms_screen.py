@@ -1,0 +1,117 @@
+"""One screen for what protects the business: each mechanism's audit, and the week's runs."""
+
+import asyncio
+import threading
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from ..ledgers.facts import Facts
+from ..ledgers.workspace import Workspace
+from ..mechanisms.audit.audit import Audit, AuditedMechanism, by_mechanism
+from ..mechanisms.audit.case_runs import RunOptions
+from ..mechanisms.audit.code import find_mechanism_code, other_changed_files
+from ..mechanisms.audit.code_report import changed_code_lines, mechanism_code_lines
+from ..mechanisms.audit.report import audit_lines, mechanism_lines, survival_span
+from ..models.errors import RetroError, explain
+from ..models.lines import BLANK, Line, line_of
+from ..models.text import counted, one_line
+from ..models.week import Week
+from ..protocol.report import gap_lines, run_details, run_line
+from ..protocol.run_history import week_of_runs
+from ..week.events import WeekEvent, week_events
+from ..week.validation import Validation
+from .browser import Browser, Listed, Offer
+
+_BROKEN, _SOUND, _RETIRED = "What broke", "In force", "Retired or merged"
+_STATE_CELLS = 16
+
+
+class MechanismsScreen(Browser[WeekEvent]):
+    """Answers with something that happened, to be made an item."""
+
+    def __init__(self, workspace: Workspace, facts: Facts, draft: Validation | None) -> None:
+        super().__init__("Mechanisms")
+        self._workspace, self._facts, self._draft = workspace, facts, draft
+        self._audit = Audit(workspace.root, facts)
+        self._offers = {"r": Offer("run the tests", self._run)}
+
+    async def on_mount(self) -> None:
+        await self.attempt(self._fill)
+
+    async def _fill(self, _: object = None) -> None:
+        self.show(await asyncio.to_thread(lambda: list(self._listed())))
+
+    def _run(self) -> None:
+        def run(report: Callable[[int, int], None], stop: threading.Event) -> None:
+            self._audit.run(RunOptions(report, stop))
+            self._audit.remember(self._workspace)
+
+        self.wait_for("Running the tests in force", partial(asyncio.to_thread, run), self._fill)
+
+    def _listed(self) -> Iterator[Listed]:
+        facts, audited = self._facts, list(self._audit.of_all())
+        overview = partial(audit_lines, audited, facts.policy.week_at(facts.now))
+        yield Listed(line_of("Overview", "strong"), overview, self._offers)
+        groups: dict[str, list[AuditedMechanism]] = {_BROKEN: [], _SOUND: [], _RETIRED: []}
+        for mechanism in by_mechanism(audited):
+            groups[_group_of(mechanism)].append(mechanism)
+        listed = {title: list(map(self._mechanism, group)) for title, group in groups.items()}
+        yield from _under(_BROKEN, listed.pop(_BROKEN))
+        if self._draft and (week := self._draft.week):
+            yield from _under(f"Runs of {week}", list(self._runs(week)))
+            events = week_events(self._workspace, facts, week, self._draft.claimed_gains())
+            yield from _under("What the draft may have missed", list(map(self._event, events)))
+        for title, entries in listed.items():
+            yield from _under(title, entries)
+
+    def _mechanism(self, mechanism: AuditedMechanism) -> Listed:
+        root, facts, entry = self._workspace.root, self._facts, mechanism.worst
+
+        def text() -> Iterator[Line]:
+            yield from (*mechanism_lines(mechanism), BLANK)
+            if entry.versions:  # which those lines show
+                return
+            found = find_mechanism_code(root, facts, entry.week, {entry.path: entry.item}, True)
+            for code in found.values():
+                yield from mechanism_code_lines(code, facts.policy.zone)
+            for file, before, now in other_changed_files(root, facts, entry):
+                yield line_of(f"! {file}, which it runs, has changed since:", "warn")
+                yield from changed_code_lines(file, before, now, context=1)
+
+        state, tone = survival_span(entry)
+        line: Line = [(f"{state:<{_STATE_CELLS}} ", tone), (one_line(entry.recorded.text), "")]
+        return Listed(line, text, self._offers, mechanism.reference)
+
+    def _runs(self, week: Week) -> Iterator[Listed]:
+        try:
+            runs, gaps = week_of_runs(self._workspace, self._facts.policy, week)
+        except RetroError as error:
+            fault = line_of(explain(error), "bad")
+            yield Listed(fault, lambda: [fault])
+            return
+        if gaps:
+            title = line_of(f"{counted(len(gaps), 'gap')} in the protocol")
+            yield Listed(title, partial(gap_lines, gaps))
+        yield from (Listed(run_line(run)[1:], partial(run_details, run)) for run in reversed(runs))
+
+    def _event(self, event: WeekEvent) -> Listed:
+        item = "a Try that cites it" if event.kind else "a Problem about it"
+        text = [line_of(event.text), BLANK, line_of(f"a starts {item}.", "muted")]
+        return Listed(
+            [
+                (f"{event.type:<{_STATE_CELLS}} ", "good" if event.kind else "warn"),
+                (one_line(event.text), ""),
+            ],
+            lambda: text,
+            {"a": Offer("make it an item", lambda: self.dismiss(event))},
+        )
+
+
+def _group_of(mechanism: AuditedMechanism) -> str:
+    if not mechanism.is_in_force:
+        return _RETIRED
+    return _BROKEN if mechanism.worst.is_broken else _SOUND
+
+
+def _under(title: str, entries: list[Listed]) -> list[Listed]:
+    return [Listed(BLANK), Listed(line_of(title, "strong")), *entries] if entries else []
