@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint check bench pictures clean
+.PHONY: demo test lint check bench clients pictures clean
 
 demo: .venv/has-app ## Build the sample shop in .demo and open it
 	@$(BIN)/retro demo .demo
@@ -24,6 +24,12 @@ bench: | $(BIN)/pip ## Measure the figures in docs/speed.md
 	.venv/bench/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt . pexpect check-jsonschema==0.40.0
 	rm -rf build
 	.venv/bench/bin/python benchmarks/speed.py $(BENCH)
+
+# The agents are installed without their scripts, and start only inside bubblewrap.
+clients: .venv/has-test ## Try the hook and MCP in Claude Code, Codex and Gemini CLI
+	mkdir -p .venv/clients && cp tests/clients/package.json .venv/clients/
+	npm install --silent --ignore-scripts --prefix .venv/clients
+	RETRO_CLIENT_MODULES=.venv/clients/node_modules $(BIN)/python -m pytest -q tests/clients/real_clients.py
 
 pictures: .venv/has-test ## Redraw docs/images
 	$(BIN)/python scripts/pictures.py

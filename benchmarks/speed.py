@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from app import app
 from ten_years import ten_years
@@ -44,15 +45,31 @@ def check(demo, _, rounds):
 
 
 def hook(demo, _, rounds):
-    given = {"command": "git status --short && node scripts/digest.js"}
-    event = json.dumps({"cwd": str(demo), "tool_name": "Bash", "tool_input": given}).encode()
+    def event(name, **fields):
+        given = {"command": "git status --short && node scripts/digest.js"}
+        call = {"cwd": str(demo), "hook_event_name": name, "tool_name": "Bash", "tool_input": given}
+        return Command([RETRO, "hook", "agent"], demo, given=json.dumps(call | fields).encode())
 
     def forget_commands():
         for note in demo.glob(".retro/local/cache/agent-hook/passed-*"):
             note.unlink()
 
-    ours = Command([RETRO, "hook", "agent"], demo, given=event, prepare=forget_commands)
-    compare("the agent's hook", ours, Command([sys.executable, "-c", ""], demo), 2.5, 6 * rounds)
+    python = Command([sys.executable, "-c", ""], demo)
+    before = event("PreToolUse")._replace(prepare=forget_commands)
+    compare("the hook, before", before, python, 2.5, 6 * rounds)
+    for work, lines in (("the hook, before and after", 1), ("the same, 1 MB of output", 20_000)):
+        after = event("PostToolUse", tool_response={"stdout": f"{'sample ' * 7}\n" * lines})
+        compare(work, InTurn(before, after), python, 5, 6 * rounds)
+    start = event("SessionStart")
+    compare("a conversation's start", start, Command([RETRO, "check"], demo, 1), 1.5, rounds)
+
+
+class InTurn(NamedTuple):
+    first: Command
+    second: Command
+
+    def seconds(self):
+        return self.first.seconds() + self.second.seconds()
 
 
 def prove(demo, scratch, rounds):

@@ -45,7 +45,7 @@ class HookEvent:
         # Gemini gives its calls no id.
         self.call = _text(fields, "session_id") + (_text(fields, "tool_use_id") or self.command)
         inner = _text(given, "dir_path", "workdir")
-        # Codex lets the model choose a folder for each command, and does not pass it on.
+        # Codex lets the model choose a folder for each command, and may not pass it on.
         self.is_folder_sure = self.agent != "codex" or bool(inner)
         self.move_to(os.path.join(_text(fields, "cwd") or os.getcwd(), inner))
 

@@ -14,12 +14,15 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from mock_models import GenerateContent, Messages, Responses
+from clients.mock_models import GenerateContent, Messages, Responses
 
 import retrogate
 
-RETRO = str(Path(sys.executable).with_name("retro"))
 SECONDS = 300
+_INSIDE = """import sys
+sys.path[0] = sys.argv[1]
+from clients.sealed_client import hold_conversation
+hold_conversation(sys.argv[2])"""
 
 
 class Conversation(NamedTuple):
@@ -47,10 +50,18 @@ def converse(client, steps, project, folder=None, **options):
         command += ["--ro-bind-try", path, path]
     command += ["--ro-bind", scratch / "passwd", "/etc/passwd"]
     command += ["--bind", project.parent, project.parent, "--chdir", folder or project]
-    variables = {"HOME": home, "PATH": f"{node.parent}:/usr/bin:/bin", "SHELL": "/bin/bash"}
+    variables = {
+        "HOME": home,
+        "PATH": f"{node.parent}:/usr/bin:/bin:{sys.prefix}/bin",
+        "SHELL": "/bin/bash",
+    }
     for name, value in (variables | {"LANG": "C.UTF-8"}).items():
         command += ["--setenv", name, value]
-    subprocess.run([*command, sys.executable, __file__, scratch], env={}, check=True)
+    subprocess.run(
+        [*command, sys.executable, "-c", _INSIDE, Path(__file__).parent.parent, scratch],
+        env={},
+        check=True,
+    )
 
     told, output = json.loads((scratch / "result.json").read_text())
     assert len(told) > len(steps), output
@@ -69,25 +80,22 @@ def _run(*command):
     return done.stdout + done.stderr
 
 
-def _claude(address, project, modules, mcp=False, denied=None, resume=None):
+def _claude(address, project, modules, uses_mcp=False, allowed="Bash,Write", resume=()):
     os.environ.update(
         ANTHROPIC_BASE_URL=address,
         ANTHROPIC_API_KEY="dummy",
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
     )
     (claude,) = modules.glob("@anthropic-ai/claude-code-linux-*64/claude")
-    if mcp:
-        _run(claude, "mcp", "add", "retro", "--", RETRO, "-C", project, "mcp")
-    rights = ["--permission-mode", "default", "--allowedTools", "Bash,Read,Edit,Write,mcp__retro"]
-    if denied:
-        rights += ["--disallowedTools", denied]
+    tools = "mcp__retro" if uses_mcp else allowed
+    rights = ("--permission-mode", "default", "--allowedTools", tools)
     output = _run(claude, "--print", "Work", *rights)
-    for prompt in resume or ():
+    for prompt in resume:
         output += _run(claude, "--print", prompt, "--continue", *rights)
     return output
 
 
-def _codex(address, project, modules, mcp=False, is_trusted=True, resume=None):
+def _codex(address, project, modules, uses_mcp=False, is_trusted=True, resume=()):
     os.environ["DUMMY_KEY"] = "dummy"
     lines = [
         'model = "gpt-5.5"',
@@ -101,13 +109,13 @@ def _codex(address, project, modules, mcp=False, is_trusted=True, resume=None):
         f"[projects.{json.dumps(project)}]",
         'trust_level = "trusted"',
     ]
-    if mcp:
+    if uses_mcp:
         lines += [
             "[mcp_servers.retro]",
-            f"command = {json.dumps(RETRO)}",
+            'command = "retro"',
             f"args = {json.dumps(['-C', project, 'mcp'])}",
             "required = true",
-            "startup_timeout_sec = 120",
+            "tool_timeout_sec = 900",
             'default_tools_approval_mode = "approve"',
         ]
     config = Path.home() / ".codex/config.toml"
@@ -123,7 +131,7 @@ def _codex(address, project, modules, mcp=False, is_trusted=True, resume=None):
         config.write_text("\n".join(lines))
     task = (*codex, "exec", "--sandbox", "workspace-write")
     output = _run(*task, "Work")
-    for prompt in resume or ():
+    for prompt in resume:
         output += _run(*task, "resume", "--last", prompt)
     return output
 
@@ -147,7 +155,7 @@ def _codex_hooks(codex):
     return listing["hooks"]
 
 
-def _gemini(address, project, modules, mcp=False, resume=None):
+def _gemini(address, project, modules, uses_mcp=False, resume=()):
     os.environ.update(
         GOOGLE_GEMINI_BASE_URL=address, GEMINI_API_KEY="dummy", GEMINI_CLI_NO_RELAUNCH="true"
     )
@@ -157,15 +165,14 @@ def _gemini(address, project, modules, mcp=False, resume=None):
         "security": {"auth": {"selectedType": "gemini-api-key"}},
         "privacy": {"usageStatisticsEnabled": False},
     }
-    if mcp:
-        settings["mcpServers"] = {"retro": {"command": RETRO, "args": ["-C", project, "mcp"]}}
     path.write_text(json.dumps(settings))
     trusted = {str(Path(project).parent): "TRUST_FOLDER"}
     path.with_name("trustedFolders.json").write_text(json.dumps(trusted))
     gemini = ("node", modules / "@google/gemini-cli/bundle/gemini.js")
-    task = (*gemini, "--model", "gemini-2.5-pro", "--approval-mode", "yolo")
+    approval = "default" if uses_mcp else "yolo"
+    task = (*gemini, "--model", "gemini-2.5-pro", "--approval-mode", approval)
     output = _run(*task, "--prompt", "Work")
-    for prompt in resume or ():
+    for prompt in resume:
         output += _run(*task, "--resume", "latest", "--prompt", prompt)
     return output
 
@@ -177,7 +184,8 @@ _CLIENTS = {
 }
 
 
-def _main(scratch):
+def hold_conversation(scratch):
+    scratch = Path(scratch)
     if [name for _, name in socket.if_nameindex()] != ["lo"] or Path.home().parent != scratch:
         sys.exit("This is not the sandbox, so no client was started.")
     order = json.loads((scratch / "order.json").read_text())
@@ -185,7 +193,3 @@ def _main(scratch):
     model = mock(order["steps"])
     output = start(model.listen(), order["project"], Path(order["modules"]), **order["options"])
     (scratch / "result.json").write_text(json.dumps([model.told(), output]))
-
-
-if __name__ == "__main__":
-    _main(Path(sys.argv[1]))

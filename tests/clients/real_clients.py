@@ -1,0 +1,173 @@
+"""Claude Code, Codex and Gemini CLI themselves, each against a mock model. `make clients` runs it.
+
+With RETRO_KEEP_EVENTS=1 it also renews events/, which test_replay.py sends to the hook.
+"""
+
+import json
+import os
+import re
+import shlex
+from typing import NamedTuple
+
+import pytest
+from clients.sealed_client import Conversation, converse
+from clients.working_day import (
+    BAD,
+    CLIENTS,
+    EVENTS,
+    OVERRIDE,
+    REFUSAL,
+    STEPS,
+    Step,
+    check_runs,
+    make_lab,
+    tool_call,
+)
+
+from retrogate.hooks.agent_settings import AGENTS
+
+from support import BEFORE, Project
+
+IN_STATUS = "Sample posts"
+LATER_PROMPTS = {"claude": ["/compact", "Go on"], "codex": ["Go on"], "gemini": ["Go on"]}
+MCP_SERVER = {"command": "retro", "args": ["mcp"]}
+
+
+class Day(NamedTuple):
+    client: str
+    lab: Project
+    conversation: Conversation
+    events: list[dict]
+
+
+def hooked_lab(folder, client):
+    lab = make_lab(folder)
+    lab.retro("hook", "install", "--agent", client)
+    lab.commit(BEFORE)
+    return lab
+
+
+def listen_in(lab, client, log):
+    """A second hook beside ours, which keeps each event."""
+    path = lab.root / AGENTS[client].file
+    settings = json.loads(path.read_text())
+    listener = {"type": "command", "command": f"{{ cat; echo; }} >> {shlex.quote(str(log))}"}
+    for (group,) in settings["hooks"].values():
+        group["hooks"].append(listener)
+    path.write_text(json.dumps(settings))
+
+
+def without_this_machine(line, lab):
+    event = json.loads(line.replace(str(lab.root), "/project"))
+    event |= {"session_id": "sample", "transcript_path": None}
+    if isinstance(response := event.get("tool_response"), dict):
+        response.pop("backgroundOutputPath", None)
+    assert str(lab.root.parent) not in json.dumps(event)
+    return event
+
+
+@pytest.fixture(scope="module", params=CLIENTS)
+def day(request, tmp_path_factory):
+    client = request.param
+    lab = hooked_lab(tmp_path_factory.mktemp(client), client)
+    listen_in(lab, client, log := lab.root.with_name("events"))
+    calls = [tool_call(client, step, lab.root) for step in STEPS.values()]
+    conversation = converse(client, calls, lab.root, resume=LATER_PROMPTS[client])
+    events = [without_this_machine(line, lab) for line in log.read_text().splitlines() if line]
+    if os.environ.get("RETRO_KEEP_EVENTS"):
+        lines = (json.dumps(event) + "\n" for event in events)
+        (EVENTS / f"{client}.jsonl").write_text("".join(lines))
+    return Day(client, lab, conversation, events)
+
+
+def test_the_model_is_told_the_status_at_the_start(day):
+    assert IN_STATUS in day.conversation.opening
+
+
+def test_and_again_when_the_conversation_is_taken_up(day):
+    sources = {event.get("source") for event in day.events}
+    assert {"resume", "compact" if day.client == "claude" else "resume"} <= sources
+    assert IN_STATUS in day.conversation.later
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_the_model_is_told_what_the_hook_found(day, name):
+    told = day.conversation.answers[list(STEPS).index(name)]
+    if STEPS[name].told:
+        assert told.count(STEPS[name].told) == 1, told
+    else:
+        assert "retro:" not in told
+
+
+def test_each_run_is_on_record_once_with_its_end(day):
+    check_runs(day.client, day.lab)
+    assert day.lab.retro("runs", "--json").json[2]["results"] == ["results/b.json"]
+
+
+def test_a_block_is_not_shown_as_the_hooks_failure(day):
+    assert not re.search(r"(?i)hook.*fail", day.conversation.output)
+
+
+@pytest.mark.parametrize("client", ["claude", "codex"])
+def test_the_hook_fires_from_a_sub_folder(client, tmp_path):
+    lab = hooked_lab(tmp_path, client)
+    call = tool_call(client, Step(f"../{BAD}"), lab.root)
+    conversation = converse(client, [call], lab.root, lab.root / "scripts")
+    assert IN_STATUS in conversation.opening
+    assert REFUSAL in conversation.answers[0]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_the_hook_fires_in_a_worktree(client, tmp_path):
+    lab = hooked_lab(tmp_path, client)
+    lab.git("worktree", "add", "--detach", tree := lab.root.with_name("my tree"))
+    conversation = converse(client, [tool_call(client, Step(BAD), tree)], lab.root, tree)
+    assert REFUSAL in conversation.answers[0]
+    assert "hook watched on no day" not in lab.retro("status").out
+
+
+@pytest.mark.parametrize(
+    ("client", "folder", "options"),
+    [("codex", "", {"is_trusted": False}), ("gemini", "scripts", {})],
+)
+def test_a_hook_that_the_client_skips_shows_as_not_watching(client, folder, options, tmp_path):
+    lab = hooked_lab(tmp_path, client)
+    call = tool_call(client, STEPS["ordinary"], lab.root)
+    converse(client, [call], lab.root, lab.root / folder, **options)
+    assert "hook watched on no day" in lab.retro("status").out
+
+
+def test_an_override_that_the_client_denies_is_not_recorded_as_run(tmp_path):
+    lab = hooked_lab(tmp_path, "claude")
+    call = tool_call("claude", Step(f"{OVERRIDE} {BAD}"), lab.root)
+    converse("claude", [call], lab.root, allowed="Read")
+    assert not (lab.root / "results").exists()
+    assert [run["state"] for run in lab.retro("runs", "--json").json] == ["allowed"]
+
+
+@pytest.mark.parametrize(
+    ("client", "prefix", "more"),
+    [
+        ("claude", "mcp__retro__", {}),
+        ("codex", "mcp__retro.", {}),
+        ("gemini", "mcp_retro_", {"wait_for_previous": True}),
+    ],
+)
+def test_mcp_works_as_the_manual_sets_it_up(client, prefix, more, tmp_path):
+    lab = make_lab(tmp_path)
+    lab.write(".mcp.json", json.dumps({"mcpServers": {"retro": MCP_SERVER}}))
+    trusted = {"retro": MCP_SERVER | {"trust": True}}
+    lab.write(".gemini/settings.json", json.dumps({"mcpServers": trusted}))
+    keep = {"keep": [{"text": "Short titles were opened more often"}]}
+    calls = {
+        "status": {},
+        "write_draft": {"week": "last", "draft": {"media": {"bluesky": keep}}},
+        "set_field": {"week": "last", "path": "bluesky.keep[0].text", "value": "Covers sold more"},
+        "record": {"week": "last"},
+    }
+    steps = [(prefix + name, arguments | more) for name, arguments in calls.items()]
+    status, _, _, record = converse(client, steps, lab.root, uses_mcp=True).answers
+    assert IN_STATUS in status
+    (draft,) = lab.workspace.drafts.glob("*.yaml")
+    assert "Covers sold more" in draft.read_text()
+    assert "floor" in record
