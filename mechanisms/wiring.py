@@ -1,9 +1,9 @@
 """Whether the project uses the code that a case tests, going by the names in its syntax trees."""
 
+import posixpath
 import re
 from collections import deque
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ..host.project_files import GENERATED_FOLDERS
@@ -40,6 +40,11 @@ class _Subject(NamedTuple):
     meanings: Sequence[_Code]
 
 
+class _Use(NamedTuple):
+    place: CodeUse
+    is_by_a_program: bool
+
+
 class _Usage:
     """Who uses what in one version of the project, leaving out its tests."""
 
@@ -51,10 +56,6 @@ class _Usage:
         for file in tree.files.paths:
             for definition in self._definitions_of(file):
                 self._add(_Code(file, definition))
-
-    @property
-    def names(self) -> Collection[str]:
-        return self._by_name
 
     def _definitions_of(self, file: str) -> Sequence[Definition]:
         tree = self._tree
@@ -100,30 +101,49 @@ class _Usage:
         used = {name for part in in_file if part.kind != "imports" for name in part.uses}
         for alias in (part for part in in_file if part.kind == "alias" and part.name in words):
             words.update(name[1:] for name in alias.uses)
-        subjects: list[_Subject] = []
-        for name in sorted({name.lstrip(".") for name in used if name.strip(".?!") in words}):
-            meanings = [
-                code
-                for code in self._by_name.get(name, ())
-                if code.definition.kind != "alias" and _family(code.file) == _family(file)
-            ]
-            if meanings := _within_reach(meanings, file, imported, is_bare=name in used):
-                subjects.append(_Subject(name, meanings))
-        return subjects
+        own = (
+            set[str]()
+            if has_inline_tests(file)
+            else {part.name for part in in_file if part.kind in _CODE}
+        )
+        names = {name.lstrip(".") for name in used if name.strip(".?!") in words} - own
+        meanings = {name: self._meanings(name, file) for name in sorted(names)}
+        # A class that the file uses leads to its methods, by whatever way it was imported.
+        for name in used & self._by_name.keys():
+            classes = (code for code in self._by_name[name] if code.definition.kind == "class")
+            imported.update(*(words_in(_module_of(code.file)) for code in classes))
+        return [
+            _Subject(name, reached)
+            for name, found in meanings.items()
+            if (reached := _within_reach(found, file, imported, is_bare=name in used))
+        ]
 
-    def use_of(self, subject: _Subject, cut_off: Collection[str] = ()) -> CodeUse | None:
+    def _meanings(self, name: str, seen_from: str) -> list[_Code]:
+        defined = (code for code in self._by_name.get(name, ()) if code.definition.kind != "alias")
+        return [code for code in defined if _family(code.file) == _family(seen_from)]
+
+    def use_of(self, subject: _Subject, cut_off: Collection[str] = ()) -> _Use | None:
         """The nearest program that leads to it, or else a function that does and has no user.
 
         A library's public function is one of those. But one in `cut_off` is known to need a user.
         """
+        own = frozenset(code.key for code in subject.meanings)
+        key = "use", own, tuple(cut_off)
+        return self._tree.once(key, lambda: self._search(subject, own, cut_off))
+
+    def _search(
+        self, subject: _Subject, own: Collection[object], cut_off: Collection[str]
+    ) -> _Use | None:
         waiting = deque((code, list[str]()) for code in subject.meanings)
-        own = {code.key for code in subject.meanings}
         seen, loose_end = set(own), None
         while waiting:
             code, through = waiting.popleft()
             name, is_alias = code.definition.name, code.definition.kind == "alias"
-            use = CodeUse(name=subject.name, file=code.file, through=through)
-            if code.definition.is_entry:
+            use = _Use(
+                CodeUse(name=subject.name, file=code.file, through=through),
+                code.definition.is_entry,
+            )
+            if use.is_by_a_program:
                 return use
             users = list(self._users_of(code))
             is_between = not (is_alias or code.key in own)
@@ -136,10 +156,8 @@ class _Usage:
         return loose_end
 
     def _users_of(self, code: _Code) -> Iterator[_Code]:
-        name, path = code.definition.name, PurePosixPath(code.file)
-        module = path.parent.name if path.stem in ("index", "__init__") else path.stem
-        family = _family(code.file)
-        for spelling in (name, f".{name}", f"*{module}"):
+        name, family = code.definition.name, _family(code.file)
+        for spelling in (name, f".{name}", f"*{_module_of(code.file)}"):
             for user in self._users.get(spelling, ()):
                 is_foreign = user.file != code.file
                 has_own = spelling == name and name in self._defined_in.get(user.file, ())
@@ -147,6 +165,11 @@ class _Usage:
                 can_see = user.definition.kind == "text" or _family(user.file) in ("", family)
                 if can_see and user.key != code.key and not (is_foreign and has_own):
                     yield user
+
+
+def _module_of(file: str) -> str:
+    folder, name = posixpath.split(posixpath.splitext(file)[0])
+    return posixpath.basename(folder) if name in ("index", "__init__") else name
 
 
 def _family(file: str) -> str:
@@ -158,11 +181,8 @@ def _within_reach(
     meanings: list[_Code], test_file: str, imported: set[str], is_bare: bool
 ) -> list[_Code]:
     """Those that the test's imports lead to best. `rows.filter` is no `filter` of the project."""
-    named = [(code, PurePosixPath(code.file).with_suffix("").parts) for code in meanings]
-    in_module = [code for code, parts in named if words_in(parts[-1]) <= imported]
-    in_package = [
-        code for code, parts in named if any(words_in(part) <= imported for part in parts)
-    ]
+    in_module = [code for code in meanings if words_in(_module_of(code.file)) <= imported]
+    in_package = [code for code in meanings if imported & words_in(posixpath.dirname(code.file))]
     if near := in_module or in_package:
         return near
     language = language_of(test_file)
@@ -188,7 +208,7 @@ def wiring_of(test: str, tree: ProjectTree, before: ProjectTree | None = None) -
         return Wiring()
     usage = _usage(tree)
     subjects = usage.subjects_of(test)
-    uses = {subject.name: use for subject in subjects if (use := usage.use_of(subject))}
+    uses = {subject.name: use.place for subject in subjects if (use := usage.use_of(subject))}
     code = list(filter(_is_code, subjects))
     # What the week built is what the case is for. The rest of what it calls is its set-up.
     built = [subject for subject in code if before and _has_changed(subject, before)]
@@ -206,12 +226,11 @@ def _has_changed(subject: _Subject, before: ProjectTree) -> bool:
     )
 
 
-def calls_unused_code(test: str, tree: ProjectTree) -> bool:
-    """Whether it could be unwired: nothing runs it, or it calls code that no program leads to."""
+def may_be_unwired(test: str, tree: ProjectTree) -> bool:
+    """Whether nothing runs it, or it calls code that no program leads to."""
     usage = _usage(tree)
-    code = filter(_is_code, usage.subjects_of(test))
-    is_loose = any(usage.use_of(subject, cut_off=usage.names) is None for subject in code)
-    return is_loose or not _is_run(test, tree)
+    uses = map(usage.use_of, filter(_is_code, usage.subjects_of(test)))
+    return not (_is_run(test, tree) and all(use and use.is_by_a_program for use in uses))
 
 
 def why_unwired(test: str, recorded: Wiring, tree: ProjectTree) -> str:

@@ -11,8 +11,9 @@ from ...host.project_history import project_history, renames
 from ...ledgers.facts import Facts
 from ...models.draft import Citation
 from ...models.evidence import WORST_FIRST, AuditState, Novelty, Wiring
-from ...models.paths import canonical_path, leaves_project
+from ...models.paths import ItemPath, canonical_path, leaves_project
 from ...models.receipts import Mechanism
+from ...models.week import Week
 from ..consolidation import readings_of
 from ..kinds import canonical_reference, split_reference
 from ..novelty.counted_work import COMMAND, line_hash
@@ -20,7 +21,7 @@ from ..project_tree import ProjectTree
 from ..receipts import cited_test, resolve
 from ..sorts import FILES, SORTS, TESTS
 from ..sorts.sort import Resolved
-from ..wiring import calls_unused_code, why_unwired, wiring_of
+from ..wiring import may_be_unwired, why_unwired, wiring_of
 from .in_force import RecordedClaim, RecordedTry, Successor, WeekSummary
 
 
@@ -39,8 +40,15 @@ class SurvivalCheck:
     def __init__(self, tree: ProjectTree, facts: Facts, weeks: Sequence[WeekSummary]) -> None:
         self._tree, self._facts, self._weeks = tree, facts, weeks
         self._found: dict[RecordedClaim, Survival] = {}
+        self._of_tries: dict[tuple[Week, ItemPath], Survival] = {}
 
     def of(self, recorded: RecordedTry) -> Survival:
+        place = recorded.week, recorded.path
+        if place not in self._of_tries:
+            self._of_tries[place] = self._of(recorded)
+        return self._of_tries[place]
+
+    def _of(self, recorded: RecordedTry) -> Survival:
         claim = recorded.claim
         if claim not in self._found:
             self._found[claim] = self._with_its_case(self._look_for(claim), claim)
@@ -136,7 +144,7 @@ class SurvivalCheck:
 
     def _wiring_from_history(self, recorded: RecordedTry, case: str) -> Wiring | None:
         """Older formats noted none. git is asked only if the answer could matter."""
-        if recorded.claim.hashes and calls_unused_code(case, self._tree):
+        if recorded.claim.hashes and may_be_unwired(case, self._tree):
             version = project_as_recorded(self._tree, self._facts, recorded)
             with suppress(GitError), version as then:
                 return wiring_of(recorded.claim.test or recorded.reference, then)

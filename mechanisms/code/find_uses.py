@@ -3,8 +3,8 @@
 An import or an export is no use: one that is left behind must not make dead code look alive.
 """
 
+import posixpath
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from .find_cases import declarations_in
@@ -12,8 +12,10 @@ from .language import Language
 from .outline import Definition, DefinitionKind, digest, words_in
 from .syntax import Role, Syntax
 
-_EXPORT = re.compile(r"(?:module\.)?exports\b|__all__\b|export\s+(?:default\s+[\w$]+\s*;?$|[{*])")
-_EXPORTED_OBJECT = re.compile(r"export\s+default\s*\{")
+_EXPORT = re.compile(
+    r"(?:module\.)?exports\b|__all__\b|export\s+(?:default\s+[\w$]+\s*;?$|(?:default\s*)?[{*])"
+)
+_END_OF_A_PATH = re.compile(r"(?:/index)?(?:\.[cm]?[jt]sx?)?$")
 _RENAMING = re.compile(r"aliased_import|\w+port_specifier|pair(?:_pattern)?|use_as_clause")
 _ASSIGNMENTS = ("pair", "assignment_expression", "field_definition", "public_field_definition")
 _PART_OF_ITS_CLASS = re.compile(r"__\w+|constructor|initialize|method_missing")
@@ -22,7 +24,7 @@ _STARTS = ("main", "init")
 _PASSIVE_MARK = re.compile(
     r"@[\w.]*(?:method|property|cache|dataclass|wraps|contextmanager|overload|final|[sg]etter)"
 )
-_MEMBER_FIELDS = ("attribute", "property", "field", "method")
+_MEMBER_FIELDS = ("attribute", "property", "field", "method", "name")
 _NAME = re.compile(r"[\w$]+[?!]?")
 
 
@@ -49,6 +51,7 @@ class _UseFinder:
         self._holders = [_Holder("", "top", is_entry=True)]
         self._imported: set[str] = set()
         self._modules: dict[str, str] = {}  # by the name that stands for all of one
+        self._own_modules: set[str] = set()  # those of them that a relative path leads to
         self._of_tests = self._define("", "tests")
         self._read_children(root, self._holders[0], may_define=True)
 
@@ -83,7 +86,7 @@ class _UseFinder:
         if _is_import(node):
             self._read_import(node)
         elif not node.children:
-            _note(node, parent, holder)
+            self._note(node, parent, holder)
         elif not (may_define and self._read_definition(node, holder)):
             is_function = node.role is Role.FUNCTION
             self._read_children(node, holder, may_define and not is_function)
@@ -131,14 +134,21 @@ class _UseFinder:
     def _read_import(self, node: Syntax) -> None:
         leaves = [leaf for leaf in node.walk() if not leaf.children]
         self._imported.update(word for leaf in leaves for word in _NAME.findall(leaf.text))
-        if (
-            any(leaf.type == "wildcard_import" for leaf in node.walk())
-            or "import *" in node.source[-9:]
-        ):
+        if node.source.endswith("*"):
             self._imported.add("*")
         for inner in node.walk():
             self._read_renaming(inner)
-        self._modules |= dict(_modules_in(node, leaves))
+        names = [leaf.text for leaf in leaves if leaf.role is Role.VARIABLE]
+        paths = [leaf.text for leaf in leaves if leaf.role is Role.STRING and leaf.field != "key"]
+        if not paths:  # in `from shop import gates`, any name may be a module's
+            self._modules |= zip(names, names, strict=True)
+            return
+        outside_braces = words_in(re.sub(r"\{.*?\}", "", node.source, flags=re.DOTALL))
+        wholes = outside_braces.intersection(names)
+        module = posixpath.basename(_END_OF_A_PATH.sub("", paths[-1]))
+        self._modules |= dict.fromkeys(wholes, module)
+        if paths[-1].startswith("."):
+            self._own_modules |= wholes
 
     def _read_renaming(self, node: Syntax) -> None:
         """Two names for one thing. Which is the original differs by the form."""
@@ -150,58 +160,36 @@ class _UseFinder:
             for name in names:
                 self._define(name, "alias").members |= names - {name}
 
-
-def _note(leaf: Syntax, parent: Syntax, holder: _Holder) -> None:
-    if leaf.role is Role.STRING:  # as `getattr` takes it
-        if (
-            leaf.field not in ("key", "name")
-            and parent.role is not Role.OTHER
-            and _NAME.fullmatch(leaf.text)
-        ):
-            holder.members.add(leaf.text)
-    elif leaf.role in (Role.VARIABLE, Role.WORD):
-        has_receiver = leaf is not parent.children[0]
-        if leaf.role is Role.WORD and has_receiver and leaf.field in (*_MEMBER_FIELDS, "name"):
-            holder.members.add(leaf.text)
-            return
-        holder.names.add(leaf.text)
-        if parent.role is not Role.MEMBER:
-            holder.wholes.add(leaf.text)
+    def _note(self, leaf: Syntax, parent: Syntax, holder: _Holder) -> None:
+        name, receiver = leaf.text, parent.children[0]
+        if leaf.role is Role.STRING:
+            is_given = leaf.field not in ("key", "name") and parent.role is not Role.OTHER
+            if is_given and _NAME.fullmatch(name):  # as `getattr` takes it
+                holder.members.add(name)
+        elif leaf.role is Role.WORD and leaf is not receiver and leaf.field in _MEMBER_FIELDS:
+            holder.members.add(name)
+            if receiver.text in self._own_modules:  # which is as good as importing the name
+                self._imported.add(name)
+                holder.names.add(name)
+        elif leaf.role in (Role.VARIABLE, Role.WORD):
+            holder.names.add(name)
+            if parent.role is not Role.MEMBER:
+                holder.wholes.add(name)
 
 
 def _is_import(node: Syntax) -> bool:
+    """Also `a = require('a').b`, but not `require('a')(b)`, which runs something."""
     given = node.child("value") if node.role is Role.BINDING else None
-    is_required = given is not None and re.match(r"require\(|await import\(", given.source)
-    return node.role is Role.IMPORT or bool(given and is_required and _is_plain_access(given))
-
-
-def _is_plain_access(required: Syntax) -> bool:
-    """`require('a').b`, but not `require('a')(b)`, which runs something."""
-    return sum(link.role is Role.ARGUMENTS for link in required.chain()) <= 1
+    if given and re.match(r"require\(|await import\(", given.source):
+        return sum(link.role is Role.ARGUMENTS for link in given.chain()) <= 1
+    return node.role is Role.IMPORT
 
 
 def _is_export(node: Syntax) -> bool:
-    start = (
-        node.raw.parent
-        if node.raw.parent and node.raw.parent.type == "export_statement"
-        else node.raw
-    )
-    text = (start.text or b"")[:200].decode(errors="replace")
-    return bool(_EXPORT.match(text) or _EXPORTED_OBJECT.match(text))
-
-
-def _modules_in(statement: Syntax, leaves: list[Syntax]) -> Iterator[tuple[str, str]]:
-    """Each name that may stand for a whole module, with that module's last word."""
-    names = [leaf.text for leaf in leaves if leaf.role is Role.VARIABLE]
-    sources = [leaf.text for leaf in leaves if leaf.role is Role.STRING and leaf.field != "key"]
-    if not sources:  # as in `from shop import gates`
-        yield from zip(names, names, strict=True)
-        return
-    words = re.findall(
-        r"[\w-]+", re.sub(r"(?:/index)?(?:\.[cm]?[jt]sx?)?$", "", sources[-1], count=1)
-    )
-    outside_braces = words_in(re.sub(r"\{.*?\}", "", statement.source, flags=re.DOTALL))
-    yield from ((name, words[-1]) for name in names if words and name in outside_braces)
+    statement = node.raw.parent  # the tree leaves it out if it has only this one child
+    if not (statement and statement.type == "export_statement"):
+        statement = node.raw
+    return _EXPORT.match((statement.text or b"").decode(errors="replace")) is not None
 
 
 def _is_handed_on(definition: Syntax) -> bool:

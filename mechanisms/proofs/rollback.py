@@ -8,7 +8,7 @@ from functools import cached_property
 from ...host.project_files import GENERATED_FOLDERS
 from ...models.paths import is_under
 from ..code.outline import TestCase, digest, words_in
-from ..languages import language_of
+from ..languages import has_inline_tests
 from ..novelty.case_work import cases_in
 from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree
@@ -229,18 +229,14 @@ class Rollback:
                 new = self._now.program(path)
                 names = " ".join(part.name for part in new.parts if part.kind == "function")
                 defined = words_in(names)
-                if not self._has_inline_tests(path):
+                if not has_inline_tests(path):
                     defined |= in_error
                 if used_names & defined & (set(new.words.split()) - set(old.words.split())):
                     return True
         return False
 
-    def _has_inline_tests(self, path: str) -> bool:
-        language = language_of(path)
-        return bool(language and language.has_inline_tests and "tests/" not in path)
-
     def _only_holds_cases(self, path: str) -> bool:
-        is_test = path in self._now.test_roots and not self._has_inline_tests(path)
+        is_test = path in self._now.test_roots and not has_inline_tests(path)
         return is_test and any(case.names for case in cases_in(self._now, path))
 
     def _is_support(self, path: str) -> bool:
@@ -254,16 +250,15 @@ class Rollback:
     def _without_its_code(self, path: str) -> dict[str, bytes | None]:
         """Where tests stand below the code that they test: the old code, with today's tests."""
         tests = self._now.files.read(path) or b""
-        if not (_INLINE_TESTS in tests and self._has_inline_tests(path)):
+        if not (_INLINE_TESTS in tests and has_inline_tests(path)):
             return {}
         return {path: code_with_tests(path, self._old_content(path) or b"", tests)}
 
 
 def code_with_tests(path: str, code: bytes | None, tests: bytes) -> bytes:
     """One version's code with another's tests, in a file that holds both. Any other is `tests`."""
-    language = language_of(path)
     _, mark, cases = tests.rpartition(_INLINE_TESTS)
-    if code is None or not (mark and language and language.has_inline_tests):
+    if code is None or not (mark and has_inline_tests(path)):
         return tests
     above = code.rpartition(_INLINE_TESTS)[0] if _INLINE_TESTS in code else code
     return above + mark + cases

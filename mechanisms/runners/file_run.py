@@ -1,6 +1,7 @@
 """Running test files, and what a file's run says about a case."""
 
 import math
+import os
 import re
 import threading
 from collections import Counter
@@ -32,7 +33,8 @@ _IN_FOLDER = 'cd "./$0" && PYTHONPATH="$PWD:$PWD/src${PYTHONPATH:+:$PYTHONPATH}"
 _NO_MODULE = re.compile(r"\S*python\S*: No module named (\S+)\s*")
 _NO_REPORT = RunnerReport()
 _KEPT_OUTPUT, _LINES_SHOWN = 200_000, 12
-_MOST_IN_A_BATCH = 50  # files. More would show no progress, and might outlast the time limit
+# Files. More would show no progress, and might outlast the time limit.
+_FEWEST_IN_A_BATCH, _MOST_IN_A_BATCH = 3, 50
 
 
 # Which case of a file each result of its run belongs to.
@@ -229,7 +231,8 @@ def batches_of(paths: Sequence[str], template: Words, tree: ProjectTree) -> Iter
         key = launch, namesakes[place.stem], scope == "folder" and place.parent
         groups.setdefault(key if scope else path, []).append(path)
     for group in groups.values():
-        count = math.ceil(len(group) / _MOST_IN_A_BATCH)
+        for_each_core = min(os.cpu_count() or 1, len(group) // _FEWEST_IN_A_BATCH)
+        count = max(math.ceil(len(group) / _MOST_IN_A_BATCH), for_each_core)
         yield from (group[first::count] for first in range(count))
 
 
