@@ -184,6 +184,7 @@ def accept(
     if floors and not week:
         raise click.UsageError("--floor needs --week. To lower a floor for good, edit policy.yaml.")
     operator = operator_at_terminal("accept a looser policy")
+    request_to_sign(operator)  # a missing key is said before anything is typed
     _, facts = open_workspace()
     if week:
         change = _floor_change(facts, week, dict(floors))

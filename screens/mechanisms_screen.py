@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 
@@ -22,7 +23,10 @@ from ..week.events import WeekEvent, week_events
 from ..week.validation import Validation
 from .browser import Browser, Listed, Offer
 
-_BROKEN, _SOUND, _RETIRED = "What broke", "In force", "Retired or merged"
+_BROKEN, _USEFUL, _IDLE = "What broke", "What stopped the most", "What never ran"
+_OTHERS, _RETIRED = "The rest in force", "Retired or merged"
+# The screen shows these as the runs that they are about, with nothing masked.
+_SHOWN_ELSEWHERE = ("override", "unchecked", "failed-run", "lost-run", "gap")
 _STATE_CELLS = 16
 
 
@@ -52,17 +56,18 @@ class MechanismsScreen(Browser[WeekEvent]):
         facts, audited = self._facts, list(self._audit.of_all())
         overview = partial(audit_lines, audited, facts.policy.week_at(facts.now))
         yield Listed(line_of("Overview", "strong"), overview, self._offers)
-        groups: dict[str, list[AuditedMechanism]] = {_BROKEN: [], _SOUND: [], _RETIRED: []}
-        for mechanism in by_mechanism(audited):
-            groups[_group_of(mechanism)].append(mechanism)
-        listed = {title: list(map(self._mechanism, group)) for title, group in groups.items()}
-        yield from _under(_BROKEN, listed.pop(_BROKEN))
+        groups: defaultdict[str, list[Listed]] = defaultdict(list)
+        for mechanism in sorted(by_mechanism(audited), key=_stops, reverse=True):
+            groups[_group_of(mechanism)].append(self._mechanism(mechanism))
+        for title in (_BROKEN, _USEFUL, _IDLE):
+            yield from _under(title, groups[title])
         if self._draft and (week := self._draft.week):
             yield from _under(f"Runs of {week}", list(self._runs(week)))
             events = week_events(self._workspace, facts, week, self._draft.claimed_gains())
-            yield from _under("What the draft may have missed", list(map(self._event, events)))
-        for title, entries in listed.items():
-            yield from _under(title, entries)
+            missed = [self._event(event) for event in events if event.type not in _SHOWN_ELSEWHERE]
+            yield from _under("What the draft may have missed", missed)
+        for title in (_OTHERS, _RETIRED):
+            yield from _under(title, groups[title])
 
     def _mechanism(self, mechanism: AuditedMechanism) -> Listed:
         root, facts, entry = self._workspace.root, self._facts, mechanism.worst
@@ -79,6 +84,8 @@ class MechanismsScreen(Browser[WeekEvent]):
                 yield from changed_code_lines(file, before, now, context=1)
 
         state, tone = survival_span(entry)
+        if _group_of(mechanism) == _USEFUL:
+            state, tone = counted(_stops(mechanism), "stop"), "good"
         line: Line = [(f"{state:<{_STATE_CELLS}} ", tone), (one_line(entry.recorded.text), "")]
         return Listed(line, text, self._offers, mechanism.reference)
 
@@ -110,7 +117,15 @@ class MechanismsScreen(Browser[WeekEvent]):
 def _group_of(mechanism: AuditedMechanism) -> str:
     if not mechanism.is_in_force:
         return _RETIRED
-    return _BROKEN if mechanism.worst.is_broken else _SOUND
+    if mechanism.worst.is_broken:
+        return _BROKEN
+    if mechanism.use and mechanism.use.is_idle:
+        return _IDLE
+    return _USEFUL if _stops(mechanism) else _OTHERS
+
+
+def _stops(mechanism: AuditedMechanism) -> int:
+    return mechanism.use.stops if mechanism.use else 0
 
 
 def _under(title: str, entries: list[Listed]) -> list[Listed]:

@@ -28,10 +28,10 @@ from retrogate.tui.app import RetroApp
 IMAGES = Path(__file__).parent.parent / "docs/images"
 # Each picture's name, the terminal's size, and the keys that lead to it.
 PICTURES = {
-    "review": ((160, 44), ["escape", "2", *["down"] * 14]),
-    "reader": ((136, 32), ["escape", "2", *["down"] * 14, "v"]),
-    "form": ((80, 24), ["escape", *"nnnn", "enter"]),
-    "history": ((140, 30), ["t", "H", "down", "down"]),
+    "review": ((160, 48), ["escape"]),
+    "reader": ((136, 44), ["v"]),
+    "form": ((80, 24), ["f", "G", "k", "enter"]),
+    "history": ((140, 30), ["t", "H", "j", "j"]),
 }
 FONTS = ("DejaVu Sans Mono", "Noto Sans Mono CJK JP")
 CELL_WIDTH = 12.2  # in the SVG that Textual exports
@@ -43,6 +43,8 @@ async def screenshot(project, size, keys):
     week = build_demo(project)
     app = RetroApp(ReviewSession(workspace, gather_facts(workspace), week))
     async with app.run_test(size=size) as pilot:
+        while app.session.is_to_prove or any(job.group == "tests" for job in app.workers):
+            await pilot.pause(0.5)
         await pilot.press(*keys)
         await app.keys.drained()
         await pilot.pause(1)

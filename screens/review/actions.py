@@ -232,7 +232,7 @@ _RARE = {
     "quota": Action("", "Declare a quota", item_editing.ask_for_quota, modes=_ALWAYS),
     "policy": Action("", "Show the policy and its reasons", other_screens.show_policy),
     "accept": Action(
-        "", "Accept the looser policy", decisions.ask_to_accept_policy, needs.loosening
+        "Y", "Accept the looser policy", decisions.ask_to_accept_policy, needs.loosening
     ),
 }
 ACTIONS = _MOVES | _COMMON | _RARE

@@ -26,6 +26,7 @@ from .session import ReviewSession
 
 _COUNTER_CELLS = {"keep": 12, "problem": 15, "newTry": 17, "summaryJa": 16}
 _ROOMY_FROM = 30  # rows; from there, the text under the panes keeps its room when it is short
+_NOTES_FROM = 24  # cells beside the counters; with fewer, a pane's errors are a mark and a number
 _FORM_ROWS = 24
 _FEWEST_ROWS = 4  # of a list that is worth showing
 
@@ -163,7 +164,7 @@ class Pane(Vertical):
         errors, unverified = self._errors, self._unverified
         note = f"  {counted(errors, 'error')}" * bool(errors)
         note += f"  {unverified} not verified" * bool(unverified)
-        if cell_len(self._label + note) >= room:
+        if max(cell_len(self._label + note), _NOTES_FROM) >= room:
             note = f" ✗{errors}" * bool(errors) + f" ?{unverified}" * bool(unverified)
         label = set_cell_size(self._label, max(room - len(note) - 1, 1)).rstrip()
         notes: Span = (note.ljust(room - cell_len(label)), "bad" if errors else "warn")

@@ -87,7 +87,7 @@ class ReviewScreen(SessionScreen):
             self.set_class(is_wide, "-wide")
             self.side.styles.width = side_width or width
             room = height - 2 - Paragraph(lines).get_height({}, width - 2)
-            self.panes.show(width - side_width, room, is_wide)
+            self.panes.show(width - side_width - is_wide, room, is_wide)
             self.side.show(is_wide)
         self.key_bar.show(footer_keys(session))
 

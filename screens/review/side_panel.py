@@ -13,6 +13,7 @@ from ...models.findings import Finding, tally
 from ...models.paths import SUMMARY
 from ...reports.brief import brief_of
 from ...reports.outline import Section, section_lines
+from ...week.answers import OwnerDecision
 from ..keyed_screen import KeyedList
 from ..styling import LinesView, Paragraph, plain
 from .detail import detail_lines, finding_line
@@ -52,14 +53,20 @@ class FindingsList(KeyedList):
         self.post_message(self.Chosen(self.findings[event.option_index]))
 
 
-def _summaries_last(brief: list[Section]) -> list[Section]:
-    """In a column they would push the decisions out of sight, and the panes have them too."""
-    if not brief:
-        return []
-    went, *others = brief
+def _for_a_column(brief: list[Section]) -> list[Section]:
+    """So that the worries stay in sight: a line for each decision, and the summaries last."""
+    went, decide, worry = brief
     summaries = [entry for entry in went.entries if entry.place and entry.place.section == SUMMARY]
-    figures = went._replace(entries=[entry for entry in went.entries if entry not in summaries])
-    return [figures, *others, Section("In the agent's words", summaries)]
+    questions = [
+        entry._replace(notes=()) if isinstance(entry.subject, OwnerDecision) else entry
+        for entry in decide.entries
+    ]
+    return [
+        went._replace(entries=[entry for entry in went.entries if entry not in summaries]),
+        decide._replace(entries=questions),
+        worry,
+        Section("In the agent's words", summaries),
+    ]
 
 
 class SidePanel(Vertical):
@@ -113,7 +120,8 @@ class SidePanel(Vertical):
         reading = self._session.reading
         if self._brief_box.display and reading and reading is not self._briefed:
             self._briefed = reading
-            self._brief.show(section_lines(_summaries_last(brief_of(reading))))
+            brief = brief_of(reading)
+            self._brief.show(section_lines(brief and _for_a_column(brief)))
 
     async def open_form(self, form_field: FormField | None) -> None:
         if self.form is None:

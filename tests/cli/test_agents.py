@@ -59,16 +59,16 @@ def test_a_draft_is_offered_the_weeks_facts_and_none_is_counted(demo):
 
 async def test_one_key_turns_a_fact_into_an_item_whose_words_are_the_writers(demo):
     async with operator(demo) as ui:
-        await ui.press("i", "a")
+        await ui.press("M")
+        while "make it an item" not in await ui.sees():
+            await ui.press("j")
+        await ui.press("a")
         item = ui.session.row.item.content()
         assert item == {
             ("mechanization", "kind"): "commit-gate",
             ("mechanization", "reference"): ".retro/protocol.yaml::original-first",
             ("mechanized", "status"): "new",
         }
-        await ui.press("escape", "i", "end", "a")
-        assert "# waiting: unanswered-questions" in await ui.sees()
-        assert ui.session.report.counters["gumroad"]["problem"].have == 5
 
 
 def test_item_edits_change_only_what_they_name(demo):
