@@ -203,7 +203,6 @@ def runs_in(
             return "allowed" if start.awaits_an_end else "finished"
         return "running" if start.id in alive else "lost"
 
-    starts = sorted(
-        (row for row in unique if isinstance(row, RunStart)), key=lambda row: row.seconds
-    )
+    starts = [row for row in unique if isinstance(row, RunStart)]
+    starts.sort(key=lambda row: (row.seconds, row.started_at or ""))
     return [Run(row, ends.get(row.id), state(row), whole_commands.get(row.id)) for row in starts]

@@ -21,7 +21,7 @@ def reaching_the_model(client, event, result):
 
 
 @pytest.mark.parametrize("client", CLIENTS)
-def test_a_working_day(client, tmp_path, clock):
+def test_a_working_day(client, tmp_path):
     lab = make_lab(tmp_path)
     openings, answers = [], []
     for line in (EVENTS / f"{client}.jsonl").read_text().splitlines():
