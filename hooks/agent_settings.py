@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -179,19 +178,14 @@ AGENTS = {
 
 def install_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
     """Returns the settings file, and whether anything was changed. All else stays as it is."""
-    return _rewrite(workspace, AGENTS[agent], _with_ours)
+    return _rewrite(workspace, AGENTS[agent], is_wanted=True)
 
 
 def uninstall_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
-    def without_ours(path: Path, text: str, event: str, _matcher: str) -> str:
-        return _without_ours(path, text, event)
-
-    return _rewrite(workspace, AGENTS[agent], without_ours)
+    return _rewrite(workspace, AGENTS[agent], is_wanted=False)
 
 
-def _rewrite(
-    workspace: Workspace, settings: AgentSettings, edit: Callable[[Path, str, str, str], str]
-) -> tuple[Path, bool]:
+def _rewrite(workspace: Workspace, settings: AgentSettings, is_wanted: bool) -> tuple[Path, bool]:
     """No file is changed unless all can be read."""
     changes: dict[Path, str] = {}
     for name in filter(None, (settings.file, settings.local_file)):
@@ -199,7 +193,10 @@ def _rewrite(
         old = _text_of(path)
         old = new = old if old.strip() else _EMPTY
         for event, matcher in settings.matchers.items():
-            new = edit(path, new, event, matcher)
+            if is_wanted:
+                new = _with_ours(path, new, event, matcher)
+            else:
+                new = _without_ours(path, new, event)
         if new != old:
             changes[path] = new
     for path, text in changes.items():

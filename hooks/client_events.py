@@ -21,7 +21,7 @@ _AFTER_EVENTS = ("PostToolUse", "PostToolUseFailure", "AfterTool")
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
 _WORD = r"""(?:[^\s;&|()<>'"\\]|'[^']*'|"[^"]*"|\\.)++"""
-_MOST_PLACES = 30  # of those that one command names
+_MOST_PLACES, _LONGEST_READ = 30, 4000  # of a command, which may hold a whole file
 
 
 class HookEvent:
@@ -62,7 +62,7 @@ class HookEvent:
         self.root = found[0] if found else ""
 
     def _places(self) -> list[str]:
-        words = [unquoted(word) for word in re.findall(_WORD, self.command)]
+        words = [unquoted(word) for word in re.findall(_WORD, self.command[:_LONGEST_READ])]
         pairs = zip(("", *words), words, strict=False)
         paths = [word for before, word in pairs if "/" in word or before in ("cd", "pushd", "-C")]
         places = (os.path.join(self.folder, os.path.expanduser(path)) for path in paths)  # noqa: PTH111

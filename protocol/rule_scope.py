@@ -20,6 +20,9 @@ _LOOKS_LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w{0,6}$")
 _SCOPE = re.compile(r"""\b(program|when|flag)["']?[ \t]*:[ \t]*["']?([^"',}#\r\n]+)""")
 
 
+# Finding a flag among a program's arguments.
+
+
 def _same_spelling(flag: str) -> str:
     return flag.replace("_", "-")
 

@@ -1,4 +1,4 @@
-"""Reading runs back, and the gaps that they show in the protocol."""
+"""Runs: those under way in this checkout, those on record, and the protocol's gaps."""
 
 import fcntl
 import json
@@ -127,6 +127,8 @@ def whole_commands(workspace: Workspace) -> dict[str, list[str]]:
                 commands.update(json.loads(line))
     return commands
 
+
+# The recorded runs, and the gaps that they show in the protocol.
 
 GAPS = {
     "changed": "Rules changed since earlier runs",

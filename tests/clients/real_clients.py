@@ -30,7 +30,6 @@ from support import BEFORE, Project
 
 IN_STATUS = "Sample posts"
 LATER_PROMPTS = {"claude": ["/compact", "Go on"], "codex": ["Go on"], "gemini": ["Go on"]}
-MCP_SERVER = {"command": "retro", "args": ["mcp"]}
 
 
 class Day(NamedTuple):
@@ -155,9 +154,8 @@ def test_an_override_that_the_client_denies_is_not_recorded_as_run(tmp_path):
 )
 def test_mcp_works_as_the_manual_sets_it_up(client, prefix, more, tmp_path):
     lab = make_lab(tmp_path)
-    lab.write(".mcp.json", json.dumps({"mcpServers": {"retro": MCP_SERVER}}))
-    trusted = {"retro": MCP_SERVER | {"trust": True}}
-    lab.write(".gemini/settings.json", json.dumps({"mcpServers": trusted}))
+    server = {"command": "retro", "args": ["mcp"], "trust": True}
+    lab.write(".gemini/settings.json", json.dumps({"mcpServers": {"retro": server}}))
     keep = {"keep": [{"text": "Short titles were opened more often"}]}
     calls = {
         "status": {},

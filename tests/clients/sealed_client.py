@@ -87,8 +87,10 @@ def _claude(address, project, modules, uses_mcp=False, allowed="Bash,Write", res
         CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC="1",
     )
     (claude,) = modules.glob("@anthropic-ai/claude-code-linux-*64/claude")
-    tools = "mcp__retro" if uses_mcp else allowed
-    rights = ("--permission-mode", "default", "--allowedTools", tools)
+    if uses_mcp:
+        _run(claude, "mcp", "add", "retro", "--", "retro", "-C", project, "mcp")
+        allowed = "mcp__retro"
+    rights = ("--permission-mode", "default", "--allowedTools", allowed)
     output = _run(claude, "--print", "Work", *rights)
     for prompt in resume:
         output += _run(claude, "--print", prompt, "--continue", *rights)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 from datetime import UTC, date
 from pathlib import Path
 
@@ -188,3 +189,18 @@ def test_a_call_that_never_ended_is_forgotten_in_time(lab):
     os.utime(left, (0, 0))
     start(lab)
     assert not left.exists()
+
+
+def test_no_shape_of_an_event_makes_the_hook_fail_or_block(lab):
+    chance = random.Random(7)
+    odd = [None, 3, True, "", "\0", "~nobody/\ud800", "Exit code 9", [], [1], {}]
+    inner = ("stdout", "llmContent", "returnDisplay", "persistedOutputPath", "dir_path")
+    outer = ("tool_response", "error", "duration_ms", "tool_use_id", "session_id", "turn_id")
+    names = ("PreToolUse", "PostToolUse", "PostToolUseFailure", "BeforeTool", "AfterTool")
+    for _ in range(80):
+        values = [*odd, *[{key: chance.choice(odd) for key in inner}] * 5]
+        given = {key: chance.choice(values) for key in chance.sample(outer, 4)}
+        command = chance.choice([*odd, *["bench/tau.py -s 200"] * 5])
+        given |= {"hook_event_name": chance.choice(names), "tool_name": "Bash"}
+        given["tool_input"] = {"command": command}
+        assert outcome(send(lab, json.dumps(given))) == "passes", given

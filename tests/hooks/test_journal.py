@@ -53,6 +53,13 @@ def test_what_was_seen_before_the_project_came_into_git_stays(small):
     assert journal_entries(small.workspace) == [ENTRY, ENTRY]
 
 
+def test_where_gits_folder_takes_nothing_the_checkouts_own_does(repo):
+    repo.write(".git/retrogate", "in the way")
+    write_entry(repo.workspace, ENTRY)
+    assert journal_entries(repo.workspace) == [ENTRY]
+    assert repo.git("status", "--porcelain") == ""
+
+
 def test_a_torn_line_costs_no_other(small):
     write_entry(small.workspace, ENTRY)
     with files_of(small)[0].open("ab") as file:
