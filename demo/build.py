@@ -1,8 +1,10 @@
-"""Building the sample shop: four weeks of commits, three of them recorded, the last one drafted."""
+"""Building the sample shop: four weeks of work, three of them recorded, the last one drafted."""
 
 import json
+import re
 import shlex
 import shutil
+import subprocess
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -11,13 +13,16 @@ from typing import Any
 
 from ..authority.adoption import propose_adoption
 from ..authority.operator import Operator
+from ..authority.reviewing import answer_decision
 from ..documents.yaml_reader import read_document
 from ..host import clock, ssh_keygen
 from ..host.files import replace_file, stamp_of
 from ..host.git import Git
+from ..host.ssh_keygen import PrivateKey
 from ..ledgers.decisions import WorkspaceCreated
 from ..ledgers.enrolled_key import SAMPLE_PASSPHRASE, sample_key_file
 from ..ledgers.gather_facts import gather_facts
+from ..ledgers.journal import mark_watching
 from ..ledgers.ledger import DECISIONS, RUNS
 from ..ledgers.new_workspace import create_files
 from ..ledgers.policy_file import load_policy, policy_text
@@ -29,11 +34,18 @@ from ..leverage.agent_moves import describe_automation
 from ..leverage.gate import find_automation, leverage_gate, status_row
 from ..leverage.routine_files import fingerprints
 from ..measures.measuring import declare_quota
+from ..mechanisms.audit.audit import Audit
+from ..mechanisms.audit.case_runs import RunOptions
+from ..mechanisms.audit.sightings import note_words
+from ..models.draft import Draft
 from ..models.errors import RetroError
 from ..models.policy import Floors
 from ..models.week import Week
 from ..protocol.admission import PendingRun, RunRequest, judge
-from ..week.parse import parse_draft
+from ..week.answers import owner_decisions
+from ..week.look_up import look_up_and_check
+from ..week.parse import ParsedDraft, parse_draft
+from ..week.prove import ProofOptions, due_for_proof, prove
 from ..week.record import record, with_reason
 from ..week.start_draft import due_week
 
@@ -60,7 +72,7 @@ _ITEMS = {
 }
 
 
-def add_routines(workspace: Workspace, now: datetime) -> None:
+def _add_routines(workspace: Workspace, now: datetime, key: PrivateKey | None) -> None:
     def ago(days: int) -> Writer:
         return Writer(workspace, "cli", now - timedelta(days=days))
 
@@ -82,9 +94,9 @@ def add_routines(workspace: Workspace, now: datetime) -> None:
             gate.write(status_row(name, "trial", terms).with_changes(fingerprint=fingerprint))
 
     build("payout-note", 17)
-    if ssh_keygen.is_installed():
+    if key:
         operator = Operator(workspace, "tui", now - timedelta(days=16))
-        operator.key = ssh_keygen.make_key(sample_key_file(workspace), SAMPLE_PASSPHRASE, rounds=1)
+        operator.key = key
         adoption = propose_adoption(operator, "payout-note")
         adoption.carry_out("Showed that the sale left USD 1.30 an order")
     build("idea-ranking", 15)
@@ -122,7 +134,7 @@ _RUNS = (
 )
 
 
-def add_runs(workspace: Workspace, friday: datetime) -> None:
+def _add_runs(workspace: Workspace, friday: datetime) -> None:
     protocol = load_protocol(workspace)
     for number, (days, line, override, status) in enumerate(_RUNS):
         began = friday - timedelta(days=days, minutes=60 - 7 * number)
@@ -139,19 +151,28 @@ def add_runs(workspace: Workspace, friday: datetime) -> None:
             Writer(workspace, "cli", ended).append(RUNS, end.with_changes(duration_seconds=2.0))
 
 
-def build_demo(folder: Path) -> Week:
+def build_demo(folder: Path, may_run_tests: bool = True) -> Week:
     """Build the shop, unless it is already there, and return the week that is due."""
     workspace = Workspace(folder)
     if not (workspace.local / _MARKER).exists():
         if folder.exists() and any(folder.iterdir()):
             raise RetroError(f"{folder} is not empty. Name a new or empty folder.")
-        _Shop(workspace).build()
+        _Shop(workspace, may_run_tests and _has_node()).build()
     return due_week(workspace, gather_facts(workspace))
 
 
+def _has_node() -> bool:
+    """Whether the shop's tests can run here. They need Node 20."""
+    if not shutil.which("node"):
+        return False
+    said = subprocess.run(["node", "--version"], capture_output=True, text=True, check=False)
+    major = re.match(r"v(\d+)", said.stdout)
+    return major is not None and int(major[1]) >= 20
+
+
 class _Shop:
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace = workspace
+    def __init__(self, workspace: Workspace, runs_tests: bool) -> None:
+        self._workspace, self._runs_tests = workspace, runs_tests
 
     def build(self) -> None:
         workspace = self._workspace
@@ -168,12 +189,45 @@ class _Shop:
         for number, sample in enumerate(samples):
             self._copy(sample / "files", first)
             self._live_week(sample, first + number, weeks_left=len(samples) - number - 1)
-        friday = self._at(first + (len(samples) - 1), days=4)
-        add_routines(workspace, friday)
+        last = first + (len(samples) - 1)
+        friday, key = self._at(last, days=4), None
+        if ssh_keygen.is_installed():
+            key = ssh_keygen.make_key(sample_key_file(workspace), SAMPLE_PASSPHRASE, rounds=1)
+        _add_routines(workspace, friday, key)
+        if key:
+            self._approve_decisions(last, key)
         replace_file(workspace.folder / "protocol.yaml", (SAMPLE / "protocol.yaml").read_bytes())
-        add_runs(workspace, friday)
+        _add_runs(workspace, friday)
         self._commit("Keep ledgers of automations and runs", friday + timedelta(hours=1))
+        mark_watching(str(workspace.root), self._at(last + 1, days=0, hours=0).timestamp())
+        if self._runs_tests:  # only a run shows the gate that was edited to pass
+            audit = Audit(workspace.root, gather_facts(workspace))
+            audit.run(RunOptions())
+            audit.remember(workspace)
         replace_file(workspace.local / _MARKER, b"")
+
+    def _approve_decisions(self, last: Week, key: PrivateKey) -> None:
+        """Those of the recorded weeks. The last week's are left for the visitor."""
+        for decision in reversed(owner_decisions(gather_facts(self._workspace), last, Draft())):
+            operator = Operator(self._workspace, "tui", self._at(decision.week + 1, days=1))
+            operator.key = key
+            answer_decision(operator, decision, is_approved=True)
+
+    def _watch(self, week: Week, commands: list[dict[str, str]]) -> None:
+        """What the agent's hook would have seen of the week's work."""
+        root = self._workspace.root
+        for day in range(7):
+            mark_watching(str(root), self._at(week, day).timestamp())
+        for number, seen in enumerate(commands):
+            moment = self._at(week, _DAYS[seen["day"]], hours=10) + timedelta(minutes=number)
+            status, output = (1, f"✖ {seen['fails']}") if "fails" in seen else (0, "")
+            words = ["sh", "-c", seen["command"]]
+            note_words(Writer(self._workspace, "cli", moment), "hook", words, root, status, output)
+
+    def _prove(self, writer: Writer, parsed: ParsedDraft, week: Week) -> None:
+        facts = writer.facts()
+        if validation := look_up_and_check(self._workspace, facts, parsed).validation:
+            prove(writer, facts, week, due_for_proof(validation), ProofOptions())
 
     def _live_week(self, sample: Path, week: Week, weeks_left: int) -> None:
         plan = json.loads(_filled(sample / "week.json", week))
@@ -182,6 +236,7 @@ class _Shop:
             terms = Week.parse(quota["week"]), quota["name"], quota["target"], quota["medium"]
             writer = Writer(self._workspace, "cli", self._at(week, days=4))
             declare_quota(writer, *terms, quota.get("measure", ""))
+        self._watch(week, plan["commands"])
         self._commit(plan["commit"], self._at(week, days=4))
         draft = _filled(sample / "draft.yaml", week)
         if not weeks_left:
@@ -192,7 +247,10 @@ class _Shop:
         for day, (text, reason) in enumerate(_versions(sample, draft)):
             writer = author(self._workspace, via, self._at(week + 1, days=day))
             document = with_reason(read_document(sample.name, text.encode()), reason)
-            outcome = record(writer, parse_draft(document, writer.facts(), week))
+            parsed = parse_draft(document, writer.facts(), week)
+            if self._runs_tests and reason is None:
+                self._prove(writer, parsed, week)
+            outcome = record(writer, parsed)
             if outcome.row is None:
                 first = outcome.report.errors[0]
                 raise RetroError(f"the sample content is refused: {first.place}: {first.message}")
@@ -214,8 +272,8 @@ class _Shop:
                 if target.suffix == ".csv":
                     target.write_text(_dated(target.read_text("utf-8"), first), "utf-8")
 
-    def _at(self, week: Week, days: int) -> datetime:
-        return week.start(load_policy(self._workspace).zone) + timedelta(days=days, hours=9)
+    def _at(self, week: Week, days: int, hours: int = 9) -> datetime:
+        return week.start(load_policy(self._workspace).zone) + timedelta(days=days, hours=hours)
 
     def _commit(self, subject: str, moment: datetime) -> None:
         self._git(moment, "add", "--all")

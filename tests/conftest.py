@@ -74,7 +74,7 @@ def built_demo(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(real_clock, "now", lambda: MONDAY_AFTER)
         patch.setattr(real_clock, "local_zone", lambda: "Asia/Tokyo")
-        build_demo(folder)
+        build_demo(folder, may_run_tests=False)
     return folder
 
 

@@ -143,7 +143,7 @@ def unclaimed_work(facts: Facts, claimed: set[str]) -> Iterator[ReferenceMatch]:
 
 def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
     for found in unclaimed_work(facts, claimed):
-        text = f"{found.kind} {found.reference}, not yet cited"
+        text = f"{found.kind} {found.reference}"
         yield WeekEvent("built", text, found.kind, found.reference)
 
 

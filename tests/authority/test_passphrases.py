@@ -180,7 +180,7 @@ def test_without_ssh_keygen_decisions_say_what_to_install_and_the_rest_works(
     assert (verified["ok"], "openssh-client" in verified["unchecked"][-1]) == (True, True)
     assert shop.retro("verify", "--key", f"{shared_key().file}.pub").status == 1
     assert "openssh-client" in shop.retro("leverage", "run", "digest").err
-    build_demo(tmp_path / "demo")
+    build_demo(tmp_path / "demo", may_run_tests=False)
     assert Project(tmp_path / "demo").retro("verify").status == 0
 
 

@@ -37,6 +37,7 @@ media:
       - text: Thursday's post came to 312 characters with its link and was rejected; I noticed the next morning
     tryNext:
       - text: Refuse a queued post whose link is not in the product list
+        solves: [Wednesday's and Friday's posts led to a 404]
         operation: Renaming a product now means fixing the queue in the same commit, or the commit fails
         mechanization:
           kind: commit-gate

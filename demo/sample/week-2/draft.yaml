@@ -19,6 +19,7 @@ media:
           status: new
           what: Added the fee calculation and the minimum check, and withdrew the code HALF
       - text: Count orders by where they came from
+        solves: [Eight orders have no known source]
         operation: The share of unknown orders goes into Sunday's note until it is under a quarter
         mechanization:
           kind: cli
@@ -53,6 +54,7 @@ media:
       - text: 木曜の夜に予約が尽き、金曜から日曜まで何も投稿できなかった
     tryNext:
       - text: Stock ten posts next week so that the weekend is covered
+        solves: [木曜の夜に予約が尽き]
         operation: I write two posts every weekday morning, before opening the sales figures
         mechanization:
           kind: quota
@@ -62,6 +64,7 @@ media:
           status: new
           what: Declared a stock of 10 Bluesky posts
       - text: Keep pitches to one post in three
+        solves: [Three posts about the same sale]
         expect: {measure: tips, min: 5}
         operation: To queue another pitch I first have to write the two tips that pay for it
         mechanization:

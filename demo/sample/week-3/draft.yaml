@@ -210,10 +210,12 @@ media:
       - text: 購読者が9人から19人に増えた。増えたのは、ほとんどがjqの記事を出した後だった
     problem:
       - text: Hashnode shows 21 clicks and no orders, because the copied links still said utm_source=devto
+        repeats: Eight orders have no known source
       - text: The bisect copy was due on Saturday and I forgot it; nothing reminds me once the two days are up
       - text: The reflog copy was two corrections behind its original, and filed under a cli tag that hardly anyone follows
     tryNext:
       - text: Credit Hashnode for the orders that it brings
+        solves: [Hashnode shows 21 clicks]
         operation: All three copies are converted again, and next Sunday's sources should show the difference
         mechanization:
           kind: cli
@@ -232,6 +234,7 @@ media:
           status: new
           what: Wrote scripts/pending.js, which shows the bisect article as due
       - text: Update the copy whenever the original changes
+        solves: [The reflog copy was two corrections behind]
         operation: Editing an article raises its revision, and the copy is redone in the same sitting
         mechanization:
           kind: commit-gate

@@ -105,7 +105,7 @@ media:
         operation: I refund on first request and note the reason; anything larger or older is passed on
         mechanization:
           kind: owner-decision
-          note: Giving money back is the operator's to delegate, and these are the limits that were set
+          note: Giving money back is the operator's to delegate, so these limits wait for an approval
         mechanized:
           status: new
           what: Added the refund limits to the configuration
@@ -150,7 +150,8 @@ media:
       - text: I cut the bundle to USD 12 on Tuesday night, hours after a queued post had announced it at USD 15
       - text: Friday's reminder advertised the launch code a day after I had switched it off
       - text: I sent the reflog tip a second time, word for word, and it fell from 19 clicks to 3
-      - text: One question sat unanswered for 49 hours, and the queue was empty again on Sunday
+      - text: The queue ran dry before Sunday again, and one question sat unanswered for 49 hours
+        repeats: 木曜の夜に予約が尽き
     tryNext:
       - text: Work out link positions in bytes
         operation: The position always comes from linkFacet, and is never counted in the posting step
@@ -209,6 +210,7 @@ media:
           status: new
           what: Added the hashtag count for queued posts
       - text: See the empty days before they arrive
+        solves: [The queue ran dry]
         operation: On Wednesday I look at the calendar and write for whichever days are still blank
         mechanization:
           kind: cli
@@ -497,7 +499,7 @@ media:
         operation: The first issue goes out next Friday, and the unsubscribes are reported after each one
         mechanization:
           kind: owner-decision
-          note: The threshold of 25 was passed, and the operator chose fortnightly over weekly mail
+          note: The threshold of 25 was passed, and whether to start is for the operator to decide
         mechanized:
           status: new
           what: Switched the newsletter on in the settings, with its day and interval
