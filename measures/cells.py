@@ -1,187 +1,330 @@
-"""Reading a cell as a number or a time, in the forms that spreadsheets and services write."""
+"""Reading a column's cells as numbers, times or truth values. Each is read whole, or not at all."""
 
 import re
 import unicodedata
-from collections.abc import Collection
-from datetime import datetime, timedelta, timezone, tzinfo
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
-from .definitions import Unmeasurable
+MISSING = ("", "-", "—", "–", "n/a", "#n/a", "null")  # in any column
+BLANKS = (*MISSING, "na", "none", "nan")  # where no text is meant
+_TRUTHS: dict[str, bool] = {
+    **dict.fromkeys(("true", "yes", "t", "y", "1"), True),
+    **dict.fromkeys(("false", "no", "f", "n", "0"), False),
+}
 
-BLANKS = ("", "-", "—", "–", "n/a", "na", "null", "none", "nan", "#n/a")
+
+class Read(NamedTuple):
+    """What a cell says. A blank has neither a value nor a fault."""
+
+    cell: str
+    value: float | bool | datetime | None = None
+    unit: str = ""
+    fault: str = ""
+
+    def complaint(self, title: str) -> str:
+        return self.fault and f'the column {title} holds "{self.cell[:40]}", which {self.fault}'
+
+
+def is_blank(cell: str) -> bool:
+    return cell.strip().lower() in BLANKS
+
+
+def _plain(cell: str) -> str:
+    return " ".join(unicodedata.normalize("NFKC", cell).replace("−", "-").split())
+
+
+def read_truths(cells: Collection[str]) -> Iterator[Read]:
+    for cell in cells:
+        if is_blank(cell) or cell.lower() in _TRUTHS:
+            yield Read(cell, _TRUTHS.get(cell.lower()))
+        else:
+            yield Read(cell, fault="is not true or false. Compare the column with a text")
+
+
+# Numbers.
 
 _UNIT = r"(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥₹₩]|円|%)"
 _NUMBER = re.compile(
-    rf"(?P<sign>[-+(]?){_UNIT}?(?P<late_sign>-?)(?P<digits>[.,]?\d[\d.,]*)"
-    rf"(?P<power>[eE][-+]?\d\d?)?{_UNIT}?\)?(?P<last_sign>-?)"
+    rf"(?P<before>[-+( ]*{_UNIT}?[-+( ]*)"
+    r"(?P<digits>[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*)(?P<power>[eE][-+]?\d\d?)?"
+    rf"(?P<after>[ )]*{_UNIT}?[-) ]*)",
+    re.ASCII,
 )
-_OTHER = {".": ",", ",": "."}
+_ACCOUNTANTS_ZERO = re.compile(rf"{_UNIT} ?-|- ?{_UNIT}")
+_SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
+_SAME_UNITS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "円": "¥"}
+_OTHER_MARK = {".": ",", ",": "."}
 _SHAPES = {
     mark: re.compile(
         rf"(?:\d*|[1-9]\d{{0,2}}(?:[{other}]\d\d\d?)*[{other}]\d{{3}})(?:[{mark}]\d*)?"
     )
-    for mark, other in _OTHER.items()
+    for mark, other in _OTHER_MARK.items()
 }
+_LARGEST_EXACT = 2**53
 
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_MONTH = re.compile(rf"(?<![a-z])({'|'.join(_MONTHS)})[a-z]*", re.IGNORECASE)
-_CLOCK = re.compile(
-    r"(?P<half_first>午[前後])? ?(?P<hour>\d\d?)[:時](?P<minute>\d\d?)分?"
-    r"(?::?(?P<second>\d\d?)秒?(?:[.,]\d+)?)? ?(?P<half>(?i:[ap]\.?m\b\.?))?"
-    r" ?(?P<zone>[A-Z][a-z]+/[\w/]+|[A-Z]{1,5}\b|z\b)? ?(?P<offset>[-+]\d\d?(?::?\d\d)?)?"
+
+class SpeltNumber(NamedTuple):
+    values: dict[str, float]  # by each decimal mark that fits
+    unit: str = ""
+    is_bare: bool = False  # digits and one comma, as a list of two is as well
+
+
+@lru_cache(maxsize=1 << 16)
+def spelt_number(cell: str) -> SpeltNumber | None:
+    plain = _plain(cell)
+    if _ACCOUNTANTS_ZERO.fullmatch(plain):
+        return SpeltNumber(dict.fromkeys(_SHAPES, 0))
+    if (parts := _NUMBER.fullmatch(plain)) is None:
+        return None
+    around = f"{parts['before']} {parts['after']}"
+    sign = _SIGNS.get(re.sub(r"[^-+()]", "", around), 0)
+    digits, power = re.sub(r"[ '’]", "", parts["digits"]), parts["power"] or ""
+    values = {
+        mark: sign * float(digits.replace(_OTHER_MARK[mark], "").replace(mark, ".") + power)
+        for mark, shape in _SHAPES.items()
+        if sign and shape.fullmatch(digits)
+    }
+    unit = ["", *re.findall(_UNIT, around)][-1]
+    is_bare = re.fullmatch(r"\d+,\d+", plain) is not None
+    return SpeltNumber(values, _SAME_UNITS.get(unit, unit), is_bare) if values else None
+
+
+def read_numbers(cells: Collection[str], decimal: str, has_floats: bool) -> Iterator[Read]:
+    """With one decimal mark for them all: the measure's, or the one that they show.
+
+    `has_floats` says that the file itself stores some as fractions, which come with a point.
+    """
+    spelt = {cell: spelt_number(cell) for cell in sorted(cells)}
+    telling = {cell: number for cell, number in spelt.items() if number and len(number.values) == 1}
+    shown = {mark: cell for cell, number in telling.items() for mark in number.values}
+    marks = {decimal} if decimal else set(shown)
+    if has_floats:
+        marks.add(".")
+    elif not decimal and all(number.is_bare for number in telling.values()):
+        marks.clear()
+    mark = marks.pop() if len(marks) == 1 else ""
+    doubt = "can be read in two ways"
+    if len(shown) > 1:
+        doubt = f'is in doubt, as "{shown["."]}" and "{shown[","]}" differ in their decimal marks'
+    has_percents = any(number and number.unit == "%" for number in spelt.values())
+    for cell, number in spelt.items():
+        if is_blank(cell):
+            yield Read(cell)
+        elif number is None:
+            yield Read(cell, fault="is no number. Correct it, or leave its row out with `of`")
+        elif fault := _fault_under(mark, number, doubt):
+            yield Read(cell, fault=fault)
+        else:
+            value = number.values[mark or "."]
+            bare_unit = "none" if has_percents else ""  # 20 beside $10 is dollars
+            yield Read(cell, value, (number.unit or bare_unit) if value else "")
+
+
+def _fault_under(mark: str, number: SpeltNumber, doubt: str) -> str:
+    if mark and mark not in number.values:
+        return f'does not fit `decimal: "{mark}"`'
+    if not mark and number.values.get(".") != number.values.get(","):
+        return f'{doubt}. Give the measure `decimal: ","` or `decimal: "."`'
+    if abs(number.values[mark or "."]) >= _LARGEST_EXACT:
+        return "has too many digits to compute with. Compare it with a text, in single quotes"
+    return ""
+
+
+# Times.
+
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december"
 )
-_DATE = re.compile(r"\d{1,4}[-/.年] ?\d\d?[-/.月] ?\d{1,4}")
-# Only those that mean one thing everywhere. CST, IST and BST do not.
-_AMERICAN_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "JST": 9, "CET": 1, "CEST": 2} | _AMERICAN_HOURS
+_MONTHS = {
+    name[:length]: number
+    for number, name in enumerate(_MONTH_NAMES.split(), 1)
+    for length in (3, 4, None)
+}
+_WEEKDAY = re.compile(
+    r"(?i)^(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?\b[.,]* ?| ?\([月火水木金土日]\)"
+)
+_CLOCK = re.compile(
+    r"(?:T|,? (?:at |- )?|(?<=[日)])|^)(?P<half_first>午[前後])? ?(?P<hour>\d\d?)[:時]"
+    r"(?P<minute>\d\d?)分?(?::?(?P<second>\d\d?)秒?(?:[.,]\d+)?)?"
+    r"(?: ?(?P<half>(?i:[ap]\.?m\b\.?)))?"
+)
+_NUMERIC_DAY = re.compile(r"(\d{1,4})[-/.年] ?(\d\d?)[-/.月] ?(\d{1,4})[日.]?")
+_DAY, _MONTH = r"(?P<d>\d\d?)(?:st|nd|rd|th)?", rf"(?P<m>{'|'.join(_MONTHS)})"
+_NAMED_DAYS = [
+    re.compile(r"[-/., ]*".join(parts), re.IGNORECASE)
+    for parts in (
+        (_MONTH, _DAY, r"\b(?P<y>\d{4}|\d\d)"),
+        (_DAY, _MONTH, r"(?P<y>\d{4}|\d\d)"),
+        (r"(?P<y>\d{4})", _MONTH, _DAY),
+    )
+]
+_NEVER = re.compile(r"0|0000-00-00.*|0001-01-01.*")  # as databases and Go write no time
+_ORDERS = ("dmy", "mdy", "ymd")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has no zone
 _YEARS = range(1970, 2200)
 
-
-def looks_like_number(cell: str) -> bool:
-    return _parts(cell) is not None
-
-
-def decimal_mark_of(cells: Collection[str]) -> str:
-    """The mark that a column's own cells settle, as 1,234.50 does; else nothing."""
-    marks: set[str] = set()
-    for parts in filter(None, map(_parts, cells)):
-        digits = parts["digits"]
-        fitting = [mark for mark, shape in _SHAPES.items() if shape.fullmatch(digits)]
-        # 3,5 may also be a list of two, so a comma alone settles nothing.
-        if fitting == ["."] or (fitting == [","] and "." in digits):
-            marks.update(fitting)
-    return marks.pop() if len(marks) == 1 else ""
+_AMERICAN_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
+_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "JST": 9, "CET": 1, "CEST": 2} | _AMERICAN_HOURS
+_ZONE_WORDS: dict[str, str] = {
+    **dict.fromkeys(("PT", "PACIFIC TIME"), "America/Los_Angeles"),
+    **dict.fromkeys(("ET", "EASTERN TIME"), "America/New_York"),
+}
+# A browser adds the zone's name to its offset, and so does Java.
+_OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?(?: ?\([\w ]+\)|\[[\w/]+\]| [A-Z]+)?")
+_ZONE_IN_TITLE = re.compile(
+    r"(?:(?i:(?:utc|gmt)(?: ?[-+][\d:]+)?|jst|(?:pacific|eastern|central|mountain) time)"
+    r"|(?<![A-Za-z])(?:[A-Z]{1,2}[SD]T|CET|[PECM]T)|(?<=[(\[])[A-Z][a-z]+/[\w/]+)(?=[)\]]?$)"
+)
 
 
-def read_number(cell: str, column: str, mark: str) -> float | None:
-    """None for a blank. With no `mark`, only a cell with neither point nor comma is read."""
-    if cell.strip().lower() in BLANKS:
-        return None
-    if (parts := _parts(cell)) is None:
-        raise Unmeasurable(
-            f'the column {column} holds "{cell[:40]}", which is no number. '
-            f"Correct it, or pass over such cells with try_cast({column} AS DOUBLE)"
-        )
-    digits = parts["digits"]
-    if not mark and not digits.isdecimal():
-        raise ambiguous_number(cell, column)
-    mark = mark or "."
-    if not _SHAPES[mark].fullmatch(digits):
-        raise Unmeasurable(
-            f'the column {column} holds "{cell[:40]}", which does not fit `decimal: "{mark}"`'
-        )
-    number = float(digits.replace(_OTHER[mark], "").replace(mark, ".") + (parts["power"] or ""))
-    is_negative = parts["sign"] in ("-", "(") or parts["late_sign"] or parts["last_sign"]
-    return -number if is_negative else number
+class _Unclear(Exception):
+    """The cell is a time, but does not say which."""
 
 
-def ambiguous_number(cell: str, column: str) -> Unmeasurable:
-    return Unmeasurable(
-        f'the column {column} holds "{cell[:40]}", which can be read in two ways. '
-        'Give the measure `decimal: ","` or `decimal: "."`'
-    )
+def zone_named(name: str) -> tzinfo | None:
+    """Only if it means one thing everywhere. CST, IST and BST do not."""
+    if offset := _OFFSET.fullmatch(name.upper()):
+        sign = -1 if offset[1] == "-" else 1
+        with suppress(ValueError):
+            return timezone(sign * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
+    if name.upper() in _ZONE_HOURS:
+        return timezone(timedelta(hours=_ZONE_HOURS[name.upper()]))
+    with suppress(KeyError, ValueError, OSError):
+        return ZoneInfo(_ZONE_WORDS.get(name.upper(), name if "/" in name else ""))
+    return None
 
 
-def _parts(cell: str) -> re.Match[str] | None:
-    plain = unicodedata.normalize("NFKC", cell).replace("−", "-")
-    return _NUMBER.fullmatch(re.sub(r"[\s'’]", "", plain))
+def zone_in_title(title: str) -> str:
+    """As in `Created date (UTC)` and `created_utc`."""
+    named = _ZONE_IN_TITLE.search(title)
+    is_word = named and named[0] in ("LAST", "POST", "LIST", "COST", "TEST")
+    return named[0] if named and not is_word else ""
 
 
-# Times in the forms that DuckDB does not read by itself.
+def is_spelt_as_time(cell: str) -> bool:
+    day = _parts_of_time(cell)[0]
+    return any(shape.fullmatch(day) for shape in (_NUMERIC_DAY, *_NAMED_DAYS))
 
 
-def looks_like_time(cell: str) -> bool:
+def _parts_of_time(cell: str) -> tuple[str, re.Match[str] | None, str]:
+    """Its day, its clock and its zone."""
     plain = _plain(cell)
-    has_month = _MONTH.search(plain) and len(re.findall(r"\d+", plain)) > 1
-    return bool(_DATE.match(plain) or (has_month and len(plain) < 40))
+    if (clock := _CLOCK.search(plain)) is None:
+        return _WEEKDAY.sub("", plain.removesuffix("Z")), None, ""
+    day, zone = plain[: clock.start()], plain[clock.end() :].strip()
+    if late_year := re.search(r"(?:^| )\d{4}$", zone):  # as `date` and Twitter write it
+        day, zone = f"{day} {late_year[0].strip()}", zone[: late_year.start()]
+    return _WEEKDAY.sub("", day), clock, re.sub(r"^\((.*)\)$", r"\1", zone)
 
 
 class TimeReader:
-    """Reads one column. Whether the day or the month comes first is settled for all of it."""
+    """Reads one column onto the policy's clock, with one order of day and month for all of it."""
 
-    def __init__(self, column: str, cells: Collection[str], zone: tzinfo, pattern: str) -> None:
-        self._column, self._zone = column, zone
-        self._order = "".join(re.findall(r"%-?([dmy])", pattern.replace("%Y", "%y")))
-        if sorted(self._order) != sorted("dmy"):
-            self._order = _order_shown_by(cells)
+    def __init__(self, cells: Collection[str], pattern: str, zone: tzinfo, home: tzinfo) -> None:
+        """`zone` is that of the times that name none, and `home` is the policy's."""
+        self._zone, self._home = zone, home
+        stated = "".join(re.findall(r"%-?([dmy])", pattern.replace("%Y", "%y")))
+        self._orders = {stated} if stated in _ORDERS else _orders_that_fit(cells)
+        # 2026122110 is a date and an hour. As epoch seconds, few of its column would look so.
+        ten_digits = [cell for cell in cells if re.fullmatch(r"\d{10}", cell)]
+        self._has_hours = all(map(_is_date_and_hour, ten_digits))
 
-    def read(self, cell: str) -> datetime | None:
-        """The time on the policy's clock. None if the cell holds none."""
+    def read(self, cell: str) -> Read:
+        if is_blank(cell) or _NEVER.fullmatch(cell):
+            return Read(cell)
         try:
-            moment = self._moment(_plain(cell))
+            moment = self._moment(cell)
             if moment.tzinfo:
-                moment = moment.astimezone(self._zone).replace(tzinfo=None)
-        except (ValueError, OverflowError, KeyError):
-            return None
-        return moment if moment.year in _YEARS else None
+                moment = moment.astimezone(self._home).replace(tzinfo=None)
+            if moment.year in _YEARS:
+                return Read(cell, moment)
+        except _Unclear as unclear:
+            return Read(cell, fault=str(unclear))
+        except (ValueError, OverflowError):
+            pass
+        fix = 'Give its form as `timeFormat: "%d/%m/%Y"`, or leave its row out with `of`'
+        return Read(cell, fault=f"is no usable time. {fix}")
 
-    def _moment(self, text: str) -> datetime:
-        if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", text):
-            return _SPREADSHEET_EPOCH + timedelta(days=float(text))
-        if re.fullmatch(r"\d{12}|\d{14}", text):
-            text = f"{text[:8]}T{text[8:]}"
-        if re.fullmatch(r"\d{8}(T.*)?|\d{4}-?W\d\d.*", text):
-            return datetime.fromisoformat(text)
-        if (clock := _CLOCK.search(text)) is None:
-            return self._day(text)
-        rest = re.sub(r"\(.*\)|\[.*\]", "", text[clock.end() :])
+    def _moment(self, cell: str) -> datetime:
+        """A day with no clock is that day in every zone, so it comes without one."""
+        if re.fullmatch(r"[\d.]+|\d{8}T.*|\d{4}-?W\d\d(-?\d)?", cell) and cell.count(".") < 2:
+            return self._compact(cell)
+        day, clock, zone = _parts_of_time(cell)
+        if clock is None:
+            return datetime.combine(self._day(day), time.min)
         hour, half = int(clock["hour"]), clock["half"] or clock["half_first"]
-        if half:
+        if half and hour <= 12:
             hour = hour % 12 + (12 if half[0] in "pP" or half == "午後" else 0)
-        moment = self._day(f"{text[: clock.start()]} {rest}").replace(
-            hour=hour, minute=int(clock["minute"]), second=int(clock["second"] or 0)
-        )
-        return moment.replace(tzinfo=self._zone_in(clock, moment))
+        of_day = time(hour, int(clock["minute"]), int(clock["second"] or 0))
+        moment = datetime.combine(self._day(day), of_day, self._zone)
+        if zone in ("", moment.tzname()):
+            return moment
+        if named := zone_named(zone):
+            return moment.replace(tzinfo=named)
+        if re.fullmatch(r"[A-Z]{2,5}|.* Time", zone):
+            raise _Unclear("does not name one zone. Say which with `timezone`, as in Asia/Kolkata")
+        raise ValueError(cell)
 
-    def _day(self, text: str) -> datetime:
-        numbers: list[str] = re.findall(r"\d+", text)
-        if month := _MONTH.search(text):
-            day, year = sorted(numbers, key=len)
-            parts = {"d": day, "m": str(_MONTHS.index(month[1].lower()) + 1), "y": year}
-        elif len(numbers) != 3:
+    def _compact(self, cell: str) -> datetime:
+        if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", cell):
+            moment = _SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell) * 86400))
+            return moment.replace(tzinfo=self._zone if "." in cell else None)
+        if re.fullmatch(r"\d{12}|\d{14}", cell) or (self._has_hours and _is_date_and_hour(cell)):
+            cell = f"{cell[:8]}T{cell[8:]}"
+        elif epoch := re.fullmatch(r"([1-3]\d{9})(\d{3}){0,3}(\.\d*)?", cell):
+            if _is_date_and_hour(cell):
+                raise _Unclear('may be epoch seconds. If not, add `timeFormat: "%Y%m%d%H"`')
+            return datetime.fromtimestamp(int(epoch[1]), self._zone)
+        moment = datetime.fromisoformat(cell)
+        return moment.replace(tzinfo=moment.tzinfo or self._zone) if "T" in cell else moment
+
+    def _day(self, text: str) -> date:
+        for shape in _NAMED_DAYS:
+            if named := shape.fullmatch(text):
+                return _date(named["y"], _MONTHS[named["m"].lower()], named["d"])
+        if not (days := _days_by_order(text)):
             raise ValueError(text)
-        elif len(numbers[0]) == 4:
-            parts = dict(zip("ymd", numbers, strict=True))
-        elif self._order:
-            parts = dict(zip(self._order, numbers, strict=True))
-        else:
-            raise Unmeasurable(
-                f'the column {self._column} holds "{text.strip()[:40]}", which does not say which '
-                'is the day. Give the measure `timeFormat: "%d/%m/%Y"` or `timeFormat: "%m/%d/%Y"`'
+        if text[:4].isdecimal():
+            return days["ymd"]
+        possible = {days.get(order) for order in self._orders}
+        if len(possible) != 1:
+            raise _Unclear(
+                "does not say which is the day. Give the measure "
+                '`timeFormat: "%d/%m/%Y"` or `timeFormat: "%m/%d/%Y"`'
             )
-        year = int(parts["y"]) + (2000 if len(parts["y"]) == 2 else 0)
-        return datetime(year, int(parts["m"]), int(parts["d"]))  # noqa: DTZ001 - none is given
-
-    def _zone_in(self, clock: re.Match[str], moment: datetime) -> tzinfo | None:
-        name = clock["zone"] or ""
-        if clock["offset"]:
-            hours, minutes = re.findall(r"(\d\d?):?(\d\d)?$", clock["offset"])[0]
-            sign = -1 if clock["offset"].startswith("-") else 1
-            return timezone(sign * timedelta(hours=int(hours), minutes=int(minutes or 0)))
-        if not name or name == self._zone.tzname(moment):
-            return None
-        if "/" in name:
-            return ZoneInfo(name)
-        if name.upper() not in _ZONE_HOURS:
-            raise Unmeasurable(
-                f"the column {self._column} names the zone {name}, which is not one zone. Say "
-                f"which, as in `time: replace({self._column}, '{name}', '+08:00')`"
-            )
-        return timezone(timedelta(hours=_ZONE_HOURS[name.upper()]))
+        if (day := possible.pop()) is None:
+            raise ValueError(text)
+        return day
 
 
-def _plain(cell: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", cell).split())
+def _date(year: str, month: str | int, day: str) -> date:
+    if len(year) not in (2, 4):
+        raise ValueError(year)
+    return date(int(year) + (2000 if len(year) == 2 else 0), int(month), int(day))
 
 
-def _order_shown_by(cells: Collection[str]) -> str:
-    """A day above 12 anywhere in the column shows it, unless another cell shows the opposite."""
-    shape = re.compile(r"(?<!\d)(\d\d?)[-/.] ?(\d\d?)[-/.] ?\d{4}")
-    orders: set[str] = set()
-    for match in filter(None, map(shape.search, cells)):
-        if int(match[1]) > 12 >= int(match[2]):
-            orders.add("dmy")
-        elif int(match[2]) > 12 >= int(match[1]):
-            orders.add("mdy")
-    return orders.pop() if len(orders) == 1 else ""
+@lru_cache(maxsize=1 << 14)
+def _days_by_order(text: str) -> dict[str, date]:
+    """Each day that three numbers may mean."""
+    days: dict[str, date] = {}
+    if numbers := _NUMERIC_DAY.fullmatch(text):
+        for order in _ORDERS:
+            part = dict(zip(order, numbers.groups(), strict=True))
+            with suppress(ValueError):
+                days[order] = _date(part["y"], part["m"], part["d"])
+    return days
+
+
+def _orders_that_fit(cells: Collection[str]) -> set[str]:
+    days = {_parts_of_time(cell)[0] for cell in cells}
+    fitting = (_days_by_order(day) for day in days if not day[:4].isdecimal())
+    return set[str](_ORDERS).intersection(*filter(None, fitting))
+
+
+def _is_date_and_hour(cell: str) -> bool:
+    shape = r"20\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])([01]\d|2[0-3])"
+    return re.fullmatch(shape, cell) is not None

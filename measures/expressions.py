@@ -1,148 +1,171 @@
-"""What a measure's SQL expressions ask for, read from DuckDB's own syntax tree."""
+"""What a measure's SQL expressions ask of each column, read from DuckDB's own syntax tree.
 
-import itertools
+The tree is written out again with each column in the reading that its place calls for, and with
+a blank meant as people mean it: it is not "refunded".
+"""
+
 import json
-import os
 import re
-from collections.abc import Iterable, Iterator
-from enum import IntEnum
+from collections.abc import Iterator
+from enum import Enum, auto
 from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
-from zoneinfo import ZoneInfo
-
-import duckdb
+from typing import NamedTuple
 
 from ..models.json_values import Json, mapping, sequence
-from ..models.measures import Measure
-from .definitions import Unmeasurable
-
-_MOST_THREADS = 4  # each holds buffers of its own
+from .database import Database, literal
+from .job import Question, Unmeasurable
 
 _ADDITIVE = {"count", "count_star", "count_if", "countif", "sum", "fsum"}
+_OF_NUMBERS = {"sum", "fsum", "avg", "mean", "round", "abs", "floor", "ceil", "*", "/", "//", "%"}
 _AGGREGATES = {*_ADDITIVE, "avg", "mean", "min", "max", "median", "quantile_cont", "quantile_disc"}
+_OF_TRUTHS = {"count_if", "countif", "bool_or", "bool_and"}
+# These give back one of their arguments.
+_CHOOSING = r"min|max|median|quantile\w*|mode|any_value|first|last|greatest|least|if|nullif|ifnull"
 _OF_TEXT = (
-    r"count$|!?~~|\|\||->|regexp_|string_|json_|(try_)?strp|lower|upper|len|trim|contains|replace"
-    r"|starts_with|ends_with|prefix|suffix|substr|left|right|split|concat"
+    r"!?~~|\|\||regexp_|string_|str_split|lower|upper|len|[lr]?trim|contains|replace|strip_accents"
+    r"|starts_with|ends_with|prefix|suffix|substr|left|right|split|concat|instr|position|strpos"
 )
+_OF_TEXT_OR_NULL = r"->|json_|(try_)?strp"
 _EQUALITIES = ("EQUAL", "NOTEQUAL", "IN", "NOT_IN", "DISTINCT_FROM", "NOT_DISTINCT_FROM")
-_CLOCKS = r"now|today|ago|(get_)?current_(date|(local)?time\w*)|(local|transaction_)timestamp"
+_CLOCK_NAMES = r"(get_)?current_(date|(local)?time\w*)|(local|transaction_)time(stamp)?"
+_CLOCKS = rf"now|today|tomorrow|yesterday|ago|age|{_CLOCK_NAMES}"
 _CHANCE = {"random", "uuid", "uuidv4", "uuidv7", "gen_random_uuid"}
 _TABLES = r"read_(csv|json|ndjson|parquet)(_auto)?|unnest|range|generate_series"
+_FALSE = {
+    "class": "CONSTANT",
+    "type": "VALUE_CONSTANT",
+    "literal": {"kind": "BOOLEAN", "text": "false"},
+}
 
 
-# An in-memory DuckDB that can read the named files and nothing else.
+class Need(Enum):
+    """What a place in an expression needs a column to be."""
+
+    TEXT = auto()  # as the file spells it, so that the code 007 stays a code. A blank is ''
+    TEXT_OR_NULL = auto()
+    PRESENCE = auto()  # the same, but n/a is NULL too
+    TRUTH = auto()  # a blank is false
+    NUMBER = auto()
+    TIME = auto()
+    VALUE = auto()  # a time, a number or a truth value if any of its cells is one
+    ALIKE = auto()  # one of those if all of its cells are
 
 
-class QueryFailed(Unmeasurable):
-    """DuckDB's complaint, without the SQL that it quotes."""
+class Use(NamedTuple):
+    column: str  # in lower case, with dots if it is nested
+    need: Need
+    may_be_zero: bool = False  # a blank number here may mean 0, or nothing
 
-    def __init__(self, error: Exception) -> None:
-        super().__init__(str(error).partition("\n")[0][:300])
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
-
-
-def literals(texts: Iterable[str]) -> str:
-    return f"[{', '.join(map(literal, texts))}]"
+    @property
+    def name(self) -> str:
+        """Of the column that holds this reading."""
+        return f"${self.need.name} {self.may_be_zero} {self.column}"
 
 
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
+class Expression(NamedTuple):
+    sql: str = "true"
+    uses: frozenset[Use] = frozenset()
+    inner_names: frozenset[str] = frozenset()  # in subqueries and lambdas, so perhaps no columns
+    texts: frozenset[str] = frozenset()  # its text constants
+    sources: frozenset[str] = frozenset()  # those of its subqueries that may name a file
+    reads_clock: bool = False
+    is_additive: bool = False  # a part of the rows gives a part of the value, so it has a whole
+    takes_filter: bool = False  # it is one aggregate, so it can share a pass with others
+
+    @property
+    def columns(self) -> frozenset[str]:
+        return frozenset(use.column for use in self.uses)
 
 
-class Database:
-    def __init__(self, timezone: str, scratch: Path, megabytes: int) -> None:
-        self.zone, self._scratch, self._numbers = ZoneInfo(timezone), scratch, itertools.count()
-        self._connection = duckdb.connect(
-            config={
-                "autoinstall_known_extensions": False,
-                "autoload_known_extensions": False,
-                "allow_persistent_secrets": False,
-                "python_enable_replacements": False,
-                "memory_limit": f"{megabytes}MB",
-                "temp_directory": "",  # it would spill into the project
-                "threads": min(os.cpu_count() or 1, _MOST_THREADS),
-            }
-        )
-        self._connection.execute(f"SET TimeZone = {literal(timezone)}")
-        self._connection.execute("SET enable_progress_bar = false")
+class Naming(NamedTuple):
+    """A `time` or a `key`: a column's title as it stands, or else an expression of raw cells."""
 
-    def confine_to(self, files: Iterable[str]) -> None:
-        """For good: no later statement can undo it."""
-        self._connection.execute(
-            f"SET allowed_paths = {literals(files)};"
-            f"SET allowed_directories = {literals([str(self._scratch)])};"
-            "SET enable_external_access = false; SET lock_configuration = true"
-        )
+    text: str = ""
+    expression: Expression = Expression()
+    fault: str = ""  # why it is no expression
 
-    def select(self, query: str) -> list[tuple[Any, ...]]:
-        """Anything but one SELECT is refused, since COPY could write to a readable file."""
-        try:
-            statements = self._connection.extract_statements(query)
-            if [statement.type for statement in statements] != [duckdb.StatementType.SELECT]:
-                raise Unmeasurable("only an expression is allowed, and no statement")
-            return self._connection.execute(statements[0]).fetchall()
-        except (duckdb.Error, UnicodeError) as error:
-            raise QueryFailed(error) from None
-
-    def scratch_file(self) -> Path:
-        """A new name, for a file that queries may read."""
-        return self._scratch / str(next(self._numbers))
-
-
-class Use(IntEnum):
-    """What an expression needs a column to be. Of several uses, the highest decides."""
-
-    TEXT = 0  # as the file spells it, so that the code 007 stays a code
-    COMPARED = 1  # with a text
-    VALUE = 2
+    @property
+    def names(self) -> frozenset[str]:
+        return self.expression.columns.union([self.text.lower()] if self.text else [])
 
 
 class Plan(NamedTuple):
-    measure: Measure
-    uses: dict[str, Use]  # by each column's name in lower case
-    names: set[str]  # those, and what the time may be made of
-    other_sources: list[str]  # the texts in its subqueries, any of which may name a file
-    is_additive: bool  # a part of the rows gives a part of the value, so it has a whole
-    takes_filter: bool  # its value is one aggregate, so it can share a pass with others
-    reads_clock: bool
-    time_fault: str  # why `time` is no expression, which matters unless it is a column's name
+    question: Question
+    of: Expression
+    where: Expression
+    value: Expression
+    time: Naming
+    key: Naming
+
+    @property
+    def expressions(self) -> tuple[Expression, ...]:
+        return self.of, self.where, self.value, self.time.expression, self.key.expression
+
+    @property
+    def uses(self) -> frozenset[Use]:
+        return self.of.uses | self.where.uses | self.value.uses
+
+    @property
+    def has_whole(self) -> bool:
+        return self.value.is_additive and bool(self.question.where)
+
+    @property
+    def counts(self) -> str:
+        """SQL for whether a row is behind the figure."""
+        return f"({self.of.sql} AND {self.where.sql})" if self.question.where else self.of.sql
+
+    @property
+    def matters(self) -> str:
+        """SQL for whether it is behind the figure or its whole."""
+        return self.of.sql if self.has_whole else self.counts
 
 
-def plan_of(database: Database, measure: Measure) -> Plan:
-    texts = {"of": measure.of, "where": measure.where, "value": measure.aggregate}
-    trees = {key: _tree_of(database, key, text) for key, text in texts.items() if text}
-    uses: dict[str, Use] = {}
-    for name, use in _column_uses(list(trees.values()), {}):
-        uses[name] = max(use, uses.get(name, use))
-    names, time_fault = set(uses), ""
-    if measure.time:
-        names.add(measure.time.lower())
+def plan_of(database: Database, question: Question) -> Plan:
+    def condition(key: str, text: str) -> Expression:
+        return _expression(database, key, text, Need.TRUTH) if text else Expression()
+
+    def naming(key: str, text: str) -> Naming:
         try:
-            trees["time"] = _tree_of(database, "time", measure.time)
-            names.update(name for name, _ in _column_uses(trees["time"], {}))
+            return Naming(text, _expression(database, key, text, None)) if text else Naming()
         except Unmeasurable as cause:
-            time_fault = str(cause)
-    nodes = list(_nodes(list(trees.values())))
-    value = trees["value"]
-    is_bare_call = measure.aggregate[0].isalpha() and "filter" not in value
+            return Naming(text, fault=str(cause))
+
     return Plan(
-        measure,
-        uses,
-        names,
-        sorted({text for node in nodes for text in _sources_in(node)}),
-        _is_additive(value),
-        is_bare_call and _function(value) in _AGGREGATES,
-        any(re.fullmatch(_CLOCKS, name) for name in {*names, *map(_function, nodes)}),
-        time_fault,
+        question,
+        condition("of", question.of),
+        condition("where", question.where),
+        _expression(database, "value", question.value, Need.NUMBER),
+        naming("time", question.source.time),
+        naming("key", question.source.key),
     )
 
 
 @cache  # measures of one file repeat one another
-def _tree_of(database: Database, key: str, text: str) -> Json:
+def _expression(database: Database, key: str, text: str, need: Need | None) -> Expression:
+    """With no need, its columns stay as they are."""
+    statement = _parsed(database, key, text)
+    (tree,) = statement["statements"][0]["node"]["select_list"]
+    nodes = list(_nodes(tree))
+    _refuse_what_gives_no_figure(key, nodes)
+    texts = frozenset(filter(None, map(_text_constant, nodes)))
+    words = {*map(_function, nodes), *map(_column, nodes), *map(str.lower, texts)}
+    uses: set[Use] = set()
+    _point_at_readings(tree, need, False, uses)
+    tree.pop("alias", None)
+    ((query,),) = database.select(f"SELECT json_deserialize_sql({literal(json.dumps(statement))})")
+    return Expression(
+        f"({query.removeprefix('SELECT ')})",
+        frozenset(uses),
+        frozenset(map(_column, nodes)) - {"", *(use.name.lower() for use in uses)},
+        texts,
+        frozenset(source for node in nodes for source in _sources_in(node)),
+        any(re.fullmatch(_CLOCKS, word) for word in words),
+        _is_additive(tree),
+        _function(tree) in _AGGREGATES and "filter" not in tree,
+    )
+
+
+def _parsed(database: Database, key: str, text: str) -> Json:
     def parsed(query: str) -> Json:
         options = "skip_null := true, skip_empty := true, skip_default := true"
         ((tree,),) = database.select(f"SELECT json_serialize_sql({literal(query)}, {options})")
@@ -150,20 +173,102 @@ def _tree_of(database: Database, key: str, text: str) -> Json:
 
     # In brackets it can hold no clause, and out of them it cannot close one of ours.
     bare, bracketed = parsed(f"SELECT {text}"), parsed(f"SELECT (\n{text}\n)")
-    if cause := bare.get("error_message") or bracketed.get("error_message"):
-        raise Unmeasurable(f"`{key}` is not one SQL expression: {cause}")
-    selected = sequence(bare["statements"][0]["node"].get("select_list"))
-    if len(selected) != 1:
-        raise Unmeasurable(f"`{key}` is not one SQL expression")
-    tree = mapping(selected[0])
-    for node in _nodes(tree):
+    complaint = bare.get("error_message") or bracketed.get("error_message")
+    if not complaint and len(bare["statements"][0]["node"].get("select_list", ())) == 1:
+        return bare
+    near = re.search(r'near "(.{1,30})"', complaint or "")
+    raise Unmeasurable(
+        f"`{key}` is not one SQL expression{f': it goes wrong at {near[1]}' if near else ''}. "
+        'A text stands in single quotes, and a column such as "Posted At" in double quotes'
+    )
+
+
+def _refuse_what_gives_no_figure(key: str, nodes: list[Json]) -> None:
+    for node in nodes:
         if _function(node) in _CHANCE or "sample" in node:
             raise Unmeasurable(f"`{key}` depends on chance, so it gives no figure")
         if node.get("type") == "TABLE_FUNCTION":
             called = _function(node["function"])
             if not re.fullmatch(_TABLES, called):
                 raise Unmeasurable(f"`{key}` may not call {called}")
-    return tree
+
+
+def _point_at_readings(tree: object, need: Need | None, may_be_zero: bool, uses: set[Use]) -> None:
+    """Changes the tree, and adds to `uses`."""
+    node = mapping(tree)
+    kind = node.get("type", "")
+    if column := _column(node):
+        if not re.fullmatch(_CLOCK_NAMES, column):
+            use = Use(column, need or Need.TEXT_OR_NULL, may_be_zero)
+            node["column_names"] = [use.name if need else column]
+            uses.add(use)
+        return
+    if kind == "LAMBDA":
+        return
+    if "class" in node and need:
+        may_be_zero = kind.startswith("COMPARE_") or _function(node) in ("+", "-")
+        need = _need_of_operands(node, need)
+    conditions = [node.get("filter"), node.get("when_expr")]
+    if _function(node) == "if":
+        conditions.append(node["arguments"][0])
+    for child in (*node.values(), *sequence(tree)):
+        if child is not node.get("subquery"):
+            is_condition = need and any(child is condition for condition in conditions)
+            _point_at_readings(child, Need.TRUTH if is_condition else need, may_be_zero, uses)
+    if kind == "COMPARE_NOTEQUAL":
+        node["type"] = "COMPARE_DISTINCT_FROM"
+    elif kind == "OPERATOR_NOT":
+        known = [*node["children"], _FALSE]
+        node["children"] = [{"class": "OPERATOR", "type": "OPERATOR_COALESCE", "children": known}]
+
+
+def _need_of_operands(node: Json, own: Need) -> Need:
+    kind, function = node["type"], _function(node)
+    keeps_null = own in (Need.TEXT_OR_NULL, Need.PRESENCE)
+    if kind.startswith("CONJUNCTION") or kind == "OPERATOR_NOT" or function in _OF_TRUTHS:
+        return Need.TRUTH
+    if kind in ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL") or function == "count":
+        return Need.PRESENCE
+    if kind == "OPERATOR_CAST":
+        return _need_of_cast(node)
+    if kind.startswith("COMPARE_") or kind == "SUBQUERY":
+        return _need_of_comparison(node)
+    if kind in ("OPERATOR_COALESCE", "CASE_EXPR") or re.fullmatch(_CHOOSING, function):
+        return {Need.TEXT: Need.TEXT_OR_NULL, Need.TRUTH: Need.VALUE}.get(own, own)
+    if re.match(_OF_TEXT, function):
+        return Need.TEXT_OR_NULL if keeps_null and function != "||" else Need.TEXT
+    if re.match(_OF_TEXT_OR_NULL, function) or function == "row":
+        return Need.TEXT_OR_NULL
+    if function in _OF_NUMBERS or (function in ("+", "-") and own == Need.NUMBER):
+        return Need.NUMBER
+    return Need.VALUE
+
+
+def _need_of_cast(node: Json) -> Need:
+    target = mapping(node.get("type_expr")).get("type_name", "").upper()
+    if node.get("try_cast") or target in ("VARCHAR", "TEXT", "JSON", "TIME"):
+        return Need.TEXT_OR_NULL
+    if target.startswith(("DATE", "TIMESTAMP")):
+        return Need.TIME
+    return Need.TRUTH if target.startswith("BOOL") else Need.NUMBER
+
+
+def _need_of_comparison(node: Json) -> Need:
+    """By the constant on the other side, if there is one."""
+    operands = [*node.values(), *node.get("children", ())]
+    constants = [mapping(mapping(operand).get("literal")) for operand in operands]
+    constant = mapping(next(filter(None, constants), None))
+    is_equality = node.get("comparison_type", node["type"]).removeprefix("COMPARE_") in _EQUALITIES
+    match constant.get("kind"):
+        case "BOOLEAN":
+            return Need.TRUTH
+        case "INTEGER" | "NUMERIC":
+            return Need.NUMBER
+        case "STRING" if is_equality:
+            is_typed = re.fullmatch(r"(?i)true|false|\d{4}-\d\d-\d\d.*", constant.get("text", ""))
+            return Need.ALIKE if is_typed else Need.TEXT
+        case _:
+            return Need.ALIKE if is_equality else Need.VALUE
 
 
 def _nodes(tree: object) -> Iterator[Json]:
@@ -177,6 +282,10 @@ def _function(node: Json) -> str:
     return node.get("function_name", "").lower()
 
 
+def _column(node: Json) -> str:
+    return ".".join(node["column_names"]).lower() if node.get("class") == "COLUMN_REF" else ""
+
+
 def _text_constant(node: Json) -> str | None:
     constant = mapping(node.get("literal"))
     return constant.get("text", "") if constant.get("kind") == "STRING" else None
@@ -188,26 +297,6 @@ def _sources_in(node: Json) -> Iterator[str]:
     elif node.get("type") == "TABLE_FUNCTION":
         first_argument = sequence(node["function"].get("arguments"))[:1]
         yield from filter(None, map(_text_constant, _nodes(first_argument)))
-
-
-def _column_uses(tree: object, parent: Json) -> Iterator[tuple[str, Use]]:
-    node = mapping(tree)
-    if node.get("class") == "COLUMN_REF":
-        yield node["column_names"][0].lower(), _use_in(parent)
-    for child in (*node.values(), *sequence(tree)):
-        yield from _column_uses(child, node if "class" in node else parent)
-
-
-def _use_in(parent: Json) -> Use:
-    kind, function = parent.get("type", ""), _function(parent)
-    if re.match(_OF_TEXT, function):
-        return Use.TEXT
-    if parent.get("try_cast") or kind in ("OPERATOR_IS_NULL", "OPERATOR_IS_NOT_NULL"):
-        return Use.TEXT
-    operands = parent.get("children") or [parent.get("left"), parent.get("right")]
-    has_text = any(_text_constant(mapping(operand)) is not None for operand in operands)
-    is_equality = kind.removeprefix("COMPARE_") in _EQUALITIES
-    return Use.COMPARED if has_text and is_equality else Use.VALUE
 
 
 def _is_additive(value: Json) -> bool:

@@ -1,39 +1,98 @@
-"""What is sent to the process that runs DuckDB, and what comes back."""
+"""What is sent to the process that runs DuckDB, what comes back, and which files it may read.
 
-from dataclasses import dataclass, field
+That process loads neither pydantic nor the ledgers, which would double the time of its start.
+"""
+
+import glob
+from collections.abc import Iterable
+from pathlib import Path
 from typing import NamedTuple
 
-from ..models.measures import Measure, RowSample, Series
+from ..host.files import file_state
+from ..models.series import RowSample, Series
 
 OUT_OF_TIME, OUT_OF_MEMORY = 3, 4  # its exit statuses
+MOST_FILES = 5000
 
 
-class DataQuestion(NamedTuple):
+class Unmeasurable(Exception):
+    """Why a figure is unknown. The message names the place and the cause."""
+
+
+class Source(NamedTuple):
+    """The keys of a measure that say where its rows are, and how their cells are read."""
+
+    pattern: str
+    rows: str
+    key: str
+    encoding: str
+    decimal: str
+    time: str
+    time_format: str
+    timezone: str
+
+
+class Question(NamedTuple):
     """A measure's series or, given a week, the rows behind that week's figure."""
 
-    measure: Measure
+    source: Source
+    of: str
+    where: str
+    value: str
     week: str = ""
     most_rows: int = 0
 
 
 class Job(NamedTuple):
-    questions: list[DataQuestion]
+    questions: list[Question]
     timezone: str
     scratch: str
     seconds: float
     megabytes: int
 
 
-@dataclass(frozen=True)
-class Answer:
-    question: DataQuestion
-    series: Series = field(default_factory=Series)
-    sample: RowSample = field(default_factory=RowSample)
-    states: dict[str, str] = field(
-        default_factory=dict[str, str]
-    )  # of each file or glob, before it was read
-    is_fleeting: bool = False  # it may change though no file does
+class Answer(NamedTuple):
+    question: Question
+    states: dict[str, str]  # of each file or glob, before it was read
+    series: Series = Series()
+    sample: RowSample = RowSample()
+    reads_clock: bool = False
 
     @classmethod
-    def failed(cls, question: DataQuestion, cause: str, states: dict[str, str]) -> "Answer":
-        return cls(question, Series(failure=cause), RowSample(failure=cause), states)
+    def failed(cls, question: Question, states: dict[str, str], cause: str) -> "Answer":
+        return cls(question, states, Series(failure=cause), RowSample(failure=cause))
+
+
+def matching(root: Path, pattern: str) -> list[str]:
+    """From the project's root, in order. A file's own name is never read as a glob."""
+    try:
+        if (root / pattern).is_file():
+            return [pattern]
+        names = glob.glob(pattern, root_dir=root, recursive=True)  # noqa: PTH207 - skips dot files
+    except (OSError, ValueError):
+        return []
+    # Excel keeps a lock file named ~$NAME beside a workbook that is open.
+    return sorted(name for name in names if (root / name).is_file() and "/~$" not in f"/{name}")
+
+
+def files_inside(root: Path, pattern: str) -> list[str]:
+    """As `matching`, but raises for a file that lies outside the project, as a link's may."""
+    names = matching(root, pattern)
+    if len(names) > MOST_FILES:
+        raise Unmeasurable(f"{pattern} matches more than {MOST_FILES:,} files")
+    real_root = root.resolve()
+    for name in names:
+        if not (root / name).resolve().is_relative_to(real_root):
+            raise Unmeasurable(f"{name} lies outside the project")
+    return names
+
+
+def state_of(root: Path, pattern: str) -> str:
+    """A text that changes whenever a matching file does, or one comes or goes."""
+    names = matching(root, pattern)
+    names += matching(root, f"{pattern}-wal")  # where SQLite keeps its latest rows
+    return repr([(name, file_state(root / name)) for name in names])
+
+
+def states_of(root: Path, patterns: Iterable[str]) -> dict[str, str]:
+    return {pattern: state_of(root, pattern) for pattern in patterns}

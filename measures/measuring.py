@@ -11,7 +11,8 @@ from ..ledgers.writer import Writer
 from ..models.draft import Draft
 from ..models.errors import Refused, RetroError
 from ..models.measured import Definitions, Judgement, Measured, NamedFigure, QuotaProgress
-from ..models.measures import Measure, RowSample, Series
+from ..models.measures import Measure
+from ..models.series import RowSample, Series
 from ..models.text import closest, did_you_mean, quoted, says_something
 from ..models.week import Week
 from .definitions import load_definitions

@@ -1,193 +1,261 @@
-"""The queries that count a measure by week, and that list the rows behind a figure."""
+"""Counting measures by week, finding what could change a figure, and listing the rows behind it."""
 
+import json
 import math
-import re
 from collections.abc import Iterator
-from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-from ..models.measures import Measure, Number, RowSample, Series, WeekTotals, plain_number
+from ..models.series import Number, RowSample, Series, WeekTotals, plain_number
 from ..models.week import Week
-from .definitions import Unmeasurable
-from .expressions import Plan
-from .tables import Table
-from .typed_view import CELLS, TIME, CellKind, TypedView, kinds_for
+from .columns import Columns, fault_of, unit_of
+from .database import QueryFailed, identifier, literal
+from .expressions import Need, Plan, Use
+from .job import Unmeasurable
+from .tables import DOUBT, FILE, LEFT_OUT, MONDAY, NUMBER, SHOWN, TIME, TIME_FAULT
 
-_MONDAY = f"date_trunc('week', {TIME})::DATE"
-
-_ALL = "true"
+_LONGEST_SHOWN = 200
 _NO_AGGREGATE = "`value` must sum up the rows, as count(*), sum(usd) and median(likes) do"
 
-
-class _Group(NamedTuple):
-    """A measure's result in one week's rows, or in those with no time."""
-
-    value: float | None
-    rows: int
-    whole: float | None
-    rows_of_whole: int
+# By Monday. None stands for the rows that have no time, which in a stock are all.
+_ByWeek = dict[date | None, WeekTotals]
 
 
-def count_all(table: Table, plans: list[Plan]) -> Iterator[tuple[Plan, Series]]:
-    """Measures that read the table alike share one pass over it."""
-    passes: list[tuple[list[Plan], dict[str, CellKind]]] = []
+def count_all(columns: Columns, plans: list[Plan]) -> Iterator[tuple[Plan, Series]]:
+    """Those whose value is one aggregate share a pass over the table."""
+    sharing = [plan for plan in plans if plan.value.takes_filter]
+    try:
+        shared = dict(zip(sharing, _counted_together(columns, sharing), strict=True))
+    except Unmeasurable:  # one measure's fault must not cost the others their figures
+        shared = {}
     for plan in plans:
         try:
-            kinds = kinds_for(table, plan)
+            yield plan, _series(columns, plan, shared.get(plan))
         except Unmeasurable as cause:
-            yield plan, Series(failure=str(cause))
-            continue
-        for sharing, their_kinds in passes:
-            if _can_share(plan, sharing[0]) and their_kinds | kinds == kinds | their_kinds:
-                sharing.append(plan)
-                their_kinds.update(kinds)
-                break
-        else:
-            passes.append(([plan], kinds))
-    for sharing, kinds in passes:
-        try:
-            view = TypedView(table, sharing[0], kinds)
-            counted = _count(view, sharing)
-            ends = f"SELECT min({TIME})::DATE, max({TIME})::DATE"
-            spans = view.select(
-                lambda data, ends=ends: f"{ends} FROM ({data}) HAVING count({TIME}) > 0"
-            )
-            counted = [replace(series, spans=spans) for series in counted]
-        except Unmeasurable as cause:
-            if len(sharing) == 1:
-                yield sharing[0], Series(failure=_explained(cause, table))
-            else:  # one measure's fault must not cost the others their figures
-                yield from (found for plan in sharing for found in count_all(table, [plan]))
-        else:
-            yield from zip(sharing, counted, strict=True)
+            yield plan, Series(failure=_explained(cause, columns, plan))
 
 
-def _can_share(plan: Plan, other: Plan) -> bool:
-    def reading(measure: Measure) -> tuple[str, ...]:
-        return measure.time, measure.time_format, measure.decimal
+def _series(columns: Columns, plan: Plan, counted: _ByWeek | None) -> Series:
+    table = columns.table
+    row_doubts = list(_row_doubts(columns, plan))
+    nothing = _of_no_rows(columns, plan)
+    if counted is None:
+        counted = _counted_alone(columns, plan, nothing)
+    doubts = _doubts_of_blanks(columns, plan, counted, nothing)
+    for doubt in reversed(row_doubts):
+        doubts |= _first_in_each_week(columns, plan, doubt)
+    if None in doubts:
+        return Series(failure=doubts[None])
+    if not plan.time.text:
+        return Series(otherwise=counted.get(None, nothing))
+    counted |= {monday: WeekTotals(doubt=doubt) for monday, doubt in doubts.items()}
+    untimed = 0
+    if None in counted:
+        rows = f"{_data(columns, plan)} WHERE {TIME} IS NULL AND {plan.of.sql}"
+        ((untimed,),) = table.database.select(f"SELECT count(*) FROM {rows}")
+    if untimed and not table.spans:
+        raise Unmeasurable(f"no row of {table.source.pattern} has a time in {plan.time.text}")
+    weeks = {str(Week(monday)): totals for monday, totals in counted.items() if monday}
+    return Series(weeks, nothing, sorted(set(table.spans.values())), untimed)
 
-    are_simple = plan.takes_filter and other.takes_filter
-    return are_simple and reading(plan.measure) == reading(other.measure)
+
+def _data(columns: Columns, *plans: Plan, blanks_are_zero: bool = False) -> str:
+    """SQL for the rows of data, as these measures read them."""
+    view = columns.view({use for plan in plans for use in plan.uses}, blanks_are_zero)
+    return f"(FROM {view} WHERE {LEFT_OUT} IS NULL)"
 
 
-def _count(view: TypedView, plans: list[Plan]) -> list[Series]:
-    if not plans[0].takes_filter:
-        return [_count_alone(view, plans[0])]
-    totals = ", ".join(total for plan in plans for total in _filtered_totals(plan))
-    found = view.select(lambda data: f"SELECT {_MONDAY}, {totals} FROM ({data}) GROUP BY 1")
-    width = len(_Group._fields)
+def _totals(plan: Plan, value: float | None, whole: float | None) -> WeekTotals:
+    def number(total: float | None) -> Number | None:
+        if total is None:
+            return 0 if plan.value.is_additive else None
+        # Rounded, or 0.1 + 0.2 - 0.3 would not be 0.
+        return plain_number(round(total, 9)) if math.isfinite(total) else None
+
+    if number(value) is None:
+        return WeekTotals(doubt=f"no row gives {plan.question.value} a value")
+    return WeekTotals(number(value), number(whole) if plan.has_whole else None)
+
+
+def _of_no_rows(columns: Columns, plan: Plan) -> WeekTotals:
+    if plan.value.takes_filter:
+        return _totals(plan, None, None)
+    query = f"SELECT {plan.value.sql}::DOUBLE FROM (FROM {_data(columns, plan)} LIMIT 0)"
+    if len(found := columns.table.database.select(query)) != 1:
+        raise Unmeasurable(_NO_AGGREGATE)
+    return _totals(plan, found[0][0], found[0][0])
+
+
+def _counted_together(columns: Columns, plans: list[Plan]) -> list[_ByWeek]:
+    def value(plan: Plan, condition: str) -> str:
+        if condition == "true":
+            return f"{plan.value.sql}::DOUBLE"
+        if plan.question.value == "count(*)":  # far quicker than a FILTER
+            return f"count(CASE WHEN {condition} THEN 1 END)"
+        return f"({plan.value.sql[1:-1]} FILTER (WHERE {condition}))::DOUBLE"
+
+    if not plans:
+        return []
+    values = "".join(
+        f", {value(plan, plan.counts)}, {value(plan, plan.of.sql) if plan.has_whole else 'NULL'}"
+        for plan in plans
+    )
+    query = f"SELECT {MONDAY}{values} FROM {_data(columns, *plans)} GROUP BY 1"
+    found = columns.table.database.select(query)
     return [
-        _series(plan, {monday: _Group(*row[start : start + width]) for monday, *row in found})
-        for plan, start in zip(plans, range(0, width * len(plans), width), strict=True)
+        {monday: _totals(plan, *row[2 * index : 2 * index + 2]) for monday, *row in found}
+        for index, plan in enumerate(plans)
     ]
 
 
-def _filtered_totals(plan: Plan) -> list[str]:
-    """SQL for each field of a `_Group`."""
-    measure = plan.measure
-
-    def rows(condition: str) -> str:
-        # Far quicker than a FILTER.
-        return "count(*)" if condition == _ALL else f"count(CASE WHEN {condition} THEN 1 END)"
-
-    def value(condition: str) -> str:
-        if measure.aggregate == "count(*)":
-            return rows(condition)
-        only = "" if condition == _ALL else f"FILTER (WHERE {condition})"
-        return f"({measure.aggregate}\n{only})::DOUBLE"
-
-    counts, is_of_whole = _counts(measure), _is_of_whole(measure)
-    whole = value(is_of_whole) if _has_whole(plan) else "NULL"
-    return [value(counts), rows(counts), whole, rows(is_of_whole)]
-
-
-def _count_alone(view: TypedView, plan: Plan) -> Series:
+def _counted_alone(
+    columns: Columns, plan: Plan, nothing: WeekTotals, blanks_are_zero: bool = False
+) -> _ByWeek:
     """For a value of any form, which a FILTER cannot follow."""
-    measure = plan.measure
-    value = f"(\n{measure.aggregate}\n)::DOUBLE"
-    of_nothing = view.select(lambda data: f"SELECT {value} FROM (FROM ({data}) LIMIT 0)")
-    if len(of_nothing) != 1:
-        raise Unmeasurable(_NO_AGGREGATE)
+    data = _data(columns, plan, blanks_are_zero=blanks_are_zero)
 
-    def by_week(value: str, condition: str) -> dict[date | None, tuple[float | None, int]]:
-        rest = f"WHERE {condition} GROUP BY 1"
-        found = view.select(
-            lambda data: f"SELECT {_MONDAY}, {value}, count(*) FROM ({data}) {rest}"
-        )
-        return {monday: (total, rows) for monday, total, rows in found}
+    def by_week(value: str, condition: str) -> dict[date | None, float | None]:
+        query = f"SELECT {MONDAY}, {value}::DOUBLE FROM {data} WHERE {condition} GROUP BY 1"
+        return dict(columns.table.database.select(query))
 
-    nothing = (of_nothing[0][0], 0)
-    parts = by_week(value, _counts(measure))
-    wholes = by_week(value, _is_of_whole(measure)) if measure.where else parts
-    weeks = by_week("NULL", _ALL) if measure.of else wholes
-    groups = {
-        monday: _Group(*parts.get(monday, nothing), *wholes.get(monday, nothing))
-        for monday in weeks
+    values = by_week(plan.value.sql, plan.counts)
+    wholes = by_week(plan.value.sql, plan.of.sql) if plan.has_whole else {}
+    return {
+        monday: _totals(plan, values.get(monday, nothing.value), wholes.get(monday, nothing.of))
+        for monday in by_week("NULL", "true")
     }
-    return _series(plan, groups, of_nothing[0][0])
 
 
-def _has_whole(plan: Plan) -> bool:
-    return plan.is_additive and bool(plan.measure.where)
+# What could change a figure, and so makes it unknown.
 
 
-def _series(
-    plan: Plan, groups: dict[date | None, _Group], of_nothing: float | None = None
-) -> Series:
-    def number(total: float | None) -> Number | None:
-        if total is None:
-            return 0 if plan.is_additive else None
-        return plain_number(total) if math.isfinite(total) else None
+class _Doubt(NamedTuple):
+    """SQL for each part."""
 
-    def totals(group: _Group) -> WeekTotals:
-        whole = number(group.whole) if _has_whole(plan) else None
-        if (value := number(group.value)) is None:
-            return WeekTotals(doubt=f"no row gives {plan.measure.aggregate} a value")
-        return WeekTotals(value, whole)
-
-    nothing = _Group(of_nothing, 0, of_nothing, 0)
-    untimed = groups.get(None, nothing)
-    if plan.measure.is_stock:
-        return Series(otherwise=totals(untimed))
-    weeks = {str(Week(monday)): totals(group) for monday, group in groups.items() if monday}
-    if groups and not weeks:
-        return Series(
-            failure=f"no row of {plan.measure.source} has a usable time in {plan.measure.time}. "
-            'Say how it is written, as in `timeFormat: "%d/%m/%Y %H:%M"`'
-        )
-    return Series(weeks, totals(nothing), (), untimed.rows_of_whole)
+    why: str  # NULL for a row that is not in doubt
+    where: str  # whether the row could change the figure
+    having: str = "true"  # whether its week's such rows do, taken together
 
 
-def first_rows(table: Table, plan: Plan, week: Week, most: int) -> RowSample:
-    measure = plan.measure
-    rest = f"WHERE {_counts(measure)}"
-    if not measure.is_stock:
-        rest += f" AND {_MONDAY} = DATE '{week.monday}'"
-    order = "" if measure.is_stock else f"ORDER BY {TIME}, {CELLS}"
+def _row_doubts(columns: Columns, plan: Plan) -> Iterator[_Doubt]:
+    """The most telling first."""
+    table = columns.table
+    uses = sorted(plan.uses, key=lambda use: use.name)
+    for column in sorted({use.column for use in uses}):
+        for index in table.files_without(column, is_optional=column not in plan.value.columns):
+            yield _Doubt(literal(str(table.no_column(index, column))), f"{FILE} = {index}")
+    has_effect = plan.matters
+    summed = plan.value.uses
+    if summed and plan.value.takes_filter and all(use.need == Need.NUMBER for use in summed):
+        filled = " OR ".join(f"{identifier(use.column)} IS NOT NULL" for use in summed)
+        has_effect += f" AND ({filled})"
+    yield _Doubt(DOUBT, has_effect)
+    yield _Doubt(TIME_FAULT, has_effect)
+    for use in uses:
+        lookup, is_read = columns.lookup(use), _is_read(plan, use)
+        if lookup and lookup.has_faults:
+            yield _Doubt(fault_of(use), is_read)
+        if lookup and lookup.has_units:
+            cell, title = identifier(use.column), literal(table.title(use.column))
+            why = 'the column {} holds "{}" among other units. Keep to one with `of`'
+            has_unit = f"{is_read} AND {unit_of(use)} IS NOT NULL"
+            are_mixed = f"count(DISTINCT {unit_of(use)}) > 1"
+            yield _Doubt(f"format({literal(why)}, {title}, {cell})", has_unit, are_mixed)
+
+
+def _is_read(plan: Plan, use: Use) -> str:
+    """SQL for whether the figure depends on the row's cell."""
+    if use in plan.of.uses:
+        return "true"
+    return plan.of.sql if use in plan.where.uses else plan.matters
+
+
+def _first_in_each_week(columns: Columns, plan: Plan, doubt: _Doubt) -> dict[date | None, str]:
+    """A row whose time cannot be read may be in any week. One that has none is in none."""
+    may_be_in_a_week = "true"
+    if plan.time.text:
+        may_be_in_a_week = f"({TIME} IS NOT NULL OR {TIME_FAULT} IS NOT NULL)"
+    found = columns.table.database.select(
+        f"SELECT {MONDAY}, min(({FILE}, {NUMBER}, {doubt.why})) FROM {_data(columns, plan)} "
+        f"WHERE {doubt.why} IS NOT NULL AND {may_be_in_a_week} AND {doubt.where} "
+        f"GROUP BY 1 HAVING {doubt.having}"
+    )
+    place = columns.table.place
+    return {monday: f"{place(file, row)}: {why}" for monday, (file, row, why) in found}
+
+
+def _doubts_of_blanks(
+    columns: Columns, plan: Plan, counted: _ByWeek, nothing: WeekTotals
+) -> dict[date | None, str]:
+    """A blank that is compared or subtracted may mean 0, or nothing. Often both give one figure."""
+    blanks: dict[date | None, str] = {}
+    for use in sorted(filter(columns.may_be_zero, plan.uses), key=lambda use: use.name):
+        title = columns.table.title(use.column)
+        spelt = title if title.isidentifier() else identifier(title)
+        why = f"the column {title} is blank. Write coalesce({spelt}, 0) if that means 0, "
+        why += f"or else leave such rows out with `of: {spelt} IS NOT NULL`"
+        is_blank = f"{identifier(use.name)} IS NULL"
+        blanks |= _first_in_each_week(columns, plan, _Doubt(literal(why), is_blank))
+    if not blanks:
+        return {}
+    as_zeros = _counted_alone(columns, plan, nothing, blanks_are_zero=True)
+    return {monday: why for monday, why in blanks.items() if as_zeros[monday] != counted[monday]}
+
+
+def _explained(cause: Unmeasurable, columns: Columns, plan: Plan) -> str:
+    """With the key whose expression fails."""
+    if not isinstance(cause, QueryFailed):
+        return str(cause)
+    for key, condition in (("of", plan.of), ("where", plan.where)):
+        try:
+            view = columns.view(condition.uses)
+            columns.table.database.select(f"SELECT count(*) FROM {view} WHERE {condition.sql}")
+        except QueryFailed as failure:
+            return str(failure.of_key(key))
+    return str(cause.of_key("value"))
+
+
+def first_rows(columns: Columns, plan: Plan, week: Week, most: int) -> RowSample:
     try:
-        view = TypedView(table, plan, kinds_for(table, plan))
-        rows = view.select(lambda data: f"SELECT {CELLS} FROM ({data}) {rest} {order} LIMIT {most}")
-        total = len(rows)
-        if total == most:
-            ((total,),) = view.select(lambda data: f"SELECT count(*) FROM ({data}) {rest}")
+        return _first_rows(columns, plan, week, most)
     except Unmeasurable as cause:
-        return RowSample(failure=_explained(cause, table))
-    return RowSample(list(table.types), [cells for (cells,) in rows], total)
+        return RowSample(failure=_explained(cause, columns, plan))
 
 
-def _is_of_whole(measure: Measure) -> str:
-    return f"(\n{measure.of}\n)" if measure.of else _ALL
+def _first_rows(columns: Columns, plan: Plan, week: Week, most: int) -> RowSample:
+    table, select = columns.table, columns.table.database.select
+    reason, is_elsewhere = f"coalesce({LEFT_OUT}, {DOUBT})", "false"
+    if plan.time.text:
+        untimed = f"CASE WHEN {TIME} IS NULL THEN coalesce({TIME_FAULT}, 'no time') END"
+        is_elsewhere = f"{MONDAY} <> DATE '{week.monday}'"
+        reason = f"coalesce({LEFT_OUT}, {untimed}, CASE WHEN NOT {is_elsewhere} THEN {DOUBT} END)"
+    fate = (
+        f"CASE WHEN {reason} IS NOT NULL THEN 'left out' WHEN {is_elsewhere} THEN 'elsewhere' "
+        f"WHEN {plan.counts} THEN 'counted' ELSE 'not matching' END"
+    )
+    view = columns.view(plan.uses)
+    counts: dict[str, int] = dict(select(f"SELECT {fate}, count(*) FROM {view} GROUP BY 1"))
+    first = f"{FILE}, {NUMBER} LIMIT {most}"
+    rows_counted = f"{view} WHERE {fate} = 'counted'"
+    counted = select(f"SELECT {SHOWN} FROM {rows_counted} ORDER BY {TIME}, {first}")
+    left_out = select(
+        f"SELECT {FILE}, {NUMBER}, {reason} FROM {view} WHERE {reason} IS NOT NULL ORDER BY {first}"
+    )
+    rows: list[dict[str, object]] = [json.loads(cells) for (cells,) in counted]
+    titles = list(dict.fromkeys(title for row in (table.files[0].titles, *rows) for title in row))
+    return RowSample(
+        titles,
+        [[_shown(row.get(title)) for title in titles] for row in rows],
+        counts.get("counted", 0),
+        counts.get("not matching", 0),
+        counts.get("elsewhere", 0),
+        counts.get("left out", 0),
+        [(table.place(file, number), why) for file, number, why in left_out],
+    )
 
 
-def _counts(measure: Measure) -> str:
-    of = _is_of_whole(measure)
-    return f"({of} AND (\n{measure.where}\n))" if measure.where else of
-
-
-def _explained(cause: Unmeasurable, table: Table) -> str:
-    if missing := re.search(r'Referenced (?:column|table) "(.+?)" (?:was )?not found', str(cause)):
-        return str(table.no_column(missing[1], "In SQL a text stands in single quotes"))
-    if re.search("must appear in the GROUP BY clause|cannot contain window", str(cause)):
-        return _NO_AGGREGATE
-    return str(cause)
+def _shown(cell: object) -> str | None:
+    if cell in (None, ""):
+        return None
+    text = cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)
+    return text[:_LONGEST_SHOWN].encode(errors="replace").decode()

@@ -9,12 +9,13 @@ from ..ledgers.facts import Facts
 from ..models.draft import Item, Try
 from ..models.lines import Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, Measured, NamedFigure, QuotaProgress
-from ..models.measures import Figure, Number, RowSample, spelt
+from ..models.measures import Figure, spelt
 from ..models.paths import ItemPath
-from ..models.text import comparable, one_line
+from ..models.series import Number, RowSample
+from ..models.text import comparable, counted, one_line
 from ..models.week import Week
 from .measuring import named_figures, quota_progress, quotas_in
-from .stated_numbers import states
+from .stated_numbers import is_stated_by
 from .week_figures import WeekFigures, is_stated_only
 
 _BARS = "▁▂▃▄▅▆▇█"
@@ -80,6 +81,22 @@ def sample_lines(sample: RowSample, recorded: Figure | None = None) -> Iterator[
         yield line_of(f"  and {sample.total - len(sample.rows):,} more", "muted")
 
 
+def account_lines(sample: RowSample) -> Iterator[Line]:
+    """What became of every row, with the reason for each that was left out."""
+    fates = {
+        "counted": sample.total,
+        "not matching": sample.not_matching,
+        "in other weeks": sample.in_other_weeks,
+        "left out": sample.left_out,
+    }
+    if parts := [f"{count:,} {fate}" for fate, count in fates.items() if count]:
+        yield line_of(f"  {counted(sum(fates.values()), 'row')}: {', '.join(parts)}", "muted")
+    for place, reason in sample.reasons:
+        yield line_of(f"    {one_line(f'{place}  {reason}')}", "muted")
+    if sample.left_out > len(sample.reasons):
+        yield line_of(f"    and {sample.left_out - len(sample.reasons):,} more", "muted")
+
+
 def _fitted(cell: str, width: int) -> str:
     if cell_len(cell) <= width:
         return set_cell_size(cell, width)
@@ -127,7 +144,7 @@ def figure_mark(section: str, item: Item, figure: Figure | None) -> Span:
         return _NOTHING
     if figure.value is None:
         return "? figure unknown", "warn"
-    if states(item.own_words, figure):
+    if is_stated_by(item, figure):
         return f"✓ measured {figure}", "good"
     return f"✗ measured {figure}", "bad"
 

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from ..models.measures import Amount, Number
+from ..models.draft import Item
+from ..models.measures import Amount, Figure
+from ..models.series import Number
 
 _CALENDAR = r"(?i)\d{4}-W\d\d?|\d{4}[-/]\d\d?[-/]\d\d?|(?<!\d)\d\d?:\d\d|https?://\S+"
 # Digits after a letter are part of a name, as in A4 or W31, unless the letters are a currency.
@@ -26,7 +28,19 @@ _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
     "sixteen seventeen eighteen nineteen twenty"
 )
-_WORD_VALUES = {word: value for value, word in enumerate(_WORDS.split())} | {"no": 0, "none": 0}
+_WORD_VALUES = {word: value for value, word in enumerate(_WORDS.split())}
+_CURRENCY = r"(?:[A-Z]{0,2}[$€£¥]|[A-Z]{3} ?)"
+# A dash after a word or a digit joins the two, as in 3-5.
+_DASH = rf"(?<![A-Za-z\d])[-−–▲△]{_CURRENCY}?|{_CURRENCY}[-−]"
+_MINUS = rf"(?:{_DASH}|(?i:minus|negative|マイナス) ?{_CURRENCY}?)$"
+# "Fell by 12" is said of a change of -12, and of a fall of 12.
+_FALL = (
+    r"(?i:\b(?:(?:fell|dropped|shrank|declined|decreased)(?: by)?|down(?: by)?|lost"
+    rf"|(?:loss|drop|fall|decline|deficit)(?: of| was)?) )(?:about )?{_CURRENCY}?$|\({_CURRENCY}$"
+)
+_FALL_AFTER = r"(?i) ?(?:loss|fewer|less|lower|down)\b|\w{0,3}?(?:減|赤字|損)"
+# What "no" is said of: the words up to the end of its phrase.
+_NOTHING = r"\b(no|none|zero)\b((?: (?!(?:of|on|in|at|for|from|with|among|and|but)\b)[\w-]+){0,3})"
 _MOST_DIGITS = 30
 _LOOSEST_ROUNDING = 0.05
 
@@ -36,10 +50,11 @@ class _Stated(NamedTuple):
     step: float  # of its last digit
     is_hedged: bool = False
     is_percent: bool = False
+    signs: tuple[int, ...] = (1,)  # that its words allow
 
     def rounds(self, value: Number) -> bool:
-        """Whether it is the value, rounded. Words carry the sign, as in "fell by 12"."""
-        error = abs(abs(value) - self.number)
+        """Whether it is the value, rounded."""
+        error = min(abs(value - sign * self.number) for sign in self.signs)
         if not self.number:
             return not error
         if error <= self.step / 2 * (1 + 1e-9):
@@ -57,13 +72,37 @@ def holds_number(text: str) -> bool:
     return any(map(str.isdigit, text)) and bool(re.search(_START + r"\d", _plain(text)))
 
 
-def states(text: str, amount: Amount) -> bool:
-    """Whether the text gives the amount's value, and its whole if it has one."""
+def is_stated_by(item: Item, figure: Figure) -> bool:
+    label = figure.definition.label if figure.definition else ""
+    return states(item.own_words, figure, f"{item.measure} {label}")
+
+
+def states(text: str, amount: Amount, subject: str = "") -> bool:
+    """Whether the text gives the amount's value, and its whole if it has one.
+
+    `subject` says in words what is counted.
+    """
     stated = _numbers_in(text)
     if amount.of is not None:  # "3%" is not 3 of 30
         stated = [number for number in stated if not number.is_percent]
+    is_alone = all(amount.of and number.rounds(amount.of) for number in stated)
+    if _says_none(text, subject, is_alone):
+        stated = [*stated, _Stated(0, 1)]
     wanted = (value for value in (amount.value, amount.of) if value is not None)
     return all(any(number.rounds(value) for number in stated) for value in wanted)
+
+
+def _says_none(text: str, subject: str, is_alone: bool) -> bool:
+    """ "No refunds" is the zero of refunds alone. A bare "none" is that of a text's only figure."""
+
+    def stems(words: str) -> set[str]:
+        return {word.rstrip("s")[:5] for word in re.findall(r"[a-z]{3,}", words.lower())}
+
+    for nothing, what in re.findall(_NOTHING, _plain(text).lower()):
+        is_bare = nothing == "none" or (nothing == "zero" and not what)
+        if stems(what) & (stems(subject) - {"the", "that"}) or (is_bare and is_alone):
+            return True
+    return False
 
 
 def _plain(text: str) -> str:
@@ -73,21 +112,34 @@ def _plain(text: str) -> str:
 @lru_cache(maxsize=4096)
 def _numbers_in(text: str) -> list[_Stated]:
     plain = _plain(text)
-    words = re.findall(r"[a-z]+", plain.lower())
-    stated = [_Stated(_WORD_VALUES[word], 1) for word in words if word in _WORD_VALUES]
+    stated = [
+        _Stated(_WORD_VALUES[word[0].lower()], 1, signs=_signs_of(word))
+        for word in re.finditer(r"(?i)(?<!no )\b[a-z]+", plain)
+        if _WORD_VALUES.get(word[0].lower())
+    ]
     for digits in (_DIGITS, _SPACED):
         for match in re.finditer(_START + digits + _UNIT, plain):
             unit = match[2] or match[3]
             before = plain[max(match.start() - 20, 0) : match.start()]
             is_hedged = re.search(_HEDGE, before) is not None
+            signs = _signs_of(match)
             for number, step in _readings(match[1][:_MOST_DIGITS]):
                 if unit in ("%", "percent"):
-                    stated.append(_Stated(number, step, is_hedged, is_percent=True))
-                    stated.append(_Stated(number / 100, step / 100, is_hedged, is_percent=True))
+                    stated.append(_Stated(number, step, is_hedged, True, signs))
+                    stated.append(_Stated(number / 100, step / 100, is_hedged, True, signs))
                 else:
                     scale = _SCALES.get(unit, 1)
-                    stated.append(_Stated(number * scale, step * scale, is_hedged))
+                    stated.append(_Stated(number * scale, step * scale, is_hedged, False, signs))
     return stated
+
+
+def _signs_of(number: re.Match[str]) -> tuple[int, ...]:
+    before = number.string[max(number.start() - 40, 0) : number.start()]
+    if re.search(_MINUS, before):
+        return (-1,)
+    if re.search(_FALL, before) or re.match(_FALL_AFTER, number.string[number.end() :]):
+        return (-1, 1)
+    return (1,)
 
 
 def _readings(digits: str) -> Iterator[tuple[float, float]]:

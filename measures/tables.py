@@ -1,345 +1,336 @@
-"""A measure's files as one SQL table, in which every plain cell is still text.
+"""A measure's files as one SQL table: each row with its place, its time, and its cells as text."""
 
-A tidy file is read where it lies. Any other is first written out tidily in the scratch folder.
-"""
-
-import codecs
-import csv
-import io
-import itertools
 import json
 import re
-import shutil
-from collections import Counter
-from collections.abc import Callable, Collection, Generator, Iterable, Iterator
-from contextlib import contextmanager
+import unicodedata
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from datetime import date, tzinfo
+from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple, TextIO
+from zoneinfo import ZoneInfo
 
-from ..models.errors import explain
-from ..models.json_values import mapping, sequence
-from ..models.measures import Measure
-from .definitions import Unmeasurable
-from .expressions import Database, QueryFailed, identifier, literal, literals
+from ..models.json_values import mapping
+from .cells import TimeReader, spelt_number, zone_in_title, zone_named
+from .data_files import naming_failures, open_file
+from .database import Database, QueryFailed, identifier, literal
+from .expressions import Naming, Plan
+from .grids import Hints, is_total_label
+from .job import Unmeasurable
 
-_SEPARATORS = ",\t;|"
-_HEAD_CHARACTERS = 1 << 16
-_HEAD_ROWS = 60
-_LONGEST_CELL = 1 << 21
+# The table's own columns. The others are named as the files' are, in lower case.
+FILE, NUMBER, TIME = '"$file"', '"$number"', '"$time"'
+LEFT_OUT, DOUBT = '"$left out"', '"$doubt"'  # as a row's
+TIME_FAULT = '"$time fault"'
+SHOWN = '"$shown"'  # all of its cells, as JSON
+_IDENTITY = '"$identity"'
 
-_FORMATS = {
-    **dict.fromkeys((".csv", ".tsv", ".tab", ".txt"), "csv"),
-    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
-    ".parquet": "parquet",
-}
-_TOTALS = ("total", "totals", "grand total", "合計")
-_SAMPLE_ROWS = 200
-_FIRST_ROWS = 2048
-_GUESSING = (
-    "dateformat = '%Y#', timestampformat = '%Y#', "  # no text has this form, so none is a date
-    "maximum_sample_files = -1, map_inference_threshold = -1, field_appearance_threshold = 0"
-)
+MONDAY = f"date_trunc('week', {TIME})::DATE"
+
+_ABSENT = object()
+_COPY_MARK = re.compile(r"( ?\(\d+\)| (- )?copy( \d+)?)+(?=\.)", re.IGNORECASE)
 
 
-# CSV and TSV as people export them: finding the separator and the header, and tidying the rest.
-
-
-class Layout(NamedTuple):
-    separator: str
-    header_row: int  # counted from 0
-    columns: tuple[str, ...]
-
-
-def layout_of(name: str, text: TextIO, wanted: Collection[str]) -> Layout:
-    """The header is the row that names most of the wanted columns, or else the first full one."""
-    csv.field_size_limit(_LONGEST_CELL)
-    head = text.read(_HEAD_CHARACTERS)
-    text.seek(0)
-    found: list[tuple[tuple[int, ...], Layout]] = []
-    for separator in _SEPARATORS:
-        rows = list(itertools.islice(_rows(io.StringIO(head, ""), separator), _HEAD_ROWS))
-        widths = Counter(len(row) for row in rows if any(row))
-        if not widths:
-            continue
-        usual = max(widths, key=lambda width: (widths[width], width))
-        fullest = max(sum(map(bool, row)) for row in rows)
-        for number, row in enumerate(rows):
-            named = len({cell.lower() for cell in row}.intersection(wanted))
-            filled = sum(map(bool, row))
-            is_full = filled > fullest / 2 and len(row) >= usual
-            evenness = widths[usual] if usual > 1 else 0
-            score = named, evenness, is_full, bool(filled), -number, usual
-            found.append((score, Layout(separator, number, _distinct(row))))
-    if not found:
-        raise Unmeasurable(f"{name} is empty: it has no header")
-    return max(found, key=lambda scored: scored[0])[1]
-
-
-def write_tidy(name: str, text: TextIO, layout: Layout, target: Path) -> None:
-    """The header and the rows below it as UTF-8, each as wide as the header."""
-    width = len(layout.columns)
-    reader = csv.reader(text, delimiter=layout.separator, skipinitialspace=True, strict=True)
-    with target.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(
-            file, delimiter=layout.separator, lineterminator="\n", quoting=csv.QUOTE_ALL
-        )
-        writer.writerow(layout.columns)
-        try:
-            for row in itertools.islice(reader, layout.header_row + 1, None):
-                if not "".join(row).strip(" \t\x1a") or _is_remark(row, width):
-                    continue
-                if "".join(row[width:]).strip():
-                    raise Unmeasurable(
-                        f"{name}:{reader.line_num} has {len(row)} cells, and the header has "
-                        f'{width}. Quote each cell that holds a "{layout.separator}"'
-                    )
-                writer.writerow(row[:width] + [""] * (width - len(row)))
-        except csv.Error as error:
-            raise Unmeasurable(f"{name}:{reader.line_num} has a stray quote: {error}") from None
-
-
-def _is_remark(row: list[str], width: int) -> bool:
-    return row[0].startswith("#") and len(row) < width
-
-
-def _rows(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
-    for row in csv.reader(lines, delimiter=separator, skipinitialspace=True):
-        yield [cell.strip().lstrip("\ufeff") for cell in row]
-
-
-def _distinct(header: list[str]) -> tuple[str, ...]:
-    """A name for each column. A blank or repeated one is known by its place."""
-    names: dict[str, str] = {}
-    for place, name in enumerate(header, 1):
-        unique = name if name and name.lower() not in names else f"{name or 'column'}_{place}"
-        names[unique.lower()] = unique
-    return tuple(names.values())
-
-
-# The rows of a JSON file that DuckDB cannot read as it lies.
-
-
-def records_in(name: str, text: str, wanted: Collection[str]) -> list[object]:
-    """From an array, from values one after another, or from an object around one array."""
-    decoder, space = json.JSONDecoder(), re.compile(r"[\s\ufeff]*")
-    values: list[Any] = []
-    place = 0
-    try:
-        while (skipped := space.match(text, place)) and skipped.end() < len(text):
-            value, place = decoder.raw_decode(text, skipped.end())
-            values.append(value)
-    except json.JSONDecodeError as error:
-        raise Unmeasurable(f"{name}:{error.lineno} is not JSON: {error.msg}") from None
-    if name.lower().endswith(".json") and not values:
-        raise Unmeasurable(f"{name} is empty")
-    if name.lower().endswith(".json") and len(values) == 1:
-        values = _unwrapped(name, values[0], wanted)
-    if not all(isinstance(value, dict) for value in values):
-        raise Unmeasurable(f"{name} must hold objects, one for each row")
-    return values
-
-
-def _unwrapped(name: str, value: Any, wanted: Collection[str]) -> list[Any]:
-    if not (fields := mapping(value)):
-        return list(sequence(value)) if value == [] or sequence(value) else [None]
-    lists = [key for key, inner in fields.items() if type(inner) is list]
-    if not lists or any(key.lower() in wanted for key in fields):
-        return [value]
-    filled = [key for key in lists if any(map(mapping, fields[key]))] or lists
-    if len(filled) > 1:
-        raise Unmeasurable(f"{name} holds several lists ({', '.join(filled)}). Keep one to a file")
-    return fields[filled[0]]
-
-
-class Table:
-    def __init__(
-        self, database: Database, measure: Measure, files: list[str], wanted: Collection[str]
-    ) -> None:
-        self.database, self.source = database, measure.source
-        self._encoding, self._files, self._wanted = measure.encoding, files, wanted
-        self._is_thorough = False
-        self.sql = ""
-        self.types: dict[str, str] = {}  # by column
-        self.separators: set[str] = set()
-        self._samples: dict[str, list[str]] = {}  # by column
-        try:
-            self._open()
-        except QueryFailed as failure:
-            if not self._reopen_after(failure):
-                raise Unmeasurable(f"{self.source} cannot be read: {failure}") from None
-
-    def column(self, name: str) -> str | None:
-        """As the file spells it."""
-        return next((column for column in self.types if column.lower() == name.lower()), None)
-
-    def no_column(self, name: str, remark: str = "") -> Unmeasurable:
-        columns = ", ".join(list(self.types)[:30])
-        message = f'{self.source} has no column "{name}". Its columns are: {columns}'
-        return Unmeasurable(f"{message}. {remark}" if remark else message)
-
-    @property
-    def real_rows(self) -> str:
-        """The table without the empty rows and repeated headers that a CSV file may have."""
-        if not self.separators:
-            return self.sql
-        cells = {name: f"trim({identifier(name)}::VARCHAR)" for name in self.types}
-        tests = [" OR ".join(f"{cell} <> ''" for cell in cells.values())]
-        if len(cells) > 1:
-            leading = list(cells.items())[:2]
-            differs = (f"{cell} IS DISTINCT FROM {literal(name)}" for name, cell in leading)
-            tests.append(" OR ".join(differs))
-        return f"SELECT * FROM ({self.sql}) WHERE ({') AND ('.join(tests)})"
-
-    @property
-    def rows_without_totals(self) -> str:
-        """Also without a spreadsheet's closing row: the word Total, and at least one blank."""
-        if not self.separators or len(self.types) < 2:
-            return self.real_rows
-        first, *others = (f"coalesce(trim({identifier(name)}::VARCHAR), '')" for name in self.types)
-        is_total = f"lower({first}) IN {literals(_TOTALS)} AND '' IN ({', '.join(others)})"
-        return f"SELECT * FROM ({self.real_rows}) WHERE NOT ({is_total})"
-
-    def sample(self, column: str) -> list[str]:
-        """The first cells of a text column that are not empty."""
-        if not self._samples:
-            names = [name for name, kind in self.types.items() if kind == "VARCHAR"]
-            self._samples = dict(zip(names, self._first_cells(names), strict=True))
-        if not self._samples.get(column):
-            (self._samples[column],) = self._first_cells(
-                [column], f"trim({identifier(column)}) <> ''"
-            )
-        return self._samples[column]
-
-    def _first_cells(self, columns: list[str], condition: str = "true") -> list[list[str]]:
-        cells = ", ".join(f"trim({identifier(name)})" for name in columns)
-        rest = f"WHERE {condition} LIMIT {_SAMPLE_ROWS}"
-        rows = self.select(lambda: f"SELECT {cells} FROM ({self.real_rows}) {rest}")
-        return [[row[place] for row in rows if row[place]] for place in range(len(columns))]
-
-    def select(self, query: Callable[[], str]) -> list[tuple[Any, ...]]:
-        """`query` is asked again if the files have to be read another way."""
-        try:
-            return self.database.select(query())
-        except QueryFailed as failure:
-            if not self._reopen_after(failure):
-                raise
-        return self.database.select(query())
-
-    def _reopen_after(self, failure: QueryFailed) -> bool:
-        """Read the files the slow way, once, if the quick way may be what failed."""
-        is_of_files = re.search(r"CSV|JSON", str(failure)) is not None
-        if self._is_thorough or not is_of_files:
-            return False
-        self._is_thorough = True
-        self._open()
-        return True
-
-    def _open(self) -> None:
-        by_layout: dict[Layout, list[str]] = {}
-        json_files: list[str] = []
-        parquet_files: list[str] = []
-        for name in self._files:
-            with _naming_failures(name):
-                if _format_of(name) == "csv":
-                    layout, path = self._delimited(name)
-                    by_layout.setdefault(layout, []).append(path)
-                elif _format_of(name) == "json":
-                    json_files.append(self._json(name))
-                else:
-                    parquet_files.append(self._unglobbed(name))
-        self.separators = {layout.separator for layout in by_layout}
-        parts = [_read_csv(paths, layout) for layout, paths in by_layout.items()]
-        if json_files:
-            parts.append(self._read_json(json_files))
-        if parquet_files:
-            parts.append(f"FROM read_parquet({literals(parquet_files)}, union_by_name = true)")
-        self.sql = " UNION ALL BY NAME ".join(f"SELECT * {part}" for part in parts)
-        self.types = self._types_of(self.sql)
-
-    def _types_of(self, query: str) -> dict[str, str]:
-        return {name: kind for name, kind, *_ in self.database.select(f"DESCRIBE {query}")}
-
-    def _delimited(self, name: str) -> tuple[Layout, str]:
-        with self._text(name) as text:
-            layout = layout_of(name, text, self._wanted)
-            is_tidy = text.encoding in ("utf-8", "utf-8-sig") and not layout.header_row
-            if is_tidy and not self._is_thorough:
-                return layout, self._unglobbed(name)
-            target = self.database.scratch_file()
-            write_tidy(name, text, layout, target)
-        return layout._replace(header_row=0), str(target)
-
-    def _json(self, name: str) -> str:
-        with self._text(name) as text:
-            opening = text.read(256).lstrip()[:1]
-            text.seek(0)
-            may_be_wrapped = name.lower().endswith(".json") and opening != "["
-            if text.encoding == "utf-8" and not (may_be_wrapped or self._is_thorough):
-                return self._unglobbed(name)
-            records = records_in(name, text.read(), self._wanted)
-        target = self.database.scratch_file()
-        target.write_text("".join(f"{json.dumps(record)}\n" for record in records))
-        return str(target)
-
-    def _read_json(self, paths: list[str]) -> str:
-        files = f"{literals(paths)}, hive_partitioning = false"
-        found = self._types_of(f"FROM read_json({files}, {_GUESSING}, sample_size = {_FIRST_ROWS})")
-        named = {name.lower(): kind for name, kind in found.items()}
-        # A key may first appear in a late row, at any depth.
-        may_gain = (_json_type(named.get(name, "[]")) != "VARCHAR" for name in self._wanted)
-        if self._is_thorough or any(may_gain):
-            found = self._types_of(f"FROM read_json({files}, {_GUESSING}, sample_size = -1)")
-        if list(found) == ["json"]:  # what DuckDB says of a file with no object in it
-            if self.database.select(f"FROM read_json({files}) LIMIT 1"):
-                raise Unmeasurable(f"{self.source} must hold objects, one for each row")
-            found = dict.fromkeys(self._wanted or ["row"], "VARCHAR")
-        columns = ", ".join(
-            f"{literal(name)}: {literal(_json_type(kind))}" for name, kind in found.items()
-        )
-        return f"FROM read_json({files}, records = true, columns = {{{columns}}})"
-
-    def _unglobbed(self, name: str) -> str:
-        """DuckDB would read a name such as `sales[1].csv` as a glob."""
-        if re.search(r"[*?[]|^~", name):
-            return str(shutil.copyfile(name, self.database.scratch_file()))
-        return name
-
-    def _text(self, name: str) -> TextIO:
-        with Path(name).open("rb") as file:
-            start = file.read(4)
-        marked = json.detect_encoding(start)
-        encoding = self._encoding if self._encoding and marked == "utf-8" else marked
-        return Path(name).open(encoding=codecs.lookup(encoding).name, newline="")
-
-
-def _format_of(name: str) -> str:
-    if found := _FORMATS.get(Path(name).suffix.lower()):
-        return found
-    raise Unmeasurable(f"{name} is not CSV, TSV, JSON, JSON Lines or Parquet, by its name")
-
-
-@contextmanager
-def _naming_failures(name: str) -> Generator[None]:
-    try:
-        yield
-    except UnicodeDecodeError as error:
-        fix = "Say which it is, as in `encoding: cp932` or `encoding: cp1252`"
-        raise Unmeasurable(f"{name} is not in the encoding {error.encoding}. {fix}") from None
-    except (OSError, LookupError, RecursionError) as error:
-        raise Unmeasurable(f"{name} cannot be read: {explain(error)}") from None
-
-
-def _read_csv(paths: list[str], layout: Layout) -> str:
-    columns = ", ".join(f"{literal(name)}: 'VARCHAR'" for name in layout.columns)
-    return (
-        f"FROM read_csv({literals(paths)}, auto_detect = false, header = true, "
-        f"delim = {literal(layout.separator)}, quote = '\"', escape = '\"', "
-        f"hive_partitioning = false, buffer_size = 8388608, columns = {{{columns}}})"
+def hints_of(plan: Plan) -> Hints:
+    """Measures of one source with the same hints have the same rows, so they share a table."""
+    is_timed = bool(plan.time.text)
+    texts = (text for expression in plan.expressions for text in expression.texts)
+    return Hints(
+        plan.time.names if is_timed else frozenset(use.column for use in plan.uses),
+        is_timed,
+        not is_timed and not plan.value.uses,
+        frozenset(text.lower() for text in texts if is_total_label(text)),
     )
 
 
-def _json_type(guessed: str) -> str:
-    """A guess from the first rows must not round a fraction in a later one."""
-    if guessed.startswith("STRUCT") or guessed.endswith("]"):
-        return re.sub(r"\b(U?BIGINT|HUGEINT)\b", "DOUBLE", guessed)
-    return "VARCHAR"
+class Table:
+    def __init__(self, database: Database, plans: list[Plan], names: list[str]) -> None:
+        first = plans[0]
+        self.database, self.source, self._time = database, first.question.source, first.time
+        self.files = [open_file(database, name, self.source, hints_of(first)) for name in names]
+        self.floats: set[str] = set()  # the columns in which a file stores fractions as such
+        self.nested: set[str] = set()  # those that hold lists or objects, here as JSON
+        self._present = [set(map(str.lower, file.titles)) for file in self.files]
+        self._row_counts = [0] * len(names)
+        self._is_shown = any(plan.question.week for plan in plans)
+        self._wanted = {*first.time.names, *first.key.names}
+        for expression in (expression for plan in plans for expression in plan.expressions):
+            self._wanted |= expression.columns | expression.inner_names
+        self.rows = self._read_in_place() or self._read_row_by_row()
+        self.spans = self._spans()
+        if len(names) > 1:
+            self._settle_overlaps(first.key)
+
+    def place(self, file: int, number: int) -> str:
+        return f"{self.files[file].place}{number}"
+
+    def title(self, column: str) -> str:
+        """As the files spell it."""
+        titles = (title for file in self.files for title in file.titles)
+        return next((title for title in titles if title.lower() == column), column)
+
+    def files_without(self, column: str, is_optional: bool) -> list[int]:
+        """Raises if no file has it. A JSON file of one row may lack an optional key."""
+        lacking = [
+            index
+            for index, present in enumerate(self._present)
+            if column not in present and (present or self._row_counts[index])
+        ]
+        if lacking and not any(column in present for present in self._present):
+            raise self.no_column(lacking[0], column)
+        return [
+            index
+            for index in lacking
+            if not (is_optional and self.files[index].is_json and self._row_counts[index] == 1)
+        ]
+
+    def no_column(self, index: int, column: str) -> Unmeasurable:
+        file = self.files[index]
+        twins = [title for title in file.titles if re.sub(r"_\d+$", "", title).lower() == column]
+        if len(twins) > 1:
+            choices = " or ".join(map(identifier, twins))
+            return Unmeasurable(f'{file.name} has the column "{column}" twice. Write {choices}')
+        titles = ", ".join(file.titles[:30])
+        return Unmeasurable(f'{file.name} has no column "{column}". Its columns are: {titles}')
+
+    def _read_in_place(self) -> str:
+        """Nothing, unless DuckDB can read the one file by itself."""
+        file, *others = self.files
+        if others or file.in_place is None:
+            return ""
+        cells = {title.lower(): identifier(title) for title in file.titles}
+        columns = [
+            f"nfc_normalize({cells.get(name, 'NULL')}) AS {identifier(name)}"
+            for name in sorted(self._wanted)
+        ]
+        if self._is_shown or not columns:
+            columns.append(f'to_json("$row") AS {SHOWN}')
+        with suppress(QueryFailed):
+            query = f'SELECT {", ".join(columns)} FROM ({file.in_place.query}) AS "$row"'
+            table = self._with_time(query)
+            self.floats = set(map(str.lower, file.in_place.floats))
+            self.files = [file._replace(place=f"{file.name}, row ")]
+            own = f"0 AS {FILE}, NULL::VARCHAR AS {LEFT_OUT}, NULL::VARCHAR AS {DOUBT}"
+            number = f"rowid + {file.in_place.first_number} AS {NUMBER}"
+            return f"(SELECT *, {own}, {number} FROM {table})"
+        return ""
+
+    def _read_row_by_row(self) -> str:
+        own = {FILE: "INT", NUMBER: "INT", _IDENTITY: "BIGINT"}
+        own |= dict.fromkeys((LEFT_OUT, DOUBT, SHOWN), "VARCHAR")
+        wanted = sorted(self._wanted)
+        columns = {name.strip('"'): kind for name, kind in own.items()}
+        written = self.database.written(
+            columns | dict.fromkeys(wanted, "VARCHAR"), self._flat_rows(wanted)
+        )
+        try:
+            return self._with_time(f"FROM {written}")
+        except QueryFailed as failure:
+            raise failure.of_key("time") from None
+
+    def _flat_rows(self, wanted: list[str]) -> Iterator[list[object]]:
+        identifying = self._identifying_columns()
+        for index, file in enumerate(self.files):
+            with naming_failures(file.name):
+                for row in file.rows():
+                    self._row_counts[index] += 1
+                    cells = {} if row.left_out else _in_lower_case(row.cells)
+                    identity = hash(tuple(_gist(cells.get(name)) for name in identifying))
+                    shown = json.dumps(row.cells, default=str) if self._is_shown else ""
+                    texts = [self._cell(index, cells, name) for name in wanted]
+                    yield [index, row.number, identity, row.left_out, row.doubt, shown, *texts]
+
+    def _cell(self, index: int, cells: Mapping[str, object], column: str) -> str:
+        value = cells.get(column, _ABSENT)
+        if value is _ABSENT and "." in column:
+            value = cells
+            for key in column.split("."):
+                value = _in_lower_case(mapping(value)).get(key, _ABSENT)
+        if value is _ABSENT:
+            return ""
+        self._present[index].add(column)
+        if isinstance(value, str):
+            return unicodedata.normalize("NFC", value.strip())
+        if isinstance(value, float):
+            self.floats.add(column)
+        elif type(value) in (dict, list):
+            self.nested.add(column)
+        return "" if value is None else json.dumps(value, default=str)
+
+    # Times.
+
+    def _cell_named_by(self, naming: Naming, key: str) -> tuple[str, list[str]]:
+        """SQL for the cell that `time` or `key` names, and the columns that it is made of."""
+        title = naming.text.lower()
+        is_title = naming.fault or any(title in present for present in self._present)
+        columns = [title] if is_title else sorted(naming.expression.columns)
+        if naming.fault and "'" in title:
+            raise Unmeasurable(naming.fault)
+        for column in columns:
+            for index in self.files_without(column, is_optional=key == "time"):
+                raise self.no_column(index, column)
+        return identifier(title) if is_title else f"{naming.expression.sql}::VARCHAR", columns
+
+    def _with_time(self, query: str) -> str:
+        if not self._time.text:
+            untimed = f"NULL::TIMESTAMP AS {TIME}, NULL::VARCHAR AS {TIME_FAULT}"
+            return self.database.stored(f"SELECT *, {untimed} FROM ({query})")
+        return self.read_times(query, *self._cell_named_by(self._time, "time"))
+
+    def read_times(self, query: str, cell: str, columns: list[str]) -> str:
+        """A table of the query's rows, with the time that the cell holds, or else its fault.
+
+        SQL reads those that are plainly written, and Python each distinct one of the others.
+        """
+        database, pattern = self.database, self.source.time_format
+        zone = self._zone_of(columns)
+        plain = _plain_time(cell, pattern, zone if zone != database.zone else None)
+        is_read = "\"$plain\" BETWEEN '1970-01-01' AND '2200-01-01'"  # 01-02-26 is not the year 1
+        table = database.stored(
+            f'SELECT * EXCLUDE ("$plain"), CASE WHEN {is_read} THEN "$plain" END AS {TIME}, '
+            f"CASE WHEN {is_read} THEN NULL ELSE nullif({cell}, '') END AS {TIME_FAULT} "
+            f'FROM (SELECT *, {plain} AS "$plain" FROM ({query}))'
+        )
+        found = database.select(f"SELECT DISTINCT {TIME_FAULT} FROM {table}")
+        if cells := [cell for (cell,) in found if cell]:
+            title = self.title(columns[0]) if len(columns) == 1 else "`time`"
+            reads = map(TimeReader(cells, pattern, zone, database.zone).read, cells)
+            read = database.written(
+                {"cell": "VARCHAR", "value": "TIMESTAMP", "fault": "VARCHAR"},
+                ((read.cell, read.value, read.complaint(title)) for read in reads),
+            )
+            database.select(
+                f"UPDATE {table} SET {TIME} = odd.value, {TIME_FAULT} = odd.fault "
+                f"FROM {read} AS odd WHERE {TIME_FAULT} = odd.cell"
+            )
+        return table
+
+    def _zone_of(self, columns: list[str]) -> tzinfo:
+        """That of the times that name none."""
+        if self.source.timezone:
+            return ZoneInfo(self.source.timezone)
+        for title in (self.source.time_format, *map(self.title, columns)):
+            name = "Z" if re.search(r"%.Z$|%. Z$", title) else zone_in_title(title)
+            if name and (zone := zone_named(name)):
+                return zone
+            if name:
+                fix = "Say which with `timezone`, as in America/Chicago"
+                raise Unmeasurable(f"the column {title} does not name one zone. {fix}")
+        return self.database.zone
+
+    def _spans(self) -> dict[int, tuple[date, date]]:
+        """The first and the last day of each file."""
+        found = self.database.select(
+            f"SELECT {FILE}, min({TIME})::DATE, max({TIME})::DATE FROM {self.rows} "
+            f"GROUP BY 1 HAVING count({TIME}) > 0"
+        )
+        return {file: (first, last) for file, first, last in found}
+
+    # Exports that overlap.
+
+    def _identifying_columns(self) -> list[str]:
+        """Rows of two files are taken for one if they agree in these, and in their time."""
+        if len(self.files) == 1:
+            return []
+        filled = [present for present in self._present if present] or [set[str]()]
+        common = filled[0].intersection(*filled) - self._time.names
+        return ["id"] if "id" in common and not self.source.key else sorted(common)
+
+    def _settle_overlaps(self, key: Naming) -> None:
+        database, rows = self.database, self.rows
+        if key.text:
+            cell = self._cell_named_by(key, "key")[0]
+            rank = f"{self._ranks_by_age()}[{FILE} + 1]"
+            try:
+                database.select(
+                    f"UPDATE {rows} SET {LEFT_OUT} = 'in a newer file too' WHERE rowid IN ("
+                    f"SELECT rowid FROM {rows} WHERE {cell} <> '' "
+                    f"QUALIFY {rank} < max({rank}) OVER (PARTITION BY {cell}))"
+                )
+            except QueryFailed as failure:
+                raise failure.of_key("key") from None
+        sharing = database.select(
+            f"SELECT DISTINCT list_sort(list(DISTINCT {FILE})) FROM {rows} "
+            f"WHERE {LEFT_OUT} IS NULL GROUP BY {_IDENTITY}, {TIME} "
+            f"HAVING min({FILE}) < max({FILE})"
+        )
+        groups: list[list[int]] = [files for (files,) in sharing]
+        if not key.text:
+            groups += self._copies()
+        if not groups:
+            return
+        one, other = (self.files[index].name for index in min(groups)[:2])
+        doubt = f"the row may be there twice, as {one} and {other} overlap. "
+        doubt += "Give the measure `key`, the column that identifies a row"
+        overlapping = f"{FILE} IN {sorted({index for group in groups for index in group})}"
+        database.select(
+            f"UPDATE {rows} SET {DOUBT} = {literal(doubt)} WHERE rowid IN ("
+            f"SELECT rowid FROM {rows} WHERE {overlapping} AND {LEFT_OUT} IS NULL "
+            f"QUALIFY count(DISTINCT {FILE}) OVER (PARTITION BY {MONDAY}) > 1)"
+        )
+
+    def _copies(self) -> list[list[int]]:
+        """Such as sales.csv and `sales (1).csv`, whose rows may have been revised in between."""
+        by_name: dict[str, list[int]] = {}
+        for index, file in enumerate(self.files):
+            by_name.setdefault(_COPY_MARK.sub("", file.name), []).append(index)
+        return [files for files in by_name.values() if len(files) > 1]
+
+    def _ranks_by_age(self) -> list[int]:
+        """Git writes files all at once. Those go by their last day, and then by their name."""
+        saved = [Path(file.name).stat().st_mtime for file in self.files]
+        gaps = [later for earlier, later in pairwise(sorted(saved)) if later - earlier >= 1]
+
+        def age(index: int) -> tuple[object, ...]:
+            last_day = self.spans[index][1] if index in self.spans else date.min
+            stem = Path(self.files[index].name).with_suffix("")
+            name = re.sub(r"\d+", lambda digits: digits[0].zfill(20), str(stem))
+            return sum(gap <= saved[index] for gap in gaps), last_day, name
+
+        oldest_first = sorted(range(len(saved)), key=age)
+        return sorted(range(len(saved)), key=oldest_first.__getitem__)
+
+
+def _in_lower_case(cells: Mapping[str, object]) -> dict[str, object]:
+    return {title.lower(): cell for title, cell in cells.items()}
+
+
+def _gist(value: object) -> object:
+    """What stays the same of a cell when its file is saved in another way."""
+    text = "" if value is None else str(value).strip()
+    if text.isdecimal() and len(text) > 15:
+        return text
+    if number := spelt_number(text):
+        return max(number.values.values(), key=abs)
+    return text.lower()
+
+
+def _plain_time(cell: str, pattern: str, foreign_zone: tzinfo | None) -> str:
+    """SQL for ISO 8601, epoch time or `timeFormat`, on the policy's clock."""
+
+    def at_home(local: str) -> str:
+        if isinstance(foreign_zone, ZoneInfo):
+            return f"timezone({literal(foreign_zone.key)}, {local})::TIMESTAMP"
+        if foreign_zone and (offset := foreign_zone.utcoffset(None)) is not None:
+            return f"timezone('UTC', {local} - to_seconds({offset.total_seconds()}))::TIMESTAMP"
+        return local
+
+    def matches(shape: str) -> str:
+        return f"regexp_full_match({cell}, '{shape}')"
+
+    day, clock = r"\d{4}[-/]\d\d?[-/]\d\d?", r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
+    local = f"try_cast({cell} AS TIMESTAMP)"
+    unspaced = rf"regexp_replace({cell}, ' ([-+])', '\1')"
+    epoch = f"to_timestamp(left({cell}, 10)::BIGINT)"
+    cases = {
+        f"{cell} LIKE '____-%:%Z'": f"try_cast({cell} AS TIMESTAMPTZ)::TIMESTAMP",
+        matches(day): local,
+        matches(day + clock): at_home(local),
+        matches(rf"{day}{clock} ?[-+][:\d]+"): f"try_cast({unspaced} AS TIMESTAMPTZ)::TIMESTAMP",
+        matches(r"1\d{9}(\d{3}){0,3}(\.\d*)?"): f"{epoch}::TIMESTAMP",
+    }
+    if pattern and "%Z" not in pattern:  # DuckDB would guess what CST is
+        stated = f"try_strptime({cell}, {literal(pattern)})::TIMESTAMP"
+        has_local_clock = re.search(r"%-?[HITXc]", pattern) and "%z" not in pattern
+        cases = {f"year({stated}) >= 1970": at_home(stated) if has_local_clock else stated} | cases
+    return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test, value in cases.items())} END"

@@ -14,7 +14,7 @@ from ..models.measures import Expectation, Figure, Measure
 from ..models.paths import ItemPath
 from ..models.text import comparable
 from ..models.week import Week
-from .stated_numbers import holds_number, states
+from .stated_numbers import holds_number, is_stated_by
 
 # Which of the recorded Try items' promises a week has to judge.
 
@@ -143,7 +143,7 @@ class WeekFigures:
     def _figure_of(self, item: Item) -> Figure | None:
         for _, old in self._settled_draft.items():
             kept = old.figure if old.measure == item.measure else None
-            if kept and kept.value is not None and states(item.own_words, kept):
+            if kept and kept.value is not None and is_stated_by(item, kept):
                 return kept
         return self.current(item.measure)
 

@@ -1,33 +1,32 @@
-"""The process that runs DuckDB. It reads a job, and prints a line for each answer."""
+"""The process that runs DuckDB. It reads a job, and writes each answer as soon as it has it."""
 
 import hashlib
 import os
+import pickle
 import resource
 import sys
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from ..models.base import decoded, encoded
-from ..models.measures import RowSample, Series
+from ..models.series import RowSample, Series
 from ..models.week import Week
-from .definitions import Unmeasurable, files_inside, states_of
-from .expressions import Database, Plan, plan_of
-from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, DataQuestion, Job
+from .columns import Columns
+from .database import Database
+from .expressions import Plan, plan_of
+from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, Job, Unmeasurable, files_inside, states_of
 from .queries import count_all, first_rows
-from .tables import Table
+from .tables import Table, hints_of
 
 _ROOT = Path()  # the process works in the project's root
 _hasher = ThreadPoolExecutor(1)
 
 
 class _Task(NamedTuple):
-    question: DataQuestion
     plan: Plan
     states: dict[str, str]
     own_files: list[str]
@@ -35,57 +34,55 @@ class _Task(NamedTuple):
 
     def answer(self, result: Series | RowSample) -> Answer:
         files = list(dict.fromkeys(self.own_files + self.other_files))
-        answer = Answer(self.question, states=self.states, is_fleeting=self.plan.reads_clock)
+        reads_clock = any(expression.reads_clock for expression in self.plan.expressions)
+        answer = Answer(self.plan.question, self.states, reads_clock=reads_clock)
         digest = "" if result.failure else _digest(files)
         if isinstance(result, Series):
-            return replace(answer, series=replace(result, files=files, digest=digest))
-        return replace(answer, sample=result._replace(digest=digest))
+            return answer._replace(series=result._replace(files=files, digest=digest))
+        return answer._replace(sample=result._replace(digest=digest))
 
 
 def answers(job: Job) -> Iterator[Answer]:
     database = Database(job.timezone, Path(job.scratch), job.megabytes // 2)
-    by_table: dict[tuple[str, str], list[_Task]] = {}
+    by_table: dict[object, list[_Task]] = {}
     readable: set[str] = set()
     for question in job.questions:
-        measure = question.measure
-        states = states_of(_ROOT, [measure.source])
+        pattern = question.source.pattern
+        states = states_of(_ROOT, [pattern])
         try:
-            plan = plan_of(database, measure)
-            states |= states_of(_ROOT, plan.other_sources)
-            others = {name: files_inside(_ROOT, name) for name in plan.other_sources}
-            if not (own_files := files_inside(_ROOT, measure.source)):
-                raise Unmeasurable(f"no file matches {measure.source}")
-            # A queue may be empty, but a log with no byte in it is an export that failed.
-            if measure.time and not any(Path(name).stat().st_size for name in own_files):
-                raise Unmeasurable(f"{measure.source} is empty")
+            plan = plan_of(database, question)
+            sources = {source for expression in plan.expressions for source in expression.sources}
+            states |= states_of(_ROOT, sources)
+            others = {name: files_inside(_ROOT, name) for name in sources}
+            if not (own_files := files_inside(_ROOT, pattern)):
+                raise Unmeasurable(f"no file matches {pattern}")
         except Unmeasurable as cause:
-            yield Answer.failed(question, str(cause), states)
+            yield Answer.failed(question, states, str(cause))
             continue
         for name in own_files:
             _file_digest(name)
         other_files = sorted({file for files in others.values() for file in files})
         readable.update(own_files, other_files, (name for name in others if others[name]))
-        task = _Task(question, plan, states, own_files, other_files)
-        by_table.setdefault((measure.source, measure.encoding), []).append(task)
+        task = _Task(plan, states, own_files, other_files)
+        by_table.setdefault((question.source, hints_of(plan)), []).append(task)
     database.confine_to(readable)
     for tasks in by_table.values():
-        yield from _answers_from_one_table(database, tasks)
+        yield from _answers_from_one_table(database, {task.plan: task for task in tasks})
+        database.drop_tables()
 
 
-def _answers_from_one_table(database: Database, tasks: list[_Task]) -> Iterator[Answer]:
-    measure = tasks[0].question.measure
-    wanted = {name for task in tasks for name in task.plan.names}
+def _answers_from_one_table(database: Database, tasks: dict[Plan, _Task]) -> Iterator[Answer]:
     try:
-        table = Table(database, measure, tasks[0].own_files, wanted)
+        columns = Columns(Table(database, list(tasks), next(iter(tasks.values())).own_files))
     except Unmeasurable as cause:
-        yield from (Answer.failed(task.question, str(cause), task.states) for task in tasks)
+        for plan, task in tasks.items():
+            yield Answer.failed(plan.question, task.states, str(cause))
         return
-    counted = {task.question.measure: task for task in tasks if not task.question.week}
-    for plan, series in count_all(table, [task.plan for task in counted.values()]):
-        yield counted[plan.measure].answer(series)
-    for task in (task for task in tasks if task.question.week):
-        week, most = Week.parse(task.question.week), task.question.most_rows
-        yield task.answer(first_rows(table, task.plan, week, most))
+    for plan, series in count_all(columns, [plan for plan in tasks if not plan.question.week]):
+        yield tasks[plan].answer(series)
+    for plan in (plan for plan in tasks if plan.question.week):
+        week, most = Week.parse(plan.question.week), plan.question.most_rows
+        yield tasks[plan].answer(first_rows(columns, plan, week, most))
 
 
 def _digest(files: list[str]) -> str:
@@ -120,11 +117,11 @@ def _stop_at_limits(job: Job) -> None:
 
 
 def main() -> None:
-    job = decoded(sys.stdin.buffer.read(), Job)
+    job: Job = pickle.load(sys.stdin.buffer)
     os.chdir(sys.argv[1])
     threading.Thread(target=_stop_at_limits, args=(job,), daemon=True).start()
     for answer in answers(job):
-        sys.stdout.buffer.write(encoded(answer) + b"\n")
+        pickle.dump(answer, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     os._exit(0)  # an orderly end takes longer than a small query
 

@@ -6,17 +6,8 @@ from typing import Literal, NamedTuple
 
 from .base import Model, StoredInFull
 from .draft import Kind, Verdict
-from .measures import (
-    Amount,
-    Expectation,
-    Figure,
-    Measure,
-    Number,
-    RowSample,
-    Series,
-    end_note,
-    spelt,
-)
+from .measures import Amount, Expectation, Figure, Measure, end_note, spelt
+from .series import Number, RowSample, Series
 from .text import comparable, quoted
 from .week import Week
 
@@ -154,7 +145,7 @@ class Measured:
 
     def figure_by(self, definition: Measure, week: Week) -> Figure | None:
         series = self.series.get(definition)
-        return series.figure(definition, week) if series else None
+        return Figure.in_week(series, definition, week) if series else None
 
     def is_missing(self, name: str) -> bool:
         """A name that was only just typed is not missing until the file has been read again."""
@@ -202,6 +193,12 @@ class NamedFigure(NamedTuple):
         if sample := self.sample:
             rows = [dict(zip(sample.columns, row, strict=True)) for row in sample.rows]
             summary |= {"rowCount": sample.total, "rows": rows}
+            summary["otherRows"] = {
+                "notMatching": sample.not_matching,
+                "inOtherWeeks": sample.in_other_weeks,
+                "leftOut": sample.left_out,
+                "reasons": [{"place": place, "reason": why} for place, why in sample.reasons],
+            }
         return summary
 
 

@@ -2,26 +2,18 @@
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import date
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from pydantic import AfterValidator, Field, SerializeAsAny
 
 from .base import ANY_DIGITS, InvalidValue, Model
 from .paths import canonical_path
+from .policy import time_zone
+from .series import Number, Series, plain_number
 from .week import Week
 
 HISTORY_WEEKS = 8
-
-Number = float | int
-
-
-def plain_number(number: float) -> Number:
-    """A whole number as an integer, and any other without the noise of binary sums."""
-    rounded = number if float(number).is_integer() else float(f"{number:.12g}")
-    return int(rounded) if float(rounded).is_integer() and abs(rounded) < 2**63 else rounded
 
 
 def spelt(number: Number) -> str:
@@ -43,16 +35,28 @@ class Measure(Model):
     label: str = ""
     """What the figure is, in words."""
     source: Annotated[Annotated[str, AfterValidator(canonical_path)], Field(alias="from")] = ""
-    """A CSV, TSV, JSON, JSON Lines or Parquet file inside the project, or a glob."""
+    """A file or a glob, from the project's root, such as data/sales.csv. It may be CSV, TSV, JSON
+    or JSON Lines, also gzipped; Parquet; an .xlsx workbook; or a SQLite database."""
     time: str = ""
-    """The column, or an SQL expression, that puts a row in a week. Without it, every row counts in
-    every week."""
+    """The column, or an SQL expression, that puts a row in a week. Without it the measure is a
+    stock: every row counts, in every week."""
     of: str = ""
-    """An SQL condition for the rows that make the whole. Default: all."""
+    """An SQL condition for the rows that make the whole, such as medium = 'bluesky'. A text stands
+    in single quotes, and a column with a space in double quotes. Default: all rows."""
     where: str = ""
-    """An SQL condition for the rows among those that count."""
+    """An SQL condition for the rows among those that count, such as status <> 'refunded'. A count
+    or a sum is then given with its whole, as in "3 of 30"."""
     value: str = ""
-    """What is computed over them, such as sum(usd). Default: count(*)."""
+    """What is computed over them, such as sum(usd) or median(likes). Default: count(*)."""
+    rows: str = ""
+    """Where a file has several: the list of a JSON file (data.posts.edges), the sheet of a workbook
+    or the table of a database that holds the rows."""
+    key: str = ""
+    """The column that identifies a row, so that the files of a glob may overlap. The newest file
+    wins."""
+    timezone: Annotated[str, AfterValidator(lambda name: name and time_zone(name))] = ""
+    """The zone of times that name none, such as UTC or America/Chicago. Default: the one that the
+    column's title names, or else the policy's."""
     time_format: str = ""
     """For times that can be read in two ways, such as %d/%m/%Y."""
     decimal: Annotated[str, AfterValidator(_decimal_mark)] = ""
@@ -74,7 +78,8 @@ class Measure(Model):
     @property
     def formula(self) -> str:
         """The definition in one line."""
-        parts = {"from": self.source, "of": self.of, "where": self.where, "by week of": self.time}
+        parts = {"from": self.source, "rows": self.rows, "key": self.key, "of": self.of}
+        parts |= {"where": self.where, "by week of": self.time}
         clauses = (f"{word} {text}" for word, text in parts.items() if text)
         return " ".join((self.aggregate, *clauses))
 
@@ -129,6 +134,23 @@ class Figure(Amount):
     digest: str = ""
     """A digest of the files that were read."""
 
+    @classmethod
+    def in_week(cls, series: Series, definition: Measure, week: Week) -> "Figure":
+        if series.failure:
+            return cls(detail=series.failure, definition=definition)
+        totals = series.totals(definition, week)
+        span = 0 if definition.is_stock else HISTORY_WEEKS
+        ends_inside = series.last_day and Week.containing(series.last_day) == week
+        return cls(
+            value=totals.value,
+            of=totals.of,
+            data_ends=str(series.last_day) if ends_inside and not definition.complete else "",
+            detail=totals.doubt or series.untimed_remark,
+            history=[series.totals(definition, week - back).value for back in range(span)][::-1],
+            definition=definition,
+            digest=series.digest,
+        )
+
 
 # A whole one is kept as an integer.
 Limit = SerializeAsAny[Annotated[float, AfterValidator(plain_number), ANY_DIGITS]]
@@ -153,80 +175,3 @@ class Expectation(Model):
         return " and ".join(
             f"{words} {spelt(limit)}" for words, limit in limits.items() if limit is not None
         )
-
-
-# What counting a measure gives: its totals for every week, or the rows behind one.
-
-
-class WeekTotals(NamedTuple):
-    value: Number | None = None
-    of: Number | None = None
-    doubt: str = ""  # why the value is unknown
-
-
-@dataclass(frozen=True)
-class Series:
-    """A measure's result for every week."""
-
-    weeks: dict[str, WeekTotals] = field(default_factory=dict[str, WeekTotals])
-    otherwise: WeekTotals = field(default_factory=WeekTotals)  # of a week with no row; of a stock
-    spans: Sequence[tuple[date, date]] = ()  # the first and the last day of each file
-    untimed: int = 0  # rows that belong to no week
-    files: Sequence[str] = ()
-    digest: str = ""
-    failure: str = ""
-
-    def totals(self, definition: Measure, week: Week) -> WeekTotals:
-        if str(week) in self.weeks:
-            return self.weeks[str(week)]
-        is_spanned = any(first < week.monday < last for first, last in self.spans)
-        if is_spanned or definition.is_stock or definition.complete:
-            return self.otherwise
-        return WeekTotals(
-            doubt=f"{definition.source} {self._absence(week)}. Export it again, or give the "
-            "measure `complete: true` if the project writes it as things happen"
-        )
-
-    def _absence(self, week: Week) -> str:
-        days = [day for span in self.spans for day in span]
-        if not days:
-            return "has no rows"
-        if max(days) < week.monday:
-            return f"ends on {max(days)}, before {week}"
-        if min(days) > week.monday:
-            return f"begins on {min(days)}, after {week}"
-        return f"has no file that reaches into {week}"
-
-    def figure(self, definition: Measure, week: Week) -> Figure:
-        if self.failure:
-            return Figure(detail=self.failure, definition=definition)
-        totals = self.totals(definition, week)
-        span = 0 if definition.is_stock else HISTORY_WEEKS
-        history = [self.totals(definition, week - back).value for back in reversed(range(span))]
-        last_day = max((last for _, last in self.spans), default=None)
-        ends_inside = last_day and not definition.complete and Week.containing(last_day) == week
-        return Figure(
-            value=totals.value,
-            of=totals.of,
-            data_ends=str(last_day) if ends_inside else "",
-            detail=totals.doubt or self._untimed_remark,
-            history=history,
-            definition=definition,
-            digest=self.digest,
-        )
-
-    @property
-    def _untimed_remark(self) -> str:
-        if self.untimed == 1:
-            return "1 row has no usable time, and is in no week"
-        return f"{self.untimed:,} rows have no usable time, and are in no week" * bool(self.untimed)
-
-
-class RowSample(NamedTuple):
-    """The first of the rows that a figure counts, as the files have them."""
-
-    columns: Sequence[str] = ()
-    rows: Sequence[Sequence[str | None]] = ()
-    total: int = 0
-    digest: str = ""
-    failure: str = ""

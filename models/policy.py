@@ -196,7 +196,7 @@ class Requirements(NamedTuple):
         return next((name for name, spelling in spellings if slug(spelling) == slug(typed)), None)
 
 
-def _time_zone(name: str) -> str:
+def time_zone(name: str) -> str:
     try:
         return ZoneInfo(name).key
     except (KeyError, ValueError, OSError):
@@ -282,7 +282,7 @@ class TestsMayUse(Model):
 class Policy(StoredInFull):
     """The rules by which this project's weeks are judged. Every key is optional."""
 
-    timezone: Annotated[str, AfterValidator(_time_zone)] = "UTC"
+    timezone: Annotated[str, AfterValidator(time_zone)] = "UTC"
     """An IANA name such as Asia/Tokyo. Weeks begin on Monday at 00:00 there."""
     media: Annotated[dict[str, MediumPolicy], AfterValidator(_distinct_media)] = {
         name: MediumPolicy() for name in DEFAULT_MEDIA

@@ -28,7 +28,8 @@ from ..ledgers.run_log import (
 from ..ledgers.secrets import TOKEN_SHAPES, masked_value, refuse_tokens
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
-from ..measures.definitions import load_definitions, matching
+from ..measures.definitions import load_definitions
+from ..measures.job import matching
 from ..models.activity import JournalEntry
 from ..models.errors import RetroError
 from ..models.json_values import Json

@@ -19,8 +19,9 @@ from ..models.evidence import MechanismState
 from ..models.findings import Finding, MediumCounters
 from ..models.lines import HANG, Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, NamedFigure
-from ..models.measures import HISTORY_WEEKS, end_note, plain_number, spelt
+from ..models.measures import HISTORY_WEEKS, end_note, spelt
 from ..models.paths import SUMMARY, ItemPath
+from ..models.series import plain_number
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.report import gap_lines, run_line

@@ -7,7 +7,8 @@ from ..ledgers.weeks import WeekRow
 from ..measures.report import judgement_mark
 from ..models.lines import Line, Span, spaced
 from ..models.measured import Measured, NamedFigure, Promise
-from ..models.measures import Measure, Number, spelt
+from ..models.measures import Measure, spelt
+from ..models.series import Number
 from ..models.text import one_line
 from ..models.week import Week
 

@@ -26,8 +26,9 @@ from ..models.draft import Grade, Item
 from ..models.errors import RetroError
 from ..models.lines import Line, Span
 from ..models.measured import Judgement, judgements_about
-from ..models.measures import Figure, Measure, RowSample
+from ..models.measures import Figure, Measure
 from ..models.paths import ItemPath
+from ..models.series import RowSample
 from ..models.week import Week
 from ..protocol.result_notes import result_notes
 from ..protocol.run_history import ProtocolGap, RunHistory

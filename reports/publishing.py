@@ -74,8 +74,7 @@ class Publication:
         """A cause of failure may quote the data, and a report holds none of that."""
         measured = measure_named(self._workspace, self._facts)
         series = {
-            measure: replace(found, failure=without_cells(found.failure))
-            for measure, found in measured.series.items()
+            measure: found.reworded(without_cells) for measure, found in measured.series.items()
         }
         return replace(measured, series=series)
 

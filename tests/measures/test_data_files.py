@@ -3,6 +3,8 @@
 import json
 import random
 import re
+import subprocess
+import sys
 from collections import Counter
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -148,19 +150,25 @@ def test_what_cannot_be_read_is_unknown_and_says_why(small):
         "torn.jsonl": (json.dumps(RECORDS[0]) + '\n{"at": ', "torn.jsonl:2"),
         "numbers.json": ("[1, 2]", "objects"),
         "broken.parquet": ("PAR1", "broken.parquet"),
-        "book.xlsx": ("PK", "not CSV"),
+        "book.xlsx": ("PK", "damaged"),
+        "book.pdf": ("%PDF", "not CSV"),
     }
     found = of_files(small, {name: content for name, (content, *_) in causes.items()})
     for name, (_, *words) in causes.items():
-        value, whole, detail = found[name]
-        assert (value, whole) == (None, None), name
+        value, _, detail = found[name]
+        assert value is None, name
         assert all(word in detail for word in words), (name, detail)
 
 
 def test_rows_with_no_time_are_reported_and_empty_ones_are_not(small):
-    content = table() + ",bluesky,cta,5\n,,,\nsoon,bluesky,tip,5\n,devto,cta,5\n"
+    content = table() + ",bluesky,cta,5\n,,,\nn/a,bluesky,tip,5\nsoon,devto,cta,5\n"
     remark = "2 rows have no usable time, and are in no week"
     assert of_files(small, {"a.csv": content}) == {"a.csv": (*CLEAN[:2], remark)}
+
+
+def test_the_process_that_counts_starts_without_pydantic():
+    code = "import sys, retrogate.measures.worker; sys.exit('pydantic' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def test_values_wholes_stocks_and_globs(small):
@@ -205,7 +213,7 @@ def test_values_wholes_stocks_and_globs(small):
     }
     small.write("ours.csv", "name\ndevto\n")
     small.write("gone.csv", "a\n1\n")
-    small.write("log/c.csv", lines[0] + lines[3])
+    small.write("log/c.csv", lines[0] + lines[3].replace("14:00", "15:00"))
     again = figures(small, measures)
     assert [again[name][0] for name in ("joined", "missing", "count")] == [1, 1, 5]
 

@@ -13,8 +13,9 @@ from retrogate.documents.yaml_reader import read_document
 from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.measures import report as measure_report
 from retrogate.measures.stated_numbers import holds_number, states
-from retrogate.models.measures import Amount, plain_number
+from retrogate.models.measures import Amount
 from retrogate.models.paths import ItemPath
+from retrogate.models.series import plain_number
 from retrogate.models.week import Week
 from retrogate.week.check import check
 from retrogate.week.look_up import with_receipts
@@ -101,10 +102,24 @@ def words(lines):
         ("a rate of 4.1%", Amount(value=0.0414), True),
         ("a rate of 4.2%", Amount(value=0.0414), False),
         ("0 refunds", Amount(value=0.4), False),
+        ("Net revenue was +$25", Amount(value=-25), False),
+        ("Net revenue fell to 25", Amount(value=-25), False),
+        ("Net revenue was -$25", Amount(value=25), False),
+        ("Net revenue was -$25", Amount(value=-25), True),
+        ("USD −25, or ($25)", Amount(value=-25), True),
+        ("Followers fell by twelve", Amount(value=-12), True),
+        ("25人減った", Amount(value=-25), True),
+        ("It took 3-5 days", Amount(value=5), True),
+        ("40 sales with no refunds", Amount(value=0), False),
+        ("40 sales, none refunded", Amount(value=0), False),
+        ("Strong, with no refunds on sales", Amount(value=0), False),
+        ("No new sales from 40 visits", Amount(value=0), True),
+        ("Sales were zero", Amount(value=0), True),
+        ("No one bought", Amount(value=1), False),
     ],
 )
 def test_what_counts_as_stating_a_figure(text, amount, is_stated):
-    assert states(text, amount) is is_stated
+    assert states(text, amount, "Sales in USD") is is_stated
 
 
 @given(st.floats(-1e12, 1e12).filter(lambda x: not 0 < abs(x) < 1e-9), st.integers(0, 10**9))
@@ -128,7 +143,39 @@ def test_measure_shows_the_figure_its_weeks_and_its_rows(shop):
     slip = shop.retro("measure", "cta-post")
     assert (slip.status, "Did you mean cta-posts?" in slip.err) == (2, True)
     assert "cta-posts: 3 of 30" in shop.retro("draft").out
-    assert "#   cta-posts: 3 of 30" in shop.draft_path().read_text()
+
+
+def test_every_row_is_accounted_for(shop):
+    path = post(shop, W30=5, W31=3)
+    path.write_text(f"Posts\n{path.read_text()},cta,draft\nTotal,,\n")
+    assert shop.retro("measure", "cta-posts", "--rows").out.splitlines()[-4:] == [
+        "  63 rows: 3 counted, 27 not matching, 30 in other weeks, 3 left out",
+        "    data/posts.csv:1  above the header",
+        "    data/posts.csv:63  no time",
+        "    data/posts.csv:64  a total",
+    ]
+    (figure,) = shop.retro("measure", "cta-posts", "--rows", "--json").json
+    assert figure["otherRows"]["reasons"][-1] == {"place": "data/posts.csv:64", "reason": "a total"}
+
+
+def test_the_example_counts_files_that_are_as_it_says(small):
+    small.write(".retro/measures.yaml", small.retro("measure", "example").out)
+    small.write("data/sales.csv", "Created date (UTC),Status,Amount\n2024-07-30 10:00,,9\n")
+    small.write("data/posts.jsonl", "")
+    small.write("data/orders/july.csv", "Order ID,Date\n1,2024-07-30\n")
+    small.write("data/queue.json", '{"data": {"posts": [{"id": 1}, {"id": 2}]}}')
+    assert [figure["value"] for figure in small.retro("measure", "--json").json] == [9, 0, 1, 2]
+
+
+def test_a_text_without_the_whole_is_told_how_to_drop_it(shop):
+    assert "`of:`" in shop.check(citing("3 posts went out")).only("measure.mismatch")["fix"]
+
+
+@pytest.mark.parametrize("clock_reading", ["age(postedAt) > INTERVAL 1 day", "postedAt < today()"])
+def test_a_measure_that_reads_the_clock_is_not_cached(shop, clock_reading):
+    shop.write(".retro/measures.yaml", f"old: {{from: data/posts.csv, of: {clock_reading}}}")
+    assert shop.retro("measure", "--json").json[0]["value"] == 150
+    assert list(shop.root.glob(".retro/local/cache/measures/*")) == []
 
 
 def test_an_item_must_state_its_figure_and_the_row_keeps_it(shop):
@@ -389,3 +436,12 @@ def test_a_cell_that_a_warning_quotes_stays_out_of_the_ledger(shop):
     assert "someone@" in shop.record(citing("USD 3", "sales")).only("measure.unknown")["message"]
     assert "the column usd holds" in shop.ledger().read_text()
     assert "someone@" not in shop.ledger().read_text()
+
+
+def test_a_cell_that_makes_one_week_unknown_stays_out_of_a_report(shop):
+    shop.write("data/sales.csv", "day,usd\n2024-07-23,1\n2024-07-30,someone@example.com\n")
+    shop.write(".retro/measures.yaml", "sales: {from: data/sales.csv, time: day, value: sum(usd)}")
+    shop.record(small_week())
+    report = shop.retro("report", "--format", "md").out
+    assert "the column usd holds" in report
+    assert "someone@" not in report

@@ -2,13 +2,18 @@
 
 from collections.abc import Iterator
 
-from ...measures.stated_numbers import states
+from ...measures.stated_numbers import is_stated_by, states
 from ...models.findings import Finding
 from ...models.measured import Measured, judgements_about
-from ...models.measures import Expectation, Figure
+from ...models.measures import Amount, Expectation, Figure
 from ...models.paths import ItemPath, TreePath
 from ...models.text import closest, did_you_mean, one_line, quoted
 from ..validation import Validation
+
+_REPAIR_OR_RESTATE = (
+    "Repair the data. A change to the measure counts once the Try is written again, "
+    "as it is judged by the definition that was stored with it."
+)
 
 
 def figures_are_true(validation: Validation) -> Iterator[Finding]:
@@ -19,11 +24,13 @@ def figures_are_true(validation: Validation) -> Iterator[Finding]:
             yield from _missing(data.measured, item.measure, path.to("measure"))
         elif figure.value is None:
             yield _unknown(item.measure, figure.detail, path.to("measure"))
-        elif not states(item.own_words, figure):
+        elif not is_stated_by(item, figure):
             message = (
                 f"{item.measure} is {figure} in {validation.week}, and the text does not say so"
             )
             fix = f'Write "{figure.numbers}". `retro measure {item.measure} --rows` shows the rows.'
+            if figure.of is not None and states(item.own_words, Amount(value=figure.value)):
+                fix += " If the whole says nothing, make the measure's `where:` its `of:`."
             field = path.to("note" if path.section == "priorTryReview" else "text")
             yield Finding("measure.mismatch", field, one_line(message), one_line(fix))
 
@@ -79,7 +86,8 @@ def grades_fit_the_data(validation: Validation) -> Iterator[Finding]:
             field = ItemPath(name, "priorTryReview", index).to("verdict")
             for judgement in judgements_about(validation.data.judgements, name, grade.text):
                 if judgement.outcome == "unknown":
-                    yield _unknown(judgement.promise.expect.measure, judgement.detail, field)
+                    finding = _unknown(judgement.promise.expect.measure, judgement.detail, field)
+                    yield finding._replace(fix=_REPAIR_OR_RESTATE)
                 elif judgement.outcome == "missed" and grade.verdict == "kept":
                     message = one_line(f"it is graded kept, but {judgement.summary}")
                     fix = f"Grade it {judgement.suggested_grade}, and say why in the note."

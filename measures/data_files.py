@@ -1,0 +1,242 @@
+"""Opening a file of any format as rows, with the titles of their columns."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import sqlite3
+import zlib
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from datetime import datetime, time
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, TextIO
+
+from ..models.errors import explain
+from ..models.json_values import Json
+from .database import Database, QueryFailed, identifier, literal
+from .grids import Grid, Header, Hints, Line, Row, header_among
+from .job import Source, Unmeasurable
+from .records import records_in
+
+LARGE_BYTES = 1 << 22
+
+_SEPARATORS = ",\t;|"
+_HEAD_CHARACTERS = 1 << 16
+_LONGEST_CELL = 1 << 21
+# What a failed download or checkout leaves under the name of an export.
+_NO_DATA = {
+    r"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull`",
+    r"<(!doctype|html|head|body|script|\?xml)": "a web page, not data. Export it again",
+    r"(\d{3} )?(unauthorized|forbidden|not found|access denied|too many requests|bad gateway"
+    r"|internal server error|service unavailable|error\b[^,;\t|\n]*)\W*$": "an error message",
+}
+
+
+class InPlace(NamedTuple):
+    """How DuckDB can read a file by itself, as a million rows need."""
+
+    query: str  # of texts. It fails at a row that needs a closer look
+    first_number: int
+    floats: Collection[str] = ()  # the columns that the file stores as fractions
+
+
+class DataFile(NamedTuple):
+    name: str
+    place: str  # what stands before a row's number in a message
+    titles: list[str]  # a JSON file's later rows may bring more
+    rows: Callable[[], Iterator[Row]]
+    in_place: InPlace | None = None
+    is_json: bool = False
+
+
+def open_file(database: Database, name: str, source: Source, hints: Hints) -> DataFile:
+    suffix = Path(name.lower().removesuffix(".gz")).suffix
+    with naming_failures(name):
+        if suffix in (".csv", ".tsv", ".tab", ".txt"):
+            return _delimited(database, name, source.encoding, hints)
+        if suffix in (".json", ".jsonl", ".ndjson"):
+            return _json(name, source, hints)
+        if suffix in (".xlsx", ".xlsm"):
+            return _workbook(name, source.rows, hints)
+        if suffix in (".db", ".sqlite", ".sqlite3"):
+            return _sqlite(name, source.rows)
+        if suffix == ".parquet":
+            return _parquet(database, name)
+    raise Unmeasurable(f"{name} is not CSV, TSV, JSON, Parquet, .xlsx or SQLite, by its name")
+
+
+@contextmanager
+def naming_failures(name: str) -> Generator[None]:
+    try:
+        yield
+    except UnicodeError:
+        fix = "Say which it is, as in `encoding: cp932` or `encoding: cp1252`"
+        raise Unmeasurable(f"{name} is in another encoding. {fix}") from None
+    except QueryFailed:
+        raise Unmeasurable(f"{name} is damaged, or is not what its name says") from None
+    except (OSError, EOFError, LookupError, RecursionError, sqlite3.Error, zlib.error) as error:
+        raise Unmeasurable(f"{name} cannot be read: {explain(error)}") from None
+
+
+def _text(name: str, encoding: str) -> TextIO:
+    """A byte-order mark overrules `encoding`."""
+    opened = gzip.open if name.lower().endswith(".gz") else open
+    with opened(name, "rb") as file:
+        marked = json.detect_encoding(file.read(4))
+    chosen = encoding if encoding and marked == "utf-8" else marked
+    return opened(name, "rt", encoding=chosen, newline="")
+
+
+def _refuse_what_is_no_data(name: str, head: str) -> None:
+    for opening, what in _NO_DATA.items():
+        if re.match(opening, head.lstrip(), re.IGNORECASE):
+            raise Unmeasurable(f"{name} is {what}")
+
+
+def _chosen(name: str, kind: str, choices: Collection[str], rows: str) -> str:
+    """The sheet or table that `rows` names, or else the only one."""
+    named = [choice for choice in choices if not rows or choice.lower() == rows.lower()]
+    if not choices:
+        raise Unmeasurable(f"{name} is empty")
+    if len(named) != 1:
+        raise Unmeasurable(f"{name} has the {kind} {', '.join(choices)}. Name one with `rows`")
+    return named[0]
+
+
+def _of_records(name: str, records: Callable[[], Iterable[Json]], titles: list[str]) -> DataFile:
+    def rows() -> Iterator[Row]:
+        return (Row(number, record) for number, record in enumerate(records(), 1))
+
+    return DataFile(name, f"{name}, row ", titles, rows)
+
+
+def _delimited(database: Database, name: str, encoding: str, hints: Hints) -> DataFile:
+    csv.field_size_limit(_LONGEST_CELL)
+    with _text(name, encoding) as text:
+        head, is_utf_8 = text.read(_HEAD_CHARACTERS), text.encoding in ("utf-8", "utf-8-sig")
+    _refuse_what_is_no_data(name, head)
+    if re.match(r'\s*\[?\s*\{\s*"', head) or "\0" in head:
+        raise Unmeasurable(f"{name} is not CSV, though its name says so")
+    found: list[tuple[Header, str]] = []
+    for separator in _SEPARATORS:
+        lines = _lines(name, io.StringIO(head, ""), separator, is_whole=False)
+        if header := header_among(lines, hints):
+            found.append((header, separator))
+    if not found:
+        raise Unmeasurable(f"{name} is empty: it has no header")
+    header, separator = max(found, key=lambda choice: choice[0].fitness)
+
+    def all_lines() -> Iterator[Line]:
+        with _text(name, encoding) as text:
+            yield from _lines(name, text, separator, is_whole=True)
+
+    grid = Grid(f"{name}:", all_lines, header, hints)
+    file = DataFile(name, f"{name}:", grid.titles, grid.rows)
+    if not (is_utf_8 and header.number == 1 and Path(name).stat().st_size > LARGE_BYTES):
+        return file
+    columns = dict.fromkeys(grid.titles, "VARCHAR")
+    table = database.csv_table(database.unglobbed(name), columns, separator, has_header=True)
+    is_plain = f"CASE WHEN {grid.irregularity} THEN error('irregular') ELSE true END"
+    return file._replace(in_place=InPlace(f"FROM {table} WHERE {is_plain}", 2))
+
+
+def _lines(name: str, text: TextIO, separator: str, is_whole: bool) -> Iterator[Line]:
+    last_line = ""
+
+    def checked_lines() -> Iterator[str]:
+        nonlocal last_line
+        for number, last_line in enumerate(text, 1):
+            if last_line.startswith(("<<<<<<< ", ">>>>>>> ")):
+                raise Unmeasurable(f"{name}:{number} is a conflict marker. Finish the merge")
+            yield last_line.lstrip("\ufeff").replace("\x1a", "")
+
+    lines = checked_lines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=is_whole)
+    number, widths = 1, [0, 0]  # of the last two lines
+    try:
+        for cells in reader:
+            yield number, list(map(str.strip, cells))
+            number, widths = reader.line_num + 1, [widths[1], len(cells)]
+    except csv.Error:
+        raise Unmeasurable(f"{name}:{number} has a stray quote") from None
+    if is_whole and 1 < widths[1] < widths[0] and not last_line.endswith(("\n", "\r")):
+        raise Unmeasurable(f"{name}:{number - 1} is cut short. Export it again")
+
+
+def _json(name: str, source: Source, hints: Hints) -> DataFile:
+    def records() -> Iterator[Json]:
+        with _text(name, source.encoding) as file:
+            text = file.read()
+        _refuse_what_is_no_data(name, text[:_HEAD_CHARACTERS])
+        return records_in(name, text, source.rows, hints, is_in_glob=name != source.pattern)
+
+    return _of_records(name, records, list(next(records(), ())))._replace(is_json=True)
+
+
+def _workbook(name: str, rows: str, hints: Hints) -> DataFile:
+    from openpyxl import load_workbook  # slow to import
+
+    def sheets(data_only: bool) -> dict[str, Any]:
+        book = load_workbook(name, data_only=data_only, keep_links=False)
+        return {sheet.title: sheet for sheet in book.worksheets if any(map(any, sheet.values))}
+
+    try:
+        results, formulas = sheets(data_only=True), sheets(data_only=False)
+    except Exception:  # it lets through whatever zipfile and the XML parser raise
+        raise Unmeasurable(f"{name} is damaged, or is not what its name says") from None
+    title = _chosen(name, "sheets", results, rows)
+    lines = [
+        (number, list(map(_sheet_cell, cells, written)))
+        for number, (cells, written) in enumerate(
+            zip(results[title].rows, formulas[title].values, strict=True), 1
+        )
+    ]
+    if (header := header_among(lines, hints)) is None:
+        raise Unmeasurable(f"{name} is empty: it has no header")
+    grid = Grid(f"{name}, row ", partial(iter, lines), header, hints)
+    return DataFile(name, f"{name}, row ", grid.titles, grid.rows)
+
+
+def _sheet_cell(cell: Any, written: object) -> str:
+    value = cell.value
+    if value is None:  # a formula that was never calculated is no blank
+        return str(written or "") if cell.data_type == "n" else ""
+    if isinstance(value, datetime) and value.time() == time.min:
+        return value.date().isoformat()
+    if isinstance(value, float) and re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", str(value)):
+        return f"{value}0"  # or its point might mark thousands
+    return str(value).strip()
+
+
+def _sqlite(name: str, rows: str) -> DataFile:
+    def select(query: str) -> Iterator[sqlite3.Row]:
+        address = f"{Path(name).absolute().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(address, uri=True)) as connection:
+            connection.row_factory = sqlite3.Row
+            yield from connection.execute(query)
+
+    kinds = "'table', 'view'" if rows else "'table'"
+    own = f"type IN ({kinds}) AND name NOT GLOB 'sqlite_*'"
+    tables = [table for (table,) in select(f"SELECT name FROM sqlite_master WHERE {own}")]
+    table = identifier(_chosen(name, "tables", tables, rows))
+    titles = [column["name"] for column in select(f"PRAGMA table_xinfo({table})")]
+    return _of_records(name, lambda: map(dict, select(f"SELECT * FROM {table}")), titles)
+
+
+def _parquet(database: Database, name: str) -> DataFile:
+    table = f"read_parquet({literal(database.unglobbed(name))}, hive_partitioning = false)"
+    types: dict[str, str] = {row[0]: row[1] for row in database.select(f"DESCRIBE FROM {table}")}
+
+    def records() -> Iterator[Json]:
+        found = database.select(f'SELECT to_json("$row") FROM {table} AS "$row"')
+        return (json.loads(record) for (record,) in found)
+
+    file = _of_records(name, records, list(types))
+    if any(re.search(r"STRUCT|MAP|\[", kind) for kind in types.values()):
+        return file
+    floats = [title for title, kind in types.items() if re.match("DOUBLE|FLOAT|DECIMAL", kind)]
+    query = f"SELECT nullif(trim(COLUMNS(*)::VARCHAR), '') FROM {table}"
+    return file._replace(in_place=InPlace(query, 1, floats))

@@ -1,0 +1,272 @@
+"""A CSV file or a sheet as it is exported: which line is the header, and what each other one is."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from .cells import is_spelt_as_time, spelt_number
+from .database import identifier, literal
+from .job import Unmeasurable
+
+_HEAD_LINES = 60
+
+Line = tuple[int, list[str]]  # its number, and its cells without the spaces around them
+
+_TOTAL = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|合計|総計|小計|合计|总计"
+_EXACT_TOTAL = re.compile(rf"(?:{_TOTAL})(?: ?\(.*\))? ?[:：]?", re.IGNORECASE)
+_LOOSE_TOTAL = re.compile(rf"(?:{_TOTAL})\b.*|.* (?P<last>{_TOTAL}):?", re.IGNORECASE)
+_TOTAL_STEM = re.compile("total|sum|gesamt|計|计")  # a row with none needs no closer look
+_NOTE_OPENINGS = r"#|\*|©|(?:report )?(?:exported|generated|downloaded|updated)|notes?:|source:"
+_NOTE = re.compile(rf"{_NOTE_OPENINGS}|\d+ (?:rows|records|results)$", re.IGNORECASE)
+_SETTLED_BY_OF = "Leave it out with `of`, or delete it"
+_MAY_BE_NOTE = f"the row may be a note or a header. {_SETTLED_BY_OF}"
+_MAY_BE_TOTAL = f"the row may be a total. {_SETTLED_BY_OF}"
+
+
+class Row(NamedTuple):
+    number: int  # of its line, or its place in a list
+    cells: Mapping[str, object]  # by title
+    left_out: str = ""  # why it is no row of data
+    doubt: str = ""  # why it may be none
+
+
+class Hints(NamedTuple):
+    """What a measure says of its rows, by which they are found."""
+
+    names: frozenset[str]  # in lower case: what its time is made of, or else all that it uses
+    is_timed: bool
+    only_counts: bool  # it has no time, and its value uses no column
+    totals_meant: frozenset[str]  # it compares cells with these, so they mark no total
+
+
+def is_total_label(text: str) -> bool:
+    return bool(_EXACT_TOTAL.fullmatch(text) or _LOOSE_TOTAL.fullmatch(text))
+
+
+class Header(NamedTuple):
+    fitness: tuple[int, ...]
+    number: int
+    cells: list[str]
+
+
+def header_among(lines: Iterable[Line], hints: Hints) -> Header | None:
+    """The line that names most of the measure's columns, or else the first full one."""
+    head = [(number, cells) for number, cells in islice(lines, _HEAD_LINES) if any(cells)]
+    if not head:
+        return None
+    widths = Counter(len(cells) for _, cells in head if not _is_note(cells))
+    usual = max(widths, key=lambda width: (widths[width], width), default=1)
+    evenness = widths[usual] if usual > 1 else 0
+    fullest = max(sum(map(bool, cells)) for _, cells in head)
+    headers: list[Header] = []
+    for number, cells in head:
+        named = len(hints.names.intersection(map(str.lower, cells)))
+        is_full = sum(map(bool, cells)) > fullest / 2 and len(cells) >= usual
+        is_wide = len(cells) >= usual
+        fitness = named, evenness, not _is_note(cells), is_wide, is_full, -number, usual
+        headers.append(Header(fitness, number, cells))
+    return max(headers)
+
+
+def _is_note(cells: list[str]) -> bool:
+    is_lone = not any(cells[1:]) and _NOTE.match(cells[0]) is not None
+    return (is_lone and not cells[0][1:2].isdecimal()) or cells[0].startswith("# ")
+
+
+def _titles(header: list[str]) -> list[str]:
+    """A title that is blank or repeated is known by its place."""
+    times = Counter(map(str.lower, header))
+    return [
+        title if title and times[title.lower()] == 1 else f"{title or 'column'}_{place}"
+        for place, title in enumerate(header, 1)
+    ]
+
+
+def _is_value(cell: str) -> bool:
+    return spelt_number(cell) is not None or is_spelt_as_time(cell)
+
+
+def _has_digit(cells: list[str]) -> bool:
+    return any(map(str.isdecimal, "".join(cells)))
+
+
+class Grid:
+    def __init__(
+        self, place: str, lines: Callable[[], Iterator[Line]], header: Header, hints: Hints
+    ) -> None:
+        """`place` is what stands before a line's number in a message."""
+        self._place, self._lines, self._header, self._hints = place, lines, header, hints
+        self.titles = _titles(header.cells)
+        self._names = [title.lower() for title in header.cells]
+        self._name_set = set(self._names) - {""}
+        naming = (title for title in self.titles if title.lower() in hints.names)
+        self._time = next(naming, None) if hints.is_timed else None
+        if not hints.names & self._name_set and any(map(_is_value, header.cells)):
+            raise Unmeasurable(f"{place}{header.number} holds data, where the header should be")
+
+    @property
+    def irregularity(self) -> str:
+        """SQL that is true of a line of full width for which `rows` might do more than list it."""
+        first, *others = map(identifier, self.titles)
+        names = "|".join(map(re.escape, self._names))
+        opening = literal(f"(?i)^({_TOTAL}|{_NOTE_OPENINGS}|({names})$)")
+        tests = [f"regexp_matches({first}, {opening})"]
+        tests += [f"{cell} IS NULL" for cell in (first, *others[:1])]
+        for cell in (first, *others):
+            tests += [f"prefix({cell}, ' ')", f"suffix({cell}, ' ')", f"contains({cell}, 'otal')"]
+        return " OR ".join(tests)
+
+    def rows(self) -> Iterator[Row]:
+        """Every line but the header and the empty ones. Those that may be totals come last."""
+        suspects: list[Row] = []
+        for row, is_suspect in self._sorted_lines():
+            if is_suspect:
+                suspects.append(row)
+            else:
+                yield row
+        if suspects:
+            yield from self._judged(suspects)
+
+    def _sorted_lines(self) -> Iterator[tuple[Row, bool]]:
+        """Each row, and whether it takes the other rows to tell what it is."""
+        titles, width = self.titles, len(self.titles)
+        previous: list[str] = []  # the last row of data
+        has_gap = False
+        for number, cells in self._lines():
+            if number == self._header.number:
+                continue
+            if not any(cells):
+                has_gap = True
+                continue
+            row = Row(number, dict(zip(titles, cells, strict=False)))
+            lowered = "\n".join(cells).lower()
+            names = lowered.split("\n")
+            if not self._name_set.isdisjoint(names) and self._is_header(number, names):
+                titles = _titles(cells)
+                yield row._replace(left_out="a repeated header"), False
+            elif number < self._header.number:
+                yield row._replace(left_out="above the header"), False
+            elif width > 1 and _is_note(cells):
+                has_gap = True
+                yield row._replace(left_out="a note"), False
+            elif len(cells) > width and any(cells[width:]):
+                yield self._too_wide(row, cells), False
+            elif has_gap and all(cells[:width]) and _has_digit(previous) and not _has_digit(cells):
+                yield row._replace(doubt=_MAY_BE_NOTE), False
+            else:
+                is_short = len(cells) < width
+                if width > 1 and not any(cells[1:]) and (has_gap or is_short or width > 2):
+                    yield row._replace(doubt=_MAY_BE_NOTE), True
+                elif _TOTAL_STEM.search(lowered) and self._label_in(row):
+                    yield row, True
+                else:
+                    yield row, not self._time and (is_short or "" in cells) and _only_values(row)
+                previous, has_gap = cells, False
+
+    def _is_header(self, number: int, names: list[str]) -> bool:
+        """Whether it is the header again, in any order. Another table's is refused."""
+        if set(names) - {""} == self._name_set:
+            return True
+        shared = self._name_set.intersection(names)
+        opens_alike = names[0] == self._names[0] and all(names) and len(names) > 1
+        if len(shared) > 1 or (opens_alike and not _has_digit(names)):
+            raise Unmeasurable(
+                f"{self._place}{number} is the header of another table. Keep one table to a file"
+            )
+        return False
+
+    def _too_wide(self, row: Row, cells: list[str]) -> Row:
+        width = len(self.titles)
+        if any(map(_EXACT_TOTAL.fullmatch, cells[width:])):  # as Google Analytics writes it
+            return row._replace(left_out="a total")
+        raise Unmeasurable(
+            f"{self._place}{row.number} has {len(cells)} cells, and the header has {width}. "
+            "Quote each cell that holds the separator"
+        )
+
+    def _label_in(self, row: Row) -> str:
+        """The cell that calls the row a total, as `Total:` does and `Total Recall` may."""
+        filled = [cell for cell in _texts(row) if cell.lower() not in self._hints.totals_meant]
+        if exact := next(filter(_EXACT_TOTAL.fullmatch, filled), None):
+            return exact
+        words = [cell for cell in filled if not _is_value(cell)]
+        return words[0] if len(words) == 1 and _LOOSE_TOTAL.fullmatch(words[0]) else ""
+
+    def _judged(self, suspects: list[Row]) -> Iterator[Row]:
+        sums, last_row = self._rows_that_add_up(suspects)
+        for row in suspects:
+            if label := self._label_in(row):
+                yield self._labelled(row, label, row.number in sums)
+            elif row.number in sums and not self._time:
+                yield row._replace(doubt=_MAY_BE_TOTAL)
+            elif row.doubt and self._time:
+                is_words = " " in _texts(row)[0] and not _has_digit(_texts(row))
+                yield row._replace(left_out="a note" if is_words else "", doubt="")
+            else:  # a lone cell is a row with blanks, unless only such lines follow it
+                yield row._replace(doubt=row.doubt if row.number > last_row else "")
+
+    def _labelled(self, row: Row, label: str, adds_up: bool) -> Row:
+        filled = _texts(row)
+        is_exact = _EXACT_TOTAL.fullmatch(label) is not None
+        opens_sparse_row = filled[0] == label and len(filled) < len(self.titles)
+        is_timeless = self._time and row.cells.get(self._time, "") in ("", label)
+        if adds_up or is_timeless or (is_exact and opens_sparse_row and not self._time):
+            return row._replace(left_out="a total", doubt="")
+        ends_as_total = (loose := _LOOSE_TOTAL.fullmatch(label)) and loose["last"]
+        if is_exact or ends_as_total or opens_sparse_row:
+            return row._replace(doubt=f'{_MAY_BE_TOTAL}. If it is none, name "{label}" in `of`')
+        return row
+
+    def _rows_that_add_up(self, suspects: Sequence[Row]) -> tuple[set[int], int]:
+        """Those that sum up all plain rows, or those just above; and the last plain row."""
+        everything, run = _Sums(), _Sums()
+        found: set[int] = set()
+        last_row = 0
+        for row, is_suspect in self._sorted_lines():
+            if is_suspect:
+                if run.rows > 1 and run.is_in(row):
+                    found.add(row.number)
+                run = _Sums()
+            elif not (row.left_out or row.doubt):
+                everything.add(row)
+                run.add(row)
+                last_row = row.number
+        for row in suspects:
+            is_count = row.number > last_row and str(everything.rows) in _texts(row)[1:]
+            is_enough = everything.rows > 1 or len(suspects) == 1
+            if (is_enough and everything.is_in(row)) or (is_count and self._label_in(row)):
+                found.add(row.number)
+        return found, last_row
+
+
+def _texts(row: Row) -> list[str]:
+    return [str(cell) for cell in row.cells.values() if cell]
+
+
+def _only_values(row: Row) -> bool:
+    return all(map(spelt_number, _texts(row)))
+
+
+class _Sums:
+    """Of each column, under either decimal mark."""
+
+    def __init__(self) -> None:
+        self.rows = 0
+        self._sums: dict[tuple[str, str], float] = {}
+
+    def add(self, row: Row) -> None:
+        self.rows += 1
+        for key, value in self._numbers_in(row):
+            self._sums[key] = self._sums.get(key, 0) + value
+
+    def is_in(self, row: Row) -> bool:
+        numbers = self._numbers_in(row)
+        return any(value and abs(self._sums.get(key, 0) - value) < 0.006 for key, value in numbers)
+
+    @staticmethod
+    def _numbers_in(row: Row) -> Iterator[tuple[tuple[str, str], float]]:
+        for title, cell in row.cells.items():
+            if number := spelt_number(str(cell)):
+                yield from (((title.lower(), mark), value) for mark, value in number.values.items())

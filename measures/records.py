@@ -1,0 +1,148 @@
+"""Which objects of a JSON file are its rows. They are chosen only where there is one choice."""
+
+import json
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from ..models.json_values import Json, RepeatedKey, mapping, sequence, with_unique_keys
+from .grids import Hints
+from .job import Unmeasurable
+
+EACH_VALUE = "."  # as `rows`
+
+# An object with one of these is a thing in its own right, and no wrapper around its lists.
+_IDENTITIES = {"id", "uri", "sku", "slug", "name", "title", "text"}
+_COMPLAINTS = {"error", "errors", "warnings"}
+_ERROR_WORDS = {"message", "detail", "error", "errors"}
+_ERROR_KEYS = _ERROR_WORDS | {"status", "code", "statuscode", "type", "title", "documentation_url"}
+
+
+def records_in(name: str, text: str, path: str, hints: Hints, is_in_glob: bool) -> Iterator[Json]:
+    """From an array, from values one after another, or from where `rows` points."""
+    values = _values_in(name, text)
+    first = list(islice(values, 2))
+    is_json = name.lower().removesuffix(".gz").endswith(".json")
+    if is_json and not first:
+        raise Unmeasurable(f"{name} is empty")
+    is_document = is_json and len(first) == 1
+    for place, value in chain(first, values):
+        _refuse_an_error(place, mapping(value), is_document or bool(path))
+        if path:
+            found = _found_at(place, value, path)
+        elif _is_list(value):
+            found = value
+        elif is_document:
+            found = _rows_of_document(name, value, hints, is_in_glob)
+        else:
+            _refuse_a_page(place, mapping(value), hints)
+            found = [value]
+        if not all(type(record) is dict for record in found):
+            raise Unmeasurable(f"{place} must hold objects, one for each row")
+        yield from found
+
+
+def _values_in(name: str, text: str) -> Iterator[tuple[str, Any]]:
+    """Each, after the place at which it starts."""
+    decoder = json.JSONDecoder(object_pairs_hook=with_unique_keys)
+    filled = re.compile(r"[^\s\ufeff]")
+    line, start, end = 1, 0, 0
+    try:
+        while opening := filled.search(text, end):
+            line += text.count("\n", start, opening.start())
+            start = opening.start()
+            value, end = decoder.raw_decode(text, start)
+            yield f"{name}:{line}", value
+    except json.JSONDecodeError as error:
+        raise Unmeasurable(f"{name}:{error.lineno} is not JSON: {error.msg}") from None
+    except RepeatedKey as error:
+        raise Unmeasurable(f"{name}:{line}: {error}") from None
+
+
+def _refuse_an_error(place: str, value: Json, is_reply: bool) -> None:
+    """A row of a log may well have the key `error`. A whole reply that has it has no data."""
+    keys = set(map(str.lower, value))
+    has_only_those = keys <= _ERROR_KEYS and bool(keys & _ERROR_WORDS)
+    has_failed = value.get("error") or value.get("errors") or value.get("status") == "error"
+    has_failed = has_failed or value.get("ok") is False or value.get("success") is False
+    if has_only_those or (is_reply and has_failed and not keys & _IDENTITIES):
+        raise Unmeasurable(f"{place} holds an error message, not data. Export it again")
+
+
+def _found_at(place: str, value: Any, path: str) -> list[Any]:
+    """A list on the way is followed into each of its items."""
+    found = _items(value)
+    for key in filter(None, path.split(".")):
+        if not all(key in mapping(outer) for outer in found):
+            lists = ", ".join(_lists_in(mapping(value))) or "none"
+            raise Unmeasurable(f"{place} has no `rows: {path}`. Its lists are: {lists}")
+        found = [item for outer in found for item in _items(outer[key])]
+    return found
+
+
+def _is_list(value: object) -> bool:
+    return isinstance(value, list)
+
+
+def _items(value: Any) -> list[Any]:
+    return value if _is_list(value) else [value]
+
+
+def _lists_in(value: Json) -> dict[str, list[Any]]:
+    """By their paths: those that hold objects, or nothing."""
+    lists: dict[str, list[Any]] = {}
+    for key, inner in value.items():
+        if mapping(inner):
+            lists |= {f"{key}.{path}": items for path, items in _lists_in(inner).items()}
+        elif key not in _COMPLAINTS and (inner == [] or any(map(mapping, sequence(inner)))):
+            lists[key] = inner
+    return lists
+
+
+def _is_named(hints: Hints, *objects: Any) -> bool:
+    """Whether the measure uses a key of one of them."""
+    keys = {key.lower() for one in objects for key in mapping(one)}
+    return any(name in keys or name.partition(".")[0] in keys for name in hints.names)
+
+
+def _has_identity(value: Json) -> bool:
+    return not _IDENTITIES.isdisjoint(map(str.lower, value))
+
+
+def _rows_of_document(name: str, value: Any, hints: Hints, is_in_glob: bool) -> list[Any]:
+    """The one list in an object, or the object itself."""
+    if not (fields := mapping(value)):
+        raise Unmeasurable(f"{name} must hold objects, one for each row")
+    lists = _lists_in(fields)
+    names_inner = _is_named(hints, *chain(*lists.values()))
+    outer = {key: inner for key, inner in fields.items() if not _lists_in({"": mapping(inner)})}
+    names_outer = _is_named(hints, outer)
+    if hints.only_counts:  # nobody counts the one object of one file
+        is_row = is_in_glob and (_has_identity(fields) or not lists)
+        is_wrapper = not is_in_glob or any(lists.values()) or len(fields) == 1
+    else:
+        is_row = not lists or (names_outer and not names_inner)
+        is_wrapper = not (names_outer and _has_identity(fields))
+    if is_row:
+        return [fields]
+    if is_wrapper and len(lists) == 1 and lists.keys() <= fields.keys():
+        return lists.popitem()[1]
+    raise _unchosen(name, lists)
+
+
+def _refuse_a_page(place: str, value: Json, hints: Hints) -> None:
+    """One of several values may be a row with its parts, or one page of a reply."""
+    if {list, dict}.isdisjoint(map(type, value.values())) or _has_identity(value):
+        return
+    lists = {path: items for path, items in _lists_in(value).items() if items}
+    if lists and (not _is_named(hints, value) or _is_named(hints, *chain(*lists.values()))):
+        raise _unchosen(place, lists)
+
+
+def _unchosen(place: str, lists: dict[str, list[Any]]) -> Unmeasurable:
+    choices = [f"`rows: {path}`" for path in islice(lists, 8)]
+    choices.append(f"`rows: {EACH_VALUE}` for the object itself")
+    return Unmeasurable(
+        f"{place} does not say which are its rows. Give the measure {' or '.join(choices)}"
+    )

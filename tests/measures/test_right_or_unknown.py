@@ -1,0 +1,409 @@
+"""Awkward exports give the true figure, or say where and why it is unknown."""
+
+import gzip
+import io
+import json
+import os
+import random
+import re
+import sqlite3
+from contextlib import closing
+from datetime import UTC, date, timedelta
+from zoneinfo import ZoneInfo
+
+import openpyxl
+import pytest
+
+from retrogate.measures import worker
+from retrogate.measures.job import Job
+from retrogate.measures.results import question_of
+from retrogate.models.measures import Figure, Measure
+from retrogate.models.week import Week
+
+WEEK = Week.parse("2026-W52")  # 21 to 27 December
+TOKYO = ZoneInfo("Asia/Tokyo")
+SALES = {"time": "day", "value": "sum(usd)"}
+STOCK = {"value": "sum(usd)"}
+
+
+@pytest.fixture
+def figure(tmp_path, monkeypatch):
+    """The week's figure from one file, or from a glob of several. It is counted in this process."""
+    folders = iter(range(10**6))
+
+    def count(files, **keys):
+        folder = tmp_path / str(next(folders))
+        folder.mkdir()
+        monkeypatch.chdir(folder)
+        files = files if isinstance(files, dict) else {"a.csv": files}
+        for age, (name, content) in enumerate(files.items()):
+            (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+            os.utime(name, (age * 60, age * 60))
+        measure = Measure(source="*" if len(files) > 1 else next(iter(files)), **keys)
+        scratch = tmp_path / f"scratch-{folder.name}"
+        scratch.mkdir()
+        (answer,) = worker.answers(Job([question_of(measure)], TOKYO.key, str(scratch), 15, 800))
+        return Figure.in_week(answer.series, measure, WEEK)
+
+    return count
+
+
+def as_json(value, name="a.json"):
+    return {name: json.dumps(value)}
+
+
+def as_lines(*values):
+    return {"a.jsonl": "".join(f"{json.dumps(value)}\n" for value in values)}
+
+
+def workbook(**sheets):
+    book, saved = openpyxl.Workbook(), io.BytesIO()
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved)
+    return {"a.xlsx": saved.getvalue()}
+
+
+def database(script):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(script)
+        return {"a.db": connection.serialize()}
+
+
+BLANKS = "id,status,coupon,refunded,qty\n1,,,,\n2,,,,\n3,refunded,X,true,5\n"
+OLD = "id,day,usd\n1,2026-12-21,10\n2,2026-12-22,20\n"
+NEW = "id,day,usd\n1,2026-12-21,10\n2,2026-12-22,20\n3,2026-12-23,5\n"
+POSTS = [{"status": "sent", "likes": 1}, {"status": "sent", "likes": 2}, {"status": "draft"}]
+GRAPH = {"data": {"posts": {"edges": [{"node": post} for post in POSTS]}}}
+PAGES = ({"data": POSTS[:2], "next": "b"}, {"data": POSTS[2:], "next": None})
+# The second is on Monday in Tokyo, if it is UTC or American.
+SUNDAY = "{}\n2026-12-22 10:00{},1\n2026-12-27 20:00{},1\n"
+SHEET = [["Sales"], [], ["day", "usd"], [date(2026, 12, 21), 10.125], [date(2026, 12, 22), 19.875]]
+TABLES = """
+CREATE TABLE sales (day TEXT, usd REAL); CREATE TABLE posts (id INTEGER);
+INSERT INTO sales VALUES ('2026-12-21', 10.125), ('2026-12-22', 19.875), ('2026-12-23', NULL)"""
+IDS = [{"post": {"id": 1234567890123456780 + last}} for last in range(3)]
+
+
+def sunday(title="day", zone=""):
+    return SUNDAY.format(f"{title},usd", zone, zone)
+
+
+TRUE = {
+    "a blank is not refunded": (BLANKS, {"where": "status <> 'refunded'"}, 2),
+    "a blank is the empty text": (BLANKS, {"where": "coupon = ''"}, 2),
+    "a blank is null too": (BLANKS, {"where": "coupon IS NULL"}, 2),
+    "a blank is false": (BLANKS, {"where": "NOT refunded"}, 2),
+    "a blank is not true": (BLANKS, {"where": "refunded <> true"}, 2),
+    "a blank is in no list": (BLANKS, {"where": "status NOT IN ('refunded', 'lost')"}, 2),
+    "a blank is like nothing": (BLANKS, {"where": "lower(status) NOT LIKE 'ref%'"}, 2),
+    "a blank is not 5": (BLANKS, {"where": "qty <> 5 AND NOT qty > 1"}, 2),
+    "a blank is not counted": (BLANKS, {"value": "count(DISTINCT lower(status))"}, 1),
+    "a blank name is no total": ("status,usd\nrefunded,10\n,10\n,20\n", STOCK, 40),
+    "a missing key is not refunded": (as_json(POSTS), {"where": "likes <> 1"}, 2),
+    "a blank fee that is said to be 0": (
+        "usd,fee\n10,\n20,2\n",
+        {"value": "sum(usd - coalesce(fee, 0))"},
+        28,
+    ),
+    "truths are summed": (BLANKS, {"value": "sum(refunded)"}, 1),
+    "exports with a key": ({"a.csv": OLD, "b.csv": NEW}, SALES | {"key": "id"}, 35),
+    "the newest file wins": (
+        {"b.csv": NEW, "a.csv": OLD.replace("22,20", "22,0")},
+        SALES | {"key": "id"},
+        15,
+    ),
+    "a key may have several rows": (
+        {"a.csv": OLD, "b.csv": NEW + "1,2026-12-21,10\n"},
+        SALES | {"key": "id"},
+        45,
+    ),
+    "equal rows of one file": (OLD + "2,2026-12-22,20\n", SALES, 50),
+    "two shops on one day": ({"a.csv": OLD, "b.csv": "id,day,usd\n7,2026-12-21,10\n"}, SALES, 40),
+    "an overlap in another week": (
+        {"a.csv": "id,day,usd\n0,2026-12-01,1\n", "b.csv": OLD + "0,2026-12-01,1\n"},
+        SALES,
+        30,
+    ),
+    "an older file lacks the column": (
+        {"a.csv": "day,eur\n2026-12-01,1\n", "b.csv": OLD},
+        SALES,
+        30,
+    ),
+    "a header in another order": ("qty,usd\n1,10\nusd,qty\n20,2\n", STOCK, 30),
+    "a repeated title that is not used": ("x,x,usd\na,b,30\n", STOCK, 30),
+    **{
+        f"the total {label}": (f"name,usd\na,10\nb,20\n{label},30\n", STOCK, 30)
+        for label in ("Total", "Grand Total", "Total:", "TOTAL (2 items)", "Total sales", "合計")
+    },
+    "a total at the top": ("name,usd\nTotal,30\na,10\nb,20\n", STOCK, 30),
+    "a total with a day": ("day,name,usd\n2026-12-21,a,30\n2026-12-21,Total,30\n", SALES, 30),
+    "a total of a day": ("day,usd\n2026-12-22,30\n2026-12-22 Total,30\n", SALES, 30),
+    "a total that counts": ("name,n\na,x\nb,y\nTotal posts,2\n", {}, 2),
+    "a product that starts with Total": ("name,usd\na,10\nTotal Recall,20\n", STOCK, 30),
+    "a product that is named Total": (
+        "name,usd\na,10\nTotal,20\n",
+        STOCK | {"where": "name = 'Total'"},
+        20,
+    ),
+    "a wider grand total": (
+        "# ---\n# Report\n# ---\n\nday,usd\n,30,Grand total\n20261221,10\n20261222,20\n",
+        SALES,
+        30,
+    ),
+    "a footer with a date": (
+        "day,usd\n2026-12-22,1\nExported on 2026-12-27\n",
+        {"time": "day"},
+        1,
+    ),
+    "a footer of a stock": ("name,usd\na,1\n\nGenerated by the shop,\n", {}, 1),
+    "an order number is no note": ("name,usd\n#1001,10\n#1002,\n", {}, 2),
+    "a bad cell in another week": (OLD + "3,2026-12-01,lots\n", SALES, 30),
+    "a bad cell that is left out": (OLD + "3,soon,lots\n", SALES | {"of": "id <> 3"}, 30),
+    "a wrapper's own status": (
+        as_json({"status": "ok", "errors": [], "posts": POSTS}),
+        {"where": "status = 'sent'"},
+        2,
+    ),
+    "a drained queue": (as_json({"status": "ok", "posts": []}), {"where": "status = 'ok'"}, 0),
+    "one object's own number": (as_json({"usd": 30, "tags": []}), STOCK, 30),
+    "an object in each file": (
+        as_json({"id": 1, "images": [{"alt": "a"}]}) | as_json({"id": 2}, "b.json"),
+        {},
+        2,
+    ),
+    "a nested reply with rows": (
+        as_json(GRAPH),
+        {"rows": "data.posts.edges", "value": "sum(node.likes)"},
+        3,
+    ),
+    "pages with rows": (as_lines(*PAGES), {"rows": "data"}, 3),
+    "lines with parts": (as_lines({"id": 1, "items": POSTS}, {"id": 2, "items": POSTS}), {}, 2),
+    "lines that are said to be rows": (as_lines(*PAGES), {"rows": "."}, 2),
+    "a list in a row": (
+        as_lines({"tags": ["a", "b"]}, {"tags": []}, {"tags": None}),
+        {"where": "NOT list_contains(tags, 'a') OR len(tags) = 9"},
+        2,
+    ),
+    "a fraction in JSON": (as_json([{"usd": 1.125}, {"usd": 2}]), STOCK, 3.125),
+    "UTC in the title": (sunday("Created date (UTC)"), {"time": "Created date (UTC)"}, 1),
+    "UTC in a title that is SQL": (sunday("Date (UTC)"), {"time": "Date (UTC)"}, 1),
+    "UTC in the format": (sunday(zone="Z"), SALES | {"time_format": "%Y-%m-%d %H:%MZ"}, 1),
+    "a zone in the measure": (sunday(), SALES | {"timezone": "America/Chicago"}, 1),
+    "a zone in an expression": (sunday(), {"time": "day || 'Z'"}, 1),
+    "a time in two columns": ("a,b\n12/27/2026,8:00 PM\n", {"time": "a || ' ' || b"}, 1),
+    "no zone at all": (sunday(), SALES, 2),
+    "a zone in brackets": (sunday(zone=" (PST)"), SALES, 1),
+    "a zone in words": (sunday(zone=" Pacific Time"), SALES, 1),
+    "a zone that the measure settles": (
+        sunday(zone=" CST"),
+        SALES | {"timezone": "Asia/Shanghai"},
+        2,
+    ),
+    "a day has no zone": ("day,usd\n2026-12-21,1\n", SALES | {"timezone": "Pacific/Auckland"}, 1),
+    "a date and an hour": ("day,usd\n2026122110,10\n2026122723,20\n2026122800,5\n", SALES, 30),
+    "a year of two digits": ("day,usd\n12/21/26,10\n12/22/26,20\n", SALES, 30),
+    "an accountant's numbers": ("n,usd\na, $(200.25)\nb, $-  \nc,$300\n", STOCK, 99.75),
+    "one currency of two": ("c,usd\na,$10\nb,¥1500\n", STOCK | {"of": "c = 'a'"}, 10),
+    "a rate shows the point": ("usd\n0.055\n1.200\n", STOCK, 1.255),
+    "sums that cancel": ("usd\n0.1\n0.2\n-0.3\n", STOCK, 0),
+    "long ids": (as_json(IDS), {"value": "count(DISTINCT post.id)"}, 3),
+    "days are compared as days": (
+        "day\n12/30/2025\n1/2/2026\n",
+        {"where": "day >= '2026-01-01'"},
+        1,
+    ),
+    "gzip": ({"a.csv.gz": gzip.compress(OLD.encode())}, SALES, 30),
+    "gzipped lines": ({"a.jsonl.gz": gzip.compress(b'{"usd": 30}\n')}, STOCK, 30),
+    "a workbook": (workbook(Sales=[*SHEET, ["Total", 30]]), SALES, 30),
+    "a named sheet": (workbook(Notes=[["a"]], Sales=SHEET), SALES | {"rows": "Sales"}, 30),
+    "a named table": (database(TABLES), SALES | {"rows": "sales"}, 30),
+    "an empty log that is complete": ({"a.jsonl": ""}, SALES | {"complete": True}, 0),
+    "a quiet week inside an export": ("day,usd\n2026-12-01,1\n2027-01-05,1\n", SALES, 0),
+}
+
+UNKNOWN = {
+    "a blank fee": ("usd,fee\n10,\n20,2\n", {"value": "sum(usd - fee)"}, "a.csv:2", "coalesce(fee"),
+    "a blank that may be 0": (BLANKS, {"where": "qty = 0"}, "a.csv:2", "coalesce(qty"),
+    "exports that overlap": ({"a.csv": OLD, "b.csv": NEW}, SALES, "a.csv and b.csv", "`key`"),
+    "an overlap in another spelling": (
+        {"a.csv": "day,usd\n2026-12-21,1200.5\n", "b.csv": 'usd;day\n"1,200.50";12/21/2026\n'},
+        SALES,
+        "`key`",
+    ),
+    "a second download": (
+        {"a.csv": "day,usd\n2026-12-21,10\n", "a (1).csv": "day,usd\n2026-12-21,12\n"},
+        SALES,
+        "`key`",
+    ),
+    "a column of another name": (
+        {"a.csv": OLD, "b.csv": "id,day,amount\n3,2026-12-23,5\n"},
+        SALES,
+        'b.csv has no column "usd"',
+    ),
+    "a time of another name": ({"a.csv": OLD, "b.csv": "at,usd\n2026-12-23,5\n"}, SALES, "b.csv"),
+    "a key of another name": (as_json([{"usd": 1}]) | as_json([{"eur": 2}], "b.json"), STOCK, "b."),
+    "two decimal marks": (
+        {"a.csv": "n,usd\na,10.00\n", "b.csv": "n;usd\nb;20,00\n"},
+        STOCK,
+        "`decimal",
+    ),
+    "a second table": (OLD + "\nid,day,fee\n3,2026-12-23,5\n", SALES, "a.csv:5", "another table"),
+    "a total that is stale": ("name,usd\na,10\nb,20\nTotal,25\n", STOCK, "a.csv:4", "`of`"),
+    "an unlabelled sum": ("name,usd\na,10\nb,20\n,30\n", STOCK, "a.csv:4", "total"),
+    "a line that may be a footer": ("name,usd\na,1\nPrices exclude tax\n", {}, "a.csv:3", "note"),
+    "a time with a tail": (OLD + "3,2026-12-22 or so,5\n", SALES, "a.csv:4", "`timeFormat"),
+    "a French month": ("day,usd\n22 déc. 2026,1\n", SALES, "a.csv:2", "`timeFormat"),
+    "both orders of day and month": ("day,usd\n21/12/2026,1\n12/22/2026,1\n", SALES, "timeFormat"),
+    "a year that may be a day": ("day,usd\n21/12/26,1\n", SALES, "timeFormat"),
+    "a zone of two meanings": (sunday(zone=" IST"), SALES, "a.csv:2", "`timezone`"),
+    "such a zone in the title": (sunday("At (CST)"), {"time": "At (CST)"}, "`timezone`"),
+    "a nested reply": (as_json(GRAPH), {}, "`rows: data.posts.edges`"),
+    "a page on each line": (as_lines(*PAGES), {}, "a.jsonl:1", "`rows: data`"),
+    "two lists": (as_json({"sales": [], "refunds": POSTS}), {}, "`rows: sales`"),
+    "rows that lead nowhere": (as_json(GRAPH), {"rows": "posts"}, "data.posts.edges"),
+    "an error": (as_json({"error": {"message": "Invalid key"}}), {}, "error message"),
+    "a list of errors": (as_json({"errors": [{"message": "No"}], "data": []}), {}, "error message"),
+    "an error among lines": (as_lines({"a": 1}, {"message": "Slow down"}), {}, "a.jsonl:2"),
+    "an error in words": ("401 Unauthorized\n", {}, "error message"),
+    "an error under the name of a table": ('{"error": "expired"}', {}, "not CSV"),
+    "a pointer": ("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", {}, "LFS"),
+    "a login page": ("<!DOCTYPE html>\n<html>\n<body>Sign in\n", {}, "web page"),
+    "a conflict": ("n\na\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> x\n", {}, "a.csv:3", "conflict"),
+    "one title twice": ("usd,usd\n1,2\n", STOCK, "twice", '"usd_1" or "usd_2"'),
+    "one key twice": ({"a.json": '[{"usd": 1, "usd": 2}]'}, STOCK, "twice"),
+    "no header": ("2026-12-21,10\n2026-12-22,20\n", {}, "a.csv:1", "header"),
+    "a file that is cut short": (OLD + "3,2026-12-2", SALES, "a.csv:4", "cut short"),
+    "points that may mark thousands": ("usd\n1.200\n950\n2.500\n", STOCK, "a.csv:2", "`decimal"),
+    "two currencies": ("usd\n$10\n¥1500\n", STOCK, "a.csv:2", "units"),
+    "shortened numbers": ("usd\n9\n1.2K\n3.2K\n", {"value": "max(usd)"}, "a.csv:3", '"1.2K"'),
+    "percents and fractions": ("usd\n4.5%\n0.055\n", {"value": "avg(usd)"}, "units"),
+    "two numbers in a cell": ("usd\n1 2\n", STOCK, "no number"),
+    "a long id as a number": (as_json(IDS), {"where": "post.id = 1234567890123456781"}, "digits"),
+    "two sheets": (workbook(Notes=[["a"]], Sales=SHEET), SALES, "Notes, Sales", "`rows`"),
+    "a formula with no result": (workbook(A=[["usd"], [1], ["=A2*2"]]), STOCK, "row 3", "=A2*2"),
+    "two tables": (database(TABLES), SALES, "sales, posts", "`rows`"),
+    "no database": ({"a.db": "usd\n1\n" * 99}, STOCK, "a.db cannot be read"),
+    "torn gzip": ({"a.csv.gz": gzip.compress(OLD.encode())[:-9]}, SALES, "a.csv.gz cannot be"),
+    "a stale export": ("day,usd\n2026-12-20,1\n", SALES, "ends on 2026-12-20", "`complete"),
+    "a later export": ("day,usd\n2026-12-28,1\n", SALES, "begins on 2026-12-28"),
+    "a missing export": (
+        {"a.csv": "day,usd\n2026-12-20,1\n", "c.csv": "day,usd\n2026-12-28,1\n"},
+        SALES,
+        "no file that reaches",
+    ),
+    "a slip in SQL": (OLD, {"where": "usd > > 1"}, "`where` is not one SQL expression"),
+    "no such function": (OLD, {"value": "total(usd)"}, "`value` calls total"),
+    "the wrong kind of value": (OLD, {"of": "hour(id) = 1"}, "`of` gives hour the wrong kind"),
+    "an aggregate in a condition": (OLD, {"where": "sum(usd) > 1"}, "`where` must speak of one"),
+    "a time that cannot be computed": (OLD, {"time": "day + 'x' * 2"}, "`time` "),
+    "a format that is none": (OLD, SALES | {"time_format": "%Q"}, "time format"),
+}
+
+
+@pytest.mark.parametrize("name", TRUE)
+def test_the_figure_is_true(figure, name):
+    files, keys, value = TRUE[name]
+    found = figure(files, **keys)
+    assert found.value == value, found.detail
+
+
+@pytest.mark.parametrize("name", UNKNOWN)
+def test_the_figure_is_unknown_and_says_why(figure, name):
+    files, keys, *words = UNKNOWN[name]
+    found = figure(files, **keys)
+    assert found.value is None
+    assert [word for word in words if word not in found.detail] == [], found.detail
+    assert "Error" not in found.detail
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in TRUE if re.search("total|footer|UTC|false", name)]
+)
+def test_a_large_file_is_read_as_a_small_one_is(figure, monkeypatch, name):
+    monkeypatch.setattr("retrogate.measures.data_files.LARGE_BYTES", 0)
+    test_the_figure_is_true(figure, name)
+
+
+TIMES = (
+    lambda at: at.isoformat(),
+    lambda at: f"{at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
+    lambda at: f"{at.astimezone(ZoneInfo('America/Los_Angeles')):%Y-%m-%d %H:%M (%Z)}",
+    lambda at: f"{at.astimezone(ZoneInfo('Asia/Kolkata')):%d %b %Y %H:%M %Z}",
+    lambda at: f"{at:%m/%d/%y %H:%M}",
+    lambda at: f"{at:%d.%m.%Y %H:%M}",
+    lambda at: f"{at:%a, %b %d, %Y %I:%M %p}",
+    lambda at: f"{at:%Y年%m月%d日 %H:%M}",
+    lambda at: f"{at.timestamp() * 1000:.0f}",
+)
+AMOUNTS = (
+    lambda usd: f"{usd:.2f}",
+    lambda usd: f"{usd:g}",
+    lambda usd: f"${usd:,.2f}" if usd >= 0 else f" $({-usd:,.2f})",
+    lambda usd: f"{usd:,.2f} USD".replace(",", " "),
+    lambda usd: f"{usd:,.2f}".translate(str.maketrans(",.", ".,")),
+    lambda usd: f"{usd:,.2f}".removesuffix(".00").translate(str.maketrans(",.", ".,")),
+)
+
+
+def spelt(chance, sales, spell_time, spell_amount):
+    """The sales as one export, with whatever a service or a person may add."""
+    titles = chance.sample(["id", "day", "status", "usd"], 4)
+    rows = [
+        sale | {"day": spell_time(sale["day"]), "usd": spell_amount(sale["usd"])} for sale in sales
+    ]
+    if chance.random() < 0.2:
+        return "json", json.dumps(chance.choice([rows, {"status": "ok", "sales": rows}]))
+    if chance.random() < 0.5:
+        label = chance.choice(["Total", "Grand Total", "Total:", "Sum", "Total sales", ""])
+        place = next(title for title in titles if title != "usd")
+        total = {place: label, "usd": spell_amount(sum(sale["usd"] for sale in sales))}
+        rows.insert(chance.choice([0, len(rows)]), total)
+    lines = [titles, *([row.get(title, "") for title in titles] for row in rows)]
+    for extra in (titles, [""] * 4, []):
+        if chance.random() < 0.2:
+            lines.insert(chance.randrange(1, len(lines) + 1), extra)
+    if chance.random() < 0.3:
+        lines.insert(0, ["Sales report"])
+    if chance.random() < 0.3:
+        lines.append([chance.choice(["Exported on 2026-12-27", "All prices include tax"])])
+    separator, end = chance.choice(",;\t|"), chance.choice(["\n", "\r\n"])
+    text = "".join(separator.join(f'"{cell}"' for cell in line) + end for line in lines)
+    return "csv", text.encode(chance.choice(["utf-8", "utf-8-sig", "utf-16"]))
+
+
+def test_one_table_in_any_spelling_gives_the_true_figure_or_none(figure):
+    seeds, known = int(os.environ.get("RETRO_TEST_SEEDS", "40")), 0
+    for seed in range(seeds):
+        chance, start = random.Random(seed), WEEK.start(TOKYO) - timedelta(days=2)
+        sales = [
+            {
+                "id": f"s{number}",
+                "day": start + timedelta(hours=22 * number, minutes=chance.randrange(600)),
+                "status": chance.choice(["paid", "paid", "refunded", ""]),
+                "usd": chance.choice([chance.randrange(-200, 3000), chance.randrange(9999) / 4]),
+            }
+            for number in range(12)
+        ]
+        cut, shared = chance.randrange(3, 10), chance.choice([0, 0, 2])
+        parts = chance.choice([[sales], [sales[:cut], sales[cut - shared :]]])
+        spelling, files = (chance.choice(TIMES), chance.choice(AMOUNTS)), {}
+        for number, part in enumerate(parts):
+            if chance.random() < 0.3:
+                spelling = chance.choice(TIMES), chance.choice(AMOUNTS)
+            suffix, content = spelt(chance, part, *spelling)
+            files[f"{number}.{suffix}"] = content
+        keys = {"time": chance.choice(["day", ""]), "key": chance.choice(["id", ""])}
+        is_sum = chance.random() < 0.7
+        amounts = [
+            sale["usd"] if is_sum else 1
+            for sale in sales
+            if sale["status"] != "refunded"
+            and (not keys["time"] or Week.containing(sale["day"].date()) == WEEK)
+        ]
+        found = figure(files, of="status <> 'refunded'", value="sum(usd)" * is_sum, **keys)
+        assert found.value in (sum(amounts), None), (seed, files, keys)
+        known += found.value is not None
+    assert known > 0.6 * seeds
