@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from app import app
+from audit import audit
 from ten_years import ten_years
 
 from timing import RETRO, Command, compare, retro
@@ -96,7 +97,9 @@ def measures(_, shop, rounds):
 
 
 def main():
-    benchmarks = {run.__name__: run for run in (check, app, ten_years, hook, prove, measures)}
+    benchmarks = {
+        run.__name__: run for run in (check, app, ten_years, hook, prove, audit, measures)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=benchmarks, nargs="+", default=list(benchmarks))
     parser.add_argument("--rounds", type=int, default=5)

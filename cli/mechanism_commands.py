@@ -1,6 +1,6 @@
 """`retro prove`, `audit`, `refs` and `quota`."""
 
-import sys
+from collections.abc import Callable
 from dataclasses import replace
 
 import click
@@ -46,6 +46,8 @@ from .output import (
     say,
     whole_text,
 )
+
+_PROGRESS_STEPS = 10
 
 
 @click.command()
@@ -122,7 +124,7 @@ def audit(no_run: bool, timeout: float, as_json: bool) -> int:
     workspace, facts = open_for_showing()
     audited = Audit(workspace.root, facts, recorded_states(facts.weeks) if no_run else None)
     if not no_run:
-        audited.run(RunOptions(note_audit, seconds=timeout))
+        audited.run(RunOptions(audit_progress(), seconds=timeout))
         audited.remember(workspace)
     entries = list(audited.of_all())
     if as_json:
@@ -132,12 +134,19 @@ def audit(no_run: bool, timeout: float, as_json: bool) -> int:
     return REFUSED if any(entry.is_lost for entry in entries) else DONE
 
 
-def note_audit(done: int, total: int) -> None:
-    """As progress, on standard error. An agent reads it too, so only a terminal gets each step."""
-    if not done:
-        notice(f"running {counted(total, 'test file')} in force; ctrl+c cancels")
-    elif sys.stderr.isatty():
-        click.echo(f"\r\x1b[K{done}/{total}" if done < total else "\r\x1b[K", nl=False, err=True)
+def audit_progress() -> Callable[[int, int], None]:
+    """On standard error, in a few lines however many files there are: an agent reads them too."""
+    steps_shown = 0
+
+    def note(done: int, total: int) -> None:
+        nonlocal steps_shown
+        if not done:
+            notice(f"running {counted(total, 'test file')} in force; ctrl+c cancels")
+        elif done < total and (steps := _PROGRESS_STEPS * done // total) > steps_shown:
+            steps_shown = steps
+            notice(f"{done}/{total} files")
+
+    return note
 
 
 # `retro refs` and `retro quota`.

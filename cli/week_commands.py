@@ -14,7 +14,7 @@ from ..week.check_report import counter_table, draft_proved_line, figure_counts_
 from ..week.prove import ProofOptions
 from ..week.start_draft import why_nothing_is_due
 from .arguments import as_agent, parse_week, read_argument, resolve_draft, timeout_option
-from .mechanism_commands import announce_proofs, note_audit, note_proof
+from .mechanism_commands import announce_proofs, audit_progress, note_proof
 from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
 
 
@@ -119,7 +119,9 @@ def record(draft: str | None, supersede: str | None, timeout: float, as_json: bo
         facts = agent.facts()
         argument = resolve_draft(draft, agent.workspace, facts)
         document = read_argument(argument, agent.workspace, facts)
-        options = ProofOptions(note_proof, announce_proofs, seconds=timeout, on_audit=note_audit)
+        options = ProofOptions(
+            note_proof, announce_proofs, seconds=timeout, on_audit=audit_progress()
+        )
         outcome = agent.record(document, argument.week, supersede, options)
     row = outcome.row
     if as_json:

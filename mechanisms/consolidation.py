@@ -1,6 +1,5 @@
 """Consolidation: a mechanism that has taken over from those that a Try names in `replaces`."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +12,7 @@ from .novelty.history_window import HistoryWindow
 from .project_tree import ProjectTree
 from .sorts import FILES, sort_for
 
-SHARE_ABSORBED = 0.5  # of the words of what is gone
+_SHARE_ABSORBED = 0.5  # of the words of what is gone
 # Any two tests have these in common.
 _OF_ANY_TEST = re.compile(
     r"(?i:assert\w*|expect|t|self|this|to(?:be\w*|equal|throw)?|be|not|ok|is|true|false|none|nil|null"
@@ -41,12 +40,17 @@ def replacement_of(name: str, now: ProjectTree, before: ProjectTree | None) -> R
     return "gone" if was_there else "never"
 
 
-def share_held(citation: Citation, name: str, now: ProjectTree, before: ProjectTree) -> float:
-    """How many of the replaced mechanism's own names and values the cited one holds, of 1."""
+def own_words(words: str) -> set[str]:
+    """The names and values that tell a check from any other."""
+    return {word for word in words.split() if not _OF_ANY_TEST.fullmatch(word)}
+
+
+def is_unrelated(citation: Citation, name: str, now: ProjectTree, before: ProjectTree) -> bool:
+    """Whether the cited mechanism has none of the names and values of one that it replaces."""
     old = _mechanism_named(name, before)
-    own = {word for word in old.words.split() if not _OF_ANY_TEST.fullmatch(word)} if old else None
-    words = {word for mechanism in _mechanisms(citation, now) for word in mechanism.words.split()}
-    return math.ceil(100 * len(own & words) / len(own)) / 100 if own else 1
+    own = own_words(old.words if old else "")
+    words = " ".join(mechanism.words for mechanism in _mechanisms(citation, now))
+    return bool(own) and own.isdisjoint(words.split())
 
 
 def consolidation(citation: Citation, gone: Sequence[str], window: HistoryWindow) -> Work:
@@ -77,7 +81,7 @@ def _is_absorbed(name: str, words: set[str], window: HistoryWindow) -> bool:
     if old is None or _mechanism_named(name, window.after):
         return False
     old_words = set(old.words.split())
-    return len(words & old_words) >= SHARE_ABSORBED * len(old_words)
+    return len(words & old_words) >= _SHARE_ABSORBED * len(old_words)
 
 
 def _mechanism_named(name: str, tree: ProjectTree) -> Mechanism | None:

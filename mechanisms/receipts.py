@@ -24,7 +24,7 @@ from ..models.receipts import (
 )
 from ..models.week import Week
 from .code.outline import digest
-from .consolidation import consolidation, replacement_of, share_held
+from .consolidation import consolidation, is_unrelated, replacement_of
 from .kinds import lookup_by_form
 from .novelty.counted_work import CountedWork
 from .novelty.history_window import HistoryWindow
@@ -286,11 +286,11 @@ class _Gatherer:
             resolved.parts,
             {name: digest for file in files for name, digest in file.hashes.items()},
             replaced=replaced,
-            held={
-                name: share_held(citation, name, tree, before)
+            unrelated=[
+                name
                 for name, state in replaced.items()
-                if before and state == "gone"
-            },
+                if before and state == "gone" and is_unrelated(citation, name, tree, before)
+            ],
             test=cited_test(citation, tree),
         )
         if resolved.lookup.state == "stub":

@@ -112,8 +112,8 @@ class Evidence(Model):
     """Why it counted as new, if it did."""
     replaced: list[str] = []
     """The mechanisms that it took the place of."""
-    held: dict[str, float] = {}
-    """For each of those, the share of its names and values that this one holds."""
+    unrelated: list[str] = []
+    """Those of them of which it holds no name and no value."""
     test: str = ""
     """The case or file that a proof is about, if the Try rests on one."""
     proof: ProofState | None = None

@@ -105,7 +105,7 @@ class Receipt:
     work: Work = field(default_factory=Work)
     is_old: bool = False  # a stub that was a real mechanism as the week began
     replaced: dict[str, Replacement] = field(default_factory=dict[str, Replacement])
-    held: dict[str, float] = field(default_factory=dict[str, float])  # of each that is gone
+    unrelated: Sequence[str] = ()  # those that are gone, and of which it holds nothing
     test: str = ""  # the reference, if it is to a test
     proofs: dict[str, StoredProof] = field(default_factory=dict[str, StoredProof])  # by test
     wirings: dict[str, Wiring] = field(default_factory=dict[str, Wiring])  # by test

@@ -11,7 +11,7 @@ from ..ledgers.draft_file import read_draft
 from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
 from ..measures.measuring import measure_week
-from ..mechanisms.audit.audit import Audit, recently_broken
+from ..mechanisms.audit.audit import recently_broken
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
 from ..mechanisms.receipts import gather_receipts, work_tree
 from ..models.draft import Kind
@@ -33,33 +33,22 @@ _PROOFS: dict[str | None, Span] = {
 
 
 def with_receipts(
-    workspace: Workspace,
-    facts: Facts,
-    parsed: ParsedDraft,
-    survey: bool = False,
-    audit: Audit | None = None,
+    workspace: Workspace, facts: Facts, parsed: ParsedDraft, survey: bool = False
 ) -> Facts:
-    """`survey` is for the app: it adds all that could be cited, and the rows behind each figure.
-
-    `audit` is one that has run the cases in force.
-    """
+    """`survey` is for the app: it adds all that could be cited, and the rows behind each figure."""
     tree, week = work_tree(workspace.root, facts), parsed.week
     # DuckDB counts in a process of its own, while this one reads the code.
     with ThreadPoolExecutor(1) as pool:
         measured = pool.submit(measure_week, workspace, facts, week, parsed.draft, survey)
         receipts = gather_receipts(tree, facts, week, parsed.citations, survey)
-        if week and audit:
-            receipts = replace(receipts, broken=audit.broken_before(week))
-        elif week:
+        if week:
             broken = recently_broken(tree, replace(facts, receipts=receipts), week)
             receipts = replace(receipts, broken=broken)
     return replace(facts, receipts=replace(receipts, measured=measured.result()))
 
 
-def look_up_and_check(
-    workspace: Workspace, facts: Facts, parsed: ParsedDraft, audit: Audit | None = None
-) -> CheckReport:
-    return check(parsed, with_receipts(workspace, facts, parsed, audit=audit))
+def look_up_and_check(workspace: Workspace, facts: Facts, parsed: ParsedDraft) -> CheckReport:
+    return check(parsed, with_receipts(workspace, facts, parsed))
 
 
 def survey(workspace: Workspace, facts: Facts, week: Week) -> tuple[Facts, set[str]]:

@@ -1,5 +1,6 @@
 """Recording a week: the only code that appends a checked one to the ledger."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from ..documents.yaml_reader import read_document
 from ..documents.yaml_writer import dump_yaml
 from ..host.files import replace_file
 from ..ledgers.draft_file import draft_bytes, move_aside
+from ..ledgers.facts import Facts
 from ..ledgers.ledger import LEDGERS, WEEKS
 from ..ledgers.rows import ids_of
 from ..ledgers.weeks import Coverage, LoweredFloors, WeekBody, WeekRow, asked_decisions
@@ -22,9 +24,9 @@ from ..models.measures import without_cells
 from ..models.paths import ItemPath
 from ..models.policy import Floors
 from ..models.week import Week
-from .check import CheckReport
+from .check import CheckReport, check
 from .events import week_activity
-from .look_up import look_up_and_check
+from .look_up import with_receipts
 from .parse import ParsedDraft
 from .prove import ProofOptions, due_for_proof, prove
 from .rules.review_rules import REASON, place_comments
@@ -68,24 +70,21 @@ def prove_and_record(
     with writer.locked() as facts:
         write_ignore_rules(workspace)
         require_committable(workspace, (ledger.path(workspace) for ledger in LEDGERS))
-        report = look_up_and_check(workspace, facts, parsed)
+        facts = with_receipts(workspace, facts, parsed)
+        report, audit = check(parsed, facts), Audit(workspace.root, facts)
         tests = due_for_proof(report.validation, options.retries) if report.validation else []
-    if not (report.validation and parsed.week):
-        return RecordResult(report)
+        runs_old_cases = _is_due_for_audit(report, facts)
+        if not (parsed.week and (tests or runs_old_cases)):
+            return _append_if_ok(writer, parsed, facts, audit, coverage, draft_before)
     proofs = prove(writer, facts, parsed.week, tests, options) if tests else []
-    audit = Audit(workspace.root, report.validation.facts)
-    # Years of cases take a while, so they run only for a week that could then be recorded.
-    is_ready = all(error.rule in _CLEARED_BY_A_RUN for error in report.errors)
-    is_ready &= not any(proof.state == "fails" for proof in proofs)
-    if is_ready and not facts.settled_row(parsed.week):
+    if runs_old_cases and not any(proof.state == "fails" for proof in proofs):
         audit.run(RunOptions(options.on_audit, options.stop, options.seconds))
         audit.remember(workspace)
-    elif not (tests or report.ok):
-        return RecordResult(report)
     with writer.locked() as facts:
-        report = look_up_and_check(workspace, facts, parsed, audit)
-        result = _append_if_ok(writer, report, audit, coverage, draft_before)
-    if result.row and report.validation and due_for_proof(report.validation, retries=False):
+        facts = with_receipts(workspace, facts, parsed)
+        result = _append_if_ok(writer, parsed, facts, audit, coverage, draft_before)
+    validation = result.report.validation
+    if result.row and validation and due_for_proof(validation, retries=False):
         return result._replace(notice="; ".join(filter(None, (_LAPSED, result.notice))))
     return result
 
@@ -94,11 +93,16 @@ def record(writer: Writer, parsed: ParsedDraft) -> RecordResult:
     """Check the draft and append it if it passes, running no test."""
     draft_before = _draft_as_read(writer.workspace, parsed)
     with writer.locked() as facts:
-        report = look_up_and_check(writer.workspace, facts, parsed)
-        audit = Audit(
-            writer.workspace.root, report.validation.facts if report.validation else facts
-        )
-        return _append_if_ok(writer, report, audit, None, draft_before)
+        facts = with_receipts(writer.workspace, facts, parsed)
+        audit = Audit(writer.workspace.root, facts)
+        return _append_if_ok(writer, parsed, facts, audit, None, draft_before)
+
+
+def _is_due_for_audit(report: CheckReport, facts: Facts) -> bool:
+    """Years of cases take a while, so they run only for a week that could then be recorded."""
+    has_cases = facts.policy.test_command and any(facts.weeks)
+    is_ready = all(error.rule in _CLEARED_BY_A_RUN for error in report.errors)
+    return bool(has_cases) and is_ready and not facts.settled_row(report.week)
 
 
 def _draft_as_read(workspace: Workspace, parsed: ParsedDraft) -> bytes | None:
@@ -113,11 +117,17 @@ def _draft_as_read(workspace: Workspace, parsed: ParsedDraft) -> bytes | None:
 
 def _append_if_ok(
     writer: Writer,
-    report: CheckReport,
+    parsed: ParsedDraft,
+    facts: Facts,
     audit: Audit,
     coverage: Coverage | None,
     draft_before: bytes | None,
 ) -> RecordResult:
+    """The facts hold the draft's receipts. The audit knows more than those of what has broken."""
+    if parsed.week and facts.receipts:
+        receipts = replace(facts.receipts, broken=audit.broken_before(parsed.week))
+        facts = replace(facts, receipts=receipts)
+    report = check(parsed, facts)
     validation = report.validation
     if not (report.ok and validation and report.week):
         return RecordResult(report)

@@ -324,7 +324,7 @@ class Validation:
             marks=list(mechanism.marks),
             novelty=verdict.stored(self.facts.receipts) if verdict else None,
             replaced=gone,
-            held=receipt.held,
+            unrelated=list(receipt.unrelated),
             test=self.tests.get(path, ""),
             proof=self.proof_state(path),
             wiring=self.wirings.get(path),

@@ -161,15 +161,17 @@ class Audit:
         self._known = known or latest_states(facts)
         self._rows = facts.weeks.winners() if rows is None else rows
         self._runs: dict[Subject, CaseRun] = {}
+        self.ran = 0  # how many cases
 
     @cached_property
     def _weeks(self) -> list[WeekSummary]:
         weeks = {row.week: WeekSummary.of(row) for row in self._rows}
         if (receipts := self._facts.receipts) and (week := receipts.week):
             successors = [
-                Successor(old, week, citation.reference or "a new Try", held)
+                Successor(old, week, citation.reference or "a new Try", old in receipt.unrelated)
                 for citation, receipt in receipts.cited.items()
-                for old, held in receipt.held.items()
+                for old, state in receipt.replaced.items()
+                if state == "gone"
             ]
             recorded = weeks.get(week, WeekSummary(week))
             weeks[week] = recorded._replace(successors=[*recorded.successors, *successors])
@@ -195,10 +197,7 @@ class Audit:
         in_force = (recorded for recorded in self._tries() if recorded not in self._retired)
         subjects = {(recorded.claim, self._survival.of(recorded)) for recorded in in_force}
         self._runs = CaseRuns(self._tree, self._facts, options).run(subjects)
-
-    @property
-    def ran(self) -> int:
-        return len({claim.name for (claim, _), run in self._runs.items() if not run.not_run})
+        self.ran = len({claim.name for (claim, _), run in self._runs.items() if not run.not_run})
 
     def of_all(self) -> Iterator[AuditEntry]:
         return map(self._entry_with_use, self._tries())

@@ -5,15 +5,13 @@ import re
 import threading
 from collections.abc import Callable, Collection, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from ...host.file_history import committed_versions
-from ...host.git import Blobs, Git, GitError
-from ...host.project_files import Snapshot, WorkTree
+from ...host.project_files import WorkTree
 from ...host.sandbox import why_no_sandbox
 from ...host.throwaway import NoThrowaway, Throwaway, scratch_folder, sealed
 from ...ledgers.facts import Facts
@@ -21,7 +19,7 @@ from ...models.errors import Refused
 from ...models.evidence import AuditState
 from ...models.policy import TEST_SECONDS
 from ..code.outline import TestCase, words_in
-from ..consolidation import SHARE_ABSORBED
+from ..consolidation import own_words
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from ..proofs.prover import Prover, want_shown_by
@@ -29,6 +27,7 @@ from ..proofs.rollback import code_with_tests
 from ..runners.file_run import FileRun, batches_of, run_files
 from ..sorts import TESTS
 from .in_force import RecordedClaim
+from .past_cases import files_as_recorded
 from .survival import Survival
 
 T = TypeVar("T")
@@ -101,7 +100,7 @@ class CaseRuns:
         rewritten = [one for one in subjects if one[1].is_rewritten]
         old_files = {} if no_sandbox else self._old_files(rewritten)
         self._total = len(_by_file(cases)) + len(set(old_files.values()))
-        self._advance(0)
+        self._options.on_progress(0, self._total)
         today = {} if no_sandbox else self._run_together(cases, stage)
         today |= self._run_alone([case for case in cases if case not in today])
         runs = {one: today.get(one[1].case, CaseRun()) for one in subjects}
@@ -118,7 +117,7 @@ class CaseRuns:
     def _advance(self, files: int) -> None:
         if self._options.stop.is_set():
             raise Refused(f"cancelled after {self._done} of {self._total} test files in force.")
-        if files or not self._done:
+        if files:
             self._done += files
             self._options.on_progress(self._done, self._total)
 
@@ -172,7 +171,7 @@ class CaseRuns:
                     runs[proof.reference] = CaseRun(
                         not_run="" if proof.has_passed else proof.detail
                     )
-                if proof.reference == by_file[split_reference(proof.reference)[0]][-1]:
+                if proof.reference == by_file[_file_of(proof.reference)][-1]:
                     self._advance(1)
         self._advance(0)
         return runs
@@ -180,22 +179,15 @@ class CaseRuns:
     # The cases as they were recorded.
 
     def _old_files(self, subjects: Sequence[Subject]) -> dict[Subject, _OldFile]:
-        """The latest version of its file that has each case as it was: the likeliest to load."""
-        by_path: dict[str, list[Subject]] = {}
-        for subject in subjects:
-            by_path.setdefault(split_reference(subject[0].name)[0], []).append(subject)
-        git, old_files = Git(self._tree.root), dict[Subject, _OldFile]()
-        with suppress(GitError), Blobs(git) as blobs:
-            for path, waiting in by_path.items():
-                for version in committed_versions(git, path):
-                    then = self._tree.with_files(Snapshot((), {path: version.blob}, blobs))
-                    for subject in list(waiting):
-                        if _has_as_recorded(then, subject[0]):
-                            old_files[subject] = _OldFile(path, blobs.read(version.blob))
-                            waiting.remove(subject)
-                    if not waiting:
-                        break
-        return old_files
+        by_path: dict[str, list[RecordedClaim]] = {}
+        for claim, _ in subjects:
+            by_path.setdefault(_file_of(claim.name), []).append(claim)
+        found = {
+            claim: _OldFile(path, data)
+            for path, claims in by_path.items()
+            for claim, data in files_as_recorded(path, claims, self._tree)
+        }
+        return {subject: found[subject[0]] for subject in subjects if subject[0] in found}
 
     def _run_as_recorded(
         self, old_files: dict[Subject, _OldFile], scratch: Path
@@ -221,64 +213,73 @@ class CaseRuns:
         then = tree.with_files(WorkTree(tree.root, changes))
         stage = sealed(tree.root, changes, scratch)
         run = self._run_files([old.path], then, stage)[old.path]
-        runs: dict[Subject, CaseRun] = {}
-        for claim, found in subjects:
-            cases = TESTS.cases(claim.name, then)
-            today = TESTS.cases(found.case, tree) if found.case else []
-            fails = _fails_on_its_merits(run, cases, today, stage)
-            versions = _texts(cases), _texts(today)
-            if versions[0] == versions[1]:  # a helper or the set-up was edited
-                versions = then.text(old.path), tree.text(split_reference(found.case)[0])
-            shown = CaseRun(output=run.output_about(cases), versions=versions)
-            if found.case and fails:
-                detail = "it passes as edited; as it was recorded, it fails on today's code"
-                runs[claim, found] = shown._replace(state="edited-to-pass", detail=detail)
-            elif found.case or run.outcome(cases) == "passed":
-                runs[claim, found] = CaseRun()
-            elif fails or (run.outcome(cases) in ("failed", "broken") and _holds_little(found)):
-                detail = f"it was merged {found.detail}, but its own checks fail on today's code"
-                runs[claim, found] = shown._replace(state="gone", detail=detail)
-            else:
-                runs[claim, found] = CaseRun(not_run=f"as it was recorded, {run.why(cases)}")
-        return runs
+        return {
+            (claim, found): self._compared(claim, found, run, then, stage)
+            for claim, found in subjects
+        }
+
+    def _compared(
+        self,
+        claim: RecordedClaim,
+        found: Survival,
+        run: FileRun,
+        then: ProjectTree,
+        stage: Throwaway,
+    ) -> CaseRun:
+        """What the run of a case as it was recorded says of the one that took its place."""
+        successor, tree = found.successor, self._tree
+        reference = successor.name if successor else found.case
+        cases, today = TESTS.cases(claim.name, then), TESTS.cases(reference, tree)
+        outcome, failure = run.outcome(cases), run.failure_of(cases)
+        if outcome == "passed":
+            return CaseRun()
+        has_failed = outcome in ("failed", "broken")
+        has_failed &= not want_shown_by(failure, _texts(cases), stage.variables)
+        # Some languages look a name up only when it is used, so a rename fails the case itself.
+        lacking = _names_not_found(failure, cases) & (_words(cases) - _words(today))
+        has_loaded = outcome == "failed" and not lacking
+        versions = _texts(cases), _texts(today)
+        if versions[0] == versions[1]:  # a helper or the set-up was edited
+            versions = then.text(_file_of(claim.name)), tree.text(_file_of(reference))
+        shown = CaseRun(output=run.output_about(cases), versions=versions)
+        if successor is None:
+            detail = "it passes as edited; as it was recorded, it fails on today's code"
+            is_edited = has_failed and has_loaded
+            return shown._replace(state="edited-to-pass", detail=detail) if is_edited else CaseRun()
+        # Its code may have been merged too, or renamed in a later week.
+        is_excused = successor.was_audited or _checks_the_same(today, cases, lacking)
+        if has_failed and (has_loaded or not is_excused):
+            detail = f"{successor.week} replaced it with {successor.name}, and its own checks fail"
+            return shown._replace(state="gone", detail=detail)
+        return CaseRun(not_run=f"as it was recorded, {run.why(cases)}")
+
+
+def _file_of(reference: str) -> str:
+    return split_reference(reference)[0]
 
 
 def _by_file(cases: Iterable[str]) -> dict[str, list[str]]:
     by_file: dict[str, list[str]] = {}
     for case in cases:
-        by_file.setdefault(split_reference(case)[0], []).append(case)
+        by_file.setdefault(_file_of(case), []).append(case)
     return by_file
-
-
-def _has_as_recorded(tree: ProjectTree, claim: RecordedClaim) -> bool:
-    found = TESTS.resolve(claim.name, tree)
-    return bool(found.parts and found.whole and claim.is_of(found.whole))
 
 
 def _texts(cases: Sequence[TestCase]) -> str:
     return "\n\n".join(case.text for case in cases)
 
 
-def _holds_little(found: Survival) -> bool:
-    """The code that it tested went too, and its successor is about something else."""
-    return found.held is not None and found.held < SHARE_ABSORBED
-
-
-def _fails_on_its_merits(
-    run: FileRun, cases: Sequence[TestCase], today: Sequence[TestCase], stage: Throwaway
-) -> bool:
-    """Not for want of a connection, nor of a name or a file that today's case does without.
-
-    Some languages look a name up only when it is used, so a rename fails the case, not the load.
-    """
-    if run.outcome(cases) != "failed":
-        return False
-    failure = run.failure_of(cases)
-    if want_shown_by(failure, _texts(cases), stage.variables):
-        return False
+def _names_not_found(failure: str, cases: Sequence[TestCase]) -> set[str]:
+    """A runner quotes the test, which may well expect just such an error."""
+    code = _texts(cases)
     errors = (line for line in failure.splitlines() if _LACKS_A_NAME.search(line))
-    lacking = words_in(" ".join(line for line in errors if line.strip() not in _texts(cases)))
-    return lacking.isdisjoint(_words(cases) - _words(today))
+    return words_in(" ".join(line for line in errors if line.lstrip("> ") not in code))
+
+
+def _checks_the_same(new: Sequence[TestCase], old: Sequence[TestCase], lacking: set[str]) -> bool:
+    """Whether the new cases have every value of the old ones, and every name that still exists."""
+    kept = own_words(" ".join(case.words for case in old)) - lacking
+    return bool(kept) and kept <= _words(new)
 
 
 def _words(cases: Sequence[TestCase]) -> set[str]:

@@ -23,7 +23,7 @@ from ..novelty.case_work import cases_in, references_of
 from ..project_tree import ProjectTree
 from ..receipts import resolve, work_tree
 from .audit import AuditEntry
-from .survival import project_as_recorded
+from .past_cases import project_as_recorded
 
 
 class CodePiece(NamedTuple):

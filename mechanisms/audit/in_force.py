@@ -13,6 +13,7 @@ from ...models.paths import ItemPath
 from ...models.receipts import Mechanism
 from ...models.text import comparable, one_line, says_something
 from ...models.week import Week
+from ..code.outline import digest
 from ..kinds import ESCAPE_HATCHES
 
 # A row stays far below the size that the ledger takes. The next row gets the rest.
@@ -100,7 +101,8 @@ class Successor(NamedTuple):
     of: str
     week: Week
     name: str
-    held: float | None  # the share of the other's names and values that it holds, if known
+    is_unrelated: bool  # it holds none of the other's names and values
+    was_audited: bool = False  # its week was recorded with a run of the cases in force
 
 
 class WeekSummary(NamedTuple):
@@ -124,7 +126,8 @@ class WeekSummary(NamedTuple):
             tries.append(RecordedTry(row, path, item.text, claim, evidence.wiring, has_passed))
             name = claim.reference or one_line(item.text)
             for old in item.mechanized.replaces:
-                successors.append(Successor(old, row.week, name, evidence.held.get(old)))
+                is_unrelated = old in evidence.unrelated
+                successors.append(Successor(old, row.week, name, is_unrelated, bool(row.audit.ran)))
         summary = cls(row.week, tries, successors, activity=row.body.activity)
         return summary.with_grades(draft, row.v)
 
@@ -227,7 +230,7 @@ def keep_locally(facts: Facts, ran: int, states: Iterable[MechanismState]) -> No
 
 def _local_audits(facts: Facts) -> Cache:
     """What it holds lapses with the next row."""
-    return Cache(facts.cache_folder, "audit", f"{len(facts.weeks.all_rows())}-rows")
+    return Cache(facts.cache_folder, "audit", digest(*(row.id for row in facts.weeks.all_rows())))
 
 
 def broken_mechanisms(facts: Facts) -> list[MechanismState]:

@@ -75,8 +75,11 @@ def audit_lines(entries: Sequence[AuditEntry], this_week: Week) -> Iterator[Line
         yield from (BLANK, line_of(f"Try items by {grouping}", "strong"))
         yield from (_survival_line(name, group) for name, group in groups.items())
     for mechanism in mechanisms:
-        if mechanism.worst.state != "alive":
+        if mechanism.worst.is_broken:
             yield from (BLANK, *mechanism_lines(mechanism))
+    others = [one for one in mechanisms if one.worst.state != "alive" and not one.worst.is_broken]
+    if others:
+        yield from (BLANK, *map(_state_line, others))
     if any(entry.is_lost for entry in entries):
         advice = "Mend what broke, or retire it: grade its Try as dropped, with a note."
         yield from (BLANK, line_of(advice, "bad"))
@@ -134,15 +137,20 @@ def mechanism_line(mechanism: AuditedMechanism) -> Line:
     return [survival_span(mechanism.worst), (f" {one_line(mechanism.reference)}", "accent")]
 
 
-def mechanism_lines(mechanism: AuditedMechanism) -> Iterator[Line]:
-    """Its state and why, the Try items that rest on it, and what a run showed."""
+def _state_line(mechanism: AuditedMechanism) -> Line:
     worst = mechanism.worst
     note = worst.detail
     if worst.is_dropped:
         note = "retired"
     elif worst.state == "moved":
         note = f"from {worst.reference}"
-    yield [*mechanism_line(mechanism), *spaced((one_line(note), "muted"))]
+    return [*mechanism_line(mechanism), *spaced((one_line(note), "muted"))]
+
+
+def mechanism_lines(mechanism: AuditedMechanism) -> Iterator[Line]:
+    """Its state and why, the Try items that rest on it, and what a run showed."""
+    worst = mechanism.worst
+    yield _state_line(mechanism)
     yield [("    ", ""), use_span(mechanism.use)]
     for entry in mechanism.entries[-MOST_AT_FIRST:]:
         yield labelled(f"    {entry.week} {entry.path.medium}: ", one_line(entry.recorded.text))

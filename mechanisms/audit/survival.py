@@ -1,16 +1,15 @@
 """What has become of a recorded mechanism, as far as reading today's project shows."""
 
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
-from ...host.file_history import commit_times
-from ...host.git import Git, GitError
-from ...host.project_history import project_history, renames
+from ...host.git import GitError
+from ...host.project_history import renames
 from ...ledgers.facts import Facts
 from ...models.draft import Citation
-from ...models.evidence import WORST_FIRST, AuditState, Novelty, Wiring
+from ...models.evidence import WORST_FIRST, AuditState, Wiring
 from ...models.paths import ItemPath, canonical_path, leaves_project
 from ...models.receipts import Mechanism
 from ...models.week import Week
@@ -23,6 +22,7 @@ from ..sorts import FILES, SORTS, TESTS
 from ..sorts.sort import Resolved
 from ..wiring import may_be_unwired, why_unwired, wiring_of
 from .in_force import RecordedClaim, RecordedTry, Successor, WeekSummary
+from .past_cases import project_as_recorded, retitled
 
 
 class Survival(NamedTuple):
@@ -31,7 +31,7 @@ class Survival(NamedTuple):
     today: str = ""  # the reference by which it goes now, if it is there
     case: str = ""  # today's reference of the case that it rests on
     is_rewritten: bool = False  # it is a case that was edited or replaced since
-    held: float | None = None  # as a `Successor` has it
+    successor: Successor | None = None
 
 
 class SurvivalCheck:
@@ -102,6 +102,13 @@ class SurvivalCheck:
                 return Survival("moved", f"to {new_reference}", new_reference)
         if twin := self._twin(cited, claim, new_file or file):
             return Survival("moved", f"to {twin}", twin)
+        is_case = part and cited_test(cited, self._tree) and self._tree.has(file)
+        if (
+            is_case
+            and today.lookup.state == "missing"
+            and (title := retitled(cited.reference, self._tree))
+        ):
+            return Survival("moved", f"to {title}", title)
         return Survival("gone", today.lookup.message if today.lookup.state == "stub" else "")
 
     def _with_its_case(self, found: Survival, claim: RecordedClaim) -> Survival:
@@ -127,16 +134,16 @@ class SurvivalCheck:
         return None
 
     def _as_replaced(self, claim: RecordedClaim, found: Survival, successor: Successor) -> Survival:
-        if successor.held == 0 and found.state == "moved":
+        if successor.is_unrelated and found.state == "moved":
             return found
-        if successor.held == 0:
+        if successor.is_unrelated:
             replaced = f"{successor.week} replaced it with {successor.name}"
             return Survival("gone", f"{replaced}, which holds none of its checks")
         is_case = (
             claim.kind == TESTS.kind and split_reference(claim.name)[0] in self._tree.test_roots
         )
         detail = f"into {successor.name} in {successor.week}"
-        return Survival("merged", detail, is_rewritten=is_case, held=successor.held)
+        return Survival("merged", detail, is_rewritten=is_case, successor=successor)
 
     def _why_unwired(self, recorded: RecordedTry, case: str) -> str:
         wiring = recorded.wiring or self._wiring_from_history(recorded, case)
@@ -218,20 +225,6 @@ class SurvivalCheck:
                 spellings = [reading.reference for reading in readings_of(successor.of)]
                 successors |= dict.fromkeys((canonical_path(successor.of), *spellings), successor)
         return successors
-
-
-@contextmanager
-def project_as_recorded(
-    now: ProjectTree, facts: Facts, recorded: RecordedTry
-) -> Generator[ProjectTree]:
-    """At the commit that the Try's row names, or else as its grace ended. Raises GitError."""
-    week, policy, evidence = recorded.week, facts.policy, recorded.item.evidence
-    novelty = (evidence and evidence.novelty) or Novelty()
-    commit = "" if novelty.uncommitted else novelty.end_commit or ""
-    with project_history(now.root, week.start(policy.zone), week.end(policy.zone)) as history:
-        is_there = commit in commit_times(Git(now.root), [commit])
-        version = history.after([commit]) if is_there else history.at(policy.grace_end(week))
-        yield now.with_files(version.files)
 
 
 def _hashes_about(cited: Citation, hashes: tuple[tuple[str, str], ...]) -> dict[str, str]:

@@ -89,7 +89,8 @@ def test_with_every_gate_deleted_nothing_survives(shop):
     shop.write("gates.js", "")
     result = shop.retro("audit")
     assert result.status == 1
-    assert result.out.startswith("2 mechanisms in force: 2 failing\n\nWhat broke\n")
+    assert result.out.startswith("2 mechanisms in force: 2 failing\n")
+    assert f"What broke\n  ✗ failing {CASES}::a length\n" in result.out
     assert "commit-gate     0 of 2 survive" in result.out
     assert "0 of 2 judged" in shop.retro("stats").out
 
@@ -133,6 +134,13 @@ def test_a_case_that_was_edited_to_fit_the_code_is_shown_in_both_versions(shop):
     assert "prior.broken" in shop.check(next_week()).rules
     assert "prior.broken" not in shop.record(next_week("kept")).rules
     assert shop.retro("audit").status == 0
+
+
+def test_a_new_title_does_not_hide_the_edit(shop):
+    flipped = TITLE.replace("false", "true").replace("a title", "any title will do")
+    shop.commit(MIDWEEK, {"gates.js": LOOSE, CASES: HEAD + flipped + SHORT})
+    shop.write(CASES, HEAD + flipped.replace("will do", "passes") + SHORT)
+    assert states(shop) == ["edited-to-pass", "alive"]
 
 
 def test_an_edit_of_the_set_up_is_an_edit_of_the_case(shop):
@@ -228,14 +236,21 @@ MERGED = (
 )
 
 
+def renamed(files):
+    files |= {"gates.js": GATES, "publish.js": PUBLISH}
+    return {name: text.replace("hasTitle", "isTitled") for name, text in files.items()}
+
+
 @pytest.mark.parametrize(
     ("files", "state"),
     [
         ({"test/next.test.js": MERGED}, "merged"),
         ({"test/next.test.js": MERGED, "gates.js": LOOSE}, "gone"),
         (NEXT, "gone"),
+        (renamed({"test/next.test.js": MERGED.replace("''", "'abc'")}), "merged"),
+        (renamed({"test/next.test.js": MERGED}), "gone"),
     ],
-    ids=["absorbed", "its old checks fail", "unrelated"],
+    ids=["absorbed", "its old checks fail", "unrelated", "with its code", "its code is deleted"],
 )
 def test_what_is_replaced_must_live_on(shop, files, state):
     shop.commit(MIDWEEK, {CASES: HEAD + SHORT, **files})
@@ -245,6 +260,14 @@ def test_what_is_replaced_must_live_on(shop, files, state):
     if refused:
         assert shop.record(next_week("partly", replaces=replaces)).status == 0
     assert states(shop, "--no-run")[0] == state
+    assert states(shop)[0] == state
+
+
+def test_a_later_rename_does_not_undo_a_merge(shop):
+    shop.commit(MIDWEEK, {CASES: HEAD + SHORT, "test/next.test.js": MERGED})
+    assert shop.record(next_week("kept", replaces=[f"{CASES}::a title"])).status == 0
+    shop.commit(MIDWEEK, renamed({"test/next.test.js": MERGED}))
+    assert states(shop) == ["merged", "alive", "changed"]
 
 
 JS = "test('{name}', () => require('assert').ok(require('fs').existsSync('{name}')));\n"

@@ -1,0 +1,80 @@
+"""What git has of a recorded Try: the project at its week's end, and its case's earlier forms."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from itertools import pairwise
+
+from ...host.file_history import commit_times, committed_versions
+from ...host.git import Blobs, Git, GitError
+from ...host.project_files import Snapshot
+from ...host.project_history import project_history
+from ...ledgers.facts import Facts
+from ...models.evidence import Novelty
+from ..kinds import split_reference
+from ..novelty.case_work import pair, references_of
+from ..project_tree import ProjectTree
+from ..sorts import TESTS
+from .in_force import RecordedClaim, RecordedTry
+
+
+@contextmanager
+def project_as_recorded(
+    now: ProjectTree, facts: Facts, recorded: RecordedTry
+) -> Generator[ProjectTree]:
+    """At the commit that the Try's row names, or else as its grace ended. Raises GitError."""
+    week, policy, evidence = recorded.week, facts.policy, recorded.item.evidence
+    novelty = (evidence and evidence.novelty) or Novelty()
+    commit = "" if novelty.uncommitted else novelty.end_commit or ""
+    with project_history(now.root, week.start(policy.zone), week.end(policy.zone)) as history:
+        is_there = commit in commit_times(Git(now.root), [commit])
+        version = history.after([commit]) if is_there else history.at(policy.grace_end(week))
+        yield now.with_files(version.files)
+
+
+def _versions_of(path: str, now: ProjectTree) -> Generator[ProjectTree]:
+    """The file as each commit left it, newest first. There are none outside a repository."""
+    git = Git(now.root)
+    with suppress(GitError), Blobs(git) as blobs:
+        for version in now.once(("versions", path), lambda: committed_versions(git, path)):
+            yield now.with_files(Snapshot((), {path: version.blob}, blobs))
+
+
+def files_as_recorded(
+    path: str, claims: Iterable[RecordedClaim], now: ProjectTree
+) -> Iterator[tuple[RecordedClaim, bytes]]:
+    """For each case, the latest version of its file that has it as it was: the likeliest to load."""
+    waiting = set(claims)
+    with suppress(GitError), closing(_versions_of(path, now)) as versions:
+        for then in versions:
+            for claim in list(waiting):
+                found = TESTS.resolve(claim.name, then)
+                if found.parts and found.whole and claim.is_of(found.whole):
+                    waiting.remove(claim)
+                    yield claim, then.files.read(path) or b""
+            if not waiting:
+                return
+
+
+def retitled(reference: str, now: ProjectTree) -> str | None:
+    """Today's reference of a case that was edited and given another title, perhaps more than once.
+
+    Each step is judged as a week's work is, so a case that would count as new is not taken for it.
+    """
+    path = split_reference(reference)[0]
+    with suppress(GitError), closing(_versions_of(path, now)) as versions:
+        since = [now]  # newest first, back to the last version that has the title
+        for then in versions:
+            since.append(then)
+            if cases := TESTS.cases(reference, then):
+                break
+        else:
+            return None
+        case = cases[0]
+        for old, new in pairwise(reversed(since)):
+            earlier, _ = pair(old.cases(path), new.cases(path), is_rename=lambda _: False)
+            if case not in earlier:
+                return None
+            case = new.cases(path)[earlier.index(case)]
+        today = now.cases(path)
+        return None if case.stub else references_of(path, today)[today.index(case)]
+    return None
