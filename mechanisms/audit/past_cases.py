@@ -42,7 +42,7 @@ def _versions_of(path: str, now: ProjectTree) -> Generator[ProjectTree]:
 def files_as_recorded(
     path: str, claims: Iterable[RecordedClaim], now: ProjectTree
 ) -> Iterator[tuple[RecordedClaim, bytes]]:
-    """For each case, the latest version of its file that has it as it was: the likeliest to load."""
+    """For each case, the latest version of the file that has it as it was. That loads best."""
     waiting = set(claims)
     with suppress(GitError), closing(_versions_of(path, now)) as versions:
         for then in versions:
