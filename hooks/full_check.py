@@ -22,7 +22,7 @@ from ..protocol.report import objection_texts
 from ..protocol.rule_scope import could_concern, key_word, salvaged_rules
 from ..shell.invocation import REDIRECT, Invocation, Scope, Word
 from ..shell.reader import TASK_RUNNERS, CommandReader, SourceFiles, python_script_names
-from ..shell.wrappers import FILE_TOOLS, SHELLS
+from ..shell.wrappers import FILE_TOOLS, SELDOM_FAILS, SHELLS
 from .client_events import HookEvent, is_same_project, root_above
 from .guards import GUARDED_WORDS, command_refusals, edit_refusals
 from .quick_check import (
@@ -40,7 +40,6 @@ _MOST_NOTES = 500
 _MOST_ROWS = 20  # of one call
 _PATH_WITHOUT_SUFFIX = r"/[^\s./]+(?![^\s;&|)])"  # it may be a shell script
 _WAY_OUT = "put PROTOCOL_OVERRIDE='your reason' directly before that command"
-_SELDOM_FAILS = ("cd", "pushd", "export", "set", "source", ".", "echo", "mkdir")
 
 
 # Reading a call, once for each checkout of the project that it reaches.
@@ -84,7 +83,7 @@ class CallReading:
         joints = re.sub(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\\n|[<>]&|&>""", "", self._event.command)
         if command is not last or re.search(r"\|\||(?<!&)&(?!&)|!|\b(?:done|fi|esac)\b", joints):
             return False
-        return "&&" not in joints or all(found.name in _SELDOM_FAILS for found in earlier)
+        return "&&" not in joints or all(found.name in SELDOM_FAILS for found in earlier)
 
 
 def read_call(event: HookEvent) -> list[CallReading]:

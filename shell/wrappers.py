@@ -26,6 +26,7 @@ FILE_TOOLS = frozenset(
     pytest read readlink realpath rg rm rmdir ruff sed set sha256sum shellcheck shift sleep sort
     stat tail tar tee test touch tr tree true type uniq unzip vi vim wc which yq zip""".split()  # noqa: SIM905
 )
+SELDOM_FAILS = ("cd", "pushd", "export", "set", "source", ".", "echo", "mkdir")
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
 _PYTHON = re.compile(r"(?:python|pypy)[\d.]*t?")
 

@@ -27,18 +27,22 @@ from ...shell.command import Words
 from ...shell.invocation import REDIRECT, Invocation, Scope, known_words, texts_of
 from ...shell.reader import CommandReader
 from ...shell.steps import called_by
+from ...shell.wrappers import SELDOM_FAILS
 from ..code.outline import digest, words_in
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
-from ..runners import RUNNERS, runner_of
+from ..runners import RUNNERS
 from ..runners.discovery import runner_patterns, tests_started_by
 from ..sorts import TESTS
 from .in_force import RecordedTry, tries_in_force
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\r")
-# For a command whose status is unknown. "0 failed" and "fail 0" are no sign of trouble.
+# For a command whose status is unknown. A passing case may well have "fails" in its title.
 _WENT_WELL = re.compile(r"(?i)\b(?:pass(?:ed|ing)?|ok|0 failures)\b")
-_WENT_WRONG = re.compile(r"(?im)(?<!\b0 )\b(?:fail(?:ed|ing|ures?)?|errors?)\b(?! 0$)|^not ok")
+_WENT_WRONG = re.compile(
+    r"(?m)\b[1-9]\d* (?:fail(?:ed|ing|ures?)?|errors?)\b|\bfail [1-9]|\bFAIL(?:ED)?\b|\bError \d"
+    r"|^ *(?:not ok|✖|\w*Error\b|error\b|ERROR\b|npm (?:ERR|error)|Traceback)"
+)
 _PICKS_CASES = re.compile(
     r".*::.*|.*\.rb:\d+|(?:-[kmtegf]|-run|--(?:test-name-pattern|testNamePattern|grep|example"
     r"|deselect|ignore|lf|last-failed|onlyChanged|changed|shard))(?:=.*)?"
@@ -79,7 +83,7 @@ def note_commands(
 
     Returns the cited cases of whose failure the agent has yet to be told.
     """
-    with suppress(RetroError, OSError):  # counting must stop no work
+    with suppress(RetroError, OSError, ValueError):  # counting must stop no work
         if WEEKS.path(writer.workspace).exists():
             sighting = _Sighting(writer, by, _COLOUR.sub("", output))
             sighting.see_in_turn(ended, sighting.has_trouble if status is None else status != 0)
@@ -116,10 +120,12 @@ class _Sighting:
         is_sure = True
         for command, status in ended:
             self._see(command, status, is_sure or status is not None, may_have_stopped)
-            is_idle = command.kind == "tool" and not runner_of([command.name])
-            is_sure = is_sure and (is_idle or not may_have_stopped)
+            if may_have_stopped and command.name not in (*SELDOM_FAILS, REDIRECT):
+                is_sure = False
 
-    def _see(self, command: Invocation, status: int | None, is_sure: bool, stopped: bool) -> None:
+    def _see(
+        self, command: Invocation, status: int | None, is_sure: bool, may_have_stopped: bool
+    ) -> None:
         names = self._names_of(command)
         tests = self._tests_of(command) | {name for name in names if name in self._test_files}
         self._tests_reached |= tests
@@ -127,7 +133,7 @@ class _Sighting:
             self._tests_reached |= self._test_files
         if not (is_sure and command.scope.is_certain):
             for inner in command.started:
-                self._see(inner, None, False, stopped)
+                self._see(inner, None, False, may_have_stopped)
             return
         if command.scope.checker != "run":  # which counts its own
             self._ran |= names | tests
@@ -137,7 +143,7 @@ class _Sighting:
             self._tests_passed |= tests
         started = [inner for inner in command.started if inner.name != REDIRECT]
         inherited = status if len(started) == 1 or status == 0 else None
-        self.see_in_turn([Ended(inner, inherited) for inner in started], stopped)
+        self.see_in_turn([Ended(inner, inherited) for inner in started], may_have_stopped)
 
     def _names_of(self, command: Invocation) -> set[str]:
         """The project's program that it is, or the declared commands that it calls."""

@@ -64,7 +64,10 @@ def use_in_week(workspace: Workspace, facts: Facts, week: Week) -> dict[str, Use
         for name, use in activity.use.items():
             seen[name] = _larger(use, seen.get(name, Use()))
     most_telling = sorted(seen, key=lambda name: (-seen[name].stops, name))
-    return {name: seen[name] for name in most_telling[:_MOST_NAMES]}
+    # A case's title may well hold a sample token, which no ledger takes.
+    return {
+        facts.token_shapes.without_tokens(name): seen[name] for name in most_telling[:_MOST_NAMES]
+    }
 
 
 def _tally(entries: Iterable[JournalEntry], facts: Facts) -> dict[str, Use]:

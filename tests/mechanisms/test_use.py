@@ -17,6 +17,8 @@ from retrogate.hooks.quick_check import is_ordinary
 from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.ledgers.journal import journal_folders
 from retrogate.leverage.routine_start import start_routine
+from retrogate.models.activity import JournalEntry
+from retrogate.protocol.watching import write_entry
 
 from routines import build
 from support import BEFORE, MIDWEEK, MONDAY_AFTER, REASON, WEEK, Project, cites, small_week
@@ -131,7 +133,7 @@ def test_only_a_run_that_surely_passed_ends_a_failure(shop):
     seen(shop, "make test | tail -1", 0, "FAILED (failures=1)")
     seen(shop, "make test", 2, "ImportError")
     assert uses(shop)[CASE][1] == 0
-    seen(shop, "make test | tail -1", 0, "OK")
+    seen(shop, "make test | tail", 0, "test_an_error_fails_loudly ... ok\nit fails on an error\nOK")
     assert uses(shop)[CASE][1] == 1
 
 
@@ -188,6 +190,7 @@ def test_a_program_stops_something_only_where_the_failure_is_known_to_be_its_own
     seen(shop, "bin/publish.sh --delay 2 | tail", 1)
     seen(shop, "bin/publish.sh --delay 2", 1, agent="codex")
     seen(shop, "make test && make ship", 2)
+    seen(shop, "grep -q . post.txt && make ship", 1)
     counts = uses(shop)
     assert counts["ship"] == (1, 1)
     assert counts["bin/publish.sh"] == (3, 1)
@@ -252,6 +255,14 @@ def test_the_row_keeps_the_counts_once_and_a_rewrite_loses_none(shop, clock):
     assert gates["In force, by kind"] == (4, 4)
     assert gates["Used, by kind"] == (1, 3)
     assert gates["Useful, by kind"] == (1, 3)
+
+
+def test_a_sample_token_in_a_cases_title_keeps_no_week_out(repo):
+    entry = JournalEntry(at=MONDAY_AFTER - timedelta(days=2), failed=[f"a.js::ghp_{'a1B2' * 9}"])
+    write_entry(repo.workspace, entry)
+    repo.commit(MIDWEEK, {"test/a.test.js": "test('a', () => assert.ok(a()));"})
+    assert repo.record(small_week(tryNext=[cites("test/a.test.js")])).status == 0
+    assert repo.rows()[0]["activity"]["use"] == {"a.js::***": {"stops": 1}}
 
 
 def test_what_was_watched_for_four_weeks_and_never_ran_is_listed(shop, clock):
