@@ -113,7 +113,7 @@ class ItemForm(Vertical):
             return
         self._session.set_field(row, field, text)
         self._show_label(field, row, is_focused=True)
-        self._on_edit(field.is_prose)
+        self._on_edit(field.is_prose and field not in self._lookups)  # offers must follow each key
 
     def _show_label(self, field: FormField, row: PaneRow, is_focused: bool) -> None:
         widgets, requirements = self._rows[field], self._session.requirements
