@@ -39,7 +39,6 @@ WENT, DECIDE, WORRY = "How did it go?", "What must I decide?", "What should worr
 
 _MOST_LISTED = 3  # of one sort; more become one entry that opens to them
 _OUTPUT_LINES = 5
-_FIRST_FORMAT_WITH_DAYS = 4
 _MARK_TONES: dict[str, Tone] = {"✓": "good", "✗": "bad", "!": "warn", "?": "accent", "·": "muted"}
 # Warnings that the brief says in other words, or that the reader leads with.
 _SAID_ELSEWHERE = (
@@ -102,7 +101,7 @@ def _entry(
 def _or_folded(mark: str, title: str, entries: list[Entry]) -> list[Entry]:
     if len(entries) <= _MOST_LISTED:
         return entries
-    lines = [line for entry in entries for line in entry.lines()]
+    lines = [line for entry in entries for line in entry.lines(is_open=True)]
     return [_entry(mark, f"{len(entries)} {title}", evidence=lines)._replace(key=(title,))]
 
 
@@ -150,7 +149,7 @@ class _Brief:
         counted_at = (row and row.recorded_at) or self._facts.now
         if counted_at < self._week.end(zone):
             return "so far"
-        if (before := figure.history[-2]) is None:
+        if (before := [None, *figure.history][-2]) is None:
             return ""
         if (change := plain_number(figure.value - before)) == 0:
             return "same"
@@ -195,8 +194,10 @@ class _Brief:
         lines = [_floors_line(self._label(name), found) for name, found in by_medium.items()]
         figures = figure_counts(validation.draft, None if row else validation.data.figures)
         lines += filter(None, [figure_counts_line(figures)])
-        line: Line = [("·", "muted"), HANG, *proved_line(by_medium.values(), has_quota)]
-        yield Entry(("counts",), line, evidence=lambda: lines)
+        proved = proved_line(by_medium.values(), has_quota)
+        if not any(counters["newTry"].have for counters in by_medium.values()):
+            proved = line_of("No new Try")
+        yield Entry(("counts",), [("·", "muted"), HANG, *proved], evidence=lambda: lines)
 
     def _runs(self) -> Iterator[Entry]:
         activity, runs = self._activity, self._news.runs
@@ -216,13 +217,10 @@ class _Brief:
 
     def _watching(self) -> Iterator[Entry]:
         """A row from before the hook kept its days says nothing of them."""
-        row, today = self._reading.row, self._facts.local_now.date()
-        if row is None and self._reading.news:
-            yield _entry(
-                "·", watching_in_words(self._news.watched_days, self._week, today), "muted"
-            )
-        elif row and row.v >= _FIRST_FORMAT_WITH_DAYS and not row.is_imported:
-            yield _entry("·", watching_in_words(self._activity.watched_days, self._week), "muted")
+        reading, today = self._reading, self._facts.local_now.date()
+        days = self._activity.watched_days if reading.row else self._news.watched_days
+        if reading.has_full_record or (reading.news and not reading.row):
+            yield _entry("·", watching_in_words(days, self._week, today), "muted")
 
     def _summaries(self) -> Iterator[Entry]:
         labels = {
@@ -244,10 +242,13 @@ class _Brief:
         """Owner decisions and replies: the week's own and, unless it is alone, other weeks'."""
         validation, threads = self._reading.validation, list(self._reading.threads.values())
         draft = Draft() if validation.is_imported else validation.draft
-        for decision in owner_decisions(self._facts, self._week, draft):
-            if decision.week == self._week or not is_alone:
-                yield self._owner_decision(decision)
+        decisions = owner_decisions(self._facts, self._week, draft)
+        yield from (self._owner_decision(one) for one in decisions if one.week == self._week)
         if not is_alone:
+            # The older ones come up as the later ones are answered.
+            earlier = [self._owner_decision(one) for one in decisions if one.week != self._week]
+            yield from earlier[:_MOST_LISTED]
+            yield from _or_folded("·", "older decisions have no answer", earlier[_MOST_LISTED:])
             threads += recorded_threads(self._facts, but=self._week)
         answered = (thread for thread in threads if thread.state == "answered")
         yield from (self._thread("?", "The agent replied", thread) for thread in answered)
@@ -327,14 +328,16 @@ class _Brief:
     def _broken_mechanisms(self) -> Iterator[Entry]:
         """Those that broke by the week's record, and those that are broken today."""
         row, receipts = self._reading.row, self._facts.receipts
-        states = [*(row.audit.changes if row else ())]
         today = [broken.found for broken in receipts.broken] if receipts else []
+        today += (_state_of(one) for one in self._reading.code.today.values() if one.is_lost)
         # An edited test is told once. Any other stays until it is mended or retired.
-        states += (one for one in today if not (one.state == "edited-to-pass" and one.is_graded))
-        states += (_state_of(one) for one in self._reading.code.today.values() if one.is_lost)
+        due = (one for one in today if not (one.state == "edited-to-pass" and one.is_graded))
+        states = (*(row.audit.changes if row else ()), *due)
         broken = {found.reference: found for found in states if found.is_broken}
+        past = broken.keys() - {found.reference for found in today}
         for state, (one, several) in _BREAKS.items():
-            entries = [_break(one, found) for found in broken.values() if found.state == state]
+            of_state = (found for found in broken.values() if found.state == state)
+            entries = [_break(one, found, found.reference in past) for found in of_state]
             yield from _or_folded("✗", several, entries)
 
     def _returning_problems(self) -> Iterator[Entry]:
@@ -350,17 +353,20 @@ class _Brief:
         dead: list[Entry] = []
         idle: list[Entry] = []
         for place, item in self._tries.items():
-            evidence = item.evidence if item.is_new else None
-            if evidence and evidence.wiring and evidence.wiring.unused:
-                dead.append(self._about_try("Tests code that nothing uses", place))
-            if evidence and evidence.proof == "passes":
-                idle.append(self._about_try("Its test passes without the work", place))
+            if not (item.is_new and (evidence := item.evidence)):
+                continue
+            test = labelled("test: ", evidence.test)
+            if evidence.wiring and evidence.wiring.unused:
+                unused = labelled("unused: ", ", ".join(evidence.wiring.unused))
+                dead.append(self._about_try("Tests code that nothing uses", place, [test, unused]))
+            if evidence.proof == "passes":
+                idle.append(self._about_try("Its test passes without the work", place, [test]))
         yield from _or_folded("!", "new tests are of code that nothing uses", dead)
         yield from _or_folded("!", "new tests pass without the week's work", idle)
 
-    def _about_try(self, title: str, place: ItemPath) -> Entry:
-        entry = _entry("!", f"{title}: {self._tries[place].text}", remark=self._label(place.medium))
-        return entry._replace(evidence=item_entry(self._reading, place).evidence, place=place)
+    def _about_try(self, title: str, place: ItemPath, evidence: list[Line]) -> Entry:
+        text, medium = self._tries[place].text, self._label(place.medium)
+        return _entry("!", f"{title}: {text}", "", medium, evidence)._replace(place=place)
 
     def _routines_in_trouble(self) -> Iterator[Entry]:
         for status in self._news.routines:
@@ -436,9 +442,9 @@ def _state_of(entry: AuditEntry) -> MechanismState:
     return found.with_changes(week=str(entry.week), text=entry.item.text)
 
 
-def _break(title: str, found: MechanismState) -> Entry:
-    evidence = [line_of(found.what_broke)]
-    entry = _entry("✗", f"{title}: {found.text}", "", found.week, evidence, found)
+def _break(title: str, found: MechanismState, is_past: bool) -> Entry:
+    remark = f"a Try of {found.week}" + (", when the week was recorded" if is_past else "")
+    entry = _entry("✗", f"{title}: {found.text}", "", remark, [line_of(found.what_broke)], found)
     return entry._replace(key=("broken", found.reference))
 
 

@@ -32,7 +32,8 @@ class Bar(NamedTuple):
 
     @property
     def as_text(self) -> str:
-        return "█" * round(self.height * _TEXT_CELLS / 100)
+        cell = "░" if self.value and self.value < 0 else "█"
+        return cell * round(self.height * _TEXT_CELLS / 100)
 
 
 class Flag(NamedTuple):

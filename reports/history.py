@@ -8,6 +8,7 @@ from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..models.draft import SECTIONS, Draft, Item, Medium
 from ..models.lines import Line, line_of
+from ..models.paths import SUMMARY
 from ..models.policy import Policy, Requirements
 from ..models.week import Week
 from ..week.seen_items import item_fields_by_name
@@ -120,11 +121,9 @@ def change_lines(changes: Sequence[ItemChange], requirements: Requirements) -> I
         elif change.change == "reordered":
             yield [("  ~ the order changed", "warn")]
         else:
-            is_own_words = change.field in ("text", "try", "summaryJa")
-            yield [
-                ("  ~ ", "warn"),
-                (change.field if is_own_words else f"{change.field} of {change.item}", ""),
-            ]
+            field = "summary" if change.field == SUMMARY else change.field
+            is_own_words = change.field in ("text", "try", SUMMARY)
+            yield [("  ~ ", "warn"), (field if is_own_words else f"{field} of {change.item}", "")]
             if change.before:
                 yield [("    - ", "bad"), (change.before, "bad")]
             if change.after:

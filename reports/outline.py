@@ -104,8 +104,8 @@ def _marks(reading: WeekReading, place: ItemPath) -> Iterator[Span]:
     entry = reading.prior_try(place) or reading.code.today.get(place)
     if entry and entry.is_lost:
         yield survival_span(entry)
-    if problem := reading.returning.get(place):
-        yield f"! in {len(problem.weeks)} weeks", "warn"
+    if place in reading.returning:
+        yield "! back again", "warn"
     if reading.data.run_notes_at(place):
         yield "! from an irregular run", "warn"
     if thread := reading.threads.get(place):

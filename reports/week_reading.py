@@ -25,7 +25,6 @@ from ..models.draft import (
     Mechanization,
     Mechanized,
     Medium,
-    Review,
     Try,
 )
 from ..models.evidence import Evidence
@@ -40,7 +39,7 @@ from ..models.week import Week
 from ..protocol.report import result_note_lines
 from ..week.look_up import evidence_notes, evidence_spans
 from ..week.parse import ParsedDraft
-from ..week.problems import ReturningProblem
+from ..week.problems import ReturningProblem, returning_in
 from ..week.rules.wording_rules import no_repeats
 from ..week.threads import Thread, threads_in
 from ..week.validation import Validation
@@ -178,6 +177,11 @@ class WeekReading:
         return cls(validation, (), code, DataFindings(News(runs)), row)
 
     @property
+    def has_full_record(self) -> bool:
+        """Whether it is a row that keeps its Problems' links and the days that were watched."""
+        return bool(self.row and self.row.v >= 4 and not self.row.is_imported)
+
+    @property
     def statements(self) -> dict[ItemPath, Item]:
         return self.validation.statements
 
@@ -204,9 +208,9 @@ class WeekReading:
     @cached_property
     def returning(self) -> dict[ItemPath, ReturningProblem]:
         """The Problems that an earlier week had too."""
-        if (links := self.validation.problem_links) is None:
-            return {}
-        return {place: found for place in links.problems if (found := links.returning(place))}
+        validation = self.validation
+        linked = validation.draft if self.has_full_record else validation.linked_draft
+        return returning_in(validation.week, linked) if validation.week else {}
 
     def backing_at(self, place: ItemPath) -> MechanismCode | None:
         """The code behind a Try, or behind the prior Try that a grade is about."""
@@ -235,15 +239,15 @@ class WeekReading:
         return title if place.index is None else f"{title} {place.number}"
 
     def notes_at(self, place: ItemPath) -> Iterator[Line]:
-        """What is always shown under an item's text: findings, comments and a grade."""
+        """What is said of an item: findings, comments, and its grade or its mechanism."""
         item = self.item_at(place)
         for finding in self.findings.get(place, ()):
             if finding.rule != "review.open" or place not in self.threads:
                 yield finding_in_brief(finding)
         if thread := self.threads.get(place):
-            yield from thread_lines(thread)
+            yield from (*exchange_lines(thread.exchanges), [_THREAD_NOTES[thread.state]])
         elif item and item.review:  # a reply without a comment
-            yield from conversation(item.review)
+            yield from exchange_lines(item.review.exchanges)
         yield from result_note_lines(self.data.run_notes_at(place))
         if isinstance(item, Grade):
             yield self._grade_line(place, item)
@@ -283,25 +287,29 @@ class WeekReading:
 
     def _claim_line(self, place: ItemPath, item: Try) -> Line:
         """What the Try says of its mechanism, and what the look-up, git and a proof say."""
+        evidence = item.evidence
+        reference = (evidence and evidence.mechanism) or item.mechanization.reference
+        claim = " ".join(filter(None, (item.mechanized.status, item.mechanization.kind, reference)))
+        line: list[Span] = [(claim, "accent") if claim else ("no mechanism", "muted")]
+        if not self.is_recorded:
+            return line + spaced(*self._live_verdicts(place, evidence))
+        line += evidence_spans(evidence)
         if entry := self.code.today.get(place):
             state, tone = survival_span(entry)
-            today = spaced((f"today: {state}", tone), (entry.detail, "muted"))
-            return [*item_evidence(item), *today]
-        if self.is_recorded:
-            return item_evidence(item)
-        evidence, novelty = item.evidence, self.validation.novelty.get(place)
-        reference = (evidence and evidence.mechanism) or item.mechanization.reference
-        words = (item.mechanized.status, item.mechanization.kind, reference)
-        verdicts = [lookup_span(self.validation.lookups.get(place))]
+            line += spaced((f"today: {state}", tone), (entry.detail, "muted"))
+        return line
+
+    def _live_verdicts(self, place: ItemPath, evidence: Evidence | None) -> Iterator[Span]:
+        yield lookup_span(self.validation.lookups.get(place))
+        novelty = self.validation.novelty.get(place)
         if novelty and novelty.state in _NOVELTY_MARKS:
-            verdicts.append(_NOVELTY_MARKS[novelty.state])
+            yield _NOVELTY_MARKS[novelty.state]
         elif evidence:
-            verdicts += evidence_notes(evidence)
-        return [(" ".join(filter(None, words)), "accent"), *spaced(*verdicts)]
+            yield from evidence_notes(evidence)
 
     def _grade_line(self, place: ItemPath, grade: Grade) -> Line:
         spans: list[Span] = [
-            (grade.verdict or "ungraded", VERDICT_TONES.get(grade.verdict, "warn"))
+            (grade.verdict or "not graded", VERDICT_TONES.get(grade.verdict, "warn"))
         ]
         if grade.note:
             spans.append((f": {grade.note}", ""))
@@ -326,26 +334,9 @@ def field_lines(model: Model) -> Iterator[Line]:
             yield labelled(f"{name.replace('_', ' ')}: ", ", ".join(map(str, values)))
 
 
-def item_evidence(item: Try) -> Line:
-    cited, evidence = item.mechanization, item.evidence
-    reference = (evidence and evidence.mechanism) or cited.reference
-    claim = " ".join(filter(None, (item.mechanized.status, cited.kind, reference)))
-    span: Span = (claim, "accent") if claim else ("no mechanism", "muted")
-    return [span, *evidence_spans(evidence)]
-
-
-def conversation(review: Review) -> Iterator[Line]:
-    return exchange_lines(review.exchanges)
-
-
 def exchange_lines(exchanges: Iterable[Exchange]) -> Iterator[Line]:
     for exchange in exchanges:
         if exchange.comment:
             yield [("operator: ", "warn"), (exchange.comment, "")]
         if exchange.reply:
             yield [("agent: ", "good"), (exchange.reply, "")]
-
-
-def thread_lines(thread: Thread) -> Iterator[Line]:
-    yield from exchange_lines(thread.exchanges)
-    yield [_THREAD_NOTES[thread.state]]

@@ -74,6 +74,21 @@ def returning_problems(
     return history.returning(since=week)
 
 
+def returning_in(week: Week, linked: Draft) -> dict[ItemPath, ReturningProblem]:
+    """By the links that a row stores, so no earlier week is read."""
+    attempts = {
+        id: Attempt(week=str(week), text=item.text)
+        for _, item in linked.tries()
+        for id in item.solved
+    }
+    found: dict[ItemPath, ReturningProblem] = {}
+    for path, problem in _problems_in(linked).items():
+        if earlier := problem.returned:
+            weeks, trying = [*earlier.weeks, str(week)], attempts.get(problem.id)
+            found[path] = ReturningProblem(problem.text, path.medium, weeks, earlier.tried, trying)
+    return found
+
+
 def problem_lines(problems: Iterable[ReturningProblem]) -> Iterator[Line]:
     for problem in problems:
         yield [(one_line(problem.text), ""), *spaced((problem.summary, "warn"))]
@@ -182,20 +197,9 @@ class ProblemLinks:
             return item.with_changes(solved=solved)
         return item
 
-    @property
+    @cached_property
     def linked(self) -> Draft:
         return self._draft.with_items(self.as_recorded)
-
-    def returning(self, path: ItemPath) -> ReturningProblem | None:
-        problem = self.problems.get(path)
-        if not (problem and problem.returned):
-            return None
-        trying = None
-        for its_path, item in self._draft.tries():
-            if problem.id in self._solved[its_path]:
-                trying = Attempt(week=str(self._week), text=item.text)
-        weeks = [*problem.returned.weeks, str(self._week)]
-        return ReturningProblem(problem.text, path.medium, weeks, problem.returned.tried, trying)
 
     def offers(self, path: ItemPath, typed: str) -> list[StatedProblem]:
         """What the item could name: each Problem once, its own medium's and the latest first."""

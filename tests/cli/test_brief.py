@@ -131,6 +131,15 @@ def test_a_decision_is_asked_in_later_weeks_until_it_has_its_answer(small):
     ]
 
 
+def test_a_backlog_of_decisions_does_not_fill_the_page(small):
+    asks = [a_try(name, "owner-decision", "") for name in "abcdefgh"]
+    record(small, small_week(PREVIOUS_WEEK, tryNext=asks))
+    record(small, small_week())
+    lines = [line for line in brief(small)[DECIDE] if "check" in line or "older" in line]
+    assert [line[0] for line in lines] == ["?", "?", "?", "·"]
+    assert lines[-1] == "· 5 older decisions have no answer"
+
+
 def test_routines_looser_rules_and_notes_stand_under_what_to_decide(small):
     record(small, small_week())
     build(small, purpose="Sum up the orders")
@@ -150,7 +159,7 @@ def test_mechanisms_that_are_gone_are_named_and_many_take_one_line(small):
     record(small, small_week(tryNext=[cites(f"test/{name}.test.js", name=name) for name in "abcd"]))
     (small.root / "test/links.test.js").unlink()
     earlier = small_week(PREVIOUS_WEEK)["media"]["bluesky"]["tryNext"][0]["text"]
-    assert brief(small)[WORRY] == [f"✗ A mechanism is gone: {earlier}  {PREVIOUS_WEEK}"]
+    assert brief(small)[WORRY] == [f"✗ A mechanism is gone: {earlier}  a Try of {PREVIOUS_WEEK}"]
     for name in "abcd":
         (small.root / f"test/{name}.test.js").unlink()
     assert brief(small)[WORRY] == ["✗ 5 mechanisms are gone"]
@@ -166,7 +175,7 @@ def test_a_problem_that_is_back_names_the_try_that_was_to_solve_it(small):
         f"! Back again: The shelf stayed as it was  2 weeks since {PREVIOUS_WEEK}; "
         f'"{BUNDLE}" ({PREVIOUS_WEEK}) was to solve it'
     ]
-    assert f"stayed as it was  ! in 2 weeks\n    repeats: {fault}" in small.retro("show").out
+    assert f"stayed as it was  ! back again\n    repeats: {fault}" in small.retro("show").out
 
 
 def test_a_test_of_code_that_nothing_uses_is_a_worry(repo):

@@ -17,7 +17,7 @@ from ...models.text import (
     says_something,
     visible,
 )
-from ..problems import BadLink
+from ..problems import BadLink, returning_in
 from ..validation import Validation, first_occurrences
 from .floor_rules import floored_texts
 
@@ -126,17 +126,16 @@ def _statements(draft: Draft, is_last_weeks: bool) -> Iterator[_Statement]:
 
 
 def problems_are_linked(validation: Validation) -> Iterator[Finding]:
-    if (links := validation.problem_links) is None:
+    if not (validation.week and (links := validation.problem_links)):
         return
     yield from map(_bad_link, links.bad)
-    for path in links.problems:
-        if problem := links.returning(path):
-            message = f"{quoted(problem.text)} is back: {problem.summary}"
-            if problem.trying:
-                fix = "Nothing to do: the operator sees it with its Try."
-            else:
-                fix = "Leave its words as they are, and name it in `solves` of a Try that ends it."
-            yield Finding("problem.returned", path.to("text"), message, fix, severity="warning")
+    for path, problem in returning_in(validation.week, links.linked).items():
+        message = f"{quoted(problem.text)} is back: {problem.summary}"
+        if problem.trying:
+            fix = "Nothing to do: the operator sees it with its Try."
+        else:
+            fix = "Leave its words as they are, and name it in `solves` of a Try that ends it."
+        yield Finding("problem.returned", path.to("text"), message, fix, severity="warning")
 
 
 def _bad_link(link: BadLink) -> Finding:

@@ -21,7 +21,7 @@ from ....models.lines import BLANK, Line, line_of
 from ....models.paths import SUMMARY, WHOLE_WEEK, ItemPath
 from ....models.policy import WEEK_FLOORS
 from ....models.text import counted, says_something
-from ....reports.week_reading import conversation, field_lines
+from ....reports.week_reading import exchange_lines, field_lines
 from ....week.answers import OwnerDecision
 from ....week.threads import Thread
 from ...dialogs.dialog import FormDialog, ReasonDialog, WordsDialog
@@ -140,7 +140,7 @@ def _converse(
     unanswered = review.comment
     if says_something(review.reply):
         unanswered = ""
-        lines += conversation(Review(comment=review.comment, reply=review.reply))
+        lines += exchange_lines([review])
     if waiting and not unanswered:
         unanswered = waiting[0].text
         lines.append(line_of("The draft no longer holds this comment of yours.", "warn"))
