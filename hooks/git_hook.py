@@ -161,7 +161,8 @@ def check_staged(workspace: Workspace) -> tuple[VerifyResult, list[Violation]]:
         write_entry(workspace, entry)
     # Git sets this for a hook. The rest of the hook starts only if this check passes.
     if "GIT_INDEX_FILE" in os.environ and not (violations or ledgers.damage):
-        note_words(writer, "git", ["sh", str(_hook_of(workspace))], workspace.root, None)
+        with suppress(RetroError):  # git's folder may lie where only this commit knows
+            note_words(writer, "git", ["sh", str(_hook_of(workspace))], workspace.root, None)
     return ledgers, violations
 
 

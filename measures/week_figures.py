@@ -10,8 +10,9 @@ from ..ledgers.rows import QuotaRow, in_force
 from ..ledgers.weeks import RecordedWeeks
 from ..models.draft import Draft, Item, Try
 from ..models.measured import DroppedTry, Judgement, Measured, Promise
-from ..models.measures import Expectation, Figure, Measure
+from ..models.measures import HISTORY_WEEKS, Expectation, Figure, Measure, spelt
 from ..models.paths import ItemPath
+from ..models.receipts import Gain, Work
 from ..models.text import comparable
 from ..models.week import Week
 from .stated_numbers import holds_number, is_stated_by
@@ -182,15 +183,40 @@ class WeekFigures:
         defined = self.measured.definitions.measures
         return [row for row in self.quotas_of(medium, item, gain_name) if row.measure in defined]
 
+    def demanding(self, work: Work) -> Work:
+        """Without the quotas that ask for nothing, and with the measure of each of the others."""
+        rows = self._facts.quota_rows
+        standing = {quota.key: quota for quota in rows}  # a target may have been lowered since
+        by_title = {quota.title: standing[quota.key] for quota in rows}
+        gains: list[Gain] = []
+        for gain in work.gains:
+            quota = by_title.get(gain.name)
+            definition = quota and self.measured.definitions.measures.get(quota.measure)
+            if not (quota and definition and self.week):
+                gains.append(gain)
+                continue
+            last_week = min(self.week, self._last_whole_week, quota.week - 1)
+            figure = self.measured.figure_by(definition, last_week) or Figure()
+            known = [value for value in figure.history if value is not None]
+            if len(known) < HISTORY_WEEKS or min(known) < (quota.target or 0):
+                gains.append(gain._replace(measure=definition.formula))
+                continue
+            work = work._replace(
+                why_not=f"{quota.title} asks for nothing: {quota.measure} was at least "
+                f"{spelt(min(known))} in each of its last {HISTORY_WEEKS} weeks",
+                fix="Declare it again with a higher target, or set `status: existing`.",
+            )
+        return work._replace(gains=gains)
+
     def is_met(self, quota: QuotaRow) -> bool:
         """A week that still runs has met nothing: a stock may yet be used up."""
         figure = self.measured.figure(quota.measure, quota.week)
-        if not figure or figure.value is None or quota.week > self.last_whole_week:
+        if not figure or figure.value is None or quota.week > self._last_whole_week:
             return False
         return figure.value >= (quota.target or 0)
 
     @property
-    def last_whole_week(self) -> Week:
+    def _last_whole_week(self) -> Week:
         return self._facts.policy.week_at(self._facts.now) - 1
 
     def promises(self, recorded: Draft) -> Iterator[Promise]:

@@ -11,7 +11,6 @@ from ..ledgers.weeks import WeekRow
 from ..measures.week_figures import WeekFigures
 from ..mechanisms.kinds import lookup_by_form
 from ..mechanisms.novelty.verdicts import NoveltyVerdict, judge_novelty
-from ..mechanisms.sorts.quotas import demanding
 from ..models.draft import Draft, Item, Medium, Try
 from ..models.evidence import Evidence, ProofState, Wiring
 from ..models.findings import FloorCounter, MediumCounters
@@ -214,11 +213,9 @@ class Validation:
             and self.tries[path].is_new
         }
         works = {path: self.receipts[path].work for path in tries}
-        last_week = min(self.week, self.data.last_whole_week)
         for path, item in tries.items():
             if item.mechanization.kind == "quota":
-                quotas = self.facts.quota_rows
-                works[path] = demanding(works[path], quotas, self.data.measured, last_week)
+                works[path] = self.data.demanding(works[path])
         return judge_novelty(tries, self.kept_evidence, works, self.requirements)
 
     def gain_of(self, path: ItemPath) -> Gain | None:

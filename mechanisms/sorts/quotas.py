@@ -1,10 +1,8 @@
 """A quota: a number that was promised for a week."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from ...ledgers.rows import QuotaRow, in_force
-from ...models.measured import Measured
-from ...models.measures import HISTORY_WEEKS, Figure, spelt
 from ...models.receipts import Gain, Lookup, Mechanism, Work
 from ...models.text import comparable, did_you_mean, one_line
 from ...models.week import Week
@@ -57,33 +55,6 @@ class Quotas(MechanismSort):
             if quota.recorded_at and window.begins <= quota.recorded_at < window.ends
         ]
         return Work(gains, f"no quota for {reference} was declared in the week or its grace")
-
-
-def demanding(work: Work, rows: Sequence[QuotaRow], measured: Measured, last_week: Week) -> Work:
-    """Without the quotas that ask for nothing, and with the measure of each of the others.
-
-    `last_week` is the latest one whose figure may be held against a target.
-    """
-    standing = {quota.key: quota for quota in rows}  # a target may have been lowered since
-    by_title = {quota.title: standing[quota.key] for quota in rows}
-    gains: list[Gain] = []
-    for gain in work.gains:
-        quota = by_title.get(gain.name)
-        definition = quota and measured.definitions.measures.get(quota.measure)
-        if not (quota and definition):
-            gains.append(gain)
-            continue
-        figure = measured.figure_by(definition, min(last_week, quota.week - 1)) or Figure()
-        known = [value for value in figure.history if value is not None]
-        if len(known) < HISTORY_WEEKS or min(known) < (quota.target or 0):
-            gains.append(gain._replace(measure=definition.formula))
-            continue
-        work = work._replace(
-            why_not=f"{quota.title} asks for nothing: {quota.measure} was at least "
-            f"{spelt(min(known))} in each of its last {HISTORY_WEEKS} weeks",
-            fix="Declare it again with a higher target, or set `status: existing`.",
-        )
-    return work._replace(gains=gains)
 
 
 def _declared(tree: ProjectTree) -> dict[str, list[QuotaRow]]:

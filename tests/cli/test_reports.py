@@ -60,6 +60,8 @@ def test_each_figure_has_its_denominator(shop):
     assert stats["citations"][0] == {"reference": "commit-gate test/links.test.js", "count": 3}
     figures = {entry["label"]: (entry["count"], entry["of"]) for entry in stats["figures"]}
     assert figures == {
+        "commit-gate": (0, 0),  # useful, of those that were watched
+        "cli": (0, 0),
         "Keep": (1, 2),
         "Problem": (2, 2),
         "new Try": (1, 2),
