@@ -13,6 +13,7 @@ from ..measures.measuring import named_figures
 from ..measures.report import figure_lines, promise_lines, sparkline
 from ..measures.week_figures import figure_counts
 from ..mechanisms.audit.audit import AuditEntry
+from ..mechanisms.audit.code_report import since_lines
 from ..models.activity import RunException, WeekActivity
 from ..models.draft import Draft
 from ..models.evidence import MechanismState
@@ -337,8 +338,16 @@ class _Brief:
         past = broken.keys() - {found.reference for found in today}
         for state, (one, several) in _BREAKS.items():
             of_state = (found for found in broken.values() if found.state == state)
-            entries = [_break(one, found, found.reference in past) for found in of_state]
+            entries = [self._break(one, found, found.reference in past) for found in of_state]
             yield from _or_folded("✗", several, entries)
+
+    def _break(self, title: str, found: MechanismState, is_past: bool) -> Entry:
+        remark = f"a Try of {found.week}" + (", when the week was recorded" if is_past else "")
+        evidence = [line_of(found.what_broke)]
+        if code := self._reading.code.edited.get(found.reference):
+            evidence += since_lines(code)
+        entry = _entry("✗", f"{title}: {found.text}", "", remark, evidence, found)
+        return entry._replace(key=("broken", found.reference))
 
     def _returning_problems(self) -> Iterator[Entry]:
         returning = sorted(self._reading.returning.items(), key=lambda pair: -len(pair[1].weeks))
@@ -398,12 +407,13 @@ class _Brief:
         """A row holds only the command's harmless words. This machine may know the rest."""
         runs = (run for run in self._news.runs if run.start.timestamp == found.at)
         same = (run.command_line for run in runs if run.committed_line == found.command)
-        times = f", {found.count} times" if found.count > 1 else ""
+        times = f"{found.count} times" if found.count > 1 else ""
+        title = ", ".join(filter(None, (label, times, found.doubt)))
         details = {"on": found.at[:10], "rules": ", ".join(found.rules)}
         details["wrote"] = ", ".join(found.results)
         evidence = [labelled(f"{name}: ", text) for name, text in details.items() if text]
         command = next(same, found.command)
-        return _entry("!", f"{label}{times}: {found.reason}", "", command, evidence)
+        return _entry("!", f"{title}: {found.reason}", "", command, evidence)
 
     def _warnings(self) -> Iterator[Entry]:
         warnings = [
@@ -442,12 +452,6 @@ def _state_of(entry: AuditEntry) -> MechanismState:
     return found.with_changes(week=str(entry.week), text=entry.item.text)
 
 
-def _break(title: str, found: MechanismState, is_past: bool) -> Entry:
-    remark = f"a Try of {found.week}" + (", when the week was recorded" if is_past else "")
-    entry = _entry("✗", f"{title}: {found.text}", "", remark, [line_of(found.what_broke)], found)
-    return entry._replace(key=("broken", found.reference))
-
-
 def _routine_entry(mark: str, text: str, remark: str, status: AutomationStatus) -> Entry:
     entry = _entry(mark, text, remark=remark, subject=status)
     return entry._replace(evidence=partial(automation_details, status, _OUTPUT_LINES))
@@ -459,8 +463,9 @@ def _figure_entries(figures: list[NamedFigure], changes: list[str]) -> Iterator[
     widths = max(map(len, amounts), default=0), max(map(len, changes), default=0)
     for named, amount, change in zip(figures, amounts, changes, strict=True):
         figure = named.figure
+        trend = sparkline(figure.history).replace("█", "▇")  # or it would touch the line above
         line: Line = [
-            (sparkline(figure.history).ljust(HISTORY_WEEKS), "accent"),
+            (trend.ljust(HISTORY_WEEKS), "accent"),
             (f"  {amount:>{widths[0]}}", "warn" if figure.value is None else "strong"),
             (f"  {change:<{widths[1]}} ", "muted"),
             HANG,

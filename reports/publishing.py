@@ -20,6 +20,7 @@ from ..models.receipts import Receipts
 from ..models.text import counted, printable
 from ..models.week import Week
 from ..protocol.run_history import RunHistory
+from ..week.problems import problem_lines
 from .brief import brief_of, brief_of_row
 from .charts import Chart, bar_chart, measure_charts, recent_values
 from .data_reading import DataFindings, gather_news
@@ -138,6 +139,7 @@ class Publication:
             earlier=self._earlier(is_for_others=True),
             stats=self.stats if self._is_long else None,
             count_chart=self._count_chart,
+            problem_lines=problem_lines,
             counted=COUNTED,
             most_cited=MOST_CITED,
         )

@@ -14,6 +14,7 @@ from ..ledgers.weeks import WeekRow
 from ..mechanisms.audit.audit import Audit, AuditEntry
 from ..mechanisms.audit.code import MechanismCode, find_mechanism_code
 from ..mechanisms.audit.code_report import code_lines, mechanism_code_lines, proof_in_words
+from ..mechanisms.audit.in_force import WeekSummary
 from ..mechanisms.audit.report import survival_span
 from ..models.base import Model
 from ..models.draft import (
@@ -81,6 +82,7 @@ class WeekCode(NamedTuple):
     prior: Mapping[tuple[str, str], AuditEntry] = {}  # by medium and comparable text
     prior_backings: Mapping[ItemPath, MechanismCode] = {}
     today: Mapping[ItemPath, AuditEntry] = {}  # of a recorded week's own Try items
+    edited: Mapping[str, MechanismCode] = {}  # the tests that were edited to pass, by reference
     looked_up: frozenset[object] = frozenset()  # the keys that were asked about
 
 
@@ -98,6 +100,7 @@ def week_code(
     found = find_mechanism_code(root, facts, week, tries, is_recorded)
     code = WeekCode(
         {backing_key(tries[path]): backing for path, backing in found.items()},
+        edited=dict(_edited_tests(root, facts, week)),
         looked_up=frozenset(map(backing_key, tries.values())),
     )
     previous = facts.weeks.before(week)
@@ -116,6 +119,19 @@ def week_code(
             root, facts, previous.week, dict(previous.draft.tries()), True
         ),
     )
+
+
+def _edited_tests(root: Path, facts: Facts, week: Week) -> Iterator[tuple[str, MechanismCode]]:
+    row, broken = facts.weeks.winner(week), facts.receipts.broken if facts.receipts else ()
+    states = (*(row.audit.changes if row else ()), *(one.found for one in broken))
+    edited = {(one.week, one.reference) for one in states if one.state == "edited-to-pass"}
+    for name in {name for name, _ in edited}:
+        if its_row := facts.weeks.winner(Week.read(name)):
+            recorded = WeekSummary.of(its_row).tries
+            own = [one for one in recorded if (name, one.reference) in edited]
+            tries = {one.path: one.item for one in own}
+            found = find_mechanism_code(root, facts, its_row.week, tries, True)
+            yield from ((one.reference, found[one.path]) for one in own if one.path in found)
 
 
 def _as_recorded(row: WeekRow, facts: Facts) -> Validation:

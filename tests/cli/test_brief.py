@@ -73,7 +73,7 @@ def test_with_no_measures_it_stands_and_says_how_to_add_one(small):
 
 def test_it_opens_with_each_figure_its_change_and_the_promises(shop):
     assert brief(shop)[WENT][:3] == [
-        "·····▄▆█  155  ▲ 39  Sales in USD",
+        "·····▄▆▇  155  ▲ 39  Sales in USD",
         "· Promises: 1 missed",
         f"✗ Missed: {BUNDLE}  Sales in USD: 155, and it promised at least 200",
     ]
