@@ -13,6 +13,7 @@ WEEKS_LEDGER, RUNS_LEDGER = ".retro/ledgers/weeks.jsonl", ".retro/ledgers/runs.j
 REPAIRS = (
     ("add", "gumroad", "keep", "Only 2 of the 21 orders had no known source"),
     ("set", "bluesky.tryNext[7].status", "new"),
+    ("set", "bluesky.problem[4].repeats", ""),  # the week that it names is not among the copies
     ("set", "devto.summaryJa", "jqの連載は二本目も好調でした。" * 4),
     ("set", "devto.tryNext[4].reference", "test/headings.test.js"),
     ("set", "hashnode.tryNext[5].operation", "Export each cover twice, once for each blog"),

@@ -182,7 +182,7 @@ class ProblemLinks:
 
     def __init__(self, weeks: RecordedWeeks, week: Week, draft: Draft) -> None:
         self._weeks, self._week = weeks, week
-        self._recent = _history_before(weeks, week, RECENT_WEEKS)
+        self._recent = _history_before(weeks, week)
         row = weeks.winner(week)
         self._rewritten = row.draft if row else Draft()
         self._draft = draft
@@ -281,8 +281,8 @@ class ProblemLinks:
         """The Problem's id, or none for a bad link. Old weeks are read only if need be."""
         history = self._recent
         matches = _matching(name, path.medium, [*history.stated, *own])
-        if not matches:
-            history = _history_before(self._weeks, self._week, None)
+        if not matches and (last_stated := _last_stated(self._weeks, self._week, name)):
+            history = _history_before(self._weeks, self._week, last_stated)
             matches = _matching(name, path.medium, history.stated)
         if len(matches) == 1:
             return history, matches[0].id
@@ -324,7 +324,28 @@ def _rows_before(weeks: RecordedWeeks, week: Week) -> list[WeekRow]:
     return [row for row in weeks.winners() if row.week < week]
 
 
-@lru_cache(maxsize=2)  # the app checks the draft on each key
-def _history_before(weeks: RecordedWeeks, week: Week, most: int | None) -> ProblemHistory:
+def _last_stated(weeks: RecordedWeeks, week: Week, name: str) -> Week | None:
+    wanted = comparable(name)
+    return next((its for its, text in _all_texts(weeks, week) if text.startswith(wanted)), None)
+
+
+# The app checks the draft on each key, so these two remember their answers.
+
+
+@lru_cache(maxsize=1)
+def _all_texts(weeks: RecordedWeeks, week: Week) -> list[tuple[Week, str]]:
+    """Of every earlier Problem, the latest first."""
+    return [
+        (row.week, comparable(problem.text))
+        for row in reversed(_rows_before(weeks, week))
+        for medium in row.body.media.values()
+        for problem in medium.problem
+    ]
+
+
+@lru_cache(maxsize=4)
+def _history_before(weeks: RecordedWeeks, week: Week, old: Week | None = None) -> ProblemHistory:
+    """Of the recent weeks, and of as many again from an old one on."""
     rows = _rows_before(weeks, week)
-    return ProblemHistory(rows[-most:] if most else rows)
+    older = [row for row in rows[:-RECENT_WEEKS] if old and row.week >= old]
+    return ProblemHistory([*older[:RECENT_WEEKS], *rows[-RECENT_WEEKS:]])
