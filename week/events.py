@@ -9,8 +9,9 @@ from ..ledgers.facts import Facts
 from ..ledgers.run_log import BrokenRule, Run
 from ..ledgers.workspace import Workspace
 from ..leverage.statuses import routines_in_trouble
-from ..mechanisms.audit.audit import Audit
+from ..mechanisms.audit.audit import recently_broken
 from ..mechanisms.audit.use import use_in_week
+from ..mechanisms.receipts import work_tree
 from ..models.activity import RoutineWin, RunException, WeekActivity
 from ..models.draft import Kind
 from ..models.errors import RetroError
@@ -23,6 +24,7 @@ from ..protocol.watching import watched_days
 from .look_up import ReferenceMatch, search_references
 from .skeleton import blank_item
 
+_WEEKS_SEARCHED = 26  # for mechanisms that have broken since the last audit
 # These keep a row far below the size that the ledger takes.
 _MOST_ENTRIES, _MOST_FILES, _LONGEST_TEXT = 200, 20, 1000
 
@@ -148,7 +150,8 @@ def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
 
 
 def _broken(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
-    for found, _ in Audit(workspace.root, facts).broken_before(week):
+    tree = work_tree(workspace.root, facts)
+    for found, _ in recently_broken(tree, facts, week, _WEEKS_SEARCHED):
         if not (found.is_graded and found.state == "edited-to-pass"):
             yield WeekEvent("vanished" if found.state == "gone" else "broken", found.summary)
 

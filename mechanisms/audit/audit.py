@@ -31,7 +31,6 @@ from .in_force import (
 from .survival import Survival, SurvivalCheck
 from .use import MechanismUse, MechanismUses
 
-_RECENT_WEEKS = 8
 _LONGEST_TEXT = 200  # of a Try, as a later row repeats it
 _NEVER_RUN = "it has not been run"
 
@@ -291,13 +290,15 @@ class Audit:
         return found
 
 
-def recently_broken(tree: ProjectTree, facts: Facts, week: Week) -> list[BrokenMechanism]:
-    """For a check, which must not slow down with the years.
+def recently_broken(
+    tree: ProjectTree, facts: Facts, week: Week, weeks_back: int
+) -> list[BrokenMechanism]:
+    """For a check or a draft, which must not slow down with the years.
 
     It looks for the mechanisms of the last few weeks, and for those that are known to be broken.
     """
     winners, known = facts.weeks.winners(), latest_states(facts)
-    if not (recent := [row.week for row in winners if row.week < week][-_RECENT_WEEKS:]):
+    if not (recent := [row.week for row in winners if row.week < week][-weeks_back:]):
         return []
     older = {(one.week, one.reference) for one in known.states.values() if one.is_broken}
     older_weeks = {name for name, _ in older}

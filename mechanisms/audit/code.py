@@ -23,7 +23,6 @@ from ..novelty.case_work import cases_in, references_of
 from ..project_tree import ProjectTree
 from ..receipts import resolve, work_tree
 from .audit import AuditEntry
-from .past_cases import project_as_recorded
 
 
 class CodePiece(NamedTuple):
@@ -93,14 +92,14 @@ class _Finder:
         if not name or is_declared_here(item.mechanization.kind):
             return None
         try:
-            for version in self._candidates(novelty):
+            for version in self.candidates(novelty):
                 if then := _piece_named(name, version.tree):
                     return self._code(name, then, version, novelty)
         except (OSError, GitError):  # unreadable, or lost from history: there is nothing to show
             pass
         return None
 
-    def _candidates(self, novelty: Novelty) -> list[_Version]:
+    def candidates(self, novelty: Novelty) -> list[_Version]:
         """The versions in which to look for the work, the most faithful first."""
         work_tree_now = _Version(self._now, None)
         if not self._is_recorded and (novelty.uncommitted or not novelty.end_commit):
@@ -217,6 +216,10 @@ def other_changed_files(root: Path, facts: Facts, entry: AuditEntry) -> list[tup
     ]
     if entry.state != "changed" or not files:
         return []
-    with suppress(GitError), project_as_recorded(now, facts, entry.recorded) as then:
+    novelty = (entry.item.evidence and entry.item.evidence.novelty) or Novelty()
+    week, zone = entry.week, facts.policy.zone
+    with suppress(GitError), project_history(root, week.start(zone), week.end(zone)) as history:
+        finder = _Finder(now, history, facts.policy.grace_end(week), is_recorded=True)
+        then = finder.candidates(novelty)[0].tree
         return [(file, then.text(file), now.text(file)) for file in files]
     return []

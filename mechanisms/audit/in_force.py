@@ -8,7 +8,7 @@ from ...ledgers.facts import Facts
 from ...ledgers.weeks import FORMAT_VERSION, RecordedWeeks, WeekRow
 from ...models.activity import WeekActivity
 from ...models.draft import Draft, Kind, Try
-from ...models.evidence import Evidence, MechanismState, WeekAudit, Wiring
+from ...models.evidence import Evidence, MechanismState, WeekAudit
 from ...models.paths import ItemPath
 from ...models.receipts import Mechanism
 from ...models.text import comparable, one_line, says_something
@@ -34,6 +34,7 @@ class RecordedClaim(NamedTuple):
     hashes: tuple[tuple[str, str], ...]  # names and digests, here and below
     line_hashes: tuple[tuple[str, str], ...]
     marks: tuple[str, ...]
+    wiring: str  # as JSON, if its format noted one
 
     @classmethod
     def of(cls, item: Try) -> "RecordedClaim":
@@ -47,6 +48,7 @@ class RecordedClaim(NamedTuple):
             tuple(evidence.hashes.items()),
             tuple(evidence.line_hashes.items()),
             tuple(evidence.marks),
+            evidence.wiring.model_dump_json(exclude_defaults=True) if evidence.wiring else "",
         )
 
     @property
@@ -71,7 +73,6 @@ class RecordedTry(NamedTuple):
     path: ItemPath
     text: str
     claim: RecordedClaim
-    wiring: Wiring | None
     has_passed: bool  # its case did, when it was recorded
 
     @property
@@ -123,7 +124,7 @@ class WeekSummary(NamedTuple):
         for path, item in draft.tries():
             claim, evidence = RecordedClaim.of(item), item.evidence or Evidence()
             has_passed = evidence.proof in ("bites", "passes")
-            tries.append(RecordedTry(row, path, item.text, claim, evidence.wiring, has_passed))
+            tries.append(RecordedTry(row, path, item.text, claim, has_passed))
             name = claim.reference or one_line(item.text)
             for old in item.mechanized.replaces:
                 is_unrelated = old in evidence.unrelated

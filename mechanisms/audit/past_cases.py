@@ -1,34 +1,36 @@
-"""What git has of a recorded Try: the project at its week's end, and its case's earlier forms."""
+"""What git has of a recorded case: its earlier forms, and how the project used it then."""
 
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Collection, Generator, Iterable, Iterator
+from contextlib import closing, suppress
 from itertools import pairwise
 
-from ...host.file_history import commit_times, committed_versions
+from ...host.file_history import committed_versions
 from ...host.git import Blobs, Git, GitError
 from ...host.project_files import Snapshot
 from ...host.project_history import project_history
-from ...ledgers.facts import Facts
-from ...models.evidence import Novelty
+from ...models.evidence import Wiring
+from ...models.policy import Policy
+from ...models.week import Week
 from ..kinds import split_reference
 from ..novelty.case_work import pair, references_of
 from ..project_tree import ProjectTree
 from ..sorts import TESTS
-from .in_force import RecordedClaim, RecordedTry
+from ..wiring import wiring_of
+from .in_force import RecordedClaim
 
 
-@contextmanager
-def project_as_recorded(
-    now: ProjectTree, facts: Facts, recorded: RecordedTry
-) -> Generator[ProjectTree]:
-    """At the commit that the Try's row names, or else as its grace ended. Raises GitError."""
-    week, policy, evidence = recorded.week, facts.policy, recorded.item.evidence
-    novelty = (evidence and evidence.novelty) or Novelty()
-    commit = "" if novelty.uncommitted else novelty.end_commit or ""
-    with project_history(now.root, week.start(policy.zone), week.end(policy.zone)) as history:
-        is_there = commit in commit_times(Git(now.root), [commit])
-        version = history.after([commit]) if is_there else history.at(policy.grace_end(week))
-        yield now.with_files(version.files)
+def wirings_in(
+    week: Week, claims: Collection[RecordedClaim], now: ProjectTree, policy: Policy
+) -> dict[RecordedClaim, Wiring]:
+    """How their cases were tied into the project as the week's grace ended."""
+    if not claims:
+        return {}
+    start, end = week.start(policy.zone), week.end(policy.zone)
+    with suppress(GitError), project_history(now.root, start, end) as history:
+        then = now.with_files(history.at(policy.grace_end(week)).files)
+        before = now.with_files(history.start)
+        return {claim: wiring_of(claim.test or claim.name, then, before) for claim in claims}
+    return {}
 
 
 def _versions_of(path: str, now: ProjectTree) -> Generator[ProjectTree]:

@@ -1,7 +1,6 @@
 """What has become of a recorded mechanism, as far as reading today's project shows."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from ...host.project_history import renames
 from ...ledgers.facts import Facts
 from ...models.draft import Citation
 from ...models.evidence import WORST_FIRST, AuditState, Wiring
-from ...models.paths import ItemPath, canonical_path, leaves_project
+from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Mechanism
 from ...models.week import Week
 from ..consolidation import readings_of
@@ -20,9 +19,9 @@ from ..project_tree import ProjectTree
 from ..receipts import cited_test, resolve
 from ..sorts import FILES, SORTS, TESTS
 from ..sorts.sort import Resolved
-from ..wiring import may_be_unwired, why_unwired, wiring_of
+from ..wiring import may_be_unwired, why_unwired
 from .in_force import RecordedClaim, RecordedTry, Successor, WeekSummary
-from .past_cases import project_as_recorded, retitled
+from .past_cases import retitled, wirings_in
 
 
 class Survival(NamedTuple):
@@ -40,26 +39,26 @@ class SurvivalCheck:
     def __init__(self, tree: ProjectTree, facts: Facts, weeks: Sequence[WeekSummary]) -> None:
         self._tree, self._facts, self._weeks = tree, facts, weeks
         self._found: dict[RecordedClaim, Survival] = {}
-        self._of_tries: dict[tuple[Week, ItemPath], Survival] = {}
+        self._past_wirings: dict[Week, dict[RecordedClaim, Wiring]] = {}
 
     def of(self, recorded: RecordedTry) -> Survival:
-        place = recorded.week, recorded.path
-        if place not in self._of_tries:
-            self._of_tries[place] = self._of(recorded)
-        return self._of_tries[place]
-
-    def _of(self, recorded: RecordedTry) -> Survival:
         claim = recorded.claim
-        if claim not in self._found:
-            self._found[claim] = self._with_its_case(self._look_for(claim), claim)
-        found = self._found[claim]
+        found = self._in_project(claim)
         if found.state in ("gone", "moved") and (successor := self._successor_of(recorded)):
             return self._as_replaced(claim, found, successor)
         if found.state == "gone" and recorded.row.is_imported:
             return Survival("unknown", "it was imported, and never seen to exist")
-        if found.case and (why := self._why_unwired(recorded, found.case)):
-            return found._replace(state="unwired", detail=why)
+        if found.case and not claim.wiring:
+            return self._if_wired(found, self._wirings_from_git(recorded.week).get(claim))
         return found
+
+    def _in_project(self, claim: RecordedClaim) -> Survival:
+        if claim not in self._found:
+            found = self._with_its_case(self._look_for(claim), claim)
+            if found.case and claim.wiring:
+                found = self._if_wired(found, Wiring.model_validate_json(claim.wiring))
+            self._found[claim] = found
+        return self._found[claim]
 
     def _look_for(self, claim: RecordedClaim) -> Survival:
         """The reference is the mechanism. Without one, the files that carried the Try are."""
@@ -145,17 +144,22 @@ class SurvivalCheck:
         detail = f"into {successor.name} in {successor.week}"
         return Survival("merged", detail, is_rewritten=is_case, successor=successor)
 
-    def _why_unwired(self, recorded: RecordedTry, case: str) -> str:
-        wiring = recorded.wiring or self._wiring_from_history(recorded, case)
-        return why_unwired(case, wiring, self._tree) if wiring else ""
+    def _if_wired(self, found: Survival, recorded: Wiring | None) -> Survival:
+        why = recorded and why_unwired(found.case, recorded, self._tree)
+        return found._replace(state="unwired", detail=why) if why else found
 
-    def _wiring_from_history(self, recorded: RecordedTry, case: str) -> Wiring | None:
-        """Older formats noted none. git is asked only if the answer could matter."""
-        if recorded.claim.hashes and may_be_unwired(case, self._tree):
-            version = project_as_recorded(self._tree, self._facts, recorded)
-            with suppress(GitError), version as then:
-                return wiring_of(recorded.claim.test or recorded.reference, then)
-        return None
+    def _wirings_from_git(self, week: Week) -> dict[RecordedClaim, Wiring]:
+        """Older formats noted none. git is asked only about cases that may have lost theirs."""
+        if week not in self._past_wirings:
+            tries = next(summary.tries for summary in self._weeks if summary.week == week)
+            cases = {
+                one.claim: self._in_project(one.claim).case for one in tries if one.claim.hashes
+            }
+            in_doubt = [
+                claim for claim, case in cases.items() if case and may_be_unwired(case, self._tree)
+            ]
+            self._past_wirings[week] = wirings_in(week, in_doubt, self._tree, self._facts.policy)
+        return self._past_wirings[week]
 
     def _resolve(self, cited: Citation) -> Resolved:
         if cited.kind:
