@@ -176,8 +176,9 @@ _ZONE_WORDS: dict[str, str] = {
 # A browser adds the zone's name to its offset, and so does Java.
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?(?: ?\([\w ]+\)|\[[\w/]+\]| [A-Z]+)?")
 _ZONE_IN_TITLE = re.compile(
-    r"(?:(?i:(?:utc|gmt)(?: ?[-+][\d:]+)?|jst|(?:pacific|eastern|central|mountain) time)"
-    r"|(?<![A-Za-z])(?:[A-Z]{1,2}[SD]T|CET|[PECM]T)|(?<=[(\[])[A-Z][a-z]+/[\w/]+)(?=[)\]]?$)"
+    r"(?i)(?:(?:utc|gmt)(?: ?[-+][\d:]+)?|(?:pacific|eastern|central|mountain) time"
+    r"|(?<![a-z])(?:(?:[pmceibjk]|ae|nz|ce)[sd]t|cet)|(?<=[(\[])(?:[pmce]t|[a-z]{4,}/\w{4,}))"
+    r"(?=[)\]]?$)"
 )
 
 
@@ -201,8 +202,7 @@ def zone_named(name: str) -> tzinfo | None:
 def zone_in_title(title: str) -> str:
     """As in `Created date (UTC)` and `created_utc`."""
     named = _ZONE_IN_TITLE.search(title)
-    is_word = named and named[0] in ("LAST", "POST", "LIST", "COST", "TEST")
-    return named[0] if named and not is_word else ""
+    return named[0] if named else ""
 
 
 def is_spelt_as_time(cell: str) -> bool:

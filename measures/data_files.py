@@ -180,20 +180,24 @@ def _workbook(name: str, rows: str, hints: Hints) -> DataFile:
     from openpyxl import load_workbook  # slow to import
 
     def sheets(data_only: bool) -> dict[str, Any]:
-        book = load_workbook(name, data_only=data_only, keep_links=False)
-        return {sheet.title: sheet for sheet in book.worksheets if any(map(any, sheet.values))}
+        book = load_workbook(name, read_only=True, data_only=data_only)
+        found: dict[str, Any] = {sheet.title: sheet for sheet in book.worksheets}
+        for sheet in found.values():
+            sheet.reset_dimensions()  # some programs state too few rows
+        return found
 
     try:
         results, formulas = sheets(data_only=True), sheets(data_only=False)
+        filled = [title for title, sheet in formulas.items() if any(map(any, sheet.values))]
+        title = _chosen(name, "sheets", filled, rows)
+        both = zip(results[title].rows, formulas[title].values, strict=True)
+        table = [list(map(_sheet_cell, cells, written)) for cells, written in both]
+    except Unmeasurable:
+        raise
     except Exception:  # it lets through whatever zipfile and the XML parser raise
         raise Unmeasurable(f"{name} is damaged, or is not what its name says") from None
-    title = _chosen(name, "sheets", results, rows)
-    lines = [
-        (number, list(map(_sheet_cell, cells, written)))
-        for number, (cells, written) in enumerate(
-            zip(results[title].rows, formulas[title].values, strict=True), 1
-        )
-    ]
+    width = max(map(len, table))
+    lines = list(enumerate((cells + [""] * (width - len(cells)) for cells in table), 1))
     if (header := header_among(lines, hints)) is None:
         raise Unmeasurable(f"{name} is empty: it has no header")
     grid = Grid(f"{name}, row ", partial(iter, lines), header, hints)

@@ -1,12 +1,12 @@
 """A CSV file or a sheet as it is exported: which line is the header, and what each other one is."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import islice
 from typing import NamedTuple
 
-from .cells import is_spelt_as_time, spelt_number
+from .cells import is_blank, is_spelt_as_time, spelt_number
 from .database import identifier, literal
 from .job import Unmeasurable
 
@@ -14,12 +14,14 @@ _HEAD_LINES = 60
 
 Line = tuple[int, list[str]]  # its number, and its cells without the spaces around them
 
-_TOTAL = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|合計|総計|小計|合计|总计"
+_TOTAL_STEMS = "tota|sum|gesamt|итого|計|计|합계|average"  # a row with none needs no closer look
+_TOTAL = r"(?:grand |sub-? ?)?tota(?:l[se]?|al)|sum(?:me|a)?|gesamt|итого|[合総小总][計计]|합계"
 _EXACT_TOTAL = re.compile(rf"(?:{_TOTAL})(?: ?\(.*\))? ?[:：]?", re.IGNORECASE)
-_LOOSE_TOTAL = re.compile(rf"(?:{_TOTAL})\b.*|.* (?P<last>{_TOTAL}):?", re.IGNORECASE)
-_TOTAL_STEM = re.compile("total|sum|gesamt|計|计")  # a row with none needs no closer look
-_NOTE_OPENINGS = r"#|\*|©|(?:report )?(?:exported|generated|downloaded|updated)|notes?:|source:"
-_NOTE = re.compile(rf"{_NOTE_OPENINGS}|\d+ (?:rows|records|results)$", re.IGNORECASE)
+_LOOSE_TOTAL = re.compile(rf"(?:{_TOTAL})\b.*|(?P<ending>.* (?:{_TOTAL})|average):?", re.IGNORECASE)
+_NOTE = (
+    r"#([- #]|$)|©|notes?:|source:|\d+ (rows|records|results)$"
+    r"|(report |last )?(exported|generated|downloaded|updated)(:| on | at | by | from |.*\d{4})"
+)
 _SETTLED_BY_OF = "Leave it out with `of`, or delete it"
 _MAY_BE_NOTE = f"the row may be a note or a header. {_SETTLED_BY_OF}"
 _MAY_BE_TOTAL = f"the row may be a total. {_SETTLED_BY_OF}"
@@ -70,9 +72,10 @@ def header_among(lines: Iterable[Line], hints: Hints) -> Header | None:
     return max(headers)
 
 
-def _is_note(cells: list[str]) -> bool:
-    is_lone = not any(cells[1:]) and _NOTE.match(cells[0]) is not None
-    return (is_lone and not cells[0][1:2].isdecimal()) or cells[0].startswith("# ")
+def _is_note(cells: list[str], width: int = 0) -> bool:
+    """A note fills one cell, unless a separator in its words has split it."""
+    is_no_row = not any(cells[1:]) or (cells[0].startswith("# ") and len(cells) != width)
+    return is_no_row and re.match(_NOTE, cells[0], re.IGNORECASE) is not None
 
 
 def _titles(header: list[str]) -> list[str]:
@@ -111,7 +114,7 @@ class Grid:
         """SQL that is true of a line of full width for which `rows` might do more than list it."""
         first, *others = map(identifier, self.titles)
         names = "|".join(map(re.escape, self._names))
-        opening = literal(f"(?i)^({_TOTAL}|{_NOTE_OPENINGS}|({names})$)")
+        opening = literal(f"(?i)^({_TOTAL}|{_NOTE}|({names})$)")
         tests = [f"regexp_matches({first}, {opening})"]
         tests += [f"{cell} IS NULL" for cell in (first, *others[:1])]
         for cell in (first, *others):
@@ -132,6 +135,7 @@ class Grid:
     def _sorted_lines(self) -> Iterator[tuple[Row, bool]]:
         """Each row, and whether it takes the other rows to tell what it is."""
         titles, width = self.titles, len(self.titles)
+        has_stem = re.compile(_TOTAL_STEMS).search
         previous: list[str] = []  # the last row of data
         has_gap = False
         for number, cells in self._lines():
@@ -143,27 +147,39 @@ class Grid:
             row = Row(number, dict(zip(titles, cells, strict=False)))
             lowered = "\n".join(cells).lower()
             names = lowered.split("\n")
+            is_full = len(cells) == width and all(cells)
             if not self._name_set.isdisjoint(names) and self._is_header(number, names):
                 titles = _titles(cells)
                 yield row._replace(left_out="a repeated header"), False
             elif number < self._header.number:
                 yield row._replace(left_out="above the header"), False
-            elif width > 1 and _is_note(cells):
+            elif previous and is_full and not (has_gap or has_stem(lowered)):
+                yield row, False
+                previous = cells
+            elif width > 1 and _is_note(cells, width):
                 has_gap = True
                 yield row._replace(left_out="a note"), False
-            elif len(cells) > width and any(cells[width:]):
+            elif any(cells[width:]):
                 yield self._too_wide(row, cells), False
-            elif has_gap and all(cells[:width]) and _has_digit(previous) and not _has_digit(cells):
+            elif has_gap and is_full and _has_digit(previous) and not _has_digit(cells):
                 yield row._replace(doubt=_MAY_BE_NOTE), False
             else:
-                is_short = len(cells) < width
-                if width > 1 and not any(cells[1:]) and (has_gap or is_short or width > 2):
-                    yield row._replace(doubt=_MAY_BE_NOTE), True
-                elif _TOTAL_STEM.search(lowered) and self._label_in(row):
-                    yield row, True
-                else:
-                    yield row, not self._time and (is_short or "" in cells) and _only_values(row)
+                is_labelled = has_stem(lowered) and self._label_in(row)
+                is_unlike_data = self._is_prose(cells, has_gap) or (
+                    not (self._time or previous or _has_digit(cells))
+                )
+                may_be_sum = not self._time and not all(cells) and _only_numbers(row)
+                if is_unlike_data:
+                    row = row._replace(doubt=_MAY_BE_NOTE)
+                yield row, bool(is_labelled or is_unlike_data or may_be_sum)
                 previous, has_gap = cells, False
+
+    def _is_prose(self, cells: list[str], has_gap: bool) -> bool:
+        """Whether it is one cell of words, set apart or as long as a sentence."""
+        if any(cells[1:]) or len(self.titles) == 1 or _is_value(cells[0]):
+            return False
+        is_sentence = len(self.titles) > 2 and len(cells[0].split()) > 2
+        return has_gap or is_sentence or len(cells) == 1
 
     def _is_header(self, number: int, names: list[str]) -> bool:
         """Whether it is the header again, in any order. Another table's is refused."""
@@ -195,17 +211,24 @@ class Grid:
         return words[0] if len(words) == 1 and _LOOSE_TOTAL.fullmatch(words[0]) else ""
 
     def _judged(self, suspects: list[Row]) -> Iterator[Row]:
-        sums, last_row = self._rows_that_add_up(suspects)
+        plain, sums_of_runs = self._plain_rows()
+        count = plain.rows + sum(not self._label_in(row) for row in suspects)
         for row in suspects:
+            is_below = row.number > plain.last_number
+            is_sum = (plain.rows > 1 or len(suspects) == 1) and plain.add_up_to(row)
+            is_sum = is_sum or row.number in sums_of_runs
             if label := self._label_in(row):
-                yield self._labelled(row, label, row.number in sums)
-            elif row.number in sums and not self._time:
-                yield row._replace(doubt=_MAY_BE_TOTAL)
-            elif row.doubt and self._time:
+                is_count = is_below and str(count) in _texts(row)[1:]
+                yield self._labelled(row, label, is_sum or is_count)
+            elif self._time:  # so it is prose, and its time decides unless it is plainly none
                 is_words = " " in _texts(row)[0] and not _has_digit(_texts(row))
                 yield row._replace(left_out="a note" if is_words else "", doubt="")
-            else:  # a lone cell is a row with blanks, unless only such lines follow it
-                yield row._replace(doubt=row.doubt if row.number > last_row else "")
+            elif is_sum:
+                yield row._replace(doubt=_MAY_BE_TOTAL)
+            elif (is_below and plain.rows) or plain.have_numbers_for_words_of(row):
+                yield row
+            else:
+                yield row._replace(doubt="")
 
     def _labelled(self, row: Row, label: str, adds_up: bool) -> Row:
         filled = _texts(row)
@@ -214,59 +237,61 @@ class Grid:
         is_timeless = self._time and row.cells.get(self._time, "") in ("", label)
         if adds_up or is_timeless or (is_exact and opens_sparse_row and not self._time):
             return row._replace(left_out="a total", doubt="")
-        ends_as_total = (loose := _LOOSE_TOTAL.fullmatch(label)) and loose["last"]
+        ends_as_total = (loose := _LOOSE_TOTAL.fullmatch(label)) and loose["ending"]
         if is_exact or ends_as_total or opens_sparse_row:
             return row._replace(doubt=f'{_MAY_BE_TOTAL}. If it is none, name "{label}" in `of`')
         return row
 
-    def _rows_that_add_up(self, suspects: Sequence[Row]) -> tuple[set[int], int]:
-        """Those that sum up all plain rows, or those just above; and the last plain row."""
-        everything, run = _Sums(), _Sums()
-        found: set[int] = set()
-        last_row = 0
+    def _plain_rows(self) -> tuple["_Tally", set[int]]:
+        """The rows that are no suspects, and the suspects that sum up those just above them."""
+        plain, run = _Tally(), _Tally()
+        sums_of_runs: set[int] = set()
         for row, is_suspect in self._sorted_lines():
             if is_suspect:
-                if run.rows > 1 and run.is_in(row):
-                    found.add(row.number)
-                run = _Sums()
+                if run.rows > 1 and run.add_up_to(row):
+                    sums_of_runs.add(row.number)
+                run = _Tally()
             elif not (row.left_out or row.doubt):
-                everything.add(row)
+                plain.add(row)
                 run.add(row)
-                last_row = row.number
-        for row in suspects:
-            is_count = row.number > last_row and str(everything.rows) in _texts(row)[1:]
-            is_enough = everything.rows > 1 or len(suspects) == 1
-            if (is_enough and everything.is_in(row)) or (is_count and self._label_in(row)):
-                found.add(row.number)
-        return found, last_row
+        return plain, sums_of_runs
 
 
 def _texts(row: Row) -> list[str]:
     return [str(cell) for cell in row.cells.values() if cell]
 
 
-def _only_values(row: Row) -> bool:
+def _only_numbers(row: Row) -> bool:
     return all(map(spelt_number, _texts(row)))
 
 
-class _Sums:
-    """Of each column, under either decimal mark."""
+def _numbers_in(row: Row) -> Iterator[tuple[tuple[str, str], float]]:
+    """By column and decimal mark."""
+    for title, cell in row.cells.items():
+        if number := spelt_number(str(cell)):
+            yield from (((title.lower(), mark), value) for mark, value in number.values.items())
+
+
+class _Tally:
+    """What some rows hold, to set another one against."""
 
     def __init__(self) -> None:
-        self.rows = 0
-        self._sums: dict[tuple[str, str], float] = {}
+        self.rows = self.last_number = 0
+        self._sums: dict[tuple[str, str], float] = defaultdict(float)
+        self._counts = Counter[tuple[str, str]]()
 
     def add(self, row: Row) -> None:
-        self.rows += 1
-        for key, value in self._numbers_in(row):
-            self._sums[key] = self._sums.get(key, 0) + value
+        self.rows, self.last_number = self.rows + 1, row.number
+        for key, value in _numbers_in(row):
+            self._sums[key] += value
+            self._counts[key] += 1
 
-    def is_in(self, row: Row) -> bool:
-        numbers = self._numbers_in(row)
-        return any(value and abs(self._sums.get(key, 0) - value) < 0.006 for key, value in numbers)
+    def add_up_to(self, row: Row) -> bool:
+        numbers = _numbers_in(row)
+        return any(value and abs(self._sums[key] - value) < 0.006 for key, value in numbers)
 
-    @staticmethod
-    def _numbers_in(row: Row) -> Iterator[tuple[tuple[str, str], float]]:
-        for title, cell in row.cells.items():
-            if number := spelt_number(str(cell)):
-                yield from (((title.lower(), mark), value) for mark, value in number.values.items())
+    def have_numbers_for_words_of(self, row: Row) -> bool:
+        """As they have below a row of units, or below the true header."""
+        worded = {title.lower() for title, cell in row.cells.items() if not is_blank(str(cell))}
+        numeric = {title for (title, _), count in self._counts.items() if count == self.rows}
+        return self.rows > 1 and not worded.isdisjoint(numeric)

@@ -15,8 +15,7 @@ EACH_VALUE = "."  # as `rows`
 # An object with one of these is a thing in its own right, and no wrapper around its lists.
 _IDENTITIES = {"id", "uri", "sku", "slug", "name", "title", "text"}
 _COMPLAINTS = {"error", "errors", "warnings"}
-_ERROR_WORDS = {"message", "detail", "error", "errors"}
-_ERROR_KEYS = _ERROR_WORDS | {"status", "code", "statuscode", "type", "title", "documentation_url"}
+_ERROR_KEYS = {"message", "detail", "error", "errors", "status", "code", "documentation_url"}
 
 
 def records_in(name: str, text: str, path: str, hints: Hints, is_in_glob: bool) -> Iterator[Json]:
@@ -62,11 +61,13 @@ def _values_in(name: str, text: str) -> Iterator[tuple[str, Any]]:
 
 def _refuse_an_error(place: str, value: Json, is_reply: bool) -> None:
     """A row of a log may well have the key `error`. A whole reply that has it has no data."""
-    keys = set(map(str.lower, value))
-    has_only_those = keys <= _ERROR_KEYS and bool(keys & _ERROR_WORDS)
-    has_failed = value.get("error") or value.get("errors") or value.get("status") == "error"
-    has_failed = has_failed or value.get("ok") is False or value.get("success") is False
-    if has_only_those or (is_reply and has_failed and not keys & _IDENTITIES):
+    if not (is_reply or value.keys() <= _ERROR_KEYS) or _has_identity(value):
+        return
+    status = value.get("status") or value.get("code") or value.get("statusCode")
+    has_bad_status = re.fullmatch(r"error|[45]\d\d", str(status))
+    has_failed = value.get("ok") is False or value.get("success") is False
+    is_bare_message = value and value.keys() <= {"message", "detail", "documentation_url"}
+    if value.get("error") or value.get("errors") or has_bad_status or has_failed or is_bare_message:
         raise Unmeasurable(f"{place} holds an error message, not data. Export it again")
 
 

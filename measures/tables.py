@@ -54,8 +54,10 @@ class Table:
         self._row_counts = [0] * len(names)
         self._is_shown = any(plan.question.week for plan in plans)
         self._wanted = {*first.time.names, *first.key.names}
-        for expression in (expression for plan in plans for expression in plan.expressions):
-            self._wanted |= expression.columns | expression.inner_names
+        expressions = [expression for plan in plans for expression in plan.expressions]
+        self._wanted.update(*(expression.columns for expression in expressions))
+        self._perhaps = {name for one in expressions for name in one.inner_names} - self._wanted
+        self._wanted |= self._perhaps
         self.rows = self._read_in_place() or self._read_row_by_row()
         self.spans = self._spans()
         if len(names) > 1:
@@ -131,16 +133,18 @@ class Table:
     def _flat_rows(self, wanted: list[str]) -> Iterator[list[object]]:
         identifying = self._identifying_columns()
         for index, file in enumerate(self.files):
+            present = self._present[index]
             with naming_failures(file.name):
-                for row in file.rows():
+                for number, spelt, left_out, doubt in file.rows():
                     self._row_counts[index] += 1
-                    cells = {} if row.left_out else _in_lower_case(row.cells)
-                    identity = hash(tuple(_gist(cells.get(name)) for name in identifying))
-                    shown = json.dumps(row.cells, default=str) if self._is_shown else ""
-                    texts = [self._cell(index, cells, name) for name in wanted]
-                    yield [index, row.number, identity, row.left_out, row.doubt, shown, *texts]
+                    cells = {} if left_out else _in_lower_case(spelt)
+                    gists = [_gist(cells.get(name)) for name in identifying]
+                    shown = json.dumps(spelt, default=str) if self._is_shown else ""
+                    texts = [self._cell(cells, name, present) for name in wanted]
+                    yield [index, number, hash(tuple(gists)), left_out, doubt, shown, *texts]
 
-    def _cell(self, index: int, cells: Mapping[str, object], column: str) -> str:
+    def _cell(self, cells: Mapping[str, object], column: str, present: set[str]) -> str:
+        """As text. If the row has the column, it is added to `present`."""
         value = cells.get(column, _ABSENT)
         if value is _ABSENT and "." in column:
             value = cells
@@ -148,14 +152,15 @@ class Table:
                 value = _in_lower_case(mapping(value)).get(key, _ABSENT)
         if value is _ABSENT:
             return ""
-        self._present[index].add(column)
+        present.add(column)
         if isinstance(value, str):
             return unicodedata.normalize("NFC", value.strip())
         if isinstance(value, float):
             self.floats.add(column)
         elif type(value) in (dict, list):
             self.nested.add(column)
-        return "" if value is None else json.dumps(value, default=str)
+            return json.dumps(value)
+        return "" if value is None else str(value).lower()
 
     # Times.
 
@@ -172,6 +177,9 @@ class Table:
         return identifier(title) if is_title else f"{naming.expression.sql}::VARCHAR", columns
 
     def _with_time(self, query: str) -> str:
+        # Or a slip in a subquery would name a blank column of ours.
+        if absent := self._perhaps.difference(*self._present):
+            query = f"SELECT * EXCLUDE ({', '.join(map(identifier, absent))}) FROM ({query})"
         if not self._time.text:
             untimed = f"NULL::TIMESTAMP AS {TIME}, NULL::VARCHAR AS {TIME_FAULT}"
             return self.database.stored(f"SELECT *, {untimed} FROM ({query})")
