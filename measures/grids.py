@@ -114,7 +114,7 @@ class Grid:
         """SQL that is true of a line of full width for which `rows` might do more than list it."""
         first, *others = map(identifier, self.titles)
         names = "|".join(map(re.escape, self._names))
-        opening = literal(f"(?i)^({_TOTAL}|{_NOTE}|({names})$)")
+        opening = literal(f"(?i)^({_TOTAL}|({names})$)")
         tests = [f"regexp_matches({first}, {opening})"]
         tests += [f"{cell} IS NULL" for cell in (first, *others[:1])]
         for cell in (first, *others):
@@ -152,7 +152,7 @@ class Grid:
                 titles = _titles(cells)
                 yield row._replace(left_out="a repeated header"), False
             elif number < self._header.number:
-                yield row._replace(left_out="above the header"), False
+                yield self._above_header(row, is_full), False
             elif previous and is_full and not (has_gap or has_stem(lowered)):
                 yield row, False
                 previous = cells
@@ -165,9 +165,8 @@ class Grid:
                 yield row._replace(doubt=_MAY_BE_NOTE), False
             else:
                 is_labelled = has_stem(lowered) and self._label_in(row)
-                is_unlike_data = self._is_prose(cells, has_gap) or (
-                    not (self._time or previous or _has_digit(cells))
-                )
+                may_be_units = not (self._time or previous or _has_digit(cells))
+                is_unlike_data = may_be_units or self._is_prose(cells, has_gap)
                 may_be_sum = not self._time and not all(cells) and _only_numbers(row)
                 if is_unlike_data:
                     row = row._replace(doubt=_MAY_BE_NOTE)
@@ -192,6 +191,13 @@ class Grid:
                 f"{self._place}{number} is the header of another table. Keep one table to a file"
             )
         return False
+
+    def _above_header(self, row: Row, is_full: bool) -> Row:
+        """A title, unless it looks like data, as it does once a file's lines are sorted."""
+        is_timely = not self._time or _is_value(str(row.cells.get(self._time)))
+        if is_full and is_timely and sum(map(_is_value, _texts(row))) > 1:
+            return row._replace(doubt="the row stands above the header. Move it below")
+        return row._replace(left_out="above the header")
 
     def _too_wide(self, row: Row, cells: list[str]) -> Row:
         width = len(self.titles)
@@ -235,10 +241,10 @@ class Grid:
         is_exact = _EXACT_TOTAL.fullmatch(label) is not None
         opens_sparse_row = filled[0] == label and len(filled) < len(self.titles)
         is_timeless = self._time and row.cells.get(self._time, "") in ("", label)
-        if adds_up or is_timeless or (is_exact and opens_sparse_row and not self._time):
+        if is_timeless or (is_exact and (adds_up or (opens_sparse_row and not self._time))):
             return row._replace(left_out="a total", doubt="")
         ends_as_total = (loose := _LOOSE_TOTAL.fullmatch(label)) and loose["ending"]
-        if is_exact or ends_as_total or opens_sparse_row:
+        if is_exact or adds_up or ends_as_total or opens_sparse_row:
             return row._replace(doubt=f'{_MAY_BE_TOTAL}. If it is none, name "{label}" in `of`')
         return row
 

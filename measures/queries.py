@@ -149,8 +149,8 @@ def _row_doubts(columns: Columns, plan: Plan) -> Iterator[_Doubt]:
     if summed and plan.value.takes_filter and all(use.need == Need.NUMBER for use in summed):
         filled = " OR ".join(f"{identifier(use.column)} IS NOT NULL" for use in summed)
         has_effect += f" AND ({filled})"
-    yield _Doubt(DOUBT, has_effect)
-    yield _Doubt(TIME_FAULT, has_effect)
+    if table.has_doubts:
+        yield _Doubt(f"coalesce({DOUBT}, {TIME_FAULT})", has_effect)
     for use in uses:
         lookup, is_read = columns.lookup(use), _is_read(plan, use)
         if lookup and lookup.has_faults:

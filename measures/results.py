@@ -24,9 +24,21 @@ from ..models.errors import explain
 from ..models.measures import Measure
 from ..models.series import RowSample, Series
 from ..models.week import Week
-from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, Job, Question, Source, state_of, states_of
+from .job import (
+    OUT_OF_MEMORY,
+    OUT_OF_TIME,
+    Answer,
+    Job,
+    Question,
+    Source,
+    matching,
+    state_of,
+    states_of,
+)
 
 SECONDS = 15
+_BYTES_IN_A_SECOND = 2_000_000  # which large files get on top of that
+_MOST_SECONDS = 60
 MEGABYTES = 800
 _RETRY_SECONDS = 60
 
@@ -107,15 +119,18 @@ def _ask(root: Path, timezone: str, questions: list[Question]) -> Iterator[_Kept
 
 def _run_worker(root: Path, timezone: str, questions: list[Question]) -> tuple[list[Answer], str]:
     """The answers that it gave, and why it gave no more."""
-    too_slow = f"it was not counted within the limit of {SECONDS:g} seconds"
+    patterns = {question.source.pattern for question in questions}
+    sizes = ((root / name).stat().st_size for one in patterns for name in matching(root, one))
+    seconds = min(SECONDS + sum(sizes) // _BYTES_IN_A_SECOND, _MOST_SECONDS)
+    too_slow = f"it was not counted within the limit of {seconds:g} seconds"
     try:
         with tempfile.TemporaryDirectory(prefix="retro-measures-") as scratch:
             done = subprocess.run(
                 # -P, or a duckdb.py in the project would be what counts.
                 [sys.executable, "-P", "-m", f"{__package__}.worker", str(root)],
-                input=pickle.dumps(Job(questions, timezone, scratch, SECONDS, MEGABYTES)),
+                input=pickle.dumps(Job(questions, timezone, scratch, seconds, MEGABYTES)),
                 capture_output=True,
-                timeout=2 * SECONDS,  # it stops itself sooner
+                timeout=2 * seconds,  # it stops itself sooner
                 check=False,
             )
     except subprocess.TimeoutExpired:

@@ -62,6 +62,8 @@ class Table:
         self.spans = self._spans()
         if len(names) > 1:
             self._settle_overlaps(first.key)
+        doubtful = f"FROM {self.rows} WHERE coalesce({DOUBT}, {TIME_FAULT}) IS NOT NULL LIMIT 1"
+        self.has_doubts = bool(database.select(f"SELECT 1 {doubtful}"))
 
     def place(self, file: int, number: int) -> str:
         return f"{self.files[file].place}{number}"
@@ -193,23 +195,19 @@ class Table:
         database, pattern = self.database, self.source.time_format
         zone = self._zone_of(columns)
         plain = _plain_time(cell, pattern, zone if zone != database.zone else None)
-        is_read = "\"$plain\" BETWEEN '1970-01-01' AND '2200-01-01'"  # 01-02-26 is not the year 1
-        table = database.stored(
-            f'SELECT * EXCLUDE ("$plain"), CASE WHEN {is_read} THEN "$plain" END AS {TIME}, '
-            f"CASE WHEN {is_read} THEN NULL ELSE nullif({cell}, '') END AS {TIME_FAULT} "
-            f'FROM (SELECT *, {plain} AS "$plain" FROM ({query}))'
-        )
-        found = database.select(f"SELECT DISTINCT {TIME_FAULT} FROM {table}")
+        added = f"{plain} AS {TIME}, NULL::VARCHAR AS {TIME_FAULT}"
+        table = database.stored(f"SELECT *, {added} FROM ({query})")
+        found = database.select(f"SELECT DISTINCT {cell} FROM {table} WHERE {TIME} IS NULL")
         if cells := [cell for (cell,) in found if cell]:
             title = self.title(columns[0]) if len(columns) == 1 else "`time`"
             reads = map(TimeReader(cells, pattern, zone, database.zone).read, cells)
             read = database.written(
-                {"cell": "VARCHAR", "value": "TIMESTAMP", "fault": "VARCHAR"},
+                {"$cell": "VARCHAR", "$value": "TIMESTAMP", "$fault": "VARCHAR"},
                 ((read.cell, read.value, read.complaint(title)) for read in reads),
             )
             database.select(
-                f"UPDATE {table} SET {TIME} = odd.value, {TIME_FAULT} = odd.fault "
-                f"FROM {read} AS odd WHERE {TIME_FAULT} = odd.cell"
+                f'UPDATE {table} SET {TIME} = "$value", {TIME_FAULT} = "$fault" '
+                f'FROM {read} WHERE {cell} = "$cell"'
             )
         return table
 
@@ -326,12 +324,12 @@ def _plain_time(cell: str, pattern: str, foreign_zone: tzinfo | None) -> str:
     def matches(shape: str) -> str:
         return f"regexp_full_match({cell}, '{shape}')"
 
-    day, clock = r"\d{4}[-/]\d\d?[-/]\d\d?", r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
+    day, clock = r"20\d\d[-/]\d\d?[-/]\d\d?", r"[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?"
     local = f"try_cast({cell} AS TIMESTAMP)"
     unspaced = rf"regexp_replace({cell}, ' ([-+])', '\1')"
     epoch = f"to_timestamp(left({cell}, 10)::BIGINT)"
     cases = {
-        f"{cell} LIKE '____-%:%Z'": f"try_cast({cell} AS TIMESTAMPTZ)::TIMESTAMP",
+        f"{cell} LIKE '20__-%:%Z'": f"try_cast({cell} AS TIMESTAMPTZ)::TIMESTAMP",
         matches(day): local,
         matches(day + clock): at_home(local),
         matches(rf"{day}{clock} ?[-+][:\d]+"): f"try_cast({unspaced} AS TIMESTAMPTZ)::TIMESTAMP",
@@ -340,5 +338,6 @@ def _plain_time(cell: str, pattern: str, foreign_zone: tzinfo | None) -> str:
     if pattern and "%Z" not in pattern:  # DuckDB would guess what CST is
         stated = f"try_strptime({cell}, {literal(pattern)})::TIMESTAMP"
         has_local_clock = re.search(r"%-?[HITXc]", pattern) and "%z" not in pattern
-        cases = {f"year({stated}) >= 1970": at_home(stated) if has_local_clock else stated} | cases
+        is_stated = f"year({stated}) BETWEEN 1970 AND 2199"
+        cases = {is_stated: at_home(stated) if has_local_clock else stated} | cases
     return f"CASE {' '.join(f'WHEN {test} THEN {value}' for test, value in cases.items())} END"

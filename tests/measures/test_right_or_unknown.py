@@ -137,12 +137,12 @@ TRUE = {
     "a repeated title that is not used": ("x,x,usd\na,b,30\n", STOCK, 30),
     **{
         f"the total {label}": (f"name,usd\na,10\nb,20\n{label},30\n", STOCK, 30)
-        for label in ("Total", "Grand Total", "Total:", "TOTAL (2 items)", "Total sales", "合計")
+        for label in ("Total", "Grand Total", "Total:", "TOTAL (2 items)", "合計")
     },
     "a total at the top": ("name,usd\nTotal,30\na,10\nb,20\n", STOCK, 30),
     "a total with a day": ("day,name,usd\n2026-12-21,a,30\n2026-12-21,Total,30\n", SALES, 30),
     "a total of a day": ("day,usd\n2026-12-22,30\n2026-12-22 Total,30\n", SALES, 30),
-    "a total that counts": ("name,n\na,x\nb,y\nTotal posts,2\n", {}, 2),
+    "a total that counts": ("name,n\na,x\nb,y\nTotal,2\n", {}, 2),
     "a product that starts with Total": ("name,usd\na,10\nTotal Recall,20\n", STOCK, 30),
     "a product that is named Total": (
         "name,usd\na,10\nTotal,20\n",
@@ -255,6 +255,8 @@ UNKNOWN = {
     ),
     "a second table": (OLD + "\nid,day,fee\n3,2026-12-23,5\n", SALES, "a.csv:5", "another table"),
     "a total that is stale": ("name,usd\na,10\nb,20\nTotal,25\n", STOCK, "a.csv:4", "`of`"),
+    "a total or a product": ("name,usd\na,10\nb,20\nTotal Recall,30\n", STOCK, '"Total Recall"'),
+    "sorted lines": ("2026-12-21,10\n2026-12-22,20\nday,usd\n", STOCK, "a.csv:1", "above"),
     "an average": ("name,usd\na,10\nb,20\nAverage,15\n", STOCK, "a.csv:4", "total"),
     "a row of units": ("name,price\n,USD\na,1\nb,2\n", {}, "a.csv:2"),
     "a title as wide as the header": ("Shop,Main\nname,usd\na,1\nb,2\n", {}, "a.csv:2", "header"),
