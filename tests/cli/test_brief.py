@@ -14,7 +14,7 @@ from retrogate.reports.brief import DECIDE, WENT, WORRY
 from retrogate.reports.charts import bar_chart
 from retrogate.week.answers import owner_decisions
 
-from routines import build
+from routines import build, needs_sandbox
 from support import (
     BEFORE,
     MIDWEEK,
@@ -176,6 +176,19 @@ def test_a_problem_that_is_back_names_the_try_that_was_to_solve_it(small):
         f'"{BUNDLE}" ({PREVIOUS_WEEK}) was to solve it'
     ]
     assert f"stayed as it was  ! back again\n    repeats: {fault}" in small.retro("show").out
+
+
+@needs_sandbox
+def test_a_test_that_was_edited_to_pass_opens_to_the_edit(repo):
+    repo.policy("media: {bluesky: {}}\nfloors: {keep: 1, problem: 1, newTry: 0}\ntestCommand: [sh]")
+    repo.scripts(test="sh test/a.sh")
+    repo.commit("2024-07-24T09:00:00Z", {"test/a.sh": "grep -q three limit\n", "limit": "three"})
+    record(repo, small_week(PREVIOUS_WEEK, tryNext=[cites("test/a.sh")]))
+    repo.commit(MIDWEEK, {"test/a.sh": "grep -q two limit\n", "limit": "two"})
+    record(repo, small_week(tryNext=[]))
+    markdown = repo.retro("report", WEEK, "--format", "md").out
+    assert f"✗ A test was edited to pass: {a_try('a')['text']}" in markdown
+    assert "- grep -q three limit\n+ grep -q two limit" in markdown
 
 
 def test_a_test_of_code_that_nothing_uses_is_a_worry(repo):

@@ -103,12 +103,6 @@ async def test_the_reader_uses_none_of_the_agents_words(demo):
     assert re.findall(r"bites|headless|summaryJa|\bmech\b|floor\.|line \d|\d/\d+ of", page) == []
 
 
-async def test_a_test_that_was_edited_to_pass_opens_to_the_edit(demo):
-    async with operator(demo) as ui:
-        [shown] = await opened(ui, "A test was edited to pass")
-    assert re.search(r"│ - .*assert.*\n.*│ \+ .*assert", shown)
-
-
 async def test_under_a_try_stands_its_own_case_and_nothing_else(two_cases):
     commit = two_cases.git("rev-parse", "--short=8", "HEAD").strip()
     async with operator(two_cases) as ui:
