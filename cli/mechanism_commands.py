@@ -1,5 +1,6 @@
 """`retro prove`, `audit`, `refs` and `quota`."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -48,6 +49,8 @@ from .output import (
 )
 
 _PROGRESS_STEPS = 10
+
+_MOST_PROGRESS_LINES = 10
 
 
 @click.command()
@@ -99,7 +102,9 @@ def announce_proofs(total: int) -> None:
 
 def note_proof(proof: Proof, done: int, total: int) -> None:
     """As progress, on standard error."""
-    notice(f"{done}/{total} {proof.state} {proof.reference}")
+    # An agent would have to read every line, and the summary counts the proofs that bite.
+    if proof.state != "bites" or total <= _MOST_PROGRESS_LINES or sys.stderr.isatty():
+        notice(f"{done}/{total} {proof.state} {proof.reference}")
     if proof.state == "fails":
         for line in proof.output.splitlines():
             notice(f"  {QUOTE_BAR}{line}")

@@ -32,6 +32,7 @@ _GUIDE = """\
 #         status: new              # new | existing
 #         what: What was built
 """
+_ROWS_BACK = 8  # how many rows may have been recorded since a draft was started
 _BLANK_MEDIUM: dict[str, Plain] = dict.fromkeys(("summaryJa", "keep", "problem", "tryNext"))
 _OWN_NOTE = r"# (In \S+, at least \d+ characters|At least \d+( that are new\. .*)?|Grade each: .*)"
 
@@ -117,7 +118,7 @@ def following_previous_week(root: Node, week: Week, facts: Facts) -> Node:
     previous = facts.weeks.before(week)
     if previous is None or facts.weeks.winner(week):
         return root
-    earlier = [row for row in reversed(facts.weeks.all_rows()) if row.week < week]
+    earlier = [row for row in facts.weeks.all_rows() if row.week < week][-_ROWS_BACK:]
     is_behind = False
     for name in (root.child("media") or Node()).fields:
         path = ("media", name, "priorTryReview")

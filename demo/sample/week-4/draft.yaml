@@ -210,7 +210,8 @@ media:
           status: new
           what: Added the hashtag count for queued posts
       - text: See the empty days before they arrive
-        solves: [The queue ran dry]
+        solves:
+          - The queue ran dry
         operation: On Wednesday I look at the calendar and write for whichever days are still blank
         mechanization:
           kind: cli
