@@ -131,9 +131,8 @@ def test_javascript_moved_to_another_depth(repo):
     assert state_after(repo, ["node", "--test"], before, after, "fee.test.js") == "passes"
 
 
-@pytest.mark.skipif(not shutil.which("go"), reason="needs go")
 @pytest.mark.parametrize(("rate", "state"), [(1, "passes"), (2, "bites")])
-def test_a_go_file_renamed_in_its_package(repo, rate, state):
+def test_a_go_file_renamed_in_its_package(repo, go, rate, state):
     code = "package shop\n\nfunc Rate() int {\n\treturn 1\n}\n"
     case = 'package shop\nimport "testing"\n'
     case += f"func TestRate(t *testing.T) {{ if Rate() != {rate} {{ t.Fatal() }} }}\n"

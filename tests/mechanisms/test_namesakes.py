@@ -86,8 +86,7 @@ class TestBox(TestCart): pass
     assert proved(shop, {"fee.py": "RATE = 1\n"}, after, *cited)[1] == ["passes", "bites"]
 
 
-def test_go(shop):
-    require("go")
+def test_go(shop, go):
     text = """package shop
 import "testing"
 func TestRoutes(t *testing.T) {

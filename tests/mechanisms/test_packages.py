@@ -84,8 +84,8 @@ def test_a_file_without_cases_fails_only_if_its_package_runs_it(shop):
     assert "would run packages/a/tests/types.test.ts" in shop.retro("check").out
 
 
-def test_packages_of_other_languages_in_sub_folders(shop):
-    require("node", "go", "cargo")
+def test_packages_of_other_languages_in_sub_folders(shop, go):
+    require("node", "cargo")
     with_own_python(shop, "backend")
     before = {
         "package.json": manifest("node --test"),

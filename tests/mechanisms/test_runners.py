@@ -179,8 +179,7 @@ def test_pytests_own_errors_neither_fail_nor_bite(shop, files, state):
     ]
 
 
-def test_go(shop):
-    require("go")
+def test_go(shop, go):
     text = """package fees
 import "testing"
 func TestOld(t *testing.T) { if Rate != 9 { t.Fail() } }
