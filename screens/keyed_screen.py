@@ -4,6 +4,7 @@ import asyncio
 import inspect
 import threading
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Generic, TypeVar
 
 from textual import getters
@@ -92,4 +93,4 @@ class KeyedScreen(Screen[Result | None], Generic[Result]):
             await self.attempt(lambda: then(result))
 
         self.ask(dialog, lambda _: stop.set(), otherwise=False)
-        self.run_worker(self.attempt(run), group=group, exclusive=True)
+        self.run_worker(partial(self.attempt, run), group=group, exclusive=True)

@@ -110,7 +110,7 @@ class MechanismsScreen(Browser[WeekEvent]):
                 (one_line(event.text), ""),
             ],
             lambda: text,
-            {"a": Offer("make it an item", lambda: self.dismiss(event))},
+            {"a": Offer("make it an item", lambda: self.answer(event))},
         )
 
 

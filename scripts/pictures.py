@@ -30,7 +30,7 @@ IMAGES = Path(__file__).parent.parent / "docs/images"
 PICTURES = {
     "review": ((160, 48), ["escape"]),
     "reader": ((136, 44), ["v"]),
-    "form": ((80, 24), ["f", "G", "k", "enter"]),
+    "form": ((80, 24), ["f", *"jjjj", "enter"]),
     "history": ((140, 30), ["t", "H", "j", "j"]),
 }
 FONTS = ("DejaVu Sans Mono", "Noto Sans Mono CJK JP")

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 
 import pexpect
 import pyte
+from rich.cells import cell_len
 from textual import events
 from textual.keys import _character_to_key
 from textual.worker import WorkerCancelled
@@ -84,10 +85,10 @@ class Driver:
         return "".join(strip.text.rstrip() + "\n" for strip in strips)
 
     async def click(self, text, times=1):
-        """Click where a text is on the screen. Its line must be ASCII-wide up to there."""
+        """Click where a text is on the screen."""
         lines = (await self.sees()).split("\n")
         y = next(number for number, line in enumerate(lines) if text in line)
-        await self.pilot.click(offset=(lines[y].index(text), y), times=times)
+        await self.pilot.click(offset=(cell_len(lines[y].partition(text)[0]), y), times=times)
         await self._drain()
 
 

@@ -7,6 +7,7 @@ import pytest
 from retrogate.authority.reviewing import add_comment, add_note, answer_decision, with_comment
 from retrogate.documents.tree import Node
 from retrogate.documents.yaml_writer import dump_yaml
+from retrogate.ledgers.rows import row_id
 from retrogate.models.draft import Draft
 from retrogate.models.errors import Refused
 from retrogate.models.paths import SUMMARY, WHOLE_WEEK, ItemPath
@@ -43,6 +44,14 @@ def test_an_approval_is_signed_and_a_refusal_takes_its_place(small):
     assert not decisions(small, asking())[0].is_approved
     told = [f'declined "{REFUNDS}" ({WEEK}): "Ask me each time"']
     assert recent_answers(small.operator.facts()) == told
+
+
+def test_an_approval_that_was_written_without_the_key_answers_nothing(small):
+    answer_decision(small.operator, decisions(small, asking())[0], False)
+    forged = small.rows("decisions")[-1] | {"action": "approve"}
+    small.append_line(forged | {"id": row_id(forged)}, "decisions")
+    assert not decisions(small, asking())[0].is_approved
+    assert small.retro("verify").status == 1
 
 
 def test_nothing_is_approved_without_the_key(small):

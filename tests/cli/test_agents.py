@@ -60,8 +60,7 @@ def test_a_draft_is_offered_the_weeks_facts_and_none_is_counted(demo):
 async def test_one_key_turns_a_fact_into_an_item_whose_words_are_the_writers(demo):
     async with operator(demo) as ui:
         await ui.press("M")
-        while "make it an item" not in await ui.sees():
-            await ui.press("j")
+        await ui.click("commit-gate .retro/protocol.yaml::original-first")
         await ui.press("a")
         item = ui.session.row.item.content()
         assert item == {

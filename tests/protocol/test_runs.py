@@ -243,8 +243,7 @@ async def test_the_review_announces_the_exceptions_and_shows_the_runs(demo):
     async with operator(demo) as ui:
         assert "was removed" in ui.screen
         await ui.press("M")
-        while "gaps in the protocol" not in str(ui.app.screen._chosen.line):
-            await ui.press("j")
+        await ui.click("gaps in the protocol")
         assert "Rules removed" in ui.screen
         assert "OVERRIDE" in ui.screen
 

@@ -52,8 +52,7 @@ async def test_an_earlier_weeks_decision_is_answered_in_this_weeks_brief(small):
 async def test_a_routine_is_retired_in_the_brief(demo):
     async with operator(demo) as ui:
         await ui.press(*TO_FIRST_DECISION)
-        while "y adopt" not in ui.screen:
-            await ui.press("j")
+        await ui.click("Adopt the routine unanswered-questions")
         await ui.press("x", "enter")
         assert "Adopt the routine unanswered-questions" not in await ui.sees()
     assert demo.rows("leverage")[-1]["status"] == "retired"

@@ -1,5 +1,7 @@
 import asyncio
 
+import pytest
+
 from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.week import Week
 from retrogate.screens.review.session import ReviewSession
@@ -47,30 +49,30 @@ async def test_one_key_proves_the_tests(repo):
         assert "1 of 1 test proved" in ui.screen
 
 
-async def test_opening_proves_behind_the_typing(repo):
-    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
-    repo.commit(MIDWEEK, {"test/a.sh": "test -f built\n", "built": "yes"})
-    repo.commit(MIDWEEK, {"test/b.sh": "sleep 600; test -f built\n"})
-    tries = [a_try(name, reference=f"test/{name}.sh") for name in "ab"]
-    repo.draft(small_week(tryNext=tries))
-    async with operator(repo, proves=True) as ui:
-        async with asyncio.timeout(120):  # a guard against hanging
-            while "proving " not in await ui.sees():
-                pass
-        await ui.press("enter", "語")
-        assert "summary 61" in ui.screen
-        assert ui.session.proving
-
-
-async def test_nothing_is_run_unasked_where_tests_may_leave_the_sandbox(repo):
-    repo.policy(SMALL_POLICY + "testCommand: [sh]\ntestsMayUse: {network: true}\n")
+@pytest.mark.parametrize(
+    ("policy", "states"), [("", ["bites"]), ("testsMayUse: {network: true}\n", [])]
+)
+async def test_opening_proves_what_is_due_but_only_sealed(repo, policy, states):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n" + policy)
     repo.commit(MIDWEEK, {"test/a.sh": "test -f built\n", "built": "yes"})
     repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
     async with operator(repo, proves=True) as ui:
         while ui.session.is_to_prove:
             await ui.sync()
         await ui.proved()
-    assert repo.rows("proofs") == []
+    assert [row["state"] for row in repo.rows("proofs")] == states
+
+
+async def test_typing_does_not_wait_for_the_proofs(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "sleep 600; test -f built\n"})
+    repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
+    async with operator(repo, proves=True) as ui, asyncio.timeout(120):  # a guard against hanging
+        while not ui.session.proving:
+            await ui.sync()
+        await ui.press("enter", "語")
+        assert "summary 61" in ui.screen
+        assert "proving 0/1" in await ui.sees()
 
 
 async def test_the_screen_of_mechanisms_runs_the_tests_in_force(repo):

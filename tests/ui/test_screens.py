@@ -21,7 +21,7 @@ SCREENS = {
     "hand-back": ("escape", "B"),
     "floors": ("escape", "escape", "L"),
     "findings": ("escape", "f"),
-    "form": ("end", "up", "enter"),
+    "form": ("g", *"jjjj", "enter"),
     "try": ("escape", *TO_A_TRY),
     "whole-change": ("D",),
     "comment": ("escape", "c", *"Which day?"),

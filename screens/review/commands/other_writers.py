@@ -16,11 +16,11 @@ from ....host.process import run_editor
 from ....ledgers.draft_file import draft_bytes
 from ....models.errors import RetroError
 from ....models.lines import BLANK, line_of
-from ....models.paths import dotted
+from ....models.paths import ItemPath, dotted
 from ....models.text import decode
-from ....week.check_report import finding_lines
 from ...dialogs.dialog import Question
-from ..form_fields import FIELDS
+from ..detail import finding_line
+from ..form_fields import FIELDS, field_at
 from ..session_screen import SessionScreen
 from .item_editing import apply_edit
 
@@ -44,7 +44,11 @@ class ConflictAsker:
             self._ask(waiting[0])
 
     def _ask(self, conflict: Conflict) -> None:
-        lines = [line_of(dotted(conflict.path), "muted")]
+        where, reading = dotted(conflict.path), self._screen.session.reading
+        place, field = ItemPath.containing(conflict.path), field_at(conflict.path)
+        if reading and place and field:
+            where = f"{reading.title_of(place)} · {field.name}"
+        lines = [line_of(where, "muted")]
         for title, text in (("Yours", conflict.ours), ("The file's", conflict.theirs)):
             lines += (BLANK, line_of(title, "accent"), line_of(text))
 
@@ -115,9 +119,8 @@ async def edit_draft_outside(screen: SessionScreen, line: int = 0) -> None:
 def _offer_again(
     screen: SessionScreen, copy: Path, document: Document, take: Callable[[], bool]
 ) -> None:
-    lines = [
-        line for fault in document.faults for line in finding_lines(fault, f"line {fault.line}")
-    ]
+    lines = [finding_line(screen.session, fault) for fault in document.faults]
+    lines += (line_of(fault.fix) for fault in document.faults[:1])
     lines.append([(f"Your version stays in {screen.session.workspace.name_of(copy)}.", "muted")])
     question = Question("That is no draft yet", lines, {"again": "Edit again", "leave": "Leave it"})
     line = document.faults[0].line if document.faults else 0

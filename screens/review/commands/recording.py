@@ -52,7 +52,7 @@ def prove_on_opening(screen: SessionScreen) -> None:
             await _prove_behind(screen, tests, pool)
 
     if tests and policy.test_command and policy.tests_may_use == TestsMayUse():
-        screen.run_worker(screen.attempt(prove_if_sealed), group="tests", exclusive=True)
+        screen.run_worker(partial(screen.attempt, prove_if_sealed), group="tests", exclusive=True)
 
 
 def _can_be_sealed(root: Path) -> bool:
@@ -71,7 +71,7 @@ def prove_all(screen: SessionScreen) -> None:
         outcome = f"{states['bites']} of {counted(len(proofs), 'test')} proved{failures}."
         screen.say(outcome, "bad" if failures else "good")
 
-    screen.run_worker(screen.attempt(prove_and_tell), group="tests", exclusive=True)
+    screen.run_worker(partial(screen.attempt, prove_and_tell), group="tests", exclusive=True)
 
 
 async def _prove_behind(
