@@ -25,7 +25,7 @@ from ..models.paths import SUMMARY, ItemPath
 from ..models.series import plain_number
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
-from ..protocol.report import gap_lines, run_line
+from ..protocol.report import run_line
 from ..protocol.watching import watching_in_words
 from ..week.answers import OwnerDecision, owner_decisions
 from ..week.check_report import figure_counts_line, proved_line
@@ -210,7 +210,6 @@ class _Brief:
         parts += (f"{count} {what}" for what, count in counts.items() if count)
         lines = [self._exception("Refused", found).line for found in activity.refusals]
         lines += map(run_line, (*failed, *lost))
-        lines += gap_lines(self._news.gaps) if self._news.gaps else ()
         if activity.runs:
             yield _entry("·", ", ".join(parts), evidence=lines)._replace(key=("runs",))
         wins = [_entry("✓", win.text, remark=f"a win by {win.routine}") for win in activity.wins]
@@ -398,8 +397,7 @@ class _Brief:
         yield from _or_folded("!", "commands could not be checked", unchecked)
         changes = [
             _entry("!", f"The rule {gap.subject} was {gap.kind}", remark=gap.detail)
-            for gap in news.gaps
-            if gap.kind in ("changed", "removed")
+            for gap in news.rule_changes
         ]
         yield from _or_folded("!", "changes to the protocol's rules", changes)
 

@@ -41,9 +41,9 @@ class News(NamedTuple):
 
     runs: Sequence[Run] = ()
     watched_days: Sequence[date] = ()
-    gaps: Sequence[ProtocolGap] = ()
-    protocol_fault: str = ""
     routines: Sequence[AutomationStatus] = ()
+    rule_changes: Sequence[ProtocolGap] = ()
+    protocol_fault: str = ""
 
     def for_others(self) -> "News":
         """Without what stays on this machine: whole commands, and what routines printed."""
@@ -59,18 +59,14 @@ def _without_output(status: AutomationStatus) -> AutomationStatus:
 
 def gather_news(workspace: Workspace, facts: Facts, week: Week) -> News:
     zone, history = facts.policy.zone, RunHistory(workspace)
-    news = News(
-        history.in_week(week, facts.policy),
-        watched_days(workspace, zone, week),
-        routines=automation_statuses(workspace, facts),
-    )
+    runs, routines = history.in_week(week, facts.policy), automation_statuses(workspace, facts)
+    news = News(runs, watched_days(workspace, zone, week), routines)
     try:
         gaps = history.gaps(load_protocol(workspace))
     except RetroError as error:
         return news._replace(protocol_fault=str(error))
-    # A lost run is among the runs of its own week.
-    current = [gap for gap in gaps if gap.kind != "lost" and gap.is_news(week.start(zone))]
-    return news._replace(gaps=current)
+    changes = (gap for gap in gaps if gap.kind in ("changed", "removed"))
+    return news._replace(rule_changes=[gap for gap in changes if gap.is_news(week.start(zone))])
 
 
 class DataFindings(NamedTuple):

@@ -81,7 +81,7 @@ class Publication:
 
     def _latest(self, is_for_others: bool) -> WeekView:
         row, root = self.rows[-1], self._workspace.root
-        broken = recently_broken(work_tree(root, self._facts), self._facts, row.week)
+        broken = recently_broken(work_tree(root, self._facts), self._facts, row.week, weeks_back=1)
         receipts = Receipts(row.week, {}, measured=self._measured, broken=broken)
         facts = replace(self._facts, receipts=receipts)
         news = gather_news(self._workspace, facts, row.week)
@@ -138,7 +138,6 @@ class Publication:
             charts=self._charts(latest) if latest else [],
             earlier=self._earlier(is_for_others=True),
             stats=self.stats if self._is_long else None,
-            count_chart=self._count_chart,
             problem_lines=problem_lines,
             counted=COUNTED,
             most_cited=MOST_CITED,
@@ -149,10 +148,6 @@ class Publication:
         figures = [subject for subject in subjects if isinstance(subject, NamedFigure)]
         rows = [row for row in self._facts.weeks.winners() if row.week <= view.row.week]
         return measure_charts(figures, rows, self._measured, self._is_long)
-
-    def _count_chart(self, name: str) -> Chart:
-        values = {counts.row.week: counts.have[name] for counts in self.stats.weeks}
-        return bar_chart(COUNTED[name], values)
 
 
 # What the templates make of entries and lines.

@@ -133,6 +133,8 @@ PROBE = """<script>onload = () => document.title = [
 )
 def test_the_page_in_a_real_browser(shop, tmp_path, scheme, background):
     page = tmp_path / "report.html"
+    shop.write(".retro/measures.yaml", "orders: {from: orders.csv, time: day}")
+    shop.write("orders.csv", "day\n2024-07-31\n")
     shop.retro("report", "-o", page)
     html = page.read_text()
     assert not re.search(r'<\w[^>]*\b(src|href)="(?!#)|url\(|@import', html)
@@ -161,7 +163,7 @@ def test_the_page_in_a_real_browser(shop, tmp_path, scheme, background):
         check=True,
         timeout=120,
     ).stdout
-    assert f"<title>{background} | 6 | true | 360</title>" in dom
+    assert f"<title>{background} | 2 | true | 360</title>" in dom
     shown = Page(dom.replace(PROBE, ""))
     assert shown.tags & {"script", "img"} == set()
     assert [text for text in HOSTILE if text not in shown.text] == []
