@@ -217,7 +217,9 @@ def _sheet_cell(cell: Any, written: object) -> str:
 
 def _sqlite(name: str, rows: str) -> DataFile:
     def select(query: str) -> Iterator[sqlite3.Row]:
-        address = f"{Path(name).absolute().as_uri()}?mode=ro"
+        # Unless a writer is at work, `immutable` keeps SQLite from leaving files beside it.
+        is_in_use = any(Path(name + suffix).exists() for suffix in ("-wal", "-journal"))
+        address = f"{Path(name).absolute().as_uri()}?mode=ro&immutable={int(not is_in_use)}"
         with closing(sqlite3.connect(address, uri=True)) as connection:
             connection.row_factory = sqlite3.Row
             yield from connection.execute(query)

@@ -224,6 +224,8 @@ def first_rows(columns: Columns, plan: Plan, week: Week, most: int) -> RowSample
 
 def _first_rows(columns: Columns, plan: Plan, week: Week, most: int) -> RowSample:
     table, select = columns.table, columns.table.database.select
+    for use in plan.uses:
+        table.files_without(use.column, is_optional=True)  # raises if no file has it
     reason, is_elsewhere = f"coalesce({LEFT_OUT}, {DOUBT})", "false"
     if plan.time.text:
         untimed = f"CASE WHEN {TIME} IS NULL THEN coalesce({TIME_FAULT}, 'no time') END"

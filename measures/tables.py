@@ -95,7 +95,10 @@ class Table:
             choices = " or ".join(map(identifier, twins))
             return Unmeasurable(f'{file.name} has the column "{column}" twice. Write {choices}')
         titles = ", ".join(file.titles[:30])
-        return Unmeasurable(f'{file.name} has no column "{column}". Its columns are: {titles}')
+        return Unmeasurable(
+            f'{file.name} has no column "{column}". Its columns are: {titles}. '
+            "In SQL a text stands in single quotes"
+        )
 
     def _read_in_place(self) -> str:
         """Nothing, unless DuckDB can read the one file by itself."""

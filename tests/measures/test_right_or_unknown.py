@@ -336,6 +336,17 @@ def test_a_large_file_is_read_as_a_small_one_is(figure, monkeypatch, name):
     test_the_figure_is_true(figure, name)
 
 
+def test_a_database_is_read_with_its_latest_rows_and_nothing_is_left_beside_it(small):
+    small.write(".retro/measures.yaml", "queue: {from: queue.db}")
+    with closing(sqlite3.connect(small.root / "queue.db", isolation_level=None)) as connection:
+        connection.executescript("PRAGMA journal_mode = wal; CREATE TABLE posts (id)")
+        assert small.retro("measure", "--json").json[0]["value"] == 0
+        connection.execute("INSERT INTO posts VALUES (1)")
+        assert small.retro("measure", "--json").json[0]["value"] == 1
+    assert small.retro("measure", "--json").json[0]["value"] == 1
+    assert [path.name for path in small.root.glob("queue*")] == ["queue.db"]
+
+
 TIMES = (
     lambda at: at.isoformat(),
     lambda at: f"{at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}",
