@@ -139,6 +139,8 @@ class MechanismState(Model):
     """What has become of it."""
     detail: str = ""
     """What was found, in words."""
+    version: str = ""
+    """A digest of its case, if that was edited."""
     not_run: str = ""
     """Why its case could not be run."""
     week: str = ""

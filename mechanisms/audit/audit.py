@@ -217,11 +217,13 @@ class Audit:
         run = self._runs.get((recorded.claim, found))
         if run and not run.not_run:
             entry = _as_run(entry, run)
-        elif _only_a_run_shows(known.state, found):
+        elif _only_a_run_shows(known.state, found) and (is_dropped or not known.is_dropped):
             entry = entry._replace(state=known.state, detail=known.detail)
         elif found.case or found.is_rewritten:
             entry = entry._replace(not_run=run.not_run if run else self._why_not_run(entry, known))
-        return entry._replace(is_graded=known.is_graded and known.state == entry.state)
+        # A grade answers for one edit of a case, and not for the next.
+        is_as_known = (known.state, known.version) == (entry.state, found.version)
+        return entry._replace(is_graded=known.is_graded and is_as_known)
 
     def _why_not_run(self, entry: AuditEntry, known: MechanismState) -> str:
         if entry.is_dropped:
@@ -277,6 +279,7 @@ class Audit:
         if entry.state in BROKEN:
             return found.with_changes(
                 detail=without_tokens(entry.detail),
+                version=self._survival.of(entry.recorded).version,
                 week=str(entry.week),
                 medium=entry.path.medium,
                 text=without_tokens(entry.recorded.text)[:_LONGEST_TEXT],
@@ -325,5 +328,5 @@ def _only_a_run_shows(state: AuditState, found: Survival) -> bool:
     if found.state == "merged":
         return state == "gone" and found.is_rewritten
     if state == "edited-to-pass":
-        return found.is_rewritten
+        return found.is_rewritten and found.state != "unwired"
     return state == "failing" and bool(found.case)

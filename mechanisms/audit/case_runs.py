@@ -22,12 +22,12 @@ from ..code.outline import TestCase, words_in
 from ..consolidation import own_words
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
-from ..proofs.prover import Prover, want_shown_by
+from ..proofs.prover import Proof, Prover, want_shown_by
 from ..proofs.rollback import code_with_tests
 from ..runners.file_run import FileRun, batches_of, run_files
 from ..sorts import TESTS
 from .in_force import RecordedClaim
-from .past_cases import files_as_recorded
+from .past_cases import deleted_module, files_as_recorded
 from .survival import Survival
 
 T = TypeVar("T")
@@ -139,7 +139,7 @@ class CaseRuns:
     # Today's cases.
 
     def _run_together(self, cases: Sequence[str], stage: Throwaway) -> dict[str, CaseRun]:
-        """Those that pass, and those of which a second run would show no more."""
+        """Those that pass, and those that were skipped or ran out of time."""
         by_file, tree = _by_file(cases), self._tree
         batches = batches_of(list(by_file), self._command, tree)
         settled: dict[str, CaseRun] = {}
@@ -153,7 +153,7 @@ class CaseRuns:
                         if outcome == "passed":
                             settled[case] = CaseRun()
                             self._passed_sealed.add(case)
-                        elif outcome == "skipped" or (outcome == "unknown" and len(runs) == 1):
+                        elif outcome == "skipped" or (len(runs) == 1 and run.status is None):
                             settled[case] = CaseRun(not_run=run.why(named))
                 self._advance(sum(all(map(settled.__contains__, by_file[path])) for path in runs))
         return settled
@@ -165,16 +165,20 @@ class CaseRuns:
         by_file = _by_file(cases)
         with closing(prover.prove(cases)) as proofs:
             for proof in proofs:
-                if proof.state == "fails":
-                    runs[proof.reference] = CaseRun("failing", proof.detail, output=proof.output)
-                else:
-                    runs[proof.reference] = CaseRun(
-                        not_run="" if proof.has_passed else proof.detail
-                    )
+                runs[proof.reference] = self._as_run(proof)
                 if proof.reference == by_file[_file_of(proof.reference)][-1]:
                     self._advance(1)
         self._advance(0)
         return runs
+
+    def _as_run(self, proof: Proof) -> CaseRun:
+        if proof.has_passed:
+            return CaseRun()
+        if proof.state == "fails":
+            return CaseRun("failing", proof.detail, output=proof.output)
+        if module := deleted_module(proof.output, self._tree):
+            return CaseRun("failing", f"it imports {module}, which is deleted", output=proof.output)
+        return CaseRun(not_run=proof.detail)
 
     # The cases as they were recorded.
 
@@ -244,8 +248,11 @@ class CaseRuns:
         shown = CaseRun(output=run.output_about(cases), versions=versions)
         if successor is None:
             detail = "it passes as edited; as it was recorded, it fails on today's code"
-            is_edited = has_failed and has_loaded
-            return shown._replace(state="edited-to-pass", detail=detail) if is_edited else CaseRun()
+            if not (has_failed and has_loaded):
+                return CaseRun()
+            if found.state == "unwired":  # which must go on refusing a grade of `kept`
+                return shown
+            return shown._replace(state="edited-to-pass", detail=detail)
         # Its code may have been merged too, or renamed in a later week.
         is_excused = successor.was_audited or _checks_the_same(today, cases, lacking)
         if has_failed and (has_loaded or not is_excused):

@@ -1,8 +1,10 @@
 """What git has of a recorded case: its earlier forms, and how the project used it then."""
 
+import re
 from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import pairwise
+from pathlib import PurePosixPath
 
 from ...host.file_history import committed_versions
 from ...host.git import Blobs, Git, GitError
@@ -79,4 +81,20 @@ def retitled(reference: str, now: ProjectTree) -> str | None:
             case = new.cases(path)[earlier.index(case)]
         today = now.cases(path)
         return None if case.stub else references_of(path, today)[today.index(case)]
+    return None
+
+
+def deleted_module(output: str, now: ProjectTree) -> str | None:
+    """One that Python cannot import and the project once had. It says the same of a package."""
+    if not (missing := re.search(r"No module named '(\w+)'", output)):
+        return None
+    paths = (f"{missing[1]}.py", f"{missing[1]}/*.py")
+    listed = (file for file in now.files.paths if any(map(PurePosixPath(file).match, paths)))
+    if any(map(now.has, listed)):
+        return None
+    with suppress(GitError):
+        if Git(now.root).run(
+            "rev-list", "-1", "HEAD", "--", *(f":(glob)**/{path}" for path in paths)
+        ):
+            return missing[1]
     return None

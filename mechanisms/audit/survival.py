@@ -12,6 +12,7 @@ from ...models.evidence import WORST_FIRST, AuditState, Wiring
 from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Mechanism
 from ...models.week import Week
+from ..code.outline import digest
 from ..consolidation import readings_of
 from ..kinds import canonical_reference, split_reference
 from ..novelty.counted_work import COMMAND, line_hash
@@ -30,6 +31,7 @@ class Survival(NamedTuple):
     today: str = ""  # the reference by which it goes now, if it is there
     case: str = ""  # today's reference of the case that it rests on
     is_rewritten: bool = False  # it is a case that was edited or replaced since
+    version: str = ""  # a digest of that case as it is, if it was edited
     successor: Successor | None = None
 
 
@@ -118,8 +120,10 @@ class SurvivalCheck:
         today = case and self._resolve(Citation(TESTS.kind, case))
         if not (today and today.whole and today.parts):
             return found
-        is_rewritten = bool(cited and claim.hashes) and not claim.is_of(today.whole)
-        return found._replace(case=case, is_rewritten=is_rewritten)
+        if not (cited and claim.hashes) or claim.is_of(today.whole):
+            return found._replace(case=case)
+        version = digest(*today.whole.hashes.values(), *today.whole.marks[:1])
+        return found._replace(case=case, is_rewritten=True, version=version)
 
     def _successor_of(self, recorded: RecordedTry) -> Successor | None:
         """A replacement explains only the Try items up to its own week."""

@@ -104,6 +104,16 @@ def test_a_case_that_cannot_be_run_is_left_out_of_the_figures(shop):
     assert "0 of 0 survive  (not counted: 2 not run)" in result.out
 
 
+@pytest.mark.parametrize(("module", "state"), [("gates", "failing"), ("a_package", "alive")])
+def test_python_tells_a_deleted_gate_from_a_package_that_is_not_installed(repo, module, state):
+    repo.policy(f"{SMALL_POLICY}testCommand: ['{sys.executable}', -m, unittest]\n")
+    case = f"import {module}\n{PYTHON.format(name='test')}"
+    repo.commit(BEFORE, {"gates.py": "LIMIT = 1\n", "test/test_a.py": case})
+    repo.append_line(small_week(tryNext=[cites("test/test_a.py")]))
+    (repo.root / "gates.py").unlink()
+    assert states(repo) == [state]
+
+
 def test_a_test_command_that_the_operator_has_not_accepted_is_not_run(shop, starts):
     shop.policy(f"{SMALL_POLICY}testCommand: ['true']\n")
     assert "the operator has not accepted" in audit(shop)[0]["notRun"]
@@ -134,6 +144,8 @@ def test_a_case_that_was_edited_to_fit_the_code_is_shown_in_both_versions(shop):
     assert "prior.broken" in shop.check(next_week()).rules
     assert "prior.broken" not in shop.record(next_week("kept")).rules
     assert shop.retro("audit").status == 0
+    shop.write(CASES, HEAD + TITLE.replace("false", "true") + SHORT)
+    assert shop.retro("audit").status == 1
 
 
 def test_a_new_title_does_not_hide_the_edit(shop):
