@@ -24,7 +24,6 @@ from .check import CheckReport, check
 from .parse import ParsedDraft, parse_draft
 from .validation import Validation
 
-_WEEKS_CHECKED = 8  # whose mechanisms each check looks for
 _PROOFS: dict[str | None, Span] = {
     "bites": ("✓ proved", "good"),
     "passes": ("! passes without the work", "warn"),
@@ -43,7 +42,7 @@ def with_receipts(
         measured = pool.submit(measure_week, workspace, facts, week, parsed.draft, survey)
         receipts = gather_receipts(tree, facts, week, parsed.citations, survey)
         if week:
-            broken = recently_broken(tree, replace(facts, receipts=receipts), week, _WEEKS_CHECKED)
+            broken = recently_broken(tree, replace(facts, receipts=receipts), week)
             receipts = replace(receipts, broken=broken)
     return replace(facts, receipts=replace(receipts, measured=measured.result()))
 

@@ -31,6 +31,7 @@ from .in_force import (
 from .survival import Survival, SurvivalCheck
 from .use import MechanismUse, MechanismUses
 
+_WEEKS_CHECKED = 8
 _LONGEST_TEXT = 200  # of a Try, as a later row repeats it
 _NEVER_RUN = "it has not been run"
 
@@ -294,7 +295,7 @@ class Audit:
 
 
 def recently_broken(
-    tree: ProjectTree, facts: Facts, week: Week, weeks_back: int
+    tree: ProjectTree, facts: Facts, week: Week, weeks_back: int = _WEEKS_CHECKED
 ) -> list[BrokenMechanism]:
     """For a check or a draft, which must not slow down with the years.
 
