@@ -13,6 +13,7 @@ from ...shell.steps import IDLE, files_run, program_started_by, reached_from, st
 from ..project_tree import ProjectTree
 from . import RUNNERS, runner_of
 from .compiled_runners import CARGO, GO
+from .javascript_runners import MOCHA
 from .packages import commands_in, has_any
 from .runner import Runner, folder_with, folders_above, path_in
 
@@ -187,6 +188,8 @@ def _found_by(
     start = folder or "."
     places = list(_places(call, start, tree)) or [start]
     held = [path for path in tests if any(_holds(place, path) for place in places)]
+    if runner is MOCHA and places != [start]:  # it takes any file of a folder that it is given
+        return [path for path in held if re.fullmatch(runner.runs, path)]
     found = [path for path in held if _is_searched_for(path, runner, start, tree)]
     # Under `xargs`, `find` or the like, it may start in any folder.
     if folder and unwrapped(call)[0] == runner.program[0] and "$" not in "".join(call):

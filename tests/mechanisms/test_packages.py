@@ -183,6 +183,8 @@ CRATES = {"Cargo.toml": "[package]", "sub/Cargo.toml": "[package]"}
         ("cargo test --workspace", CRATES, "sub/tests/a.rs", True),
         ("cargo test --manifest-path sub/Cargo.toml", CRATES, "sub/tests/a.rs", True),
         ("true", {"a/package.json": manifest("mocha")}, "a/test/x.js", True),
+        ("true", {"a/package.json": manifest("mocha")}, "a/tests/x.js", False),
+        ("true", {"a/package.json": manifest("mocha tests/")}, "a/tests/x.js", True),
         ("true", {"a/package.json": manifest("vitest")}, "b/x.test.js", False),
         ("pnpm -r test", {"a/package.json": manifest("tsc")}, "a/x.test.js", False),
         ("cd a && vitest", {"a/vitest.config.js": "include: []"}, "a/checks/x.js", True),
