@@ -58,10 +58,6 @@ class TextScreen(KeyedScreen[Result]):
     def action_page(self, direction: int) -> None:
         self._page.scroll_relative(y=direction * (self._page.size.height - 2), animate=False)
 
-    def answer(self, result: Result) -> None:
-        """Unlike `dismiss`, it gives nothing that an offer's caller would wait for in vain."""
-        self.dismiss(result)
-
     def action_back(self) -> None:
         self.dismiss(None)
 

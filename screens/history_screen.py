@@ -64,8 +64,8 @@ class HistoryScreen(Browser[WeekChoice]):
         title: list[Span] = [(str(week), "strong"), (f"  {week.days:<17}", "muted")]
         draft = spaced(("draft" if has_draft else "", "accent"))
         offers = {
-            "enter": Offer("open", lambda: self.answer(WeekChoice(week, False))),
-            "v": Offer("read", lambda: self.answer(WeekChoice(week, True))),
+            "enter": Offer("open", lambda: self.dismiss(WeekChoice(week, False))),
+            "v": Offer("read", lambda: self.dismiss(WeekChoice(week, True))),
         }
         if (winner := facts.weeks.winner(week)) is None:
             text = [line_of(f"{week} is not recorded.", "muted")]

@@ -58,10 +58,11 @@ class KeyedScreen(Screen[Result | None], Generic[Result]):
 
         self.app.push_screen(dialog, answered)
 
-    async def attempt(self, work: Callable[[], object | Awaitable[object]]) -> None:
+    async def attempt(self, work: Callable[[], object]) -> None:
         """Run some work, and show an expected failure: in the key bar, if it fits there."""
         try:
-            if inspect.isawaitable(result := work()):
+            # Not any awaitable: a screen that awaited its own dismissal would never end.
+            if inspect.iscoroutine(result := work()):
                 await result
         except (RetroError, OSError) as error:
             cause = explain(error)

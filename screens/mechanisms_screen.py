@@ -27,7 +27,7 @@ _BROKEN, _USEFUL, _IDLE = "What broke", "What stopped the most", "What never ran
 _OTHERS, _RETIRED = "The rest in force", "Retired or merged"
 # The screen shows these as the runs that they are about, with nothing masked.
 _SHOWN_ELSEWHERE = ("override", "unchecked", "failed-run", "lost-run", "gap")
-_STATE_CELLS = 16
+_STATE_CELLS = 17
 
 
 class MechanismsScreen(Browser[WeekEvent]):
@@ -110,7 +110,7 @@ class MechanismsScreen(Browser[WeekEvent]):
                 (one_line(event.text), ""),
             ],
             lambda: text,
-            {"a": Offer("make it an item", lambda: self.answer(event))},
+            {"a": Offer("make it an item", lambda: self.dismiss(event))},
         )
 
 
@@ -129,4 +129,5 @@ def _stops(mechanism: AuditedMechanism) -> int:
 
 
 def _under(title: str, entries: list[Listed]) -> list[Listed]:
-    return [Listed(BLANK), Listed(line_of(title, "strong")), *entries] if entries else []
+    inset = [entry._replace(line=[("  ", ""), *entry.line]) for entry in entries]
+    return [Listed(line_of(title, "strong")), *inset] if entries else []

@@ -115,6 +115,7 @@ class WordsDialog(Dialog[str]):
         self,
         title: str,
         lines: Iterable[Line],
+        hint: str,
         verb: str,
         unsent: UnsentText,
         sent: str = "",
@@ -123,11 +124,12 @@ class WordsDialog(Dialog[str]):
         withdraw = {"withdraw": "Withdraw"} if sent else {}
         super().__init__(title, lines, {"send": verb, **withdraw, "cancel": "Cancel"})
         self._unsent, self._is_optional, self.is_withdrawn = unsent, is_optional, False
+        self._hint = LinesView([line_of(hint, "muted")])
         self._field = TextField(self._edited, sent or unsent.text)
         self.buttons[0].disabled = not (is_optional or visible(self._field.text))
 
     def fields(self) -> Iterable[Widget]:
-        return (self._field,)
+        return self._hint, self._field
 
     def _edited(self, text: str) -> None:
         self._unsent.keep(text)

@@ -17,7 +17,7 @@ from ....authority.reviewing import (
 from ....authority.waivers import FloorChange, accept_policy, lower_floors, propose_floors
 from ....models.draft import Review
 from ....models.findings import FLOOR_TITLES
-from ....models.lines import BLANK, Line, line_of
+from ....models.lines import Line, line_of
 from ....models.paths import SUMMARY, WHOLE_WEEK, ItemPath
 from ....models.policy import WEEK_FLOORS
 from ....models.text import counted, says_something
@@ -32,7 +32,8 @@ from ..session import ReviewSession
 from ..session_screen import SessionScreen
 from .leaving import open_week
 
-_BLOCKS = line_of("The week cannot be recorded until the agent replies.", "muted")
+_ANY_NOTE = "A note for the agent, if any"
+_BLOCKS = "The week cannot be recorded until the agent replies."
 _PLAIN_HAND_BACK = "Please mend what is open."
 
 
@@ -50,7 +51,7 @@ def approve(decision: OwnerDecision, screen: SessionScreen) -> None:
         _decision_lines(session, decision),
         session.operator,
         partial(answer_decision, session.operator, decision, True),
-        "A note for the agent, if any",
+        _ANY_NOTE,
         ("Approve", "Cancel"),
         session.unsent["answer"],
     )
@@ -64,9 +65,9 @@ def decline(decision: OwnerDecision, screen: SessionScreen) -> None:
         await asyncio.to_thread(answer_decision, session.operator, decision, False, note)
         await _told(screen, "answer", "Declined.")
 
-    lines = [*_decision_lines(session, decision), BLANK, line_of("A note for the agent, if any")]
-    unsent = session.unsent["answer"]
-    screen.ask(WordsDialog("Decline this?", lines, "Decline", unsent, is_optional=True), send)
+    lines, unsent = _decision_lines(session, decision), session.unsent["answer"]
+    dialog = WordsDialog("Decline this?", lines, _ANY_NOTE, "Decline", unsent, is_optional=True)
+    screen.ask(dialog, send)
 
 
 def _decision_lines(session: ReviewSession, decision: OwnerDecision) -> list[Line]:
@@ -162,16 +163,16 @@ def _converse(
 
     verb = "Send" if findings is None else "Hand back"
     unsent = session.unsent["comment"]
-    prompt = [BLANK, line_of("A word of your own, if any")] if findings else []
-    lines += (_BLOCKS, *prompt)
-    dialog = WordsDialog(title, lines, verb, unsent, unanswered, is_optional=bool(findings))
+    hint = "A word of your own, if any" if findings else _BLOCKS
+    dialog = WordsDialog(title, lines, hint, verb, unsent, unanswered, is_optional=bool(findings))
     screen.ask(dialog, send)
 
 
 def write_note(screen: SessionScreen) -> None:
-    """On what was chosen, or else on the week."""
-    session, week = screen.session, screen.session.week
-    place = session.row.place if session.row and session.cursor.has_moved else WHOLE_WEEK
+    """On the row that was chosen in the panes, or else on the week. Paging chooses nothing."""
+    session, week, cursor = screen.session, screen.session.week, screen.session.cursor
+    is_chosen = cursor.mode == "browse" and cursor.has_moved
+    place = session.row.place if session.row and is_chosen else WHOLE_WEEK
     name, subject = _subject_of(session, place)
 
     async def leave(text: str) -> None:
@@ -180,8 +181,8 @@ def write_note(screen: SessionScreen) -> None:
             await _told(screen, "note", "Noted.")
 
     lines = [line_of(subject, "strong")] if subject else []
-    lines.append(line_of("A note needs no reply, and blocks nothing.", "muted"))
-    screen.ask(WordsDialog(f"A note on {name}", lines, "Leave it", session.unsent["note"]), leave)
+    hint, unsent = "A note needs no reply, and blocks nothing.", session.unsent["note"]
+    screen.ask(WordsDialog(f"A note on {name}", lines, hint, "Leave it", unsent), leave)
 
 
 async def resolve_or_reopen(screen: SessionScreen) -> None:

@@ -50,17 +50,16 @@ def page_on(screen: SessionScreen) -> None:
     if screen.session.cursor.mode != "read":
         _next_unseen(screen)
         return
-    if screen.reader.page_on():
-        screen.redraw()
-        return
-    coverage = screen.session.progress.coverage
-    if screen.reader.go_to_unseen():
-        screen.say(
-            f"That was the end. Here is the first of {coverage.total - coverage.seen} not seen."
-        )
-    else:
-        finish = "s signs it off" if screen.session.is_as_recorded else "ctrl+s records it"
+    session, was_all_seen = screen.session, screen.session.progress.coverage.is_complete
+    has_turned, coverage = screen.reader.page_on(), session.progress.coverage
+    if coverage.is_complete and not (was_all_seen and has_turned):
+        finish = "s signs it off" if session.is_as_recorded else "ctrl+s records it"
+        if session.report.blockers and not session.is_as_recorded:
+            finish = "B hands it back"
         screen.say(f"You have seen the whole week. {finish}; esc goes back to the panes.", "good")
+    elif not has_turned and screen.reader.go_to_unseen():
+        unseen = coverage.total - coverage.seen
+        screen.say(f"That was the end. Here is the first of {unseen} not seen.")
     screen.redraw()
 
 
