@@ -28,8 +28,6 @@ READ_ONLY = ("status", "check", "show", "refs", "measure", "quota_check", "lever
 PAGED = (*READ_ONLY, "draft")  # these can be called again for the next page
 DESTRUCTIVE = ("write_draft", "set_field", "remove_item", "reply", "leverage_add", "leverage_set")
 
-_NOT_GIVEN = "(not given)"  # the SDK would parse a text as JSON if it were `str | None`
-
 
 def _in_short(report: Json) -> Json:
     """Without the verdicts on earlier promises, which `draft` and `check` give."""
@@ -90,18 +88,16 @@ class Tools:
     def set_field(
         self,
         path: str,
-        value: str = _NOT_GIVEN,
+        value: str | None = None,
         values: list[str] | None = None,
         expect: str | None = None,
         week: str | None = None,
     ) -> Json:
         """Set a field such as bluesky.tryNext[2].what. A list takes `values`."""
-        if value == _NOT_GIVEN and values is None:
+        if value is None and values is None:
             raise RetroError("give `value`, or `values`. An empty one clears the field.")
-        return self._edit(
-            week,
-            lambda editor: editor.set(path, [value] if values is None else values, expect),
-        )
+        given = values or [value or ""]
+        return self._edit(week, lambda editor: editor.set(path, given, expect))
 
     def remove_item(self, path: str, expect: str | None = None, week: str | None = None) -> Json:
         """Remove an item, such as bluesky.keep[0]."""

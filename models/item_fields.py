@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple, get_args, get_origin
 
 from .base import Model, bare_type, is_model
-from .draft import ITEM_TYPES, Item, Mark, Review
-from .json_values import mapping
+from .draft import ITEM_TYPES, Mark, Review
 from .paths import TreePath, dotted
 from .text import one_line
 
@@ -22,13 +21,6 @@ class ItemField(NamedTuple):
     is_prose: bool = True  # sentences, not a name, a number or a choice
     is_optional: bool = False  # a blank item leaves it out
     is_about_data: bool = False
-
-    def value_in(self, item: Item) -> object:
-        """As JSON, or None if the item does not have it."""
-        value: object = item.to_json()
-        for key in self.path:
-            value = mapping(value).get(str(key))
-        return value
 
 
 def _fields_of(model: type[Model], above: TreePath = ()) -> Iterator[ItemField]:

@@ -5,9 +5,6 @@ import sys
 
 import pytest
 
-from retrogate.models.draft import Try
-from retrogate.models.item_fields import ITEM_FIELDS
-
 from mcp_client import serving
 from support import REPOSITORY, WEEK, a_try, small_week
 
@@ -30,6 +27,7 @@ print("form:", *(field.name for field in FIELDS["tryNext"]))
 run(retro, ["item", "add", "--help"])
 run(retro, ["item", "set", "bluesky.tryNext[0].risks", "A slow gate", "Noise", "--week", "{WEEK}"])
 run(retro, ["record", "{WEEK}"])
+run(retro, ["show", "{WEEK}"])
 run(retro, ["item", "add", "bluesky", "try", "More", "--risks", "Cost", "--week", "{WEEK}"])
 """
 SERVE = "from retrogate.cli.main import main; main()"
@@ -43,12 +41,13 @@ def python_with_risks(tmp_path):
     return lambda code, *arguments: [sys.executable, "-c", PRELUDE + code, str(edited), *arguments]
 
 
-def test_it_reaches_the_options_the_form_and_the_row(small, python_with_risks):
+def test_it_reaches_the_options_the_form_the_row_and_its_view(small, python_with_risks):
     small.draft(small_week())
     command = python_with_risks(USE_IT)
     out = subprocess.run(command, cwd=small.root, capture_output=True, text=True, check=True).stdout
     assert " risks " in out.splitlines()[0]
     assert "--risks TEXT Of a Try: What could go wrong with it." in " ".join(out.split())
+    assert "risks: A slow gate" in out
     assert small.rows()[0]["media"]["bluesky"]["tryNext"][0]["risks"] == ["A slow gate", "Noise"]
     assert "- Cost" in small.draft_path().read_text()
 
@@ -60,14 +59,6 @@ async def test_it_reaches_the_mcp_tools(small, python_with_risks):
         await call("add_item", medium="bluesky", section="try", text="So", fields=fields, week=WEEK)
     assert "risks[]" in tools["write_draft"].description
     assert "- Cost" in small.draft_path().read_text()
-
-
-def test_a_view_can_read_each_field_of_an_item():
-    item = Try.model_validate(a_try() | {"expect": {"measure": "sales", "min": 3}})
-    values = {name: field.value_in(item) for name, field in ITEM_FIELDS["tryNext"].items()}
-    assert values["kind"] == "commit-gate"
-    assert values["expect.min"] == 3
-    assert values["paths"] is None
 
 
 def test_a_comment_may_follow_a_name_or_a_number(small):
