@@ -191,8 +191,9 @@ def runs_in(
     unique = {row.id: row for row in rows}.values()
     ends: dict[str, RunEnd] = {}
     for row in unique:
-        if isinstance(row, RunEnd):  # a script's own trap can amend the status in a second row
-            ends[row.run] = ends.get(row.run, row).with_changes(exit_code=row.exit_code)
+        if isinstance(row, RunEnd) and (first := ends.setdefault(row.run, row)) is not row:
+            # A script's own trap can amend the status in a second row.
+            ends[row.run] = first.with_changes(exit_code=row.exit_code)
 
     def state(start: RunStart) -> RunState:
         if isinstance(start, RunRefused):
