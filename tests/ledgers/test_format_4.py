@@ -24,7 +24,8 @@ def test_every_row_verifies_and_none_is_skipped(old):
 
 def test_its_approval_is_still_signed(old):
     log = old.retro("operator", "log", "--json").json
-    assert {entry["action"]: entry["state"] for entry in log}["approve"] == "signed"
+    [approval] = [entry for entry in log if entry["action"].startswith("approved")]
+    assert approval["state"] == "signed"
 
 
 @pytest.mark.parametrize(
