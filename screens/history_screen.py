@@ -23,7 +23,7 @@ from ..reports.history import rewrite_lines
 from ..reports.week_report import row_status, week_lines
 from ..week.seen_items import SeenItems
 from .browser import Browser, Listed, Offer
-from .dialogs.signing import SignOffDialog
+from .dialogs.signing import ask_to_sign_off
 
 _LOG = "Done in your name"
 
@@ -53,7 +53,7 @@ class HistoryScreen(Browser[WeekChoice]):
             week -= 1
         self.show(entries, at=at)
 
-    def _refill(self, _: bool) -> None:
+    def _refill(self) -> None:
         self._facts = self._operator.facts()
         self._fill()
 
@@ -90,7 +90,7 @@ class HistoryScreen(Browser[WeekChoice]):
 
     def _sign_off(self, row: WeekRow) -> None:
         progress = SeenItems(self._workspace, str(row.week)).progress(row.draft.statements())
-        self.ask(SignOffDialog(self._operator, row, progress, self._facts), self._refill)
+        ask_to_sign_off(self, self._operator, row, progress, self._refill)
 
     # The operator's log.
 

@@ -37,7 +37,7 @@ class SetUpDialog(Dialog[Workspace]):
         self._floors = ChoiceField(list(_FLOORS), self._edited)
         self._floors.show("gentle")
         self._language = TextField(text=_locale_language())
-        self._demand, self._complaint = LinesView(), LinesView([BLANK])
+        self._demand = LinesView()
         self._survey = LinesView([line_of("Looking for tests…", "muted")])
 
     def fields(self) -> Iterable[Widget]:
@@ -46,7 +46,7 @@ class SetUpDialog(Dialog[Workspace]):
         yield _label("Floors", "the least that each medium must hold a week; ← → chooses")
         yield from (self._floors, self._demand)
         yield _label("Language of the summaries", "such as en or ja")
-        yield from (self._language, LinesView([BLANK]), self._survey, self._complaint)
+        yield from (self._language, LinesView([BLANK]), self._survey, self.complaint)
 
     def on_mount(self) -> None:
         self._edited()
@@ -92,7 +92,7 @@ class SetUpDialog(Dialog[Workspace]):
         try:
             set_up(Writer(workspace, "tui"), self._choices)
         except (RetroError, OSError) as error:
-            self._complaint.show([line_of(f"✗ {explain(error)}", "bad")])
+            self.complain(error)
         else:
             self.dismiss(workspace)
 

@@ -40,9 +40,6 @@ _KEY_OFFER = [
 ]
 
 
-# The dark and the light theme.
-
-
 DARK = Theme(
     name="retro-dark",
     primary="#6cb0f5",

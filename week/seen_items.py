@@ -47,9 +47,8 @@ class Progress(NamedTuple):
 @dataclass
 class _Stored:
     seen: list[_Version] = field(default_factory=list[_Version])
-    known: set[_Version] = field(
-        default_factory=set[_Version]
-    )  # the bare text of each item that was there at the first look
+    # The bare text of each item that was there at the first look.
+    known: set[_Version] = field(default_factory=set[_Version])
 
 
 class SeenItems:

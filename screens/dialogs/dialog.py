@@ -47,6 +47,7 @@ class Dialog(ModalScreen[Answer | None]):
         super().__init__()
         self._title, self._lines = title, list(lines)
         self._text = VerticalScroll(LinesView(self._lines), id="text", can_focus=False)
+        self.complaint = LinesView([BLANK])  # for a dialog to put among its fields
         self.buttons = [
             Button(plain(label), name=name, compact=True) for name, label in (buttons or {}).items()
         ]
@@ -56,6 +57,10 @@ class Dialog(ModalScreen[Answer | None]):
 
     def pressed(self, name: str) -> None:
         raise NotImplementedError
+
+    def complain(self, error: Exception) -> None:
+        self.complaint.show([line_of(f"✗ {explain(error)}", "bad")])
+        self.complaint.call_after_refresh(self.complaint.scroll_visible, animate=False)
 
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:
@@ -140,45 +145,28 @@ class WordsDialog(Dialog[str]):
         self.dismiss({"send": self._field.text.strip(), "withdraw": ""}.get(name))
 
 
-class ReasonDialog(Dialog[str]):
-    def __init__(
-        self,
-        title: str,
-        lines: Iterable[Line],
-        verb: str,
-        floor: Floor,
-        reason: str,
-        keep: Callable[[str], None],
-    ) -> None:
-        """`keep` hears each edit, so that the reason outlives a refusal or a change of mind."""
-        super().__init__(title, lines, {"confirm": verb, "cancel": "Cancel"})
-        self._floor, self._keep = floor, keep
-        self._field, self._count = TextField(self._edited, reason), LinesView()
+class ReasonDialog(WordsDialog):
+    """Its button waits until the words are a reason."""
 
-    def fields(self) -> Iterable[Widget]:
-        return self._field, self._count
+    def __init__(
+        self, title: str, lines: Iterable[Line], verb: str, floor: Floor, unsent: UnsentText
+    ) -> None:
+        super().__init__(title, lines, "", verb, unsent)
+        self._floor = floor
 
     def on_mount(self) -> None:
-        self._recount(self._field.text)
+        self._edited(self._field.text)
 
-    def _edited(self, reason: str) -> None:
-        self._keep(reason)
-        self._recount(reason)
-
-    def _recount(self, reason: str) -> None:
-        shortfall = self._floor.why_not_a_reason(reason)
-        count = f"reason {length(reason)}/{self._floor.min}"
+    def _edited(self, text: str) -> None:
+        super()._edited(text)
+        shortfall, floor = self._floor.why_not_a_reason(text), self._floor
+        count = f"reason {length(text)}/{floor.min}"
         self.buttons[0].disabled = shortfall is not None
-        hint = self._floor.why if length(reason) < self._floor.min else shortfall
-        line: Line = (
-            [(f"✗ {count}", "bad"), (f"  {hint}", "muted")]
-            if shortfall
-            else [(f"✓ {count}", "good")]
-        )
-        self._count.show([line])
-
-    def pressed(self, name: str) -> None:
-        self.dismiss(self._field.text if name == "confirm" else None)
+        if shortfall is None:
+            self._hint.show([line_of(f"✓ {count}", "good")])
+        else:
+            hint = floor.why if length(text) < floor.min else shortfall
+            self._hint.show([[(f"✗ {count}", "bad"), (f"  {hint}", "muted")]])
 
 
 class FormDialog(Dialog[Answer]):
@@ -201,13 +189,12 @@ class FormDialog(Dialog[Answer]):
         super().__init__(title, (), {"submit": verb, "cancel": "Cancel"})
         self._submit, self._marks = submit, marks or {}
         self._fields = {label: TextField(text=text) for label, text in fields.items()}
-        self._complaint = LinesView([BLANK])
 
     def fields(self) -> Iterable[Widget]:
         for label, field in self._fields.items():
             mark = [LinesView([line_of(self._marks.get(label, ""), "bad")])] if self._marks else []
             yield HorizontalGroup(LinesView([line_of(label)]), field, *mark)
-        yield self._complaint
+        yield self.complaint
 
     def on_mount(self) -> None:
         marked = (field for label, field in self._fields.items() if label in self._marks)
@@ -227,4 +214,4 @@ class FormDialog(Dialog[Answer]):
             texts = [field.text.strip() for field in self._fields.values()]
             self.dismiss(self._submit(texts) if name == "submit" else None)
         except (ValueError, RetroError, OSError) as error:
-            self._complaint.show([line_of(f"✗ {explain(error)}", "bad")])
+            self.complain(error)

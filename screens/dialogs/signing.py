@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from typing import Any
 
 from textual import events
 from textual.widget import Widget
@@ -12,17 +12,17 @@ from ...authority.keys import KeyRequest, open_key, request_to_sign, take_key
 from ...authority.operator import Operator
 from ...authority.report import request_lines
 from ...authority.reviewing import sign_off
-from ...ledgers.facts import Facts
 from ...ledgers.weeks import WeekRow
 from ...ledgers.workspace import UnsentText
-from ...models.errors import RetroError, explain
-from ...models.lines import BLANK, Line, line_of
+from ...models.errors import RetroError
+from ...models.lines import Line, line_of
 from ...models.text import quoted
 from ...week.seen_items import Progress
 from ...week.threads import Thread, threads_in
+from ..keyed_screen import KeyedScreen
 from ..styling import LinesView
 from ..widgets.fields import TextField
-from .dialog import Dialog
+from .dialog import Dialog, Question
 
 
 def coverage_lines(progress: Progress, threads: Iterable[Thread]) -> Iterator[Line]:
@@ -42,26 +42,21 @@ def coverage_lines(progress: Progress, threads: Iterable[Thread]) -> Iterator[Li
             yield line_of(f"! Unread reply on {quoted(thread.subject)}: {reply}", "warn")
 
 
-class SignOffDialog(Dialog[bool]):
-    """Answers True once the row is signed off."""
+def ask_to_sign_off(
+    screen: KeyedScreen[Any],
+    operator: Operator,
+    row: WeekRow,
+    progress: Progress,
+    then: Callable[[], object],
+) -> None:
+    def sign(_: str) -> object:
+        sign_off(operator, row, progress.coverage)
+        return then()
 
-    def __init__(self, operator: Operator, row: WeekRow, progress: Progress, facts: Facts) -> None:
-        threads = threads_in(row.draft, row.week, facts)
-        lines = [line_of(f"Recorded on {row.when}", "muted"), *coverage_lines(progress, threads)]
-        super().__init__(f"Sign off {row.week}?", lines, {"sign": "Sign off", "cancel": "Cancel"})
-        self._sign_off = partial(sign_off, operator, row, progress.coverage)
-        self._complaint = LinesView()
-
-    def fields(self) -> Iterable[Widget]:
-        return [self._complaint]
-
-    def pressed(self, name: str) -> None:
-        try:
-            if name == "sign":
-                self._sign_off()
-            self.dismiss(name == "sign" or None)
-        except (RetroError, OSError) as error:
-            self._complaint.show([line_of(f"✗ {explain(error)}", "bad")])
+    threads = threads_in(row.draft, row.week, operator.facts())
+    lines = [line_of(f"Recorded on {row.when}", "muted"), *coverage_lines(progress, threads)]
+    buttons = {"sign": "Sign off", "cancel": "Cancel"}
+    screen.ask(Question(f"Sign off {row.week}?", lines, buttons), sign)
 
 
 # The dialog in which the operator signs a decision. It asks for the passphrase only once.
@@ -106,7 +101,6 @@ class SigningDialog(Dialog[bool]):
         super().__init__(title, lines, dict(zip(("sign", "cancel"), buttons, strict=True)))
         self.set_class(self._request is not None, "locked")
         self._answer = TextField(unsent.keep, unsent.text) if unsent else TextField()
-        self._complaint = LinesView([BLANK])
         self._passphrases = {label: PassphraseField() for label in _labels(self._request)}
 
     def fields(self) -> Iterable[Widget]:
@@ -116,7 +110,7 @@ class SigningDialog(Dialog[bool]):
             yield LinesView(_shortened(list(request_lines(self._request))))
         for label, field in self._passphrases.items():
             yield from (LinesView([line_of(label)]), field)
-        yield self._complaint
+        yield self.complaint
 
     def on_input_submitted(self) -> None:
         self.action_confirm()
@@ -142,8 +136,7 @@ class SigningDialog(Dialog[bool]):
             await self._unlock()
             await asyncio.to_thread(self._decide, self._answer.text.strip())
         except (RetroError, OSError) as error:
-            self._complaint.show([line_of(f"✗ {explain(error)}", "bad")])
-            self._complaint.call_after_refresh(self._complaint.scroll_visible, animate=False)
+            self.complain(error)
         else:
             self.dismiss(True)
 

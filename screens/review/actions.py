@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from itertools import product, zip_longest
+from operator import methodcaller
 
 from ...ledgers.leverage_board import Automation
 from ...ledgers.loosening import Loosening
@@ -55,7 +56,8 @@ def _palette(screen: SessionScreen) -> None:
             screen.set_mode("browse")
         await run_action(screen, name)
 
-    entries = [PickerEntry(name, line(action)) for name, action in (_RARE | _COMMON).items()]
+    names = sorted(_RARE | _COMMON, key=lambda name: bool(ACTIONS[name].blocked(screen.session)))
+    entries = [PickerEntry(name, line(ACTIONS[name])) for name in names]
     screen.ask(Picker("Actions", entries), run)
 
 
@@ -193,7 +195,9 @@ _COMMON = {
     "hand_back": Action("B", "Hand the week back", decisions.hand_back, needs.readable_week),
     "record": Action("ctrl+s", "Record the week", recording.record_week, modes=_ALWAYS),
     "sign_off": Action("s", "Sign the week off", recording.sign_off_week, needs.unreviewed_row),
-    "findings": Action("f", "List the findings", navigation.list_findings, needs.findings),
+    "findings": Action(
+        "f", "List the findings", methodcaller("set_mode", "findings"), needs.findings
+    ),
     "add": Action("a", "Add an item", item_editing.add_item, needs.row, _PANES),
     "delete": _edits("d,delete", "Delete the item", item_editing.delete_item),
     "undo": Action("u,ctrl+z", "Undo an edit", item_editing.undo_edit, needs.edit, _ON_AN_ITEM),

@@ -18,8 +18,6 @@ from .lookups import FieldLookup, MeasureLookup, ProblemLookup, ReferenceLookup
 from .pane_rows import PaneRow
 from .session import ReviewSession
 
-# The item form's messages. They stand apart, as the form itself loads only on first use.
-
 
 class FormDone(Message):
     pass

@@ -135,7 +135,7 @@ class SidePanel(Vertical):
         box.scroll_relative(y=pages * box.size.height, animate=False)
 
     def on_click(self, event: events.Click) -> None:
-        if event.widget is self._brief:
+        if event.screen_offset in self._brief_box.region:
             self.post_message(self.Wanted("brief"))
-        elif event.widget is self._detail and event.chain > 1:
+        elif event.screen_offset in self._detail_box.region and event.chain > 1:
             self.post_message(self.Wanted("open"))

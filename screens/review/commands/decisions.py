@@ -261,4 +261,4 @@ def _ask_reason(
             await asyncio.to_thread(decide, reason)
             await signed()
 
-    screen.ask(ReasonDialog(title, lines, verb, floor, unsent.text, unsent.keep), decided)
+    screen.ask(ReasonDialog(title, lines, verb, floor, unsent), decided)

@@ -104,10 +104,6 @@ def _needs_operator(row: PaneRow) -> bool:
     return row.asks or bool(row.severity and not is_prior_heading)
 
 
-def list_findings(screen: SessionScreen) -> None:
-    screen.set_mode("findings")
-
-
 def search_items(screen: SessionScreen) -> None:
     def entry(row: PaneRow, node: Node) -> PickerEntry[PaneRow]:
         label = f"{screen.session.requirements.label(row.place.medium)} {row.title}  "

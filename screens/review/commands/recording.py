@@ -25,9 +25,8 @@ from ....week.check_report import draft_proved_line, figure_counts_line
 from ....week.parse import ParsedDraft
 from ....week.prove import ProofOptions, due_before_confirming, due_for_proof, prove
 from ....week.record import RecordResult, as_rewrite, prove_and_record
-from ....week.rules.review_rules import REASON
 from ...dialogs.dialog import Question, ReasonDialog
-from ...dialogs.signing import SignOffDialog, coverage_lines
+from ...dialogs.signing import ask_to_sign_off, coverage_lines
 from ..detail import finding_line
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
@@ -149,23 +148,14 @@ def _confirm_first(screen: SessionScreen, parsed: ParsedDraft) -> None:
 
 def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -> None:
     session, draft, coverage = screen.session, parsed.draft, screen.session.progress.coverage
-
-    def keep(reason: str) -> None:
-        session.unsent["supersede"].keep(reason)  # the draft may be recorded away under it
-        session.edit(session.root.set(REASON, reason or None), undoable=False)
-
-    dialog = ReasonDialog(
-        f"Supersede {row.week}",
-        [
-            line_of(f"The record of {row.when} stays in the history. What changes:", "muted"),
-            *change_lines(differences(row.draft, draft), session.requirements),
-            *_before_recording(session),
-        ],
-        "Supersede",
-        session.requirements.floor("supersedeReason"),
-        draft.supersede.reason or session.unsent["supersede"].text,
-        keep,
-    )
+    lines = [
+        line_of(f"The record of {row.when} stays in the history. What changes:", "muted"),
+        *change_lines(differences(row.draft, draft), session.requirements),
+        *_before_recording(session),
+    ]
+    unsent, floor = session.unsent["supersede"], session.requirements.floor("supersedeReason")
+    unsent.keep(unsent.text or draft.supersede.reason)
+    dialog = ReasonDialog(f"Supersede {row.week}", lines, "Supersede", floor, unsent)
     screen.ask(dialog, lambda reason: _record(screen, as_rewrite(parsed, reason, row), coverage))
 
 
@@ -236,11 +226,6 @@ async def _tell(screen: SessionScreen, result: RecordResult, is_whole: bool) -> 
 
 def sign_off_week(screen: SessionScreen) -> None:
     session = screen.session
-
-    async def signed_off(_: bool) -> None:
-        await screen.sync(now=True)
-        screen.say(f"Signed off {session.week}.", "good")
-
     if row := session.recorded_row:
-        dialog = SignOffDialog(session.operator, row, session.progress, session.facts)
-        screen.ask(dialog, signed_off)
+        refresh = partial(screen.sync, now=True)
+        ask_to_sign_off(screen, session.operator, row, session.progress, refresh)
