@@ -90,5 +90,6 @@ def audit(_, scratch, rounds):
         write_rows(shop)
         entries = json.loads(retro(shop, "audit", "--json"))
         assert sum(entry["ran"] for entry in entries) == FILES * CASES_IN_A_FILE
-        ours, theirs = Command([RETRO, "audit"], shop), Command(language.command, shop)
+        files = sorted(shop.glob(f"test/*.{language.suffix}"))
+        ours, theirs = Command([RETRO, "audit"], shop), Command([*language.command, *files], shop)
         compare(f"audit, {name}", ours, theirs, 1.5, rounds)

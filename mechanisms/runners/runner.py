@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 from xml.etree.ElementTree import Element, ParseError, fromstring
@@ -112,7 +113,8 @@ def with_path(template: Words, *words: str) -> list[str]:
     return [*template, *words]
 
 
-def junit_cases(data: bytes) -> Iterator[tuple[list[str], dict[str, str], TestOutcome, str]]:
+@lru_cache(maxsize=4)  # each file of a batch asks for the same report
+def junit_cases(data: bytes) -> list[tuple[list[str], dict[str, str], TestOutcome, str]]:
     """Each case's suites, attributes and outcome, and the text of its failure."""
 
     def walk(
@@ -130,6 +132,6 @@ def junit_cases(data: bytes) -> Iterator[tuple[list[str], dict[str, str], TestOu
                 yield suites, child.attrib, outcome, text
 
     try:
-        yield from walk(fromstring(data), [])
+        return list(walk(fromstring(data), []))
     except ParseError:
-        return
+        return []
