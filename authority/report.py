@@ -1,4 +1,4 @@
-"""What was done in the operator's name, and the state of their key and signatures."""
+"""What was done in the operator's name, what waits for their review, and their key's state."""
 
 import math
 from collections.abc import Iterator
@@ -63,14 +63,6 @@ class OperatorAction(NamedTuple):
         return f"{self.row.when}  {self.summary}"
 
 
-def unreviewed(facts: Facts) -> list[WeekRow]:
-    return [
-        row
-        for row in facts.weeks.winners()
-        if not row.is_imported and facts.decisions.coverage_of(row) is None
-    ]
-
-
 def operator_actions(facts: Facts) -> list[OperatorAction]:
     """Everything in the ledgers that only the operator can have done, oldest first."""
     actions = [_recording(row) for row in facts.weeks.all_rows() if row.is_operators]
@@ -81,11 +73,11 @@ def operator_actions(facts: Facts) -> list[OperatorAction]:
 
 def operator_log(facts: Facts) -> list[OperatorAction]:
     """The same, with the decisions that do not count among them."""
-    return _in_time([*operator_actions(facts), *map(ignored_action, facts.signatures.ignored)])
-
-
-def ignored_action(ignored: IgnoredRow) -> OperatorAction:
-    return OperatorAction(ignored.row, summary_of(ignored.row), ignored=ignored)
+    ignored = (
+        OperatorAction(entry.row, summary_of(entry.row), ignored=entry)
+        for entry in facts.signatures.ignored
+    )
+    return _in_time([*operator_actions(facts), *ignored])
 
 
 def summary_of(row: Row) -> str:
@@ -160,6 +152,14 @@ def unacknowledged(workspace: Workspace, facts: Facts) -> list[OperatorAction]:
 
 def acknowledge(workspace: Workspace, facts: Facts) -> None:
     LocalSet(workspace, _CONFIRMED).write(action.row.id for action in operator_actions(facts))
+
+
+def unreviewed(facts: Facts) -> list[WeekRow]:
+    return [
+        row
+        for row in facts.weeks.winners()
+        if not row.is_imported and facts.decisions.coverage_of(row) is None
+    ]
 
 
 def week_for_operator(workspace: Workspace, facts: Facts) -> Week:

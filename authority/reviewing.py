@@ -89,11 +89,6 @@ def answer_decision(
     return _append(operator, row)
 
 
-def _append(operator: Operator, row: RowT) -> RowT:
-    with operator.workspace.locked():
-        return operator.append(DECISIONS, row)
-
-
 def withdraw_comments(operator: Operator, week: Week, comments: Sequence[Comment]) -> None:
     texts = " / ".join(comment.text for comment in comments)
     row = CommentWithdrawn(
@@ -142,3 +137,8 @@ def toggle_thread(operator: Operator, thread: Thread) -> bool:
     row = ThreadMarked(week=str(thread.week), comment=thread.key, resolved=is_resolved)
     _append(operator, row)
     return is_resolved
+
+
+def _append(operator: Operator, row: RowT) -> RowT:
+    with operator.workspace.locked():
+        return operator.append(DECISIONS, row)

@@ -31,21 +31,12 @@ _TEXT_ARGUMENTS = ("text", "value")
 
 _WEEKS_BACK = {"this": 0, "last": 1}
 
-timeout_option = click.option(
-    "--timeout",
-    type=click.FloatRange(0, min_open=True),
-    default=TEST_SECONDS,
-    show_default=True,
-    metavar="SECONDS",
-    help="For each run of a test file.",
-)
-
-
-# Commands whose argument is someone's sentence.
-
 
 class TextCommand(click.Command):
-    """Takes `-12% sales` as text and not as options, and `-` as the text on standard input."""
+    """A command whose argument is someone's sentence.
+
+    It takes `-12% sales` as text and not as options, and `-` as the text on standard input.
+    """
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         def hidden(word: str) -> str:
@@ -54,9 +45,8 @@ class TextCommand(click.Command):
 
         rest = super().parse_args(ctx, list(map(hidden, args)))
         for name, value in ctx.params.items():
-            ctx.params[name] = _as_meant(
-                value, name in _TEXT_ARGUMENTS and not ctx.resilient_parsing
-            )
+            may_be_input = name in _TEXT_ARGUMENTS and not ctx.resilient_parsing
+            ctx.params[name] = _as_meant(value, may_be_input)
         return rest
 
 
@@ -82,6 +72,19 @@ def parse_week(text: str) -> Week:
     with suppress(ValueError):
         text = str(Week.containing(date.fromisoformat(text)))
     return Week.parse(text)
+
+
+week_option = click.option(
+    "--week", type=parse_week, metavar="WEEK", help="Default: the week due for review."
+)
+timeout_option = click.option(
+    "--timeout",
+    type=click.FloatRange(0, min_open=True),
+    default=TEST_SECONDS,
+    show_default=True,
+    metavar="SECONDS",
+    help="For each run of a test file.",
+)
 
 
 def open_workspace() -> tuple[Workspace, Facts]:
@@ -126,10 +129,10 @@ def resolve_draft(argument: str | None, workspace: Workspace, facts: Facts) -> D
 
 
 def _is_meant_as_week(argument: str) -> bool:
-    looks_like_one = (
-        re.fullmatch(r"\d{4}[-\s\dwW]+|this|last", argument) and not Path(argument).is_file()
-    )
-    return bool(Week.read(argument) or looks_like_one)
+    if Week.read(argument):
+        return True
+    looks_like_one = re.fullmatch(r"\d{4}[-\s\dwW]+|this|last", argument)
+    return bool(looks_like_one) and not Path(argument).is_file()
 
 
 def read_argument(argument: DraftArgument, workspace: Workspace, facts: Facts) -> Document:

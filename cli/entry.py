@@ -8,6 +8,14 @@ from ..hooks.quick_check import OpenCall, is_ordinary, may_be_ruled
 from ..ledgers.journal import mark_watching
 
 
+def main() -> None:
+    if sys.argv[1:] == ["hook", "agent"]:
+        sys.exit(answer_event(time.time()))
+    from .main import main as run_command
+
+    run_command()
+
+
 def answer_event(now: float) -> int:
     """`retro hook agent`: one event on standard input, and the answer that the agent expects."""
     try:
@@ -59,11 +67,3 @@ def _said_after(event: HookEvent) -> str:
     from ..hooks.after_command import see_end
 
     return see_end(event, call, file_clock)
-
-
-def main() -> None:
-    if sys.argv[1:] == ["hook", "agent"]:
-        sys.exit(answer_event(time.time()))
-    from .main import main as run_command
-
-    run_command()

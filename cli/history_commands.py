@@ -21,7 +21,7 @@ from ..reports.history import UnrecordedWeeks, differences, ledger_timeline, rew
 from ..reports.publishing import Publication
 from ..reports.stats import business_lines, gather_stats, stats_lines
 from ..reports.week_report import provenance, row_status, week_lines
-from ..week.import_weeks import OldWeek, PlannedImport, import_weeks, read_old_weeks
+from ..week.import_weeks import PlannedImport, import_weeks, read_old_weeks
 from .arguments import as_agent, open_for_showing, open_workspace, parse_week
 from .output import json_option, notice, print_json, print_lines, print_text, say
 
@@ -60,6 +60,18 @@ def log(week: Week | None, as_json: bool) -> None:
         say("No week is recorded yet.")
 
 
+def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
+    if isinstance(entry, UnrecordedWeeks):
+        yield [(str(entry), "strong"), ("  not recorded", "warn")]
+        return
+    for row in facts.weeks.rows(entry):
+        counts = " ".join(f"{title} {count}" for title, count in totals(row).items())
+        yield [(str(entry), "strong"), (f"  {counts}  ", ""), *row_status(row, facts)]
+        yield [(f"          {provenance(row)}", "muted")]
+        if row.reason:
+            yield [("          reason: ", "muted"), (row.reason, "")]
+
+
 @click.command()
 @click.argument("week", type=parse_week)
 @json_option
@@ -81,21 +93,6 @@ def _rewrite_json(old: WeekRow, new: WeekRow) -> dict[str, object]:
     changes = [change._asdict() for change in differences(old.draft, new.draft)]
     rows = {"from": old.id, "to": new.id}
     return {"week": str(new.week), **rows, "reason": new.reason, "changes": changes}
-
-
-def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
-    if isinstance(entry, UnrecordedWeeks):
-        yield [(str(entry), "strong"), ("  not recorded", "warn")]
-        return
-    for row in facts.weeks.rows(entry):
-        counts = " ".join(f"{title} {count}" for title, count in totals(row).items())
-        yield [(str(entry), "strong"), (f"  {counts}  ", ""), *row_status(row, facts)]
-        yield [(f"          {provenance(row)}", "muted")]
-        if row.reason:
-            yield [("          reason: ", "muted"), (row.reason, "")]
-
-
-# `retro report` and `retro stats`.
 
 
 @click.command()
@@ -151,9 +148,6 @@ def stats(as_json: bool) -> None:
         print_lines((*business_lines(measured, week), *stats_lines(gathered)))
 
 
-# `retro import`.
-
-
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Show what is understood, and write nothing.")
@@ -161,17 +155,17 @@ def stats(as_json: bool) -> None:
 def import_(file: Path, dry_run: bool, as_json: bool) -> None:
     """Bring in weeks from before this tool, from JSON Lines, JSON or YAML. It is safe to repeat."""
     writer = Writer(Workspace.here(), "import")
-    old_weeks = [OldWeek(*row) for row in read_old_weeks(file)]
+    old_weeks = read_old_weeks(file)
 
     def show(plan: list[PlannedImport]) -> None:
         if not as_json:
-            print_lines(line for planned in plan for line in _lines(planned))
+            print_lines(line for planned in plan for line in _import_lines(planned))
 
     plan = import_weeks(writer, old_weeks, show, dry_run)
     already_there = len(old_weeks) - len(plan)
     if as_json:
         imported = [] if dry_run else [str(planned.row.week) for planned in plan]
-        rows = list(map(_as_json, plan))
+        rows = list(map(_import_json, plan))
         print_json({"imported": imported, "alreadyThere": already_there, "rows": rows})
     else:
         say(
@@ -180,7 +174,7 @@ def import_(file: Path, dry_run: bool, as_json: bool) -> None:
         )
 
 
-def _as_json(planned: PlannedImport) -> Json:
+def _import_json(planned: PlannedImport) -> Json:
     return {
         "place": planned.place,
         "week": str(planned.row.week),
@@ -191,7 +185,7 @@ def _as_json(planned: PlannedImport) -> Json:
     }
 
 
-def _lines(planned: PlannedImport) -> Iterator[Line]:
+def _import_lines(planned: PlannedImport) -> Iterator[Line]:
     yield [(str(planned.row.week), "strong"), (f"  from {planned.place}", "muted")]
     for name, medium in planned.content.media.items():
         yield line_of(f"  {one_line(name)}", "accent")

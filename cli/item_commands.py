@@ -14,13 +14,12 @@ from ..models.paths import TreePath, dotted
 from ..models.week import Week
 from ..week.check_report import counter_span, finding_lines
 from ..week.item_edits import ItemEditor
-from .arguments import TextCommand, as_agent, parse_week
+from .arguments import TextCommand, as_agent, week_option
 from .output import json_option, print_json, print_lines, whole_text
 
-_week = click.option(
-    "--week", type=parse_week, metavar="WEEK", help="Default: the week due for review."
+_expect_option = click.option(
+    "--expect", metavar="TEXT", help="Refuse unless the item's text starts so."
 )
-_expect = click.option("--expect", metavar="TEXT", help="Refuse unless the item's text starts so.")
 
 
 def _field_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -70,7 +69,7 @@ item.command_class = TextCommand
 @click.argument("section")
 @click.argument("text", type=whole_text)
 @_field_options
-@_week
+@week_option
 @json_option
 def add(
     medium: str,
@@ -88,8 +87,8 @@ def add(
 @item.command("set")
 @click.argument("path")
 @click.argument("value", type=whole_text, nargs=-1)
-@_expect
-@_week
+@_expect_option
+@week_option
 @json_option
 def set_field(
     path: str, value: tuple[str, ...], expect: str | None, week: Week | None, as_json: bool
@@ -100,8 +99,8 @@ def set_field(
 
 @item.command()
 @click.argument("path")
-@_expect
-@_week
+@_expect_option
+@week_option
 @json_option
 def remove(path: str, expect: str | None, week: Week | None, as_json: bool) -> None:
     """Remove an item."""
@@ -112,8 +111,8 @@ def remove(path: str, expect: str | None, week: Week | None, as_json: bool) -> N
 @click.argument("path")
 @click.argument("text", type=whole_text)
 @click.option("--comment", type=whole_text, help="Put this removed comment back, with the reply.")
-@_expect
-@_week
+@_expect_option
+@week_option
 @json_option
 def reply(
     path: str, text: str, comment: str | None, expect: str | None, week: Week | None, as_json: bool

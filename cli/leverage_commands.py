@@ -26,6 +26,7 @@ from ..leverage.statuses import (
     board_line,
 )
 from ..models.leverage import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
+from ..models.lines import indented, line_of
 from ..week.agent import Agent
 from .arguments import TextCommand, as_agent, open_workspace
 from .operator_commands import operator_at_terminal, unlock
@@ -87,8 +88,7 @@ def list_items(as_json: bool) -> None:
     for status in statuses:
         print_lines([automation_headline(status)])
         if status.item.status != "retired":
-            details = automation_details(status, output_lines=3)
-            print_lines([(" " * 9, ""), *line] for line in details)
+            print_lines(indented(automation_details(status, output_lines=3), 9))
 
 
 @leverage.command("set")
@@ -118,7 +118,7 @@ def schedule(name: str, install: bool, as_json: bool) -> None:
     if as_json:
         print_json({"name": name, "scheduler": kind, "unit": unit.name, "text": text})
     else:
-        print_lines([(line, "")] for line in text.splitlines())
+        print_lines(map(line_of, text.splitlines()))
 
 
 @leverage.command()
@@ -170,9 +170,11 @@ def run(name: str, zone: ZoneInfo | None, as_json: bool) -> int:
             }
         )
     elif done.status is not None:
-        print_lines([(line, "")] for line in done.output.splitlines())
-    for remark in filter(None, (outcome.evaluation, done.status is None and done.output)):
-        notice(f"{name}: {remark}")
+        print_lines(map(line_of, done.output.splitlines()))
+    if outcome.evaluation:
+        notice(f"{name}: {outcome.evaluation}")
+    if done.status is None and done.output:  # it says why there is no status
+        notice(f"{name}: {done.output}")
     return FAILED if done.status is None else done.status
 
 

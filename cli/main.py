@@ -22,7 +22,7 @@ GROUPS = {
         "refs": ("mechanism", "List the tests and commands that a Try can cite"),
         "item": ("item", "Add, set, remove or reply to one item of a draft"),
         "measure": ("measure", "Show the figures computed from the project's data"),
-        "quota": ("mechanism", "Promise a number for a week"),
+        "quota": ("measure", "Promise a number for a week"),
         "check": ("week", "List every finding and counter; record nothing"),
         "prove": ("mechanism", "Run the cited tests, with and without the week's work"),
         "record": ("week", "Prove and check a week, then append it to the ledger"),

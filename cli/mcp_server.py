@@ -41,6 +41,113 @@ _PROJECT = inspect.Parameter("project", _KEYWORD, default="", annotation=str)
 _OFFSET = inspect.Parameter("offset", _KEYWORD, default=0, annotation=int)
 
 
+def serve(workspace: Workspace) -> None:
+    server = _Server("retrogate", instructions=_INSTRUCTIONS, log_level="WARNING")
+    views: dict[Path, Plain] = {}
+    for name, method in inspect.getmembers(Tools, inspect.isfunction):
+        if not name.startswith("_"):
+            server.add_tool(
+                _as_tool(method, workspace, views),
+                description=" ".join(str(method.__doc__).split()).format(fields=_field_names()),
+                annotations=_hints(name),
+                structured_output=False,
+            )
+    server.run("stdio")
+
+
+class _Server(MCPServer[None]):
+    async def list_tools(self) -> list[Tool]:
+        """A client puts this list into every conversation, so it says nothing twice."""
+        tools = await super().list_tools()
+        for tool in tools:
+            tool.input_schema = _lean(tool.input_schema)
+        return tools
+
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
+    ) -> Any:
+        """The SDK drops an argument that it does not know, so a slip would switch a guard off."""
+        arguments = {key: value for key, value in arguments.items() if key != _CLIENTS_OWN}
+        for tool in (tool for tool in await self.list_tools() if tool.name == name):
+            known = list(tool.input_schema["properties"])
+            if unknown := next((given for given in arguments if given not in known), None):
+                raise ToolError(
+                    f"{name} takes no {quoted(unknown)}. {did_you_mean(closest(unknown, known))}"
+                    f"It takes: {', '.join(known)}. Nothing was changed."
+                )
+        return await super().call_tool(name, arguments, context)
+
+
+def _lean(schema: Json) -> Json:
+    """Without titles, defaults and `or null`: an argument that is not required may be left out."""
+    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
+    if len(choices) == 1:
+        return _lean(choices[0])
+    lean = {key: value for key, value in schema.items() if key not in ("title", "default")}
+    if "properties" in lean:
+        lean["properties"] = {name: _lean(part) for name, part in lean["properties"].items()}
+    return lean
+
+
+def _hints(name: str) -> ToolAnnotations:
+    if name in READ_ONLY:
+        return ToolAnnotations(read_only_hint=True)
+    # The policy may give the tests that `record` runs a network.
+    return ToolAnnotations(destructive_hint=name in DESTRUCTIVE, open_world_hint=name == "record")
+
+
+def _field_names() -> str:
+    def spelt(field: ItemField) -> str:
+        if field.choices:
+            return f"{dotted(field.path)}={'|'.join(field.choices)}"
+        return dotted(field.path) + ("[]" if field.is_list else "")
+
+    return "; ".join(
+        f"{section}: {' '.join(map(spelt, fields.values()))}"
+        for section, fields in ITEM_FIELDS.items()
+    )
+
+
+def _as_tool(
+    method: Callable[..., Any], home: Workspace, views: dict[Path, Plain]
+) -> Callable[..., Any]:
+    """Adds what all tools share: the project, notices, pages, and a message for each failure."""
+
+    @functools.wraps(method)
+    async def call(project: str = "", offset: int = 0, **arguments: object) -> CallToolResult:
+        try:
+            agent = Agent(_workspace_at(project, home), "mcp")
+            tools = Tools(agent, views)
+            if inspect.iscoroutinefunction(method):
+                reply = await method(tools, **arguments)
+            else:
+                reply = await asyncio.to_thread(method, tools, **arguments)
+        except (RetroError, OSError, ValueError) as error:
+            # The SDK hides the message of any failure that is not a ToolError.
+            raise ToolError(clipped_text(explain(error))) from error
+        page = page_of({"notices": agent.notices, **reply}, offset)
+        return CallToolResult(content=[TextContent(text=_compact(page))], structured_content=page)
+
+    signature = inspect.signature(method)
+    _, *own = signature.parameters.values()
+    shared = [_PROJECT, _OFFSET] if method.__name__ in PAGED else [_PROJECT]
+    setattr(call, "__signature__", signature.replace(parameters=[*own, *shared]))  # noqa: B010
+    return call
+
+
+def _workspace_at(project: str, home: Workspace) -> Workspace:
+    """The server was given one repository, and `record` runs code, so it keeps to that one."""
+    if not project:
+        return home
+    folder = (home.root / project).resolve()
+    if not folder.is_dir():
+        raise RetroError(f"the project {folder} is no folder.")
+    workspace = Workspace.around(folder)
+    if workspace != home and repository_of(workspace.root) != repository_of(home.root):
+        raise RetroError(f"{workspace.root} is no worktree of {home.root}, which this server has.")
+    return workspace
+
+
 # Cutting a reply into pages that an agent's context can hold.
 
 
@@ -110,113 +217,3 @@ def _clipped(value: object, most: int) -> Any:
 
 def clipped_text(text: str, most: int = MOST_CHARACTERS) -> str:
     return text if len(text) <= most else f"{text[:most]}… and {len(text) - most} more characters"
-
-
-# The server.
-
-
-class _Server(MCPServer[None]):
-    async def list_tools(self) -> list[Tool]:
-        """A client puts this list into every conversation, so it says nothing twice."""
-        tools = await super().list_tools()
-        for tool in tools:
-            tool.input_schema = _lean(tool.input_schema)
-        return tools
-
-    async def call_tool(
-        self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
-    ) -> Any:
-        """The SDK drops an argument that it does not know, so a slip would switch a guard off."""
-        arguments = {key: value for key, value in arguments.items() if key != _CLIENTS_OWN}
-        for tool in (tool for tool in await self.list_tools() if tool.name == name):
-            known = list(tool.input_schema["properties"])
-            if unknown := next((given for given in arguments if given not in known), None):
-                raise ToolError(
-                    f"{name} takes no {quoted(unknown)}. {did_you_mean(closest(unknown, known))}"
-                    f"It takes: {', '.join(known)}. Nothing was changed."
-                )
-        return await super().call_tool(name, arguments, context)
-
-
-def _lean(schema: Json) -> Json:
-    """Without titles, defaults and `or null`: an argument that is not required may be left out."""
-    choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
-    if len(choices) == 1:
-        return _lean(choices[0])
-    lean = {key: value for key, value in schema.items() if key not in ("title", "default")}
-    if "properties" in lean:
-        lean["properties"] = {name: _lean(part) for name, part in lean["properties"].items()}
-    return lean
-
-
-def serve(workspace: Workspace) -> None:
-    server = _Server("retrogate", instructions=_INSTRUCTIONS, log_level="WARNING")
-    views: dict[Path, Plain] = {}
-    for name, method in inspect.getmembers(Tools, inspect.isfunction):
-        if not name.startswith("_"):
-            server.add_tool(
-                _as_tool(method, workspace, views),
-                description=" ".join(str(method.__doc__).split()).format(fields=_field_names()),
-                annotations=_hints(name),
-                structured_output=False,
-            )
-    server.run("stdio")
-
-
-def _hints(name: str) -> ToolAnnotations:
-    if name in READ_ONLY:
-        return ToolAnnotations(read_only_hint=True)
-    # The policy may give the tests that `record` runs a network.
-    return ToolAnnotations(destructive_hint=name in DESTRUCTIVE, open_world_hint=name == "record")
-
-
-def _field_names() -> str:
-    def spelt(field: ItemField) -> str:
-        if field.choices:
-            return f"{dotted(field.path)}={'|'.join(field.choices)}"
-        return dotted(field.path) + ("[]" if field.is_list else "")
-
-    return "; ".join(
-        f"{section}: {' '.join(map(spelt, fields.values()))}"
-        for section, fields in ITEM_FIELDS.items()
-    )
-
-
-def _as_tool(
-    method: Callable[..., Any], home: Workspace, views: dict[Path, Plain]
-) -> Callable[..., Any]:
-    """Adds what all tools share: the project, notices, pages, and a message for each failure."""
-
-    @functools.wraps(method)
-    async def call(project: str = "", offset: int = 0, **arguments: object) -> CallToolResult:
-        try:
-            agent = Agent(_workspace_at(project, home), "mcp")
-            tools = Tools(agent, views)
-            if inspect.iscoroutinefunction(method):
-                reply = await method(tools, **arguments)
-            else:
-                reply = await asyncio.to_thread(method, tools, **arguments)
-        except (RetroError, OSError, ValueError) as error:
-            # The SDK hides the message of any failure that is not a ToolError.
-            raise ToolError(clipped_text(explain(error))) from error
-        page = page_of({"notices": agent.notices, **reply}, offset)
-        return CallToolResult(content=[TextContent(text=_compact(page))], structured_content=page)
-
-    signature = inspect.signature(method)
-    _, *own = signature.parameters.values()
-    shared = [_PROJECT, _OFFSET] if method.__name__ in PAGED else [_PROJECT]
-    setattr(call, "__signature__", signature.replace(parameters=[*own, *shared]))  # noqa: B010
-    return call
-
-
-def _workspace_at(project: str, home: Workspace) -> Workspace:
-    """The server was given one repository, and `record` runs code, so it keeps to that one."""
-    if not project:
-        return home
-    folder = (home.root / project).resolve()
-    if not folder.is_dir():
-        raise RetroError(f"the project {folder} is no folder.")
-    workspace = Workspace.around(folder)
-    if workspace != home and repository_of(workspace.root) != repository_of(home.root):
-        raise RetroError(f"{workspace.root} is no worktree of {home.root}, which this server has.")
-    return workspace

@@ -1,26 +1,33 @@
-"""`retro measure`."""
+"""`retro measure` and `retro quota`."""
 
 from importlib.resources import files
 
 import click
 
+from ..ledgers.rows import in_force
 from ..measures.measuring import MOST_ROWS, SHOWN_ROWS
-from ..measures.report import account_lines, figure_lines, sample_lines
+from ..measures.report import account_lines, figure_lines, quota_line, sample_lines
 from ..models.lines import BLANK
 from ..models.week import Week
-from .arguments import as_agent, parse_week
-from .output import json_option, notice, print_json, print_lines, print_text, say
+from .arguments import as_agent, open_workspace, parse_week, week_option
+from .output import (
+    DONE,
+    FAILED,
+    REFUSED,
+    json_option,
+    notice,
+    print_json,
+    print_lines,
+    print_text,
+    say,
+    whole_text,
+)
 
 
 @click.command()
 @click.argument("name", required=False)
-@click.option("--week", type=parse_week, metavar="WEEK", help="Default: the week due for review.")
-@click.option(
-    "--rows",
-    "with_rows",
-    is_flag=True,
-    help="Also show what became of the rows.",
-)
+@week_option
+@click.option("--rows", "with_rows", is_flag=True, help="Also show what became of the rows.")
 @click.option(
     "--limit",
     type=click.IntRange(1, MOST_ROWS),
@@ -55,3 +62,66 @@ def measure(
         print_lines([BLANK, *figure_lines(named.name, named.figure)])
         if named.sample and not named.sample.failure:
             print_lines([*sample_lines(named.sample), *account_lines(named.sample)])
+
+
+@click.group()
+def quota() -> None:
+    """Quotas: a number promised for a week, which a `quota` Try can then cite."""
+
+
+@quota.command()
+@click.argument("week", type=parse_week)
+@click.option("--name", type=whole_text, required=True, metavar="TEXT", help="What is counted.")
+@click.option("--target", type=int, required=True, metavar="N", help="How many; at least 1.")
+@click.option("--medium", metavar="M", help="The medium that it is for.")
+@click.option("--measure", metavar="NAME", help="The measure that counts it, so it can be checked.")
+@json_option
+def declare(
+    week: Week, name: str, target: int, medium: str | None, measure: str | None, as_json: bool
+) -> None:
+    """Declare a quota for WEEK. Declaring a name again replaces its target and its measure."""
+    with as_agent() as agent:
+        row = agent.declare_quota(week, name, target, medium, measure)
+    if as_json:
+        print_json(row.data)
+    else:
+        say(f"Declared for {week}: {row.terms}")
+
+
+@quota.command("check")
+@click.argument("week", type=parse_week, required=False)
+@click.option("--strict", is_flag=True, hidden=True, expose_value=False)  # it is the default
+@json_option
+def check_quotas(week: Week | None, as_json: bool) -> int:
+    """Count the quotas of WEEK, and fail while a measured one is short.
+
+    WEEK defaults to the week that is running. The status is 1 if a quota is short, and 2 if one's
+    figure is unknown.
+    """
+    with as_agent() as agent:
+        week, quotas = agent.check_quotas(week)
+    if as_json:
+        print_json([quota.to_json() for quota in quotas])
+    elif quotas:
+        say(f"{week}  {week.days}", "strong")
+        print_lines(map(quota_line, quotas))
+    else:
+        say(f"No quota is declared for {week}.")
+    states = {progress.state for progress in quotas}
+    if "unknown" in states:
+        return FAILED
+    return REFUSED if "short" in states else DONE
+
+
+@quota.command("list")
+@json_option
+def list_quotas(as_json: bool) -> None:
+    """List the quotas in force, oldest week first."""
+    _, facts = open_workspace()
+    rows = [row for quotas in in_force(facts.quota_rows).values() for row in quotas]
+    if as_json:
+        print_json([row.data for row in rows])
+    elif rows:
+        print_lines([(f"{row.week}  ", "strong"), (row.terms, "")] for row in rows)
+    else:
+        say("No quota is declared yet.")

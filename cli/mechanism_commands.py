@@ -1,4 +1,4 @@
-"""`retro prove`, `audit`, `refs` and `quota`."""
+"""`retro prove`, `audit` and `refs`, and the progress that `retro record` shows too."""
 
 import sys
 from collections.abc import Callable
@@ -7,10 +7,8 @@ from dataclasses import replace
 import click
 
 from ..ledgers.facts import Facts
-from ..ledgers.rows import in_force
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
-from ..measures.report import quota_line
 from ..mechanisms.audit.audit import Audit
 from ..mechanisms.audit.case_runs import RunOptions
 from ..mechanisms.audit.in_force import recorded_states
@@ -22,7 +20,8 @@ from ..models.errors import RetroError
 from ..models.lines import QUOTE_BAR, Line, spaced
 from ..models.text import counted
 from ..models.week import Week
-from ..week.look_up import ReferenceMatch, look_up_and_check, match_mark, proof_line
+from ..week.check_report import proof_line
+from ..week.look_up import ReferenceMatch, look_up_and_check, match_mark
 from ..week.parse import parse_draft
 from ..week.prove import CitedTest, ProofOptions, tests_in_draft, tests_in_row
 from ..week.prove import prove as prove_tests
@@ -31,21 +30,19 @@ from .arguments import (
     as_agent,
     open_for_showing,
     open_workspace,
-    parse_week,
     read_argument,
     resolve_draft,
     timeout_option,
+    week_option,
 )
 from .output import (
     DONE,
-    FAILED,
     REFUSED,
     json_option,
     notice,
     print_json,
     print_lines,
     say,
-    whole_text,
 )
 
 _PROGRESS_STEPS = 10
@@ -154,12 +151,9 @@ def audit_progress() -> Callable[[int, int], None]:
     return note
 
 
-# `retro refs` and `retro quota`.
-
-
 @click.command()
 @click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="Only this kind.")
-@click.option("--week", type=parse_week, metavar="WEEK", help="Default: the week due for review.")
+@week_option
 @click.option("--new", is_flag=True, help="Only the week's work that no Try has.")
 @click.argument("query", default="")
 @json_option
@@ -196,66 +190,3 @@ def _match_line(match: ReferenceMatch) -> Line:
         (match.reference, ""),
         *spaced((note, "muted")),
     ]
-
-
-@click.group()
-def quota() -> None:
-    """Quotas: a number promised for a week, which a `quota` Try can then cite."""
-
-
-@quota.command()
-@click.argument("week", type=parse_week)
-@click.option("--name", type=whole_text, required=True, metavar="TEXT", help="What is counted.")
-@click.option("--target", type=int, required=True, metavar="N", help="How many; at least 1.")
-@click.option("--medium", metavar="M", help="The medium that it is for.")
-@click.option("--measure", metavar="NAME", help="The measure that counts it, so it can be checked.")
-@json_option
-def declare(
-    week: Week, name: str, target: int, medium: str | None, measure: str | None, as_json: bool
-) -> None:
-    """Declare a quota for WEEK. Declaring a name again replaces its target and its measure."""
-    with as_agent() as agent:
-        row = agent.declare_quota(week, name, target, medium, measure)
-    if as_json:
-        print_json(row.data)
-    else:
-        say(f"Declared for {week}: {row.terms}")
-
-
-@quota.command("check")
-@click.argument("week", type=parse_week, required=False)
-@click.option("--strict", is_flag=True, hidden=True, expose_value=False)  # it is the default
-@json_option
-def check_quotas(week: Week | None, as_json: bool) -> int:
-    """Count the quotas of WEEK, and fail while a measured one is short.
-
-    WEEK defaults to the week that is running. The status is 1 if a quota is short, and 2 if one's
-    figure is unknown.
-    """
-    with as_agent() as agent:
-        week, quotas = agent.check_quotas(week)
-    if as_json:
-        print_json([quota.to_json() for quota in quotas])
-    elif quotas:
-        say(f"{week}  {week.days}", "strong")
-        print_lines(map(quota_line, quotas))
-    else:
-        say(f"No quota is declared for {week}.")
-    states = {progress.state for progress in quotas}
-    if "unknown" in states:
-        return FAILED
-    return REFUSED if "short" in states else DONE
-
-
-@quota.command("list")
-@json_option
-def list_quotas(as_json: bool) -> None:
-    """List the quotas in force, oldest week first."""
-    _, facts = open_workspace()
-    rows = [row for quotas in in_force(facts.quota_rows).values() for row in quotas]
-    if as_json:
-        print_json([row.data for row in rows])
-    elif rows:
-        print_lines([(f"{row.week}  ", "strong"), (row.terms, "")] for row in rows)
-    else:
-        say("No quota is declared yet.")

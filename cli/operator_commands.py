@@ -34,6 +34,7 @@ from ..ledgers.verify import restore_rows, verify_lines
 from ..ledgers.verify import verify as verify_ledgers
 from ..ledgers.workspace import Workspace
 from ..models.errors import Refused, RetroError
+from ..models.lines import plain_text
 from ..models.policy import WEEK_FLOORS
 from ..models.text import counted, slug
 from ..models.week import Week
@@ -57,7 +58,7 @@ def unlock(operator: Operator) -> None:
 
 def ask_for_key(request: KeyRequest) -> PrivateKey:
     for line in request_lines(request):
-        notice("".join(text for text, _ in line))
+        notice(plain_text(line))
     if request.public:
         return open_key(request, _hidden("Passphrase"))
     return open_key(request, _hidden("New passphrase"), _hidden("The same passphrase again"))

@@ -3,10 +3,8 @@
 import os
 import re
 import shlex
-from collections.abc import Callable
 from importlib.resources import files
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
@@ -22,7 +20,6 @@ from ..shell.invocation import OVERRIDE_VARIABLE
 from .output import DONE, REFUSED, json_option, notice, print_json, print_text, say, whole_text
 
 RunField = tuple[str, str]
-Function = TypeVar("Function", bound=Callable[..., object])
 
 _TAKES_A_COMMAND = {"allow_interspersed_args": False}
 _command_argument = click.argument(
@@ -37,22 +34,22 @@ def _field(typed: str) -> RunField:
     return name.strip(), value
 
 
-def _request_options(function: Function) -> Function:
-    function = click.option(
-        "--field", "fields", type=_field, multiple=True, metavar="K=V", help="Kept with the run."
-    )(function)
-    return click.option(
-        "--override",
-        type=whole_text,
-        envvar=OVERRIDE_VARIABLE,
-        show_envvar=True,
-        metavar="REASON",
-        help="Go ahead despite violations, on record.",
-    )(function)
+_field_option = click.option(
+    "--field", "fields", type=_field, multiple=True, metavar="K=V", help="Kept with the run."
+)
+_override_option = click.option(
+    "--override",
+    type=whole_text,
+    envvar=OVERRIDE_VARIABLE,
+    show_envvar=True,
+    metavar="REASON",
+    help="Go ahead despite violations, on record.",
+)
 
 
 @click.command(context_settings=_TAKES_A_COMMAND)
-@_request_options
+@_override_option
+@_field_option
 @json_option
 @_command_argument
 def preflight(
@@ -71,7 +68,8 @@ def preflight(
 
 
 @click.command(context_settings=_TAKES_A_COMMAND)
-@_request_options
+@_override_option
+@_field_option
 @_command_argument
 def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...]) -> int:
     """Check CMD against the protocol, run it, and record its window.
@@ -102,9 +100,7 @@ def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, 
 
 
 @click.command("shell-init")
-@click.option(
-    "--field", "fields", type=_field, multiple=True, metavar="K=V", help="Kept with the run."
-)
+@_field_option
 def shell_init(fields: tuple[RunField, ...]) -> None:
     """Print the bash that gives a script the same preflight and record as `retro run`.
 
@@ -130,7 +126,8 @@ def shell_init(fields: tuple[RunField, ...]) -> None:
 @click.command("run-start", hidden=True, context_settings=_TAKES_A_COMMAND)
 @click.option("--lock", required=True)
 @click.option("--folder", type=Path)
-@_request_options
+@_override_option
+@_field_option
 @_command_argument
 def run_start(
     lock: str,

@@ -78,8 +78,8 @@ def init(as_json: bool, **choices: str | None) -> None:
 
 @click.command()
 @click.argument("name", type=click.Choice(list(SCHEMAS)))
-@click.option("--json", "_", is_flag=True, hidden=True)
-def schema(name: str, _: bool) -> None:
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)  # it is the default
+def schema(name: str) -> None:
     """Print the JSON Schema of a draft, the policy or the protocol."""
     print_json(json_schema(name))
 

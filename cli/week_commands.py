@@ -6,7 +6,7 @@ import click
 
 from ..host.git import prefix_of
 from ..models.findings import Finding, tally
-from ..models.lines import Line, line_of
+from ..models.lines import BLANK, Line, line_of
 from ..models.text import one_line, printable
 from ..models.week import Week
 from ..week.check import CheckReport
@@ -152,7 +152,7 @@ def _report_lines(report: CheckReport, verdict: str) -> Iterator[Line]:
     for finding in report.findings:
         yield from finding_lines(finding, finding.place)
     if report.findings:
-        yield []
+        yield BLANK
     yield from counter_table(report)
     if figures := figure_counts_line(report.figures):
         yield figures

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..models.json_values import mapping
 
-Number = Callable[[object], float]  # of a record
+Term = Callable[[object], float]  # its value in a record
 
 _ARITHMETIC: dict[type, Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -31,8 +31,8 @@ _LONGEST = 300
 
 class Equation(NamedTuple):
     text: str
-    left: Number
-    right: Number
+    left: Term
+    right: Term
     holds: tuple[bool, bool, bool]
 
     @classmethod
@@ -45,9 +45,7 @@ class Equation(NamedTuple):
             isinstance(tree, ast.Compare) and len(tree.ops) == 1 and type(tree.ops[0]) in _HOLDS
         ):
             raise ValueError(f"must be one comparison of at most {_LONGEST} characters")
-        return cls(
-            text, _number(tree.left), _number(tree.comparators[0]), _HOLDS[type(tree.ops[0])]
-        )
+        return cls(text, _term(tree.left), _term(tree.comparators[0]), _HOLDS[type(tree.ops[0])])
 
     def failure(self, record: object, tolerance: float | None) -> str | None:
         try:
@@ -59,15 +57,12 @@ class Equation(NamedTuple):
         )
         if_less, if_equal, if_greater = self.holds
         if_apart = if_less if left < right else if_greater
-        holds = math.isfinite(left - right) and (if_equal if is_close else if_apart)
-        return (
-            None
-            if holds
-            else f"{self.text} does not hold: the sides are {left:.10g} and {right:.10g}"
-        )
+        if math.isfinite(left - right) and (if_equal if is_close else if_apart):
+            return None
+        return f"{self.text} does not hold: the sides are {left:.10g} and {right:.10g}"
 
 
-def _number(node: ast.expr) -> Number:
+def _term(node: ast.expr) -> Term:
     match node:
         case ast.Constant(value=int() | float() as value) if not isinstance(value, bool):
             return lambda _: float(value)
@@ -76,13 +71,13 @@ def _number(node: ast.expr) -> Number:
         ):
             return lambda record: _field(record, ast.unparse(node))
         case ast.UnaryOp(op=ast.USub()):
-            operand = _number(node.operand)
+            operand = _term(node.operand)
             return lambda record: -operand(record)
         case ast.Call(func=ast.Name(id="abs"), args=[argument], keywords=[]):
-            inner = _number(argument)
+            inner = _term(argument)
             return lambda record: abs(inner(record))
         case ast.BinOp() if type(node.op) in _ARITHMETIC:
-            apply, left, right = _ARITHMETIC[type(node.op)], _number(node.left), _number(node.right)
+            apply, left, right = _ARITHMETIC[type(node.op)], _term(node.left), _term(node.right)
             return lambda record: apply(left(record), right(record))
         case _:
             raise ValueError(f"cannot hold `{ast.unparse(node)}`")

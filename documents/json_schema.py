@@ -107,14 +107,10 @@ class SchemaValidator:
 
 def _described(error: Any) -> str:
     place = dotted(tuple(error.absolute_path))
-    forbidden = (
-        sequence(mapping(error.validator_value).get("required")) if error.validator == "not" else []
-    )
-    message = (
-        f"{' with '.join(map(str, forbidden))} is not allowed"
-        if forbidden
-        else _short(error.message)
-    )
+    message = _short(error.message)
+    fields = sequence(mapping(error.validator_value).get("required"))
+    if error.validator == "not" and fields:
+        message = f"{' with '.join(map(str, fields))} is not allowed"
     return f"{place}: {message}" if place else message
 
 

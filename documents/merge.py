@@ -8,94 +8,12 @@ from typing import Literal, NamedTuple, TypeVar
 from ..models.paths import TreePath
 from .tree import Node
 
-ItemKey = TypeVar("ItemKey", bound=Hashable)
-
+Key = TypeVar("Key", bound=Hashable)
+Resolution = Literal["ours", "theirs", "both"]
 ItemTexts = tuple[str, ...]  # an item's texts, its own words first
 
 _SIMILAR = 0.6
 _MOST_COMPARISONS = 2500  # beyond this a list was replaced, not edited
-
-Resolution = Literal["ours", "theirs", "both"]
-Key = TypeVar("Key")
-
-
-# Telling which item of one list is which item of another. Items carry no ids in a file.
-
-
-def match_items(
-    new: Sequence[ItemTexts],
-    versions: Mapping[ItemKey, Sequence[ItemTexts]],
-    order: Sequence[ItemKey],
-) -> dict[int, ItemKey]:
-    """For each new item that continues a known one, that one's key.
-
-    `versions` holds the forms that each known item has had, and `order` those that the new list
-    was made from. An item is known by being the same, then by its own words, then by likeness,
-    and last by standing in the place of one that has gone.
-    """
-    matched: dict[int, ItemKey] = {}
-    for width in (None, 1):
-        waiting: dict[ItemTexts, list[ItemKey]] = {}
-        for key in _unmatched(versions, matched):
-            for words in dict.fromkeys(version[:width] for version in versions[key]):
-                waiting.setdefault(words, []).append(key)
-        taken = set(matched.values())
-        for index, item in enumerate(new):
-            free = (key for key in waiting.get(item[:width], ()) if key not in taken)
-            if index not in matched and (key := next(free, None)) is not None:
-                matched[index] = key
-                taken.add(key)
-    _match_by_likeness(new, versions, matched)
-    _match_by_place(len(new), order, matched)
-    return matched
-
-
-def _unmatched(keys: Mapping[ItemKey, object], matched: dict[int, ItemKey]) -> list[ItemKey]:
-    taken = set(matched.values())
-    return [key for key in keys if key not in taken]
-
-
-def _match_by_likeness(
-    new: Sequence[ItemTexts],
-    versions: Mapping[ItemKey, Sequence[ItemTexts]],
-    matched: dict[int, ItemKey],
-) -> None:
-    indexes = [index for index in range(len(new)) if index not in matched]
-    keys = _unmatched(versions, matched)
-    if len(indexes) * len(keys) > _MOST_COMPARISONS:
-        return
-    pairs = [
-        (_likeness(new[index], versions[key][0]), index, key) for index in indexes for key in keys
-    ]
-    for likeness, index, key in sorted(pairs, key=lambda pair: -pair[0]):
-        if likeness >= _SIMILAR and index not in matched and key not in matched.values():
-            matched[index] = key
-
-
-def _likeness(item: ItemTexts, other: ItemTexts) -> float:
-    def pairs(words: ItemTexts) -> set[str]:
-        text = " ".join(words)
-        return {text[start : start + 2] for start in range(len(text) - 1)}
-
-    # Character pairs work for Japanese too, and are cheap enough to rule most items out.
-    left, right = pairs(item), pairs(other)
-    if 2 * len(left & right) < _SIMILAR * (len(left) + len(right)) / 2:
-        return 0
-    return SequenceMatcher(
-        None, " ".join(item)[:600], " ".join(other)[:600], autojunk=False
-    ).ratio()
-
-
-def _match_by_place(count: int, order: Sequence[ItemKey], matched: dict[int, ItemKey]) -> None:
-    follower = dict(zip([None, *order], order, strict=False))
-    taken = set(matched.values())
-    for index in range(count):
-        if index in matched or (index > 0 and index - 1 not in matched):
-            continue
-        key = follower.get(matched[index - 1] if index else None)
-        if key is not None and key not in taken:
-            matched[index] = key
-            taken.add(key)
 
 
 class Conflict(NamedTuple):
@@ -116,45 +34,6 @@ class MergeResult(NamedTuple):
     document: Node  # where a conflict is open, it holds our text
     conflicts: list[Conflict]
     rescued: int  # entries that one side deleted and the other had changed, and that stay
-
-
-def with_known_uids(new: Node, base: Node | None, others: Sequence[Node] = ()) -> Node:
-    """Give a freshly read document the uids that its parts have in the versions already known."""
-    known = [node for node in dict.fromkeys((*others[:1], base, *others[1:])) if node]
-    if not known:
-        return new
-    value = new.value
-    if isinstance(value, dict):
-        value = {
-            key: with_known_uids(node, base and base.child(key), _children(known, key))
-            for key, node in value.items()
-        }
-    elif isinstance(value, list):
-        value = _identify_items(value, base.items if base else [], known)
-    return replace(new, value=value, uid=known[0].uid)
-
-
-def _children(nodes: Iterable[Node], key: str) -> list[Node]:
-    return [child for node in nodes if (child := node.child(key))]
-
-
-def _identify_items(new: list[Node], base: list[Node], known: list[Node]) -> list[Node]:
-    versions: dict[int, list[Node]] = {}
-    for item in dict.fromkeys(item for node in known for item in node.items):
-        versions.setdefault(item.uid, []).append(item)
-    in_base = {item.uid: item for item in base}
-    words = {uid: [_words(item) for item in items] for uid, items in versions.items()}
-    matched = match_items([_words(item) for item in new], words, list(in_base))
-    identified = list(new)
-    for index, uid in matched.items():
-        identified[index] = with_known_uids(new[index], in_base.get(uid), versions[uid])
-    return identified
-
-
-def _words(item: Node) -> ItemTexts:
-    own = item.text_at(("text",)) or item.text_at(("try",))
-    texts = item.content()
-    return (own, *(texts[path] for path in sorted(texts, key=str)))
 
 
 def merge(
@@ -215,9 +94,9 @@ class _Merger:
             winner = replace(ours, value=self._fields(path, before, ours, theirs))
         else:
             winner = self._whole(path, base, ours, theirs)
-        return (
-            _with_comments(winner, before, ours, theirs) if winner and ours and theirs else winner
-        )
+        if winner and ours and theirs:
+            return _with_comments(winner, before, ours, theirs)
+        return winner
 
     def _fields(self, path: TreePath, base: Node, ours: Node, theirs: Node) -> dict[str, Node]:
         keys = _interleave(list(theirs.fields), list(ours.fields))
@@ -322,3 +201,121 @@ def _with_comments(node: Node, base: Node, ours: Node, theirs: Node) -> Node:
         beside="  ".join(lines((base.beside,), (ours.beside,), (theirs.beside,))).strip(),
         below=lines(base.below, ours.below, theirs.below),
     )
+
+
+# Telling which item of one list is which item of another. Items carry no ids in a file.
+
+
+def with_known_uids(new: Node, base: Node | None, others: Sequence[Node] = ()) -> Node:
+    """Give a freshly read document the uids that its parts have in the versions already known."""
+    known = [node for node in dict.fromkeys((*others[:1], base, *others[1:])) if node]
+    if not known:
+        return new
+    value = new.value
+    if isinstance(value, dict):
+        value = {
+            key: with_known_uids(node, base and base.child(key), _children(known, key))
+            for key, node in value.items()
+        }
+    elif isinstance(value, list):
+        value = _identify_items(value, base.items if base else [], known)
+    return replace(new, value=value, uid=known[0].uid)
+
+
+def _children(nodes: Iterable[Node], key: str) -> list[Node]:
+    return [child for node in nodes if (child := node.child(key))]
+
+
+def _identify_items(new: list[Node], base: list[Node], known: list[Node]) -> list[Node]:
+    versions: dict[int, list[Node]] = {}
+    for item in dict.fromkeys(item for node in known for item in node.items):
+        versions.setdefault(item.uid, []).append(item)
+    in_base = {item.uid: item for item in base}
+    words = {uid: [_words(item) for item in items] for uid, items in versions.items()}
+    matched = match_items([_words(item) for item in new], words, list(in_base))
+    identified = list(new)
+    for index, uid in matched.items():
+        identified[index] = with_known_uids(new[index], in_base.get(uid), versions[uid])
+    return identified
+
+
+def _words(item: Node) -> ItemTexts:
+    own = item.text_at(("text",)) or item.text_at(("try",))
+    texts = item.content()
+    return (own, *(texts[path] for path in sorted(texts, key=str)))
+
+
+def match_items(
+    new: Sequence[ItemTexts],
+    versions: Mapping[Key, Sequence[ItemTexts]],
+    order: Sequence[Key],
+) -> dict[int, Key]:
+    """For each new item that continues a known one, that one's key.
+
+    `versions` holds the forms that each known item has had, and `order` those that the new list
+    was made from. An item is known by being the same, then by its own words, then by likeness,
+    and last by standing in the place of one that has gone.
+    """
+    matched: dict[int, Key] = {}
+    for width in (None, 1):
+        waiting: dict[ItemTexts, list[Key]] = {}
+        for key in _unmatched(versions, matched):
+            for words in dict.fromkeys(version[:width] for version in versions[key]):
+                waiting.setdefault(words, []).append(key)
+        taken = set(matched.values())
+        for index, item in enumerate(new):
+            free = (key for key in waiting.get(item[:width], ()) if key not in taken)
+            if index not in matched and (key := next(free, None)) is not None:
+                matched[index] = key
+                taken.add(key)
+    _match_by_likeness(new, versions, matched)
+    _match_by_place(len(new), order, matched)
+    return matched
+
+
+def _unmatched(keys: Mapping[Key, object], matched: dict[int, Key]) -> list[Key]:
+    taken = set(matched.values())
+    return [key for key in keys if key not in taken]
+
+
+def _match_by_likeness(
+    new: Sequence[ItemTexts],
+    versions: Mapping[Key, Sequence[ItemTexts]],
+    matched: dict[int, Key],
+) -> None:
+    indexes = [index for index in range(len(new)) if index not in matched]
+    keys = _unmatched(versions, matched)
+    if len(indexes) * len(keys) > _MOST_COMPARISONS:
+        return
+    pairs = [
+        (_likeness(new[index], versions[key][0]), index, key) for index in indexes for key in keys
+    ]
+    for likeness, index, key in sorted(pairs, key=lambda pair: -pair[0]):
+        if likeness >= _SIMILAR and index not in matched and key not in matched.values():
+            matched[index] = key
+
+
+def _likeness(item: ItemTexts, other: ItemTexts) -> float:
+    def pairs(words: ItemTexts) -> set[str]:
+        text = " ".join(words)
+        return {text[start : start + 2] for start in range(len(text) - 1)}
+
+    # Character pairs work for Japanese too, and are cheap enough to rule most items out.
+    left, right = pairs(item), pairs(other)
+    if 2 * len(left & right) < _SIMILAR * (len(left) + len(right)) / 2:
+        return 0
+    return SequenceMatcher(
+        None, " ".join(item)[:600], " ".join(other)[:600], autojunk=False
+    ).ratio()
+
+
+def _match_by_place(count: int, order: Sequence[Key], matched: dict[int, Key]) -> None:
+    follower = dict(zip([None, *order], order, strict=False))
+    taken = set(matched.values())
+    for index in range(count):
+        if index in matched or (index > 0 and index - 1 not in matched):
+            continue
+        key = follower.get(matched[index - 1] if index else None)
+        if key is not None and key not in taken:
+            matched[index] = key
+            taken.add(key)

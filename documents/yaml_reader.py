@@ -47,9 +47,6 @@ _ONE_WORD_FIELDS = {"week", "basedOn"} | {
 }
 
 
-# The one place that calls the YAML parser.
-
-
 class YamlEvent(NamedTuple):
     kind: str  # Scalar, Alias, MappingStart, SequenceEnd and so on
     value: str
@@ -64,6 +61,190 @@ class YamlEvent(NamedTuple):
 class LimitExceeded(Exception):
     def __init__(self, event: YamlEvent, cause: str) -> None:
         self.event, self.cause = event, cause
+
+
+class _Unreadable(Exception):
+    def __init__(self, *findings: Finding) -> None:
+        self.findings = findings
+
+
+class _Comment(NamedTuple):
+    line: int
+    text: str
+
+
+def read_document(name: str, data: bytes, is_settings: bool = False) -> Document:
+    """Read a file's bytes. This never raises: what is wrong comes back as faults.
+
+    In a settings file, which is never copied into a row, any value may have a comment after it.
+    """
+    try:
+        text = _text(data)
+        builder = _Builder(text, _sound_events(text), is_settings)
+        root, found = builder.document(), builder.faults
+    except _Unreadable as stop:
+        root, found = None, stop.findings
+    return Document(name, root, tuple(fault._replace(file=name) for fault in found), data)
+
+
+def describe_errors(source: Document, field_errors: Iterable[FieldError]) -> str:
+    """All that is wrong with a settings file, a line each; nothing if it is sound."""
+    complaints = [(fault.line, fault.message, fault.fix) for fault in source.faults]
+    if root := source.root:
+        for error in field_errors:
+            complaints.append((root.nearest(error.path).line, error.message, error.fix))
+    return "\n".join(
+        f"{source.name}:{line}: {message}. {fix}" for line, message, fix in sorted(complaints)
+    )
+
+
+def is_prose(field: str, text: str) -> bool:
+    """Whether a `#` after the unquoted text could be more of the writer's sentence."""
+    return field not in _ONE_WORD_FIELDS or " " in text
+
+
+def _text(data: bytes) -> str:
+    if len(data) > MAX_BYTES:
+        raise _Unreadable(_at_line(1, 1, "the file is larger than 2 MB", "Shorten it."))
+    try:
+        return decode(data).replace("\r", "\n")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        fault = _at_line(line, 1, "the file is not UTF-8", "Save it as UTF-8.")
+        raise _Unreadable(fault) from None
+
+
+def _sound_events(text: str) -> list[YamlEvent]:
+    events: list[YamlEvent] = []
+    failure: list[Finding] = []
+    try:
+        events.extend(parse_events(text))
+    except LimitExceeded as limit:
+        raise _Unreadable(
+            _at_event(limit.event, limit.cause, "Cut it down, or quote what is text.")
+        ) from None
+    except ReaderError as error:
+        failure.append(_control_character(text, cast("Any", error).position))
+    except MarkedYAMLError as error:
+        failure.append(_parser_fault(text, error))
+    except (AssertionError, ValueError, OverflowError):  # the parser's bare failures
+        fix = "Remove the %YAML line or the \\U escape at or just after this line."
+        failure.append(_at_event(events[-1], "the YAML cannot be read", fix))
+    quoted_spans = [event.span for event in events if event.style]
+    if found := _wide_spaces(text, quoted_spans) or failure:
+        raise _Unreadable(*found)
+    return events
+
+
+def _refuse_too_many(value: str | list[Node] | dict[str, Node] | None, start: YamlEvent) -> None:
+    if isinstance(value, list | dict) and len(value) > MAX_ITEMS:
+        raise _Unreadable(
+            _at_event(start, f"this has more than {MAX_ITEMS:,} entries", "Cut it down.")
+        )
+
+
+def _comments(text: str, events: list[YamlEvent]) -> Iterator[_Comment]:
+    """Comments and blank lines: whatever matches between the scalars."""
+    position, line = 0, 1
+    scalars = [event for event in events if event.value or event.style]
+    for event in [*scalars, events[-1]]:
+        end = event.span.start
+        if event.style in ("|", ">"):  # a block's first line can carry a comment
+            end = max(text.find("\n", end), end)
+        for match in _COMMENT_OR_BLANK_LINE.finditer(text, position, end):
+            line += text.count("\n", position, match.start())
+            position = match.start()
+            yield _Comment(line, match[0].strip(" \t"))
+        position, line = event.span.stop, event.end_line
+
+
+class _Builder:
+    def __init__(self, text: str, events: list[YamlEvent], is_settings: bool) -> None:
+        self._text, self._is_settings = text, is_settings
+        self._events = deque(events)
+        self._comments = deque(_comments(text, events))
+        self._comment_on = {comment.line: comment.text for comment in self._comments}
+        self.faults: list[Finding] = []
+
+    def document(self) -> Node:
+        self._events.popleft()
+        value = None
+        if self._events.popleft().kind == "DocumentStart":
+            first = self._events[0]
+            _refuse_too_many(value := self._value((), first.line), first)
+            self._events.popleft()
+            if any(event.value for event in self._events):
+                fix = "Remove this `---` line, and join or delete what follows."
+                self.faults.append(_at_event(self._events[0], "a second document starts here", fix))
+        return Node(value, 1, 1, below=tuple(comment.text for comment in self._comments))
+
+    def _entry(self, path: TreePath, first: YamlEvent) -> Node:
+        """A key's value or a list's item, with the comments around the line where it starts."""
+        above: list[str] = []
+        while self._comments and self._comments[0].line < first.line:
+            above.append(self._comments.popleft().text)
+        beside = ""
+        if self._comments and self._comments[0].line == first.line and first.kind != "MappingStart":
+            beside = self._comments.popleft().text
+        is_quoted, value = bool(self._events[0].style), self._value(path, first.line)
+        _refuse_too_many(value, first)
+        return Node(value, first.line, first.column, tuple(above), beside, is_quoted=is_quoted)
+
+    def _value(self, path: TreePath, line: int) -> str | list[Node] | dict[str, Node] | None:
+        event = self._events.popleft()
+        self._refuse_property(event, path)
+        if event.kind == "SequenceStart":
+            items: list[Node] = []
+            while self._events[0].kind != "SequenceEnd":
+                items.append(self._entry((*path, len(items)), self._events[0]))
+            self._events.popleft()
+            return items
+        if event.kind == "MappingStart":
+            return self._mapping(path)
+        return self._scalar(event, path, line)
+
+    def _mapping(self, path: TreePath) -> dict[str, Node]:
+        fields: dict[str, Node] = {}
+        while (key := self._events.popleft()).kind != "MappingEnd":
+            if key.kind != "Scalar":
+                raise _Unreadable(_at_event(key, "a key must be plain text", QUOTE_IT))
+            self._refuse_property(key, path)
+            node = self._entry((*path, key.value), key)
+            if first := fields.get(key.value):
+                message = f"{quoted(key.value)} is given twice; the first is on line {first.line}"
+                self.faults.append(
+                    _at_event(key, message, "Join the two into one.", (*path, key.value))
+                )
+            fields.setdefault(key.value, node)
+        return fields
+
+    def _scalar(self, event: YamlEvent, path: TreePath, entry_line: int) -> str | None:
+        if event.style:
+            return event.value
+        line = event.end_line if event.value else entry_line
+        comment = self._comment_on.get(line, "")
+        after = (self._text, event.span.stop) if event.value else (comment, 0)
+        field = next((step for step in reversed(path) if isinstance(step, str)), "")
+        has_prose = (
+            not self._is_settings and event.value not in NULLS and is_prose(field, event.value)
+        )
+        if (_HASH if has_prose else _HASH_WORD).match(*after):
+            message = f"YAML cuts the text at {quoted(comment, 24)} and takes the rest as a comment"
+            remedy = "move it to the line above" if has_prose else "put a space after the #"
+            fix = f"{QUOTE_IT} If it is a comment, {remedy}."
+            column = event.column if event.value else 1
+            self.faults.append(_at_line(line, column, message, fix, path))
+        return None if event.value in NULLS else event.value
+
+    def _refuse_property(self, event: YamlEvent, path: TreePath) -> None:
+        if event.has_property:
+            word = self._text[event.span.start : event.span.start + 60].split()[0]
+            role = {"*": "an alias", "&": "an anchor"}.get(word[0], "a tag")
+            message = f"YAML takes {quoted(word)} as {role}, not as text"
+            self.faults.append(_at_event(event, message, QUOTE_IT, path))
+
+
+# The one place that calls the YAML parser.
 
 
 def parse_events(text: str) -> Iterator[YamlEvent]:
@@ -148,20 +329,25 @@ _CAUSES = (
 )
 
 
-def at(line: int, column: int, message: str, fix: str, path: TreePath = ()) -> Finding:
+def _at_line(line: int, column: int, message: str, fix: str, path: TreePath = ()) -> Finding:
     return Finding("draft.syntax", path, message, fix, line=line, column=column)
 
 
+def _at_event(event: YamlEvent, message: str, fix: str, path: TreePath = ()) -> Finding:
+    return _at_line(event.line, event.column, message, fix, path)
+
+
 def _at_index(text: str, index: int, message: str, fix: str) -> Finding:
-    return at(text.count("\n", 0, index) + 1, index - text.rfind("\n", 0, index), message, fix)
+    line, column = text.count("\n", 0, index) + 1, index - text.rfind("\n", 0, index)
+    return _at_line(line, column, message, fix)
 
 
-def control_character(text: str, index: int) -> Finding:
+def _control_character(text: str, index: int) -> Finding:
     message = f"the control character U+{ord(text[index]):04X} cannot stand in YAML"
     return _at_index(text, index, message, "Delete it.")
 
 
-def wide_spaces(text: str, quoted_spans: list[range]) -> list[Finding]:
+def _wide_spaces(text: str, quoted_spans: list[range]) -> list[Finding]:
     """Spaces that look like structure to a person and are text to YAML."""
     found: list[Finding] = []
     if not any(space in text for space in _SPACE_NAMES):
@@ -175,7 +361,7 @@ def wide_spaces(text: str, quoted_spans: list[range]) -> list[Finding]:
     return found
 
 
-def from_parser(text: str, error: Any) -> Finding:
+def _parser_fault(text: str, error: Any) -> Finding:
     lines = text.split("\n")
     mark, context = error.problem_mark or error.context_mark, error.context_mark
     # An open quote or a missing colon is noticed only later; the context is where it began.
@@ -184,187 +370,7 @@ def from_parser(text: str, error: Any) -> Finding:
         mark = context
     for pattern, message, fix in _CAUSES:
         if re.match(pattern, lines[int(mark.line)][:2000]):
-            return at(mark.line + 1, mark.column + 1, message, fix)
+            return _at_line(mark.line + 1, mark.column + 1, message, fix)
     message = " ".join(filter(None, (error.context, error.problem)))
     fix = "Check the indentation and the quotes on this line and the one before it."
-    return at(mark.line + 1, mark.column + 1, f"not valid YAML: {message}", fix)
-
-
-class _Unreadable(Exception):
-    def __init__(self, *findings: Finding) -> None:
-        self.findings = findings
-
-
-class _Comment(NamedTuple):
-    line: int
-    text: str
-
-
-def is_prose(field: str, text: str) -> bool:
-    """Whether a `#` after the unquoted text could be more of the writer's sentence."""
-    return field not in _ONE_WORD_FIELDS or " " in text
-
-
-def read_document(name: str, data: bytes, is_settings: bool = False) -> Document:
-    """Read a file's bytes. This never raises: what is wrong comes back as faults.
-
-    In a settings file, which is never copied into a row, any value may have a comment after it.
-    """
-    try:
-        text = _text(data)
-        builder = _Builder(text, _events(text), is_settings)
-        root, found = builder.document(), builder.faults
-    except _Unreadable as stop:
-        root, found = None, stop.findings
-    return Document(name, root, tuple(fault._replace(file=name) for fault in found), data)
-
-
-def describe_errors(source: Document, field_errors: Iterable[FieldError]) -> str:
-    """All that is wrong with a settings file, a line each; nothing if it is sound."""
-    complaints = [(fault.line, fault.message, fault.fix) for fault in source.faults]
-    if root := source.root:
-        for error in field_errors:
-            complaints.append((root.nearest(error.path).line, error.message, error.fix))
-    return "\n".join(
-        f"{source.name}:{line}: {message}. {fix}" for line, message, fix in sorted(complaints)
-    )
-
-
-def _text(data: bytes) -> str:
-    if len(data) > MAX_BYTES:
-        raise _Unreadable(at(1, 1, "the file is larger than 2 MB", "Shorten it."))
-    try:
-        return decode(data).replace("\r", "\n")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        fault = at(line, 1, "the file is not UTF-8", "Save it as UTF-8.")
-        raise _Unreadable(fault) from None
-
-
-def _events(text: str) -> list[YamlEvent]:
-    events: list[YamlEvent] = []
-    failure: list[Finding] = []
-    try:
-        events.extend(parse_events(text))
-    except LimitExceeded as limit:
-        raise _Unreadable(
-            _at(limit.event, limit.cause, "Cut it down, or quote what is text.")
-        ) from None
-    except ReaderError as error:
-        failure.append(control_character(text, cast("Any", error).position))
-    except MarkedYAMLError as error:
-        failure.append(from_parser(text, error))
-    except (AssertionError, ValueError, OverflowError):  # the parser's bare failures
-        fix = "Remove the %YAML line or the \\U escape at or just after this line."
-        failure.append(_at(events[-1], "the YAML cannot be read", fix))
-    quoted_spans = [event.span for event in events if event.style]
-    if found := wide_spaces(text, quoted_spans) or failure:
-        raise _Unreadable(*found)
-    return events
-
-
-def _at(event: YamlEvent, message: str, fix: str, path: TreePath = ()) -> Finding:
-    return at(event.line, event.column, message, fix, path)
-
-
-def _refuse_too_many(value: str | list[Node] | dict[str, Node] | None, start: YamlEvent) -> None:
-    if isinstance(value, list | dict) and len(value) > MAX_ITEMS:
-        raise _Unreadable(_at(start, f"this has more than {MAX_ITEMS:,} entries", "Cut it down."))
-
-
-def _comments(text: str, events: list[YamlEvent]) -> Iterator[_Comment]:
-    """Comments and blank lines: whatever matches between the scalars."""
-    position, line = 0, 1
-    scalars = [event for event in events if event.value or event.style]
-    for event in [*scalars, events[-1]]:
-        end = event.span.start
-        if event.style in ("|", ">"):  # a block's first line can carry a comment
-            end = max(text.find("\n", end), end)
-        for match in _COMMENT_OR_BLANK_LINE.finditer(text, position, end):
-            line += text.count("\n", position, match.start())
-            position = match.start()
-            yield _Comment(line, match[0].strip(" \t"))
-        position, line = event.span.stop, event.end_line
-
-
-class _Builder:
-    def __init__(self, text: str, events: list[YamlEvent], is_settings: bool) -> None:
-        self._text, self._is_settings = text, is_settings
-        self._events = deque(events)
-        self._comments = deque(_comments(text, events))
-        self._comment_on = {comment.line: comment.text for comment in self._comments}
-        self.faults: list[Finding] = []
-
-    def document(self) -> Node:
-        self._events.popleft()
-        value = None
-        if self._events.popleft().kind == "DocumentStart":
-            first = self._events[0]
-            _refuse_too_many(value := self._value((), first.line), first)
-            self._events.popleft()
-            if any(event.value for event in self._events):
-                fix = "Remove this `---` line, and join or delete what follows."
-                self.faults.append(_at(self._events[0], "a second document starts here", fix))
-        return Node(value, 1, 1, below=tuple(comment.text for comment in self._comments))
-
-    def _entry(self, path: TreePath, first: YamlEvent) -> Node:
-        """A key's value or a list's item, with the comments around the line where it starts."""
-        above: list[str] = []
-        while self._comments and self._comments[0].line < first.line:
-            above.append(self._comments.popleft().text)
-        beside = ""
-        if self._comments and self._comments[0].line == first.line and first.kind != "MappingStart":
-            beside = self._comments.popleft().text
-        is_quoted, value = bool(self._events[0].style), self._value(path, first.line)
-        _refuse_too_many(value, first)
-        return Node(value, first.line, first.column, tuple(above), beside, is_quoted=is_quoted)
-
-    def _value(self, path: TreePath, line: int) -> str | list[Node] | dict[str, Node] | None:
-        event = self._events.popleft()
-        self._refuse_property(event, path)
-        if event.kind == "SequenceStart":
-            items: list[Node] = []
-            while self._events[0].kind != "SequenceEnd":
-                items.append(self._entry((*path, len(items)), self._events[0]))
-            self._events.popleft()
-            return items
-        if event.kind == "MappingStart":
-            return self._mapping(path)
-        return self._scalar(event, path, line)
-
-    def _mapping(self, path: TreePath) -> dict[str, Node]:
-        fields: dict[str, Node] = {}
-        while (key := self._events.popleft()).kind != "MappingEnd":
-            if key.kind != "Scalar":
-                raise _Unreadable(_at(key, "a key must be plain text", QUOTE_IT))
-            self._refuse_property(key, path)
-            node = self._entry((*path, key.value), key)
-            if first := fields.get(key.value):
-                message = f"{quoted(key.value)} is given twice; the first is on line {first.line}"
-                self.faults.append(_at(key, message, "Join the two into one.", (*path, key.value)))
-            fields.setdefault(key.value, node)
-        return fields
-
-    def _scalar(self, event: YamlEvent, path: TreePath, entry_line: int) -> str | None:
-        if event.style:
-            return event.value
-        line = event.end_line if event.value else entry_line
-        comment = self._comment_on.get(line, "")
-        after = (self._text, event.span.stop) if event.value else (comment, 0)
-        field = next((step for step in reversed(path) if isinstance(step, str)), "")
-        has_prose = (
-            not self._is_settings and event.value not in NULLS and is_prose(field, event.value)
-        )
-        if (_HASH if has_prose else _HASH_WORD).match(*after):
-            message = f"YAML cuts the text at {quoted(comment, 24)} and takes the rest as a comment"
-            remedy = "move it to the line above" if has_prose else "put a space after the #"
-            fix = f"{QUOTE_IT} If it is a comment, {remedy}."
-            self.faults.append(at(line, event.column if event.value else 1, message, fix, path))
-        return None if event.value in NULLS else event.value
-
-    def _refuse_property(self, event: YamlEvent, path: TreePath) -> None:
-        if event.has_property:
-            word = self._text[event.span.start : event.span.start + 60].split()[0]
-            role = {"*": "an alias", "&": "an anchor"}.get(word[0], "a tag")
-            message = f"YAML takes {quoted(word)} as {role}, not as text"
-            self.faults.append(_at(event, message, QUOTE_IT, path))
+    return _at_line(mark.line + 1, mark.column + 1, f"not valid YAML: {message}", fix)

@@ -12,9 +12,6 @@ from .workspace import Workspace
 SAMPLE_PASSPHRASE = "sample shop"
 
 
-# What this account remembers of the operator's keys, outside every project. It holds no secret.
-
-
 def keys_folder() -> Path:
     # Not by XDG_CONFIG_HOME, which a scheduler does not set: a routine must find it too.
     return Path.home() / ".config" / "retrogate"
@@ -22,12 +19,12 @@ def keys_folder() -> Path:
 
 @dataclass
 class KeyRing:
-    files: dict[str, str] = field(
-        default_factory=dict[str, str]
-    )  # by fingerprint; the one used last comes last
-    projects: dict[str, str] = field(
-        default_factory=dict[str, str]
-    )  # the fingerprint that the operator last used in each folder
+    """What this account remembers of the keys, outside every project. It holds no secret."""
+
+    # By fingerprint; the one used last comes last.
+    files: dict[str, str] = field(default_factory=dict[str, str])
+    # The fingerprint that the operator last used in each folder.
+    projects: dict[str, str] = field(default_factory=dict[str, str])
 
     @classmethod
     def read(cls) -> Self:

@@ -15,9 +15,9 @@ from ..models.public_key import PublicKey
 from .decisions import Decisions, KeyEnrolled, LeverageBaseline, PolicyRow
 from .facts import Facts
 from .ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS
-from .loosening import limit_loosenings, loosenings
+from .loosening import is_looser_protocol, limit_loosenings, loosenings
 from .policy_file import read_policy
-from .protocol_file import is_looser_protocol, protocol_loosenings
+from .protocol_file import protocol_loosenings
 from .rows import Row, row_id, signed_part
 from .secrets import TOKEN_SHAPES
 from .signatures import Signatures
@@ -25,37 +25,6 @@ from .weeks import RecordedWeeks
 from .workspace import Workspace
 
 _verified: dict[tuple[bytes, str, bytes], bool] = {}  # each costs a start of ssh-keygen
-
-
-# Verifying a row's signature with ssh-keygen, and telling whether a baseline loosens another.
-
-
-class KeygenChecks:
-    def is_signed(self, row: Row, key: PublicKey) -> bool | None:
-        data = row.data
-        return row.id == row_id(data) and _is_good(signed_part(data), row.signature, key)
-
-    def is_handed_over(self, row: KeyEnrolled, old_key: PublicKey) -> bool | None:
-        return _is_good(row.handover_text, row.handover, old_key)
-
-    def is_looser(self, row: PolicyRow, earlier: PolicyRow) -> bool:
-        if isinstance(row, LeverageBaseline):
-            return bool(list(limit_loosenings(earlier.policy, row.policy)))
-        if loosenings(earlier.policy, row.policy):
-            return True
-        if earlier.protocol in (None, row.protocol):
-            return False
-        return is_looser_protocol(row.protocol, earlier.protocol)
-
-
-def _is_good(message: bytes, signature: str, key: PublicKey) -> bool | None:
-    question = message, signature, key.blob
-    if question not in _verified:
-        answer = is_good_signature(message, signature, key)
-        if answer is None:
-            return None
-        _verified[question] = answer
-    return _verified[question]
 
 
 def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
@@ -94,10 +63,7 @@ def _has_hash(path: Path, digest: str) -> bool:
 
 
 def _with_ledgers(
-    workspace: Workspace,
-    now: datetime | None,
-    policy: Policy,
-    policy_document: Document,
+    workspace: Workspace, now: datetime | None, policy: Policy, policy_document: Document
 ) -> Facts:
     week_rows = WEEKS.read(workspace)
     quotas = QUOTAS.read(workspace)
@@ -127,3 +93,33 @@ def _with_ledgers(
         token_shapes=TOKEN_SHAPES,
         notices=tuple(notices),
     )
+
+
+class KeygenChecks:
+    """What `Signatures` asks: whether ssh-keygen takes a signature, and a baseline is looser."""
+
+    def is_signed(self, row: Row, key: PublicKey) -> bool | None:
+        data = row.data
+        return row.id == row_id(data) and _is_good(signed_part(data), row.signature, key)
+
+    def is_handed_over(self, row: KeyEnrolled, old_key: PublicKey) -> bool | None:
+        return _is_good(row.handover_text, row.handover, old_key)
+
+    def is_looser(self, row: PolicyRow, earlier: PolicyRow) -> bool:
+        if isinstance(row, LeverageBaseline):
+            return bool(list(limit_loosenings(earlier.policy, row.policy)))
+        if loosenings(earlier.policy, row.policy):
+            return True
+        if earlier.protocol in (None, row.protocol):
+            return False
+        return is_looser_protocol(row.protocol, earlier.protocol)
+
+
+def _is_good(message: bytes, signature: str, key: PublicKey) -> bool | None:
+    question = message, signature, key.blob
+    if question not in _verified:
+        answer = is_good_signature(message, signature, key)
+        if answer is None:
+            return None
+        _verified[question] = answer
+    return _verified[question]

@@ -49,15 +49,12 @@ class Inspection:
     path: Path
     name: str
     lines: int = 0
-    ids: dict[str, int] = field(
-        default_factory=dict[str, int]
-    )  # each row's line; 0 for a row that stores no id
+    # Each row's line; 0 for a row that stores no id.
+    ids: dict[str, int] = field(default_factory=dict[str, int])
     line_ends: set[int] = field(default_factory=lambda: {0})
     damage: list[Damage] = field(default_factory=list[Damage])
     unhashed_versions: int = 0
-    _named_on_line: dict[str, int] = field(
-        default_factory=dict[str, int]
-    )  # the ids that later rows name
+    _named_on_line: dict[str, int] = field(default_factory=dict[str, int])  # ids that rows name
 
     @classmethod
     def of(cls, workspace: Workspace, ledger: Ledger[Any]) -> "Inspection":

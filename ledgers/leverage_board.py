@@ -28,6 +28,10 @@ OTHER_EVENTS: dict[str, tuple[Actor, ...]] = {
     "pause": ("agent",),
     "resume": ("operator",),
 }
+_WAYS_IN = {
+    "live": "only a person makes an item live, with `retro leverage adopt {name}` at a terminal",
+    "trial": "a trial is started by `retro leverage trial {name}`, from idea, building or retired",
+}
 
 
 class LeverageRow(Row):
@@ -179,26 +183,19 @@ class LeverageBoard:
             if event.by == "routine":
                 self.evicted |= {item.entered.fingerprint, event.fingerprint}
         if status == "trial":
-            earlier = (
-                [] if event.by == "operator" else self._time_on_trial.get(event.fingerprint, [])
-            )
-            self._time_on_trial[event.fingerprint] = [*earlier, _Period(moment)]
-        item = self.items.setdefault(
-            event.name, item or Automation(event.name, status, Terms(), moment, event)
-        )
-        item.since = item.since if item.status == status else moment
+            if event.by == "operator":  # who may give a command its whole time again
+                self._time_on_trial.pop(event.fingerprint, None)
+            self._time_on_trial.setdefault(event.fingerprint, []).append(_Period(moment))
+        if item is None:
+            item = self.items[event.name] = Automation(event.name, status, Terms(), moment, event)
+        if item.status != status:
+            item.since = moment
         item.status, item.entered, item.terms = status, event, event.terms or item.terms
         item.running_since = (item.running_since or moment) if item.is_running else None
         is_finished = status in ("building", "trial") and bool(item.terms.command)
         item.finished_at = (item.finished_at or moment) if is_finished else None
         if status == "live" and event.text:
             item.wins.append((moment, event))
-
-
-_WAYS_IN = {
-    "live": "only a person makes an item live, with `retro leverage adopt {name}` at a terminal",
-    "trial": "a trial is started by `retro leverage trial {name}`, from idea, building or retired",
-}
 
 
 def _in_time(rows: Iterable[LeverageRow]) -> list[tuple[datetime, LeverageRow]]:

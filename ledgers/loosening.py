@@ -1,11 +1,24 @@
-"""How a policy differs from the accepted one in ways that are not plainly tighter."""
+"""How a policy or protocol differs from the accepted one in ways not plainly tighter."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from decimal import Decimal
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from ..documents.typed_reader import read_stored
+from ..models.json_values import mapping, sequence
 from ..models.leverage import minutes_in
 from ..models.paths import TreePath, is_under
 from ..models.policy import LeverageLimits, Policy
+from ..models.protocol import ProtocolRule, number_in
+from .decisions import StoredProtocol
+
+_CEILINGS = ("maintenanceCapMinutes", "maxTrials", "trialGraceDays", "trialSeconds")
+_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
+_UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
+_WORDING = ("title", "description", "$comment", "examples")
+# With one of these in a schema, a further property lets more through.
+_CLOSING = ("additionalProperties", "unevaluatedProperties")
 
 
 class Loosening(NamedTuple):
@@ -23,16 +36,15 @@ def loosenings(accepted: Policy, policy: Policy) -> list[Loosening]:
 def _floors(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
     old, new = accepted.requirements, policy.requirements
     for name in old.floors:
-        general = old.floor(name).min, new.floor(name).min
-        if general[1] < general[0]:
-            yield Loosening(
-                ("floors", name), "the {} floor fell from {} to {}".format(name, *general), True
-            )
+        was, now = general = old.floor(name).min, new.floor(name).min
+        if now < was:
+            message = f"the {name} floor fell from {was} to {now}"
+            yield Loosening(("floors", name), message, is_floor=True)
         for medium in (medium for medium in old.labels if medium in new.labels):
-            own = old.floor(name, medium).min, new.floor(name, medium).min
-            if own[1] < own[0] and own != general:
-                message = "{}'s {} floor fell from {} to {}".format(medium, name, *own)
-                yield Loosening(("media", medium, "floors", name), message, True)
+            was, now = old.floor(name, medium).min, new.floor(name, medium).min
+            if now < was and (was, now) != general:
+                message = f"{medium}'s {name} floor fell from {was} to {now}"
+                yield Loosening(("media", medium, "floors", name), message, is_floor=True)
 
 
 def _others(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
@@ -68,9 +80,6 @@ def _zone(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
         )
 
 
-_CEILINGS = ("maintenanceCapMinutes", "maxTrials", "trialGraceDays", "trialSeconds")
-
-
 def limit_loosenings(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
     """The same for the limits on automations, which bind from the first trial on."""
     old, new = accepted.leverage.to_json(), policy.leverage.to_json()
@@ -101,3 +110,118 @@ def within_limits(accepted: Policy, policy: Policy) -> Policy:
     }
     leverage = LeverageLimits.model_validate(new)
     return policy.with_changes(leverage=leverage, timezone=accepted.timezone)
+
+
+# The protocol's rules.
+
+
+def is_looser_protocol(new: StoredProtocol | None, old: StoredProtocol | None) -> bool:
+    rules = [read_stored(ProtocolRule, stored) for stored in new.rules] if new else []
+    return old is not None and any(
+        rule_loosening(read_stored(ProtocolRule, stored), rules) for stored in old.rules
+    )
+
+
+def rule_loosening(old: ProtocolRule, rules: Sequence[ProtocolRule]) -> str | None:
+    """What became of a rule, in words. It may take a new id, so long as it demands no less."""
+    if any(not list(_weakened_keys(old, new)) for new in rules if _may_replace(old, new)):
+        return None
+    if (new := next((rule for rule in rules if rule.id == old.id), None)) is None:
+        return "was removed"
+    before, after = old.to_json(), new.to_json()
+    changes = (
+        f"{key} was {_shown(before.get(key))} and is {_shown(after.get(key))}"
+        for key in _weakened_keys(old, new)
+        if key != "schema"
+    )
+    return f"was loosened: {', '.join(changes) or 'its schema no longer demands all that it did'}"
+
+
+def _may_replace(old: ProtocolRule, new: ProtocolRule) -> bool:
+    return old.is_enforced or new.id == old.id or new.prose == old.prose
+
+
+def _shown(value: object) -> str:
+    if value is None:
+        return "not set"
+    return ", ".join(map(str, sequence(value))) or str(value)
+
+
+def _weakened_keys(old: ProtocolRule, new: ProtocolRule) -> Iterator[str]:
+    if not old.is_enforced:
+        return
+    allowed = [new.equals] if new.equals is not None else new.one_of
+    is_kept = {
+        "program": _covers(new.program or "*", old.program or "*"),
+        "when": _covers(new.when or "*", old.when or "*"),
+        "flag": old.flag is None or old.flag in new.flag_names,
+        "aliases": set(old.aliases) <= set(new.flag_names),
+        "equals": old.equals is None or _is_among([new.equals], [old.equals]),
+        "min": old.min is None or _is_bounded(allowed or [new.min], Decimal(old.min), 1),
+        "max": old.max is None or _is_bounded(allowed or [new.max], Decimal(old.max), -1),
+        "oneOf": old.one_of is None or _is_among(allowed or [None], old.one_of),
+        "differsFrom": old.differs_from in (None, new.differs_from),
+        "sameAcrossRuns": new.same_across_runs or not old.same_across_runs,
+        "requireFields": set(old.require_fields) <= set(new.require_fields),
+        "files": old.files is None or _takes_the_files(new.files or "", old.files),
+        "schema": _is_as_strict(new.record_schema or {}, old.record_schema or {}),
+        "equation": old.equation is None or _bare(old.equation) == _bare(new.equation or ""),
+        "tolerance": old.equation is None or (new.tolerance or 0) <= (old.tolerance or 0),
+    }
+    yield from (key for key, holds in is_kept.items() if not holds)
+
+
+def _covers(new: str, old: str) -> bool:
+    return new == old or ("?" not in new and fnmatchcase(old, new))
+
+
+def _takes_the_files(new: str, old: str) -> bool:
+    """In a pattern for files, only `**` reaches into subfolders."""
+    if "**" not in new:
+        return new.count("/") == old.count("/") and "**" not in old and _covers(new, old)
+    return _covers(new, old) or _covers(new.replace("**/", ""), old)
+
+
+def _bare(equation: str) -> str:
+    return "".join(equation.split())
+
+
+def _is_among(values: Sequence[str | None], allowed: Sequence[str]) -> bool:
+    numbers = {number_in(value) for value in allowed} - {None}
+    return all(value in allowed or number_in(value) in numbers for value in values)
+
+
+def _is_bounded(values: Sequence[str | None], bound: Decimal, sign: int) -> bool:
+    numbers = [number_in(value) for value in values]
+    return all(number is not None and sign * number >= sign * bound for number in numbers)
+
+
+def _is_as_strict(new: object, old: object) -> bool:
+    """Whether each keyword of the old schema is kept or tightened. Further ones only add."""
+    after, before = mapping(new), mapping(old)
+    if after is not new or before is not old:  # a schema may be true or false
+        return new == old
+    if any(key in before for key in _CLOSING):
+        named = mapping(after.get("properties")).keys()
+        if named - mapping(before.get("properties")).keys():
+            return False
+    return all(
+        key in _WORDING or (key in after and _keyword_holds(key, after[key], value))
+        for key, value in before.items()
+    )
+
+
+def _keyword_holds(key: str, new: object, old: object) -> bool:
+    if isinstance(new, int | float) and isinstance(old, int | float):
+        if key in _LOWER_BOUNDS:
+            return new >= old
+        if key in _UPPER_BOUNDS:
+            return new <= old
+    if key == "required":
+        return all(name in sequence(new) for name in sequence(old))
+    if key in ("enum", "type"):
+        return all(value in (sequence(old) or [old]) for value in sequence(new) or [new])
+    if key == "properties":
+        schemas = mapping(new)
+        return all(_is_as_strict(schemas.get(name), was) for name, was in mapping(old).items())
+    return _is_as_strict(new, old) if key in ("items", "then", "else") else new == old

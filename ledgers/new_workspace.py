@@ -61,10 +61,8 @@ def create_files(
 def write_schemas(workspace: Workspace) -> None:
     """Keep the files that drafts and the policy point editors at as this release has them."""
     for name in SCHEMAS:
-        path, data = (
-            workspace.folder / "schemas" / f"{name}.json",
-            json.dumps(json_schema(name), indent=1).encode(),
-        )
+        path = workspace.folder / "schemas" / f"{name}.json"
+        data = json.dumps(json_schema(name), indent=1).encode()
         if read_if_present(path) != data:
             replace_file(path, data)
 

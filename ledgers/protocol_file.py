@@ -1,10 +1,9 @@
-"""The protocol's file: reading it, and how it is looser than the accepted one."""
+"""The protocol's file: reading it, and holding it against the accepted one."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from decimal import Decimal
-from fnmatch import fnmatchcase
 from functools import lru_cache
 from pathlib import Path
 
@@ -15,22 +14,15 @@ from ..documents.yaml_reader import describe_errors, read_document
 from ..host.files import read_if_present, replace_file
 from ..models.base import FieldError
 from ..models.errors import RetroError
-from ..models.json_values import mapping, sequence
 from ..models.paths import TreePath, is_within
-from ..models.protocol import Protocol, ProtocolFile, ProtocolRule, number_in
+from ..models.protocol import Protocol, ProtocolFile, ProtocolRule
 from ..models.text import quoted, visible
 from .decisions import StoredProtocol
-from .loosening import Loosening
+from .loosening import Loosening, rule_loosening
 from .workspace import FOLDER, Workspace
 
 PROTOCOL_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
 _LAST_SOUND = "last-sound-protocol.yaml"
-
-_LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
-_UPPER_BOUNDS = ("maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties")
-_WORDING = ("title", "description", "$comment", "examples")
-# With one of these in a schema, a further property lets more through.
-_CLOSING = ("additionalProperties", "unevaluatedProperties")
 
 
 def protocol_paths(workspace: Workspace) -> list[Path]:
@@ -149,7 +141,7 @@ def _schema_errors(rules: list[ProtocolRule]) -> Iterator[FieldError]:
                 yield FieldError(path, message, "Correct the JSON Schema.")
 
 
-# How a protocol differs from the accepted one in ways that are not plainly tighter.
+# The protocol and the baseline.
 
 
 def stored_protocol(workspace: Workspace, accepted: StoredProtocol | None) -> StoredProtocol | None:
@@ -173,7 +165,7 @@ def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[
     loosenings: list[Loosening] = []
     for stored in accepted.rules:
         old = read_stored(ProtocolRule, stored)
-        if change := _change_to(old, protocol.rules):
+        if change := rule_loosening(old, protocol.rules):
             numbers = (number for number, text in enumerate(lines, 1) if f"id: {old.id}" in text)
             message = f"the protocol's rule {old.id} {change}"
             loosenings.append(
@@ -182,121 +174,9 @@ def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[
     return loosenings
 
 
-def is_looser_protocol(new: StoredProtocol | None, old: StoredProtocol | None) -> bool:
-    rules = [read_stored(ProtocolRule, stored) for stored in new.rules] if new else []
-    return old is not None and any(
-        _change_to(read_stored(ProtocolRule, stored), rules) for stored in old.rules
-    )
-
-
 @lru_cache(maxsize=1)  # an open UI asks every second
 def _sound_protocol(workspace: Workspace, _content: bytes | None) -> Protocol | None:
     try:
         return load_protocol(workspace)
     except RetroError:
         return None
-
-
-def _change_to(old: ProtocolRule, rules: Sequence[ProtocolRule]) -> str | None:
-    """A rule may take a new id, so long as it demands no less."""
-    if any(not list(_weakened_keys(old, new)) for new in rules if _may_replace(old, new)):
-        return None
-    if (new := next((rule for rule in rules if rule.id == old.id), None)) is None:
-        return "was removed"
-    before, after = old.to_json(), new.to_json()
-    changes = (
-        f"{key} was {_shown(before.get(key))} and is {_shown(after.get(key))}"
-        for key in _weakened_keys(old, new)
-        if key != "schema"
-    )
-    return f"was loosened: {', '.join(changes) or 'its schema no longer demands all that it did'}"
-
-
-def _may_replace(old: ProtocolRule, new: ProtocolRule) -> bool:
-    return old.is_enforced or new.id == old.id or new.prose == old.prose
-
-
-def _shown(value: object) -> str:
-    if value is None:
-        return "not set"
-    return ", ".join(map(str, sequence(value))) or str(value)
-
-
-def _weakened_keys(old: ProtocolRule, new: ProtocolRule) -> Iterator[str]:
-    if not old.is_enforced:
-        return
-    allowed = [new.equals] if new.equals is not None else new.one_of
-    is_kept = {
-        "program": _covers(new.program or "*", old.program or "*"),
-        "when": _covers(new.when or "*", old.when or "*"),
-        "flag": old.flag is None or old.flag in new.flag_names,
-        "aliases": set(old.aliases) <= set(new.flag_names),
-        "equals": old.equals is None or _is_among([new.equals], [old.equals]),
-        "min": old.min is None or _is_bounded(allowed or [new.min], Decimal(old.min), 1),
-        "max": old.max is None or _is_bounded(allowed or [new.max], Decimal(old.max), -1),
-        "oneOf": old.one_of is None or _is_among(allowed or [None], old.one_of),
-        "differsFrom": old.differs_from in (None, new.differs_from),
-        "sameAcrossRuns": new.same_across_runs or not old.same_across_runs,
-        "requireFields": set(old.require_fields) <= set(new.require_fields),
-        "files": old.files is None or _takes_the_files(new.files or "", old.files),
-        "schema": _is_as_strict(new.record_schema or {}, old.record_schema or {}),
-        "equation": old.equation is None or _bare(old.equation) == _bare(new.equation or ""),
-        "tolerance": old.equation is None or (new.tolerance or 0) <= (old.tolerance or 0),
-    }
-    yield from (key for key, holds in is_kept.items() if not holds)
-
-
-def _covers(new: str, old: str) -> bool:
-    return new == old or ("?" not in new and fnmatchcase(old, new))
-
-
-def _takes_the_files(new: str, old: str) -> bool:
-    """In a pattern for files, only `**` reaches into subfolders."""
-    if "**" not in new:
-        return new.count("/") == old.count("/") and "**" not in old and _covers(new, old)
-    return _covers(new, old) or _covers(new.replace("**/", ""), old)
-
-
-def _bare(equation: str) -> str:
-    return "".join(equation.split())
-
-
-def _is_among(values: Sequence[str | None], allowed: Sequence[str]) -> bool:
-    numbers = {number_in(value) for value in allowed} - {None}
-    return all(value in allowed or number_in(value) in numbers for value in values)
-
-
-def _is_bounded(values: Sequence[str | None], bound: Decimal, sign: int) -> bool:
-    numbers = [number_in(value) for value in values]
-    return all(number is not None and sign * number >= sign * bound for number in numbers)
-
-
-def _is_as_strict(new: object, old: object) -> bool:
-    """Whether each keyword of the old schema is kept or tightened. Further ones only add."""
-    after, before = mapping(new), mapping(old)
-    if after is not new or before is not old:  # a schema may be true or false
-        return new == old
-    if any(key in before for key in _CLOSING):
-        named = mapping(after.get("properties")).keys()
-        if named - mapping(before.get("properties")).keys():
-            return False
-    return all(
-        key in _WORDING or (key in after and _keyword_holds(key, after[key], value))
-        for key, value in before.items()
-    )
-
-
-def _keyword_holds(key: str, new: object, old: object) -> bool:
-    if isinstance(new, int | float) and isinstance(old, int | float):
-        if key in _LOWER_BOUNDS:
-            return new >= old
-        if key in _UPPER_BOUNDS:
-            return new <= old
-    if key == "required":
-        return all(name in sequence(new) for name in sequence(old))
-    if key in ("enum", "type"):
-        return all(value in (sequence(old) or [old]) for value in sequence(new) or [new])
-    if key == "properties":
-        schemas = mapping(new)
-        return all(_is_as_strict(schemas.get(name), was) for name, was in mapping(old).items())
-    return _is_as_strict(new, old) if key in ("items", "then", "else") else new == old

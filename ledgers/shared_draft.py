@@ -4,7 +4,7 @@ The other writer may have read the file at any earlier time, so a merge starts f
 version that *they* wrote, never from our own last save. Otherwise a rewrite of a stale copy
 would pass for a deliberate undoing of our edits.
 
-`look`, `journal` and `write` do the I/O and may run in a thread, one at a time. Only `take_in`,
+`reread`, `journal` and `write` do the I/O and may run in a thread, one at a time. Only `take_in`,
 `written` and `reset` replace `document`, and they do none.
 """
 
@@ -33,105 +33,6 @@ HALF_WRITTEN_SECONDS = 10
 _ECHOES_KEPT = 200
 
 
-# Edits that have not reached the draft yet, kept where a crash cannot take them.
-
-
-class UnsavedEdits(NamedTuple):
-    base: Node  # the last version that someone else wrote
-    stored: Node  # the last version that we know the file to have held
-    document: Node
-
-
-def write_journal(path: Path, unsaved: UnsavedEdits) -> None:
-    replace_file(path, f"[{','.join(map(_encoded, unsaved))}]".encode())
-
-
-def read_journal(path: Path) -> UnsavedEdits | None:
-    if (data := read_if_present(path)) is None:
-        return None
-    uids: defaultdict[int, int] = defaultdict(lambda: Node().uid)
-
-    def decode(entry: Any) -> Node:
-        uid, above, beside, below, text, items, fields = entry
-        value = text
-        if items is not None:
-            value = [decode(item) for item in items]
-        if fields is not None:
-            value = {key: decode(child) for key, child in fields.items()}
-        return Node(value, above=tuple(above), beside=beside, below=tuple(below), uid=uids[uid])
-
-    try:
-        return UnsavedEdits(*map(decode, json.loads(data)))
-    except (ValueError, TypeError, AttributeError):
-        raise RetroError(
-            f"{path} holds unsaved edits but is damaged. Rescue or delete it."
-        ) from None
-
-
-@lru_cache(maxsize=4)  # two of the three versions rarely change
-def _encoded(root: Node) -> str:
-    def encode(node: Node) -> list[object]:
-        value = node.value
-        text = value if isinstance(value, str) else None
-        items = value if isinstance(value, list) else None
-        fields = value if isinstance(value, dict) else None
-        return [node.uid, node.above, node.beside, node.below, text, items, fields]
-
-    return json.dumps(root, default=encode, ensure_ascii=False, separators=(",", ":"))
-
-
-# Judging another writer's save: whether it is complete, and which version it started from.
-# YAML that is cut short usually still parses, and would read as the deletion of all the rest. And
-# an open UI must assume that another writer worked from a stale copy, unless `retro item` notes
-# that it did not.
-
-
-def looks_half_written(before: Node, after: Node, data: bytes | None) -> bool:
-    """Whether `after`, read from `data`, is `before` without its end."""
-    old, new = before.content(), after.content()
-    if not old:
-        return False
-    if data is None or not new or not _sections(before) <= _sections(after):
-        return True
-    (old_path, old_text), (new_path, new_text) = old.popitem(), next(reversed(new.items()))
-    if old_text in new.values():
-        return False
-    ends_mid_line = not data.rstrip(b"\0").endswith((b"\n", b"}"))
-    is_other_text = new_path != old_path or old_text.startswith(new_text)
-    return new_path[-1] != old_path[-1] or (ends_mid_line and is_other_text)
-
-
-def _sections(root: Node) -> set[tuple[str, str]]:
-    media = (root.child("media") or Node()).fields.items()
-    return {(name, key) for name, medium in media for key in _REQUIRED if medium.child(key)}
-
-
-def note_edit(workspace: Workspace, before: bytes | None, after: bytes) -> None:
-    """Note that a draft's new bytes were made from those it had.
-
-    The note holds a digest of each version in an unbroken line of edits, the latest after `=`.
-    """
-    file = _file(workspace)
-    noted = file.read() or set()
-    ancestors = {_digest(before)}
-    if f"={_digest(before)}" in noted:
-        ancestors = {version.lstrip("=") for version in noted}
-    file.write({*ancestors, f"={_digest(after)}"})
-
-
-def descends_from(workspace: Workspace, new: bytes | None, old: bytes | None) -> bool:
-    """Whether the notes show that `new` was made from `old`."""
-    return {f"={_digest(new)}", _digest(old)} <= (_file(workspace).read() or set())
-
-
-def _file(workspace: Workspace) -> LocalSet:
-    return LocalSet(workspace, "edited")
-
-
-def _digest(data: bytes | None) -> str:
-    return hashlib.sha256(data or b"").hexdigest()[:16]
-
-
 class SharedDraft:
     def __init__(
         self,
@@ -154,7 +55,7 @@ class SharedDraft:
         self.document = self._base = self._stored = self._their_file = Node()
         self._is_ours_alone = False
         self.is_loaded = False  # false until the file has been read without a fault
-        if unsaved := read_journal(journal):
+        if unsaved := _read_unsaved(journal):
             self._base, self._stored, self.document = unsaved
             self._echoes.append(unsaved.stored)
             self._journaled, self.is_loaded = self.document, True
@@ -242,11 +143,11 @@ class SharedDraft:
                 self._journal.unlink(missing_ok=True)
                 self._journaled = None
         elif document is not self._journaled:
-            write_journal(self._journal, UnsavedEdits(self._base, self._stored, document))
+            _write_unsaved(self._journal, UnsavedEdits(self._base, self._stored, document))
             self._journaled = document
 
     def write(self, document: Node) -> Node | None:
-        """Replace the file and return it as read back, unless it has changed since `look`."""
+        """Replace the file and return it as read back, unless it has changed since `reread`."""
         if self._is_ours_alone and document.content() == self._base.content():
             return self._unwrite(document)
         data, reread = verified_bytes(self.name, document)
@@ -273,7 +174,8 @@ class SharedDraft:
             self.document = self._stored = _placed_as(document, reread)
 
     def _adopt(self, theirs: Node, read: Node) -> None:
-        self._their_file, self._is_ours_alone = read if self.exists else Node(), not self.exists
+        self._their_file = read if self.exists else Node()
+        self._is_ours_alone = not self.exists
         self.document = self._base = self._stored = theirs
         self._incoming, self.is_loaded = None, True
         self._echoes.clear()
@@ -292,3 +194,102 @@ def _placed_as(node: Node, same: Node) -> Node:
     if (value, same.line, same.column) == (node.value, node.line, node.column):
         return node  # unchanged nodes stay shared between versions
     return replace(node, value=value, line=same.line, column=same.column)
+
+
+# Edits that have not reached the draft yet, kept where a crash cannot take them.
+
+
+class UnsavedEdits(NamedTuple):
+    base: Node  # the last version that someone else wrote
+    stored: Node  # the last version that we know the file to have held
+    document: Node
+
+
+def _write_unsaved(path: Path, unsaved: UnsavedEdits) -> None:
+    replace_file(path, f"[{','.join(map(_encoded, unsaved))}]".encode())
+
+
+def _read_unsaved(path: Path) -> UnsavedEdits | None:
+    if (data := read_if_present(path)) is None:
+        return None
+    uids: defaultdict[int, int] = defaultdict(lambda: Node().uid)
+
+    def decode(entry: Any) -> Node:
+        uid, above, beside, below, text, items, fields = entry
+        value = text
+        if items is not None:
+            value = [decode(item) for item in items]
+        if fields is not None:
+            value = {key: decode(child) for key, child in fields.items()}
+        return Node(value, above=tuple(above), beside=beside, below=tuple(below), uid=uids[uid])
+
+    try:
+        return UnsavedEdits(*map(decode, json.loads(data)))
+    except (ValueError, TypeError, AttributeError):
+        raise RetroError(
+            f"{path} holds unsaved edits but is damaged. Rescue or delete it."
+        ) from None
+
+
+@lru_cache(maxsize=4)  # two of the three versions rarely change
+def _encoded(root: Node) -> str:
+    def encode(node: Node) -> list[object]:
+        value = node.value
+        text = value if isinstance(value, str) else None
+        items = value if isinstance(value, list) else None
+        fields = value if isinstance(value, dict) else None
+        return [node.uid, node.above, node.beside, node.below, text, items, fields]
+
+    return json.dumps(root, default=encode, ensure_ascii=False, separators=(",", ":"))
+
+
+# Judging another writer's save: whether it is complete, and which version it started from.
+# YAML that is cut short usually still parses, and would read as the deletion of all the rest. And
+# an open UI must assume that another writer worked from a stale copy, unless `retro item` notes
+# that it did not.
+
+
+def looks_half_written(before: Node, after: Node, data: bytes | None) -> bool:
+    """Whether `after`, read from `data`, is `before` without its end."""
+    old, new = before.content(), after.content()
+    if not old:
+        return False
+    if data is None or not new or not _sections(before) <= _sections(after):
+        return True
+    (old_path, old_text), (new_path, new_text) = old.popitem(), next(reversed(new.items()))
+    if old_text in new.values():
+        return False
+    ends_mid_line = not data.rstrip(b"\0").endswith((b"\n", b"}"))
+    is_other_text = new_path != old_path or old_text.startswith(new_text)
+    return new_path[-1] != old_path[-1] or (ends_mid_line and is_other_text)
+
+
+def _sections(root: Node) -> set[tuple[str, str]]:
+    media = (root.child("media") or Node()).fields.items()
+    return {(name, key) for name, medium in media for key in _REQUIRED if medium.child(key)}
+
+
+def note_edit(workspace: Workspace, before: bytes | None, after: bytes) -> None:
+    """Note that a draft's new bytes were made from those it had.
+
+    The note holds a digest of each version in an unbroken line of edits, the latest after `=`.
+    """
+    file = _edit_notes(workspace)
+    noted = file.read() or set()
+    ancestors = {_digest(before)}
+    if f"={_digest(before)}" in noted:
+        ancestors = {version.lstrip("=") for version in noted}
+    file.write({*ancestors, f"={_digest(after)}"})
+
+
+def descends_from(workspace: Workspace, new: bytes | None, old: bytes | None) -> bool:
+    """Whether the notes show that `new` was made from `old`."""
+    return {f"={_digest(new)}", _digest(old)} <= (_edit_notes(workspace).read() or set())
+
+
+def _edit_notes(workspace: Workspace) -> LocalSet:
+    return LocalSet(workspace, "edited")
+
+
+def _digest(data: bytes | None) -> str:
+    return hashlib.sha256(data or b"").hexdigest()[:16]

@@ -6,13 +6,16 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from ..host.files import create_file, locked, read_if_present, replace_file
 from ..host.git import Git, GitError, prefix_of
+from ..models.base import decoded
 from ..models.errors import RetroError
 from ..models.json_values import sequence
 from ..models.week import Week
+
+T = TypeVar("T")
 
 FOLDER = ".retro"
 LOCK_SECONDS = 30
@@ -159,6 +162,14 @@ def require_committable(workspace: Workspace, files: Iterable[Path] = ()) -> Non
 
 
 # Small things that one checkout remembers. None of them changes a verdict.
+
+
+def read_local(path: Path, type_: type[T]) -> T | None:
+    """A value that was stored with `encoded`. None if the file is missing or damaged."""
+    try:
+        return decoded(path.read_bytes(), type_)
+    except (OSError, ValueError):
+        return None
 
 
 class LocalSet(NamedTuple):

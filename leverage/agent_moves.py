@@ -19,7 +19,91 @@ from .gate import LeverageGate, find_automation, leverage_gate, status_row, stop
 from .routine_files import file_hashes, fingerprints, named_files
 from .routine_start import start_routine
 
-# The conditions of a trial, all checked and all reported.
+
+def describe_automation(
+    writer: Writer, name: str, status: LeverageStatus | None, changes: Mapping[str, object]
+) -> None:
+    """Add an item, or change the given terms of one. None leaves a term as it is."""
+    given = {key: value for key, value in changes.items() if value is not None}
+    refuse_tokens(given)
+    opened = stopping_gate(writer) if status == "retired" else leverage_gate(writer, "agent")
+    with opened as gate:
+        item = gate.facts.board.items.get(name)
+        terms = _checked((item.terms if item else Terms()).with_changes(**given))
+        if item is None:
+            gate.write(status_row(name, status or "idea", terms))
+        elif not item.is_running:
+            gate.write(status_row(name, status or item.status, terms))
+        elif status == "retired" and terms == item.terms:
+            gate.retire(item)
+        else:
+            raise Refused(f"{name} is {item.status}: it can be retired, and not otherwise changed.")
+
+
+def _checked(terms: Terms) -> Terms:
+    outputs = [output.strip().lower() for output in terms.outputs if output.strip()]
+    complaints = [
+        f"{quoted(output)} is no output. "
+        f"{did_you_mean(closest(output, OUTPUTS))}They are: {', '.join(OUTPUTS)}."
+        for output in outputs
+        if output not in OUTPUTS
+    ]
+    if terms.minutes < 0:
+        complaints.append("the upkeep cannot be negative.")
+    if any("\0" in word for word in terms.command):
+        complaints.append("a command cannot hold a NUL character.")
+    if masked_command(terms.command) != terms.command:
+        complaints.append(
+            "the command seems to hold a secret, and this ledger gets committed. "
+            "Read it from a file."
+        )
+    schedule = ""
+    try:
+        schedule = terms.schedule and Schedule.parse(terms.schedule).text
+    except ValueError as cause:
+        complaints.append(f"{cause}.")
+    if complaints:
+        raise Refused("\n".join(complaints))
+    return terms.with_changes(outputs=outputs, schedule=schedule)
+
+
+def set_automation_status(writer: Writer, name: str, status: LeverageStatus) -> None:
+    if status == "retired":
+        with stopping_gate(writer) as gate:
+            gate.retire(find_automation(gate.facts, name))
+        return
+    with leverage_gate(writer, "agent") as gate:
+        gate.write(status_row(find_automation(gate.facts, name).name, status))
+
+
+def pause_routines(writer: Writer) -> None:
+    with stopping_gate(writer) as gate:
+        if not gate.facts.board.paused_since:
+            gate.write(LeverageRow(event="pause"))
+
+
+def put_on_trial(writer: Writer, name: str) -> None:
+    """The first run may take long, so the lock is let go meanwhile."""
+    with leverage_gate(writer, "installer") as gate:
+        facts, tried = gate.facts, find_automation(gate.facts, name)
+        require_trial_conditions(gate, tried)
+    require_first_run(writer.workspace, facts, tried)
+    with leverage_gate(writer, "installer") as gate:
+        item = find_automation(gate.facts, name)
+        if item.terms != tried.terms:
+            raise Refused(f"{name} was changed during its first run. Start its trial again.")
+        start_trial(gate, item)
+
+
+def require_first_run(workspace: Workspace, facts: Facts, item: Automation) -> None:
+    """Run it once in the sandbox. What it writes is thrown away, and can win nothing."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        done = start_routine(workspace, facts, item, Path(scratch))
+    if done.status != 0:
+        ending = "failed" if done.status is None else f"ended with status {done.status}"
+        heading = f"{item.name} cannot go on trial: its first run in the sandbox {ending}."
+        output = (f"  {line}" for line in done.output.strip().splitlines()[-10:])
+        raise Refused("\n".join([heading, *output]))
 
 
 def start_trial(gate: LeverageGate, item: Automation) -> None:
@@ -37,22 +121,14 @@ def start_trial(gate: LeverageGate, item: Automation) -> None:
     update_leverage_baseline(gate.writer, facts)
 
 
+# The conditions of a trial, all checked and all reported.
+
+
 def require_trial_conditions(gate: LeverageGate, item: Automation) -> None:
     checks = (_is_ready, _is_harmless, _keeps_the_hours, _is_evaluated, _has_not_failed, _has_room)
     if failures := [failure for check in checks for failure in check(gate, item)]:
         lines = (f"- {failure}." for failure in failures)
         raise Refused("\n".join([f"{item.name} cannot go on trial:", *lines]))
-
-
-def require_first_run(workspace: Workspace, facts: Facts, item: Automation) -> None:
-    """Run it once in the sandbox. What it writes is thrown away, and can win nothing."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        done = start_routine(workspace, facts, item, Path(scratch))
-    if done.status != 0:
-        ending = "failed" if done.status is None else f"ended with status {done.status}"
-        heading = f"{item.name} cannot go on trial: its first run in the sandbox {ending}."
-        output = (f"  {line}" for line in done.output.strip().splitlines()[-10:])
-        raise Refused("\n".join([heading, *output]))
 
 
 def schedule_failures(facts: Facts, item: Automation) -> Iterator[str]:
@@ -113,9 +189,8 @@ def _has_not_failed(gate: LeverageGate, item: Automation) -> Iterator[str]:
     same = fingerprints(gate.workspace.root, item.terms.command)
     grace = timedelta(days=facts.limits.leverage.trial_grace_days)
     time_had = max(facts.board.time_without_value(fingerprint, facts.now) for fingerprint in same)
-    if gate.actor != "operator" and (
-        facts.board.evicted.intersection(same) or (time_had and time_had >= grace)
-    ):
+    has_failed = facts.board.evicted.intersection(same) or (time_had and time_had >= grace)
+    if has_failed and gate.actor != "operator":
         yield (
             "this command was evicted or ran out of time before, "
             "and neither it nor its code has changed"
@@ -126,78 +201,3 @@ def _has_room(gate: LeverageGate, item: Automation) -> Iterator[str]:
     running = [trial.name for trial in gate.facts.board.having("trial") if trial is not item]
     if len(running) >= (most := gate.facts.limits.leverage.max_trials):
         yield f"at most {most} trials run at once, and these do: {', '.join(running) or 'none'}"
-
-
-def describe_automation(
-    writer: Writer, name: str, status: LeverageStatus | None, changes: Mapping[str, object]
-) -> None:
-    """Add an item, or change the given terms of one. None leaves a term as it is."""
-    given = {key: value for key, value in changes.items() if value is not None}
-    refuse_tokens(given)
-    opened = stopping_gate(writer) if status == "retired" else leverage_gate(writer, "agent")
-    with opened as gate:
-        item = gate.facts.board.items.get(name)
-        terms = _checked((item.terms if item else Terms()).with_changes(**given))
-        if item is None:
-            gate.write(status_row(name, status or "idea", terms))
-        elif not item.is_running:
-            gate.write(status_row(name, status or item.status, terms))
-        elif status == "retired" and terms == item.terms:
-            gate.retire(item)
-        else:
-            raise Refused(f"{name} is {item.status}: it can be retired, and not otherwise changed.")
-
-
-def set_automation_status(writer: Writer, name: str, status: LeverageStatus) -> None:
-    if status == "retired":
-        with stopping_gate(writer) as gate:
-            gate.retire(find_automation(gate.facts, name))
-        return
-    with leverage_gate(writer, "agent") as gate:
-        gate.write(status_row(find_automation(gate.facts, name).name, status))
-
-
-def pause_routines(writer: Writer) -> None:
-    with stopping_gate(writer) as gate:
-        if not gate.facts.board.paused_since:
-            gate.write(LeverageRow(event="pause"))
-
-
-def put_on_trial(writer: Writer, name: str) -> None:
-    """The first run may take long, so the lock is let go meanwhile."""
-    with leverage_gate(writer, "installer") as gate:
-        facts, tried = gate.facts, find_automation(gate.facts, name)
-        require_trial_conditions(gate, tried)
-    require_first_run(writer.workspace, facts, tried)
-    with leverage_gate(writer, "installer") as gate:
-        item = find_automation(gate.facts, name)
-        if item.terms != tried.terms:
-            raise Refused(f"{name} was changed during its first run. Start its trial again.")
-        start_trial(gate, item)
-
-
-def _checked(terms: Terms) -> Terms:
-    outputs = [output.strip().lower() for output in terms.outputs if output.strip()]
-    complaints = [
-        f"{quoted(output)} is no output. "
-        f"{did_you_mean(closest(output, OUTPUTS))}They are: {', '.join(OUTPUTS)}."
-        for output in outputs
-        if output not in OUTPUTS
-    ]
-    if terms.minutes < 0:
-        complaints.append("the upkeep cannot be negative.")
-    if any("\0" in word for word in terms.command):
-        complaints.append("a command cannot hold a NUL character.")
-    if masked_command(terms.command) != terms.command:
-        complaints.append(
-            "the command seems to hold a secret, and this ledger gets committed. "
-            "Read it from a file."
-        )
-    schedule = ""
-    try:
-        schedule = terms.schedule and Schedule.parse(terms.schedule).text
-    except ValueError as cause:
-        complaints.append(f"{cause}.")
-    if complaints:
-        raise Refused("\n".join(complaints))
-    return terms.with_changes(outputs=outputs, schedule=schedule)

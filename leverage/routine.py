@@ -1,17 +1,13 @@
 """What a scheduler starts. It writes as the actor `routine`, whose one move is trial to retired."""
 
-import os
-import shutil
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple, NoReturn
 from zoneinfo import ZoneInfo
 
-from ..host.files import begins_as, file_state, size_in, stamp_of
 from ..host.process import ProcessResult
 from ..host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
 from ..host.ssh_keygen import NOT_INSTALLED
@@ -25,6 +21,7 @@ from ..models.errors import Refused, RetroError, explain
 from ..models.leverage import Schedule, minutes_in
 from .gate import LeverageGate, find_automation, leverage_gate
 from .routine_files import (
+    OutputBefore,
     PastRun,
     files_changed_since,
     fingerprints,
@@ -35,78 +32,10 @@ from .routine_files import (
 )
 from .routine_start import execute, is_confined, start_routine
 
-# What one run added to a routine's output folder, which is all that its evaluator may see.
-
-
-class OutputBefore:
-    """The folder as it was before a run."""
-
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._files: dict[Path, tuple[object, str]] = {}
-        for path in _files_in(folder):
-            with suppress(OSError):
-                self._files[path] = file_state(path), stamp_of(path)
-
-    def copy_news(self, target: Path) -> bool:
-        """Copy each file that was written since; of one that only grew, the new part.
-
-        Returns whether there was any.
-        """
-        has_news = False
-        for path in _files_in(self._folder):
-            state, stamp = self._files.get(path, (None, ""))
-            if state == file_state(path):
-                continue
-            has_grown = path.stat().st_size > size_in(stamp) and begins_as(path, stamp)
-            copy = target / path.relative_to(self._folder)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            with suppress(OSError), path.open("rb") as source, copy.open("wb") as written:
-                source.seek(size_in(stamp) if has_grown else 0)
-                shutil.copyfileobj(source, written)
-                has_news = True
-        return has_news
-
-
-def _files_in(folder: Path) -> Iterator[Path]:
-    """No link is followed: it could lead out of the sandbox."""
-    for inner, _, names in os.walk(folder):
-        paths = (Path(inner, name) for name in names)
-        yield from (path for path in paths if not path.is_symlink() and path.is_file())
-
 
 class RoutineResult(NamedTuple):
     run: ProcessResult
     evaluation: str | None = None
-
-
-def time_left(facts: Facts, item: Automation) -> timedelta:
-    grace = timedelta(days=facts.limits.leverage.trial_grace_days)
-    return grace - facts.board.time_without_value(item.entered.fingerprint, facts.now)
-
-
-def sweep_trials(workspace: Workspace) -> list[str]:
-    """Evict every trial that is out of time, and clear away units that outlived their items."""
-    with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
-        board = gate.facts.board
-        evicted = [item.name for item in board.having("trial") if _evict_if_due(gate, item)]
-        for name in {event.name for event in board.events if event.scheduler}:
-            if not (board.items[name].is_running or gate.facts.signatures.is_unchecked):
-                gate.remove_stray_units(name)
-    return evicted
-
-
-def is_spare_start(workspace: Workspace, name: str, zone: ZoneInfo) -> bool:
-    """Whether a unit has fired at the time that is right only in another season."""
-    facts = gather_facts(workspace)
-    item = find_automation(facts, name)
-    if not (item.is_running and item.terms.schedule):
-        return False  # a unit that outlived its item is cleared away by its next start
-    latest = latest_run(workspace, name)
-    last_start = latest.at if latest else item.entered.recorded_at or facts.now
-    wakes_late = item.entered.scheduler == "launchd"  # it makes up for a start when the Mac wakes
-    schedule = Schedule.parse(item.terms.schedule)
-    return not schedule.is_due(facts.now.astimezone(zone), last_start, wakes_late)
 
 
 def run_routine(workspace: Workspace, name: str) -> RoutineResult:
@@ -169,15 +98,6 @@ def _refuse_to_run(gate: LeverageGate, item: Automation) -> NoReturn:
     raise Refused(message)
 
 
-def _evict_if_due(gate: LeverageGate, item: Automation) -> bool:
-    if time_left(gate.facts, item) > timedelta():
-        return False
-    days = gate.facts.limits.leverage.trial_grace_days
-    as_it_is = fingerprints(gate.workspace.root, item.terms.command)[0]
-    gate.retire(item, f"no value in {days} days", as_it_is)
-    return True
-
-
 def _evaluator_of(facts: Facts, item: Automation) -> Sequence[str]:
     if item.status != "trial" or item.terms.evaluator == "operator":
         return ()
@@ -202,3 +122,41 @@ def _evaluate(
         if find_automation(gate.facts, item.name).entered.id == item.entered.id:
             gate.write(LeverageRow(event="win", name=item.name, text=f"{name} found value"))
     return f"{name} found value"
+
+
+def time_left(facts: Facts, item: Automation) -> timedelta:
+    grace = timedelta(days=facts.limits.leverage.trial_grace_days)
+    return grace - facts.board.time_without_value(item.entered.fingerprint, facts.now)
+
+
+def sweep_trials(workspace: Workspace) -> list[str]:
+    """Evict every trial that is out of time, and clear away units that outlived their items."""
+    with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
+        board = gate.facts.board
+        evicted = [item.name for item in board.having("trial") if _evict_if_due(gate, item)]
+        for name in {event.name for event in board.events if event.scheduler}:
+            if not (board.items[name].is_running or gate.facts.signatures.is_unchecked):
+                gate.remove_stray_units(name)
+    return evicted
+
+
+def _evict_if_due(gate: LeverageGate, item: Automation) -> bool:
+    if time_left(gate.facts, item) > timedelta():
+        return False
+    days = gate.facts.limits.leverage.trial_grace_days
+    as_it_is = fingerprints(gate.workspace.root, item.terms.command)[0]
+    gate.retire(item, f"no value in {days} days", as_it_is)
+    return True
+
+
+def is_spare_start(workspace: Workspace, name: str, zone: ZoneInfo) -> bool:
+    """Whether a unit has fired at the time that is right only in another season."""
+    facts = gather_facts(workspace)
+    item = find_automation(facts, name)
+    if not (item.is_running and item.terms.schedule):
+        return False  # a unit that outlived its item is cleared away by its next start
+    latest = latest_run(workspace, name)
+    last_start = latest.at if latest else item.entered.recorded_at or facts.now
+    wakes_late = item.entered.scheduler == "launchd"  # it makes up for a start when the Mac wakes
+    schedule = Schedule.parse(item.terms.schedule)
+    return not schedule.is_due(facts.now.astimezone(zone), last_start, wakes_late)

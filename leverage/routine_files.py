@@ -1,25 +1,27 @@
 """A routine's files: the project's that its command runs, its output and its recent runs."""
 
 import hashlib
+import os
 import posixpath
 import re
 import shlex
+import shutil
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import product
 from pathlib import Path
 
-from ..host.files import locked, replace_file
+from ..host.files import begins_as, file_state, locked, replace_file, size_in, stamp_of
 from ..host.project_files import WorkTree
 from ..ledgers.leverage_board import Automation
-from ..ledgers.workspace import Workspace
+from ..ledgers.workspace import Workspace, read_local
 from ..mechanisms.code.outline import digest
 from ..mechanisms.languages import is_code, language_of
 from ..mechanisms.novelty.counted_work import line_hash_of
 from ..mechanisms.project_tree import read_program
-from ..models.base import decoded, encoded
+from ..models.base import encoded
 from ..models.errors import Refused
 from ..models.paths import leaves_project
 from ..models.text import decode
@@ -66,15 +68,13 @@ def _paths_loaded_by(path: str, text: str) -> Iterator[str]:
     """Each path that an import, or the start of another program, may mean."""
     lines = (line for line in text.splitlines() if len(line) < _MINIFIED and _LOADS.search(line))
     words = {word.lstrip("/") for word in re.findall(r"[\w./-]+", " ".join(lines))}
-    words |= {word.replace(".", "/") for word in words} | {
-        word.removesuffix(".js") for word in words
-    }
+    modules = {word.replace(".", "/") for word in words}
+    words |= modules | {word.removesuffix(".js") for word in words}
     for dots, module, names in _FROM_IMPORT.findall(text):
         package = "../" * (len(dots) - 1) + module.replace(".", "/")
         words |= {package, *(posixpath.join(package, name) for name in re.findall(r"\w+", names))}
-    for folder, word, ending in product(
-        (posixpath.dirname(path), "", "src", "lib"), words, _ENDINGS
-    ):
+    folders = (posixpath.dirname(path), "", "src", "lib")
+    for folder, word, ending in product(folders, words, _ENDINGS):
         yield posixpath.normpath(posixpath.join(folder, word) + ending)
 
 
@@ -150,12 +150,8 @@ def output_folder(workspace: Workspace, name: str) -> Path:
 
 
 def latest_run(workspace: Workspace, name: str) -> LatestRun | None:
-    try:
-        data = (routine_folder(workspace, name) / "latest.json").read_bytes()
-        latest = decoded(data, LatestRun)
-    except (OSError, ValueError):
-        return None
-    return latest if latest.at.tzinfo else None
+    latest = read_local(routine_folder(workspace, name) / "latest.json", LatestRun)
+    return latest if latest and latest.at.tzinfo else None
 
 
 def save_run(workspace: Workspace, name: str, run: PastRun, output: str) -> None:
@@ -192,8 +188,45 @@ def open_start(workspace: Workspace, name: str) -> OpenStart | None:
 
 
 def _marked_start(folder: Path) -> OpenStart | None:
-    try:
-        start = decoded((folder / "start.json").read_bytes(), OpenStart)
-    except (OSError, ValueError):
-        return None
-    return start if start.at.tzinfo else None
+    start = read_local(folder / "start.json", OpenStart)
+    return start if start and start.at.tzinfo else None
+
+
+# What one run added to the output folder, which is all that its evaluator may see.
+
+
+class OutputBefore:
+    """The folder as it was before a run."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._files: dict[Path, tuple[object, str]] = {}
+        for path in _files_in(folder):
+            with suppress(OSError):
+                self._files[path] = file_state(path), stamp_of(path)
+
+    def copy_news(self, target: Path) -> bool:
+        """Copy each file that was written since; of one that only grew, the new part.
+
+        Returns whether there was any.
+        """
+        has_news = False
+        for path in _files_in(self._folder):
+            state, stamp = self._files.get(path, (None, ""))
+            if state == file_state(path):
+                continue
+            has_grown = path.stat().st_size > size_in(stamp) and begins_as(path, stamp)
+            copy = target / path.relative_to(self._folder)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            with suppress(OSError), path.open("rb") as source, copy.open("wb") as written:
+                source.seek(size_in(stamp) if has_grown else 0)
+                shutil.copyfileobj(source, written)
+                has_news = True
+        return has_news
+
+
+def _files_in(folder: Path) -> Iterator[Path]:
+    """No link is followed: it could lead out of the sandbox."""
+    for inner, _, names in os.walk(folder):
+        paths = (Path(inner, name) for name in names)
+        yield from (path for path in paths if not path.is_symlink() and path.is_file())

@@ -43,6 +43,10 @@ class RoutineHealth(NamedTuple):
     detail: str = ""
     is_trouble: bool = False
 
+    def without_output(self) -> "RoutineHealth":
+        """For what leaves this machine. The detail may end with the routine's last line."""
+        return self._replace(detail=self.detail.partition(" (")[0])
+
 
 def routines_in_trouble(workspace: Workspace, facts: Facts) -> list[RoutineHealth]:
     """Those that are failing, overdue or stuck, or have lost their unit."""
@@ -140,9 +144,6 @@ def _when(moment: datetime) -> str:
     return f"{moment:%a %Y-%m-%d %H:%M}"
 
 
-# Where each automation stands: its time left, its wait for adoption and its latest run.
-
-
 class AutomationStatus(NamedTuple):
     item: Automation
     days_left: int | None
@@ -155,6 +156,10 @@ class AutomationStatus(NamedTuple):
     def to_json(self) -> dict[str, object]:
         item, latest, health = self.item, self.latest, self.health
         history = latest.history if latest else []
+        last = None
+        if latest:
+            at = latest.at.isoformat()
+            last = {"at": at, "exitCode": latest.status, "output": latest.output}
         return {
             "name": item.name,
             "status": item.status,
@@ -171,8 +176,7 @@ class AutomationStatus(NamedTuple):
                 {"at": at.isoformat(), "by": win.by, "text": win.text} for at, win in item.wins
             ],
             "runs": latest.count if latest else 0,
-            "latestRun": latest
-            and {"at": latest.at.isoformat(), "exitCode": latest.status, "output": latest.output},
+            "latestRun": last,
             "history": [
                 {"at": run.at.isoformat(), "exitCode": run.status, "seconds": run.seconds}
                 for run in history
@@ -253,8 +257,7 @@ def automation_details(status: AutomationStatus, output_lines: int) -> Iterator[
         if latest.earlier:
             yield [("recent runs:", "muted"), *map(_run_mark, latest.history)]
         ending = "did not finish" if latest.status is None else f"status {latest.status}"
-        when = f"{latest.at:%a %Y-%m-%d %H:%M}"
-        yield labelled("latest run: ", f"{when}, {ending}; files in {status.folder}")
+        yield labelled("latest run: ", f"{_when(latest.at)}, {ending}; files in {status.folder}")
         for line in latest.output.strip().splitlines()[-output_lines:]:
             yield [(QUOTE_BAR, "accent"), (line, "muted")]
 
@@ -267,12 +270,6 @@ def board_line(facts: Facts) -> Line:
     board, limits = facts.board, facts.limits.leverage
     paused = f"PAUSED since {board.paused_since:%Y-%m-%d %H:%M}" if board.paused_since else ""
     is_over = board.upkeep > limits.maintenance_cap_minutes
-    return [
-        (
-            f"Upkeep {board.upkeep}/{limits.maintenance_cap_minutes} minutes a week",
-            "bad" if is_over else "strong",
-        ),
-        *spaced(
-            (f"Trials {len(board.having('trial'))}/{limits.max_trials}", "strong"), (paused, "bad")
-        ),
-    ]
+    upkeep = f"Upkeep {board.upkeep}/{limits.maintenance_cap_minutes} minutes a week"
+    trials = f"Trials {len(board.having('trial'))}/{limits.max_trials}"
+    return [(upkeep, "bad" if is_over else "strong"), *spaced((trials, "strong"), (paused, "bad"))]

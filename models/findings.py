@@ -17,6 +17,7 @@ FLOOR_TITLES = {
     "note": "a Try's note",
     "what": "what was built",
 }
+ITEM_FLOORS = {name: FLOOR_TITLES[name] for name in ("keep", "problem", "newTry")}  # count items
 
 
 class Finding(NamedTuple):
@@ -70,10 +71,9 @@ def tally(findings: Sequence[Finding]) -> str:
     return f"{counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}"
 
 
-# How far a medium is from one of its floors.
-
-
 class FloorCounter(NamedTuple):
+    """How far a medium is from one of its floors."""
+
     name: str
     have: int
     need: int

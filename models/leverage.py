@@ -8,19 +8,6 @@ from typing import Literal, NamedTuple, get_args
 from .base import Model
 from .text import comparable, quoted
 
-DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
-FORMS = '"daily 09:00", "weekdays 09:00", "weekly mon 09:00", "hourly" or "every 15m"'
-
-_DAY_MINUTES = 24 * 60
-_ON_TIME = timedelta(minutes=20)  # less than the smallest change of a clock
-_LARGEST_CLOCK_CHANGE = timedelta(hours=2)
-_DAYS_OF: dict[str, tuple[int, ...]] = {"daily": (), "weekdays": (0, 1, 2, 3, 4)}
-_AT = re.compile(
-    r"(daily|weekdays|(?:weekly )?(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*days?)?) (?:at "
-    r")?([01]?\d|2[0-3]):([0-5]\d)"
-)
-_EVERY = re.compile(r"every (\d{1,2}) ?m(?:in|inutes?)?")
-
 LeverageStatus = Literal["idea", "building", "trial", "live", "retired"]
 Actor = Literal["agent", "installer", "routine", "operator"]
 
@@ -30,6 +17,37 @@ OUTPUTS = (*HARMLESS_OUTPUTS, "send", "publish", "spend", "actuate")
 
 # A name becomes part of a unit's name and of a path, so it is kept plain.
 AUTOMATION_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,47}")
+
+
+DAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+FORMS = '"daily 09:00", "weekdays 09:00", "weekly mon 09:00", "hourly" or "every 15m"'
+
+_DAY_MINUTES = 24 * 60
+_ON_TIME = timedelta(minutes=20)  # less than the smallest change of a clock
+_LARGEST_CLOCK_CHANGE = timedelta(hours=2)
+_DAYS_OF: dict[str, tuple[int, ...]] = {"daily": (), "weekdays": (0, 1, 2, 3, 4)}
+_AT = re.compile(
+    r"(daily|weekdays|(?:weekly )?(mon|tue|wed|thu|fri|sat|sun)(?:[a-z]*days?)?) "
+    r"(?:at )?([01]?\d|2[0-3]):([0-5]\d)"
+)
+_EVERY = re.compile(r"every (\d{1,2}) ?m(?:in|inutes?)?")
+
+
+class Terms(Model):
+    """What an automation is. A change of status carries them, so what was approved is what runs."""
+
+    purpose: str = ""
+    """What it is for."""
+    command: list[str] = []
+    """The words of the command that it runs."""
+    outputs: list[str] = []
+    """The sorts of thing that it produces, such as report or send."""
+    schedule: str = ""
+    """When it starts, such as "daily 09:00"."""
+    minutes: int = 0
+    """Its upkeep a week."""
+    evaluator: str = ""
+    """The name of the policy's evaluator that judges its output."""
 
 
 class Schedule(NamedTuple):
@@ -99,23 +117,3 @@ def minutes_in(spans: Iterable[str]) -> dict[int, str]:
         length = (end - start) % _DAY_MINUTES or _DAY_MINUTES
         covered |= {(start + step) % _DAY_MINUTES: span for step in range(length)}
     return covered
-
-
-# An automation's statuses and terms.
-
-
-class Terms(Model):
-    """What an automation is. A change of status carries them, so what was approved is what runs."""
-
-    purpose: str = ""
-    """What it is for."""
-    command: list[str] = []
-    """The words of the command that it runs."""
-    outputs: list[str] = []
-    """The sorts of thing that it produces, such as report or send."""
-    schedule: str = ""
-    """When it starts, such as "daily 09:00"."""
-    minutes: int = 0
-    """Its upkeep a week."""
-    evaluator: str = ""
-    """The name of the policy's evaluator that judges its output."""

@@ -16,6 +16,10 @@ def line_of(text: str, tone: Tone = "") -> Line:
     return [(text, tone)]
 
 
+def plain_text(line: Line) -> str:
+    return "".join(text for text, _ in line)
+
+
 def labelled(label: str, text: str, tone: Tone = "muted") -> Line:
     return [(label, tone), (text, "")]
 

@@ -113,10 +113,9 @@ class Definitions:
     """What measures.yaml says."""
 
     measures: dict[str, Measure] = field(default_factory=dict[str, Measure])
-    faults: dict[str, str] = field(
-        default_factory=dict[str, str]
-    )  # why each of the others cannot be used
-    failure: str = ""  # why the file as a whole cannot
+    # Why each of the others cannot be used, and why the file as a whole cannot.
+    faults: dict[str, str] = field(default_factory=dict[str, str])
+    failure: str = ""
 
     @property
     def names(self) -> list[str]:
@@ -132,9 +131,7 @@ class Measured:
     series: dict[Measure, Series] = field(default_factory=dict[Measure, Series])
     asked: frozenset[str] = frozenset()  # the names that the draft cited when this was gathered
     due: Sequence[Promise] = ()  # what earlier Try items promised of this week
-    samples: dict[str, RowSample] = field(
-        default_factory=dict[str, RowSample]
-    )  # by name; only for the app
+    samples: dict[str, RowSample] = field(default_factory=dict[str, RowSample])  # for the app
 
     def figure(self, name: str, week: Week) -> Figure | None:
         """None if there is no such measure, or it has not been counted yet."""

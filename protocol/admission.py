@@ -49,32 +49,6 @@ WITHIN_VARIABLE = "RETRO_RUN"  # the runs that enclose this process; they do not
 _BUSY_SHARE, _BUSY_CORES, _BUSY_SECONDS = 0.25, 0.7, 0.25
 
 
-# The result files that a run wrote: those that a rule or a measure reads.
-
-
-def results_since(workspace: Workspace, clock: int) -> dict[str, str]:
-    """Each result file that changed since then, with a stamp of its content."""
-    results: dict[str, str] = {}
-    for name in sorted({*_ruled_files(workspace), *_measured_files(workspace)}):
-        path = workspace.root / name
-        with suppress(OSError):
-            is_written = path.stat().st_ctime_ns >= clock and len(results) < _MOST_RESULTS
-            if is_written and name.isprintable() and not TOKEN_SHAPES.find(name):
-                results[name] = stamp_of(path)
-    return results
-
-
-def _ruled_files(workspace: Workspace) -> Iterator[str]:
-    with suppress(RetroError, OSError):  # a slip in the protocol must not cost a run its end
-        for rule in load_protocol(workspace).rules:
-            yield from files_of(rule, workspace.root)
-
-
-def _measured_files(workspace: Workspace) -> Iterator[str]:
-    for measure in load_definitions(workspace).measures.values():
-        yield from matching(workspace.root, measure.source)
-
-
 @dataclass(frozen=True)
 class RunRequest:
     command: Sequence[str]
@@ -230,7 +204,7 @@ class PendingRun:
         refuse_tokens({"fields": dict(request.fields), "override": admission.reason})
         self._folder = request.folder or Path.cwd()
         words = [word.encode(errors="replace").decode() for word in request.command]
-        self._command = StoredCommand(words, protocol, TOKEN_SHAPES, workspace.root, self._folder)
+        self._command = StoredCommand(words, protocol, workspace.root, self._folder)
         self._commit = _head(workspace)
 
     def record(self, row_type: type[RunStart], overlapped: Sequence[str] = ()) -> RunStart:
@@ -281,6 +255,13 @@ class PendingRun:
         if self._folder == root or not self._folder.is_relative_to(root):
             return ""
         return self._harmless(str(self._folder.relative_to(root)))
+
+
+def _head(workspace: Workspace) -> str | None:
+    try:
+        return Git(workspace.root).run("rev-parse", "--verify", "HEAD").decode().strip()
+    except GitError:
+        return None
 
 
 def _open_run(workspace: Workspace, pending: PendingRun) -> RunStart:
@@ -348,8 +329,27 @@ def _with_timing(row: RunEnd, run: ActiveRun, closed: float) -> RunEnd:
     return row
 
 
-def _head(workspace: Workspace) -> str | None:
-    try:
-        return Git(workspace.root).run("rev-parse", "--verify", "HEAD").decode().strip()
-    except GitError:
-        return None
+# The result files that a run wrote: those that a rule or a measure reads.
+
+
+def results_since(workspace: Workspace, clock: int) -> dict[str, str]:
+    """Each result file that changed since then, with a stamp of its content."""
+    results: dict[str, str] = {}
+    for name in sorted({*_ruled_files(workspace), *_measured_files(workspace)}):
+        path = workspace.root / name
+        with suppress(OSError):
+            is_written = path.stat().st_ctime_ns >= clock and len(results) < _MOST_RESULTS
+            if is_written and name.isprintable() and not TOKEN_SHAPES.find(name):
+                results[name] = stamp_of(path)
+    return results
+
+
+def _ruled_files(workspace: Workspace) -> Iterator[str]:
+    with suppress(RetroError, OSError):  # a slip in the protocol must not cost a run its end
+        for rule in load_protocol(workspace).rules:
+            yield from files_of(rule, workspace.root)
+
+
+def _measured_files(workspace: Workspace) -> Iterator[str]:
+    for measure in load_definitions(workspace).measures.values():
+        yield from matching(workspace.root, measure.source)

@@ -26,9 +26,8 @@ class Objection(NamedTuple):
 class Verdict:
     matched: list[ProtocolRule] = field(default_factory=list[ProtocolRule])
     objections: list[Objection] = field(default_factory=list[Objection])
-    values: dict[str, list[str | None]] = field(
-        default_factory=dict[str, list[str | None]]
-    )  # of each sameAcrossRuns flag; MASK if unknown
+    # Of each sameAcrossRuns flag; MASK if unknown.
+    values: dict[str, list[str | None]] = field(default_factory=dict[str, list[str | None]])
 
     def without(self, is_dropped: Callable[[Objection], bool]) -> "Verdict":
         kept = [objection for objection in self.objections if not is_dropped(objection)]

@@ -1,4 +1,4 @@
-"""Runs, violations and the protocol's gaps, for reading."""
+"""Runs, violations and the protocol's gaps, written out; and comparing two runs."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,7 +7,7 @@ from ..ledgers.secrets import MASK
 from ..ledgers.workspace import Workspace
 from ..models.activity import ResultNote
 from ..models.errors import RetroError
-from ..models.lines import Line, Span, labelled, line_of, spaced
+from ..models.lines import Line, Span, labelled, line_of, plain_text, spaced
 from ..models.protocol import Protocol, ProtocolRule, Violation
 from ..models.text import one_line
 from .admission import Admission
@@ -15,67 +15,6 @@ from .command_rules import check_command
 from .result_notes import is_about, read_again, run_remarks
 from .rule_scope import as_compared
 from .run_history import GAPS, ProtocolGap
-
-# Whether two runs may be compared.
-
-
-def find_run(runs: Sequence[Run], prefix: str) -> Run:
-    found = [run for run in runs if prefix and run.start.id.startswith(prefix.lower())]
-    if len(found) != 1:
-        raise RetroError(
-            f"{len(found) or 'no'} runs have an id that begins with {prefix}. "
-            "`retro runs` lists them."
-        )
-    return found[0]
-
-
-def run_differences(
-    workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]
-) -> Iterator[Violation]:
-    """By today's rules, and by those in force at either run: deleting a rule frees nothing."""
-    why = "The rule was in force when one of these ran"
-    rules = {
-        flag: ProtocolRule(id=rule_id, why=why, flag=flag, same_across_runs=True)
-        for run in runs
-        for rule_id, flag in run.start.same_across_runs.items()
-    }
-    for rule in protocol.rules:
-        is_compared = rule.same_across_runs and any(is_about(workspace, rule, run) for run in runs)
-        if rule.flag and is_compared:
-            rules[rule.flag] = rule
-    for flag, rule in rules.items():
-        first, second = (_values_in(workspace, run, rule) for run in runs)
-        shown = " and ".join(
-            ", ".join(str(as_compared(value)) for value in values) or "not given"
-            for values in (first, second)
-        )
-        if MASK in shown:
-            yield Violation(
-                rule, f"{flag} was left out of a run's record, so it cannot be shown to be the same"
-            )
-        elif list(map(as_compared, first)) != list(map(as_compared, second)):
-            yield Violation(rule, f"{flag} differs: {shown}")
-
-
-def _values_in(workspace: Workspace, run: Run, rule: ProtocolRule) -> list[str | None]:
-    """As they were recorded, or else as the command shows them."""
-    if (flag := rule.flag or "") in run.start.flag_values:
-        return run.start.flag_values[flag]
-    anywhere = ProtocolRule(flag=flag, aliases=rule.aliases, same_across_runs=True)
-    return check_command(Protocol([anywhere]), *read_again(workspace, run), {}).values[flag]
-
-
-def run_cautions(workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]) -> list[str]:
-    """What does not forbid the comparison, and must be read with it."""
-    cautions = [
-        f"{run.start.short_id}: {text}"
-        for run in runs
-        for _, text in run_remarks(workspace, run, protocol)
-    ]
-    first, second = (run.start.rules for run in runs)
-    if changed := [rule for rule in first | second if first.get(rule) != second.get(rule)]:
-        cautions.append(f"the protocol changed between these runs, in {', '.join(changed)}")
-    return cautions
 
 
 def violation_lines(violation: Violation) -> Iterator[Line]:
@@ -89,7 +28,7 @@ def violation_lines(violation: Violation) -> Iterator[Line]:
 def objection_texts(admission: Admission, how_to_override: str) -> list[str]:
     """What is said to whoever gave the command."""
     lines = (line for violation in admission.violations for line in violation_lines(violation))
-    texts = ["".join(text for text, _ in line) for line in lines]
+    texts = list(map(plain_text, lines))
     unchecked = admission.verdict.unchecked
     texts += [f"{unknown.rule.id}: unchecked: {unknown.message}" for unknown in unchecked]
     if not admission.is_admitted:
@@ -177,3 +116,65 @@ def gap_lines(gaps: Sequence[ProtocolGap]) -> Iterator[Line]:
             )
     if not gaps:
         yield line_of("The protocol has no gaps to report.", "good")
+
+
+# Whether two runs may be compared.
+
+
+def find_run(runs: Sequence[Run], prefix: str) -> Run:
+    found = [run for run in runs if prefix and run.start.id.startswith(prefix.lower())]
+    if len(found) != 1:
+        raise RetroError(
+            f"{len(found) or 'no'} runs have an id that begins with {prefix}. "
+            "`retro runs` lists them."
+        )
+    return found[0]
+
+
+def run_differences(
+    workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]
+) -> Iterator[Violation]:
+    """By today's rules, and by those in force at either run: deleting a rule frees nothing."""
+    why = "The rule was in force when one of these ran"
+    rules = {
+        flag: ProtocolRule(id=rule_id, why=why, flag=flag, same_across_runs=True)
+        for run in runs
+        for rule_id, flag in run.start.same_across_runs.items()
+    }
+    for rule in protocol.rules:
+        is_compared = rule.same_across_runs and any(is_about(workspace, rule, run) for run in runs)
+        if rule.flag and is_compared:
+            rules[rule.flag] = rule
+    for flag, rule in rules.items():
+        first, second = (_values_in(workspace, run, rule) for run in runs)
+        shown = " and ".join(
+            ", ".join(str(as_compared(value)) for value in values) or "not given"
+            for values in (first, second)
+        )
+        if MASK in shown:
+            yield Violation(
+                rule, f"{flag} was left out of a run's record, so it cannot be shown to be the same"
+            )
+        elif list(map(as_compared, first)) != list(map(as_compared, second)):
+            yield Violation(rule, f"{flag} differs: {shown}")
+
+
+def _values_in(workspace: Workspace, run: Run, rule: ProtocolRule) -> list[str | None]:
+    """As they were recorded, or else as the command shows them."""
+    if (flag := rule.flag or "") in run.start.flag_values:
+        return run.start.flag_values[flag]
+    anywhere = ProtocolRule(flag=flag, aliases=rule.aliases, same_across_runs=True)
+    return check_command(Protocol([anywhere]), *read_again(workspace, run), {}).values[flag]
+
+
+def run_cautions(workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]) -> list[str]:
+    """What does not forbid the comparison, and must be read with it."""
+    cautions = [
+        f"{run.start.short_id}: {text}"
+        for run in runs
+        for _, text in run_remarks(workspace, run, protocol)
+    ]
+    first, second = (run.start.rules for run in runs)
+    if changed := [rule for rule in first | second if first.get(rule) != second.get(rule)]:
+        cautions.append(f"the protocol changed between these runs, in {', '.join(changed)}")
+    return cautions

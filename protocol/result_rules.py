@@ -71,9 +71,8 @@ def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
                     continue
                 for where, record in _each_record(rule, place, content):
                     messages = validator.failures(record) if validator else []
-                    messages += filter(
-                        None, [equation and equation.failure(record, rule.tolerance)]
-                    )
+                    if equation and (failure := equation.failure(record, rule.tolerance)):
+                        messages.append(failure)
                     yield from (Violation(rule, message, where) for message in messages)
 
 

@@ -20,115 +20,14 @@ from ..host.files import read_if_present, replace_file
 from ..ledgers.ledger import RUNS
 from ..ledgers.protocol_file import load_protocol
 from ..ledgers.run_log import Run, RunStart, runs_in
-from ..ledgers.workspace import Workspace
-from ..models.base import decoded, encoded
+from ..ledgers.workspace import Workspace, read_local
+from ..models.base import encoded
 from ..models.policy import Policy
 from ..models.protocol import Protocol, ProtocolRule
 from ..models.text import counted
 from ..models.week import Week
 from .result_rules import files_of
 from .watching import journal_run_rows
-
-_SCRIPTS_LOCK = 219  # the descriptor under which hook.bash keeps it open
-
-# What only this checkout knows of its runs: which are under way, and their whole commands.
-
-
-@dataclass
-class ActiveRun:
-    """A small file each, so that no run has to read the ledger.
-
-    It lasts while a file is locked. A process's id would mean nothing outside an agent's sandbox.
-    """
-
-    id: str
-    lock: str
-    opened: float = 0
-    others_cpu: float = 0
-    overlapped: list[str] = field(default_factory=list[str])
-    file_clock: int = 0  # a result file that changed since then is the run's
-    fields: dict[str, str] = field(default_factory=dict[str, str])
-    # A digest of each violation that its override covers.
-    excused: list[str] = field(default_factory=list[str])
-    reason: str = ""
-
-    @classmethod
-    def open(cls, workspace: Workspace, id: str, scripts_lock: str) -> "ActiveRun":
-        """This process holds the lock, unless a script has opened one for itself."""
-        lock = scripts_lock or str(running_folder(workspace) / f"{id}.lock")
-        fcntl.flock(
-            _SCRIPTS_LOCK if scripts_lock else os.open(lock, os.O_CREAT, 0o644), fcntl.LOCK_EX
-        )
-        return cls(id, lock, time.monotonic(), _others_cpu(lock))
-
-    @property
-    def is_alive(self) -> bool:
-        try:
-            with Path(self.lock).open("rb") as file:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-        except OSError as error:
-            return isinstance(error, BlockingIOError)
-        return False
-
-    def others_cpu_seconds(self) -> float:
-        return max(_others_cpu(self.lock) - self.others_cpu, 0)
-
-
-def _others_cpu(lock: str) -> float:
-    """The machine's busy seconds so far, less the run's. A script puts its `times` in its lock."""
-    machine, own = psutil.cpu_times(), sum(os.times()[:4])
-    times = read_if_present(Path(lock)) or b""
-    for minutes, seconds in re.findall(rb"(\d+)m([\d.]+)s", times.replace(b",", b".")):
-        own += 60 * int(minutes) + float(seconds)
-    return machine.user + machine.nice + machine.system - own
-
-
-def running_folder(workspace: Workspace) -> Path:
-    (folder := workspace.local / "running").mkdir(parents=True, exist_ok=True)
-    return folder
-
-
-def active_runs(workspace: Workspace) -> dict[str, ActiveRun]:
-    found: dict[str, ActiveRun] = {}
-    for path in workspace.local.glob("running/*.json"):
-        with suppress(OSError, ValueError):
-            found[path.stem] = decoded(path.read_bytes(), ActiveRun)
-    return found
-
-
-def save_active_run(workspace: Workspace, run: ActiveRun) -> None:
-    replace_file(running_folder(workspace) / f"{run.id}.json", encoded(run))
-
-
-def drop_active_run(workspace: Workspace, run: ActiveRun) -> None:
-    for name in (f"{run.id}.json", Path(run.lock).name):
-        (running_folder(workspace) / name).unlink(missing_ok=True)
-
-
-def _commands_file(workspace: Workspace) -> Path:
-    return workspace.local / "commands.jsonl"
-
-
-def keep_command(workspace: Workspace, run: str, command: list[str]) -> None:
-    """The run is recorded by now, so a failure here must not stop it."""
-
-    def for_owner_alone(path: str, flags: int) -> int:
-        return os.open(path, flags, 0o600)
-
-    with suppress(OSError), open(_commands_file(workspace), "a", opener=for_owner_alone) as file:
-        file.write(json.dumps({run: command}) + "\n")
-
-
-def whole_commands(workspace: Workspace) -> dict[str, list[str]]:
-    commands: dict[str, list[str]] = {}
-    with suppress(FileNotFoundError), _commands_file(workspace).open(errors="replace") as file:
-        for line in file:
-            with suppress(ValueError, TypeError):
-                commands.update(json.loads(line))
-    return commands
-
-
-# The recorded runs, and the gaps that they show in the protocol.
 
 GAPS = {
     "changed": "Rules changed since earlier runs",
@@ -141,6 +40,7 @@ GAPS = {
 }
 _MOST_WRITERS = 200  # of one file
 _BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength")
+_SCRIPTS_LOCK = 219  # the descriptor under which hook.bash keeps it open
 
 
 class ProtocolGap(NamedTuple):
@@ -240,3 +140,99 @@ def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap
         yield ProtocolGap("chosen", rule.id, rule.why)
     elif not rule.basis and any(f"'{word}':" in repr(rule.record_schema) for word in _BOUNDS):
         yield ProtocolGap("chosen", rule.id, "its schema has a bound and no basis")
+
+
+# What only this checkout knows of its runs: which are under way, and their whole commands.
+
+
+@dataclass
+class ActiveRun:
+    """A small file each, so that no run has to read the ledger.
+
+    It lasts while a file is locked. A process's id would mean nothing outside an agent's sandbox.
+    """
+
+    id: str
+    lock: str
+    opened: float = 0
+    others_cpu: float = 0
+    overlapped: list[str] = field(default_factory=list[str])
+    file_clock: int = 0  # a result file that changed since then is the run's
+    fields: dict[str, str] = field(default_factory=dict[str, str])
+    # A digest of each violation that its override covers.
+    excused: list[str] = field(default_factory=list[str])
+    reason: str = ""
+
+    @classmethod
+    def open(cls, workspace: Workspace, id: str, scripts_lock: str) -> "ActiveRun":
+        """This process holds the lock, unless a script has opened one for itself."""
+        lock = scripts_lock or str(running_folder(workspace) / f"{id}.lock")
+        descriptor = _SCRIPTS_LOCK if scripts_lock else os.open(lock, os.O_CREAT, 0o644)
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        return cls(id, lock, time.monotonic(), _others_cpu(lock))
+
+    @property
+    def is_alive(self) -> bool:
+        try:
+            with Path(self.lock).open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except OSError as error:
+            return isinstance(error, BlockingIOError)
+        return False
+
+    def others_cpu_seconds(self) -> float:
+        return max(_others_cpu(self.lock) - self.others_cpu, 0)
+
+
+def _others_cpu(lock: str) -> float:
+    """The machine's busy seconds so far, less the run's. A script puts its `times` in its lock."""
+    machine, own = psutil.cpu_times(), sum(os.times()[:4])
+    times = read_if_present(Path(lock)) or b""
+    for minutes, seconds in re.findall(rb"(\d+)m([\d.]+)s", times.replace(b",", b".")):
+        own += 60 * int(minutes) + float(seconds)
+    return machine.user + machine.nice + machine.system - own
+
+
+def running_folder(workspace: Workspace) -> Path:
+    (folder := workspace.local / "running").mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def active_runs(workspace: Workspace) -> dict[str, ActiveRun]:
+    found: dict[str, ActiveRun] = {}
+    for path in workspace.local.glob("running/*.json"):
+        if run := read_local(path, ActiveRun):
+            found[path.stem] = run
+    return found
+
+
+def save_active_run(workspace: Workspace, run: ActiveRun) -> None:
+    replace_file(running_folder(workspace) / f"{run.id}.json", encoded(run))
+
+
+def drop_active_run(workspace: Workspace, run: ActiveRun) -> None:
+    for name in (f"{run.id}.json", Path(run.lock).name):
+        (running_folder(workspace) / name).unlink(missing_ok=True)
+
+
+def _commands_file(workspace: Workspace) -> Path:
+    return workspace.local / "commands.jsonl"
+
+
+def keep_command(workspace: Workspace, run: str, command: list[str]) -> None:
+    """The run is recorded by now, so a failure here must not stop it."""
+
+    def for_owner_alone(path: str, flags: int) -> int:
+        return os.open(path, flags, 0o600)
+
+    with suppress(OSError), open(_commands_file(workspace), "a", opener=for_owner_alone) as file:
+        file.write(json.dumps({run: command}) + "\n")
+
+
+def whole_commands(workspace: Workspace) -> dict[str, list[str]]:
+    commands: dict[str, list[str]] = {}
+    with suppress(FileNotFoundError), _commands_file(workspace).open(errors="replace") as file:
+        for line in file:
+            with suppress(ValueError, TypeError):
+                commands.update(json.loads(line))
+    return commands

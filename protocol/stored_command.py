@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..host.project_files import WorkTree
-from ..ledgers.secrets import MASK, TokenShapes, masked_command, names_a_secret
+from ..ledgers.secrets import MASK, TOKEN_SHAPES, masked_command, names_a_secret
 from ..models.protocol import Protocol
 from ..shell.declared import read_commands
 
@@ -19,14 +19,9 @@ _WRAPPERS = ("env", "exec", "nice", "nohup", "sudo", "time")  # the next word is
 
 class StoredCommand:
     def __init__(
-        self,
-        command: Sequence[str],
-        protocol: Protocol,
-        shapes: TokenShapes,
-        root: Path,
-        folder: Path,
+        self, command: Sequence[str], protocol: Protocol, root: Path, folder: Path
     ) -> None:
-        self._command, self._shapes, self._root, self._folder = command, shapes, root, folder
+        self._command, self._root, self._folder = command, root, folder
         self._rules = protocol.command_rules
         self._flags = {
             flag for rule in self._rules for flag in (*rule.flag_names, rule.differs_from)
@@ -35,7 +30,7 @@ class StoredCommand:
     @cached_property
     def whole(self) -> list[str]:
         """For this machine: every word, with known secrets masked."""
-        words = list(map(self._shapes.without_tokens, masked_command(self._command)))
+        words = list(map(TOKEN_SHAPES.without_tokens, masked_command(self._command)))
         for index in filter(self._is_ruled_value, range(len(words))):
             words[index] = self._command[index]
         return words
@@ -61,7 +56,7 @@ class StoredCommand:
             return False
         value = word.removeprefix(f"{flag}=")
         is_secret = names_a_secret(flag) and value not in self._named_words
-        return not is_secret and self._shapes.masked(value) == value
+        return not is_secret and TOKEN_SHAPES.masked(value) == value
 
     def _starts_a_script(self, index: int) -> bool:
         """The `run` of `npm run lint`."""

@@ -17,7 +17,7 @@ from ..mechanisms.audit.code_report import since_lines
 from ..models.activity import RunException, WeekActivity
 from ..models.draft import Draft
 from ..models.evidence import MechanismState
-from ..models.findings import Finding, MediumCounters
+from ..models.findings import ITEM_FLOORS, Finding, MediumCounters
 from ..models.lines import HANG, Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, NamedFigure
 from ..models.measures import HISTORY_WEEKS, end_note, spelt
@@ -438,7 +438,7 @@ def finding_entry(reading: WeekReading, finding: Finding) -> Entry:
 
 def _floors_line(label: str, counters: MediumCounters) -> Line:
     spans: list[Span] = []
-    for name, title in {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}.items():
+    for name, title in ITEM_FLOORS.items():
         counter = counters[name]
         mark, tone = ("✓", "") if counter.met else ("✗", "bad")
         spans.append((f"{mark} {title} {counter.have} (floor {counter.need})", tone))

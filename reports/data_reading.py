@@ -52,9 +52,7 @@ class News(NamedTuple):
 
 
 def _without_output(status: AutomationStatus) -> AutomationStatus:
-    health = status.health
-    cause = health and health._replace(detail=health.detail.partition(" (")[0])
-    return status._replace(latest=None, health=cause)
+    return status._replace(latest=None, health=status.health and status.health.without_output())
 
 
 def gather_news(workspace: Workspace, facts: Facts, week: Week) -> News:

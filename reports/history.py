@@ -76,10 +76,7 @@ def differences(old: Draft, new: Draft) -> list[ItemChange]:
 def _section_changes(
     medium: str, section: str, old: Sequence[Item], new: Sequence[Item]
 ) -> Iterator[ItemChange]:
-    before, after = (
-        [item_fields_by_name(item) for item in old],
-        [item_fields_by_name(item) for item in new],
-    )
+    before, after = list(map(item_fields_by_name, old)), list(map(item_fields_by_name, new))
     versions = {index: [tuple(fields.values())] for index, fields in enumerate(before)}
     matched = match_items([tuple(fields.values()) for fields in after], versions, list(versions))
     for index, item in enumerate(new):
@@ -108,12 +105,12 @@ def rewrite_lines(old: WeekRow, new: WeekRow, policy: Policy) -> Iterator[Line]:
 
 def change_lines(changes: Sequence[ItemChange], requirements: Requirements) -> Iterator[Line]:
     titles: dict[str, str] = {"summaryJa": "Summary", **SECTIONS}
-    heading = None
+    last_heading = None
     for change in changes:
-        if heading != (
-            heading := f"{requirements.label(change.medium)} · {titles[change.section]}"
-        ):
-            yield [(heading, "strong")]
+        heading = f"{requirements.label(change.medium)} · {titles[change.section]}"
+        if heading != last_heading:
+            yield line_of(heading, "strong")
+        last_heading = heading
         if change.change == "added":
             yield [("  + ", "good"), (change.item, "good")]
         elif change.change == "removed":

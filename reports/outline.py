@@ -9,7 +9,7 @@ from ..mechanisms.audit.report import survival_span
 from ..models.draft import SECTIONS, Grade, Try
 from ..models.lines import BLANK, HANG, Line, Span, indented, line_of, spaced
 from ..models.paths import ItemPath
-from .week_reading import VERDICT_TONES, WeekReading
+from .week_reading import WeekReading, verdict_span
 
 _THREAD_MARKS: dict[str, Span] = {
     "waiting": ("asked", "warn"),
@@ -98,7 +98,7 @@ def _marks(reading: WeekReading, place: ItemPath) -> Iterator[Span]:
     if isinstance(item, Try):
         yield _standing(item)
     if isinstance(item, Grade):
-        yield item.verdict or "not graded", VERDICT_TONES.get(item.verdict, "warn")
+        yield verdict_span(item)
         if judgements := reading.data.judgements_at(place):
             yield judgement_mark(judgements)
     entry = reading.prior_try(place) or reading.code.today.get(place)

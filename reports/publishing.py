@@ -13,7 +13,8 @@ from ..ledgers.workspace import Workspace
 from ..measures.measuring import measure_named
 from ..mechanisms.audit.audit import AuditEntry, recently_broken
 from ..mechanisms.receipts import work_tree
-from ..models.lines import BLANK, HANG, QUOTE_BAR, Line, line_of
+from ..models.findings import ITEM_FLOORS
+from ..models.lines import BLANK, HANG, QUOTE_BAR, Line, line_of, plain_text
 from ..models.measured import Measured, NamedFigure
 from ..models.measures import end_note, without_cells
 from ..models.receipts import Receipts
@@ -26,7 +27,7 @@ from .charts import Chart, bar_chart, measure_charts, recent_values
 from .data_reading import DataFindings, gather_news
 from .history import change_lines, differences
 from .outline import Entry, Section, lists_of, section_lines
-from .stats import COUNTED, MOST_CITED, Stats, gather_stats, stats_lines
+from .stats import MOST_CITED, Stats, gather_stats, stats_lines
 from .week_reading import WeekReading, week_code
 from .week_report import head_lines, provenance, row_status
 
@@ -85,7 +86,7 @@ class Publication:
         receipts = Receipts(row.week, {}, measured=self._measured, broken=broken)
         facts = replace(self._facts, receipts=receipts)
         news = gather_news(self._workspace, facts, row.week)
-        code = week_code(root, facts, row.week, dict(row.draft.tries()), True)
+        code = week_code(root, facts, row.week, dict(row.draft.tries()), is_recorded=True)
         if is_for_others:
             news = news.for_others()
         else:  # the terminal can fold nothing away
@@ -108,7 +109,9 @@ class Publication:
 
     def lines(self) -> Iterator[Line]:
         if self.rows:
-            yield from (*self._latest(is_for_others=False).lines(), *_RULE * self._is_long)
+            yield from self._latest(is_for_others=False).lines()
+            if self._is_long:
+                yield from _RULE
         for view in self._earlier(is_for_others=False):
             yield from (*view.lines(), *_RULE)
         if self._is_long:
@@ -139,7 +142,7 @@ class Publication:
             earlier=self._earlier(is_for_others=True),
             stats=self.stats if self._is_long else None,
             problem_lines=problem_lines,
-            counted=COUNTED,
+            counted=ITEM_FLOORS,
             most_cited=MOST_CITED,
         )
 
@@ -197,7 +200,7 @@ def _fenced(texts: Sequence[str], language: str = "") -> _Fenced:
 def _fenced_code(lines: Sequence[Line]) -> _Fenced:
     starts = [line[0][0] for line in lines if line]
     is_diff = all(start in ("+ ", "- ", "  ") or start.startswith("@ ") for start in starts)
-    return _fenced(["".join(text for text, _ in line) for line in lines], "diff" * is_diff)
+    return _fenced(list(map(plain_text, lines)), "diff" * is_diff)
 
 
 def _as_text(value: object) -> object:

@@ -15,7 +15,7 @@ from ..mechanisms.audit.report import SurvivalCount, survival_counts
 from ..mechanisms.kinds import ESCAPE_HATCHES
 from ..models.draft import KINDS, STATUSES, VERDICTS
 from ..models.evidence import Evidence
-from ..models.findings import MediumCounters
+from ..models.findings import ITEM_FLOORS, MediumCounters
 from ..models.json_values import Json
 from ..models.lines import BLANK, Line, Span, indented, labelled, line_of, spaced
 from ..models.measured import Measured, Promise
@@ -35,69 +35,12 @@ _STANDINGS = ("met", "missed", "unknown", "not judged yet")
 
 Tally = dict[str, tuple[int, int]]  # by label: a count, and its whole
 
-COUNTED = {"keep": "Keep", "problem": "Problem", "newTry": "new Try"}
 _PROOFS: dict[str | None, str] = {"bites": "proved", "passes": "passes without work"}
 _PROOF_LABELS = (*_PROOFS.values(), "unknown or not run", "no test")
 _VERIFICATIONS = ("verified", "test not confirmed", "unverified", "nothing to verify")
 _WATCHED = "watched"
 MOST_CITED = 10
 _BAR_CELLS = 9
-
-
-# Of the Try items that promised something of the data, how many kept to it.
-
-
-class PromiseTally:
-    """Takes the winning rows, oldest first. Each Try counts once, by its latest known result."""
-
-    def __init__(self) -> None:
-        self._promises: dict[object, Promise] = {}
-        self._standings: dict[object, str] = {}
-        self._by_age: dict[str, dict[object, bool]] = {name: {} for name in _AGES.values()}
-
-    def add(self, row: WeekRow) -> None:
-        for judgement in row.body.judged:
-            promise = judgement.promise
-            key = self._noted(promise)
-            is_first = judgement.outcome == "unknown" and self._standings[key] == "not judged yet"
-            if judgement.is_decided or is_first:
-                self._standings[key] = judgement.outcome
-            if judgement.is_decided and not promise.quota:
-                self._by_age[_age_of(promise, row.week)][key] = judgement.outcome == "met"
-        for promise in row.promises:
-            self._noted(promise)
-
-    def _noted(self, promise: Promise) -> object:
-        key = promise.key, promise.expect  # a Try that is written again is still one Try
-        self._promises.setdefault(key, promise)
-        self._standings.setdefault(key, "not judged yet")
-        return key
-
-    def standings(self, of_quotas: bool = False) -> Tally:
-        counts = Counter(
-            self._standings[key]
-            for key, promise in self._promises.items()
-            if bool(promise.quota) == of_quotas
-        )
-        return {name: (counts[name], counts.total()) for name in _STANDINGS if counts}
-
-    def met_by_kind(self) -> Tally:
-        counts = Counter(
-            (promise.kind, self._standings[key])
-            for key, promise in self._promises.items()
-            if not promise.quota
-        )
-        judged = {kind: counts[kind, "met"] + counts[kind, "missed"] for kind in KINDS}
-        return {kind: (counts[kind, "met"], judged[kind]) for kind in KINDS if judged[kind]}
-
-    def met_by_age(self) -> Tally:
-        return {age: (sum(met.values()), len(met)) for age, met in self._by_age.items() if met}
-
-
-def _age_of(promise: Promise, week: Week) -> str:
-    made = Week.read(promise.week) or week
-    age = (week.monday - made.monday).days // 7
-    return next(name for limit, name in _AGES.items() if age < limit)
 
 
 @dataclass(frozen=True)
@@ -224,22 +167,18 @@ def _use_by_kind(mechanisms: Sequence[AuditedMechanism]) -> dict[str, list[Share
 
 
 def _week_counts(row: WeekRow, media: list[MediumCounters]) -> WeekCounts:
-    have = {name: sum(medium[name].have for medium in media) for name in COUNTED}
-    need = {name: sum(medium[name].need for medium in media) for name in COUNTED}
+    have = {name: sum(medium[name].have for medium in media) for name in ITEM_FLOORS}
+    need = {name: sum(medium[name].need for medium in media) for name in ITEM_FLOORS}
     tries = sum(medium["newTry"].total or 0 for medium in media)
     return WeekCounts(row, have, need if row.has_floors else None, tries)
 
 
 def _at_the_floor(media: list[MediumCounters]) -> list[Share]:
-    return [
-        Share(
-            title,
-            sum(medium[name].have == medium[name].need for medium in media),
-            len(media),
-            "medium-weeks",
-        )
-        for name, title in COUNTED.items()
-    ]
+    def count(name: str) -> int:
+        return sum(medium[name].have == medium[name].need for medium in media)
+
+    titles = ITEM_FLOORS.items()
+    return [Share(title, count(name), len(media), "medium-weeks") for name, title in titles]
 
 
 def _reference_shares(citations: Counter[str]) -> list[Share]:
@@ -269,15 +208,13 @@ def _survival_shares(groups: Mapping[str, SurvivalCount]) -> list[Share]:
 
 def _proof_label(entry: AuditEntry, facts: Facts) -> str:
     evidence = entry.item.evidence
-    if evidence and evidence.is_proved:
+    if evidence is None:
+        return "no test"
+    if evidence.is_proved:
         return "proved"
-    if (
-        evidence
-        and evidence.quota_measure
-        and quota_met_in(facts.weeks, entry.week, entry.item.text)
-    ):
+    if evidence.quota_measure and quota_met_in(facts.weeks, entry.week, entry.item.text):
         return "proved"
-    if evidence is None or not evidence.test:
+    if not evidence.test:
         return "no test"
     return _PROOFS.get(evidence.proof, "unknown or not run")
 
@@ -290,6 +227,65 @@ def _verification(evidence: Evidence | None) -> str:
     if evidence.test and evidence.proof not in _PROOFS:
         return "test not confirmed"
     return "verified" if evidence.state == "found" or evidence.novelty else "nothing to verify"
+
+
+# Of the Try items that promised something of the data, how many kept to it.
+
+
+class PromiseTally:
+    """Takes the winning rows, oldest first. Each Try counts once, by its latest known result."""
+
+    def __init__(self) -> None:
+        self._promises: dict[object, Promise] = {}
+        self._standings: dict[object, str] = {}
+        self._by_age: dict[str, dict[object, bool]] = {name: {} for name in _AGES.values()}
+
+    def add(self, row: WeekRow) -> None:
+        for judgement in row.body.judged:
+            promise = judgement.promise
+            key = self._noted(promise)
+            is_first = judgement.outcome == "unknown" and self._standings[key] == "not judged yet"
+            if judgement.is_decided or is_first:
+                self._standings[key] = judgement.outcome
+            if judgement.is_decided and not promise.quota:
+                self._by_age[_age_of(promise, row.week)][key] = judgement.outcome == "met"
+        for promise in row.promises:
+            self._noted(promise)
+
+    def _noted(self, promise: Promise) -> object:
+        key = promise.key, promise.expect  # a Try that is written again is still one Try
+        self._promises.setdefault(key, promise)
+        self._standings.setdefault(key, "not judged yet")
+        return key
+
+    def standings(self, of_quotas: bool = False) -> Tally:
+        counts = Counter(
+            self._standings[key]
+            for key, promise in self._promises.items()
+            if bool(promise.quota) == of_quotas
+        )
+        return {name: (counts[name], counts.total()) for name in _STANDINGS if counts}
+
+    def met_by_kind(self) -> Tally:
+        counts = Counter(
+            (promise.kind, self._standings[key])
+            for key, promise in self._promises.items()
+            if not promise.quota
+        )
+        judged = {kind: counts[kind, "met"] + counts[kind, "missed"] for kind in KINDS}
+        return {kind: (counts[kind, "met"], judged[kind]) for kind in KINDS if judged[kind]}
+
+    def met_by_age(self) -> Tally:
+        return {age: (sum(met.values()), len(met)) for age, met in self._by_age.items() if met}
+
+
+def _age_of(promise: Promise, week: Week) -> str:
+    made = Week.read(promise.week) or week
+    age = (week.monday - made.monday).days // 7
+    return next(name for limit, name in _AGES.items() if age < limit)
+
+
+# The statistics, written out.
 
 
 def business_lines(measured: Measured, week: Week) -> Iterator[Line]:
@@ -310,7 +306,7 @@ def stats_lines(stats: Stats) -> Iterator[Line]:
             yield line_of(f"  and {more} more", "muted")
         yield BLANK
     most = max(max(*counts.have.values(), 1) for counts in stats.weeks)
-    titles = "".join(f"{title:<19}" for title in COUNTED.values())
+    titles = "".join(f"{title:<19}" for title in ITEM_FLOORS.values())
     yield line_of("Counted items / the floor then in force, over all media", "strong")
     yield line_of(f"{'':<10}{titles}all Try", "muted")
     yield from (_week_line(counts, most) for counts in stats.weeks)

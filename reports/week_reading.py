@@ -38,7 +38,7 @@ from ..models.receipts import Lookup
 from ..models.text import comparable
 from ..models.week import Week
 from ..protocol.report import result_note_lines
-from ..week.look_up import evidence_notes, evidence_spans
+from ..week.check_report import evidence_notes, evidence_spans
 from ..week.parse import ParsedDraft
 from ..week.problems import ReturningProblem, returning_in
 from ..week.rules.wording_rules import no_repeats
@@ -46,7 +46,7 @@ from ..week.threads import Thread, threads_in
 from ..week.validation import Validation
 from .data_reading import DataFindings, DataReading, News
 
-VERDICT_TONES: dict[str | None, Tone] = {"kept": "good", "partly": "warn", "dropped": "muted"}
+_VERDICT_TONES: dict[str | None, Tone] = {"kept": "good", "partly": "warn", "dropped": "muted"}
 _THREAD_NOTES: dict[str, Span] = {
     "waiting": ("waits for the agent's reply", "warn"),
     "answered": ("answered, and open until the operator resolves it", "warn"),
@@ -132,21 +132,6 @@ def _edited_tests(root: Path, facts: Facts, week: Week) -> Iterator[tuple[str, M
             tries = {one.path: one.item for one in own}
             found = find_mechanism_code(root, facts, its_row.week, tries, True)
             yield from ((one.reference, found[one.path]) for one in own if one.path in found)
-
-
-def _as_recorded(row: WeekRow, facts: Facts) -> Validation:
-    return Validation(ParsedDraft(Document("", None), row.week, row.draft, []), facts)
-
-
-def lookup_span(lookup: Lookup | None) -> Span:
-    if lookup is None:
-        return "choose a kind first", "muted"
-    return _LOOKUP_MARKS.get(lookup.state, (f"✗ {lookup.state}", "bad"))
-
-
-def finding_in_brief(finding: Finding) -> Line:
-    mark, tone = ("✗", "bad") if finding.is_error else ("!", "warn")
-    return [(f"{mark} {finding.message}", tone), (f". {finding.fix}", "")]
 
 
 class WeekReading:
@@ -324,15 +309,32 @@ class WeekReading:
             yield from evidence_notes(evidence)
 
     def _grade_line(self, place: ItemPath, grade: Grade) -> Line:
-        spans: list[Span] = [
-            (grade.verdict or "not graded", VERDICT_TONES.get(grade.verdict, "warn"))
-        ]
+        spans: list[Span] = [verdict_span(grade)]
         if grade.note:
             spans.append((f": {grade.note}", ""))
         if entry := self.prior_try(place):
             reference: Span = (entry.reference or "no mechanism", "accent")
             spans += spaced(reference, survival_span(entry), (entry.detail, "muted"))
         return spans
+
+
+def _as_recorded(row: WeekRow, facts: Facts) -> Validation:
+    return Validation(ParsedDraft(Document("", None), row.week, row.draft, []), facts)
+
+
+def lookup_span(lookup: Lookup | None) -> Span:
+    if lookup is None:
+        return "choose a kind first", "muted"
+    return _LOOKUP_MARKS.get(lookup.state, (f"✗ {lookup.state}", "bad"))
+
+
+def verdict_span(grade: Grade) -> Span:
+    return grade.verdict or "not graded", _VERDICT_TONES.get(grade.verdict, "warn")
+
+
+def finding_in_brief(finding: Finding) -> Line:
+    mark, tone = ("✗", "bad") if finding.is_error else ("!", "warn")
+    return [(f"{mark} {finding.message}", tone), (f". {finding.fix}", "")]
 
 
 def field_lines(model: Model) -> Iterator[Line]:

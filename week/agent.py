@@ -23,9 +23,8 @@ from ..models.paths import ItemPath, TreePath, dotted
 from ..models.week import Week
 from ..protocol.admission import Admission, RunRequest, admit
 from .check import CheckReport
-from .events import unclaimed_work
 from .item_edits import ItemEditor
-from .look_up import ReferenceMatch, look_up_and_check, search_references, survey
+from .look_up import ReferenceMatch, look_up_and_check, search_references, survey, unclaimed_work
 from .parse import parse_draft
 from .prove import ProofOptions
 from .record import RecordResult, prove_and_record, with_reason

@@ -1,14 +1,22 @@
-"""A check, written out: its findings, and each medium's counters."""
+"""A check, written out: its findings, each medium's counters, and the evidence of a Try."""
 
 from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
 
 from ..measures.week_figures import FigureCounts
+from ..models.evidence import Evidence, Novelty
 from ..models.findings import Finding, FloorCounter, MediumCounters
-from ..models.lines import Line, Span, labelled, line_of
-from ..models.text import counted
+from ..models.lines import Line, Span, labelled, line_of, spaced
+from ..models.text import counted, one_line
 from .check import CheckReport
+
+_PROOFS: dict[str | None, Span] = {
+    "bites": ("✓ proved", "good"),
+    "passes": ("! passes without the work", "warn"),
+    "fails": ("✗ fails", "bad"),
+    "unknown": ("? not proved", "warn"),
+}
 
 
 def counter_span(counter: FloorCounter) -> Span:
@@ -65,20 +73,61 @@ def counter_table(report: CheckReport) -> Iterator[Line]:
     for name, counters in report.counters.items():
         behind = counted(report.validation.mechanism_counts[name], "mechanism")
         behind += f", {counters['newTry'].proved} proved"
-        unverified = report.unverified(name)
-        note: Span = (
-            (f"{behind}, {unverified} not verified", "warn") if unverified else (behind, "muted")
-        )
-        table.append(
-            [
-                (report.validation.requirements.label(name), "strong"),
-                *map(counter_span, counters.values()),
-                note,
-            ]
-        )
+        note: Span = (behind, "muted")
+        if unverified := report.unverified(name):
+            note = f"{behind}, {unverified} not verified", "warn"
+        label = report.validation.requirements.label(name)
+        table.append([(label, "strong"), *map(counter_span, counters.values()), note])
     widths = [max(cell_len(text) for text, _ in column) for column in zip(*table, strict=True)]
     for *cells, note in table:
         padded = zip(cells, widths, strict=False)
         yield [*((set_cell_size(text, width + 2), tone) for (text, tone), width in padded), note]
     if report.floors_reason:
         yield labelled("The operator lowered this week's floors: ", report.floors_reason, "warn")
+
+
+# A Try's evidence in a few words.
+
+
+def proof_line(reference: str, state: str, detail: str = "") -> Line:
+    return [(f"{state:<8}", _PROOFS[state][1]), (reference, ""), *spaced((detail, "muted"))]
+
+
+def evidence_spans(evidence: Evidence | None) -> list[Span]:
+    if evidence is None:
+        return []
+    found: dict[str | None, Span] = {
+        "found": ("✓ found", "good"),
+        "unknown": (f"? {evidence.detail or 'not verified'}", "warn"),
+    }
+    return spaced(found.get(evidence.state, ("", "")), *evidence_notes(evidence))
+
+
+def evidence_notes(evidence: Evidence) -> list[Span]:
+    not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
+    is_unrun = evidence.test and evidence.novelty and not evidence.proof
+    proof: Span = ("not run", "muted") if is_unrun else _PROOFS.get(evidence.proof, ("", ""))
+    if evidence.quota_met:
+        proof = f"✓ met, by {one_line(evidence.quota_measure)}", "good"
+    elif evidence.quota_measure:
+        proof = f"read from {one_line(evidence.quota_measure)}", "muted"
+    unused = ", ".join(evidence.wiring.unused) if evidence.wiring else ""
+    unused_code: Span = (unused and f"! unused: {unused}", "warn")
+    return [_novelty_span(evidence.novelty), not_parsed, proof, unused_code]
+
+
+def _novelty_span(novelty: Novelty | None) -> Span:
+    if novelty is None or novelty.verdict is None:
+        return "", ""
+    if novelty.verdict == "unknown":
+        return "? not held against git", "warn"
+    lines = sum(change.gained for change in novelty.line_changes)
+    notes = [novelty.gain.what.removeprefix("new ")] if novelty.gain else []
+    if lines:
+        notes.append(f"+{counted(lines, 'line')}")
+    if novelty.window == "grace":
+        notes.append("in the grace")
+    if novelty.uncommitted:
+        notes.append("uncommitted")
+    said = ", ".join(filter(None, notes))
+    return f"✓ new ({said})" if said else "✓ new", "good"

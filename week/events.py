@@ -1,4 +1,7 @@
-"""What happened in a week, offered to its writer. None of it counts until the writer says it."""
+"""What happened in a week: the events offered to its writer, and the activity that its row keeps.
+
+No event counts until the writer says it.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -21,7 +24,7 @@ from ..models.week import Week
 from ..protocol.result_notes import result_notes
 from ..protocol.run_history import GAPS, RunHistory, week_of_runs
 from ..protocol.watching import watched_days
-from .look_up import ReferenceMatch, search_references
+from .look_up import unclaimed_work
 from .skeleton import blank_item
 
 _WEEKS_SEARCHED = 26  # for mechanisms that have broken since the last audit
@@ -29,7 +32,92 @@ _WEEKS_SEARCHED = 26  # for mechanisms that have broken since the last audit
 _MOST_ENTRIES, _MOST_FILES, _LONGEST_TEXT = 200, 20, 1000
 
 
-# Collecting what a week's row keeps of its runs and routines.
+class WeekEvent(NamedTuple):
+    type: str
+    text: str
+    kind: Kind | None = None  # with a reference, it can be cited by a Try
+    reference: str | None = None
+
+    def __str__(self) -> str:
+        return one_line(f"{self.type}: {self.text}")
+
+    def as_item(self) -> tuple[str, Node]:
+        """A section and the start of an item for it: a Try that cites this, or else a Problem."""
+        if self.kind is None:
+            return "problem", replace(blank_item("problem"), above=(f"# {self}",))
+        item, fields = blank_item("tryNext"), ITEM_FIELDS["tryNext"]
+        for name, value in (("kind", self.kind), ("reference", self.reference), ("status", "new")):
+            item = item.set(fields[name].path, value)
+        return "tryNext", item
+
+
+def week_events(
+    workspace: Workspace, facts: Facts, week: Week, claimed: set[str]
+) -> list[WeekEvent]:
+    """The facts must hold a survey. `claimed` is the work that the draft cites already."""
+    return [
+        *_built(facts, claimed),
+        *_broken(workspace, facts, week),
+        *_runs(workspace, facts, week),
+        *_routines(workspace, facts, week),
+    ]
+
+
+def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
+    for found in unclaimed_work(facts, claimed):
+        text = f"{found.kind} {found.reference}"
+        yield WeekEvent("built", text, found.kind, found.reference)
+
+
+def _broken(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    tree = work_tree(workspace.root, facts)
+    for found, _ in recently_broken(tree, facts, week, _WEEKS_SEARCHED):
+        if not (found.is_graded and found.state == "edited-to-pass"):
+            yield WeekEvent("vanished" if found.state == "gone" else "broken", found.summary)
+
+
+def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    try:
+        runs, gaps = week_of_runs(workspace, facts.policy, week)
+    except RetroError as error:
+        yield WeekEvent("gap", f"the protocol cannot be read: {error}")
+        return
+    exceptions = exceptions_of(runs)
+    for found in exceptions.overrides:
+        broken = ", ".join(found.rules)
+        doubt = found.doubt and f" ({found.doubt})"
+        yield WeekEvent("override", f"{found.command} broke {broken}: {found.reason}{doubt}")
+    for found in exceptions.unchecked:
+        yield WeekEvent("unchecked", f"{found.command}: {found.reason}")
+    for run in runs:
+        if run.has_failed or run.state == "lost":
+            ending = f"exit {run.exit_code}" if run.end else "no end was recorded"
+            yield WeekEvent(
+                "failed-run" if run.end else "lost-run",
+                f"{run.committed_line} ({run.start.when}, {ending})",
+            )
+    for gap in gaps:
+        is_listed = gap.kind in ("overridden", "lost")
+        if not is_listed and gap.is_news(since=week.start(facts.policy.zone)):
+            yield WeekEvent("gap", f"{GAPS[gap.kind]}: {gap.subject}")
+
+
+def _routines(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+    if any(item.is_running for item in facts.board.items.values()):
+        for trouble in routines_in_trouble(workspace, facts):
+            detail = trouble.without_output().detail
+            yield WeekEvent("routine", f"{trouble.name} is {trouble.health}: {detail}")
+    for event in facts.board.events:
+        is_eviction = event.by == "routine" and event.status == "retired"
+        if is_eviction and event.recorded_at and facts.policy.week_at(event.recorded_at) == week:
+            yield WeekEvent("evicted", f"the trial {event.name}: {event.text}")
+    for item in facts.board.items.values():
+        if (waiting := item.days_waiting(facts.now)) is not None:
+            days = counted(waiting, "day")
+            yield WeekEvent("waiting", f"{item.name} has waited {days} for adoption")
+
+
+# What a week's row keeps of its runs and routines.
 
 
 def week_activity(workspace: Workspace, facts: Facts, week: Week) -> WeekActivity | None:
@@ -96,104 +184,3 @@ def _wins(facts: Facts, week: Week) -> Iterator[RoutineWin]:
                 win = by_text.get(row.text, first)
                 by_text[row.text] = win.with_changes(count=win.count + 1)
         yield from by_text.values()
-
-
-class WeekEvent(NamedTuple):
-    type: str
-    text: str
-    kind: Kind | None = None  # with a reference, it can be cited by a Try
-    reference: str | None = None
-
-    def __str__(self) -> str:
-        return one_line(f"{self.type}: {self.text}")
-
-    def as_item(self) -> tuple[str, Node]:
-        """A section and the start of an item for it: a Try that cites this, or else a Problem."""
-        if self.kind is None:
-            return "problem", replace(blank_item("problem"), above=(f"# {self}",))
-        item, fields = blank_item("tryNext"), ITEM_FIELDS["tryNext"]
-        for name, value in (("kind", self.kind), ("reference", self.reference), ("status", "new")):
-            item = item.set(fields[name].path, value)
-        return "tryNext", item
-
-
-def week_events(
-    workspace: Workspace, facts: Facts, week: Week, claimed: set[str]
-) -> list[WeekEvent]:
-    """The facts must hold a survey. `claimed` is the work that the draft cites already."""
-    return [
-        *_built(facts, claimed),
-        *_broken(workspace, facts, week),
-        *_runs(workspace, facts, week),
-        *_routines(workspace, facts, week),
-    ]
-
-
-def unclaimed_work(facts: Facts, claimed: set[str]) -> Iterator[ReferenceMatch]:
-    """The week's work that no Try has. The facts must hold a survey.
-
-    Work that several references lead to is offered once: under its case, or else its command.
-    """
-    offered = set(claimed)
-    free = [found for found in search_references(facts, claimed) if found.is_free]
-    free.sort(key=lambda found: (len(found.gains), found.reference == found.mechanism.source))
-    for found in free:
-        if not found.gains <= offered:
-            offered |= found.gains
-            yield found
-
-
-def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
-    for found in unclaimed_work(facts, claimed):
-        text = f"{found.kind} {found.reference}"
-        yield WeekEvent("built", text, found.kind, found.reference)
-
-
-def _broken(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
-    tree = work_tree(workspace.root, facts)
-    for found, _ in recently_broken(tree, facts, week, _WEEKS_SEARCHED):
-        if not (found.is_graded and found.state == "edited-to-pass"):
-            yield WeekEvent("vanished" if found.state == "gone" else "broken", found.summary)
-
-
-def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
-    try:
-        runs, gaps = week_of_runs(workspace, facts.policy, week)
-    except RetroError as error:
-        yield WeekEvent("gap", f"the protocol cannot be read: {error}")
-        return
-    exceptions = exceptions_of(runs)
-    for found in exceptions.overrides:
-        broken = ", ".join(found.rules)
-        doubt = found.doubt and f" ({found.doubt})"
-        yield WeekEvent("override", f"{found.command} broke {broken}: {found.reason}{doubt}")
-    for found in exceptions.unchecked:
-        yield WeekEvent("unchecked", f"{found.command}: {found.reason}")
-    for run in runs:
-        if run.has_failed or run.state == "lost":
-            ending = f"exit {run.exit_code}" if run.end else "no end was recorded"
-            yield WeekEvent(
-                "failed-run" if run.end else "lost-run",
-                f"{run.committed_line} ({run.start.when}, {ending})",
-            )
-    for gap in gaps:
-        if gap.kind not in ("overridden", "lost") and gap.is_news(
-            since=week.start(facts.policy.zone)
-        ):
-            yield WeekEvent("gap", f"{GAPS[gap.kind]}: {gap.subject}")
-
-
-def _routines(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
-    if any(item.is_running for item in facts.board.items.values()):
-        for trouble in routines_in_trouble(workspace, facts):
-            # Its output stays out of a file that gets committed.
-            detail = trouble.detail.partition(" (")[0]
-            yield WeekEvent("routine", f"{trouble.name} is {trouble.health}: {detail}")
-    for event in facts.board.events:
-        is_eviction = event.by == "routine" and event.status == "retired"
-        if is_eviction and event.recorded_at and facts.policy.week_at(event.recorded_at) == week:
-            yield WeekEvent("evicted", f"the trial {event.name}: {event.text}")
-    for item in facts.board.items.values():
-        if (waiting := item.days_waiting(facts.now)) is not None:
-            days = counted(waiting, "day")
-            yield WeekEvent("waiting", f"{item.name} has waited {days} for adoption")

@@ -1,7 +1,7 @@
 """Bringing in weeks from before this tool. Only weeks older than the workspace get in unchecked."""
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -40,69 +40,14 @@ _FIELDS = {slug(name): name for name in ("summaryJa", *SECTIONS)} | {
 }
 
 
-# The rows in a file of older weeks.
-
-
-def read_old_weeks(path: Path) -> list[tuple[str, Json]]:
-    """Each row with its place. Raises with every line that cannot be read."""
-    rows: list[tuple[str, Json]] = []
-    complaints: list[str] = []
-    for line, content in _contents(path):
-        for place, row in _rows(f"{path}:{line}" if line else str(path), content):
-            if cause := _fault(row):
-                complaints.append(f"{place}: {cause}.")
-            rows.append((place, mapping(row)))
-    if not (complaints or rows):
-        complaints.append(f"{path} holds no rows.")
-    if complaints:
-        raise RetroError("\n".join([*complaints[:50], "Nothing was imported."]))
-    return rows
-
-
-def _contents(path: Path) -> Iterator[tuple[int | None, object]]:
-    if path.suffix.lower() not in (".yaml", ".yml"):
-        return records_in(path)
-    # As a draft is read: `1.10` stays text, and a text that YAML would cut is an error.
-    source = read_document(str(path), draft_bytes(path) or path.read_bytes())
-    if source.root is None or source.faults:
-        raise RetroError(describe_errors(source, ()))
-    return iter(
-        [(item.line, item.plain()) for item in source.root.items] or [(None, source.root.plain())]
-    )
-
-
-def _rows(place: str, content: object) -> list[tuple[str, object]]:
-    """A row, a list of rows, or a mapping with nothing but such a list."""
-    fields = mapping(content)
-    wrapped = sequence(next(iter(fields.values()))) if len(fields) == 1 else []
-    listed = sequence(content) or (wrapped if all(map(mapping, wrapped)) else [])
-    return [(f"{place}[{index}]", row) for index, row in enumerate(listed)] or [(place, content)]
-
-
-def _fault(row: object) -> str | None:
-    if isinstance(row, Unreadable):
-        return str(row)
-    if not mapping(row):
-        return "it is no row of keep, problem and tryNext"
-    level = [row]
-    for _ in range(_MOST_NESTING):
-        level = [child for value in level for child in (*mapping(value).values(), *sequence(value))]
-    try:
-        json.dumps(None if level else row, ensure_ascii=False, allow_nan=False).encode()
-    except ValueError:
-        return "it holds half a character, or a number that JSON cannot"
-    return f"it is nested deeper than {_MOST_NESTING} levels" if level else None
-
-
-# Reading a row from before this tool. Nothing is guessed: what has no place is named.
-
-
 class ImportedContent(NamedTuple):
     media: dict[str, Medium]  # without any evidence that the row claims
     unplaced: list[str]
 
 
 class OldWeek(NamedTuple):
+    """A row from before this tool. Nothing is guessed: what has no place is named."""
+
     place: str
     original: Json
 
@@ -184,6 +129,62 @@ def _as_text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
 
 
+# Reading a file of such rows.
+
+
+def read_old_weeks(path: Path) -> list[OldWeek]:
+    """Raises with every line that cannot be read."""
+    rows: list[OldWeek] = []
+    complaints: list[str] = []
+    for line, content in _contents(path):
+        for place, row in _rows(f"{path}:{line}" if line else str(path), content):
+            if cause := _fault(row):
+                complaints.append(f"{place}: {cause}.")
+            rows.append(OldWeek(place, mapping(row)))
+    if not (complaints or rows):
+        complaints.append(f"{path} holds no rows.")
+    if complaints:
+        raise RetroError("\n".join([*complaints[:50], "Nothing was imported."]))
+    return rows
+
+
+def _contents(path: Path) -> Iterable[tuple[int | None, object]]:
+    if path.suffix.lower() not in (".yaml", ".yml"):
+        return records_in(path)
+    # As a draft is read: `1.10` stays text, and a text that YAML would cut is an error.
+    source = read_document(str(path), draft_bytes(path) or path.read_bytes())
+    if source.root is None or source.faults:
+        raise RetroError(describe_errors(source, ()))
+    listed = [(item.line, item.plain()) for item in source.root.items]
+    return listed or [(None, source.root.plain())]
+
+
+def _rows(place: str, content: object) -> list[tuple[str, object]]:
+    """A row, a list of rows, or a mapping with nothing but such a list."""
+    fields = mapping(content)
+    wrapped = sequence(next(iter(fields.values()))) if len(fields) == 1 else []
+    listed = sequence(content) or (wrapped if all(map(mapping, wrapped)) else [])
+    return [(f"{place}[{index}]", row) for index, row in enumerate(listed)] or [(place, content)]
+
+
+def _fault(row: object) -> str | None:
+    if isinstance(row, Unreadable):
+        return str(row)
+    if not mapping(row):
+        return "it is no row of keep, problem and tryNext"
+    level = [row]
+    for _ in range(_MOST_NESTING):
+        level = [child for value in level for child in (*mapping(value).values(), *sequence(value))]
+    try:
+        json.dumps(None if level else row, ensure_ascii=False, allow_nan=False).encode()
+    except ValueError:
+        return "it holds half a character, or a number that JSON cannot"
+    return f"it is nested deeper than {_MOST_NESTING} levels" if level else None
+
+
+# Appending them to the ledger.
+
+
 class PlannedImport(NamedTuple):
     """A row of the file as it was understood, and the ledger's row for it."""
 
@@ -259,7 +260,7 @@ def _plan(writer: Writer, facts: Facts, waiting: Sequence[OldWeek]) -> Iterator[
 
 
 def _objections(old: OldWeek, facts: Facts) -> Iterator[str]:
-    secrets = dict(_named_secrets(old.original, ())) | dict(facts.token_shapes.within(old.original))
+    secrets = dict(_secret_fields(old.original, ())) | dict(facts.token_shapes.within(old.original))
     yield from (secret_complaint(dotted(path), shape) for path, shape in secrets.items())
     try:
         week = old.week(facts.policy)
@@ -278,9 +279,9 @@ def _objections(old: OldWeek, facts: Facts) -> Iterator[str]:
         yield f"{week} has been rewritten since it was imported"
 
 
-def _named_secrets(data: object, path: TreePath) -> Iterator[tuple[TreePath, str]]:
+def _secret_fields(data: object, path: TreePath) -> Iterator[tuple[TreePath, str]]:
     """The original is stored whole, and an export may hold a field such as `api_token`."""
     for step, child in (*mapping(data).items(), *enumerate(sequence(data))):
         if isinstance(child, str) and len(child.split()) == 1 and names_a_secret(str(step)):
             yield (*path, step), "by its name"
-        yield from _named_secrets(child, (*path, step))
+        yield from _secret_fields(child, (*path, step))

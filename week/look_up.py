@@ -1,7 +1,7 @@
 """Looking up mechanisms on disk and in git: those that a draft cites, and those that it could."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,21 +15,13 @@ from ..mechanisms.audit.audit import recently_broken
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
 from ..mechanisms.receipts import gather_receipts, work_tree
 from ..models.draft import Kind
-from ..models.evidence import Evidence, Novelty
-from ..models.lines import Line, Span, spaced
+from ..models.lines import Span
 from ..models.receipts import Mechanism
-from ..models.text import comparable, counted, one_line
+from ..models.text import comparable
 from ..models.week import Week
 from .check import CheckReport, check
 from .parse import ParsedDraft, parse_draft
 from .validation import Validation
-
-_PROOFS: dict[str | None, Span] = {
-    "bites": ("✓ proved", "good"),
-    "passes": ("! passes without the work", "warn"),
-    "fails": ("✗ fails", "bad"),
-    "unknown": ("? not proved", "warn"),
-}
 
 
 def with_receipts(
@@ -128,58 +120,21 @@ def search_references(
     return [found for _, found in sorted(ranked, key=lambda entry: entry[0])]
 
 
-# A Try's evidence in a few words.
+def unclaimed_work(facts: Facts, claimed: set[str]) -> Iterator[ReferenceMatch]:
+    """The week's work that no Try has. The facts must hold a survey.
+
+    Work that several references lead to is offered once: under its case, or else its command.
+    """
+    offered = set(claimed)
+    free = [found for found in search_references(facts, claimed) if found.is_free]
+    free.sort(key=lambda found: (len(found.gains), found.reference == found.mechanism.source))
+    for found in free:
+        if not found.gains <= offered:
+            offered |= found.gains
+            yield found
 
 
 def match_mark(match: ReferenceMatch) -> Span:
     if match.is_free:
         return "+ ", "good"
     return "= " if match.is_built else "  ", "muted"
-
-
-def proof_line(reference: str, state: str, detail: str = "") -> Line:
-    return [(f"{state:<8}", _PROOFS[state][1]), (reference, ""), *spaced((detail, "muted"))]
-
-
-def proof_span(state: str | None) -> Span:
-    return _PROOFS.get(state, ("", ""))
-
-
-def novelty_span(novelty: Novelty | None) -> Span:
-    if novelty is None or novelty.verdict is None:
-        return "", ""
-    if novelty.verdict == "unknown":
-        return "? not held against git", "warn"
-    lines = sum(change.gained for change in novelty.line_changes)
-    notes = [novelty.gain.what.removeprefix("new ")] if novelty.gain else []
-    if lines:
-        notes.append(f"+{counted(lines, 'line')}")
-    if novelty.window == "grace":
-        notes.append("in the grace")
-    if novelty.uncommitted:
-        notes.append("uncommitted")
-    said = ", ".join(filter(None, notes))
-    return f"✓ new ({said})" if said else "✓ new", "good"
-
-
-def evidence_spans(evidence: Evidence | None) -> list[Span]:
-    if evidence is None:
-        return []
-    found: dict[str | None, Span] = {
-        "found": ("✓ found", "good"),
-        "unknown": (f"? {evidence.detail or 'not verified'}", "warn"),
-    }
-    return spaced(found.get(evidence.state, ("", "")), *evidence_notes(evidence))
-
-
-def evidence_notes(evidence: Evidence) -> list[Span]:
-    not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
-    is_unrun = evidence.test and evidence.novelty and not evidence.proof
-    proof: Span = ("not run", "muted") if is_unrun else proof_span(evidence.proof)
-    if evidence.quota_met:
-        proof = f"✓ met, by {one_line(evidence.quota_measure)}", "good"
-    elif evidence.quota_measure:
-        proof = f"read from {one_line(evidence.quota_measure)}", "muted"
-    unused = ", ".join(evidence.wiring.unused) if evidence.wiring else ""
-    unused_code: Span = (unused and f"! unused: {unused}", "warn")
-    return [novelty_span(evidence.novelty), not_parsed, proof, unused_code]

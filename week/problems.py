@@ -59,19 +59,13 @@ class ReturningProblem(NamedTuple):
         }
 
 
-def returning_problems(
-    weeks: RecordedWeeks, week: Week, draft: Draft | None = None, back: int = 0
-) -> list[ReturningProblem]:
-    """Those of the week's draft, or else of its row, and of `back` recorded weeks before it."""
+def returning_problems(weeks: RecordedWeeks, week: Week, back: int = 1) -> list[ReturningProblem]:
+    """Those of the week's row, if it has one, and of `back` recorded weeks before it."""
     rows = _rows_before(weeks, week)
     history = ProblemHistory(rows[-RECENT_WEEKS - back :])
-    if draft:
-        history.add(week, ProblemLinks(weeks, week, draft).linked)
-    elif row := weeks.winner(week):
+    if row := weeks.winner(week):
         history.add(week, row.draft)
-    if back and rows:
-        return history.returning(since=rows[-back:][0].week)
-    return history.returning(since=week)
+    return history.returning(since=rows[-back:][0].week if rows else week)
 
 
 def returning_in(week: Week, linked: Draft) -> dict[ItemPath, ReturningProblem]:

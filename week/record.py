@@ -90,7 +90,7 @@ def prove_and_record(
 
 
 def record(writer: Writer, parsed: ParsedDraft) -> RecordResult:
-    """Check the draft and append it if it passes, running no test."""
+    """Check the draft and append it if it passes, running no test. For sample history."""
     draft_before = _draft_as_read(writer.workspace, parsed)
     with writer.locked() as facts:
         facts = with_receipts(writer.workspace, facts, parsed)
@@ -193,10 +193,8 @@ def _body_of(validation: Validation) -> WeekBody:
         evidence, definition = validation.evidence(path), data.definition_for(item)
         return item.with_changes(expect=item.expectation, evidence=evidence, definition=definition)
 
-    requirements, written = (
-        validation.requirements,
-        validation.linked_draft.with_items(as_recorded).media,
-    )
+    requirements = validation.requirements
+    written = validation.linked_draft.with_items(as_recorded).media
     media = {name: written.get(name, Medium()) for name in requirements.labels}
     if validation.is_imported:
         return WeekBody(
@@ -210,9 +208,9 @@ def _body_of(validation: Validation) -> WeekBody:
 
 
 def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int) -> WeekRow:
-    facts = validation.facts
+    facts, recorded = validation.facts, Draft(media=body.media)
     counted: set[str] = set()
-    for _, item in Draft(media=body.media).tries():
+    for _, item in recorded.tries():
         if item.evidence and item.evidence.novelty:
             counted.update(item.evidence.novelty.counted_ids)
     row = WeekRow(
@@ -221,7 +219,7 @@ def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int)
         answers=[placed.comment.id for placed in place_comments(validation)],
         unverified=unverified,
         counted_states=sorted(counted),
-        promises=list(validation.data.promises(Draft(media=body.media))),
+        promises=list(validation.data.promises(recorded)),
         dropped=validation.data.dropped(),
         asks=asked_decisions(validation.draft),
         is_imported=validation.is_imported,

@@ -10,8 +10,8 @@ from ..documents.tree import Node
 from ..documents.typed_reader import read_stored
 from ..host.files import replace_file
 from ..ledgers.weeks import Coverage
-from ..ledgers.workspace import Workspace
-from ..models.base import decoded, encoded
+from ..ledgers.workspace import Workspace, read_local
+from ..models.base import encoded
 from ..models.draft import ITEM_TYPES, Item
 from ..models.paths import SUMMARY, ItemPath, dotted
 
@@ -54,10 +54,7 @@ class _Stored:
 class SeenItems:
     def __init__(self, workspace: Workspace, key: str) -> None:
         self._path = workspace.local / "seen" / f"{key}-items.json"
-        try:
-            stored = decoded(self._path.read_bytes(), _Stored)
-        except (OSError, ValueError):
-            stored = _Stored()
+        stored = read_local(self._path, _Stored) or _Stored()
         self._seen, self._known = dict.fromkeys(stored.seen), stored.known
         self._replaced: dict[_Version, Item] = {}  # keeps a change on show while it is read
         self.version = self._saved_version = object()  # a new object after each change

@@ -46,9 +46,7 @@ class TestSurvey:
     cases: int
     files: int
     added: dict[Week, int]  # new cases in each recent week; empty if git cannot show them
-    launches: dict[
-        TestLaunch, str
-    ]  # how each package's tests run, and what is not installed for it
+    launches: dict[TestLaunch, str]  # how each package's tests run, and the program that it lacks
 
 
 def set_up(writer: Writer, choices: SetUpChoices = DEFAULT_CHOICES) -> list[Path]:

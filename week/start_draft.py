@@ -103,8 +103,9 @@ class StartedDraft(NamedTuple):
 
     def to_json(self) -> Json:
         previous = self.facts.weeks.before(self.week)
-        media = previous.body.media if previous else {}
-        prior_tries = {name: previous.try_texts(name) for name in media if previous}
+        prior_tries: dict[str, list[str]] = {}
+        if previous:
+            prior_tries = {name: previous.try_texts(name) for name in previous.body.media}
         return {
             "week": str(self.week),
             "path": str(self.path),
@@ -139,7 +140,7 @@ def start_draft(workspace: Workspace, facts: Facts, week: Week) -> StartedDraft:
         events=week_events(workspace, surveyed, week, claimed),
         figures=named_figures(measured, week),
         judgements=WeekFigures(Draft(), week, with_data).judgements,
-        returning=returning_problems(facts.weeks, week, back=1),
+        returning=returning_problems(facts.weeks, week),
     )
 
 

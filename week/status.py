@@ -17,8 +17,7 @@ from ..models.measured import Judgement, QuotaProgress
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.watching import watched_days, watching_in_words
-from .events import unclaimed_work
-from .look_up import survey
+from .look_up import survey, unclaimed_work
 from .problems import ReturningProblem, returning_problems
 from .start_draft import operators_words
 
@@ -176,7 +175,7 @@ def week_status(workspace: Workspace, facts: Facts) -> Status:
         broken=broken_mechanisms(facts),
         expectations=sorted(expectations, key=_is_met_so_far),
         quotas=sorted(quotas.result(), key=lambda quota: quota.state == "met"),
-        returning=returning_problems(facts.weeks, week, back=1),
+        returning=returning_problems(facts.weeks, week),
         built=built,
         tries=_latest_tries(facts, week),
         watched=watched_days(workspace, facts.policy.zone, week),
