@@ -29,7 +29,7 @@ IMAGES = Path(__file__).parent.parent / "docs/images"
 # Each picture's name, the terminal's size, and the keys that lead to it.
 PICTURES = {
     "review": ((160, 48), ["escape"]),
-    "reader": ((136, 44), ["v"]),
+    "reader": ((136, 42), ["v"]),
     "form": ((80, 24), ["f", *"jjjj", "enter"]),
     "history": ((140, 30), ["t", "H", "j", "j"]),
 }
@@ -78,6 +78,7 @@ def save_as_png(svg, folder, target):
     options = [
         "--headless",
         "--hide-scrollbars",
+        "--virtual-time-budget=2000",  # or the picture may be taken before the window has its size
         "--disable-lcd-text",
         "--disable-background-networking",
         "--default-background-color=00000000",
@@ -88,7 +89,7 @@ def save_as_png(svg, folder, target):
     if os.geteuid() == 0:
         options.append("--no-sandbox")  # Chromium does not start as root otherwise
     subprocess.run(["chromium", *options, page.as_uri()], check=True, capture_output=True)
-    subprocess.run(["pngquant", "--force", "--nofs", "--output", target, "64", shot], check=True)
+    subprocess.run(["pngquant", "--force", "--nofs", "--output", target, "128", shot], check=True)
 
 
 def missing_tools():
