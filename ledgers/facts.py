@@ -13,7 +13,6 @@ from .decisions import Decisions, StoredProtocol
 from .leverage_board import LeverageBoard, LeverageRow
 from .loosening import Loosening, limit_loosenings, loosenings, within_limits
 from .rows import ProofRow, QuotaRow
-from .secrets import TokenShapes
 from .signatures import Signatures
 from .weeks import RecordedWeeks, WeekRow
 
@@ -29,7 +28,6 @@ class Facts:
     leverage_rows: list[LeverageRow]  # as stored; `board` has those that count
     signatures: Signatures
     policy_document: Document
-    token_shapes: TokenShapes
     notices: tuple[str, ...]  # ledger lines that were skipped
     receipts: Receipts | None = None  # None: the mechanisms have not been looked at yet
     protocol_loosenings: Sequence[Loosening] = ()

@@ -19,7 +19,6 @@ from .loosening import is_looser_protocol, limit_loosenings, loosenings
 from .policy_file import read_policy
 from .protocol_file import protocol_loosenings
 from .rows import Row, row_id, signed_part
-from .secrets import TOKEN_SHAPES
 from .signatures import Signatures
 from .weeks import RecordedWeeks
 from .workspace import Workspace
@@ -90,7 +89,6 @@ def _with_ledgers(
         proofs=proofs.rows,
         leverage_rows=leverage.rows,
         policy_document=policy_document,
-        token_shapes=TOKEN_SHAPES,
         notices=tuple(notices),
     )
 

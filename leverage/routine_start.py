@@ -12,6 +12,7 @@ from ..host.sandbox import Sandbox, SharedFolder
 from ..ledgers.facts import Facts
 from ..ledgers.leverage_board import Automation
 from ..ledgers.protocol_file import load_protocol
+from ..ledgers.secrets import TOKEN_SHAPES
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..mechanisms.audit.sightings import note_words
@@ -38,7 +39,7 @@ def start_routine(
         with suppress(RetroError, OSError):  # it then shows as lost
             close_run(writer, run_id, 124 if done.status is None else done.status)
     note_words(writer, "routine", item.terms.command, workspace.root, done.status, done.output)
-    return ProcessResult(done.status, facts.token_shapes.masked(done.output))
+    return ProcessResult(done.status, TOKEN_SHAPES.masked(done.output))
 
 
 def _admitted(writer: Writer, item: Automation) -> str:

@@ -90,7 +90,7 @@ class Publication:
         if is_for_others:
             news = news.for_others()
         else:  # the terminal can fold nothing away
-            code = code._replace(backings={}, prior_backings={})
+            code = code._replace(of_tries={}, of_prior_tries={})
         reading = WeekReading.of_row(row, facts, code, DataFindings(news))
         return WeekView(row, reading, brief_of(reading))
 

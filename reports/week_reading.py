@@ -78,15 +78,15 @@ _OWN_LINES: dict[type, set[str]] = {
 class WeekCode(NamedTuple):
     """What takes git to find out: the code behind this week's Try items, and last week's."""
 
-    backings: Mapping[object, MechanismCode] = {}  # by `backing_key`
+    of_tries: Mapping[object, MechanismCode] = {}  # by `code_key`
     prior: Mapping[tuple[str, str], AuditEntry] = {}  # by medium and comparable text
-    prior_backings: Mapping[ItemPath, MechanismCode] = {}
+    of_prior_tries: Mapping[ItemPath, MechanismCode] = {}
     today: Mapping[ItemPath, AuditEntry] = {}  # of a recorded week's own Try items
     edited: Mapping[str, MechanismCode] = {}  # the tests that were edited to pass, by reference
     looked_up: frozenset[object] = frozenset()  # the keys that were asked about
 
 
-def backing_key(item: Try) -> object:
+def code_key(item: Try) -> object:
     """Equal for Try items that the same code backs, however they are worded."""
     evidence = item.evidence or Evidence()
     gain = evidence.novelty and evidence.novelty.gain
@@ -99,9 +99,9 @@ def week_code(
 ) -> WeekCode:
     found = find_mechanism_code(root, facts, week, tries, is_recorded)
     code = WeekCode(
-        {backing_key(tries[path]): backing for path, backing in found.items()},
+        {code_key(tries[path]): its_code for path, its_code in found.items()},
         edited=dict(_edited_tests(root, facts, week)),
-        looked_up=frozenset(map(backing_key, tries.values())),
+        looked_up=frozenset(map(code_key, tries.values())),
     )
     previous = facts.weeks.before(week)
     # Only a later week can retire or replace a Try, so the older ones need not be read.
@@ -115,7 +115,7 @@ def week_code(
     entries = audit.of(previous)
     return code._replace(
         prior={(entry.path.medium, comparable(entry.item.text)): entry for entry in entries},
-        prior_backings=find_mechanism_code(
+        of_prior_tries=find_mechanism_code(
             root, facts, previous.week, dict(previous.draft.tries()), True
         ),
     )
@@ -173,7 +173,7 @@ class WeekReading:
         validation = _as_recorded(row, facts)
         code = WeekCode(
             today={entry.path: entry for entry in audited},
-            looked_up=frozenset(map(backing_key, validation.tries.values())),
+            looked_up=frozenset(map(code_key, validation.tries.values())),
         )
         return cls(validation, (), code, DataFindings(News(runs)), row)
 
@@ -213,18 +213,18 @@ class WeekReading:
         linked = validation.draft if self.has_full_record else validation.linked_draft
         return returning_in(validation.week, linked) if validation.week else {}
 
-    def backing_at(self, place: ItemPath) -> MechanismCode | None:
+    def code_at(self, place: ItemPath) -> MechanismCode | None:
         """The code behind a Try, or behind the prior Try that a grade is about."""
         item = self.item_at(place)
         if isinstance(item, Try):
-            return self.code.backings.get(backing_key(item))
+            return self.code.of_tries.get(code_key(item))
         entry = self.prior_try(place)
-        return self.code.prior_backings.get(entry.path) if entry else None
+        return self.code.of_prior_tries.get(entry.path) if entry else None
 
     def is_complete(self, place: ItemPath) -> bool:
         """False while the code behind a Try is still being looked up."""
         item = self.item_at(place)
-        return not isinstance(item, Try) or backing_key(item) in self.code.looked_up
+        return not isinstance(item, Try) or code_key(item) in self.code.looked_up
 
     def prior_try(self, place: ItemPath) -> AuditEntry | None:
         item = self.statements.get(place)
@@ -276,8 +276,8 @@ class WeekReading:
         item = entry.item if entry else self.item_at(place)
         if not isinstance(item, Try):
             return
-        if backing := self.backing_at(place):
-            yield from mechanism_code_lines(backing, facts.policy.zone)
+        if mechanism_code := self.code_at(place):
+            yield from mechanism_code_lines(mechanism_code, facts.policy.zone)
         elif not self.is_complete(place):
             yield line_of("Looking up its code…", "muted")
         elif mechanism := self.validation.mechanism_of(place):

@@ -134,7 +134,7 @@ def check(parsed: ParsedDraft, facts: Facts) -> CheckReport:
     findings += _not_caused_by(
         findings, (finding for rule in rules for finding in rule(validation))
     )
-    findings += form_rules.no_tokens(root, facts.token_shapes)
+    findings += form_rules.no_tokens(root)
     return CheckReport(parsed.week, _with_lines(findings, document.name, root), validation)
 
 

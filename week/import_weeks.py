@@ -15,7 +15,7 @@ from ..ledgers.draft_file import draft_bytes
 from ..ledgers.facts import Facts
 from ..ledgers.ledger import WEEKS
 from ..ledgers.rows import ids_of, row_id
-from ..ledgers.secrets import names_a_secret, secret_complaint
+from ..ledgers.secrets import TOKEN_SHAPES, names_a_secret, secret_complaint
 from ..ledgers.weeks import FLAT_MEDIUM, RecordedWeeks, WeekBody, WeekRow
 from ..ledgers.writer import Writer
 from ..models.draft import SECTIONS, Draft, Medium, text_key
@@ -260,7 +260,7 @@ def _plan(writer: Writer, facts: Facts, waiting: Sequence[OldWeek]) -> Iterator[
 
 
 def _objections(old: OldWeek, facts: Facts) -> Iterator[str]:
-    secrets = dict(_secret_fields(old.original, ())) | dict(facts.token_shapes.within(old.original))
+    secrets = dict(_secret_fields(old.original, ())) | dict(TOKEN_SHAPES.within(old.original))
     yield from (secret_complaint(dotted(path), shape) for path, shape in secrets.items())
     try:
         week = old.week(facts.policy)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..ledgers.facts import Facts
 from ..ledgers.ledger import PROOFS
 from ..ledgers.rows import ProofRow
+from ..ledgers.secrets import TOKEN_SHAPES
 from ..ledgers.weeks import WeekRow
 from ..ledgers.writer import Writer
 from ..mechanisms.proofs.prover import Proof, Prover
@@ -101,7 +102,7 @@ def prove(
                     hash=hashes[proof.reference],
                     reference=proof.reference,
                     state=proof.state,
-                    detail=facts.token_shapes.without_tokens(proof.detail),
+                    detail=TOKEN_SHAPES.without_tokens(proof.detail),
                     passed=proof.has_passed,
                     exit_code=proof.exit_code,
                 )

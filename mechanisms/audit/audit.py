@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...ledgers.facts import Facts
 from ...ledgers.gather_facts import with_caches
+from ...ledgers.secrets import TOKEN_SHAPES
 from ...ledgers.weeks import RecordedWeeks, WeekRow
 from ...ledgers.workspace import Workspace
 from ...models.draft import Draft, Kind, Try
@@ -276,7 +277,7 @@ class Audit:
 
     def _state_of(self, entry: AuditEntry) -> MechanismState:
         found = MechanismState(reference=entry.reference, state=entry.state)
-        without_tokens = self._facts.token_shapes.without_tokens
+        without_tokens = TOKEN_SHAPES.without_tokens
         if entry.state in BROKEN:
             return found.with_changes(
                 detail=without_tokens(entry.detail),

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ...ledgers.facts import Facts
+from ...ledgers.secrets import TOKEN_SHAPES
 from ...ledgers.workspace import FOLDER, Workspace
 from ...ledgers.writer import Writer
 from ...models.activity import JournalEntry, Use
@@ -65,9 +66,7 @@ def use_in_week(workspace: Workspace, facts: Facts, week: Week) -> dict[str, Use
             seen[name] = _larger(use, seen.get(name, Use()))
     most_telling = sorted(seen, key=lambda name: (-seen[name].stops, name))
     # A case's title may well hold a sample token, which no ledger takes.
-    return {
-        facts.token_shapes.without_tokens(name): seen[name] for name in most_telling[:_MOST_NAMES]
-    }
+    return {TOKEN_SHAPES.without_tokens(name): seen[name] for name in most_telling[:_MOST_NAMES]}
 
 
 def _tally(entries: Iterable[JournalEntry], facts: Facts) -> dict[str, Use]:

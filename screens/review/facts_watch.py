@@ -71,8 +71,6 @@ class FactsWatch:
 
 def _load_highlighters(code: WeekCode) -> None:
     """A language's first use takes tens of milliseconds, which no key should wait for."""
-    by_ending = {
-        PurePath(backing.then.file).suffix: backing.then for backing in code.backings.values()
-    }
+    by_ending = {PurePath(found.then.file).suffix: found.then for found in code.of_tries.values()}
     for piece in by_ending.values():
         code_lines(piece.file, piece.text)

@@ -60,7 +60,7 @@ def unreviewed_row(session: ReviewSession) -> str | None:
 
 
 def code(session: ReviewSession) -> str | None:
-    return None if session.backing else "choose a Try that has code behind it"
+    return None if session.mechanism_code else "choose a Try that has code behind it"
 
 
 def thread(session: ReviewSession) -> str | None:

@@ -110,9 +110,9 @@ class ReviewSession(OpenWeek):
         )
 
     @property
-    def backing(self) -> MechanismCode | None:
+    def mechanism_code(self) -> MechanismCode | None:
         """The code behind the Try or the grade under the cursor."""
-        return self.reading.backing_at(self.row.place) if self.reading and self.row else None
+        return self.reading.code_at(self.row.place) if self.reading and self.row else None
 
     @property
     def unacknowledged(self) -> list[OperatorAction]:

@@ -45,9 +45,8 @@ def test_a_failing_routine_is_shown_with_its_history_until_it_succeeds(shop):
         leverage(shop, "run", "digest")
     (line,) = on_monday(shop)
     assert (line.startswith("digest is failing"), "No such file" in line) == (True, True)
-    shop.retro("draft", WEEK)
-    draft = shop.draft_path().read_text()
-    assert ("digest is failing" in draft, "No such file" in draft) == (True, False)
+    facts = shop.retro("draft", WEEK).out
+    assert ("digest is failing" in facts, "No such file" in facts) == (True, False)
     shop.write("orders", "")
     leverage(shop, "run", "digest")
     assert (health(shop), item(shop)["runs"]) == ("ok", 13)

@@ -227,7 +227,7 @@ async def test_grading_in_the_reader_shows_the_prior_mechanism_and_moves_on(demo
         await ui.press("4", "end", "up", "v")
         graded = ui.session.row.place
         await ui.press("enter")
-        assert ui.session.backing.then.text.split("\n")[0] in ui.screen
+        assert ui.session.mechanism_code.then.text.split("\n")[0] in ui.screen
         await ui.press("p")
         assert ui.session.parsed.draft.statements()[graded].verdict == "partly"
         assert ui.session.row.place != graded

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from ...documents.tree import Node
-from ...ledgers.secrets import TokenShapes, secret_complaint
+from ...ledgers.secrets import TOKEN_SHAPES, secret_complaint
 from ...models.base import FieldError
 from ...models.draft import KINDS, SECTIONS, STATUSES, Try
 from ...models.findings import Finding
@@ -104,22 +104,22 @@ def _unmade_choices(item: Try) -> Iterator[tuple[tuple[str, str], tuple[str, ...
         yield ("mechanized", "status"), STATUSES
 
 
-def no_tokens(root: Node, shapes: TokenShapes) -> Iterator[Finding]:
+def no_tokens(root: Node) -> Iterator[Finding]:
     fix = "Take it out. If the draft was ever pushed, revoke the secret too."
-    for path, place, shape in _tokens_in(root, shapes):
+    for path, place, shape in _tokens_in(root):
         # A reference quotes the repository, in which a test's title may hold a sample token.
         if (place, path[-1:]) != ("the text", ("reference",)):
             yield Finding("item.secret", path, secret_complaint(place, shape), fix)
 
 
 @lru_cache(maxsize=16384)  # a keystroke leaves most of the tree as it was
-def _tokens_in(node: Node, shapes: TokenShapes) -> list[tuple[TreePath, str, str]]:
+def _tokens_in(node: Node) -> list[tuple[TreePath, str, str]]:
     texts = [("a comment", text) for text in (*node.above, node.beside, *node.below) if text]
     if isinstance(node.value, str):
         texts.append(("the text", node.value))
     found: list[tuple[TreePath, str, str]] = [
-        ((), place, shape) for place, text in texts if (shape := shapes.find(text))
+        ((), place, shape) for place, text in texts if (shape := TOKEN_SHAPES.find(text))
     ]
     for step, child in (*node.fields.items(), *enumerate(node.items)):
-        found += (((step, *path), place, shape) for path, place, shape in _tokens_in(child, shapes))
+        found += (((step, *path), place, shape) for path, place, shape in _tokens_in(child))
     return found

@@ -76,14 +76,14 @@ def _next_unseen(screen: SessionScreen) -> None:
 
 
 def show_whole_change(screen: SessionScreen) -> None:
-    if backing := screen.session.backing:
-        title = f"{backing.then.file}: all that its week changed"
-        screen.app.push_screen(TextScreen(title, whole_change_lines(backing)))
+    if code := screen.session.mechanism_code:
+        title = f"{code.then.file}: all that its week changed"
+        screen.app.push_screen(TextScreen(title, whole_change_lines(code)))
 
 
 def open_code_file(screen: SessionScreen) -> None:
-    if backing := screen.session.backing:
-        path = screen.session.workspace.root / backing.then.file
+    if code := screen.session.mechanism_code:
+        path = screen.session.workspace.root / code.then.file
         if not path.is_file():
-            raise RetroError(f"{backing.then.file} is no longer there. D shows it as it was.")
-        hand_over_to_editor(screen, path, (backing.now or backing.then).line)
+            raise RetroError(f"{code.then.file} is no longer there. D shows it as it was.")
+        hand_over_to_editor(screen, path, (code.now or code.then).line)
