@@ -175,10 +175,12 @@ _ZONE_WORDS: dict[str, str] = {
 }
 # A browser adds the zone's name to its offset, and so does Java.
 _OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?(?: ?\([\w ]+\)|\[[\w/]+\]| [A-Z]+)?")
+_AREAS = "africa|america|asia|atlantic|australia|europe|pacific|us|etc"
 _ZONE_IN_TITLE = re.compile(
-    r"(?i)(?:(?:utc|gmt)(?: ?[-+][\d:]+)?|(?:pacific|eastern|central|mountain) time"
-    r"|(?<![a-z])(?:(?:[pmceibjk]|ae|nz|ce)[sd]t|cet)|(?<=[(\[])(?:[pmce]t|[a-z]{4,}/\w{4,}))"
-    r"(?=[)\]]?$)"
+    r"(?i)(?:(?<![a-z])|(?=utc$))(?:utc|gmt)(?: ?[-+][\d:]+)?(?![a-z])"
+    r"|(?:pacific|eastern|central|mountain)(?: standard| daylight)? time"
+    r"|(?<![a-z])(?:(?:[pmceibjk]|ae|nz|ce)[sd]t|cet)(?=[)\]]?$)"
+    rf"|(?<=[(\[])(?:z|[pmce]t|(?:{_AREAS})/[\w/]+)(?=[)\]])"
 )
 
 
@@ -200,7 +202,7 @@ def zone_named(name: str) -> tzinfo | None:
 
 
 def zone_in_title(title: str) -> str:
-    """As in `Created date (UTC)` and `created_utc`."""
+    """As in `Created date (UTC)` and `utc_time`."""
     named = _ZONE_IN_TITLE.search(title)
     return named[0] if named else ""
 

@@ -29,9 +29,9 @@ _LONGEST_CELL = 1 << 21
 # What a failed download or checkout leaves under the name of an export.
 _NO_DATA = {
     r"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull`",
-    r"<(!doctype|html|head|body|script|\?xml)": "a web page, not data. Export it again",
-    r"(\d{3} )?(unauthorized|forbidden|not found|access denied|too many requests|bad gateway"
-    r"|internal server error|service unavailable|error\b[^,;\t|\n]*)\W*$": "an error message",
+    r"<(!|\?|(html|head|body|script|meta|div|h1|p)\b)|HTTP/\d": "a web page. Export it again",
+    r"[\w .:]*\b(unauthorized|forbidden|not found|denied|too many|bad gateway|unavailable|error"
+    r"|invalid|expired|rate limit|(sign|log) in)\b[^,;\t|\n]*\s*$": "an error message",
 }
 
 

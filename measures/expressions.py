@@ -16,7 +16,8 @@ from .database import Database, literal
 from .job import Question, Unmeasurable
 
 _ADDITIVE = {"count", "count_star", "count_if", "countif", "sum", "fsum"}
-_OF_NUMBERS = {"sum", "fsum", "avg", "mean", "round", "abs", "floor", "ceil", "*", "/", "//", "%"}
+_ARITHMETIC = {"round", "abs", "floor", "ceil", "*", "/", "//", "%"}
+_OF_NUMBERS = {"sum", "fsum", "avg", "mean", *_ARITHMETIC}
 _AGGREGATES = {*_ADDITIVE, "avg", "mean", "min", "max", "median", "quantile_cont", "quantile_disc"}
 _OF_TRUTHS = {"count_if", "countif", "bool_or", "bool_and"}
 # These give back one of their arguments.
@@ -144,7 +145,10 @@ def plan_of(database: Database, question: Question) -> Plan:
 def _expression(database: Database, key: str, text: str, need: Need | None) -> Expression:
     """With no need, its columns stay as they are."""
     statement = _parsed(database, key, text)
-    (tree,) = statement["statements"][0]["node"]["select_list"]
+    selected = statement["statements"][0]["node"]["select_list"]
+    if key == "time":
+        selected[0] = _unconverted(selected[0])
+    (tree,) = selected
     nodes = list(_nodes(tree))
     _refuse_what_gives_no_figure(key, nodes)
     texts = frozenset(filter(None, map(_text_constant, nodes)))
@@ -183,6 +187,15 @@ def _parsed(database: Database, key: str, text: str) -> Json:
     )
 
 
+def _unconverted(time: Json) -> Json:
+    """`at::TIMESTAMP` and `epoch_ms(at)` lose the zone, so the cell is read without them."""
+    if time["type"] == "OPERATOR_CAST" and _need_of_cast(time) == Need.TIME:
+        return time["child"]
+    if _function(time) in ("epoch_ms", "to_timestamp") and len(time.get("arguments", ())) == 1:
+        return time["arguments"][0]["expression"]
+    return time
+
+
 def _refuse_what_gives_no_figure(key: str, nodes: list[Json]) -> None:
     for node in nodes:
         if _function(node) in _CHANCE or "sample" in node:
@@ -206,11 +219,13 @@ def _point_at_readings(tree: object, need: Need | None, may_be_zero: bool, uses:
     if kind == "LAMBDA":
         return
     if "class" in node and need:
-        may_be_zero = kind.startswith("COMPARE_") or _function(node) in ("+", "-")
+        passes_blank_on = kind == "OPERATOR_CAST" or _function(node) in _ARITHMETIC
+        is_set_against = kind.startswith("COMPARE_") or _function(node) in ("+", "-")
+        may_be_zero = is_set_against or (may_be_zero and passes_blank_on)
         need = _need_of_operands(node, need)
     conditions = [node.get("filter"), node.get("when_expr")]
     if _function(node) == "if":
-        conditions.append(node["arguments"][0])
+        conditions += node.get("arguments", ())[:1]
     for child in (*node.values(), *sequence(tree)):
         if child is not node.get("subquery"):
             is_condition = need and any(child is condition for condition in conditions)
@@ -245,8 +260,9 @@ def _need_of_operands(node: Json, own: Need) -> Need:
 
 
 def _need_of_cast(node: Json) -> Need:
+    """`try_cast` too, or it would pass over a cell such as $1,000.00 in silence."""
     target = mapping(node.get("type_expr")).get("type_name", "").upper()
-    if node.get("try_cast") or target in ("VARCHAR", "TEXT", "JSON", "TIME"):
+    if target in ("VARCHAR", "TEXT", "JSON", "TIME"):
         return Need.TEXT_OR_NULL
     if target.startswith(("DATE", "TIMESTAMP")):
         return Need.TIME

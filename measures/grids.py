@@ -14,13 +14,20 @@ _HEAD_LINES = 60
 
 Line = tuple[int, list[str]]  # its number, and its cells without the spaces around them
 
-_TOTAL_STEMS = "tota|sum|gesamt|итого|計|计|합계|average"  # a row with none needs no closer look
 _TOTAL = r"(?:grand |sub-? ?)?tota(?:l[se]?|al)|sum(?:me|a)?|gesamt|итого|[合総小总][計计]|합계"
-_EXACT_TOTAL = re.compile(rf"(?:{_TOTAL})(?: ?\(.*\))? ?[:：]?", re.IGNORECASE)
+_EXACT_TOTAL = re.compile(rf"\**(?:{_TOTAL})(?: ?\(.*\))? ?[:：]?\**", re.IGNORECASE)
 _LOOSE_TOTAL = re.compile(rf"(?:{_TOTAL})\b.*|(?P<ending>.* (?:{_TOTAL})|average):?", re.IGNORECASE)
+# Like a blank, these label a total only in a row that adds up.
+_VAGUE_TOTAL = r"[-–—=Σ]+$|(?:all|overall|summary|balance)\b|gesamt|[合総][計计]|\d+ items$"
+_STAMP = r"(?:report |last )?(?:exported|generated|downloaded|updated)"
+_STAMP_LABEL = rf"{_STAMP}(?: on:?| at:?|:)|report date:?"  # the next cell holds its time
 _NOTE = (
-    r"#([- #]|$)|©|notes?:|source:|\d+ (rows|records|results)$"
-    r"|(report |last )?(exported|generated|downloaded|updated)(:| on | at | by | from |.*\d{4})"
+    r"#(?:[- #]|$)|©|notes?:|source:|\(?\d+ (?:rows|records|results)\)?$|page \d+ of \d+$"
+    rf"|total: ?\d+$|(?:{_STAMP_LABEL})$|{_STAMP}(?::| on | at | by | from | (?:\w+ )?\d.*\d{{3}})"
+)
+# A full row with none of these in its cells, one to a line, needs no closer look.
+_MARKS = re.compile(
+    rf"(?m)tota|sum|gesamt|итого|計|计|합계|average|^(?:{_NOTE}|{_VAGUE_TOTAL.lower()})"
 )
 _SETTLED_BY_OF = "Leave it out with `of`, or delete it"
 _MAY_BE_NOTE = f"the row may be a note or a header. {_SETTLED_BY_OF}"
@@ -61,6 +68,8 @@ def header_among(lines: Iterable[Line], hints: Hints) -> Header | None:
     widths = Counter(len(cells) for _, cells in head if not _is_note(cells))
     usual = max(widths, key=lambda width: (widths[width], width), default=1)
     evenness = widths[usual] if usual > 1 else 0
+    if not any(cells[-1] for _, cells in head if len(cells) == usual):
+        usual -= 1  # the rows end in a separator, and the header may not
     fullest = max(sum(map(bool, cells)) for _, cells in head)
     headers: list[Header] = []
     for number, cells in head:
@@ -74,7 +83,8 @@ def header_among(lines: Iterable[Line], hints: Hints) -> Header | None:
 
 def _is_note(cells: list[str], width: int = 0) -> bool:
     """A note fills one cell, unless a separator in its words has split it."""
-    is_no_row = not any(cells[1:]) or (cells[0].startswith("# ") and len(cells) != width)
+    words = 2 if re.fullmatch(_STAMP_LABEL, cells[0], re.IGNORECASE) else 1
+    is_no_row = not any(cells[words:]) or (cells[0].startswith("# ") and len(cells) != width)
     return is_no_row and re.match(_NOTE, cells[0], re.IGNORECASE) is not None
 
 
@@ -114,7 +124,7 @@ class Grid:
         """SQL that is true of a line of full width for which `rows` might do more than list it."""
         first, *others = map(identifier, self.titles)
         names = "|".join(map(re.escape, self._names))
-        opening = literal(f"(?i)^({_TOTAL}|({names})$)")
+        opening = literal(f"(?i)^({_TOTAL}|{_VAGUE_TOTAL}|{_NOTE}|({names})$)")
         tests = [f"regexp_matches({first}, {opening})"]
         tests += [f"{cell} IS NULL" for cell in (first, *others[:1])]
         for cell in (first, *others):
@@ -135,7 +145,6 @@ class Grid:
     def _sorted_lines(self) -> Iterator[tuple[Row, bool]]:
         """Each row, and whether it takes the other rows to tell what it is."""
         titles, width = self.titles, len(self.titles)
-        has_stem = re.compile(_TOTAL_STEMS).search
         previous: list[str] = []  # the last row of data
         has_gap = False
         for number, cells in self._lines():
@@ -153,10 +162,12 @@ class Grid:
                 yield row._replace(left_out="a repeated header"), False
             elif number < self._header.number:
                 yield self._above_header(row, is_full), False
-            elif previous and is_full and not (has_gap or has_stem(lowered)):
+            elif previous and is_full and not (has_gap or _MARKS.search(lowered)):
                 yield row, False
                 previous = cells
-            elif width > 1 and _is_note(cells, width):
+            elif width == 1 and _is_note(cells):
+                yield row._replace(doubt=_MAY_BE_NOTE), False
+            elif _is_note(cells, width):
                 has_gap = True
                 yield row._replace(left_out="a note"), False
             elif any(cells[width:]):
@@ -164,10 +175,10 @@ class Grid:
             elif has_gap and is_full and _has_digit(previous) and not _has_digit(cells):
                 yield row._replace(doubt=_MAY_BE_NOTE), False
             else:
-                is_labelled = has_stem(lowered) and self._label_in(row)
+                is_labelled = _MARKS.search(lowered) and self._label_in(row)
                 may_be_units = not (self._time or previous or _has_digit(cells))
                 is_unlike_data = may_be_units or self._is_prose(cells, has_gap)
-                may_be_sum = not self._time and not all(cells) and _only_numbers(row)
+                may_be_sum = not self._time and _has_no_name(cells, has_gap)
                 if is_unlike_data:
                     row = row._replace(doubt=_MAY_BE_NOTE)
                 yield row, bool(is_labelled or is_unlike_data or may_be_sum)
@@ -267,8 +278,11 @@ def _texts(row: Row) -> list[str]:
     return [str(cell) for cell in row.cells.values() if cell]
 
 
-def _only_numbers(row: Row) -> bool:
-    return all(map(spelt_number, _texts(row)))
+def _has_no_name(cells: list[str], has_gap: bool) -> bool:
+    """Whether it is numbers that are set apart, or that stand beside blanks or a vague label."""
+    others = [cell for cell in cells if not spelt_number(cell)]
+    is_vague = all(re.match(_VAGUE_TOTAL, cell, re.IGNORECASE) for cell in others if cell)
+    return is_vague and bool(others or has_gap)
 
 
 def _numbers_in(row: Row) -> Iterator[tuple[tuple[str, str], float]]:

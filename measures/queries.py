@@ -12,7 +12,7 @@ from .columns import Columns, fault_of, unit_of
 from .database import QueryFailed, identifier, literal
 from .expressions import Need, Plan, Use
 from .job import Unmeasurable
-from .tables import DOUBT, FILE, LEFT_OUT, MONDAY, NUMBER, SHOWN, TIME, TIME_FAULT
+from .tables import DOUBT, FILE, LEFT_OUT, MONDAY, NUMBER, SHOWN, TIME, TIME_FAULT, currency_column
 
 _LONGEST_SHOWN = 200
 _NO_AGGREGATE = "`value` must sum up the rows, as count(*), sum(usd) and median(likes) do"
@@ -161,6 +161,10 @@ def _row_doubts(columns: Columns, plan: Plan) -> Iterator[_Doubt]:
             has_unit = f"{is_read} AND {unit_of(use)} IS NOT NULL"
             are_mixed = f"count(DISTINCT {unit_of(use)}) > 1"
             yield _Doubt(f"format({literal(why)}, {title}, {cell})", has_unit, are_mixed)
+    currencies = set(map(currency_column, plan.value.columns)) - {""}
+    for column in sorted(filter(table.has, currencies - plan.of.columns - plan.value.columns)):
+        why = f"the column {table.title(column)} holds several currencies. Keep to one with `of`"
+        yield _Doubt(literal(why), has_effect, f"count(DISTINCT lower({identifier(column)})) > 1")
 
 
 def _is_read(plan: Plan, use: Use) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any
 
-from ..models.json_values import Json, RepeatedKey, mapping, sequence, with_unique_keys
+from ..models.json_values import Json, mapping, sequence, with_unique_keys
 from .grids import Hints
 from .job import Unmeasurable
 
@@ -15,7 +15,10 @@ EACH_VALUE = "."  # as `rows`
 # An object with one of these is a thing in its own right, and no wrapper around its lists.
 _IDENTITIES = {"id", "uri", "sku", "slug", "name", "title", "text"}
 _COMPLAINTS = {"error", "errors", "warnings"}
-_ERROR_KEYS = {"message", "detail", "error", "errors", "status", "code", "documentation_url"}
+_MESSAGE_KEYS = {"message", "msg", "detail", "documentation_url"}
+_ERROR_KEYS = {*_MESSAGE_KEYS, "error", "errors", "status", "code"}
+# A file is an error too if its only object has no keys but those and these.
+_REPLY_KEYS = r"err\w*|status_?code|ok|success|title|type|data"
 
 
 def records_in(name: str, text: str, path: str, hints: Hints, is_in_glob: bool) -> Iterator[Json]:
@@ -26,8 +29,12 @@ def records_in(name: str, text: str, path: str, hints: Hints, is_in_glob: bool) 
     if is_json and not first:
         raise Unmeasurable(f"{name} is empty")
     is_document = is_json and len(first) == 1
+    if len(first) == 1:
+        _refuse_a_lone_reply(*first[0], may_be_a_page=is_in_glob or hints.is_timed)
     for place, value in chain(first, values):
-        _refuse_an_error(place, mapping(value), is_document or bool(path))
+        fields = mapping(value)
+        if (is_document or path or fields.keys() <= _ERROR_KEYS) and not _has_identity(fields):
+            _refuse_an_error(place, fields)
         if path:
             found = _found_at(place, value, path)
         elif _is_list(value):
@@ -35,7 +42,7 @@ def records_in(name: str, text: str, path: str, hints: Hints, is_in_glob: bool) 
         elif is_document:
             found = _rows_of_document(name, value, hints, is_in_glob)
         else:
-            _refuse_a_page(place, mapping(value), hints)
+            _refuse_a_page(place, fields, hints)
             found = [value]
         if not all(type(record) is dict for record in found):
             raise Unmeasurable(f"{place} must hold objects, one for each row")
@@ -55,20 +62,29 @@ def _values_in(name: str, text: str) -> Iterator[tuple[str, Any]]:
             yield f"{name}:{line}", value
     except json.JSONDecodeError as error:
         raise Unmeasurable(f"{name}:{error.lineno} is not JSON: {error.msg}") from None
-    except RepeatedKey as error:
+    except ValueError as error:  # a repeated key, or a number of endless digits
         raise Unmeasurable(f"{name}:{line}: {error}") from None
 
 
-def _refuse_an_error(place: str, value: Json, is_reply: bool) -> None:
+def _refuse_an_error(place: str, reply: Json) -> None:
     """A row of a log may well have the key `error`. A whole reply that has it has no data."""
-    if not (is_reply or value.keys() <= _ERROR_KEYS) or _has_identity(value):
-        return
-    status = value.get("status") or value.get("code") or value.get("statusCode")
-    has_bad_status = re.fullmatch(r"error|[45]\d\d", str(status))
-    has_failed = value.get("ok") is False or value.get("success") is False
-    is_bare_message = value and value.keys() <= {"message", "detail", "documentation_url"}
-    if value.get("error") or value.get("errors") or has_bad_status or has_failed or is_bare_message:
+    said = {key.lower(): value for key, value in reply.items() if value}
+    status = said.get("status") or said.get("code") or said.get("statuscode")
+    has_bad_status = re.fullmatch(r"error|fail|[45]\d\d", str(status))
+    has_failed = reply.get("ok") is False or reply.get("success") is False
+    has_error = any(re.fullmatch(r"errors?|error_?(code|message)", key) for key in said)
+    if has_error or has_bad_status or has_failed or (reply and reply.keys() <= _MESSAGE_KEYS):
         raise Unmeasurable(f"{place} holds an error message, not data. Export it again")
+
+
+def _refuse_a_lone_reply(place: str, value: Any, may_be_a_page: bool) -> None:
+    """All that a file holds may be an error, or the first page of more."""
+    reply = mapping(value[0] if len(sequence(value)) == 1 else value)
+    if all(re.fullmatch(_REPLY_KEYS, key.lower()) for key in reply.keys() - _ERROR_KEYS):
+        _refuse_an_error(place, reply)
+    has_more = reply.get("has_more") is True or str(reply.get("next")).startswith("http")
+    if has_more and _lists_in(reply) and not may_be_a_page:
+        raise Unmeasurable(f"{place} is one page of more. Save them all, and give `from` a glob")
 
 
 def _found_at(place: str, value: Any, path: str) -> list[Any]:

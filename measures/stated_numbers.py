@@ -29,6 +29,8 @@ _WORDS = (
     "sixteen seventeen eighteen nineteen twenty"
 )
 _WORD_VALUES = {word: value for value, word in enumerate(_WORDS.split())}
+# Not the two of "twenty-two" or of "two hundred", nor the one of "no one" or of "one-off".
+_WHOLE_WORD = r"(?i)(?<!no )(?<!ty-)\b[a-z]+\b(?!-(?!of\b)| hundred| thousand)"
 _CURRENCY = r"(?:[A-Z]{0,2}[$€£¥]|[A-Z]{3} ?)"
 # A dash after a word or a digit joins the two, as in 3-5.
 _DASH = rf"(?<![A-Za-z\d])[-−–▲△]{_CURRENCY}?|{_CURRENCY}[-−]"
@@ -114,7 +116,7 @@ def _numbers_in(text: str) -> list[_Stated]:
     plain = _plain(text)
     stated = [
         _Stated(_WORD_VALUES[word[0].lower()], 1, signs=_signs_of(word))
-        for word in re.finditer(r"(?i)(?<!no )\b[a-z]+", plain)
+        for word in re.finditer(_WHOLE_WORD, plain)
         if _WORD_VALUES.get(word[0].lower())
     ]
     for digits in (_DIGITS, _SPACED):

@@ -28,6 +28,10 @@ _IDENTITY = '"$identity"'
 MONDAY = f"date_trunc('week', {TIME})::DATE"
 
 _ABSENT = object()
+_ROW_ID = r"(?:(?:order|transaction|payment|charge|purchase|sale|invoice)[ _]?)?id"
+_MONEY = r"(converted |\w+\.)?(?:(?:amount|gross|net|fees?|(?:sub)?total|price|revenue|unit)[ _]?)+"
+_ZONE_COLUMNS = {"timezone", "time zone", "time_zone"}
+_ENDS_IN_CLOCK = r"(?i)[ T]\d+(:\d\d)+(\.\d+)?( ?[ap]m)?$"
 _COPY_MARK = re.compile(r"( ?\(\d+\)| (- )?copy( \d+)?)+(?=\.)", re.IGNORECASE)
 
 
@@ -43,6 +47,12 @@ def hints_of(plan: Plan) -> Hints:
     )
 
 
+def currency_column(column: str) -> str:
+    """The one that may give the unit of a sum of money, as `Currency` does of `Amount`."""
+    money = re.fullmatch(_MONEY, column)
+    return f"{money[1] or ''}currency" if money else ""
+
+
 class Table:
     def __init__(self, database: Database, plans: list[Plan], names: list[str]) -> None:
         first = plans[0]
@@ -56,7 +66,9 @@ class Table:
         self._wanted = {*first.time.names, *first.key.names}
         expressions = [expression for plan in plans for expression in plan.expressions]
         self._wanted.update(*(expression.columns for expression in expressions))
-        self._perhaps = {name for one in expressions for name in one.inner_names} - self._wanted
+        self._perhaps = {name for one in expressions for name in one.inner_names}
+        self._perhaps.update(filter(None, map(currency_column, self._wanted)))
+        self._perhaps -= self._wanted
         self._wanted |= self._perhaps
         self.rows = self._read_in_place() or self._read_row_by_row()
         self.spans = self._spans()
@@ -73,6 +85,9 @@ class Table:
         titles = (title for file in self.files for title in file.titles)
         return next((title for title in titles if title.lower() == column), column)
 
+    def has(self, column: str) -> bool:
+        return any(column in present for present in self._present)
+
     def files_without(self, column: str, is_optional: bool) -> list[int]:
         """Raises if no file has it. A JSON file of one row may lack an optional key."""
         lacking = [
@@ -80,7 +95,7 @@ class Table:
             for index, present in enumerate(self._present)
             if column not in present and (present or self._row_counts[index])
         ]
-        if lacking and not any(column in present for present in self._present):
+        if lacking and not self.has(column):
             raise self.no_column(lacking[0], column)
         return [
             index
@@ -172,7 +187,7 @@ class Table:
     def _cell_named_by(self, naming: Naming, key: str) -> tuple[str, list[str]]:
         """SQL for the cell that `time` or `key` names, and the columns that it is made of."""
         title = naming.text.lower()
-        is_title = naming.fault or any(title in present for present in self._present)
+        is_title = naming.fault or self.has(title)
         columns = [title] if is_title else sorted(naming.expression.columns)
         if naming.fault and "'" in title:
             raise Unmeasurable(naming.fault)
@@ -188,7 +203,17 @@ class Table:
         if not self._time.text:
             untimed = f"NULL::TIMESTAMP AS {TIME}, NULL::VARCHAR AS {TIME_FAULT}"
             return self.database.stored(f"SELECT *, {untimed} FROM ({query})")
-        return self.read_times(query, *self._cell_named_by(self._time, "time"))
+        cell, columns = self._cell_named_by(self._time, "time")
+        table = self.read_times(query, cell, columns)
+        zones = sorted(filter(self.has, _ZONE_COLUMNS.difference(columns)))
+        zoneless = f"SELECT 1 FROM {table} WHERE regexp_matches({cell}, '{_ENDS_IN_CLOCK}') LIMIT 1"
+        if zones and not self._zone_of(columns) and self.database.select(zoneless):
+            zone = identifier(self.title(zones[0]))
+            raise Unmeasurable(
+                f"{self.source.pattern} has its zones in the column {zone}. "
+                f"End `time` with `|| ' ' || {zone}`, or give the measure `timezone`"
+            )
+        return table
 
     def read_times(self, query: str, cell: str, columns: list[str]) -> str:
         """A table of the query's rows, with the time that the cell holds, or else its fault.
@@ -196,7 +221,7 @@ class Table:
         SQL reads those that are plainly written, and Python each distinct one of the others.
         """
         database, pattern = self.database, self.source.time_format
-        zone = self._zone_of(columns)
+        zone = self._zone_of(columns) or database.zone
         plain = _plain_time(cell, pattern, zone if zone != database.zone else None)
         added = f"{plain} AS {TIME}, NULL::VARCHAR AS {TIME_FAULT}"
         table = database.stored(f"SELECT *, {added} FROM ({query})")
@@ -214,18 +239,19 @@ class Table:
             )
         return table
 
-    def _zone_of(self, columns: list[str]) -> tzinfo:
-        """That of the times that name none."""
+    def _zone_of(self, columns: list[str]) -> tzinfo | None:
+        """That of the times that name none, if the measure or a title says it."""
         if self.source.timezone:
             return ZoneInfo(self.source.timezone)
         for title in (self.source.time_format, *map(self.title, columns)):
-            name = "Z" if re.search(r"%.Z$|%. Z$", title) else zone_in_title(title)
+            ending = re.search(r"%. ?(Z|[-+]\d\d:?\d\d)$", title)
+            name = ending[1] if ending else zone_in_title(title)
             if name and (zone := zone_named(name)):
                 return zone
             if name:
                 fix = "Say which with `timezone`, as in America/Chicago"
                 raise Unmeasurable(f"the column {title} does not name one zone. {fix}")
-        return self.database.zone
+        return None
 
     def _spans(self) -> dict[int, tuple[date, date]]:
         """The first and the last day of each file."""
@@ -243,7 +269,8 @@ class Table:
             return []
         filled = [present for present in self._present if present] or [set[str]()]
         common = filled[0].intersection(*filled) - self._time.names
-        return ["id"] if "id" in common and not self.source.key else sorted(common)
+        ids = {column for column in common if re.fullmatch(_ROW_ID, column)}
+        return sorted(ids if ids and not self.source.key else common)
 
     def _settle_overlaps(self, key: Naming) -> None:
         database, rows = self.database, self.rows

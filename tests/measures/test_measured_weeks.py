@@ -116,6 +116,9 @@ def words(lines):
         ("No new sales from 40 visits", Amount(value=0), True),
         ("Sales were zero", Amount(value=0), True),
         ("No one bought", Amount(value=1), False),
+        ("Twenty-five sales", Amount(value=20), False),
+        ("Twenty-five sales", Amount(value=5), False),
+        ("Two hundred sales", Amount(value=2), False),
     ],
 )
 def test_what_counts_as_stating_a_figure(text, amount, is_stated):

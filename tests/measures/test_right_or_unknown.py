@@ -85,6 +85,9 @@ TABLES = """
 CREATE TABLE sales (day TEXT, usd REAL); CREATE TABLE posts (id INTEGER);
 INSERT INTO sales VALUES ('2026-12-21', 10.125), ('2026-12-22', 19.875), ('2026-12-23', NULL)"""
 IDS = [{"post": {"id": 1234567890123456780 + last}} for last in range(3)]
+MONEY = "Amount,Currency,Converted Amount,qty\n10,usd,10,1\n1500,jpy,10,2\n"
+ZONES = "day,Time Zone\n2026-12-22 10:00,PST\n2026-12-27 20:00,PST\n"
+FEES = "usd,fee\n10,\n20,2\n"
 
 
 def sunday(title="day", zone=""):
@@ -137,7 +140,7 @@ TRUE = {
     "a repeated title that is not used": ("x,x,usd\na,b,30\n", STOCK, 30),
     **{
         f"the total {label}": (f"name,usd\na,10\nb,20\n{label},30\n", STOCK, 30)
-        for label in ("Total", "Grand Total", "Total:", "TOTAL (2 items)", "合計")
+        for label in ("Total", "Grand Total", "Total:", "TOTAL (2 items)", "**Total**", "合計")
     },
     "a total at the top": ("name,usd\nTotal,30\na,10\nb,20\n", STOCK, 30),
     "a total with a day": ("day,name,usd\n2026-12-21,a,30\n2026-12-21,Total,30\n", SALES, 30),
@@ -197,6 +200,37 @@ TRUE = {
     "a zone in the measure": (sunday(), SALES | {"timezone": "America/Chicago"}, 1),
     "a zone in an expression": (sunday(), {"time": "day || 'Z'"}, 1),
     "a time in two columns": ("a,b\n12/27/2026,8:00 PM\n", {"time": "a || ' ' || b"}, 1),
+    **{
+        f"the title {title}": (sunday(title), {"time": title}, 1)
+        for title in ("utc_time", "CreatedUtc", "Date (UTC) sent", "At (US/Pacific)")
+    },
+    "a title with the letters of a zone": (sunday("outcome"), {"time": "outcome"}, 2),
+    "an offset in the format": (
+        sunday(zone="+00:00"),
+        SALES | {"time_format": "%Y-%m-%d %H:%M+00:00"},
+        1,
+    ),
+    "a cast keeps the zone": (sunday(zone="Z"), {"time": "day::TIMESTAMP"}, 1),
+    "so does epoch time": ("n\n1797969600000\n1798401600000\n", {"time": "epoch_ms(n::INT8)"}, 1),
+    "a column of zones that is used": (ZONES, {"time": """day || ' ' || "Time Zone" """}, 1),
+    "a column of zones that is overruled": (ZONES, {"time": "day", "timezone": TOKYO.key}, 2),
+    "a column of zones that is not needed": (ZONES.replace(":00,", ":00Z,"), {"time": "day"}, 1),
+    "one currency of a column": (MONEY, {"value": "sum(amount)", "of": "currency = 'usd'"}, 10),
+    "amounts that are converted": (MONEY, {"value": 'sum("Converted Amount")'}, 20),
+    "pieces have no currency": (MONEY, {"value": "sum(qty)"}, 3),
+    "a cast that may fail": ('n\n9\n"$1,000.00"\n', {"value": "sum(try_cast(n AS REAL))"}, 1009),
+    "a footer of two cells": ("n,day\na,2026-12-22\nExported on,2026-12-27\n", {"time": "day"}, 1),
+    "a footer of pages": ("name,usd\na,1\nPage 1 of 1,\n", {}, 1),
+    "a title with a year is no footer": ("a,b\nUpdated prices for 2027,\nc,d\n", {}, 2),
+    "an event is no footer": ("event,day\ndownloaded,2026-12-22\n", {"time": "day"}, 1),
+    "a vague name is no total": ("name,usd\na,10\nb,20\nAll access,5\n", STOCK, 35),
+    "rows that end in a separator": ("name,usd\na,1,\nb,2,\n", {}, 2),
+    "a page in each file": (
+        as_json({"data": POSTS, "has_more": True}) | as_json({"data": [{"status": 1}]}, "b.json"),
+        {},
+        4,
+    ),
+    "a log of one failure": (as_lines({"post": 1, "error": "timeout"}), {}, 1),
     "no zone at all": (sunday(), SALES, 2),
     "a zone in brackets": (sunday(zone=" (PST)"), SALES, 1),
     "a zone in words": (sunday(zone=" Pacific Time"), SALES, 1),
@@ -228,7 +262,30 @@ TRUE = {
 }
 
 UNKNOWN = {
-    "a blank fee": ("usd,fee\n10,\n20,2\n", {"value": "sum(usd - fee)"}, "a.csv:2", "coalesce(fee"),
+    **{
+        f"a blank in usd - {fee}": (FEES, {"value": f"sum(usd - {fee})"}, "a.csv:2", "coalesce(fee")
+        for fee in ("fee", "abs(fee)", "fee / 100", "fee::DOUBLE")
+    },
+    "a column of currencies": (MONEY, {"value": "sum(amount)"}, "a.csv:2", "Currency", "`of`"),
+    "a column of zones": (ZONES, {"time": "day"}, '"Time Zone"', "`timezone`"),
+    **{
+        f"the sum {label}": (f"name,usd\na,10\nb,20\n{label},30\n", STOCK, "a.csv:4", "total")
+        for label in ("All products", "Overall", "-", "2 items")
+    },
+    "a sum that is set apart": ("usd\n10\n20\n\n30\n", STOCK, "a.csv:5", "total"),
+    "a footer in the only column": ("name\na\n(1 rows)\n", {}, "a.csv:3", "note"),
+    "an order that changed between exports": (
+        {"a.csv": "Order ID,usd,status\n1,10,open\n", "b.csv": "Order ID,usd,status\n1,10,paid\n"},
+        STOCK,
+        "`key`",
+    ),
+    "a first page": (as_json({"data": POSTS, "has_more": True}), {}, "one page of more"),
+    "an error as the only line": (as_lines({"ok": False, "error": "expired"}), {}, "error message"),
+    "an error in a list": (as_json([{"message": "No", "errorCode": "X"}]), {}, "error message"),
+    "another error in words": ("Invalid API key\n", {}, "error message"),
+    "a part of a page": ("<div>\n<p>Sign in</p>\n", {}, "web page"),
+    "a call with no argument": (OLD, {"where": "if()"}, "`where`"),
+    "a number without end": ({"a.json": f'[{{"usd": {"9" * 5000}}}]'}, STOCK, "a.json:1"),
     "a blank that may be 0": (BLANKS, {"where": "qty = 0"}, "a.csv:2", "coalesce(qty"),
     "exports that overlap": ({"a.csv": OLD, "b.csv": NEW}, SALES, "a.csv and b.csv", "`key`"),
     "an overlap in another spelling": (
@@ -329,7 +386,7 @@ def test_the_figure_is_unknown_and_says_why(figure, name):
 
 
 @pytest.mark.parametrize(
-    "name", [name for name in TRUE if re.search("total|footer|UTC|false", name)]
+    "name", [name for name in TRUE if re.search("total|footer|UTC|false|column of", name)]
 )
 def test_a_large_file_is_read_as_a_small_one_is(figure, monkeypatch, name):
     monkeypatch.setattr("retrogate.measures.data_files.LARGE_BYTES", 0)
