@@ -1,8 +1,8 @@
 """Every week, with the rows that it replaced, and all that was done in the operator's name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ..authority.operator import Operator
 from ..authority.report import (
@@ -13,17 +13,20 @@ from ..authority.report import (
     operator_log,
     unacknowledged,
 )
-from ..authority.reviewing import why_not_sign_off
+from ..authority.reviewing import sign_off, why_not_sign_off
 from ..ledgers.enrolled_key import key_standing
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..models.lines import BLANK, Line, Span, line_of, spaced
+from ..models.text import quoted
 from ..models.week import Week
 from ..reports.history import rewrite_lines
 from ..reports.week_report import row_status, week_lines
-from ..week.seen_items import SeenItems
+from ..week.seen_items import Progress, SeenItems
+from ..week.threads import Thread, threads_in
 from .browser import Browser, Listed, Offer
-from .dialogs.signing import ask_to_sign_off
+from .dialogs.dialog import Question
+from .keyed_screen import KeyedScreen
 
 _LOG = "Done in your name"
 
@@ -113,3 +116,40 @@ class HistoryScreen(Browser[WeekChoice]):
         offers = {"y": Offer("that was me", confirm)} if new else {}
         count: Span = (f"  {len(new)} to confirm" if new else "", "warn")
         return Listed([(_LOG, "strong"), count], text, offers, _LOG)
+
+
+# Signing a week off, here or in the review.
+
+
+def coverage_lines(progress: Progress, threads: Iterable[Thread]) -> Iterator[Line]:
+    coverage = progress.coverage
+    unseen = coverage.total - coverage.seen
+    if not unseen:
+        yield line_of(f"✓ All {coverage.total} items are seen.", "good")
+    else:
+        shown_as = f"partly reviewed: {coverage.seen} of {coverage.total} seen"
+        yield line_of(
+            f'! {unseen} of {coverage.total} not seen. It will read "{shown_as}".', "warn"
+        )
+    for thread in threads:
+        state = progress.states.get(thread.place)
+        if thread.state == "answered" and state and not state.is_seen:
+            reply = quoted(thread.exchanges[-1].reply, 200)
+            yield line_of(f"! Unread reply on {quoted(thread.subject)}: {reply}", "warn")
+
+
+def ask_to_sign_off(
+    screen: KeyedScreen[Any],
+    operator: Operator,
+    row: WeekRow,
+    progress: Progress,
+    then: Callable[[], object],
+) -> None:
+    def sign(_: str) -> object:
+        sign_off(operator, row, progress.coverage)
+        return then()
+
+    threads = threads_in(row.draft, row.week, operator.facts())
+    lines = [line_of(f"Recorded on {row.when}", "muted"), *coverage_lines(progress, threads)]
+    buttons = {"sign": "Sign off", "cancel": "Cancel"}
+    screen.ask(Question(f"Sign off {row.week}?", lines, buttons), sign)

@@ -1,8 +1,7 @@
-"""The dialogs in which the operator signs a week off, or signs a decision."""
+"""The dialog in which the operator signs a decision. It asks for the passphrase only once."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
 
 from textual import events
 from textual.widget import Widget
@@ -11,55 +10,12 @@ from textual.widgets import Button, Input
 from ...authority.keys import KeyRequest, open_key, request_to_sign, take_key
 from ...authority.operator import Operator
 from ...authority.report import request_lines
-from ...authority.reviewing import sign_off
-from ...ledgers.weeks import WeekRow
 from ...ledgers.workspace import UnsentText
 from ...models.errors import RetroError
 from ...models.lines import Line, line_of
-from ...models.text import quoted
-from ...week.seen_items import Progress
-from ...week.threads import Thread, threads_in
-from ..keyed_screen import KeyedScreen
 from ..styling import LinesView
 from ..widgets.fields import TextField
-from .dialog import Dialog, Question
-
-
-def coverage_lines(progress: Progress, threads: Iterable[Thread]) -> Iterator[Line]:
-    coverage = progress.coverage
-    unseen = coverage.total - coverage.seen
-    if not unseen:
-        yield line_of(f"✓ All {coverage.total} items are seen.", "good")
-    else:
-        shown_as = f"partly reviewed: {coverage.seen} of {coverage.total} seen"
-        yield line_of(
-            f'! {unseen} of {coverage.total} not seen. It will read "{shown_as}".', "warn"
-        )
-    for thread in threads:
-        state = progress.states.get(thread.place)
-        if thread.state == "answered" and state and not state.is_seen:
-            reply = quoted(thread.exchanges[-1].reply, 200)
-            yield line_of(f"! Unread reply on {quoted(thread.subject)}: {reply}", "warn")
-
-
-def ask_to_sign_off(
-    screen: KeyedScreen[Any],
-    operator: Operator,
-    row: WeekRow,
-    progress: Progress,
-    then: Callable[[], object],
-) -> None:
-    def sign(_: str) -> object:
-        sign_off(operator, row, progress.coverage)
-        return then()
-
-    threads = threads_in(row.draft, row.week, operator.facts())
-    lines = [line_of(f"Recorded on {row.when}", "muted"), *coverage_lines(progress, threads)]
-    buttons = {"sign": "Sign off", "cancel": "Cancel"}
-    screen.ask(Question(f"Sign off {row.week}?", lines, buttons), sign)
-
-
-# The dialog in which the operator signs a decision. It asks for the passphrase only once.
+from .dialog import Dialog
 
 
 class PassphraseField(Input):

@@ -26,7 +26,7 @@ from ....week.parse import ParsedDraft
 from ....week.prove import ProofOptions, due_before_confirming, due_for_proof, prove
 from ....week.record import RecordResult, as_rewrite, prove_and_record
 from ...dialogs.dialog import Question, ReasonDialog
-from ...dialogs.signing import ask_to_sign_off, coverage_lines
+from ...history_screen import ask_to_sign_off, coverage_lines
 from ..detail import finding_line
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
