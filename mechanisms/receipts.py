@@ -327,8 +327,8 @@ class _Gatherer:
                 gains = self._weekly.work(sort, reference).gains if self._weekly and parts else ()
                 free = [gain for gain in gains if gain.is_offered]
                 for part in parts:
-                    ids = frozenset(gain.id for gain in free if gain.mechanism == part.reference)
-                    yield CitableMechanism(sort.kind, part, ids)
+                    own = [gain for gain in free if gain.mechanism == part.reference]
+                    yield CitableMechanism(sort.kind, part, own)
 
 
 def _together(works: Sequence[Work], if_none: str) -> Work:

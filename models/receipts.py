@@ -116,7 +116,7 @@ class CitableMechanism(NamedTuple):
 
     kind: Kind
     mechanism: Mechanism
-    gains: frozenset[str] = frozenset()  # the ids of those that no other week has counted
+    gains: Sequence[Gain] = ()  # those that no other week has counted
 
 
 class BrokenMechanism(NamedTuple):

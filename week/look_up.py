@@ -10,13 +10,14 @@ from ..documents.tree import Document
 from ..ledgers.draft_file import read_draft
 from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
-from ..measures.measuring import measure_week
+from ..measures.measuring import measure_named, measure_week
+from ..measures.week_figures import WeekFigures
 from ..mechanisms.audit.audit import recently_broken
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
 from ..mechanisms.receipts import gather_receipts, work_tree
-from ..models.draft import Kind
+from ..models.draft import Draft, Kind
 from ..models.lines import Span
-from ..models.receipts import Mechanism
+from ..models.receipts import Gain, Mechanism, Receipts, Work
 from ..models.text import comparable
 from ..models.week import Week
 from .check import CheckReport, check
@@ -50,7 +51,10 @@ def survey(workspace: Workspace, facts: Facts, week: Week) -> tuple[Facts, set[s
     receipts = gather_receipts(
         work_tree(workspace.root, facts), facts, week, parsed.citations, survey=True
     )
-    facts = replace(facts, receipts=receipts)
+    declared = {gain.name for gain in _quota_gains(receipts)}
+    names = {quota.measure for quota in facts.quota_rows if quota.title in declared}
+    measured = measure_named(workspace, facts, names)
+    facts = replace(facts, receipts=replace(receipts, measured=measured))
     if parsed.document.root:
         return facts, Validation(parsed, facts).claimed_gains()
     row = facts.weeks.winner(week)
@@ -101,6 +105,7 @@ def search_references(
     """
     ranked: list[tuple[tuple[int, bool, bool, int], ReferenceMatch]] = []
     offers = facts.receipts.offers if facts.receipts else ()
+    refused = _refused_quotas(facts, claimed)
     kinds: Sequence[Kind] = [kind] if kind else KINDS_WITH_REFERENCE
     for searched in kinds:
         wanted = comparable(canonical_reference(searched, query)).replace(" ", "")[:200]
@@ -114,10 +119,26 @@ def search_references(
                 tightness, spread = 2, match.end() - match.start(1)
             else:
                 continue
-            is_claimed = bool(offer.gains) and offer.gains.issubset(claimed)
-            found = ReferenceMatch(searched, offer.mechanism, offer.gains, is_claimed)
+            gains = frozenset(gain.id for gain in offer.gains) - refused
+            is_claimed = bool(gains) and gains.issubset(claimed)
+            found = ReferenceMatch(searched, offer.mechanism, gains, is_claimed)
             ranked.append(((tightness, not found.is_free, not found.is_built, spread), found))
     return [found for _, found in sorted(ranked, key=lambda entry: entry[0])]
+
+
+def _quota_gains(receipts: Receipts) -> list[Gain]:
+    return [gain for offer in receipts.offers if offer.kind == "quota" for gain in offer.gains]
+
+
+def _refused_quotas(facts: Facts, claimed: Collection[str]) -> set[str]:
+    """By id: each that asks for nothing, and all but one of those that share a measure."""
+    if facts.receipts is None:
+        return set()
+    declared = _quota_gains(facts.receipts)
+    demanding = WeekFigures(Draft(), facts.receipts.week, facts).demanding(Work(declared)).gains
+    claimed_last = sorted(demanding, key=lambda gain: gain.id in claimed)
+    by_measure = {gain.measure or gain.id: gain.id for gain in claimed_last}
+    return {gain.id for gain in declared}.difference(by_measure.values())
 
 
 def unclaimed_work(facts: Facts, claimed: set[str]) -> Iterator[ReferenceMatch]:

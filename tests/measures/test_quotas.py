@@ -66,6 +66,25 @@ def test_a_quota_that_asks_for_something_is_new_and_not_yet_proved(shop, counts,
     assert new_tries(result)["proved"] == 0
 
 
+def offered(project):
+    listed = project.retro("refs", "--new", "--week", WEEK, "--json").json
+    return [entry["reference"] for entry in listed]
+
+
+def test_a_quota_that_asks_for_nothing_is_not_offered(shop):
+    quota_try(shop, "a", 1)
+    quota_try(shop, "b", 5, week="2024-W33")
+    assert offered(shop) == ["2024-W33"]
+
+
+def test_a_measure_is_offered_once(shop):
+    first = quota_try(shop, "a", 5)
+    quota_try(shop, "b", 6, "sent", "2024-W33")
+    assert shop.retro("status", "--json").json["built"]["free"] == 1
+    shop.draft(small_week(tryNext=[first]))
+    assert offered(shop) == []
+
+
 def test_a_target_that_was_lowered_is_judged_as_it_stands(shop):
     quota_try(shop, "a", 100)
     assert checked(shop, quota_try(shop, "a", 1)).rules == ["novelty.unchanged"]
