@@ -92,7 +92,7 @@ def test_a_floor_that_was_raised_since_the_baseline_is_lowered_by_one(shop, medi
     week = a_week(WEEK, ["bluesky", "devto"], keep=9, problem=1, tries=1)
     assert "floor.keep" in shop.check(week).rules
     change = propose_floors(shop.operator.facts(), Week.parse(WEEK), {"keep": 9})
-    assert change.descriptions == ["keep 10 → 9"]
+    assert change.descriptions == ["Keep 10 → 9"]
     lower_floors(shop.operator, change, REASON)
     assert shop.record(week).status == 0
 

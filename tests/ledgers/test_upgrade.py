@@ -97,14 +97,15 @@ def test_its_mechanisms_stay_alive_and_are_still_followed(old, repo):
         cites("check", "cli"),
         cites(None, "one-off", "b", paths=["data/sales.csv"]),
     )
-    assert (states(repo), repo.retro("verify").status) == (["alive"] * 5, 0)
+    assert states(repo) == [*["alive"] * 4, "prose"]
+    assert repo.retro("verify").status == 0
     assert "✓ new (+1 line)" in repo.retro("show").out
 
     (repo.root / "test/hollow.test.js").unlink()
     repo.write(FILE, case("fee") + case("tax"))
     repo.write("test/notes.txt", "Check the tags\n")
     repo.write("Makefile", files["Makefile"].replace("check:", "verify:"))
-    assert states(repo) == ["changed", "gone", "changed", "moved", "alive"]
+    assert states(repo) == ["changed", "gone", "changed", "moved", "prose"]
 
 
 @pytest.mark.parametrize("is_committed", [True, False])
@@ -139,7 +140,7 @@ def test_a_rewrite_after_the_grace_keeps_its_evidence_and_its_cases(old, repo, c
     assert repo.record(small_week(tryNext=list(tries)), "--supersede", REASON).status == 0
     first, second = repo.rows()
     assert (second["v"], second["countedStates"]) == (4, first["countedStates"])
-    assert states(repo) == ["alive", "alive"]
+    assert states(repo) == ["alive", "prose"]
 
 
 def test_its_failing_proof_still_blocks_the_week(old, repo):
