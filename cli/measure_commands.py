@@ -4,6 +4,7 @@ from importlib.resources import files
 
 import click
 
+from ..ledgers.ledger import QUOTAS
 from ..ledgers.rows import in_force
 from ..measures.measuring import MOST_ROWS, SHOWN_ROWS
 from ..measures.report import account_lines, figure_lines, quota_line, sample_lines
@@ -96,7 +97,7 @@ def check_quotas(week: Week | None, as_json: bool) -> int:
     """Count the quotas of WEEK, and fail while a measured one is short.
 
     WEEK defaults to the week that is running. The status is 1 if a quota is short, and 2 if one's
-    figure is unknown.
+    figure, or a line of the quotas' ledger, cannot be read.
     """
     with as_agent() as agent:
         week, quotas = agent.check_quotas(week)
@@ -108,7 +109,7 @@ def check_quotas(week: Week | None, as_json: bool) -> int:
     else:
         say(f"No quota is declared for {week}.")
     states = {progress.state for progress in quotas}
-    if "unknown" in states:
+    if "unknown" in states or QUOTAS.read(agent.workspace).notices:
         return FAILED
     return REFUSED if "short" in states else DONE
 

@@ -12,7 +12,7 @@ import time
 from ..ledgers.journal import journal_folders
 
 WORKSPACE_FOLDER = ".retro"
-SHELL_TOOLS = ("Bash", "run_shell_command", "shell")
+SHELL_TOOLS = ("Bash", "run_shell_command")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace")
 PATCH_TOOL = "apply_patch"
 LET_THROUGH, BLOCKED = 0, 2
@@ -41,7 +41,7 @@ class HookEvent:
             self.agent = "gemini"
         elif "turn_id" in fields:
             self.agent = "codex"
-        self.command = _command_in(given) if self._tool in SHELL_TOOLS else ""
+        self.command = _text(given, "command") if self._tool in SHELL_TOOLS else ""
         # Gemini gives its calls no id.
         self.call = _text(fields, "session_id") + (_text(fields, "tool_use_id") or self.command)
         inner = _text(given, "dir_path", "workdir")
@@ -176,16 +176,6 @@ def root_above(place: str) -> str:
 def is_same_project(root: str, other: str) -> bool:
     """Its worktrees are; a copy or a test's sample is not."""
     return root == other or journal_folders(root)[0] == journal_folders(other)[0]
-
-
-def _command_in(given: dict[str, object]) -> str:
-    match given.get("command"):
-        case [*words]:  # pyright: ignore[reportUnknownVariableType]
-            import shlex
-
-            return shlex.join(map(str, words))  # pyright: ignore[reportUnknownArgumentType]
-        case _:
-            return _text(given, "command")
 
 
 def _mapping(value: object) -> dict[str, object]:

@@ -85,8 +85,8 @@ class Measure(Model):
 
 
 def without_cells(detail: str) -> str:
-    """A cause up to its first quotation, which may be of the data. A ledger holds none of that."""
-    return re.sub(r"[\"'].*", "…", detail, flags=re.DOTALL)
+    """A cause up to its first quotation or JSON key. Those may be data, which no ledger holds."""
+    return re.sub(r"(?:[\"']|`rows: ).*", "…", detail, flags=re.DOTALL)
 
 
 def _day(text: str) -> str:

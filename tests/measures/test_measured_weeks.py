@@ -359,6 +359,14 @@ def test_quota_check_fails_only_while_a_measured_quota_is_short(shop):
     assert checked("--strict")[0] == 2
 
 
+def test_quota_check_does_not_pass_on_a_quota_that_it_cannot_read(shop):
+    declare(shop, "Stock", 3, "--measure", "queue")
+    shop.ledger("quotas").write_text(shop.ledger("quotas").read_text()[:-9])
+    result = shop.retro("quota", "check")
+    assert result.status == 2
+    assert "quotas.jsonl:1" in result.err
+
+
 def test_a_measured_quota_is_judged_once_by_its_first_terms(shop, clock):
     shop.git("init")
     shop.commit("2024-07-01T09:00:00Z")
@@ -438,6 +446,13 @@ def test_a_cell_that_a_warning_quotes_stays_out_of_the_ledger(shop):
     shop.write(".retro/measures.yaml", "sales: {from: data/sales.csv, value: sum(usd)}")
     assert "someone@" in shop.record(citing("USD 3", "sales")).only("measure.unknown")["message"]
     assert "the column usd holds" in shop.ledger().read_text()
+    assert "someone@" not in shop.ledger().read_text()
+
+
+def test_a_key_that_a_warning_names_stays_out_of_the_ledger(shop):
+    shop.write("orders.json", '{"someone@example.com": [], "other@example.com": []}')
+    shop.write(".retro/measures.yaml", "orders: {from: orders.json}")
+    assert "someone@" in shop.record(citing("Just 3", "orders")).only("measure.unknown")["message"]
     assert "someone@" not in shop.ledger().read_text()
 
 
