@@ -101,11 +101,9 @@ class _Usage:
         used = {name for part in in_file if part.kind != "imports" for name in part.uses}
         for alias in (part for part in in_file if part.kind == "alias" and part.name in words):
             words.update(name[1:] for name in alias.uses)
-        own = (
-            set[str]()
-            if has_inline_tests(file)
-            else {part.name for part in in_file if part.kind in _CODE}
-        )
+        own: set[str] = set()
+        if not has_inline_tests(file):
+            own = {part.name for part in in_file if part.kind in _CODE}
         names = {name.lstrip(".") for name in used if name.strip(".?!") in words} - own
         meanings = {name: self._meanings(name, file) for name in sorted(names)}
         # A class that the file uses leads to its methods, by whatever way it was imported.

@@ -37,11 +37,9 @@ def _as_functions(text: str) -> str:
 
 def _program_name(name: Syntax) -> Syntax:
     inner = name.children[0]
-    return (
-        Syntax(name.raw, Role.WORD, inner.text)
-        if inner.role is Role.STRING and inner.text
-        else inner
-    )
+    if inner.role is Role.STRING and inner.text:
+        return Syntax(name.raw, Role.WORD, inner.text)
+    return inner
 
 
 def _as_setting(assignment: Syntax) -> Syntax:

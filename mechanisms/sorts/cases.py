@@ -38,52 +38,6 @@ _BLANK = re.compile(r"%%|%[sdifjoOpc#$]|[$#]\{(?:[^{}]|\{[^{}]*\})*\}|\$\w+(?:\.
 _QUOTED = re.compile(r"""(["'])(.*?)\1""")
 
 
-# Finding a case by the title that a runner prints, which for a row of a table is not the code's.
-
-
-def _loose_form(names: Sequence[str]) -> str:
-    return re.sub(_SEPARATOR, " ", comparable(" ".join(names))).strip()
-
-
-def _titles_without_row(title: str) -> Iterator[tuple[str, bool]]:
-    """The longest first, each with whether what was cut could well be a misspelling instead."""
-    for row in reversed(list(_ROW.finditer(title))):
-        yield title[: row.start()], bool(row["unsure"])
-
-
-def _cases_that_print(title: str, cases: Sequence[TestCase]) -> list[int]:
-    """The indexes of the cases whose own title, with its blanks filled in, fits this one best."""
-    printed = _loose_form([title])
-    fits = {index: fit for index, case in enumerate(cases) if (fit := _fit(printed, case))}
-    best = max(fits.values(), default=None)
-    return [index for index, fit in fits.items() if fit == best]
-
-
-def _fit(printed: str, case: TestCase) -> tuple[bool, int] | None:
-    """Whether a row has the words that were filled in, and how many words are fixed."""
-    fits: list[tuple[bool, int]] = []
-    for first in range(len(case.names)):  # outer groups may be left out
-        pieces = _fixed_pieces(case.names[first:])
-        if not fnmatchcase(printed, "*".join(map(glob.escape, pieces))):
-            continue
-        fixed = words_in(" ".join(pieces))
-        is_in_rows = words_in(printed) - fixed <= words_in(_loose_form([case.row_words]))
-        # A title that is all blank would fit any misspelling, so its row must be there.
-        if is_in_rows or words_in(" ".join(_fixed_pieces(case.names[-1:]))):
-            fits.append((is_in_rows, len(fixed)))
-    return max(fits, default=None)
-
-
-def _fixed_pieces(names: Sequence[str]) -> list[str]:
-    return [_loose_form([piece]) for piece in " ".join(map(_with_blanks, names)).split("\0")]
-
-
-def _with_blanks(title: str) -> str:
-    if joined := re.fullmatch(r"\$\{(.*\+.*)\}", title):  # `'posts on ' + day`
-        return "\0".join(("", *(text for _, text in _QUOTED.findall(joined[1])), ""))
-    return _BLANK.sub(lambda blank: "%" if blank[0] == "%%" else "\0", title)
-
-
 class _TestFile:
     """The cases of one file, stubs too, and the ways in which a title can name them."""
 
@@ -320,3 +274,49 @@ def _mechanisms(cases: Sequence[TestCase], references: list[str], path: str) -> 
         )
         for case, reference in zip(cases, references, strict=True)
     ]
+
+
+# Finding a case by the title that a runner prints, which for a row of a table is not the code's.
+
+
+def _loose_form(names: Sequence[str]) -> str:
+    return re.sub(_SEPARATOR, " ", comparable(" ".join(names))).strip()
+
+
+def _titles_without_row(title: str) -> Iterator[tuple[str, bool]]:
+    """The longest first, each with whether what was cut could well be a misspelling instead."""
+    for row in reversed(list(_ROW.finditer(title))):
+        yield title[: row.start()], bool(row["unsure"])
+
+
+def _cases_that_print(title: str, cases: Sequence[TestCase]) -> list[int]:
+    """The indexes of the cases whose own title, with its blanks filled in, fits this one best."""
+    printed = _loose_form([title])
+    fits = {index: fit for index, case in enumerate(cases) if (fit := _fit(printed, case))}
+    best = max(fits.values(), default=None)
+    return [index for index, fit in fits.items() if fit == best]
+
+
+def _fit(printed: str, case: TestCase) -> tuple[bool, int] | None:
+    """Whether a row has the words that were filled in, and how many words are fixed."""
+    fits: list[tuple[bool, int]] = []
+    for first in range(len(case.names)):  # outer groups may be left out
+        pieces = _fixed_pieces(case.names[first:])
+        if not fnmatchcase(printed, "*".join(map(glob.escape, pieces))):
+            continue
+        fixed = words_in(" ".join(pieces))
+        is_in_rows = words_in(printed) - fixed <= words_in(_loose_form([case.row_words]))
+        # A title that is all blank would fit any misspelling, so its row must be there.
+        if is_in_rows or words_in(" ".join(_fixed_pieces(case.names[-1:]))):
+            fits.append((is_in_rows, len(fixed)))
+    return max(fits, default=None)
+
+
+def _fixed_pieces(names: Sequence[str]) -> list[str]:
+    return [_loose_form([piece]) for piece in " ".join(map(_with_blanks, names)).split("\0")]
+
+
+def _with_blanks(title: str) -> str:
+    if joined := re.fullmatch(r"\$\{(.*\+.*)\}", title):  # `'posts on ' + day`
+        return "\0".join(("", *(text for _, text in _QUOTED.findall(joined[1])), ""))
+    return _BLANK.sub(lambda blank: "%" if blank[0] == "%%" else "\0", title)

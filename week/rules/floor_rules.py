@@ -38,13 +38,9 @@ def medium_floors(validation: Validation) -> Iterator[Finding]:
                 rule, field = _MEDIUM_RULES[counter.name]
                 message, fix = _shortage(counter, medium, validation.try_states(name))
                 fix += f" {_operators_way_out(validation)}"
-                label, why = (
-                    validation.requirements.label(name),
-                    validation.requirements.floor(counter.name, name).why,
-                )
-                yield Finding(
-                    rule, ("media", name, field), f"{one_line(label)} {message}", fix, why
-                )
+                message = f"{one_line(validation.requirements.label(name))} {message}"
+                why = validation.requirements.floor(counter.name, name).why
+                yield Finding(rule, ("media", name, field), message, fix, why)
 
 
 def _operators_way_out(validation: Validation) -> str:
@@ -95,7 +91,10 @@ def policy_is_accepted(validation: Validation) -> Iterator[Finding]:
             continue
         policy = facts.policy_document
         # A loosened rule of the protocol names its own file and line.
-        spot = None if loosening.file else policy.root and policy.root.nearest(loosening.path)
+        line, column = loosening.line, 1
+        if policy.root and not loosening.file:
+            spot = policy.root.nearest(loosening.path)
+            line, column = spot.line, spot.column
         why_not, fix = _why_not_accepted(facts, loosening)
         yield Finding(
             "policy.loosened",
@@ -103,8 +102,8 @@ def policy_is_accepted(validation: Validation) -> Iterator[Finding]:
             one_line(f"{loosening.message}, and {why_not}"),
             fix,
             file=loosening.file or policy.name,
-            line=spot.line if spot else loosening.line,
-            column=spot.column if spot else 1,
+            line=line,
+            column=column,
         )
 
 

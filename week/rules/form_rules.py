@@ -14,6 +14,10 @@ from ...models.text import closest, did_you_mean, one_line, quoted, slug
 from ...models.week import Week
 from ..validation import Validation
 
+_CLOCK = re.compile(
+    r"(recorded|created|updated|written|saved)(at|on)?|timestamp|ts|at|date|time|datetime"
+)
+
 
 def week_has_begun(validation: Validation) -> Iterator[Finding]:
     this_week = validation.facts.policy.week_at(validation.facts.now)
@@ -56,11 +60,6 @@ def media_are_known(validation: Validation) -> Iterator[Finding]:
         yield Finding("medium.unknown", ("media", name), message, one_line(fix))
 
 
-_CLOCK = re.compile(
-    r"(recorded|created|updated|written|saved)(at|on)?|timestamp|ts|at|date|time|datetime"
-)
-
-
 def is_clock(key: str) -> bool:
     return _CLOCK.fullmatch(slug(key)) is not None
 
@@ -92,9 +91,8 @@ def choices_are_made(validation: Validation) -> Iterator[Finding]:
     for path, item in validation.tries.items():
         for field, choices in _unmade_choices(item):
             message = f"{'.'.join(field)} is missing"
-            yield Finding(
-                "draft.shape", path.to(*field), message, f"Use one of: {', '.join(choices)}."
-            )
+            fix = f"Use one of: {', '.join(choices)}."
+            yield Finding("draft.shape", path.to(*field), message, fix)
 
 
 def _unmade_choices(item: Try) -> Iterator[tuple[tuple[str, str], tuple[str, ...]]]:

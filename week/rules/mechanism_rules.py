@@ -13,19 +13,6 @@ from ...models.receipts import BrokenMechanism
 from ...models.text import comparable, counted, one_line, quoted, says_something
 from ..validation import Validation
 
-
-def references_exist(validation: Validation) -> Iterator[Finding]:
-    for path, lookup in validation.lookups.items():
-        if lookup.state not in ("found", "none", "checking"):
-            yield Finding(
-                f"reference.{lookup.state}",
-                path.to("mechanization", "reference"),
-                lookup.message,
-                lookup.fix,
-                severity="warning" if lookup.state == "unknown" else "error",
-            )
-
-
 _FIXES = {
     "unchanged": "Add a case or an assertion, name the files in which it was built in "
     "mechanized.paths, or set `status: existing`.",
@@ -45,35 +32,36 @@ _REPLACEMENTS = {
 }
 
 
+def references_exist(validation: Validation) -> Iterator[Finding]:
+    for path, lookup in validation.lookups.items():
+        if lookup.state not in ("found", "none", "checking"):
+            yield Finding(
+                f"reference.{lookup.state}",
+                path.to("mechanization", "reference"),
+                lookup.message,
+                lookup.fix,
+                severity="warning" if lookup.state == "unknown" else "error",
+            )
+
+
 def new_is_new(validation: Validation) -> Iterator[Finding]:
     for path, verdict in validation.novelty.items():
         if verdict.state == "stub":
             fix = "Make it assert something about the project's code or data, and let it run."
-            yield Finding(
-                "reference.stub",
-                path.to("mechanization", "reference"),
-                one_line(verdict.message),
-                fix,
-            )
+            field = path.to("mechanization", "reference")
+            yield Finding("reference.stub", field, one_line(verdict.message), fix)
         elif verdict.state in _FIXES:
             message = one_line(f"not new in {validation.week}: {verdict.message}")
             fix = verdict.fix or _FIXES[verdict.state]
             yield Finding(f"novelty.{verdict.state}", path.to("mechanized", "status"), message, fix)
     for path, receipt in validation.receipts.items():
-        if (
-            receipt.is_old
-            and validation.tries[path].is_new
-            and path not in validation.kept_evidence
-        ):
-            message = (
-                f"not new in {validation.week}: it was there, and could fail, as the week began"
-            )
-            yield Finding(
-                "novelty.unchanged", path.to("mechanized", "status"), message, _FIXES["unchanged"]
-            )
-    if unknown := [
-        verdict for verdict in validation.novelty.values() if verdict.state == "unknown"
-    ]:
+        is_judged = validation.tries[path].is_new and path not in validation.kept_evidence
+        if receipt.is_old and is_judged:
+            cause = "it was there, and could fail, as the week began"
+            message, fix = f"not new in {validation.week}: {cause}", _FIXES["unchanged"]
+            yield Finding("novelty.unchanged", path.to("mechanized", "status"), message, fix)
+    unknown = [verdict for verdict in validation.novelty.values() if verdict.state == "unknown"]
+    if unknown:
         count, cause = counted(len(unknown), "new Try item"), unknown[0].message
         message = f"{count} could not be held against git: {cause}"
         fix = "Keep the project in git, with its true history. Until then, the row says so."
@@ -105,9 +93,8 @@ def cited_tests_pass(validation: Validation) -> Iterator[Finding]:
         if proof and proof.state == "fails":
             message = f"{quoted(test, 120)} failed when it was run ({proof.when}): {proof.detail}"
             fix = "`retro prove` shows its output. Make it pass, then prove or record again."
-            yield Finding(
-                "proof.fails", path.to("mechanization", "reference"), one_line(message), fix
-            )
+            field = path.to("mechanization", "reference")
+            yield Finding("proof.fails", field, one_line(message), fix)
         elif proof and proof.state == "unknown" and validation.lookups[path].is_accepted:
             unknown.setdefault(proof.detail, []).append(path)
     for cause, paths in unknown.items():

@@ -122,10 +122,8 @@ def rewrite_has_reason(validation: Validation) -> Iterator[Finding]:
 
 
 def rewrite_is_current(validation: Validation) -> Iterator[Finding]:
-    row, based_on = (
-        validation.facts.weeks.winner(validation.week),
-        validation.draft.based_on.strip().lower(),
-    )
+    row = validation.facts.weeks.winner(validation.week)
+    based_on = validation.draft.based_on.strip().lower()
     if not based_on or not validation.week or (row and row.id == based_on):
         return
     if row is None:
