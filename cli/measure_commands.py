@@ -5,7 +5,7 @@ from importlib.resources import files
 import click
 
 from ..ledgers.ledger import QUOTAS
-from ..ledgers.rows import in_force
+from ..ledgers.rows import quotas_in_force
 from ..measures.measuring import MOST_ROWS, SHOWN_ROWS
 from ..measures.report import account_lines, figure_lines, quota_line, sample_lines
 from ..models.lines import BLANK
@@ -119,7 +119,7 @@ def check_quotas(week: Week | None, as_json: bool) -> int:
 def list_quotas(as_json: bool) -> None:
     """List the quotas in force, oldest week first."""
     _, facts = open_workspace()
-    rows = [row for quotas in in_force(facts.quota_rows).values() for row in quotas]
+    rows = [row for quotas in quotas_in_force(facts.quota_rows).values() for row in quotas]
     if as_json:
         print_json([row.data for row in rows])
     elif rows:

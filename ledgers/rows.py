@@ -196,7 +196,7 @@ class QuotaRow(Row):
 
     @property
     def title(self) -> str:
-        """The name of the gain that declaring it is."""
+        """The name of the piece of work that declaring it is."""
         return f"quota {self.week} {self.summary}"
 
     @property
@@ -204,7 +204,7 @@ class QuotaRow(Row):
         return f"{self.summary}, measured by {self.measure}" if self.measure else self.summary
 
 
-def in_force(rows: Iterable[QuotaRow]) -> dict[str, list[QuotaRow]]:
+def quotas_in_force(rows: Iterable[QuotaRow]) -> dict[str, list[QuotaRow]]:
     """Each week's quotas. Declaring a name again for the same medium replaces its target."""
     latest = {row.key: row for row in rows}
     by_week: dict[str, list[QuotaRow]] = {}

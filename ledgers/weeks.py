@@ -227,10 +227,10 @@ class RecordedWeeks:
         """The winning row of the latest recorded week before this one."""
         return self.winner(max((earlier for earlier in self if earlier < week), default=None))
 
-    def weeks_that_counted(self, gain_id: str) -> set[Week]:
-        if gain_id not in self._counted_ids:
+    def weeks_that_counted(self, piece_id: str) -> set[Week]:
+        if piece_id not in self._counted_ids:
             return set()
-        return {row.week for row in self.winners() if gain_id in row.counted_states}
+        return {row.week for row in self.winners() if piece_id in row.counted_states}
 
     @cached_property
     def _counted_ids(self) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from ..ledgers.facts import Facts
 from ..ledgers.ledger import QUOTAS
-from ..ledgers.rows import QuotaRow, in_force
+from ..ledgers.rows import QuotaRow, quotas_in_force
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..models.draft import Draft
@@ -101,7 +101,7 @@ def named_figures(measured: Measured, week: Week) -> list[NamedFigure]:
 
 
 def quotas_in(facts: Facts, week: Week) -> list[QuotaRow]:
-    return in_force(row for row in facts.quota_rows if row.week == week).get(str(week), [])
+    return quotas_in_force(row for row in facts.quota_rows if row.week == week).get(str(week), [])
 
 
 def check_quotas(workspace: Workspace, facts: Facts, week: Week) -> list[QuotaProgress]:

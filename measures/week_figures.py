@@ -6,13 +6,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..ledgers.facts import Facts
-from ..ledgers.rows import QuotaRow, in_force
+from ..ledgers.rows import QuotaRow, quotas_in_force
 from ..ledgers.weeks import RecordedWeeks
 from ..models.draft import Draft, Item, Try
 from ..models.measured import DroppedTry, Judgement, Measured, Promise
 from ..models.measures import HISTORY_WEEKS, Expectation, Figure, Measure, spelt
 from ..models.paths import ItemPath
-from ..models.receipts import Gain, Work
+from ..models.receipts import FoundWork, WorkPiece
 from ..models.text import comparable
 from ..models.week import Week
 from .stated_numbers import holds_number, is_stated_by
@@ -168,45 +168,45 @@ class WeekFigures:
         waiting = (name for name in names - {""} if not self.measured.is_missing(name))
         return bool(self.week) and any(self.current(name) is None for name in waiting)
 
-    def quotas_of(self, medium: str, item: Try, gain_name: str) -> list[QuotaRow]:
+    def quotas_of(self, medium: str, item: Try, piece_name: str) -> list[QuotaRow]:
         """The quota that backs a new Try, or else all of its medium's in the week that it cites."""
         cited = item.mechanization
         if cited.kind != "quota":
             return []
         of_week = [row for row in self._facts.quota_rows if str(row.week) == cited.reference]
-        quotas = in_force(of_week).get(cited.reference, [])
+        quotas = quotas_in_force(of_week).get(cited.reference, [])
         own = [quota for quota in quotas if quota.medium in ("", medium)]
-        backing = {comparable(row.name) for row in of_week if row.title == gain_name}
+        backing = {comparable(row.name) for row in of_week if row.title == piece_name}
         return [quota for quota in own if comparable(quota.name) in backing] or own
 
-    def measured_quotas(self, medium: str, item: Try, gain_name: str) -> list[QuotaRow]:
+    def measured_quotas(self, medium: str, item: Try, piece_name: str) -> list[QuotaRow]:
         defined = self.measured.definitions.measures
-        return [row for row in self.quotas_of(medium, item, gain_name) if row.measure in defined]
+        return [row for row in self.quotas_of(medium, item, piece_name) if row.measure in defined]
 
-    def demanding(self, work: Work) -> Work:
+    def demanding(self, work: FoundWork) -> FoundWork:
         """Without the quotas that ask for nothing, and with the measure of each of the others."""
         rows = self._facts.quota_rows
         standing = {quota.key: quota for quota in rows}  # a target may have been lowered since
         by_title = {quota.title: standing[quota.key] for quota in rows}
-        gains: list[Gain] = []
-        for gain in work.gains:
-            quota = by_title.get(gain.name)
+        pieces: list[WorkPiece] = []
+        for piece in work.pieces:
+            quota = by_title.get(piece.name)
             definition = quota and self.measured.definitions.measures.get(quota.measure)
             if not (quota and definition and self.week):
-                gains.append(gain)
+                pieces.append(piece)
                 continue
             last_week = min(self.week, self._last_whole_week, quota.week - 1)
             figure = self.measured.figure_by(definition, last_week) or Figure()
             known = [value for value in figure.history if value is not None]
             if len(known) < HISTORY_WEEKS or min(known) < (quota.target or 0):
-                gains.append(gain._replace(measure=definition.formula))
+                pieces.append(piece._replace(measure=definition.formula))
                 continue
             work = work._replace(
                 why_not=f"{quota.title} asks for nothing: {quota.measure} was at least "
                 f"{spelt(min(known))} in each of its last {HISTORY_WEEKS} weeks",
                 fix="Declare it again with a higher target, or set `status: existing`.",
             )
-        return work._replace(gains=gains)
+        return work._replace(pieces=pieces)
 
     def is_met(self, quota: QuotaRow) -> bool:
         """A week that still runs has met nothing: a stock may yet be used up."""
@@ -232,8 +232,8 @@ class WeekFigures:
             if item.expectation:
                 yield made.with_changes(expect=item.expectation, definition=item.definition)
             novelty = item.evidence.novelty if item.evidence else None
-            gain_name = novelty.gain.name if novelty and novelty.gain else ""
-            for quota in self.measured_quotas(path.medium, item, gain_name):
+            piece_name = novelty.piece.name if novelty and novelty.piece else ""
+            for quota in self.measured_quotas(path.medium, item, piece_name):
                 promise = made.with_changes(
                     expect=Expectation(measure=quota.measure, min=quota.target),
                     definition=self.measured.definitions.measures[quota.measure],

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ..models.draft import Citation
 from ..models.paths import canonical_path
-from ..models.receipts import Gain, Mechanism, Replacement, Work
+from ..models.receipts import FoundWork, Mechanism, Replacement, WorkPiece
 from .code.outline import digest
 from .kinds import KINDS_WITH_REFERENCE, canonical_reference, is_declared_here
 from .novelty.history_window import HistoryWindow
@@ -53,7 +53,7 @@ def is_unrelated(citation: Citation, name: str, now: ProjectTree, before: Projec
     return bool(own) and own.isdisjoint(words.split())
 
 
-def consolidation(citation: Citation, gone: Sequence[str], window: HistoryWindow) -> Work:
+def consolidation(citation: Citation, gone: Sequence[str], window: HistoryWindow) -> FoundWork:
     """One piece of work, if the mechanism has changed and now holds what two or more others did."""
     before = list(_mechanisms(citation, window.before))
     after = list(_mechanisms(citation, window.after))
@@ -61,9 +61,9 @@ def consolidation(citation: Citation, gone: Sequence[str], window: HistoryWindow
     absorbed = [name for name in gone if _is_absorbed(name, words, window)]
     is_unchanged = [old.hashes for old in before] == [new.hashes for new in after]
     if len(absorbed) < 2 or is_unchanged:
-        return Work(why_not="it does not hold the checks of what it replaces")
+        return FoundWork(why_not="it does not hold the checks of what it replaces")
     mechanism = after[0]
-    gain = Gain(
+    piece = WorkPiece(
         id=digest("absorbed", *mechanism.hashes.values()),
         name=f"{mechanism.reference}, as it absorbed {absorbed[0]}",
         what=f"absorbed {len(absorbed)}",
@@ -72,7 +72,7 @@ def consolidation(citation: Citation, gone: Sequence[str], window: HistoryWindow
         before=before[0].text if before else "",
         after=mechanism.text,
     )
-    return Work([gain])
+    return FoundWork([piece])
 
 
 def _is_absorbed(name: str, words: set[str], window: HistoryWindow) -> bool:

@@ -15,12 +15,12 @@ from ..models.paths import leaves_project
 from ..models.policy import WINDOWS, WindowName
 from ..models.receipts import (
     CitableMechanism,
-    Gain,
+    FoundWork,
     Lookup,
     Receipt,
     Receipts,
     Replacement,
-    Work,
+    WorkPiece,
 )
 from ..models.week import Week
 from .code.outline import digest
@@ -38,7 +38,7 @@ from .wiring import wiring_of
 # What each mechanism gained in a week and its grace, and which of that is still free.
 
 
-class WeeklyGains:
+class WeekOfWork:
     """A week's windows: to its end and, if that is past, to the end of its grace."""
 
     def __init__(self, now: ProjectTree, facts: Facts, week: Week, history: ProjectHistory) -> None:
@@ -54,7 +54,7 @@ class WeeklyGains:
                 break
         self._by_commit: dict[str | None, HistoryWindow] = {}
         self._counted = CountedWork(facts.weeks, week, self.windows, self._window_to)
-        self._works: dict[tuple[MechanismSort, str], Work] = {}
+        self._works: dict[tuple[MechanismSort, str], FoundWork] = {}
 
     def _window(self, name: WindowName, later: LaterVersion) -> HistoryWindow:
         policy = self._facts.policy
@@ -83,39 +83,41 @@ class WeeklyGains:
         ends = (self._facts.policy.end_of(name, self._week) for name in WINDOWS)
         return self._history.misdated_paths([self.windows[0].begins, *ends])
 
-    def work(self, sort: MechanismSort, reference: str) -> Work:
+    def work(self, sort: MechanismSort, reference: str) -> FoundWork:
         if (sort, reference) not in self._works:
             try:
                 self._works[sort, reference] = self._work(sort, reference)
             except OSError as error:
-                self._works[sort, reference] = Work(doubt=f"{reference}: {error.strerror}")
+                self._works[sort, reference] = FoundWork(doubt=f"{reference}: {error.strerror}")
         return self._works[sort, reference]
 
-    def _work(self, sort: MechanismSort, reference: str) -> Work:
+    def _work(self, sort: MechanismSort, reference: str) -> FoundWork:
         """Work in the days of grace counts only for what gained nothing in the week itself.
 
         That leaves the rest of it for the next week.
         """
         work_in = partial(sort.work, reference)
-        gains: list[Gain] = []
-        work = Work()
+        pieces: list[WorkPiece] = []
+        work = FoundWork()
         for window in self.windows:
             work = work_in(window)
-            free = [gain for gain in gains if not gain.counted_in]
-            known = {gain.name for gain in free} | {gain.source for gain in free}
-            known_ids = {gain.id for gain in gains}
+            free = [piece for piece in pieces if not piece.counted_in]
+            known = {piece.name for piece in free} | {piece.source for piece in free}
+            known_ids = {piece.id for piece in pieces}
             fresh = [
-                gain for gain in work.gains if gain.name not in known and gain.id not in known_ids
+                piece
+                for piece in work.pieces
+                if piece.name not in known and piece.id not in known_ids
             ]
-            gains += self._counted.marked(self._dated(fresh, window, work_in), work_in)
-        return Work(gains) if gains else self._with_its_date(work, sort, reference)
+            pieces += self._counted.marked(self._dated(fresh, window, work_in), work_in)
+        return FoundWork(pieces) if pieces else self._with_its_date(work, sort, reference)
 
     @cached_property
     def _written_earlier(self) -> dict[str, int]:
         return self._history.written_earlier()
 
-    def _with_its_date(self, work: Work, sort: MechanismSort, reference: str) -> Work:
-        """Why there is no gain, where old work has only now been merged and so looks new."""
+    def _with_its_date(self, work: FoundWork, sort: MechanismSort, reference: str) -> FoundWork:
+        """Why nothing counts, where old work has only now been merged and so looks new."""
         mechanism = sort.resolve(reference, self._now).whole if self._written_earlier else None
         for path in (*mechanism.hashes, mechanism.source) if mechanism else ():
             if path not in self._written_earlier:
@@ -130,39 +132,39 @@ class WeeklyGains:
         return work
 
     def _dated(
-        self, gains: list[Gain], window: HistoryWindow, work_in: "partial[Work]"
-    ) -> list[Gain]:
-        """The gains, each with its window and with whether it is committed yet."""
+        self, pieces: list[WorkPiece], window: HistoryWindow, work_in: "partial[FoundWork]"
+    ) -> list[WorkPiece]:
+        """The pieces, each with its window and with whether it is committed yet."""
         dirty = window.later.uncommitted
         committed: set[str] = set()
-        if any(gain.file in dirty for gain in gains):
+        if any(piece.file in dirty for piece in pieces):
             at_head = self._window_to(window.later.committed.commit)
-            committed = {gain.id for gain in work_in(at_head).gains}
+            committed = {piece.id for piece in work_in(at_head).pieces}
         return [
-            gain._replace(
+            piece._replace(
                 window=window.name,
-                is_uncommitted=gain.file in dirty and gain.id not in committed,
+                is_uncommitted=piece.file in dirty and piece.id not in committed,
             )
-            for gain in gains
+            for piece in pieces
         ]
 
-    def work_in_file(self, path: str) -> Work:
+    def work_in_file(self, path: str) -> FoundWork:
         """A file that defines commands, jobs or rules counts by those, and not twice."""
-        works: list[Work] = []
+        works: list[FoundWork] = []
         if any(path in window.touched for window in self.windows):
             for sort in SORTS:
                 works += (self.work(sort, name) for name in sort.defined_in(path, self._now))
-        if own := [gain for work in works for gain in work.gains if gain.file == path]:
-            return Work([gain._replace(mechanism="", is_indirect=False) for gain in own])
+        if own := [piece for work in works for piece in work.pieces if piece.file == path]:
+            return FoundWork([piece._replace(mechanism="", is_indirect=False) for piece in own])
         return self.work(FILES, path)
 
-    def consolidation(self, citation: Citation, gone: Sequence[str]) -> Work:
-        def work_in(window: HistoryWindow) -> Work:
+    def consolidation(self, citation: Citation, gone: Sequence[str]) -> FoundWork:
+        def work_in(window: HistoryWindow) -> FoundWork:
             return consolidation(citation, gone, window)
 
         for window in self.windows:
-            if gains := [gain._replace(window=window.name) for gain in work_in(window).gains]:
-                return Work(self._counted.marked(gains, work_in))
+            if pieces := [piece._replace(window=window.name) for piece in work_in(window).pieces]:
+                return FoundWork(self._counted.marked(pieces, work_in))
         return work_in(self.windows[-1])
 
 
@@ -171,10 +173,10 @@ def work_tree(root: Path, facts: Facts) -> ProjectTree:
 
 
 @contextmanager
-def _week_of_work(tree: ProjectTree, facts: Facts, week: Week) -> Generator[WeeklyGains]:
+def _week_of_work(tree: ProjectTree, facts: Facts, week: Week) -> Generator[WeekOfWork]:
     zone, is_open = facts.policy.zone, facts.now < facts.policy.grace_end(week)
     with project_history(tree.root, week.start(zone), week.end(zone), is_open) as history:
-        yield WeeklyGains(tree, facts, week, history)
+        yield WeekOfWork(tree, facts, week, history)
 
 
 @contextmanager
@@ -236,7 +238,7 @@ class _Gatherer:
         tree: ProjectTree,
         facts: Facts,
         week: Week | None,
-        weekly: WeeklyGains | None,
+        weekly: WeekOfWork | None,
         why_no_history: str = "",
     ) -> None:
         self._tree, self._week, self._weekly, self._why_no_history = (
@@ -253,7 +255,7 @@ class _Gatherer:
         receipts = {citation: self._receipt(citation) for citation in cited}
         before = self._weekly and self._weekly.before
         for citation, receipt in receipts.items():
-            tests = {receipt.test, *(gain.test for gain in receipt.work.gains)} - {""}
+            tests = {receipt.test, *(piece.test for piece in receipt.work.pieces)} - {""}
             receipts[citation] = replace(
                 receipt,
                 proofs={test: proof for test in tests if (proof := self._proofs.proof_of(test))},
@@ -299,11 +301,11 @@ class _Gatherer:
             return receipt
         return replace(receipt, work=self._work(citation, receipt, paths))
 
-    def _work(self, citation: Citation, receipt: Receipt, paths: list[str]) -> Work:
+    def _work(self, citation: Citation, receipt: Receipt, paths: list[str]) -> FoundWork:
         if (weekly := self._weekly) is None:
-            return Work(doubt=self._why_no_history)
+            return FoundWork(doubt=self._why_no_history)
         kind, reference = citation.kind, citation.reference
-        works: list[Work] = []
+        works: list[FoundWork] = []
         if kind and reference:
             works.append(weekly.work(sort_for(kind, reference, self._tree), reference))
         works += map(weekly.work_in_file, paths)
@@ -312,7 +314,7 @@ class _Gatherer:
             works.append(weekly.consolidation(citation, gone))
         work = _together(works, f"{kind} names no file in mechanized.paths")
         cited = [receipt.whole.source, *receipt.whole.hashes] if receipt.whole else []
-        files = [gain.file for gain in work.gains] or [*cited, *paths]
+        files = [piece.file for piece in work.pieces] or [*cited, *paths]
         if path := next((path for path in files if path in weekly.misdated), None):
             doubt = f"the dates of the commits that changed {path} contradict their order"
             return work._replace(doubt=f"{doubt} (see {weekly.misdated[path][:8]})")
@@ -324,18 +326,18 @@ class _Gatherer:
                 if sort_for(sort.kind, reference, self._tree) is not sort:
                     continue
                 parts = sort.resolve(reference, self._tree).parts
-                gains = self._weekly.work(sort, reference).gains if self._weekly and parts else ()
-                free = [gain for gain in gains if gain.is_offered]
+                pieces = self._weekly.work(sort, reference).pieces if self._weekly and parts else ()
+                free = [piece for piece in pieces if piece.is_offered]
                 for part in parts:
-                    own = [gain for gain in free if gain.mechanism == part.reference]
+                    own = [piece for piece in free if piece.mechanism == part.reference]
                     yield CitableMechanism(sort.kind, part, own)
 
 
-def _together(works: Sequence[Work], if_none: str) -> Work:
-    """All their gains or, if there are none, their reasons."""
-    if gains := [gain for work in works for gain in work.gains]:
-        return Work(gains)
-    return Work(
+def _together(works: Sequence[FoundWork], if_none: str) -> FoundWork:
+    """All their pieces or, if there are none, their reasons."""
+    if pieces := [piece for work in works for piece in work.pieces]:
+        return FoundWork(pieces)
+    return FoundWork(
         why_not="; ".join(work.why_not for work in works[:3] if work.why_not) or if_none,
         fix=next((work.fix for work in works if work.fix), ""),
         doubt=next((work.doubt for work in works if work.doubt), ""),

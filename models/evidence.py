@@ -1,6 +1,8 @@
 """What a row stores about a Try's mechanism, and about what became of earlier ones."""
 
-from typing import Literal, get_args
+from typing import Annotated, Literal, get_args
+
+from pydantic import Field
 
 from .base import Model
 from .policy import WindowName
@@ -16,7 +18,7 @@ WORST_FIRST: tuple[AuditState, ...] = get_args(AuditState)
 BROKEN: tuple[AuditState, ...] = ("gone", "failing", "edited-to-pass", "unwired")
 
 
-class CountedGain(Model):
+class CountedPiece(Model):
     """The piece of work that backs a new Try."""
 
     id: str = ""
@@ -59,14 +61,14 @@ class Novelty(Model):
     """The last commit of the window."""
     uncommitted: bool = False
     """Whether the work was only in the work tree."""
-    gain: CountedGain | None = None
+    piece: Annotated[CountedPiece | None, Field(alias="gain")] = None
     """The work that was counted."""
     line_changes: list[LineChange] = []
     """The work as format 1 counted it."""
 
     @property
     def counted_ids(self) -> list[str]:
-        return [self.gain.id] if self.gain else [change.after for change in self.line_changes]
+        return [self.piece.id] if self.piece else [change.after for change in self.line_changes]
 
 
 class CodeUse(Model):

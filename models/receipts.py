@@ -41,7 +41,7 @@ class Mechanism:
     is_parsed: bool = True
 
 
-class Gain(NamedTuple):
+class WorkPiece(NamedTuple):
     """One piece of a week's work: a case, a function, a step, a rule. It backs one Try."""
 
     id: str  # a digest, which is the same wherever and whenever the work is seen
@@ -72,10 +72,10 @@ class Gain(NamedTuple):
         return f"command {self.command}" if self.command else self.file
 
 
-class Work(NamedTuple):
+class FoundWork(NamedTuple):
     """What something gained in a window or, if nothing, why not."""
 
-    gains: Sequence[Gain] = ()
+    pieces: Sequence[WorkPiece] = ()
     why_not: str = ""
     fix: str = ""
     doubt: str = ""  # why it cannot be told
@@ -102,7 +102,7 @@ class Receipt:
     whole: Mechanism | None = None  # what the reference names
     parts: Sequence[Mechanism] = ()  # the cases or jobs in it that a Try could be given
     path_hashes: dict[str, str] = field(default_factory=dict[str, str])
-    work: Work = field(default_factory=Work)
+    work: FoundWork = field(default_factory=FoundWork)
     is_old: bool = False  # a stub that was a real mechanism as the week began
     replaced: dict[str, Replacement] = field(default_factory=dict[str, Replacement])
     unrelated: Sequence[str] = ()  # those that are gone, and of which it holds nothing
@@ -116,7 +116,7 @@ class CitableMechanism(NamedTuple):
 
     kind: Kind
     mechanism: Mechanism
-    gains: Sequence[Gain] = ()  # those that no other week has counted
+    pieces: Sequence[WorkPiece] = ()  # those that no other week has counted
 
 
 class BrokenMechanism(NamedTuple):

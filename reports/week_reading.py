@@ -89,8 +89,8 @@ class WeekCode(NamedTuple):
 def code_key(item: Try) -> object:
     """Equal for Try items that the same code backs, however they are worded."""
     evidence = item.evidence or Evidence()
-    gain = evidence.novelty and evidence.novelty.gain
-    work = gain and (gain.id, gain.name)
+    piece = evidence.novelty and evidence.novelty.piece
+    work = piece and (piece.id, piece.name)
     return item.mechanization.reference, evidence.mechanism, work, *item.mechanized.paths
 
 

@@ -63,7 +63,7 @@ class MechanismsScreen(Browser[WeekEvent]):
             yield from _under(title, groups[title])
         if self._draft and (week := self._draft.week):
             yield from _under(f"Runs of {week}", list(self._runs(week)))
-            events = week_events(self._workspace, facts, week, self._draft.claimed_gains())
+            events = week_events(self._workspace, facts, week, self._draft.claimed_pieces())
             missed = [self._event(event) for event in events if event.type not in _SHOWN_ELSEWHERE]
             yield from _under("What the draft may have missed", missed)
         for title in (_OTHERS, _RETIRED):

@@ -122,7 +122,7 @@ def _novelty_span(novelty: Novelty | None) -> Span:
     if novelty.verdict == "unknown":
         return "? not held against git", "warn"
     lines = sum(change.gained for change in novelty.line_changes)
-    notes = [novelty.gain.what.removeprefix("new ")] if novelty.gain else []
+    notes = [novelty.piece.what.removeprefix("new ")] if novelty.piece else []
     if lines:
         notes.append(f"+{counted(lines, 'line')}")
     if novelty.window == "grace":

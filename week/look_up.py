@@ -17,7 +17,7 @@ from ..mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
 from ..mechanisms.receipts import gather_receipts, work_tree
 from ..models.draft import Draft, Kind
 from ..models.lines import Span
-from ..models.receipts import Gain, Mechanism, Receipts, Work
+from ..models.receipts import FoundWork, Mechanism, Receipts, WorkPiece
 from ..models.text import comparable
 from ..models.week import Week
 from .check import CheckReport, check
@@ -51,12 +51,12 @@ def survey(workspace: Workspace, facts: Facts, week: Week) -> tuple[Facts, set[s
     receipts = gather_receipts(
         work_tree(workspace.root, facts), facts, week, parsed.citations, survey=True
     )
-    declared = {gain.name for gain in _quota_gains(receipts)}
+    declared = {piece.name for piece in _quota_gains(receipts)}
     names = {quota.measure for quota in facts.quota_rows if quota.title in declared}
     measured = measure_named(workspace, facts, names)
     facts = replace(facts, receipts=replace(receipts, measured=measured))
     if parsed.document.root:
-        return facts, Validation(parsed, facts).claimed_gains()
+        return facts, Validation(parsed, facts).claimed_pieces()
     row = facts.weeks.winner(week)
     return facts, set(row.counted_states if row else ())
 
@@ -67,7 +67,7 @@ def survey(workspace: Workspace, facts: Facts, week: Week) -> tuple[Facts, set[s
 class ReferenceMatch(NamedTuple):
     kind: Kind
     mechanism: Mechanism
-    gains: frozenset[str]  # what it gained in the week, by id
+    pieces: frozenset[str]  # what it gained in the week, by id
     is_claimed: bool  # the draft's Try items have all of that
 
     @property
@@ -76,7 +76,7 @@ class ReferenceMatch(NamedTuple):
 
     @property
     def is_built(self) -> bool:
-        return bool(self.gains)
+        return bool(self.pieces)
 
     @property
     def is_free(self) -> bool:
@@ -119,15 +119,15 @@ def search_references(
                 tightness, spread = 2, match.end() - match.start(1)
             else:
                 continue
-            gains = frozenset(gain.id for gain in offer.gains) - refused
-            is_claimed = bool(gains) and gains.issubset(claimed)
-            found = ReferenceMatch(searched, offer.mechanism, gains, is_claimed)
+            pieces = frozenset(piece.id for piece in offer.pieces) - refused
+            is_claimed = bool(pieces) and pieces.issubset(claimed)
+            found = ReferenceMatch(searched, offer.mechanism, pieces, is_claimed)
             ranked.append(((tightness, not found.is_free, not found.is_built, spread), found))
     return [found for _, found in sorted(ranked, key=lambda entry: entry[0])]
 
 
-def _quota_gains(receipts: Receipts) -> list[Gain]:
-    return [gain for offer in receipts.offers if offer.kind == "quota" for gain in offer.gains]
+def _quota_gains(receipts: Receipts) -> list[WorkPiece]:
+    return [piece for offer in receipts.offers if offer.kind == "quota" for piece in offer.pieces]
 
 
 def _refused_quotas(facts: Facts, claimed: Collection[str]) -> set[str]:
@@ -135,10 +135,12 @@ def _refused_quotas(facts: Facts, claimed: Collection[str]) -> set[str]:
     if facts.receipts is None:
         return set()
     declared = _quota_gains(facts.receipts)
-    demanding = WeekFigures(Draft(), facts.receipts.week, facts).demanding(Work(declared)).gains
-    claimed_last = sorted(demanding, key=lambda gain: gain.id in claimed)
-    by_measure = {gain.measure or gain.id: gain.id for gain in claimed_last}
-    return {gain.id for gain in declared}.difference(by_measure.values())
+    demanding = (
+        WeekFigures(Draft(), facts.receipts.week, facts).demanding(FoundWork(declared)).pieces
+    )
+    claimed_last = sorted(demanding, key=lambda piece: piece.id in claimed)
+    by_measure = {piece.measure or piece.id: piece.id for piece in claimed_last}
+    return {piece.id for piece in declared}.difference(by_measure.values())
 
 
 def unclaimed_work(facts: Facts, claimed: set[str]) -> Iterator[ReferenceMatch]:
@@ -148,10 +150,10 @@ def unclaimed_work(facts: Facts, claimed: set[str]) -> Iterator[ReferenceMatch]:
     """
     offered = set(claimed)
     free = [found for found in search_references(facts, claimed) if found.is_free]
-    free.sort(key=lambda found: (len(found.gains), found.reference == found.mechanism.source))
+    free.sort(key=lambda found: (len(found.pieces), found.reference == found.mechanism.source))
     for found in free:
-        if not found.gains <= offered:
-            offered |= found.gains
+        if not found.pieces <= offered:
+            offered |= found.pieces
             yield found
 
 

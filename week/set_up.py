@@ -17,7 +17,7 @@ from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..mechanisms.case_files import proposed_roots
 from ..mechanisms.project_tree import ProjectTree
-from ..mechanisms.receipts import WeeklyGains, work_tree
+from ..mechanisms.receipts import WeekOfWork, work_tree
 from ..mechanisms.runners import runner_of
 from ..mechanisms.runners.launch import (
     TestLaunch,
@@ -103,9 +103,9 @@ def _launches(
 def _cases_added(tree: ProjectTree, facts: Facts, week: Week) -> int:
     zone = facts.policy.zone
     with project_history(tree.root, week.start(zone), week.end(zone)) as history:
-        weekly = WeeklyGains(tree, facts, week, history)
+        weekly = WeekOfWork(tree, facts, week, history)
         works = (weekly.work(TESTS, path) for path in weekly.windows[0].touched_tests)
-        return sum(gain.window == "week" for work in works for gain in work.gains)
+        return sum(piece.window == "week" for work in works for piece in work.pieces)
 
 
 # What was found in a project that is being set up.

@@ -204,7 +204,9 @@ def _due(workspace: Workspace, facts: Facts, running: Week) -> dict[Week, str]:
 
 def _built(workspace: Workspace, facts: Facts, week: Week) -> BuiltWork:
     surveyed, claimed = survey(workspace, facts, week)
-    free = {gain for match in unclaimed_work(surveyed, claimed) for gain in match.gains} - claimed
+    free = {
+        piece for match in unclaimed_work(surveyed, claimed) for piece in match.pieces
+    } - claimed
     requirements = facts.requirements(week)
     floors = {name: requirements.floor("newTry", name).min for name in requirements.labels}
     has_history = bool(surveyed.receipts and surveyed.receipts.end_commits)

@@ -16,7 +16,7 @@ from ..models.evidence import Evidence, ProofState, Wiring
 from ..models.findings import FloorCounter, MediumCounters
 from ..models.paths import ItemPath
 from ..models.policy import Policy, Requirements
-from ..models.receipts import Gain, Lookup, Mechanism, Receipt, StoredProof
+from ..models.receipts import Lookup, Mechanism, Receipt, StoredProof, WorkPiece
 from ..models.text import comparable, length, says_something
 from .parse import ParsedDraft
 from .problems import ProblemLinks
@@ -163,18 +163,18 @@ class Validation:
                 works[path] = self.data.demanding(works[path])
         return judge_novelty(tries, self.kept_evidence, works, self.requirements)
 
-    def gain_of(self, path: ItemPath) -> Gain | None:
+    def piece_of(self, path: ItemPath) -> WorkPiece | None:
         """The piece of the week's work that backs a new Try."""
         verdict = self.novelty.get(path)
-        return verdict.gain if verdict else None
+        return verdict.piece if verdict else None
 
-    def claimed_gains(self, but: ItemPath | None = None) -> set[str]:
+    def claimed_pieces(self, but: ItemPath | None = None) -> set[str]:
         """The ids of the work that backs the draft's Try items, leaving one of those out."""
         ids: set[str] = set()
         for path in self.tries.keys() - {but}:
             kept = self.kept_evidence.get(path)
-            if gain := self.gain_of(path) or (kept and kept.novelty and kept.novelty.gain):
-                ids.add(gain.id)
+            if piece := self.piece_of(path) or (kept and kept.novelty and kept.novelty.piece):
+                ids.add(piece.id)
         return ids
 
     @cached_property
@@ -184,8 +184,8 @@ class Validation:
             return {}
         tests: dict[ItemPath, str] = {}
         for path, receipt in self.receipts.items():
-            gain = self.gain_of(path)
-            test = (gain and gain.test) or receipt.test
+            piece = self.piece_of(path)
+            test = (piece and piece.test) or receipt.test
             if test and path not in self.kept_evidence:
                 tests[path] = test
         return tests
@@ -217,8 +217,8 @@ class Validation:
         return bool(quotas) and all(map(self.data.is_met, quotas))
 
     def _measured_quotas(self, path: ItemPath) -> list[QuotaRow]:
-        gain = self.gain_of(path)
-        return self.data.measured_quotas(path.medium, self.tries[path], gain.name if gain else "")
+        piece = self.piece_of(path)
+        return self.data.measured_quotas(path.medium, self.tries[path], piece.name if piece else "")
 
     @cached_property
     def mechanism_counts(self) -> dict[str, int]:
@@ -236,7 +236,7 @@ class Validation:
         """The case or job that the Try was given, or else all that its reference names."""
         if (receipt := self.receipts.get(path)) is None:
             return None
-        source = self.kept_evidence.get(path) or self.gain_of(path)
+        source = self.kept_evidence.get(path) or self.piece_of(path)
         given = source.mechanism if source else None
         return next((part for part in receipt.parts if part.reference == given), receipt.whole)
 

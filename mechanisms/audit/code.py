@@ -155,16 +155,16 @@ class _Finder:
 
 
 def _name_of_work(item: Try, evidence: Evidence) -> str:
-    """The gain that a new Try was given, or else the mechanism that the Try cites."""
+    """The piece of work that a new Try was given, or else the mechanism that the Try cites."""
     novelty = evidence.novelty or Novelty()
     counted_lines = (change.name for change in novelty.line_changes if change.counted)
-    if novelty.gain and not novelty.gain.what.startswith("absorbed"):
-        return novelty.gain.name
+    if novelty.piece and not novelty.piece.what.startswith("absorbed"):
+        return novelty.piece.name
     return next(counted_lines, evidence.mechanism or item.mechanization.reference)
 
 
 def _piece_named(name: str, tree: ProjectTree) -> CodePiece | None:
-    """A gain or a mechanism, by any of the forms that their names take."""
+    """A piece of work or a mechanism, by any of the forms that their names take."""
     file, part = split_reference(name)
     if leaves_project(file):
         return None
@@ -192,7 +192,7 @@ def _part_of_file(name: str, file: str, part: str, tree: ProjectTree) -> CodePie
 
 
 def _step_in(definition: CodePiece, start_of_step: str) -> CodePiece | None:
-    """One step of a command or a job. A gain's name holds only the start of its text."""
+    """One step of a command or a job. A piece's name holds only the start of its text."""
     lines = definition.text.split("\n")
     for offset, line in enumerate(lines):
         position = " ".join(line.split()).find(start_of_step)

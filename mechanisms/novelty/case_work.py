@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...models.receipts import Gain, Work
+from ...models.receipts import FoundWork, WorkPiece
 from ...models.text import counted, quoted, word_stems
 from ..case_files import is_named_as_test, may_be_test
 from ..code.outline import TestCase, digest, likeness, words_in
@@ -73,7 +73,7 @@ class CaseChange(NamedTuple):
 
     case: TestCase
     reference: str
-    gain: Gain | None = None
+    piece: WorkPiece | None = None
     why_not: str = ""
     is_added: bool = False
 
@@ -85,15 +85,15 @@ def changes_in(path: str, window: HistoryWindow) -> list[CaseChange]:
     )
 
 
-def work_of(changes: Sequence[CaseChange], path: str) -> Work:
-    if gains := [change.gain for change in changes if change.gain]:
-        return Work(gains)
+def work_of(changes: Sequence[CaseChange], path: str) -> FoundWork:
+    if pieces := [change.piece for change in changes if change.piece]:
+        return FoundWork(pieces)
     for change in changes:
         if change.is_added and change.case.stub:
             shown = quoted(change.reference, 120)
-            return Work(stub=f"the case that was added, {shown}, {change.case.stub}")
+            return FoundWork(stub=f"the case that was added, {shown}, {change.case.stub}")
     reasons = [change.why_not for change in changes if change.why_not]
-    return Work(why_not="; ".join(reasons[:2]) or f"{path} gained no case, assertion or row")
+    return FoundWork(why_not="; ".join(reasons[:2]) or f"{path} gained no case, assertion or row")
 
 
 def _changes(path: str, window: HistoryWindow) -> Iterator[CaseChange]:
@@ -125,9 +125,9 @@ def _change(
         why_not = f"{reference} took its assertions from other cases"
         return CaseChange(case, reference, why_not=why_not)
     if growth:
-        return CaseChange(case, reference, _gain(path, reference, case, was, growth))
-    if was and (gain := _gain_of_helper(path, reference, case, was)):
-        return CaseChange(case, reference, gain)
+        return CaseChange(case, reference, _piece(path, reference, case, was, growth))
+    if was and (piece := _piece_of_helper(path, reference, case, was)):
+        return CaseChange(case, reference, piece)
     if was and was.digest != case.digest:
         why_not = f"{reference} was edited, but gained no assertion or row"
         return CaseChange(case, reference, why_not=why_not)
@@ -149,8 +149,8 @@ def _growth(old: TestCase, new: TestCase) -> str:
     return "+1 check" if has_more_calls or can_now_fail else ""
 
 
-def _gain(path: str, reference: str, case: TestCase, was: TestCase | None, what: str) -> Gain:
-    return Gain(
+def _piece(path: str, reference: str, case: TestCase, was: TestCase | None, what: str) -> WorkPiece:
+    return WorkPiece(
         id=digest("case", case.digest, case.context),
         name=reference,
         test=reference,
@@ -163,14 +163,16 @@ def _gain(path: str, reference: str, case: TestCase, was: TestCase | None, what:
     )
 
 
-def _gain_of_helper(path: str, reference: str, case: TestCase, was: TestCase) -> Gain | None:
+def _piece_of_helper(path: str, reference: str, case: TestCase, was: TestCase) -> WorkPiece | None:
     """An assertion that a helper gained is one piece of work, however many cases call it."""
     counts = {name: count for name, _, count in was.helpers}
     for name, helper_digest, count in case.helpers:
         if count > counts.get(name, count):
             what = f"+{counted(count - counts[name], 'assertion')} in {name}"
-            gain_id = digest("helper", helper_digest)
-            return Gain(gain_id, reference, what, path, case.words, after=case.text, test=reference)
+            piece_id = digest("helper", helper_digest)
+            return WorkPiece(
+                piece_id, reference, what, path, case.words, after=case.text, test=reference
+            )
     return None
 
 

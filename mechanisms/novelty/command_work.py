@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...host.project_files import GENERATED_FOLDERS
 from ...host.project_history import is_ignored
 from ...models.paths import leaves_project
-from ...models.receipts import Gain, Work
+from ...models.receipts import FoundWork, WorkPiece
 from ...shell.command import Command, Words
 from ...shell.steps import (
     IDLE,
@@ -167,9 +167,9 @@ class CommandVersions(NamedTuple):
     are_declared: bool = False  # the project's own commands, and not jobs or hooks
 
 
-def work_of_command(name: str, peers: CommandVersions, window: HistoryWindow) -> Work:
+def work_of_command(name: str, peers: CommandVersions, window: HistoryWindow) -> FoundWork:
     if name not in peers.after:
-        return Work(why_not=f"git shows no {name} in the week")
+        return FoundWork(why_not=f"git shows no {name} in the week")
     declared = CommandVersions(window.before.commands.defined, window.after.commands.defined, True)
     own, *called = reached_from(peers.after[name], declared.after)
     own_work = _work_in_steps(own, peers, window)
@@ -179,48 +179,48 @@ def work_of_command(name: str, peers: CommandVersions, window: HistoryWindow) ->
     in_commands = [_work_in_steps(command, declared, window) for command in called]
     code_files = filter(window.after.is_code, dict.fromkeys(files))
     in_programs = [work_in_code(path, window) for path in code_files]
-    gains = list(own_work.gains)
+    pieces = list(own_work.pieces)
     for work in (*in_commands, *in_programs):
-        gains += (gain._replace(is_indirect=True) for gain in work.gains)
-    if gains:
-        return Work(gains)
+        pieces += (piece._replace(is_indirect=True) for piece in work.pieces)
+    if pieces:
+        return FoundWork(pieces)
     reasons = [work.why_not or work.stub for work in (own_work, *in_programs[:2])]
     if in_programs:
-        return Work(why_not="; ".join(reasons))
-    return Work(why_not=f"{reasons[0]}, nor did a file that it runs")
+        return FoundWork(why_not="; ".join(reasons))
+    return FoundWork(why_not=f"{reasons[0]}, nor did a file that it runs")
 
 
-def _work_in_steps(command: Command, peers: CommandVersions, window: HistoryWindow) -> Work:
+def _work_in_steps(command: Command, peers: CommandVersions, window: HistoryWindow) -> FoundWork:
     label = f"command {command.name}" if peers.are_declared else command.name
     old = peers.before.get(command.name)
     if old and _logic_of(old) == _logic_of(command):
-        return Work(why_not=f"{label} did not change")
+        return FoundWork(why_not=f"{label} did not change")
     steps = working_steps(command, window.after)
     is_alias = peers.are_declared and len(steps) == 1 and next(iter(steps)).startswith("run ")
     if not old:
         if twin := _twin(command, peers, window):
-            return Work(why_not=f"{label} is a rename or copy of {twin}, and did not change")
+            return FoundWork(why_not=f"{label} is a rename or copy of {twin}, and did not change")
         if is_alias:
-            return Work(why_not=f"{label} only starts another command, which did not change")
+            return FoundWork(why_not=f"{label} only starts another command, which did not change")
         old = _renamed_from(steps, peers, window)
-    gains = list(_gains(command, old, label, peers, window))
-    return Work(gains, why_not=f"{label} gained no step")
+    pieces = list(_pieces(command, old, label, peers, window))
+    return FoundWork(pieces, why_not=f"{label} gained no step")
 
 
 def _logic_of(command: Command) -> tuple[object, ...]:
     return command.body, command.needs, command.settings
 
 
-def _gains(
+def _pieces(
     command: Command, old: Command | None, label: str, peers: CommandVersions, window: HistoryWindow
-) -> Iterator[Gain]:
-    def gain(what: str, name: str, *pieces: str) -> Gain:
-        return Gain(
-            id=digest("step", command.source, *pieces),
+) -> Iterator[WorkPiece]:
+    def piece(what: str, name: str, *texts: str) -> WorkPiece:
+        return WorkPiece(
+            id=digest("step", command.source, *texts),
             name=name,
             what=what,
             file=command.source,
-            words=joined_words(pieces),
+            words=joined_words(texts),
             before=old.definition if old else "",
             after=command.definition,
             command=command.name if peers.are_declared else "",
@@ -243,9 +243,9 @@ def _gains(
         gone.remove(was)
         if _without_renamed_files(was, window) != _without_renamed_files(key, window):
             edited.append(key)
-    yield from (gain("new step", f"{label}: {steps[key].text[:60]}", key) for key in added)
+    yield from (piece("new step", f"{label}: {steps[key].text[:60]}", key) for key in added)
     if edited and not added:
-        yield gain("logic changed", label, *edited)
+        yield piece("logic changed", label, *edited)
 
 
 def _is_edit(old_key: str, key: str) -> bool:

@@ -13,7 +13,7 @@ from ...host.git import GitError
 from ...ledgers.weeks import RecordedWeeks
 from ...models.evidence import LineChange, Novelty
 from ...models.paths import leaves_project
-from ...models.receipts import Gain, Work
+from ...models.receipts import FoundWork, WorkPiece
 from ...models.text import decode
 from ...models.week import Week
 from ...shell.command import Command
@@ -43,56 +43,60 @@ class CountedWork:
             if evidence.novelty
         ]
 
-    def marked(self, gains: Sequence[Gain], work_in: Callable[[HistoryWindow], Work]) -> list[Gain]:
-        """The gains, each with the week that counted it, if one did."""
-        by_lines = dict(self._counted_by_lines(gains, work_in))
-        marked: list[Gain] = []
-        for gain in gains:
-            week = self._counted_in(gain) or by_lines.get(gain.name)
-            along = self._counted_along(gain) if week else ()
-            marked.append(gain._replace(counted_in=week, counted_along=along))
+    def marked(
+        self, pieces: Sequence[WorkPiece], work_in: Callable[[HistoryWindow], FoundWork]
+    ) -> list[WorkPiece]:
+        """The pieces, each with the week that counted it, if one did."""
+        by_lines = dict(self._counted_by_lines(pieces, work_in))
+        marked: list[WorkPiece] = []
+        for piece in pieces:
+            week = self._counted_in(piece) or by_lines.get(piece.name)
+            along = self._counted_along(piece) if week else ()
+            marked.append(piece._replace(counted_in=week, counted_along=along))
         return marked
 
-    def _counted_along(self, gain: Gain) -> list[str]:
-        stored = filter(None, (novelty.gain for _, novelty in self._nearby))
-        same = (was for was in stored if was.id == gain.id or was.name == gain.name)
-        return [gain_id for was in same for gain_id in was.along]
+    def _counted_along(self, piece: WorkPiece) -> list[str]:
+        stored = filter(None, (novelty.piece for _, novelty in self._nearby))
+        same = (was for was in stored if was.id == piece.id or was.name == piece.name)
+        return [piece_id for was in same for piece_id in was.along]
 
-    def _counted_in(self, gain: Gain) -> Week | None:
-        if others := self._weeks.weeks_that_counted(gain.id) - {self._week}:
+    def _counted_in(self, piece: WorkPiece) -> Week | None:
+        if others := self._weeks.weeks_that_counted(piece.id) - {self._week}:
             return min(others)
-        if not gain.size:
+        if not piece.size:
             return None
         # It may have been edited since, and is still the same work unless it checks more.
         for week, novelty in self._nearby:
-            if novelty.gain is None or novelty.gain.name != gain.name:
+            if novelty.piece is None or novelty.piece.name != piece.name:
                 continue
             if week > self._week:
-                is_same = gain.window == "grace"
+                is_same = piece.window == "grace"
             else:
-                is_same = novelty.gain.size >= gain.size and _may_overlap(novelty, gain)
+                is_same = novelty.piece.size >= piece.size and _may_overlap(novelty, piece)
             if is_same:
                 return week
         return None
 
     def _counted_by_lines(
-        self, gains: Sequence[Gain], work_in: Callable[[HistoryWindow], Work]
+        self, pieces: Sequence[WorkPiece], work_in: Callable[[HistoryWindow], FoundWork]
     ) -> Iterator[tuple[str, Week]]:
         """Format 1 counted a file as a whole, so all that the file had then is used up."""
         taken: set[str] = set()
         for week, novelty in self._nearby:
             for change in novelty.line_changes:
-                of_file = [gain for gain in gains if gain.source == change.name]
+                of_file = [piece for piece in pieces if piece.source == change.name]
                 if not of_file or change.after == line_hash(change.name, self._windows[0].before):
                     continue
                 if week > self._week:
-                    names = [gain.name for gain in of_file if gain.window == "grace"]
+                    names = [piece.name for piece in of_file if piece.window == "grace"]
                 elif window := self._window_of(change, novelty):
                     names = [
-                        gain.name for gain in work_in(window).gains if gain.source == change.name
+                        piece.name
+                        for piece in work_in(window).pieces
+                        if piece.source == change.name
                     ]
                 elif change.counted and self._has_same_start(change):
-                    names = [gain.name for gain in of_file if gain.name not in taken][:1]
+                    names = [piece.name for piece in of_file if piece.name not in taken][:1]
                 else:
                     names = []
                 taken.update(names)
@@ -113,12 +117,12 @@ class CountedWork:
         return change.before == (line_hash(change.name, self._windows[0].before) or "")
 
 
-def _may_overlap(earlier: Novelty, gain: Gain) -> bool:
+def _may_overlap(earlier: Novelty, piece: WorkPiece) -> bool:
     """Whether the earlier week may have counted work that git dates in this one.
 
     It cannot have if its work was committed in time and the case was there as this week began.
     """
-    return earlier.window == "grace" or earlier.uncommitted or not gain.before
+    return earlier.window == "grace" or earlier.uncommitted or not piece.before
 
 
 # The digests that format 1 stored, computed as it did, so that old rows can still be compared.

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
-from ...models.receipts import Gain, Work
+from ...models.receipts import FoundWork, WorkPiece
 from ..code.outline import Program, ProgramPart, digest, likeness
 from ..languages import language_of
 from .case_work import cases_in, changes_in, work_of
@@ -19,31 +19,31 @@ _SAMENESS: tuple[Callable[[ProgramPart], object], ...] = (
 )
 
 
-def work_in_code(path: str, window: HistoryWindow) -> Work:
+def work_in_code(path: str, window: HistoryWindow) -> FoundWork:
     """What a file of code gained. A test file counts by its cases, however it is cited."""
     if why_not := window.why_unchanged(path):
-        return Work(why_not=why_not)
+        return FoundWork(why_not=why_not)
     language = language_of(path)
     if not cases_in(window.after, path):
         return _work_in_program(path, window)
     of_cases = work_of(changes_in(path, window), path)
     if language and language.has_inline_tests:
-        gains = [*of_cases.gains, *_work_in_program(path, window).gains]
-        return Work(gains) if gains else of_cases
+        pieces = [*of_cases.pieces, *_work_in_program(path, window).pieces]
+        return FoundWork(pieces) if pieces else of_cases
     return of_cases
 
 
-def _work_in_program(path: str, window: HistoryWindow) -> Work:
+def _work_in_program(path: str, window: HistoryWindow) -> FoundWork:
     old, new = window.before.program(path), window.after.program(path)
     if old.logic == new.logic:
-        return Work(why_not=f"{path} has the logic that it had")
-    pieces = [part.words for part in _added(old.parts, new.parts)] + [new.words]
-    others = window.relatives(path, pieces, of_tests=False)
+        return FoundWork(why_not=f"{path} has the logic that it had")
+    texts = [part.words for part in _added(old.parts, new.parts)] + [new.words]
+    others = window.relatives(path, texts, of_tests=False)
     lost = Counter[str]()
     for other in others:
         was = window.before.program(other)
         if set(new.logic) <= set(was.logic) and not window.before.has(path):
-            return Work(why_not=f"{path} is a rename or copy of {other}")
+            return FoundWork(why_not=f"{path} is a rename or copy of {other}")
         if other in window.touched:
             lost += Counter(was.logic) - Counter(window.after.program(other).logic)
             is_renamed = not (window.before.has(path) or window.after.has(other) or old.logic)
@@ -52,17 +52,23 @@ def _work_in_program(path: str, window: HistoryWindow) -> Work:
     known = [part for other in others for part in window.before.program(other).parts]
     fresh_logic = Counter(new.logic) - Counter(old.logic) - lost
     if not fresh_logic:
-        return Work(why_not=f"{path} only lost or moved code")
-    if gains := list(_gains(path, old, new, known)):
-        return Work(gains)
+        return FoundWork(why_not=f"{path} only lost or moved code")
+    if pieces := list(_pieces(path, old, new, known)):
+        return FoundWork(pieces)
     before, after = window.before.text(path), window.after.text(path)
     what = "logic changed" if old.logic else "new program"
-    return Work(
-        [Gain(digest("logic", *sorted(fresh_logic)), path, what, path, new.words, before, after)]
+    return FoundWork(
+        [
+            WorkPiece(
+                digest("logic", *sorted(fresh_logic)), path, what, path, new.words, before, after
+            )
+        ]
     )
 
 
-def _gains(path: str, old: Program, new: Program, known: Sequence[ProgramPart]) -> Iterator[Gain]:
+def _pieces(
+    path: str, old: Program, new: Program, known: Sequence[ProgramPart]
+) -> Iterator[WorkPiece]:
     added = _added(old.parts, new.parts)
     new_functions = {part.name for part in added if part.kind == "function"}
     new_names = {name.rpartition(".")[2] for name in new_functions}
@@ -75,7 +81,7 @@ def _gains(path: str, old: Program, new: Program, known: Sequence[ProgramPart]) 
         )
         if not is_counted and _identity(part) not in originals:
             name, what = f"{path}::{part.name}", f"new {part.kind}"
-            yield Gain(_identity(part), name, what, path, part.words, after=part.text, size=1)
+            yield WorkPiece(_identity(part), name, what, path, part.words, after=part.text, size=1)
 
 
 def _identity(part: ProgramPart) -> str:

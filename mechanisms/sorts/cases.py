@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ...host.project_files import WorkTree
 from ...models.paths import canonical_path, leaves_project
-from ...models.receipts import Lookup, Mechanism, Work
+from ...models.receipts import FoundWork, Lookup, Mechanism
 from ...models.text import KnownNames, comparable, one_line, quoted
 from ..case_files import is_named_as_test, may_be_test
 from ..code.outline import TestCase, digest, words_in
@@ -124,11 +124,11 @@ class TestCases(MechanismSort):
         fix = "Make it assert something about the project's code or data, and let it run."
         return Resolved(Lookup("stub", f"{message}, {effect}", fix), stub)
 
-    def work(self, reference: str, window: HistoryWindow) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         path, title = split_reference(reference)
         real_path = _real_path(path, window.now) or path
         if why_not := window.why_unchanged(real_path):
-            return Work(why_not=why_not)
+            return FoundWork(why_not=why_not)
         file = _test_file(path, window.now)
         cases, named = file.cases, file.named_by(title)
         # A case may have been retitled or edited since the window ended.
@@ -149,12 +149,12 @@ class TestCases(MechanismSort):
         for change in changes_in(real_path, window):
             if (index := index_today(change.case)) is None:
                 continue
-            gain, cited_as = None, file.references[index]
-            if change.gain and not cases[index].stub:
-                gain = change.gain._replace(mechanism=cited_as, test=cited_as)
-            changes.append(change._replace(gain=gain))
+            piece, cited_as = None, file.references[index]
+            if change.piece and not cases[index].stub:
+                piece = change.piece._replace(mechanism=cited_as, test=cited_as)
+            changes.append(change._replace(piece=piece))
         if title and not changes:
-            return Work(why_not=f"git shows no {reference} in the week")
+            return FoundWork(why_not=f"git shows no {reference} in the week")
         return work_of(changes, reference)
 
     def cases(self, reference: str, tree: ProjectTree) -> list[TestCase]:

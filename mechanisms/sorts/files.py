@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...models.paths import leaves_project
-from ...models.receipts import Gain, Lookup, Mechanism, Work
+from ...models.receipts import FoundWork, Lookup, Mechanism, WorkPiece
 from ...models.text import KnownNames, one_line, quoted
 from ...shell.command import Command
 from ..code.outline import digest, file_opening, joined_words
@@ -59,24 +59,26 @@ class PlainFiles(MechanismSort):
             return Resolved(Lookup("stub", f"{quoted(reference, 120)} only prints or exits"), whole)
         return Resolved.of(reference, [whole], "the file exists")
 
-    def work(self, reference: str, window: HistoryWindow) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         path = reference
         if is_prose(path):
-            return Work(why_not=as_prose(path), fix=PROSE_FIX)
+            return FoundWork(why_not=as_prose(path), fix=PROSE_FIX)
         if ".retro" in path.split("/"):
-            return Work(why_not=f"{path} is one of the retrospective's own files")
+            return FoundWork(why_not=f"{path} is one of the retrospective's own files")
         if why_not := window.why_unchanged(path):
-            return Work(why_not=why_not)
+            return FoundWork(why_not=why_not)
         if window.after.is_code(path):
             return work_in_code(path, window)
         before, after = window.before.text(path), window.after.text(path)
         if not is_config(path, after):
-            return Work(why_not=f"{path} is data, and not code or configuration")
+            return FoundWork(why_not=f"{path} is data, and not code or configuration")
         old, new = (config_rules_in(path, text, _COMMAND_KEYS) for text in (before, after))
         if not (rules := sorted(new - old)):
-            return Work(why_not=f"{path} gained no rule; versions and descriptions do not count")
-        gain_id, words = digest("rule", *rules), joined_words(rules)
-        return Work([Gain(gain_id, path, "new rule", path, words, before, after)])
+            return FoundWork(
+                why_not=f"{path} gained no rule; versions and descriptions do not count"
+            )
+        piece_id, words = digest("rule", *rules), joined_words(rules)
+        return FoundWork([WorkPiece(piece_id, path, "new rule", path, words, before, after)])
 
 
 # A program in the project, such as `scripts/check.sh`, cited by its path.
@@ -139,9 +141,9 @@ class Programs(MechanismSort):
     def _names(self, tree: ProjectTree) -> KnownNames:
         return tree.once("program names", lambda: KnownNames(self.references(tree)))
 
-    def work(self, reference: str, window: HistoryWindow) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         work = work_in_code(reference, window)
-        return work._replace(gains=[gain._replace(mechanism=reference) for gain in work.gains])
+        return work._replace(pieces=[piece._replace(mechanism=reference) for piece in work.pieces])
 
 
 def _why_stub(path: str, tree: ProjectTree) -> str:

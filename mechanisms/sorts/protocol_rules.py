@@ -7,7 +7,7 @@ from ...documents.yaml_reader import read_document
 from ...ledgers.protocol_file import protocol_rules_in
 from ...ledgers.workspace import FOLDER
 from ...models.protocol import ProtocolRule
-from ...models.receipts import Gain, Lookup, Mechanism, Work
+from ...models.receipts import FoundWork, Lookup, Mechanism, WorkPiece
 from ...models.text import KnownNames, one_line, quoted
 from ..code.outline import digest, excerpt, joined_words
 from ..config_files import block_of
@@ -51,20 +51,20 @@ class ProtocolRules(MechanismSort):
             message = f"the protocol has no rule {quoted(id)}"
         return Resolved(Lookup("missing", message, f"{near}Write the rule before citing it."))
 
-    def work(self, reference: str, window: HistoryWindow) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         path, id = split_reference(reference)
         versions = [_rules(file, window.before) for file in _FILES]
         if None in versions or (after := _rules(path, window.after)) is None:
-            return Work(doubt=f"as it was then, {path} was not sound")
+            return FoundWork(doubt=f"as it was then, {path} was not sound")
         before = [rule for rules in versions for rule in rules or ()]
         live = {part.reference for part in self.resolve(reference, window.now).parts}
-        gains = [
-            _gain(path, rule, window, any(old.id == rule.id for old in before))
+        pieces = [
+            _piece(path, rule, window, any(old.id == rule.id for old in before))
             for rule in after
             if f"{path}::{rule.id}" in live and _demands(rule) not in map(_demands, before)
         ]
         cited = f"the rule {id}" if id else path
-        return Work(gains, one_line(f"{cited} demands nothing new"))
+        return FoundWork(pieces, one_line(f"{cited} demands nothing new"))
 
 
 def _rules(path: str, tree: ProjectTree) -> list[ProtocolRule] | None:
@@ -94,9 +94,9 @@ def _mechanism(path: str, rule: ProtocolRule, tree: ProjectTree) -> Mechanism:
     return Mechanism(reference, path, line, shown, joined_words([block]), {reference: own}, [own])
 
 
-def _gain(path: str, rule: ProtocolRule, window: HistoryWindow, is_edit: bool) -> Gain:
+def _piece(path: str, rule: ProtocolRule, window: HistoryWindow, is_edit: bool) -> WorkPiece:
     now = _mechanism(path, rule, window.after)
     before = _mechanism(path, rule, window.before).text if is_edit else ""
     what = "rule changed" if is_edit else "new rule"
     name = now.reference
-    return Gain(_demands(rule), name, what, path, now.words, before, now.text, mechanism=name)
+    return WorkPiece(_demands(rule), name, what, path, now.words, before, now.text, mechanism=name)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from ...ledgers.rows import QuotaRow, in_force
-from ...models.receipts import Gain, Lookup, Mechanism, Work
+from ...ledgers.rows import QuotaRow, quotas_in_force
+from ...models.receipts import FoundWork, Lookup, Mechanism, WorkPiece
 from ...models.text import comparable, did_you_mean, one_line
 from ...models.week import Week
 from ..code.outline import digest
@@ -38,12 +38,12 @@ class Quotas(MechanismSort):
         fix = f"{did_you_mean(near)}Declare it first: {declare}"
         return Resolved(Lookup("missing", f"no quota is declared for {week}", fix))
 
-    def work(self, reference: str, window: HistoryWindow) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         first: dict[str, QuotaRow] = {}  # declaring the same terms again is no new declaration
         for quota in _rows_by_week(window.now).get(reference, ()):
             first.setdefault(digest(reference, comparable(quota.summary)), quota)
-        gains = [
-            Gain(
+        pieces = [
+            WorkPiece(
                 id,
                 quota.title,
                 "declared",
@@ -54,11 +54,11 @@ class Quotas(MechanismSort):
             for id, quota in first.items()
             if quota.recorded_at and window.begins <= quota.recorded_at < window.ends
         ]
-        return Work(gains, f"no quota for {reference} was declared in the week or its grace")
+        return FoundWork(pieces, f"no quota for {reference} was declared in the week or its grace")
 
 
 def _declared(tree: ProjectTree) -> dict[str, list[QuotaRow]]:
-    return tree.once("quotas in force", lambda: in_force(tree.quotas))
+    return tree.once("quotas in force", lambda: quotas_in_force(tree.quotas))
 
 
 def _rows_by_week(tree: ProjectTree) -> dict[str, list[QuotaRow]]:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ...models.json_values import Json, mapping, sequence
 from ...models.paths import leaves_project
-from ...models.receipts import Lookup, Mechanism, Work
+from ...models.receipts import FoundWork, Lookup, Mechanism
 from ...models.text import KnownNames, one_line, quoted
 from ...shell.command import Command, Commands
 from ...shell.steps import named_programs, reached_from
@@ -68,17 +68,17 @@ class ShellSort(MechanismSort):
         fix = f"{near}Add it to {self.where_to_add} before citing it."
         return Resolved(Lookup("missing", f"the project defines no {self.noun} {shown}", fix))
 
-    def work(self, reference: str, window: HistoryWindow) -> Work:
+    def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         before, after = self.commands(window.before), self.commands(window.after)
         for commands in (before, after):
             if not self._named(reference, commands) and (doubt := self._doubt(reference, commands)):
-                return Work(doubt=f"as it was then, {doubt}")
+                return FoundWork(doubt=f"as it was then, {doubt}")
         peers = CommandVersions(before.defined, after.defined, self.are_declared)
         names = [command.name for command in self._named(reference, self.commands(window.now))]
         live = [name for name in names if self.resolve(name, window.now).parts]
         works = {name: work_of_command(name, peers, window) for name in live}
-        gains = [gain._replace(mechanism=name) for name in works for gain in works[name].gains]
-        return Work(gains, "; ".join(work.why_not for work in list(works.values())[:2]))
+        pieces = [piece._replace(mechanism=name) for name in works for piece in works[name].pieces]
+        return FoundWork(pieces, "; ".join(work.why_not for work in list(works.values())[:2]))
 
     def _names(self, tree: ProjectTree) -> KnownNames:
         return tree.once(("names", type(self)), lambda: KnownNames(self.commands(tree).defined))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ...models.draft import Kind
-from ...models.receipts import Lookup, Mechanism, Work
+from ...models.receipts import FoundWork, Lookup, Mechanism
 from ..code.outline import digest
 from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree
@@ -57,8 +57,8 @@ class MechanismSort(ABC):
         """Whether it is there, and is no stub. `suggest` looks for a near miss."""
 
     @abstractmethod
-    def work(self, reference: str, window: HistoryWindow) -> Work:
-        """What it gained in the window. Each gain names the mechanism that it backs."""
+    def work(self, reference: str, window: HistoryWindow) -> FoundWork:
+        """What it gained in the window. Each piece names the mechanism that it backs."""
 
     def defined_in(self, path: str, tree: ProjectTree) -> Iterable[str]:
         """The references that this file, which is no code, defines."""

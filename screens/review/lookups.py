@@ -126,7 +126,7 @@ class ReferenceLookup(FieldLookup):
         offers: list[Offer] = []
         found: list[ReferenceMatch] = []
         if is_open and kind:
-            claimed = validation.claimed_gains(but=place)
+            claimed = validation.claimed_pieces(but=place)
             found = search_references(validation.facts, claimed, kind, typed)
             offers += map(_offer_of, found[:_MOST_SHOWN])
             if is_declared_here(kind):

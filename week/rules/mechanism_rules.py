@@ -119,7 +119,7 @@ def cited_tests_are_run(validation: Validation) -> Iterator[Finding]:
 
 def new_cases_test_used_code(validation: Validation) -> Iterator[Finding]:
     for path, wiring in validation.wirings.items():
-        if wiring.unused and validation.gain_of(path):
+        if wiring.unused and validation.piece_of(path):
             test, names = quoted(validation.tests[path], 120), ", ".join(wiring.unused)
             message = one_line(f"{test} calls only code that nothing but tests uses: {names}")
             fix = "Call it where the work is done. The Try counts, as a library's function would."
