@@ -4,8 +4,8 @@ The other writer may have read the file at any earlier time, so a merge starts f
 version that *they* wrote, never from our own last save. Otherwise a rewrite of a stale copy
 would pass for a deliberate undoing of our edits.
 
-`reread`, `journal` and `write` do the I/O and may run in a thread, one at a time. Only `take_in`,
-`written` and `reset` replace `document`, and they do none.
+`reread`, `keep_unsaved` and `write` do the I/O and may run in a thread, one at a time. Only
+`take_in`, `written` and `reset` replace `document`, and they do none.
 """
 
 import hashlib
@@ -38,27 +38,27 @@ class SharedDraft:
         self,
         path: Path,
         workspace: Workspace,
-        journal: Path,
+        unsaved_file: Path,
         start: Callable[[], Node],
         prepare: Callable[[Node], Node],
     ) -> None:
         """`start` gives the document that stands in for a missing file; `prepare` tidies each."""
-        self.path, self.name, self._journal = path, workspace.name_of(path), journal
-        self._workspace = workspace
+        self.path, self.name = path, workspace.name_of(path)
+        self._workspace, self._unsaved_file = workspace, unsaved_file
         self._start, self._prepare = start, prepare
         self._bytes = draft_bytes(path)
         self._incoming: Document | None = self._parsed(self._bytes)
         self._incoming_since = float("-inf")
         self._echoes: deque[Node] = deque(maxlen=_ECHOES_KEPT)
-        self._journaled: Node | None = None
+        self._kept: Node | None = None
         self.conflicts: list[Conflict] = []
         self.document = self._base = self._stored = self._their_file = Node()
         self._is_ours_alone = False
         self.is_loaded = False  # false until the file has been read without a fault
-        if unsaved := _read_unsaved(journal):
+        if unsaved := _read_unsaved(unsaved_file):
             self._base, self._stored, self.document = unsaved
             self._echoes.append(unsaved.stored)
-            self._journaled, self.is_loaded = self.document, True
+            self._kept, self.is_loaded = self.document, True
         self.was_recovered = unsaved is not None
         self.take_in()
 
@@ -86,7 +86,7 @@ class SharedDraft:
     @property
     def is_safe(self) -> bool:
         """Whether every edit would survive a crash."""
-        return not self.is_dirty or self.document is self._journaled
+        return not self.is_dirty or self.document is self._kept
 
     def reread(self, moved_to: Path | None = None) -> bool:
         """Read the file, and say whether someone else has changed it."""
@@ -136,15 +136,15 @@ class SharedDraft:
         self._stored, self._their_file = self.document, Node()
         self.take_in()
 
-    def journal(self, document: Node) -> None:
+    def keep_unsaved(self, document: Node) -> None:
         """Make the edits safe at once; a draft is slower to save, and cannot always be."""
         if document is self._stored:
-            if self._journaled:
-                self._journal.unlink(missing_ok=True)
-                self._journaled = None
-        elif document is not self._journaled:
-            _write_unsaved(self._journal, UnsavedEdits(self._base, self._stored, document))
-            self._journaled = document
+            if self._kept:
+                self._unsaved_file.unlink(missing_ok=True)
+                self._kept = None
+        elif document is not self._kept:
+            _write_unsaved(self._unsaved_file, UnsavedEdits(self._base, self._stored, document))
+            self._kept = document
 
     def write(self, document: Node) -> Node | None:
         """Replace the file and return it as read back, unless it has changed since `reread`."""

@@ -24,7 +24,7 @@ class WeekTotals(NamedTuple):
     doubt: str = ""  # why the value is unknown
 
 
-class Coverage(Protocol):
+class MeasureSource(Protocol):
     """What a measure says of the weeks that its rows do not reach."""
 
     source: str
@@ -47,7 +47,7 @@ class Series(NamedTuple):
     def last_day(self) -> date | None:
         return max((last for _, last in self.spans), default=None)
 
-    def totals(self, measure: Coverage, week: Week) -> WeekTotals:
+    def totals(self, measure: MeasureSource, week: Week) -> WeekTotals:
         if str(week) in self.weeks:
             return self.weeks[str(week)]
         is_spanned = any(first < week.monday < last for first, last in self.spans)

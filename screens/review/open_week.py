@@ -31,7 +31,7 @@ from ...week.skeleton import following_policy, starting_document, with_prior_tri
 from ...week.validation import draft_counters
 from .facts_watch import FactsWatch
 
-PAUSE_SECONDS = 0.3  # the draft is saved once typing pauses; the journal is written regardless
+PAUSE_SECONDS = 0.3  # the draft is saved once typing pauses; unsaved edits are kept at once
 LONGEST_UNSAVED_SECONDS = 5
 
 
@@ -117,8 +117,8 @@ class OpenWeek:
         self.workspace, self.filed_under = workspace, week
         self.key = str(week or hashlib.sha256(bytes(path.resolve())).hexdigest()[:16])
         self.watch = FactsWatch(workspace, facts)
-        journal = workspace.local / "unsaved" / f"{self.key}.json"
-        self.draft = SharedDraft(path, workspace, journal, self._start, self.prepare)
+        unsaved_file = workspace.local / "unsaved" / f"{self.key}.json"
+        self.draft = SharedDraft(path, workspace, unsaved_file, self._start, self.prepare)
         self.edits = UndoLog()
         self.unsent = {
             name: UnsentText(workspace, f"unsent/{self.key}-{name}")
@@ -217,7 +217,7 @@ class OpenWeek:
     async def sync(self, now: bool = False) -> None:
         """Exchange changes with the disk. `now` waits for no pause and trusts no earlier facts."""
         async with self.saving.lock:
-            steps = (self._journal, partial(self._take_in, now), partial(self._save, now))
+            steps = (self._keep_unsaved, partial(self._take_in, now), partial(self._save, now))
             failures = [await _failure_of(step) for step in steps]
             if any(failures) or not self.draft.is_dirty or self.draft.is_waiting:
                 self.saving.failure = next(filter(None, reversed(failures)), None)
@@ -238,8 +238,8 @@ class OpenWeek:
         self.on_taken_in()
         return is_whole
 
-    async def _journal(self) -> None:
-        await asyncio.to_thread(self.draft.journal, self.root)
+    async def _keep_unsaved(self) -> None:
+        await asyncio.to_thread(self.draft.keep_unsaved, self.root)
         for unsent in self.unsent.values():
             await asyncio.to_thread(unsent.save)
 
@@ -310,10 +310,10 @@ class OpenWeek:
         if draft.is_dirty and is_due and not draft.is_waiting:
             root, self.saving.saved_at = self.root, clock
             with suppress(OSError):  # already reported, and the draft may still be writable
-                await asyncio.to_thread(draft.journal, root)
+                await asyncio.to_thread(draft.keep_unsaved, root)
             if reread := await asyncio.to_thread(draft.write, root):
                 draft.written(root, reread)
-                await self._journal()
+                await self._keep_unsaved()
 
     def _start(self) -> Node:
         week = self.filed_under or self.facts.policy.week_at(self.facts.now)
