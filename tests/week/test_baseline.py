@@ -112,7 +112,7 @@ def test_a_holiday_lowers_one_week_alone_and_references_must_still_exist(shop):
 
 def test_floors_lowered_in_the_file_can_be_accepted_for_one_week(shop):
     shop.policy(POLICY.replace("keep: 2", "keep: 1"))
-    assert answer(shop, ["--week", WEEK, "--reason", HOLIDAY], ("keep 2 → 1", None), SIGN) == 0
+    assert answer(shop, ["--week", WEEK, "--reason", HOLIDAY], ("Keep 2 → 1", None), SIGN) == 0
     assert shop.record(a_short_week(keep=1)).status == 0
     assert errors(shop.record(a_short_week("2024-W32", keep=1))) == ["policy.loosened"]
 
