@@ -34,11 +34,11 @@ _FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
 def show(week: Week | None, as_json: bool) -> None:
     """Print the winning row of WEEK. It defaults to the latest recorded week."""
     with as_agent() as agent:
-        row, facts = agent.recorded_row(week), agent.facts()
+        row, facts = agent.recorded_row(week), agent.facts_for_showing()
     if as_json:
         print_json(row.data)
     else:
-        print_lines(week_lines(agent.workspace, row, facts))
+        print_lines(week_lines(agent.workspace, row, facts, measure_named(agent.workspace, facts)))
 
 
 @click.command()
@@ -67,7 +67,7 @@ def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
     for row in facts.weeks.rows(entry):
         counts = " ".join(f"{title} {count}" for title, count in totals(row).items())
         yield [(str(entry), "strong"), (f"  {counts}  ", ""), *row_status(row, facts)]
-        yield [(f"          {provenance(row)}", "muted")]
+        yield [(f"          {row.short_id} · {provenance(row)}", "muted")]
         if row.reason:
             yield [("          reason: ", "muted"), (row.reason, "")]
 

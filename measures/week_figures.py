@@ -204,7 +204,7 @@ class WeekFigures:
             work = work._replace(
                 why_not=f"{quota.title} asks for nothing: {quota.measure} was at least "
                 f"{spelt(min(known))} in each of its last {HISTORY_WEEKS} weeks",
-                fix="Declare it again with a higher target, or set `status: existing`.",
+                fix="Declare it again with a higher target, or set its status to `existing`.",
             )
         return work._replace(pieces=pieces)
 

@@ -128,7 +128,7 @@ class WeekOfWork:
             if path in self.windows[-1].touched:
                 why_not = f"{work.why_not}; {why_not}"
             fix = f"Work counts in the week that wrote it, here {Week.containing(day)}. "
-            return work._replace(why_not=why_not, fix=f"{fix}Set `status: existing`.")
+            return work._replace(why_not=why_not, fix=f"{fix}Set its status to `existing`.")
         return work
 
     def _dated(
@@ -312,7 +312,7 @@ class _Gatherer:
         gone = [name for name, state in receipt.replaced.items() if state == "gone"]
         if len(gone) > 1:
             works.append(weekly.consolidation(citation, gone))
-        work = _together(works, f"{kind} names no file in mechanized.paths")
+        work = _together(works, f"{kind} names no file in its `paths`")
         cited = [receipt.whole.source, *receipt.whole.hashes] if receipt.whole else []
         files = [piece.file for piece in work.pieces] or [*cited, *paths]
         if path := next((path for path in files if path in weekly.misdated), None):

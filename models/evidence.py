@@ -163,7 +163,8 @@ class MechanismState(Model):
     @property
     def what_broke(self) -> str:
         detail = self.detail and f" ({self.detail})"
-        return one_line(f"{self.reference} is {self.state}{detail}")
+        state = "was edited to pass" if self.state == "edited-to-pass" else f"is {self.state}"
+        return one_line(f"{self.reference} {state}{detail}")
 
     @property
     def summary(self) -> str:

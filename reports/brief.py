@@ -30,6 +30,7 @@ from ..protocol.watching import watching_in_words
 from ..week.answers import OwnerDecision, owner_decisions
 from ..week.check_report import figure_counts_line, proved_line
 from ..week.events import exceptions_of
+from ..week.prove import due_for_proof
 from ..week.threads import Thread, recorded_threads
 from ..week.validation import recorded_counters
 from .data_reading import News
@@ -76,10 +77,10 @@ def brief_of(reading: WeekReading) -> list[Section]:
 
 
 def brief_of_row(reading: WeekReading, week: Week) -> list[Section]:
-    """Only what the week recorded. Nothing of today was looked at, so no section says "Nothing"."""
+    """The week alone. Nothing of today was looked at, so no section says "Nothing"."""
     brief = _Brief(reading, week)
     sections = [
-        Section(WENT, [*brief.figures(), *brief.went()]),
+        Section(WENT, [*brief.figures(with_stocks=False), *brief.went()]),
         Section(DECIDE, [*brief.asked(is_alone=True), *brief.said()]),
         Section(WORRY, list(brief.worries())),
     ]
@@ -127,10 +128,11 @@ class _Brief:
             text = "No measure is defined, so nothing here is counted from the business's data."
             yield _entry("·", text, remark="`retro measure example` shows how to add one.")
 
-    def figures(self) -> Iterator[Entry]:
+    def figures(self, with_stocks: bool = True) -> Iterator[Entry]:
         """Today's count of each measure, but a figure that the week recorded stands."""
         measured = self._reading.validation.data.measured
-        figures = {named.name: named for named in named_figures(measured, self._week)}
+        today = named_figures(measured, self._week)
+        figures = {named.name: named for named in today if with_stocks or named.figure.history}
         recorded: set[str] = set()
         for item in self._reading.statements.values():
             if item.figure and item.figure.value is not None:
@@ -198,6 +200,10 @@ class _Brief:
         proved = proved_line(by_medium.values(), has_quota)
         if not any(counters["newTry"].have for counters in by_medium.values()):
             proved = line_of("No new Try")
+        elif not row and (due := due_for_proof(validation, retries=False)):
+            to_come = f"{counted(len(due), 'new test')} still to be run"
+            has_proof = any(counters["newTry"].proved for counters in by_medium.values())
+            proved = [*proved, *spaced((to_come, "muted"))] if has_proof else line_of(to_come)
         yield Entry(("counts",), [("·", "muted"), HANG, *proved], evidence=lambda: lines)
 
     def _runs(self) -> Iterator[Entry]:
@@ -339,6 +345,13 @@ class _Brief:
             of_state = (found for found in broken.values() if found.state == state)
             entries = [self._break(one, found, found.reference in past) for found in of_state]
             yield from _or_folded("✗", several, entries)
+        # Leaving a case out of the runner's settings silences it as well as deleting it does.
+        unrun = [
+            _entry("!", f"A test could not be run: {found.reference}", remark=found.not_run)
+            for found in (row.audit.changes if row else ())
+            if found.not_run
+        ]
+        yield from _or_folded("!", "tests could not be run", unrun)
 
     def _break(self, title: str, found: MechanismState, is_past: bool) -> Entry:
         remark = f"a Try of {found.week}" + (", when the week was recorded" if is_past else "")

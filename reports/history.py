@@ -97,7 +97,7 @@ def _section_changes(
 
 def rewrite_lines(old: WeekRow, new: WeekRow, policy: Policy) -> Iterator[Line]:
     relation = "was replaced by" if new.replaces(old) else "is forked with"
-    yield [(f"{new.week}: {old.short_id} {relation} {provenance(new)}", "accent")]
+    yield [(f"{new.week}: the record of {old.when} {relation} that of {provenance(new)}", "accent")]
     if new.replaces(old):
         yield [("Reason: ", "muted"), (new.reason or "none given", "")]
     yield from change_lines(differences(old.draft, new.draft), new.requirements(policy))
@@ -118,7 +118,7 @@ def change_lines(changes: Sequence[ItemChange], requirements: Requirements) -> I
         elif change.change == "reordered":
             yield [("  ~ the order changed", "warn")]
         else:
-            field = "summary" if change.field == SUMMARY else change.field
+            field = "summary" if change.field == SUMMARY else change.field.rpartition(".")[2]
             is_own_words = change.field in ("text", "try", SUMMARY)
             yield [("  ~ ", "warn"), (field if is_own_words else f"{field} of {change.item}", "")]
             if change.before:

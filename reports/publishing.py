@@ -47,11 +47,13 @@ class WeekView:
     def superseded(self) -> Iterator[tuple[str, Iterable[Line]]]:
         """What changed from each earlier row of the week, under the reason for it."""
         for old, new in reversed(self._facts.weeks.rewrites(self.row.week)):
-            fate = f"forked with {new.short_id}"
+            fate = f"forked with that of {new.when}"
             if new.replaces(old):
                 fate = f"superseded: {new.reason or 'no reason given'}"
             changes = differences(old.draft, new.draft)
-            heading = f"{provenance(old)}, {fate} ({counted(len(changes), 'difference')})"
+            heading = (
+                f"Recorded on {provenance(old)}; {fate} ({counted(len(changes), 'difference')})"
+            )
             yield heading, change_lines(changes, new.requirements(self._facts.policy))
 
     def lines(self) -> Iterator[Line]:
@@ -95,7 +97,7 @@ class Publication:
         return WeekView(row, reading, brief_of(reading))
 
     def _earlier(self, is_for_others: bool) -> Iterator[WeekView]:
-        """The latest first, each from its row alone."""
+        """The latest first, each from its row and the measures."""
         if not self._is_long:
             return
         audited: dict[Week, list[AuditEntry]] = {}
@@ -104,7 +106,8 @@ class Publication:
         history = None if is_for_others else RunHistory(self._workspace)
         for row in reversed(self.rows[:-1]):
             runs = history.in_week(row.week, self._facts.policy) if history else ()
-            reading = WeekReading.of_row_alone(row, self._facts, audited.get(row.week, ()), runs)
+            entries = audited.get(row.week, ())
+            reading = WeekReading.of_row_alone(row, self._facts, self._measured, entries, runs)
             yield WeekView(row, reading, brief_of_row(reading, row.week))
 
     def lines(self) -> Iterator[Line]:

@@ -1,6 +1,7 @@
 """Each item of a week with all that bears on it: findings, comments, figures, code and proof."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple, cast
@@ -32,9 +33,10 @@ from ..models.evidence import Evidence
 from ..models.findings import Finding
 from ..models.json_values import sequence
 from ..models.lines import Line, Span, Tone, labelled, line_of, spaced
+from ..models.measured import Measured
 from ..models.measures import Expectation
 from ..models.paths import SUMMARY, WHOLE_WEEK, ItemPath
-from ..models.receipts import Lookup
+from ..models.receipts import Lookup, Receipts
 from ..models.text import comparable
 from ..models.week import Week
 from ..protocol.report import result_note_lines
@@ -166,11 +168,13 @@ class WeekReading:
         cls,
         row: WeekRow,
         facts: Facts,
+        measured: Measured,
         audited: Iterable[AuditEntry] = (),
         runs: Sequence[Run] = (),
     ) -> "WeekReading":
-        """For `show` and a list of many weeks: no code is looked up, and no data is counted."""
-        validation = _as_recorded(row, facts)
+        """For `show` and a list of many weeks: no code is looked up."""
+        receipts = Receipts(row.week, {}, measured=measured)  # and none of the open draft's
+        validation = _as_recorded(row, replace(facts, receipts=receipts))
         code = WeekCode(
             today={entry.path: entry for entry in audited},
             looked_up=frozenset(map(code_key, validation.tries.values())),

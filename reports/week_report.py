@@ -7,11 +7,19 @@ from ..ledgers.rows import row_id
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
 from ..models.lines import BLANK, Line, Span, labelled, line_of, spaced
+from ..models.measured import Measured
 from ..models.text import counted, one_line
 from ..protocol.run_history import RunHistory
 from .brief import brief_of_row
 from .outline import lists_of, section_lines
 from .week_reading import WeekReading, field_lines
+
+_WAYS_IN = {
+    "tui": "in the app",
+    "cli": "by a command",
+    "mcp": "by the agent",
+    "import": "by an import",
+}
 
 
 def row_status(row: WeekRow, facts: Facts) -> Line:
@@ -45,21 +53,23 @@ def row_status(row: WeekRow, facts: Facts) -> Line:
 
 
 def provenance(row: WeekRow) -> str:
-    return f"{row.short_id} · {row.when}" + (f" via {row.via}" if row.via else "")
+    return ", ".join(filter(None, (row.when, _WAYS_IN.get(row.via or ""))))
 
 
 def head_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
     standing, *remarks = row_status(row, facts)
     yield [(str(row.week), "strong"), *spaced((row.week.days, ""), standing), *remarks]
-    yield line_of(f"Row {provenance(row)}", "muted")
+    yield line_of(f"Recorded on {provenance(row)}", "muted")
     if row.reason:
         yield labelled("Rewritten because: ", row.reason)
     yield from field_lines(row.draft)
 
 
-def week_lines(workspace: Workspace, row: WeekRow, facts: Facts) -> Iterator[Line]:
+def week_lines(
+    workspace: Workspace, row: WeekRow, facts: Facts, measured: Measured
+) -> Iterator[Line]:
     """With every entry open. The week's runs have the whole commands, which its row does not."""
     runs = RunHistory(workspace).in_week(row.week, facts.policy) if row.body.activity else ()
-    reading = WeekReading.of_row_alone(row, facts, runs=runs)
+    reading = WeekReading.of_row_alone(row, facts, measured, runs=runs)
     yield from (*head_lines(row, facts), BLANK)
     yield from section_lines((*brief_of_row(reading, row.week), *lists_of(reading)), is_open=True)

@@ -88,7 +88,7 @@ def audit_lines(entries: Sequence[AuditEntry], this_week: Week) -> Iterator[Line
 def summary_lines(mechanisms: Sequence[AuditedMechanism]) -> Iterator[Line]:
     """The first screen."""
     in_force = [mechanism for mechanism in mechanisms if mechanism.is_in_force]
-    states = Counter(mechanism.worst.state for mechanism in in_force).most_common()
+    states = Counter(_counted_as(mechanism.worst) for mechanism in in_force).most_common()
     totals = ", ".join(f"{count} {state}" for state, count in states)
     yield labelled(
         f"{counted(len(in_force), 'mechanism')} in force", totals and f": {totals}", "strong"
@@ -108,6 +108,10 @@ def summary_lines(mechanisms: Sequence[AuditedMechanism]) -> Iterator[Line]:
     yield from _first_of("What broke", broken)
     yield from _first_of("What stopped the most", useful)
     yield from _first_of(f"What was watched for {IDLE_WEEKS} weeks or more, and never ran", idle)
+
+
+def _counted_as(entry: AuditEntry) -> str:
+    return _NOT_RUN if entry.not_run and not entry.is_broken else entry.state
 
 
 def _first_of(title: str, lines: Sequence[Line]) -> Iterator[Line]:

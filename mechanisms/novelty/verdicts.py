@@ -182,7 +182,7 @@ class _Assignment:
         rival = self._rival(path, piece)
         if rival and piece.measure:
             message = f"the measure of {piece.name} already backs {_name(rival, requirements)}"
-            fix = "One measure backs one new quota Try a week. Set `status: existing`."
+            fix = "One measure backs one new quota Try a week. Set its status to `existing`."
             return NoveltyVerdict("reused", message, fix)
         if rival:
             message = (

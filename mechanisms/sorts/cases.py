@@ -108,7 +108,9 @@ class TestCases(MechanismSort):
             message = f"{quoted(path, 120)} was not verified: it cannot be read ({error.strerror})"
             return Resolved(Lookup("unknown", message, "Make it readable."))
         if not file.cases:
-            fix = "Write the test before citing it. A helper or a library goes in mechanized.paths."
+            fix = (
+                "Write the test before citing it. A helper or a library goes in the Try's `paths`."
+            )
             return Resolved(Lookup("stub", f"{quoted(path, 120)} holds no test case", fix))
         if not (named := file.named_by(title)):
             near = file.known_names.suggestion(reference, 0.8) if suggest else ""
@@ -190,7 +192,7 @@ class TestCases(MechanismSort):
             )
         fix = (
             f"{near}If it is a test, add its folder or a glob to testRoots in .retro/policy.yaml. "
-            "Other code goes in mechanized.paths."
+            "Other code goes in the Try's `paths`."
         )
         listed = one_line(", ".join(roots.roots)) or "none"
         return Lookup("invalid", f"{shown} is outside the test roots ({listed})", fix)

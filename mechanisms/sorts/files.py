@@ -123,7 +123,7 @@ class Programs(MechanismSort):
         if file.whole is None:
             near = self._names(tree).suggestion(reference, 0.85) if suggest else ""
             return Resolved(file.lookup._replace(fix=f"{near}Write the program before citing it."))
-        fix = "Cite the command or the test that uses it, and name it in mechanized.paths."
+        fix = "Cite the command or the test that uses it, and name it in the Try's `paths`."
         if not tree.is_code(reference):
             return Resolved(Lookup("invalid", f"{shown} is no program", fix))
         if stub := _why_stub(reference, tree):

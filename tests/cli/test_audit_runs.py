@@ -100,8 +100,15 @@ def test_a_case_that_cannot_be_run_is_left_out_of_the_figures(shop):
     assert [entry["ran"] for entry in audit(shop)] == [False, False]
     result = shop.retro("audit")
     assert result.status == 0
+    assert result.out.startswith("2 mechanisms in force: 2 not run\n")
     assert "2 there but not run: node:test cannot load its file" in result.out
     assert "0 of 0 survive  (not counted: 2 not run)" in result.out
+
+
+def test_the_brief_names_a_case_that_can_no_longer_be_run(shop):
+    shop.commit(MIDWEEK, {CASES: f"require('not-installed');\n{HEAD}{TITLE}{SHORT}", **NEXT})
+    assert shop.record(next_week()).status == 0
+    assert f"! A test could not be run: {CASES}::a title" in shop.retro("show").out
 
 
 @pytest.mark.parametrize(("module", "state"), [("gates", "failing"), ("a_package", "alive")])
@@ -226,6 +233,22 @@ def test_a_mended_try_can_be_kept_though_the_last_audit_found_it_failing(shop):
     shop.write("gates.js", GATES)
     assert shop.record(next_week("kept")).status == 0
     assert shop.rows()[-1]["audit"] == {"ran": 2}
+
+
+@pytest.mark.parametrize("verdict", ["kept", None])
+def test_check_says_what_to_run_once_a_case_is_mended(shop, verdict):
+    shop.commit(MIDWEEK, {"gates.js": LOOSE, **NEXT})
+    shop.retro("audit")
+    shop.write("gates.js", GATES)
+
+    def fixes():
+        findings = shop.check(next_week(verdict)).findings
+        return [one["fix"] for one in findings if "is failing" in one["message"]]
+
+    (fix,) = fixes()
+    assert "run `retro audit`" in fix
+    shop.retro("audit")
+    assert fixes() == []
 
 
 def test_a_retired_case_is_no_longer_run_and_still_did_not_survive(shop):

@@ -85,6 +85,15 @@ def test_a_figure_that_a_week_recorded_stands_after_the_export_has_moved_on(shop
     assert "2024-W30  116  █" in shop.retro("report", "--format", "md").out
 
 
+def test_a_week_that_cites_no_measure_shows_each_but_a_stock_wherever_it_is_printed(shop):
+    shop.write(".retro/measures.yaml", SALES + "stock: {label: On the shelf, from: sales.csv}\n")
+    record(shop, small_week("2024-W29", tryNext=[a_try("third")]))
+    shown = shop.retro("show", WEEK).out
+    assert "155  ▲ 39  Sales in USD" in shown
+    assert "On the shelf" not in shown
+    assert re.search(r"▇  60 +Sales in USD", shop.retro("report").out)
+
+
 def test_a_running_week_is_not_compared_with_a_whole_one(shop, clock):
     clock.now -= timedelta(days=2)
     assert "155  so far  Sales in USD" in brief(shop)[WENT][0]

@@ -64,7 +64,7 @@ def test_with_node_the_past_weeks_are_proved_and_an_edited_gate_shows(tmp_path, 
     assert "bites" in proofs
     assert proofs.isdisjoint({"fails", "unknown"})
     (broken,) = (f for f in shop.retro("check", "--json").findings if f["rule"] == "prior.broken")
-    assert "one queued post in three is a pitch is edited-to-pass" in broken["message"]
+    assert "one queued post in three is a pitch was edited to pass" in broken["message"]
     assert shop.git("status", "--porcelain") == ""
     assert subprocess.run(["node", "--test"], cwd=shop.root, capture_output=True).returncode == 0
 

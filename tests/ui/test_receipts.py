@@ -73,6 +73,8 @@ async def test_typing_does_not_wait_for_the_proofs(repo):
         await ui.press("enter", "語")
         assert "summary 61" in ui.screen
         assert "proving 0/1" in await ui.sees()
+        await ui.press("escape", "v")
+        assert "· 1 new test still to be run" in await ui.sees()
 
 
 async def test_the_screen_of_mechanisms_runs_the_tests_in_force(repo):
@@ -86,6 +88,31 @@ async def test_the_screen_of_mechanisms_runs_the_tests_in_force(repo):
         await ui.press("r")
         await ui.proved()
         assert "✗ failing" in ui.screen.split("What broke")[1]
+
+
+async def test_escape_cancels_the_audit_and_nothing_is_concluded(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "sleep 600; test -f built\n"})
+    repo.append_line(small_week(tryNext=[a_try(reference="test/a.sh")]))
+    async with operator(repo) as ui, asyncio.timeout(120):  # a guard against hanging
+        await ui.press("M", "r")
+        while "0 of 1 done" not in ui.screen:
+            await ui.press()
+        await ui.press("escape")
+        await ui.proved()
+        assert "cancelled after 0 of 1" in ui.screen
+        assert "Overview" in ui.screen
+    assert repo.retro("audit", "--no-run").status == 0
+
+
+async def test_history_does_not_blame_an_old_week_for_what_broke_since(small):
+    small.record(small_week(PREVIOUS_WEEK))
+    (small.root / "test/links.test.js").unlink()
+    async with operator(small) as ui:
+        assert "A mechanism is gone" in await ui.sees()
+        await ui.press("H", "j")
+        assert "Recorded on Mon 2024-08-05 10:00, by a command" in await ui.sees()
+        assert "A mechanism is gone" not in ui.screen
 
 
 async def test_a_prior_try_shows_what_became_of_it(small):

@@ -66,7 +66,7 @@ def _shortage(counter: FloorCounter, medium: Medium, states: TryStates) -> tuple
         if count := sum(medium.try_next[index].is_new for index in refused):
             fix = f"Repair the refused ones, or build {short} more."
             return f"{message}; {count} {'is' if count == 1 else 'are'} refused", fix
-        return message, f"Build {short} more and add each with `status: new`."
+        return message, f"Build {short} more and add each with the status `new`."
     message = f"has {have} {counter.name.title()} and needs {need}"
     if len(medium.keep if counter.name == "keep" else medium.problem) > have:
         message += "; empty, repeated and placeholder items do not count"

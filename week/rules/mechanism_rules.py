@@ -15,8 +15,8 @@ from ..validation import Validation
 
 _FIXES = {
     "unchanged": "Add a case or an assertion, name the files in which it was built in "
-    "mechanized.paths, or set `status: existing`.",
-    "reused": "Cite the work that is this Try's own, or set `status: existing`.",
+    "its `paths`, or set its status to `existing`.",
+    "reused": "Cite the work that is this Try's own, or set its status to `existing`.",
 }
 _REPLACEMENTS = {
     "present": (
@@ -130,6 +130,7 @@ def new_cases_test_used_code(validation: Validation) -> Iterator[Finding]:
 # The mechanisms of earlier weeks.
 
 _MOST_BROKEN_NAMED = 20
+_TO_MEND = "Mend it, and run `retro audit` so that it is seen to be mended"
 _TO_RETIRE = "grade it `dropped`, with a note, to retire it"
 
 
@@ -169,12 +170,12 @@ def _contradictions(broken: BrokenMechanism, own: dict[ItemPath, Grade]) -> Iter
     for path, grade in own.items():
         if grade.verdict == "kept" and found.state != "edited-to-pass":
             message = one_line(f"{quoted(grade.text)} is graded kept, but {found.what_broke}")
-            fix = f"Mend it and run `retro audit`; or grade it `partly`; or {_TO_RETIRE}."
+            fix = f"{_TO_MEND}; or grade it `partly`; or {_TO_RETIRE}."
             yield Finding("prior.contradicted", path.to("verdict"), message, fix)
 
 
 def _ungraded(broken: BrokenMechanism, own: dict[ItemPath, Grade]) -> Finding:
     found = broken.found
     entry = next(iter(own), ItemPath(found.medium, "priorTryReview"))
-    fix = f"Mend it, or say in priorTryReview what became of the Try: {_TO_RETIRE}."
+    fix = f"{_TO_MEND}; or {_TO_RETIRE}."
     return Finding("prior.broken", entry.steps, found.summary, fix, severity="warning")

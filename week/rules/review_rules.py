@@ -97,7 +97,7 @@ def prior_tries_are_graded(validation: Validation) -> Iterator[Finding]:
                 f"{label} leaves {len(ungraded)} of {len(tries)} Try "
                 f"from {validation.previous.week} ungraded, first {quoted(ungraded[0])}"
             )
-            fix = "Give each a verdict in priorTryReview: kept, partly or dropped."
+            fix = "Give each a verdict: kept, partly or dropped."
             path = ("media", name, "priorTryReview")
             yield Finding("prior.ungraded", path, message, fix, severity="warning")
 
