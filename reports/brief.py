@@ -80,7 +80,7 @@ def brief_of_row(reading: WeekReading, week: Week) -> list[Section]:
     """The week alone. Nothing of today was looked at, so no section says "Nothing"."""
     brief = _Brief(reading, week)
     sections = [
-        Section(WENT, [*brief.figures(with_stocks=False), *brief.went()]),
+        Section(WENT, [*brief.figures(is_alone=True), *brief.went()]),
         Section(DECIDE, [*brief.asked(is_alone=True), *brief.said()]),
         Section(WORRY, list(brief.worries())),
     ]
@@ -128,18 +128,24 @@ class _Brief:
             text = "No measure is defined, so nothing here is counted from the business's data."
             yield _entry("·", text, remark="`retro measure example` shows how to add one.")
 
-    def figures(self, with_stocks: bool = True) -> Iterator[Entry]:
-        """Today's count of each measure, but a figure that the week recorded stands."""
+    def figures(self, is_alone: bool = False) -> Iterator[Entry]:
+        """Today's count of each measure, but a figure that the week recorded stands.
+
+        A week that is shown alone has no stock of today, and is printed with every entry open.
+        """
         measured = self._reading.validation.data.measured
         today = named_figures(measured, self._week)
-        figures = {named.name: named for named in today if with_stocks or named.figure.history}
+        figures = {named.name: named for named in today if named.figure.history or not is_alone}
         recorded: set[str] = set()
         for item in self._reading.statements.values():
             if item.figure and item.figure.value is not None:
                 figures[item.measure] = NamedFigure(item.measure, self._week, item.figure)
                 recorded.add(item.measure)
         changes = [self._change(named, name in recorded) for name, named in figures.items()]
-        return _figure_entries(list(figures.values()), changes)
+        entries = _figure_entries(list(figures.values()), changes)
+        for entry, named in zip(entries, figures.values(), strict=True):
+            needs_no_more = is_alone and named.figure.value is not None
+            yield entry._replace(evidence=tuple) if needs_no_more else entry
 
     def _change(self, named: NamedFigure, is_recorded: bool) -> str:
         """Against the week before. Up is not always good, so it gets no colour."""

@@ -14,7 +14,7 @@ from ...models.text import comparable, counted, one_line, quoted, says_something
 from ..validation import Validation
 
 _FIXES = {
-    "unchanged": "Add a case or an assertion, name the files in which it was built in "
+    "unchanged": "Add a case or an assertion, name the files that carry it in "
     "its `paths`, or set its status to `existing`.",
     "reused": "Cite the work that is this Try's own, or set its status to `existing`.",
 }
