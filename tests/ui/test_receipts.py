@@ -90,6 +90,18 @@ async def test_the_screen_of_mechanisms_runs_the_tests_in_force(repo):
         assert "✗ failing" in ui.screen.split("What broke")[1]
 
 
+async def test_the_brief_of_a_draft_learns_of_a_failing_gate_from_the_audit(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "test -f built\n"})
+    repo.append_line(small_week(PREVIOUS_WEEK, tryNext=[a_try(reference="test/a.sh")]))
+    async with operator(repo) as ui:
+        assert "Nothing so far." in await ui.sees()
+        await ui.press("M", "r")
+        await ui.proved()
+        await ui.press("escape")
+        assert "A gate fails" in await ui.sees()
+
+
 async def test_escape_cancels_the_audit_and_nothing_is_concluded(repo):
     repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
     repo.commit(MIDWEEK, {"test/a.sh": "sleep 600; test -f built\n"})
