@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -11,6 +12,7 @@ import tempfile
 import time
 import venv
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -28,6 +30,13 @@ def shop(repo, tmp_path, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
     monkeypatch.setattr(tempfile, "tempdir", None)
     return repo
+
+
+@pytest.fixture
+def lone_shop(repo):
+    """Each neighbour of a mount is a mount in the sandbox, and pytest's folder has thousands."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Project(shutil.copytree(repo.root, Path(folder, "shop").resolve()))
 
 
 @pytest.fixture
@@ -283,7 +292,8 @@ def test_built(): assert os.path.exists("built")
         cite(shop, ["sh"], "test/a.sh")
         assert states(shop) == ["passes"]
 
-    def test_a_project_with_a_volume_mounted_in_it(self, shop):
+    def test_a_project_with_a_volume_mounted_in_it(self, lone_shop):
+        shop = lone_shop
         shop.commit(BEFORE, {".gitignore": "packages\n", "rate": "1\n", "lib/floor": "1\n"})
         shop.write("../volume/pad", "installed\n")
         (shop.root / "packages").mkdir()
@@ -331,7 +341,9 @@ def test_a_killed_proof_leaves_no_test_running_and_the_next_sweeps_its_files(
         request.getfixturevalue("old_bubblewrap")
     shop.commit(MIDWEEK, {"test/a.sh": "sleep 600 &\nwait\n"})
     cite(shop, ["sh"], "test/a.sh")
-    with subprocess.Popen([*RETRO, "record", WEEK], cwd=shop.root) as retro:
+    heeding_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job won't
+    command = [*RETRO, "record", WEEK]
+    with subprocess.Popen(command, cwd=shop.root, preexec_fn=heeding_ctrl_c) as retro:
         try:
             parent = psutil.Process(retro.pid)
             eventually(lambda: "sleep" in running(parent.children(recursive=True)))
