@@ -1,13 +1,18 @@
 # Each target does its own set-up, in .venv. It needs python3 (3.11 or later), git and make.
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start Retrogate hundreds of times, and each start would compile it anew.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint check bench clients pictures clean
+.PHONY: demo quick test lint check bench clients pictures clean
 
 demo: .venv/has-app ## Build the sample shop in .demo and open it
 	@$(BIN)/retro demo .demo
 
-test: .venv/has-test ## Run the tests
+quick: .venv/has-test ## Run the tests without the app, the real runners and other slow ones
+	$(BIN)/python -m pytest -q -n auto -m 'not slow'
+
+test: .venv/has-test ## Run all tests
 	$(BIN)/python -m pytest -q -n auto
 
 lint: .venv/has-test .venv/has-lint ## ruff, pyright and the import contracts

@@ -23,6 +23,23 @@ settings.load_profile("seeded")
 OUTER_PREFIXES = ("XDG_", "GIT_D", "GIT_I", "GIT_W", "MAKE")
 OUTER_VARIABLES = ("NO_COLOR", "SSH_AUTH_SOCK", "VISUAL", "PROTOCOL_OVERRIDE", "MFLAGS", "PYTHON")
 
+# What `make quick` leaves out: the app, the real runners, and tests that start many processes.
+SLOW = (
+    *("ui/", "leverage/", "test_installed", "test_manual_examples"),
+    *("authority/test_passphrases", "hooks/test_git_hook", "week/test_baseline"),
+    *("cli/test_audit_runs", "cli/test_commands", "cli/test_demo", "cli/test_mcp"),
+    *("ledgers/test_crashes", "ledgers/test_verify", "measures/test_quotas"),
+    *("mechanisms/test_moved_code", "mechanisms/test_namesakes", "mechanisms/test_packages"),
+    *("mechanisms/test_proof_safety", "mechanisms/test_prove", "mechanisms/test_runners"),
+    *("mechanisms/test_use", "protocol/test_manual_pages", "protocol/test_runs"),
+)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(SLOW):
+            item.add_marker("slow")
+
 
 @pytest.fixture(autouse=True)
 def own_home(tmp_path_factory, monkeypatch):
