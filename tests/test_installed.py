@@ -83,7 +83,7 @@ def test_the_installed_command_repairs_and_records_the_demo_in_a_real_terminal(w
         terminal.send("fg\r, once for each blog\x13")
         terminal.wait_for("Once recorded")
         terminal.send("\r")
-        terminal.wait_for("✓ Recorded")
+        terminal.wait_for("Recorded 20")  # said once the dialog of its progress has closed
         terminal.send("q")
         assert terminal.exit_status() == 0
         assert b"Warning" not in terminal.output
