@@ -17,11 +17,13 @@ from typing import Any, NamedTuple, TextIO
 from ..models.errors import explain
 from ..models.json_values import Json
 from .database import Database, QueryFailed, identifier, literal
-from .grids import Grid, Header, Hints, Line, Row, header_among
+from .grids import Grid, Header, Line, header_among
 from .job import Source, Unmeasurable
-from .records import records_in
+from .records import FAILURE, records_in
+from .totals import EXACT_TOTAL, Hints, Look, Row, Totals
 
 LARGE_BYTES = 1 << 22
+LARGE_ROWS = 50_000  # of Parquet, whose size says little
 
 _SEPARATORS = ",\t;|"
 _HEAD_CHARACTERS = 1 << 16
@@ -30,8 +32,7 @@ _LONGEST_CELL = 1 << 21
 _NO_DATA = {
     r"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull`",
     r"<(!|\?|(html|head|body|script|meta|div|h1|p)\b)|HTTP/\d": "a web page. Export it again",
-    r"[\w .:]*\b(unauthorized|forbidden|not found|denied|too many|bad gateway|unavailable|error"
-    r"|invalid|expired|rate limit|(sign|log) in)\b[^,;\t|\n]*\s*$": "an error message",
+    rf"[\w .:]*\b({FAILURE})\b[^,;\t|\n]*\s*$": "an error message",
 }
 
 
@@ -62,9 +63,9 @@ def open_file(database: Database, name: str, source: Source, hints: Hints) -> Da
         if suffix in (".xlsx", ".xlsm"):
             return _workbook(name, source.rows, hints)
         if suffix in (".db", ".sqlite", ".sqlite3"):
-            return _sqlite(name, source.rows)
+            return _sqlite(name, source.rows, hints)
         if suffix == ".parquet":
-            return _parquet(database, name)
+            return _parquet(database, name, hints)
     raise Unmeasurable(f"{name} is not CSV, TSV, JSON, Parquet, .xlsx or SQLite, by its name")
 
 
@@ -106,11 +107,20 @@ def _chosen(name: str, kind: str, choices: Collection[str], rows: str) -> str:
     return named[0]
 
 
-def _of_records(name: str, records: Callable[[], Iterable[Json]], titles: list[str]) -> DataFile:
-    def rows() -> Iterator[Row]:
-        return (Row(number, record) for number, record in enumerate(records(), 1))
+def _of_records(
+    name: str, records: Callable[[], Iterable[Json]], titles: list[str], hints: Hints
+) -> DataFile:
+    totals = Totals(titles, hints)
 
-    return DataFile(name, f"{name}, row ", titles, rows)
+    def rows() -> Iterator[tuple[Row, Look]]:
+        numbered = (Row(number, record) for number, record in enumerate(records(), 1))
+        return ((row, totals.look_of(row)) for row in numbered)
+
+    return DataFile(name, f"{name}, row ", titles, partial(totals.among, rows))
+
+
+def _failing_at(irregularity: str) -> str:
+    return f"WHERE CASE WHEN {irregularity} THEN error('irregular') ELSE true END"
 
 
 def _delimited(database: Database, name: str, encoding: str, hints: Hints) -> DataFile:
@@ -139,8 +149,7 @@ def _delimited(database: Database, name: str, encoding: str, hints: Hints) -> Da
         return file
     columns = dict.fromkeys(grid.titles, "VARCHAR")
     table = database.csv_table(database.unglobbed(name), columns, separator, has_header=True)
-    is_plain = f"CASE WHEN {grid.irregularity} THEN error('irregular') ELSE true END"
-    return file._replace(in_place=InPlace(f"FROM {table} WHERE {is_plain}", 2))
+    return file._replace(in_place=InPlace(f"FROM {table} {_failing_at(grid.irregularity)}", 2))
 
 
 def _lines(name: str, text: TextIO, separator: str, is_whole: bool) -> Iterator[Line]:
@@ -173,7 +182,7 @@ def _json(name: str, source: Source, hints: Hints) -> DataFile:
         _refuse_what_is_no_data(name, text[:_HEAD_CHARACTERS])
         return records_in(name, text, source.rows, hints, is_in_glob=name != source.pattern)
 
-    return _of_records(name, records, list(next(records(), ())))._replace(is_json=True)
+    return _of_records(name, records, list(next(records(), ())), hints)._replace(is_json=True)
 
 
 def _workbook(name: str, rows: str, hints: Hints) -> DataFile:
@@ -215,7 +224,7 @@ def _sheet_cell(cell: Any, written: object) -> str:
     return str(value).strip()
 
 
-def _sqlite(name: str, rows: str) -> DataFile:
+def _sqlite(name: str, rows: str, hints: Hints) -> DataFile:
     def select(query: str) -> Iterator[sqlite3.Row]:
         # Unless a writer is at work, `immutable` keeps SQLite from leaving files beside it.
         is_in_use = any(Path(name + suffix).exists() for suffix in ("-wal", "-journal"))
@@ -229,10 +238,10 @@ def _sqlite(name: str, rows: str) -> DataFile:
     tables = [table for (table,) in select(f"SELECT name FROM sqlite_master WHERE {own}")]
     table = identifier(_chosen(name, "tables", tables, rows))
     titles = [column["name"] for column in select(f"PRAGMA table_xinfo({table})")]
-    return _of_records(name, lambda: map(dict, select(f"SELECT * FROM {table}")), titles)
+    return _of_records(name, lambda: map(dict, select(f"SELECT * FROM {table}")), titles, hints)
 
 
-def _parquet(database: Database, name: str) -> DataFile:
+def _parquet(database: Database, name: str, hints: Hints) -> DataFile:
     table = f"read_parquet({literal(database.unglobbed(name))}, hive_partitioning = false)"
     types: dict[str, str] = {row[0]: row[1] for row in database.select(f"DESCRIBE FROM {table}")}
 
@@ -240,9 +249,13 @@ def _parquet(database: Database, name: str) -> DataFile:
         found = database.select(f'SELECT to_json("$row") FROM {table} AS "$row"')
         return (json.loads(record) for (record,) in found)
 
-    file = _of_records(name, records, list(types))
-    if any(re.search(r"STRUCT|MAP|\[", kind) for kind in types.values()):
+    file = _of_records(name, records, list(types), hints)
+    ((count,),) = database.select(f"SELECT count(*) FROM {table}")
+    if count <= LARGE_ROWS or any(re.search(r"STRUCT|MAP|\[", kind) for kind in types.values()):
         return file
     floats = [title for title, kind in types.items() if re.match("DOUBLE|FLOAT|DECIMAL", kind)]
-    query = f"SELECT nullif(trim(COLUMNS(*)::VARCHAR), '') FROM {table}"
+    texts = [identifier(title) for title, kind in types.items() if kind == "VARCHAR"]
+    label = literal(f"(?i){EXACT_TOTAL.pattern}")
+    has_label = " OR ".join(f"regexp_full_match({text}, {label})" for text in texts) or "false"
+    query = f"SELECT nullif(trim(COLUMNS(*)::VARCHAR), '') FROM {table} {_failing_at(has_label)}"
     return file._replace(in_place=InPlace(query, 1, floats))

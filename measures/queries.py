@@ -4,6 +4,7 @@ import json
 import math
 from collections.abc import Iterator
 from datetime import date
+from itertools import product
 from typing import NamedTuple
 
 from ..models.series import Number, RowSample, Series, WeekTotals, plain_number
@@ -12,7 +13,18 @@ from .columns import Columns, fault_of, unit_of
 from .database import QueryFailed, identifier, literal
 from .expressions import Need, Plan, Use
 from .job import Unmeasurable
-from .tables import DOUBT, FILE, LEFT_OUT, MONDAY, NUMBER, SHOWN, TIME, TIME_FAULT, currency_column
+from .tables import (
+    DOUBT,
+    FILE,
+    LEFT_OUT,
+    MONDAY,
+    NUMBER,
+    SHOWN,
+    TIME,
+    TIME_FAULT,
+    Table,
+    currency_column,
+)
 
 _LONGEST_SHOWN = 200
 _NO_AGGREGATE = "`value` must sum up the rows, as count(*), sum(usd) and median(likes) do"
@@ -144,6 +156,7 @@ def _row_doubts(columns: Columns, plan: Plan) -> Iterator[_Doubt]:
     for column in sorted({use.column for use in uses}):
         for index in table.files_without(column, is_optional=column not in plan.value.columns):
             yield _Doubt(literal(str(table.no_column(index, column))), f"{FILE} = {index}")
+    yield from _doubts_of_renamed_keys(table, plan)
     has_effect = plan.matters
     summed = plan.value.uses
     if summed and plan.value.takes_filter and all(use.need == Need.NUMBER for use in summed):
@@ -165,6 +178,17 @@ def _row_doubts(columns: Columns, plan: Plan) -> Iterator[_Doubt]:
     for column in sorted(filter(table.has, currencies - plan.of.columns - plan.value.columns)):
         why = f"the column {table.title(column)} holds several currencies. Keep to one with `of`"
         yield _Doubt(literal(why), has_effect, f"count(DISTINCT lower({identifier(column)})) > 1")
+
+
+def _doubts_of_renamed_keys(table: Table, plan: Plan) -> Iterator[_Doubt]:
+    for (index, shapes), key in product(enumerate(table.shapes), sorted(plan.value.columns)):
+        for rows, others in shapes.renamings(key):
+            if plan.value.columns.isdisjoint(others):
+                why = f'the row has no key "{key}", which may have become "{others[0]}". '
+                why += f"If so, write coalesce({key}, {others[0]}) in `value`. "
+                why += f"If not, leave such rows out with `of: {key} IS NOT NULL`"
+                are_those = f"{FILE} = {index} AND {NUMBER} BETWEEN {rows.first} AND {rows.last}"
+                yield _Doubt(literal(why), f"{are_those} AND {plan.matters}")
 
 
 def _is_read(plan: Plan, use: Use) -> str:

@@ -1,16 +1,21 @@
-"""Which objects of a JSON file are its rows. They are chosen only where there is one choice."""
+"""Which objects of a JSON file are its rows, where there is one choice, and which keys changed."""
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from itertools import chain, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..models.json_values import Json, mapping, sequence, with_unique_keys
-from .grids import Hints
+from .cells import is_spelt_as_time, spelt_number
 from .job import Unmeasurable
+from .totals import Hints
 
 EACH_VALUE = "."  # as `rows`
+FAILURE = (
+    "unauthori[sz]ed|forbidden|not.?found|denied|too.many|bad.gateway|unavailable|error|failure"
+    "|invalid|expired|rate.limit|(sign|log) in"
+)
 
 # An object with one of these is a thing in its own right, and no wrapper around its lists.
 _IDENTITIES = {"id", "uri", "sku", "slug", "name", "title", "text"}
@@ -19,6 +24,8 @@ _MESSAGE_KEYS = {"message", "msg", "detail", "documentation_url"}
 _ERROR_KEYS = {*_MESSAGE_KEYS, "error", "errors", "status", "code"}
 # A file is an error too if its only object has no keys but those and these.
 _REPLY_KEYS = r"err\w*|status_?code|ok|success|title|type|data"
+_CODE_KEYS = ("code", "id", "name", "type")
+_KIND_KEYS = ("type", "kind", "event", "action")  # each kind of row has keys of its own
 
 
 def records_in(name: str, text: str, path: str, hints: Hints, is_in_glob: bool) -> Iterator[Json]:
@@ -29,10 +36,10 @@ def records_in(name: str, text: str, path: str, hints: Hints, is_in_glob: bool) 
     if is_json and not first:
         raise Unmeasurable(f"{name} is empty")
     is_document = is_json and len(first) == 1
-    if len(first) == 1:
-        _refuse_a_lone_reply(*first[0], may_be_a_page=is_in_glob or hints.is_timed)
     for place, value in chain(first, values):
         fields = mapping(value)
+        if len(first) == 1 or (fields and fields.keys().isdisjoint(mapping(first[0][1]))):
+            _refuse_a_lone_reply(place, value, may_be_a_page=is_in_glob or hints.is_timed)
         if (is_document or path or fields.keys() <= _ERROR_KEYS) and not _has_identity(fields):
             _refuse_an_error(place, fields)
         if path:
@@ -74,14 +81,23 @@ def _refuse_an_error(place: str, reply: Json) -> None:
     has_failed = reply.get("ok") is False or reply.get("success") is False
     has_error = any(re.fullmatch(r"errors?|error_?(code|message)", key) for key in said)
     if has_error or has_bad_status or has_failed or (reply and reply.keys() <= _MESSAGE_KEYS):
-        raise Unmeasurable(f"{place} holds an error message, not data. Export it again")
+        raise _an_error(place)
+
+
+def _an_error(place: str) -> Unmeasurable:
+    return Unmeasurable(f"{place} holds an error message, not data. Export it again")
 
 
 def _refuse_a_lone_reply(place: str, value: Any, may_be_a_page: bool) -> None:
-    """All that a file holds may be an error, or the first page of more."""
+    """A value that is alone, or unlike the first, may be an error or the first page of more."""
     reply = mapping(value[0] if len(sequence(value)) == 1 else value)
     if all(re.fullmatch(_REPLY_KEYS, key.lower()) for key in reply.keys() - _ERROR_KEYS):
         _refuse_an_error(place, reply)
+    codes = [code for key in _CODE_KEYS if " " not in (code := str(reply.get(key)).lower())]
+    is_failure = reply.keys() & _MESSAGE_KEYS and re.search(FAILURE, " ".join(codes))
+    # A line of a log has a time.
+    if value == {} or (is_failure and not any(map(is_spelt_as_time, map(str, reply.values())))):
+        raise _an_error(place)
     has_more = reply.get("has_more") is True or str(reply.get("next")).startswith("http")
     if has_more and _lists_in(reply) and not may_be_a_page:
         raise Unmeasurable(f"{place} is one page of more. Save them all, and give `from` a glob")
@@ -163,3 +179,43 @@ def _unchosen(place: str, lists: dict[str, list[Any]]) -> Unmeasurable:
     return Unmeasurable(
         f"{place} does not say which are its rows. Give the measure {' or '.join(choices)}"
     )
+
+
+class Stretch(NamedTuple):
+    first: int
+    last: int
+    sample: Mapping[str, object]
+
+
+class Shapes:
+    """Where in a file the rows of each kind have which of a measure's keys."""
+
+    def __init__(self) -> None:
+        self._kinds: dict[str, dict[frozenset[str], Stretch]] = {}
+
+    def add(self, number: int, cells: Mapping[str, object], keys: Collection[str]) -> None:
+        shapes = self._kinds.setdefault(str([cells.get(key) for key in _KIND_KEYS]), {})
+        first, last, sample = shapes.get(frozenset(keys), (number, number, cells))
+        shapes[frozenset(keys)] = Stretch(min(first, number), max(last, number), sample)
+
+    def renamings(self, key: str) -> Iterator[tuple[Stretch, list[str]]]:
+        """The rows before or after all that have the key, with the numbers that they have instead.
+
+        A key that comes and goes is only optional.
+        """
+        for shapes in self._kinds.values():
+            having = [stretch for keys, stretch in shapes.items() if key in keys]
+            lacking = [stretch for keys, stretch in shapes.items() if key not in keys]
+            known = {name for stretch in having for name in _numbers_of(stretch.sample)}
+            for rows in lacking if having else ():
+                others = [name for name in _numbers_of(rows.sample) if name not in known]
+                if others and all(one.last < rows.first or rows.last < one.first for one in having):
+                    yield rows, others
+
+
+def _numbers_of(cells: Mapping[str, object]) -> Iterator[str]:
+    """The paths of the keys that hold numbers."""
+    for key, cell in cells.items():
+        yield from (f"{key.lower()}.{inner}" for inner in _numbers_of(mapping(cell)))
+        if spelt_number(str(cell)):
+            yield key.lower()

@@ -15,8 +15,9 @@ from .cells import TimeReader, spelt_number, zone_in_title, zone_named
 from .data_files import naming_failures, open_file
 from .database import Database, QueryFailed, identifier, literal
 from .expressions import Naming, Plan
-from .grids import Hints, is_total_label
 from .job import Unmeasurable
+from .records import Shapes
+from .totals import ROW_ID, Hints, is_total_label
 
 # The table's own columns. The others are named as the files' are, in lower case.
 FILE, NUMBER, TIME = '"$file"', '"$number"', '"$time"'
@@ -24,11 +25,11 @@ LEFT_OUT, DOUBT = '"$left out"', '"$doubt"'  # as a row's
 TIME_FAULT = '"$time fault"'
 SHOWN = '"$shown"'  # all of its cells, as JSON
 _IDENTITY = '"$identity"'
+_SUBJECT = '"$subject"'  # the same without its numbers, which a later export may revise
 
 MONDAY = f"date_trunc('week', {TIME})::DATE"
 
 _ABSENT = object()
-_ROW_ID = r"(?:(?:order|transaction|payment|charge|purchase|sale|invoice)[ _]?)?id"
 _MONEY = r"(converted |\w+\.)?(?:(?:amount|gross|net|fees?|(?:sub)?total|price|revenue|unit)[ _]?)+"
 _ZONE_COLUMNS = {"timezone", "time zone", "time_zone"}
 _ENDS_IN_CLOCK = r"(?i)[ T]\d+(:\d\d)+(\.\d+)?( ?[ap]m)?$"
@@ -62,6 +63,7 @@ class Table:
         self.nested: set[str] = set()  # those that hold lists or objects, here as JSON
         self._present = [set(map(str.lower, file.titles)) for file in self.files]
         self._row_counts = [0] * len(names)
+        self.shapes = [Shapes() for _ in names]
         self._is_shown = any(plan.question.week for plan in plans)
         self._wanted = {*first.time.names, *first.key.names}
         expressions = [expression for plan in plans for expression in plan.expressions]
@@ -138,7 +140,7 @@ class Table:
         return ""
 
     def _read_row_by_row(self) -> str:
-        own = {FILE: "INT", NUMBER: "INT", _IDENTITY: "BIGINT"}
+        own = {FILE: "INT", NUMBER: "INT", _IDENTITY: "BIGINT", _SUBJECT: "BIGINT"}
         own |= dict.fromkeys((LEFT_OUT, DOUBT, SHOWN), "VARCHAR")
         wanted = sorted(self._wanted)
         columns = {name.strip('"'): kind for name, kind in own.items()}
@@ -153,15 +155,19 @@ class Table:
     def _flat_rows(self, wanted: list[str]) -> Iterator[list[object]]:
         identifying = self._identifying_columns()
         for index, file in enumerate(self.files):
-            present = self._present[index]
             with naming_failures(file.name):
                 for number, spelt, left_out, doubt in file.rows():
                     self._row_counts[index] += 1
                     cells = {} if left_out else _in_lower_case(spelt)
-                    gists = [_gist(cells.get(name)) for name in identifying]
+                    gists = tuple(_gist(cells.get(name)) for name in identifying)
+                    words = tuple(gist for gist in gists if isinstance(gist, str) and gist)
                     shown = json.dumps(spelt, default=str) if self._is_shown else ""
+                    present: set[str] = set()
                     texts = [self._cell(cells, name, present) for name in wanted]
-                    yield [index, number, hash(tuple(gists)), left_out, doubt, shown, *texts]
+                    self._present[index] |= present
+                    if file.is_json and not left_out:
+                        self.shapes[index].add(number, cells, present)
+                    yield [index, number, hash(gists), hash(words), left_out, doubt, shown, *texts]
 
     def _cell(self, cells: Mapping[str, object], column: str, present: set[str]) -> str:
         """As text. If the row has the column, it is added to `present`."""
@@ -269,7 +275,7 @@ class Table:
             return []
         filled = [present for present in self._present if present] or [set[str]()]
         common = filled[0].intersection(*filled) - self._time.names
-        ids = {column for column in common if re.fullmatch(_ROW_ID, column)}
+        ids = {column for column in common if re.fullmatch(ROW_ID, column)}
         return sorted(ids if ids and not self.source.key else common)
 
     def _settle_overlaps(self, key: Naming) -> None:
@@ -292,12 +298,12 @@ class Table:
         )
         groups: list[list[int]] = [files for (files,) in sharing]
         if not key.text:
-            groups += self._copies()
+            groups += self._copies() + self._sharing_a_day()
         if not groups:
             return
         one, other = (self.files[index].name for index in min(groups)[:2])
         doubt = f"the row may be there twice, as {one} and {other} overlap. "
-        doubt += "Give the measure `key`, the column that identifies a row"
+        doubt += "Give the measure `key`, the column that identifies a row, such as its id or day"
         overlapping = f"{FILE} IN {sorted({index for group in groups for index in group})}"
         database.select(
             f"UPDATE {rows} SET {DOUBT} = {literal(doubt)} WHERE rowid IN ("
@@ -311,6 +317,27 @@ class Table:
         for index, file in enumerate(self.files):
             by_name.setdefault(_COPY_MARK.sub("", file.name), []).append(index)
         return [files for files in by_name.values() if len(files) > 1]
+
+    def _sharing_a_day(self) -> list[list[int]]:
+        """Exports of one row a day, of which one ends on the day on which the next begins.
+
+        Those that share more days, and agree in none, are of different things.
+        """
+        if any(re.fullmatch(ROW_ID, column) for column in self._identifying_columns()):
+            return []
+        timed = f"FROM {self.rows} WHERE {LEFT_OUT} IS NULL AND {TIME} IS NOT NULL"
+        alike = f"{_SUBJECT}, {TIME} HAVING count(*) > 1"
+        found = self.database.select(
+            f"SELECT DISTINCT list({FILE}) {timed} "
+            f"AND {FILE} NOT IN (SELECT {FILE} {timed} GROUP BY {FILE}, {alike}) GROUP BY {alike}"
+        )
+        spans = self.spans
+        return [
+            [earlier, later]
+            for (files,) in found
+            for earlier, later in pairwise(sorted(files, key=spans.__getitem__))
+            if spans[earlier][1] == spans[later][0] and spans[earlier] != spans[later]
+        ]
 
     def _ranks_by_age(self) -> list[int]:
         """Git writes files all at once. Those go by their last day, and then by their name."""

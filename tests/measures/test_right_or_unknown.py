@@ -11,6 +11,7 @@ from contextlib import closing
 from datetime import UTC, date, timedelta
 from zoneinfo import ZoneInfo
 
+import duckdb
 import openpyxl
 import pytest
 
@@ -88,6 +89,20 @@ IDS = [{"post": {"id": 1234567890123456780 + last}} for last in range(3)]
 MONEY = "Amount,Currency,Converted Amount,qty\n10,usd,10,1\n1500,jpy,10,2\n"
 ZONES = "day,Time Zone\n2026-12-22 10:00,PST\n2026-12-27 20:00,PST\n"
 FEES = "usd,fee\n10,\n20,2\n"
+TOTALLED = [{"name": "a", "usd": 10}, {"name": "b", "usd": 20}, {"name": "Total", "usd": 30}]
+TOTALLED_SQL = "VALUES ('a', 10), ('b', 20), ('Total', 30)"
+NAMED = "day,name,usd\n2026-12-21,a,10\n2026-12-22,b,20\n"
+TWO = "name,usd\na,1\nb,5\n"
+DAILY = {
+    "a.csv": "day,usd\n2026-12-21,10\n2026-12-22,3\n",
+    "b.csv": "day,usd\n2026-12-22,20\n2026-12-23,5\n",
+}
+RENAMED = as_lines({"day": "2026-12-21", "usd": 10}, {"day": "2026-12-22", "amount": 20})
+ERRORS = (
+    {"name": "AUTHENTICATION_FAILURE", "message": "No", "links": [{"href": "u"}]},
+    {"id": "unauthorized", "message": "No"},
+    {"code": "rest_forbidden", "message": "No", "data": {"status": 401}},
+)
 
 
 def sunday(title="day", zone=""):
@@ -142,6 +157,49 @@ TRUE = {
         f"the total {label}": (f"name,usd\na,10\nb,20\n{label},30\n", STOCK, 30)
         for label in ("Total", "Grand Total", "Total:", "TOTAL (2 items)", "**Total**", "合計")
     },
+    "a total in JSON": (as_json(TOTALLED), STOCK, 30),
+    "a total in lines": (as_lines(*TOTALLED), {}, 2),
+    "a total in a database": (
+        database(f"CREATE TABLE t (name, usd); INSERT INTO t {TOTALLED_SQL}"),
+        STOCK,
+        30,
+    ),
+    "a total in place of a day": (
+        as_json([{"day": "2026-12-21", "usd": 30}, {"day": "Total", "usd": 30}]),
+        SALES,
+        30,
+    ),
+    "a post about a total": (as_lines({"text": "Totally"}, {"text": "What a total"}), {}, 2),
+    "a day that adds up by chance": (DAILY["b.csv"] + "2026-12-24,25\n", SALES, 50),
+    "a sale that adds up by chance": (NAMED + "2026-12-23,c,30\n", SALES, 60),
+    "a sale with an id is no total": ("id,note,usd\n1,a,10\n2,b,20\n3,,30\n", STOCK, 60),
+    "a name that is often blank": (NAMED + "2026-12-23,,30\n2026-12-24,,7\n", SALES, 67),
+    "a blank name at the same price": (
+        "day,name,usd\n2026-12-21,a,10\n2026-12-22,,10\n2026-12-23,b,5\n",
+        SALES,
+        25,
+    ),
+    "a blank name above a total": (NAMED + "2026-12-23,,5\n2026-12-23,Total,35\n", SALES, 35),
+    "a revised day with a key": (DAILY, SALES | {"key": "day"}, 35),
+    "two shops on the same days": (
+        DAILY | {"b.csv": "day,usd\n2026-12-21,1\n2026-12-22,2\n"},
+        SALES,
+        16,
+    ),
+    "sales that are split within a day": (
+        {"a.csv": NAMED, "b.csv": "day,name,usd\n2026-12-22,c,1\n2026-12-23,a,2\n"},
+        SALES,
+        33,
+    ),
+    "both names of a key": (RENAMED, SALES | {"value": "sum(coalesce(usd, amount))"}, 30),
+    "a key that is said to be another": (RENAMED, SALES | {"of": "usd IS NOT NULL"}, 10),
+    "a key that comes and goes": (as_lines({"usd": 1}, {"likes": 9}, {"usd": 2}), STOCK, 3),
+    "kinds of event": (as_lines({"type": "a", "usd": 1}, {"type": "b", "likes": 9}), STOCK, 1),
+    "a word among prices is no header": (TWO + "c,free\nd,2\n", {}, 4),
+    "a row below a gap is no footer": (TWO + "\nc,7\n", {}, 3),
+    "a free event is no footer": ("event,n,usd\nbought,4,10\ndownloaded,1,\n", {}, 2),
+    "an exercise is no footer": (TWO + "Rows,12\n", STOCK, 18),
+    "a log of one error": (as_lines({"at": "2026-12-21", **ERRORS[1]}), {}, 1),
     "a total at the top": ("name,usd\nTotal,30\na,10\nb,20\n", STOCK, 30),
     "a total with a day": ("day,name,usd\n2026-12-21,a,30\n2026-12-21,Total,30\n", SALES, 30),
     "a total of a day": ("day,usd\n2026-12-22,30\n2026-12-22 Total,30\n", SALES, 30),
@@ -272,6 +330,39 @@ UNKNOWN = {
         f"the sum {label}": (f"name,usd\na,10\nb,20\n{label},30\n", STOCK, "a.csv:4", "total")
         for label in ("All products", "Overall", "-", "2 items")
     },
+    "a stale total in JSON": (as_json(TOTALLED[1:]), STOCK, "a.json, row 2", "`of`"),
+    "an unlabelled sum in JSON": (as_json([*TOTALLED[:2], {"usd": 30}]), STOCK, "row 3", "total"),
+    "a dated sum": (NAMED + "2026-12-27,,30\n", SALES, "a.csv:4", "total", "`of`"),
+    "a sum on a compact day": (NAMED.replace("-", "") + "20261227,,30\n", SALES, "a.csv:4"),
+    "a dated sum in a stock": (NAMED + "2026-12-27,-,30\n", STOCK, "a.csv:4", "total"),
+    "a dated sum that is set apart": (DAILY["b.csv"] + "\n2026-12-27,25\n", SALES, "a.csv:5"),
+    "a sum for each day": (
+        NAMED + "2026-12-22,,30\n2026-12-23,a,5\n2026-12-23,,5\n2026-12-23,,35\n",
+        SALES,
+        "a.csv:4",
+    ),
+    "a revised day": (DAILY, SALES, "a.csv and b.csv", "`key`"),
+    "a renamed key": (RENAMED, SALES, "a.jsonl, row 2", "coalesce(usd, amount)"),
+    "a key's earlier name": (RENAMED, {"value": "sum(amount)"}, "a.jsonl, row 1", '"usd"'),
+    "a renamed inner key": (
+        as_lines({"n": {"likes": 1}}, {"n": {"like_count": 2}}),
+        {"value": "sum(n.likes)"},
+        "n.like_count",
+    ),
+    **{
+        f"the footer {line!r}": (f"{TWO}{line}\n", {}, "a.csv:", "note", "`of`")
+        for line in ("---,---", "Exported,2026-12-27", "\nRows,9", "Count,2", "\nShop:,Main 1")
+    },
+    "a footer of a wider table": (NAMED + "\nAccount,Main\n", {}, "a.csv:5", "note"),
+    "a header in other words": (TWO + "Title,Price\nc,3\n", {}, "a.csv:4", "header"),
+    "a header in another language": (NAMED + "Tag,Ware,Preis\n", {}, "a.csv:4", "header"),
+    **{
+        f"the error {number} in {name}": (as_json(error, name), {}, "error message")
+        for number, error in enumerate((*ERRORS, {}))
+        for name in ("a.json", "a.jsonl")
+    },
+    "a coded error among lines": (as_lines({"a": 1}, ERRORS[1]), {}, "a.jsonl:2"),
+    "a page of sentences": ("You are being redirected.\nPlease wait\n", {}, "a.csv:1", "sentence"),
     "a sum that is set apart": ("usd\n10\n20\n\n30\n", STOCK, "a.csv:5", "total"),
     "a footer in the only column": ("name\na\n(1 rows)\n", {}, "a.csv:3", "note"),
     "an order that changed between exports": (
@@ -393,6 +484,13 @@ def test_a_large_file_is_read_as_a_small_one_is(figure, monkeypatch, name):
     test_the_figure_is_true(figure, name)
 
 
+@pytest.mark.parametrize("large", [0, 9])
+def test_a_total_in_parquet_is_left_out(figure, tmp_path, monkeypatch, large):
+    monkeypatch.setattr("retrogate.measures.data_files.LARGE_ROWS", large)
+    duckdb.sql(f"FROM ({TOTALLED_SQL}) t(name, usd)").write_parquet(str(tmp_path / "saved"))
+    assert figure({"a.parquet": (tmp_path / "saved").read_bytes()}, **STOCK).value == 30
+
+
 def test_a_database_is_read_with_its_latest_rows_and_nothing_is_left_beside_it(small):
     small.write(".retro/measures.yaml", "queue: {from: queue.db}")
     with closing(sqlite3.connect(small.root / "queue.db", isolation_level=None)) as connection:
@@ -431,13 +529,20 @@ def spelt(chance, sales, spell_time, spell_amount):
     rows = [
         sale | {"day": spell_time(sale["day"]), "usd": spell_amount(sale["usd"])} for sale in sales
     ]
-    if chance.random() < 0.2:
-        return "json", json.dumps(chance.choice([rows, {"status": "ok", "sales": rows}]))
     if chance.random() < 0.5:
         label = chance.choice(["Total", "Grand Total", "Total:", "Sum", "Total sales", ""])
         place = next(title for title in titles if title != "usd")
-        total = {place: label, "usd": spell_amount(sum(sale["usd"] for sale in sales))}
-        rows.insert(chance.choice([0, len(rows)]), total)
+        total = {"day": chance.choice(["", rows[-1]["day"]]), place: label}
+        total["usd"] = spell_amount(sum(sale["usd"] for sale in sales))
+        rows.insert(
+            chance.choice([0, len(rows)]), {title: total.get(title) or "" for title in titles}
+        )
+    elif chance.random() < 0.2:
+        for row in rows[len(rows) // 2 :]:
+            row["amount"] = row.pop("usd")
+        return "jsonl", "\n".join(map(json.dumps, rows))
+    if chance.random() < 0.3:
+        return "json", json.dumps(chance.choice([rows, {"status": "ok", "sales": rows}]))
     lines = [titles, *([row.get(title, "") for title in titles] for row in rows)]
     for extra in (titles, [""] * 4, []):
         if chance.random() < 0.2:
@@ -445,7 +550,8 @@ def spelt(chance, sales, spell_time, spell_amount):
     if chance.random() < 0.3:
         lines.insert(0, ["Sales report"])
     if chance.random() < 0.3:
-        lines.append([chance.choice(["Exported on 2026-12-27", "All prices include tax"])])
+        footers = ["Exported on 2026-12-27", "All prices include tax", "Printed,2026-12-27"]
+        lines.append(chance.choice(footers).split(","))
     separator, end = chance.choice(",;\t|"), chance.choice(["\n", "\r\n"])
     text = "".join(separator.join(f'"{cell}"' for cell in line) + end for line in lines)
     return "csv", text.encode(chance.choice(["utf-8", "utf-8-sig", "utf-16"]))
@@ -483,4 +589,4 @@ def test_one_table_in_any_spelling_gives_the_true_figure_or_none(figure):
         found = figure(files, of="status <> 'refunded'", value="sum(usd)" * is_sum, **keys)
         assert found.value in (sum(amounts), None), (seed, files, keys)
         known += found.value is not None
-    assert known > 0.6 * seeds
+    assert known > 0.5 * seeds
