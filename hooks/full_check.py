@@ -39,6 +39,8 @@ _NEVER = "(?!)"
 _MOST_NOTES = 500
 _MOST_ROWS = 20  # of one call
 _PATH_WITHOUT_SUFFIX = r"/[^\s./]+(?![^\s;&|)])"  # it may be a shell script
+# From the first expansion on, up to a file's name. A variable that ends the word is only a name.
+_COMPUTED = re.compile(r"(?s)(?!\$\{?[\w@*]+\}?\Z)[$`].*?(?=(?:/[\w-]+\.\w{1,4})?\Z)")
 _WAY_OUT = "put PROTOCOL_OVERRIDE='your reason' directly before that command"
 
 
@@ -170,8 +172,8 @@ def _objected(readings: Sequence[CallReading]) -> list[_Objected]:
 
 
 def _as_recorded(word: Word) -> str:
-    """A ruled flag's value gets committed, but not a command that computes it."""
-    return word.text if word.is_known else re.sub(r"(?s)(?:\$\(|`).*", "$(…)", word.text)
+    """The program and a ruled flag's value are stored, but not the text that computes them."""
+    return word.text if word.is_known else _COMPUTED.sub("$(…)", word.text, count=1)
 
 
 def _recorded(objected: Sequence[_Objected]) -> Iterator[OpenRun]:

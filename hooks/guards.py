@@ -32,7 +32,7 @@ GUARDED_WORDS = (
     rf"(?i)\.retro(?!/[^l*?\[${{])|ledgers|retro(?:gate)?(?![\w/.-]| +(?!{_GROUPS})[a-z])"
 )
 
-_CHANGES_EVERY_OPERAND = (REDIRECT, "tee", "rm", "unlink", "truncate", "shred", "sponge")
+_CHANGES_EVERY_OPERAND = (REDIRECT, "tee", "rm", "unlink", "shred", "sponge")
 _IN_PLACE = re.compile(r"-[npErsuz0]*i|--in-place")
 _OPENED_TO_WRITE = re.compile(
     r"""(?:\bopen\(|\b(write|append)File(?:Sync)?\()["'](?P<path>[^"']+)["'](?(1)|, *["'][wa])"""
@@ -73,6 +73,9 @@ def _changed_by(command: Invocation, folder: Path) -> list[str]:
         if os.path.isdir(folder / target):  # noqa: PTH112
             written = [f"{target}/{Path(source).name}" for source in sources]
         return [*written, *sources] if name == "mv" else written
+    if name == "truncate":
+        files = texts_of(all_options(command.arguments, "-r --reference").rest)
+        return [text for text in files if text in texts]
     if name == "sort":
         return texts_of(all_options(command.arguments, "-o").values("-o"))
     if name == "dd":

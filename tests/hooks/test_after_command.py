@@ -10,7 +10,7 @@ import pytest
 from benchmark_lab import SHELL_TOOLS, ended, hook, outcome, send, set_up_lab, work
 
 from retrogate.hooks.quick_check import calls_folder
-from retrogate.protocol.watching import journal_entries, watched_days
+from retrogate.protocol.watching import journal_entries, journal_run_rows, watched_days
 
 from support import BEFORE, MONDAY_AFTER, REASON, Project, small_week
 
@@ -120,6 +120,24 @@ def test_an_unchecked_command_is_told_once_and_leaves_the_tree_clean(lab, agent)
     assert "ecision" not in "".join(answer.out for answer in answers)
     assert lab.git("status", "--porcelain") == ""
     assert runs(lab)[0]["unchecked"]
+
+
+@pytest.mark.parametrize(
+    ("command", "stored"),
+    [
+        (UNCHECKED, "bench/tau.py -s $N"),
+        ("bench/tau.py -s ${N:-hunter2}", "bench/tau.py -s $(…)"),
+        ("bench/tau.py -s $N/hunter2", "bench/tau.py -s $(…)"),
+        ("bench/tau.py -s $(get hunter2) hunter2", "bench/tau.py -s $(…) ***"),
+        ("$X/hunter2/tau.py -s 40", "$(…)/tau.py -s 40"),
+        (f"bench/tau.py -s ghp_{'hunter2AB' * 4}$N", "bench/tau.py -s ***"),
+    ],
+)
+def test_the_journal_holds_no_secret_of_an_unchecked_command(lab, command, stored):
+    work(lab, command)
+    assert [" ".join(row.command) for row in journal_run_rows(lab.workspace)[:1]] == [stored]
+    journal = (lab.root / ".git/retrogate/journal").iterdir()
+    assert [path.name for path in journal if "hunter2" in path.read_text()] == []
 
 
 def test_the_row_gets_what_went_unchecked_in_a_worktree_that_is_gone(lab, clock, tmp_path):

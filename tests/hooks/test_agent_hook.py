@@ -248,6 +248,7 @@ cp decisions.jsonl .retro/ledgers/
 perl -pi -e s/a/b/ {LEDGER}
 sort -o {LEDGER} x
 dd if=x of={LEDGER}
+truncate -r x {LEDGER}
 find .retro/ledgers -name '*.jsonl' -delete
 for f in .retro/ledgers/*; do truncate -s 0 "$f"; done
 python3 -c "open('{LEDGER}', 'a').write('x')"
