@@ -214,6 +214,7 @@ class CodeReader:
         call_count = self._call_count
         guard = Statement(node, self.read(node), self.sources[first_source:])
         if not self._language.conditions_can_assert:
+            self._just_asserted -= {claim.text for claim in self.body.claims[claim_count:]}
             del self.body.claims[claim_count:]
         if self._around.is_program or self._call_count > call_count:
             self.body.has_work |= varies(guard.sources)

@@ -111,6 +111,11 @@ def test_a_failure_that_gets_out_is_no_stub(suffix, body):
     assert read(suffix, "", body).stub == ""
 
 
+def test_a_shell_check_counts_though_a_condition_asked_the_same(repo):
+    repo.commit(MIDWEEK, {"test/menu.sh": "test -f menu || echo no menu\ntest -f menu\n"})
+    assert judge(repo, cites("test/menu.sh")) == []
+
+
 def test_a_namesake_keeps_the_digest_that_rows_store():
     case = read("js", "const ok = require('../lib/rule.js');", "assert.equal(ok(post()), false);")
     assert case.digest == "cb21b40d9b61c30d5490"
