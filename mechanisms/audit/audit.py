@@ -269,7 +269,7 @@ class Audit:
 
     def remember(self, workspace: Workspace) -> None:
         """Let `status`, `draft` and `check` know what the runs showed."""
-        states = self._states(self.of_all()).values()
+        states = self._states(map(self._entry, self._tries())).values()
         keep_locally(with_caches(workspace, self._facts), self.ran, states)
 
     def _states(self, entries: Iterable[AuditEntry]) -> dict[str, MechanismState]:

@@ -3,6 +3,7 @@
 The journal knows the last months on this machine, and each week's row what its journal knew.
 """
 
+from bisect import bisect
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -116,7 +117,7 @@ class MechanismUses:
         if runs or stops:
             last_run = max((use.last_run for use in running), default="")
             return MechanismUse(max(runs, stops), stops, last_run, 0)
-        watched = sum(week > recorded.week for week in self._watched_weeks)
+        watched = len(self._watched_weeks) - bisect(self._watched_weeks, recorded.week)
         sort = sort_for(recorded.kind, recorded.reference, self._tree)
         if not watched or isinstance(sort, CiJobs | GitHooks):  # which run out of its sight
             return None
@@ -177,10 +178,10 @@ class MechanismUses:
         return by_name
 
     @cached_property
-    def _watched_weeks(self) -> set[Week]:
+    def _watched_weeks(self) -> list[Week]:
         local = watched_days(self._workspace, self._facts.policy.zone)
         recorded = (week for week, activity in self._recorded.items() if activity.watched)
-        return {*recorded, *map(Week.containing, local)}
+        return sorted({*recorded, *map(Week.containing, local)})
 
 
 class _Since(NamedTuple):
