@@ -212,6 +212,18 @@ def is_spelt_as_time(cell: str) -> bool:
     return any(shape.fullmatch(day) for shape in (_NUMERIC_DAY, *_NAMED_DAYS))
 
 
+def numbers_of_day(cell: str) -> str:
+    """Sorted, so that they are the same however the day is spelt. Nothing if the cell has none."""
+    if not re.search(r"\d[-/.,年 ].*\d\d", cell):
+        return ""
+    day = _parts_of_time(cell)[0]
+    for shape in (_NUMERIC_DAY, *_NAMED_DAYS):
+        if parts := shape.fullmatch(day):
+            numbers = (_MONTHS.get(part.lower()) or int(part) % 100 for part in parts.groups())
+            return str(sorted(numbers))
+    return ""
+
+
 def _parts_of_time(cell: str) -> tuple[str, re.Match[str] | None, str]:
     """Its day, its clock and its zone."""
     plain = _plain(cell)

@@ -72,6 +72,7 @@ class Expression(NamedTuple):
     reads_clock: bool = False
     is_additive: bool = False  # a part of the rows gives a part of the value, so it has a whole
     takes_filter: bool = False  # it is one aggregate, so it can share a pass with others
+    told_apart: frozenset[str] = frozenset()  # the columns whose distinct values it takes
 
     @property
     def columns(self) -> frozenset[str]:
@@ -153,6 +154,8 @@ def _expression(database: Database, key: str, text: str, need: Need | None) -> E
     _refuse_what_gives_no_figure(key, nodes)
     texts = frozenset(filter(None, map(_text_constant, nodes)))
     words = {*map(_function, nodes), *map(_column, nodes), *map(str.lower, texts)}
+    distinct = [node for node in nodes if node.get("distinct") or "distinct" in _function(node)]
+    told_apart = frozenset(map(_column, _nodes(distinct)))
     uses: set[Use] = set()
     _point_at_readings(tree, need, False, uses)
     tree.pop("alias", None)
@@ -166,6 +169,7 @@ def _expression(database: Database, key: str, text: str, need: Need | None) -> E
         any(re.fullmatch(_CLOCKS, word) for word in words),
         _is_additive(tree),
         _function(tree) in _AGGREGATES and "filter" not in tree,
+        told_apart.intersection(use.column for use in uses),
     )
 
 

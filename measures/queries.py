@@ -19,11 +19,13 @@ from .tables import (
     LEFT_OUT,
     MONDAY,
     NUMBER,
+    ROUNDED,
     SHOWN,
     TIME,
     TIME_FAULT,
     Table,
     currency_column,
+    is_rounded,
 )
 
 _LONGEST_SHOWN = 200
@@ -174,6 +176,9 @@ def _row_doubts(columns: Columns, plan: Plan) -> Iterator[_Doubt]:
             has_unit = f"{is_read} AND {unit_of(use)} IS NOT NULL"
             are_mixed = f"count(DISTINCT {unit_of(use)}) > 1"
             yield _Doubt(f"format({literal(why)}, {title}, {cell})", has_unit, are_mixed)
+    for column in sorted(plan.value.told_apart):
+        why = literal(f"the column {table.title(column)} {ROUNDED}")
+        yield _Doubt(why, f"{is_rounded(identifier(column))} AND {plan.matters}")
     currencies = set(map(currency_column, plan.value.columns)) - {""}
     for column in sorted(filter(table.has, currencies - plan.of.columns - plan.value.columns)):
         why = f"the column {table.title(column)} holds several currencies. Keep to one with `of`"

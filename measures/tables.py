@@ -11,9 +11,9 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from ..models.json_values import mapping
-from .cells import TimeReader, spelt_number, zone_in_title, zone_named
+from .cells import MISSING, TimeReader, numbers_of_day, spelt_number, zone_in_title, zone_named
 from .data_files import naming_failures, open_file
-from .database import Database, QueryFailed, identifier, literal
+from .database import Database, QueryFailed, identifier, literal, literals
 from .expressions import Naming, Plan
 from .job import Unmeasurable
 from .records import Shapes
@@ -29,7 +29,9 @@ _SUBJECT = '"$subject"'  # the same without its numbers, which a later export ma
 
 MONDAY = f"date_trunc('week', {TIME})::DATE"
 
-_ABSENT = object()
+ROUNDED = "holds an id that a spreadsheet has rounded. Export it again, with the ids as text"
+
+_ABSENT, _TWICE = object(), object()
 _MONEY = r"(converted |\w+\.)?(?:(?:amount|gross|net|fees?|(?:sub)?total|price|revenue|unit)[ _]?)+"
 _ZONE_COLUMNS = {"timezone", "time zone", "time_zone"}
 _ENDS_IN_CLOCK = r"(?i)[ T]\d+(:\d\d)+(\.\d+)?( ?[ap]m)?$"
@@ -52,6 +54,11 @@ def currency_column(column: str) -> str:
     """The one that may give the unit of a sum of money, as `Currency` does of `Amount`."""
     money = re.fullmatch(_MONEY, column)
     return f"{money[1] or ''}currency" if money else ""
+
+
+def is_rounded(cell: str) -> str:
+    """SQL for whether it is a long id that has lost its last digits, as 1.23457E+18 has."""
+    return rf"(contains({cell}, '+') AND regexp_matches({cell}, '\b\d([.,]\d+)?[eE]\+[1-9]\d\b'))"
 
 
 class Table:
@@ -163,24 +170,30 @@ class Table:
                     words = tuple(gist for gist in gists if isinstance(gist, str) and gist)
                     shown = json.dumps(spelt, default=str) if self._is_shown else ""
                     present: set[str] = set()
-                    texts = [self._cell(cells, name, present) for name in wanted]
+                    texts = [self._cell(cells, name, present, index, number) for name in wanted]
                     self._present[index] |= present
                     if file.is_json and not left_out:
                         self.shapes[index].add(number, cells, present)
                     yield [index, number, hash(gists), hash(words), left_out, doubt, shown, *texts]
 
-    def _cell(self, cells: Mapping[str, object], column: str, present: set[str]) -> str:
+    def _cell(
+        self, cells: Mapping[str, object], column: str, present: set[str], file: int, number: int
+    ) -> str:
         """As text. If the row has the column, it is added to `present`."""
         value = cells.get(column, _ABSENT)
         if value is _ABSENT and "." in column:
             value = cells
             for key in column.split("."):
-                value = _in_lower_case(mapping(value)).get(key, _ABSENT)
+                if value is not _TWICE:
+                    value = _in_lower_case(mapping(value)).get(key, _ABSENT)
         if value is _ABSENT:
             return ""
         present.add(column)
         if isinstance(value, str):
             return unicodedata.normalize("NFC", value.strip())
+        if value is _TWICE:
+            why = f'has the key "{column}" twice, in upper and lower case. Rename one'
+            raise Unmeasurable(f"{self.place(file, number)} {why}")
         if isinstance(value, float):
             self.floats.add(column)
         elif type(value) in (dict, list):
@@ -281,14 +294,8 @@ class Table:
     def _settle_overlaps(self, key: Naming) -> None:
         database, rows = self.database, self.rows
         if key.text:
-            cell = self._cell_named_by(key, "key")[0]
-            rank = f"{self._ranks_by_age()}[{FILE} + 1]"
             try:
-                database.select(
-                    f"UPDATE {rows} SET {LEFT_OUT} = 'in a newer file too' WHERE rowid IN ("
-                    f"SELECT rowid FROM {rows} WHERE {cell} <> '' "
-                    f"QUALIFY {rank} < max({rank}) OVER (PARTITION BY {cell}))"
-                )
+                self._keep_the_newest(key)
             except QueryFailed as failure:
                 raise failure.of_key("key") from None
         sharing = database.select(
@@ -297,6 +304,7 @@ class Table:
             f"HAVING min({FILE}) < max({FILE})"
         )
         groups: list[list[int]] = [files for (files,) in sharing]
+        groups += self._sharing_a_respelt_time()
         if not key.text:
             groups += self._copies() + self._sharing_a_day()
         if not groups:
@@ -310,6 +318,48 @@ class Table:
             f"SELECT rowid FROM {rows} WHERE {overlapping} AND {LEFT_OUT} IS NULL "
             f"QUALIFY count(DISTINCT {FILE}) OVER (PARTITION BY {MONDAY}) > 1)"
         )
+
+    def _keep_the_newest(self, key: Naming) -> None:
+        """A row that its key does not identify is in doubt wherever another file reaches."""
+        cell = self._cell_named_by(key, "key")[0]
+        is_blank = f"lower(coalesce({cell}, '')) IN {literals(MISSING)}"
+        is_unnamed = f"({is_blank} OR {is_rounded(cell)})"
+        identity = cell
+        if key.text.lower() == self._time.text.lower():
+            identity = f"coalesce({TIME}::VARCHAR, {cell})"
+        rank = f"{self._ranks_by_age()}[{FILE} + 1]"
+        self.database.select(
+            f"UPDATE {self.rows} SET {LEFT_OUT} = 'in a newer file too' WHERE rowid IN ("
+            f"SELECT rowid FROM {self.rows} WHERE NOT {is_unnamed} "
+            f"QUALIFY {rank} < max({rank}) OVER (PARTITION BY {identity}))"
+        )
+        doubt = f"the row may be in another file too, and its `key` {key.text} "
+        blank = literal(f"{doubt}is blank. Fill it in, or leave the row out with `of`")
+        self.database.select(
+            f"UPDATE {self.rows} AS own "
+            f"SET {DOUBT} = if({is_blank}, {blank}, {literal(doubt + ROUNDED)}) "
+            f'WHERE {is_unnamed} AND EXISTS (FROM (SELECT {FILE}, min({TIME})::DATE AS "$first", '
+            f'max({TIME})::DATE AS "$last" FROM {self.rows} GROUP BY 1) AS other '
+            f"WHERE other.{FILE} <> own.{FILE} "
+            f'AND coalesce(own.{TIME}::DATE BETWEEN "$first" AND "$last", {not self._time.text}))'
+        )
+
+    def _sharing_a_respelt_time(self) -> list[list[int]]:
+        """Equal rows within a day, whose times may differ only by a lost zone, clock or second."""
+        if not self._time.text:
+            return []
+        cell = self._cell_named_by(self._time, "time")[0]
+        form = r"regexp_replace({}, '\d+|\pL\pL+', '0', 'g')".format
+        found = self.database.select(
+            f"SELECT DISTINCT list_sort([file, prior.file]) FROM (SELECT *, lag(timed) OVER "
+            f"(PARTITION BY gist ORDER BY moment) AS prior FROM (SELECT {FILE} AS file, "
+            f"{_IDENTITY} AS gist, {TIME} AS moment, {cell} AS cell FROM {self.rows} "
+            f"WHERE {LEFT_OUT} IS NULL) AS timed) "
+            "WHERE file <> prior.file AND moment < prior.moment + INTERVAL 1 DAY "
+            f"AND ({form('cell')} <> {form('prior.cell')} "
+            "OR prior.moment IN (date_trunc('minute', moment), date_trunc('day', moment)))"
+        )
+        return [files for (files,) in found]
 
     def _copies(self) -> list[list[int]]:
         """Such as sales.csv and `sales (1).csv`, whose rows may have been revised in between."""
@@ -355,7 +405,12 @@ class Table:
 
 
 def _in_lower_case(cells: Mapping[str, object]) -> dict[str, object]:
-    return {title.lower(): cell for title, cell in cells.items()}
+    """Titles that differ only in case are one. If their cells disagree, it holds `_TWICE`."""
+    lowered = {title.lower(): cell for title, cell in cells.items()}
+    if len(lowered) < len(cells):
+        twins = [title.lower() for title, cell in cells.items() if lowered[title.lower()] != cell]
+        lowered |= dict.fromkeys(twins, _TWICE)
+    return lowered
 
 
 def _gist(value: object) -> object:
@@ -365,7 +420,7 @@ def _gist(value: object) -> object:
         return text
     if number := spelt_number(text):
         return max(number.values.values(), key=abs)
-    return text.lower()
+    return numbers_of_day(text) or text.lower()
 
 
 def _plain_time(cell: str, pattern: str, foreign_zone: tzinfo | None) -> str:

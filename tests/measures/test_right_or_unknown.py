@@ -103,6 +103,12 @@ ERRORS = (
     {"id": "unauthorized", "message": "No"},
     {"code": "rest_forbidden", "message": "No", "data": {"status": 401}},
 )
+ROUNDED = "id,day,usd\n1.23457E+18,2026-12-21,10\n1.23457E+18,2026-12-22,20\n"
+KEYED = SALES | {"key": "id"}
+
+
+def one_sale(*times):
+    return {f"{n}.csv": f"day,name,usd\n{time},a,10\n" for n, time in enumerate(times)}
 
 
 def sunday(title="day", zone=""):
@@ -110,6 +116,23 @@ def sunday(title="day", zone=""):
 
 
 TRUE = {
+    "equal sales on two days": (one_sale("2026-12-21", "12/22/2026"), SALES, 20),
+    "equal sales on two days of a stock": (one_sale("2026-12-21", "12/22/2026"), STOCK, 20),
+    "equal sales at two times": (one_sale("2026-12-21 10:00", "2026-12-21 11:00"), SALES, 20),
+    "a respelt day as the key": (
+        DAILY | {"b.csv": "day,usd\n12/22/2026,20\n12/23/2026,5\n"},
+        SALES | {"key": "day"},
+        35,
+    ),
+    "a blank key that no other file reaches": (
+        {"a.csv": OLD, "b.csv": "id,day,usd\n,2026-12-23,5\n"},
+        KEYED,
+        35,
+    ),
+    "a key's case varies by row": (as_lines({"usd": 1}, {"USD": 2}), STOCK, 3),
+    "an unused key in two cases": (as_lines({"usd": 1, "n": 1, "N": 2}), STOCK, 1),
+    "rounded ids that are not used": (ROUNDED, SALES, 30),
+    "ids in hexadecimal": ("id\n1e18\n2e18\n", {"value": "count(DISTINCT id)"}, 2),
     "a blank is not refunded": (BLANKS, {"where": "status <> 'refunded'"}, 2),
     "a blank is the empty text": (BLANKS, {"where": "coupon = ''"}, 2),
     "a blank is null too": (BLANKS, {"where": "coupon IS NULL"}, 2),
@@ -340,6 +363,34 @@ UNKNOWN = {
         NAMED + "2026-12-22,,30\n2026-12-23,a,5\n2026-12-23,,5\n2026-12-23,,35\n",
         SALES,
         "a.csv:4",
+    ),
+    **{
+        f"a shared row at {time}": (one_sale("2026-12-22T10:00:23Z", time), SALES, "0.csv and 1.")
+        for time in (
+            "2026-12-22",
+            "12/22/2026 19:00",
+            "2026-12-22 10:00:23",
+            "2026-12-22T10:00:00Z",
+        )
+    },
+    "a respelt day in a stock": (one_sale("2026-12-22", "22 Dec 2026 9:00"), STOCK, "overlap"),
+    **{
+        f"the key {key!r} in {keys}": (
+            {"a.csv": OLD.replace("\n2,", f"\n{key},"), "b.csv": NEW},
+            keys,
+            "a.csv:3",
+            cause,
+        )
+        for key, cause in (("", "blank"), ("n/a", "blank"), ("1.23457E+18", "rounded"))
+        for keys in (KEYED, STOCK | {"key": "id"})
+    },
+    "rounded ids": (ROUNDED, {"value": "count(DISTINCT id)"}, "a.csv:2", "column id", "rounded"),
+    "a key in two cases": (as_lines({"usd": 1}, {"usd": 1, "USD": 2}), STOCK, "row 2", "twice"),
+    "an outer key in two cases": (
+        as_lines({"n": {"usd": 1}, "N": {"usd": 2}}),
+        {"value": "sum(n.usd)"},
+        "a.jsonl, row 1",
+        "twice",
     ),
     "a revised day": (DAILY, SALES, "a.csv and b.csv", "`key`"),
     "a renamed key": (RENAMED, SALES, "a.jsonl, row 2", "coalesce(usd, amount)"),
