@@ -1,6 +1,7 @@
 """The events that the real clients sent during `make clients`, sent to the hook again."""
 
 import json
+import time
 
 import pytest
 from benchmark_lab import send
@@ -31,6 +32,7 @@ def test_a_working_day(client, tmp_path):
             openings.append(told)
         elif event["hook_event_name"] in ("PreToolUse", "BeforeTool"):
             answers.append(told)
+            time.sleep(0.002)  # in place of the command, since durations are kept in milliseconds
         else:
             answers[-1] += told
     assert len(openings) > 1

@@ -41,10 +41,8 @@ def test_a_test_added_in_the_week_is_new_and_the_row_has_the_receipt(repo):
 
 def test_an_old_test_is_not_new_but_may_be_existing(repo):
     finding = repo.check(small_week(tryNext=[cites(OLD)])).only("novelty.unchanged")
-    assert (
-        f"{OLD} did not change" in finding["message"],
-        "status: existing" in finding["fix"],
-    ) == (True, True)
+    assert f"{OLD} did not change" in finding["message"]
+    assert "status to `existing`" in finding["fix"]
     assert judge(repo, cites(OLD, status="existing")) == []
 
 
