@@ -25,13 +25,14 @@ OUTER_VARIABLES = ("NO_COLOR", "SSH_AUTH_SOCK", "VISUAL", "PROTOCOL_OVERRIDE", "
 
 # What `make quick` leaves out: the app, the real runners, and tests that start many processes.
 SLOW = (
-    *("ui/", "leverage/", "test_installed", "test_manual_examples"),
+    *("ui/", "leverage/", "measures/", "test_installed", "test_manual_examples"),
     *("authority/test_passphrases", "hooks/test_git_hook", "week/test_baseline"),
     *("cli/test_audit_runs", "cli/test_commands", "cli/test_demo", "cli/test_mcp"),
-    *("ledgers/test_crashes", "ledgers/test_verify", "measures/test_quotas"),
+    *("ledgers/test_crashes", "ledgers/test_verify", "cli/test_brief", "cli/test_reports"),
     *("mechanisms/test_moved_code", "mechanisms/test_namesakes", "mechanisms/test_packages"),
     *("mechanisms/test_proof_safety", "mechanisms/test_prove", "mechanisms/test_runners"),
     *("mechanisms/test_use", "protocol/test_manual_pages", "protocol/test_runs"),
+    *("mechanisms/test_init", "protocol/test_real_command"),
 )
 
 
