@@ -214,6 +214,8 @@ def quotas_in_force(rows: Iterable[QuotaRow]) -> dict[str, list[QuotaRow]]:
 
 
 class ProofRow(Row):
+    optional_keys = ("sandbox",)
+
     week: str = ""
     """The week whose work was taken away and put back."""
     work: str = ""
@@ -230,6 +232,8 @@ class ProofRow(Row):
     """Whether it passed with the week's work, whatever it did without."""
     exit_code: int | None = None
     """The runner's exit status."""
+    sandbox: str = ""
+    """What sealed it: overlay, landlock or seatbelt. With no sandbox, `unsealed` or `not-run`."""
 
     def upgraded(self) -> Self:
         """Format 1 judged a whole file by its exit status. That proves no single case."""

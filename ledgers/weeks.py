@@ -21,7 +21,7 @@ from ..models.text import visible
 from ..models.week import Week
 from .rows import OPERATOR, SupersedingRow, in_order, week_named
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 FLAT_MEDIUM = "all"  # holds the items of a row from before there were media
 
 _ALWAYS_STORED: Json = {"summaryJa": "", "keep": [], "problem": [], "tryNext": []}

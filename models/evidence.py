@@ -14,6 +14,9 @@ AuditState = Literal[
     "unknown", "merged", "moved", "changed", "alive", "prose",
 ]  # fmt: skip
 
+# What a proof's row has in place of a sandbox's name, on a machine with none.
+UNSEALED, NOT_RUN = "unsealed", "not-run"
+
 WORST_FIRST: tuple[AuditState, ...] = get_args(AuditState)
 BROKEN: tuple[AuditState, ...] = ("gone", "failing", "edited-to-pass", "unwired")
 

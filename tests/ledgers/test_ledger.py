@@ -11,7 +11,7 @@ def test_the_tool_stamps_each_row(small):
     small.record(small_week(PREVIOUS_WEEK))
     small.record(small_week())
     first, second = small.rows()
-    assert second["v"] == 4
+    assert second["v"] == 5
     assert second["via"] == "cli"
     assert second["recordedAt"] == "2024-08-05T19:00:00+09:00"
     assert (first["parents"], second["parents"]) == ([], [first["id"]])
@@ -95,6 +95,6 @@ def test_the_winner_follows_supersedes_whatever_the_order_of_lines(small):
 
 
 def test_a_row_from_a_newer_format_is_not_misread_or_written_past(small):
-    small.append_line({"v": 5, "week": WEEK})
+    small.append_line({"v": 6, "week": WEEK})
     assert "needs a newer retro" in small.retro("show", WEEK).err
     assert (small.record(small_week()).status, len(small.rows())) == (2, 1)

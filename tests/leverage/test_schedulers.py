@@ -64,7 +64,7 @@ def test_printing_writes_nothing_a_failed_install_leaves_nothing_and_retiring_cl
 
 def test_a_ledger_that_cannot_be_written_leaves_no_unit(shop):
     build(shop)
-    shop.append_line({"v": 5}, "leverage")
+    shop.append_line({"v": 6}, "leverage")
     with pytest.raises(RetroError, match="was not installed"):
         install(shop)
     assert units() == []
