@@ -182,7 +182,7 @@ def _match_line(match: ReferenceMatch) -> Line:
     mechanism = match.mechanism
     # A case's title says what it is. A command's name may not.
     is_titled = match.reference.startswith(mechanism.source)
-    gist = "" if is_titled else " ".join(mechanism.text.partition("\n")[0].split())[:60]
+    gist = "" if is_titled else " ".join(match.preview.partition("\n")[0].split())[:60]
     note = gist if mechanism.is_parsed else "not parsed"
     return [
         match_mark(match),

@@ -1,8 +1,8 @@
-"""Secrets: masking them in commands and fields, and refusing a text that holds one."""
+"""Secrets: masking them in commands, code and output, and refusing a text that holds one."""
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, cast
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, cast
 from ..models.errors import Refused
 from ..models.json_values import mapping, sequence
 from ..models.paths import TreePath, dotted
+from ..models.text import comparable
 
 MASK = "***"
 
@@ -41,12 +42,15 @@ _LOGIN = re.compile(
 )
 
 
-_SHAPES = re.compile(
+_TOKENS = re.compile(
     r"(?<=://)(?:[^\s/]{1,300}|[^\s/:]{1,99}:(?!\d+/)\S{1,300})(?=@)"  # credentials in a URL
     r"|(?<=hooks\.slack\.com/services/)\S+|(?<=/api/webhooks/)\S+"
-    r"|(?<=\.telegram\.org/bot)[^\s/]+|(?<=[Bb]earer )[^\s\"'$]{8,}"
+    r"|(?<=\.telegram\.org/bot)[^\s/]+"
     r"|\b(?:[spr]k[-_]|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|npm_|whsec_|AIza)[\w-]{16,}"
     r"|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b|\beyJ[\w-]{8,}+\.[\w-]++\.[\w-]*"
+)
+_SHAPES = re.compile(
+    rf"{_TOKENS.pattern}|(?<=[Bb]earer )[^\s\"'$]{{8,}}"
     r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?s:.*)"
     r"|(?<![\w+/])(?=[\w+]{0,99}[a-z])(?=[\w+]{0,99}[A-Z])(?=[\w+]{0,99}\d)[A-Za-z0-9+]{32,}+=*"
 )
@@ -67,10 +71,14 @@ def masked(text: str) -> str:
         if found.start() >= position and is_a_pair and _is_secret(found["name"], found["value"]):
             parts += (text[position : found.start("value")], MASK)
             position = found.end("value")
-    text = _LOGIN.sub(rf"\1{MASK}", "".join((*parts, text[position:])))
-    for option in _password_options(text.split()):
-        text = re.sub(rf"((?<!\S){option}[ =]?)\S+", rf"\1{MASK}", text)
-    return _SHAPES.sub(MASK, text)
+    return _SHAPES.sub(MASK, _without_logins("".join((*parts, text[position:]))))
+
+
+def _without_logins(command: str) -> str:
+    command = _LOGIN.sub(rf"\1{MASK}", command)
+    for option in _password_options(command.split()):
+        command = re.sub(rf"((?<!\S){option}[ =]?)\S+", rf"\1{MASK}", command)
+    return command
 
 
 def masked_value(name: str, value: str) -> str:
@@ -247,9 +255,128 @@ def _is_random(value: str, shortest: int = 12) -> bool:
     if any(len(word) >= 18 for word in words):
         return True
     unbroken = max(re.split(r"[_./:-]", value), key=len)
-    scraps = [word for word in words if len(word) < 3 or not re.search("(?i)[aeiouy]", word)]
     is_mixed = len(unbroken) >= 16 and re.search(r"\d[a-z]|\d\d", unbroken) is not None
-    return is_mixed or (len(unbroken) >= 8 and len(scraps) >= max(3, len(words) / 3))
+    return is_mixed or (len(unbroken) >= 8 and _count_scraps(words) >= max(3, len(words) / 3))
+
+
+def _count_scraps(words: Sequence[str]) -> int:
+    return sum(len(word) < 3 or not re.search("(?i)[aeiouy]", word) for word in words)
+
+
+# Masking code, configuration and a program's output. People read these to judge the work, so only
+# values are hidden: every name, every expression and every line break stays.
+
+_Span = tuple[int, int]
+
+_KEY_BLOCK = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY[A-Z ]*-----(?P<body>.{0,20000}?)(?:-----END|\Z)", re.DOTALL
+)
+# A line of the key, which may stand in a string, in a comment, or in a runner's diff.
+_KEY_LINE = re.compile(
+    r"""(?m)(?:^[\sE>#"'+-]{0,99}+|\\n)(?P<value>[A-Za-z0-9+/=]++)(?=\\[rn]|["',+\s]{0,9}$)"""
+)
+_LONG_WORD = re.compile(r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{20,}+=*")
+_CREDENTIALS = re.compile(
+    r"""(?i)(?:\bbearer +|authorization[\\"'\]]{0,3} *+[:=,]++ *+[\\"'`]{0,2}(?:basic|token) +)"""
+    r"""(?P<value>[\w.~+/=:|-]++)(?P<end>["'`\\]|\r?$)?""",
+    re.MULTILINE,
+)
+_COOKIES = re.compile(r"""(?i)\bcookie: *+(?P<value>[\w.-]++=[^"'\n$]++)""")
+_SETTING_PAIR = re.compile(
+    r"(?<![\w-])(?P<name>[\w-]++)(?="
+    # What sets or compares a value: `=`, `: str =`, `"] =`, `==`, `:`, `=>`, or a tag's end.
+    r"""(?:(?P<joint>[\\"'\]]{0,3}+[ \t]*+"""
+    r"""(?::[ \t]*+[\w&'\[\]| ]{1,30}?=|[!=]==?|[:?]?=>?|:)|>(?=[^<\n]*+</)| string =)"""
+    # What may only stand beside it: an argument, a default, a matcher, an option's value.
+    r"""|["')]{0,2}(?:,| \|\|| \?\?| or|\)\.\w++\(| (?=\S)))"""
+    r"""(?:\s*+[bru]?(?P<quote>\\?["'`])(?![,)] )"""
+    r"""(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4000}+)"""
+    r"""|[ \t]*+(?P<bare>(?:[^\s"'`\\&;,<>()\[\]{}]|\\\w){1,4000}+)(?P<rest>[^\n]{0,200}+)))""",
+    re.ASCII,
+)
+_STANDS_FOR_A_VALUE = re.compile(
+    r"(?i:none|null|nil|undefined|true|false|yes|no|str|string|write|read)|[\W_]*|\d{1,3}"
+    r"|[A-Z]+(?:_[A-Z0-9]+)+|(?:[~.]*/)[\w./-]*\.\w+"  # a variable's name, a file
+    r"|\$[A-Za-z_]\w*|<.*>|(?:\w+ )?%\S*|.*(?:\$\(|[$#]\{|\{\{).*|(?:\w+ )?\{[\w.]*\}"
+)
+_PLAIN_WORDS = re.compile(r"[A-Za-z_ .-]*")
+
+
+def _secrets_in_text(text: str, is_program: bool) -> Iterator[_Span]:
+    for block in _KEY_BLOCK.finditer(text):
+        # With no end, it may be code that only looks for such a block.
+        shortest = 1 if block[0].endswith("END") else 16
+        lines = _KEY_LINE.finditer(text, *block.span("body"))
+        yield from (line.span("value") for line in lines if len(line["value"]) >= shortest)
+    yield from (found.span() for found in _LONG_WORD.finditer(text) if _is_drawn(found[0]))
+    for found in _TOKENS.finditer(text):
+        # Such as `npm_package_version`, or the `git` of `ssh://git@…`.
+        if not (re.fullmatch(r"[a-z_-]+", found[0]) or _STANDS_FOR_A_VALUE.fullmatch(found[0])):
+            yield found.span()
+    yield from ((found.start, found.end) for found in named_secrets(text))
+    if not _HINT.search(text):
+        return
+    for found in _CREDENTIALS.finditer(text):
+        value = found["value"]
+        is_a_header = found["end"] is not None and not found[0].startswith("bearer")
+        is_a_sentence = not is_a_header and _PLAIN_WORDS.fullmatch(value)
+        if not (is_a_sentence or names_a_secret(value) or _STANDS_FOR_A_VALUE.fullmatch(value)):
+            yield found.span("value")
+    yield from (found.span("value") for found in _COOKIES.finditer(text))
+    for pair in _SETTING_PAIR.finditer(text):
+        if _HINT.search(pair["name"]) and _holds_a_secret(pair, is_program):
+            yield pair.span("quoted" if pair["quote"] else "bare")
+
+
+def _is_drawn(value: str) -> bool:
+    """Whether a value with no name is random. A digest has one case, and a long name has words."""
+    words = _WORDS.findall(value)
+    rarer_case = min(len(re.findall(case, value)) for case in ("[a-z]", "[A-Z]"))
+    is_mixed = rarer_case >= len(value) / 6 and re.search(r"\d", value) is not None
+    return is_mixed and len(words) >= 6 and _count_scraps(words) >= 0.6 * len(words)
+
+
+def _holds_a_secret(pair: re.Match[str], is_program: bool) -> bool:
+    """The less sure the name and the sign after it are, the more the value must say."""
+    name, value = pair["name"], pair["quoted"] or pair["bare"]
+    spelt = " ".join(_name_parts(name))
+    if not _is_secret(name, value) or _NAMES_NO_SECRET.search(spelt):
+        return False
+    if _STANDS_FOR_A_VALUE.fullmatch(value) or (pair["bare"] and not _is_literal(pair, is_program)):
+        return False
+    is_mixed = bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])[^\s\[{]{6,}", value))
+    if not (pair["joint"] or name.startswith("--")):
+        return bool(pair["quote"]) and is_mixed and names_a_secret(name)
+    if not names_a_secret(name):
+        is_likely = name.isupper() or re.search(r"\b(?:pass|authorization|cookie)$", spelt)
+        return is_mixed and not _NO_VALUE.search(value) and bool(is_likely or _is_random(value, 16))
+    if spelt.endswith("token") and is_program and not is_mixed:
+        # A parser has tokens too, which are short words and signs.
+        return len(value) >= 12 and " " not in value
+    return not (_PLAIN_WORDS.fullmatch(value) and comparable(value) == comparable(name))
+
+
+def _is_literal(pair: re.Match[str], is_program: bool) -> bool:
+    """Whether a value with no quotes is one, and not a variable, a call or a sentence's start."""
+    value, rest = pair["bare"], pair["rest"]
+    if (
+        is_program
+        or rest.startswith(("(", "["))
+        or re.fullmatch(r"[a-z_]+(?:\.[a-zA-Z_]+)+", value)
+    ):
+        return False
+    is_last = re.fullmatch(r"\s*(?:[#;].*)?", rest) is not None
+    return is_last or pair["joint"] in ("=", ">", None) or not _PLAIN_WORDS.fullmatch(value)
+
+
+def _without(text: str, spans: Iterable[_Span]) -> str:
+    parts: list[str] = []
+    position = 0
+    for start, end in sorted(spans):
+        if start >= position:
+            parts += (text[position:start], MASK)
+        position = max(position, end)
+    return "".join((*parts, text[position:]))
 
 
 # What no ledger takes: tokens and keys of well-known shapes, and secrets that are named so.
@@ -287,6 +414,8 @@ _SUSPECT = re.compile(
     r"|eyJ|xox\w-|:[^\s:]+@|PRIVATE KEY|PuTTY|hooks\.slack",
     re.ASCII,
 )
+# Code is full of long names, which have no digit.
+_SUSPECT_IN_CODE = re.compile(r"(?<![\w-])(?=[\w-]{20})[A-Za-z_-]*+\d|hf_\w{20}", re.ASCII)
 
 
 class TokenShapes:
@@ -303,12 +432,14 @@ class TokenShapes:
             if detector.__name__ in _DETECTORS
             for pattern in detector.denylist
         ]
-        return [_WHOLE_KEY, *known, *((name, re.compile(text)) for name, text in _MORE)]
+        return [*known, *((name, re.compile(text)) for name, text in _MORE)]
+
+    def _patterns_for(self, text: str) -> list[tuple[str, re.Pattern[str]]]:
+        return [_WHOLE_KEY, *self._patterns] if _SUSPECT.search(text) else []
 
     def find(self, text: str) -> str | None:
         """What kind of secret the text holds, if any."""
-        patterns = self._patterns if _SUSPECT.search(text) else ()
-        shapes = (name for name, pattern in patterns if pattern.search(text))
+        shapes = (name for name, pattern in self._patterns_for(text) if pattern.search(text))
         return next(shapes, None) or next((found.what for found in named_secrets(text)), None)
 
     def within(
@@ -323,13 +454,22 @@ class TokenShapes:
             elif step not in skipped_keys:
                 yield from self.within(child, skipped_keys, (*path, step))
 
-    def masked(self, text: str) -> str:
-        """The text without its tokens, and without values that are named as secrets."""
-        return self.without_tokens(masked(text))
+    def masked(self, text: str, is_program: bool = False) -> str:
+        """Output, configuration or code as it may be shown. It keeps its number of lines.
+
+        In a program, a value with no quotes is a variable, and so no secret.
+        """
+        lines = _without(text, _secrets_in_text(text, is_program)).split("\n")
+        return "\n".join(map(self._masked_line, lines))
+
+    def _masked_line(self, line: str) -> str:
+        for _, pattern in self._patterns if _SUSPECT_IN_CODE.search(line) else ():
+            line = pattern.sub(MASK, line)
+        return _without_logins(line) if " -" in line else line
 
     def without_tokens(self, text: str) -> str:
         """The text as a ledger takes it."""
-        for _, pattern in self._patterns if _SUSPECT.search(text) else ():
+        for _, pattern in self._patterns_for(text):
             text = pattern.sub(MASK, text)
         while found := next(named_secrets(text), None):
             text = text[: found.start] + MASK + text[found.end :]

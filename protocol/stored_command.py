@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..host.project_files import WorkTree
-from ..ledgers.secrets import MASK, TOKEN_SHAPES, masked_command, names_a_secret
+from ..ledgers.secrets import MASK, TOKEN_SHAPES, masked, masked_command, names_a_secret
 from ..models.protocol import Protocol
 from ..shell.declared import read_commands
 
@@ -56,7 +56,7 @@ class StoredCommand:
             return False
         value = word.removeprefix(f"{flag}=")
         is_secret = names_a_secret(flag) and value not in self._named_words
-        return not is_secret and TOKEN_SHAPES.masked(value) == value
+        return not is_secret and TOKEN_SHAPES.without_tokens(masked(value)) == value
 
     def _starts_a_script(self, index: int) -> bool:
         """The `run` of `npm run lint`."""

@@ -24,6 +24,7 @@ from ..leverage.statuses import (
     board_line,
 )
 from ..mechanisms.audit.code_report import code_lines
+from ..mechanisms.excerpts import masked_code
 from ..models.lines import BLANK, Line, labelled, line_of
 from ..models.text import decode
 from .browser import Browser, Listed, Offer
@@ -33,6 +34,7 @@ from .keyed_screen import KeyedScreen
 
 _WIN = "What has it done for you?"
 _OUTPUT_LINES = 200
+_PARTLY_HIDDEN = "! What looks like a secret is shown as ***. You sign the file as it is on disk."
 _NONE_YET = "No automation yet. The agent adds one with `retro leverage add`."
 
 
@@ -51,7 +53,11 @@ class RoutineAnswers(NamedTuple):
         lines = [labelled(f"{label.lower()}: ", text) for label, text in proposal.lines]
         item = find_automation(self.operator.facts(), proposal.name)
         for file, data in named_files(self.operator.workspace.root, item.terms.command).items():
-            lines += (BLANK, line_of(file, "accent"), *code_lines(file, decode(data, "replace")))
+            text = decode(data, "replace")
+            lines += (BLANK, line_of(file, "accent"))
+            if masked_code(file, text) != text:
+                lines.append(line_of(_PARTLY_HIDDEN, "warn"))
+            lines += code_lines(file, text)
         self._sign(f"{verb} {proposal.name}", lines, proposal.carry_out, question)
 
     def log_win(self, name: str) -> None:

@@ -13,6 +13,7 @@ from ..ledgers.workspace import Workspace
 from ..measures.measuring import measure_named, measure_week
 from ..measures.week_figures import WeekFigures
 from ..mechanisms.audit.audit import recently_broken
+from ..mechanisms.excerpts import masked_code
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
 from ..mechanisms.receipts import gather_receipts, work_tree
 from ..models.draft import Draft, Kind
@@ -75,6 +76,10 @@ class ReferenceMatch(NamedTuple):
         return self.mechanism.reference
 
     @property
+    def preview(self) -> str:
+        return masked_code(self.mechanism.source, self.mechanism.text)
+
+    @property
     def is_built(self) -> bool:
         return bool(self.pieces)
 
@@ -88,7 +93,7 @@ class ReferenceMatch(NamedTuple):
             "reference": self.reference,
             "source": self.mechanism.source,
             "line": self.mechanism.line,
-            "preview": self.mechanism.text,
+            "preview": self.preview,
             "parsed": self.mechanism.is_parsed,
             "built": self.is_built,
             "claimed": self.is_claimed,

@@ -16,6 +16,8 @@ from ...models.json_values import Json
 from ...models.paths import ItemPath
 from ...models.receipts import BrokenMechanism
 from ...models.week import Week
+from ..excerpts import masked_code
+from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from ..receipts import work_tree
 from .case_runs import CaseRun, CaseRuns, RunOptions, Subject
@@ -49,7 +51,7 @@ class AuditEntry(NamedTuple):
     ran: bool = False  # in this audit
     not_run: str = ""  # why nothing is known of whether its case passes
     versions: tuple[str, str] | None = None  # its case as it was recorded, and as it is
-    output: str = ""  # of its failure. It may hold secrets, and is never stored
+    output: str = ""  # of its failure. It is never stored
     use: MechanismUse | None = None  # None: nothing was watching
 
     @property
@@ -86,7 +88,8 @@ class AuditEntry(NamedTuple):
         return None if self.not_run or self.state in ("unknown", "prose") else True
 
     def to_json(self) -> Json:
-        recorded_text, text_today = self.versions or (None, None)
+        file = split_reference(self.reference)[0]
+        recorded_text, text_today = (masked_code(file, text) for text in self.versions or ("", ""))
         return {
             "week": str(self.week),
             "medium": self.path.medium,

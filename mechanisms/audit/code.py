@@ -12,12 +12,14 @@ from ...host.file_history import Commit, commit_of_lines
 from ...host.git import GitError
 from ...host.project_history import ProjectHistory, project_history
 from ...ledgers.facts import Facts
+from ...ledgers.secrets import MASK
 from ...models.draft import Citation, Kind, Try
 from ...models.evidence import Evidence, Novelty
 from ...models.paths import ItemPath, leaves_project
 from ...models.week import Week
 from ...shell.steps import steps_of
 from ..code.outline import words_in
+from ..excerpts import masked_code
 from ..kinds import is_declared_here, split_reference
 from ..novelty.case_work import cases_in, references_of
 from ..project_tree import ProjectTree
@@ -186,8 +188,8 @@ def _part_of_file(name: str, file: str, part: str, tree: ProjectTree) -> CodePie
     for case, reference in zip(cases, references_of(file, cases), strict=True):
         if reference == name:
             return CodePiece(file, case.line, case.text)
-    pieces = (piece for piece in tree.program(file).parts if piece.name == part)
-    piece = next(pieces, None)
+    parts = tree.program(file).parts
+    piece = next((one for one in parts if part in (one.name, masked_code(file, one.name))), None)
     return piece and CodePiece(file, piece.line, piece.text)
 
 
@@ -195,7 +197,7 @@ def _step_in(definition: CodePiece, start_of_step: str) -> CodePiece | None:
     """One step of a command or a job. A piece's name holds only the start of its text."""
     lines = definition.text.split("\n")
     for offset, line in enumerate(lines):
-        position = " ".join(line.split()).find(start_of_step)
+        position = " ".join(line.split()).find(start_of_step.partition(MASK)[0])
         if position < 0:
             continue
         continued = len(list(takewhile(lambda text: text.endswith("\\"), lines[offset:])))

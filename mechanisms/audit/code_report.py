@@ -17,6 +17,7 @@ from ...models.evidence import Evidence
 from ...models.lines import QUOTE_BAR, Line, Span, Tone, line_of
 from ...models.text import one_line
 from ...models.week import Week
+from ..excerpts import masked_code
 from ..kinds import ESCAPE_HATCHES, is_declared_here
 from .code import MechanismCode
 
@@ -43,6 +44,7 @@ def changed_code_lines(
 ) -> list[Line]:
     """Each line with its sign. With `context`, only so many unchanged lines around each change."""
     old, new = _highlighted(file, before), _highlighted(file, after)
+    # The texts are compared unmasked, so a secret that was changed shows as a changed line.
     matcher = difflib.SequenceMatcher(None, _plain_lines(before), _plain_lines(after))
     groups = [matcher.get_opcodes()] if context is None else matcher.get_grouped_opcodes(context)
     lines: list[Line] = []
@@ -70,8 +72,8 @@ def _plain_lines(text: str) -> list[str]:
 
 @lru_cache(maxsize=512)
 def _highlighted(file: str, text: str) -> list[list[Span]]:
-    """The spans of each line."""
-    plain = _plain_lines(text)
+    """The spans of each line. All code that is shown comes from here, so this masks it."""
+    plain = _plain_lines(masked_code(file, text))
     lexer = _lexer_for(posixpath.basename(file)) if 0 < len(text) <= _MOST_HIGHLIGHTED else None
     if lexer is None:
         return [[(line, "")] for line in plain]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...host.project_files import GENERATED_FOLDERS
 from ...host.project_history import is_ignored
+from ...ledgers.secrets import TOKEN_SHAPES
 from ...models.paths import leaves_project
 from ...models.receipts import FoundWork, WorkPiece
 from ...shell.command import Command, Words
@@ -243,7 +244,8 @@ def _pieces(
         gone.remove(was)
         if _without_renamed_files(was, window) != _without_renamed_files(key, window):
             edited.append(key)
-    yield from (piece("new step", f"{label}: {steps[key].text[:60]}", key) for key in added)
+    for key in added:  # its name goes into the row
+        yield piece("new step", f"{label}: {TOKEN_SHAPES.masked(steps[key].text)[:60]}", key)
     if edited and not added:
         yield piece("logic changed", label, *edited)
 

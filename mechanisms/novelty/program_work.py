@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from ...models.receipts import FoundWork, WorkPiece
 from ..code.outline import Program, ProgramPart, digest, likeness
+from ..excerpts import masked_code
 from ..languages import language_of
 from .case_work import cases_in, changes_in, work_of
 from .history_window import HistoryWindow
@@ -80,7 +81,8 @@ def _pieces(
             part.owner in new_functions or new_names.intersection(part.uses)
         )
         if not is_counted and _identity(part) not in originals:
-            name, what = f"{path}::{part.name}", f"new {part.kind}"
+            # A step is named by its first words, and the name goes into the row.
+            name, what = f"{path}::{masked_code(path, part.name)}", f"new {part.kind}"
             yield WorkPiece(_identity(part), name, what, path, part.words, after=part.text, size=1)
 
 
