@@ -22,6 +22,7 @@ from ..reports.publishing import Publication
 from ..reports.stats import business_lines, gather_stats, stats_lines
 from ..reports.week_report import provenance, row_status, week_lines
 from ..week.import_weeks import PlannedImport, import_weeks, read_old_weeks
+from ..week.prove import proofs_as_json
 from .arguments import as_agent, open_for_showing, open_workspace, parse_week
 from .output import json_option, notice, print_json, print_lines, print_text, say
 
@@ -127,7 +128,8 @@ def report(week: Week | None, format_: str | None, output: Path | None, as_json:
         notice(f"wrote {output}")
     if as_json:
         rows = [row.data for row in publication.rows]
-        print_json({"stats": publication.stats.to_json(), "weeks": rows})
+        proofs = proofs_as_json(publication.rows, facts)
+        print_json({"stats": publication.stats.to_json(), "weeks": rows, **proofs})
     elif format_ and not output:
         print_text(publication.render(format_))
     elif not output:

@@ -19,8 +19,9 @@ from ..models.text import quoted
 from ..models.week import Week
 from ..protocol.admission import RunRequest
 from ..week.agent import Agent
+from ..week.check_report import state_in_words
 from ..week.item_edits import ItemEditor
-from ..week.prove import ProofOptions
+from ..week.prove import ProofOptions, proofs_as_json
 from ..week.skeleton import floor_notes
 from .arguments import parse_week
 
@@ -135,7 +136,7 @@ class Tools:
         def on_proof(proof: Proof, done: int, total: int) -> None:
             nonlocal proved
             proved = done
-            report(done, total, f"{proof.state} {proof.reference}")
+            report(done, total, f"{state_in_words(proof)} {proof.reference}")
 
         def on_audit(done: int, total: int) -> None:
             if done:  # progress may only grow
@@ -153,8 +154,9 @@ class Tools:
         return _in_short(outcome.to_json())
 
     def show(self, week: str) -> Json:
-        """A recorded week's winning row."""
-        return {"row": self._agent.recorded_row(self._week(week)).data}
+        """A recorded week's winning row, and its proofs as of today."""
+        row = self._agent.recorded_row(self._week(week))
+        return {"row": row.data, **proofs_as_json([row], self._agent.facts())}
 
     def refs(
         self, kind: Kind | None = None, query: str = "", new: bool = False, week: str | None = None

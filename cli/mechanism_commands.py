@@ -17,10 +17,11 @@ from ..mechanisms.kinds import KINDS_WITH_REFERENCE
 from ..mechanisms.proofs.prover import Proof
 from ..models.draft import KINDS, Kind
 from ..models.errors import RetroError
+from ..models.evidence import NOT_RUN
 from ..models.lines import QUOTE_BAR, Line, spaced
 from ..models.text import counted
 from ..models.week import Week
-from ..week.check_report import proof_line
+from ..week.check_report import not_run_lines, proof_line, state_in_words
 from ..week.look_up import ReferenceMatch, look_up_and_check, match_mark
 from ..week.parse import parse_draft
 from ..week.prove import CitedTest, ProofOptions, tests_in_draft, tests_in_row
@@ -77,6 +78,8 @@ def prove(draft: str | None, timeout: float, as_json: bool) -> int:
                 for medium, reference, test in dict.fromkeys(cited)
             ]
         )
+    else:
+        print_lines(not_run_lines(found))
     return REFUSED if any(proof.state == "fails" for proof in found) else DONE
 
 
@@ -99,16 +102,17 @@ def announce_proofs(total: int) -> None:
 
 def note_proof(proof: Proof, done: int, total: int) -> None:
     """As progress, on standard error."""
-    # An agent would have to read every line, and the summary counts the proofs that bite.
-    if proof.state != "bites" or total <= _MOST_PROGRESS_LINES or sys.stderr.isatty():
-        notice(f"{done}/{total} {proof.state} {proof.reference}")
+    # An agent would have to read every line, and the summary counts these two sorts.
+    is_counted = proof.state == "bites" or proof.sandbox == NOT_RUN
+    if not is_counted or total <= _MOST_PROGRESS_LINES or sys.stderr.isatty():
+        notice(f"{done}/{total} {state_in_words(proof)} {proof.reference}")
     if proof.state == "fails":
         for line in proof.output.splitlines():
             notice(f"  {QUOTE_BAR}{line}")
 
 
 def _print_proof(proof: Proof, *_: int) -> None:
-    print_lines([proof_line(proof.reference, proof.state, proof.detail)])
+    print_lines([proof_line(proof)])
     for line in proof.output.splitlines():
         say(f"  {QUOTE_BAR}{line}", "muted")
 

@@ -12,6 +12,7 @@ from ..models.week import Week
 from .decisions import Decisions, StoredProtocol
 from .leverage_board import LeverageBoard, LeverageRow
 from .loosening import Loosening, limit_loosenings, loosenings, within_limits
+from .proof_history import ProofHistory
 from .rows import ProofRow, QuotaRow
 from .signatures import Signatures
 from .weeks import RecordedWeeks, WeekRow
@@ -42,6 +43,10 @@ class Facts:
         """When the workspace was created: `retro init` leaves the first row."""
         rows = (*self.decisions.rows, *self.quota_rows, *self.leverage_rows)
         return min((row.recorded_at for row in rows if row.recorded_at), default=self.now)
+
+    @cached_property
+    def proof_history(self) -> ProofHistory:
+        return ProofHistory(self.proofs, self.weeks)
 
     @cached_property
     def first_checked_week(self) -> Week | None:

@@ -12,6 +12,7 @@ from pydantic import Field
 from ..models.base import StoredInFull
 from ..models.evidence import ProofState
 from ..models.json_values import Json, mapping
+from ..models.receipts import StoredProof
 from ..models.text import comparable
 from ..models.week import Week
 
@@ -238,3 +239,7 @@ class ProofRow(Row):
     def upgraded(self) -> Self:
         """Format 1 judged a whole file by its exit status. That proves no single case."""
         return self if self.v >= 2 else self.with_changes(hash="", passed=self.exit_code == 0)
+
+    def stored(self, is_later: bool = False, is_edited: bool = False) -> StoredProof:
+        found = self.state, self.detail, self.passed, self.sandbox
+        return StoredProof(*found, self.when, self.seconds, is_later, is_edited)

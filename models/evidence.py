@@ -21,6 +21,13 @@ WORST_FIRST: tuple[AuditState, ...] = get_args(AuditState)
 BROKEN: tuple[AuditState, ...] = ("gone", "failing", "edited-to-pass", "unwired")
 
 
+def sandbox_note(sandbox: str) -> str:
+    """Empty if nothing ran, or if the row is of a format that did not say."""
+    if sandbox in ("", NOT_RUN):
+        return ""
+    return "(unsealed)" if sandbox == UNSEALED else f"(sandbox: {sandbox})"
+
+
 class CountedPiece(Model):
     """The piece of work that backs a new Try."""
 
@@ -123,6 +130,8 @@ class Evidence(Model):
     """The case or file that a proof is about, if the Try rests on one."""
     proof: ProofState | None = None
     """What running that test showed."""
+    sandbox: str = ""
+    """What sealed that run. With no sandbox, `unsealed` or `not-run`."""
     wiring: Wiring | None = None
     """How that test was tied into the project."""
     quota_measure: str = ""
@@ -133,6 +142,11 @@ class Evidence(Model):
     @property
     def is_proved(self) -> bool:
         return self.proof == "bites" or self.quota_met
+
+    @property
+    def is_not_run(self) -> bool:
+        """Whether its test was left alone for want of a sandbox."""
+        return self.sandbox == NOT_RUN
 
 
 class MechanismState(Model):

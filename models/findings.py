@@ -79,6 +79,7 @@ class FloorCounter(NamedTuple):
     need: int
     total: int | None = None
     proved: int = 0
+    not_run: int = 0  # for want of a sandbox
     checking: int = 0  # items that may yet count, in the UI
 
     @property
@@ -94,10 +95,16 @@ class FloorCounter(NamedTuple):
         total = f" of {self.total}" if self.total not in (None, self.have) else ""
         return f"{FLOOR_TITLES[self.name]} {self.have}/{self.need}{total}"
 
+    @property
+    def proofs(self) -> str:
+        return f"{self.proved} proved" + (f", {self.not_run} not run" if self.not_run else "")
+
     def to_json(self) -> dict[str, int]:
         counts = {"have": self.have, "need": self.need}
         if self.total is not None:
             counts |= {"total": self.total, "proved": self.proved}
+        if self.not_run:
+            counts["notRun"] = self.not_run
         return counts
 
 

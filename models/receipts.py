@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .draft import Citation, Kind
-from .evidence import MechanismState, ProofState, Wiring
+from .evidence import NOT_RUN, MechanismState, ProofState, Wiring
 from .measured import Measured
 from .policy import WindowName
 from .week import Week
@@ -88,7 +88,15 @@ class StoredProof(NamedTuple):
     state: ProofState
     detail: str
     has_passed: bool
+    sandbox: str
     when: str
+    seconds: float
+    is_later: bool = False  # it came after its week was recorded
+    is_edited: bool = False  # since its week was recorded, the case has passed in another form
+
+    @property
+    def is_not_run(self) -> bool:
+        return self.sandbox == NOT_RUN
 
 
 Replacement = Literal["gone", "present", "never", "unverified"]

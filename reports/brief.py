@@ -1,7 +1,7 @@
 """The brief: how a week went, what the operator must decide, and what should worry them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from rich.cells import cell_len, set_cell_size
@@ -13,15 +13,17 @@ from ..measures.measuring import named_figures
 from ..measures.report import figure_lines, promise_lines, sparkline
 from ..measures.week_figures import figure_counts
 from ..mechanisms.audit.audit import AuditEntry
-from ..mechanisms.audit.code_report import since_lines
+from ..mechanisms.audit.code_report import proof_lines, since_lines
+from ..mechanisms.audit.in_force import later_failures
 from ..models.activity import RunException, WeekActivity
-from ..models.draft import Draft
-from ..models.evidence import MechanismState
+from ..models.draft import Draft, Try
+from ..models.evidence import Evidence, MechanismState
 from ..models.findings import ITEM_FLOORS, Finding, MediumCounters
 from ..models.lines import HANG, Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, NamedFigure
 from ..models.measures import HISTORY_WEEKS, end_note, spelt
 from ..models.paths import SUMMARY, ItemPath
+from ..models.receipts import StoredProof
 from ..models.series import plain_number
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
@@ -31,6 +33,7 @@ from ..week.answers import OwnerDecision, owner_decisions
 from ..week.check_report import figure_counts_line, proved_line
 from ..week.events import exceptions_of
 from ..week.prove import due_for_proof
+from ..week.rules.mechanism_rules import how_to_prove_later, not_run_in_words
 from ..week.threads import Thread, recorded_threads
 from ..week.validation import recorded_counters
 from .data_reading import News
@@ -59,11 +62,14 @@ _BREAKS = {
 }
 
 
-def brief_of(reading: WeekReading) -> list[Section]:
-    """Always the three sections, with all that waits for the operator today."""
+def brief_of(reading: WeekReading, causes_said: set[str] | None = None) -> list[Section]:
+    """Always the three sections, with all that waits for the operator today.
+
+    The briefs of one report share `causes_said`, so that it says once why tests were not run.
+    """
     if (week := reading.validation.week) is None:
         return []
-    brief = _Brief(reading, week)
+    brief = _Brief(reading, week, causes_said)
     sections = [
         Section(WENT, [*brief.measures(), *brief.went()]),
         Section(DECIDE, [*brief.repairs(), *brief.asked(), *brief.waiting(), *brief.said()]),
@@ -80,13 +86,15 @@ def brief_of(reading: WeekReading) -> list[Section]:
     return sections
 
 
-def brief_of_row(reading: WeekReading, week: Week) -> list[Section]:
+def brief_of_row(
+    reading: WeekReading, week: Week, causes_said: set[str] | None = None
+) -> list[Section]:
     """The week alone. Nothing of today was looked at, so no section says "Nothing"."""
-    brief = _Brief(reading, week)
+    brief = _Brief(reading, week, causes_said)
     sections = [
         Section(WENT, [*brief.figures(is_alone=True), *brief.went()]),
         Section(DECIDE, [*brief.asked(is_alone=True), *brief.said()]),
-        Section(WORRY, list(brief.worries())),
+        Section(WORRY, list(brief.worries(is_alone=True))),
     ]
     return [section for section in sections if section.entries]
 
@@ -112,7 +120,8 @@ def _or_folded(mark: str, title: str, entries: list[Entry]) -> list[Entry]:
 
 
 class _Brief:
-    def __init__(self, reading: WeekReading, week: Week) -> None:
+    def __init__(self, reading: WeekReading, week: Week, causes_said: set[str] | None) -> None:
+        self._causes_said = set[str]() if causes_said is None else causes_said
         self._reading, self._week, self._news = reading, week, reading.news or News()
         self._facts, self._label = reading.validation.facts, reading.validation.requirements.label
         self._tries, self._activity = reading.tries, exceptions_of(self._news.runs)
@@ -172,6 +181,7 @@ class _Brief:
         yield from self._promises()
         yield from self._summaries()
         yield from self._counts()
+        yield from self._not_run()
         yield from self._runs()
         yield from self._watching()
 
@@ -202,7 +212,7 @@ class _Brief:
         row, validation = self._reading.row, self._reading.validation
         if validation.is_imported:
             return
-        by_medium = recorded_counters(row, self._facts.policy) if row else validation.counters
+        by_medium = recorded_counters(row, self._facts) if row else validation.counters
         has_quota = any(item.evidence and item.evidence.quota_met for item in self._tries.values())
         lines = [_floors_line(self._label(name), found) for name, found in by_medium.items()]
         figures = figure_counts(validation.draft, None if row else validation.data.figures)
@@ -215,6 +225,20 @@ class _Brief:
             has_proof = any(counters["newTry"].proved for counters in by_medium.values())
             proved = [*proved, *spaced((to_come, "muted"))] if has_proof else line_of(to_come)
         yield Entry(("counts",), [("·", "muted"), HANG, *proved], evidence=lambda: lines)
+
+    def _not_run(self) -> Iterator[Entry]:
+        causes = Counter(
+            proof.detail for proof in self._reading.proofs.values() if proof.is_not_run
+        )
+        advice = [line_of(how_to_prove_later(self._week), "muted")]
+        for cause, count in causes.items():
+            text = not_run_in_words(count, self._said_once(cause))
+            yield _entry("·", text, evidence=advice)._replace(key=("not run", cause))
+
+    def _said_once(self, cause: str) -> str:
+        is_said = cause in self._causes_said
+        self._causes_said.add(cause)
+        return "the cause is given above" if is_said else cause
 
     def _runs(self) -> Iterator[Entry]:
         activity, runs = self._activity, self._news.runs
@@ -331,8 +355,8 @@ class _Brief:
 
     # What should worry me?
 
-    def worries(self) -> Iterator[Entry]:
-        yield from self._broken_mechanisms()
+    def worries(self, is_alone: bool = False) -> Iterator[Entry]:
+        yield from self._broken_mechanisms(is_alone)
         yield from self._routines_in_trouble()
         yield from self._returning_problems()
         yield from self._hollow_tests()
@@ -341,7 +365,7 @@ class _Brief:
             yield _entry("!", f"The week's floors were lowered: {lowered.reason}")
         yield from self._warnings()
 
-    def _broken_mechanisms(self) -> Iterator[Entry]:
+    def _broken_mechanisms(self, is_alone: bool) -> Iterator[Entry]:
         """Those that broke by the week's record, and those that are broken today."""
         row, receipts = self._reading.row, self._facts.receipts
         today = [broken.found for broken in receipts.broken] if receipts else []
@@ -355,13 +379,46 @@ class _Brief:
             of_state = (found for found in broken.values() if found.state == state)
             entries = [self._break(one, found, found.reference in past) for found in of_state]
             yield from _or_folded("✗", several, entries)
-        # Leaving a case out of the runner's settings silences it as well as deleting it does.
-        unrun = [
-            _entry("!", f"A test could not be run: {found.reference}", remark=found.not_run)
-            for found in (row.audit.changes if row else ())
-            if found.not_run
-        ]
-        yield from _or_folded("!", "tests could not be run", unrun)
+        yield from self._later_failures(broken, is_alone)
+        yield from self._cases_not_run(row.audit.changes if row else ())
+
+    def _later_failures(self, broken: Collection[str], is_alone: bool) -> Iterator[Entry]:
+        """The week's own and, unless it is alone, other weeks'. `broken` have an entry already."""
+        failed: dict[str, Entry] = {}
+
+        def add(week: Week, item: Try, proof: StoredProof, place: ItemPath | None) -> None:
+            evidence = item.evidence or Evidence()
+            if evidence.test not in broken and evidence.mechanism not in broken:
+                lines = [labelled("test: ", evidence.test)]
+                lines += proof_lines(item, proof, week, self._facts)
+                lines.append(line_of(f"`retro prove {week}` shows its output.", "muted"))
+                text = f"Its test failed in a later proof: {item.text}"
+                entry = _entry("✗", text, remark=f"a Try of {week}", evidence=lines)
+                failed.setdefault(evidence.test, entry._replace(place=place))
+
+        for place, proof in self._reading.proofs.items():
+            if proof.is_later and proof.state == "fails":
+                add(self._week, self._tries[place], proof, place)
+        for recorded, proof in () if is_alone else later_failures(self._facts):
+            if recorded.week != self._week:
+                add(recorded.week, recorded.item, proof, None)
+        yield from _or_folded("✗", "tests failed in a later proof", list(failed.values()))
+
+    def _cases_not_run(self, audited: Sequence[MechanismState]) -> Iterator[Entry]:
+        """Leaving a case out of the runner's settings silences it as well as deleting it does."""
+        by_cause: dict[str, list[str]] = {}
+        for found in audited:
+            if found.not_run:
+                by_cause.setdefault(found.not_run, []).append(found.reference)
+        entries: list[Entry] = []
+        for cause, references in by_cause.items():
+            text, listed = f"A test could not be run: {references[0]}", list[Line]()
+            if len(references) > 1:
+                text = f"{len(references)} tests could not be run"
+                listed = list(map(line_of, references))
+            entry = _entry("!", text, remark=self._said_once(cause), evidence=listed)
+            entries.append(entry._replace(key=("could not be run", cause)))
+        yield from _or_folded("!", "causes kept tests from being run", entries)
 
     def _break(self, title: str, found: MechanismState, is_past: bool) -> Entry:
         remark = f"a Try of {found.week}" + (", when the week was recorded" if is_past else "")
@@ -465,7 +522,7 @@ def _floors_line(label: str, counters: MediumCounters) -> Line:
         counter = counters[name]
         mark, tone = ("✓", "") if counter.met else ("✗", "bad")
         spans.append((f"{mark} {title} {counter.have} (floor {counter.need})", tone))
-    return [(label, "muted"), *spaced(*spans, (f"{counters['newTry'].proved} proved", ""))]
+    return [(label, "muted"), *spaced(*spans, (counters["newTry"].proofs, ""))]
 
 
 def _state_of(entry: AuditEntry) -> MechanismState:

@@ -9,6 +9,7 @@ from ..mechanisms.audit.report import survival_span
 from ..models.draft import SECTIONS, Grade, Try
 from ..models.lines import BLANK, HANG, Line, Span, indented, line_of, spaced
 from ..models.paths import ItemPath
+from ..week.check_report import NOT_RUN_MARK
 from .week_reading import WeekReading, verdict_span
 
 _THREAD_MARKS: dict[str, Span] = {
@@ -129,6 +130,8 @@ def _standing(item: Try) -> Span:
         return "existing", "muted"
     if evidence and evidence.is_proved:
         return "✓ proved", "good"
+    if evidence and evidence.is_not_run:
+        return NOT_RUN_MARK
     if evidence and not evidence.test and item.mechanization.kind != "quota":
         return "no test", "muted"
     return "not proved", "muted"

@@ -82,7 +82,7 @@ class Publication:
         }
         return replace(measured, series=series)
 
-    def _latest(self, is_for_others: bool) -> WeekView:
+    def _latest(self, is_for_others: bool, causes_said: set[str]) -> WeekView:
         row, root = self.rows[-1], self._workspace.root
         broken = recently_broken(work_tree(root, self._facts), self._facts, row.week, weeks_back=1)
         receipts = Receipts(row.week, {}, measured=self._measured, broken=broken)
@@ -94,9 +94,9 @@ class Publication:
         else:  # the terminal can fold nothing away
             code = code._replace(of_tries={}, of_prior_tries={})
         reading = WeekReading.of_row(row, facts, code, DataFindings(news))
-        return WeekView(row, reading, brief_of(reading))
+        return WeekView(row, reading, brief_of(reading, causes_said))
 
-    def _earlier(self, is_for_others: bool) -> Iterator[WeekView]:
+    def _earlier(self, is_for_others: bool, causes_said: set[str]) -> Iterator[WeekView]:
         """The latest first, each from its row and the measures."""
         if not self._is_long:
             return
@@ -108,14 +108,15 @@ class Publication:
             runs = history.in_week(row.week, self._facts.policy) if history else ()
             entries = audited.get(row.week, ())
             reading = WeekReading.of_row_alone(row, self._facts, self._measured, entries, runs)
-            yield WeekView(row, reading, brief_of_row(reading, row.week))
+            yield WeekView(row, reading, brief_of_row(reading, row.week, causes_said))
 
     def lines(self) -> Iterator[Line]:
+        said: set[str] = set()
         if self.rows:
-            yield from self._latest(is_for_others=False).lines()
+            yield from self._latest(is_for_others=False, causes_said=said).lines()
             if self._is_long:
                 yield from _RULE
-        for view in self._earlier(is_for_others=False):
+        for view in self._earlier(is_for_others=False, causes_said=said):
             yield from (*view.lines(), *_RULE)
         if self._is_long:
             yield from stats_lines(self.stats)
@@ -134,7 +135,8 @@ class Publication:
         )
         cast("dict[str, object]", environment.tests).update(figure=_is_figure)
         cast("dict[str, object]", environment.filters).update(_FILTERS)
-        latest = self._latest(is_for_others=True) if self.rows else None
+        said: set[str] = set()
+        latest = self._latest(is_for_others=True, causes_said=said) if self.rows else None
         return environment.get_template(f"report.{format_}.jinja").render(
             project=self._workspace.root.name,
             made=f"{self._facts.local_now:%Y-%m-%d %H:%M %Z}",
@@ -142,7 +144,7 @@ class Publication:
             rows=self.rows,
             latest=latest,
             charts=self._charts(latest) if latest else [],
-            earlier=self._earlier(is_for_others=True),
+            earlier=self._earlier(is_for_others=True, causes_said=said),
             stats=self.stats if self._is_long else None,
             problem_lines=problem_lines,
             counted=ITEM_FLOORS,

@@ -115,7 +115,7 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         problems.add(row.week, draft)
         grades = (grade for medium in draft.media.values() for grade in medium.prior_try_review)
         verdicts += (grade.verdict for grade in grades if grade.verdict)
-        counters = list(recorded_counters(row, facts.policy).values())
+        counters = list(recorded_counters(row, facts).values())
         weeks.append(_week_counts(row, counters))
         held_to_floors += counters if row.has_floors else ()
         audited += audit.of(row)
@@ -136,7 +136,9 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         "References": _reference_shares(citations),
         "Escape hatches": _shares((item.mechanization.kind for item in tries), ESCAPE_HATCHES),
         "Status": _shares((item.mechanized.status for item in tries), STATUSES),
-        "Verification": _shares((_verification(item.evidence) for item in tries), _VERIFICATIONS),
+        "Verification": _shares(
+            (_verification(_evidence_today(entry, facts)) for entry in audited), _VERIFICATIONS
+        ),
         "Proofs": _shares(
             (_proof_label(entry, facts) for entry in audited if entry.item.is_new),
             _PROOF_LABELS,
@@ -206,8 +208,13 @@ def _survival_shares(groups: Mapping[str, SurvivalCount]) -> list[Share]:
     ]
 
 
-def _proof_label(entry: AuditEntry, facts: Facts) -> str:
+def _evidence_today(entry: AuditEntry, facts: Facts) -> Evidence | None:
     evidence = entry.item.evidence
+    return evidence and facts.proof_history.evidence_today(entry.recorded.row, evidence)
+
+
+def _proof_label(entry: AuditEntry, facts: Facts) -> str:
+    evidence = _evidence_today(entry, facts)
     if evidence is None:
         return "no test"
     if evidence.is_proved:

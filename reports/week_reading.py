@@ -14,7 +14,7 @@ from ..ledgers.run_log import Run
 from ..ledgers.weeks import WeekRow
 from ..mechanisms.audit.audit import Audit, AuditEntry
 from ..mechanisms.audit.code import MechanismCode, find_mechanism_code
-from ..mechanisms.audit.code_report import code_lines, mechanism_code_lines, proof_in_words
+from ..mechanisms.audit.code_report import code_lines, mechanism_code_lines, proof_lines
 from ..mechanisms.audit.in_force import WeekSummary
 from ..mechanisms.audit.report import survival_span
 from ..models.base import Model
@@ -36,7 +36,7 @@ from ..models.lines import Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Measured
 from ..models.measures import Expectation
 from ..models.paths import SUMMARY, WHOLE_WEEK, ItemPath
-from ..models.receipts import Lookup, Receipts
+from ..models.receipts import Lookup, Receipts, StoredProof
 from ..models.text import comparable
 from ..models.week import Week
 from ..protocol.report import result_note_lines
@@ -158,7 +158,7 @@ class WeekReading:
     def of_row(
         cls, row: WeekRow, facts: Facts, code: WeekCode, found: DataFindings
     ) -> "WeekReading":
-        """With the evidence as it was recorded."""
+        """With the evidence as it was recorded, and what has been proved since."""
         validation = _as_recorded(row, facts)
         # Of all the rules, only the one about repeats still says anything of a recorded week.
         return cls(validation, no_repeats(validation), code, found, row)
@@ -200,9 +200,19 @@ class WeekReading:
         if self.is_recorded:
             return validation.tries
         return {
-            place: item.with_changes(evidence=validation.evidence(place))
+            place: item.with_changes(evidence=validation.evidence_today(place))
             for place, item in validation.tries.items()
         }
+
+    @cached_property
+    def proofs(self) -> dict[ItemPath, StoredProof]:
+        """The proof that speaks for each Try that has one."""
+        if row := self.row:
+            history = self.validation.facts.proof_history
+            found = {place: history.proof_of(row, one) for place, one in row.evidence().items()}
+        else:
+            found = {place: self.validation.proof_of(place) for place in self.tries}
+        return {place: proof for place, proof in found.items() if proof}
 
     @cached_property
     def threads(self) -> dict[ItemPath, Thread]:
@@ -286,9 +296,11 @@ class WeekReading:
             yield line_of("Looking up its code…", "muted")
         elif mechanism := self.validation.mechanism_of(place):
             yield from code_lines(mechanism.source, mechanism.text)
-        proof = proof_in_words(item, entry.week if entry else self.validation.week, facts)
-        if proof[0]:
-            yield [proof]
+        if entry:
+            proof = facts.proof_history.proof_of(entry.recorded.row, item.evidence)
+            yield from proof_lines(item, proof, entry.week, facts)
+        else:
+            yield from proof_lines(item, self.proofs.get(place), self.validation.week, facts)
 
     def _claim_line(self, place: ItemPath, item: Try) -> Line:
         """What the Try says of its mechanism, and what the look-up, git and a proof say."""
@@ -323,7 +335,8 @@ class WeekReading:
 
 
 def _as_recorded(row: WeekRow, facts: Facts) -> Validation:
-    return Validation(ParsedDraft(Document("", None), row.week, row.draft, []), facts)
+    draft = facts.proof_history.draft_today(row)
+    return Validation(ParsedDraft(Document("", None), row.week, draft, []), facts)
 
 
 def lookup_span(lookup: Lookup | None) -> Span:

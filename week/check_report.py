@@ -1,15 +1,18 @@
 """A check, written out: its findings, each medium's counters, and the evidence of a Try."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
 
 from ..measures.week_figures import FigureCounts
-from ..models.evidence import Evidence, Novelty
+from ..mechanisms.proofs.prover import Proof
+from ..models.evidence import NOT_RUN, Evidence, Novelty, sandbox_note
 from ..models.findings import Finding, FloorCounter, MediumCounters
 from ..models.lines import Line, Span, labelled, line_of, spaced
 from ..models.text import counted, one_line
 from .check import CheckReport
+from .rules.mechanism_rules import not_run_in_words
 
 _PROOFS: dict[str | None, Span] = {
     "bites": ("✓ proved", "good"),
@@ -17,6 +20,7 @@ _PROOFS: dict[str | None, Span] = {
     "fails": ("✗ fails", "bad"),
     "unknown": ("? not proved", "warn"),
 }
+NOT_RUN_MARK: Span = ("not run", "muted")
 
 
 def counter_span(counter: FloorCounter) -> Span:
@@ -36,12 +40,14 @@ def proved_line(counters: Iterable[MediumCounters], has_met_quota: bool) -> Line
     new_tries = [medium["newTry"] for medium in counters]
     proved = sum(counter.proved for counter in new_tries)
     of = sum(counter.have for counter in new_tries)
+    not_run = sum(counter.not_run for counter in new_tries)
+    rest = f"; {not_run} not run" if not_run else ""
     if not proved:
-        return line_of(f"Nothing was proved: 0 of {of} new Try", "warn")
+        return line_of(f"Nothing was proved: 0 of {of} new Try{rest}", "warn")
     how = "the test fails without the week's work"
     if has_met_quota:
         how += ", or the quota was met"
-    return line_of(f"{proved} of {of} new Try proved: {how}")
+    return line_of(f"{proved} of {of} new Try proved: {how}{rest}")
 
 
 def figure_counts_line(counts: FigureCounts) -> Line:
@@ -72,7 +78,7 @@ def counter_table(report: CheckReport) -> Iterator[Line]:
     table: list[Line] = []
     for name, counters in report.counters.items():
         behind = counted(report.validation.mechanism_counts[name], "mechanism")
-        behind += f", {counters['newTry'].proved} proved"
+        behind += f", {counters['newTry'].proofs}"
         note: Span = (behind, "muted")
         if unverified := report.unverified(name):
             note = f"{behind}, {unverified} not verified", "warn"
@@ -89,8 +95,24 @@ def counter_table(report: CheckReport) -> Iterator[Line]:
 # A Try's evidence in a few words.
 
 
-def proof_line(reference: str, state: str, detail: str = "") -> Line:
-    return [(f"{state:<8}", _PROOFS[state][1]), (reference, ""), *spaced((detail, "muted"))]
+def proof_line(proof: Proof) -> Line:
+    """The cause for which a test was not run is the same for all, and is said once elsewhere."""
+    detail = "" if proof.sandbox == NOT_RUN else proof.detail
+    remarks = spaced((detail, "muted"), (sandbox_note(proof.sandbox), "muted"))
+    return [
+        (f"{state_in_words(proof):<8}", _PROOFS[proof.state][1]),
+        (proof.reference, ""),
+        *remarks,
+    ]
+
+
+def state_in_words(proof: Proof) -> str:
+    return NOT_RUN_MARK[0] if proof.sandbox == NOT_RUN else proof.state
+
+
+def not_run_lines(proofs: Iterable[Proof]) -> list[Line]:
+    causes = Counter(proof.detail for proof in proofs if proof.sandbox == NOT_RUN)
+    return [line_of(not_run_in_words(count, cause), "warn") for cause, count in causes.items()]
 
 
 def evidence_spans(evidence: Evidence | None) -> list[Span]:
@@ -105,8 +127,8 @@ def evidence_spans(evidence: Evidence | None) -> list[Span]:
 
 def evidence_notes(evidence: Evidence) -> list[Span]:
     not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
-    is_unrun = evidence.test and evidence.novelty and not evidence.proof
-    proof: Span = ("not run", "muted") if is_unrun else _PROOFS.get(evidence.proof, ("", ""))
+    is_unrun = evidence.is_not_run or (evidence.test and evidence.novelty and not evidence.proof)
+    proof: Span = NOT_RUN_MARK if is_unrun else _PROOFS.get(evidence.proof, ("", ""))
     if evidence.quota_met:
         proof = f"✓ met, by {one_line(evidence.quota_measure)}", "good"
     elif evidence.quota_measure:

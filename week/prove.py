@@ -16,6 +16,9 @@ from ..mechanisms.proofs.prover import Proof, Prover
 from ..mechanisms.proofs.stored import hash_of_test
 from ..mechanisms.receipts import rollback_of, work_hash, work_tree
 from ..models.errors import Refused
+from ..models.evidence import NOT_RUN, UNSEALED
+from ..models.json_values import Json
+from ..models.paths import ItemPath, dotted
 from ..models.policy import TEST_SECONDS
 from ..models.week import Week
 from .check import CheckReport
@@ -60,6 +63,40 @@ def due_before_confirming(report: CheckReport) -> list[str]:
     return due_for_proof(validation) if is_ready else []
 
 
+def due_on_opening(validation: Validation, row: WeekRow | None) -> list[str]:
+    """What the app proves unasked, given a sandbox. `row`: the week is shown as it was recorded."""
+    facts = validation.facts
+    if facts.unaccepted_test_setting:
+        return []
+    if row:
+        history = facts.proof_history
+        proofs = {one.test: history.proof_of(row, one) for one in row.evidence().values()}
+    else:
+        proofs = {test: validation.proof_of(path) for path, test in _all_tests(validation).items()}
+    due = [] if row else due_for_proof(validation, retries=False)
+    due += (
+        test
+        for test, proof in proofs.items()
+        if proof and proof.state == "unknown" and proof.sandbox in (NOT_RUN, UNSEALED)
+        if not proof.is_edited
+    )
+    return list(dict.fromkeys(due))
+
+
+def proofs_as_json(rows: Iterable[WeekRow], facts: Facts) -> Json:
+    """What is known today of the tests that these rows cite. A row says what was known then."""
+    proofs: list[Json] = []
+    causes: set[str] = set()
+    for row in rows:
+        for path, evidence in row.evidence().items():
+            if proof := facts.proof_history.proof_of(row, evidence):
+                place = {"week": str(row.week), "path": dotted(path.steps), "case": evidence.test}
+                found = {"state": proof.state, "sandbox": proof.sandbox, "later": proof.is_later}
+                proofs.append(place | found)
+                causes.update([proof.detail] if proof.is_not_run else [])
+    return {"proofs": proofs, "notRun": sorted(causes)}
+
+
 class CitedTest(NamedTuple):
     medium: str
     reference: str  # as the Try gives it
@@ -69,8 +106,14 @@ class CitedTest(NamedTuple):
 def tests_in_draft(validation: Validation) -> list[CitedTest]:
     return [
         CitedTest(path.medium, validation.tries[path].mechanization.reference, test)
-        for path, test in validation.tests.items()
+        for path, test in _all_tests(validation).items()
     ]
+
+
+def _all_tests(validation: Validation) -> dict[ItemPath, str]:
+    """Also of the Try items whose evidence a rewrite keeps."""
+    kept = validation.kept_evidence
+    return validation.tests | {path: one.test for path, one in kept.items() if one.test}
 
 
 def tests_in_row(row: WeekRow) -> list[CitedTest]:

@@ -15,7 +15,7 @@ from ..models.draft import Draft, Item, Medium, Try
 from ..models.evidence import Evidence, ProofState, Wiring
 from ..models.findings import FloorCounter, MediumCounters
 from ..models.paths import ItemPath
-from ..models.policy import Policy, Requirements
+from ..models.policy import Requirements
 from ..models.receipts import Lookup, Mechanism, Receipt, StoredProof, WorkPiece
 from ..models.text import comparable, length, says_something
 from .parse import ParsedDraft
@@ -31,6 +31,7 @@ class TryStates:
     refused: set[int] = field(default_factory=set[int])  # or not accepted yet
     checking: set[int] = field(default_factory=set[int])
     proved: set[int] = field(default_factory=set[int])
+    not_run: set[int] = field(default_factory=set[int])
 
 
 class Validation:
@@ -102,6 +103,8 @@ class Validation:
                 states.checking.add(index)
             if self.is_proved(path):
                 states.proved.add(index)
+            if (proof := self.proof_of(path)) and proof.is_not_run:
+                states.not_run.add(index)
         return states
 
     def is_proved(self, path: ItemPath) -> bool:
@@ -196,13 +199,13 @@ class Validation:
         return {path: self.receipts[path].wirings[test] for path, test in self.tests.items()}
 
     def proof_of(self, path: ItemPath) -> StoredProof | None:
+        if (kept := self.kept_evidence.get(path)) and (row := self.facts.weeks.winner(self.week)):
+            return self.facts.proof_history.proof_of(row, kept)
         return self.receipts[path].proofs.get(self.tests[path]) if path in self.tests else None
 
     def proof_state(self, path: ItemPath) -> ProofState | None:
-        if kept := self.kept_evidence.get(path):
-            return kept.proof
-        proof = self.proof_of(path)
-        return proof.state if proof else None
+        proof, kept = self.proof_of(path), self.kept_evidence.get(path)
+        return proof.state if proof else kept.proof if kept else None
 
     def quota_measure(self, path: ItemPath) -> str:
         """The measure that reads the Try's quota, if it has one."""
@@ -255,7 +258,7 @@ class Validation:
         if lookup.state not in ("found", "none", "unknown"):
             return None
         mechanism = self.mechanism_of(path) or Mechanism("", "")
-        verdict = self.novelty.get(path)
+        verdict, proof = self.novelty.get(path), self.proof_of(path)
         return Evidence(
             state=lookup.state,
             source=mechanism.source,
@@ -268,11 +271,19 @@ class Validation:
             replaced=gone,
             unrelated=list(receipt.unrelated),
             test=self.tests.get(path, ""),
-            proof=self.proof_state(path),
+            proof=proof.state if proof else None,
+            sandbox=proof.sandbox if proof else "",
             wiring=self.wirings.get(path),
             quota_measure=self.quota_measure(path),
             quota_met=self.is_quota_met(path),
         )
+
+    def evidence_today(self, path: ItemPath) -> Evidence | None:
+        """For showing: evidence that a rewrite keeps may have a later proof."""
+        evidence, row = self.evidence(path), self.facts.weeks.winner(self.week)
+        if evidence and row and path in self.kept_evidence:
+            return self.facts.proof_history.evidence_today(row, evidence)
+        return evidence
 
 
 def _as_recorded(evidence: Evidence) -> Lookup:
@@ -304,21 +315,23 @@ def draft_counters(
     counters = _counters(medium, name, requirements, (keep, problem, len(accepted)))
     counters["newTry"] = counters["newTry"]._replace(
         proved=len(accepted & states.proved),
+        not_run=len(accepted & states.not_run),
         checking=len(new & states.checking),
     )
     return counters
 
 
-def recorded_counters(row: WeekRow, policy: Policy) -> dict[str, MediumCounters]:
+def recorded_counters(row: WeekRow, facts: Facts) -> dict[str, MediumCounters]:
     """By medium. Every item of a recorded week passed the check, so every one counts."""
-    requirements = row.requirements(policy)
+    requirements = row.requirements(facts.policy)
     by_medium: dict[str, MediumCounters] = {}
-    for name, medium in row.body.media.items():
+    for name, medium in facts.proof_history.draft_today(row).media.items():
         new = [item for item in medium.try_next if item.is_new]
         proved = sum(1 for item in new if item.evidence and item.evidence.is_proved)
+        not_run = sum(1 for item in new if item.evidence and item.evidence.is_not_run)
         counts = len(medium.keep), len(medium.problem), len(new)
         counters = by_medium[name] = _counters(medium, name, requirements, counts)
-        counters["newTry"] = counters["newTry"]._replace(proved=proved)
+        counters["newTry"] = counters["newTry"]._replace(proved=proved, not_run=not_run)
     return by_medium
 
 

@@ -169,7 +169,8 @@ class Audit:
 
     @cached_property
     def _weeks(self) -> list[WeekSummary]:
-        weeks = {row.week: WeekSummary.of(row) for row in self._rows}
+        proofs = self._facts.proof_history
+        weeks = {row.week: WeekSummary.of(row, proofs) for row in self._rows}
         if (receipts := self._facts.receipts) and (week := receipts.week):
             successors = [
                 Successor(old, week, citation.reference or "a new Try", old in receipt.unrelated)

@@ -2,6 +2,7 @@
 
 import difflib
 import posixpath
+from collections.abc import Iterator
 from datetime import datetime, tzinfo
 from functools import cache, lru_cache
 from typing import Any, cast
@@ -13,8 +14,9 @@ from pygments.util import ClassNotFound
 from ...ledgers.facts import Facts
 from ...measures.week_figures import quota_met_in
 from ...models.draft import Kind, Try
-from ...models.evidence import Evidence
-from ...models.lines import QUOTE_BAR, Line, Span, Tone, line_of
+from ...models.evidence import Evidence, sandbox_note
+from ...models.lines import QUOTE_BAR, Line, Span, Tone, line_of, spaced
+from ...models.receipts import StoredProof
 from ...models.text import one_line
 from ...models.week import Week
 from ..excerpts import masked_code
@@ -145,11 +147,27 @@ def _origin(code: MechanismCode, zone: tzinfo) -> str:
     return f"{commit.id[:8]} {day:%a %Y-%m-%d}  {one_line(commit.subject)}"
 
 
-def proof_in_words(item: Try, week: Week | None, facts: Facts) -> Span:
-    """Its proof, or the reason why it has none."""
-    evidence, kind = item.evidence, item.mechanization.kind
-    if evidence is None:
-        return "", ""
+def proof_lines(
+    item: Try, proof: StoredProof | None, week: Week | None, facts: Facts
+) -> Iterator[Line]:
+    """Its proof with the sandbox that ran it, or the reason why it has none."""
+    if (evidence := item.evidence) is None:
+        return
+    if proof is None:
+        yield [_proof_span(item, evidence, "it could not be run", week, facts)]
+        return
+    evidence = evidence.with_changes(proof=proof.state, sandbox=proof.sandbox)
+    found = _proof_span(item, evidence, proof.detail, week, facts)
+    yield [found, *spaced((sandbox_note(proof.sandbox), "muted"))]
+    if proof.is_later and not proof.is_not_run:
+        yield line_of(f"It was run on {proof.when}, after the week was recorded.", "muted")
+    if proof.is_edited and proof.state == "unknown":
+        yield line_of("The test has been edited since, so its later proof does not count.", "muted")
+
+
+def _proof_span(
+    item: Try, evidence: Evidence, detail: str, week: Week | None, facts: Facts
+) -> Span:
     if evidence.quota_met:
         return "✓ proved: the quota was met", "good"
     if evidence.quota_measure:
@@ -160,13 +178,13 @@ def proof_in_words(item: Try, week: Week | None, facts: Facts) -> Span:
         return "✓ proved: the test passes, and fails without the week's work", "good"
     if evidence.proof == "passes":
         return "! not proved: the test passes without the week's work too", "warn"
+    if evidence.proof == "fails":
+        return f"✗ the test fails: {detail}", "bad"
+    if evidence.is_not_run:  # the brief gives the cause, which is the same for all
+        return "not run: the Try counts, and is not proved", "muted"
     if evidence.proof:
-        rows = (row for row in reversed(facts.proofs) if row.reference == evidence.test)
-        detail = next((row.detail for row in rows if row.week == str(week)), "it could not be run")
-        if evidence.proof == "fails":
-            return f"✗ the test fails: {detail}", "bad"
         return f"? not proved: {detail}", "warn"
-    return f"not proved: {_why_never_run(evidence, kind, facts)}", "muted"
+    return f"not proved: {_why_never_run(evidence, item.mechanization.kind, facts)}", "muted"
 
 
 def _why_never_run(evidence: Evidence, kind: Kind | None, facts: Facts) -> str:

@@ -1,16 +1,17 @@
 """Which Try items are in force, and which of their mechanisms broke, from the rows alone."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...host.cache import Cache
 from ...ledgers.facts import Facts
+from ...ledgers.proof_history import ProofHistory
 from ...ledgers.weeks import FORMAT_VERSION, RecordedWeeks, WeekRow
 from ...models.activity import WeekActivity
 from ...models.draft import Draft, Kind, Try
 from ...models.evidence import Evidence, MechanismState, WeekAudit
 from ...models.paths import ItemPath
-from ...models.receipts import Mechanism
+from ...models.receipts import Mechanism, StoredProof
 from ...models.text import comparable, one_line, says_something
 from ...models.week import Week
 from ..code.outline import digest
@@ -73,7 +74,7 @@ class RecordedTry(NamedTuple):
     path: ItemPath
     text: str
     claim: RecordedClaim
-    has_passed: bool  # its case did, when it was recorded
+    has_passed: bool  # its case did, in a proof
 
     @property
     def week(self) -> Week:
@@ -117,10 +118,11 @@ class WeekSummary(NamedTuple):
     activity: WeekActivity | None = None
 
     @classmethod
-    def of(cls, row: WeekRow) -> "WeekSummary":
+    def of(cls, row: WeekRow, proofs: ProofHistory | None = None) -> "WeekSummary":
+        """With `proofs`, a case that has passed since its week was recorded counts too."""
         tries: list[RecordedTry] = []
         successors: list[Successor] = []
-        draft = row.draft
+        draft = proofs.draft_today(row) if proofs else row.draft
         for path, item in draft.tries():
             claim, evidence = RecordedClaim.of(item), item.evidence or Evidence()
             has_passed = evidence.proof in ("bites", "passes")
@@ -178,6 +180,22 @@ def tries_in_force(weeks: RecordedWeeks) -> list[RecordedTry]:
     retired = Retirements(summaries)
     tries = (recorded for summary in summaries for recorded in summary.tries)
     return [recorded for recorded in tries if not (recorded.claim.is_prose or recorded in retired)]
+
+
+def later_failures(facts: Facts) -> Iterator[tuple[RecordedTry, StoredProof]]:
+    """The Try items in force whose proofs have failed since their weeks were recorded.
+
+    Once a record has run every case in force, its audit knows better.
+    """
+    audited = max((row.seconds for row in facts.weeks.all_rows() if row.audit.ran), default=0)
+    failed = {row.week for row in facts.proofs if row.state == "fails" and row.seconds >= audited}
+    if failed.isdisjoint(map(str, facts.weeks)):  # as nearly always, and no week need be read
+        return
+    for recorded in tries_in_force(facts.weeks):
+        if str(recorded.week) in failed:
+            proof = facts.proof_history.proof_of(recorded.row, recorded.item.evidence)
+            if proof and proof.state == "fails" and proof.seconds >= audited:
+                yield recorded, proof
 
 
 # What audits have found. A row stores only what changed since the row before it.

@@ -12,6 +12,7 @@ from stat import S_ISDIR, S_ISLNK
 
 from ...host.git import Git, GitError, repository_top
 from ...host.project_files import blob_id_of
+from ...ledgers.proof_history import most_telling, standing_failure
 from ...ledgers.rows import ProofRow
 from ...models.receipts import StoredProof
 from ..code.outline import digest
@@ -120,7 +121,7 @@ class StoredProofs:
 
     def proof_of(self, reference: str) -> StoredProof | None:
         row = self._row_for(reference)
-        return row and StoredProof(row.state, row.detail, row.passed, row.when)
+        return row and row.stored()
 
     def _row_for(self, reference: str) -> ProofRow | None:
         """A failure that no pass has followed, or else a proof of things as they are now."""
@@ -133,9 +134,5 @@ class StoredProofs:
         ]
         # Format 1 judged whole files, and its rows have no hash.
         by_file = [row for row in self._by_file[path] if not row.hash]
-        decided = [row for row in (*by_file, *own) if row.passed or row.state == "fails"]
-        if decided and decided[-1].state == "fails":  # no edit and no time-out clears it
-            return decided[-1]
-        current = [row for row in own if (row.hash, row.work) == (own_hash, self._work_hash)]
-        passed = [row for row in current if row.passed]
-        return (passed or current)[-1] if current else None
+        current = (row for row in own if (row.hash, row.work) == (own_hash, self._work_hash))
+        return standing_failure((*by_file, *own)) or most_telling(current)

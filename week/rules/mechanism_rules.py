@@ -11,6 +11,7 @@ from ...models.findings import Finding
 from ...models.paths import ItemPath, leaves_project
 from ...models.receipts import BrokenMechanism
 from ...models.text import comparable, counted, one_line, quoted, says_something
+from ...models.week import Week
 from ..validation import Validation
 
 _FIXES = {
@@ -87,7 +88,7 @@ def replaced_are_gone(validation: Validation) -> Iterator[Finding]:
 
 
 def cited_tests_pass(validation: Validation) -> Iterator[Finding]:
-    unknown: dict[str, list[ItemPath]] = {}
+    unknown: dict[tuple[str, bool], list[ItemPath]] = {}
     for path, test in validation.tests.items():
         proof = validation.proof_of(path)
         if proof and proof.state == "fails":
@@ -96,12 +97,23 @@ def cited_tests_pass(validation: Validation) -> Iterator[Finding]:
             field = path.to("mechanization", "reference")
             yield Finding("proof.fails", field, one_line(message), fix)
         elif proof and proof.state == "unknown" and validation.lookups[path].is_accepted:
-            unknown.setdefault(proof.detail, []).append(path)
-    for cause, paths in unknown.items():
-        message = one_line(f"{counted(len(paths), 'test')} could not be proved: {cause}")
+            unknown.setdefault((proof.detail, proof.is_not_run), []).append(path)
+    for (cause, is_not_run), paths in unknown.items():
+        message = f"{counted(len(paths), 'test')} could not be proved: {cause}"
         fix = "`retro prove` shows the runner's output. The Try counts, and is not shown as proved."
+        if is_not_run:
+            message = not_run_in_words(len(paths), cause)
+            fix = f"Each Try counts. {how_to_prove_later(validation.week)}"
         field = paths[0].to("mechanization", "reference")
-        yield Finding("proof.unknown", field, message, fix, severity="warning")
+        yield Finding("proof.unknown", field, one_line(message), fix, severity="warning")
+
+
+def not_run_in_words(count: int, cause: str) -> str:
+    return f"{counted(count, 'test')} not run: {cause}"
+
+
+def how_to_prove_later(week: Week | None) -> str:
+    return f"Run `retro prove {week}` where there is a sandbox, before or after recording."
 
 
 def cited_tests_are_run(validation: Validation) -> Iterator[Finding]:

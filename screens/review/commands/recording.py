@@ -2,28 +2,33 @@
 
 import asyncio
 import os
+import sys
 import threading
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
 from ....documents.tree import Node
 from ....host.sandbox import why_no_sandbox
-from ....host.throwaway import scratch_folder, sealed
 from ....ledgers.weeks import Coverage, WeekRow
 from ....ledgers.writer import Writer
 from ....mechanisms.proofs.prover import Proof
-from ....models.lines import BLANK, Line, labelled, line_of
-from ....models.policy import TestsMayUse
+from ....models.lines import BLANK, Line, labelled, line_of, plain_text
 from ....models.text import counted
 from ....reports.history import change_lines, differences
-from ....week.check_report import draft_proved_line, figure_counts_line
+from ....week.check_report import draft_proved_line, figure_counts_line, not_run_lines
 from ....week.parse import ParsedDraft
-from ....week.prove import ProofOptions, due_before_confirming, due_for_proof, prove
+from ....week.prove import (
+    ProofOptions,
+    due_before_confirming,
+    due_on_opening,
+    prove,
+    tests_in_draft,
+    tests_in_row,
+)
 from ....week.record import RecordResult, as_rewrite, prove_and_record
 from ...dialogs.dialog import Question, ReasonDialog
 from ...history_screen import ask_to_sign_off, coverage_lines
@@ -42,29 +47,35 @@ def prove_on_opening(screen: SessionScreen) -> None:
     if not (session.is_to_prove and validation) or session.report.is_pending:
         return
     session.is_to_prove, policy = False, session.facts.policy
-    tests = [] if session.is_as_recorded else due_for_proof(validation, retries=False)
+    tests = due_on_opening(validation, session.recorded_row if session.is_as_recorded else None)
 
     async def prove_if_sealed() -> None:
-        if await asyncio.to_thread(_can_be_sealed, session.workspace.root):
-            # On Linux, where alone there is a sandbox, this lowers one thread and what it starts.
-            pool = ThreadPoolExecutor(1, initializer=os.nice, initargs=(_BACKGROUND_NICENESS,))
-            await _prove_behind(screen, tests, pool)
+        if await asyncio.to_thread(why_no_sandbox) is None:
+            await _prove_behind(screen, tests, ThreadPoolExecutor(1, initializer=_lower_priority))
 
-    if tests and policy.test_command and policy.tests_may_use == TestsMayUse():
+    may_use = policy.tests_may_use
+    if tests and policy.test_command and not (may_use.network or may_use.env):
         screen.run_worker(partial(screen.attempt, prove_if_sealed), group="tests", exclusive=True)
 
 
-def _can_be_sealed(root: Path) -> bool:
-    with scratch_folder() as scratch:
-        return why_no_sandbox(sealed(root, {}, scratch).sandbox) is None
+def _lower_priority() -> None:
+    """Only Linux lowers just this thread and what it starts. Elsewhere the whole app would slow."""
+    if sys.platform == "linux":
+        os.nice(_BACKGROUND_NICENESS)
 
 
 def prove_all(screen: SessionScreen) -> None:
-    validation = screen.session.report.validation
-    tests = list(dict.fromkeys(validation.tests.values())) if validation else []
+    session, validation = screen.session, screen.session.report.validation
+    cited = tests_in_draft(validation) if validation else []
+    if session.recorded_row and session.is_as_recorded:
+        cited = tests_in_row(session.recorded_row)
+    tests = list(dict.fromkeys(one.test for one in cited))
 
     async def prove_and_tell() -> None:
         proofs = await _prove_behind(screen, tests)
+        if not_run := not_run_lines(proofs):
+            screen.say(plain_text(not_run[0]), "warn")
+            return
         states = Counter(proof.state for proof in proofs)
         failures = f"; {states['fails']} failed" if states["fails"] else ""
         outcome = f"{states['bites']} of {counted(len(proofs), 'test')} proved{failures}."
