@@ -233,7 +233,7 @@ class _Brief:
         advice = [line_of(how_to_prove_later(self._week), "muted")]
         for cause, count in causes.items():
             text = not_run_in_words(count, self._said_once(cause))
-            yield _entry("·", text, evidence=advice)._replace(key=("not run", cause))
+            yield _entry("·", text)._replace(key=("not run", cause), notes=advice)
 
     def _said_once(self, cause: str) -> str:
         is_said = cause in self._causes_said
@@ -412,11 +412,12 @@ class _Brief:
                 by_cause.setdefault(found.not_run, []).append(found.reference)
         entries: list[Entry] = []
         for cause, references in by_cause.items():
-            text, listed = f"A test could not be run: {references[0]}", list[Line]()
+            why = self._said_once(cause)
+            entry = _entry("!", f"A test could not be run: {references[0]}", remark=why)
             if len(references) > 1:
                 text = f"{len(references)} tests could not be run"
-                listed = list(map(line_of, references))
-            entry = _entry("!", text, remark=self._said_once(cause), evidence=listed)
+                entry = _entry("!", text, evidence=list(map(line_of, references)))
+                entry = entry._replace(notes=[line_of(one_line(why), "muted")])
             entries.append(entry._replace(key=("could not be run", cause)))
         yield from _or_folded("!", "causes kept tests from being run", entries)
 

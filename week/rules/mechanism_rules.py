@@ -113,7 +113,7 @@ def not_run_in_words(count: int, cause: str) -> str:
 
 
 def how_to_prove_later(week: Week | None) -> str:
-    return f"Run `retro prove {week}` where there is a sandbox, before or after recording."
+    return f"Run `retro prove {week}` where there is a sandbox. A recorded week shows that too."
 
 
 def cited_tests_are_run(validation: Validation) -> Iterator[Finding]:
