@@ -410,16 +410,11 @@ class _Brief:
         for found in audited:
             if found.not_run:
                 by_cause.setdefault(found.not_run, []).append(found.reference)
-        entries: list[Entry] = []
         for cause, references in by_cause.items():
-            why = self._said_once(cause)
-            entry = _entry("!", f"A test could not be run: {references[0]}", remark=why)
-            if len(references) > 1:
-                text = f"{len(references)} tests could not be run"
-                entry = _entry("!", text, evidence=list(map(line_of, references)))
-                entry = entry._replace(notes=[line_of(one_line(why), "muted")])
-            entries.append(entry._replace(key=("could not be run", cause)))
-        yield from _or_folded("!", "causes kept tests from being run", entries)
+            entries = [_entry("!", f"A test could not be run: {name}") for name in references]
+            *others, last = _or_folded("!", "tests could not be run", entries)
+            why = line_of(one_line(self._said_once(cause)), "muted")
+            yield from (*others, last._replace(key=("not run", last.key, cause), notes=[why]))
 
     def _break(self, title: str, found: MechanismState, is_past: bool) -> Entry:
         remark = f"a Try of {found.week}" + (", when the week was recorded" if is_past else "")

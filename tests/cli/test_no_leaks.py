@@ -63,6 +63,18 @@ async def test_the_app_shows_the_code_without_its_secrets(shop):
             assert_hidden(ui.screen)
 
 
+async def test_the_operator_is_told_that_a_routine_to_be_signed_is_partly_hidden(demo):
+    rows = (row for row in demo.rows("leverage") if row.get("name") == "unanswered-questions")
+    script = demo.root / next(row["command"] for row in rows if row.get("command"))[-1]
+    script.write_text(f'API_KEY="{KEY}"\n{script.read_text()}')
+    async with operator(demo) as ui:
+        await ui.press("v", "tab")
+        await ui.click("Adopt the routine unanswered-questions")
+        await ui.press("y")
+        assert "You sign the file as it is on disk" in ui.screen
+        assert 'API_KEY="***"' in ui.screen
+
+
 async def test_the_references_are_listed_without_their_secrets(shop):
     shop.scripts(post=f"API_KEY={KEY} node scripts/lint.js")
     async with serving(shop, retro_at(MONDAY_AFTER)) as call:

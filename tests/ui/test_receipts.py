@@ -1,9 +1,11 @@
 import asyncio
+from types import SimpleNamespace
 
 import pytest
 
 from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.week import Week
+from retrogate.screens.review.commands import recording
 from retrogate.screens.review.session import ReviewSession
 from retrogate.screens.review.status_lines import status_line
 
@@ -61,6 +63,15 @@ async def test_opening_proves_what_is_due_but_only_sealed(repo, policy, states):
             await ui.sync()
         await ui.proved()
     assert [row["state"] for row in repo.rows("proofs")] == states
+
+
+@pytest.mark.parametrize(("platform", "calls"), [("linux", 1), ("darwin", 0)])
+def test_only_linux_proves_at_a_lower_priority(monkeypatch, platform, calls):
+    lowered = []
+    monkeypatch.setattr(recording, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(recording.os, "nice", lowered.append)
+    recording._lower_priority()
+    assert len(lowered) == calls
 
 
 async def test_typing_does_not_wait_for_the_proofs(repo):
