@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +20,7 @@ from typing import NamedTuple
 from ..models.errors import RetroError
 
 _KEPT_OUTPUT_BYTES = 20_000
+_SECONDS_TO_END = 2
 # Its input is a pipe from us, which closes even if we are killed. Then the whole group is ended.
 _WATCH = 'exec 9<&0 </dev/null; (read _ <&9; kill -KILL 0) & exec "$@" 9<&-'
 
@@ -61,6 +62,7 @@ def run_unattended(
     stop: threading.Event | None = None,
     kept_bytes: int | None = None,
     dies_with_us: bool = False,
+    why_to_stop: Callable[[int], str] = lambda process_id: "",
 ) -> ProcessResult:
     stop = stop or threading.Event()
     words, given = command, subprocess.DEVNULL
@@ -80,17 +82,22 @@ def run_unattended(
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
             return ProcessResult(None, f"{command[0]} could not start: {cause}")
-        deadline = time.monotonic() + seconds
+        deadline, cause = time.monotonic() + seconds, ""
         try:
             while process.poll() is None and time.monotonic() < deadline and not stop.is_set():
+                if cause := why_to_stop(process.pid):
+                    break
                 output.take(5)
             status = process.poll()
         finally:
+            process.terminate()  # a sandbox then ends even those that have left its group
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(_SECONDS_TO_END)
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)  # with whatever it left running
             process.communicate()
-        if status is None:
-            return ProcessResult(None, f"it did not finish in {seconds:g} seconds")
+        if cause or status is None:
+            return ProcessResult(None, cause or f"it did not finish in {seconds:g} seconds")
         if status < 0:  # a signal ended it, which a shell reports so
             status = 128 - status
         return ProcessResult(status, output.text())

@@ -1,10 +1,10 @@
-"""A throwaway version of the project, for tests to run in: sealed, or else a plain copy."""
+"""The project as a test sees it: a sealed, throwaway version of it, today's or an older one."""
 
 import fcntl
 import os
-import shutil
+import queue
+import re
 import stat
-import subprocess
 import tempfile
 import threading
 from collections.abc import Generator, Mapping, Sequence
@@ -13,11 +13,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..models.errors import RetroError
-from .git import Git, GitError, environment_without_repository, repository_of, repository_top
+from ..models.evidence import UNSEALED
+from .git import GitError, environment_without_repository, repository_of, repository_top
 from .process import ProcessResult, run_unattended
-from .sandbox import Sandbox, SharedFolder
-
-Changes = Mapping[str, bytes | None]  # each path from the project's root; None removes it
+from .project_copy import HOME, PYTHON_HOOK, Changes, CopyPlan, ProjectCopy
+from .sandbox import Sandbox, find_sandbox
+from .sandbox.reach import Reach, SharedFolder
+from .scratch import remove_folder
 
 # They say where a toolchain is and how it builds. None of them holds a credential.
 _TOOLCHAIN_VARIABLES = """
@@ -37,19 +39,94 @@ _TOOLCHAIN_VARIABLES = """
 """
 # Without these, a package manager waits for its registry before it uses what is installed.
 _OFFLINE = {"CARGO_NET_OFFLINE": "true", "UV_OFFLINE": "1", "npm_config_offline": "true"}
-_SCRATCH_PREFIX = "retro-prove-"
+# Their tools cannot do without writing there, and the real ones are read-only beside a copy.
+_CACHE_VARIABLES = ("GOCACHE", "UV_CACHE_DIR", "npm_config_cache")
 _MOST_OUTPUT_BYTES = 20_000_000  # some runners report there
 
 
 class NoThrowaway(RetroError):
-    """No throwaway version could be made. The message says why."""
+    """No throwaway version could be made."""
+
+    def __init__(self, error: Exception) -> None:
+        cause = f"{error.strerror}: {error.filename}" if isinstance(error, OSError) else error
+        super().__init__(f"no throwaway version of the project could be made: {cause}")
+
+
+class Throwaways:
+    """Makes the versions of one project, in this machine's sandbox. Raises NoSandbox."""
+
+    def __init__(self, root: Path, scratch: Path) -> None:
+        self.root, self.scratch = root.resolve(), scratch
+        self.sandbox = find_sandbox(self.root)
+        self._top = repository_top(self.root)
+        self._idle_copies = queue.SimpleQueue[ProjectCopy]()
+
+    def version(self, changes: Changes) -> "Throwaway":
+        """The project as it is, but for the changes."""
+        names = filter(os.environ.__contains__, _TOOLCHAIN_VARIABLES.split())
+        variables = {name: os.environ[name] for name in names} | _OFFLINE
+        try:
+            if self.sandbox.back_end.has_own_view:
+                return Throwaway(self.root, self.scratch, variables, self, self._layer(changes))
+            prefix = self.root.relative_to(self._top)
+            from_top = {str(prefix / path): data for path, data in changes.items()}
+            plan = CopyPlan(self._top, from_top, self.scratch)
+        except (OSError, GitError) as error:
+            raise NoThrowaway(error) from None
+        return Throwaway(self.root, self.scratch, variables, self, plan)
+
+    def _layer(self, changes: Changes) -> Reach:
+        """Nothing is copied but the changes."""
+        layer = Path(tempfile.mkdtemp(dir=self.scratch))
+        for path, data in sorted(changes.items()):
+            _put_in_layer(layer / path, data, real=self.root / path)
+        return Reach(self.root, [Path("/"), *self._written_folders()], layer=layer)
+
+    def _written_folders(self) -> list[Path]:
+        """An overlay takes no write below another user's folder, so these get their own."""
+        values = (os.environ.get(name, "") for name in _TOOLCHAIN_VARIABLES.split())
+        named = (Path(value) for value in values if value.startswith("/"))
+        folders = [self._top, Path.home(), Path("/var/tmp"), *named]
+        with suppress(GitError):
+            folders.append(repository_of(self.root))  # that of a linked worktree lies elsewhere
+        usable = (folder for folder in folders if os.access(folder, os.W_OK) and folder.is_dir())
+        return [self.root, *(folder.resolve() for folder in usable)]
+
+    @contextmanager
+    def copy_by(self, plan: CopyPlan) -> Generator[Path]:
+        """A copy that no other run is using."""
+        try:
+            copy = self._idle_copies.get_nowait()
+        except queue.Empty:
+            copy = ProjectCopy(Path(tempfile.mkdtemp(prefix="", dir=self.scratch)))
+        try:
+            copy.become(plan)
+        except OSError as error:
+            remove_folder(copy.folder)  # it may have filled the disk
+            raise NoThrowaway(error) from None
+        yield copy.folder
+        self._idle_copies.put(copy)
 
 
 class Throwaway(NamedTuple):
-    root: Path  # the project's, as a command sees it
+    root: Path
     scratch: Path
     variables: Mapping[str, str]
-    sandbox: Sandbox | None  # None: it is a copy, and a test has its user's rights
+    maker: Throwaways | None = None  # None: it is the project itself, with its user's rights
+    view: Reach | CopyPlan | None = None
+    has_network: bool = False
+
+    @property
+    def sandbox(self) -> Sandbox | None:
+        return self.maker and self.maker.sandbox
+
+    @property
+    def sandbox_name(self) -> str:
+        return self.sandbox.back_end.name if self.sandbox else UNSEALED
+
+    @property
+    def has_own_ports(self) -> bool:
+        return isinstance(self.view, Reach) and not self.has_network
 
     def new_folder(self) -> Path:
         """A new folder for one run's temporary files and its report."""
@@ -59,8 +136,14 @@ class Throwaway(NamedTuple):
         kept = dict(self.variables)
         if network:
             kept = {name: value for name, value in kept.items() if name not in _OFFLINE}
-        sandbox = self.sandbox and self.sandbox._replace(has_network=network)
-        return self._replace(variables=kept | dict(variables), sandbox=sandbox)
+        return self._replace(variables=kept | dict(variables), has_network=network)
+
+    @contextmanager
+    def turn(self, is_alone: bool) -> Generator[None]:
+        """Runs go side by side, but one that shares the machine's ports may need to be alone."""
+        with (self.scratch / "turns").open("a") as file:
+            fcntl.flock(file, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
+            yield
 
     def run(
         self, command: Sequence[str], folder: Path, seconds: float, stop: threading.Event
@@ -76,36 +159,67 @@ class Throwaway(NamedTuple):
             "TMPDIR": str(folder),
             "NO_COLOR": "1",
         }
-        if self.sandbox:
-            shared = [SharedFolder(folder, folder)]
-            return self.sandbox.run(command, variables, seconds, shared, stop, _MOST_OUTPUT_BYTES)
-        return run_unattended(
-            command, self.root, variables, seconds, stop, _MOST_OUTPUT_BYTES, dies_with_us=True
+        bounds = seconds, stop, _MOST_OUTPUT_BYTES
+        if not (self.maker and self.view):
+            return run_unattended(command, self.root, variables, *bounds, dies_with_us=True)
+
+        def run_sealed(words: Sequence[str], reach: Reach) -> ProcessResult:
+            shared = [SharedFolder(folder, folder), *reach.shared]
+            reach = reach._replace(shared=shared, has_network=self.has_network)
+            return sandbox.run(words, reach, variables, *bounds)
+
+        sandbox = self.maker.sandbox
+        if isinstance(self.view, Reach):
+            return run_sealed(command, self.view)
+        with self.maker.copy_by(self.view) as copy:
+            moved = _MovedToCopy(self.view, copy, self.scratch / "caches")
+            variables = moved.variables(variables)
+            return run_sealed(list(map(moved.text, command)), moved.reach(self.root))
+
+
+def unsealed(root: Path, scratch: Path) -> Throwaway:
+    """The project itself, as its own test command would find it."""
+    variables = environment_without_repository()
+    variables.pop("NODE_TEST_CONTEXT", None)  # under it, node:test would report to its parent
+    return Throwaway(root, scratch, variables)
+
+
+class _MovedToCopy(NamedTuple):
+    """How a run is led from the real project to its copy."""
+
+    plan: CopyPlan
+    folder: Path
+    caches: Path  # kept from one run to the next, since they go by content
+
+    def text(self, text: str) -> str:
+        real = rf"(?<![\w./-]){re.escape(str(self.plan.top))}(?=/|:|$)"
+        return re.sub(real, lambda _: str(self.folder / self.plan.place), text)
+
+    def variables(self, usual: Mapping[str, str]) -> dict[str, str]:
+        variables = {name: self.text(value) for name, value in usual.items()}
+        variables["TMPDIR"] = usual["TMPDIR"]  # it may lie in the project
+        for name in ("XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME"):
+            if (place := Path(usual.get(name, ""))).is_relative_to(Path.home()):
+                variables[name] = str(self.folder / HOME / place.relative_to(Path.home()))
+        return variables | {
+            **{name: str(self.caches / name) for name in _CACHE_VARIABLES},
+            "HOME": str(self.folder / HOME),
+            "PYTHONPATH": f"{self.folder / PYTHON_HOOK}{os.pathsep}{variables['PYTHONPATH']}",
+            "RETRO_COPY": str(self.folder / self.plan.place),
+            "RETRO_COPY_OF": str(self.plan.top),
+            "UV_NO_SYNC": "1",  # uv would install the project again, from its new path
+        }
+
+    def reach(self, root: Path) -> Reach:
+        """The real project is hidden, so that old code cannot quietly load today's."""
+        for name in _CACHE_VARIABLES:
+            (self.caches / name).mkdir(parents=True, exist_ok=True)
+        return Reach(
+            start=Path(self.text(str(root))),
+            visible=[Path("/"), Path.home(), *self.plan.shared],
+            hidden=[self.plan.top],
+            shared=[SharedFolder(own, own) for own in (self.folder, self.caches)],
         )
-
-
-def sealed(root: Path, changes: Changes, scratch: Path) -> Throwaway:
-    """The machine as it is, but for the changes to the project. Nothing is copied."""
-    root, layer = root.resolve(), Path(tempfile.mkdtemp(dir=scratch))
-    try:
-        for path, data in sorted(changes.items()):
-            _put_in_layer(layer / path, data, real=root / path)
-    except OSError as error:
-        raise NoThrowaway(f"{error.strerror}: {error.filename}") from None
-    names = filter(os.environ.__contains__, _TOOLCHAIN_VARIABLES.split())
-    variables = {name: os.environ[name] for name in names} | _OFFLINE
-    visible = [Path("/"), *_written_folders(root, variables)]
-    return Throwaway(root, scratch, variables, Sandbox(root, visible, layer=layer))
-
-
-def _written_folders(root: Path, variables: Mapping[str, str]) -> list[Path]:
-    """An overlay takes no write below another user's folder, so these get overlays of their own."""
-    named = (Path(value) for value in variables.values() if value.startswith("/"))
-    folders = [repository_top(root), Path.home(), Path("/var/tmp"), *named]
-    with suppress(GitError):
-        folders.append(repository_of(root))  # that of a linked worktree lies elsewhere
-    usable = (folder for folder in folders if os.access(folder, os.W_OK) and folder.is_dir())
-    return [root, *(folder.resolve() for folder in usable)]
 
 
 def _put_in_layer(file: Path, data: bytes | None, real: Path) -> None:
@@ -119,85 +233,3 @@ def _put_in_layer(file: Path, data: bytes | None, real: Path) -> None:
             file.write_bytes(data)
             mode = real.stat().st_mode if real.is_file() else 0o755
             file.chmod(mode | 0o600)
-
-
-def copied(root: Path, scratch: Path) -> Throwaway:
-    """A copy of the project's repository as it is, for a machine with no sandbox."""
-    root = root.resolve()
-    top = repository_top(root)
-    copy = scratch / "copy" / top.name
-    try:
-        copy.mkdir(parents=True)
-        if (top / ".git").exists():
-            _clone(top, copy)
-        entries = (entry for entry in top.iterdir() if not scratch.is_relative_to(entry))
-        sources = [entry for entry in entries if entry.name != ".git"]
-        subprocess.run(["cp", "-RPp", "--", *sources, copy], capture_output=True, check=True)
-        _mend_links(copy, top)
-    except subprocess.CalledProcessError as error:
-        raise NoThrowaway(error.stderr.decode(errors="replace").partition("\n")[0]) from None
-    except (OSError, GitError) as error:
-        raise NoThrowaway(str(error)) from None
-    variables = environment_without_repository()
-    variables.pop("NODE_TEST_CONTEXT", None)  # under it, node:test would report to its parent
-    return Throwaway(copy / root.relative_to(top), scratch, variables, None)
-
-
-def _clone(top: Path, copy: Path) -> None:
-    """A repository of its own, with no remote, since a test may call git."""
-    options = "--quiet", "--shared", "--no-checkout", "--template=", "--origin=origin"
-    Git(top).run("clone", *options, ".", str(copy))
-    Git(copy).run("remote", "remove", "origin")
-    Git(copy).run("reset", "--quiet")
-
-
-def _mend_links(copy: Path, top: Path) -> None:
-    """A link into the project leads into the copy, and any other to where it did."""
-    for folder, inner, names in os.walk(copy):
-        for link in filter(Path.is_symlink, (Path(folder, name) for name in (*inner, *names))):
-            original = top / link.relative_to(copy)
-            target = Path(os.path.normpath(original.parent / link.readlink()))
-            if target.is_relative_to(top):
-                target = copy / target.relative_to(top)
-            link.unlink()
-            link.symlink_to(target)
-
-
-@contextmanager
-def scratch_folder() -> Generator[Path]:
-    """A private folder. If its owner is killed, the next call removes it."""
-    for left in Path(tempfile.gettempdir()).glob(f"{_SCRATCH_PREFIX}*"):
-        with suppress(OSError):  # it is in use, or not ours
-            if left.lstat().st_uid == os.getuid():
-                _remove(left, _hold(left))
-    while True:
-        folder = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX)).resolve()
-        with suppress(BlockingIOError, FileNotFoundError):  # another proof has just swept it
-            held = _hold(folder)
-            break
-    try:
-        yield folder
-    finally:
-        _remove(folder, held)
-
-
-def _hold(folder: Path) -> int:
-    """Lock the folder for as long as this process lives, however it ends."""
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        folder.stat()
-    except OSError:
-        os.close(descriptor)
-        raise
-    return descriptor
-
-
-def _remove(folder: Path, held: int) -> None:
-    for inner, names, _ in os.walk(folder):  # a test, or Go's module cache, leaves some read-only
-        for path in (Path(inner, name) for name in names):
-            with suppress(OSError):
-                if not path.is_symlink():
-                    path.chmod(0o700)
-    shutil.rmtree(folder, ignore_errors=True)
-    os.close(held)

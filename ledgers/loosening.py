@@ -68,6 +68,8 @@ def _others(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
         yield Loosening(("testCommand",), f"the test command changed from `{old}` to `{new}`")
     if policy.tests_may_use.network and not accepted.tests_may_use.network:
         yield Loosening(("testsMayUse", "network"), "tests may now use the network")
+    if policy.tests_may_use.unsealed and not accepted.tests_may_use.unsealed:
+        yield Loosening(("testsMayUse", "unsealed"), "tests may now run with no sandbox")
     for name in policy.tests_may_use.env:
         if name not in accepted.tests_may_use.env:
             yield Loosening(("testsMayUse", "env"), f"tests may now use the variable {name}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from datetime import timedelta
 from pathlib import Path
 
-from ..host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
+from ..host.sandbox import why_no_sandbox
 from ..ledgers.facts import Facts
 from ..ledgers.leverage_board import Automation, LeverageRow
 from ..ledgers.secrets import masked_command, refuse_tokens
@@ -18,6 +18,11 @@ from ..models.text import closest, did_you_mean, quoted
 from .gate import LeverageGate, find_automation, leverage_gate, status_row, stopping_gate
 from .routine_files import file_hashes, fingerprints, named_files
 from .routine_start import start_routine
+
+_WHAT_A_TRIAL_HAS = (
+    "A trial has no network and none of your variables, and the project is read-only to it. "
+    "It can write only in the folder that $RETRO_OUTPUT names."
+)
 
 
 def describe_automation(
@@ -103,7 +108,7 @@ def require_first_run(workspace: Workspace, facts: Facts, item: Automation) -> N
         ending = "failed" if done.status is None else f"ended with status {done.status}"
         heading = f"{item.name} cannot go on trial: its first run in the sandbox {ending}."
         output = (f"  {line}" for line in done.output.strip().splitlines()[-10:])
-        raise Refused("\n".join([heading, *output]))
+        raise Refused("\n".join([heading, *output, _WHAT_A_TRIAL_HAS]))
 
 
 def start_trial(gate: LeverageGate, item: Automation) -> None:
@@ -158,10 +163,8 @@ def _is_harmless(gate: LeverageGate, item: Automation) -> Iterator[str]:
         yield f"it declares no outputs; a trial's are among {allowed}"
     if acting := [output for output in item.terms.outputs if output not in HARMLESS_OUTPUTS]:
         yield f"its outputs include {', '.join(acting)}; a trial's are only {allowed}"
-    if gate.actor != "operator" and (cause := why_no_sandbox()):
-        yield (
-            f"there is no sandbox: {cause}. {HOW_TO_GET_ONE}, or have the operator use --unconfined"
-        )
+    if gate.actor != "operator" and (cause := why_no_sandbox(gate.workspace.root)):
+        yield f"{cause}. Start it where there is one, or have the operator use --unconfined"
 
 
 def _keeps_the_hours(gate: LeverageGate, item: Automation) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 from zoneinfo import ZoneInfo
 
 from ..host.process import ProcessResult
-from ..host.sandbox import HOW_TO_GET_ONE, why_no_sandbox
+from ..host.sandbox import why_no_sandbox
 from ..host.ssh_keygen import NOT_INSTALLED
 from ..ledgers.enrolled_key import displacement, key_standing
 from ..ledgers.facts import Facts
@@ -62,8 +62,8 @@ def run_routine(workspace: Workspace, name: str) -> RoutineResult:
 def _start(workspace: Workspace, facts: Facts, item: Automation) -> ProcessResult:
     if not item.terms.command:
         raise Refused(f"{item.name} has no command.")
-    if is_confined(item) and (cause := why_no_sandbox()):
-        raise Refused(f"{item.name} did not start: {cause}. {HOW_TO_GET_ONE}.")
+    if is_confined(item) and (cause := why_no_sandbox(workspace.root)):
+        raise Refused(f"{item.name} did not start: {cause}.")
     output = output_folder(workspace, item.name)
     output.mkdir(parents=True, exist_ok=True)
     return start_routine(workspace, facts, item, output)

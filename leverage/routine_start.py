@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..host.process import ProcessResult, run_unattended
-from ..host.sandbox import Sandbox, SharedFolder
+from ..host.sandbox import find_sandbox
+from ..host.sandbox.reach import Reach, SharedFolder
 from ..ledgers.facts import Facts
 from ..ledgers.leverage_board import Automation
 from ..ledgers.protocol_file import load_protocol
@@ -100,12 +101,16 @@ def is_confined(item: Automation) -> bool:
 def run_confined(
     command: Sequence[str], project: Path, output: SharedFolder, seconds: float
 ) -> ProcessResult:
-    path = search_path(command)
+    sandbox, path = find_sandbox(project), search_path(command)
     visible = (*_SYSTEM, *_SETTINGS, *_tool_folders(command, project, path), project)
-    sandbox = Sandbox(project, list(map(Path, visible)), is_read_only=True)
+    reach = Reach(project, list(map(Path, visible)), shared=[output], is_read_only=True)
+    if not sandbox.back_end.has_own_view and output.real != output.seen_at:
+        # It cannot take the usual folder's place, so that one is closed.
+        reach = reach._replace(hidden=[output.seen_at.resolve()])
+        output = output._replace(seen_at=output.real)
     variables = {"PATH": path, "LANG": "C.UTF-8"}
     variables |= dict.fromkeys(("RETRO_OUTPUT", "HOME", "TMPDIR"), str(output.seen_at))
-    return sandbox.run(command, variables, seconds, [output])
+    return sandbox.run(command, reach, variables, seconds)
 
 
 def search_path(command: Sequence[str]) -> str:

@@ -277,6 +277,8 @@ class TestsMayUse(Model):
     """Whether it may reach the network."""
     env: list[Annotated[str, AfterValidator(_variable_name)]] = []
     """The names of the environment variables that it may read."""
+    unsealed: bool = False
+    """Whether it may run with its user's rights, on a machine that has no sandbox."""
 
 
 class Policy(StoredInFull):

@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 
 from retrogate.demo.build import build_demo
 from retrogate.host import clock as real_clock
+from retrogate.host import sandbox
 
 from support import BEFORE, MONDAY_AFTER, SMALL_POLICY, Project
 
@@ -58,6 +59,22 @@ def clock(monkeypatch):
     clock = SimpleNamespace(now=MONDAY_AFTER)
     monkeypatch.setattr(real_clock, "now", lambda: clock.now)
     return clock
+
+
+@pytest.fixture
+def no_sandbox(monkeypatch):
+    """In this process, the only back end is one that the machine forbids."""
+    refusal = sandbox.Seal(["/bin/sh", "-c", "echo 'bwrap: No permissions to unshare'; exit 1"])
+    monkeypatch.setattr(sandbox, "BACK_ENDS", [sandbox.OVERLAY._replace(seal=lambda _: refusal)])
+
+
+@pytest.fixture(params=sandbox.BACK_ENDS, ids=lambda back_end: back_end.name)
+def back_end(request, monkeypatch):
+    """The name of each back end that this machine has, as the only one in this process."""
+    monkeypatch.setattr(sandbox, "BACK_ENDS", [request.param])
+    if cause := sandbox.why_no_sandbox():
+        pytest.skip(cause)
+    return request.param.name
 
 
 @pytest.fixture

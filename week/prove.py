@@ -93,7 +93,7 @@ def prove(
     proofs: list[Proof] = []
     with rollback_of(tree, facts, week) as rollback:
         work = work_hash(tree.root, rollback)
-        prover = Prover(tree, facts.policy, rollback, options.seconds, options.stop)
+        prover = Prover(tree, facts, rollback, options.seconds, options.stop)
         with closing(prover.prove(list(hashes))) as finished:
             for proof in finished:
                 row = ProofRow(
@@ -105,6 +105,7 @@ def prove(
                     detail=TOKEN_SHAPES.without_tokens(proof.detail),
                     passed=proof.has_passed,
                     exit_code=proof.exit_code,
+                    sandbox=proof.sandbox,
                 )
                 _store_if_new(writer, facts, row)
                 proofs.append(proof)

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ...host.project_files import WorkTree
-from ...host.sandbox import why_no_sandbox
-from ...host.throwaway import NoThrowaway, Throwaway, scratch_folder, sealed
+from ...host.sandbox import NoSandbox
+from ...host.scratch import scratch_folder
+from ...host.throwaway import NoThrowaway, Throwaway, Throwaways
 from ...ledgers.facts import Facts
 from ...models.errors import Refused
 from ...models.evidence import AuditState
@@ -22,8 +23,9 @@ from ..code.outline import TestCase, words_in
 from ..consolidation import own_words
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
-from ..proofs.prover import Proof, Prover, want_shown_by
+from ..proofs.prover import Proof, Prover
 from ..proofs.rollback import code_with_tests
+from ..proofs.wants import hindrance, want_shown_by
 from ..runners.file_run import FileRun, batches_of, run_files
 from ..sorts import TESTS
 from .in_force import RecordedClaim
@@ -85,8 +87,7 @@ class CaseRuns:
             with scratch_folder() as scratch:
                 return self._run(subjects, scratch)
         except NoThrowaway as cause:
-            why_not = f"no throwaway version of the project could be made: {cause}"
-            return dict.fromkeys(subjects, CaseRun(not_run=why_not))
+            return dict.fromkeys(subjects, CaseRun(not_run=str(cause)))
 
     def _why_nothing_runs(self) -> str:
         if key := self._facts.unaccepted_test_setting:
@@ -94,23 +95,26 @@ class CaseRuns:
         return "" if self._command else "the policy has no testCommand"
 
     def _run(self, subjects: Sequence[Subject], scratch: Path) -> dict[Subject, CaseRun]:
-        stage = sealed(self._tree.root, {}, scratch)
-        no_sandbox = why_no_sandbox(stage.sandbox)
+        versions, why_not = None, "no commit has that"
+        try:
+            versions = Throwaways(self._tree.root, scratch)
+        except NoSandbox as cause:
+            why_not = str(cause)
         cases = sorted({found.case for _, found in subjects} - {""})
         rewritten = [one for one in subjects if one[1].is_rewritten]
-        old_files = {} if no_sandbox else self._old_files(rewritten)
+        old_files = self._old_files(rewritten) if versions else {}
         self._total = len(_by_file(cases)) + len(set(old_files.values()))
         self._options.on_progress(0, self._total)
-        today = {} if no_sandbox else self._run_together(cases, stage)
+        today = self._run_together(cases, versions.version({})) if versions else {}
         today |= self._run_alone([case for case in cases if case not in today])
         runs = {one: today.get(one[1].case, CaseRun()) for one in subjects}
-        why_not = no_sandbox or "no commit has that"
         for subject in set(rewritten).difference(old_files):
             if not subject[1].case:
                 runs[subject] = CaseRun(not_run=f"it cannot be run as it was recorded: {why_not}")
             elif runs[subject] == CaseRun():
                 runs[subject] = CaseRun(detail=f"it was not run as it was recorded: {why_not}")
-        runs |= self._run_as_recorded(old_files, scratch)
+        if versions:
+            runs |= self._run_as_recorded(old_files, versions)
         self._advance(self._total - self._done)
         return runs
 
@@ -161,7 +165,7 @@ class CaseRuns:
     def _run_alone(self, cases: Sequence[str]) -> dict[str, CaseRun]:
         """As a proof runs them, which tells a failure from a want of what the sandbox withholds."""
         options, runs = self._options, dict[str, CaseRun]()
-        prover = Prover(self._tree, self._facts.policy, "", options.seconds, options.stop)
+        prover = Prover(self._tree, self._facts, "", options.seconds, options.stop)
         by_file = _by_file(cases)
         with closing(prover.prove(cases)) as proofs:
             for proof in proofs:
@@ -194,7 +198,7 @@ class CaseRuns:
         return {subject: found[subject[0]] for subject in subjects if subject[0] in found}
 
     def _run_as_recorded(
-        self, old_files: dict[Subject, _OldFile], scratch: Path
+        self, old_files: dict[Subject, _OldFile], versions: Throwaways
     ) -> dict[Subject, CaseRun]:
         """An edited case is compared only if it now passes in the same sandbox."""
         by_file: dict[_OldFile, list[Subject]] = {}
@@ -202,7 +206,7 @@ class CaseRuns:
             if not found.case or found.case in self._passed_sealed:
                 by_file.setdefault(old, []).append((claim, found))
         runs: dict[Subject, CaseRun] = {}
-        jobs = (partial(self._run_old_file, *entry, scratch) for entry in by_file.items())
+        jobs = (partial(self._run_old_file, *entry, versions) for entry in by_file.items())
         with closing(self._in_parallel(jobs)) as finished:
             for of_file in finished:
                 runs |= of_file
@@ -210,12 +214,12 @@ class CaseRuns:
         return runs
 
     def _run_old_file(
-        self, old: _OldFile, subjects: Sequence[Subject], scratch: Path
+        self, old: _OldFile, subjects: Sequence[Subject], versions: Throwaways
     ) -> dict[Subject, CaseRun]:
         tree = self._tree
         changes = {old.path: code_with_tests(old.path, tree.files.read(old.path), old.data)}
         then = tree.with_files(WorkTree(tree.root, changes))
-        stage = sealed(tree.root, changes, scratch)
+        stage = versions.version(changes)
         run = self._run_files([old.path], then, stage)[old.path]
         return {
             (claim, found): self._compared(claim, found, run, then, stage)
@@ -238,7 +242,9 @@ class CaseRuns:
         if outcome == "passed":
             return CaseRun()
         has_failed = outcome in ("failed", "broken")
-        has_failed &= not want_shown_by(failure, _texts(cases), stage.variables)
+        has_failed &= not (
+            hindrance(run, cases, stage) or want_shown_by(run, cases, stage.variables)
+        )
         # Some languages look a name up only when it is used, so a rename fails the case itself.
         lacking = _names_not_found(failure, cases) & (_words(cases) - _words(today))
         has_loaded = outcome == "failed" and not lacking

@@ -6,9 +6,9 @@ import re
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Literal, NamedTuple
 
 from ...host.files import read_if_present
@@ -20,6 +20,7 @@ from ..project_tree import ProjectTree
 from .discovery import is_run_in
 from .javascript_runners import NODE
 from .launch import TestLaunch, launch_for, missing_program
+from .masked_output import masked_output
 from .runner import Runner, RunnerReport, Target, TestResult, with_path
 
 # What a runner fills in for each row: printf's signs, $name, and an expression in a template.
@@ -31,6 +32,7 @@ CaseOutcome = Literal["passed", "failed", "broken", "skipped", "unknown"]
 # Python finds the package's own code first, as it does the root's.
 _IN_FOLDER = 'cd "./$0" && PYTHONPATH="$PWD:$PWD/src${PYTHONPATH:+:$PYTHONPATH}" exec "$@"'
 _NO_MODULE = re.compile(r"\S*python\S*: No module named (\S+)\s*")
+PORT_IN_USE = re.compile(r"EADDRINUSE|[Aa]ddress (?:already )?in use")
 _NO_REPORT = RunnerReport()
 _KEPT_OUTPUT, _LINES_SHOWN = 200_000, 12
 # Files. More would show no progress, and might outlast the time limit.
@@ -154,6 +156,7 @@ class FileRun:
     trouble: str = ""  # why it says nothing about any case
     report: RunnerReport = _NO_REPORT
     owned: Sequence[OwnedResult] = ()
+    folders: Sequence[Path] = ()  # the file's and those above it, where it may find an env file
 
     def outcome(self, cases: Sequence[TestCase]) -> CaseOutcome:
         if self.trouble:
@@ -174,8 +177,16 @@ class FileRun:
     @property
     def may_lean_on_others(self) -> bool:
         """Whether something failed as it does for want of what other test files load."""
+        return bool(self.runner and re.search(self.runner.leans_on_others, self._failures))
+
+    @property
+    def found_a_port_in_use(self) -> bool:
+        return bool(self.status and PORT_IN_USE.search(f"{self._failures}\n{self.output}"))
+
+    @property
+    def _failures(self) -> str:
         said = (self.report.load_error, *(result.failure for result in self.report.results))
-        return bool(self.runner and re.search(self.runner.leans_on_others, "\n".join(said)))
+        return "\n".join(said)
 
     def _results_of(self, cases: Sequence[TestCase]) -> list[TestResult]:
         """The results that can belong to no other case. A whole file has them all."""
@@ -195,8 +206,9 @@ class FileRun:
         return "\n".join(result.failure for result in self._results_of(cases) if result.failure)
 
     def output_about(self, cases: Sequence[TestCase]) -> str:
-        """The few lines of its output that are most likely to say what went wrong."""
-        lines, said = self.failure_of(cases).strip().split("\n"), self._said_of(cases)
+        """The few lines of its output that are most likely to say what went wrong, masked."""
+        lines = masked_output(self.failure_of(cases), self.folders).strip().split("\n")
+        said = self._said_of(cases)
         titles = [case.names[-1] for case in cases if case.names and not said]
         about_it = (n for n, line in enumerate(lines) if any(title in line for title in titles))
         errors = (n for n, line in enumerate(lines) if re.search(r"Error\b|^error\b", line))
@@ -252,19 +264,30 @@ def run_files(
         return dict.fromkeys(paths, FileRun(None, None, "", trouble))
     runner, batch = launch.runner, paths if paths[1:] else ()
 
-    def start(with_others: bool) -> dict[str, FileRun]:
+    def start(with_others: bool, is_alone: bool = False) -> dict[str, FileRun]:
         folder = stage.new_folder()
         target = Target(tree, paths[0], launch.package, folder / "report", batch, with_others)
         command = runner.command(launch.words, target) if runner else with_path(template, *paths)
         if launch.package != ".":
             command = ["sh", "-c", _IN_FOLDER, launch.package, *command]
-        run = stage.run(command, folder, seconds, stop)
-        return {path: _file_run(run, launch, target._replace(path=path)) for path in paths}
+        with stage.turn(is_alone):
+            run = stage.run(command, folder, seconds, stop)
+        runs = {path: _file_run(run, launch, target._replace(path=path)) for path in paths}
+        # Another of our runs may have had the port.
+        if not (is_alone or batch or stage.has_own_ports) and runs[paths[0]].found_a_port_in_use:
+            return start(with_others, is_alone=True)
+        return {
+            path: replace(run, folders=_folders_above(path, tree)) for path, run in runs.items()
+        }
 
     runs = start(with_others=False)
     if not batch and runs[paths[0]].may_lean_on_others:
         return start(with_others=True)
     return runs
+
+
+def _folders_above(path: str, tree: ProjectTree) -> list[Path]:
+    return [tree.root / folder for folder in PurePosixPath(path).parents]
 
 
 def _file_run(run: ProcessResult, launch: TestLaunch, target: Target) -> FileRun:

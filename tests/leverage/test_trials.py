@@ -9,20 +9,12 @@ import pytest
 
 from retrogate.authority.adoption import log_win, propose_adoption, resume_routines
 
-from routines import at_a_terminal, build, crontab, item, limits, needs_sandbox
+from routines import at_a_terminal, build, crontab, item, limits
 from support import REASON, small_week
 
 
 def leverage(project, *arguments):
     return project.retro("leverage", *arguments)
-
-
-@pytest.fixture
-def no_sandbox(schedulers):
-    (schedulers / "bwrap").write_text(
-        "#!/bin/sh\necho 'No permissions to create a namespace' >&2\nexit 1\n"
-    )
-    (schedulers / "bwrap").chmod(0o755)
 
 
 def test_every_failing_condition_is_reported(shop, no_sandbox):
@@ -33,7 +25,7 @@ def test_every_failing_condition_is_reported(shop, no_sandbox):
     causes = (
         "include send",
         "no sandbox",
-        "install bubblewrap",
+        "No permissions",
         "paused",
         "protected hours",
         "evaluator",
@@ -54,7 +46,7 @@ def test_only_the_operator_starts_a_trial_unconfined_and_it_shows(shop, no_sandb
     assert (leverage(shop, "run", "digest").status, (shop.root / "written").exists()) == (0, True)
 
 
-@needs_sandbox
+@pytest.mark.usefixtures("back_end")
 class TestInTheSandbox:
     def test_a_secret_in_a_routines_output_is_not_passed_on(self, shop):
         build(shop, script='echo "sent 3 with ghp_$(seq -s "" 10 27), DB_PASSWORD=hunter2"')

@@ -7,13 +7,11 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 from rich.cells import cell_len, set_cell_size
 
 from ....documents.tree import Node
 from ....host.sandbox import why_no_sandbox
-from ....host.throwaway import scratch_folder, sealed
 from ....ledgers.weeks import Coverage, WeekRow
 from ....ledgers.writer import Writer
 from ....mechanisms.proofs.prover import Proof
@@ -45,18 +43,13 @@ def prove_on_opening(screen: SessionScreen) -> None:
     tests = [] if session.is_as_recorded else due_for_proof(validation, retries=False)
 
     async def prove_if_sealed() -> None:
-        if await asyncio.to_thread(_can_be_sealed, session.workspace.root):
+        if not await asyncio.to_thread(why_no_sandbox, session.workspace.root):
             # On Linux, where alone there is a sandbox, this lowers one thread and what it starts.
             pool = ThreadPoolExecutor(1, initializer=os.nice, initargs=(_BACKGROUND_NICENESS,))
             await _prove_behind(screen, tests, pool)
 
     if tests and policy.test_command and policy.tests_may_use == TestsMayUse():
         screen.run_worker(partial(screen.attempt, prove_if_sealed), group="tests", exclusive=True)
-
-
-def _can_be_sealed(root: Path) -> bool:
-    with scratch_folder() as scratch:
-        return why_no_sandbox(sealed(root, {}, scratch).sandbox) is None
 
 
 def prove_all(screen: SessionScreen) -> None:

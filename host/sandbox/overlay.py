@@ -1,4 +1,4 @@
-"""The one sandbox, in which proofs and trials run: bubblewrap, with a network of its own.
+"""The overlay back end: bubblewrap 0.11, with user namespaces and a network of its own.
 
 Each folder that a command sees is a throwaway overlay of the real one. So no write outlives the
 run, and a socket or a pipe in that folder leads nowhere. A read-only mount would leave those open.
@@ -6,24 +6,16 @@ run, and a socket or a pipe in that folder leads nowhere. A read-only mount woul
 
 import os
 import shutil
-import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from stat import S_ISCHR
-from typing import NamedTuple
 
 import psutil
 
-from .process import ProcessResult, run_unattended
-
-HOW_TO_GET_ONE = (
-    "On Linux, install bubblewrap 0.11 or later and allow unprivileged user namespaces "
-    "(on Ubuntu, with an AppArmor profile for bwrap)"
-)
+from .reach import BackEnd, Reach, Seal
 
 _ROOT = Path("/")
 _OPTIONS = "--unshare-all --cap-drop ALL --new-session --die-with-parent"
-_MOST_STARTS = 3  # a folder that was listed, as in /run or /tmp, may be gone before it is mounted
 _OWN_FOLDERS = (Path("/proc"), Path("/dev"))
 # A file system of any other type, such as a mounted cloud drive, is left out unless it holds the
 # project or the home folder. It might hang, or refuse to be overlaid.
@@ -32,87 +24,44 @@ _OVERLAID_TYPES = (
     *("tmpfs", "overlay", "nfs", "nfs4", "virtiofs"),
 )
 _TYPES_WITHOUT_SOCKETS = {"squashfs", "erofs", "sysfs"}
+# Yarn gives up if it may not read these, so they are shown empty.
+_SHOWN_EMPTY = (".npmrc", ".yarnrc.yml")
 
 
-class SharedFolder(NamedTuple):
-    """A real folder inside the sandbox: the only way for anything to come out."""
-
-    real: Path
-    seen_at: Path
-    is_writable: bool = True
-
-
-class Sandbox(NamedTuple):
-    """What a command can reach."""
-
-    project: Path  # where it starts
-    visible: Sequence[Path]
-    is_read_only: bool = False  # a write is refused, instead of thrown away
-    has_network: bool = False
-    # A folder that mirrors the project. Its files hide the real ones, and a device 0:0 removes one.
-    layer: Path | None = None
-
-    def run(
-        self,
-        command: Sequence[str],
-        variables: Mapping[str, str],
-        seconds: float,
-        shared: Sequence[SharedFolder] = (),
-        stop: threading.Event | None = None,
-        kept_bytes: int | None = None,
-    ) -> ProcessResult:
-        complaint = ""
-        for _ in range(_MOST_STARTS):
-            words = [*self._bubblewrap(shared), *command]
-            done = run_unattended(words, self.project, variables, seconds, stop, kept_bytes)
-            if not (done.status and done.output.startswith("bwrap: ")):
-                return done
-            complaint = done.output.splitlines()[0]
-        return ProcessResult(None, f"the sandbox did not start ({complaint})")
-
-    def _bubblewrap(self, shared: Sequence[SharedFolder]) -> list[str]:
-        arguments = [shutil.which("bwrap") or "bwrap", *_OPTIONS.split(), *self._mounts(shared)]
-        if self.has_network:
-            arguments.append("--share-net")
-        # Through a shell, a missing program ends with 127 and not with bubblewrap's own error.
-        arguments += ["--chdir", self.project, "--", "/bin/sh", "-c", 'exec "$@"', "sh"]
-        return list(map(str, arguments))
-
-    def _mounts(self, shared: Sequence[SharedFolder]) -> Iterator[str | Path]:
-        view = _View(self)
-        for place in sorted(set(self.visible)):
-            yield from view.mounts_of(place.resolve(), place)
-        yield from ("--proc", "/proc", "--dev", "/dev")
-        for folder in shared:
-            option = "--bind" if folder.is_writable else "--ro-bind"
-            yield from (option, folder.real, folder.seen_at)
-        if self.is_read_only:
-            yield from ("--tmpfs", "/dev/shm")  # for the locks of `multiprocessing`
-            for place in (*view.writable, "/dev", "/"):
-                yield from ("--remount-ro", place)
+def _seal(reach: Reach) -> Seal:
+    view = _View(reach)
+    words: list[str | Path] = [shutil.which("bwrap") or "bwrap", *_OPTIONS.split()]
+    for place in sorted(set(reach.visible)):
+        words += view.mounts_of(place.resolve(), place)
+    words += ("--proc", "/proc", "--dev", "/dev")
+    for place in reach.hidden:
+        words += view.cover_of(place)
+    for folder in reach.shared:
+        words += ("--bind" if folder.is_writable else "--ro-bind", folder.real, folder.seen_at)
+    if reach.is_read_only:
+        words += ("--tmpfs", "/dev/shm")  # for the locks of `multiprocessing`
+        for place in (*view.writable, "/dev", "/"):
+            words += ("--remount-ro", place)
+    if reach.has_network:
+        words.append("--share-net")
+    words += ("--chdir", reach.start, "--")
+    return Seal(list(map(str, words)), [*view.writable, Path("/dev/shm")])
 
 
-def why_no_sandbox(sandbox: Sandbox | None = None) -> str | None:
-    """Try one, since a system can have bubblewrap and forbid it."""
-    if not shutil.which("bwrap"):
-        return "bubblewrap is not installed"
-    sandbox = sandbox or Sandbox(Path("/usr"), [_ROOT])
-    done = sandbox.run(["/bin/sh", "-c", ":"], {}, seconds=30)
-    if "Unknown option" in done.output:
-        return "bubblewrap is older than 0.11"
-    return None if done.status == 0 else done.output.strip()
+OVERLAY = BackEnd("overlay", "bwrap", _seal, has_own_view=True)
 
 
 class _View:
     """Works out the mounts. An overlay cannot span file systems, so some folders are split."""
 
-    def __init__(self, sandbox: Sandbox) -> None:
-        self._layer, self._project = sandbox.layer, sandbox.project.resolve()
+    def __init__(self, reach: Reach) -> None:
+        self._layer, self._project = reach.layer, reach.start.resolve()
         self._needed = (self._project, Path.home().resolve())
         self._types = {
             Path(mount.mountpoint): mount.fstype for mount in psutil.disk_partitions(all=True)
         }
         self._split = {folder for mount in self._types for folder in mount.parents}
+        self._shown, self._closed = set[Path](), set[Path]()
         self.writable: list[Path] = []
 
     def mounts_of(self, real: Path, seen_at: Path) -> Iterator[str | Path]:
@@ -124,6 +73,22 @@ class _View:
         elif (kind in _OVERLAID_TYPES or is_needed) and real not in _OWN_FOLDERS:
             yield from self._mounts_of_entry(real, seen_at)
 
+    def cover_of(self, place: Path) -> Iterator[str | Path]:
+        """What closes a file or a folder, if it is in view. A device on this mount cannot open."""
+        if self._shown.isdisjoint((place, *place.parents)) or self._closed.intersection(
+            place.parents
+        ):
+            return
+        if place.is_dir():
+            yield from ("--perms", "0", "--tmpfs", place, "--remount-ro", place)
+        elif place.is_file():
+            yield from (
+                "--dev-bind" if place.name in _SHOWN_EMPTY else "--ro-bind",
+                os.devnull,
+                place,
+            )
+        self._closed.add(place)
+
     def _mounts_of_entry(self, real: Path, seen_at: Path) -> Iterator[str | Path]:
         changed = self._in_layer(real)
         if changed and S_ISCHR(changed.lstat().st_mode):
@@ -133,6 +98,7 @@ class _View:
         if os.path.islink(newest):  # noqa: PTH114 - these are false where a look is not allowed
             yield from ("--symlink", newest.readlink(), seen_at)
         elif os.path.isfile(newest):  # noqa: PTH113
+            self._shown.add(seen_at)
             yield from ("--ro-bind-try", newest, seen_at)
         elif os.path.isdir(newest) and os.access(newest, os.X_OK):  # noqa: PTH112
             yield from self._mounts_of_folder(versions, real, seen_at)
@@ -147,6 +113,7 @@ class _View:
             for name in sorted(self._names_in(versions, real)):
                 yield from self.mounts_of(real / name, seen_at / name)
             return
+        self._shown.add(seen_at)
         for version in filter(Path.is_dir, versions):
             yield from ("--overlay-src", version)
         yield from ("--tmp-overlay", seen_at)

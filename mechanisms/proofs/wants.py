@@ -1,0 +1,104 @@
+"""Telling a case that is wrong from one that wants what the sandbox withholds."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Sequence
+
+from ...host.throwaway import Throwaway
+from ..code.outline import TestCase
+from ..runners.file_run import PORT_IN_USE, FileRun
+
+_CONNECTION = re.compile(
+    r"ECONNREFUSED|ENETUNREACH|EHOSTUNREACH|EAI_AGAIN|ENOTFOUND|ConnectionRefused|UnknownHost"
+    r"|(?i:connection refused|network is unreachable|fetch failed|no such host|dial (?:tcp|udp)"
+    r"|failure in name resolution|name or service not known|failed to lookup address"
+    r"|(?:could not|couldn't|can't|cannot|failed to|unable to) (?:connect|resolve host))"
+)
+# The system's words, and not a program's own "permission denied".
+_DENIED = re.compile(
+    r"EACCES|EPERM|\[Errno 13?\]|os error 13?\)|\(Permission denied\)|AccessDeniedException"
+    r"|[Oo]peration not permitted|(?:/\S*|cannot \w+ .*|socket): [Pp]ermission denied"
+)
+# The sandbox mounts a few files read-only, and an older kernel's overlay refuses some writes.
+_REFUSED_WRITE = re.compile(
+    r"EROFS|EXDEV|EOVERFLOW|[Rr]ead-only file system|cross-device link|Value too large for defined"
+)
+_NO_SPACE = re.compile(r"ENOSPC|[Nn]o space left on device")
+# These come of a back end's own rules, so they are the same wherever that back end runs.
+A_WRITE, A_FILE = "a write that the sandbox refuses", "a file that the sandbox closes"
+_NAME = r"([A-Z][A-Z0-9_]{2,})\b"
+# As in process.env.NAME, os.environ["NAME"], ENV.fetch("NAME"), env::var("NAME") and $NAME.
+_LOOK_UP = r"(?i:\b(?:get|lookup)?env(?:iron)?\W{1,3}(?:(?:get|fetch|var)\W+)?)|\$\{?"
+_READ = re.compile(rf"""(?:{_LOOK_UP}){_NAME}(?!['"\]]*\s*=[^=])""")
+_MISSING_KEY = re.compile(rf"(?:KeyError|key not found): \W{_NAME}")
+_SAID_TO_BE_MISSING = (
+    re.compile(rf"(?i:environment variable|env var)\W+{_NAME}"),
+    re.compile(rf"\b{_NAME}\W* (?:(?:is |parameter )?not set|must be set|unbound variable)"),
+)
+_SHELLS_OWN = {"PWD", "OLDPWD", "SHLVL", "TMPDIR"}
+
+
+def hindrance(run: FileRun, cases: Sequence[TestCase], place: Throwaway) -> str:
+    """What the cases lacked only in this machine's sandbox. Such a failure says nothing of them."""
+    if place.sandbox is None:
+        return ""
+    failure = run.failure_of(cases)
+    if not place.sandbox.allows_own_servers and any(
+        _shows(signs, f"{failure}\n{run.output}", cases) for signs in (_DENIED, _CONNECTION)
+    ):
+        return "a socket, which a sandbox around Retrogate forbids"
+    if not place.has_own_ports and _shows(PORT_IN_USE, failure, cases):
+        return "a port that is in use on this machine"
+    if _shows(_NO_SPACE, failure, cases):
+        return "scratch space"
+    if _shows(_REFUSED_WRITE, failure, cases):
+        return A_WRITE
+    if _shows(_DENIED, failure, cases) and not _wants_a_connection(failure, cases):
+        return A_FILE
+    return ""
+
+
+def want_shown_by(run: FileRun, cases: Sequence[TestCase], given: Collection[str]) -> str:
+    """What the cases lacked that no sandbox gives, if anything. `given` are the run's variables."""
+    failure, code = run.failure_of(cases), _code_of(cases)
+    if _wants_a_connection(failure, cases):
+        return "a connection"
+    read = set(_READ.findall(f"{code}\n{failure}"))
+    missing = read.intersection(_MISSING_KEY.findall(failure))
+    for pattern in _SAID_TO_BE_MISSING:
+        missing.update(found[1] for found in pattern.finditer(failure) if found[0] not in code)
+    return variables_in_words(withheld(read, given) | missing.difference(given))
+
+
+def _wants_a_connection(failure: str, cases: Sequence[TestCase]) -> bool:
+    """Seatbelt denies a connection in the words in which it denies a file."""
+    is_denied = _shows(_DENIED, failure, cases) and re.search(r"\bconnect(?:\(| EPERM)", failure)
+    return bool(is_denied) or _shows(_CONNECTION, failure, cases)
+
+
+def _shows(signs: re.Pattern[str], failure: str, cases: Sequence[TestCase]) -> bool:
+    """A runner quotes the test, which may well name the very error that it expects."""
+    code = _code_of(cases)
+    return any(sign not in code for sign in signs.findall(failure))
+
+
+def _code_of(cases: Sequence[TestCase]) -> str:
+    return "\n".join(case.text for case in cases)
+
+
+def withheld(names: Iterable[str], given: Collection[str]) -> set[str]:
+    """Those of the variables that are set here, and not in the sandbox."""
+    return {name for name in names if name in os.environ and name not in given} - _SHELLS_OWN
+
+
+def variables_in_words(names: Collection[str]) -> str:
+    if not names:
+        return ""
+    return f"the variable {' or '.join(sorted(names)[:3])}"
+
+
+def stand_in(value: str) -> str:
+    """A value of the same form that gives nothing away. A URL keeps its scheme."""
+    scheme = re.match(r"(?:[a-z+]+://)?", value)
+    start = scheme.end() if scheme else 0
+    return value[:start] + re.sub(r"[^\W\d]", "x", re.sub(r"\d", "1", value[start:]))
