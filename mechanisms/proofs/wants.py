@@ -43,9 +43,8 @@ def hindrance(run: FileRun, cases: Sequence[TestCase], place: Throwaway) -> str:
     if place.sandbox is None:
         return ""
     failure = run.failure_of(cases)
-    if not place.sandbox.allows_own_servers and any(
-        _shows(signs, f"{failure}\n{run.output}", cases) for signs in (_DENIED, _CONNECTION)
-    ):
+    lacks_a_socket = _shows(_DENIED, failure, cases) or _shows(_CONNECTION, failure, cases)
+    if lacks_a_socket and not place.sandbox.allows_own_servers:
         return "a socket, which a sandbox around Retrogate forbids"
     if not place.has_own_ports and _shows(PORT_IN_USE, failure, cases):
         return "a port that is in use on this machine"

@@ -142,7 +142,7 @@ def test_a_case_that_passed_sealed_never_runs_unsealed(blog, listener, back_end,
     assert blog.retro("record").status == 0
     delete_the_guard(blog)
     request.getfixturevalue("no_sandbox")
-    assert audited(blog) == [("intact", True)]
+    assert audited(blog) == [("alive", True)]
     assert [proof["sandbox"] for proof in proofs(blog)] == ["not-run"]
     assert not was_reached(listener)
 
@@ -154,7 +154,7 @@ def test_with_no_sandbox_nothing_runs(shop, no_sandbox):
     assert [(row["sandbox"], row["detail"]) for row in shop.rows("proofs")] == [
         ("not-run", "there is no sandbox here (bwrap: No permissions to unshare)")
     ]
-    assert audited(shop) == [("intact", True)]
+    assert audited(shop) == [("alive", True)]
     assert not (shop.root / "ran").exists()
 
 

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 
 import pytest
 
-from retrogate.host.sandbox import why_no_sandbox
 
 from driving import Terminal, operator
 from support import REASON, RETRO
@@ -140,10 +139,11 @@ def test_ctrl_c_at_a_terminal_reaches_the_command_once(lab):
         assert terminal.exit_status() == 1
 
 
-@pytest.mark.skipif(bool(why_no_sandbox() or not shutil.which("bwrap")), reason="needs bubblewrap")
 @pytest.mark.parametrize("proc", [["--proc", "/proc"], []], ids=["own /proc", "outer /proc"])
 @pytest.mark.parametrize("command", [[*RETRO, "run", "--", "sh", "wait"], ["bash", "job.sh"]])
 def test_a_run_in_its_own_namespace_of_processes_is_running(lab, proc, command):
+    if not shutil.which("bwrap") or subprocess.call(["bwrap", "--dev-bind", "/", "/", "true"]):
+        pytest.skip("needs bubblewrap")
     lab.write("wait", "echo up; read line\n")
     lab.write("job.sh", f"{HOOK}\necho up; read line\n")
     with started(lab, "bwrap", "--dev-bind", "/", "/", "--unshare-pid", *proc, *command):
