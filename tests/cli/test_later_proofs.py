@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 
-from retrogate.host.sandbox import why_no_sandbox
+from retrogate.host import sandbox
 
 from driving import operator
 from mcp_client import retro_at, serving
@@ -14,6 +14,7 @@ from routines import needs_sandbox
 from support import MIDWEEK, REASON, SMALL_POLICY, WEEK, cites, small_week
 
 pytestmark = needs_sandbox
+CAUSE = "bwrap: No permissions to unshare"
 NEXT_WEEK = "2024-W32"
 TRIES = [cites("test/a.sh", name="tags"), cites("test/b.sh", name="cover")]
 PROVED = "2 of 2 new Try proved"
@@ -28,11 +29,19 @@ READINGS = [
 
 
 @contextmanager
-def no_sandbox():
-    """Gives the cause."""
+def sandbox_taken_away():
+    """For a part of a test, unlike the fixture. It gives the cause as the product words it."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("PATH", "/usr/bin:/bin")
-        yield why_no_sandbox()
+        refusal = sandbox.Seal(["/bin/sh", "-c", f"echo '{CAUSE}'; exit 1"])
+        patch.setattr(sandbox, "BACK_ENDS", [sandbox.OVERLAY._replace(seal=lambda _: refusal)])
+        yield sandbox.why_no_sandbox()
+
+
+def retro_with_no_sandbox(moment):
+    python, option, code = retro_at(moment)
+    refusal = f"sandbox.Seal(['/bin/sh', '-c', 'echo {CAUSE}; exit 1'])"
+    set_up = f"sandbox.BACK_ENDS = [sandbox.OVERLAY._replace(seal=lambda _: {refusal})]"
+    return [python, option, f"from retrogate.host import sandbox\n{set_up}\n{code}"]
 
 
 @pytest.fixture
@@ -46,7 +55,7 @@ def shop(repo):
 
 @pytest.fixture
 def recorded(shop, clock):
-    with no_sandbox():
+    with sandbox_taken_away():
         assert shop.retro("record").status == 0
     clock.now += timedelta(hours=1)
     return shop
@@ -66,7 +75,7 @@ def unescaped(text):
 
 
 def test_with_no_sandbox_each_command_says_not_run_and_the_cause_once(shop):
-    with no_sandbox() as cause:
+    with sandbox_taken_away() as cause:
         results = {name: shop.retro(name) for name in ("prove", "check", "record")}
     for result in results.values():
         assert result.status == 0
@@ -83,8 +92,8 @@ def test_with_no_sandbox_each_command_says_not_run_and_the_cause_once(shop):
 
 
 async def test_the_agent_is_told_what_was_not_run(shop, clock):
-    with no_sandbox() as cause:
-        async with serving(shop, retro_at(clock.now)) as call:
+    with sandbox_taken_away() as cause:
+        async with serving(shop, retro_with_no_sandbox(clock.now)) as call:
             outcome = await call("record", week=WEEK)
             week = await call("show", week=WEEK)
     assert outcome["ok"]
@@ -94,7 +103,7 @@ async def test_the_agent_is_told_what_was_not_run(shop, clock):
 
 
 async def test_the_app_records_a_week_that_was_not_run(shop):
-    with no_sandbox() as cause:
+    with sandbox_taken_away() as cause:
         async with operator(shop, size=(400, 48), proves=True) as ui:
             await ui.press("P")
             await ui.proved()
@@ -109,7 +118,7 @@ async def test_the_app_records_a_week_that_was_not_run(shop):
 def test_a_report_of_many_weeks_says_the_cause_once(recorded, clock):
     clock.now += timedelta(days=7)
     recorded.commit("2024-08-09T09:00:00Z", {"test/c.sh": "test -s title\n", "title": "yes"})
-    with no_sandbox() as cause:
+    with sandbox_taken_away() as cause:
         assert recorded.record(next_week(cites("test/c.sh", name="title"))).status == 0
         assert recorded.retro("report").out.count(cause) == 1
 
@@ -122,11 +131,11 @@ def next_week(*tries):
 async def test_a_later_proof_shows_wherever_the_week_does(recorded, clock):
     row = recorded.ledger().read_bytes()
     assert prove(recorded, clock) == ["bites", "bites"]
-    sandbox = recorded.rows("proofs")[-1]["sandbox"]
+    back_end = recorded.rows("proofs")[-1]["sandbox"]
     for command in READINGS:
         text = unescaped(recorded.retro(*command).out)
         assert PROVED in text
-        assert text.count(f"(sandbox: {sandbox})") == 2
+        assert text.count(f"(sandbox: {back_end})") == 2
         assert text.count("after the week was recorded") == 2
         assert "not run:" not in text
         assert "not proved" not in text
@@ -139,7 +148,7 @@ async def test_a_later_proof_shows_wherever_the_week_does(recorded, clock):
         served = await call("show", week=WEEK)
     for found in (served, recorded.retro("report", "--json").json):
         proofs = [(one["state"], one["sandbox"], one["later"]) for one in found["proofs"]]
-        assert (proofs, found["notRun"]) == ([("bites", sandbox, True)] * 2, [])
+        assert (proofs, found["notRun"]) == ([("bites", back_end, True)] * 2, [])
     async with operator(recorded) as ui:
         assert PROVED in await ui.sees()
         await ui.press("H")
@@ -177,7 +186,7 @@ async def test_the_app_proves_such_a_week_as_it_opens(recorded, clock, days):
 
 
 async def test_the_app_proves_a_draft_that_was_not_run(shop):
-    with no_sandbox():
+    with sandbox_taken_away():
         shop.retro("prove")
     async with operator(shop, proves=True) as ui:
         while ui.session.is_to_prove:
@@ -188,7 +197,7 @@ async def test_the_app_proves_a_draft_that_was_not_run(shop):
 
 def test_not_running_a_test_erases_nothing(shop, clock):
     prove(shop, clock)
-    with no_sandbox():
+    with sandbox_taken_away():
         prove(shop, clock)
         assert PROVED in shop.retro("record").out
         shop.write("notes", "Any change makes the next row differ.")
@@ -199,7 +208,7 @@ def test_not_running_a_test_erases_nothing(shop, clock):
 def test_a_rewrite_keeps_the_later_proof_and_stores_the_evidence_as_it_was(recorded, clock):
     clock.now += timedelta(days=30)
     prove(recorded, clock)
-    with no_sandbox():
+    with sandbox_taken_away():
         prove(recorded, clock)
         clock.now += timedelta(hours=1)
         recorded.draft(small_week(tryNext=TRIES, keep=["Posting before noon brings replies"]))
@@ -213,7 +222,7 @@ def test_a_proof_from_before_the_record_does_not_speak_for_code_that_changed(sho
     prove(shop, clock)
     shop.write("cover", "narrow")
     clock.now += timedelta(hours=1)
-    with no_sandbox():
+    with sandbox_taken_away():
         assert shop.retro("record").status == 0
     assert "0 of 2 new Try; 2 not run" in shown(shop)
 
@@ -228,7 +237,7 @@ def test_a_test_that_was_edited_since_does_not_prove_the_week(recorded, clock):
 def test_a_later_failure_is_a_worry_until_the_test_passes(recorded, clock):
     (recorded.root / "tags").rename(recorded.root / "labels")
     assert sorted(prove(recorded, clock)) == ["bites", "fails"]
-    with no_sandbox():
+    with sandbox_taken_away():
         prove(recorded, clock)
     for command in READINGS:
         assert FAILED in recorded.retro(*command).out.partition("What should worry me?")[2]
@@ -248,3 +257,16 @@ async def test_the_next_weeks_brief_has_the_failure_once(recorded, clock):
     async with operator(recorded, NEXT_WEEK) as ui:
         assert "A gate fails" in await ui.sees()
         assert FAILED[:40] not in ui.screen
+
+
+async def test_a_pass_that_was_unsealed_says_so_and_the_app_proves_it_sealed(shop, clock):
+    shop.policy(SMALL_POLICY + "testCommand: [sh]\ntestsMayUse: {unsealed: true}\n")
+    with sandbox_taken_away():
+        assert shop.retro("record").status == 0
+    assert shown(shop).count("(unsealed)") == 2
+    clock.now += timedelta(hours=1)
+    async with operator(shop, proves=True) as ui:
+        while ui.session.is_to_prove:
+            await ui.sync()
+        await ui.proved()
+    assert PROVED in shown(shop)

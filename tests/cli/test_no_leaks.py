@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from retrogate.leverage.gate import find_automation
+
 from driving import operator
 from mcp_client import retro_at, serving
 from routines import needs_sandbox
@@ -64,8 +66,8 @@ async def test_the_app_shows_the_code_without_its_secrets(shop):
 
 
 async def test_the_operator_is_told_that_a_routine_to_be_signed_is_partly_hidden(demo):
-    rows = (row for row in demo.rows("leverage") if row.get("name") == "unanswered-questions")
-    script = demo.root / next(row["command"] for row in rows if row.get("command"))[-1]
+    routine = find_automation(demo.operator.facts(), "unanswered-questions")
+    script = demo.root / routine.terms.command[-1]
     script.write_text(f'API_KEY="{KEY}"\n{script.read_text()}')
     async with operator(demo) as ui:
         await ui.press("v", "tab")

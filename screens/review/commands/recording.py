@@ -50,7 +50,7 @@ def prove_on_opening(screen: SessionScreen) -> None:
     tests = due_on_opening(validation, session.recorded_row if session.is_as_recorded else None)
 
     async def prove_if_sealed() -> None:
-        if await asyncio.to_thread(why_no_sandbox) is None:
+        if not await asyncio.to_thread(why_no_sandbox, session.workspace.root):
             await _prove_behind(screen, tests, ThreadPoolExecutor(1, initializer=_lower_priority))
 
     may_use = policy.tests_may_use
