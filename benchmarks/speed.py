@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -76,11 +77,28 @@ class InTurn(NamedTuple):
 def prove(demo, scratch, rounds):
     shop = shutil.copytree(demo, scratch / "shop")
     proofs = json.loads(retro(shop, "prove", "--json"))
-    assert any(proof["state"] == "bites" for proof in proofs), "no proof bites: is bwrap installed?"
+    assert any(proof["state"] == "bites" for proof in proofs), "no proof bites: is there a sandbox?"
     files = {proof["case"].partition("::")[0] for proof in proofs}
     once = "node --test " + " ".join(sorted(file for file in files if (shop / file).exists()))
     twice = Command(["sh", "-c", f"{once} && {once}"], shop)
     compare("prove", Command([RETRO, "prove"], shop), twice, 1.0, rounds)
+
+
+def copy(demo, scratch, rounds):
+    shop = shutil.copytree(demo, scratch / "shop")
+    with (shop / ".gitignore").open("a") as ignored:
+        print("\nnode_modules", file=ignored)
+    for package in range(800):
+        (folder := shop / f"node_modules/sample-{package}/lib").mkdir(parents=True)
+        for number in range(50):
+            (folder / f"{number}.js").write_text(f"exports.sample = {number};\n")
+    (scratch / "bwrap").symlink_to(shutil.which("false"))
+    in_overlay = Command([RETRO, "prove"], shop)
+    in_copy = Command(["env", f"PATH={scratch}:{os.environ['PATH']}", *in_overlay.words], shop)
+    for command, name in ((in_copy, "landlock"), (in_overlay, "overlay")):
+        proofs = json.loads(subprocess.check_output([*command.words, "--json"], cwd=shop))
+        assert {proof["sandbox"] for proof in proofs if proof["state"] == "bites"} == {name}
+    compare("prove in a copy", in_copy, in_overlay, 1.5, rounds)
 
 
 def measures(_, shop, rounds):
@@ -98,7 +116,7 @@ def measures(_, shop, rounds):
 
 def main():
     benchmarks = {
-        run.__name__: run for run in (check, app, ten_years, hook, prove, audit, measures)
+        run.__name__: run for run in (check, app, ten_years, hook, prove, copy, audit, measures)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=benchmarks, nargs="+", default=list(benchmarks))

@@ -73,6 +73,7 @@ def back_end(request, monkeypatch):
     """The name of each back end that this machine has, as the only one in this process."""
     monkeypatch.setattr(sandbox, "BACK_ENDS", [request.param])
     if cause := sandbox.why_no_sandbox():
+        assert request.param.name not in os.environ.get("RETRO_TEST_BACK_ENDS", ""), cause
         pytest.skip(cause)
     return request.param.name
 

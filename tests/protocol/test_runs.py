@@ -8,7 +8,6 @@ from contextlib import contextmanager
 
 import pytest
 
-
 from driving import Terminal, operator
 from support import REASON, RETRO
 
