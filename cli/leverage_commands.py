@@ -13,17 +13,18 @@ from ..authority.adoption import (
     resume_routines,
 )
 from ..authority.operator import Operator
-from ..ledgers.gather_facts import facts_despite_policy
+from ..ledgers.gather_facts import facts_despite_policy, gather_facts
 from ..ledgers.workspace import Workspace
 from ..leverage.agent_moves import put_on_trial
 from ..leverage.gate import automation_name, find_automation, unit_for
 from ..leverage.routine import is_spare_start, run_routine, sweep_trials
-from ..leverage.schedulers import SCHEDULERS, scheduler_for
+from ..leverage.schedulers import SCHEDULERS, access_warning, scheduler_for
 from ..leverage.statuses import (
     automation_details,
     automation_headline,
     automation_statuses,
     board_line,
+    owes_no_start,
 )
 from ..models.leverage import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
 from ..models.lines import indented, line_of
@@ -115,6 +116,8 @@ def schedule(name: str, install: bool, as_json: bool) -> None:
     item, kind = find_automation(facts, name), scheduler_for(facts.policy.leverage.scheduler)
     unit = unit_for(workspace, facts, item, "trial" if item.status == "trial" else "live")
     text = SCHEDULERS[kind].render(unit)
+    if warning := access_warning(kind, workspace.root):
+        notice(warning)
     if as_json:
         print_json({"name": name, "scheduler": kind, "unit": unit.name, "text": text})
     else:
@@ -151,13 +154,21 @@ def _time_zone(typed: str) -> ZoneInfo:
     metavar="ZONE",
     help="For units: do nothing unless its schedule says now in this time zone.",
 )
+@click.option(
+    "--if-owed", is_flag=True, help="For units: do nothing unless a start is due or was missed."
+)
 @json_option
-def run(name: str, zone: ZoneInfo | None, as_json: bool) -> int:
+def run(name: str, zone: ZoneInfo | None, if_owed: bool, as_json: bool) -> int:
     """Start a trial or a live item once, as its unit does. Its status is passed on."""
     workspace = Workspace.here()
     if zone and is_spare_start(workspace, name, zone):
         notice(f"{name} is not due in {zone}")
         return DONE
+    if if_owed:
+        facts = gather_facts(workspace)
+        if owes_no_start(workspace, facts, find_automation(facts, name)):
+            notice(f"{name} has missed no start")
+            return DONE
     outcome = run_routine(workspace, name)
     done = outcome.run
     if as_json:
@@ -249,6 +260,8 @@ def _print_item(name: str, as_json: bool) -> None:
     workspace = Workspace.here()
     statuses = automation_statuses(workspace, facts_despite_policy(workspace))
     status = next(status for status in statuses if status.item.name == name)
+    if status.warning:
+        notice(status.warning)
     if as_json:
         print_json(status.to_json())
     else:

@@ -58,7 +58,20 @@ def unit_for(workspace: Workspace, facts: Facts, item: Automation, status: Lever
             f'retro leverage add {item.name} --schedule "daily 09:00"'
         ) from None
     now = facts.now.astimezone(facts.limits.zone)
-    return Unit(unit_name(workspace, item.name, status), command, path, schedule, now)
+    name = unit_name(workspace, item.name, status)
+    return Unit(name, command, path, schedule, now, facts.limits.leverage.protected_hours)
+
+
+@contextmanager
+def _changing_the_scheduler(remedy: str) -> Generator[None]:
+    """Each client's sandbox denies this in words of its own, so any failure gets the advice."""
+    try:
+        yield
+    except (RetroError, OSError) as error:
+        raise RetroError(
+            f"{explain(error)}\nAn agent's sandbox cannot change the machine's scheduler. If you "
+            f"are in one, {remedy} outside it, or ask the operator to."
+        ) from error
 
 
 @dataclass(frozen=True)
@@ -89,7 +102,8 @@ class LeverageGate:
         unit = unit_for(self.workspace, self.facts, item, row.status or item.status)
         had_unit = (item.status, item.entered.scheduler) == (row.status, kind)
         try:
-            SCHEDULERS[kind].install(unit)
+            with _changing_the_scheduler("run the same command"):
+                SCHEDULERS[kind].install(unit)
             self.write(row)
         except (RetroError, OSError) as error:
             with suppress(RetroError, OSError):
@@ -110,13 +124,15 @@ class LeverageGate:
         kinds.add(scheduler_for(self.facts.policy.leverage.scheduler))
         for kind in kinds & SCHEDULERS.keys():
             for status in ("trial", "live"):
-                SCHEDULERS[kind].remove(unit_name(self.workspace, name, status))
+                with _changing_the_scheduler("run the same command"):
+                    SCHEDULERS[kind].remove(unit_name(self.workspace, name, status))
 
     def _unschedule(self, item: Automation) -> None:
         if scheduler := SCHEDULERS.get(item.entered.scheduler):
             try:
-                scheduler.remove(unit_name(self.workspace, item.name, item.status))
-            except (RetroError, OSError) as error:
+                with _changing_the_scheduler("run `retro leverage sweep`"):
+                    scheduler.remove(unit_name(self.workspace, item.name, item.status))
+            except RetroError as error:
                 raise RetroError(
                     f"{item.name}'s new status is recorded, but its old unit stays: "
                     f"{explain(error)}"

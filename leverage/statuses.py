@@ -24,7 +24,7 @@ from .routine_files import (
     open_start,
     output_folder,
 )
-from .schedulers import SCHEDULERS
+from .schedulers import SCHEDULERS, access_warning
 
 Health = Literal["ok", "failing", "overdue", "stuck", "unscheduled", "never-run"]
 
@@ -117,17 +117,30 @@ def _why_overdue(
 ) -> str:
     if start or facts.board.paused_since:
         return ""
-    moments = [item.entered.recorded_at, facts.board.resumed_at]
-    if latest:
-        # When the clocks change, cron and launchd start a daily routine an hour early.
-        is_daily = ":" in item.terms.schedule
-        moments.append(latest.at + timedelta(hours=1) if is_daily else latest.at)
-    since = max(filter(None, moments), default=item.since)
+    # When the clocks change, cron and launchd start a daily routine an hour early.
+    early = timedelta(hours=1 if ":" in item.terms.schedule else 0)
+    since = _owing_since(facts, item, latest.at + early if latest else None)
     missed = next(_missed_starts(facts, item, since), None)
     return f"it was due on {_when(missed)}, and has not started since" if missed else ""
 
 
-def _missed_starts(facts: Facts, item: Automation, since: datetime) -> Iterator[datetime]:
+def owes_no_start(workspace: Workspace, facts: Facts, item: Automation) -> bool:
+    """Whether a scheduled item has run since the last of its starts outside protected hours."""
+    if not item.is_running:
+        return False  # a unit that outlived its item is cleared away by its next start
+    latest = latest_run(workspace, item.name)
+    since = _owing_since(facts, item, latest.at if latest else None)
+    return not any(_missed_starts(facts, item, since, grace=timedelta()))
+
+
+def _owing_since(facts: Facts, item: Automation, last_run: datetime | None) -> datetime:
+    moments = (item.entered.recorded_at, facts.board.resumed_at, last_run)
+    return max(filter(None, moments), default=item.since)
+
+
+def _missed_starts(
+    facts: Facts, item: Automation, since: datetime, grace: timedelta = _GRACE
+) -> Iterator[datetime]:
     if not item.entered.scheduler:
         return
     try:
@@ -135,7 +148,7 @@ def _missed_starts(facts: Facts, item: Automation, since: datetime) -> Iterator[
     except ValueError:
         return
     zone, protected = facts.limits.zone, minutes_in(facts.limits.leverage.protected_hours)
-    for moment in schedule.moments(since.astimezone(zone), (facts.now - _GRACE).astimezone(zone)):
+    for moment in schedule.moments(since.astimezone(zone), (facts.now - grace).astimezone(zone)):
         if moment.hour * 60 + moment.minute not in protected:
             yield moment
 
@@ -152,6 +165,7 @@ class AutomationStatus(NamedTuple):
     latest: LatestRun | None
     folder: str
     health: RoutineHealth | None = None
+    warning: str | None = None
 
     def to_json(self) -> dict[str, object]:
         item, latest, health = self.item, self.latest, self.health
@@ -165,6 +179,7 @@ class AutomationStatus(NamedTuple):
             "status": item.status,
             "health": health and health.health,
             "healthDetail": health and health.detail,
+            "warning": self.warning,
             **item.terms.model_dump(),
             "scheduler": item.entered.scheduler or None,
             "unconfined": item.entered.unconfined,
@@ -196,6 +211,9 @@ def _status_of(item: Automation, workspace: Workspace, facts: Facts) -> Automati
     days_left = None
     if item.status == "trial":
         days_left = max(math.ceil(time_left(facts, item) / timedelta(days=1)), 0)
+    health, warning = routine_health(workspace, facts, item), None
+    if health and health.health != "ok" and item.entered.scheduler:
+        warning = access_warning(item.entered.scheduler, workspace.root)
     return AutomationStatus(
         item,
         days_left,
@@ -203,7 +221,8 @@ def _status_of(item: Automation, workspace: Workspace, facts: Facts) -> Automati
         changed_files(workspace.root, item),
         latest_run(workspace, item.name),
         workspace.name_of(output_folder(workspace, item.name)),
-        routine_health(workspace, facts, item),
+        health,
+        warning,
     )
 
 
@@ -249,6 +268,8 @@ def automation_details(status: AutomationStatus, output_lines: int) -> Iterator[
     yield from (labelled(f"{name}: ", text) for name, text in fields.items() if text)
     if status.health and status.health.is_trouble:
         yield labelled(f"{status.health.health}: ", one_line(status.health.detail), "bad")
+    if status.warning:
+        yield labelled("warning: ", status.warning, "warn")
     if status.changed:
         yield labelled("changed since the operator approved it: ", ", ".join(status.changed), "bad")
     for moment, win in item.wins[-3:]:

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 
 from ...host.files import replace_file
-from ...models.leverage import DAYS
+from ...models.leverage import DAYS, Schedule, minutes_in
 from .unit import Unit, call
 
 _LINGERING = Path("/var/lib/systemd/linger")
@@ -39,6 +39,8 @@ def remove(name: str) -> None:
     ]
     if files:
         call("systemctl", "--user", "disable", "--now", f"{name}.timer", check=False)
+        # Or a later timer of this name would make up for the starts since this one's last.
+        call("systemctl", "--user", "clean", "--what=state", f"{name}.timer", check=False)
         for path in (*files, _folder() / "timers.target.wants" / f"{name}.timer"):
             path.unlink(missing_ok=True)
         call("systemctl", "--user", "daemon-reload", check=False)
@@ -55,20 +57,30 @@ def _folder() -> Path:
 
 
 def _files(unit: Unit) -> dict[str, str]:
-    schedule = unit.schedule
-    days = ",".join(DAYS[day].title() for day in schedule.days)
-    hour = "*" if schedule.hour is None else f"{schedule.hour:02}"
-    minutes = ",".join(f"{minute:02}" for minute in schedule.minutes)
-    program, *arguments = unit.command
+    """systemd makes up for a missed start at the next boot, which may be in protected hours.
+
+    So the timer also fires as those hours end, and its command then starts only what is owed.
+    """
+    protected = minutes_in(unit.protected_hours)
+    ends = sorted({(minute + 1) % (24 * 60) for minute in protected} - protected.keys())
+    schedules = [unit.schedule, *(Schedule("", (end % 60,), end // 60) for end in ends)]
+    times = "".join(f"OnCalendar={_times(schedule)} {unit.now.tzinfo}\n" for schedule in schedules)
+    program, *arguments = (*unit.command, "--if-owed") if ends else unit.command
     words = [_quoted(program), *(_quoted(word).replace("$", "$$") for word in arguments)]
     heading = f"[Unit]\nDescription=Retrogate routine {unit.name}\n"
     return {
         f"{unit.name}.service": f"{heading}\n[Service]\nType=oneshot\n"
         f"Environment={_quoted('PATH=' + unit.search_path)}\nExecStart={' '.join(words)}\n",
-        f"{unit.name}.timer": f"{heading}\n[Timer]\n"
-        f"OnCalendar={f'{days} *-*-* {hour}:{minutes}:00 {unit.now.tzinfo}'.strip()}\n"
+        f"{unit.name}.timer": f"{heading}\n[Timer]\n{times}Persistent=true\n"
         "\n[Install]\nWantedBy=timers.target\n",
     }
+
+
+def _times(schedule: Schedule) -> str:
+    days = ",".join(DAYS[day].title() for day in schedule.days)
+    hour = "*" if schedule.hour is None else f"{schedule.hour:02}"
+    minutes = ",".join(f"{minute:02}" for minute in schedule.minutes)
+    return f"{days} *-*-* {hour}:{minutes}:00".strip()
 
 
 def _quoted(word: str) -> str:

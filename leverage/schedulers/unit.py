@@ -1,6 +1,7 @@
 """What a scheduler is asked to do."""
 
 import subprocess
+from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
 from typing import NamedTuple, Protocol
 
@@ -16,6 +17,7 @@ class Unit(NamedTuple):
     search_path: str
     schedule: Schedule
     now: datetime  # in the zone that the schedule is meant in
+    protected_hours: Sequence[str] = ()
 
     def on_this_clock(self) -> tuple[list[Schedule], tuple[str, ...]]:
         """The schedules and the command for a scheduler that knows only this machine's clock.

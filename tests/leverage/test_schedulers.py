@@ -1,6 +1,7 @@
 import getpass
 import os
 import plistlib
+import re
 import shutil
 import subprocess
 import sys
@@ -198,7 +199,9 @@ def test_a_machine_in_the_policys_zone_needs_one_line(shop, machine_in):
     "schedule", ["daily 09:00", "weekdays 18:30", "weekly sun 07:05", "hourly", "every 15m"]
 )
 def test_systemd_accepts_the_units(shop, tmp_path, schedule):
-    shop.policy("timezone: Asia/Tokyo\nleverage: {scheduler: systemd}\n")
+    shop.policy(
+        "timezone: Asia/Tokyo\nleverage: {scheduler: systemd, protectedHours: [22:00-06:00]}\n"
+    )
     build(shop, schedule=schedule)
     install(moved(shop, AWKWARD))
     service, timer = sorted((Path.home() / ".config/systemd/user").iterdir())
@@ -224,6 +227,87 @@ def test_the_launchd_agent_is_a_property_list(shop):
     agent = plistlib.loads(next((Path.home() / "Library/LaunchAgents").iterdir()).read_bytes())
     assert agent["ProgramArguments"][-5:] == ["-C", str(awkward.root), "leverage", "run", "digest"]
     assert len(agent["StartCalendarInterval"]) == 2
+
+
+def systemd_units():
+    service, timer = sorted((Path.home() / ".config/systemd/user").iterdir())
+    return service.read_text(), timer.read_text()
+
+
+def test_a_timer_makes_up_for_a_missed_start_and_forgets_them_when_it_is_retired(shop):
+    limits(shop, scheduler="systemd")
+    build(shop)
+    install(shop)
+    service, timer = systemd_units()
+    assert "Persistent=true" in timer
+    assert service.endswith("leverage run digest\n")
+    shop.retro("leverage", "set", "digest", "retired")
+    assert "clean --what=state retro-digest-" in (Path.home() / "calls").read_text()
+
+
+def test_a_laptop_that_boots_in_protected_hours_makes_up_for_the_start_as_they_end(shop, clock):
+    limits(shop, scheduler="systemd", protectedHours="[09:00-12:00, 11:00-17:30]")
+    build(shop, schedule="daily 03:00")
+    install(shop)
+    service, timer = systemd_units()
+    assert re.findall(r"OnCalendar=\S+ (\S+)", timer) == ["03:00:00", "17:30:00"]
+
+    def starts_at(day, hour, minute):
+        clock.now = datetime(2024, 8, day, hour, minute, 1, tzinfo=UTC)
+        return "three orders" in shop.retro(*service[service.rindex("leverage") :].split()).out
+
+    firings = [(5, 17, 30), (6, 3, 0), (6, 17, 30), (7, 9, 5), (7, 17, 30), (9, 8, 0), (9, 17, 30)]
+    assert [at for at in firings if starts_at(*at)] == [(6, 3, 0), (7, 17, 30), (9, 8, 0)]
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "folder", "is_warned"),
+    [
+        ("launchd", "Documents/work", True),
+        ("launchd", "Library/Mobile Documents", True),
+        ("launchd", "Documents-old", False),
+        ("cron", "Documents", sys.platform == "darwin"),
+    ],
+)
+def test_a_project_in_a_folder_that_macos_guards_gets_a_warning(shop, scheduler, folder, is_warned):
+    limits(shop, scheduler=scheduler)
+    build(shop)
+    shop = moved(shop, Path.home() / folder / "shop")
+    assert ("Full Disk Access" in shop.retro("leverage", "schedule", "digest").err) == is_warned
+    install(shop)
+    assert ("warning: the project is in" in shop.retro("leverage", "list").out) == is_warned
+    shop.retro("leverage", "run", "digest")
+    assert item(shop)["warning"] is None
+
+
+def shut_out_of_home():
+    """As a client's sandbox does. A file is in the way of root too, whom no mode would stop."""
+    for name in (".cache", ".config/systemd", "Library"):
+        shutil.rmtree(path := Path.home() / name, ignore_errors=True)
+        path.parent.mkdir(exist_ok=True)
+        path.touch()
+
+
+@needs_sandbox
+@pytest.mark.parametrize("scheduler", ["cron", "systemd", "launchd"])
+def test_a_trial_from_a_clients_sandbox_says_what_to_do(shop, scheduler):
+    limits(shop, scheduler=scheduler)
+    build(shop)
+    shut_out_of_home()
+    result = shop.retro("leverage", "trial", "digest")
+    assert (result.status, item(shop)["status"]) == (2, "building")
+    assert "run the same command outside it, or ask the operator" in result.err
+
+
+def test_retiring_from_a_clients_sandbox_says_how_to_remove_the_unit(shop):
+    build(shop)
+    install(shop)
+    shut_out_of_home()
+    assert (
+        "`retro leverage sweep` outside" in shop.retro("leverage", "set", "digest", "retired").err
+    )
+    (Path.home() / ".cache").unlink()
+    assert (shop.retro("leverage", "sweep").status, crontab()) == (0, "")
 
 
 def has_crond():
