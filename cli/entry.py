@@ -4,7 +4,7 @@ import sys
 import time
 
 from ..hooks.client_events import LET_THROUGH, HookEvent
-from ..hooks.quick_check import OpenCall, is_ordinary, may_be_ruled
+from ..hooks.quick_check import OpenCall, delivery_of, is_ordinary, may_be_ruled
 from ..ledgers.journal import mark_watching
 
 
@@ -59,6 +59,9 @@ def _answer_before(event: HookEvent) -> int:
 def _said_after(event: HookEvent) -> str:
     if not event.command:
         return ""
+    with delivery_of(event) as is_first:
+        if not is_first:
+            return ""
     call, file_clock = OpenCall.take(event) or (OpenCall(event.folder), 0)
     if call.folder != event.folder:
         event.move_to(call.folder)

@@ -52,7 +52,7 @@ GROUPS = {
         "operator": ("operator", "Enrol the operator's key; list what was signed"),
         "import": ("history", "Bring in weeks from before this tool"),
         "hook": ("setup", "Check each commit, and each of the agent's commands"),
-        "guide": ("setup", "Print a guide for AGENTS.md"),
+        "guide": ("setup", "Print the agent's guide"),
         "mcp": ("setup", "Serve the agent's actions over MCP"),
         "schema": ("setup", "Print a JSON Schema for editors"),
         "completion": ("setup", "Print the shell completion script"),

@@ -1,7 +1,9 @@
 """Setting things up: the workspace, hooks, editors, the shell and agents."""
 
 import gc
-from importlib.resources import files
+import os
+import sys
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -9,23 +11,35 @@ import click
 from click.shell_completion import get_completion_class
 
 from ..documents.editor_schemas import SCHEMAS, json_schema
+from ..hooks.agent_set_up import agent_set_ups, guide_text
 from ..hooks.agent_settings import AGENTS, install_agent_hook, uninstall_agent_hook
 from ..hooks.git_hook import check_staged, install_hook, uninstall_hook
 from ..host import clock
-from ..ledgers.new_workspace import SetUpChoices
+from ..ledgers.new_workspace import DEFAULT_CHOICES, SetUpChoices
 from ..ledgers.policy_file import load_policy
 from ..ledgers.verify import damage_lines
-from ..ledgers.workspace import Workspace
+from ..ledgers.workspace import NoWorkspace, Workspace
 from ..ledgers.writer import Writer
 from ..models.errors import RetroError
 from ..protocol.report import violation_lines
 from ..week.set_up import demand_in_words, set_up, survey_lines, survey_tests
 from .entry import answer_event
-from .output import DONE, REFUSED, json_option, print_json, print_lines, print_text, say, whole_text
+from .output import (
+    DONE,
+    REFUSED,
+    json_option,
+    notice,
+    print_json,
+    print_lines,
+    print_text,
+    say,
+    whole_text,
+)
 
+_AGENT = click.Choice(list(AGENTS), case_sensitive=False)
 _agent_option = click.option(
     "--agent",
-    type=click.Choice(list(AGENTS), case_sensitive=False),
+    type=_AGENT,
     help="This agent's hook, in the project's settings for it, and not git's.",
 )
 
@@ -39,11 +53,24 @@ _agent_option = click.option(
     help="The least for each medium, as in keep=2,problem=2,newTry=1.",
 )
 @click.option("--language", metavar="TAG", help="Of the summaries, such as en. Default: ja.")
+@click.option(
+    "--agent",
+    "agents",
+    type=_AGENT,
+    multiple=True,
+    help="Install or renew this agent's hook, and the guide as a skill. It may be repeated.",
+)
 @json_option
-def init(as_json: bool, **choices: str | None) -> None:
-    """Create .retro/ in this folder. Nothing that is already there is overwritten."""
-    workspace = Workspace(Path.cwd())
-    paths = set_up(Writer(workspace, "cli"), SetUpChoices(**choices))
+def init(agents: tuple[str, ...], as_json: bool, **typed: str | None) -> None:
+    """Create .retro/ in this folder. Nothing that you wrote is overwritten."""
+    workspace, choices = Workspace(Path.cwd()), SetUpChoices(**typed)
+    if agents and choices == DEFAULT_CHOICES:
+        with suppress(NoWorkspace):  # in a sub-folder, this asks for no second workspace
+            workspace = Workspace.here()
+    set_ups = agent_set_ups(workspace, agents)
+    paths = set_up(Writer(workspace, "cli"), choices)
+    for agent in set_ups:
+        agent.carry_out()
     created = list(map(workspace.name_of, paths))
     policy, survey = load_policy(workspace), survey_tests(workspace)
     if as_json:
@@ -59,6 +86,7 @@ def init(as_json: bool, **choices: str | None) -> None:
                 "testCommand": policy.test_command,
                 "cases": survey.cases,
                 "casesAdded": {str(week): count for week, count in survey.added.items()},
+                "agents": [agent.to_json() for agent in set_ups],
             }
         )
         return
@@ -73,6 +101,7 @@ def init(as_json: bool, **choices: str | None) -> None:
         f"To change that, edit {policy_file}. It is free to change until a week is recorded.",
         "muted",
     )
+    print_lines(line for agent in set_ups for line in agent.lines())
     say("Next: `retro` opens the app, and `retro draft` starts a week in a file.", "muted")
 
 
@@ -86,8 +115,11 @@ def schema(name: str) -> None:
 
 @click.command()
 def guide() -> None:
-    """Print a short guide to paste into AGENTS.md."""
-    print_text(files("retrogate.cli").joinpath("guide.md").read_text("utf-8"))
+    """Print the agent's guide, which `retro init --agent` installs as a skill."""
+    print_text(f"\n{guide_text()}")  # it may be added to a file whose last line has no end
+    with suppress(OSError):
+        if os.path.samestat(os.fstat(sys.stdout.fileno()), Path("AGENTS.md").stat()):
+            notice("not every agent reads AGENTS.md. `retro init --agent NAME` teaches yours.")
 
 
 @click.command()

@@ -22,6 +22,7 @@ _DEEPEST = 100
 _EMPTY = "{}\n"
 
 _OURS = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
+_NOT_INSTALLED = "This project uses Retrogate, but retro is not installed, so nothing is checked."
 
 
 # Adding to someone else's JSON file and taking out again, with its layout and comments kept.
@@ -141,35 +142,48 @@ def _indent_at(text: str, position: int) -> str:
 
 
 class AgentSettings(NamedTuple):
+    title: str
     file: str
-    matchers: dict[str, str]  # of the tools, for each event; empty for an event that has no tool
+    skill: str
+    tools: dict[str, tuple[str, ...]]  # for each event; none for an event that has no tool
     next_step: str
+    matcher: str = "^({})$"  # around the names of the tools
     local_file: str = ""  # the only one that it reads when it is started in a sub-folder
 
 
+# Gemini CLI reads Codex's folder too, and would complain of a second skill with the same name.
+_SHARED_SKILL = ".agents/skills/retro/SKILL.md"
+
 AGENTS = {
     "claude": AgentSettings(
+        "Claude Code",
         ".claude/settings.json",
+        ".claude/skills/retro/SKILL.md",
         {
-            "SessionStart": "",
-            "PreToolUse": "Bash|Edit|MultiEdit|Write|NotebookEdit",
-            "PostToolUse": "Bash",
-            "PostToolUseFailure": "Bash",
+            "SessionStart": (),
+            "PreToolUse": ("Bash", "Monitor", "Edit", "MultiEdit", "Write", "NotebookEdit"),
+            "PostToolUse": ("Bash", "Monitor"),
+            "PostToolUseFailure": ("Bash",),
         },
         "Start Claude Code again; /hooks lists it.",
-        ".claude/settings.local.json",
+        matcher="{}",
+        local_file=".claude/settings.local.json",
     ),
     "codex": AgentSettings(
+        "Codex",
         ".codex/hooks.json",
-        {"SessionStart": "", "PreToolUse": "^(Bash|apply_patch)$", "PostToolUse": "^Bash$"},
+        _SHARED_SKILL,
+        {"SessionStart": (), "PreToolUse": ("Bash", "apply_patch"), "PostToolUse": ("Bash",)},
         "Trust the project, and each entry under /hooks: until then Codex skips it without a word.",
     ),
     "gemini": AgentSettings(
+        "Gemini CLI",
         ".gemini/settings.json",
+        _SHARED_SKILL,
         {
-            "SessionStart": "",
-            "BeforeTool": "^(run_shell_command|write_file|replace)$",
-            "AfterTool": "^run_shell_command$",
+            "SessionStart": (),
+            "BeforeTool": ("run_shell_command", "write_file", "replace"),
+            "AfterTool": ("run_shell_command",),
         },
         "Start Gemini CLI again, at the project's root, and trust that folder; /hooks lists it.",
     ),
@@ -186,19 +200,31 @@ def uninstall_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
 
 
 def _rewrite(workspace: Workspace, settings: AgentSettings, is_wanted: bool) -> tuple[Path, bool]:
-    """No file is changed unless all can be read."""
+    changes = hook_changes(workspace, settings, is_wanted)
+    save_hook_changes(workspace, settings, changes)
+    return workspace.root / settings.file, bool(changes)
+
+
+def hook_changes(workspace: Workspace, settings: AgentSettings, is_wanted: bool) -> dict[Path, str]:
+    """The new text of each settings file that must change. Raises if one cannot be read."""
     changes: dict[Path, str] = {}
     for name in filter(None, (settings.file, settings.local_file)):
         path = workspace.root / name
-        old = _text_of(path)
+        old = text_of(path)
         old = new = old if old.strip() else _EMPTY
-        for event, matcher in settings.matchers.items():
+        for event in settings.tools:
             if is_wanted:
-                new = _with_ours(path, new, event, matcher)
+                new = _with_ours(path, new, event, settings)
             else:
                 new = _without_ours(path, new, event)
         if new != old:
             changes[path] = new
+    return changes
+
+
+def save_hook_changes(
+    workspace: Workspace, settings: AgentSettings, changes: dict[Path, str]
+) -> None:
     for path, text in changes.items():
         if text != _EMPTY or path.is_symlink():
             replace_file(path, text.encode())
@@ -208,7 +234,6 @@ def _rewrite(workspace: Workspace, settings: AgentSettings, is_wanted: bool) -> 
             path.parent.rmdir()
     if changes and settings.local_file:
         _keep_out_of_git(workspace, settings.local_file)
-    return workspace.root / settings.file, bool(changes)
 
 
 def _keep_out_of_git(workspace: Workspace, name: str) -> None:
@@ -220,13 +245,23 @@ def _keep_out_of_git(workspace: Workspace, name: str) -> None:
         replace_file(path, rules + lines * (workspace.root / name).exists())
 
 
-def _with_ours(path: Path, text: str, event: str, matcher: str) -> str:
-    installed = [chain[-1].get("command") for chain in _our_handlers(path, text, event)]
-    if [command and command.value for command in installed] == [_hook_command()]:
+def _with_ours(path: Path, text: str, event: str, settings: AgentSettings) -> str:
+    """An entry of ours is renewed where it stands, so a timeout that was added to it stays."""
+    command, installed = _hook_command(event), _our_handlers(path, text, event)
+    for *_, handler in reversed(installed):
+        if (old := handler.get("command")) and old.value != command:
+            text = f'{text[: old.start]}"command": {json.dumps(command)}{text[old.end :]}'
+    unseen = [
+        tool
+        for tool in settings.tools[event]
+        if not any(_is_called_for(tool, group) for *_, group, _, _ in installed)
+    ]
+    if installed and not unseen:
         return text
-    text = _without_ours(path, text, event)
-    group: dict[str, object] = {"matcher": matcher} if matcher else {}
-    group["hooks"] = [{"type": "command", "command": _hook_command()}]
+    group: dict[str, object] = {}
+    if unseen:
+        group["matcher"] = settings.matcher.format("|".join(unseen))
+    group["hooks"] = [{"type": "command", "command": command}]
     root = _parsed(path, text, event)
     if (hooks := root.get("hooks")) is None:
         return with_entry(text, root, "hooks", {event: [group]})
@@ -235,14 +270,33 @@ def _with_ours(path: Path, text: str, event: str, matcher: str) -> str:
     return with_entry(text, groups, None, group)
 
 
-def _hook_command() -> str:
-    """The agent's PATH may lack this installation, and another machine may have its own."""
+def _is_called_for(tool: str, group: JsonNode) -> bool:
+    matcher = group.get("matcher")
+    if matcher is None or matcher.value in ("", "*"):
+        return True
+    try:
+        return re.fullmatch(str(matcher.value), tool) is not None
+    except re.error:
+        return False
+
+
+def _hook_command(event: str) -> str:
+    """This installation, which the agent's PATH may lack; else the one on PATH; else nothing.
+
+    The settings are committed, so they also reach people who have no `retro`.
+    """
     retro = own_command()
     own = f"test -x {shlex.quote(retro[0])} && exec {shlex.join(retro)} hook agent"
-    return f"{own} || exec retro hook agent"
+    # The event is read to its end, or a client that is still writing it gets a broken pipe.
+    absent = "! command -v retro >/dev/null && cat >/dev/null"
+    if event == "SessionStart":
+        context = {"hookEventName": event, "additionalContext": _NOT_INSTALLED}
+        answer = {"systemMessage": _NOT_INSTALLED, "hookSpecificOutput": context}
+        absent += f" && echo {shlex.quote(json.dumps(answer))}"
+    return f"{own} || {absent} || exec retro hook agent"
 
 
-def _text_of(path: Path) -> str:
+def text_of(path: Path) -> str:
     try:
         return (read_if_present(path) or b"").decode()
     except UnicodeError:

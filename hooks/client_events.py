@@ -12,7 +12,8 @@ import time
 from ..ledgers.journal import journal_folders
 
 WORKSPACE_FOLDER = ".retro"
-SHELL_TOOLS = ("Bash", "run_shell_command")
+MONITOR_TOOL = "Monitor"  # Claude Code's, which always runs its command in the background
+SHELL_TOOLS = ("Bash", MONITOR_TOOL, "run_shell_command")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace")
 PATCH_TOOL = "apply_patch"
 LET_THROUGH, BLOCKED = 0, 2
@@ -44,6 +45,8 @@ class HookEvent:
         self.command = _text(given, "command") if self._tool in SHELL_TOOLS else ""
         # Gemini gives its calls no id.
         self.call = _text(fields, "session_id") + (_text(fields, "tool_use_id") or self.command)
+        # What tells this event from a later one for the same command. It may be empty.
+        self.stamp = _text(fields, "tool_use_id", "timestamp")
         inner = _text(given, "dir_path", "workdir")
         # Codex lets the model choose a folder for each command, and may not pass it on.
         self.is_folder_sure = self.agent != "codex" or bool(inner)
@@ -94,7 +97,7 @@ class HookEvent:
         said = _text(self._response, "llmContent").removeprefix("<untrusted_context>\n")
         is_moved = "backgroundTaskId" in self._response or said.startswith("Command moved to back")
         is_asked = self._given.get("run_in_background") or self._given.get("is_background")
-        return is_moved or bool(is_asked)
+        return is_moved or bool(is_asked) or self._tool == MONITOR_TOOL
 
     @property
     def seconds(self) -> float | None:

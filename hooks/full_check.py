@@ -31,6 +31,7 @@ from .quick_check import (
     FileStates,
     OpenCall,
     WatchList,
+    delivery_of,
     note_for,
     state_of,
 )
@@ -127,11 +128,14 @@ def answer_call(event: HookEvent) -> int:
         text for found in objected for text in objection_texts(found.admission, _WAY_OUT)
     )
     try:
-        runs = list(_recorded(objected))
+        with delivery_of(event) as is_first:
+            runs = list(_recorded(objected)) if is_first else []
     except (RetroError, OSError) as error:
         return event.block(as_said([f"what cannot be recorded does not start: {explain(error)}"]))
     if refused:
         return event.block(said)
+    if not is_first:  # the first has told the model, and waits for the command's end
+        return event.tell("")
     if not objected:
         _note_as_passed(event, readings)
     if event.agent == "gemini":  # it drops what is said before a tool

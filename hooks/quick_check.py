@@ -8,11 +8,14 @@ only while the files that it was made from stay as they are. In any doubt, the f
 # Every tool call pays for what this module imports, so it does without pathlib and typing.
 # ruff: noqa: PTH103, PTH108, PTH116, PTH120, PTH123
 
+import fcntl
 import json
 import os
 import re
 import time
 from binascii import crc32
+from collections.abc import Generator
+from contextlib import ExitStack, contextmanager, suppress
 
 from ..ledgers.journal import journal_folders
 from .client_events import WORKSPACE_FOLDER, HookEvent, unquoted
@@ -25,6 +28,7 @@ WATCH_LIST = f"{CACHE_FOLDER}/watch.json"
 _SIMPLE_COMMAND = r"""(?s)(?:[^;&|\n'"\\]|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)++"""
 _HIDES_A_COMMAND = r"\$[(']|`|[<>]\(|<<|#.*\n"
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, re.error)
+_DELIVERED_BYTES = 1 << 14  # some hundreds of events
 
 
 class WatchList:
@@ -128,12 +132,10 @@ class OpenCall:
 
     def leave_for(self, event: HookEvent) -> None:
         """Without it a run has no end, which is no reason to stop the command."""
-        try:
+        with suppress(OSError):
             os.makedirs(calls_folder(event.root), exist_ok=True)
             with open(_file_of(event), "w") as file:
                 file.write(json.dumps(vars(self)))
-        except OSError:
-            pass
 
     @classmethod
     def take(cls, event: HookEvent) -> "tuple[OpenCall, int] | None":
@@ -153,3 +155,32 @@ def calls_folder(root: str) -> str:
 
 def _file_of(event: HookEvent) -> str:
     return f"{calls_folder(event.root)}/{crc32(ascii(event.call).encode()):08x}.json"
+
+
+# A client sends an event once for each entry that calls us, and two of its files may have one.
+
+
+@contextmanager
+def delivery_of(event: HookEvent) -> Generator[bool]:
+    """Gives whether this is the event's first delivery. In doubt, it is.
+
+    Other deliveries wait for the block. If the block raises, the next of them is the first.
+    """
+    with ExitStack() as stack:
+        file, earlier = None, b""
+        if event.stamp:
+            with suppress(OSError):
+                os.makedirs(calls_folder(event.root), exist_ok=True)
+                file = stack.enter_context(open(f"{calls_folder(event.root)}/delivered", "a+b", 0))
+                fcntl.flock(file, fcntl.LOCK_EX)
+                file.seek(0)
+                earlier = file.read()
+        call = crc32(ascii((event.call, event.command)).encode())
+        line = f"{(event.name, event.stamp, call)!a}\n".encode()
+        yield line not in earlier
+        if file and line not in earlier:
+            with suppress(OSError):
+                if len(earlier) > 2 * _DELIVERED_BYTES:
+                    file.truncate(0)
+                    file.write(earlier[-_DELIVERED_BYTES:])
+                file.write(line)

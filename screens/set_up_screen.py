@@ -8,24 +8,29 @@ from pathlib import Path
 
 from textual.widget import Widget
 
+from ..hooks.agent_set_up import AgentSetUp, agent_in_use, agent_set_ups
+from ..hooks.agent_settings import AGENTS
 from ..ledgers.new_workspace import SetUpChoices, proposed_policy
 from ..ledgers.workspace import FOLDER, Workspace
 from ..ledgers.writer import Writer
 from ..models.errors import RetroError, explain
-from ..models.lines import BLANK, line_of
+from ..models.lines import BLANK, Line, line_of
 from ..models.policy import GENTLE_FLOORS
 from ..models.text import slug
 from ..week.set_up import demand_in_words, set_up, survey_before_set_up, survey_lines
-from .dialogs.dialog import Dialog
+from .dialogs.dialog import Dialog, Question
 from .styling import LinesView
 from .widgets.fields import ChoiceField, TextField
 
 _GENTLE = ",".join(f"{name}={least}" for name, least in GENTLE_FLOORS.items())
 _FLOORS = {"gentle": _GENTLE, "full": None}
+_NO_AGENT = "none"
 
 
 class SetUpDialog(Dialog[Workspace]):
     """Answers with the workspace that it created."""
+
+    DEFAULT_CSS = "SetUpDialog #dialog { overflow-y: auto; scrollbar-size-vertical: 1; }"
 
     def __init__(self, root: Path) -> None:
         intro = f"There is no {FOLDER} folder in {root} or above it. This creates one here."
@@ -37,6 +42,8 @@ class SetUpDialog(Dialog[Workspace]):
         self._floors = ChoiceField(list(_FLOORS), self._edited)
         self._floors.show("gentle")
         self._language = TextField(text=_locale_language())
+        self._agent = ChoiceField([_NO_AGENT, *AGENTS], self._edited)
+        self._agent.show(agent_in_use(root) or _NO_AGENT)
         self._demand = LinesView()
         self._survey = LinesView([line_of("Looking for tests…", "muted")])
 
@@ -46,7 +53,9 @@ class SetUpDialog(Dialog[Workspace]):
         yield _label("Floors", "the least that each medium must hold a week; ← → chooses")
         yield from (self._floors, self._demand)
         yield _label("Language of the summaries", "such as en or ja")
-        yield from (self._language, LinesView([BLANK]), self._survey, self.complaint)
+        yield self._language
+        yield _label("Agent", "it gets Retrogate's hook, and the guide as a skill; ← → chooses")
+        yield from (self._agent, LinesView([BLANK]), self._survey, self.complaint)
 
     def on_mount(self) -> None:
         self._edited()
@@ -77,7 +86,7 @@ class SetUpDialog(Dialog[Workspace]):
             )
 
     def action_confirm(self) -> None:
-        if self.focused in (self._media, self._floors):
+        if self.focused in (self._media, self._floors, self._language):
             self.focus_next()
         else:
             super().action_confirm()
@@ -90,11 +99,33 @@ class SetUpDialog(Dialog[Workspace]):
             return
         workspace = Workspace(self._root)
         try:
+            agents = agent_set_ups(workspace, AGENTS.keys() & {self._agent.text})
             set_up(Writer(workspace, "tui"), self._choices)
         except (RetroError, OSError) as error:
             self.complain(error)
         else:
-            self.dismiss(workspace)
+            self._finish(workspace, agents)
+
+    def _finish(self, workspace: Workspace, agents: list[AgentSetUp]) -> None:
+        """The workspace is there by now, so the app opens even if the agent's files fail."""
+        lines: list[Line] = []
+        for agent in agents:
+            try:
+                agent.carry_out()
+                lines += agent.lines()
+            except OSError as error:
+                again = f"Mend that, and run `retro init --agent {self._agent.text}`."
+                lines.append(line_of(f"{explain(error)}. {again}", "bad"))
+        if lines:
+            self.app.push_screen(
+                Question("Your agent", lines, {"on": "Go on"}),
+                lambda _: self.call_later(self._close, workspace),
+            )
+        else:
+            self._close(workspace)
+
+    def _close(self, workspace: Workspace) -> None:
+        self.dismiss(workspace)
 
 
 def _locale_language() -> str:

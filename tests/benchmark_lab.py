@@ -4,6 +4,7 @@ import io
 import json
 import subprocess
 import sys
+from datetime import UTC, datetime
 from unittest.mock import patch
 
 SHELL_TOOLS = {"claude": "Bash", "codex": "Bash", "gemini": "run_shell_command"}
@@ -103,7 +104,7 @@ def event(project, tool, given, agent="claude", folder=""):
     own = {
         "claude": {"hook_event_name": "PreToolUse", "permission_mode": "default"},
         "codex": {"hook_event_name": "PreToolUse", "turn_id": "t1", "model": "sample"},
-        "gemini": {"hook_event_name": "BeforeTool", "timestamp": "2024-08-05T10:00:00Z"},
+        "gemini": {"hook_event_name": "BeforeTool", "timestamp": datetime.now(UTC).isoformat()},
     }
     return json.dumps(common | own[agent] | {"tool_name": tool, "tool_input": given})
 

@@ -23,7 +23,7 @@ def command_reference(command=retro, parent=None, name="retro"):
 
 
 def quoted_guide():
-    return f"````markdown\n{(REPOSITORY / 'cli/guide.md').read_text('utf-8')}````\n"
+    return f"````markdown\n{(REPOSITORY / 'hooks/guide.md').read_text('utf-8')}````\n"
 
 
 def key_table():

@@ -31,7 +31,7 @@ from .keyboard import KeyQueue, repair_input
 _TERMINAL_SECONDS = 1
 _NEXT_STEPS = (
     "your first week is recorded. Next, commit .retro/, and teach the agent with "
-    "`retro guide >> AGENTS.md` and `retro hook install --agent NAME`."
+    "`retro init --agent NAME` if you have not yet."
 )
 _KEY_OFFER = [
     line_of("Only you may make an automation live or lower a floor, so you sign those decisions."),

@@ -107,7 +107,7 @@ class Status:
             lines[-1] += " `retro refs --new --week this` lists what is free."
         lines.append(watching_in_words(self.watched, self.week, self.today))
         if not self.watched:
-            lines[-1] += " `retro hook install --agent NAME` sets it up."
+            lines[-1] += " `retro init --agent NAME` sets it up."
         return "\n".join(lines)
 
     @cached_property

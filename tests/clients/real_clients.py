@@ -24,6 +24,7 @@ from clients.working_day import (
     tool_call,
 )
 
+from retrogate.hooks.agent_set_up import guide_text
 from retrogate.hooks.agent_settings import AGENTS
 
 from support import BEFORE, Project
@@ -41,7 +42,7 @@ class Day(NamedTuple):
 
 def hooked_lab(folder, client):
     lab = make_lab(folder)
-    lab.retro("hook", "install", "--agent", client)
+    lab.retro("init", "--agent", client)
     lab.commit(BEFORE)
     return lab
 
@@ -134,6 +135,57 @@ def test_a_hook_that_the_client_skips_shows_as_not_watching(client, folder, opti
     call = tool_call(client, STEPS["ordinary"], lab.root)
     converse(client, [call], lab.root, lab.root / folder, **options)
     assert "hook watched on no day" in lab.retro("status").out
+
+
+@pytest.mark.parametrize(
+    ("client", "folder"),
+    [*((client, "") for client in CLIENTS), ("claude", "scripts"), ("codex", "scripts")],
+)
+def test_the_model_is_offered_the_guide_and_gets_it_when_it_asks(client, folder, tmp_path):
+    lab = hooked_lab(tmp_path, client)
+    lab.write("CLAUDE.md", "Keep answers short.\n")
+    skill = lab.root / AGENTS[client].skill
+    asks = {
+        "claude": ("Skill", {"skill": "retro"}),
+        "codex": ("exec_command", {"cmd": shlex.join(["cat", str(skill)])}),
+        "gemini": ("activate_skill", {"name": "retro"}),
+    }
+    conversation = converse(client, [asks[client]], lab.root, lab.root / folder)
+    assert "How to keep this project's weekly retrospective" in conversation.opening
+    assert guide_text().splitlines()[-1] in conversation.answers[0]
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_hook_that_is_entered_twice_records_a_run_once(client, tmp_path):
+    lab = hooked_lab(tmp_path, client)
+    path = lab.root / AGENTS[client].file
+    settings = json.loads(path.read_text())
+    for (group,) in settings["hooks"].values():
+        group["hooks"].append({"type": "command", "command": "retro hook agent"})
+    path.write_text(json.dumps(settings))
+    call = tool_call(client, STEPS["overridden"], lab.root)
+    answers = converse(client, [call, call], lab.root).answers
+    assert [answer.count("retro: Overridden.") for answer in answers] == [1, 1]
+    assert [run["state"] for run in lab.retro("runs", "--json").json] == ["finished"] * 2
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_teammate_without_retro_hears_of_it_once(client, tmp_path, monkeypatch):
+    monkeypatch.setattr("retrogate.hooks.agent_settings.own_command", lambda: ("/gone/retro",))
+    lab = hooked_lab(tmp_path, client)
+    call = tool_call(client, STEPS["ordinary"], lab.root)
+    conversation = converse(client, [call], lab.root, has_retro=False)
+    assert conversation.opening.count("retro is not installed") == 1
+    assert "sample" in conversation.answers[0]
+    assert "retro" not in conversation.answers[0]
+    assert not re.search(r"(?i)hook.*fail|not found", conversation.output)
+
+
+def test_claudes_monitor_is_held_to_the_protocol(tmp_path):
+    lab = hooked_lab(tmp_path, "claude")
+    call = ("Monitor", {"description": "Scores", "timeout_ms": 5000, "command": BAD})
+    (answer,) = converse("claude", [call], lab.root, allowed="Monitor").answers
+    assert REFUSAL in answer
 
 
 def test_an_override_that_the_client_denies_is_not_recorded_as_run(tmp_path):

@@ -32,7 +32,7 @@ class Conversation(NamedTuple):
     output: str  # what the client printed, for a person
 
 
-def converse(client, steps, project, folder=None, **options):
+def converse(client, steps, project, folder=None, has_retro=True, **options):
     """Only the project's parent folder can be written to."""
     modules = Path(os.environ["RETRO_CLIENT_MODULES"]).resolve()
     node = Path(shutil.which("node")).resolve()
@@ -52,7 +52,7 @@ def converse(client, steps, project, folder=None, **options):
     command += ["--bind", project.parent, project.parent, "--chdir", folder or project]
     variables = {
         "HOME": home,
-        "PATH": f"{node.parent}:/usr/bin:/bin:{sys.prefix}/bin",
+        "PATH": f"{node.parent}:/usr/bin:/bin" + (f":{sys.prefix}/bin" if has_retro else ""),
         "SHELL": "/bin/bash",
     }
     for name, value in (variables | {"LANG": "C.UTF-8"}).items():

@@ -3,13 +3,15 @@
 import json
 import os
 import random
-from datetime import UTC, date
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, date, timedelta
 from pathlib import Path
 
 import pytest
-from benchmark_lab import SHELL_TOOLS, ended, hook, outcome, send, set_up_lab, work
+from benchmark_lab import SHELL_TOOLS, ended, event, hook, outcome, send, set_up_lab, work
 
-from retrogate.hooks.quick_check import calls_folder
+from retrogate.hooks.client_events import HookEvent
+from retrogate.hooks.quick_check import calls_folder, delivery_of
 from retrogate.protocol.watching import journal_entries, journal_run_rows, watched_days
 
 from support import BEFORE, MONDAY_AFTER, REASON, Project, small_week
@@ -95,6 +97,61 @@ def test_a_command_in_the_background_gets_no_made_up_end(lab):
     ended(lab, OVERRIDDEN, tool_response={"stdout": "", "backgroundTaskId": "b1"}, duration_ms=9)
     (run,) = runs(lab)
     assert [run[key] for key in ("endedAt", "exitCode", "durationSeconds")] == [None] * 3
+
+
+def test_a_monitor_is_known_to_have_started_and_no_more(lab):
+    before = event(lab, "Monitor", {"command": OVERRIDDEN})
+    send(lab, before)
+    after = {"hook_event_name": "PostToolUse", "tool_response": {"taskId": "m"}, "duration_ms": 9}
+    send(lab, json.dumps(json.loads(before) | after))
+    (run,) = runs(lab)
+    assert (run["state"], run["exitCode"], run["durationSeconds"]) == ("finished", None, None)
+
+
+def call_of(project, command, stamp, agent="claude"):
+    given = json.loads(event(project, SHELL_TOOLS[agent], {"command": command}, agent))
+    return given | {"timestamp" if agent == "gemini" else "tool_use_id": stamp}
+
+
+@pytest.mark.parametrize("agent", SHELL_TOOLS)
+def test_an_event_that_is_delivered_twice_counts_once_and_a_new_call_again(lab, clock, agent):
+    def deliver(given):
+        clock.now += timedelta(seconds=1)  # rows of one instant would have one id
+        return told(send(lab, json.dumps(given)))
+
+    after = {"hook_event_name": "AfterTool" if agent == "gemini" else "PostToolUse"}
+    for stamp in ("1", "2"):
+        call = call_of(lab, OVERRIDDEN, stamp, agent)
+        said = [deliver(sent) for sent in (call, call, *[call | after] * 2)]
+        assert "".join(said).count("Overridden") == 1
+    assert [run["state"] for run in runs(lab)] == ["finished"] * 2
+    assert len(lab.rows("runs")) == 4
+    assert len(journal_entries(lab.workspace)) == 2
+
+
+def test_deliveries_at_the_same_moment_all_block_and_leave_one_row(lab):
+    given = json.dumps(call_of(lab, "bench/tau.py -s 40", "1")).encode()
+    with ThreadPoolExecutor() as pool:
+        statuses = pool.map(lambda _: lab.process("hook", "agent", input=given).status, range(3))
+    assert list(statuses) == [2, 2, 2]
+    assert len(runs(lab)) == 1
+
+
+def test_an_override_that_could_not_be_recorded_is_tried_again_by_the_next_delivery(lab):
+    given = json.dumps(call_of(lab, OVERRIDDEN, "1"))
+    lab.ledger("runs").mkdir()
+    assert [send(lab, given).status for _ in range(2)] == [2, 2]
+    lab.ledger("runs").rmdir()
+    assert (send(lab, given).status, len(runs(lab))) == (0, 1)
+
+
+def test_only_the_latest_deliveries_are_remembered(lab):
+    def is_first(number):
+        with delivery_of(HookEvent(json.dumps(call_of(lab, "ls", f"{number:0200}")))) as first:
+            return first
+
+    assert all(map(is_first, range(300)))
+    assert [is_first(number) for number in (299, 250, 0)] == [False, False, True]
 
 
 def test_an_override_that_the_client_denied_is_on_record_and_not_as_run(lab, clock):

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,7 +13,7 @@ from support import BEFORE, REASON, Project
 BAD = "bench/tau.py --max-steps 40"
 LEDGER = ".retro/ledgers/decisions.jsonl"
 SETTINGS = {
-    "claude": (".claude/settings.json", "PreToolUse", ["Bash", "Edit", "Write"]),
+    "claude": (".claude/settings.json", "PreToolUse", ["Bash", "Monitor", "Edit", "Write"]),
     "codex": (".codex/hooks.json", "PreToolUse", ["Bash", "apply_patch"]),
     "gemini": (
         ".gemini/settings.json",
@@ -48,12 +49,54 @@ def test_the_installed_command_is_called_for_each_tool_and_answers(lab, agent):
     assert blocked.returncode == {"gemini": 0}.get(agent, 2)
 
 
-def test_installing_again_adds_the_events_that_an_older_install_lacks(lab):
-    older = {"matcher": "Bash", "hooks": [{"type": "command", "command": "retro hook agent"}]}
-    path = lab.write(".codex/hooks.json", json.dumps({"hooks": {"PreToolUse": [older]}}))
-    lab.retro("hook", "install", "--agent", "codex")
-    counts = {name: len(groups) for name, groups in json.loads(path.read_text())["hooks"].items()}
-    assert counts == {"SessionStart": 1, "PreToolUse": 1, "PostToolUse": 1}
+def test_installing_again_adds_what_an_older_install_lacks_and_keeps_what_was_added_to_it(lab):
+    ours = {"type": "command", "command": "retro hook agent", "timeout": 90}
+    older = {"matcher": "Bash|Edit|MultiEdit|Write|NotebookEdit", "hooks": [ours]}
+    path = lab.write(".claude/settings.json", json.dumps({"hooks": {"PreToolUse": [older]}}))
+    changes = [lab.retro("hook", "install", "--agent", "claude", "--json") for _ in range(2)]
+    assert [result.json["changed"] for result in changes] == [True, False]
+    hooks = json.loads(path.read_text())["hooks"]
+    renewed, added = hooks["PreToolUse"]
+    assert added["matcher"] == "Monitor"
+    assert renewed == older | {"hooks": [ours | added["hooks"][0]]}
+    assert set(hooks) == {"SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure"}
+
+
+@pytest.mark.parametrize("agent", SETTINGS)
+def test_a_teammate_without_retro_is_told_at_the_start_and_never_after(lab, agent, tmp_path):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("retrogate.hooks.agent_settings.own_command", lambda: ("/gone/retro",))
+        lab.retro("init", "--agent", agent)
+    (programs := tmp_path / "bin").mkdir()
+    (programs / "cat").symlink_to(shutil.which("cat"))
+
+    def answers():
+        for name, (group,) in json.loads(settings.read_text())["hooks"].items():
+            command = ["/bin/sh", "-c", group["hooks"][0]["command"]]
+            done = subprocess.run(
+                command, input="{}", env={"PATH": str(programs)}, capture_output=True, text=True
+            )
+            yield name, (done.returncode, done.stdout, done.stderr)
+
+    settings = lab.root / SETTINGS[agent][0]
+    without = dict(answers())
+    status, opening, complaint = without.pop("SessionStart")
+    assert (status, complaint) == (0, "")
+    assert "retro is not installed" in json.loads(opening)["systemMessage"]
+    assert set(without.values()) == {(0, "", "")}
+
+    lab.write(programs / "retro", '#!/bin/sh\necho "$@"; cat; exit 2\n').chmod(0o755)
+    assert set(dict(answers()).values()) == {(2, "hook agent\n{}", "")}
+
+
+def test_a_command_of_claudes_monitor_meets_the_protocol_and_the_guards(lab):
+    def monitor(**given):
+        return outcome(send(lab, event(lab, "Monitor", {"description": "Watch", **given})))
+
+    assert monitor(command=f"{BAD} | grep --line-buffered score") == "blocked"
+    assert monitor(command=f"tail -f log >> {LEDGER}") == "blocked"
+    assert monitor(command="tail -f log") == "passes"
+    assert monitor(ws={"url": "wss://example.com"}) == "passes"
 
 
 def test_claudes_local_settings_get_the_hook_too_and_stay_out_of_git(repo):

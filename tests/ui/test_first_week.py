@@ -39,7 +39,7 @@ async def first_start(project):
 async def test_the_set_up_offers_the_locales_language(newcomer, monkeypatch, locale, language):
     monkeypatch.setenv("LC_ALL", locale)
     async with first_start(newcomer) as ui:
-        await ui.press("enter", "enter", "enter")
+        await ui.press("enter", "enter", "enter", "enter")
     assert newcomer.retro("policy", "show", "--json").json["policy"]["summaryLanguage"] == language
 
 
@@ -57,9 +57,9 @@ async def test_the_set_up_shows_what_it_found_and_writes_what_was_chosen(newcome
         await ui.press("right")
         assert "10 Keep, 10 Problem and 20 new Try" in ui.screen
         await ui.press("left")
-        await ui.type("\nKlingon!\n")
+        await ui.type("\nKlingon!\n\n")
         assert "is not a language" in await ui.sees()
-        await ui.press(*["backspace"] * 8, *"en", "enter")
+        await ui.press("shift+tab", *["backspace"] * 8, *"en", "enter", "enter")
         assert "Your signing key" in await ui.sees()
         await ui.press("escape")
         assert "✗ Keep 0/2" in await ui.sees()
@@ -69,7 +69,7 @@ async def test_the_set_up_shows_what_it_found_and_writes_what_was_chosen(newcome
 
 async def test_the_set_up_offers_a_key_and_the_app_does_not_ask_again(newcomer):
     async with first_start(newcomer) as ui:
-        await ui.type("shop\n\nen\n")
+        await ui.type("shop\n\nen\n\n")
         await ui.type(f"{PASSPHRASE}\nsomething else\n")
         assert "passphrases differ" in await ui.sees()
         await ui.type(f"{PASSPHRASE}\n{PASSPHRASE}")
@@ -86,10 +86,32 @@ async def test_the_set_up_offers_a_key_and_the_app_does_not_ask_again(newcomer):
 async def test_the_set_up_opens_a_week_for_which_todays_work_counts(newcomer, clock, day, week):
     clock.now = clock.now.replace(day=day)
     async with first_start(newcomer) as ui:
-        await ui.press("enter", "enter", "enter")
+        await ui.press("enter", "enter", "enter", "enter")
         await ui.sync()
         await ui.press("escape")  # the key can wait
         assert (await ui.sees()).split()[0] == week
+
+
+async def test_the_set_up_gives_the_chosen_agent_its_hook_and_guide(newcomer):
+    async with first_start(newcomer) as ui:
+        assert "[none]  claude  codex  gemini" in ui.screen
+        await ui.type("\n\n\nco\n")
+        assert "Trust the project" in await ui.sees()
+        await ui.press("enter")
+        await ui.sync()
+        assert "Your signing key" in await ui.sees()
+    (again,) = newcomer.retro("init", "--agent", "codex", "--json").json["agents"]
+    assert not again["changed"]
+
+
+async def test_the_set_up_proposes_the_agent_in_use_and_names_its_broken_settings(newcomer):
+    newcomer.write(".gemini/settings.json", "{")
+    before = newcomer.files()
+    async with first_start(newcomer) as ui:
+        assert "[gemini]" in ui.screen
+        await ui.type("\n\n\n\n")
+        assert "unexpected" in await ui.sees()
+    assert newcomer.files() == before
 
 
 async def test_quitting_the_set_up_leaves_nothing_behind(newcomer):
