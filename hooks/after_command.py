@@ -23,6 +23,8 @@ from .quick_check import OpenCall, calls_folder
 
 _LONGEST_CALL_SECONDS = 7 * 86400
 _MOST_TOLD = 5  # failing cases
+# Codex may list a skill by its name alone, and a project may have the hook without the skill.
+_READ_THE_GUIDE = "Before you build a Try or write a week, read the skill `retro` or `retro guide`."
 
 
 def see_end(event: HookEvent, call: OpenCall, file_clock: int) -> str:
@@ -102,6 +104,7 @@ def opening_text(event: HookEvent) -> str:
             if path.stat().st_mtime < time.time() - _LONGEST_CALL_SECONDS:
                 path.unlink()
     try:
-        return Agent(Workspace(Path(event.root)), "cli").status().text
+        status = Agent(Workspace(Path(event.root)), "cli").status().text
     except (RetroError, OSError) as error:
         return as_said([f"`retro status` cannot say where the week stands: {explain(error)}"])
+    return f"{status}\n{_READ_THE_GUIDE}"

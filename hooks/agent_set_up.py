@@ -11,7 +11,7 @@ from ..ledgers.workspace import Workspace
 from ..models.lines import Line, line_of
 from .agent_settings import AGENTS, hook_changes, save_hook_changes, text_of
 
-# A client shows its model only this, until the model asks for the skill.
+# A client shows its model at most this, until the model asks for the skill.
 _SKILL_HEADER = """\
 ---
 name: retro

@@ -3,8 +3,9 @@
 import asyncio
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from textual.widget import Widget
 
@@ -18,7 +19,7 @@ from ..models.lines import BLANK, Line, line_of
 from ..models.policy import GENTLE_FLOORS
 from ..models.text import slug
 from ..week.set_up import demand_in_words, set_up, survey_before_set_up, survey_lines
-from .dialogs.dialog import Dialog, Question
+from .dialogs.dialog import Dialog
 from .styling import LinesView
 from .widgets.fields import ChoiceField, TextField
 
@@ -27,7 +28,12 @@ _FLOORS = {"gentle": _GENTLE, "full": None}
 _NO_AGENT = "none"
 
 
-class SetUpDialog(Dialog[Workspace]):
+class NewWorkspace(NamedTuple):
+    workspace: Workspace
+    about_agent: list[Line]  # what was installed for it, and what the person must do next
+
+
+class SetUpDialog(Dialog[NewWorkspace]):
     """Answers with the workspace that it created."""
 
     DEFAULT_CSS = "SetUpDialog #dialog { overflow-y: auto; scrollbar-size-vertical: 1; }"
@@ -104,28 +110,17 @@ class SetUpDialog(Dialog[Workspace]):
         except (RetroError, OSError) as error:
             self.complain(error)
         else:
-            self._finish(workspace, agents)
+            self.dismiss(NewWorkspace(workspace, list(self._set_up_agents(agents))))
 
-    def _finish(self, workspace: Workspace, agents: list[AgentSetUp]) -> None:
+    def _set_up_agents(self, agents: list[AgentSetUp]) -> Iterator[Line]:
         """The workspace is there by now, so the app opens even if the agent's files fail."""
-        lines: list[Line] = []
-        for agent in agents:
-            try:
+        try:
+            for agent in agents:
                 agent.carry_out()
-                lines += agent.lines()
-            except OSError as error:
-                again = f"Mend that, and run `retro init --agent {self._agent.text}`."
-                lines.append(line_of(f"{explain(error)}. {again}", "bad"))
-        if lines:
-            self.app.push_screen(
-                Question("Your agent", lines, {"on": "Go on"}),
-                lambda _: self.call_later(self._close, workspace),
-            )
-        else:
-            self._close(workspace)
-
-    def _close(self, workspace: Workspace) -> None:
-        self.dismiss(workspace)
+                yield from agent.lines()
+        except OSError as error:
+            again = f"Mend that, and run `retro init --agent {self._agent.text}`."
+            yield line_of(f"{explain(error)}. {again}", "bad")
 
 
 def _locale_language() -> str:

@@ -19,12 +19,13 @@ from ..ledgers.workspace import LocalSet, Workspace
 from ..models.errors import RetroError, explain
 from ..models.lines import line_of
 from ..models.week import Week
+from ..screens.dialogs.dialog import Question
 from ..screens.dialogs.signing import SigningDialog
 from ..screens.review.actions import run_action
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import ReviewSession
 from ..screens.review.session_screen import SessionScreen
-from ..screens.set_up_screen import SetUpDialog
+from ..screens.set_up_screen import NewWorkspace, SetUpDialog
 from ..week.start_draft import first_week
 from .keyboard import KeyQueue, repair_input
 
@@ -143,10 +144,16 @@ class RetroApp(App[str]):
         else:
             await super().on_event(event)
 
-    def _open_new_workspace(self, workspace: Workspace | None) -> None:
-        if workspace is None:
+    def _open_new_workspace(self, new: NewWorkspace | None) -> None:
+        if new is None:
             self.exit()
-            return
+        elif new.about_agent:
+            news = Question("Your agent", new.about_agent, {"on": "Go on"})
+            self.push_screen(news, lambda _: self._offer_key(new.workspace))
+        else:
+            self._offer_key(new.workspace)
+
+    def _offer_key(self, workspace: Workspace) -> None:
         operator = Operator(workspace, "tui")
         try:
             offer = SigningDialog(

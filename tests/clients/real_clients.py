@@ -151,7 +151,10 @@ def test_the_model_is_offered_the_guide_and_gets_it_when_it_asks(client, folder,
         "gemini": ("activate_skill", {"name": "retro"}),
     }
     conversation = converse(client, [asks[client]], lab.root, lab.root / folder)
-    assert "How to keep this project's weekly retrospective" in conversation.opening
+    # Codex lists a skill's file, and for this model no description.
+    listed = "/retro/SKILL.md" if client == "codex" else "How to keep this project's weekly"
+    assert listed in conversation.opening
+    assert "read the skill `retro`" in conversation.opening
     assert guide_text().splitlines()[-1] in conversation.answers[0]
 
 

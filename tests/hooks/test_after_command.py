@@ -243,9 +243,11 @@ def test_a_day_is_watched_only_by_a_hook_that_sees_commands_end(lab):
 
 
 @pytest.mark.parametrize("source", ["startup", "resume", "compact"])
-def test_a_conversation_starts_with_the_status(lab, source):
+def test_a_conversation_starts_with_the_status_and_where_the_guide_is(lab, source):
     opening = told(start(lab, source=source, cwd=str(lab.root / "bench")))
-    assert opening.strip() == lab.retro("status").out.strip()
+    status, _, pointer = opening.rpartition("\n")
+    assert status == lab.retro("status").out.strip()
+    assert "the skill `retro` or `retro guide`" in pointer
     assert lab.git("status", "--porcelain") == ""
 
 
