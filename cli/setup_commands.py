@@ -15,6 +15,7 @@ from ..hooks.agent_set_up import agent_set_ups, guide_text
 from ..hooks.agent_settings import AGENTS, install_agent_hook, uninstall_agent_hook
 from ..hooks.git_hook import check_staged, install_hook, uninstall_hook
 from ..host import clock
+from ..host.sandbox import NoSandbox, find_sandbox
 from ..ledgers.new_workspace import DEFAULT_CHOICES, SetUpChoices
 from ..ledgers.policy_file import load_policy
 from ..ledgers.verify import damage_lines
@@ -73,6 +74,11 @@ def init(agents: tuple[str, ...], as_json: bool, **typed: str | None) -> None:
         agent.carry_out()
     created = list(map(workspace.name_of, paths))
     policy, survey = load_policy(workspace), survey_tests(workspace)
+    sandbox, why_none = None, ""
+    try:
+        sandbox = find_sandbox(workspace.root).back_end.name
+    except NoSandbox as cause:
+        why_none = str(cause)
     if as_json:
         print_json(
             {
@@ -84,6 +90,7 @@ def init(agents: tuple[str, ...], as_json: bool, **typed: str | None) -> None:
                 "summaryLanguage": policy.summary_language,
                 "testRoots": policy.test_roots,
                 "testCommand": policy.test_command,
+                "sandbox": sandbox,
                 "cases": survey.cases,
                 "casesAdded": {str(week): count for week, count in survey.added.items()},
                 "agents": [agent.to_json() for agent in set_ups],
@@ -94,6 +101,10 @@ def init(agents: tuple[str, ...], as_json: bool, **typed: str | None) -> None:
     labels = ", ".join(policy.requirements.labels.values())
     say(f"Media: {labels}. Weeks begin in {policy.timezone}.")
     print_lines(survey_lines(survey))
+    if sandbox:
+        say(f"Tests run sealed. The sandbox here is {sandbox}.")
+    else:
+        say(f"Tests will not be run: {why_none}.", "warn")
     demand = demand_in_words(policy.requirements)
     say(f"A week needs {demand}, and summaries in {policy.language_name}.")
     policy_file = workspace.name_of(workspace.policy)

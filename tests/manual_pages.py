@@ -20,7 +20,7 @@ _VARYING = {
     r"\w{3} \d{4}-\d\d-\d\d \d\d:\d\d": "TIME",
     rf"\d+(?: {_MONTH})? – \d+ {_MONTH}": "DAYS",
     r"\b[0-9a-f]{8}\b": "ID",
-    r"\(sandbox: \w+\)": "SANDBOX",
+    r"\(sandbox: \w+\)|sandbox here is \w+": "SANDBOX",
     r"(?m) +$": "",
 }
 _RETRO_AT_A_SET_TIME = """

@@ -121,7 +121,7 @@ def test_its_work_is_not_counted_twice(old, repo, is_committed):
     repo.commit(IN_GRACE, {FILE: case("fee") + case("tax")})
     assert accepted(repo, FILE, week=NEXT_WEEK) == 1
     assert evidence(repo, cites(FILE), week=NEXT_WEEK)[0]["mechanism"] == f"{FILE}::tax"
-    assert ([row["v"] for row in repo.rows()], repo.retro("verify").status) == ([1, 4], 0)
+    assert ([row["v"] for row in repo.rows()], repo.retro("verify").status) == ([1, 5], 0)
 
 
 def test_work_of_its_own_week_takes_nothing_from_the_next(old, repo):
@@ -139,7 +139,7 @@ def test_a_rewrite_after_the_grace_keeps_its_evidence_and_its_cases(old, repo, c
     assert judge(repo, *tries, cites(FILE, name="c")) == ["novelty.reused"]
     assert repo.record(small_week(tryNext=list(tries)), "--supersede", REASON).status == 0
     first, second = repo.rows()
-    assert (second["v"], second["countedStates"]) == (4, first["countedStates"])
+    assert (second["v"], second["countedStates"]) == (5, first["countedStates"])
     assert states(repo) == ["alive", "prose"]
 
 

@@ -222,7 +222,7 @@ def test_a_merge_that_breaks_the_cap_is_reported(shop):
     assert problems(shop) == []
 
 
-@pytest.mark.parametrize("version", [5, "5", 1.5])
+@pytest.mark.parametrize("version", [6, "6", 1.5])
 def test_a_row_from_a_newer_format_is_reported_and_not_read(shop, version):
     shop.append_line(shop.rows()[0] | {"v": version, "week": WEEK})
     assert (problems(shop), shop.retro("show", WEEK).status) == ([("newer", 4)], 2)
