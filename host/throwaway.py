@@ -5,9 +5,11 @@ import os
 import queue
 import re
 import stat
+import sys
 import tempfile
 import threading
-from collections.abc import Generator, Mapping, Sequence
+import time
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -58,6 +60,7 @@ class Throwaways:
     def __init__(self, root: Path, scratch: Path) -> None:
         self.root, self.scratch = root.resolve(), scratch
         self.sandbox = find_sandbox(self.root)
+        self.caches = scratch / "caches"  # kept from one run to the next, since they go by content
         self._top = repository_top(self.root)
         self._idle_copies = queue.SimpleQueue[ProjectCopy]()
 
@@ -71,6 +74,8 @@ class Throwaways:
             prefix = self.root.relative_to(self._top)
             from_top = {str(prefix / path): data for path, data in changes.items()}
             plan = CopyPlan(self._top, from_top, self.scratch)
+            if not self.caches.exists():
+                _make_caches(self.caches, plan.entries)
         except (OSError, GitError) as error:
             raise NoThrowaway(error) from None
         return Throwaway(self.root, self.scratch, variables, self, plan)
@@ -172,7 +177,7 @@ class Throwaway(NamedTuple):
         if isinstance(self.view, Reach):
             return run_sealed(command, self.view)
         with self.maker.copy_by(self.view) as copy:
-            moved = _MovedToCopy(self.view, copy, self.scratch / "caches")
+            moved = _MovedToCopy(self.view, copy, self.maker.caches)
             variables = moved.variables(variables)
             return run_sealed(list(map(moved.text, command)), moved.reach(self.root))
 
@@ -189,7 +194,7 @@ class _MovedToCopy(NamedTuple):
 
     plan: CopyPlan
     folder: Path
-    caches: Path  # kept from one run to the next, since they go by content
+    caches: Path
 
     def text(self, text: str) -> str:
         real = rf"(?<![\w./-]){re.escape(str(self.plan.top))}(?=/|:|$)"
@@ -212,14 +217,28 @@ class _MovedToCopy(NamedTuple):
 
     def reach(self, root: Path) -> Reach:
         """The real project is hidden, so that old code cannot quietly load today's."""
-        for name in _CACHE_VARIABLES:
-            (self.caches / name).mkdir(parents=True, exist_ok=True)
         return Reach(
             start=Path(self.text(str(root))),
             visible=[Path("/"), Path.home(), *self.plan.shared],
             hidden=[self.plan.top],
             shared=[SharedFolder(own, own) for own in (self.folder, self.caches)],
         )
+
+
+def _make_caches(caches: Path, paths: Iterable[str]) -> None:
+    for name in _CACHE_VARIABLES:
+        (caches / name).mkdir(parents=True, exist_ok=True)
+    if not any(path.endswith("/go.mod") for path in paths):
+        return
+    # With an empty cache, Go would first compile its standard library.
+    at_home = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+    usual = Path(os.environ.get("XDG_CACHE_HOME") or at_home, "go-build")
+    for part in Path(os.environ.get("GOCACHE") or usual).glob("??"):
+        with suppress(OSError):
+            (own := caches / "GOCACHE" / part.name).mkdir()
+            for entry in part.iterdir():
+                (own / entry.name).symlink_to(entry)
+    (caches / "GOCACHE/trim.txt").write_text(str(int(time.time())))  # or it drops the old ones
 
 
 def _put_in_layer(file: Path, data: bytes | None, real: Path) -> None:

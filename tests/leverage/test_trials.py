@@ -120,6 +120,11 @@ class TestInTheSandbox:
         assert (result.status, bool(result.out)) == (0, True)
         assert result.out.splitlines()[-1] in leverage(demo, "list").out
 
+    def test_a_first_run_that_writes_in_the_project_is_told_where_it_can(self, shop):
+        build(shop, script="mkdir reports")
+        refusal = leverage(shop, "trial", "digest").err
+        assert ("read-only" in refusal, "$RETRO_OUTPUT" in refusal) == (True, True)
+
     def test_the_time_limit(self, shop):
         limits(shop, trialSeconds=1)
         build(shop)
