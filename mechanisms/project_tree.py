@@ -4,9 +4,9 @@ import importlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple, cast
 
 from ..host.cache import Cache, version_of
 from ..host.project_files import ProjectFiles, WorkTree
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 MAX_PARSED_BYTES = 1_000_000
 
 T = TypeVar("T")
+Keys = TypeVarTuple("Keys")
 _GRAMMARS = ("bash", "go", "java", "javascript", "php", "python", "ruby", "rust", "typescript")
 
 
@@ -33,19 +34,39 @@ def language_named(entry: LanguageEntry) -> "Language":
     return getattr(importlib.import_module(f".languages.{module}", __package__), name)
 
 
-def cases_of(files: ProjectFiles, path: str, cache: Cache) -> list[TestCase]:
-    name = f"cases-{files.blob_id(path)}{suffix_of(path)}"
-    return cache.get(name, list[TestCase], lambda: read_cases(*_source_of(files, path)))
+def once_per_tree(
+    compute: "Callable[[*Keys, ProjectTree], T]",
+) -> "Callable[[*Keys, ProjectTree], T]":
+    """Remember a function's results in the tree that is its last argument."""
+
+    @wraps(compute)
+    def remembered(*arguments: Any) -> T:
+        results, key = arguments[-1].results, (compute, *arguments[:-1])
+        if key not in results:
+            results[key] = cast("Callable[..., T]", compute)(*arguments)
+        return results[key]
+
+    return remembered
 
 
-def program_of(files: ProjectFiles, path: str, cache: Cache) -> Program:
-    name = f"program-{files.blob_id(path)}{suffix_of(path)}"
-    return cache.get(name, Program, lambda: read_program(*_source_of(files, path)))
+@once_per_tree
+def _cases_of(path: str, tree: "ProjectTree") -> list[TestCase]:
+    name = f"cases-{tree.files.blob_id(path)}{suffix_of(path)}"
+    return tree.cache.get(name, list[TestCase], lambda: read_cases(*_source_of(tree.files, path)))
 
 
-def definitions_of(files: ProjectFiles, path: str, cache: Cache) -> list[Definition]:
-    name = f"definitions-{files.blob_id(path)}{suffix_of(path)}"
-    return cache.get(name, list[Definition], lambda: read_definitions(*_source_of(files, path)))
+@once_per_tree
+def _program_of(path: str, tree: "ProjectTree") -> Program:
+    name = f"program-{tree.files.blob_id(path)}{suffix_of(path)}"
+    return tree.cache.get(name, Program, lambda: read_program(*_source_of(tree.files, path)))
+
+
+@once_per_tree
+def _definitions_of(path: str, tree: "ProjectTree") -> list[Definition]:
+    name, files = f"definitions-{tree.files.blob_id(path)}{suffix_of(path)}", tree.files
+    return tree.cache.get(
+        name, list[Definition], lambda: read_definitions(*_source_of(files, path))
+    )
 
 
 def _source_of(files: ProjectFiles, path: str) -> tuple[LanguageEntry | None, str]:
@@ -108,7 +129,7 @@ class ProjectTree:
     test_roots: TestRoots
     quotas: Sequence[QuotaRow]
     cache: Cache
-    _known: dict[object, Any] = field(default_factory=dict[object, Any])
+    results: dict[object, Any] = field(default_factory=dict[object, Any])  # of `once_per_tree`
 
     @classmethod
     def on_disk(
@@ -122,13 +143,7 @@ class ProjectTree:
         return cls(root, WorkTree(root), TestRoots(test_roots), quotas, outlines)
 
     def with_files(self, files: ProjectFiles) -> "ProjectTree":
-        return replace(self, files=files, _known={})
-
-    def once(self, key: object, compute: Callable[[], T]) -> T:
-        """The value for this key, computed on the first call."""
-        if key not in self._known:
-            self._known[key] = compute()
-        return self._known[key]
+        return replace(self, files=files, results={})
 
     def has(self, path: str) -> bool:
         return self.files.blob_id(path) is not None
@@ -147,21 +162,17 @@ class ProjectTree:
         return is_shell(path, data) and self.has(path)
 
     def cases(self, path: str) -> list[TestCase]:
-        if not self.has(path):
-            return []
-        return self.once(("cases", path), lambda: cases_of(self.files, path, self.cache))
+        return _cases_of(path, self) if self.has(path) else []
 
     def program(self, path: str) -> Program:
-        if not self.has(path):
-            return Program()
-        return self.once(("program", path), lambda: program_of(self.files, path, self.cache))
+        return _program_of(path, self) if self.has(path) else Program()
 
     def definitions(self, path: str) -> list[Definition]:
-        if not self.has(path):
-            return []
-        return self.once(
-            ("definitions", path), lambda: definitions_of(self.files, path, self.cache)
-        )
+        return _definitions_of(path, self) if self.has(path) else []
+
+    @cached_property
+    def test_files(self) -> list[str]:
+        return self.test_roots.among(self.files.paths)
 
     @cached_property
     def commands(self) -> Commands:

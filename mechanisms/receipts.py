@@ -28,7 +28,7 @@ from .consolidation import consolidation, is_unrelated, replacement_of
 from .kinds import lookup_by_form
 from .novelty.counted_work import CountedWork
 from .novelty.history_window import HistoryWindow
-from .project_tree import ProjectTree
+from .project_tree import ProjectTree, once_per_tree
 from .proofs.rollback import Rollback
 from .proofs.stored import StoredProofs, project_state
 from .sorts import FILES, SORTS, TESTS, sort_for
@@ -215,10 +215,12 @@ def resolve(citation: Citation, tree: ProjectTree, suggest: bool = False) -> Res
         return Resolved(Lookup("required", "the Try has no kind"))
     if verdict := lookup_by_form(kind, reference):
         return Resolved(verdict)
-    return tree.once(
-        ("resolved", kind, reference, suggest),
-        lambda: sort_for(kind, reference, tree).resolve(reference, tree, suggest),
-    )
+    return _resolve_reference(kind, reference, suggest, tree)
+
+
+@once_per_tree
+def _resolve_reference(kind: Kind, reference: str, suggest: bool, tree: ProjectTree) -> Resolved:
+    return sort_for(kind, reference, tree).resolve(reference, tree, suggest)
 
 
 def cited_test(citation: Citation, tree: ProjectTree) -> str:

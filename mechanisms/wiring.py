@@ -11,7 +11,7 @@ from ..models.evidence import CodeUse, Wiring
 from .code.outline import Definition, words_in
 from .kinds import split_reference
 from .languages import has_inline_tests, language_of, suffix_of
-from .project_tree import ProjectTree
+from .project_tree import ProjectTree, once_per_tree
 from .sorts import TESTS, never_run
 
 _MOST_NOTED = 8
@@ -53,6 +53,7 @@ class _Usage:
         self._by_name: dict[str, list[_Code]] = {}
         self._users: dict[str, list[_Code]] = {}
         self._defined_in: dict[str, set[str]] = {}
+        self._uses: dict[tuple[frozenset[object], tuple[str, ...]], _Use | None] = {}
         for file in tree.files.paths:
             for definition in self._definitions_of(file):
                 self._add(_Code(file, definition))
@@ -126,8 +127,10 @@ class _Usage:
         A library's public function is one of those. But one in `cut_off` is known to need a user.
         """
         own = frozenset(code.key for code in subject.meanings)
-        key = "use", own, tuple(cut_off)
-        return self._tree.once(key, lambda: self._search(subject, own, cut_off))
+        key = own, tuple(cut_off)
+        if key not in self._uses:
+            self._uses[key] = self._search(subject, own, cut_off)
+        return self._uses[key]
 
     def _search(
         self, subject: _Subject, own: Collection[object], cut_off: Collection[str]
@@ -187,13 +190,18 @@ def _within_reach(
     return [] if language and language.imports_each_name and not is_bare else meanings
 
 
+@once_per_tree
 def _usage(tree: ProjectTree) -> _Usage:
-    return tree.once("usage", lambda: _Usage(tree))
+    return _Usage(tree)
+
+
+@once_per_tree
+def _unrun_tests(tree: ProjectTree) -> set[str]:
+    return never_run(set(tree.test_files), tree)
 
 
 def _is_run(test: str, tree: ProjectTree) -> bool:
-    unrun = tree.once("never run", lambda: never_run(set(TESTS.references(tree)), tree))
-    return split_reference(test)[0] not in unrun
+    return split_reference(test)[0] not in _unrun_tests(tree)
 
 
 def _is_code(subject: _Subject) -> bool:

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from itertools import pairwise
 from pathlib import PurePosixPath
 
-from ...host.file_history import committed_versions
+from ...host.file_history import FileVersion, committed_versions
 from ...host.git import Blobs, Git, GitError
 from ...host.project_files import Snapshot
 from ...host.project_history import project_history
@@ -15,7 +15,7 @@ from ...models.policy import Policy
 from ...models.week import Week
 from ..kinds import split_reference
 from ..novelty.case_work import pair, references_of
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from ..sorts import TESTS
 from ..wiring import wiring_of
 from .in_force import RecordedClaim
@@ -35,11 +35,16 @@ def wirings_in(
     return {}
 
 
+@once_per_tree
+def _committed_versions(path: str, now: ProjectTree) -> list[FileVersion]:
+    return committed_versions(Git(now.root), path)
+
+
 def _versions_of(path: str, now: ProjectTree) -> Generator[ProjectTree]:
     """The file as each commit left it, newest first. There are none outside a repository."""
     git = Git(now.root)
     with suppress(GitError), Blobs(git) as blobs:
-        for version in now.once(("versions", path), lambda: committed_versions(git, path)):
+        for version in _committed_versions(path, now):
             yield now.with_files(Snapshot((), {path: version.blob}, blobs))
 
 

@@ -30,7 +30,7 @@ from ...shell.steps import called_by
 from ...shell.wrappers import SELDOM_FAILS
 from ..code.outline import digest, words_in
 from ..kinds import split_reference
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from ..runners import RUNNERS
 from ..runners.discovery import runner_patterns, tests_started_by
 from ..sorts import TESTS
@@ -262,9 +262,7 @@ class _Sighting:
             return _cases_named(f"{path}::{is_own[1]} {title}", self._tree) if is_own else ()
         # Parsing every test file would keep the agent waiting.
         wanted = words_in(title.lower().replace("_", " "))
-        held = self._tree.once(
-            ("words", path), lambda: words_in(self._tree.text(path).lower().replace("_", " "))
-        )
+        held = _lower_case_words(path, self._tree)
         if 2 * len(wanted & held) < len(wanted):
             return ()
         return _cases_named(f"{path}::{title}", self._tree)
@@ -297,8 +295,14 @@ class _Failures:
                     yield from failure.mechanisms
 
 
+@once_per_tree
+def _lower_case_words(path: str, tree: ProjectTree) -> set[str]:
+    return words_in(tree.text(path).lower().replace("_", " "))
+
+
+@once_per_tree
 def _cases_named(reference: str, tree: ProjectTree) -> Sequence[Mechanism]:
-    return tree.once(("cases named", reference), lambda: TESTS.resolve(reference, tree).parts)
+    return TESTS.resolve(reference, tree).parts
 
 
 def _version(case: Mechanism) -> str:

@@ -16,7 +16,7 @@ from ..code.outline import digest
 from ..consolidation import readings_of
 from ..kinds import canonical_reference, split_reference
 from ..novelty.counted_work import COMMAND, line_hash
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from ..receipts import cited_test, resolve
 from ..sorts import FILES, SORTS, TESTS
 from ..sorts.sort import Resolved
@@ -168,9 +168,7 @@ class SurvivalCheck:
     def _resolve(self, cited: Citation) -> Resolved:
         if cited.kind:
             return resolve(cited._replace(paths=()), self._tree)
-        return self._tree.once(
-            ("file", cited.reference), lambda: FILES.resolve(cited.reference, self._tree)
-        )
+        return _resolve_file(cited.reference, self._tree)
 
     def _twin(self, cited: Citation, claim: RecordedClaim, file: str) -> str | None:
         """The same code under another name, or some of its assertions in its file or title."""
@@ -249,3 +247,8 @@ def _changed_names(stored: dict[str, str], today: Resolved) -> list[str]:
     for mechanism in filter(None, (today.whole, *today.parts)):
         present.update(mechanism.hashes.values())
     return [name for name, old in stored.items() if old not in present]
+
+
+@once_per_tree
+def _resolve_file(path: str, tree: ProjectTree) -> Resolved:
+    return FILES.resolve(path, tree)

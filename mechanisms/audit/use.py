@@ -104,6 +104,7 @@ class MechanismUses:
         self._tree, self._facts = tree, facts
         self._workspace = Workspace(tree.root)
         self._recorded = {summary.week: summary.activity for summary in weeks if summary.activity}
+        self._first_weeks: dict[_Since, dict[str, Use]] = {}
 
     def of(self, recorded: RecordedTry, today: str) -> MechanismUse | None:
         """None if nothing was watching. `today` is the mechanism's present reference."""
@@ -149,8 +150,9 @@ class MechanismUses:
     def _uses_of(self, name: str, since: "_Since") -> list[Use]:
         """One for each week. Of that in which the Try was recorded, only the rest."""
         uses = [use for week, use in self._weekly.get(name, {}).items() if week > since.in_week]
-        first = self._tree.once(("use since", since), lambda: self._rest_of_week(since))
-        return [*uses, first.get(name, Use())]
+        if since not in self._first_weeks:
+            self._first_weeks[since] = self._rest_of_week(since)
+        return [*uses, self._first_weeks[since].get(name, Use())]
 
     def _rest_of_week(self, since: "_Since") -> dict[str, Use]:
         if entries := self._journal.get(since.in_week):

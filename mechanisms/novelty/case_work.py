@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ...models.receipts import FoundWork, WorkPiece
@@ -10,7 +10,7 @@ from ...models.text import counted, quoted, word_stems
 from ..case_files import is_named_as_test, may_be_test
 from ..code.outline import TestCase, digest, likeness, words_in
 from ..languages import language_of
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from .history_window import HistoryWindow
 
 # How alike an edited case must be to one that is gone, to be taken for it.
@@ -80,9 +80,7 @@ class CaseChange(NamedTuple):
 
 def changes_in(path: str, window: HistoryWindow) -> list[CaseChange]:
     """What became of each case that the file has at the window's end."""
-    return window.after.once(
-        ("changes", window.start.commits, path), lambda: list(_changes(path, window))
-    )
+    return _changes(path, window, window.after)
 
 
 def work_of(changes: Sequence[CaseChange], path: str) -> FoundWork:
@@ -96,18 +94,22 @@ def work_of(changes: Sequence[CaseChange], path: str) -> FoundWork:
     return FoundWork(why_not="; ".join(reasons[:2]) or f"{path} gained no case, assertion or row")
 
 
-def _changes(path: str, window: HistoryWindow) -> Iterator[CaseChange]:
-    new = cases_in(window.after, path)
+@once_per_tree
+def _changes(path: str, window: HistoryWindow, after: ProjectTree) -> list[CaseChange]:
+    new = cases_in(after, path)
     earlier, _ = pair(window.before.cases(path), new, window.is_rename)
     pairs = list(zip(new, earlier, strict=True))
     grown = [case.words for case, was in pairs if _is_added_or_grown(case, was)]
     old_cases = _OldCases(path, window, grown)
+    changes: list[CaseChange] = []
     for (case, was), reference in zip(pairs, references_of(path, new), strict=True):
         if _is_added_or_grown(case, was) and (original := old_cases.original_of(case)):
             why_not = f"{reference} is a rename, move or copy of {original}"
-            yield CaseChange(case, reference, why_not=why_not)
+            changes.append(CaseChange(case, reference, why_not=why_not))
         else:
-            yield _change(path, reference, case, was or old_cases.moved_away.take(case), old_cases)
+            was = was or old_cases.moved_away.take(case)
+            changes.append(_change(path, reference, case, was, old_cases))
+    return changes
 
 
 def _is_added_or_grown(case: TestCase, was: TestCase | None) -> bool:

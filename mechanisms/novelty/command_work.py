@@ -27,7 +27,7 @@ from ...shell.steps import (
 from ..code.outline import digest, joined_words, likeness
 from ..config_files import without_versions
 from ..languages import language_run_by
-from ..project_tree import ProjectTree, read_program
+from ..project_tree import ProjectTree, once_per_tree, read_program
 from ..runners.discovery import tests_run_by
 from .history_window import HistoryWindow
 from .program_work import work_in_code
@@ -38,6 +38,7 @@ _UNSTORED_WRAPPERS = re.compile(r"(?:(?:env|exec|time|npx|(?:uv|poetry|pdm) run|
 FETCHES = "fetch"  # a step of a CI job that may put any file in place
 
 
+@once_per_tree
 def why_stub(command: Command, tree: ProjectTree) -> str:
     """Why the command cannot fail or do any work. Empty if it can."""
     reached = reached_from(command, tree.commands.defined)
@@ -134,12 +135,9 @@ def _files_started(call: Words, folder: str) -> Iterator[str]:
 _STEPS_ALIKE, _COMMANDS_ALIKE = 0.4, 0.5
 
 
+@once_per_tree
 def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
     """Each step that does something, under a key that ignores quoting, versions and the runner."""
-    return tree.once(("steps", command), lambda: _working_steps(command, tree))
-
-
-def _working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
     commands = tree.commands.defined
     steps = {
         f"run {need}": Step(need, (), (need,), True) for need in command.needs if need in commands
@@ -153,11 +151,10 @@ def _working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
     return steps
 
 
+@once_per_tree
 def own_digest(command: Command, tree: ProjectTree) -> str:
     """A digest of the command itself, without what it starts."""
-    return tree.once(
-        ("digest", command), lambda: digest(*working_steps(command, tree), *command.settings)
-    )
+    return digest(*working_steps(command, tree), *command.settings)
 
 
 class CommandVersions(NamedTuple):

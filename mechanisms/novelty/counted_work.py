@@ -19,7 +19,7 @@ from ...models.week import Week
 from ...shell.command import Command
 from ..code.outline import digest
 from ..languages import suffix_of
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from .history_window import HistoryWindow
 
 
@@ -153,17 +153,14 @@ _TOKENS = {
 _SHELL_WORD = r"""(?<!\S)#.*|(&&|\|\||[;\n|]|[<>]++&?|(?:"[^"]*+"|'[^']*+'|[^\s;|<>&])++|&)"""
 
 
+@once_per_tree
 def line_hash(name: str, tree: ProjectTree) -> str | None:
     """The digest of a file or a command, by the name that a row gives it. None if it is gone."""
-
-    def compute() -> str | None:
-        if name.startswith(COMMAND):
-            command = tree.commands.defined.get(name.removeprefix(COMMAND))
-            return command and digest(*_command_tokens(command))
-        data = None if leaves_project(name) else tree.files.read(name)
-        return None if data is None else line_hash_of(name, data)
-
-    return tree.once(("line hash", name), compute)
+    if name.startswith(COMMAND):
+        command = tree.commands.defined.get(name.removeprefix(COMMAND))
+        return command and digest(*_command_tokens(command))
+    data = None if leaves_project(name) else tree.files.read(name)
+    return None if data is None else line_hash_of(name, data)
 
 
 def line_hash_of(path: str, data: bytes) -> str:

@@ -3,7 +3,7 @@
 import posixpath
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
 
@@ -12,20 +12,22 @@ from ...host.project_history import LaterVersion
 from ...models.policy import WindowName
 from ..code.outline import digest, words_in
 from ..languages import language_of, may_be_code, suffix_of
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 
 _MOST_NEIGHBOURS = 300
 # How many of its words a piece of code must share with what a file lost, to have come from there.
 _SHARE_OF_AN_EDIT, _SHARE_OF_A_DELETION = 0.6, 0.3
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class HistoryWindow:
-    name: WindowName
-    begins: datetime
-    ends: datetime
-    start: Snapshot
-    later: LaterVersion
+    """Windows between the same two trees are equal, so they share what is found in them."""
+
+    name: WindowName = field(compare=False)
+    begins: datetime = field(compare=False)
+    ends: datetime = field(compare=False)
+    start: Snapshot = field(compare=False)
+    later: LaterVersion = field(compare=False)
     before: ProjectTree
     after: ProjectTree
     now: ProjectTree  # the work tree, in which references are looked up
@@ -78,7 +80,7 @@ class HistoryWindow:
             wanted = [set(piece.split()) for piece in pieces]
             family = _family(path)
             touched = [old for old in self._touched_code if _family(old) == family]
-            near = self._old_tests if of_tests else self._neighbours(path)
+            near = self.before.test_files if of_tests else self._neighbours(path)
             others = {*touched, *(old for old in near if _family(old) == family)} - {path}
             return [old for old in sorted(others) if self._may_hold(old, wanted)]
 
@@ -88,7 +90,7 @@ class HistoryWindow:
         return self.before.cache.get(f"relatives-{key}", list[str], search)
 
     def _may_hold(self, path: str, wanted: list[set[str]]) -> bool:
-        words = self.before.once(("words", path), lambda: words_in(self.before.text(path)))
+        words = _words_of(path, self.before)
         if any(piece <= words for piece in wanted):
             return True
         if path not in self.touched:
@@ -98,14 +100,7 @@ class HistoryWindow:
         def shares_enough(with_words: set[str]) -> bool:
             return any(len(piece & with_words) >= share * len(piece) for piece in wanted)
 
-        return shares_enough(words) and shares_enough(self._lost_words(path))
-
-    def _lost_words(self, path: str) -> set[str]:
-        def compare() -> set[str]:
-            old, new = (Counter(tree.text(path).split("\n")) for tree in (self.before, self.after))
-            return words_in(" ".join(old - new))
-
-        return self.after.once(("lost", self.start.commits, path), compare)
+        return shares_enough(words) and shares_enough(_lost_words(path, self.before, self.after))
 
     def _neighbours(self, path: str) -> Iterable[str]:
         folder = posixpath.dirname(path)
@@ -115,10 +110,6 @@ class HistoryWindow:
     @cached_property
     def _path_by_blob(self) -> dict[str, str]:
         return {blob_id: path for path, blob_id in self.start.blob_ids.items()}
-
-    @cached_property
-    def _old_tests(self) -> list[str]:
-        return self.before.test_roots.among(self.start.paths)
 
     @cached_property
     def _touched_code(self) -> list[str]:
@@ -136,6 +127,18 @@ class HistoryWindow:
             *self.before.test_roots.roots,
             *(f"{path} {self.after.files.blob_id(path)}" for path in dirty),
         )
+
+
+@once_per_tree
+def _words_of(path: str, tree: ProjectTree) -> set[str]:
+    return words_in(tree.text(path))
+
+
+@once_per_tree
+def _lost_words(path: str, before: ProjectTree, after: ProjectTree) -> set[str]:
+    """The words of the lines that the file no longer has."""
+    old, new = (Counter(tree.text(path).split("\n")) for tree in (before, after))
+    return words_in(" ".join(old - new))
 
 
 def _named_code(path: str, tree: ProjectTree) -> Iterator[tuple[str, str]]:

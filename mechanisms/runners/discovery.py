@@ -10,7 +10,7 @@ from itertools import pairwise
 from ...models.paths import is_under
 from ...shell.command import Command, Words
 from ...shell.steps import IDLE, files_run, program_started_by, reached_from, steps_in, unwrapped
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from . import RUNNERS, runner_of
 from .compiled_runners import CARGO, GO
 from .javascript_runners import MOCHA
@@ -72,7 +72,7 @@ def tests_started_by(call: Words, folder: str, tree: ProjectTree) -> list[str]:
         is_runner = is_through_program or runner_of(call[:1]) is runner
     if not is_runner or any(map(_RUNS_NOTHING.fullmatch, call)):
         return []
-    tests = tree.once("tests", lambda: tree.test_roots.among(tree.files.paths))
+    tests = tree.test_files
     if runner and (filters := _filters(call, runner, folder, tree)):
         tests = [path for path in tests if any(word in path.replace("/", ".") for word in filters)]
     return _found_by(call, folder, tests, tree)
@@ -244,8 +244,9 @@ def _found_by_other_runners(call: Words, tests: Collection[str]) -> Iterator[str
             yield from (path for path in tests if path.endswith(endings))
 
 
+@once_per_tree
 def _is_widened(folder: str, tree: ProjectTree) -> bool:
-    return tree.once(("is widened", folder), lambda: has_any(_WIDER_SEARCH, folder, tree))
+    return has_any(_WIDER_SEARCH, folder, tree)
 
 
 def _places(call: Words, folder: str, tree: ProjectTree) -> Iterator[str]:

@@ -10,7 +10,7 @@ from ...models.paths import is_under
 from ...shell.command import Command, Words
 from ...shell.declared import read_commands
 from ...shell.steps import reached_from, with_folders
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from . import RUNNERS, runner_of
 from .runner import Runner, folders_above, path_in
 
@@ -80,20 +80,19 @@ def _is_left_to(outer: Package, inner: Package, tree: ProjectTree) -> bool:
     return not any(word.startswith(("--config", "-c")) for word in inner.call)
 
 
+@once_per_tree
 def packages_at(folder: str, tree: ProjectTree) -> list[Package]:
     """One for each runner that the folder shows any sign of. Those of its test scripts lead."""
-
-    def read() -> Iterator[Package]:
-        scripted: set[Runner] = set()
-        for runner, call, settings in _runner_calls(commands_in(folder, tree)):
-            scripted.add(runner)
-            yield Package(folder, runner, has_any(runner.configs, folder, tree), call, settings)
-        for runner in (runner for runner in RUNNERS if runner not in scripted):
-            is_configured = has_any(runner.configs, folder, tree)
-            if is_configured or has_any(runner.hints, folder, tree):
-                yield Package(folder, runner, is_configured)
-
-    return tree.once(("packages", folder), lambda: list(read()))
+    packages = [
+        Package(folder, runner, has_any(runner.configs, folder, tree), call, settings)
+        for runner, call, settings in _runner_calls(commands_in(folder, tree))
+    ]
+    scripted = {package.runner for package in packages}
+    for runner in (runner for runner in RUNNERS if runner not in scripted):
+        is_configured = has_any(runner.configs, folder, tree)
+        if is_configured or has_any(runner.hints, folder, tree):
+            packages.append(Package(folder, runner, is_configured))
+    return packages
 
 
 def _runner_calls(commands: Mapping[str, Command]) -> Iterator[tuple[Runner, Words, Words]]:
@@ -118,13 +117,12 @@ def has_any(signs: Mapping[str, str], folder: str, tree: ProjectTree) -> bool:
     )
 
 
+@once_per_tree
 def commands_in(folder: str, tree: ProjectTree) -> Mapping[str, Command]:
     """The scripts, targets and recipes that a package declares."""
     if folder == ".":
         return tree.commands.defined
-    return tree.once(
-        ("commands", folder), lambda: read_commands(_Folder(tree.files, folder)).defined
-    )
+    return read_commands(_Folder(tree.files, folder)).defined
 
 
 class _Folder(NamedTuple):

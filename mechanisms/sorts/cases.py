@@ -20,7 +20,7 @@ from ..code.outline import TestCase, digest, words_in
 from ..kinds import split_reference
 from ..novelty.case_work import CaseChange, cases_in, changes_in, references_of, work_of
 from ..novelty.history_window import HistoryWindow
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from .files import PROSE_FIX, as_prose, is_prose
 from .sort import MOST_MARKS, MechanismSort, Resolved
 
@@ -87,21 +87,21 @@ class _TestFile:
         return by_case, by_group
 
 
+@once_per_tree
 def _test_file(path: str, tree: ProjectTree) -> _TestFile:
-    return tree.once(("test file", path), lambda: _TestFile(path, cases_in(tree, path)))
+    return _TestFile(path, cases_in(tree, path))
 
 
 class TestCases(MechanismSort):
     kind = "commit-gate"
 
     def references(self, tree: ProjectTree) -> Iterable[str]:
-        return tree.once("tests", lambda: tree.test_roots.among(tree.files.paths))
+        return tree.test_files
 
     def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
         path, title = split_reference(reference)
         try:
-            key = "refusal", path, suggest
-            if refusal := tree.once(key, lambda: self._refusal(path, tree, suggest)):
+            if refusal := self._refusal(path, suggest, tree):
                 return Resolved(refusal)
             file = _test_file(path, tree)
         except OSError as error:
@@ -167,7 +167,8 @@ class TestCases(MechanismSort):
         file = _test_file(path, tree)
         return [file.cases[index] for index in file.named_by(title) if not file.cases[index].stub]
 
-    def _refusal(self, path: str, tree: ProjectTree, suggest: bool) -> Lookup | None:
+    @once_per_tree
+    def _refusal(self, path: str, suggest: bool, tree: ProjectTree) -> Lookup | None:
         """Why the path is no test file, if it is none."""
         shown, roots = quoted(path, 120), tree.test_roots
         fix = "Cite a regular file under the policy's testRoots, relative to the project's root."
@@ -199,8 +200,7 @@ class TestCases(MechanismSort):
 
     def _near(self, path: str, tree: ProjectTree) -> str:
         """Compare names alone: with the shared folder and suffix, every test would look close."""
-        by_stem = tree.once("tests by stem", lambda: _by_stem(self.references(tree)))
-        stems = tree.once("test stems", lambda: KnownNames(by_stem))
+        by_stem, stems = _tests_by_stem(tree)
         if (stem := stems.closest(_stem(path), 0.75)) is None:
             return ""
         return KnownNames(by_stem[stem]).suggestion(path, 0)
@@ -211,11 +211,12 @@ def _stem(file: str) -> str:
     return name.removeprefix("test_").removesuffix("_test")
 
 
-def _by_stem(files: Iterable[str]) -> dict[str, list[str]]:
+@once_per_tree
+def _tests_by_stem(tree: ProjectTree) -> tuple[dict[str, list[str]], KnownNames]:
     by_stem: dict[str, list[str]] = {}
-    for file in files:
+    for file in tree.test_files:
         by_stem.setdefault(_stem(file), []).append(file)
-    return by_stem
+    return by_stem, KnownNames(by_stem)
 
 
 def _not_a_file(path: str, tree: ProjectTree) -> str | None:
@@ -242,17 +243,14 @@ def _require_access(place: Path) -> None:
         return
 
 
+@once_per_tree
 def _real_path(path: str, tree: ProjectTree) -> str | None:
-    """Where links lead; nothing, if that is outside the project."""
-
-    def follow_links() -> str | None:
-        root = tree.once("real root", lambda: os.path.realpath(tree.root).rstrip("/") + "/")
-        real = os.path.realpath(tree.root / path)
-        if not f"{real}/".startswith(root):
-            return None
-        return canonical_path(real[len(root) :] or ".")
-
-    return tree.once(("real path", path), follow_links)
+    """The path with its links followed, or None if they lead out of the project."""
+    root = os.path.realpath(tree.root).rstrip("/") + "/"
+    real = os.path.realpath(tree.root / path)
+    if not f"{real}/".startswith(root):
+        return None
+    return canonical_path(real[len(root) :] or ".")
 
 
 def _mechanisms(cases: Sequence[TestCase], references: list[str], path: str) -> list[Mechanism]:

@@ -15,7 +15,7 @@ from ..novelty.case_work import cases_in
 from ..novelty.command_work import why_stub
 from ..novelty.history_window import HistoryWindow
 from ..novelty.program_work import work_in_code
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from .sort import MechanismSort, Resolved
 
 PROSE_FIX = (
@@ -138,8 +138,9 @@ class Programs(MechanismSort):
             reference, [replace(file.whole, is_parsed=is_parsed)], "the program exists"
         )
 
+    @once_per_tree
     def _names(self, tree: ProjectTree) -> KnownNames:
-        return tree.once("program names", lambda: KnownNames(self.references(tree)))
+        return KnownNames(self.references(tree))
 
     def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         work = work_in_code(reference, window)

@@ -13,7 +13,7 @@ from ..code.outline import digest, excerpt, joined_words
 from ..config_files import block_of
 from ..kinds import split_reference
 from ..novelty.history_window import HistoryWindow
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from .sort import MechanismSort, Resolved
 
 _FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]
@@ -67,17 +67,14 @@ class ProtocolRules(MechanismSort):
         return FoundWork(pieces, one_line(f"{cited} demands nothing new"))
 
 
+@once_per_tree
 def _rules(path: str, tree: ProjectTree) -> list[ProtocolRule] | None:
-    """None, if the file is not sound."""
-
-    def read() -> list[ProtocolRule] | None:
-        if (data := tree.files.read(path)) is None:
-            return []
-        document = read_document(path, data, is_settings=True)
-        rules, errors = protocol_rules_in(document)
-        return None if document.faults or errors else rules
-
-    return tree.once(("rules", path), read)
+    """The rules in a protocol file, or None if the file has errors."""
+    if (data := tree.files.read(path)) is None:
+        return []
+    document = read_document(path, data, is_settings=True)
+    rules, errors = protocol_rules_in(document)
+    return None if document.faults or errors else rules
 
 
 def _demands(rule: ProtocolRule) -> str:

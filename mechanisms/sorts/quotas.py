@@ -8,7 +8,7 @@ from ...models.text import comparable, did_you_mean, one_line
 from ...models.week import Week
 from ..code.outline import digest
 from ..novelty.history_window import HistoryWindow
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from .sort import MechanismSort, Resolved
 
 _LEDGER = "quotas.jsonl"
@@ -57,15 +57,14 @@ class Quotas(MechanismSort):
         return FoundWork(pieces, f"no quota for {reference} was declared in the week or its grace")
 
 
+@once_per_tree
 def _declared(tree: ProjectTree) -> dict[str, list[QuotaRow]]:
-    return tree.once("quotas in force", lambda: quotas_in_force(tree.quotas))
+    return quotas_in_force(tree.quotas)
 
 
+@once_per_tree
 def _rows_by_week(tree: ProjectTree) -> dict[str, list[QuotaRow]]:
-    def group() -> dict[str, list[QuotaRow]]:
-        by_week: dict[str, list[QuotaRow]] = {}
-        for quota in tree.quotas:
-            by_week.setdefault(str(quota.week), []).append(quota)
-        return by_week
-
-    return tree.once("quotas by week", group)
+    by_week: dict[str, list[QuotaRow]] = {}
+    for quota in tree.quotas:
+        by_week.setdefault(str(quota.week), []).append(quota)
+    return by_week

@@ -17,7 +17,7 @@ from ..kinds import split_reference
 from ..languages import is_shell
 from ..novelty.command_work import FETCHES, CommandVersions, own_digest, why_stub, work_of_command
 from ..novelty.history_window import HistoryWindow
-from ..project_tree import ProjectTree
+from ..project_tree import ProjectTree, once_per_tree
 from .sort import MechanismSort, Resolved
 
 _END_OF_KEY = re.compile(r"""["']?(?:\s*[:=]| \w)""")
@@ -32,8 +32,9 @@ class ShellSort(MechanismSort):
     def read(self, tree: ProjectTree) -> Commands:
         """All of this sort, each under its reference."""
 
+    @once_per_tree
     def commands(self, tree: ProjectTree) -> Commands:
-        return tree.once(type(self), lambda: self.read(tree))
+        return self.read(tree)
 
     def references(self, tree: ProjectTree) -> Iterable[str]:
         return sorted(self.commands(tree).defined)
@@ -54,7 +55,7 @@ class ShellSort(MechanismSort):
     def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
         commands, shown = self.commands(tree), quoted(reference, 120)
         named = self._named(reference, commands)
-        stubs = {command.name: _why_stub(command, tree) for command in named}
+        stubs = {command.name: why_stub(command, tree) for command in named}
         if live := [_mechanism(command, tree) for command in named if not stubs[command.name]]:
             return Resolved.of(reference, live, f"defined in {live[0].source}")
         if named:
@@ -80,8 +81,9 @@ class ShellSort(MechanismSort):
         pieces = [piece._replace(mechanism=name) for name in works for piece in works[name].pieces]
         return FoundWork(pieces, "; ".join(work.why_not for work in list(works.values())[:2]))
 
+    @once_per_tree
     def _names(self, tree: ProjectTree) -> KnownNames:
-        return tree.once(("names", type(self)), lambda: KnownNames(self.commands(tree).defined))
+        return KnownNames(self.commands(tree).defined)
 
     def _named(self, reference: str, commands: Commands) -> list[Command]:
         """A file of jobs or hooks stands for all that it defines."""
@@ -100,42 +102,36 @@ class ShellSort(MechanismSort):
         return doubt and f"{doubt.source} cannot be read ({doubt.cause})"
 
 
-def _why_stub(command: Command, tree: ProjectTree) -> str:
-    return tree.once(("stub", command), lambda: why_stub(command, tree))
-
-
+@once_per_tree
 def _mechanism(command: Command, tree: ProjectTree) -> Mechanism:
     """The command with all that it runs: other commands, and the project's programs."""
-
-    def describe() -> Mechanism:
-        reached = reached_from(command, tree.commands.defined)
-        hashes = {started.name: own_digest(started, tree) for started in reached}
-        words = [started.body for started in reached]
-        for path in sorted({path for started in reached for path in named_programs(started)}):
-            if _is_program(path, tree):
-                program = tree.program(path)
-                hashes[path] = digest(*program.logic)
-                words.append(program.words)
-        return Mechanism(
-            command.name,
-            command.source,
-            _line_of(command, tree),
-            excerpt(command.definition.split("\n")),
-            joined_words(words),
-            hashes,
-            [hashes[command.name]],
-        )
-
-    return tree.once(("mechanism", command), describe)
+    reached = reached_from(command, tree.commands.defined)
+    hashes = {started.name: own_digest(started, tree) for started in reached}
+    words = [started.body for started in reached]
+    for path in sorted({path for started in reached for path in named_programs(started)}):
+        if not leaves_project(path) and tree.is_code(path):
+            program = tree.program(path)
+            hashes[path] = digest(*program.logic)
+            words.append(program.words)
+    return Mechanism(
+        command.name,
+        command.source,
+        _line_of(command, tree),
+        excerpt(command.definition.split("\n")),
+        joined_words(words),
+        hashes,
+        [hashes[command.name]],
+    )
 
 
-def _is_program(path: str, tree: ProjectTree) -> bool:
-    return not leaves_project(path) and tree.is_code(path)
+@once_per_tree
+def _text_of(source: str, tree: ProjectTree) -> str:
+    return tree.text(source)
 
 
 def _line_of(command: Command, tree: ProjectTree) -> int:
     """The first line on which its name stands as a key, a target or an id."""
-    text = tree.once(("text", command.source), lambda: tree.text(command.source))
+    text = _text_of(command.source, tree)
     name = command.name.rpartition("::")[2]
     position = text.find(name)
     while position >= 0:
