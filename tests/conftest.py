@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from types import SimpleNamespace
@@ -41,6 +42,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(SLOW):
             item.add_marker("slow")
+    # By default the collector would walk all that is imported, again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +55,30 @@ def own_home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(OUTER_PREFIXES) or name in OUTER_VARIABLES:
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def passed_self_tests():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def one_self_test(request, passed_self_tests, monkeypatch):
+    """A back end that has passed its self-test in this process is not tried again.
+
+    Each `init` and each proof would start one. The sandbox's own tests still do.
+    """
+    self_test = sandbox.self_test
+
+    def unless_passed(run, *places):
+        key = run.__self__.back_end, os.environ.get("PATH")
+        found = passed_self_tests.get(key) or self_test(run, *places)
+        if not found.fault:
+            passed_self_tests[key] = found
+        return found
+
+    if request.path.name != "test_proof_safety.py":
+        monkeypatch.setattr(sandbox, "self_test", unless_passed)
 
 
 @pytest.fixture

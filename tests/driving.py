@@ -16,8 +16,14 @@ from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.week import Week
 from retrogate.screens.review.session import ReviewSession
 from retrogate.tui.app import RetroApp
+from retrogate.tui.keyboard import caught_up
 
 from support import RETRO, WEEK
+
+
+def _has_frame_due(screen):
+    is_stale = screen._layout_required or screen._scroll_required or screen._repaint_required
+    return is_stale or screen._dirty_widgets or screen._callbacks
 
 
 class Driver:
@@ -52,10 +58,26 @@ class Driver:
         await self._drain()
 
     async def _drain(self):
-        await self.pilot.pause()
-        await asyncio.wait_for(self.app.keys.drained(), 120)  # a guard against hanging
-        await self._workers_of("record")
-        await self.pilot.pause()
+        async with asyncio.timeout(120):  # a guard against hanging
+            await self._handled()
+            await self.app.keys.drained()
+            await self._workers_of("record")
+            await self._drawn()
+
+    async def _handled(self):
+        """Wait until no widget has a message left. Pilot's pause would sleep and watch the CPU."""
+        while True:
+            pumps = [self.app, *self.app._registry]
+            await asyncio.gather(*map(caught_up, pumps))
+            if not self.app.is_running or not any(pump.message_queue_size for pump in pumps):
+                return
+
+    async def _drawn(self):
+        """Draw the frames that are due, without waiting for the screen's timer."""
+        await self._handled()
+        while self.app.is_running and _has_frame_due(self.app.screen):
+            self.app.screen._on_timer_update()
+            await self._handled()
 
     async def _workers_of(self, group):
         for worker in [worker for worker in self.app.workers if worker.group == group]:

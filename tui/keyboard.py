@@ -78,7 +78,7 @@ class KeyQueue:
         while True:
             event = await self._waiting.get()
             self._app.call_later(self._deliver, event)
-            await _caught_up(self._app)
+            await caught_up(self._app)
             await self._settle()
             self._waiting.task_done()
 
@@ -88,11 +88,11 @@ class KeyQueue:
         while passes:
             target = app.focused or app.screen
             for node in target.ancestors_with_self:
-                await _caught_up(node)
+                await caught_up(node)
             passes = passes - 1 if target is (app.focused or app.screen) else 2
 
 
-async def _caught_up(pump: MessagePump) -> None:
+async def caught_up(pump: MessagePump) -> None:
     """Wait until a widget has handled all that was sent to it, or has been removed."""
     reached = asyncio.get_running_loop().create_future()
     if pump.call_later(_mark, reached):
