@@ -23,7 +23,10 @@ settings.load_profile("seeded")
 
 # What the developer's shell, or the make that started the tests, may have set.
 OUTER_PREFIXES = ("XDG_", "GIT_D", "GIT_I", "GIT_W", "MAKE")
-OUTER_VARIABLES = ("NO_COLOR", "SSH_AUTH_SOCK", "VISUAL", "PROTOCOL_OVERRIDE", "MFLAGS", "PYTHON")
+OUTER_VARIABLES = (
+    *("NO_COLOR", "SSH_AUTH_SOCK", "VISUAL", "PROTOCOL_OVERRIDE", "MFLAGS", "PYTHON"),
+    "PYTHONDONTWRITEBYTECODE",  # or each start of Retrogate would compile it anew
+)
 
 # What `make quick` leaves out: the app, the real runners, and tests that start many processes.
 SLOW = (
