@@ -6,7 +6,7 @@ A week's row never changes. Whatever shows a recorded week asks here what has be
 from collections.abc import Iterable, Sequence
 
 from ..models.draft import Draft, Item, Try
-from ..models.evidence import NOT_RUN, Evidence
+from ..models.evidence import NOT_RUN, StoredReceipt
 from ..models.paths import ItemPath
 from ..models.receipts import StoredProof
 from .rows import ProofRow
@@ -37,7 +37,7 @@ class ProofHistory:
             self._last_runs[proof.week] = proof.seconds
             self._by_case.setdefault((proof.week, proof.reference), []).append(proof)
 
-    def proof_of(self, row: WeekRow, evidence: Evidence | None) -> StoredProof | None:
+    def proof_of(self, row: WeekRow, evidence: StoredReceipt | None) -> StoredProof | None:
         """`evidence` is as the row stores it. None if the ledger has no proof of its test."""
         proofs = self._by_case.get((str(row.week), evidence.test)) if evidence else None
         if not (evidence and proofs):
@@ -54,17 +54,17 @@ class ProofHistory:
         is_edited = bool(case) and any(proof.passed and proof.hash != case for proof in later)
         return shown.stored(is_later=shown is not recorded, is_edited=is_edited)
 
-    def _first_recorded(self, row: WeekRow, evidence: Evidence) -> float:
+    def _first_recorded(self, row: WeekRow, evidence: StoredReceipt) -> float:
         """A rewrite repeats the evidence of the row before it, and with that its age."""
 
-        def gist(one: Evidence) -> object:
+        def gist(one: StoredReceipt) -> object:
             return one.test, one.hashes, one.proof, one.sandbox
 
         earlier = (old for old in self._weeks.rows(row.week) if old.seconds < row.seconds)
         same = (old for old in earlier if gist(evidence) in map(gist, old.evidence().values()))
         return min(old.seconds for old in (row, *same))
 
-    def evidence_today(self, row: WeekRow, evidence: Evidence) -> Evidence:
+    def evidence_today(self, row: WeekRow, evidence: StoredReceipt) -> StoredReceipt:
         """For showing. No row stores this."""
         proof = self.proof_of(row, evidence)
         if proof and proof.is_later:
@@ -87,7 +87,7 @@ class ProofHistory:
 
 
 def _split(
-    proofs: Sequence[ProofRow], evidence: Evidence, seconds: float
+    proofs: Sequence[ProofRow], evidence: StoredReceipt, seconds: float
 ) -> tuple[ProofRow | None, Sequence[ProofRow]]:
     """The proof that the evidence was taken from at that time, and those that came after it."""
     recorded = None

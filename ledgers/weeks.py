@@ -12,7 +12,7 @@ from ..models.activity import WeekActivity
 from ..models.base import Model, StoredInFull
 from ..models.draft import SECTIONS, Draft, Medium, Review, Supersede
 from ..models.errors import RetroError
-from ..models.evidence import Evidence, WeekAudit
+from ..models.evidence import StoredReceipt, WeekAudit
 from ..models.json_values import Json, mapping, sequence
 from ..models.measured import DroppedTry, Judgement, Promise
 from ..models.paths import SUMMARY, ItemPath
@@ -166,7 +166,7 @@ class WeekRow(SupersedingRow):
         """Whether the week was held to floors when it was recorded."""
         return not self.is_imported and self.body.floors != NO_FLOORS
 
-    def evidence(self) -> dict[ItemPath, Evidence]:
+    def evidence(self) -> dict[ItemPath, StoredReceipt]:
         return {path: item.evidence for path, item in self.draft.tries() if item.evidence}
 
     def replaces(self, other: "WeekRow") -> bool:

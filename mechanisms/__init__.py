@@ -1,1 +1,1 @@
-"""What a Try can cite: one module in `sorts/` for each sort of mechanism."""
+"""What a Try can cite: whether it exists, is new, is proved and is still in force."""

@@ -10,7 +10,7 @@ from .code.outline import digest
 from .kinds import KINDS_WITH_REFERENCE, canonical_reference, is_declared_here
 from .novelty.history_window import HistoryWindow
 from .project_tree import ProjectTree
-from .sorts import FILES, sort_for
+from .sorts import FILES, finder_for
 
 _SHARE_ABSORBED = 0.5  # of the words of what is gone
 # Any two tests have these in common.
@@ -93,5 +93,5 @@ def _mechanisms(citation: Citation, tree: ProjectTree) -> Iterator[Mechanism]:
     kind, reference = citation.kind, citation.reference
     found = [FILES.resolve(path, tree) for path in citation.paths]
     if kind and kind in KINDS_WITH_REFERENCE and reference:
-        found.insert(0, sort_for(kind, reference, tree).resolve(reference, tree))
+        found.insert(0, finder_for(kind, reference, tree).resolve(reference, tree))
     return (resolved.whole for resolved in found if resolved.whole)

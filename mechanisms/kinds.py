@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..models.draft import Kind, Try
 from ..models.paths import canonical_path
-from ..models.receipts import Lookup
+from ..models.receipts import Existence
 from ..models.text import quoted, visible
 from ..models.week import Week
 
@@ -77,15 +77,15 @@ def in_canonical_spelling(item: Try) -> Try:
     return item.with_changes(mechanization=cited.with_changes(reference=reference))
 
 
-def lookup_by_form(kind: Kind, reference: str) -> Lookup | None:
+def existence_by_form(kind: Kind, reference: str) -> Existence | None:
     """The verdict, if it follows from whether there is a reference at all."""
     cites = KIND_RULES[kind].cites
     if cites and not reference:
         fix = f"Cite {cites}; `retro refs --kind {kind}` lists them."
-        return Lookup("required", f"a {kind} Try needs a reference", fix)
+        return Existence("required", f"a {kind} Try needs a reference", fix)
     if cites:
         return None
     if not reference:
-        return Lookup("none", f"{kind} names no mechanism")
+        return Existence("none", f"{kind} names no mechanism")
     fix = "Remove the reference, or choose the kind of mechanism that it names."
-    return Lookup("forbidden", f"{kind} takes no reference, but cites {quoted(reference)}", fix)
+    return Existence("forbidden", f"{kind} takes no reference, but cites {quoted(reference)}", fix)

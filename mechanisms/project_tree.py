@@ -52,25 +52,23 @@ def once_per_tree(
 @once_per_tree
 def _cases_of(path: str, tree: "ProjectTree") -> list[TestCase]:
     name = f"cases-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, list[TestCase], lambda: read_cases(*_source_of(tree.files, path)))
+    return tree.cache.get(name, list[TestCase], lambda: read_cases(*_source_of(path, tree)))
 
 
 @once_per_tree
 def _program_of(path: str, tree: "ProjectTree") -> Program:
     name = f"program-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, Program, lambda: read_program(*_source_of(tree.files, path)))
+    return tree.cache.get(name, Program, lambda: read_program(*_source_of(path, tree)))
 
 
 @once_per_tree
 def _definitions_of(path: str, tree: "ProjectTree") -> list[Definition]:
-    name, files = f"definitions-{tree.files.blob_id(path)}{suffix_of(path)}", tree.files
-    return tree.cache.get(
-        name, list[Definition], lambda: read_definitions(*_source_of(files, path))
-    )
+    name = f"definitions-{tree.files.blob_id(path)}{suffix_of(path)}"
+    return tree.cache.get(name, list[Definition], lambda: read_definitions(*_source_of(path, tree)))
 
 
-def _source_of(files: ProjectFiles, path: str) -> tuple[LanguageEntry | None, str]:
-    data = files.read(path) or b""
+def _source_of(path: str, tree: "ProjectTree") -> tuple[LanguageEntry | None, str]:
+    data = tree.files.read(path) or b""
     language = language_of(path, data) if len(data) <= MAX_PARSED_BYTES else None
     return language, decode(data, "replace")
 

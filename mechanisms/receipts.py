@@ -15,8 +15,8 @@ from ..models.paths import leaves_project
 from ..models.policy import WINDOWS, WindowName
 from ..models.receipts import (
     CitableMechanism,
+    Existence,
     FoundWork,
-    Lookup,
     Receipt,
     Receipts,
     Replacement,
@@ -25,14 +25,14 @@ from ..models.receipts import (
 from ..models.week import Week
 from .code.outline import digest
 from .consolidation import consolidation, is_unrelated, replacement_of
-from .kinds import lookup_by_form
+from .kinds import existence_by_form
 from .novelty.counted_work import CountedWork
 from .novelty.history_window import HistoryWindow
 from .project_tree import ProjectTree, once_per_tree
 from .proofs.rollback import Rollback
 from .proofs.stored import StoredProofs, project_state
-from .sorts import FILES, SORTS, TESTS, sort_for
-from .sorts.sort import MechanismSort, Resolved
+from .sorts import FILES, FINDERS, TESTS, finder_for
+from .sorts.finder import MechanismFinder
 from .wiring import wiring_of
 
 # What each mechanism gained in a week and its grace, and which of that is still free.
@@ -54,7 +54,7 @@ class WeekOfWork:
                 break
         self._by_commit: dict[str | None, HistoryWindow] = {}
         self._counted = CountedWork(facts.weeks, week, self.windows, self._window_to)
-        self._works: dict[tuple[MechanismSort, str], FoundWork] = {}
+        self._works: dict[tuple[MechanismFinder, str], FoundWork] = {}
 
     def _window(self, name: WindowName, later: LaterVersion) -> HistoryWindow:
         policy = self._facts.policy
@@ -83,20 +83,20 @@ class WeekOfWork:
         ends = (self._facts.policy.end_of(name, self._week) for name in WINDOWS)
         return self._history.misdated_paths([self.windows[0].begins, *ends])
 
-    def work(self, sort: MechanismSort, reference: str) -> FoundWork:
-        if (sort, reference) not in self._works:
+    def work(self, finder: MechanismFinder, reference: str) -> FoundWork:
+        if (finder, reference) not in self._works:
             try:
-                self._works[sort, reference] = self._work(sort, reference)
+                self._works[finder, reference] = self._work(finder, reference)
             except OSError as error:
-                self._works[sort, reference] = FoundWork(doubt=f"{reference}: {error.strerror}")
-        return self._works[sort, reference]
+                self._works[finder, reference] = FoundWork(doubt=f"{reference}: {error.strerror}")
+        return self._works[finder, reference]
 
-    def _work(self, sort: MechanismSort, reference: str) -> FoundWork:
+    def _work(self, finder: MechanismFinder, reference: str) -> FoundWork:
         """Work in the days of grace counts only for what gained nothing in the week itself.
 
         That leaves the rest of it for the next week.
         """
-        work_in = partial(sort.work, reference)
+        work_in = partial(finder.work, reference)
         pieces: list[WorkPiece] = []
         work = FoundWork()
         for window in self.windows:
@@ -110,15 +110,15 @@ class WeekOfWork:
                 if piece.name not in known and piece.id not in known_ids
             ]
             pieces += self._counted.marked(self._dated(fresh, window, work_in), work_in)
-        return FoundWork(pieces) if pieces else self._with_its_date(work, sort, reference)
+        return FoundWork(pieces) if pieces else self._with_its_date(work, finder, reference)
 
     @cached_property
     def _written_earlier(self) -> dict[str, int]:
         return self._history.written_earlier()
 
-    def _with_its_date(self, work: FoundWork, sort: MechanismSort, reference: str) -> FoundWork:
+    def _with_its_date(self, work: FoundWork, finder: MechanismFinder, reference: str) -> FoundWork:
         """Why nothing counts, where old work has only now been merged and so looks new."""
-        mechanism = sort.resolve(reference, self._now).whole if self._written_earlier else None
+        mechanism = finder.resolve(reference, self._now).whole if self._written_earlier else None
         for path in (*mechanism.hashes, mechanism.source) if mechanism else ():
             if path not in self._written_earlier:
                 continue
@@ -152,8 +152,8 @@ class WeekOfWork:
         """A file that defines commands, jobs or rules counts by those, and not twice."""
         works: list[FoundWork] = []
         if any(path in window.touched for window in self.windows):
-            for sort in SORTS:
-                works += (self.work(sort, name) for name in sort.defined_in(path, self._now))
+            for finder in FINDERS:
+                works += (self.work(finder, name) for name in finder.defined_in(path, self._now))
         if own := [piece for work in works for piece in work.pieces if piece.file == path]:
             return FoundWork([piece._replace(mechanism="", is_indirect=False) for piece in own])
         return self.work(FILES, path)
@@ -209,25 +209,27 @@ def gather_receipts(
     return _Gatherer(tree, facts, week, None, why_no_history).receipts(cited, survey)
 
 
-def resolve(citation: Citation, tree: ProjectTree, suggest: bool = False) -> Resolved:
+def resolve(citation: Citation, tree: ProjectTree, suggest: bool = False) -> Receipt:
     kind, reference = citation.kind, citation.reference
     if kind is None:
-        return Resolved(Lookup("required", "the Try has no kind"))
-    if verdict := lookup_by_form(kind, reference):
-        return Resolved(verdict)
+        return Receipt(Existence("required", "the Try has no kind"))
+    if verdict := existence_by_form(kind, reference):
+        return Receipt(verdict)
     return _resolve_reference(kind, reference, suggest, tree)
 
 
 @once_per_tree
-def _resolve_reference(kind: Kind, reference: str, suggest: bool, tree: ProjectTree) -> Resolved:
-    return sort_for(kind, reference, tree).resolve(reference, tree, suggest)
+def _resolve_reference(kind: Kind, reference: str, suggest: bool, tree: ProjectTree) -> Receipt:
+    return finder_for(kind, reference, tree).resolve(reference, tree, suggest)
 
 
 def cited_test(citation: Citation, tree: ProjectTree) -> str:
     """The citation's reference if it names a test, and otherwise empty."""
     kind, reference = citation.kind, citation.reference
     is_test = (
-        kind and not lookup_by_form(kind, reference) and sort_for(kind, reference, tree) is TESTS
+        kind
+        and not existence_by_form(kind, reference)
+        and finder_for(kind, reference, tree) is TESTS
     )
     return reference if is_test else ""
 
@@ -274,7 +276,7 @@ class _Gatherer:
         )
 
     def _unread_sources(self) -> list[tuple[Kind, str]]:
-        return [(sort.kind, why) for sort in SORTS for why in sort.unread(self._tree)]
+        return [(finder.kind, why) for finder in FINDERS for why in finder.unread(self._tree)]
 
     def _receipt(self, citation: Citation) -> Receipt:
         tree, before = self._tree, self._weekly and self._weekly.before
@@ -284,11 +286,9 @@ class _Gatherer:
         replaced: dict[str, Replacement] = {
             name: replacement_of(name, tree, before) for name in citation.replaces
         }
-        receipt = Receipt(
-            resolved.lookup,
-            resolved.whole,
-            resolved.parts,
-            {name: digest for file in files for name, digest in file.hashes.items()},
+        receipt = replace(
+            resolved,
+            path_hashes={name: digest for file in files for name, digest in file.hashes.items()},
             replaced=replaced,
             unrelated=[
                 name
@@ -297,9 +297,9 @@ class _Gatherer:
             ],
             test=cited_test(citation, tree),
         )
-        if resolved.lookup.state == "stub":
+        if resolved.existence.state == "stub":
             return replace(receipt, is_old=bool(before and resolve(citation, before).parts))
-        if resolved.lookup.state not in ("found", "none"):
+        if resolved.existence.state not in ("found", "none"):
             return receipt
         return replace(receipt, work=self._work(citation, receipt, paths))
 
@@ -309,7 +309,7 @@ class _Gatherer:
         kind, reference = citation.kind, citation.reference
         works: list[FoundWork] = []
         if kind and reference:
-            works.append(weekly.work(sort_for(kind, reference, self._tree), reference))
+            works.append(weekly.work(finder_for(kind, reference, self._tree), reference))
         works += map(weekly.work_in_file, paths)
         gone = [name for name, state in receipt.replaced.items() if state == "gone"]
         if len(gone) > 1:
@@ -323,16 +323,18 @@ class _Gatherer:
         return work
 
     def _citable(self) -> Iterator[CitableMechanism]:
-        for sort in SORTS:
-            for reference in sort.references(self._tree):
-                if sort_for(sort.kind, reference, self._tree) is not sort:
+        for finder in FINDERS:
+            for reference in finder.references(self._tree):
+                if finder_for(finder.kind, reference, self._tree) is not finder:
                     continue
-                parts = sort.resolve(reference, self._tree).parts
-                pieces = self._weekly.work(sort, reference).pieces if self._weekly and parts else ()
+                parts = finder.resolve(reference, self._tree).parts
+                pieces = (
+                    self._weekly.work(finder, reference).pieces if self._weekly and parts else ()
+                )
                 free = [piece for piece in pieces if piece.is_offered]
                 for part in parts:
                     own = [piece for piece in free if piece.mechanism == part.reference]
-                    yield CitableMechanism(sort.kind, part, own)
+                    yield CitableMechanism(finder.kind, part, own)
 
 
 def _together(works: Sequence[FoundWork], if_none: str) -> FoundWork:

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 from pydantic import AfterValidator, Field
 
 from .base import Model, ToolWritten, WithShorthand, any_spelling_of
-from .evidence import Evidence
+from .evidence import StoredReceipt
 from .measures import Expectation, Figure, Measure
 from .paths import SUMMARY, WHOLE_WEEK, ItemPath, canonical_path
 
@@ -177,7 +177,7 @@ class Try(Item):
     of it."""
     expect: Annotated[Expectation | None, Mark.ABOUT_DATA] = None
     """What a measure should show if it works. Each later week is held to that."""
-    evidence: ToolWritten[Evidence | None] = None
+    evidence: ToolWritten[StoredReceipt | None] = None
     """What the tool found of the mechanism when the week was recorded."""
     definition: ToolWritten[Measure | None] = None
     """The expected measure, as it was defined then."""

@@ -103,7 +103,7 @@ class Wiring(Model):
     """Whether a command, hook or job of the project would run it."""
 
 
-class Evidence(Model):
+class StoredReceipt(Model):
     state: Literal["found", "unknown", "none"] | None = None
     """Whether the mechanism was found, could not be looked up, or needs no reference."""
     source: str = ""

@@ -10,15 +10,15 @@ from .measured import Measured
 from .policy import WindowName
 from .week import Week
 
-LookupState = Literal[
+ExistenceState = Literal[
     "found", "none", "unknown", "missing", "invalid", "required", "forbidden", "stub", "checking"
 ]
 
 
-class Lookup(NamedTuple):
+class Existence(NamedTuple):
     """Whether a reference names a mechanism that exists."""
 
-    state: LookupState
+    state: ExistenceState
     message: str
     fix: str = ""
 
@@ -106,7 +106,7 @@ Replacement = Literal["gone", "present", "never", "unverified"]
 class Receipt:
     """All that is known about what one Try cites."""
 
-    lookup: Lookup
+    existence: Existence
     whole: Mechanism | None = None  # what the reference names
     parts: Sequence[Mechanism] = ()  # the cases or jobs in it that a Try could be given
     path_hashes: dict[str, str] = field(default_factory=dict[str, str])

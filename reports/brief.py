@@ -17,7 +17,7 @@ from ..mechanisms.audit.code_report import proof_lines, since_lines
 from ..mechanisms.audit.in_force import later_failures
 from ..models.activity import RunException, WeekActivity
 from ..models.draft import Draft, Try
-from ..models.evidence import Evidence, MechanismState
+from ..models.evidence import MechanismState, StoredReceipt
 from ..models.findings import ITEM_FLOORS, Finding, MediumCounters
 from ..models.lines import HANG, Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, NamedFigure
@@ -387,7 +387,7 @@ class _Brief:
         failed: dict[str, Entry] = {}
 
         def add(week: Week, item: Try, proof: StoredProof, place: ItemPath | None) -> None:
-            evidence = item.evidence or Evidence()
+            evidence = item.evidence or StoredReceipt()
             if evidence.test not in broken and evidence.mechanism not in broken:
                 lines = [labelled("test: ", evidence.test)]
                 lines += proof_lines(item, proof, week, self._facts)

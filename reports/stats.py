@@ -14,7 +14,7 @@ from ..mechanisms.audit.audit import Audit, AuditedMechanism, AuditEntry, by_mec
 from ..mechanisms.audit.report import SurvivalCount, survival_counts
 from ..mechanisms.kinds import ESCAPE_HATCHES
 from ..models.draft import KINDS, STATUSES, VERDICTS
-from ..models.evidence import Evidence
+from ..models.evidence import StoredReceipt
 from ..models.findings import ITEM_FLOORS, MediumCounters
 from ..models.json_values import Json
 from ..models.lines import BLANK, Line, Span, indented, labelled, line_of, spaced
@@ -208,7 +208,7 @@ def _survival_shares(groups: Mapping[str, SurvivalCount]) -> list[Share]:
     ]
 
 
-def _evidence_today(entry: AuditEntry, facts: Facts) -> Evidence | None:
+def _evidence_today(entry: AuditEntry, facts: Facts) -> StoredReceipt | None:
     evidence = entry.item.evidence
     return evidence and facts.proof_history.evidence_today(entry.recorded.row, evidence)
 
@@ -226,7 +226,7 @@ def _proof_label(entry: AuditEntry, facts: Facts) -> str:
     return _PROOFS.get(evidence.proof, "unknown or not run")
 
 
-def _verification(evidence: Evidence | None) -> str:
+def _verification(evidence: StoredReceipt | None) -> str:
     if evidence is None or evidence.state in (None, "unknown"):
         return "unverified"
     if evidence.novelty and evidence.novelty.verdict != "new":

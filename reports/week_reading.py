@@ -29,14 +29,14 @@ from ..models.draft import (
     Medium,
     Try,
 )
-from ..models.evidence import Evidence
+from ..models.evidence import StoredReceipt
 from ..models.findings import Finding
 from ..models.json_values import sequence
 from ..models.lines import Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Measured
 from ..models.measures import Expectation
 from ..models.paths import SUMMARY, WHOLE_WEEK, ItemPath
-from ..models.receipts import Lookup, Receipts, StoredProof
+from ..models.receipts import Existence, Receipts, StoredProof
 from ..models.text import comparable
 from ..models.week import Week
 from ..protocol.report import result_note_lines
@@ -90,7 +90,7 @@ class WeekCode(NamedTuple):
 
 def code_key(item: Try) -> object:
     """Equal for Try items that the same code backs, however they are worded."""
-    evidence = item.evidence or Evidence()
+    evidence = item.evidence or StoredReceipt()
     piece = evidence.novelty and evidence.novelty.piece
     work = piece and (piece.id, piece.name)
     return item.mechanization.reference, evidence.mechanism, work, *item.mechanized.paths
@@ -316,7 +316,7 @@ class WeekReading:
             line += spaced((f"today: {state}", tone), (entry.detail, "muted"))
         return line
 
-    def _live_verdicts(self, place: ItemPath, evidence: Evidence | None) -> Iterator[Span]:
+    def _live_verdicts(self, place: ItemPath, evidence: StoredReceipt | None) -> Iterator[Span]:
         yield lookup_span(self.validation.lookups.get(place))
         novelty = self.validation.novelty.get(place)
         if novelty and novelty.state in _NOVELTY_MARKS:
@@ -339,7 +339,7 @@ def _as_recorded(row: WeekRow, facts: Facts) -> Validation:
     return Validation(ParsedDraft(Document("", None), row.week, draft, []), facts)
 
 
-def lookup_span(lookup: Lookup | None) -> Span:
+def lookup_span(lookup: Existence | None) -> Span:
     if lookup is None:
         return "choose a kind first", "muted"
     return _LOOKUP_MARKS.get(lookup.state, (f"✗ {lookup.state}", "bad"))

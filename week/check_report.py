@@ -7,7 +7,7 @@ from rich.cells import cell_len, set_cell_size
 
 from ..measures.week_figures import FigureCounts
 from ..mechanisms.proofs.prover import Proof
-from ..models.evidence import NOT_RUN, Evidence, Novelty, sandbox_note
+from ..models.evidence import NOT_RUN, Novelty, StoredReceipt, sandbox_note
 from ..models.findings import Finding, FloorCounter, MediumCounters
 from ..models.lines import Line, Span, labelled, line_of, spaced
 from ..models.text import counted, one_line
@@ -115,7 +115,7 @@ def not_run_lines(proofs: Iterable[Proof]) -> list[Line]:
     return [line_of(not_run_in_words(count, cause), "warn") for cause, count in causes.items()]
 
 
-def evidence_spans(evidence: Evidence | None) -> list[Span]:
+def evidence_spans(evidence: StoredReceipt | None) -> list[Span]:
     if evidence is None:
         return []
     found: dict[str | None, Span] = {
@@ -125,7 +125,7 @@ def evidence_spans(evidence: Evidence | None) -> list[Span]:
     return spaced(found.get(evidence.state, ("", "")), *evidence_notes(evidence))
 
 
-def evidence_notes(evidence: Evidence) -> list[Span]:
+def evidence_notes(evidence: StoredReceipt) -> list[Span]:
     not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
     is_unrun = evidence.is_not_run or (evidence.test and evidence.novelty and not evidence.proof)
     proof: Span = NOT_RUN_MARK if is_unrun else _PROOFS.get(evidence.proof, ("", ""))

@@ -9,19 +9,19 @@ from ..ledgers.facts import Facts
 from ..ledgers.rows import QuotaRow
 from ..ledgers.weeks import WeekRow
 from ..measures.week_figures import WeekFigures
-from ..mechanisms.kinds import lookup_by_form
+from ..mechanisms.kinds import existence_by_form
 from ..mechanisms.novelty.verdicts import NoveltyVerdict, judge_novelty
 from ..models.draft import Draft, Item, Medium, Try
-from ..models.evidence import Evidence, ProofState, Wiring
+from ..models.evidence import ProofState, StoredReceipt, Wiring
 from ..models.findings import FloorCounter, MediumCounters
 from ..models.paths import ItemPath
 from ..models.policy import Requirements
-from ..models.receipts import Lookup, Mechanism, Receipt, StoredProof, WorkPiece
+from ..models.receipts import Existence, Mechanism, Receipt, StoredProof, WorkPiece
 from ..models.text import comparable, length, says_something
 from .parse import ParsedDraft
 from .problems import ProblemLinks
 
-_CHECKING = Lookup("checking", "it has not been looked up yet")
+_CHECKING = Existence("checking", "it has not been looked up yet")
 
 
 @dataclass(frozen=True)
@@ -116,35 +116,35 @@ class Validation:
         return not (is_accepted or self.is_imported)
 
     @cached_property
-    def kept_evidence(self) -> dict[ItemPath, Evidence]:
+    def kept_evidence(self) -> dict[ItemPath, StoredReceipt]:
         """After the grace, a rewrite keeps the evidence of each Try whose mechanism it keeps."""
         row = self.facts.settled_row(self.week)
         if row is None:
             return {}
-        recorded: dict[object, list[Evidence]] = {}
+        recorded: dict[object, list[StoredReceipt]] = {}
         for _, item in row.draft.tries():
             if item.evidence and item.evidence.state:
                 recorded.setdefault(item.evidence_key, []).append(item.evidence)
-        kept: dict[ItemPath, Evidence] = {}
+        kept: dict[ItemPath, StoredReceipt] = {}
         for path, item in self.tries.items():
             if unused := recorded.get(item.evidence_key):
                 kept[path] = unused.pop(0)
         return kept
 
     @cached_property
-    def lookups(self) -> dict[ItemPath, Lookup]:
+    def lookups(self) -> dict[ItemPath, Existence]:
         """Whether each Try's reference exists. A Try with no kind has no entry."""
         if self.is_imported:
             return {}
-        lookups: dict[ItemPath, Lookup] = {}
+        lookups: dict[ItemPath, Existence] = {}
         for path, item in self.tries.items():
             cited = item.mechanization
             if kept := self.kept_evidence.get(path):
                 lookups[path] = _as_recorded(kept)
             elif cited.kind and path in self.receipts:
-                lookups[path] = self.receipts[path].lookup
+                lookups[path] = self.receipts[path].existence
             elif cited.kind:
-                by_form = lookup_by_form(cited.kind, cited.reference)
+                by_form = existence_by_form(cited.kind, cited.reference)
                 lookups[path] = by_form if by_form and not by_form.is_accepted else _CHECKING
         return lookups
 
@@ -243,7 +243,7 @@ class Validation:
         given = source.mechanism if source else None
         return next((part for part in receipt.parts if part.reference == given), receipt.whole)
 
-    def evidence(self, path: ItemPath) -> Evidence | None:
+    def evidence(self, path: ItemPath) -> StoredReceipt | None:
         """What a row stores for this Try. None if its reference is refused."""
         receipt, lookup = self.receipts.get(path), self.lookups.get(path)
         replacements = receipt.replaced if receipt else {}
@@ -259,7 +259,7 @@ class Validation:
             return None
         mechanism = self.mechanism_of(path) or Mechanism("", "")
         verdict, proof = self.novelty.get(path), self.proof_of(path)
-        return Evidence(
+        return StoredReceipt(
             state=lookup.state,
             source=mechanism.source,
             detail=lookup.message if lookup.state == "unknown" else "",
@@ -278,7 +278,7 @@ class Validation:
             quota_met=self.is_quota_met(path),
         )
 
-    def evidence_today(self, path: ItemPath) -> Evidence | None:
+    def evidence_today(self, path: ItemPath) -> StoredReceipt | None:
         """For showing: evidence that a rewrite keeps may have a later proof."""
         evidence, row = self.evidence(path), self.facts.weeks.winner(self.week)
         if evidence and row and path in self.kept_evidence:
@@ -286,11 +286,11 @@ class Validation:
         return evidence
 
 
-def _as_recorded(evidence: Evidence) -> Lookup:
+def _as_recorded(evidence: StoredReceipt) -> Existence:
     if evidence.state == "unknown":
         message = "the reference was not verified when this week was recorded"
-        return Lookup("unknown", message, "Nothing to do: the recorded evidence stands.")
-    return Lookup(evidence.state or "none", "the recorded evidence stands")
+        return Existence("unknown", message, "Nothing to do: the recorded evidence stands.")
+    return Existence(evidence.state or "none", "the recorded evidence stands")
 
 
 # Counting a medium's items against its floors.

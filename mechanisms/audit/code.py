@@ -14,7 +14,7 @@ from ...host.project_history import ProjectHistory, project_history
 from ...ledgers.facts import Facts
 from ...ledgers.secrets import MASK
 from ...models.draft import Citation, Kind, Try
-from ...models.evidence import Evidence, Novelty
+from ...models.evidence import Novelty, StoredReceipt
 from ...models.paths import ItemPath, leaves_project
 from ...models.week import Week
 from ...shell.steps import steps_of
@@ -88,7 +88,7 @@ class _Finder:
         self._versions: dict[str | None, _Version | None] = {}
 
     def code_of(self, item: Try) -> MechanismCode | None:
-        evidence = item.evidence or Evidence()
+        evidence = item.evidence or StoredReceipt()
         novelty = evidence.novelty or Novelty()
         name = _name_of_work(item, evidence)
         if not name or is_declared_here(item.mechanization.kind):
@@ -156,7 +156,7 @@ class _Finder:
         )
 
 
-def _name_of_work(item: Try, evidence: Evidence) -> str:
+def _name_of_work(item: Try, evidence: StoredReceipt) -> str:
     """The piece of work that a new Try was given, or else the mechanism that the Try cites."""
     novelty = evidence.novelty or Novelty()
     counted_lines = (change.name for change in novelty.line_changes if change.counted)

@@ -14,7 +14,7 @@ from pygments.util import ClassNotFound
 from ...ledgers.facts import Facts
 from ...measures.week_figures import quota_met_in
 from ...models.draft import Kind, Try
-from ...models.evidence import Evidence, sandbox_note
+from ...models.evidence import StoredReceipt, sandbox_note
 from ...models.lines import QUOTE_BAR, Line, Span, Tone, line_of, spaced
 from ...models.receipts import StoredProof
 from ...models.text import one_line
@@ -166,7 +166,7 @@ def proof_lines(
 
 
 def _proof_span(
-    item: Try, evidence: Evidence, detail: str, week: Week | None, facts: Facts
+    item: Try, evidence: StoredReceipt, detail: str, week: Week | None, facts: Facts
 ) -> Span:
     if evidence.quota_met:
         return "✓ proved: the quota was met", "good"
@@ -187,7 +187,7 @@ def _proof_span(
     return f"not proved: {_why_never_run(evidence, item.mechanization.kind, facts)}", "muted"
 
 
-def _why_never_run(evidence: Evidence, kind: Kind | None, facts: Facts) -> str:
+def _why_never_run(evidence: StoredReceipt, kind: Kind | None, facts: Facts) -> str:
     if evidence.test:
         has_runner = bool(facts.policy.test_command)
         return "the test has not been run" if has_runner else "the policy has no testCommand"

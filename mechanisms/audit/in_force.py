@@ -9,7 +9,7 @@ from ...ledgers.proof_history import ProofHistory
 from ...ledgers.weeks import FORMAT_VERSION, RecordedWeeks, WeekRow
 from ...models.activity import WeekActivity
 from ...models.draft import Draft, Kind, Try
-from ...models.evidence import Evidence, MechanismState, WeekAudit
+from ...models.evidence import MechanismState, StoredReceipt, WeekAudit
 from ...models.paths import ItemPath
 from ...models.receipts import Mechanism, StoredProof
 from ...models.text import comparable, one_line, says_something
@@ -39,7 +39,7 @@ class RecordedClaim(NamedTuple):
 
     @classmethod
     def of(cls, item: Try) -> "RecordedClaim":
-        cited, evidence = item.mechanization, item.evidence or Evidence()
+        cited, evidence = item.mechanization, item.evidence or StoredReceipt()
         return cls(
             cited.kind,
             cited.reference,
@@ -124,7 +124,7 @@ class WeekSummary(NamedTuple):
         successors: list[Successor] = []
         draft = proofs.draft_today(row) if proofs else row.draft
         for path, item in draft.tries():
-            claim, evidence = RecordedClaim.of(item), item.evidence or Evidence()
+            claim, evidence = RecordedClaim.of(item), item.evidence or StoredReceipt()
             has_passed = evidence.proof in ("bites", "passes")
             tries.append(RecordedTry(row, path, item.text, claim, has_passed))
             name = claim.reference or one_line(item.text)

@@ -10,7 +10,7 @@ from ...ledgers.facts import Facts
 from ...models.draft import Citation
 from ...models.evidence import WORST_FIRST, AuditState, Wiring
 from ...models.paths import canonical_path, leaves_project
-from ...models.receipts import Mechanism
+from ...models.receipts import Mechanism, Receipt
 from ...models.week import Week
 from ..code.outline import digest
 from ..consolidation import readings_of
@@ -18,8 +18,7 @@ from ..kinds import canonical_reference, split_reference
 from ..novelty.counted_work import COMMAND, line_hash
 from ..project_tree import ProjectTree, once_per_tree
 from ..receipts import cited_test, resolve
-from ..sorts import FILES, SORTS, TESTS
-from ..sorts.sort import Resolved
+from ..sorts import FILES, FINDERS, TESTS
 from ..wiring import may_be_unwired, why_unwired
 from .in_force import RecordedClaim, RecordedTry, Successor, WeekSummary
 from .past_cases import retitled, wirings_in
@@ -79,8 +78,8 @@ class SurvivalCheck:
         reference, line_hashes = cited.reference, _hashes_about(cited, claim.line_hashes)
         # Format 1 took any file for a test, and its digests say whether it is as it was.
         today = self._resolve(cited._replace(kind=None) if reference in line_hashes else cited)
-        if today.lookup.state == "unknown":
-            return Survival("unknown", today.lookup.message)
+        if today.existence.state == "unknown":
+            return Survival("unknown", today.existence.message)
         if line_hashes:
             changed = [
                 name for name, old in line_hashes.items() if line_hash(name, self._tree) != old
@@ -94,7 +93,7 @@ class SurvivalCheck:
         others = (name for name in changed if name.removeprefix(COMMAND) != reference)
         return Survival("changed", ", ".join(others), reference)
 
-    def _search(self, cited: Citation, claim: RecordedClaim, today: Resolved) -> Survival:
+    def _search(self, cited: Citation, claim: RecordedClaim, today: Receipt) -> Survival:
         """For a mechanism that is not where it was, or is there only as a stub."""
         file, part = split_reference(cited.reference)
         if new_file := self._latest_names.get(file):
@@ -106,11 +105,11 @@ class SurvivalCheck:
         is_case = part and cited_test(cited, self._tree) and self._tree.has(file)
         if (
             is_case
-            and today.lookup.state == "missing"
+            and today.existence.state == "missing"
             and (title := retitled(cited.reference, self._tree))
         ):
             return Survival("moved", f"to {title}", title)
-        return Survival("gone", today.lookup.message if today.lookup.state == "stub" else "")
+        return Survival("gone", today.existence.message if today.existence.state == "stub" else "")
 
     def _with_its_case(self, found: Survival, claim: RecordedClaim) -> Survival:
         if not found.today:
@@ -165,7 +164,7 @@ class SurvivalCheck:
             self._past_wirings[week] = wirings_in(week, in_doubt, self._tree, self._facts.policy)
         return self._past_wirings[week]
 
-    def _resolve(self, cited: Citation) -> Resolved:
+    def _resolve(self, cited: Citation) -> Receipt:
         if cited.kind:
             return resolve(cited._replace(paths=()), self._tree)
         return _resolve_file(cited.reference, self._tree)
@@ -186,7 +185,7 @@ class SurvivalCheck:
         return None
 
     def _all_mechanisms(self) -> Iterator[Mechanism]:
-        for sort in SORTS:
+        for sort in FINDERS:
             for reference in sort.references(self._tree):
                 yield from sort.resolve(reference, self._tree).parts
 
@@ -242,7 +241,7 @@ def _hashes_about(cited: Citation, hashes: tuple[tuple[str, str], ...]) -> dict[
     }
 
 
-def _changed_names(stored: dict[str, str], today: Resolved) -> list[str]:
+def _changed_names(stored: dict[str, str], today: Receipt) -> list[str]:
     present: set[str] = set()
     for mechanism in filter(None, (today.whole, *today.parts)):
         present.update(mechanism.hashes.values())
@@ -250,5 +249,5 @@ def _changed_names(stored: dict[str, str], today: Resolved) -> list[str]:
 
 
 @once_per_tree
-def _resolve_file(path: str, tree: ProjectTree) -> Resolved:
+def _resolve_file(path: str, tree: ProjectTree) -> Receipt:
     return FILES.resolve(path, tree)

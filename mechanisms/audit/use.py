@@ -21,7 +21,7 @@ from ...models.week import Week
 from ...protocol.watching import journal_entries, watched_days, write_entry
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
-from ..sorts import sort_for
+from ..sorts import finder_for
 from ..sorts.protocol_rules import ProtocolRules
 from ..sorts.shell_texts import CiJobs, GitHooks
 from .in_force import RecordedTry, WeekSummary
@@ -119,7 +119,7 @@ class MechanismUses:
             last_run = max((use.last_run for use in running), default="")
             return MechanismUse(max(runs, stops), stops, last_run, 0)
         watched = len(self._watched_weeks) - bisect(self._watched_weeks, recorded.week)
-        sort = sort_for(recorded.kind, recorded.reference, self._tree)
+        sort = finder_for(recorded.kind, recorded.reference, self._tree)
         if not watched or isinstance(sort, CiJobs | GitHooks):  # which run out of its sight
             return None
         # A quota ends with its week, and the hook does not look out for a program's new name.

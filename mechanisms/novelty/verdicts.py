@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
 from ...models.draft import Try
-from ...models.evidence import CountedPiece, Evidence, Novelty
+from ...models.evidence import CountedPiece, Novelty, StoredReceipt
 from ...models.paths import ItemPath
 from ...models.policy import Requirements
 from ...models.receipts import FoundWork, Receipts, WorkPiece
@@ -46,7 +46,7 @@ class NoveltyVerdict(NamedTuple):
 
 def judge_novelty(
     tries: Mapping[ItemPath, Try],
-    kept: Mapping[ItemPath, Evidence],
+    kept: Mapping[ItemPath, StoredReceipt],
     works: Mapping[ItemPath, FoundWork],
     requirements: Requirements,
 ) -> dict[ItemPath, NoveltyVerdict]:
@@ -94,7 +94,7 @@ def _name(path: ItemPath, requirements: Requirements) -> str:
     return f"{one_line(requirements.label(path.medium))}'s Try {path.number}"
 
 
-def _as_recorded(evidence: Evidence, pieces: list[WorkPiece]) -> list[WorkPiece]:
+def _as_recorded(evidence: StoredReceipt, pieces: list[WorkPiece]) -> list[WorkPiece]:
     if (novelty := evidence.novelty) is None:
         return []
     if was := novelty.piece:
@@ -121,7 +121,7 @@ class _Assignment:
         self,
         tries: Mapping[ItemPath, Try],
         options: Mapping[ItemPath, list[WorkPiece]],
-        kept: Mapping[ItemPath, Evidence],
+        kept: Mapping[ItemPath, StoredReceipt],
     ) -> None:
         self.held: dict[ItemPath, WorkPiece] = {}
         self._holders: dict[str, ItemPath] = {}

@@ -68,7 +68,7 @@ class Prover:
                 path = split_reference(reference)[0]
                 by_file.setdefault(path, {})[reference] = TESTS.cases(reference, self._tree)
             else:
-                yield Proof(reference, "unknown", resolved.lookup.message)
+                yield Proof(reference, "unknown", resolved.existence.message)
         if not by_file:
             return
         try:

@@ -1,18 +1,18 @@
-"""The sorts of mechanism. To add one, write a `MechanismSort` here and list it."""
+"""The finders of mechanisms. To add one, write a `MechanismFinder` here and list it."""
 
 from ...models.draft import Kind
 from ..project_tree import ProjectTree
 from ..runners.discovery import run_by_rake, run_by_their_packages, tests_run_by
 from .cases import TestCases
 from .files import PlainFiles, Programs
+from .finder import MechanismFinder
 from .protocol_rules import ProtocolRules
 from .quotas import Quotas
-from .shell_texts import CiJobs, DeclaredCommands, GitHooks, ShellSort
-from .sort import MechanismSort
+from .shell_texts import CiJobs, DeclaredCommands, GitHooks, ShellFinder
 
 TESTS = TestCases()
 # The last of each kind takes whatever the others do not, and says what is wrong with it.
-SORTS: tuple[MechanismSort, ...] = (
+FINDERS: tuple[MechanismFinder, ...] = (
     Quotas(),
     ProtocolRules(),
     CiJobs(),
@@ -24,16 +24,18 @@ SORTS: tuple[MechanismSort, ...] = (
 FILES = PlainFiles()  # what `paths` and `replaces` may name besides
 
 
-def sort_for(kind: Kind, reference: str, tree: ProjectTree) -> MechanismSort:
-    return next(sort for sort in SORTS if sort.kind == kind and sort.takes(reference, tree))
+def finder_for(kind: Kind, reference: str, tree: ProjectTree) -> MechanismFinder:
+    return next(
+        finder for finder in FINDERS if finder.kind == kind and finder.takes(reference, tree)
+    )
 
 
 def never_run(tests: set[str], tree: ProjectTree) -> set[str]:
     """Those of the test files that no command, job or hook of the project would run."""
     left = set(tests)
-    for sort in reversed(SORTS):  # the declared commands are the quickest to read
-        if left and isinstance(sort, ShellSort):
-            commands = sort.commands(tree)
+    for finder in reversed(FINDERS):  # the declared commands are the quickest to read
+        if left and isinstance(finder, ShellFinder):
+            commands = finder.commands(tree)
             for command in commands.defined.values():
                 if left:
                     left.difference_update(tests_run_by(command, left, tree))

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ...host.project_files import WorkTree
 from ...models.paths import canonical_path, leaves_project
-from ...models.receipts import FoundWork, Lookup, Mechanism
+from ...models.receipts import Existence, FoundWork, Mechanism, Receipt
 from ...models.text import KnownNames, comparable, one_line, quoted
 from ..case_files import is_named_as_test, may_be_test
 from ..code.outline import TestCase, digest, words_in
@@ -22,7 +22,7 @@ from ..novelty.case_work import CaseChange, cases_in, changes_in, references_of,
 from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree, once_per_tree
 from .files import PROSE_FIX, as_prose, is_prose
-from .sort import MOST_MARKS, MechanismSort, Resolved
+from .finder import MOST_MARKS, MechanismFinder, receipt_for
 
 _SEPARATOR = r"(?:::|[\s_>›/#.])+"  # runners join a group and a title in many ways
 # Where a runner starts to add a row's name to its case's.
@@ -92,39 +92,39 @@ def _test_file(path: str, tree: ProjectTree) -> _TestFile:
     return _TestFile(path, cases_in(tree, path))
 
 
-class TestCases(MechanismSort):
+class TestCases(MechanismFinder):
     kind = "commit-gate"
 
     def references(self, tree: ProjectTree) -> Iterable[str]:
         return tree.test_files
 
-    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Receipt:
         path, title = split_reference(reference)
         try:
             if refusal := self._refusal(path, suggest, tree):
-                return Resolved(refusal)
+                return Receipt(refusal)
             file = _test_file(path, tree)
         except OSError as error:
             message = f"{quoted(path, 120)} was not verified: it cannot be read ({error.strerror})"
-            return Resolved(Lookup("unknown", message, "Make it readable."))
+            return Receipt(Existence("unknown", message, "Make it readable."))
         if not file.cases:
             fix = (
                 "Write the test before citing it. A helper or a library goes in the Try's `paths`."
             )
-            return Resolved(Lookup("stub", f"{quoted(path, 120)} holds no test case", fix))
+            return Receipt(Existence("stub", f"{quoted(path, 120)} holds no test case", fix))
         if not (named := file.named_by(title)):
             near = file.known_names.suggestion(reference, 0.8) if suggest else ""
             shown = one_line(path)
             fix = f"{near}`retro refs {shown}` lists its cases, and the file alone will do."
-            return Resolved(Lookup("missing", f"{shown} has no case {quoted(title, 120)}", fix))
+            return Receipt(Existence("missing", f"{shown} has no case {quoted(title, 120)}", fix))
         if live := [file.mechanisms[index] for index in named if not file.cases[index].stub]:
             note = "" if live[0].is_parsed else ", in a language that is not parsed"
-            return Resolved.of(reference, live, f"the test exists{note}")
+            return receipt_for(reference, live, f"the test exists{note}")
         stub = file.mechanisms[named[0]]
         message = f"{quoted(stub.reference, 120)} {file.cases[named[0]].stub}"
         effect = "and no other case there can fail" if named[1:] else "so it cannot fail"
         fix = "Make it assert something about the project's code or data, and let it run."
-        return Resolved(Lookup("stub", f"{message}, {effect}", fix), stub)
+        return Receipt(Existence("stub", f"{message}, {effect}", fix), stub)
 
     def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         path, title = split_reference(reference)
@@ -168,27 +168,29 @@ class TestCases(MechanismSort):
         return [file.cases[index] for index in file.named_by(title) if not file.cases[index].stub]
 
     @once_per_tree
-    def _refusal(self, path: str, suggest: bool, tree: ProjectTree) -> Lookup | None:
+    def _refusal(self, path: str, suggest: bool, tree: ProjectTree) -> Existence | None:
         """Why the path is no test file, if it is none."""
         shown, roots = quoted(path, 120), tree.test_roots
         fix = "Cite a regular file under the policy's testRoots, relative to the project's root."
         if leaves_project(path):
-            return Lookup("invalid", f"{shown} is absolute or leaves the project", fix)
+            return Existence("invalid", f"{shown} is absolute or leaves the project", fix)
         if is_prose(path):
-            return Lookup("invalid", one_line(as_prose(path)), PROSE_FIX)
+            return Existence("invalid", one_line(as_prose(path)), PROSE_FIX)
         if hidden := roots.hidden_folder_of(path):
-            return Lookup("invalid", f"{quoted(hidden, 120)} is a hidden or generated folder", fix)
+            return Existence(
+                "invalid", f"{quoted(hidden, 120)} is a hidden or generated folder", fix
+            )
         if cause := _not_a_file(path, tree):
-            return Lookup("invalid", f"{shown} {cause}", fix)
+            return Existence("invalid", f"{shown} {cause}", fix)
         is_there = tree.has(path)
         if is_there and path in roots:
             if tree.is_code(path) or (is_named_as_test(path) and may_be_test(path)):
                 return None
             fix = "Cite the test that reads it."
-            return Lookup("invalid", f"{shown} is data or prose, not a test", fix)
+            return Existence("invalid", f"{shown} is data or prose, not a test", fix)
         near = self._near(path, tree) if suggest and not is_there else ""
         if path in roots:
-            return Lookup(
+            return Existence(
                 "missing", f"{shown} does not exist", f"{near}Write the test before citing it."
             )
         fix = (
@@ -196,7 +198,7 @@ class TestCases(MechanismSort):
             "Other code goes in the Try's `paths`."
         )
         listed = one_line(", ".join(roots.roots)) or "none"
-        return Lookup("invalid", f"{shown} is outside the test roots ({listed})", fix)
+        return Existence("invalid", f"{shown} is outside the test roots ({listed})", fix)
 
     def _near(self, path: str, tree: ProjectTree) -> str:
         """Compare names alone: with the shared folder and suffix, every test would look close."""

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...models.paths import leaves_project
-from ...models.receipts import FoundWork, Lookup, Mechanism, WorkPiece
+from ...models.receipts import Existence, FoundWork, Mechanism, Receipt, WorkPiece
 from ...models.text import KnownNames, one_line, quoted
 from ...shell.command import Command
 from ..code.outline import digest, file_opening, joined_words
@@ -16,7 +16,7 @@ from ..novelty.command_work import why_stub
 from ..novelty.history_window import HistoryWindow
 from ..novelty.program_work import work_in_code
 from ..project_tree import ProjectTree, once_per_tree
-from .sort import MechanismSort, Resolved
+from .finder import MechanismFinder, receipt_for
 
 PROSE_FIX = (
     "Write a check that enforces what it says, such as a test, a CI job, a git hook or a "
@@ -35,17 +35,17 @@ def as_prose(path: str) -> str:
     return f"{path} is {what}, and nothing enforces prose"
 
 
-class PlainFiles(MechanismSort):
+class PlainFiles(MechanismFinder):
     def references(self, tree: ProjectTree) -> Iterable[str]:
         return ()
 
-    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Receipt:
         try:
             blob_id = None if leaves_project(reference) else tree.files.blob_id(reference)
         except OSError as error:
-            return Resolved(Lookup("unknown", f"{quoted(reference, 120)}: {error.strerror}"))
+            return Receipt(Existence("unknown", f"{quoted(reference, 120)}: {error.strerror}"))
         if blob_id is None:
-            return Resolved(Lookup("missing", f"{quoted(reference, 120)} does not exist"))
+            return Receipt(Existence("missing", f"{quoted(reference, 120)} does not exist"))
         own, words, is_stub = digest(blob_id), "", False
         if tree.is_code(reference):
             program = tree.program(reference)
@@ -56,8 +56,10 @@ class PlainFiles(MechanismSort):
         shown = file_opening(tree.text(reference)[:20_000].split("\n"))
         whole = Mechanism(reference, reference, 1, shown, words, {reference: own}, [own])
         if is_stub:
-            return Resolved(Lookup("stub", f"{quoted(reference, 120)} only prints or exits"), whole)
-        return Resolved.of(reference, [whole], "the file exists")
+            return Receipt(
+                Existence("stub", f"{quoted(reference, 120)} only prints or exits"), whole
+            )
+        return receipt_for(reference, [whole], "the file exists")
 
     def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         path = reference
@@ -86,7 +88,7 @@ class PlainFiles(MechanismSort):
 _USUAL_PLACE = r"(?:.+/)?(?:scripts?|bin|tools|hack|\.?ci|cmd)/.+|[^/]+\.sh"
 
 
-class Programs(MechanismSort):
+class Programs(MechanismFinder):
     kind = "cli"
 
     def takes(self, reference: str, tree: ProjectTree) -> bool:
@@ -112,29 +114,31 @@ class Programs(MechanismSort):
         # Go keeps whole libraries under cmd/.
         return [path for path in visible if "cmd/" not in path or path.endswith("/main.go")]
 
-    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Receipt:
         shown = quoted(reference, 120)
         if leaves_project(reference):
             fix = "Give its path from the project's root."
-            return Resolved(Lookup("invalid", f"{shown} is absolute or leaves the project", fix))
+            return Receipt(Existence("invalid", f"{shown} is absolute or leaves the project", fix))
         if is_prose(reference):
-            return Resolved(Lookup("invalid", one_line(as_prose(reference)), PROSE_FIX))
+            return Receipt(Existence("invalid", one_line(as_prose(reference)), PROSE_FIX))
         file = PlainFiles().resolve(reference, tree)
         if file.whole is None:
             near = self._names(tree).suggestion(reference, 0.85) if suggest else ""
-            return Resolved(file.lookup._replace(fix=f"{near}Write the program before citing it."))
+            return Receipt(
+                file.existence._replace(fix=f"{near}Write the program before citing it.")
+            )
         fix = "Cite the command or the test that uses it, and name it in the Try's `paths`."
         if not tree.is_code(reference):
-            return Resolved(Lookup("invalid", f"{shown} is no program", fix))
+            return Receipt(Existence("invalid", f"{shown} is no program", fix))
         if stub := _why_stub(reference, tree):
             fix = "Make it do the work before citing it."
-            return Resolved(Lookup("stub", one_line(f"{shown} {stub}"), fix), file.whole)
+            return Receipt(Existence("stub", one_line(f"{shown} {stub}"), fix), file.whole)
         if not (tree.program(reference).has_entry or tree.text(reference).startswith("#!")):
-            return Resolved(
-                Lookup("invalid", f"{shown} is a library: started, it does nothing", fix)
+            return Receipt(
+                Existence("invalid", f"{shown} is a library: started, it does nothing", fix)
             )
         is_parsed = language_of(reference, tree.files.read(reference) or b"") is not None
-        return Resolved.of(
+        return receipt_for(
             reference, [replace(file.whole, is_parsed=is_parsed)], "the program exists"
         )
 

@@ -7,19 +7,19 @@ from ...documents.yaml_reader import read_document
 from ...ledgers.protocol_file import protocol_rules_in
 from ...ledgers.workspace import FOLDER
 from ...models.protocol import ProtocolRule
-from ...models.receipts import FoundWork, Lookup, Mechanism, WorkPiece
+from ...models.receipts import Existence, FoundWork, Mechanism, Receipt, WorkPiece
 from ...models.text import KnownNames, one_line, quoted
 from ..code.outline import digest, excerpt, joined_words
 from ..config_files import block_of
 from ..kinds import split_reference
 from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree, once_per_tree
-from .sort import MechanismSort, Resolved
+from .finder import MechanismFinder, receipt_for
 
 _FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]
 
 
-class ProtocolRules(MechanismSort):
+class ProtocolRules(MechanismFinder):
     kind = "commit-gate"
 
     def takes(self, reference: str, tree: ProjectTree) -> bool:
@@ -31,25 +31,25 @@ class ProtocolRules(MechanismSort):
     def defined_in(self, path: str, tree: ProjectTree) -> Iterable[str]:
         return [path] if path in _FILES else []
 
-    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Receipt:
         path, id = split_reference(reference)
         if (rules := _rules(path, tree)) is None:
             message = f"{quoted(reference, 120)} was not verified: {path} is not sound"
-            return Resolved(
-                Lookup("unknown", message, "`retro protocol audit` says what to repair.")
+            return Receipt(
+                Existence("unknown", message, "`retro protocol audit` says what to repair.")
             )
         named = [rule for rule in rules if id in ("", rule.id)]
         if live := [_mechanism(path, rule, tree) for rule in named if rule.is_enforced]:
-            return Resolved.of(reference, live, "the rule is checked")
+            return receipt_for(reference, live, "the rule is checked")
         if named:
             fix = "Give it a flag, requireFields or files, so that retro can check it."
-            stub = Lookup("stub", f"the rule {quoted(named[0].id)} is only prose", fix)
-            return Resolved(stub, _mechanism(path, named[0], tree))
+            stub = Existence("stub", f"the rule {quoted(named[0].id)} is only prose", fix)
+            return Receipt(stub, _mechanism(path, named[0], tree))
         near = KnownNames(rule.id for rule in rules).suggestion(id) if suggest else ""
         message = f"there is no rule in {path}"
         if rules:
             message = f"the protocol has no rule {quoted(id)}"
-        return Resolved(Lookup("missing", message, f"{near}Write the rule before citing it."))
+        return Receipt(Existence("missing", message, f"{near}Write the rule before citing it."))
 
     def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         path, id = split_reference(reference)

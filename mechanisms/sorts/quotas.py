@@ -3,40 +3,40 @@
 from collections.abc import Iterable
 
 from ...ledgers.rows import QuotaRow, quotas_in_force
-from ...models.receipts import FoundWork, Lookup, Mechanism, WorkPiece
+from ...models.receipts import Existence, FoundWork, Mechanism, Receipt, WorkPiece
 from ...models.text import comparable, did_you_mean, one_line
 from ...models.week import Week
 from ..code.outline import digest
 from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree, once_per_tree
-from .sort import MechanismSort, Resolved
+from .finder import MechanismFinder, receipt_for
 
 _LEDGER = "quotas.jsonl"
 
 
-class Quotas(MechanismSort):
+class Quotas(MechanismFinder):
     kind = "quota"
 
     def references(self, tree: ProjectTree) -> Iterable[str]:
         return reversed(_declared(tree))
 
-    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Receipt:
         declared = _declared(tree)
         if quotas := declared.get(reference):
             terms = "; ".join(quota.summary for quota in quotas)
-            return Resolved.of(
+            return receipt_for(
                 reference, [Mechanism(reference, _LEDGER, text=terms)], "the quota is declared"
             )
         try:
             week = Week.parse(reference)
         except ValueError as cause:
-            return Resolved(
-                Lookup("invalid", one_line(str(cause)), "Cite the week that the quota is for.")
+            return Receipt(
+                Existence("invalid", one_line(str(cause)), "Cite the week that the quota is for.")
             )
         near = next((str(other) for other in (week + 1, week - 1) if str(other) in declared), None)
         declare = f"retro quota declare {week} --name TEXT --target N"
         fix = f"{did_you_mean(near)}Declare it first: {declare}"
-        return Resolved(Lookup("missing", f"no quota is declared for {week}", fix))
+        return Receipt(Existence("missing", f"no quota is declared for {week}", fix))
 
     def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         first: dict[str, QuotaRow] = {}  # declaring the same terms again is no new declaration

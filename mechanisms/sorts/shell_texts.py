@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from ...models.json_values import Json, mapping, sequence
 from ...models.paths import leaves_project
-from ...models.receipts import FoundWork, Lookup, Mechanism
+from ...models.receipts import Existence, FoundWork, Mechanism, Receipt
 from ...models.text import KnownNames, one_line, quoted
 from ...shell.command import Command, Commands
 from ...shell.steps import named_programs, reached_from
@@ -18,19 +18,19 @@ from ..languages import is_shell
 from ..novelty.command_work import FETCHES, CommandVersions, own_digest, why_stub, work_of_command
 from ..novelty.history_window import HistoryWindow
 from ..project_tree import ProjectTree, once_per_tree
-from .sort import MechanismSort, Resolved
+from .finder import MechanismFinder, receipt_for
 
 _END_OF_KEY = re.compile(r"""["']?(?:\s*[:=]| \w)""")
 
 
-class ShellSort(MechanismSort):
+class ShellFinder(MechanismFinder):
     noun: str
     where_to_add: str
     are_declared = False
 
     @abstractmethod
     def read(self, tree: ProjectTree) -> Commands:
-        """All of this sort, each under its reference."""
+        """Read every mechanism of this type, each under its reference."""
 
     @once_per_tree
     def commands(self, tree: ProjectTree) -> Commands:
@@ -52,22 +52,22 @@ class ShellSort(MechanismSort):
             for doubt in unread_sources
         ]
 
-    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Resolved:
+    def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Receipt:
         commands, shown = self.commands(tree), quoted(reference, 120)
         named = self._named(reference, commands)
         stubs = {command.name: why_stub(command, tree) for command in named}
         if live := [_mechanism(command, tree) for command in named if not stubs[command.name]]:
-            return Resolved.of(reference, live, f"defined in {live[0].source}")
+            return receipt_for(reference, live, f"defined in {live[0].source}")
         if named:
             message = one_line(f"{quoted(named[0].name, 120)} {stubs[named[0].name]}")
-            stub = Lookup("stub", message, "Make it do the work before citing it.")
-            return Resolved(stub, _mechanism(named[0], tree))
+            stub = Existence("stub", message, "Make it do the work before citing it.")
+            return Receipt(stub, _mechanism(named[0], tree))
         near = self._names(tree).suggestion(reference) if suggest else ""
         if doubt := self._doubt(reference, commands):
             message = one_line(f"{shown} was not verified: {doubt}")
-            return Resolved(Lookup("unknown", message, f"{near}Repair that to have it checked."))
+            return Receipt(Existence("unknown", message, f"{near}Repair that to have it checked."))
         fix = f"{near}Add it to {self.where_to_add} before citing it."
-        return Resolved(Lookup("missing", f"the project defines no {self.noun} {shown}", fix))
+        return Receipt(Existence("missing", f"the project defines no {self.noun} {shown}", fix))
 
     def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         before, after = self.commands(window.before), self.commands(window.after)
@@ -147,7 +147,7 @@ def _line_of(command: Command, tree: ProjectTree) -> int:
 # A command that the project declares: a script of a manifest, a Make target or a just recipe.
 
 
-class DeclaredCommands(ShellSort):
+class DeclaredCommands(ShellFinder):
     kind = "cli"
     noun = "command"
     where_to_add = "package.json, pyproject.toml, a Makefile or a justfile"
@@ -177,7 +177,7 @@ _VERSION = r"\d[\d.x]*"  # in a matrix, a number is one
 _NOT_SETTINGS = "steps", "script", "runs-on", "needs", "timeout-minutes", "permissions", "image"
 
 
-class CiJobs(ShellSort):
+class CiJobs(ShellFinder):
     kind = "commit-gate"
     noun = "CI job"
     where_to_add = "the workflow"
@@ -258,7 +258,7 @@ _PRE_COMMIT = (".pre-commit-config.yaml", ".pre-commit-config.yml")
 _LEFTHOOK = ("lefthook.yml", "lefthook.yaml", ".lefthook.yml", ".lefthook.yaml")
 
 
-class GitHooks(ShellSort):
+class GitHooks(ShellFinder):
     kind = "commit-gate"
     noun = "git hook"
     where_to_add = "the repository"
