@@ -1,31 +1,52 @@
-"""The review's state: the open week, the cursor and what the operator has seen. No widgets."""
+"""The review of one week: its draft and facts, kept in step with the disk, and the cursor."""
 
 import asyncio
+import hashlib
+import math
+import operator
 import time
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Generic, Literal, TypeVar
 
 from ...authority.operator import Operator
 from ...authority.report import OperatorAction, unacknowledged
-from ...documents.tree import Node
+from ...documents.merge import Resolution
+from ...documents.tree import Document, Node
 from ...ledgers.enrolled_key import KeyStanding, key_standing
 from ...ledgers.facts import Facts
-from ...ledgers.workspace import Workspace
+from ...ledgers.shared_draft import SharedDraft
+from ...ledgers.weeks import WeekRow
+from ...ledgers.workspace import UnsentText, Workspace
 from ...measures.report import quota_lines
 from ...mechanisms.audit.code import MechanismCode
+from ...models.errors import RetroError, explain
+from ...models.findings import Finding, MediumCounters
 from ...models.lines import Line
 from ...models.paths import ItemPath
+from ...models.policy import Requirements
+from ...models.text import counted
 from ...models.week import Week
 from ...reports.week_reading import WeekReading
 from ...week.answers import OwnerDecision, owner_decisions
+from ...week.check import CheckReport, check
+from ...week.parse import ParsedDraft, parse_draft, tidy, week_in
+from ...week.record import RecordResult
+from ...week.rules.review_rules import REASON
 from ...week.seen_items import Progress, SeenItems
+from ...week.skeleton import following_policy, starting_document, with_prior_tries
 from ...week.threads import Thread
+from ...week.validation import draft_counters
+from .facts_watch import FactsWatch
 from .form_fields import FormField
-from .open_week import PAUSE_SECONDS, Latest, OpenWeek
 from .pane_rows import PaneRow, pane_rows
+from .undo_log import UndoLog
+
+PAUSE_SECONDS = 0.3  # the draft is saved once typing pauses; unsaved edits are kept at once
+LONGEST_UNSAVED_SECONDS = 5
 
 Mode = Literal["browse", "edit", "findings", "read"]
 
@@ -43,11 +64,64 @@ class Cursor:
     rows: dict[str, tuple[PaneRow, int]] = field(default_factory=dict[str, tuple[PaneRow, int]])
 
 
-class ReviewSession(OpenWeek):
+@dataclass
+class SaveState:
+    edited_at: float = -math.inf
+    saved_at: float = field(default_factory=time.monotonic)
+    failure: str | None = None
+    lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    @property
+    def is_typing(self) -> bool:
+        return time.monotonic() - self.edited_at < PAUSE_SECONDS
+
+
+T = TypeVar("T")
+
+
+class Latest(Generic[T]):
+    """Remembers a result for as long as its inputs are the very same objects."""
+
+    def __init__(self) -> None:
+        self._known: tuple[tuple[object, ...], T] | None = None
+
+    @property
+    def last(self) -> T | None:
+        return self._known[1] if self._known else None
+
+    def get(self, inputs: tuple[object, ...], compute: Callable[[], T]) -> T:
+        if self._known is None or any(map(operator.is_not, inputs, self._known[0])):
+            self._known = inputs, compute()
+        return self._known[1]
+
+
+class ReviewSession:
     def __init__(
         self, workspace: Workspace, facts: Facts, week: Week | None, path: Path | None = None
     ) -> None:
-        super().__init__(workspace, facts, week, path)
+        """Open a week's own draft or, with no week, the file at `path`."""
+        path = workspace.draft(week) if week else path
+        if path is None or not (week or path.is_file()):
+            raise RetroError(f"{path}: no such file. DRAFT is a week such as 2026-W31, or a file.")
+        self.workspace, self.filed_under = workspace, week
+        self.key = str(week or hashlib.sha256(bytes(path.resolve())).hexdigest()[:16])
+        self.watch = FactsWatch(workspace, facts)
+        unsaved_file = workspace.local / "unsaved" / f"{self.key}.json"
+        self.draft = SharedDraft(path, workspace, unsaved_file, self._starting_root, self.prepare)
+        self.edits = UndoLog()
+        self.unsent = {
+            name: UnsentText(workspace, f"unsent/{self.key}-{name}")
+            for name in ("comment", "note", "answer", "reason", "supersede")
+        }
+        self.saving = SaveState()
+        self.resolutions: dict[object, Resolution] = {}  # of conflicts, by their keys
+        self.news: list[str] = []  # for the screen to announce
+        self.recorded_elsewhere: WeekRow | None = None
+        # Called at once, or the next key would write a stale field over what has come in.
+        self.on_taken_in: Callable[[], None] = lambda: None
+        self._known_rows = {row.id for row in facts.weeks.all_rows()}
+        self._must_follow_row = False
+        self._parsed, self._report = Latest[ParsedDraft](), Latest[CheckReport]()
         self.operator = Operator(workspace, "tui")
         self.seen = SeenItems(workspace, self.key)
         self.hidden_notices: list[Line] = []
@@ -61,24 +135,66 @@ class ReviewSession(OpenWeek):
         self._quotas = Latest[dict[str, list[Line]]]()
         self._rows = Latest[dict[str, list[PaneRow]]]()
 
+    # The draft, and what is worked out from it.
+
     @property
-    def held_item(self) -> int | None:
-        row = self.row if self.cursor.mode == "edit" else None
-        return row.item.uid if row and row.item else None
+    def facts(self) -> Facts:
+        return self.watch.facts
 
-    async def sync(self, now: bool = False) -> None:
-        await super().sync(now)
-        is_typing = time.monotonic() - self.saving.edited_at < PAUSE_SECONDS
-        if self.reading and (now or not is_typing):
-            await self.watch.refresh_slow(self.reading, now)
-        if content := self.seen.unsaved():
-            with suppress(OSError):  # losing this loses no work
-                await asyncio.to_thread(self.seen.save, content)
+    @property
+    def root(self) -> Node:
+        return self.draft.document
 
-    def _become(self, root: Node) -> None:
-        before = self.parsed.draft.statements()
-        super()._become(root)
-        self.seen.follow_own_edit(before, self.parsed.draft.statements())
+    @property
+    def week(self) -> Week | None:
+        return week_in(self.root, self.filed_under)
+
+    @property
+    def parsed(self) -> ParsedDraft:
+        """The draft as it would be recorded now."""
+        return self._parsed.get((self.root, self.facts, self.draft.unreadable), self._parse)
+
+    def _parse(self) -> ParsedDraft:
+        # While the file does not parse, its faults keep the week from being recorded.
+        unreadable = self.draft.unreadable
+        document = Document(self.draft.name, self.root, unreadable.faults if unreadable else ())
+        if unreadable and not self.draft.is_loaded:
+            document = unreadable
+        return parse_draft(document, self.facts, self.filed_under)
+
+    @property
+    def report(self) -> CheckReport:
+        parsed = self.parsed
+        return self._report.get((parsed,), lambda: check(parsed, self.facts))
+
+    def counters_while_typing(self, medium: str) -> MediumCounters:
+        """Prose does not change what a Try cites, so the last check's verdicts on that serve."""
+        checked = (self._report.last or self.report).validation
+        written = self.parsed.draft.media.get(medium)
+        if checked is None or written is None:
+            return self.report.counters.get(medium, {})
+        return draft_counters(written, medium, self.requirements, checked.try_states(medium))
+
+    @property
+    def recorded_row(self) -> WeekRow | None:
+        return self.facts.weeks.winner(self.week)
+
+    @property
+    def requirements(self) -> Requirements:
+        return self.facts.requirements(self.week)
+
+    @property
+    def is_as_recorded(self) -> bool:
+        """Whether this is a recorded week that nobody has begun to rewrite."""
+        return self.recorded_row is not None and not (self.draft.exists or self.draft.is_dirty)
+
+    @property
+    def shown_findings(self) -> tuple[Finding, ...]:
+        """The report's findings; but reading a recorded week is no attempt to record it twice."""
+        findings = self.report.findings
+        if self.is_as_recorded:
+            return tuple(finding for finding in findings if finding.rule != "week.duplicate")
+        return findings
 
     @property
     def reading(self) -> WeekReading | None:
@@ -110,11 +226,6 @@ class ReviewSession(OpenWeek):
         )
 
     @property
-    def mechanism_code(self) -> MechanismCode | None:
-        """The code behind the Try or the grade under the cursor."""
-        return self.reading.code_at(self.row.place) if self.reading and self.row else None
-
-    @property
     def unacknowledged(self) -> list[OperatorAction]:
         facts = self.facts
         return self._unacknowledged.get((facts,), lambda: unacknowledged(self.workspace, facts))
@@ -130,31 +241,13 @@ class ReviewSession(OpenWeek):
 
         return self._decisions.get((parsed,), find)
 
-    @property
-    def subject(self) -> object:
-        """What a yes or a no is about."""
-        subject = self.cursor.subject if self.cursor.mode == "read" else None
-        if subject is None or isinstance(subject, ItemPath):
-            return self.decisions.get(self.row.place) if self.row else None
-        return subject
-
-    @property
-    def thread(self) -> Thread | None:
-        """The one under the cursor."""
-        if isinstance(subject := self.subject, Thread):
-            return subject
-        return self.reading.threads.get(self.row.place) if self.reading and self.row else None
-
     def quota_lines(self, medium: str) -> list[Line]:
         known = self._quotas.get((self.facts,), dict)
         if medium not in known:
             known[medium] = list(quota_lines(self.facts, self.week, medium)) if self.week else []
         return known[medium]
 
-    def see(self, *places: ItemPath) -> None:
-        statements, progress = self.parsed.draft.statements(), self.progress
-        for place in places:
-            self.seen.see(place, statements, progress)
+    # The rows of the panes, and the cursor.
 
     def rows(self, medium: str) -> list[PaneRow]:
         reading, progress = self.reading, self.progress
@@ -177,7 +270,7 @@ class ReviewSession(OpenWeek):
 
     @property
     def edited_row(self) -> PaneRow | None:
-        """The same while the form is open, without the cost of checking the week."""
+        """The row that the form is open on, found without the cost of checking the week."""
         known = self.cursor.rows.get(self.cursor.medium)
         return (known and known[0].within(self.root)) or self.row
 
@@ -194,7 +287,7 @@ class ReviewSession(OpenWeek):
         return rows[position]
 
     def next_place(self, wanted: Callable[[PaneRow], object]) -> ItemPath | None:
-        """Of the next such row after the cursor, in any pane."""
+        """The place of the next wanted row after the cursor, in any pane."""
         rows, here = self.all_rows(), self.row
         start = rows.index(here) + 1 if here else 0
         return next((row.place for row in rows[start:] + rows[:start] if wanted(row)), None)
@@ -210,7 +303,183 @@ class ReviewSession(OpenWeek):
                 return True
         return False
 
+    @property
+    def mechanism_code(self) -> MechanismCode | None:
+        """The code behind the Try or the grade under the cursor."""
+        return self.reading.code_at(self.row.place) if self.reading and self.row else None
+
+    @property
+    def subject(self) -> object:
+        """What the keys for yes and no would answer, such as an owner decision or a routine."""
+        subject = self.cursor.subject if self.cursor.mode == "read" else None
+        if subject is None or isinstance(subject, ItemPath):
+            return self.decisions.get(self.row.place) if self.row else None
+        return subject
+
+    @property
+    def thread(self) -> Thread | None:
+        """The thread of comments under the cursor."""
+        if isinstance(subject := self.subject, Thread):
+            return subject
+        return self.reading.threads.get(self.row.place) if self.reading and self.row else None
+
+    def see(self, *places: ItemPath) -> None:
+        statements, progress = self.parsed.draft.statements(), self.progress
+        for place in places:
+            self.seen.see(place, statements, progress)
+
+    # The operator's edits.
+
     def set_field(self, row: PaneRow, form_field: FormField, text: str) -> None:
         if not form_field.shows(text, row.node):
             root = self.root.set(row.place.to(*form_field.path), form_field.value_of(text))
             self.edit(root, run=(row.key, form_field))
+
+    def edit(self, root: Node, run: object = None, undoable: bool = True) -> None:
+        if undoable:
+            self.edits.note(self.root, root, run)
+        else:
+            self.edits.end_run()
+        self._set_root(root)
+
+    def undo(self, redo: bool) -> bool:
+        if root := self.edits.step(self.root, redo):
+            self._set_root(root)
+        return root is not None
+
+    def _set_root(self, root: Node) -> None:
+        before = self.parsed.draft.statements()
+        self.draft.document = root
+        self.saving.edited_at = time.monotonic()
+        self.seen.follow_own_edit(before, self.parsed.draft.statements())
+
+    # Keeping in step with the disk.
+
+    async def sync(self, now: bool = False) -> None:
+        """Exchange changes with the disk. `now` waits for no pause and trusts no earlier facts."""
+        async with self.saving.lock:
+            steps = (self._keep_unsaved, partial(self._take_in, now), partial(self._save, now))
+            failures = [await _failure_of(step) for step in steps]
+            if any(failures) or not self.draft.is_dirty or self.draft.is_waiting:
+                self.saving.failure = next(filter(None, reversed(failures)), None)
+        if self.reading and (now or not self.saving.is_typing):
+            await self.watch.refresh_slow(self.reading, now)
+        if content := self.seen.unsaved():
+            with suppress(OSError):  # losing this loses no work
+                await asyncio.to_thread(self.seen.save, content)
+
+    async def go_on_from(self, result: RecordResult, confirmed: Node) -> bool:
+        """Follow our own record. What came in while it was being confirmed stays open.
+
+        Returns false if the draft, as it was moved aside, holds something that is in neither.
+        """
+        await self.watch.refresh(self.parsed)
+        if result.moved_draft and self.filed_under:
+            await asyncio.to_thread(self.draft.reread, result.moved_draft)
+            self.draft.take_in(self.resolutions)
+        late, is_whole = self.root.child("media"), not self.draft.is_waiting
+        self._restart()
+        if late and late.content() != confirmed.fields["media"].content():
+            self.draft.document = self.root.put(("media",), late)
+        self.on_taken_in()
+        return is_whole
+
+    @property
+    def _held_item(self) -> int | None:
+        """The uid of an item that is being typed into, and that a merge must therefore keep."""
+        row = self.row if self.cursor.mode == "edit" else None
+        return row.item.uid if row and row.item else None
+
+    async def _keep_unsaved(self) -> None:
+        await asyncio.to_thread(self.draft.keep_unsaved, self.root)
+        for unsent in self.unsent.values():
+            await asyncio.to_thread(unsent.save)
+
+    async def _take_in(self, now: bool) -> None:
+        changed = await asyncio.to_thread(self.draft.reread)
+        if now or changed or (self.watch.is_stale and not self.saving.is_typing):
+            await self.watch.refresh(self.parsed)
+        before, row = self.root, self.recorded_row
+        if row and row.id not in self._known_rows:
+            self._known_rows.add(row.id)
+            self.recorded_elsewhere, self._must_follow_row = row, True
+        if row and self._must_follow_row and not self.draft.exists:
+            self._follow_row(row)
+        if merged := self.draft.take_in(self.resolutions, self._held_item):
+            self.resolutions.clear()
+            self.edits.end_run()
+            self._announce(merged.rescued)
+        self._follow_policy()
+        if self.root is not before:
+            self.on_taken_in()
+        if self.report.is_pending and not self.watch.failure:
+            await self.watch.refresh(self.parsed)
+
+    def _follow_policy(self) -> None:
+        followed = following_policy(self.root, self.filed_under, self.facts)
+        if followed is self.root:
+            return
+        if self.draft.exists:
+            self.draft.document = followed
+        else:
+            self.draft.reset()
+
+    def _announce(self, rescued: int) -> None:
+        if rescued:
+            kept = (
+                f"Kept {counted(rescued, 'part')} that one side deleted and the other was editing."
+            )
+            self.news.append(f"The draft changed on disk. {kept}")
+        elif self.draft.is_dirty:
+            self.news.append("The draft changed on disk, and was merged with your edits.")
+        elif self.draft.exists:
+            self.news.append("The draft changed on disk.")
+
+    def _follow_row(self, row: WeekRow) -> None:
+        """Someone else has recorded the week. Only edits that the row lacks stay open."""
+        self._must_follow_row = False
+        if self.unsent["supersede"].text == row.reason:
+            self.unsent["supersede"].keep("")
+        if self.parsed.draft.media == row.draft.as_written().media and not self._held_item:
+            self._restart()
+            return
+        if row.reason and self.root.text_at(REASON) == row.reason:
+            self.draft.document = self.root.set(REASON, None)  # it has been used
+        self.draft.restart()
+
+    def _restart(self) -> None:
+        if self.recorded_row:
+            self._known_rows.add(self.recorded_row.id)
+        self.edits = UndoLog()
+        self.draft.reset()
+
+    async def _save(self, now: bool) -> None:
+        draft, clock = self.draft, time.monotonic()
+        if not draft.is_dirty:
+            self.saving.saved_at = clock
+        is_overdue = clock - self.saving.saved_at > LONGEST_UNSAVED_SECONDS
+        is_due = now or is_overdue or not self.saving.is_typing
+        if draft.is_dirty and is_due and not draft.is_waiting:
+            root, self.saving.saved_at = self.root, clock
+            with suppress(OSError):  # already reported, and the draft may still be writable
+                await asyncio.to_thread(draft.keep_unsaved, root)
+            if reread := await asyncio.to_thread(draft.write, root):
+                draft.written(root, reread)
+                await self._keep_unsaved()
+
+    def _starting_root(self) -> Node:
+        week = self.filed_under or self.facts.policy.week_at(self.facts.now)
+        return starting_document(week, self.facts)
+
+    def prepare(self, root: Node) -> Node:
+        week = week_in(root, self.filed_under)
+        root = tidy(root, self.facts.requirements(week))
+        return with_prior_tries(root, week and self.facts.weeks.before(week))
+
+
+async def _failure_of(step: Callable[[], Awaitable[None]]) -> str | None:
+    try:
+        await step()
+    except (RetroError, OSError) as error:
+        return explain(error)
+    return None

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from retrogate.screens.review.actions import ACTIONS, HELP
+from retrogate.screens.review.actions import ACTIONS, help_groups
 from retrogate.screens.widgets.key_bar import key_name
 
 from driving import operator
@@ -223,14 +223,15 @@ async def test_search_and_zoom(project):
 
 def test_the_help_names_no_key_that_does_nothing():
     keys = {key_name(key) for action in ACTIONS.values() for key in action.keys.split(",")}
-    named = {key for rows in HELP.values() for row in rows for key in row.split()}
+    named = {key for rows in help_groups().values() for row, _ in rows for key in row.split()}
     assert named - keys == {"1-9"}
 
 
 async def test_the_help_fits_and_the_palette_says_why_an_action_is_disabled(small):
     async with operator(small, size=(80, 24)) as ui:
         await ui.press("?")
-        texts = [text for rows in HELP.values() for text in rows.values()]
+        *common, _rare = help_groups().values()
+        texts = [text for rows in common for _, text in rows]
         assert [text for text in texts if text not in ui.screen] == []
         await ui.press("escape", "ctrl+p", *"delete")
         assert "Delete the item – choose an item first" in ui.screen

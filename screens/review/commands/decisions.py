@@ -26,7 +26,6 @@ from ....week.answers import OwnerDecision
 from ....week.threads import Thread
 from ...dialogs.dialog import FormDialog, ReasonDialog, WordsDialog
 from ...dialogs.signing import SigningDialog
-from ...routines_screen import RoutineAnswers
 from ..detail import finding_line
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
@@ -35,10 +34,6 @@ from .leaving import open_week
 _ANY_NOTE = "A note for the agent, if any"
 _BLOCKS = "The week cannot be recorded until the agent replies."
 _PLAIN_HAND_BACK = "Please mend what is open."
-
-
-def routine_answers(screen: SessionScreen) -> RoutineAnswers:
-    return RoutineAnswers(screen, screen.session.operator, partial(screen.sync, now=True))
 
 
 # Owner decisions.

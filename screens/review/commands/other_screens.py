@@ -1,21 +1,23 @@
-"""Opening the screens beside the review: history, mechanisms, routines, trends and the policy."""
+"""Opening the screens beside the review. Each is imported when it is opened, for a quick start."""
 
 import asyncio
+from functools import partial
+from typing import TYPE_CHECKING
 
 from ....authority.waivers import policy_lines
 from ....models.paths import WHOLE_WEEK
-from ....reports.stats import gather_stats
 from ...browser import TextScreen
-from ...history_screen import HistoryScreen, WeekChoice
-from ...mechanisms_screen import MechanismsScreen
-from ...routines_screen import RoutinesScreen
-from ...trends_screen import TrendsScreen
 from ..session_screen import SessionScreen
 from .item_editing import insert_item
 from .leaving import open_week
 
+if TYPE_CHECKING:
+    from ...routines_screen import RoutineAnswers
+
 
 async def show_history(screen: SessionScreen) -> None:
+    from ...history_screen import HistoryScreen, WeekChoice
+
     await screen.sync()  # it reads what was seen from the disk
     session = screen.session
 
@@ -26,17 +28,30 @@ async def show_history(screen: SessionScreen) -> None:
 
 
 async def show_mechanisms(screen: SessionScreen) -> None:
+    from ...mechanisms_screen import MechanismsScreen
+
     await screen.sync(now=True)
     session = screen.session
     mechanisms = MechanismsScreen(session.workspace, session.facts, session.report.validation)
     screen.ask(mechanisms, lambda event: insert_item(screen, *event.as_item()))
 
 
+def routine_answers(screen: SessionScreen) -> "RoutineAnswers":
+    from ...routines_screen import RoutineAnswers
+
+    return RoutineAnswers(screen, screen.session.operator, partial(screen.sync, now=True))
+
+
 def show_routines(screen: SessionScreen) -> None:
+    from ...routines_screen import RoutinesScreen
+
     screen.app.push_screen(RoutinesScreen(screen.session.operator))
 
 
 async def show_trends(screen: SessionScreen) -> None:
+    from ....reports.stats import gather_stats
+    from ...trends_screen import TrendsScreen
+
     root, facts = screen.session.workspace.root, screen.session.facts
     stats = await asyncio.to_thread(gather_stats, root, facts, facts.weeks.winners())
     screen.app.push_screen(TrendsScreen(screen.session.reading, stats))
