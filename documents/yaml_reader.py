@@ -63,12 +63,12 @@ class LimitExceeded(Exception):
         self.event, self.cause = event, cause
 
 
-class _Unreadable(Exception):
+class _FatalFaults(Exception):
     def __init__(self, *findings: Finding) -> None:
         self.findings = findings
 
 
-class _Comment(NamedTuple):
+class _CommentLine(NamedTuple):
     line: int
     text: str
 
@@ -82,7 +82,7 @@ def read_document(name: str, data: bytes, is_settings: bool = False) -> Document
         text = _text(data)
         builder = _Builder(text, _sound_events(text), is_settings)
         root, found = builder.document(), builder.faults
-    except _Unreadable as stop:
+    except _FatalFaults as stop:
         root, found = None, stop.findings
     return Document(name, root, tuple(fault._replace(file=name) for fault in found), data)
 
@@ -105,13 +105,13 @@ def is_prose(field: str, text: str) -> bool:
 
 def _text(data: bytes) -> str:
     if len(data) > MAX_BYTES:
-        raise _Unreadable(_at_line(1, 1, "the file is larger than 2 MB", "Shorten it."))
+        raise _FatalFaults(_at_line(1, 1, "the file is larger than 2 MB", "Shorten it."))
     try:
         return decode(data).replace("\r", "\n")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         fault = _at_line(line, 1, "the file is not UTF-8", "Save it as UTF-8.")
-        raise _Unreadable(fault) from None
+        raise _FatalFaults(fault) from None
 
 
 def _sound_events(text: str) -> list[YamlEvent]:
@@ -120,7 +120,7 @@ def _sound_events(text: str) -> list[YamlEvent]:
     try:
         events.extend(parse_events(text))
     except LimitExceeded as limit:
-        raise _Unreadable(
+        raise _FatalFaults(
             _at_event(limit.event, limit.cause, "Cut it down, or quote what is text.")
         ) from None
     except ReaderError as error:
@@ -132,18 +132,18 @@ def _sound_events(text: str) -> list[YamlEvent]:
         failure.append(_at_event(events[-1], "the YAML cannot be read", fix))
     quoted_spans = [event.span for event in events if event.style]
     if found := _wide_spaces(text, quoted_spans) or failure:
-        raise _Unreadable(*found)
+        raise _FatalFaults(*found)
     return events
 
 
 def _refuse_too_many(value: str | list[Node] | dict[str, Node] | None, start: YamlEvent) -> None:
     if isinstance(value, list | dict) and len(value) > MAX_ITEMS:
-        raise _Unreadable(
+        raise _FatalFaults(
             _at_event(start, f"this has more than {MAX_ITEMS:,} entries", "Cut it down.")
         )
 
 
-def _comments(text: str, events: list[YamlEvent]) -> Iterator[_Comment]:
+def _comments(text: str, events: list[YamlEvent]) -> Iterator[_CommentLine]:
     """Comments and blank lines: whatever matches between the scalars."""
     position, line = 0, 1
     scalars = [event for event in events if event.value or event.style]
@@ -154,7 +154,7 @@ def _comments(text: str, events: list[YamlEvent]) -> Iterator[_Comment]:
         for match in _COMMENT_OR_BLANK_LINE.finditer(text, position, end):
             line += text.count("\n", position, match.start())
             position = match.start()
-            yield _Comment(line, match[0].strip(" \t"))
+            yield _CommentLine(line, match[0].strip(" \t"))
         position, line = event.span.stop, event.end_line
 
 
@@ -207,7 +207,7 @@ class _Builder:
         fields: dict[str, Node] = {}
         while (key := self._events.popleft()).kind != "MappingEnd":
             if key.kind != "Scalar":
-                raise _Unreadable(_at_event(key, "a key must be plain text", QUOTE_IT))
+                raise _FatalFaults(_at_event(key, "a key must be plain text", QUOTE_IT))
             self._refuse_property(key, path)
             node = self._entry((*path, key.value), key)
             if first := fields.get(key.value):
@@ -274,7 +274,9 @@ def parse_in_python(text: str) -> Iterator[YamlEvent]:
     steering = re.sub(_AFTER_INDENTATION, lambda rest: rest[0].replace("\t", " "), steering)
     yaml = cast("Any", YAML(typ="safe", pure=True))
     yaml.Reader = RealText
-    return (event._replace(value=_whole(event.value)) for event in _events_of(yaml, steering))
+    return (
+        event._replace(value=_join_surrogates(event.value)) for event in _events_of(yaml, steering)
+    )
 
 
 def _events_of(yaml: Any, text: str) -> Iterator[YamlEvent]:
@@ -299,7 +301,7 @@ def _events_of(yaml: Any, text: str) -> Iterator[YamlEvent]:
         yield read
 
 
-def _whole(text: str) -> str:
+def _join_surrogates(text: str) -> str:
     """Join the surrogate pairs in which JSON escapes an emoji."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 

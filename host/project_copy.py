@@ -27,13 +27,13 @@ _OPEN_AT_HOME = (".cache", ".config", ".local", ".local/share", ".local/state")
 _CACHES_AMONG_PACKAGES = (".cache", ".vite", ".vite-temp", ".vitest", ".tmp")
 
 
-class _Entry(NamedTuple):
+class _PlannedPath(NamedTuple):
     kind: Literal["folder", "file", "link"]
     source: str = ""  # the real file, or the link's target
     data: bytes | None = None  # in place of the real file's
 
 
-_FOLDER = _Entry("folder")
+_FOLDER = _PlannedPath("folder")
 
 
 class CopyPlan:
@@ -42,7 +42,7 @@ class CopyPlan:
     def __init__(self, top: Path, changes: Changes, scratch: Path) -> None:
         """`changes` go from `top`, the top of the repository."""
         self.top, self.place = top, f"in/{top.name}"
-        self.entries: dict[str, _Entry] = {"in": _FOLDER}
+        self.entries: dict[str, _PlannedPath] = {"in": _FOLDER}
         self.shared: list[Path] = []  # the real folders and files that it links to
         self._scratch = str(scratch)
         self._changed = {f"{self.place}/{up}" for path in changes for up in Path(path).parents}
@@ -53,7 +53,7 @@ class CopyPlan:
         self._add_home(Path.home(), HOME, set(credential_files()))
         self.entries[PYTHON_HOOK] = _FOLDER
         hook = Path(__file__).with_name("editable_installs.py")
-        self.entries[f"{PYTHON_HOOK}/sitecustomize.py"] = _Entry("file", str(hook))
+        self.entries[f"{PYTHON_HOOK}/sitecustomize.py"] = _PlannedPath("file", str(hook))
         for path, data in sorted(changes.items(), key=lambda change: change[1] is not None):
             self._change(path, data)
 
@@ -68,13 +68,13 @@ class CopyPlan:
 
     def _add_neighbours(self) -> None:
         """A dependency may be named by its path, as `../library`."""
-        neighbours = _listed(self.top.parent)
+        neighbours = _list_folder(self.top.parent)
         if len(neighbours) <= _MOST_NEIGHBOURS:
-            self.entries |= {f"in/{one.name}": _Entry("link", one.path) for one in neighbours}
+            self.entries |= {f"in/{one.name}": _PlannedPath("link", one.path) for one in neighbours}
 
     def _add_folder(self, real: str, place: str, is_ignored: bool) -> None:
         self.entries[place] = _FOLDER
-        for entry in _listed(real):
+        for entry in _list_folder(real):
             inner = f"{place}/{entry.name}"
             if entry.path == self._scratch or inner == f"{self.place}/.git":
                 continue
@@ -99,7 +99,7 @@ class CopyPlan:
             self._add_folder(real, place, is_ignored)
         elif _is_cargos(real):  # the tests are built anew in `debug`
             self.entries[place] = _FOLDER
-            for entry in _listed(real):
+            for entry in _list_folder(real):
                 if entry.name not in ("debug", "tmp"):
                     self._share(entry.path, f"{place}/{entry.name}")
         else:
@@ -108,7 +108,7 @@ class CopyPlan:
     def _add_packages(self, real: str, place: str) -> None:
         """One link for each package, so that a workspace's own can lead into the copy."""
         self.entries[place] = _FOLDER
-        for entry in _listed(real):
+        for entry in _list_folder(real):
             inner = f"{place}/{entry.name}"
             if entry.is_symlink():
                 self._add_link(entry.path, inner)
@@ -117,14 +117,14 @@ class CopyPlan:
             elif entry.name.startswith("@") or entry.name == ".bin":
                 self._add_packages(entry.path, inner)
             elif entry.name not in _CACHES_AMONG_PACKAGES:
-                self.entries[inner] = _Entry("link", entry.path)
+                self.entries[inner] = _PlannedPath("link", entry.path)
 
     def _add_file(self, entry: os.DirEntry[str], place: str) -> None:
         with suppress(FileNotFoundError):
             if entry.stat().st_size > _MOST_BYTES:
                 self._share(entry.path, place)
             else:
-                self.entries[place] = _Entry("file", entry.path)
+                self.entries[place] = _PlannedPath("file", entry.path)
 
     def _add_link(self, real: str, place: str) -> None:
         """A link into the project leads into the copy, and any other to where it did."""
@@ -135,15 +135,15 @@ class CopyPlan:
         if target.is_relative_to(self.top):
             inside = f"/{self.place}/{target.relative_to(self.top)}"
             from_here = posixpath.relpath(inside, posixpath.dirname(f"/{place}"))
-            self.entries[place] = _Entry("link", from_here)
+            self.entries[place] = _PlannedPath("link", from_here)
         elif link.name == "node_modules":
             self._add_packages(str(target), place)
         else:
-            self.entries[place] = _Entry("link", str(target))
+            self.entries[place] = _PlannedPath("link", str(target))
 
     def _share(self, real: str, place: str) -> None:
         self.shared.append(Path(real))
-        self.entries[place] = _Entry("link", real)
+        self.entries[place] = _PlannedPath("link", real)
 
     def _add_repository(self) -> None:
         """A repository of its own, since a test may commit. It borrows the real one's objects."""
@@ -155,15 +155,15 @@ class CopyPlan:
         for folder in ("", "/objects", "/objects/info"):
             self.entries[place + folder] = _FOLDER
         objects = os.fsencode(common / "objects")
-        self.entries[f"{place}/objects/info/alternates"] = _Entry("file", data=objects)
+        self.entries[f"{place}/objects/info/alternates"] = _PlannedPath("file", data=objects)
         settings = (common / "config").read_bytes() + b"\n[core]\nbare = false\nworktree = ..\n"
-        self.entries[f"{place}/config"] = _Entry("file", data=settings)
-        for entry in _listed(common):
+        self.entries[f"{place}/config"] = _PlannedPath("file", data=settings)
+        for entry in _list_folder(common):
             if entry.name in ("refs", "reftable", "info", "hooks"):
                 self._add_folder(entry.path, f"{place}/{entry.name}", is_ignored=False)
             elif entry.name in ("packed-refs", "shallow", "modules", "lfs"):
                 self._share(entry.path, f"{place}/{entry.name}")
-        for entry in _listed(own):
+        for entry in _list_folder(own):
             if entry.name.startswith(("HEAD", "index", "sharedindex")) and "lock" not in entry.name:
                 self._add_file(entry, f"{place}/{entry.name}")
         if (refs := f"{place}/packed-refs") in self.entries:  # git would write through a link
@@ -172,7 +172,7 @@ class CopyPlan:
     def _add_home(self, real: Path, place: str, credentials: Collection[Path]) -> None:
         """It takes new files, and the toolchains in it are found as they are at home."""
         self.entries[place] = _FOLDER
-        for entry in _listed(real):
+        for entry in _list_folder(real):
             inner = f"{place}/{entry.name}"
             with suppress(OSError):
                 if Path(os.path.realpath(entry)) in credentials:
@@ -180,9 +180,9 @@ class CopyPlan:
                 if inner.removeprefix(f"{HOME}/") in _OPEN_AT_HOME:
                     self._add_home(Path(entry), inner, credentials)
                 elif entry.is_file() and entry.stat().st_size <= _MOST_BYTES_AT_HOME:
-                    self.entries[inner] = _Entry("file", entry.path)
+                    self.entries[inner] = _PlannedPath("file", entry.path)
                 else:
-                    self.entries[inner] = _Entry("link", entry.path)
+                    self.entries[inner] = _PlannedPath("link", entry.path)
 
     def _change(self, path: str, data: bytes | None) -> None:
         """As in the overlay, nothing changes behind a link or where a folder now is."""
@@ -194,10 +194,10 @@ class CopyPlan:
         self.entries.pop(place, None)
         if data is not None:
             self.entries |= dict.fromkeys(folders, _FOLDER)
-            self.entries[place] = _Entry("file", str(self.top / path), data)
+            self.entries[place] = _PlannedPath("file", str(self.top / path), data)
 
 
-def _listed(folder: str | Path) -> list[os.DirEntry[str]]:
+def _list_folder(folder: str | Path) -> list[os.DirEntry[str]]:
     try:
         return list(os.scandir(folder))
     except OSError:  # a test could not look into it either
@@ -215,7 +215,7 @@ def _is_cargos(folder: str) -> bool:
 def _is_large(folder: str) -> bool:
     waiting, files, size = [folder], 0, 0
     while waiting and files <= _MOST_FILES and size <= _MOST_BYTES:
-        for entry in _listed(waiting.pop()):
+        for entry in _list_folder(waiting.pop()):
             files += 1
             if entry.is_dir(follow_symlinks=False):
                 waiting.append(entry.path)
@@ -229,10 +229,12 @@ class ProjectCopy:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._made: dict[str, tuple[_Entry, object]] = {}  # each with its state as it was made
+        self._made: dict[
+            str, tuple[_PlannedPath, object]
+        ] = {}  # each with its state as it was made
         self._is_new = True
 
-    def become(self, plan: CopyPlan) -> None:
+    def match_plan(self, plan: CopyPlan) -> None:
         """Undo what the last run did, and make what the plan has."""
         kept = self._keep_untouched("", plan.entries)
         self._made = {place: made for place, made in self._made.items() if place in kept}
@@ -244,9 +246,9 @@ class ProjectCopy:
                     self._made[place] = entry, _state_of(entry, os.lstat(path))
         self._is_new = False
 
-    def _keep_untouched(self, folder: str, wanted: Mapping[str, _Entry]) -> set[str]:
+    def _keep_untouched(self, folder: str, wanted: Mapping[str, _PlannedPath]) -> set[str]:
         kept: set[str] = set()
-        for found in _listed(f"{self.folder}/{folder}"):
+        for found in _list_folder(f"{self.folder}/{folder}"):
             place = folder + found.name
             entry, is_folder = wanted.get(place), found.is_dir(follow_symlinks=False)
             state = entry and _state_of(entry, found.stat(follow_symlinks=False))
@@ -260,7 +262,7 @@ class ProjectCopy:
                 Path(found).unlink()
         return kept
 
-    def _make(self, path: str, entry: _Entry) -> None:
+    def _make(self, path: str, entry: _PlannedPath) -> None:
         if entry.kind == "folder":
             Path(path).mkdir()
         elif entry.kind == "link":
@@ -277,7 +279,7 @@ class ProjectCopy:
                 os.utime(path, ns=(real.st_atime_ns, real.st_mtime_ns))
 
 
-def _state_of(entry: _Entry, found: os.stat_result) -> object:
+def _state_of(entry: _PlannedPath, found: os.stat_result) -> object:
     if entry == _FOLDER:
         return found.st_mode
     return found.st_mode, found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns

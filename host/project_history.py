@@ -25,7 +25,7 @@ _COMMIT_AND_CHANGES = re.compile(rb"(\w+)\0((?::[^\0]*\0[^\0]*\0)*)")
 # Which commits had been written by a given moment, wherever a merge or a rebase has put them.
 
 
-class Written(NamedTuple):
+class WrittenCommits(NamedTuple):
     """What had been written by some moment."""
 
     tips: tuple[str, ...]  # with all that they descend from; the newest first
@@ -54,7 +54,7 @@ class Timeline(NamedTuple):
                 waiting += self.parents.get(commit, ())
         return found
 
-    def written_by(self, moment: int, without: Collection[str] = ()) -> Written:
+    def written_by(self, moment: int, without: Collection[str] = ()) -> WrittenCommits:
         whole: set[str] = set()  # written in time, as were all their ancestors
         rebased: list[str] = []
         for commit in TopologicalSorter(self.parents).static_order():
@@ -66,7 +66,7 @@ class Timeline(NamedTuple):
                 rebased.append(commit)
         tips = whole.difference(*(self.parents.get(commit, ()) for commit in whole))
         newest_first = sorted(tips, key=lambda commit: (-self.date(commit), commit))
-        return Written(tuple(newest_first), tuple(rebased))
+        return WrittenCommits(tuple(newest_first), tuple(rebased))
 
     def merged_between(self, start: int, end: int, written_from: int) -> set[str]:
         """The commits that the main line took in between two moments, and that are not too old."""
@@ -192,7 +192,7 @@ class ProjectHistory:
 
     def after(self, commits: Sequence[str]) -> LaterVersion:
         """The project as these commits, merged, leave it."""
-        return self._version(self._snapshot(Written(tuple(commits)), commits))
+        return self._version(self._snapshot(WrittenCommits(tuple(commits)), commits))
 
     def _version(self, snapshot: Snapshot) -> LaterVersion:
         differing = snapshot.blob_ids.items() ^ self.start.blob_ids.items()
@@ -223,7 +223,7 @@ class ProjectHistory:
         status = self._git.start("status", "--porcelain", "-z", *options, "--", ".")
         return self._processes.enter_context(status)
 
-    def _snapshot(self, written: Written, commits: Sequence[str]) -> Snapshot:
+    def _snapshot(self, written: WrittenCommits, commits: Sequence[str]) -> Snapshot:
         blob_ids, merges = _files_of(self._root, self._base, written)
         self._blobs.merges.update(merges)
         return Snapshot(tuple(commits), blob_ids, self._blobs)
@@ -253,7 +253,9 @@ def _listing(root: Path, commit: str) -> dict[str, str]:
 
 
 @lru_cache(maxsize=8)
-def _files_of(root: Path, listed: str | None, written: Written) -> tuple[dict[str, str], Merges]:
+def _files_of(
+    root: Path, listed: str | None, written: WrittenCommits
+) -> tuple[dict[str, str], Merges]:
     """The blob of each path, as if all that was written were merged, and the merges that it takes.
 
     `listed` is a commit whose listing is at hand, so that only the differences need be asked for.

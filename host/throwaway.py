@@ -105,7 +105,7 @@ class Throwaways:
         except queue.Empty:
             copy = ProjectCopy(Path(tempfile.mkdtemp(prefix="", dir=self.scratch)))
         try:
-            copy.become(plan)
+            copy.match_plan(plan)
         except OSError as error:
             remove_folder(copy.folder)  # it may have filled the disk
             raise NoThrowaway(error) from None

@@ -4,10 +4,11 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from datetime import date, datetime, time, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
-from zoneinfo import ZoneInfo
+
+from .zones import zone_named
 
 MISSING = ("", "-", "—", "–", "n/a", "#n/a", "null")  # in any column
 BLANKS = (*MISSING, "na", "none", "nan")  # where no text is meant
@@ -17,7 +18,7 @@ _TRUTHS: dict[str, bool] = {
 }
 
 
-class Read(NamedTuple):
+class CellReading(NamedTuple):
     """What a cell says. A blank has neither a value nor a fault."""
 
     cell: str
@@ -37,17 +38,18 @@ def _plain(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).replace("−", "-").split())
 
 
-def read_truths(cells: Collection[str]) -> Iterator[Read]:
+def read_truths(cells: Collection[str]) -> Iterator[CellReading]:
     for cell in cells:
         if is_blank(cell) or cell.lower() in _TRUTHS:
-            yield Read(cell, _TRUTHS.get(cell.lower()))
+            yield CellReading(cell, _TRUTHS.get(cell.lower()))
         else:
-            yield Read(cell, fault="is not true or false. Compare the column with a text")
+            yield CellReading(cell, fault="is not true or false. Compare the column with a text")
 
 
 # Numbers.
 
-_UNIT = r"(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥₹₩]|円|%)"
+# A backslash is a yen sign in Japanese encodings, and stays one when such a file is converted.
+_UNIT = r"(?:[A-Z]{3}|[A-Z]{0,2}[$€£¥₹₩]|[円원\\%])"
 _NUMBER = re.compile(
     rf"(?P<before>[-+( ]*{_UNIT}?[-+( ]*)"
     r"(?P<digits>[.,]?\d(?:[\d.,]|[ '’](?=\d{3}(?!\d)))*)(?P<power>[eE][-+]?\d\d?)?"
@@ -56,7 +58,10 @@ _NUMBER = re.compile(
 )
 _ACCOUNTANTS_ZERO = re.compile(rf"{_UNIT} ?-|- ?{_UNIT}")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
-_SAME_UNITS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "JPY": "¥", "円": "¥"}
+_SAME_UNITS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "KRW": "₩", "원": "₩"}
+_SAME_UNITS |= dict.fromkeys(("JPY", "JP¥", "円", "\\"), "¥")
+# These currencies have no fractions, so a comma before three digits marks thousands.
+_WHOLE_CURRENCY = re.compile(r"(?i)[¥￥円₩]|(?<![a-z])(?:jpy|yen|krw)(?![a-z])")
 _OTHER_MARK = {".": ",", ",": "."}
 _SHAPES = {
     mark: re.compile(
@@ -74,7 +79,8 @@ class SpeltNumber(NamedTuple):
 
 
 @lru_cache(maxsize=1 << 16)
-def spelt_number(cell: str) -> SpeltNumber | None:
+def spelt_number(cell: str, title: str = "") -> SpeltNumber | None:
+    """The number in a cell, if it holds one. The `title` of its column may name its currency."""
     plain = _plain(cell)
     if _ACCOUNTANTS_ZERO.fullmatch(plain):
         return SpeltNumber(dict.fromkeys(_SHAPES, 0))
@@ -89,16 +95,21 @@ def spelt_number(cell: str) -> SpeltNumber | None:
         if sign and shape.fullmatch(digits)
     }
     unit = ["", *re.findall(_UNIT, around)][-1]
+    unit = _SAME_UNITS.get(unit, unit)
+    if "," in digits and "." in values and _WHOLE_CURRENCY.search(unit or title):
+        return SpeltNumber({".": values["."]}, unit)
     is_bare = re.fullmatch(r"\d+,\d+", plain) is not None
-    return SpeltNumber(values, _SAME_UNITS.get(unit, unit), is_bare) if values else None
+    return SpeltNumber(values, unit, is_bare) if values else None
 
 
-def read_numbers(cells: Collection[str], decimal: str, has_floats: bool) -> Iterator[Read]:
+def read_numbers(
+    cells: Collection[str], title: str, decimal: str, has_floats: bool
+) -> Iterator[CellReading]:
     """With one decimal mark for them all: the measure's, or the one that they show.
 
     `has_floats` says that the file itself stores some as fractions, which come with a point.
     """
-    spelt = {cell: spelt_number(cell) for cell in sorted(cells)}
+    spelt = {cell: spelt_number(cell, title) for cell in sorted(cells)}
     telling = {cell: number for cell, number in spelt.items() if number and len(number.values) == 1}
     shown = {mark: cell for cell, number in telling.items() for mark in number.values}
     marks = {decimal} if decimal else set(shown)
@@ -113,15 +124,17 @@ def read_numbers(cells: Collection[str], decimal: str, has_floats: bool) -> Iter
     has_percents = any(number and number.unit == "%" for number in spelt.values())
     for cell, number in spelt.items():
         if is_blank(cell):
-            yield Read(cell)
+            yield CellReading(cell)
         elif number is None:
-            yield Read(cell, fault="is no number. Correct it, or leave its row out with `of`")
+            yield CellReading(
+                cell, fault="is no number. Correct it, or leave its row out with `of`"
+            )
         elif fault := _fault_under(mark, number, doubt):
-            yield Read(cell, fault=fault)
+            yield CellReading(cell, fault=fault)
         else:
             value = number.values[mark or "."]
             bare_unit = "none" if has_percents else ""  # 20 beside $10 is dollars
-            yield Read(cell, value, (number.unit or bare_unit) if value else "")
+            yield CellReading(cell, value, (number.unit or bare_unit) if value else "")
 
 
 def _fault_under(mark: str, number: SpeltNumber, doubt: str) -> str:
@@ -167,44 +180,9 @@ _ORDERS = ("dmy", "mdy", "ymd")
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has no zone
 _YEARS = range(1970, 2200)
 
-_AMERICAN_HOURS = {"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7}
-_ZONE_HOURS = {"Z": 0, "UTC": 0, "GMT": 0, "JST": 9, "CET": 1, "CEST": 2} | _AMERICAN_HOURS
-_ZONE_WORDS: dict[str, str] = {
-    **dict.fromkeys(("PT", "PACIFIC TIME"), "America/Los_Angeles"),
-    **dict.fromkeys(("ET", "EASTERN TIME"), "America/New_York"),
-}
-# A browser adds the zone's name to its offset, and so does Java.
-_OFFSET = re.compile(r"(?:UTC|GMT)? ?([-+])(\d\d?):?(\d\d)?(?: ?\([\w ]+\)|\[[\w/]+\]| [A-Z]+)?")
-_AREAS = "africa|america|asia|atlantic|australia|europe|pacific|us|etc"
-_ZONE_IN_TITLE = re.compile(
-    r"(?i)(?:(?<![a-z])|(?=utc$))(?:utc|gmt)(?: ?[-+][\d:]+)?(?![a-z])"
-    r"|(?:pacific|eastern|central|mountain)(?: standard| daylight)? time"
-    r"|(?<![a-z])(?:(?:[pmceibjk]|ae|nz|ce)[sd]t|cet)(?=[)\]]?$)"
-    rf"|(?<=[(\[])(?:z|[pmce]t|(?:{_AREAS})/[\w/]+)(?=[)\]])"
-)
-
 
 class _Unclear(Exception):
     """The cell is a time, but does not say which."""
-
-
-def zone_named(name: str) -> tzinfo | None:
-    """Only if it means one thing everywhere. CST, IST and BST do not."""
-    if offset := _OFFSET.fullmatch(name.upper()):
-        sign = -1 if offset[1] == "-" else 1
-        with suppress(ValueError):
-            return timezone(sign * timedelta(hours=int(offset[2]), minutes=int(offset[3] or 0)))
-    if name.upper() in _ZONE_HOURS:
-        return timezone(timedelta(hours=_ZONE_HOURS[name.upper()]))
-    with suppress(KeyError, ValueError, OSError):
-        return ZoneInfo(_ZONE_WORDS.get(name.upper(), name if "/" in name else ""))
-    return None
-
-
-def zone_in_title(title: str) -> str:
-    """As in `Created date (UTC)` and `utc_time`."""
-    named = _ZONE_IN_TITLE.search(title)
-    return named[0] if named else ""
 
 
 def is_spelt_as_time(cell: str) -> bool:
@@ -247,21 +225,21 @@ class TimeReader:
         ten_digits = [cell for cell in cells if re.fullmatch(r"\d{10}", cell)]
         self._has_hours = all(map(_is_date_and_hour, ten_digits))
 
-    def read(self, cell: str) -> Read:
+    def read(self, cell: str) -> CellReading:
         if is_blank(cell) or _NEVER.fullmatch(cell):
-            return Read(cell)
+            return CellReading(cell)
         try:
             moment = self._moment(cell)
             if moment.tzinfo:
                 moment = moment.astimezone(self._home).replace(tzinfo=None)
             if moment.year in _YEARS:
-                return Read(cell, moment)
+                return CellReading(cell, moment)
         except _Unclear as unclear:
-            return Read(cell, fault=str(unclear))
+            return CellReading(cell, fault=str(unclear))
         except (ValueError, OverflowError):
             pass
         fix = 'Give its form as `timeFormat: "%d/%m/%Y"`, or leave its row out with `of`'
-        return Read(cell, fault=f"is no usable time. {fix}")
+        return CellReading(cell, fault=f"is no usable time. {fix}")
 
     def _moment(self, cell: str) -> datetime:
         """A day with no clock is that day in every zone, so it comes without one."""

@@ -1,5 +1,6 @@
 """Opening a file of any format as rows, with the titles of their columns."""
 
+import codecs
 import csv
 import gzip
 import io
@@ -17,10 +18,10 @@ from typing import Any, NamedTuple, TextIO
 from ..models.errors import explain
 from ..models.json_values import Json
 from .database import Database, QueryFailed, identifier, literal
-from .grids import Grid, Header, Line, header_among
+from .grids import Grid, GridLine, Header, header_among
 from .job import Source, Unmeasurable
-from .records import FAILURE, records_in
-from .totals import EXACT_TOTAL, Hints, Look, Row, Totals
+from .records import FAILURE, json_rows
+from .totals import EXACT_TOTAL, DataRow, Hints, RowLook, Totals
 
 LARGE_BYTES = 1 << 22
 LARGE_ROWS = 50_000  # of Parquet, whose size says little
@@ -28,6 +29,17 @@ LARGE_ROWS = 50_000  # of Parquet, whose size says little
 _SEPARATORS = ",\t;|"
 _HEAD_CHARACTERS = 1 << 16
 _LONGEST_CELL = 1 << 21
+_UNKNOWN_TO_PYTHON = {"windows-31j": "cp932", "windows-949": "cp949", "windows-874": "cp874"}
+# Windows writes a wider set under each of these names, so browsers read them as that set.
+_AS_WINDOWS_WRITES = {
+    **dict.fromkeys(("ascii", "iso8859-1"), "cp1252"),
+    **dict.fromkeys(("gb2312", "gbk"), "gb18030"),
+    **dict.fromkeys(("tis-620", "iso8859-11"), "cp874"),
+    "shift_jis": "cp932",
+    "euc_kr": "cp949",
+    "big5": "cp950",
+    "iso8859-9": "cp1254",
+}
 # What a failed download or checkout leaves under the name of an export.
 _NO_DATA = {
     r"version https://git-lfs": "a Git LFS pointer. Run `git lfs pull`",
@@ -48,9 +60,10 @@ class DataFile(NamedTuple):
     name: str
     place: str  # what stands before a row's number in a message
     titles: list[str]  # a JSON file's later rows may bring more
-    rows: Callable[[], Iterator[Row]]
+    rows: Callable[[], Iterator[DataRow]]
     in_place: InPlace | None = None
     is_json: bool = False
+    has_more: Callable[[], bool] = lambda: False  # as a page may. Known once its rows are read
 
 
 def open_file(database: Database, name: str, source: Source, hints: Hints) -> DataFile:
@@ -87,8 +100,15 @@ def _text(name: str, encoding: str) -> TextIO:
     opened = gzip.open if name.lower().endswith(".gz") else open
     with opened(name, "rb") as file:
         marked = json.detect_encoding(file.read(4))
-    chosen = encoding if encoding and marked == "utf-8" else marked
+    chosen = _codec_for(encoding) if encoding and marked == "utf-8" else marked
     return opened(name, "rt", encoding=chosen, newline="")
+
+
+def _codec_for(encoding: str) -> str:
+    """Raises LookupError if there is no such encoding."""
+    label = encoding.strip().lower().removeprefix("x-")
+    codec = codecs.lookup(_UNKNOWN_TO_PYTHON.get(label, label)).name
+    return _AS_WINDOWS_WRITES.get(codec, codec)
 
 
 def _refuse_what_is_no_data(name: str, head: str) -> None:
@@ -97,7 +117,7 @@ def _refuse_what_is_no_data(name: str, head: str) -> None:
             raise Unmeasurable(f"{name} is {what}")
 
 
-def _chosen(name: str, kind: str, choices: Collection[str], rows: str) -> str:
+def _choose_table(name: str, kind: str, choices: Collection[str], rows: str) -> str:
     """The sheet or table that `rows` names, or else the only one."""
     named = [choice for choice in choices if not rows or choice.lower() == rows.lower()]
     if not choices:
@@ -107,13 +127,13 @@ def _chosen(name: str, kind: str, choices: Collection[str], rows: str) -> str:
     return named[0]
 
 
-def _of_records(
+def _file_of_records(
     name: str, records: Callable[[], Iterable[Json]], titles: list[str], hints: Hints
 ) -> DataFile:
     totals = Totals(titles, hints)
 
-    def rows() -> Iterator[tuple[Row, Look]]:
-        numbered = (Row(number, record) for number, record in enumerate(records(), 1))
+    def rows() -> Iterator[tuple[DataRow, RowLook]]:
+        numbered = (DataRow(number, record) for number, record in enumerate(records(), 1))
         return ((row, totals.look_of(row)) for row in numbered)
 
     return DataFile(name, f"{name}, row ", titles, partial(totals.among, rows))
@@ -139,7 +159,7 @@ def _delimited(database: Database, name: str, encoding: str, hints: Hints) -> Da
         raise Unmeasurable(f"{name} is empty: it has no header")
     header, separator = max(found, key=lambda choice: choice[0].fitness)
 
-    def all_lines() -> Iterator[Line]:
+    def all_lines() -> Iterator[GridLine]:
         with _text(name, encoding) as text:
             yield from _lines(name, text, separator, is_whole=True)
 
@@ -152,7 +172,7 @@ def _delimited(database: Database, name: str, encoding: str, hints: Hints) -> Da
     return file._replace(in_place=InPlace(f"FROM {table} {_failing_at(grid.irregularity)}", 2))
 
 
-def _lines(name: str, text: TextIO, separator: str, is_whole: bool) -> Iterator[Line]:
+def _lines(name: str, text: TextIO, separator: str, is_whole: bool) -> Iterator[GridLine]:
     last_line = ""
 
     def checked_lines() -> Iterator[str]:
@@ -176,13 +196,17 @@ def _lines(name: str, text: TextIO, separator: str, is_whole: bool) -> Iterator[
 
 
 def _json(name: str, source: Source, hints: Hints) -> DataFile:
+    has_more = False
+
     def records() -> Iterator[Json]:
+        nonlocal has_more
         with _text(name, source.encoding) as file:
             text = file.read()
         _refuse_what_is_no_data(name, text[:_HEAD_CHARACTERS])
-        return records_in(name, text, source.rows, hints, is_in_glob=name != source.pattern)
+        has_more = yield from json_rows(name, text, source.rows, hints, name != source.pattern)
 
-    return _of_records(name, records, list(next(records(), ())), hints)._replace(is_json=True)
+    file = _file_of_records(name, records, list(next(records(), ())), hints)
+    return file._replace(is_json=True, has_more=lambda: has_more)
 
 
 def _workbook(name: str, rows: str, hints: Hints) -> DataFile:
@@ -198,7 +222,7 @@ def _workbook(name: str, rows: str, hints: Hints) -> DataFile:
     try:
         results, formulas = sheets(data_only=True), sheets(data_only=False)
         filled = [title for title, sheet in formulas.items() if any(map(any, sheet.values))]
-        title = _chosen(name, "sheets", filled, rows)
+        title = _choose_table(name, "sheets", filled, rows)
         both = zip(results[title].rows, formulas[title].values, strict=True)
         table = [list(map(_sheet_cell, cells, written)) for cells, written in both]
     except Unmeasurable:
@@ -236,9 +260,11 @@ def _sqlite(name: str, rows: str, hints: Hints) -> DataFile:
     kinds = "'table', 'view'" if rows else "'table'"
     own = f"type IN ({kinds}) AND name NOT GLOB 'sqlite_*'"
     tables = [table for (table,) in select(f"SELECT name FROM sqlite_master WHERE {own}")]
-    table = identifier(_chosen(name, "tables", tables, rows))
+    table = identifier(_choose_table(name, "tables", tables, rows))
     titles = [column["name"] for column in select(f"PRAGMA table_xinfo({table})")]
-    return _of_records(name, lambda: map(dict, select(f"SELECT * FROM {table}")), titles, hints)
+    return _file_of_records(
+        name, lambda: map(dict, select(f"SELECT * FROM {table}")), titles, hints
+    )
 
 
 def _parquet(database: Database, name: str, hints: Hints) -> DataFile:
@@ -249,7 +275,7 @@ def _parquet(database: Database, name: str, hints: Hints) -> DataFile:
         found = database.select(f'SELECT to_json("$row") FROM {table} AS "$row"')
         return (json.loads(record) for (record,) in found)
 
-    file = _of_records(name, records, list(types), hints)
+    file = _file_of_records(name, records, list(types), hints)
     ((count,),) = database.select(f"SELECT count(*) FROM {table}")
     if count <= LARGE_ROWS or any(re.search(r"STRUCT|MAP|\[", kind) for kind in types.values()):
         return file

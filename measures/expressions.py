@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from ..models.json_values import Json, mapping, sequence
 from .database import Database, literal
-from .job import Question, Unmeasurable
+from .job import Request, Unmeasurable
 
 _ADDITIVE = {"count", "count_star", "count_if", "countif", "sum", "fsum"}
 _ARITHMETIC = {"round", "abs", "floor", "ceil", "*", "/", "//", "%"}
@@ -52,7 +52,7 @@ class Need(Enum):
     ALIKE = auto()  # one of those if all of its cells are
 
 
-class Use(NamedTuple):
+class ColumnUse(NamedTuple):
     column: str  # in lower case, with dots if it is nested
     need: Need
     may_be_zero: bool = False  # a blank number here may mean 0, or nothing
@@ -65,7 +65,7 @@ class Use(NamedTuple):
 
 class Expression(NamedTuple):
     sql: str = "true"
-    uses: frozenset[Use] = frozenset()
+    uses: frozenset[ColumnUse] = frozenset()
     inner_names: frozenset[str] = frozenset()  # in subqueries and lambdas, so perhaps no columns
     texts: frozenset[str] = frozenset()  # its text constants
     sources: frozenset[str] = frozenset()  # those of its subqueries that may name a file
@@ -92,7 +92,7 @@ class Naming(NamedTuple):
 
 
 class Plan(NamedTuple):
-    question: Question
+    request: Request
     of: Expression
     where: Expression
     value: Expression
@@ -104,17 +104,17 @@ class Plan(NamedTuple):
         return self.of, self.where, self.value, self.time.expression, self.key.expression
 
     @property
-    def uses(self) -> frozenset[Use]:
+    def uses(self) -> frozenset[ColumnUse]:
         return self.of.uses | self.where.uses | self.value.uses
 
     @property
     def has_whole(self) -> bool:
-        return self.value.is_additive and bool(self.question.where)
+        return self.value.is_additive and bool(self.request.where)
 
     @property
     def counts(self) -> str:
         """SQL for whether a row is behind the figure."""
-        return f"({self.of.sql} AND {self.where.sql})" if self.question.where else self.of.sql
+        return f"({self.of.sql} AND {self.where.sql})" if self.request.where else self.of.sql
 
     @property
     def matters(self) -> str:
@@ -122,7 +122,7 @@ class Plan(NamedTuple):
         return self.of.sql if self.has_whole else self.counts
 
 
-def plan_of(database: Database, question: Question) -> Plan:
+def plan_of(database: Database, request: Request) -> Plan:
     def condition(key: str, text: str) -> Expression:
         return _expression(database, key, text, Need.TRUTH) if text else Expression()
 
@@ -133,12 +133,12 @@ def plan_of(database: Database, question: Question) -> Plan:
             return Naming(text, fault=str(cause))
 
     return Plan(
-        question,
-        condition("of", question.of),
-        condition("where", question.where),
-        _expression(database, "value", question.value, Need.NUMBER),
-        naming("time", question.source.time),
-        naming("key", question.source.key),
+        request,
+        condition("of", request.of),
+        condition("where", request.where),
+        _expression(database, "value", request.value, Need.NUMBER),
+        naming("time", request.source.time),
+        naming("key", request.source.key),
     )
 
 
@@ -156,7 +156,7 @@ def _expression(database: Database, key: str, text: str, need: Need | None) -> E
     words = {*map(_function, nodes), *map(_column, nodes), *map(str.lower, texts)}
     distinct = [node for node in nodes if node.get("distinct") or "distinct" in _function(node)]
     told_apart = frozenset(map(_column, _nodes(distinct)))
-    uses: set[Use] = set()
+    uses: set[ColumnUse] = set()
     _point_at_readings(tree, need, False, uses)
     tree.pop("alias", None)
     ((query,),) = database.select(f"SELECT json_deserialize_sql({literal(json.dumps(statement))})")
@@ -210,13 +210,15 @@ def _refuse_what_gives_no_figure(key: str, nodes: list[Json]) -> None:
                 raise Unmeasurable(f"`{key}` may not call {called}")
 
 
-def _point_at_readings(tree: object, need: Need | None, may_be_zero: bool, uses: set[Use]) -> None:
+def _point_at_readings(
+    tree: object, need: Need | None, may_be_zero: bool, uses: set[ColumnUse]
+) -> None:
     """Changes the tree, and adds to `uses`."""
     node = mapping(tree)
     kind = node.get("type", "")
     if column := _column(node):
         if not re.fullmatch(_CLOCK_NAMES, column):
-            use = Use(column, need or Need.TEXT_OR_NULL, may_be_zero)
+            use = ColumnUse(column, need or Need.TEXT_OR_NULL, may_be_zero)
             node["column_names"] = [use.name if need else column]
             uses.add(use)
         return

@@ -15,9 +15,9 @@ from .totals import (
     TOTAL,
     TOTAL_MARKS,
     VAGUE_TOTAL,
+    DataRow,
     Hints,
-    Look,
-    Row,
+    RowLook,
     Totals,
     has_digit,
     is_value,
@@ -25,7 +25,7 @@ from .totals import (
 
 _HEAD_LINES = 60
 
-Line = tuple[int, list[str]]  # its number, and its cells without the spaces around them
+GridLine = tuple[int, list[str]]  # its number, and its cells without the spaces around them
 
 _STAMP = r"(?:report |last )?(?:exported|generated|downloaded|updated)"
 _STAMP_LABEL = rf"{_STAMP}(?: on:?| at:?|:)|report date:?"  # the next cell holds its time
@@ -46,7 +46,7 @@ class Header(NamedTuple):
     cells: list[str]
 
 
-def header_among(lines: Iterable[Line], hints: Hints) -> Header | None:
+def header_among(lines: Iterable[GridLine], hints: Hints) -> Header | None:
     """The line that names most of the measure's columns, or else the first full one."""
     head = [(number, cells) for number, cells in islice(lines, _HEAD_LINES) if any(cells)]
     if not head:
@@ -108,7 +108,7 @@ def _kind(cell: str) -> tuple[bool, bool]:
 
 class Grid:
     def __init__(
-        self, place: str, lines: Callable[[], Iterator[Line]], header: Header, hints: Hints
+        self, place: str, lines: Callable[[], Iterator[GridLine]], header: Header, hints: Hints
     ) -> None:
         """`place` is what stands before a line's number in a message."""
         self._place, self._lines, self._header = place, lines, header
@@ -134,11 +134,11 @@ class Grid:
             tests += [f"prefix({cell}, ' ')", f"suffix({cell}, ' ')", f"contains({cell}, 'otal')"]
         return " OR ".join(tests)
 
-    def rows(self) -> Iterator[Row]:
+    def rows(self) -> Iterator[DataRow]:
         """Every line but the header and the empty ones. Those that may be totals come last."""
         return self._totals.among(self._sorted_lines)
 
-    def _sorted_lines(self) -> Iterator[tuple[Row, Look]]:
+    def _sorted_lines(self) -> Iterator[tuple[DataRow, RowLook]]:
         titles, width = self.titles, len(self.titles)
         previous: list[str] = []  # the last row of data
         has_gap, count = False, 0
@@ -148,12 +148,12 @@ class Grid:
             if not any(cells):
                 has_gap = True
                 continue
-            row = Row(number, dict(zip(titles, cells, strict=False)))
+            row = DataRow(number, dict(zip(titles, cells, strict=False)))
             lowered = "\n".join(cells).lower()
             names = lowered.split("\n")
             is_full = len(cells) == width and all(cells)
             is_marked = has_gap or _MARKS.search(lowered) or not has_digit(cells)
-            look = Look.PLAIN
+            look = RowLook.PLAIN
             if not self._name_set.isdisjoint(names) and self._is_header(number, names):
                 titles = _titles(cells)
                 row = row._replace(left_out="a repeated header")
@@ -170,9 +170,9 @@ class Grid:
             else:
                 look = self._totals.look_of(row, has_gap)
                 may_be_units = not (self._totals.time or previous or has_digit(cells))
-                may_break = is_marked and look == Look.PLAIN
+                may_break = is_marked and look == RowLook.PLAIN
                 if may_be_units or self._is_prose(cells, has_gap):
-                    row, look = row._replace(doubt=_MAY_BE_NOTE), Look.SUSPECT
+                    row, look = row._replace(doubt=_MAY_BE_NOTE), RowLook.SUSPECT
                 elif may_break and _is_unlike(cells, previous, has_gap, count):
                     row = row._replace(doubt=_MAY_BE_NOTE)
                 previous, has_gap, count = cells, False, count + 1
@@ -197,7 +197,7 @@ class Grid:
             )
         return False
 
-    def _above_header(self, row: Row, is_full: bool) -> Row:
+    def _above_header(self, row: DataRow, is_full: bool) -> DataRow:
         """A title, unless it looks like data, as it does once a file's lines are sorted."""
         time = self._totals.time
         is_timely = not time or is_value(str(row.cells.get(time)))
@@ -205,7 +205,7 @@ class Grid:
             return row._replace(doubt="the row stands above the header. Move it below")
         return row._replace(left_out="above the header")
 
-    def _too_wide(self, row: Row, cells: list[str]) -> Row:
+    def _too_wide(self, row: DataRow, cells: list[str]) -> DataRow:
         width = len(self.titles)
         if any(map(EXACT_TOTAL.fullmatch, cells[width:])):  # as Google Analytics writes it
             return row._replace(left_out="a total")

@@ -32,7 +32,7 @@ class Source(NamedTuple):
     timezone: str
 
 
-class Question(NamedTuple):
+class Request(NamedTuple):
     """A measure's series or, given a week, the rows behind that week's figure."""
 
     source: Source
@@ -44,23 +44,23 @@ class Question(NamedTuple):
 
 
 class Job(NamedTuple):
-    questions: list[Question]
+    requests: list[Request]
     timezone: str
     scratch: str
     seconds: float
     megabytes: int
 
 
-class Answer(NamedTuple):
-    question: Question
+class Response(NamedTuple):
+    request: Request
     states: dict[str, str]  # of each file or glob, before it was read
     series: Series = Series()
     sample: RowSample = RowSample()
     reads_clock: bool = False
 
     @classmethod
-    def failed(cls, question: Question, states: dict[str, str], cause: str) -> "Answer":
-        return cls(question, states, Series(failure=cause), RowSample(failure=cause))
+    def failed(cls, request: Request, states: dict[str, str], cause: str) -> "Response":
+        return cls(request, states, Series(failure=cause), RowSample(failure=cause))
 
 
 def matching(root: Path, pattern: str) -> list[str]:

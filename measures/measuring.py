@@ -120,7 +120,9 @@ def quota_progress(quota: QuotaRow, measured: Measured) -> QuotaProgress:
     if figure.value is None or quota.target is None:
         return QuotaProgress(*terms, None, "unknown", figure.detail)
     state = "met" if figure.value >= quota.target else "short"
-    return QuotaProgress(*terms, figure.value, state, figure.detail, figure.data_ends)
+    return QuotaProgress(
+        *terms, figure.value, state, figure.detail, figure.data_begins, figure.data_ends
+    )
 
 
 # Stock quotas: a number promised for a week, which a `quota` Try can cite.

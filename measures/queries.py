@@ -10,8 +10,9 @@ from typing import NamedTuple
 from ..models.series import Number, RowSample, Series, WeekTotals, plain_number
 from ..models.week import Week
 from .columns import Columns, fault_of, unit_of
+from .currencies import currencies_of
 from .database import QueryFailed, identifier, literal
-from .expressions import Need, Plan, Use
+from .expressions import ColumnUse, Need, Plan
 from .job import Unmeasurable
 from .tables import (
     DOUBT,
@@ -24,7 +25,6 @@ from .tables import (
     TIME,
     TIME_FAULT,
     Table,
-    currency_column,
     is_rounded,
 )
 
@@ -52,12 +52,14 @@ def count_all(columns: Columns, plans: list[Plan]) -> Iterator[tuple[Plan, Serie
 def _series(columns: Columns, plan: Plan, counted: _ByWeek | None) -> Series:
     table = columns.table
     row_doubts = list(_row_doubts(columns, plan))
-    nothing = _of_no_rows(columns, plan)
+    nothing = _totals_of_no_rows(columns, plan)
     if counted is None:
         counted = _counted_alone(columns, plan, nothing)
     doubts = _doubts_of_blanks(columns, plan, counted, nothing)
     for doubt in reversed(row_doubts):
         doubts |= _first_in_each_week(columns, plan, doubt)
+    cut, cut_weeks = table.cut_weeks()
+    doubts |= dict.fromkeys([None] if cut_weeks is None else cut_weeks, cut)
     if None in doubts:
         return Series(failure=doubts[None])
     if not plan.time.text:
@@ -70,7 +72,7 @@ def _series(columns: Columns, plan: Plan, counted: _ByWeek | None) -> Series:
     if untimed and not table.spans:
         raise Unmeasurable(f"no row of {table.source.pattern} has a time in {plan.time.text}")
     weeks = {str(Week(monday)): totals for monday, totals in counted.items() if monday}
-    return Series(weeks, nothing, sorted(set(table.spans.values())), untimed)
+    return Series(weeks, nothing, sorted(set(table.spans.values())), untimed, cut)
 
 
 def _data(columns: Columns, *plans: Plan, blanks_are_zero: bool = False) -> str:
@@ -87,11 +89,11 @@ def _totals(plan: Plan, value: float | None, whole: float | None) -> WeekTotals:
         return plain_number(round(total, 9)) if math.isfinite(total) else None
 
     if number(value) is None:
-        return WeekTotals(doubt=f"no row gives {plan.question.value} a value")
+        return WeekTotals(doubt=f"no row gives {plan.request.value} a value")
     return WeekTotals(number(value), number(whole) if plan.has_whole else None)
 
 
-def _of_no_rows(columns: Columns, plan: Plan) -> WeekTotals:
+def _totals_of_no_rows(columns: Columns, plan: Plan) -> WeekTotals:
     if plan.value.takes_filter:
         return _totals(plan, None, None)
     query = f"SELECT {plan.value.sql}::DOUBLE FROM (FROM {_data(columns, plan)} LIMIT 0)"
@@ -104,7 +106,7 @@ def _counted_together(columns: Columns, plans: list[Plan]) -> list[_ByWeek]:
     def value(plan: Plan, condition: str) -> str:
         if condition == "true":
             return f"{plan.value.sql}::DOUBLE"
-        if plan.question.value == "count(*)":  # far quicker than a FILTER
+        if plan.request.value == "count(*)":  # far quicker than a FILTER
             return f"count(CASE WHEN {condition} THEN 1 END)"
         return f"({plan.value.sql[1:-1]} FILTER (WHERE {condition}))::DOUBLE"
 
@@ -167,10 +169,10 @@ def _row_doubts(columns: Columns, plan: Plan) -> Iterator[_Doubt]:
     if table.has_doubts:
         yield _Doubt(f"coalesce({DOUBT}, {TIME_FAULT})", has_effect)
     for use in uses:
-        lookup, is_read = columns.lookup(use), _is_read(plan, use)
-        if lookup and lookup.has_faults:
+        cell_table, is_read = columns.cell_table(use), _is_read(plan, use)
+        if cell_table and cell_table.has_faults:
             yield _Doubt(fault_of(use), is_read)
-        if lookup and lookup.has_units:
+        if cell_table and cell_table.has_units:
             cell, title = identifier(use.column), literal(table.title(use.column))
             why = 'the column {} holds "{}" among other units. Keep to one with `of`'
             has_unit = f"{is_read} AND {unit_of(use)} IS NOT NULL"
@@ -179,10 +181,23 @@ def _row_doubts(columns: Columns, plan: Plan) -> Iterator[_Doubt]:
     for column in sorted(plan.value.told_apart):
         why = literal(f"the column {table.title(column)} {ROUNDED}")
         yield _Doubt(why, f"{is_rounded(identifier(column))} AND {plan.matters}")
-    currencies = set(map(currency_column, plan.value.columns)) - {""}
-    for column in sorted(filter(table.has, currencies - plan.of.columns - plan.value.columns)):
-        why = f"the column {table.title(column)} holds several currencies. Keep to one with `of`"
-        yield _Doubt(literal(why), has_effect, f"count(DISTINCT lower({identifier(column)})) > 1")
+    yield from _doubts_of_currencies(table, plan, has_effect)
+
+
+def _doubts_of_currencies(table: Table, plan: Plan, has_effect: str) -> Iterator[_Doubt]:
+    present = {name: words for name, words in table.currency_columns.items() if table.has(name)}
+    for summed in sorted(use.column for use in plan.value.uses if use.need == Need.NUMBER):
+        currencies = set(currencies_of(table.title(summed), present))
+        if not currencies.isdisjoint(plan.of.columns | plan.value.columns):
+            continue
+        for column in sorted(currencies):
+            cell, title = identifier(column), table.title(column)
+            why = f"the column {title} holds several currencies. Keep to one with `of`. "
+            why += f"If {table.title(summed)} is in none of them, name {title} in `of`"
+            is_code = f"NOT regexp_matches({cell}, '\\d')"  # and no rate of exchange
+            yield _Doubt(
+                literal(why), f"{has_effect} AND {is_code}", f"count(DISTINCT lower({cell})) > 1"
+            )
 
 
 def _doubts_of_renamed_keys(table: Table, plan: Plan) -> Iterator[_Doubt]:
@@ -196,7 +211,7 @@ def _doubts_of_renamed_keys(table: Table, plan: Plan) -> Iterator[_Doubt]:
                 yield _Doubt(literal(why), f"{are_those} AND {plan.matters}")
 
 
-def _is_read(plan: Plan, use: Use) -> str:
+def _is_read(plan: Plan, use: ColumnUse) -> str:
     """SQL for whether the figure depends on the row's cell."""
     if use in plan.of.uses:
         return "true"

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Generator, Iterator, Mapping
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -25,21 +25,31 @@ _ERROR_KEYS = {*_MESSAGE_KEYS, "error", "errors", "status", "code"}
 # A file is an error too if its only object has no keys but those and these.
 _REPLY_KEYS = r"err\w*|status_?code|ok|success|title|type|data"
 _CODE_KEYS = ("code", "id", "name", "type")
+# How a reply says that it is one page of more. Its keys are spelt here with letters alone.
+_MORE_FLAG = r"has(more|next)(pages?|results|items)?|more(available)?|istruncated"
+_NEXT_CURSOR = r"(next|end)?cursor|next(page)?token|next(page|offset)|continuation(token)?|after"
+_NEXT_LINK = r"(odata)?next(page)?(ur[li]|link|href)?"
 _KIND_KEYS = ("type", "kind", "event", "action")  # each kind of row has keys of its own
 
 
-def records_in(name: str, text: str, path: str, hints: Hints, is_in_glob: bool) -> Iterator[Json]:
-    """From an array, from values one after another, or from where `rows` points."""
+def json_rows(
+    name: str, text: str, path: str, hints: Hints, is_in_glob: bool
+) -> Generator[Json, None, bool]:
+    """Yield the rows of an array, of values one after another, or of the list that `path` names.
+
+    Returns whether the file ends in a page of a reply that says that there are more.
+    """
     values = _values_in(name, text)
     first = list(islice(values, 2))
     is_json = name.lower().removesuffix(".gz").endswith(".json")
     if is_json and not first:
         raise Unmeasurable(f"{name} is empty")
     is_document = is_json and len(first) == 1
+    has_more = False
     for place, value in chain(first, values):
         fields = mapping(value)
         if len(first) == 1 or (fields and fields.keys().isdisjoint(mapping(first[0][1]))):
-            _refuse_a_lone_reply(place, value, may_be_a_page=is_in_glob or hints.is_timed)
+            _refuse_a_lone_error(place, value)
         if (is_document or path or fields.keys() <= _ERROR_KEYS) and not _has_identity(fields):
             _refuse_an_error(place, fields)
         if path:
@@ -54,6 +64,9 @@ def records_in(name: str, text: str, path: str, hints: Hints, is_in_glob: bool) 
         if not all(type(record) is dict for record in found):
             raise Unmeasurable(f"{place} must hold objects, one for each row")
         yield from found
+        outer = _items(value)[-1] if found else None
+        has_more = bool(found) and found[-1] is not outer and _says_more_follow(mapping(outer))
+    return has_more
 
 
 def _values_in(name: str, text: str) -> Iterator[tuple[str, Any]]:
@@ -88,8 +101,8 @@ def _an_error(place: str) -> Unmeasurable:
     return Unmeasurable(f"{place} holds an error message, not data. Export it again")
 
 
-def _refuse_a_lone_reply(place: str, value: Any, may_be_a_page: bool) -> None:
-    """A value that is alone, or unlike the first, may be an error or the first page of more."""
+def _refuse_a_lone_error(place: str, value: Any) -> None:
+    """A value that is alone in its file, or unlike the first, may be an error message."""
     reply = mapping(value[0] if len(sequence(value)) == 1 else value)
     if all(re.fullmatch(_REPLY_KEYS, key.lower()) for key in reply.keys() - _ERROR_KEYS):
         _refuse_an_error(place, reply)
@@ -98,9 +111,32 @@ def _refuse_a_lone_reply(place: str, value: Any, may_be_a_page: bool) -> None:
     # A line of a log has a time.
     if value == {} or (is_failure and not any(map(is_spelt_as_time, map(str, reply.values())))):
         raise _an_error(place)
-    has_more = reply.get("has_more") is True or str(reply.get("next")).startswith("http")
-    if has_more and _lists_in(reply) and not may_be_a_page:
-        raise Unmeasurable(f"{place} is one page of more. Save them all, and give `from` a glob")
+
+
+def _says_more_follow(reply: Json) -> bool:
+    """A flag such as `has_more` decides, since a last page may have a cursor too."""
+    fields = list(_fields_outside_lists(reply))
+    flags = [
+        value for key, value in fields if re.fullmatch(_MORE_FLAG, key) and type(value) is bool
+    ]
+    if flags:
+        return any(flags)
+    numbers = {key: value for key, value in fields if type(value) is int}
+    if page := numbers.get("page") or numbers.get("currentpage"):
+        pages = numbers.get("totalpages") or numbers.get("lastpage") or numbers.get("pages")
+        if pages:
+            return page < pages
+    return any(
+        (re.fullmatch(_NEXT_CURSOR, key) and value not in (None, "", 0, "0"))
+        or (re.fullmatch(_NEXT_LINK, key) and str(value).startswith(("http", "/")))
+        for key, value in fields
+    )
+
+
+def _fields_outside_lists(reply: Json) -> Iterator[tuple[str, Any]]:
+    for key, value in reply.items():
+        yield re.sub("[^a-z]", "", key.lower()), value
+        yield from _fields_outside_lists(mapping(value))
 
 
 def _found_at(place: str, value: Any, path: str) -> list[Any]:
@@ -161,7 +197,7 @@ def _rows_of_document(name: str, value: Any, hints: Hints, is_in_glob: bool) -> 
         return [fields]
     if is_wrapper and len(lists) == 1 and lists.keys() <= fields.keys():
         return lists.popitem()[1]
-    raise _unchosen(name, lists)
+    raise _ask_for_rows(name, lists)
 
 
 def _refuse_a_page(place: str, value: Json, hints: Hints) -> None:
@@ -170,10 +206,10 @@ def _refuse_a_page(place: str, value: Json, hints: Hints) -> None:
         return
     lists = {path: items for path, items in _lists_in(value).items() if items}
     if lists and (not _is_named(hints, value) or _is_named(hints, *chain(*lists.values()))):
-        raise _unchosen(place, lists)
+        raise _ask_for_rows(place, lists)
 
 
-def _unchosen(place: str, lists: dict[str, list[Any]]) -> Unmeasurable:
+def _ask_for_rows(place: str, lists: dict[str, list[Any]]) -> Unmeasurable:
     choices = [f"`rows: {path}`" for path in islice(lists, 8)]
     choices.append(f"`rows: {EACH_VALUE}` for the object itself")
     return Unmeasurable(

@@ -27,9 +27,9 @@ from ..models.week import Week
 from .job import (
     OUT_OF_MEMORY,
     OUT_OF_TIME,
-    Answer,
     Job,
-    Question,
+    Request,
+    Response,
     Source,
     matching,
     state_of,
@@ -43,60 +43,60 @@ MEGABYTES = 800
 _RETRY_SECONDS = 60
 
 
-class _Kept(NamedTuple):
-    answer: Answer
+class _CachedResponse(NamedTuple):
+    response: Response
     stopped_at: float = 0  # if the count hit a limit, which the next one may not
 
 
 def series_of(
     workspace: Workspace, facts: Facts, measures: Iterable[Measure]
 ) -> dict[Measure, Series]:
-    questions = {measure: question_of(measure) for measure in measures}
-    answers = _answers(workspace, facts, questions.values())
-    return {measure: answers[question].series for measure, question in questions.items()}
+    requests = {measure: request_for(measure) for measure in measures}
+    responses = _responses(workspace, facts, requests.values())
+    return {measure: responses[request].series for measure, request in requests.items()}
 
 
 def samples_of(
     workspace: Workspace, facts: Facts, measures: Iterable[Measure], week: Week, most: int
 ) -> dict[Measure, RowSample]:
-    questions = {measure: question_of(measure, str(week), most) for measure in measures}
-    answers = _answers(workspace, facts, questions.values())
-    return {measure: answers[question].sample for measure, question in questions.items()}
+    requests = {measure: request_for(measure, str(week), most) for measure in measures}
+    responses = _responses(workspace, facts, requests.values())
+    return {measure: responses[request].sample for measure, request in requests.items()}
 
 
-def question_of(measure: Measure, week: str = "", most_rows: int = 0) -> Question:
+def request_for(measure: Measure, week: str = "", most_rows: int = 0) -> Request:
     source = Source(measure.source, *(getattr(measure, key) for key in Source._fields[1:]))
-    return Question(source, measure.of, measure.where, measure.aggregate, week, most_rows)
+    return Request(source, measure.of, measure.where, measure.aggregate, week, most_rows)
 
 
-def _answers(
-    workspace: Workspace, facts: Facts, questions: Iterable[Question]
-) -> dict[Question, Answer]:
+def _responses(
+    workspace: Workspace, facts: Facts, requests: Iterable[Request]
+) -> dict[Request, Response]:
     timezone = facts.policy.timezone
     store = Cache(facts.cache_folder, "measures", _cache_version())
     current_state = cache(partial(state_of, workspace.root))
 
-    def name_of(question: Question) -> str:
-        return hashlib.sha256(repr((question, timezone)).encode()).hexdigest()[:24]
+    def name_of(request: Request) -> str:
+        return hashlib.sha256(repr((request, timezone)).encode()).hexdigest()[:24]
 
-    def is_current(kept: _Kept) -> bool:
+    def is_current(kept: _CachedResponse) -> bool:
         if kept.stopped_at and not 0 <= time.time() - kept.stopped_at < _RETRY_SECONDS:
             return False
-        return all(current_state(name) == state for name, state in kept.answer.states.items())
+        return all(current_state(name) == state for name, state in kept.response.states.items())
 
-    answers: dict[Question, Answer] = {}
-    unanswered: list[Question] = []
-    for question in dict.fromkeys(questions):
-        kept = store.load(name_of(question), _Kept)
+    responses: dict[Request, Response] = {}
+    unanswered: list[Request] = []
+    for request in dict.fromkeys(requests):
+        kept = store.load(name_of(request), _CachedResponse)
         if kept and is_current(kept):
-            answers[question] = kept.answer
+            responses[request] = kept.response
         else:
-            unanswered.append(question)
-    for kept in _ask(workspace.root, timezone, unanswered) if unanswered else ():
-        answers[kept.answer.question] = kept.answer
-        if not kept.answer.reads_clock:
-            store.store(name_of(kept.answer.question), kept)
-    return answers
+            unanswered.append(request)
+    for kept in _count_in_workers(workspace.root, timezone, unanswered) if unanswered else ():
+        responses[kept.response.request] = kept.response
+        if not kept.response.reads_clock:
+            store.store(name_of(kept.response.request), kept)
+    return responses
 
 
 @cache
@@ -104,22 +104,24 @@ def _cache_version() -> str:
     return version_of(Path(__file__).parent.glob("*.py"), ["duckdb"])
 
 
-def _ask(root: Path, timezone: str, questions: list[Question]) -> Iterator[_Kept]:
+def _count_in_workers(
+    root: Path, timezone: str, requests: list[Request]
+) -> Iterator[_CachedResponse]:
     """One process for all. If that is stopped, each that is left gets its own."""
-    states = states_of(root, {question.source.pattern for question in questions})
-    answers, cause = _run_worker(root, timezone, questions)
-    yield from map(_Kept, answers)
-    answered = {answer.question for answer in answers}
-    for question in (question for question in questions if question not in answered):
-        if len(questions) > 1:
-            yield from _ask(root, timezone, [question])
+    states = states_of(root, {request.source.pattern for request in requests})
+    responses, cause = _run_worker(root, timezone, requests)
+    yield from map(_CachedResponse, responses)
+    answered = {response.request for response in responses}
+    for request in (request for request in requests if request not in answered):
+        if len(requests) > 1:
+            yield from _count_in_workers(root, timezone, [request])
         else:
-            yield _Kept(Answer.failed(question, states, cause), time.time())
+            yield _CachedResponse(Response.failed(request, states, cause), time.time())
 
 
-def _run_worker(root: Path, timezone: str, questions: list[Question]) -> tuple[list[Answer], str]:
-    """The answers that it gave, and why it gave no more."""
-    patterns = {question.source.pattern for question in questions}
+def _run_worker(root: Path, timezone: str, requests: list[Request]) -> tuple[list[Response], str]:
+    """The responses that it gave, and why it gave no more."""
+    patterns = {request.source.pattern for request in requests}
     sizes = ((root / name).stat().st_size for one in patterns for name in matching(root, one))
     seconds = min(SECONDS + sum(sizes) // _BYTES_IN_A_SECOND, _MOST_SECONDS)
     too_slow = f"it was not counted within the limit of {seconds:g} seconds"
@@ -128,7 +130,7 @@ def _run_worker(root: Path, timezone: str, questions: list[Question]) -> tuple[l
             done = subprocess.run(
                 # -P, or a duckdb.py in the project would be what counts.
                 [sys.executable, "-P", "-m", f"{__package__}.worker", str(root)],
-                input=pickle.dumps(Job(questions, timezone, scratch, seconds, MEGABYTES)),
+                input=pickle.dumps(Job(requests, timezone, scratch, seconds, MEGABYTES)),
                 capture_output=True,
                 timeout=2 * seconds,  # it stops itself sooner
                 check=False,
@@ -137,12 +139,12 @@ def _run_worker(root: Path, timezone: str, questions: list[Question]) -> tuple[l
         return [], too_slow
     except OSError as error:
         return [], f"the counting could not be started: {explain(error)}"
-    answers: list[Answer] = []
+    responses: list[Response] = []
     written = io.BytesIO(done.stdout)
     with suppress(EOFError, pickle.UnpicklingError):  # the last one may be torn
         while True:
-            answers.append(pickle.load(written))
+            responses.append(pickle.load(written))
     causes = {OUT_OF_TIME: too_slow, OUT_OF_MEMORY: f"it needs more than {MEGABYTES} MB of memory"}
     last_words = done.stderr.decode(errors="replace").strip().rpartition("\n")[2][:300]
     crash = f"the counting stopped with status {done.returncode}: {last_words}"
-    return answers, causes.get(done.returncode, crash)
+    return responses, causes.get(done.returncode, crash)

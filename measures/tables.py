@@ -11,13 +11,15 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from ..models.json_values import mapping
-from .cells import MISSING, TimeReader, numbers_of_day, spelt_number, zone_in_title, zone_named
+from .cells import MISSING, TimeReader, numbers_of_day, spelt_number
+from .currencies import currency_columns
 from .data_files import naming_failures, open_file
 from .database import Database, QueryFailed, identifier, literal, literals
 from .expressions import Naming, Plan
 from .job import Unmeasurable
 from .records import Shapes
 from .totals import ROW_ID, Hints, is_total_label
+from .zones import zone_in_title, zone_named
 
 # The table's own columns. The others are named as the files' are, in lower case.
 FILE, NUMBER, TIME = '"$file"', '"$number"', '"$time"'
@@ -32,9 +34,11 @@ MONDAY = f"date_trunc('week', {TIME})::DATE"
 ROUNDED = "holds an id that a spreadsheet has rounded. Export it again, with the ids as text"
 
 _ABSENT, _TWICE = object(), object()
-_MONEY = r"(converted |\w+\.)?(?:(?:amount|gross|net|fees?|(?:sub)?total|price|revenue|unit)[ _]?)+"
 _ZONE_COLUMNS = {"timezone", "time zone", "time_zone"}
 _ENDS_IN_CLOCK = r"(?i)[ T]\d+(:\d\d)+(\.\d+)?( ?[ap]m)?$"
+_NEEDS_NO_ZONE = (  # a day alone, a time with its offset, or epoch time
+    r"\d+[-/.年]\d+[-/.月]\d+日?|.*:\d\d(\.\d+)? ?(Z|UTC|GMT|[-+]\d\d:?\d\d)|1\d{9,}"
+)
 _COPY_MARK = re.compile(r"( ?\(\d+\)| (- )?copy( \d+)?)+(?=\.)", re.IGNORECASE)
 
 
@@ -50,12 +54,6 @@ def hints_of(plan: Plan) -> Hints:
     )
 
 
-def currency_column(column: str) -> str:
-    """The one that may give the unit of a sum of money, as `Currency` does of `Amount`."""
-    money = re.fullmatch(_MONEY, column)
-    return f"{money[1] or ''}currency" if money else ""
-
-
 def is_rounded(cell: str) -> str:
     """SQL for whether it is a long id that has lost its last digits, as 1.23457E+18 has."""
     return rf"(contains({cell}, '+') AND regexp_matches({cell}, '\b\d([.,]\d+)?[eE]\+[1-9]\d\b'))"
@@ -64,19 +62,22 @@ def is_rounded(cell: str) -> str:
 class Table:
     def __init__(self, database: Database, plans: list[Plan], names: list[str]) -> None:
         first = plans[0]
-        self.database, self.source, self._time = database, first.question.source, first.time
+        self.database, self.source, self._time = database, first.request.source, first.time
         self.files = [open_file(database, name, self.source, hints_of(first)) for name in names]
         self.floats: set[str] = set()  # the columns in which a file stores fractions as such
         self.nested: set[str] = set()  # those that hold lists or objects, here as JSON
         self._present = [set(map(str.lower, file.titles)) for file in self.files]
         self._row_counts = [0] * len(names)
         self.shapes = [Shapes() for _ in names]
-        self._is_shown = any(plan.question.week for plan in plans)
+        self._is_shown = any(plan.request.week for plan in plans)
         self._wanted = {*first.time.names, *first.key.names}
         expressions = [expression for plan in plans for expression in plan.expressions]
         self._wanted.update(*(expression.columns for expression in expressions))
         self._perhaps = {name for one in expressions for name in one.inner_names}
-        self._perhaps.update(filter(None, map(currency_column, self._wanted)))
+        titles = {title for file in self.files for title in file.titles}
+        summed = {column for plan in plans for column in plan.value.columns}
+        self.currency_columns = currency_columns(titles, summed)
+        self._perhaps.update(self.currency_columns)
         self._perhaps -= self._wanted
         self._wanted |= self._perhaps
         self.rows = self._read_in_place() or self._read_row_by_row()
@@ -226,7 +227,7 @@ class Table:
         table = self.read_times(query, cell, columns)
         zones = sorted(filter(self.has, _ZONE_COLUMNS.difference(columns)))
         zoneless = f"SELECT 1 FROM {table} WHERE regexp_matches({cell}, '{_ENDS_IN_CLOCK}') LIMIT 1"
-        if zones and not self._zone_of(columns) and self.database.select(zoneless):
+        if zones and not self._stated_zone(columns)[1] and self.database.select(zoneless):
             zone = identifier(self.title(zones[0]))
             raise Unmeasurable(
                 f"{self.source.pattern} has its zones in the column {zone}. "
@@ -240,7 +241,15 @@ class Table:
         SQL reads those that are plainly written, and Python each distinct one of the others.
         """
         database, pattern = self.database, self.source.time_format
-        zone = self._zone_of(columns) or database.zone
+        stated_in, name = self._stated_zone(columns)
+        zone = ZoneInfo(name) if self.source.timezone else zone_named(name)
+        zoneless = f"FROM ({query}) WHERE NOT regexp_full_match({cell}, '{_NEEDS_NO_ZONE}')"
+        if name and not zone and database.select(f"SELECT 1 {zoneless} LIMIT 1"):
+            raise Unmeasurable(
+                f"the column {stated_in} may name a zone, and does not say plainly which. "
+                "Give the measure `timezone`, as in America/Chicago"
+            )
+        zone = zone or database.zone
         plain = _plain_time(cell, pattern, zone if zone != database.zone else None)
         added = f"{plain} AS {TIME}, NULL::VARCHAR AS {TIME_FAULT}"
         table = database.stored(f"SELECT *, {added} FROM ({query})")
@@ -258,19 +267,35 @@ class Table:
             )
         return table
 
-    def _zone_of(self, columns: list[str]) -> tzinfo | None:
-        """That of the times that name none, if the measure or a title says it."""
+    def _stated_zone(self, columns: list[str]) -> tuple[str, str]:
+        """Where a zone is stated for the times that name none, and the words that state it."""
         if self.source.timezone:
-            return ZoneInfo(self.source.timezone)
+            return "", self.source.timezone
+        if ending := re.search(r"%. ?(Z|UTC|GMT|[-+]\d\d:?\d\d)$", self.source.time_format):
+            return "`time`", ending[1]
         for title in (self.source.time_format, *map(self.title, columns)):
-            ending = re.search(r"%. ?(Z|[-+]\d\d:?\d\d)$", title)
-            name = ending[1] if ending else zone_in_title(title)
-            if name and (zone := zone_named(name)):
-                return zone
-            if name:
-                fix = "Say which with `timezone`, as in America/Chicago"
-                raise Unmeasurable(f"the column {title} does not name one zone. {fix}")
-        return None
+            if name := zone_in_title(title):
+                return title, name
+        return "", ""
+
+    def cut_weeks(self) -> tuple[str, set[date] | None]:
+        """Why rows may be missing, if the files are pages of a reply that goes on.
+
+        It comes with the Mondays of the weeks that may lack rows, or None if any may.
+        """
+        if not all(file.has_more() for file in self.files):
+            return "", set()
+        cause = f"{self.files[-1].name} is one page of more. Save them all, and give `from` a glob"
+        step = f"{MONDAY} - lag({MONDAY}) OVER (PARTITION BY {FILE} ORDER BY {NUMBER})"
+        ((falls, rises, first, last),) = self.database.select(
+            "SELECT min(step) < 0, max(step) > 0, min(monday), max(monday) FROM "
+            f"(SELECT {step} AS step, {MONDAY} AS monday FROM {self.rows} WHERE {TIME} IS NOT NULL)"
+        )
+        if first is None or (falls and rises):  # the rows are in no order of time
+            return cause, None
+        if falls or rises:
+            return cause, {first if falls else last}
+        return cause, {first, last}
 
     def _spans(self) -> dict[int, tuple[date, date]]:
         """The first and the last day of each file."""

@@ -23,7 +23,7 @@ _DIGIT = re.compile(r"\d")
 _MOST_SUMS_IN_TURN = 2  # a subtotal, and then the total
 
 
-class Row(NamedTuple):
+class DataRow(NamedTuple):
     number: int  # of its line, or its place in a list
     cells: Mapping[str, object]  # by title
     left_out: str = ""  # why it is no row of data
@@ -55,7 +55,7 @@ def has_digit(cells: list[str]) -> bool:
     return any(map(_DIGIT.search, cells))
 
 
-class Look(Enum):
+class RowLook(Enum):
     """What a row seems to be by itself. It takes the other rows to judge one that is not plain."""
 
     PLAIN = auto()
@@ -63,7 +63,7 @@ class Look(Enum):
     DATED = auto()  # it has a time and no name, as a sum may, and as a sale may too
 
 
-_Rows = Callable[[], Iterator[tuple[Row, Look]]]
+_Rows = Callable[[], Iterator[tuple[DataRow, RowLook]]]
 
 
 class Totals:
@@ -73,36 +73,36 @@ class Totals:
         naming = (title for title in titles if title.lower() in hints.names)
         self.time = next(naming, None) if hints.is_timed else None
 
-    def look_of(self, row: Row, has_gap: bool = False) -> Look:
+    def look_of(self, row: DataRow, has_gap: bool = False) -> RowLook:
         texts = row.texts
         is_marked = _MARKS.search("\n".join(texts).lower())
         if is_marked and self._label_in(row):
-            return Look.SUSPECT
+            return RowLook.SUSPECT
         is_bare = has_gap or len(texts) < len(self._titles)
         if not (is_marked or is_bare):
-            return Look.PLAIN
+            return RowLook.PLAIN
         # A sum is numbers that are set apart, or that stand beside blanks or a vague label.
         time = str(row.cells.get(self.time) or "") if self.time else ""
         others = [text for text in texts if text != time and not spelt_number(text)]
         names = [text for text in others if not _VAGUE.match(text)]
         has_name = not (all(map(_DIGIT.search, names)) and all(map(is_spelt_as_time, names)))
         if has_name or others == texts or (others == names and not is_bare):
-            return Look.PLAIN
+            return RowLook.PLAIN
         if has_digit([str(row.cells.get(title)) for title in self._ids]):
-            return Look.PLAIN
-        return Look.DATED if time or names else Look.SUSPECT
+            return RowLook.PLAIN
+        return RowLook.DATED if time or names else RowLook.SUSPECT
 
-    def among(self, rows: _Rows) -> Iterator[Row]:
+    def among(self, rows: _Rows) -> Iterator[DataRow]:
         """All the rows, of which those that had to be judged come last."""
-        suspects: list[Row] = []
-        dated: list[Row] = []
+        suspects: list[DataRow] = []
+        dated: list[DataRow] = []
         in_turn, are_data = 0, False
         for row, look in rows():
-            in_turn = in_turn + 1 if look == Look.DATED else 0
+            in_turn = in_turn + 1 if look == RowLook.DATED else 0
             are_data = are_data or in_turn > _MOST_SUMS_IN_TURN
-            if look == Look.SUSPECT:
+            if look == RowLook.SUSPECT:
                 suspects.append(row)
-            elif look == Look.DATED and not are_data:
+            elif look == RowLook.DATED and not are_data:
                 dated.append(row)
             else:
                 yield row
@@ -111,9 +111,9 @@ class Totals:
         if suspects:
             yield from self._judged(suspects, rows)
 
-    def _are_sums(self, dated: list[Row], rows: _Rows) -> bool:
+    def _are_sums(self, dated: list[DataRow], rows: _Rows) -> bool:
         """One sale may add up by chance. So each must, in most of its numbers."""
-        plain, runs = _tallies(rows, Look.DATED, self.time)
+        plain, runs = _sums_around(rows, RowLook.DATED, self.time)
         summed: list[int] = []  # how many rows each adds up
         for row in dated:
             if plain.share_of(row) > 0.5:
@@ -122,7 +122,7 @@ class Totals:
                 summed.append(runs[row.number].rows)
         return len(summed) == len(dated) and max(summed) > 1
 
-    def _label_in(self, row: Row) -> str:
+    def _label_in(self, row: DataRow) -> str:
         """The cell that calls the row a total, as `Total:` does and `Total Recall` may."""
         filled = [cell for cell in row.texts if cell.lower() not in self._hints.totals_meant]
         if exact := next(filter(EXACT_TOTAL.fullmatch, filled), None):
@@ -132,8 +132,8 @@ class Totals:
         is_label = len(words) == 1 and has_digit(untimely) and _LOOSE_TOTAL.fullmatch(words[0])
         return words[0] if is_label else ""
 
-    def _judged(self, suspects: list[Row], rows: _Rows) -> Iterator[Row]:
-        plain, runs = _tallies(rows, Look.SUSPECT, self.time)
+    def _judged(self, suspects: list[DataRow], rows: _Rows) -> Iterator[DataRow]:
+        plain, runs = _sums_around(rows, RowLook.SUSPECT, self.time)
         count = plain.rows + sum(not self._label_in(row) for row in suspects)
         for row in suspects:
             is_below = row.number > plain.last_number
@@ -152,7 +152,7 @@ class Totals:
             else:
                 yield row._replace(doubt="")
 
-    def _labelled(self, row: Row, label: str, adds_up: bool) -> Row:
+    def _labelled(self, row: DataRow, label: str, adds_up: bool) -> DataRow:
         is_exact = EXACT_TOTAL.fullmatch(label) is not None
         opens_sparse_row = row.texts[0] == label and len(row.texts) < len(self._titles)
         is_timeless = self.time and row.cells.get(self.time) in (None, "", label)
@@ -165,34 +165,36 @@ class Totals:
         return row
 
 
-class _Run(NamedTuple):
+class _RowsAbove(NamedTuple):
     """The rows that stand just above one."""
 
     rows: int
     share: float  # of its numbers, that they add up to
 
 
-def _tallies(rows: _Rows, judged: Look, time: str | None) -> tuple["_Tally", dict[int, _Run]]:
+def _sums_around(
+    rows: _Rows, judged: RowLook, time: str | None
+) -> tuple["_Sums", dict[int, _RowsAbove]]:
     """The rows of data, and the run above each of the others."""
-    plain, run = _Tally(time), _Tally(time)
-    runs: dict[int, _Run] = {}
+    plain, run = _Sums(time), _Sums(time)
+    runs: dict[int, _RowsAbove] = {}
     for row, look in rows():
-        if look in (judged, Look.SUSPECT):
-            runs[row.number], run = _Run(run.rows, run.share_of(row)), _Tally(time)
+        if look in (judged, RowLook.SUSPECT):
+            runs[row.number], run = _RowsAbove(run.rows, run.share_of(row)), _Sums(time)
         elif not (row.left_out or row.doubt):
             plain.add(row)
             run.add(row)
     return plain, runs
 
 
-def _numbers_in(row: Row) -> Iterator[tuple[tuple[str, str], float]]:
+def _numbers_in(row: DataRow) -> Iterator[tuple[tuple[str, str], float]]:
     """By column and decimal mark."""
     for title, cell in row.cells.items():
         if number := spelt_number(str(cell)):
             yield from (((title.lower(), mark), value) for mark, value in number.values.items())
 
 
-class _Tally:
+class _Sums:
     """What some rows hold, to set another one against."""
 
     def __init__(self, time: str | None) -> None:
@@ -201,19 +203,19 @@ class _Tally:
         self._sums: dict[tuple[str, str], float] = defaultdict(float)
         self._counts = Counter[tuple[str, str]]()
 
-    def add(self, row: Row) -> None:
+    def add(self, row: DataRow) -> None:
         self.rows, self.last_number = self.rows + 1, row.number
         for key, value in _numbers_in(row):
             self._sums[key] += value
             self._counts[key] += 1
 
-    def share_of(self, row: Row) -> float:
+    def share_of(self, row: DataRow) -> float:
         """Of the row's numbers, how many these rows add up to."""
         numbers = {key: value for key, value in _numbers_in(row) if value and key[0] != self._time}
         summed = {key[0] for key, value in numbers.items() if abs(self._sums[key] - value) < 0.006}
         return len(summed) / (len({title for title, _ in numbers}) or 1)
 
-    def have_numbers_for_words_of(self, row: Row) -> bool:
+    def have_numbers_for_words_of(self, row: DataRow) -> bool:
         """As they have below a row of units, or below the true header."""
         worded = {title.lower() for title, cell in row.cells.items() if not is_blank(str(cell))}
         numeric = {title for (title, _), count in self._counts.items() if count == self.rows}

@@ -63,6 +63,7 @@ def judge_promises(measured: Measured, facts: Facts, week: Week) -> list[Judgeme
         judgement = Judgement(
             value=figure.value,
             of=figure.of,
+            data_begins=figure.data_begins,
             data_ends=figure.data_ends,
             promise=promise.with_changes(definition=None),
             outcome=outcome,

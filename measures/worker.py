@@ -1,4 +1,4 @@
-"""The process that runs DuckDB. It reads a job, and writes each answer as soon as it has it."""
+"""The process that runs DuckDB. It reads a job, and writes each response as soon as it has it."""
 
 import hashlib
 import os
@@ -18,7 +18,7 @@ from ..models.week import Week
 from .columns import Columns
 from .database import Database
 from .expressions import Plan, plan_of
-from .job import OUT_OF_MEMORY, OUT_OF_TIME, Answer, Job, Unmeasurable, files_inside, states_of
+from .job import OUT_OF_MEMORY, OUT_OF_TIME, Job, Response, Unmeasurable, files_inside, states_of
 from .queries import count_all, first_rows
 from .tables import Table, hints_of
 
@@ -32,57 +32,57 @@ class _Task(NamedTuple):
     own_files: list[str]
     other_files: list[str]  # which its subqueries name
 
-    def answer(self, result: Series | RowSample) -> Answer:
+    def respond(self, result: Series | RowSample) -> Response:
         files = list(dict.fromkeys(self.own_files + self.other_files))
         reads_clock = any(expression.reads_clock for expression in self.plan.expressions)
-        answer = Answer(self.plan.question, self.states, reads_clock=reads_clock)
+        response = Response(self.plan.request, self.states, reads_clock=reads_clock)
         digest = "" if result.failure else _digest(files)
         if isinstance(result, Series):
-            return answer._replace(series=result._replace(files=files, digest=digest))
-        return answer._replace(sample=result._replace(digest=digest))
+            return response._replace(series=result._replace(files=files, digest=digest))
+        return response._replace(sample=result._replace(digest=digest))
 
 
-def answers(job: Job) -> Iterator[Answer]:
+def responses(job: Job) -> Iterator[Response]:
     database = Database(job.timezone, Path(job.scratch), job.megabytes // 2)
     by_table: dict[object, list[_Task]] = {}
     readable: set[str] = set()
-    for question in job.questions:
-        pattern = question.source.pattern
+    for request in job.requests:
+        pattern = request.source.pattern
         states = states_of(_ROOT, [pattern])
         try:
-            plan = plan_of(database, question)
+            plan = plan_of(database, request)
             sources = {source for expression in plan.expressions for source in expression.sources}
             states |= states_of(_ROOT, sources)
             others = {name: files_inside(_ROOT, name) for name in sources}
             if not (own_files := files_inside(_ROOT, pattern)):
                 raise Unmeasurable(f"no file matches {pattern}")
         except Unmeasurable as cause:
-            yield Answer.failed(question, states, str(cause))
+            yield Response.failed(request, states, str(cause))
             continue
         for name in own_files:
             _file_digest(name)
         other_files = sorted({file for files in others.values() for file in files})
         readable.update(own_files, other_files, (name for name in others if others[name]))
         task = _Task(plan, states, own_files, other_files)
-        by_table.setdefault((question.source, hints_of(plan)), []).append(task)
+        by_table.setdefault((request.source, hints_of(plan)), []).append(task)
     database.confine_to(readable)
     for tasks in by_table.values():
-        yield from _answers_from_one_table(database, {task.plan: task for task in tasks})
+        yield from _responses_from_one_table(database, {task.plan: task for task in tasks})
         database.drop_tables()
 
 
-def _answers_from_one_table(database: Database, tasks: dict[Plan, _Task]) -> Iterator[Answer]:
+def _responses_from_one_table(database: Database, tasks: dict[Plan, _Task]) -> Iterator[Response]:
     try:
         columns = Columns(Table(database, list(tasks), next(iter(tasks.values())).own_files))
     except Unmeasurable as cause:
         for plan, task in tasks.items():
-            yield Answer.failed(plan.question, task.states, str(cause))
+            yield Response.failed(plan.request, task.states, str(cause))
         return
-    for plan, series in count_all(columns, [plan for plan in tasks if not plan.question.week]):
-        yield tasks[plan].answer(series)
-    for plan in (plan for plan in tasks if plan.question.week):
-        week, most = Week.parse(plan.question.week), plan.question.most_rows
-        yield tasks[plan].answer(first_rows(columns, plan, week, most))
+    for plan, series in count_all(columns, [plan for plan in tasks if not plan.request.week]):
+        yield tasks[plan].respond(series)
+    for plan in (plan for plan in tasks if plan.request.week):
+        week, most = Week.parse(plan.request.week), plan.request.most_rows
+        yield tasks[plan].respond(first_rows(columns, plan, week, most))
 
 
 def _digest(files: list[str]) -> str:
@@ -120,8 +120,8 @@ def main() -> None:
     job: Job = pickle.load(sys.stdin.buffer)
     os.chdir(sys.argv[1])
     threading.Thread(target=_stop_at_limits, args=(job,), daemon=True).start()
-    for answer in answers(job):
-        pickle.dump(answer, sys.stdout.buffer)
+    for response in responses(job):
+        pickle.dump(response, sys.stdout.buffer)
         sys.stdout.buffer.flush()
     os._exit(0)  # an orderly end takes longer than a small query
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from .base import Model, StoredInFull
 from .draft import Kind, Verdict
-from .measures import Amount, Expectation, Figure, Measure, end_note, spelt
+from .measures import Amount, Expectation, Figure, Measure, span_note, spelt
 from .series import Number, RowSample, Series
 from .text import comparable, quoted
 from .week import Week
@@ -59,7 +59,9 @@ class Judgement(Amount, StoredInFull):
 
     @property
     def amount(self) -> Amount:
-        return Amount(value=self.value, of=self.of, data_ends=self.data_ends)
+        return Amount(
+            value=self.value, of=self.of, data_ends=self.data_ends, data_begins=self.data_begins
+        )
 
     @property
     def is_decided(self) -> bool:
@@ -178,6 +180,7 @@ class NamedFigure(NamedTuple):
             "of": figure.of,
             "state": "unknown" if figure.value is None else "measured",
             "detail": figure.detail,
+            "dataBegins": figure.data_begins or None,
             "dataEnds": figure.data_ends or None,
             "stock": bool(figure.definition and figure.definition.is_stock),
             "untimed": self.series.untimed,
@@ -211,7 +214,8 @@ class QuotaProgress(NamedTuple):
     value: Number | None
     state: QuotaState
     detail: str = ""
-    data_ends: str = ""  # as a figure's
+    data_begins: str = ""  # as a figure's
+    data_ends: str = ""
 
     @property
     def amount(self) -> str:
@@ -219,9 +223,10 @@ class QuotaProgress(NamedTuple):
         if self.state == "unmeasured":
             return f"{self.target}, not measured"
         value = "?" if self.value is None else spelt(self.value)
-        return f"{value}/{self.target}{end_note(self.data_ends)}"
+        return f"{value}/{self.target}{span_note(self.data_begins, self.data_ends)}"
 
     def to_json(self) -> dict[str, object]:
         fields = self._asdict()
+        fields["dataBegins"] = fields.pop("data_begins") or None
         fields["dataEnds"] = fields.pop("data_ends") or None
         return fields

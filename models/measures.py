@@ -93,12 +93,12 @@ def _day(text: str) -> str:
     return text and date.fromisoformat(text).isoformat()
 
 
-def end_note(data_ends: str) -> str:
-    """What follows a figure, wherever it is shown, if its data ends inside its week."""
-    if not data_ends:
-        return ""
-    day = date.fromisoformat(data_ends)
-    return f" (data ends {day:%a} {day.day} {day:%b})"
+def span_note(data_begins: str, data_ends: str) -> str:
+    """What follows a figure, wherever it is shown, if its data begins or ends inside its week."""
+    edges = {"begins": data_begins, "ends": data_ends}
+    days = {verb: date.fromisoformat(day) for verb, day in edges.items() if day}
+    said = ", ".join(f"{verb} {day:%a} {day.day} {day:%b}" for verb, day in days.items())
+    return said and f" (data {said})"
 
 
 class Amount(Model):
@@ -108,9 +108,15 @@ class Amount(Model):
     """The whole that the value is a part of, if the measure has one."""
     data_ends: Annotated[str, AfterValidator(_day)] = ""
     """The day of an export's last row, if that is inside the week."""
+    data_begins: Annotated[str, AfterValidator(_day)] = ""
+    """The day of an export's first row, if that is inside the week and after its Monday."""
 
     def __str__(self) -> str:
-        return self.numbers + end_note(self.data_ends)
+        return self.numbers + self.span_note
+
+    @property
+    def span_note(self) -> str:
+        return span_note(self.data_begins, self.data_ends)
 
     @property
     def numbers(self) -> str:
@@ -141,10 +147,13 @@ class Figure(Amount):
         totals = series.totals(definition, week)
         span = 0 if definition.is_stock else HISTORY_WEEKS
         ends_inside = series.last_day and Week.containing(series.last_day) == week
+        first = series.first_day
+        begins_inside = first and first > week.monday and Week.containing(first) == week
         return cls(
             value=totals.value,
             of=totals.of,
             data_ends=str(series.last_day) if ends_inside and not definition.complete else "",
+            data_begins=str(first) if begins_inside and not definition.complete else "",
             detail=totals.doubt or series.untimed_remark,
             history=[series.totals(definition, week - back).value for back in range(span)][::-1],
             definition=definition,

@@ -39,9 +39,14 @@ class Series(NamedTuple):
     otherwise: WeekTotals = WeekTotals()  # of a week with no row, or of a stock
     spans: Sequence[tuple[date, date]] = ()  # the first and the last day of each file
     untimed: int = 0  # rows that belong to no week
+    cut: str = ""  # why rows may be missing beyond the spans, as from one page of a reply
     files: Sequence[str] = ()
     digest: str = ""
     failure: str = ""  # why no week has a figure
+
+    @property
+    def first_day(self) -> date | None:
+        return min((first for first, _ in self.spans), default=None)
 
     @property
     def last_day(self) -> date | None:
@@ -51,6 +56,8 @@ class Series(NamedTuple):
         if str(week) in self.weeks:
             return self.weeks[str(week)]
         is_spanned = any(first < week.monday < last for first, last in self.spans)
+        if self.cut and not is_spanned:
+            return WeekTotals(doubt=self.cut)
         if is_spanned or measure.complete or not measure.time:
             return self.otherwise
         return WeekTotals(

@@ -21,7 +21,7 @@ from ..models.evidence import MechanismState, StoredReceipt
 from ..models.findings import ITEM_FLOORS, Finding, MediumCounters
 from ..models.lines import HANG, Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, NamedFigure
-from ..models.measures import HISTORY_WEEKS, end_note, spelt
+from ..models.measures import HISTORY_WEEKS, spelt
 from ..models.paths import SUMMARY, ItemPath
 from ..models.receipts import StoredProof
 from ..models.series import plain_number
@@ -544,7 +544,7 @@ def _figure_entries(figures: list[NamedFigure], changes: list[str]) -> Iterator[
             (f"  {change:<{widths[1]}} ", "muted"),
             HANG,
             (one_line(named.label or named.name), ""),
-            (end_note(figure.data_ends), "warn"),
+            (figure.span_note, "warn"),
         ]
         evidence = partial(figure_lines, named.name, figure)
         yield Entry(("measure", named.name), line, evidence=evidence, subject=named)

@@ -16,7 +16,7 @@ from ..mechanisms.receipts import work_tree
 from ..models.findings import ITEM_FLOORS
 from ..models.lines import BLANK, HANG, QUOTE_BAR, Line, line_of, plain_text
 from ..models.measured import Measured, NamedFigure
-from ..models.measures import end_note, without_cells
+from ..models.measures import without_cells
 from ..models.receipts import Receipts
 from ..models.text import counted, printable
 from ..models.week import Week
@@ -228,5 +228,4 @@ _FILTERS = {
     "fenced": _fenced,
     "fenced_code": _fenced_code,
     "trend": _trend,
-    "end_note": end_note,
 }

@@ -295,6 +295,22 @@ def test_the_day_on_which_the_data_ends_follows_the_figure_everywhere(shop, cloc
         assert "data ends Mon 29 Jul" in shop.retro(*command).out
 
 
+def test_so_does_the_day_on_which_it_begins(shop):
+    shop.write("data/late.csv", "day\n2024-08-03\n2024-08-06\n")
+    shop.write(".retro/measures.yaml", "cta-posts: {from: data/late.csv, time: day}\n")
+    shop.retro("quota", "declare", WEEK, "--name", "CTA", "--target", 2, "--measure", "cta-posts")
+    for command in (["measure"], ["quota", "check", WEEK]):
+        assert "(data begins Sat 3 Aug)" in shop.retro(*command).out
+        assert shop.retro(*command, "--json").json[0]["dataBegins"] == "2024-08-03"
+    shop.record(citing("Only 1 was CTA"))
+    for command in (
+        ["show"],
+        ["report", WEEK, "--format", "md"],
+        ["report", WEEK, "--format", "html"],
+    ):
+        assert "data begins Sat 3 Aug" in shop.retro(*command).out
+
+
 def test_a_running_weeks_promise_is_open(shop, clock):
     shop.record(expecting())
     clock.now = MONDAY_AFTER + timedelta(days=1)

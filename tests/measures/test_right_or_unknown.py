@@ -17,7 +17,7 @@ import pytest
 
 from retrogate.measures import worker
 from retrogate.measures.job import Job
-from retrogate.measures.results import question_of
+from retrogate.measures.results import request_for
 from retrogate.models.measures import Figure, Measure
 from retrogate.models.week import Week
 
@@ -43,8 +43,10 @@ def figure(tmp_path, monkeypatch):
         measure = Measure(source="*" if len(files) > 1 else next(iter(files)), **keys)
         scratch = tmp_path / f"scratch-{folder.name}"
         scratch.mkdir()
-        (answer,) = worker.answers(Job([question_of(measure)], TOKYO.key, str(scratch), 15, 800))
-        return Figure.in_week(answer.series, measure, WEEK)
+        (response,) = worker.responses(
+            Job([request_for(measure)], TOKYO.key, str(scratch), 15, 800)
+        )
+        return Figure.in_week(response.series, measure, WEEK)
 
     return count
 
@@ -115,7 +117,108 @@ def sunday(title="day", zone=""):
     return SUNDAY.format(f"{title},usd", zone, zone)
 
 
+def priced(title, *cells):
+    return f"name,{title}\n" + "".join(f'a,"{cell}"\n' for cell in cells)
+
+
+def page(*days, name="a.json", **paging):
+    return as_json({"data": [{"day": f"2026-12-{day}", "usd": 1} for day in days], **paging}, name)
+
+
+def bought(total, currency, *others):
+    titles = ",".join((total, currency, *others))
+    return f"{titles}\n18.5,EUR{',7' * len(others)}\n4500,JPY{',7' * len(others)}\n"
+
+
+MORE = (
+    {"has_more": True},
+    {"cursor": "3l5"},
+    {"nextPageToken": "CAUQ"},
+    {"meta": {"next_token": "7140"}},
+    {"links": {"next": "https://shop.test/sales?page=2"}},
+    {"pageInfo": {"hasNextPage": True}},
+    {"page": 1, "total_pages": 3},
+)
+CURRENCIES = (
+    ("Buyer Total", "Buyer Currency"),
+    ("Royalty", "Currency"),
+    ("totalPrice", "currencyCode"),
+    ("Developer Proceeds", "Currency of Proceeds"),
+    ("Net", "presentment_currency"),
+    ("売上", "決済通貨"),
+)
+WINDOWS = (
+    *((name, "cp932", "①春～夏") for name in ("shift_jis", "Shift-JIS", "windows-31j", "x-sjis")),
+    ("latin1", "cp1252", "5 € – sale"),
+    ("euc-kr", "cp949", "똠방"),
+    ("gb2312", "gbk", "朱镕"),
+)
+UTC_TITLES = (
+    "日時(協定世界時)",
+    "日時（世界標準時）",
+    "Date (Coordinated Universal Time)",
+    "At [+00:00]",
+)
+PLAIN_TITLES = (
+    "日時(日本時間)",
+    "Date (Japan Standard Time)",
+    "Start Time",
+    "Date (Sent)",
+    "日時(注文)",
+)
+ZONED_TITLES = (
+    *("Date (India Standard Time)", "日時(太平洋時間)", "Datum (MEZ)", "Fecha (hora de Madrid)"),
+    *("Date (New York)", "London Time", "Date (Australian Eastern Time)"),
+)
+
 TRUE = {
+    **{
+        f"the yen {cell}": (priced("usd", cell), STOCK, 1200)
+        for cell in ("1,200円", "¥1,200", "￥１，２００", "JPY 1,200", "\\1,200", "₩1,200")
+    },
+    "yen in cp932": (
+        priced("usd", "\\1200", "300円").encode("cp932"),
+        STOCK | {"encoding": "cp932"},
+        1500,
+    ),
+    "yen in the title": (priced("金額(円)", "1,200", "300"), {"value": 'sum("金額(円)")'}, 1500),
+    **{
+        f"a Windows file as {name}": (
+            f"name,n\n{text},1\n".encode(codec),
+            {"encoding": name, "where": f"name = '{text}'"},
+            1,
+        )
+        for name, codec, text in WINDOWS
+    },
+    **{f"UTC as {title}": (sunday(title), {"time": title}, 1) for title in UTC_TITLES},
+    **{f"home time as {title}": (sunday(title), {"time": title}, 2) for title in PLAIN_TITLES},
+    "an unknown zone over days": ("At (MEZ),n\n2026-12-22,1\n", {"time": "At (MEZ)"}, 1),
+    "an unknown zone over offsets": (sunday("At (MEZ)", "Z"), {"time": "At (MEZ)"}, 1),
+    "an unknown zone that is given": (
+        sunday("At (MEZ)"),
+        {"time": "At (MEZ)", "timezone": "UTC"},
+        1,
+    ),
+    "a page that reaches past the week": (page(27, 26, 20, has_more=True), SALES, 2),
+    "a rising page that does": (page(26, 27, 28, cursor="a"), SALES, 2),
+    "a last page with a cursor": (page(27, 26, has_more=False, cursor="a"), SALES, 2),
+    "a last page with none": (page(27, 26, cursor=None), SALES, 2),
+    "all the pages": (page(27, 26, cursor="a") | page(25, name="b.json"), SALES, 3),
+    "an empty last page": (page(27, 26, cursor="a") | page(name="b.json", cursor="b"), SALES, 2),
+    "a row's own cursor": (as_lines({"day": "2026-12-26", "usd": 1, "cursor": "a"}), SALES, 1),
+    "a sum in its own currency": (
+        "Shop Total,Shop Currency,Buyer Currency\n10,USD,EUR\n20,USD,JPY\n",
+        {"value": 'sum("Shop Total")'},
+        30,
+    ),
+    "a sum that names its currency": (bought("n", "Currency", "usd"), STOCK, 14),
+    "units have no currency": (
+        bought("n", "Currency", "net_units"),
+        {"value": "sum(net_units)"},
+        14,
+    ),
+    "concurrency is no currency": ("ms,concurrency\n1,low\n2,high\n", {"value": "sum(ms)"}, 3),
+    "a rate is no currency": ("Net,Currency Rate\n1,0.9\n2,0.8\n", {"value": "sum(net)"}, 3),
     "equal sales on two days": (one_sale("2026-12-21", "12/22/2026"), SALES, 20),
     "equal sales on two days of a stock": (one_sale("2026-12-21", "12/22/2026"), STOCK, 20),
     "equal sales at two times": (one_sale("2026-12-21 10:00", "2026-12-21 11:00"), SALES, 20),
@@ -343,6 +446,35 @@ TRUE = {
 }
 
 UNKNOWN = {
+    "a point in yen": (priced("usd", "¥1.200"), STOCK, "two ways"),
+    "a comma in euros": (priced("usd", "1,659 €"), STOCK, "two ways"),
+    "no such encoding": (OLD, {"encoding": "klingon"}, "a.csv", "klingon"),
+    **{
+        f"a zone as {title}": (sunday(title), {"time": title}, "`timezone`")
+        for title in ZONED_TITLES
+    },
+    **{f"a page with {more}": (page(27, 26, **more), SALES, "one page of more") for more in MORE},
+    "a page that ends in the week": (page(28, 26, cursor="a"), SALES, "one page"),
+    "a rising page that does": (page(20, 22, cursor="a"), SALES, "one page"),
+    "a page in no order": (page(20, 28, 22, 13, cursor="a"), SALES, "one page"),
+    "a week beyond a page": (page(29, 28, cursor="a"), SALES | {"complete": True}, "one page"),
+    **{
+        f"pages without the last, by {keys}": (
+            page(28, 27, cursor="a") | page(26, name="b.json", cursor="b"),
+            keys,
+            "b.json is one page",
+        )
+        for keys in (SALES, STOCK)
+    },
+    **{
+        f"{total} in {currency}": (bought(total, currency), {"value": f'sum("{total}")'}, currency)
+        for total, currency in CURRENCIES
+    },
+    "a nested currency": (
+        as_lines(*({"price": {"value": 1, "currency_code": code}} for code in ("EUR", "JPY"))),
+        {"value": "sum(price.value)"},
+        "several currencies",
+    ),
     **{
         f"a blank in usd - {fee}": (FEES, {"value": f"sum(usd - {fee})"}, "a.csv:2", "coalesce(fee")
         for fee in ("fee", "abs(fee)", "fee / 100", "fee::DOUBLE")
@@ -533,6 +665,19 @@ def test_the_figure_is_unknown_and_says_why(figure, name):
 def test_a_large_file_is_read_as_a_small_one_is(figure, monkeypatch, name):
     monkeypatch.setattr("retrogate.measures.data_files.LARGE_BYTES", 0)
     test_the_figure_is_true(figure, name)
+
+
+@pytest.mark.parametrize(
+    ("days", "keys", "shown"),
+    [
+        ((26, 28), {}, "1 (data begins Sat 26 Dec)"),
+        ((22, 26), {}, "2 (data begins Tue 22 Dec, ends Sat 26 Dec)"),
+        ((21, 28), {}, "1"),
+        ((26, 28), {"complete": True}, "1"),
+    ],
+)
+def test_data_that_begins_inside_the_week_says_so(figure, days, keys, shown):
+    assert str(figure(page(*days), **SALES, **keys)) == shown
 
 
 @pytest.mark.parametrize("large", [0, 9])

@@ -102,7 +102,7 @@ def test_a_copy_is_the_project_with_its_changes_whatever_the_last_run_did(files,
             (top / path).write_bytes(data)
         copy = ProjectCopy(scratch)
         for changes, damage in runs:
-            copy.become(plan := CopyPlan(top, changes, scratch))
+            copy.match_plan(plan := CopyPlan(top, changes, scratch))
             wanted = {path: data for path, data in (files | changes).items() if data is not None}
             assert files_in(scratch / plan.place) == wanted
             for how, path in damage:
@@ -118,7 +118,7 @@ def test_what_is_large_is_linked_and_cargo_builds_anew(repo, tmp_path, monkeypat
     for path in ("data/1", "data/2", "data/3", *built):
         repo.write(path, "")
     (scratch := tmp_path / "copy").mkdir()
-    ProjectCopy(scratch).become(plan := CopyPlan(repo.root, {}, scratch))
+    ProjectCopy(scratch).match_plan(plan := CopyPlan(repo.root, {}, scratch))
     copy = scratch / plan.place
     names = ("a", "dist", "data", "target", "target/release")
     assert [name for name in names if (copy / name).is_symlink()] == ["data", "target/release"]
