@@ -8,7 +8,7 @@ import click
 
 from ..models.draft import SECTIONS, text_key
 from ..models.findings import tally
-from ..models.item_fields import ITEM_FIELDS, ItemField
+from ..models.item_fields import ITEM_FIELDS, ItemField, field_description
 from ..models.lines import Span, spaced
 from ..models.paths import TreePath, dotted
 from ..models.week import Week
@@ -28,7 +28,7 @@ def _field_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for section, fields in ITEM_FIELDS.items():
         for name, field in fields.items():
             if name != text_key(section):
-                by_name[name][SECTIONS[section]] = field
+                by_name[name][section] = field
     for name, by_section in reversed(by_name.items()):
         field = next(iter(by_section.values()))
         word = "path" if name == "paths" else name.replace(".", "-")
@@ -45,10 +45,13 @@ def _field_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def _help(by_section: dict[str, ItemField]) -> str:
     """What a field means in each section that has it."""
-    meanings = {field.description for field in by_section.values()}
-    if len(meanings) == 1 and len(by_section) == len(SECTIONS):
-        return meanings.pop()
-    return " ".join(f"Of a {title}: {field.description}" for title, field in by_section.items())
+    meanings = {
+        SECTIONS[section]: field_description(section, field)
+        for section, field in by_section.items()
+    }
+    if len(set(meanings.values())) == 1 and len(meanings) == len(SECTIONS):
+        return meanings.popitem()[1]
+    return " ".join(f"Of a {title}: {meaning}" for title, meaning in meanings.items())
 
 
 @click.group()

@@ -61,8 +61,12 @@ class _AsPeopleWrite(GenerateJsonSchema):
         return _or_blank(super().dict_schema(schema))
 
     def model_schema(self, schema: core_schema.ModelSchema) -> Json:
-        name = schema["cls"].__name__
-        return super().model_schema(schema) | {
+        model: type[Model] = schema["cls"]
+        name, generated = model.__name__, super().model_schema(schema)
+        for key, field in generated["properties"].items():
+            if description := model.description_of(key):
+                field["description"] = description
+        return generated | {
             "type": ["object", "null", *_SHORTHANDS.get(name, ())],
             "required": _REQUIRED.get(name, []),
         }

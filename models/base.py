@@ -1,8 +1,12 @@
 """The base of every type that is read from a file. documents/typed_reader.py does the reading."""
 
+import ast
+import inspect
 import math
+import sys
 from contextlib import suppress
 from functools import cache
+from itertools import pairwise
 from types import NoneType, UnionType
 from typing import Annotated, Any, ClassVar, NamedTuple, Self, TypeVar, Union, get_args, get_origin
 
@@ -42,7 +46,6 @@ class Model(BaseModel):
         alias_generator=to_camel,
         validate_by_name=True,
         serialize_by_alias=True,
-        use_attribute_docstrings=True,
         defer_build=True,
     )
 
@@ -51,6 +54,13 @@ class Model(BaseModel):
         """The fields that a person may write, by their keys."""
         fields = cls.model_fields.values()
         return {str(field.alias): field for field in fields if _TOOLS_OWN not in field.metadata}
+
+    @classmethod
+    def description_of(cls, key: str) -> str:
+        """The text under a field. It is read from the source only now, as few commands need it."""
+        name = next(name for name, field in cls.model_fields.items() if field.alias == key)
+        owner = next(base for base in cls.__mro__ if name in inspect.get_annotations(base))
+        return _descriptions_in(owner.__module__).get((owner.__name__, name), "")
 
     def to_json(self) -> Json:
         """As it is stored: without the fields that have their defaults."""
@@ -62,6 +72,21 @@ class Model(BaseModel):
         for name in vars(copy).keys() - self.__pydantic_fields__.keys():
             object.__delattr__(copy, name)
         return copy
+
+
+@cache
+def _descriptions_in(module: str) -> dict[tuple[str, str], str]:
+    """The text under each field of a module's classes, by the class's and the field's names."""
+    tree = ast.parse(inspect.getsource(sys.modules[module]))
+    descriptions: dict[tuple[str, str], str] = {}
+    for model in (node for node in tree.body if isinstance(node, ast.ClassDef)):
+        for statements in pairwise(model.body):
+            match statements:
+                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                    descriptions[model.name, name] = inspect.cleandoc(text)
+                case _:
+                    pass
+    return descriptions
 
 
 class StoredInFull(Model):

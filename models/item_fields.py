@@ -15,7 +15,6 @@ from .text import one_line
 class ItemField(NamedTuple):
     name: str  # such as `kind` or `expect.min`
     path: TreePath  # below the item
-    description: str = ""
     choices: tuple[str, ...] = ()
     is_list: bool = False
     is_prose: bool = True  # sentences, not a name, a number or a choice
@@ -40,7 +39,6 @@ def _fields_of(model: type[Model], above: TreePath = ()) -> Iterator[ItemField]:
         yield ItemField(
             key,
             path,
-            one_line(info.description or ""),
             choices=get_args(held) if get_origin(held) is Literal else (),
             is_list=is_list,
             is_prose=entry is str and not is_about_data and Mark.NAME not in info.metadata,
@@ -55,3 +53,11 @@ def _in_writing_order(model: type[Model]) -> dict[str, ItemField]:
 
 
 ITEM_FIELDS = {section: _in_writing_order(model) for section, model in ITEM_TYPES.items()}
+
+
+def field_description(section: str, field: ItemField) -> str:
+    *above, key = map(str, field.path)
+    model: type[Model] = ITEM_TYPES[section]
+    for step in above:
+        model = bare_type(model.written_fields()[step].annotation)
+    return one_line(model.description_of(key))

@@ -68,8 +68,7 @@ class FormField(ItemField):
 
 
 def _field(section: str, name: str) -> FormField:
-    """Without its description, so that sections which have the same field share its widget."""
-    return FormField(*ITEM_FIELDS[section][name]._replace(description=""))
+    return FormField(*ITEM_FIELDS[section][name])
 
 
 SUMMARY_TEXT = FormField("summary", ())
