@@ -59,7 +59,7 @@ _DAYS = {"Mon": 0, "Tue": 1, "Wed": 2, "Thu": 3, "Fri": 4, "Sat": 5, "Sun": 6}
 # The sample shop's automations. None gets a unit: the demo installs nothing.
 
 
-_ITEMS = {
+_AUTOMATIONS = {
     "payout-note": ("Tell the operator what is left after fees", "payout", "weekly mon 08:00", 10),
     "idea-ranking": ("Rank product ideas by how often buyers ask", "ideas", "weekly fri 09:00", 5),
     "unanswered-questions": (
@@ -77,7 +77,7 @@ def _add_routines(workspace: Workspace, now: datetime, key: PrivateKey | None) -
         return Writer(workspace, "cli", now - timedelta(days=days))
 
     def build(name: str, days: int) -> None:
-        purpose, script, schedule, minutes = _ITEMS[name]
+        purpose, script, schedule, minutes = _AUTOMATIONS[name]
         terms = {
             "purpose": purpose,
             "command": ["node", f"scripts/{script}.js"],
@@ -185,12 +185,12 @@ class _Shop:
         first = load_policy(workspace).week_at(clock.now()) - len(samples)
         self._copy(SAMPLE / "start", first)
         replace_file(workspace.folder / "measures.yaml", (SAMPLE / "measures.yaml").read_bytes())
-        self._commit("Open the shop", self._at(first, days=-3))
+        self._commit("Open the shop", self._moment_in(first, days=-3))
         for number, sample in enumerate(samples):
             self._copy(sample / "files", first)
             self._live_week(sample, first + number, weeks_left=len(samples) - number - 1)
         last = first + (len(samples) - 1)
-        friday, key = self._at(last, days=4), None
+        friday, key = self._moment_in(last, days=4), None
         if ssh_keygen.is_installed():
             key = ssh_keygen.make_key(sample_key_file(workspace), SAMPLE_PASSPHRASE, rounds=1)
         _add_routines(workspace, friday, key)
@@ -199,7 +199,7 @@ class _Shop:
         replace_file(workspace.folder / "protocol.yaml", (SAMPLE / "protocol.yaml").read_bytes())
         _add_runs(workspace, friday)
         self._commit("Keep ledgers of automations and runs", friday + timedelta(hours=1))
-        mark_watching(str(workspace.root), self._at(last + 1, days=0, hours=0).timestamp())
+        mark_watching(str(workspace.root), self._moment_in(last + 1, days=0, hours=0).timestamp())
         if self._runs_tests:  # only a run shows the gate that was edited to pass
             audit = Audit(workspace.root, gather_facts(workspace))
             audit.run(RunOptions())
@@ -207,19 +207,19 @@ class _Shop:
         replace_file(workspace.local / _MARKER, b"")
 
     def _approve_decisions(self, last: Week, key: PrivateKey) -> None:
-        """Those of the recorded weeks. The last week's are left for the visitor."""
+        """Approve the recorded weeks' decisions. The last week's are left for the visitor."""
         for decision in reversed(owner_decisions(gather_facts(self._workspace), last, Draft())):
-            operator = Operator(self._workspace, "tui", self._at(decision.week + 1, days=1))
+            operator = Operator(self._workspace, "tui", self._moment_in(decision.week + 1, days=1))
             operator.key = key
             answer_decision(operator, decision, is_approved=True)
 
-    def _watch(self, week: Week, commands: list[dict[str, str]]) -> None:
-        """What the agent's hook would have seen of the week's work."""
+    def _note_commands(self, week: Week, commands: list[dict[str, str]]) -> None:
+        """Note what the agent's hook would have seen of the week's work."""
         root = self._workspace.root
         for day in range(7):
-            mark_watching(str(root), self._at(week, day).timestamp())
+            mark_watching(str(root), self._moment_in(week, day).timestamp())
         for number, seen in enumerate(commands):
-            moment = self._at(week, _DAYS[seen["day"]], hours=10) + timedelta(minutes=number)
+            moment = self._moment_in(week, _DAYS[seen["day"]], hours=10) + timedelta(minutes=number)
             status, output = (1, f"✖ {seen['fails']}") if "fails" in seen else (0, "")
             words = ["sh", "-c", seen["command"]]
             note_words(Writer(self._workspace, "cli", moment), "hook", words, root, status, output)
@@ -230,22 +230,22 @@ class _Shop:
             prove(writer, facts, week, due_for_proof(validation), ProofOptions())
 
     def _live_week(self, sample: Path, week: Week, weeks_left: int) -> None:
-        plan = json.loads(_filled(sample / "week.json", week))
+        plan = json.loads(_fill_template(sample / "week.json", week))
         self._set_floors(plan["floors"])
         for quota in plan["quotas"]:
             terms = Week.parse(quota["week"]), quota["name"], quota["target"], quota["medium"]
-            writer = Writer(self._workspace, "cli", self._at(week, days=4))
+            writer = Writer(self._workspace, "cli", self._moment_in(week, days=4))
             declare_quota(writer, *terms, quota.get("measure", ""))
-        self._watch(week, plan["commands"])
-        self._commit(plan["commit"], self._at(week, days=4))
-        draft = _filled(sample / "draft.yaml", week)
+        self._note_commands(week, plan["commands"])
+        self._commit(plan["commit"], self._moment_in(week, days=4))
+        draft = _fill_template(sample / "draft.yaml", week)
         if not weeks_left:
             replace_file(self._workspace.draft(week), draft.encode())
             return
         # The operator went through the older weeks; the latest one still waits for a sign-off.
         author, via = (Operator, "tui") if weeks_left > 1 else (Writer, "cli")
-        for day, (text, reason) in enumerate(_versions(sample, draft)):
-            writer = author(self._workspace, via, self._at(week + 1, days=day))
+        for day, (text, reason) in enumerate(_draft_versions(sample, draft)):
+            writer = author(self._workspace, via, self._moment_in(week + 1, days=day))
             document = with_reason(read_document(sample.name, text.encode()), reason)
             parsed = parse_draft(document, writer.facts(), week)
             if self._runs_tests and reason is None:
@@ -254,7 +254,7 @@ class _Shop:
             if outcome.row is None:
                 first = outcome.report.errors[0]
                 raise RetroError(f"the sample content is refused: {first.place}: {first.message}")
-            self._commit(f"Record {week}", self._at(week + 1, days=day))
+            self._commit(f"Record {week}", self._moment_in(week + 1, days=day))
 
     def _set_floors(self, floors: dict[str, Any]) -> None:
         """The shop raised its floors week by week."""
@@ -270,9 +270,9 @@ class _Shop:
                 target.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, target)
                 if target.suffix == ".csv":
-                    target.write_text(_dated(target.read_text("utf-8"), first), "utf-8")
+                    target.write_text(_add_dates(target.read_text("utf-8"), first), "utf-8")
 
-    def _at(self, week: Week, days: int, hours: int = 9) -> datetime:
+    def _moment_in(self, week: Week, days: int, hours: int = 9) -> datetime:
         return week.start(load_policy(self._workspace).zone) + timedelta(days=days, hours=hours)
 
     def _commit(self, subject: str, moment: datetime) -> None:
@@ -288,11 +288,11 @@ class _Shop:
         Git(self._workspace.root, variables).run("-c", "core.excludesFile=/dev/null", *arguments)
 
 
-def _filled(template: Path, week: Week) -> str:
+def _fill_template(template: Path, week: Week) -> str:
     return Template(template.read_text("utf-8")).substitute(week=week, next=week + 1)
 
 
-def _dated(table: str, first: Week) -> str:
+def _add_dates(table: str, first: Week) -> str:
     """The sample's tables count the shop's weeks from 1. This adds each row's date."""
     header, *rows = table.splitlines()
     if not header.startswith("week,"):
@@ -305,7 +305,7 @@ def _dated(table: str, first: Week) -> str:
     return "\n".join(dated) + "\n"
 
 
-def _versions(sample: Path, draft: str) -> Iterator[tuple[str, str | None]]:
+def _draft_versions(sample: Path, draft: str) -> Iterator[tuple[str, str | None]]:
     yield draft, None
     if (path := sample / "rewrite.json").exists():
         rewrite = json.loads(path.read_bytes())

@@ -22,7 +22,7 @@ class Offer(NamedTuple):
     run: Callable[[], object]
 
 
-class Listed(NamedTuple):
+class BrowserEntry(NamedTuple):
     line: Line
     text: Callable[[], Iterable[Line]] | None = None  # None: it is a heading
     offers: Mapping[str, Offer] = {}  # by key
@@ -68,14 +68,14 @@ class Browser(TextScreen[Result]):
     def __init__(self, title: str) -> None:
         super().__init__(title)
         self._heading = title
-        self._entries: Sequence[Listed] = ()
+        self._entries: Sequence[BrowserEntry] = ()
         self._list = KeyedList(compact=True)
         self._page.can_focus = False
 
     def compose(self) -> ComposeResult:
         yield from (self._title, Container(self._list, self._page), self.key_bar)
 
-    def show(self, entries: Sequence[Listed], about: Line = (), at: object = None) -> None:
+    def show(self, entries: Sequence[BrowserEntry], about: Line = (), at: object = None) -> None:
         """Fill the list. The cursor goes to the subject `at`, or else stays on its own."""
         at = at or (self._chosen and self._chosen.subject)
         self._entries = entries
@@ -89,7 +89,7 @@ class Browser(TextScreen[Result]):
         self.on_option_list_option_highlighted()
 
     @property
-    def _chosen(self) -> Listed | None:
+    def _chosen(self) -> BrowserEntry | None:
         return None if self._list.highlighted is None else self._entries[self._list.highlighted]
 
     def on_option_list_option_highlighted(self) -> None:
@@ -100,13 +100,13 @@ class Browser(TextScreen[Result]):
             self.key_bar.show([*keys, ("space", "page on"), ("escape", "back")])
 
     async def on_option_list_option_selected(self) -> None:
-        await self._take("enter")
+        await self._take_offer("enter")
 
     async def on_key(self, event: events.Key) -> None:
         self.key_bar.end_flash()
         if event.key != "enter":  # which the list reports, as it does a click
-            await self._take(event.key)
+            await self._take_offer(event.key)
 
-    async def _take(self, key: str) -> None:
+    async def _take_offer(self, key: str) -> None:
         if offer := self._chosen and self._chosen.offers.get(key):
             await self.attempt(offer.run)

@@ -25,8 +25,8 @@ from ..reports.history import rewrite_lines
 from ..reports.week_report import row_status, week_lines
 from ..week.seen_items import Progress, SeenItems
 from ..week.threads import Thread, threads_in
-from .browser import Browser, Listed, Offer
-from .dialogs.dialog import Question
+from .browser import Browser, BrowserEntry, Offer
+from .dialogs.dialog import ChoiceDialog
 from .keyed_screen import KeyedScreen
 
 _LOG = "Done in your name"
@@ -51,9 +51,9 @@ class HistoryScreen(Browser[WeekChoice]):
     def _fill(self, at: object = None) -> None:
         facts, drafted = self._facts, self._workspace.drafted_weeks()
         known = {*facts.weeks, *drafted, facts.policy.week_at(facts.created_at) - 1}
-        week, entries = max(*known, facts.policy.week_at(facts.now)), [self._log()]
+        week, entries = max(*known, facts.policy.week_at(facts.now)), [self._log_entry()]
         while week >= min(known):
-            entries += self._week(week, week in drafted)
+            entries += self._week_entries(week, week in drafted)
             week -= 1
         self.show(entries, at=at)
 
@@ -63,7 +63,7 @@ class HistoryScreen(Browser[WeekChoice]):
 
     # The weeks.
 
-    def _week(self, week: Week, has_draft: bool) -> Iterator[Listed]:
+    def _week_entries(self, week: Week, has_draft: bool) -> Iterator[BrowserEntry]:
         facts = self._facts
         title: list[Span] = [(str(week), "strong"), (f"  {week.days:<17}", "muted")]
         draft = spaced(("draft" if has_draft else "", "accent"))
@@ -73,10 +73,12 @@ class HistoryScreen(Browser[WeekChoice]):
         }
         if (winner := facts.weeks.winner(week)) is None:
             text = [line_of(f"{week} is not recorded.", "muted")]
-            yield Listed([*title, ("not recorded", "muted"), *draft], lambda: text, offers, week)
+            yield BrowserEntry(
+                [*title, ("not recorded", "muted"), *draft], lambda: text, offers, week
+            )
             return
         sign_off = {"s": Offer("sign off", partial(self._sign_off, winner))}
-        yield Listed(
+        yield BrowserEntry(
             [*title, *row_status(winner, facts), *draft],
             partial(self._row_lines, winner),
             offers if why_not_sign_off(winner, facts) else offers | sign_off,
@@ -84,7 +86,7 @@ class HistoryScreen(Browser[WeekChoice]):
         )
         for row in reversed(facts.weeks.rows(week)[:-1]):
             line: Line = [(f"  └ {row.when:<23}", "muted"), *row_status(row, facts)]
-            yield Listed(line, partial(self._row_lines, row), offers, row.id)
+            yield BrowserEntry(line, partial(self._row_lines, row), offers, row.id)
 
     def _row_lines(self, row: WeekRow) -> Iterator[Line]:
         for rewrite in reversed(self._facts.weeks.rewrites(row.week)):
@@ -99,7 +101,7 @@ class HistoryScreen(Browser[WeekChoice]):
 
     # The operator's log.
 
-    def _log(self) -> Listed:
+    def _log_entry(self) -> BrowserEntry:
         facts = self._facts
         new = unacknowledged(self._workspace, facts)
 
@@ -117,7 +119,7 @@ class HistoryScreen(Browser[WeekChoice]):
 
         offers = {"y": Offer("that was me", confirm)} if new else {}
         count: Span = (f"  {len(new)} to confirm" if new else "", "warn")
-        return Listed([(_LOG, "strong"), count], text, offers, _LOG)
+        return BrowserEntry([(_LOG, "strong"), count], text, offers, _LOG)
 
 
 # Signing a week off, here or in the review.
@@ -154,4 +156,4 @@ def ask_to_sign_off(
     threads = threads_in(row.draft, row.week, operator.facts())
     lines = [line_of(f"Recorded on {row.when}", "muted"), *coverage_lines(progress, threads)]
     buttons = {"sign": "Sign off", "cancel": "Cancel"}
-    screen.ask(Question(f"Sign off {row.week}?", lines, buttons), sign)
+    screen.ask(ChoiceDialog(f"Sign off {row.week}?", lines, buttons), sign)

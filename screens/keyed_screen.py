@@ -15,11 +15,11 @@ from textual.widgets import OptionList
 
 from ..models.errors import RetroError, explain
 from ..models.lines import Tone, line_of
-from .dialogs.dialog import ProgressDialog, Question
+from .dialogs.dialog import ChoiceDialog, ProgressDialog
 from .widgets.key_bar import KeyBar
 
 Result = TypeVar("Result")
-Reply = TypeVar("Reply")
+T = TypeVar("T")
 
 DOWN, UP, FIRST, LAST = "j,down", "k,up", "g,home", "G,end"
 PAGE_ON, PAGE_BACK = "space,pagedown", "b,pageup"
@@ -46,13 +46,13 @@ class KeyedScreen(Screen[Result | None], Generic[Result]):
 
     def ask(
         self,
-        dialog: Screen[Reply | None],
-        then: Callable[[Reply], object],
-        otherwise: Reply | None = None,
+        dialog: Screen[T | None],
+        then: Callable[[T], object],
+        otherwise: T | None = None,
     ) -> None:
         """Show a dialog and act on its answer. Backing out answers `otherwise`, if there is one."""
 
-        async def answered(answer: Reply | None) -> None:
+        async def answered(answer: T | None) -> None:
             if (given := otherwise if answer is None else answer) is not None:
                 await self.attempt(lambda: then(given))
 
@@ -67,15 +67,15 @@ class KeyedScreen(Screen[Result | None], Generic[Result]):
         except (RetroError, OSError) as error:
             cause = explain(error)
             if len(cause) > 2 * self.app.size.width or "\n" in cause:
-                self.app.push_screen(Question("Not done", [line_of(cause)], {"ok": "OK"}))
+                self.app.push_screen(ChoiceDialog("Not done", [line_of(cause)], {"ok": "OK"}))
             else:
                 self.say(cause, "bad")
 
     def wait_for(
         self,
         title: str,
-        work: Callable[[Callable[[int, int], None], threading.Event], Awaitable[Reply]],
-        then: Callable[[Reply], object],
+        work: Callable[[Callable[[int, int], None], threading.Event], Awaitable[T]],
+        then: Callable[[T], object],
         group: str = "tests",
     ) -> None:
         """Show the progress that `work` reports, from any thread. Escape sets its event."""

@@ -21,7 +21,7 @@ from ..protocol.report import gap_lines, run_details, run_line
 from ..protocol.run_history import week_of_runs
 from ..week.events import WeekEvent, week_events
 from ..week.validation import Validation
-from .browser import Browser, Listed, Offer
+from .browser import Browser, BrowserEntry, Offer
 
 _BROKEN, _USEFUL, _IDLE = "What broke", "What stopped the most", "What never ran"
 _OTHERS, _RETIRED = "The rest in force", "Retired or merged"
@@ -37,39 +37,41 @@ class MechanismsScreen(Browser[WeekEvent]):
         super().__init__("Mechanisms")
         self._workspace, self._facts, self._draft = workspace, facts, draft
         self._audit = Audit(workspace.root, facts)
-        self._offers = {"r": Offer("run the tests", self._run)}
+        self._offers = {"r": Offer("run the tests", self._run_tests)}
 
     async def on_mount(self) -> None:
         await self.attempt(self._fill)
 
     async def _fill(self, _: object = None) -> None:
-        self.show(await asyncio.to_thread(lambda: list(self._listed())))
+        self.show(await asyncio.to_thread(lambda: list(self._all_entries())))
 
-    def _run(self) -> None:
+    def _run_tests(self) -> None:
         def run(report: Callable[[int, int], None], stop: threading.Event) -> None:
             self._audit.run(RunOptions(report, stop))
             self._audit.remember(self._workspace)
 
         self.wait_for("Running the tests in force", partial(asyncio.to_thread, run), self._fill)
 
-    def _listed(self) -> Iterator[Listed]:
+    def _all_entries(self) -> Iterator[BrowserEntry]:
         facts, audited = self._facts, list(self._audit.of_all())
         overview = partial(audit_lines, audited, facts.policy.week_at(facts.now))
-        yield Listed(line_of("Overview", "strong"), overview, self._offers)
-        groups: defaultdict[str, list[Listed]] = defaultdict(list)
+        yield BrowserEntry(line_of("Overview", "strong"), overview, self._offers)
+        groups: defaultdict[str, list[BrowserEntry]] = defaultdict(list)
         for mechanism in sorted(by_mechanism(audited), key=_stops, reverse=True):
-            groups[_group_of(mechanism)].append(self._mechanism(mechanism))
+            groups[_group_of(mechanism)].append(self._mechanism_entry(mechanism))
         for title in (_BROKEN, _USEFUL, _IDLE):
-            yield from _under(title, groups[title])
+            yield from _under_heading(title, groups[title])
         if self._draft and (week := self._draft.week):
-            yield from _under(f"Runs of {week}", list(self._runs(week)))
+            yield from _under_heading(f"Runs of {week}", list(self._run_entries(week)))
             events = week_events(self._workspace, facts, week, self._draft.claimed_pieces())
-            missed = [self._event(event) for event in events if event.type not in _SHOWN_ELSEWHERE]
-            yield from _under("What the draft may have missed", missed)
+            missed = [
+                self._event_entry(event) for event in events if event.type not in _SHOWN_ELSEWHERE
+            ]
+            yield from _under_heading("What the draft may have missed", missed)
         for title in (_OTHERS, _RETIRED):
-            yield from _under(title, groups[title])
+            yield from _under_heading(title, groups[title])
 
-    def _mechanism(self, mechanism: AuditedMechanism) -> Listed:
+    def _mechanism_entry(self, mechanism: AuditedMechanism) -> BrowserEntry:
         root, facts, entry = self._workspace.root, self._facts, mechanism.worst
 
         def text() -> Iterator[Line]:
@@ -87,24 +89,26 @@ class MechanismsScreen(Browser[WeekEvent]):
         if _group_of(mechanism) == _USEFUL:
             state, tone = counted(_stops(mechanism), "stop"), "good"
         line: Line = [(f"{state:<{_STATE_CELLS}} ", tone), (one_line(entry.recorded.text), "")]
-        return Listed(line, text, self._offers, mechanism.reference)
+        return BrowserEntry(line, text, self._offers, mechanism.reference)
 
-    def _runs(self, week: Week) -> Iterator[Listed]:
+    def _run_entries(self, week: Week) -> Iterator[BrowserEntry]:
         try:
             runs, gaps = week_of_runs(self._workspace, self._facts.policy, week)
         except RetroError as error:
             fault = line_of(explain(error), "bad")
-            yield Listed(fault, lambda: [fault])
+            yield BrowserEntry(fault, lambda: [fault])
             return
         if gaps:
             title = line_of(f"{counted(len(gaps), 'gap')} in the protocol")
-            yield Listed(title, partial(gap_lines, gaps))
-        yield from (Listed(run_line(run)[1:], partial(run_details, run)) for run in reversed(runs))
+            yield BrowserEntry(title, partial(gap_lines, gaps))
+        yield from (
+            BrowserEntry(run_line(run)[1:], partial(run_details, run)) for run in reversed(runs)
+        )
 
-    def _event(self, event: WeekEvent) -> Listed:
+    def _event_entry(self, event: WeekEvent) -> BrowserEntry:
         item = "a Try that cites it" if event.kind else "a Problem about it"
         text = [line_of(event.text), BLANK, line_of(f"a starts {item}.", "muted")]
-        return Listed(
+        return BrowserEntry(
             [
                 (f"{event.type:<{_STATE_CELLS}} ", "good" if event.kind else "warn"),
                 (one_line(event.text), ""),
@@ -128,6 +132,6 @@ def _stops(mechanism: AuditedMechanism) -> int:
     return mechanism.use.stops if mechanism.use else 0
 
 
-def _under(title: str, entries: list[Listed]) -> list[Listed]:
+def _under_heading(title: str, entries: list[BrowserEntry]) -> list[BrowserEntry]:
     inset = [entry._replace(line=[("  ", ""), *entry.line]) for entry in entries]
-    return [Listed(line_of(title, "strong")), *inset] if entries else []
+    return [BrowserEntry(line_of(title, "strong")), *inset] if entries else []

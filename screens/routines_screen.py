@@ -27,8 +27,8 @@ from ..mechanisms.audit.code_report import code_lines
 from ..mechanisms.excerpts import masked_code
 from ..models.lines import BLANK, Line, labelled, line_of
 from ..models.text import decode
-from .browser import Browser, Listed, Offer
-from .dialogs.dialog import Question
+from .browser import Browser, BrowserEntry, Offer
+from .dialogs.dialog import ChoiceDialog
 from .dialogs.signing import SigningDialog
 from .keyed_screen import KeyedScreen
 
@@ -69,7 +69,7 @@ class RoutineAnswers(NamedTuple):
             await self.screen.attempt(self.then)
 
         lines = [line_of("It stops running, and its schedule is removed.")]
-        question = Question(f"Retire {name}?", lines, {"retire": "Retire", "cancel": "Cancel"})
+        question = ChoiceDialog(f"Retire {name}?", lines, {"retire": "Retire", "cancel": "Cancel"})
         self.screen.ask(question, retire)
 
     def pause_all(self) -> None:
@@ -100,11 +100,11 @@ class RoutinesScreen(Browser[None]):
         if facts.board.paused_since:
             switch = Offer("resume", self._answers.resume_all)
         statuses = automation_statuses(self._operator.workspace, facts)
-        entries = [self._listed(status, switch) for status in statuses]
-        empty = Listed(line_of(_NONE_YET, "muted"), tuple, {"p": switch})
+        entries = [self._entry_for(status, switch) for status in statuses]
+        empty = BrowserEntry(line_of(_NONE_YET, "muted"), tuple, {"p": switch})
         self.show(entries or [empty], board_line(facts))
 
-    def _listed(self, status: AutomationStatus, switch: Offer) -> Listed:
+    def _entry_for(self, status: AutomationStatus, switch: Offer) -> BrowserEntry:
         name, answers, headline = status.item.name, self._answers, automation_headline(status)
         offers = {
             "y": Offer("adopt", partial(answers.adopt, name)),
@@ -113,6 +113,6 @@ class RoutinesScreen(Browser[None]):
             "w": Offer("log a win", partial(answers.log_win, name)),
             "p": switch,
         }
-        return Listed(
+        return BrowserEntry(
             headline, lambda: [headline, *automation_details(status, _OUTPUT_LINES)], offers, name
         )

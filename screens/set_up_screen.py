@@ -124,7 +124,7 @@ class SetUpDialog(Dialog[NewWorkspace]):
 
 
 def _locale_language() -> str:
-    """By the variables, since the locale that they name may not be installed."""
+    """The language is read from the variables, since their locale may not be installed."""
     locale = os.environ.get("LC_ALL") or os.environ.get("LC_MESSAGES") or os.environ.get("LANG", "")
     language = re.match(r"[a-z]{2,3}\b", locale.replace("_", "-"))
     return language[0] if language else "en"

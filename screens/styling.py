@@ -44,7 +44,7 @@ class Paragraph(Visual):
         self._lines = list(lines)
         self._wrapped: dict[int, list[Content]] = {}
 
-    def _at(self, width: int, rules: RulesMap) -> list[Content]:
+    def _lines_at(self, width: int, rules: RulesMap) -> list[Content]:
         if ("text_wrap", "nowrap") in rules.items():
             return list(map(styled, self._lines))
         if width not in self._wrapped:
@@ -54,14 +54,16 @@ class Paragraph(Visual):
     def render_strips(
         self, width: int, height: int | None, style: Style, options: RenderOptions
     ) -> list[Strip]:
-        lines = (line.truncate(width, ellipsis=True) for line in self._at(width, options.rules))
+        lines = (
+            line.truncate(width, ellipsis=True) for line in self._lines_at(width, options.rules)
+        )
         return Content("\n").join(lines).render_strips(width, height, style, options)
 
     def get_optimal_width(self, rules: RulesMap, container_width: int) -> int:
         return container_width
 
     def get_height(self, rules: RulesMap, width: int) -> int:
-        return len(self._at(width, rules))
+        return len(self._lines_at(width, rules))
 
 
 def wrapped(lines: Iterable[Line], width: int) -> list[Content]:

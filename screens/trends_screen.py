@@ -9,7 +9,7 @@ from ..reports.brief import brief_of
 from ..reports.charts import bar_chart, measure_charts, recent_values
 from ..reports.stats import Stats, stats_lines
 from ..reports.week_reading import WeekReading
-from .browser import Browser, Listed
+from .browser import Browser, BrowserEntry
 
 
 class TrendsScreen(Browser[None]):
@@ -18,18 +18,20 @@ class TrendsScreen(Browser[None]):
         self._reading, self._stats = reading, stats
 
     def on_mount(self) -> None:
-        entries: list[Listed] = []
+        entries: list[BrowserEntry] = []
         if (reading := self._reading) and (brief := brief_of(reading)):
             entries += (
-                Listed(entry.line, partial(_chart_lines, reading, entry.subject))
+                BrowserEntry(entry.line, partial(_chart_lines, reading, entry.subject))
                 for entry in brief[0].entries
                 if isinstance(entry.subject, NamedFigure)
             )
         if not entries:
             hint = "No measure is defined. `retro measure example` shows how to add one."
-            entries.append(Listed(line_of(hint, "muted")))
-        counts = Listed(line_of("The retrospectives, counted"), partial(stats_lines, self._stats))
-        self.show([*entries, Listed(BLANK), counts])
+            entries.append(BrowserEntry(line_of(hint, "muted")))
+        counts = BrowserEntry(
+            line_of("The retrospectives, counted"), partial(stats_lines, self._stats)
+        )
+        self.show([*entries, BrowserEntry(BLANK), counts])
 
 
 def _chart_lines(reading: WeekReading, named: NamedFigure) -> Iterator[Line]:

@@ -9,7 +9,9 @@ from hypothesis import HealthCheck, settings
 from retrogate.demo.build import build_demo
 from retrogate.host import clock as real_clock
 from retrogate.host import sandbox
+from retrogate.measures import results
 
+from counting import run_worker_here
 from support import BEFORE, MONDAY_AFTER, SMALL_POLICY, Project
 
 settings.register_profile(
@@ -50,14 +52,25 @@ def pytest_collection_modifyitems(items):
     gc.set_threshold(50_000)
 
 
-@pytest.fixture(autouse=True)
-def own_home(tmp_path_factory, monkeypatch):
+def isolate(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path_factory.getbasetemp()))
     for name in list(os.environ):
         if name.startswith(OUTER_PREFIXES) or name in OUTER_VARIABLES:
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    isolate(tmp_path_factory, monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def counting_here(request, monkeypatch):
+    """Measures are counted in this process, except by the tests of DuckDB's own process."""
+    if request.path.name != "test_data_files.py":
+        monkeypatch.setattr(results, "_run_worker", run_worker_here)
 
 
 @pytest.fixture(scope="session")
@@ -109,15 +122,26 @@ def back_end(request, monkeypatch):
     return request.param.name
 
 
-@pytest.fixture
-def project(tmp_path, clock):
-    """The default policy, one test file and one script."""
-    project = Project(tmp_path.resolve() / "shop")
+@pytest.fixture(scope="session")
+def built_project(tmp_path_factory):
+    project = Project(tmp_path_factory.mktemp("project").resolve() / "shop")
     project.write("test/links.test.js", "test('links resolve', () => assert.ok(links().length));\n")
     project.write("package.json", '{"scripts": {"lint": "node scripts/lint.js"}}')
     project.write("scripts/lint.js", "checkSpelling(posts);\n")
-    assert project.retro("init", "--timezone", "UTC").status == 0
-    return project
+    with pytest.MonkeyPatch.context() as patch:
+        isolate(tmp_path_factory, patch)
+        patch.setattr(real_clock, "now", lambda: MONDAY_AFTER)
+        assert project.retro("init", "--timezone", "UTC").status == 0
+    return project.root
+
+
+@pytest.fixture
+def project(built_project, tmp_path, clock):
+    """The default policy, one test file and one script."""
+    root = tmp_path.resolve() / "shop"
+    return Project(
+        shutil.copytree(built_project, root, copy_function=shutil.copy, dirs_exist_ok=True)
+    )
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, chdir, suppress
 
 import pexpect
 import pyte
@@ -121,10 +121,11 @@ async def operator(project, week=WEEK, size=(160, 48), path=None, proves=False):
         workspace, gather_facts(workspace), None if path else Week.parse(week), path
     )
     session.is_to_prove = proves
-    async with RetroApp(session).run_test(size=size) as pilot:
-        driver = Driver(pilot)
-        await driver.sync()
-        yield driver
+    with chdir(project.root):
+        async with RetroApp(session).run_test(size=size) as pilot:
+            driver = Driver(pilot)
+            await driver.sync()
+            yield driver
 
 
 class Terminal:

@@ -236,7 +236,8 @@ class Project:
         return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
 
     def git(self, *arguments, **options):
-        command = ["git", "-c", "user.name=Test", "-c", "user.email=test@example.com", *arguments]
+        identity = "-c", "user.name=Test", "-c", "user.email=test@example.com"
+        command = ["git", *identity, "-c", "maintenance.auto=false", *arguments]
         return subprocess.run(
             command, cwd=self.root, check=True, capture_output=True, text=True, **options
         ).stdout

@@ -6,7 +6,7 @@ import os
 import signal
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from textual import events
 from textual.app import App
@@ -19,15 +19,17 @@ from ..ledgers.workspace import LocalSet, Workspace
 from ..models.errors import RetroError, explain
 from ..models.lines import line_of
 from ..models.week import Week
-from ..screens.dialogs.dialog import Question
+from ..screens.dialogs.dialog import ChoiceDialog
 from ..screens.dialogs.signing import SigningDialog
 from ..screens.review.actions import run_action
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import ReviewSession
 from ..screens.review.session_screen import SessionScreen
-from ..screens.set_up_screen import NewWorkspace, SetUpDialog
 from ..week.start_draft import first_week
 from .keyboard import KeyQueue, repair_input
+
+if TYPE_CHECKING:
+    from ..screens.set_up_screen import NewWorkspace
 
 _TERMINAL_SECONDS = 1
 _NEXT_STEPS = (
@@ -121,6 +123,8 @@ class RetroApp(App[str]):
         if self.session:
             self.push_screen(ReviewScreen(self.session))
         else:
+            from ..screens.set_up_screen import SetUpDialog  # which few starts need
+
             self.push_screen(SetUpDialog(Path.cwd()), self._open_new_workspace)
         self.run_worker(self.keys.run, group="keys")
         if not self.is_headless:
@@ -144,11 +148,11 @@ class RetroApp(App[str]):
         else:
             await super().on_event(event)
 
-    def _open_new_workspace(self, new: NewWorkspace | None) -> None:
+    def _open_new_workspace(self, new: "NewWorkspace | None") -> None:
         if new is None:
             self.exit()
         elif new.about_agent:
-            news = Question("Your agent", new.about_agent, {"on": "Go on"})
+            news = ChoiceDialog("Your agent", new.about_agent, {"on": "Go on"})
             self.push_screen(news, lambda _: self._offer_key(new.workspace))
         else:
             self._offer_key(new.workspace)

@@ -20,12 +20,12 @@ from ...models.text import length, visible
 from ..styling import LinesView, plain
 from ..widgets.fields import TextField
 
-Answer = TypeVar("Answer")
+Result = TypeVar("Result")
 
 _BAR_CELLS = 30
 
 
-class Dialog(ModalScreen[Answer | None]):
+class Dialog(ModalScreen[Result | None]):
     """Escape answers None. Enter in a field presses the first button."""
 
     CSS_PATH = Path(__file__).with_suffix(".tcss")
@@ -87,7 +87,7 @@ class Dialog(ModalScreen[Answer | None]):
         self._text.scroll_relative(y=lines, animate=False)
 
 
-class Question(Dialog[str]):
+class ChoiceDialog(Dialog[str]):
     """Answers with the name of the button that was pressed. `cancel` is no answer."""
 
     def pressed(self, name: str) -> None:
@@ -169,7 +169,7 @@ class ReasonDialog(WordsDialog):
             self._hint.show([[(f"✗ {count}", "bad"), (f"  {hint}", "muted")]])
 
 
-class FormDialog(Dialog[Answer]):
+class FormDialog(Dialog[Result]):
     """Stays open, with all that was typed, until `submit` takes the texts without complaint."""
 
     BINDINGS = [
@@ -182,7 +182,7 @@ class FormDialog(Dialog[Answer]):
         title: str,
         verb: str,
         fields: Mapping[str, str],
-        submit: Callable[[list[str]], Answer],
+        submit: Callable[[list[str]], Result],
         marks: Mapping[str, str] | None = None,
     ) -> None:
         """`marks` are complaints beside fields. The cursor starts at the first of those."""

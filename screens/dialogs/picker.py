@@ -11,27 +11,27 @@ from ...models.lines import Line
 from ...models.text import comparable
 from ..styling import styled
 from ..widgets.fields import TextField
-from .dialog import Answer, Dialog
+from .dialog import Dialog, Result
 
 _MOST_SHOWN = 200
 
 
-class PickerEntry(NamedTuple, Generic[Answer]):
-    answer: Answer
+class PickerEntry(NamedTuple, Generic[Result]):
+    answer: Result
     line: Line
     also: str = ""  # searched, though not shown
 
 
-class Picker(Dialog[Answer]):
+class Picker(Dialog[Result]):
     BINDINGS = [Binding("up", "step(-1)", priority=True), Binding("down", "step(1)", priority=True)]
 
-    def __init__(self, title: str, entries: Sequence[PickerEntry[Answer]]) -> None:
+    def __init__(self, title: str, entries: Sequence[PickerEntry[Result]]) -> None:
         super().__init__(title)
         self._entries = [
             (entry, comparable(" ".join(text for text, _ in entry.line)), comparable(entry.also))
             for entry in entries
         ]
-        self._shown: list[PickerEntry[Answer]] = []
+        self._shown: list[PickerEntry[Result]] = []
         self._list = OptionList(compact=True)
         self._list.can_focus = False
 
@@ -48,9 +48,8 @@ class Picker(Dialog[Answer]):
             for entry, shown, also in self._entries
             if all(word in shown or word in also for word in phrase.split())
         ]
-        self._shown = [entry for _, entry in sorted(found, key=lambda match: match[0])][
-            :_MOST_SHOWN
-        ]
+        found.sort(key=lambda match: match[0])  # those that show the whole phrase come first
+        self._shown = [entry for _, entry in found[:_MOST_SHOWN]]
         self._list.set_options(styled(entry.line) for entry in self._shown)
         self._list.highlighted = 0 if found else None
         self.query_one("#dialog").border_subtitle = f"{len(found)} found · esc backs out"

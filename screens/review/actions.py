@@ -14,7 +14,7 @@ from ...models.findings import Finding
 from ...models.lines import BLANK, Line, Span, labelled, line_of
 from ...models.week import Week
 from ...week.answers import OwnerDecision
-from ..dialogs.dialog import Question
+from ..dialogs.dialog import ChoiceDialog
 from ..dialogs.picker import Picker, PickerEntry
 from ..keyed_screen import DOWN, FIRST, LAST, PAGE_BACK, UP
 from ..widgets.key_bar import key_name
@@ -129,7 +129,7 @@ def _show_help(screen: SessionScreen) -> None:
     rows = zip_longest(column("Read", "Repair"), column("Answer", "Go"), fillvalue=BLANK)
     lines: list[Line] = [[*left, *right] for left, right in rows]
     lines.append(line_of("✗ error   ! warning   ? yours to decide   • not seen yet", "muted"))
-    screen.app.push_screen(Question("Keys", lines, {}))
+    screen.app.push_screen(ChoiceDialog("Keys", lines, {}))
 
 
 def _move(keys: str, title: str, run: Command, modes: tuple[Mode, ...] = _ON_AN_ITEM) -> Action:
@@ -169,13 +169,13 @@ _GROUPS = {
         "search": Action("slash", "Search the week", navigation.search_items, needs.draft),
     },
     "Answer": {
-        "yes": _reply("y", "Approve, adopt, or grade kept", "yes"),
+        "yes": _reply("y", "Approve, adopt, or keep", "yes"),
         "no": _reply("x", "Decline, retire, or drop", "no"),
         "partly": _reply("p", "Grade as partly kept", "partly"),
         "comment": Action(
             "c", "Comment (needs a reply)", decisions.write_comment, needs.readable_week
         ),
-        "note": Action("N", "Leave a note (blocks nothing)", decisions.write_note, needs.week),
+        "note": Action("N", "Note (blocks nothing)", decisions.write_note, needs.week),
         "hand_back": Action("B", "Hand the week back", decisions.hand_back, needs.readable_week),
         "record": Action("ctrl+s", "Record the week", recording.record_week, modes=_ALWAYS),
         "sign_off": Action("s", "Sign the week off", recording.sign_off_week, needs.unreviewed_row),

@@ -49,7 +49,7 @@ class FactsWatch:
         return with_receipts(self._workspace, facts, parsed, survey=True)
 
     async def refresh_slow(self, reading: WeekReading, now: bool) -> None:
-        """The code and the data behind the items, and the news. At once for what is new to it."""
+        """Look up the code and data behind the items: now and then, and when an item is new."""
         week, tries = reading.validation.week, reading.tries
         cited = set(reading.validation.data.measured.samples)
         is_due = now or time.monotonic() - self._slow_at > SLOW_FACTS_SECONDS

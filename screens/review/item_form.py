@@ -47,7 +47,7 @@ class ItemForm(Vertical):
     ]
 
     def __init__(self, session: ReviewSession, on_edit: Callable[[bool], None]) -> None:
-        """`on_edit` hears whether the field is prose. A message would come after the paint."""
+        """`on_edit` is told at once whether the field is prose. A message would come too late."""
         super().__init__(id="form")
         self._session, self._on_edit = session, on_edit
         every_field = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
@@ -77,7 +77,7 @@ class ItemForm(Vertical):
 
     @property
     def _lookup(self) -> FieldLookup | None:
-        """That of the field which has the cursor."""
+        """The look-up of the field that has the cursor."""
         return self._lookups.get(self.field) if self.field else None
 
     @property

@@ -70,7 +70,7 @@ class RowList(ScrollView, can_focus=False):
     def _wrap_selected(self) -> None:
         width = self.scrollable_content_region.width
         lines: list[Line] = [[(" ", ""), *row.line()] for row in self.rows[self.position :][:1]]
-        self._selected_lines = _folded(lines[0], width) if lines and self._is_active else lines
+        self._selected_lines = _wrap_row(lines[0], width) if lines and self._is_active else lines
         height = len(self.rows) + max(len(self._selected_lines) - 1, 0)
         if height != self.virtual_size.height:
             self.virtual_size = Size(0, height)
@@ -126,7 +126,7 @@ class RowList(ScrollView, can_focus=False):
             self.post_message(self.Clicked(self.rows[position], event.chain > 1))
 
 
-def _folded(line: Line, width: int) -> list[Line]:
+def _wrap_row(line: Line, width: int) -> list[Line]:
     """The row with its text wrapped. What follows the first line hangs under the mark."""
     *lead, (text, tone) = line
     lead_text = " " * sum(cell_len(part) for part, _ in lead)
@@ -220,7 +220,7 @@ class PaneStack(Vertical):
             pane.set_class(is_active, "-active")
             pane.set_class(bool(share), "-spaced")
             pane.show_heading(session.report, width)
-            pane.quotas.show(quotas := _fitted(session.quota_lines(medium), own // 3))
+            pane.quotas.show(quotas := _fit_quotas(session.quota_lines(medium), own // 3))
             pane.quotas.display = bool(quotas)
             pane.list.show(session.rows(medium), session.cursor_row(medium), is_active)
 
@@ -235,7 +235,7 @@ class PaneStack(Vertical):
         return rows // 2 if has_detail else 0
 
 
-def _fitted(quotas: Sequence[Line], rows: int) -> Sequence[Line]:
+def _fit_quotas(quotas: Sequence[Line], rows: int) -> Sequence[Line]:
     if len(quotas) <= rows or not rows:
         return quotas[:rows]
     *shown, last = quotas[:rows]

@@ -50,7 +50,7 @@ class ReaderOutline:
         rows = {row.place: row for row in self._session.all_rows()}
         self._leading |= {row.key for row in rows.values() if self._needs_you(reading, row)}
         leading = [place for place, row in rows.items() if row.key in self._leading]
-        needs_you = Section("Needs you", list(self._needed(reading, leading)))
+        needs_you = Section("Needs you", list(self._entries_in_need(reading, leading)))
         lists = [_without(section, leading) for section in lists_of(reading)]
         entries: list[Entry] = []
         for section in (*brief_of(reading), needs_you, *lists):
@@ -69,7 +69,7 @@ class ReaderOutline:
         can_be_graded = not (reading.is_recorded or reading.validation.is_imported)
         return isinstance(item, Grade) and not item.verdict and can_be_graded
 
-    def _needed(self, reading: WeekReading, leading: list[ItemPath]) -> Iterator[Entry]:
+    def _entries_in_need(self, reading: WeekReading, leading: list[ItemPath]) -> Iterator[Entry]:
         yield from (finding_entry(reading, error) for error in errors_to_repair(reading))
         for place in leading:
             yield item_entry(reading, place, (f"{reading.title_of(place)} ", "muted"))
@@ -149,22 +149,18 @@ class Reader(Widget):
     def show(self) -> None:
         """Follow the session, and keep the same entry at the top."""
         session = self._session
-        made_from = (
-            session.reading,
-            self._room[0],
-            frozenset(self._outline.opened),
-        )
+        made_from = session.reading, self._room[0], frozenset(self._outline.opened)
         if made_from != self._made_from:
             self._made_from, old = made_from, self._entries
             self._entries, self._wrapped = self._outline.entries(), {}
             if old and self._entries:
-                top = self._index_now(old, self._top.entry)
+                top = self._new_index_of(old, self._top.entry)
                 self._top = _Spot(top, min(self._top.line, len(self._lines(top)) - 1))
-                self._cursor = self._index_now(old, self._cursor)
+                self._cursor = self._new_index_of(old, self._cursor)
                 self._follow_cursor()  # or a key would answer an entry that is gone
         self.refresh()
 
-    def _index_now(self, old: list[Entry], index: int) -> int:
+    def _new_index_of(self, old: list[Entry], index: int) -> int:
         keys = [entry.key for entry in self._entries]
         return keys.index(old[index].key) if old[index].key in keys else min(index, len(keys) - 1)
 
@@ -196,7 +192,7 @@ class Reader(Widget):
         return super().render_lines(crop)
 
     def render_line(self, y: int) -> Strip:
-        """Line by line, which paints a page in a third of the time that one `Content` takes."""
+        """A page is painted line by line in a third of the time that one `Content` takes."""
         if y >= len(self._painted):
             return Strip.blank(self.size.width, self.rich_style)
         index, line = self._painted[y]
@@ -244,7 +240,7 @@ class Reader(Widget):
         self.scroll_lines(-self._room[1])
 
     def step(self, step: int) -> None:
-        """To the next or previous entry that is no heading."""
+        """Go to the next or previous entry that is no heading."""
         if step > 0:
             self._mark_shown(up_to=self._cursor)
         following = range(self._cursor + step, len(self._entries) if step > 0 else -1, step)
@@ -252,7 +248,7 @@ class Reader(Widget):
         self.go_to(next(items, self._cursor))
 
     def step_part(self, step: int) -> None:
-        """To the start of the next or previous section, which then heads the page."""
+        """Go to the start of the next or previous section, which then heads the page."""
         headings = [index for index, entry in enumerate(self._entries) if entry.is_heading]
         own = max((n for n, index in enumerate(headings) if index <= self._cursor), default=0)
         if headings:
@@ -291,7 +287,7 @@ class Reader(Widget):
         return isinstance(subject, DeletedItem) and subject in progress.deleted
 
     def go_to_finding(self) -> bool:
-        """To the one under the cursor, or else to the next. False if there is none."""
+        """Go to the finding under the cursor, or else to the next. False if there is none."""
         indexes = list(range(len(self._entries)))
         for index in indexes[self._cursor :] + indexes[: self._cursor]:
             if isinstance(self._entries[index].subject, Finding):
@@ -345,8 +341,9 @@ class Reader(Widget):
         self.post_message(self.Moved())
 
     def on_click(self, event: events.Click) -> None:
-        for index, _ in self._page()[event.y :][:1]:
-            self.go_to(index)
+        page = self._page()
+        if event.y < len(page):
+            self.go_to(page[event.y].entry)
             if event.chain > 1:
                 self.toggle_fold()
             self.post_message(self.Moved())

@@ -72,7 +72,7 @@ class ReviewScreen(SessionScreen):
         self._conflicts.ask_next()
 
     def redraw(self) -> None:
-        """All but the brief and the list of findings, which follow on the next tick."""
+        """Draw all but the brief and the list of findings, which follow on the next tick."""
         session, (width, height) = self.session, self.app.size
         is_reading, lines = session.cursor.mode == "read", banner(session)
         self._banner.display = bool(lines)

@@ -54,7 +54,7 @@ class FindingsList(KeyedList):
 
 
 def _for_a_column(brief: list[Section]) -> list[Section]:
-    """So that the worries stay in sight: a line for each decision, and the summaries last."""
+    """Give each decision one line and put the summaries last, so the worries stay in sight."""
     went, decide, worry = brief
     summaries = [entry for entry in went.entries if entry.place and entry.place.section == SUMMARY]
     questions = [
@@ -92,7 +92,7 @@ class SidePanel(Vertical):
         yield from (self._detail_box, self.findings, self._brief_box)
 
     def show(self, is_wide: bool) -> None:
-        """A wide one is never empty: the brief or the findings take the rest."""
+        """Follow the mode. On a wide screen the brief or the findings fill the rest."""
         session = self._session
         mode, row = session.cursor.mode, session.row
         is_chosen = session.cursor.has_moved or not is_wide
@@ -114,7 +114,7 @@ class SidePanel(Vertical):
                 self._detail_box.scroll_home(animate=False)
 
     def catch_up(self) -> None:
-        """Fill what no key should wait for."""
+        """Fill in the findings and the brief, which are too slow to draw after each key."""
         if self.findings.display:
             self.findings.show()
         reading = self._session.reading

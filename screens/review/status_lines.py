@@ -14,8 +14,11 @@ from .session import ReviewSession
 
 def status_line(session: ReviewSession, width: int) -> Line:
     week, coverage = session.week, session.progress.coverage
-    left: list[Span] = [(f"{week or session.draft.name}  ", "strong"), *_verdict(session)]
-    right: list[Span] = [(f"{coverage.seen}/{coverage.total} seen", "muted"), *_saving(session)]
+    left: list[Span] = [(f"{week or session.draft.name}  ", "strong"), *_verdict_spans(session)]
+    right: list[Span] = [
+        (f"{coverage.seen}/{coverage.total} seen", "muted"),
+        *_saving_spans(session),
+    ]
     if session.proving:
         right.insert(0, ("proving {}/{}  ".format(*session.proving), "accent"))
     room = width - sum(cell_len(text) for text, _ in (*left, *right))
@@ -25,7 +28,7 @@ def status_line(session: ReviewSession, width: int) -> Line:
     return [*left, (" " * max(room, 1), ""), *right]
 
 
-def _verdict(session: ReviewSession) -> Line:
+def _verdict_spans(session: ReviewSession) -> Line:
     report = session.report
     if session.recorded_row and session.is_as_recorded:
         return [("✓ Recorded · ", "good"), *row_status(session.recorded_row, session.facts)[:1]]
@@ -39,7 +42,7 @@ def _verdict(session: ReviewSession) -> Line:
     return [(f"✓ Can be recorded: ctrl+s{' supersedes' if session.recorded_row else ''}", "good")]
 
 
-def _saving(session: ReviewSession) -> Iterator[Span]:
+def _saving_spans(session: ReviewSession) -> Iterator[Span]:
     if session.draft.is_dirty:
         yield ("  NOT SAVED", "bad") if session.saving.failure else ("  saving", "muted")
     elif session.draft.exists:
@@ -70,7 +73,7 @@ def _alarms(session: ReviewSession) -> Iterator[Line]:
     if session.watch.failure:
         yield [(f"✗ {session.watch.failure}", "bad")]
     if alerts := list(key_alerts(session.facts, session.key_standing)):
-        more = f"  H shows {len(alerts) - 1} more" if alerts[1:] else ""
+        more = f"  H shows {len(alerts) - 1} more" if len(alerts) > 1 else ""
         yield [*alerts[0], (more, "muted")]
 
 
@@ -82,17 +85,20 @@ def _notices(session: ReviewSession) -> Iterator[Line]:
         yield line_of("Recovered edits that had not reached the draft.", "warn")
     yield from (line_of(notice, "warn") for notice in facts.notices)
     if actions := session.unacknowledged:
-        more = f" and {len(actions) - 1} more" if actions[1:] else ""
-        yield [("In your name: ", "warn"), (f"{actions[-1].summary}{more}", ""), _key("H")]
+        more = f" and {len(actions) - 1} more" if len(actions) > 1 else ""
+        yield [("In your name: ", "warn"), (f"{actions[-1].summary}{more}", ""), _key_hint("H")]
     enrolments = facts.signatures.enrolments
     if enrolments and enrolments[-1].replaces_a_lost_key:
         yield key_line(facts.signatures, session.key_standing)
     if reason := session.report.floors_reason:
         yield line_of(f"This week's floors were lowered: {one_line(reason)}", "warn")
     if waiting := [row.week for row in unreviewed(facts) if row.week != session.week]:
-        more = f" and {len(waiting) - 1} more" if waiting[1:] else ""
-        yield [(f"The agent recorded {waiting[-1]}{more}, not yet reviewed.", "warn"), _key("H")]
+        more = f" and {len(waiting) - 1} more" if len(waiting) > 1 else ""
+        yield [
+            (f"The agent recorded {waiting[-1]}{more}, not yet reviewed.", "warn"),
+            _key_hint("H"),
+        ]
 
 
-def _key(key: str) -> Span:
+def _key_hint(key: str) -> Span:
     return f"  {key} opens", "muted"

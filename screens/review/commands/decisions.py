@@ -50,7 +50,7 @@ def approve(decision: OwnerDecision, screen: SessionScreen) -> None:
         ("Approve", "Cancel"),
         session.unsent["answer"],
     )
-    screen.ask(dialog, lambda _: _told(screen, "answer", "Approved."))
+    screen.ask(dialog, lambda _: _report_sent(screen, "answer", "Approved."))
 
 
 def decline(decision: OwnerDecision, screen: SessionScreen) -> None:
@@ -58,7 +58,7 @@ def decline(decision: OwnerDecision, screen: SessionScreen) -> None:
 
     async def send(note: str) -> None:
         await asyncio.to_thread(answer_decision, session.operator, decision, False, note)
-        await _told(screen, "answer", "Declined.")
+        await _report_sent(screen, "answer", "Declined.")
 
     lines, unsent = _decision_lines(session, decision), session.unsent["answer"]
     dialog = WordsDialog("Decline this?", lines, _ANY_NOTE, "Decline", unsent, is_optional=True)
@@ -72,7 +72,7 @@ def _decision_lines(session: ReviewSession, decision: OwnerDecision) -> list[Lin
     return [line_of(decision.text, "strong"), *field_lines(draft.statements()[decision.place])]
 
 
-async def _told(screen: SessionScreen, unsent: str, outcome: str) -> None:
+async def _report_sent(screen: SessionScreen, unsent: str, outcome: str) -> None:
     screen.session.unsent[unsent].keep("")
     await screen.sync(now=True)
     if unsent == "answer" and screen.session.cursor.mode == "read":
@@ -84,7 +84,7 @@ async def _told(screen: SessionScreen, unsent: str, outcome: str) -> None:
 # Comments, notes and handing the week back.
 
 
-def _subject_of(session: ReviewSession, place: ItemPath) -> tuple[str, str]:
+def _name_and_text_of(session: ReviewSession, place: ItemPath) -> tuple[str, str]:
     """What a place is called, and its own text."""
     item = session.parsed.draft.statements().get(place)
     name = str(session.week)
@@ -96,14 +96,14 @@ def _subject_of(session: ReviewSession, place: ItemPath) -> tuple[str, str]:
 
 
 async def write_comment(screen: SessionScreen, place: ItemPath | None = None) -> None:
-    """On the item, the list or the medium under the cursor, and else on the week."""
+    """Ask for a comment on the item, list or medium under the cursor, or else on the week."""
     session, thread = screen.session, screen.session.subject
     if isinstance(thread, Thread) and thread.week != session.week:
         await open_week(screen, thread.week, thread.place)
         return
     place = place or (session.row.place if session.row else WHOLE_WEEK)
-    name, text = _subject_of(session, place)
-    _converse(screen, place, f"Comment on {name}", [line_of(text, "strong")] if text else [])
+    name, text = _name_and_text_of(session, place)
+    _ask_for_comment(screen, place, f"Comment on {name}", [line_of(text, "strong")] if text else [])
 
 
 def hand_back(screen: SessionScreen) -> None:
@@ -113,10 +113,10 @@ def hand_back(screen: SessionScreen) -> None:
     if lines:
         lines.insert(0, line_of(f"The agent gets {counted(len(lines), 'finding')}:", "strong"))
     messages = [finding.message for finding in findings]
-    _converse(screen, WHOLE_WEEK, f"Hand {session.week} back", lines, messages)
+    _ask_for_comment(screen, WHOLE_WEEK, f"Hand {session.week} back", lines, messages)
 
 
-def _converse(
+def _ask_for_comment(
     screen: SessionScreen,
     place: ItemPath,
     title: str,
@@ -132,7 +132,7 @@ def _converse(
     row = next((row for row in session.all_rows() if row.place == place), None)
     review = (item and item.review) or Review()
     waiting = waiting_comments(validation, place)
-    subject = waiting[0].item if waiting else _subject_of(session, place)[1]
+    subject = waiting[0].item if waiting else _name_and_text_of(session, place)[1]
     unanswered = review.comment
     if says_something(review.reply):
         unanswered = ""
@@ -154,7 +154,7 @@ def _converse(
         if moved or place == WHOLE_WEEK:
             root = with_comment(session.root, moved.place if moved else place, text)
             session.edit(root, undoable=False)
-        await _told(screen, "comment", "Sent." if text else "Withdrawn.")
+        await _report_sent(screen, "comment", "Sent." if text else "Withdrawn.")
 
     verb = "Send" if findings is None else "Hand back"
     unsent = session.unsent["comment"]
@@ -164,16 +164,16 @@ def _converse(
 
 
 def write_note(screen: SessionScreen) -> None:
-    """On the row that was chosen in the panes, or else on the week. Paging chooses nothing."""
+    """Ask for a note on the row that was chosen in the panes, or else on the week."""
     session, week, cursor = screen.session, screen.session.week, screen.session.cursor
     is_chosen = cursor.mode == "browse" and cursor.has_moved
     place = session.row.place if session.row and is_chosen else WHOLE_WEEK
-    name, subject = _subject_of(session, place)
+    name, subject = _name_and_text_of(session, place)
 
     async def leave(text: str) -> None:
         if week:
             await asyncio.to_thread(add_note, session.operator, week, place, subject, text)
-            await _told(screen, "note", "Noted.")
+            await _report_sent(screen, "note", "Noted.")
 
     lines = [line_of(subject, "strong")] if subject else []
     hint, unsent = "A note needs no reply, and blocks nothing.", session.unsent["note"]

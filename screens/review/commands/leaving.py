@@ -6,7 +6,7 @@ from collections.abc import Callable
 from ....models.lines import line_of
 from ....models.paths import ItemPath
 from ....models.week import Week
-from ...dialogs.dialog import Question
+from ...dialogs.dialog import ChoiceDialog
 from ..session import ReviewSession
 from ..session_screen import SessionScreen
 from .item_editing import close_form
@@ -25,7 +25,7 @@ async def _leave(screen: SessionScreen, go: Callable[[], object]) -> None:
             "Your latest edits are only in this window. Saving is retried while it stays open."
         ),
     ]
-    question = Question("Leave and lose them?", lines, {"stay": "Stay", "leave": "Leave"})
+    question = ChoiceDialog("Leave and lose them?", lines, {"stay": "Stay", "leave": "Leave"})
     screen.ask(question, lambda answer: answer == "leave" and go())
 
 
@@ -39,7 +39,7 @@ async def quit_app(screen: SessionScreen) -> None:
 
 
 async def open_week(screen: SessionScreen, week: Week, read_from: ItemPath | None = None) -> None:
-    """In the panes or, with `read_from`, in the reader. The whole week is read from the top."""
+    """Open a week in the panes or, with `read_from`, in the reader at that place."""
     old = screen.session
 
     def start_reading(session: ReviewSession) -> None:

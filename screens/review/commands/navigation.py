@@ -7,7 +7,7 @@ from ....models.paths import SUMMARY, WHOLE_WEEK, ItemPath, dotted
 from ....models.text import one_line
 from ....models.week import Week
 from ....reports.week_reading import finding_in_brief
-from ...dialogs.dialog import Question
+from ...dialogs.dialog import ChoiceDialog
 from ...dialogs.picker import Picker, PickerEntry
 from ..form_fields import field_at
 from ..pane_rows import PaneRow
@@ -84,7 +84,7 @@ async def open_row(screen: SessionScreen) -> None:
 
 
 async def next_in_need(screen: SessionScreen) -> None:
-    """To the next finding, owner decision, reply or Try with no grade."""
+    """Go to the next finding, owner decision, reply or Try with no grade."""
     session = screen.session
     if session.cursor.mode == "read" and screen.reader.go_to_finding():
         await open_row(screen)
@@ -155,7 +155,7 @@ def _offer_repair(screen: SessionScreen, finding: Finding) -> None:
             apply_edit(screen, root.remove(finding.path))
 
     lines = [finding_in_brief(finding)]
-    screen.ask(Question("No field of the form holds this", lines, buttons), repair)
+    screen.ask(ChoiceDialog("No field of the form holds this", lines, buttons), repair)
 
 
 def toggle_zoom(screen: SessionScreen) -> None:
@@ -165,7 +165,7 @@ def toggle_zoom(screen: SessionScreen) -> None:
 
 
 def back_out(screen: SessionScreen) -> None:
-    """A step at a time: out of the form, the reader or the zoom, and then back to the brief."""
+    """Leave the form, the reader or the zoom. With none of those open, go back to the brief."""
     session, cursor = screen.session, screen.session.cursor
     if cursor.mode == "edit":
         finish_form(screen)

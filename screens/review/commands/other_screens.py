@@ -1,4 +1,4 @@
-"""Opening the screens beside the review. Each is imported when it is opened, for a quick start."""
+"""Opening the screens beside the review. Most load only then, so the app starts sooner."""
 
 import asyncio
 from functools import partial
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from ....authority.waivers import policy_lines
 from ....models.paths import WHOLE_WEEK
 from ...browser import TextScreen
+from ...history_screen import HistoryScreen, WeekChoice
 from ..session_screen import SessionScreen
 from .item_editing import insert_item
 from .leaving import open_week
@@ -16,8 +17,6 @@ if TYPE_CHECKING:
 
 
 async def show_history(screen: SessionScreen) -> None:
-    from ...history_screen import HistoryScreen, WeekChoice
-
     await screen.sync()  # it reads what was seen from the disk
     session = screen.session
 

@@ -18,7 +18,7 @@ from ....models.errors import RetroError
 from ....models.lines import BLANK, line_of
 from ....models.paths import ItemPath, dotted
 from ....models.text import decode
-from ...dialogs.dialog import Question
+from ...dialogs.dialog import ChoiceDialog
 from ..detail import finding_line
 from ..form_fields import FIELDS, field_at
 from ..session_screen import SessionScreen
@@ -58,7 +58,7 @@ class ConflictAsker:
             await self._screen.sync(now=True)
 
         self._is_asking = True
-        question = Question("You both changed this field", lines, _BUTTONS)
+        question = ChoiceDialog("You both changed this field", lines, _BUTTONS)
         self._screen.ask(question, chosen, otherwise="both")
 
 
@@ -122,7 +122,9 @@ def _offer_again(
     lines = [finding_line(screen.session, fault) for fault in document.faults]
     lines += (line_of(fault.fix) for fault in document.faults[:1])
     lines.append([(f"Your version stays in {screen.session.workspace.name_of(copy)}.", "muted")])
-    question = Question("That is no draft yet", lines, {"again": "Edit again", "leave": "Leave it"})
+    question = ChoiceDialog(
+        "That is no draft yet", lines, {"again": "Edit again", "leave": "Leave it"}
+    )
     line = document.faults[0].line if document.faults else 0
     screen.ask(question, lambda answer: answer == "again" and _edit_copy(screen, copy, take, line))
 

@@ -10,7 +10,7 @@ from .other_writers import hand_over_to_editor
 
 
 def open_reader(screen: SessionScreen) -> None:
-    """At the cursor. Before the cursor has been moved, that is at what needs a person."""
+    """Open the reader at the cursor's item, or at the brief if the cursor has not been moved."""
     session = screen.session
     row = session.row if session.cursor.has_moved else None
     if row and not row.item and row.section != SUMMARY:  # a heading: start at its first item
@@ -48,7 +48,7 @@ def scroll_text(screen: SessionScreen, pages: int) -> None:
 def page_on(screen: SessionScreen) -> None:
     """The panes have no pages, so there it goes to the next item that is not seen."""
     if screen.session.cursor.mode != "read":
-        _next_unseen(screen)
+        _go_to_next_unseen(screen)
         return
     session, was_all_seen = screen.session, screen.session.progress.coverage.is_complete
     has_turned, coverage = screen.reader.page_on(), session.progress.coverage
@@ -63,7 +63,7 @@ def page_on(screen: SessionScreen) -> None:
     screen.redraw()
 
 
-def _next_unseen(screen: SessionScreen) -> None:
+def _go_to_next_unseen(screen: SessionScreen) -> None:
     progress = screen.session.progress
     unseen = screen.session.next_place(lambda row: row.place in progress.states and row.is_unseen)
     if screen.select(unseen):

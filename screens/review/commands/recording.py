@@ -30,7 +30,7 @@ from ....week.prove import (
     tests_in_row,
 )
 from ....week.record import RecordResult, as_rewrite, prove_and_record
-from ...dialogs.dialog import Question, ReasonDialog
+from ...dialogs.dialog import ChoiceDialog, ReasonDialog
 from ...history_screen import ask_to_sign_off, coverage_lines
 from ..detail import finding_line
 from ..session import ReviewSession
@@ -51,7 +51,9 @@ def prove_on_opening(screen: SessionScreen) -> None:
 
     async def prove_if_sealed() -> None:
         if not await asyncio.to_thread(why_no_sandbox, session.workspace.root):
-            await _prove_behind(screen, tests, ThreadPoolExecutor(1, initializer=_lower_priority))
+            await _prove_in_background(
+                screen, tests, ThreadPoolExecutor(1, initializer=_lower_priority)
+            )
 
     may_use = policy.tests_may_use
     if tests and policy.test_command and not (may_use.network or may_use.env):
@@ -72,7 +74,7 @@ def prove_all(screen: SessionScreen) -> None:
     tests = list(dict.fromkeys(one.test for one in cited))
 
     async def prove_and_tell() -> None:
-        proofs = await _prove_behind(screen, tests)
+        proofs = await _prove_in_background(screen, tests)
         if not_run := not_run_lines(proofs):
             screen.say(plain_text(not_run[0]), "warn")
             return
@@ -84,10 +86,10 @@ def prove_all(screen: SessionScreen) -> None:
     screen.run_worker(partial(screen.attempt, prove_and_tell), group="tests", exclusive=True)
 
 
-async def _prove_behind(
+async def _prove_in_background(
     screen: SessionScreen, tests: Sequence[str], pool: Executor | None = None
 ) -> list[Proof]:
-    """With the progress in the top line, while the operator goes on."""
+    """Prove the tests while the operator goes on, and show the progress in the top line."""
     session, stop = screen.session, threading.Event()
 
     def report(done: int, total: int) -> None:
@@ -148,12 +150,14 @@ def _confirm_first(screen: SessionScreen, parsed: ParsedDraft) -> None:
     session = screen.session
     coverage = session.progress.coverage
     lines = [
-        *_totals(session),
+        *_total_lines(session),
         BLANK,
-        *_before_recording(session),
+        *_readiness_lines(session),
         line_of("Once recorded, a week changes only by a rewrite with a reason.", "muted"),
     ]
-    question = Question(f"Record {session.week}?", lines, {"record": "Record", "cancel": "Cancel"})
+    question = ChoiceDialog(
+        f"Record {session.week}?", lines, {"record": "Record", "cancel": "Cancel"}
+    )
     screen.ask(question, lambda _: _record(screen, parsed, coverage))
 
 
@@ -162,7 +166,7 @@ def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -
     lines = [
         line_of(f"The record of {row.when} stays in the history. What changes:", "muted"),
         *change_lines(differences(row.draft, draft), session.requirements),
-        *_before_recording(session),
+        *_readiness_lines(session),
     ]
     unsent, floor = session.unsent["supersede"], session.requirements.floor("supersedeReason")
     unsent.keep(unsent.text or draft.supersede.reason)
@@ -170,7 +174,7 @@ def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -
     screen.ask(dialog, lambda reason: _record(screen, as_rewrite(parsed, reason, row), coverage))
 
 
-def _totals(session: ReviewSession) -> Iterator[Line]:
+def _total_lines(session: ReviewSession) -> Iterator[Line]:
     labels = session.requirements.labels
     width = max(map(cell_len, labels.values())) + 2
     for medium, counters in session.report.counters.items():
@@ -181,7 +185,7 @@ def _totals(session: ReviewSession) -> Iterator[Line]:
         yield labelled("The operator lowered this week's floors: ", reason, "warn")
 
 
-def _before_recording(session: ReviewSession) -> Iterator[Line]:
+def _readiness_lines(session: ReviewSession) -> Iterator[Line]:
     yield draft_proved_line(session.report)
     yield from filter(None, [figure_counts_line(session.report.figures)])
     if warnings := sum(not finding.is_error for finding in session.report.findings):
@@ -209,15 +213,17 @@ def _record(screen: SessionScreen, parsed: ParsedDraft, coverage: Coverage) -> N
         return result, is_whole
 
     title = f"Recording {session.week}: running the tests in force"
-    screen.wait_for(title, record, lambda outcome: _tell(screen, *outcome), group="record")
+    screen.wait_for(
+        title, record, lambda outcome: _report_outcome(screen, *outcome), group="record"
+    )
 
 
-async def _tell(screen: SessionScreen, result: RecordResult, is_whole: bool) -> None:
+async def _report_outcome(screen: SessionScreen, result: RecordResult, is_whole: bool) -> None:
     session = screen.session
     if result.row is None:
         lines = [finding_line(session, error) for error in result.report.errors]
         screen.app.push_screen(
-            Question("Not recorded: things changed meanwhile", lines, {"ok": "OK"})
+            ChoiceDialog("Not recorded: things changed meanwhile", lines, {"ok": "OK"})
         )
     elif session.filed_under is None:
         await open_week(screen, result.row.week)
