@@ -79,7 +79,7 @@ def is_named_as_test(path: str) -> bool:
 
 
 def may_be_test(path: str) -> bool:
-    """Code, or a file in a language that we do not know which is named as a test."""
+    """Whether the file is code, or is named as a test and is no known type of data."""
     is_data = re.search(r"\.(?:md|txt|json|ya?ml|toml|csv|snap|html|xml|log|svg|png|map)$", path)
     return may_be_code(path) or (is_named_as_test(path) and not is_data)
 

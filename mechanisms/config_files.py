@@ -23,18 +23,26 @@ _MOST_RULES, _MOST_BYTES = 20_000, 1_000_000
 _CONFIG_SUFFIX = re.compile(r"\.(?:toml|ini|cfg|conf|properties|jsonc|json5|mk|just)")
 _AMBIGUOUS_SUFFIX = re.compile(r"\.(?:json|ya?ml|xml|txt|neon|dist|gradle|hcl)|")
 _CONFIG_NAME = (
-    r"(?i)(?:^|/)\.|config|settings|rules?\b|polic(?:y|ies)|lint|schema|allow|deny|banned|ignore"
-    r"|codeowners|[a-z]file$|phpunit|phpstan|checkstyle|pom\.xml|\.gradle$"
+    r"(?i)(?:^|/)\.|config|settings|lint|ignore|(?<![a-z])(?:allow|deny|banned|schema|codeowners)"
+    r"|rules?\b|polic(?:y|ies)|(?<!pro)(?<=[a-z])file$|phpunit|phpstan|checkstyle|pom\.xml|\.gradle$"
 )
-_DATA_NAME = (
-    r"(?i)(?:^|/)(?:\w*data|fixtures?|content|posts|locales?|i18n|results?|logs?|docs?|assets"
-    r"|public|static)/|lock\b|manifest\.json|-version$|-versions$|\.nvmrc$"
+_DATA_FOLDERS = re.compile(
+    r"(?i)(?:test|.+[-_])?data|fixtures?|content|posts|locales?|i18n|results?|logs?|docs?|assets"
+    r"|public|static"
 )
-_NOT_A_RULE = (
-    r"(?i).*(?:version|dependencies)|dependency-groups|requires?(?:-dev|-python)?|resolutions"
-    r"|engines|packageManager|rev|name|description|why|comment|authors?|keywords"
-    r"|licen[sc]e|homepage|repository|classifiers|urls|\$schema"
+_LOCK_FILE = re.compile(r".*\.lockb?(?:\.\w+)?|(?:package|pnpm|conda)-lock\.\w+")
+_DATA_FILE = re.compile(r"(?:.*[-.])?manifest\.json|\..+-versions?|\.nvmrc")
+_PACKAGE_MANIFEST = re.compile(
+    r"(?:package|composer|deno|jsr)\.jsonc?|(?:pyproject|Cargo)\.toml|setup\.cfg|(?:pubspec|Chart)\.yaml"
 )
+# A key that ends in one of these words, as `node-version` or `devDependencies`. Not `conversion`.
+_VERSION_NAME = r"(?:.*[\W_])?(?i:version|dependencies)|.*[a-z\d](?:Version|Dependencies)"
+_NOT_A_RULE = rf"{_VERSION_NAME}|(?i:minversion|rev|name|description|why|comment|\$schema)"
+_NOT_A_RULE_OF_A_PACKAGE = (
+    rf"{_NOT_A_RULE}|(?i:dependency-groups|requires?(?:-dev|-python)?|resolutions|engines"
+    r"|packageManager|authors?|keywords|licen[sc]e|homepage|repository|classifiers|urls)"
+)
+_UNSTORED_SETTING = re.compile(r"(?i)[^=]*?(?:version|dependencies)(?:\.| = )")
 _VERSION = re.compile(
     r"(?<=@)(?:v?\d[\w.]*|[0-9a-f]{40})|v?\d+\.\d+\.\d[\w.+-]*|(?:(?<=[~^:v])|(?<=[=<>~]=))\d+\.\d+"
 )
@@ -46,8 +54,17 @@ def without_versions(text: str) -> str:
     return _VERSION.sub("0", text)
 
 
+def is_stored_setting(setting: str) -> bool:
+    """Whether a row's digest of a job or a hook covers the setting."""
+    return not _UNSTORED_SETTING.match(setting)
+
+
+def is_lock_file(path: str) -> bool:
+    return _LOCK_FILE.fullmatch(posixpath.basename(path)) is not None
+
+
 def load_yaml(text: str) -> Any:
-    """Another tool's file, with every value as text. Raises ValueError with the cause."""
+    """Parse another tool's file, with every value as text. Raises ValueError with the cause."""
     if len(text) > _MOST_BYTES:
         raise ValueError("it is larger than 1 MB")
     try:
@@ -60,12 +77,12 @@ def load_yaml(text: str) -> Any:
 
 def is_config(path: str, text: str) -> bool:
     suffix, name = suffix_of(path), posixpath.basename(path)
-    if re.search(_DATA_NAME, name) or len(text) > _MOST_BYTES or "\0" in text:
+    if is_lock_file(name) or _DATA_FILE.fullmatch(name) or len(text) > _MOST_BYTES or "\0" in text:
         return False
     name_decides = _AMBIGUOUS_SUFFIX.fullmatch(suffix) or name.startswith(".")
     if name_decides and re.search(_CONFIG_NAME, name):
         return True
-    if re.search(_DATA_NAME, path):
+    if any(map(_DATA_FOLDERS.fullmatch, path.split("/")[:-1])):
         return False
     if _CONFIG_SUFFIX.fullmatch(suffix) or (name_decides and re.search(_CONFIG_NAME, path)):
         return True
@@ -78,19 +95,23 @@ def is_config(path: str, text: str) -> bool:
 
 def config_rules_in(path: str, text: str, without: tuple[str, ...] = ()) -> set[str]:
     """Each setting with its value, whatever the file's layout, comments and order."""
+    is_manifest = _PACKAGE_MANIFEST.fullmatch(posixpath.basename(path))
+    not_a_rule = _NOT_A_RULE_OF_A_PACKAGE if is_manifest else _NOT_A_RULE
     if (document := _parsed(path, text)) is not None:
-        return set(settings_in(document, without))
+        return set(settings_in(document, without, not_a_rule))
     rules: set[str] = set()
     for line in without_versions(text).split("\n"):
         rule = re.sub(r"(?:^|\s)(?:#|//|;\s).*|[\s,'\"]", "", line)  # no comment, space or quote
         name = re.split("[=:]", rule)[0]
-        if re.search(r"\w", rule) and not re.fullmatch(_NOT_A_RULE, name):
+        if re.search(r"\w", rule) and not re.fullmatch(not_a_rule, name):
             rules.add(rule)
     return rules
 
 
-def settings_in(document: object, without: tuple[str, ...] = ()) -> Iterator[str]:
-    """Each value as `.key.key = value`, leaving out the keys in `without`."""
+def settings_in(
+    document: object, without: tuple[str, ...] = (), not_a_rule: str = _NOT_A_RULE_OF_A_PACKAGE
+) -> Iterator[str]:
+    """Each value as `.key.key = value`, leaving out the keys in `without` and `not_a_rule`."""
 
     def flat(value: object, keys: str, depth: int) -> Iterator[str]:
         if type(value) not in (dict, list):
@@ -98,7 +119,7 @@ def settings_in(document: object, without: tuple[str, ...] = ()) -> Iterator[str
         if depth == 0:
             return
         for key, inner in mapping(value).items():
-            if key not in without and not re.fullmatch(_NOT_A_RULE, str(key)):
+            if key not in without and not re.fullmatch(not_a_rule, str(key)):
                 yield from flat(inner, f"{keys}.{key}", depth - 1)
         for inner in sequence(value):
             yield from flat(inner, keys, depth - 1)
@@ -124,7 +145,7 @@ def _parsed(path: str, text: str) -> object:
 def commands_in_yaml(
     tree: ProjectTree, paths: Iterable[str], read: Callable[[str, str, Json], Iterable[Command]]
 ) -> Commands:
-    """`read` is given each file's path, text and content."""
+    """The jobs or hooks in these files. `read` is given each file's path, text and content."""
     defined: dict[str, Command] = {}
     unread_sources: list[UnreadSource] = []
     for path in paths:

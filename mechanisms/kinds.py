@@ -78,7 +78,7 @@ def in_canonical_spelling(item: Try) -> Try:
 
 
 def existence_by_form(kind: Kind, reference: str) -> Existence | None:
-    """The verdict, if it follows from whether there is a reference at all."""
+    """The answer, where it follows from whether the kind takes a reference and has one."""
     cites = KIND_RULES[kind].cites
     if cites and not reference:
         fix = f"Cite {cites}; `retro refs --kind {kind}` lists them."

@@ -74,7 +74,7 @@ def _source_of(path: str, tree: "ProjectTree") -> tuple[LanguageEntry | None, st
 
 
 def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
-    """Code that cannot be parsed is one case, known by its content."""
+    """Parse the cases of a text. Code that cannot be parsed is one case, known by its content."""
     if entry:
         from .code.find_cases import find_cases
 
@@ -104,7 +104,7 @@ def read_program(entry: LanguageEntry | None, text: str) -> Program:
 
 
 def read_definitions(entry: LanguageEntry | None, text: str) -> list[Definition]:
-    """Code that cannot be parsed has none."""
+    """Parse the definitions of a text. Code that cannot be parsed has none."""
     if entry:
         from .code.find_uses import definitions_in
 

@@ -53,7 +53,7 @@ class WeekOfWork:
             if is_open:
                 break
         self._by_commit: dict[str | None, HistoryWindow] = {}
-        self._counted = CountedWork(facts.weeks, week, self.windows, self._window_to)
+        self._counted = CountedWork(facts.weeks, week)
         self._works: dict[tuple[MechanismFinder, str], FoundWork] = {}
 
     def _window(self, name: WindowName, later: LaterVersion) -> HistoryWindow:
@@ -109,7 +109,7 @@ class WeekOfWork:
                 for piece in work.pieces
                 if piece.name not in known and piece.id not in known_ids
             ]
-            pieces += self._counted.marked(self._dated(fresh, window, work_in), work_in)
+            pieces += self._counted.marked(self._dated(fresh, window, work_in))
         return FoundWork(pieces) if pieces else self._with_its_date(work, finder, reference)
 
     @cached_property
@@ -117,7 +117,7 @@ class WeekOfWork:
         return self._history.written_earlier()
 
     def _with_its_date(self, work: FoundWork, finder: MechanismFinder, reference: str) -> FoundWork:
-        """Why nothing counts, where old work has only now been merged and so looks new."""
+        """Add the date of old work that has only now been merged, and so may look new."""
         mechanism = finder.resolve(reference, self._now).whole if self._written_earlier else None
         for path in (*mechanism.hashes, mechanism.source) if mechanism else ():
             if path not in self._written_earlier:
@@ -159,13 +159,12 @@ class WeekOfWork:
         return self.work(FILES, path)
 
     def consolidation(self, citation: Citation, gone: Sequence[str]) -> FoundWork:
-        def work_in(window: HistoryWindow) -> FoundWork:
-            return consolidation(citation, gone, window)
-
+        work = FoundWork()
         for window in self.windows:
-            if pieces := [piece._replace(window=window.name) for piece in work_in(window).pieces]:
-                return FoundWork(self._counted.marked(pieces, work_in))
-        return work_in(self.windows[-1])
+            work = consolidation(citation, gone, window)
+            if pieces := [piece._replace(window=window.name) for piece in work.pieces]:
+                return FoundWork(self._counted.marked(pieces))
+        return work
 
 
 def work_tree(root: Path, facts: Facts) -> ProjectTree:
@@ -181,7 +180,7 @@ def _week_of_work(tree: ProjectTree, facts: Facts, week: Week) -> Generator[Week
 
 @contextmanager
 def rollback_of(tree: ProjectTree, facts: Facts, week: Week) -> Generator[Rollback | str]:
-    """The week's work, or else why git cannot show it."""
+    """Give the week's work as something that can be undone, or else why git cannot show it."""
     with ExitStack() as stack:
         try:
             found = Rollback(stack.enter_context(_week_of_work(tree, facts, week)).windows[-1])
@@ -198,7 +197,7 @@ def work_hash(root: Path, work: Rollback | str | None) -> str:
 def gather_receipts(
     tree: ProjectTree, facts: Facts, week: Week | None, cited: Collection[Citation], survey: bool
 ) -> Receipts:
-    """`survey` also lists all that could be cited, and what each has gained."""
+    """Look up each citation. `survey` also lists all that could be cited, with what it gained."""
     why_no_history = "the draft names no week"
     try:
         if week:
@@ -245,12 +244,8 @@ class _Gatherer:
         weekly: WeekOfWork | None,
         why_no_history: str = "",
     ) -> None:
-        self._tree, self._week, self._weekly, self._why_no_history = (
-            tree,
-            week,
-            weekly,
-            why_no_history,
-        )
+        self._tree, self._week, self._weekly = tree, week, weekly
+        self._why_no_history = why_no_history
         work = weekly and Rollback(weekly.windows[-1])
         rows = [row for row in facts.proofs if row.week == str(week)]
         self._proofs = StoredProofs(rows, tree, lambda: work_hash(tree.root, work))
@@ -314,7 +309,7 @@ class _Gatherer:
         gone = [name for name, state in receipt.replaced.items() if state == "gone"]
         if len(gone) > 1:
             works.append(weekly.consolidation(citation, gone))
-        work = _together(works, f"{kind} names no file in its `paths`")
+        work = _join_work(works, f"{kind} names no file in its `paths`")
         cited = [receipt.whole.source, *receipt.whole.hashes] if receipt.whole else []
         files = [piece.file for piece in work.pieces] or [*cited, *paths]
         if path := next((path for path in files if path in weekly.misdated), None):
@@ -337,8 +332,8 @@ class _Gatherer:
                     yield CitableMechanism(finder.kind, part, own)
 
 
-def _together(works: Sequence[FoundWork], if_none: str) -> FoundWork:
-    """All their pieces or, if there are none, their reasons."""
+def _join_work(works: Sequence[FoundWork], if_none: str) -> FoundWork:
+    """Join the pieces of several findings or, if there are none, their reasons."""
     if pieces := [piece for work in works for piece in work.pieces]:
         return FoundWork(pieces)
     return FoundWork(

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from ..host.project_files import GENERATED_FOLDERS
 from ..models.evidence import CodeUse, Wiring
 from .code.outline import Definition, words_in
+from .config_files import is_lock_file
 from .kinds import split_reference
-from .languages import has_inline_tests, language_of, suffix_of
+from .languages import family_of, has_inline_tests, language_of, suffix_of
 from .project_tree import ProjectTree, once_per_tree
 from .sorts import TESTS, never_run
 
@@ -22,7 +23,7 @@ _MAY_START_CODE = re.compile(r".*(?:\.(?:toml|cfg|ini|ya?ml|sh)|package\.json|[f
 _STARTED = re.compile(r"(?<=\w)[:.](\w+)(?=\(|['\"]?\s*$)|\)\.(\w+)\(|\bimport (\w+)", re.MULTILINE)
 
 
-class _Code(NamedTuple):
+class _FileDefinition(NamedTuple):
     """A definition in a file of the project."""
 
     file: str
@@ -33,30 +34,30 @@ class _Code(NamedTuple):
         return self.file, id(self.definition)
 
 
-class _Subject(NamedTuple):
+class _TestedName(NamedTuple):
     """A name that a case uses, with the definitions that it may mean."""
 
     name: str
-    meanings: Sequence[_Code]
+    meanings: Sequence[_FileDefinition]
 
 
-class _Use(NamedTuple):
+class _Route(NamedTuple):
     place: CodeUse
     is_by_a_program: bool
 
 
-class _Usage:
+class _UsageGraph:
     """Who uses what in one version of the project, leaving out its tests."""
 
     def __init__(self, tree: ProjectTree) -> None:
         self._tree = tree
-        self._by_name: dict[str, list[_Code]] = {}
-        self._users: dict[str, list[_Code]] = {}
+        self._by_name: dict[str, list[_FileDefinition]] = {}
+        self._users: dict[str, list[_FileDefinition]] = {}
         self._defined_in: dict[str, set[str]] = {}
-        self._uses: dict[tuple[frozenset[object], tuple[str, ...]], _Use | None] = {}
+        self._uses: dict[tuple[frozenset[object], tuple[str, ...]], _Route | None] = {}
         for file in tree.files.paths:
             for definition in self._definitions_of(file):
-                self._add(_Code(file, definition))
+                self._add(_FileDefinition(file, definition))
 
     def _definitions_of(self, file: str) -> Sequence[Definition]:
         tree = self._tree
@@ -66,13 +67,13 @@ class _Usage:
             return ()
         try:
             definitions = tree.definitions(file) if tree.is_code(file) else []
-            return [*definitions, *self._as_text(file, is_parsed=bool(definitions))]
+            return [*definitions, *self._names_in_text(file, is_parsed=bool(definitions))]
         except OSError:
             return ()
 
-    def _as_text(self, file: str, is_parsed: bool) -> Iterator[Definition]:
-        """A file that may use code, and in which no syntax tree shows how."""
-        if _MAY_START_CODE.fullmatch(file) and "lock" not in file:
+    def _names_in_text(self, file: str, is_parsed: bool) -> Iterator[Definition]:
+        """The names used by a file that has no syntax tree, such as a template or a manifest."""
+        if _MAY_START_CODE.fullmatch(file) and not is_lock_file(file):
             names = {"".join(found) for found in _STARTED.findall(self._tree.text(file))}
         elif suffix_of(file) in _TEMPLATES or (self._tree.is_code(file) and not is_parsed):
             names = words_in(self._tree.text(file))
@@ -80,7 +81,7 @@ class _Usage:
             return
         yield Definition("", "text", [f".{name}" for name in names], is_entry=True)
 
-    def _add(self, code: _Code) -> None:
+    def _add(self, code: _FileDefinition) -> None:
         definition = code.definition
         if definition.kind in ("imports", "tests"):
             return
@@ -90,7 +91,7 @@ class _Usage:
         for name in definition.uses:
             self._users.setdefault(name, []).append(code)
 
-    def subjects_of(self, test: str) -> list[_Subject]:
+    def subjects_of(self, test: str) -> list[_TestedName]:
         """The project's functions, classes and variables that the test names."""
         file = split_reference(test)[0]
         cases = TESTS.cases(test, self._tree)
@@ -112,19 +113,20 @@ class _Usage:
             classes = (code for code in self._by_name[name] if code.definition.kind == "class")
             imported.update(*(words_in(_module_of(code.file)) for code in classes))
         return [
-            _Subject(name, reached)
+            _TestedName(name, reached)
             for name, found in meanings.items()
             if (reached := _within_reach(found, file, imported, is_bare=name in used))
         ]
 
-    def _meanings(self, name: str, seen_from: str) -> list[_Code]:
+    def _meanings(self, name: str, seen_from: str) -> list[_FileDefinition]:
         defined = (code for code in self._by_name.get(name, ()) if code.definition.kind != "alias")
-        return [code for code in defined if _family(code.file) == _family(seen_from)]
+        return [code for code in defined if family_of(code.file) == family_of(seen_from)]
 
-    def use_of(self, subject: _Subject, cut_off: Collection[str] = ()) -> _Use | None:
-        """The nearest program that leads to it, or else a function that does and has no user.
+    def use_of(self, subject: _TestedName, cut_off: Collection[str] = ()) -> _Route | None:
+        """Find the nearest program that leads to the name.
 
-        A library's public function is one of those. But one in `cut_off` is known to need a user.
+        If there is none, a function that leads to it and has no user will do, since it may be a
+        library's public function. The functions in `cut_off` are known to need a user.
         """
         own = frozenset(code.key for code in subject.meanings)
         key = own, tuple(cut_off)
@@ -133,14 +135,14 @@ class _Usage:
         return self._uses[key]
 
     def _search(
-        self, subject: _Subject, own: Collection[object], cut_off: Collection[str]
-    ) -> _Use | None:
+        self, subject: _TestedName, own: Collection[object], cut_off: Collection[str]
+    ) -> _Route | None:
         waiting = deque((code, list[str]()) for code in subject.meanings)
         seen, loose_end = set(own), None
         while waiting:
             code, through = waiting.popleft()
             name, is_alias = code.definition.name, code.definition.kind == "alias"
-            use = _Use(
+            use = _Route(
                 CodeUse(name=subject.name, file=code.file, through=through),
                 code.definition.is_entry,
             )
@@ -156,14 +158,14 @@ class _Usage:
                     waiting.append((user, [name, *through] if is_between else through))
         return loose_end
 
-    def _users_of(self, code: _Code) -> Iterator[_Code]:
-        name, family = code.definition.name, _family(code.file)
+    def _users_of(self, code: _FileDefinition) -> Iterator[_FileDefinition]:
+        name, family = code.definition.name, family_of(code.file)
         for spelling in (name, f".{name}", f"*{_module_of(code.file)}"):
             for user in self._users.get(spelling, ()):
                 is_foreign = user.file != code.file
                 has_own = spelling == name and name in self._defined_in.get(user.file, ())
                 # A script with no suffix may be in any language.
-                can_see = user.definition.kind == "text" or _family(user.file) in ("", family)
+                can_see = user.definition.kind == "text" or family_of(user.file) in ("", family)
                 if can_see and user.key != code.key and not (is_foreign and has_own):
                     yield user
 
@@ -173,15 +175,10 @@ def _module_of(file: str) -> str:
     return posixpath.basename(folder) if name in ("index", "__init__") else name
 
 
-def _family(file: str) -> str:
-    language = language_of(file)
-    return language.family if language else ""
-
-
 def _within_reach(
-    meanings: list[_Code], test_file: str, imported: set[str], is_bare: bool
-) -> list[_Code]:
-    """Those that the test's imports lead to best. `rows.filter` is no `filter` of the project."""
+    meanings: list[_FileDefinition], test_file: str, imported: set[str], is_bare: bool
+) -> list[_FileDefinition]:
+    """The definitions that fit the test's imports best. A method `rows.filter` may have none."""
     in_module = [code for code in meanings if words_in(_module_of(code.file)) <= imported]
     in_package = [code for code in meanings if imported & words_in(posixpath.dirname(code.file))]
     if near := in_module or in_package:
@@ -191,8 +188,8 @@ def _within_reach(
 
 
 @once_per_tree
-def _usage(tree: ProjectTree) -> _Usage:
-    return _Usage(tree)
+def _usage(tree: ProjectTree) -> _UsageGraph:
+    return _UsageGraph(tree)
 
 
 @once_per_tree
@@ -204,12 +201,12 @@ def _is_run(test: str, tree: ProjectTree) -> bool:
     return split_reference(test)[0] not in _unrun_tests(tree)
 
 
-def _is_code(subject: _Subject) -> bool:
+def _is_code(subject: _TestedName) -> bool:
     return any(code.definition.kind in _CODE for code in subject.meanings)
 
 
 def wiring_of(test: str, tree: ProjectTree, before: ProjectTree | None = None) -> Wiring:
-    """`before` is the project as the test's week began."""
+    """How the test is tied into the project. `before` is the project as its week began."""
     if not TESTS.cases(test, tree):
         return Wiring()
     usage = _usage(tree)
@@ -225,7 +222,7 @@ def wiring_of(test: str, tree: ProjectTree, before: ProjectTree | None = None) -
     )
 
 
-def _has_changed(subject: _Subject, before: ProjectTree) -> bool:
+def _has_changed(subject: _TestedName, before: ProjectTree) -> bool:
     return any(
         definition.digest not in {old.digest for old in before.definitions(file)}
         for file, definition in subject.meanings
@@ -233,14 +230,14 @@ def _has_changed(subject: _Subject, before: ProjectTree) -> bool:
 
 
 def may_be_unwired(test: str, tree: ProjectTree) -> bool:
-    """Whether nothing runs it, or it calls code that no program leads to."""
+    """Whether nothing runs the test, or it calls code that no program leads to."""
     usage = _usage(tree)
     uses = map(usage.use_of, filter(_is_code, usage.subjects_of(test)))
     return not (_is_run(test, tree) and all(use and use.is_by_a_program for use in uses))
 
 
 def why_unwired(test: str, recorded: Wiring, tree: ProjectTree) -> str:
-    """Empty if the test is tied into the project as well as it was."""
+    """How the test has lost its ties to the project since it was recorded. Empty if it has not."""
     if recorded.is_run and not _is_run(test, tree):
         return "no command, hook or CI job runs it any more"
     if not recorded.uses:

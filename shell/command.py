@@ -12,7 +12,7 @@ FILE_TEST = re.compile(r"-[a-hkprsuwxLS]")
 
 
 def string_content(text: str) -> str:
-    """The same in either kind of quotes, and at any indentation."""
+    """A string's text, which is the same in either kind of quotes and at any indentation."""
     text = text.replace("\\'", "'").replace('\\"', '"')
     return " ".join(text.split()) if "\n" in text else text
 
@@ -25,6 +25,8 @@ class Command(NamedTuple):
     needs: tuple[str, ...] = ()  # commands or files that it has run first
     settings: tuple[str, ...] = ()  # what else decides what it does, such as a job's matrix
     stub: str = ""  # why it cannot fail, whatever it runs
+    has_shell_per_line: bool = False  # as in a recipe, where a `cd` lasts only for its line
+    stored_body: str | None = None  # what rows store a digest of, if that is not the body
 
 
 class UnreadSource(NamedTuple):

@@ -54,7 +54,7 @@ class Scope:
         return replace(self, variables=self.variables | variables, exported=exported)
 
     def of_child(self, arguments: list[Word] | None = None) -> "Scope":
-        """As a new shell finds it."""
+        """The scope of a shell that this one starts, which sees only exported variables."""
         passed = {name: word for name, word in self.variables.items() if name in self.exported}
         return replace(self, variables=passed, exported=set(passed), arguments=arguments)
 
@@ -66,7 +66,7 @@ class Scope:
         return self.folder and Path(os.path.normpath(self.folder / word.text))
 
     def moved_to(self, word: Word) -> "Scope":
-        """A folder that does not exist yet may or may not be entered."""
+        """The scope after a `cd`. If the folder does not exist yet, the result is unknown."""
         path = self.path_of(word)
         return replace(self, folder=path if path and os.path.isdir(path) else None)  # noqa: PTH112
 

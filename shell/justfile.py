@@ -53,6 +53,7 @@ def parse(source: str, text: str) -> Iterator[Command | Include]:
             needs = tuple(re.findall(_NAME, outline[recipe.end() :]))
             steps = body[0] if body else ""
             command = Command(recipe[1], source, text[start:position].strip(), steps, needs)
+            command = command._replace(has_shell_per_line=not steps.lstrip().startswith("#!"))
             systems, attributes = attributes & _SYSTEMS, set[str]()
             if systems and systems.isdisjoint(_THIS_SYSTEM):
                 elsewhere.append(command)
@@ -87,7 +88,7 @@ def _line_at(text: str, position: int) -> int:
 
 
 def variables_in(text: str) -> dict[str, str]:
-    """Those whose value is a plain string."""
+    """The justfile's variables whose value is a plain string."""
     return {found[1]: found[3] for found in _VARIABLE.finditer(text)}
 
 

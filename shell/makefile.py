@@ -95,7 +95,9 @@ def parse(source: str, text: str) -> Iterator[Command | UnreadSource | Include |
             raise ValueError(f"line {number} is no rule, variable or tab-indented recipe")
     values = _last_written(assignments)
     yield from assignments
-    yield from (_command(name, source, lines, values) for name, lines in definitions.items())
+    is_one_shell = re.search(r"(?m)^\.ONESHELL\s*:", text) is not None
+    for name, rules in definitions.items():
+        yield _command(name, source, rules, values)._replace(has_shell_per_line=not is_one_shell)
     if computes_names:
         cause = "it computes some of its targets' names"
         yield UnreadSource(source, cause, "\n".join(variable_lines))
@@ -201,7 +203,7 @@ class Variables:
             self._values[name] = value
 
     def value(self, name: str, target: str = "") -> str:
-        """As it is written. To make, a variable that nothing sets is empty."""
+        """The variable's value, unexpanded. To make, a variable that nothing sets is empty."""
         usual = self._of_target.get((target, name), self._values.get(name, ""))
         return self._given.get(name, usual)
 

@@ -51,7 +51,7 @@ class SourceFiles:
         return os.path.isfile(path)  # noqa: PTH113 - false for a name too long
 
     def text(self, path: Path | None) -> str:
-        """Of a text file in the project; nothing for any other."""
+        """The content of a text file in the project. It is empty for any other path."""
         if path is None or not path.is_relative_to(self.root) or not self.is_file(path):
             return ""
         try:
@@ -64,7 +64,7 @@ class SourceFiles:
         return data.decode("utf-8-sig", "replace").replace("\r\n", "\n")
 
     def folders_up_from(self, folder: Path | None) -> Iterator[Path]:
-        """Up to the project's root. An unknown folder is taken to be the root."""
+        """The folder and its parents within the project. An unknown one is taken for the root."""
         start = folder or self.root
         return (above for above in (start, *start.parents) if above.is_relative_to(self.root))
 
@@ -154,17 +154,17 @@ class CommandReader:
             inner = replace(scope.of_child(list(words)), is_in_file=True)
             return Launches("program", [Launch(text, inner)])
         return (
-            _of_task_runner(name, arguments, scope, self.files)
-            or (name == "pdm" and _of_python_script(name, arguments, scope, self.files))
+            _follow_task_runner(name, arguments, scope, self.files)
+            or (name == "pdm" and _follow_python_script(name, arguments, scope, self.files))
             or launches_of(words, scope)
-            or _of_interpreter(words, scope, self.files)
-            or _of_python_script(name, arguments, scope, self.files)
+            or _follow_interpreter(words, scope, self.files)
+            or _follow_python_script(name, arguments, scope, self.files)
             or Launches("program")
         )
 
 
 def _is_installed(program: Path) -> bool:
-    """By npm, or into a Python environment."""
+    """Whether npm installed the program, or it lies in a Python environment."""
     settings = program.parent.parent / "pyvenv.cfg"
     return program.parent.name == ".bin" or os.path.exists(settings)  # noqa: PTH110
 
@@ -186,7 +186,7 @@ def _with_shell_init(scope: Scope, started: Sequence[Invocation]) -> Scope:
     return scope
 
 
-def _of_interpreter(words: Sequence[Word], scope: Scope, files: SourceFiles) -> Launches | None:
+def _follow_interpreter(words: Sequence[Word], scope: Scope, files: SourceFiles) -> Launches | None:
     if (interpreted := interpreted_by(words)) is None:
         return None
     if not interpreted.words:
@@ -202,16 +202,16 @@ def _of_interpreter(words: Sequence[Word], scope: Scope, files: SourceFiles) -> 
 # The commands that a project declares, as each task runner starts them.
 
 
-def _of_task_runner(
+def _follow_task_runner(
     name: str, arguments: Sequence[Word], scope: Scope, files: SourceFiles
 ) -> Launches | None:
-    """None, if the words start no declared command."""
+    """What make, just, npm or the like starts. None if it starts no declared command."""
     if name in ("make", "gmake"):
-        return Launches("task", list(_of_make(arguments, scope, files)))
+        return Launches("task", list(_follow_make(arguments, scope, files)))
     if name == "just":
-        return Launches("task", list(_of_just(arguments, scope, files)))
+        return Launches("task", list(_follow_just(arguments, scope, files)))
     if name in _NODE_MANAGERS:
-        return _of_node_manager(name, arguments, scope, files)
+        return _follow_node_manager(name, arguments, scope, files)
     if name in _SCRIPT_GROUPS:
         scripts, scope = _scripts_of("package.json", parse_package, scope, files)
         names = [found for word in arguments for found in fnmatch.filter(scripts, word.text)]
@@ -219,10 +219,10 @@ def _of_task_runner(
     return None
 
 
-def _of_python_script(
+def _follow_python_script(
     name: str, arguments: Sequence[Word], scope: Scope, files: SourceFiles
 ) -> Launches | None:
-    """Of a script in pyproject.toml: an entry point, or one of PDM's commands."""
+    """What a script of pyproject.toml starts: an entry point, or one of PDM's commands."""
     is_pdm = name == "pdm" and len(arguments) > 1 and arguments[0].text == "run"
     if is_pdm:
         name, arguments = arguments[1].text, arguments[2:]
@@ -255,7 +255,7 @@ def _with_arguments(script: Command, arguments: Sequence[Word], scope: Scope) ->
     return Launch(f'{script.body} "$@"', replace(scope, arguments=[Word("sh"), *arguments]))
 
 
-def _of_node_manager(
+def _follow_node_manager(
     name: str, arguments: Sequence[Word], scope: Scope, files: SourceFiles
 ) -> Launches | None:
     if name == "npm":  # it keeps every option before `--` for itself
@@ -277,17 +277,13 @@ def _of_node_manager(
     scripts, inner = _scripts_of("package.json", parse_package, scope, files)
     if words and not words[0].is_known:
         bodies = "\n".join(script.body for script in scripts.values())
-        return Launches("task", [_unread(bodies, inner)])
+        return Launches("task", [Launch(bodies, inner, is_unread=True)])
     if not words or (script := scripts.get(words[0].text)) is None:
         if name == "bun" and words and files.is_file(scope.path_of(words[0])):
             return Launches.of_words([Word("node"), *words], scope)
         return Launches("tool")
     around = [Launch(scripts[hook].body, inner) for hook in script.needs]
     return Launches("task", [*around, _with_arguments(script, words[1:], inner)])
-
-
-def _unread(text: str, scope: Scope) -> Launch:
-    return Launch(text, scope, is_unread=True)
 
 
 def _with_needs(names: Iterable[str], commands: Mapping[str, Command]) -> list[Command]:
@@ -297,7 +293,7 @@ def _with_needs(names: Iterable[str], commands: Mapping[str, Command]) -> list[C
     return [commands[name] for name in reached]
 
 
-def _of_make(arguments: Sequence[Word], scope: Scope, files: SourceFiles) -> Iterator[Launch]:
+def _follow_make(arguments: Sequence[Word], scope: Scope, files: SourceFiles) -> Iterator[Launch]:
     options = all_options(arguments, _MAKE_VALUED)
     if options.values("-n --dry-run --just-print -q --question -v --version -h --help"):
         return
@@ -316,7 +312,7 @@ def _of_make(arguments: Sequence[Word], scope: Scope, files: SourceFiles) -> Ite
     goals = [word.text for word in options.rest if not re.search(r"=|^\d+$", word.text)]
     goals = goals or variables.value(".DEFAULT_GOAL").split() or list(targets)[:1]
     if not goals or any(goal not in targets for goal in goals):  # a pattern may make it
-        yield _unread(text, scope)
+        yield Launch(text, scope, is_unread=True)
     scope = scope.with_environment(variables.exported())
     for target in _with_needs(goals, targets):
         recipe = list(variables.shell_texts(target))
@@ -325,7 +321,7 @@ def _of_make(arguments: Sequence[Word], scope: Scope, files: SourceFiles) -> Ite
         yield from (Launch(line, scope) for line in recipe)
 
 
-def _of_just(arguments: Sequence[Word], scope: Scope, files: SourceFiles) -> Iterator[Launch]:
+def _follow_just(arguments: Sequence[Word], scope: Scope, files: SourceFiles) -> Iterator[Launch]:
     options = split_options(arguments, "-f --justfile -d --working-directory")
     if options.values("-n --dry-run -l --list -s --show --summary"):
         return
@@ -341,7 +337,7 @@ def _of_just(arguments: Sequence[Word], scope: Scope, files: SourceFiles) -> Ite
     waiting = texts_of(rest) or list(recipes)[:1]
     while waiting:
         if not (reached := _with_needs([waiting.pop(0)], recipes)):
-            yield _unread(text, scope)
+            yield Launch(text, scope, is_unread=True)
             return
         is_alias = reached[0].definition.startswith("alias ") and len(reached) > 1
         called = reached[1] if is_alias else reached[0]

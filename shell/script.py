@@ -14,7 +14,7 @@ from .invocation import OVERRIDE_VARIABLE, REDIRECT, Invocation, Scope, Word, te
 Start = Callable[[Sequence[Word], Scope], Invocation]
 
 _BASH = Language(tree_sitter_bash.language())
-_SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
+SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
 _BRANCHING = ("if_statement", "case_statement", "while_statement", "c_style_for_statement")
 _BRANCHES = ("elif_clause", "else_clause", "case_item")
 _MOST_ROUNDS, _MOST_STEPS = 50, 20_000
@@ -71,7 +71,7 @@ class ScriptWalker:
         elif node.type == "pipeline":
             for part in node.named_children:
                 self._visit(part, scope.copy())
-        elif node.type in _SUBSHELLS:
+        elif node.type in SUBSHELLS:
             self._visit_children(node, scope.copy())
         elif node.type in (*_BRANCHING, *_BRANCHES):
             if node.type != "if_statement":  # a later round or another branch may have set them
@@ -87,7 +87,7 @@ class ScriptWalker:
             self._visit(child, scope)
 
     def _branch(self, scope: Scope, follow: Callable[[Scope], None]) -> None:
-        """What may or may not run. Whatever it changes is unknown afterwards."""
+        """Follow code that may or may not run. Whatever it changes is unknown afterwards."""
         inner = scope.copy()
         inner.is_certain &= not scope.is_in_file
         follow(inner)
@@ -285,9 +285,9 @@ def _joined(pieces: list[Word]) -> Word:
 def _pieces(node: Node, scope: Scope, is_quoted: bool) -> Iterator[Word]:
     source = source_of(node)
     if node.type in _EXPANSIONS:
-        yield from _expanded(node, scope, is_quoted)
+        yield from _pieces_of_expansion(node, scope, is_quoted)
     elif node.type == "string":
-        yield from _in_quotes(node, scope)
+        yield from _pieces_in_quotes(node, scope)
     elif node.type == "raw_string":
         yield Word(source[1:-1])
     elif node.type == "ansi_c_string":
@@ -307,7 +307,7 @@ def _pieces(node: Node, scope: Scope, is_quoted: bool) -> Iterator[Word]:
         yield Word(re.sub(r"\\(.)", r"\1", source))
 
 
-def _in_quotes(node: Node, scope: Scope) -> Iterator[Word]:
+def _pieces_in_quotes(node: Node, scope: Scope) -> Iterator[Word]:
     data, position = node.text or b"", 1
     inner = [child for child in node.named_children if child.type != "string_content"]
     for child in inner:
@@ -325,7 +325,7 @@ def _unescaped(data: bytes) -> Word:
     return Word(re.sub(r'\\\n|\\([$`"\\])', r"\1", data.decode(errors="replace")))
 
 
-def _expanded(node: Node, scope: Scope, is_quoted: bool) -> Iterator[Word]:
+def _pieces_of_expansion(node: Node, scope: Scope, is_quoted: bool) -> Iterator[Word]:
     source = source_of(node).strip()
     variable = _VARIABLE.fullmatch(source)
     name = variable and (variable[1] or variable[2])
@@ -333,7 +333,7 @@ def _expanded(node: Node, scope: Scope, is_quoted: bool) -> Iterator[Word]:
         if scope.arguments is None:
             yield Word(source, is_known=False, may_split=True)
         else:
-            yield from _apart(scope.arguments[1:])
+            yield from _with_breaks(scope.arguments[1:])
         return
     if variable and name:
         value = _with_default(_value_of(name, scope), variable[3], variable[4])
@@ -345,10 +345,10 @@ def _expanded(node: Node, scope: Scope, is_quoted: bool) -> Iterator[Word]:
     elif is_quoted:
         yield value
     else:
-        yield from _apart(Word(text) for text in value.text.split())
+        yield from _with_breaks(Word(text) for text in value.text.split())
 
 
-def _apart(words: Iterable[Word]) -> Iterator[Word]:
+def _with_breaks(words: Iterable[Word]) -> Iterator[Word]:
     for index, word in enumerate(words):
         if index:
             yield _BREAK
@@ -374,7 +374,7 @@ def _with_default(value: Word | None, operator: str | None, default: str | None)
 
 
 def _output_of(node: Node, scope: Scope) -> Word | None:
-    """Of the few commands with which a script finds its own folder."""
+    """The output of `$(…)`, for the few commands with which a script finds its own folder."""
     inner = node.named_children
     if node.type != "command_substitution" or [child.type for child in inner] != ["command"]:
         return None

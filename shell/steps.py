@@ -3,9 +3,9 @@
 import fnmatch
 import posixpath
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache, reduce
-from itertools import islice
+from itertools import accumulate, islice
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -13,7 +13,7 @@ from tree_sitter import Node
 from .command import FILE_TEST, QUOTED, Command, Words, string_content
 from .invocation import Scope, known_words, texts_of
 from .reader import TASK_RUNNERS
-from .script import expand_all, parse, source_of
+from .script import SUBSHELLS, expand_all, parse, source_of
 from .wrappers import FILE_TOOLS, SHELLS, Launch, interpreted_by, launches_of
 
 IDLE = {"echo", "printf", "exit", "true", "false", ":", "set", "cd", "sleep", "export", "dirname"}
@@ -22,6 +22,8 @@ _RUNNERS = {*TASK_RUNNERS, "poetry", "uv"} - {"gmake"}  # rows store its steps a
 _PATTERN_TOOLS = FILE_TOOLS - {"pytest", "ls"}
 _SCRIPT = re.compile(r".+\.(?:[cm]?[jt]sx?|py|rb|php|pl|go|jl|r|sh|bash|zsh|bats)", re.IGNORECASE)
 _MOST_CALLS = 50  # that are followed inside one
+UNKNOWN_FOLDER = "$"
+STARTING_FOLDER = "$GITHUB_WORKSPACE"  # in which each step of a CI job begins
 
 
 class Step(NamedTuple):
@@ -31,23 +33,39 @@ class Step(NamedTuple):
     calls: tuple[Words, ...]  # the simple commands in it
     words: Words  # every word, without its quotes and without where output goes
     acts: bool  # it writes a file or tests a condition, whatever it calls
+    # Where each call runs, or the step itself if it has none: its line, then each subshell.
+    shells: tuple[tuple[int, ...], ...] = ((0,),)
 
 
-def steps_in(command: Command) -> tuple[Step, ...]:
-    return steps_of(command.body)
+class Call(NamedTuple):
+    """A simple command, with the folder in which it starts."""
+
+    folder: str
+    words: Words  # none, for a step that calls nothing
+    step: Step
+
+    @property
+    def is_idle(self) -> bool:
+        return bool(self.words) and self.words[0] in IDLE
+
+    @property
+    def opens_step(self) -> bool:
+        """Whether it is its step's first call. A later one may depend on a condition."""
+        return self.words in self.step.calls[:1]
 
 
 @lru_cache(maxsize=1024)
 def steps_of(body: str) -> tuple[Step, ...]:
-    text = re.sub(r"(?m)^[ \t]*[@+-]*[ \t]*(?=[^\s-])|^[ \t]+", _unmarked, body)
+    text = re.sub(r"(?m)^[ \t]*[@+-]*[ \t]*(?=[^\s-])|^[ \t]+", _strip_recipe_marks, body)
     text = text.replace("$(MAKE)", "make").replace("$$", "$")
+    line_of_row = list(accumulate((not row.endswith("\\") for row in text.split("\n")), initial=0))
     try:
-        return tuple(map(_step, _statements(_parts(parse(text)))))
+        return tuple(_step(node, line_of_row) for node in _statements(_parts(parse(text))))
     except RecursionError:
         return (Step(body, (), tuple(body.split()), acts=True),)
 
 
-def _unmarked(start: re.Match[str]) -> str:
+def _strip_recipe_marks(start: re.Match[str]) -> str:
     """Make and just mark a line with @, - or +. On a continued line, a dash begins a flag."""
     is_continued = start.string.endswith("\\\n", 0, start.start())
     return start[0] if is_continued else ""
@@ -71,7 +89,7 @@ _NEVER_REDUCED = (
 
 
 def _parts(node: Node) -> list[Node]:
-    """What it consists of, without comments, operators and redirects that touch no file."""
+    """The node's children, without comments, operators and redirects that touch no file."""
     parts = [part for part in _parts_and_operators(node) if not _is_operator(part)]
     if node.type == "declaration_command":
         return [part for part in parts if part.type == "variable_assignment"]
@@ -80,10 +98,10 @@ def _parts(node: Node) -> list[Node]:
 
 def _parts_and_operators(node: Node) -> list[Node]:
     children = (child for child in node.children if child.type != "comment")
-    return [_reduced(child) for child in children if not _is_punctuation(child)]
+    return [_unwrap_node(child) for child in children if not _is_punctuation(child)]
 
 
-def _reduced(node: Node) -> Node:
+def _unwrap_node(node: Node) -> Node:
     """A node that only wraps another is that other: `"$NAME"` is the word NAME."""
     if node.type in _NEVER_REDUCED or _is_plain_string(node):
         return node
@@ -117,12 +135,23 @@ def _statements(nodes: Iterable[Node]) -> Iterator[Node]:
             yield node
 
 
-def _step(node: Node) -> Step:
+def _step(node: Node, line_of_row: Sequence[int]) -> Step:
     inside = list(_walk(node))
-    calls = (_call(inner) for inner in inside if inner.type == "command")
+    calls = {inner: call for inner in inside if inner.type == "command" and (call := _call(inner))}
     acts = node.is_error or any(inner.type in ("test_command", "file_redirect") for inner in inside)
+    shells = ((line_of_row[at.start_point.row], *_subshells_around(at)) for at in calls or [node])
     text = " ".join(source_of(node).split())
-    return Step(text, tuple(filter(None, calls)), tuple(_words(node)), acts)
+    return Step(text, tuple(calls.values()), tuple(_words(node)), acts, tuple(shells))
+
+
+def _subshells_around(node: Node) -> list[int]:
+    """The position of each subshell that holds the node, outermost first."""
+    starts: list[int] = []
+    while outer := node.parent:
+        if outer.type in SUBSHELLS:
+            starts.insert(0, outer.start_byte)
+        node = outer
+    return starts
 
 
 def _walk(node: Node) -> Iterator[Node]:
@@ -181,34 +210,55 @@ def _unquoted(source: str) -> str:
 # The commands and files that a command runs.
 
 
+def calls_in(command: Command, start: str = "") -> Iterator[Call]:
+    """Walk the command's steps and follow each `cd`, for as long as its shell lasts."""
+    folders: dict[tuple[int, ...], str] = {(): start}
+    for step in steps_of(command.body):
+        for words, place in zip(step.calls or [()], step.shells, strict=True):
+            shell = place if command.has_shell_per_line else place[1:]
+            inside_out = (shell[:depth] for depth in range(len(shell), -1, -1))
+            folder = next(folders[outer] for outer in inside_out if outer in folders)
+            yield Call(folder, words, step)
+            if words == ("cd", STARTING_FOLDER):
+                folders[shell] = start
+            elif words and words[0] in ("cd", "pushd", "popd"):
+                folders[shell] = _enter(folder, words[-1] if len(words) > 1 else "-")
+
+
+def _enter(folder: str, target: str) -> str:
+    if "$" in target or target == "-":
+        return UNKNOWN_FOLDER
+    return posixpath.normpath(posixpath.join(folder, target))
+
+
 def called_by(call: Words, commands: Collection[str]) -> list[str]:
-    """The project's commands that it starts through a runner such as npm or make."""
+    """The project's commands that the call starts through a runner such as npm or make."""
     runner = next((index for index, word in enumerate(call) if word in _RUNNERS), None)
     if runner is None or call[0] in IDLE:
         return []
-    return [name for word in call[runner + 1 :] for name in _matching(word, commands)]
+    return [name for word in call[runner + 1 :] for name in _names_matching(word, commands)]
 
 
 def only_calls(call: Words, commands: Collection[str]) -> bool:
-    """Whether it does nothing but start commands of the project."""
+    """Whether the call does nothing but start commands of the project."""
     rest = (word for word in call[1:] if word not in ("run", "run-script", "-s", "--silent"))
     is_runner = call[0] in _RUNNERS and len(call) > 1
-    return is_runner and all(_matching(word, commands) for word in rest)
+    return is_runner and all(_names_matching(word, commands) for word in rest)
 
 
 def reached_from(command: Command, commands: Mapping[str, Command]) -> list[Command]:
     """The command, and every command of the project that it runs in turn."""
     reached = [command]
     for current in reached:
-        calls = (call for step in steps_in(current) for call in step.calls)
+        calls = (call for step in steps_of(current.body) for call in step.calls)
         named = [*current.needs, *(name for call in calls for name in called_by(call, commands))]
         known = (commands[name] for name in dict.fromkeys(named) if name in commands)
         reached += [other for other in known if other not in reached]
     return reached
 
 
-def _passed_on(call: Words) -> Launch | None:
-    """What a wrapper or a shell surely starts."""
+def _launch_behind(call: Words) -> Launch | None:
+    """What the call starts, if it is a wrapper or a shell and its words leave no doubt."""
     launches = launches_of(known_words(call), Scope(None))
     if call[0] in (".", "source", "find", "xargs") or not (launches and launches.launches):
         return None
@@ -221,9 +271,9 @@ def _passed_on(call: Words) -> Launch | None:
 
 
 def unwrapped(call: Words) -> Words:
-    """Without what only passes its words on, as `timeout 60` or `uv run` does."""
+    """The call without its wrappers, such as `timeout 60` or `uv run`."""
     for _ in range(_MOST_CALLS):
-        launch = _passed_on(call)
+        launch = _launch_behind(call)
         if call[0] in SHELLS or launch is None or isinstance(launch.what, str):
             break
         call = tuple(texts_of(launch.what))
@@ -231,23 +281,23 @@ def unwrapped(call: Words) -> Words:
 
 
 def programs_started_by(call: Words, folder: str = "") -> Iterator[tuple[str, str]]:
-    """Each file that it surely runs, behind any wrapper or `sh -c`, with the folder it runs in."""
+    """The folder and name of each file that the call runs, also behind a wrapper or `sh -c`."""
     waiting = [(folder, call)]
     for folder, call in islice(waiting, _MOST_CALLS):
-        if (launch := _passed_on(call)) is None:
+        if (launch := _launch_behind(call)) is None:
             if program := _program_of(call):
                 yield folder, program
             continue
-        folder = reduce(_entered, texts_of(launch.folders), folder)
+        folder = reduce(_enter, texts_of(launch.folders), folder)
         if not isinstance(launch.what, str):
             waiting.append((folder, tuple(texts_of(launch.what))))
             continue
-        for inner_folder, step in with_folders(Command("", "", "", launch.what), folder):
-            waiting += ((inner_folder, inner) for inner in step.calls[:1])
+        inner_calls = calls_in(Command("", "", "", launch.what), folder)
+        waiting += ((inner.folder, inner.words) for inner in inner_calls if inner.opens_step)
 
 
 def program_started_by(call: Words) -> str | None:
-    """The one file that it runs, as it is written."""
+    """The file that the call runs, spelt as in the call, if it runs exactly one."""
     match list(programs_started_by(call)):
         case [("", program)]:
             written = (program, program.removeprefix("./"))
@@ -270,34 +320,18 @@ def _program_of(call: Words) -> str | None:
     return script if is_file else None
 
 
-def with_folders(command: Command, folder: str = "") -> Iterator[tuple[str, Step]]:
-    """Each step, with the folder that the `cd`s before it lead to. `$` is an unknown one."""
-    for step in steps_in(command):
-        yield folder, step
-        if step.words[:1] == ("cd",):
-            target = "$" if "$" in step.text else "".join(step.words[1:])
-            folder = _entered(folder, target)
-
-
-def _entered(folder: str, target: str) -> str:
-    if "$" in target:
-        return "$"
-    return posixpath.normpath(posixpath.join(folder, target or "~"))
-
-
 def named_programs(command: Command) -> Iterator[str]:
     """The paths, or patterns, by which the command may name a program of the project."""
     yield from command.needs
-    for folder, step in with_folders(command):
-        if step.calls and all(call[0] in IDLE for call in step.calls):
-            continue
+    working = ((call.folder, call.step) for call in calls_in(command) if not call.is_idle)
+    for folder, step in dict.fromkeys(working):
         words = [word.rpartition("=")[2] for word in step.words]
         if step.calls and all(unwrapped(call)[0] in _PATTERN_TOOLS for call in step.calls):
             words = [word for word in words if "*" not in word]
         for before, word in zip(("", *words), words, strict=False):
             if word and word[0] != "-":
                 for path in _spellings(before, word):
-                    yield posixpath.normpath(posixpath.join(folder.strip("$"), path))
+                    yield posixpath.normpath(posixpath.join(folder.strip(UNKNOWN_FOLDER), path))
 
 
 def _spellings(before: str, word: str) -> list[str]:
@@ -314,11 +348,11 @@ def files_run(command: Command, among: Collection[str]) -> list[str]:
     for before, word in zip(("", *named), named, strict=False):
         if before == "run" and "go" in named:  # a package, which is a folder
             named.append(f"{word}/*.go")
-    matches = (path for word in named for path in _matching(word, among))
+    matches = (path for word in named for path in _names_matching(word, among))
     return list(dict.fromkeys(matches))
 
 
-def _matching(word: str, names: Collection[str]) -> list[str]:
+def _names_matching(word: str, names: Collection[str]) -> list[str]:
     if "*" in word:
         return fnmatch.filter(names, word.replace("**/", "*"))
     return [word] if word in names else []

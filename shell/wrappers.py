@@ -153,7 +153,7 @@ def split_options(words: Sequence[Word], valued: str) -> Options:
 
 
 def all_options(arguments: Sequence[Word], valued: str) -> Options:
-    """For a program whose options may stand anywhere."""
+    """Split the arguments of a program whose options may also follow its operands."""
     given: list[tuple[str, Word]] = []
     operands: list[Word] = []
     while arguments:
@@ -179,7 +179,7 @@ def launches_of(words: Sequence[Word], scope: Scope) -> Launches | None:
     if name in FILE_TOOLS:
         return Launches("tool")
     if name in SHELLS:
-        return _of_shell(arguments, scope)
+        return _follow_shell(arguments, scope)
     if name == "uv":  # its options may also stand before `run`
         options = split_options(arguments, f"{_UV.valued} {_UV.folder}")
         before = arguments[: len(arguments) - len(options.rest)]
@@ -187,15 +187,15 @@ def launches_of(words: Sequence[Word], scope: Scope) -> Launches | None:
     for count in (2, 1, 0):
         key = " ".join((name, *texts_of(arguments[:count])))
         if key in _WRAPPERS:
-            return _of_wrapper(key, arguments[count:], scope)
+            return _follow_wrapper(key, arguments[count:], scope)
         if key in _INTERPRETERS:
             return None
     if name in ("uv", "poetry", "pdm", "conda", "go"):
         return Launches("tool")
-    return _of_special(name, arguments, scope)
+    return _follow_other_launcher(name, arguments, scope)
 
 
-def _of_wrapper(key: str, arguments: Sequence[Word], scope: Scope) -> Launches:
+def _follow_wrapper(key: str, arguments: Sequence[Word], scope: Scope) -> Launches:
     wrapper = _WRAPPERS[key]
     options = split_options(arguments, f"{wrapper.valued} {wrapper.folder} -S")
     if options.values(wrapper.inert):
@@ -205,9 +205,9 @@ def _of_wrapper(key: str, arguments: Sequence[Word], scope: Scope) -> Launches:
     if options.values(wrapper.elsewhere):
         folders = [Word(UNKNOWN_TO_SHELL, is_known=False)]
     if key == "env" and (split := options.values("-S")):
-        return _of_text([*split, Word(shlex.join(texts_of(command)))], scope, folders)
+        return _launch_text([*split, Word(shlex.join(texts_of(command)))], scope, folders)
     if key in ("watch", "cross-env-shell") or (key == "flock" and texts_of(command[:1]) == ["-c"]):
-        return _of_text([word for word in command if word.text != "-c"], scope)
+        return _launch_text([word for word in command if word.text != "-c"], scope)
     if key == "xargs" and command:
         command = _with_input(command, texts_of(options.values("-I")))
     elif wrapper is _UV or key == "coverage run":
@@ -219,13 +219,13 @@ def _of_wrapper(key: str, arguments: Sequence[Word], scope: Scope) -> Launches:
 
 
 def _with_input(command: Sequence[Word], marks: list[str]) -> list[Word]:
-    """With unknown words where `xargs` or `find` puts in what it reads."""
+    """The command, with unknown words where `xargs` or `find` puts in what it reads."""
     if not marks:
         return [*command, Word("$(input)", is_known=False, may_split=True)]
     return [word._replace(is_known=word.is_known and marks[0] not in word.text) for word in command]
 
 
-def _of_text(words: Sequence[Word], scope: Scope, folders: Sequence[Word] = ()) -> Launches:
+def _launch_text(words: Sequence[Word], scope: Scope, folders: Sequence[Word] = ()) -> Launches:
     """An unknown part is still written as an expansion, so the inner shell finds it unknown."""
     text = " ".join(texts_of(words))
     if not all(word.is_known for word in words):
@@ -233,7 +233,7 @@ def _of_text(words: Sequence[Word], scope: Scope, folders: Sequence[Word] = ()) 
     return Launches("shell", [Launch(text, scope, folders)])
 
 
-def _of_shell(arguments: Sequence[Word], scope: Scope) -> Launches:
+def _follow_shell(arguments: Sequence[Word], scope: Scope) -> Launches:
     letters = ""
     while arguments and re.match(r"[-+].", arguments[0].text):
         option = arguments[0].text
@@ -243,16 +243,16 @@ def _of_shell(arguments: Sequence[Word], scope: Scope) -> Launches:
     if "n" in letters:
         return Launches("tool")
     if "c" in letters:
-        return _of_text(arguments[:1], scope.of_child(list(arguments[1:]) or [Word("sh")]))
+        return _launch_text(arguments[:1], scope.of_child(list(arguments[1:]) or [Word("sh")]))
     if arguments and "s" not in letters:
         return Launches.of_words([_as_path(arguments[0]), *arguments[1:]], scope)
-    return _of_text([Word(scope.stdin or "")], scope.of_child([Word("sh"), *arguments]))
+    return _launch_text([Word(scope.stdin or "")], scope.of_child([Word("sh"), *arguments]))
 
 
-def _of_special(name: str, arguments: Sequence[Word], scope: Scope) -> Launches | None:
+def _follow_other_launcher(name: str, arguments: Sequence[Word], scope: Scope) -> Launches | None:
     texts = texts_of(arguments)
     if name == "eval":
-        return _of_text(arguments, scope)
+        return _launch_text(arguments, scope)
     if name in ("source", ".") and arguments:
         return Launches.of_words([_as_path(arguments[0]), *arguments[1:]], scope)
     if name == "script":
@@ -260,18 +260,18 @@ def _of_special(name: str, arguments: Sequence[Word], scope: Scope) -> Launches 
             index for index, text in enumerate(texts) if re.fullmatch(r"-\w*c|--command", text)
         ]
         if places:
-            return _of_text(arguments[places[0] + 1 : places[0] + 2], scope.of_child())
+            return _launch_text(arguments[places[0] + 1 : places[0] + 2], scope.of_child())
         return Launches.of_words(split_options(arguments, "").rest[1:], scope)
     if name == "find":
         start = next((index for index, text in enumerate(texts) if text == "-exec"), len(texts))
         command = [word for word in arguments[start + 1 :] if word.text not in (";", "+")]
         return Launches.of_words(_with_input(command, ["{}"]), scope)
     if name in ("retro", "retrogate"):
-        return _of_retro(arguments, scope)
+        return _follow_retro_run(arguments, scope)
     return None
 
 
-def _of_retro(arguments: Sequence[Word], scope: Scope) -> Launches:
+def _follow_retro_run(arguments: Sequence[Word], scope: Scope) -> Launches:
     own = split_options(arguments, "-C")
     if texts_of(own.rest[:1]) != ["run"]:
         return Launches("tool")
@@ -297,7 +297,7 @@ class Interpreted(NamedTuple):
 
 
 def interpreted_by(words: Sequence[Word]) -> Interpreted | None:
-    """None, if the program is no interpreter."""
+    """The script or module that an interpreter is given. None if the program is no interpreter."""
     name = _PYTHON.sub("python", posixpath.basename(words[0].text))
     for count in (1, 0):
         if interpreter := _INTERPRETERS.get(" ".join((name, *texts_of(words[1:][:count])))):

@@ -13,9 +13,18 @@ from .syntax import Role, Syntax, callee, is_name
 _HANDLERS = ("except_clause", "catch_clause", "rescue")
 _SUPPRESSED = re.compile(r"with [\w.]*suppress\(.*\b(?:AssertionError|(?:Base)?Exception)\b")
 
-# A helper that is defined elsewhere can be known only by its name.
-_CHECKING_NAME = re.compile(r"(?:.*\.)?_*(?i:assert|expect|check|verify|ensure|validate|should)")
-_SET_UP_NAME = re.compile(r"_*(?i:set_?up|before|make|new|create|build|init|start|load|prepare)")
+# A helper that is defined elsewhere can be known only by the first word of its name.
+_CHECKING_NAME = re.compile(
+    r"(?:.*\.)?_*(?i:assert|expect|check|verify|ensure|validate|should)s?(?![a-z])"
+)
+_SET_UP_NAME = re.compile(
+    r"_*(?i:set_?up|before|make|new|create|build|init|initiali[sz]e|start|load|prepare)(?![a-z])"
+)
+# Rows store digests of the normal form, in which a name's first letters decide what is a claim.
+_CLAIM_PREFIX = re.compile(r"(?:.*\.)?_*(?i:assert|expect|check|verify|ensure|validate|should)")
+_NO_CLAIM_PREFIX = re.compile(
+    r"_*(?i:set_?up|before|make|new|create|build|init|start|load|prepare)"
+)
 _CHAINED_CHECK = re.compile(r"expect$|assert[A-Z]|(?:is|has|does)[A-Z]|contains|and$")
 _ALWAYS_ASSERTING = ("assert", "expect")  # projects hand these on from files of their own
 _OWN_OBJECT = ("self", "this", "$this", "static", "cls", "s", "suite")
@@ -63,7 +72,7 @@ class BodyReader(CodeReader):
         )
 
     def _read_namesake(self, node: Syntax, chain: list[Syntax], kind: CallKind) -> str:
-        """It keeps the normal form of what it is named after, since rows store digests of that."""
+        """Read the project's own `ok` or `skip`. Rows store digests of it as of the framework's."""
         is_statement, claim_count = node is self._statement, len(self.body.claims)
         if kind in ("skip", "plan") or (kind == "fail" and not is_statement):
             return self._read_plain_call(node, chain, callee(chain))
@@ -121,11 +130,11 @@ class BodyReader(CodeReader):
         self.body.inputs.append(text)
         if chain and chain[0].role is Role.WORD:
             self._note_free_name(chain[0].text)
-        is_check = is_statement and not self._around.is_program and _CHECKING_NAME.match(names)
+        is_claim = is_statement and not self._around.is_program and _CLAIM_PREFIX.match(names)
         if table := iterated_by(node):
             self._note_rows(table, claim_count)
-        elif is_check and len(self.body.claims) == claim_count:
-            self._note_claim(node, text, [UNKNOWN])
+        elif is_claim and len(self.body.claims) == claim_count:
+            self._note_call_as_claim(node, text, [UNKNOWN], bool(_CHECKING_NAME.match(names)))
         return text
 
     def _read_helper_call(self, node: Syntax, chain: list[Syntax], name: str, helper: Body) -> str:
@@ -135,13 +144,29 @@ class BodyReader(CodeReader):
         self.body.shape.append("_")
         text = f"({digest(helper.text)} {self._read_given(chain)})"
         self.body.inputs.append(text)
-        is_real = bool(helper.assertions) or (helper.has_work and not helper.claims)
+        is_real = bool(helper.assertions) or (helper.has_work and not helper.checks)
         if is_real or not is_statement:
             self.sources.append(UNKNOWN)
-        is_check = helper.claims or (is_real and _CHECKING_NAME.match(name))
-        if is_check and is_statement and not _SET_UP_NAME.match(name):
-            self._note_claim(node, text, [UNKNOWN] if is_real else [])
+        if not is_statement:
+            return text
+        sources = [UNKNOWN] if is_real else []
+        is_claim = helper.claims or (is_real and _CLAIM_PREFIX.match(name))
+        if is_claim and not _NO_CLAIM_PREFIX.match(name):
+            is_check = helper.checks or _CHECKING_NAME.match(name) or self._around.is_program
+            self._note_call_as_claim(node, text, sources, bool(is_check))
+        elif helper.assertions and not _SET_UP_NAME.match(name):  # such as `newsletter_is_sent`
+            self.body.checking_calls.append(Statement(node, text, sources))
         return text
+
+    def _note_call_as_claim(
+        self, node: Syntax, text: str, sources: Sequence[Value], is_check: bool
+    ) -> None:
+        self._note_claim(node, text, sources)
+        if not is_check:
+            call = Statement(node, text, sources, callee(node.chain()), is_check=False)
+            self.body.claims[-1] = call
+            self.body.calls.append(call)
+            self.body.has_work = True
 
     def _read_assertion(self, node: Syntax, chain: list[Syntax], only_compares: bool) -> str:
         is_statement = node is self._statement
@@ -192,9 +217,10 @@ class BodyReader(CodeReader):
         body = self.body
         had_work, helpers = body.has_work, dict(body.helpers)
         text = super()._read_statement(node)
-        for index, claim in enumerate(body.claims):
-            if claim.node.raw.start_byte in tried:
-                body.claims[index] = claim._replace(sources=[])
+        for claims in (body.claims, body.checking_calls):
+            for index, claim in enumerate(claims):
+                if claim.node.raw.start_byte in tried:
+                    claims[index] = claim._replace(sources=[])
         if tried.stop >= node.children[-1].raw.start_byte:  # no `else` or `finally` follows
             body.has_work, body.helpers = had_work, helpers
         body.swallows_failures = True
@@ -210,7 +236,7 @@ class BodyReader(CodeReader):
         return self._note_failure(node)
 
     def _note_failure(self, node: Syntax) -> str:
-        """What it asserts is that the conditions around it do not hold."""
+        """Note a `raise` or `fail()` as an assertion that the conditions around it do not hold."""
         if not (self._guards or self._callbacks):
             return ""
         conditions = [guard for guard in self._guards if guard.text]

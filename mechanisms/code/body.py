@@ -41,6 +41,7 @@ class Statement(NamedTuple):
     text: str  # in normal form
     sources: Sequence[Value]
     callee: str = ""
+    is_check: bool = True  # False for a claim such as `checkout(cart)`, which is only a call
 
 
 @dataclass
@@ -49,6 +50,8 @@ class Body:
 
     text: str = ""  # in normal form
     claims: list[Statement] = field(default_factory=list[Statement])  # constant assertions too
+    # Assertions that the normal form, of which rows store digests, treats as plain calls.
+    checking_calls: list[Statement] = field(default_factory=list[Statement])
     calls: list[Statement] = field(default_factory=list[Statement])  # that assert nothing visible
     steps: list[Statement] = field(default_factory=list[Statement])  # the outermost statements
     logic: list[str] = field(default_factory=list[str])  # every statement and condition
@@ -70,9 +73,13 @@ class Body:
         self.reach.update(other.reach, other.words)
 
     @property
+    def checks(self) -> list[Statement]:
+        return [claim for claim in (*self.claims, *self.checking_calls) if claim.is_check]
+
+    @property
     def assertions(self) -> list[Statement]:
-        """The claims that could fail. Ask only after reading: a later line may change a value."""
-        return [claim for claim in self.claims if varies(claim.sources)]
+        """The checks that could fail. Ask only after reading: a later line may change a value."""
+        return [claim for claim in self.checks if varies(claim.sources)]
 
 
 class NameScope(Protocol):

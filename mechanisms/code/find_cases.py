@@ -43,7 +43,7 @@ def declarations_in(language: Language, root: Syntax) -> dict[Syntax, _DeclaredN
 
 
 def find_cases(language: Language, root: Syntax, lines: Sequence[str]) -> list[TestCase]:
-    """A file that declares none may be one as a whole. That case has no names."""
+    """The cases of a file. If it declares none, the whole file may be one case, with no names."""
     finder = _CaseFinder(language, root, lines)
     if finder.found:
         return [case for found in finder.found.values() for case in finder.case_of(found)]
@@ -92,7 +92,7 @@ class _CaseFinder:
         # With no assertion, a file that defines things is a helper, and not a test.
         has_definitions = bool(functions) or "export" in self._root.source
         if body.claims or not has_definitions:
-            body.has_work = bool(body.steps)
+            body.has_work = bool(body.steps or body.calls)
             yield _case(body, [], "", is_skipped=False)._replace(text=file_opening(self._lines))
 
     def _scope(self, parents: Sequence[Syntax]) -> VariableScope:
@@ -155,8 +155,8 @@ def _case(body: Body, outer_rows: list[str], set_up: str, is_skipped: bool) -> T
 def _why_hollow(body: Body) -> str:
     if body.assertions or any(helper.assertions for helper in body.helpers.values()):
         return ""
-    if body.swallows_failures and (body.claims or not body.has_work):
+    if body.swallows_failures and (body.checks or not body.has_work):
         return "catches its own failure and ignores it"
-    if body.claims:
+    if body.checks:
         return "asserts only constants"
     return "" if body.has_work else "checks nothing"

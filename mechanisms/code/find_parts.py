@@ -14,6 +14,7 @@ from .syntax import Role, Syntax
 
 _ENTRY = "main"
 _TITLE_LENGTH = 60
+_VERSION_WORD = re.compile(r"(?:(?<![A-Za-z])(?i:version)|(?<=[a-z])Version)s?(?![a-z])")
 
 
 def program_in(language: Language, root: Syntax, lines: Sequence[str]) -> Program:
@@ -64,7 +65,13 @@ class _PartFinder:
 
     def program(self) -> Program:
         top = BodyReader(self).read_body(self._root)
-        parts, logic = list(self._parts_of(top, "")), [*top.logic, *self._settings()]
+        parts, logic = list(self._parts_of(top, "")), list(top.logic)
+        unstored: list[str] = []
+        for names, value in self._settings():
+            if "version" not in names.lower():
+                logic.append(value)
+            elif not _VERSION_WORD.search(names):  # such as `MIN_CONVERSION`
+                unstored.append(value)
         bodies = [top]
         for node, name in self._functions.items():
             function = node if node.role is Role.FUNCTION else node.child("value", "right")
@@ -80,6 +87,7 @@ class _PartFinder:
             joined_words(_leaves(self._root)),
             is_idle=not any(map(self._does_own_work, bodies)),
             has_entry=bool(top.steps or top.claims) or prints or _ENTRY in self._function_names,
+            unstored_logic=sorted(map(digest, unstored)),
         )
 
     def _does_own_work(self, body: Body) -> bool:
@@ -88,14 +96,13 @@ class _PartFinder:
         rest = (text for text in body.logic if text not in passed_on and "__name__" not in text)
         return bool(body.assertions) or (body.has_work and any(rest))
 
-    def _settings(self) -> Iterator[str]:
-        """The constants at the top of the file, unless nothing could be using them."""
+    def _settings(self) -> Iterator[tuple[str, str]]:
+        """The names and value of each constant at the top of the file that may be in use."""
         source = "\n".join(self._lines)
         for binding in self._bindings:
             given = binding.child("value", "right")
             names = [target.text for target in _targets(binding)]
-            is_version = re.search("(?i)version", "".join(names))
-            if given is None or binding in self._functions or is_version:
+            if given is None or binding in self._functions:
                 continue
             is_public = self._lines[binding.lines[0] - 1].startswith(("export", "pub"))
             is_used = any(
@@ -103,7 +110,7 @@ class _PartFinder:
                 for name in names
             )
             if is_public or is_used or given.children:
-                yield BodyReader(self).read(given)
+                yield " ".join(names), BodyReader(self).read(given)
 
     def _parts_of(self, body: Body, owner: str) -> Iterator[ProgramPart]:
         for claim in body.assertions:

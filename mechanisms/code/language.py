@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 
 from .syntax import Grammar, Syntax
@@ -60,7 +60,11 @@ class Language:
         return _kind_of(self, callee)
 
     def is_pure(self, name: str) -> bool:
-        return name in _pure_names(self)
+        return name in self._pure_names
+
+    @cached_property
+    def _pure_names(self) -> frozenset[str]:
+        return frozenset(f"{_PURE} {self.pure}".split())
 
     def is_builtin(self, name: str) -> bool:
         return name in self.builtins.split() or name in self.pure.split()
@@ -80,8 +84,3 @@ def _kind_of(language: Language, callee: str) -> CallKind:
         if re.fullmatch(pattern, callee):
             return kind
     return "other"
-
-
-@cache
-def _pure_names(language: Language) -> frozenset[str]:
-    return frozenset(f"{_PURE} {language.pure}".split())

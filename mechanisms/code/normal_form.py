@@ -54,7 +54,9 @@ class CodeReader:
     def read_body(self, node: Syntax, fixtures: Sequence[str] = ()) -> Body:
         """Read a function, a block or one statement."""
         is_function = node.role is Role.FUNCTION
-        self.body.text = self._run(node, fixtures) if is_function else self._read_statement(node)
+        self.body.text = (
+            self._read_function(node, fixtures) if is_function else self._read_statement(node)
+        )
         return self.body
 
     def read(self, node: Syntax) -> str:
@@ -168,7 +170,7 @@ class CodeReader:
         is_work, is_binding = varies(statement.sources), statement.text.startswith("(= ")
         self.body.has_work |= is_work
         if is_work or not is_binding:
-            _may_change(used)
+            _mark_as_varying(used)
         if is_binding:
             return
         self._last_effect = statement.text
@@ -192,7 +194,7 @@ class CodeReader:
         if is_rebound or self._call_count > call_count:
             return f"(= {text})"
         if varies(sources):
-            _may_change(self._used[first_use:])
+            _mark_as_varying(self._used[first_use:])
             self.body.logic.append(text)
         return ""
 
@@ -200,7 +202,7 @@ class CodeReader:
         """Give the value to each name of the target, and say whether one had a value before."""
         names = [name.text for name in names_in(target)]
         earlier = [self._locals[name] for name in names if name in self._locals and name != "_"]
-        _may_change(earlier)
+        _mark_as_varying(earlier)
         for index, name in enumerate(names):
             text = f"{value.text}#{index}" if target.children else value.text
             may_vary = value.may_vary or bool(earlier)
@@ -268,14 +270,14 @@ class CodeReader:
         outer, guards, asserting = dict(self._locals), self._guards, self._asserting
         self._callbacks += 1
         self._guards, self._asserting = [], False
-        text = f"(fn {self._run(node, ())})"
+        text = f"(fn {self._read_function(node, ())})"
         self._callbacks -= 1
         self._locals, self._guards, self._asserting = outer, guards, asserting
         if node.name:
             self._locals[node.name] = Value(shortened(text), may_vary=True)
         return text
 
-    def _run(self, function: Syntax, fixtures: Sequence[str]) -> str:
+    def _read_function(self, function: Syntax, fixtures: Sequence[str]) -> str:
         parameters, body = function.child("parameters", "parameter"), function.child("body")
         names = names_in(parameters) if parameters else ()
         for index, name in enumerate(names):
@@ -285,7 +287,7 @@ class CodeReader:
 
 
 def _is_always_true(node: Syntax) -> bool:
-    """As `found or True` is."""
+    """Whether the expression has a constant that makes it true, as `found or True` has."""
     texts = [child.text for child in node.children if child.role is not Role.STRING]
     if len(texts) < 3:
         return False
@@ -293,7 +295,7 @@ def _is_always_true(node: Syntax) -> bool:
     return is_first or (texts[-2] in _OR and texts[-1] in _TRUE)
 
 
-def _may_change(values: Sequence[Value]) -> None:
+def _mark_as_varying(values: Sequence[Value]) -> None:
     for value in values:
         value.may_vary = True
 

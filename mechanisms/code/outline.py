@@ -55,6 +55,11 @@ class Program(NamedTuple):
     words: str = ""
     is_idle: bool = False  # it only prints or exits
     has_entry: bool = False  # it does something when it is started, unlike a library
+    unstored_logic: Sequence[str] = ()  # it counts as work, but is in no digest that a row stores
+
+    @property
+    def all_logic(self) -> list[str]:
+        return [*self.logic, *self.unstored_logic]
 
 
 class Definition(NamedTuple):

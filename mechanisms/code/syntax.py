@@ -76,7 +76,7 @@ class Syntax:
 
     @property
     def lines(self) -> tuple[int, int]:
-        """The first and the last, counted from 1."""
+        """The numbers of its first and last line, counted from 1."""
         return self.raw.start_point[0] + 1, self.raw.end_point[0] + 1
 
     def chain(self) -> "list[Syntax]":
@@ -104,6 +104,11 @@ def callee(chain: list[Syntax]) -> str:
 def roles(**types: str) -> dict[str, Role]:
     """A table from the grammar's node types, given by role. `TYPE.FIELD` names a child."""
     return {name: Role[role.upper()] for role, names in types.items() for name in names.split()}
+
+
+def keep_node(node: Syntax) -> Syntax:
+    """A rewrite that only stops a node with one child from being replaced by that child."""
+    return node
 
 
 # Punctuation, and keywords that a formatter or a linter's fix swaps for one another.

@@ -58,11 +58,16 @@ def suffix_of(path: str) -> str:
 
 
 def language_of(path: str, data: bytes = b"") -> LanguageEntry | None:
-    """By the file's suffix or, if it has none, by its `#!` line."""
+    """The file's language, by its suffix or, if it has none, by its `#!` line."""
     if suffix_of(path) or not data.startswith(b"#!"):
         return _BY_SUFFIX.get(suffix_of(path))
     words = re.findall(r"[a-z][a-z-]*", data[:200].partition(b"\n")[0].decode(errors="replace"))
     return next(filter(None, map(language_run_by, words)), None)
+
+
+def family_of(path: str) -> str:
+    language = language_of(path)
+    return language.family if language else ""
 
 
 def language_run_by(interpreter: str) -> LanguageEntry | None:
@@ -72,11 +77,11 @@ def language_run_by(interpreter: str) -> LanguageEntry | None:
 def has_inline_tests(path: str) -> bool:
     """Whether the file may hold both code and the tests of it."""
     language = language_of(path)
-    return bool(language and language.has_inline_tests and "tests/" not in path)
+    return bool(language and language.has_inline_tests and "tests" not in path.split("/")[:-1])
 
 
 def may_be_code(path: str) -> bool:
-    """As far as its name shows."""
+    """Whether the file's name allows it to be code. One with no suffix may be a script."""
     return suffix_of(path) in _CODE_SUFFIXES or not suffix_of(path)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import tree_sitter_go
 
 from ..code.language import Language, TestDeclaration
-from ..code.syntax import Grammar, Role, Syntax, callee, roles
+from ..code.syntax import Grammar, Role, Syntax, callee, keep_node, roles
 
 _TEST = re.compile(r"(?!TestMain$)(?:Test|Fuzz)(?![a-z]).*")
 _GINKGO = re.compile(r"([XP]?)F?(?:(Describe|Context|When)|It|Specify)")
@@ -52,10 +52,6 @@ def _with_named_key(element: Syntax) -> Syntax:
     return element
 
 
-def _as_it_is(node: Syntax) -> Syntax:
-    return node
-
-
 GO = Language(
     Grammar(
         tree_sitter_go.language,
@@ -81,7 +77,7 @@ GO = Language(
         {
             "for_statement": _with_header,
             "keyed_element": _with_named_key,
-            "range_clause": _as_it_is,
+            "range_clause": keep_node,
         },
     ),
     declares,

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import tree_sitter_java
 
 from ..code.language import Language, TestDeclaration
-from ..code.syntax import Grammar, Role, Syntax, roles
+from ..code.syntax import Grammar, Role, Syntax, keep_node, roles
 
 _TEST = re.compile(r"@(?:[\w.]+\.)?(?:(?:Parameterized|Repeated)?Test|TestFactory|Theory)\b")
 _SKIP = re.compile(r"@(?:[\w.]+\.)?(?:Disabled|Ignore)\b|.*\benabled\s*=\s*false")
@@ -41,10 +41,6 @@ def _is_junit_3(node: Syntax) -> bool:
     return base is not None and base.source.endswith("TestCase")
 
 
-def _as_it_is(node: Syntax) -> Syntax:
-    return node
-
-
 def _declarators(declaration: Syntax) -> Syntax:
     """Without the type, which `var` may replace."""
     bindings = [child for child in declaration.children if child.role is Role.BINDING]
@@ -77,7 +73,7 @@ JAVA = Language(
             Return="return_statement",
         ),
         {
-            "modifiers": _as_it_is,
+            "modifiers": keep_node,
             "local_variable_declaration": _declarators,
             "field_declaration": _declarators,
         },

@@ -37,7 +37,7 @@ def declares(node: Syntax, _: Sequence[Syntax]) -> TestDeclaration | None:
 def _declared_by_pest(node: Syntax) -> TestDeclaration | None:
     chain = node.chain()
     first, *rest = callee(chain).split(".")
-    given = chain[1].children if chain[1:] else []
+    given = chain[1].children if len(chain) > 1 else []
     if first not in ("it", "test", "describe") or len(given) != 2:
         return None
     if given[1].role is not Role.FUNCTION:

@@ -9,6 +9,7 @@ from ..code.language import Language, TestDeclaration
 from ..code.normal_form import names_in
 from ..code.syntax import Grammar, Role, Syntax, callee, roles
 
+_FIXTURE = re.compile(r"(?:.*[._])?fixture")
 _SKIP = re.compile(
     r"\bskip\b(?!\.)|\bskip_?[iI]f\(\s*(?:True|1)\b|\bskipUnless\(\s*False\b"
     r"|\bxfail\b(?!.*strict\s*=\s*True)(?!\(\s*(?!reason|raises|run|strict)[^\s)])",
@@ -23,7 +24,7 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> TestDeclaration | None:
     if is_group and not any(map(_is_test_function, node.walk())):
         return None
     marks = [child for child in parents[-1].children if child.type == "decorator"]
-    is_fixture = any("fixture" in callee(mark.children[-1].chain()) for mark in marks)
+    is_fixture = any(_FIXTURE.fullmatch(callee(mark.children[-1].chain())) for mark in marks)
     if not is_group and (is_fixture or not _is_test_function(node)):
         return None
     tables: list[Syntax] = []
@@ -31,7 +32,7 @@ def declares(node: Syntax, parents: Sequence[Syntax]) -> TestDeclaration | None:
     columns = ""
     for call in (mark.children[-1] for mark in marks):
         given, name = call.child("arguments"), callee(call.chain())
-        if given and name.endswith("parametrize") and given.children[1:]:
+        if given and name.endswith("parametrize") and len(given.children) > 1:
             tables.append(given.children[1])
             columns += f" {given.children[0].source}"
         elif given and name.endswith(("expand", "parameterized")):

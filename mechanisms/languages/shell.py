@@ -4,18 +4,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import tree_sitter_bash
+
 from ...shell.command import FILE_TEST
 from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, roles
 
 _BATS_CASE = r"(?m)^([ \t]*)@test[ \t]+(.+?)[ \t]+\{(?=\s|$)"
 _CASE_PREFIX = "bats_case_"
-
-
-def _bash_grammar() -> object:
-    import tree_sitter_bash  # slow to import, and a warm check parses nothing
-
-    return tree_sitter_bash.language()
 
 
 def declares(node: Syntax, _: Sequence[Syntax]) -> TestDeclaration | None:
@@ -56,7 +52,7 @@ def _command(command: Syntax) -> Syntax:
     if words and words[0].text == "test":
         for word in words:
             word.role = Role.WORD if FILE_TEST.fullmatch(word.text) else word.role
-    if words and words[0].text == "run" and words[1:] and words[1].text in ("echo", "true", ":"):
+    if len(words) > 1 and words[0].text == "run" and words[1].text in ("echo", "true", ":"):
         words[:2] = [Syntax(words[1].raw, Role.WORD, "echo")]
     if [word.text for word in words] in (["exit"], ["exit", "0"], ["return"], ["return", "0"]):
         return Syntax(command.raw, Role.RETURN)
@@ -114,7 +110,7 @@ def _declaration(node: Syntax) -> Syntax:
 
 SHELL = Language(
     Grammar(
-        _bash_grammar,
+        tree_sitter_bash.language,
         roles(
             variable="variable_name special_variable_name",
             string="word string raw_string ansi_c_string heredoc_body extglob_pattern regex",

@@ -297,7 +297,7 @@ def _clues(case: TestCase) -> list[str]:
 
 
 def _may_be_edit(old: TestCase, new: TestCase, is_rename: IsRename) -> bool:
-    """Cases of one file look alike, so under another title likeness alone is not enough."""
+    """Whether the new case may be the old one, edited. A retitled one needs more than likeness."""
     if _has_other_subject(old, new, is_rename):
         return False
     if old.names[-1:] == new.names[-1:] or old.digest == new.digest:
@@ -324,7 +324,7 @@ def _has_other_subject(old: TestCase, new: TestCase, is_rename: IsRename) -> boo
 
 
 def _topics(texts: Iterable[str]) -> frozenset[str]:
-    """Without numbers, which a title repeats from its expectation."""
+    """The stems of the texts' words, without numbers, which a title repeats from its assertion."""
     return word_stems(re.sub(r"\d+", " ", " ".join(texts)))
 
 

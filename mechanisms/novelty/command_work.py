@@ -15,17 +15,17 @@ from ...shell.steps import (
     IDLE,
     Step,
     called_by,
+    calls_in,
     files_run,
     only_calls,
     program_started_by,
     programs_started_by,
     reached_from,
-    steps_in,
+    steps_of,
     unwrapped,
-    with_folders,
 )
 from ..code.outline import digest, joined_words, likeness
-from ..config_files import without_versions
+from ..config_files import is_stored_setting, without_versions
 from ..languages import language_run_by
 from ..project_tree import ProjectTree, once_per_tree, read_program
 from ..runners.discovery import tests_run_by
@@ -35,6 +35,8 @@ from .program_work import work_in_code
 _BUILD_FOLDERS = {*GENERATED_FOLDERS, "dist", "build", "out", "target", ".venv"}
 # Rows store digests of a command's steps, without those that are idle behind these wrappers alone.
 _UNSTORED_WRAPPERS = re.compile(r"(?:(?:env|exec|time|npx|(?:uv|poetry|pdm) run|bundle exec) )*")
+_UNSTORED_STEP = re.compile(r"(?:\.|source) .*(?:husky|activate)")
+_SETS_UP_THE_SHELL = re.compile(r"(?:.*/)?(?:husky\.sh|activate(?:\.\w+)?)")
 FETCHES = "fetch"  # a step of a CI job that may put any file in place
 
 
@@ -52,20 +54,18 @@ def why_stub(command: Command, tree: ProjectTree) -> str:
 
 
 def _does_work(command: Command, tree: ProjectTree) -> bool:
-    """Whether it does anything itself, besides starting other commands of the project."""
+    """Whether the command does anything itself, besides starting other commands of the project."""
     if any(need not in tree.commands.defined for need in command.needs):
         return True
-    return any(
-        not (_only_starts_commands(step, tree) or _does_nothing(step, tree, folder))
-        for folder, step in with_folders(command)
-    )
+    for folder, call, step in calls_in(command):
+        if call and only_calls(call, tree.commands.defined):
+            continue
+        if step.acts or (call and not _is_idle_call(call, tree, folder)):
+            return True
+    return False
 
 
-def _only_starts_commands(step: Step, tree: ProjectTree) -> bool:
-    return bool(step.calls) and all(only_calls(call, tree.commands.defined) for call in step.calls)
-
-
-def is_idle(step: Step, tree: ProjectTree) -> bool:
+def _is_idle_step(step: Step, tree: ProjectTree) -> bool:
     """Whether the step is left out of its command's digest and of its work."""
     if re.match(r"[\d&]?[<>]", step.text):  # rows count `>&2 echo` as a step
         return False
@@ -73,20 +73,16 @@ def is_idle(step: Step, tree: ProjectTree) -> bool:
         wrappers = call[: len(call) - len(unwrapped(call))]
         if not _UNSTORED_WRAPPERS.fullmatch("".join(f"{word} " for word in wrappers)):
             return False
-    return _does_nothing(step, tree, "")
-
-
-def _does_nothing(step: Step, tree: ProjectTree, folder: str) -> bool:
-    """Whether the step only prints, exits or sets up the shell."""
-    return not step.acts and all(_is_idle_call(call, tree, folder) for call in step.calls)
+    return not step.acts and all(_is_idle_call(call, tree, "") for call in step.calls)
 
 
 def _is_idle_call(call: Words, tree: ProjectTree, folder: str) -> bool:
+    """Whether the call only prints, exits or sets up the shell."""
     first, *rest = unwrapped(call)
-    if first in IDLE or (first in (".", "source") and re.search("husky|activate", "".join(rest))):
+    if first in IDLE or (first in (".", "source") and any(map(_SETS_UP_THE_SHELL.fullmatch, rest))):
         return True
     language = language_run_by(posixpath.basename(first))
-    if language and rest[1:] and rest[0] in ("-e", "-c", "-p", "-r", "--eval"):
+    if language and len(rest) > 1 and rest[0] in ("-e", "-c", "-p", "-r", "--eval"):
         opening = "<?php " if first == "php" else ""
         return read_program(language, opening + rest[1]).is_idle
     paths = list(_files_started(call, folder))
@@ -96,24 +92,23 @@ def _is_idle_call(call: Words, tree: ProjectTree, folder: str) -> bool:
 
 
 def _missing_file(command: Command, tree: ProjectTree) -> str | None:
-    """A file that it runs, and that neither exists nor could be made on the way."""
+    """A file that the command runs, and that neither exists nor could be made on the way."""
     earlier = " ".join(command.needs)
-    if any(step.words[:1] == (FETCHES,) for step in steps_in(command)):
+    if any(step.words[:1] == (FETCHES,) for step in steps_of(command.body)):
         return None
-    for folder, step in with_folders(command):
-        started = (path for call in step.calls[:1] for path in _files_started(call, folder))
-        for path in started:
+    for call in calls_in(command):
+        for path in _files_started(call.words, call.folder) if call.opens_step else ():
             if tree.has(path) or path in tree.commands.defined:
                 continue
             name = posixpath.basename(path)
             # `sh -c "cc -o x x.c && ./x"` makes its file within one step.
             may_be_made = (
-                name in earlier or " ".join(step.calls[0]).count(name) > 1 or _is_built(path, tree)
+                name in earlier or " ".join(call.words).count(name) > 1 or _is_built(path, tree)
             )
             is_beside_it = tree.has(posixpath.join(posixpath.dirname(command.source), path))
             if not (may_be_made or is_beside_it):
                 return path
-        earlier += f" {step.text}"
+        earlier += f" {call.step.text}"
     return None
 
 
@@ -122,7 +117,7 @@ def _is_built(path: str, tree: ProjectTree) -> bool:
 
 
 def _files_started(call: Words, folder: str) -> Iterator[str]:
-    """Their paths from the project's root, where the command's text alone settles them."""
+    """The project's files that the call runs, where its text alone settles their paths."""
     for inner_folder, written in programs_started_by(call, folder):
         path = posixpath.normpath(posixpath.join(inner_folder, written))
         if re.fullmatch(r"[\w./@+-]+", inner_folder + written) and not leaves_project(path):
@@ -142,10 +137,12 @@ def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
     steps = {
         f"run {need}": Step(need, (), (need,), True) for need in command.needs if need in commands
     }
-    for step in steps_in(command):
+    for step in steps_of(command.body):
         if len(step.calls) == 1 and only_calls(step.calls[0], commands):
             steps[" ".join(("run", *called_by(step.calls[0], commands)))] = step
-        elif not is_idle(step, tree) and step.text != f"./{command.source}":  # a hook is a program
+        elif (
+            not _is_idle_step(step, tree) and step.text != f"./{command.source}"
+        ):  # a hook is a program
             words = (word.removeprefix("./") for word in step.words)
             steps[without_versions(" ".join(words))] = step
     return steps
@@ -153,12 +150,15 @@ def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
 
 @once_per_tree
 def own_digest(command: Command, tree: ProjectTree) -> str:
-    """A digest of the command itself, without what it starts."""
-    return digest(*working_steps(command, tree), *command.settings)
+    """The digest that a row stores of the command itself, without what it starts."""
+    stored = command if command.stored_body is None else command._replace(body=command.stored_body)
+    steps = [key for key in working_steps(stored, tree) if not _UNSTORED_STEP.match(key)]
+    settings = filter(is_stored_setting, command.settings)
+    return digest(*(steps or working_steps(command, tree)), *settings)
 
 
 class CommandVersions(NamedTuple):
-    """The commands of one sort, at a window's two ends. A step can move between them."""
+    """The commands, jobs or hooks at a window's two ends. A step can move between them."""
 
     before: Mapping[str, Command]
     after: Mapping[str, Command]
@@ -273,9 +273,11 @@ def _without_renamed_files(key: str, window: HistoryWindow) -> list[str]:
 
 def _twin(command: Command, peers: CommandVersions, window: HistoryWindow) -> str | None:
     """The name of an old command that did exactly what this one does."""
-    own = own_digest(command, window.after)
-    twins = (name for name, old in peers.before.items() if own_digest(old, window.before) == own)
-    return next(twins, None)
+    steps = list(working_steps(command, window.after))
+    for name, old in peers.before.items():
+        if old.settings == command.settings and list(working_steps(old, window.before)) == steps:
+            return name
+    return None
 
 
 def _renamed_from(

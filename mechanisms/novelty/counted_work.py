@@ -6,35 +6,25 @@ branch that was written in one week and merged in the next.
 
 import hashlib
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Sequence
 
-from ...host.git import GitError
 from ...ledgers.weeks import RecordedWeeks
-from ...models.evidence import LineChange, Novelty
+from ...models.evidence import Novelty
 from ...models.paths import leaves_project
-from ...models.receipts import FoundWork, WorkPiece
+from ...models.receipts import WorkPiece
 from ...models.text import decode
 from ...models.week import Week
 from ...shell.command import Command
 from ..code.outline import digest
 from ..languages import suffix_of
 from ..project_tree import ProjectTree, once_per_tree
-from .history_window import HistoryWindow
 
 
 class CountedWork:
     """What the rows of other weeks have counted already."""
 
-    def __init__(
-        self,
-        weeks: RecordedWeeks,
-        week: Week,
-        windows: Sequence[HistoryWindow],
-        window_to: Callable[[str], HistoryWindow],
-    ) -> None:
-        """`window_to` gives the window from this week's start to a commit."""
-        self._weeks, self._week, self._windows, self._window_to = weeks, week, windows, window_to
+    def __init__(self, weeks: RecordedWeeks, week: Week) -> None:
+        self._weeks, self._week = weeks, week
         neighbours = filter(None, map(weeks.winner, (week - 1, week + 1)))
         self._nearby = [
             (row.week, evidence.novelty)
@@ -43,14 +33,12 @@ class CountedWork:
             if evidence.novelty
         ]
 
-    def marked(
-        self, pieces: Sequence[WorkPiece], work_in: Callable[[HistoryWindow], FoundWork]
-    ) -> list[WorkPiece]:
+    def marked(self, pieces: Sequence[WorkPiece]) -> list[WorkPiece]:
         """The pieces, each with the week that counted it, if one did."""
-        by_lines = dict(self._counted_by_lines(pieces, work_in))
+        by_source = self._counted_by_format_1(pieces)
         marked: list[WorkPiece] = []
         for piece in pieces:
-            week = self._counted_in(piece) or by_lines.get(piece.name)
+            week = self._counted_in(piece) or by_source.get(piece.name)
             along = self._counted_along(piece) if week else ()
             marked.append(piece._replace(counted_in=week, counted_along=along))
         return marked
@@ -77,44 +65,18 @@ class CountedWork:
                 return week
         return None
 
-    def _counted_by_lines(
-        self, pieces: Sequence[WorkPiece], work_in: Callable[[HistoryWindow], FoundWork]
-    ) -> Iterator[tuple[str, Week]]:
-        """Format 1 counted a file as a whole, so all that the file had then is used up."""
-        taken: set[str] = set()
+    def _counted_by_format_1(self, pieces: Sequence[WorkPiece]) -> dict[str, Week]:
+        """A row of format 1 names only the file or command, so each Try uses up one piece of it."""
+        taken: dict[str, Week] = {}
         for week, novelty in self._nearby:
-            for change in novelty.line_changes:
-                of_file = [piece for piece in pieces if piece.source == change.name]
-                if not of_file or change.after == line_hash(change.name, self._windows[0].before):
-                    continue
-                if week > self._week:
-                    names = [piece.name for piece in of_file if piece.window == "grace"]
-                elif window := self._window_of(change, novelty):
-                    names = [
-                        piece.name
-                        for piece in work_in(window).pieces
-                        if piece.source == change.name
-                    ]
-                elif change.counted and self._has_same_start(change):
-                    names = [piece.name for piece in of_file if piece.name not in taken][:1]
-                else:
-                    names = []
-                taken.update(names)
-                yield from ((name, week) for name in names)
-
-    def _window_of(self, change: LineChange, novelty: Novelty) -> HistoryWindow | None:
-        """The window that ends with the file in the state that was counted, if git has that."""
-        windows = list(self._windows)
-        if novelty.window == "grace" and novelty.end_commit and novelty.end_commit.isalnum():
-            with suppress(GitError):  # history may have been rewritten since
-                windows.append(self._window_to(novelty.end_commit))
-        for window in windows:
-            if line_hash(change.name, window.after) == change.after:
-                return window
-        return None
-
-    def _has_same_start(self, change: LineChange) -> bool:
-        return change.before == (line_hash(change.name, self._windows[0].before) or "")
+            is_shared = novelty.window == "grace" or novelty.uncommitted
+            for source in (change.name for change in novelty.line_changes if change.counted):
+                for piece in pieces:
+                    overlaps = piece.window == "grace" if week > self._week else is_shared
+                    if overlaps and piece.source == source and piece.name not in taken:
+                        taken[piece.name] = week
+                        break
+        return taken
 
 
 def _may_overlap(earlier: Novelty, piece: WorkPiece) -> bool:

@@ -11,7 +11,7 @@ from ...host.project_files import Snapshot
 from ...host.project_history import LaterVersion
 from ...models.policy import WindowName
 from ..code.outline import digest, words_in
-from ..languages import language_of, may_be_code, suffix_of
+from ..languages import family_of, may_be_code, suffix_of
 from ..project_tree import ProjectTree, once_per_tree
 
 _MOST_NEIGHBOURS = 300
@@ -151,5 +151,4 @@ def _named_code(path: str, tree: ProjectTree) -> Iterator[tuple[str, str]]:
 
 def _family(path: str) -> str:
     """JavaScript and TypeScript are one, since a test may move from either to the other."""
-    language = language_of(path)
-    return language.name.partition(".")[0] if language else suffix_of(path)
+    return family_of(path) or suffix_of(path)

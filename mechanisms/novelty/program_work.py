@@ -36,28 +36,28 @@ def work_in_code(path: str, window: HistoryWindow) -> FoundWork:
 
 def _work_in_program(path: str, window: HistoryWindow) -> FoundWork:
     old, new = window.before.program(path), window.after.program(path)
-    if old.logic == new.logic:
+    if old.all_logic == new.all_logic:
         return FoundWork(why_not=f"{path} has the logic that it had")
     texts = [part.words for part in _added(old.parts, new.parts)] + [new.words]
     others = window.relatives(path, texts, of_tests=False)
     lost = Counter[str]()
     for other in others:
         was = window.before.program(other)
-        if set(new.logic) <= set(was.logic) and not window.before.has(path):
+        if set(new.all_logic) <= set(was.all_logic) and not window.before.has(path):
             return FoundWork(why_not=f"{path} is a rename or copy of {other}")
         if other in window.touched:
-            lost += Counter(was.logic) - Counter(window.after.program(other).logic)
-            is_renamed = not (window.before.has(path) or window.after.has(other) or old.logic)
+            lost += Counter(was.all_logic) - Counter(window.after.program(other).all_logic)
+            is_renamed = not (window.before.has(path) or window.after.has(other) or old.all_logic)
             if is_renamed and likeness(was.words, new.words) >= _ALIKE:
                 old = was
     known = [part for other in others for part in window.before.program(other).parts]
-    fresh_logic = Counter(new.logic) - Counter(old.logic) - lost
+    fresh_logic = Counter(new.all_logic) - Counter(old.all_logic) - lost
     if not fresh_logic:
         return FoundWork(why_not=f"{path} only lost or moved code")
     if pieces := list(_pieces(path, old, new, known)):
         return FoundWork(pieces)
     before, after = window.before.text(path), window.after.text(path)
-    what = "logic changed" if old.logic else "new program"
+    what = "logic changed" if old.all_logic else "new program"
     return FoundWork(
         [
             WorkPiece(

@@ -59,28 +59,29 @@ def judge_novelty(
         first = said.setdefault((item.mechanism_key, comparable(item.mechanized.what)), path)
         free = _free_pieces(work)
         if path in kept:
-            options[path] = _as_recorded(kept[path], free)
+            options[path] = _recorded_pieces(kept[path], free)
         elif free and first != path:
             verdicts[path] = NoveltyVerdict(
-                "reused", f"it has the same reference and `what` as {_name(first, requirements)}"
+                "reused",
+                f"it has the same reference and `what` as {_label_of_try(first, requirements)}",
             )
         elif free:
             options[path] = free
         else:
-            verdicts[path] = _without_work(work)
-    assignment = _Assignment(tries, options, kept)
+            verdicts[path] = _verdict_without_work(work)
+    matching = _Matching(tries, options, kept)
     for path in options.keys() - kept.keys():
-        if piece := assignment.held.get(path):
+        if piece := matching.held.get(path):
             doubt = works[path].doubt
             state, along = "unknown" if doubt else "new", _along_with(piece, options[path])
             verdicts[path] = NoveltyVerdict(state, doubt, piece=piece, along=along)
         else:
-            verdicts[path] = assignment.refusal(path, requirements)
+            verdicts[path] = matching.refusal(path, requirements)
     return {path: verdicts[path] for path in tries if path in verdicts}
 
 
 def _free_pieces(work: FoundWork) -> list[WorkPiece]:
-    """A case and the gate in its `paths` are one Try, so the gate cannot renew a counted case."""
+    """The pieces that no other week has counted, alone or along with the case that they serve."""
     spent = {piece_id for piece in work.pieces for piece_id in piece.counted_along}
     return [piece for piece in work.pieces if not (piece.counted_in or piece.id in spent)]
 
@@ -90,11 +91,11 @@ def _along_with(held: WorkPiece, pieces: list[WorkPiece]) -> tuple[str, ...]:
     return tuple(sorted(in_paths)) if held.mechanism else ()
 
 
-def _name(path: ItemPath, requirements: Requirements) -> str:
+def _label_of_try(path: ItemPath, requirements: Requirements) -> str:
     return f"{one_line(requirements.label(path.medium))}'s Try {path.number}"
 
 
-def _as_recorded(evidence: StoredReceipt, pieces: list[WorkPiece]) -> list[WorkPiece]:
+def _recorded_pieces(evidence: StoredReceipt, pieces: list[WorkPiece]) -> list[WorkPiece]:
     if (novelty := evidence.novelty) is None:
         return []
     if was := novelty.piece:
@@ -103,7 +104,7 @@ def _as_recorded(evidence: StoredReceipt, pieces: list[WorkPiece]) -> list[WorkP
     return [piece for piece in pieces if carriers & {piece.source, piece.name}]
 
 
-def _without_work(work: FoundWork) -> NoveltyVerdict:
+def _verdict_without_work(work: FoundWork) -> NoveltyVerdict:
     for piece in work.pieces:
         if piece.counted_in:
             return NoveltyVerdict("reused", f"{piece.name} was counted in {piece.counted_in}")
@@ -114,7 +115,7 @@ def _without_work(work: FoundWork) -> NoveltyVerdict:
     return NoveltyVerdict("unchanged", work.why_not, work.fix)
 
 
-class _Assignment:
+class _Matching:
     """Gives as many Try items as possible a piece each: where there is a choice, the best fit."""
 
     def __init__(
@@ -181,29 +182,35 @@ class _Assignment:
         piece = pieces[0]
         rival = self._rival(path, piece)
         if rival and piece.measure:
-            message = f"the measure of {piece.name} already backs {_name(rival, requirements)}"
+            message = (
+                f"the measure of {piece.name} already backs {_label_of_try(rival, requirements)}"
+            )
             fix = "One measure backs one new quota Try a week. Set its status to `existing`."
             return NoveltyVerdict("reused", message, fix)
         if rival:
-            message = (
-                f"it only starts {piece.source}, whose change backs {_name(rival, requirements)}"
-            )
+            backed = _label_of_try(rival, requirements)
+            message = f"it only starts {piece.source}, whose change backs {backed}"
             return NoveltyVerdict("reused", message, "Cite the program itself, if it gained more.")
         holder = self._holders.get(piece.id, path)
-        if (twin := self.held.get(holder, piece)).name != piece.name and not pieces[1:]:
+        if (twin := self.held.get(holder, piece)).name != piece.name and len(pieces) == 1:
             return NoveltyVerdict("unchanged", f"{piece.name} is a copy of {twin.name}")
-        if distinct := len({other.id for other in pieces}) - 1:
-            pieces = counted(distinct + 1, "new piece")
+        if (distinct := len({other.id for other in pieces})) > 1:
+            pieces = counted(distinct, "new piece")
             return NoveltyVerdict(
                 "reused", f"it has {pieces} of work, and each already backs another Try"
             )
         return NoveltyVerdict(
-            "reused", f"{piece.name} ({piece.what}) already backs {_name(holder, requirements)}"
+            "reused",
+            f"{piece.name} ({piece.what}) already backs {_label_of_try(holder, requirements)}",
         )
 
 
 def _ranked(item: Try, pieces: list[WorkPiece]) -> list[tuple[tuple[object, ...], WorkPiece]]:
-    """The cited mechanism's own work first; then by words shared with the Try, rare ones most."""
+    """Order the pieces by how well each fits the Try.
+
+    The cited mechanism's own work comes first. Then words shared with the Try decide, and a rare
+    word weighs most.
+    """
     said = word_stems(f"{item.text} {item.mechanized.what} {item.mechanization.note}")
     titles = [word_stems(piece.name.removeprefix(piece.file)) & said for piece in pieces]
     bodies = [word_stems(piece.words) & said for piece in pieces]

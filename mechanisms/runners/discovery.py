@@ -9,7 +9,14 @@ from itertools import pairwise
 
 from ...models.paths import is_under
 from ...shell.command import Command, Words
-from ...shell.steps import IDLE, files_run, program_started_by, reached_from, steps_in, unwrapped
+from ...shell.steps import (
+    UNKNOWN_FOLDER,
+    calls_in,
+    files_run,
+    program_started_by,
+    reached_from,
+    unwrapped,
+)
 from ..project_tree import ProjectTree, once_per_tree
 from . import RUNNERS, runner_of
 from .compiled_runners import CARGO, GO
@@ -57,8 +64,8 @@ _STARTS_IN_PACKAGES = re.compile(
 
 
 def tests_run_by(command: Command, tests: Collection[str], tree: ProjectTree) -> list[str]:
-    """Also through the commands and the shell scripts that it starts, in any package."""
-    return _run_from(".", command, tests, tree)
+    """The tests that a command runs, also through the commands and scripts that it starts."""
+    return _tests_run_from(".", command, tests, tree)
 
 
 def tests_started_by(call: Words, folder: str, tree: ProjectTree) -> list[str]:
@@ -89,7 +96,7 @@ def _filters(call: Words, runner: Runner, folder: str, tree: ProjectTree) -> lis
 
 
 def runner_patterns(tests: Collection[str]) -> Iterator[str]:
-    """For the words that start each runner that can run one of these files."""
+    """A pattern for the command of each runner that can run one of these files."""
     for runner in RUNNERS:
         if any(re.fullmatch(runner.runs, path) for path in tests):
             yield runner.starts
@@ -98,7 +105,7 @@ def runner_patterns(tests: Collection[str]) -> Iterator[str]:
             yield rf"(?:^|[ /])(?:{starts})(?:[ :]|$)"
 
 
-def _run_from(
+def _tests_run_from(
     package: str, command: Command, tests: Collection[str], tree: ProjectTree
 ) -> list[str]:
     declared = commands_in(package, tree)
@@ -109,7 +116,7 @@ def _run_from(
     inside = {posixpath.relpath(path, package): path for path in tests if is_under(path, package)}
     found = [inside[path] for started in reached for path in files_run(started, inside)]
     for started in reached:
-        for folder, call in _calls(started, package):
+        for folder, call in _working_calls(started, package):
             found += _found_by(call, folder, tests, tree)
             if _STARTS_IN_PACKAGES.search(" ".join(call)):
                 found += run_by_their_packages(tests, tree, package, call)
@@ -119,7 +126,7 @@ def _run_from(
 def is_run_in(package: str, test: str, tree: ProjectTree) -> bool:
     """Whether one of the package's own commands would run the test file."""
     commands = commands_in(package, tree).values()
-    return any(_run_from(package, command, [test], tree) for command in commands)
+    return any(_tests_run_from(package, command, [test], tree) for command in commands)
 
 
 def run_by_their_packages(
@@ -134,7 +141,7 @@ def run_by_their_packages(
     for package, own in by_package.items():
         for name, command in commands_in(package, tree).items():
             if names is None or name in names:
-                yield from _run_from(package, command, own, tree)
+                yield from _tests_run_from(package, command, own, tree)
 
 
 def run_by_rake(tests: Collection[str], tree: ProjectTree) -> Iterator[str]:
@@ -147,35 +154,17 @@ def run_by_rake(tests: Collection[str], tree: ProjectTree) -> Iterator[str]:
 
 
 def _scripts_started(command: Command, package: str, tree: ProjectTree) -> Iterator[Command]:
-    for folder, call in _calls(command, package):
+    for folder, call in _working_calls(command, package):
         path = path_in(folder or package, program_started_by(call) or ".")
         if not path.startswith(("/", "..")) and tree.is_shell(path):
             yield Command(path, path, "", tree.text(path))
 
 
-def _calls(command: Command, package: str) -> Iterator[tuple[str | None, Words]]:
-    """Each call, with the folder in which it starts, unless a variable decides that."""
-    folder, outside = package, list[str]()  # where each open subshell began
-    for step in steps_in(command):
-        if _starts_a_recipe_line(step.text, command):
-            folder = package
-        if re.search(rf"\(\s*{re.escape(step.text)}", command.body):
-            outside.append(folder)
-        for call in step.calls:
-            if call[0] in ("cd", "pushd"):
-                folder = path_in(folder, call[-1])
-            elif call[0] not in IDLE:
-                known_folder = None if "$" in folder else folder
-                yield known_folder, call
-        if outside and re.search(rf"{re.escape(step.text)}[\s;]*\)", command.body):
-            folder = outside.pop()
-
-
-def _starts_a_recipe_line(step: str, command: Command) -> bool:
-    """Make and just give each line a shell of its own."""
-    is_recipe = command.source.lower().endswith(("makefile", "justfile", ".mk"))
-    lines = command.body.replace("\\\n", " ").split("\n")
-    return is_recipe and any(line.lstrip(" \t@-").startswith(step) for line in lines)
+def _working_calls(command: Command, package: str) -> Iterator[tuple[str | None, Words]]:
+    """Each call that is not idle, with its folder, or with None if a variable decides that."""
+    for call in calls_in(command, package):
+        if call.words and not call.is_idle:
+            yield None if UNKNOWN_FOLDER in call.folder else call.folder, call.words
 
 
 def _found_by(
@@ -250,10 +239,10 @@ def _is_widened(folder: str, tree: ProjectTree) -> bool:
 
 
 def _places(call: Words, folder: str, tree: ProjectTree) -> Iterator[str]:
-    """Where the runner is told to look."""
+    """The files, folders and globs in which the call tells its runner to look."""
     for before, word in pairwise(call):
         is_subcommand = word == "test" and before in ("go", "cargo", "bun")
-        is_program = "node_modules/" in word or "bin/" in word
+        is_program = not {"node_modules", "bin"}.isdisjoint(word.split("/")[:-1])
         if word[:1] in "-$/" or is_subcommand or is_program or _TAKES_A_VALUE.fullmatch(before):
             continue
         place = path_in(folder, word.partition("::")[0].removesuffix("..."))

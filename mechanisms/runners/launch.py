@@ -72,7 +72,7 @@ class _CommandParts(NamedTuple):
 
 
 def launch_for(path: str, test_command: Words, tree: ProjectTree) -> TestLaunch | None:
-    """None if neither the policy nor the file's package has a runner for it."""
+    """How to run a test file. None if neither the policy nor its package has a runner for it."""
     usual = runner_of(test_command)
     as_written = TestLaunch(".", usual, test_command)
     if usual is None:
@@ -115,7 +115,7 @@ def proposed_test_command(tree: ProjectTree, tests: Sequence[str]) -> list[str]:
 
 
 def missing_program(launch: TestLaunch, tree: ProjectTree) -> str:
-    """What the command needs and this machine lacks."""
+    """The name of a program that the command needs and this machine lacks, if there is one."""
     program = _CommandParts.of(launch.words).start[0]
     wanted = str(tree.root / launch.package / program) if "/" in program else program
     if not (place := shutil.which(wanted)):
@@ -145,7 +145,7 @@ def _has_pytest(python: Path, root: Path) -> bool:
 
 
 def _command_of(package: Package, tree: ProjectTree) -> _CommandParts:
-    """Its program is named from the project's root, and its options from the package."""
+    """The package's own test command. Its program's path starts at the project's root."""
     settings = [setting for setting in package.settings if not _PICKS_A_PROGRAM.match(setting)]
     for_node = [word for word in package.call if word.startswith("--experimental-")]
     if for_node and package.runner in _FROM_NPM:
@@ -209,7 +209,7 @@ def _without_root_script(policy: _CommandParts, runner: Runner, tree: ProjectTre
 
 
 def _names_a_file(policy: _CommandParts, runner: Runner, tree: ProjectTree) -> bool:
-    """Such a command, as one with `--config` or a wrapper script, only works from the root."""
+    """Whether the testCommand names a file of the project, and so works only from the root."""
     paths = [setting for setting in policy.settings if re.search(r"PATH=|/", setting)]
     words = (*paths, *policy.start, *policy.options)
     own = (word for word in words if word not in (*runner.program, "run", "exec", "./..."))

@@ -9,7 +9,8 @@ from ...host.project_files import ProjectFiles
 from ...models.paths import is_under
 from ...shell.command import Command, Words
 from ...shell.declared import read_commands
-from ...shell.steps import reached_from, with_folders
+from ...shell.steps import calls_in, reached_from
+from ..case_files import is_named_as_test
 from ..project_tree import ProjectTree, once_per_tree
 from . import RUNNERS, runner_of
 from .runner import Runner, folders_above, path_in
@@ -35,7 +36,7 @@ class Package(NamedTuple):
 
     @property
     def is_set_up(self) -> bool:
-        """Else it only depends on the runner, or has a manifest of its language."""
+        """Whether it configures or starts the runner, and does not only depend on it."""
         return self.is_configured or bool(self.call)
 
 
@@ -82,7 +83,7 @@ def _is_left_to(outer: Package, inner: Package, tree: ProjectTree) -> bool:
 
 @once_per_tree
 def packages_at(folder: str, tree: ProjectTree) -> list[Package]:
-    """One for each runner that the folder shows any sign of. Those of its test scripts lead."""
+    """A package for each runner that the folder uses, first those that its scripts start."""
     packages = [
         Package(folder, runner, has_any(runner.configs, folder, tree), call, settings)
         for runner, call, settings in _runner_calls(commands_in(folder, tree))
@@ -99,12 +100,10 @@ def _runner_calls(commands: Mapping[str, Command]) -> Iterator[tuple[Runner, Wor
     names = [name for name in _SCRIPT_NAMES if name in commands]
     names += (name for name in commands if name.startswith("test:") and name not in names)
     for command in (found for name in names for found in reached_from(commands[name], commands)):
-        own_steps = (step for folder, step in with_folders(command) if folder in ("", "."))
-        for step in own_steps:
-            for call in step.calls:
-                if runner := runner_of(call):
-                    settings = _SETTING.findall(step.text)
-                    yield runner, call, tuple(f"{name}={''.join(rest)}" for name, *rest in settings)
+        for folder, call, step in calls_in(command):
+            if call and folder in ("", ".") and (runner := runner_of(call)):
+                settings = _SETTING.findall(step.text)
+                yield runner, call, tuple(f"{name}={''.join(rest)}" for name, *rest in settings)
 
 
 def has_any(signs: Mapping[str, str], folder: str, tree: ProjectTree) -> bool:
@@ -114,6 +113,7 @@ def has_any(signs: Mapping[str, str], folder: str, tree: ProjectTree) -> bool:
         re.search(pattern, tree.text(path_in(folder, name)))
         for glob, pattern in signs.items()
         for name in files.glob(glob)
+        if not is_named_as_test(name)  # as `vitest.config.test.js` is
     )
 
 

@@ -122,7 +122,7 @@ class TestCases(MechanismFinder):
             return receipt_for(reference, live, f"the test exists{note}")
         stub = file.mechanisms[named[0]]
         message = f"{quoted(stub.reference, 120)} {file.cases[named[0]].stub}"
-        effect = "and no other case there can fail" if named[1:] else "so it cannot fail"
+        effect = "and no other case there can fail" if len(named) > 1 else "so it cannot fail"
         fix = "Make it assert something about the project's code or data, and let it run."
         return Receipt(Existence("stub", f"{message}, {effect}", fix), stub)
 

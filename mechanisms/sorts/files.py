@@ -52,7 +52,7 @@ class PlainFiles(MechanismFinder):
             cases = [case for case in cases_in(tree, reference) if not case.stub]
             own = digest(*program.logic, *sorted(case.digest for case in cases))
             words = program.words
-            is_stub = not cases and program.is_idle and not program.logic
+            is_stub = not cases and program.is_idle and not program.all_logic
         shown = file_opening(tree.text(reference)[:20_000].split("\n"))
         whole = Mechanism(reference, reference, 1, shown, words, {reference: own}, [own])
         if is_stub:
@@ -86,6 +86,7 @@ class PlainFiles(MechanismFinder):
 # A program in the project, such as `scripts/check.sh`, cited by its path.
 
 _USUAL_PLACE = r"(?:.+/)?(?:scripts?|bin|tools|hack|\.?ci|cmd)/.+|[^/]+\.sh"
+_GO_LIBRARY = re.compile(r"(?:.+/)?cmd/.+(?<!/main)\.go")  # Go keeps whole libraries under cmd/
 
 
 class Programs(MechanismFinder):
@@ -111,8 +112,7 @@ class Programs(MechanismFinder):
             if re.fullmatch(_USUAL_PLACE, path) and may_be_code(path)
         )
         visible = (path for path in usual if path[0] == "." or not roots.hidden_folder_of(path))
-        # Go keeps whole libraries under cmd/.
-        return [path for path in visible if "cmd/" not in path or path.endswith("/main.go")]
+        return [path for path in visible if not _GO_LIBRARY.fullmatch(path)]
 
     def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Receipt:
         shown = quoted(reference, 120)

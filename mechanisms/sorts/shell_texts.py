@@ -10,9 +10,9 @@ from ...models.paths import leaves_project
 from ...models.receipts import Existence, FoundWork, Mechanism, Receipt
 from ...models.text import KnownNames, one_line, quoted
 from ...shell.command import Command, Commands
-from ...shell.steps import named_programs, reached_from
+from ...shell.steps import STARTING_FOLDER, named_programs, reached_from
 from ..code.outline import digest, excerpt, joined_words
-from ..config_files import block_of, commands_in_yaml, settings_in, with_merges
+from ..config_files import block_of, commands_in_yaml, is_stored_setting, settings_in, with_merges
 from ..kinds import split_reference
 from ..languages import is_shell
 from ..novelty.command_work import FETCHES, CommandVersions, own_digest, why_stub, work_of_command
@@ -29,12 +29,8 @@ class ShellFinder(MechanismFinder):
     are_declared = False
 
     @abstractmethod
-    def read(self, tree: ProjectTree) -> Commands:
+    def commands(self, tree: ProjectTree, /) -> Commands:
         """Read every mechanism of this type, each under its reference."""
-
-    @once_per_tree
-    def commands(self, tree: ProjectTree) -> Commands:
-        return self.read(tree)
 
     def references(self, tree: ProjectTree) -> Iterable[str]:
         return sorted(self.commands(tree).defined)
@@ -86,7 +82,7 @@ class ShellFinder(MechanismFinder):
         return KnownNames(self.commands(tree).defined)
 
     def _named(self, reference: str, commands: Commands) -> list[Command]:
-        """A file of jobs or hooks stands for all that it defines."""
+        """The commands that a reference names. A file of jobs or hooks names all of its own."""
         if reference in commands.defined:
             return [commands.defined[reference]]
         if self.are_declared:
@@ -153,7 +149,7 @@ class DeclaredCommands(ShellFinder):
     where_to_add = "package.json, pyproject.toml, a Makefile or a justfile"
     are_declared = True
 
-    def read(self, tree: ProjectTree) -> Commands:
+    def commands(self, tree: ProjectTree) -> Commands:
         return tree.commands
 
 
@@ -167,12 +163,25 @@ _CI_FILES = (
 _CI_FILE = re.compile(
     r"\.(?:github|forgejo|gitea)/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml|\.circleci/config\.yml"
 )
-_SET_UP_ACTION = r"checkout|setup|cache|install|toolchain"
-_SET_UP_LINE = (
+# An action of the project's own may well test its checkout page or its cache.
+_SET_UP_ACTION = re.compile(
+    r".*[-_/]setup(?:[-_/].*)?|.*/(?:checkout|cache|install(?:[-_].*)?)"
+    r"|(?!\./).*[-_/](?:s?c?cache|install|installer|toolchain)(?:[-_/].*)?"
+)
+_PACKAGE_MANAGER = (
     r"(?m)^\s*(?:sudo )?(?:python3? -m )?"
     r"(?:npm|pnpm|yarn|bun|pip3?|pipx|uv|uv pip|poetry|pdm|bundle|composer|apt|apt-get|brew|go mod)"
-    r" (?:-\S+ )*(?:ci|install|sync|update|download)\b[^&;|\n\\]*(?:&&|$)"
+    r" (?:-\S+ )*"
 )
+_REST_OF_THE_CALL = r"[^&;|\n\\]*(?:&&|$)"
+# pnpm and Yarn take any word that is none of their own for the name of a script.
+_SET_UP_LINE = (
+    rf"{_PACKAGE_MANAGER}(?:install|update|(?<!pnpm )(?<!yarn )(?:ci|sync|download))"
+    rf"(?![\w:.-]){_REST_OF_THE_CALL}"
+)
+# Rows store a digest of a job without the actions and lines that these two match.
+_UNSTORED_ACTION = re.compile(r"checkout|setup|cache|install|toolchain")
+_UNSTORED_LINE = rf"{_PACKAGE_MANAGER}(?:ci|install|sync|update|download)\b{_REST_OF_THE_CALL}"
 _VERSION = r"\d[\d.x]*"  # in a matrix, a number is one
 _NOT_SETTINGS = "steps", "script", "runs-on", "needs", "timeout-minutes", "permissions", "image"
 
@@ -185,7 +194,8 @@ class CiJobs(ShellFinder):
     def takes(self, reference: str, tree: ProjectTree) -> bool:
         return _CI_FILE.fullmatch(split_reference(reference)[0]) is not None
 
-    def read(self, tree: ProjectTree) -> Commands:
+    @once_per_tree
+    def commands(self, tree: ProjectTree) -> Commands:
         paths = [path for pattern in _CI_FILES for path in tree.files.glob(pattern)]
         return commands_in_yaml(tree, paths, _jobs)
 
@@ -198,29 +208,33 @@ def _jobs(path: str, text: str, document: Json) -> Iterator[Command]:
         is_job = not str(name).startswith(".") and job.keys() & {"script", "extends", "trigger"}
         if is_gitlab and not is_job:
             continue
-        folder = mapping(mapping(job.get("defaults") or document.get("defaults")).get("run"))
-        steps = [job] if "uses" in job else sequence(job.get("steps"))
-        scripts = [line for step in steps for line in _lines(with_merges(step), folder)]
-        scripts += map(str, sequence(job.get("script")) or filter(None, [job.get("script")]))
-        scripts += (
-            f"{key} {shlex.quote(str(job[key]))}" for key in ("extends", "trigger") if key in job
-        )
-        # An expression is no shell, and its braces would derail the parser.
-        body = re.sub(
-            r"\$\{\{.*?\}\}", lambda found: "$" + re.sub(r"\W", "", found[0]), "\n".join(scripts)
-        )
+        defaults = mapping(mapping(job.get("defaults") or document.get("defaults")).get("run"))
         settings = {re.sub(_VERSION, "0", setting) for setting in settings_in(job, _NOT_SETTINGS)}
         yield Command(
             f"{path}::{name}",
             path,
             block_of(text, f"{name}:"),
-            re.sub(_SET_UP_LINE, "", body),
+            _shell_text_of(job, defaults, as_stored=False),
             settings=tuple(sorted(settings)),
             stub=_why_never_fails(job),
+            stored_body=_shell_text_of(job, defaults, as_stored=True),
         )
 
 
-def _lines(step: Json, defaults: Json) -> Iterator[str]:
+def _shell_text_of(job: Json, defaults: Json, as_stored: bool) -> str:
+    """What the job runs, without its set-up."""
+    steps = [job] if "uses" in job else sequence(job.get("steps"))
+    lines = [line for step in steps for line in _lines_of(with_merges(step), defaults, as_stored)]
+    lines += map(str, sequence(job.get("script")) or filter(None, [job.get("script")]))
+    lines += (f"{key} {shlex.quote(str(job[key]))}" for key in ("extends", "trigger") if key in job)
+    # An expression is no shell, and its braces would derail the parser.
+    text = re.sub(
+        r"\$\{\{.*?\}\}", lambda found: "$" + re.sub(r"\W", "", found[0]), "\n".join(lines)
+    )
+    return re.sub(_UNSTORED_LINE if as_stored else _SET_UP_LINE, "", text)
+
+
+def _lines_of(step: Json, defaults: Json, as_stored: bool) -> Iterator[str]:
     """A step of a job, as lines of shell."""
     if _why_never_fails(step):
         return
@@ -228,13 +242,17 @@ def _lines(step: Json, defaults: Json) -> Iterator[str]:
         folder = step.get("working-directory") or defaults.get("working-directory")
         if folder:
             yield f"cd {shlex.quote(str(folder))}"
-        yield str(mapping(run).get("command", run))
-        if folder and folder != ".":
-            depth = len(str(folder).strip("./").split("/"))
-            yield "cd " + "../" * depth
-    elif (action := str(step.get("uses", ""))) and not re.search(_SET_UP_ACTION, action):
+        yield (script := str(mapping(run).get("command", run)))
+        if folder or (re.search(r"\b(?:cd|pushd)\b", script) and not as_stored):
+            yield f"cd {STARTING_FOLDER}"  # the next step has a shell of its own
+    elif action := str(step.get("uses", "")):
+        name, settings = action.partition("@")[0], settings_in(step.get("with", {}))
+        if _UNSTORED_ACTION.search(action) if as_stored else _SET_UP_ACTION.fullmatch(name):
+            return
         verb = FETCHES if "download" in action else "uses"
-        yield shlex.join((verb, action.partition("@")[0], *settings_in(step.get("with", {}))))
+        yield shlex.join(
+            (verb, name, *(filter(is_stored_setting, settings) if as_stored else settings))
+        )
 
 
 def _why_never_fails(job: Json) -> str:
@@ -267,7 +285,8 @@ class GitHooks(ShellFinder):
         path = split_reference(reference)[0]
         return path in (*_PRE_COMMIT, *_LEFTHOOK) or _HOOK_FILE.fullmatch(path) is not None
 
-    def read(self, tree: ProjectTree) -> Commands:
+    @once_per_tree
+    def commands(self, tree: ProjectTree) -> Commands:
         listed = commands_in_yaml(tree, filter(tree.has, (*_PRE_COMMIT, *_LEFTHOOK)), _entries)
         named = (path for path in tree.files.paths if "-" in path and _HOOK_FILE.fullmatch(path))
         files = {path: _hook_file(path, tree) for path in named if tree.has(path)}
@@ -275,7 +294,7 @@ class GitHooks(ShellFinder):
 
 
 def _hook_file(path: str, tree: ProjectTree) -> Command:
-    """git runs a file with no `#!` line as shell."""
+    """A hook file as a command. git runs one that has no `#!` line as shell."""
     text = tree.text(path)
     if text.startswith("#!") and not is_shell(path, text.encode(errors="replace")):
         return Command(path, path, text, shlex.quote(f"./{path}"))

@@ -111,7 +111,7 @@ def test_its_mechanisms_stay_alive_and_are_still_followed(old, repo):
 @pytest.mark.parametrize("is_committed", [True, False])
 def test_its_work_is_not_counted_twice(old, repo, is_committed):
     repo.write(FILE, case("fee"))
-    repo.scripts(lint="node scripts/lint.js && cspell posts")
+    repo.scripts(lint="cspell posts")
     assert old("quota", "declare", NEXT_WEEK, "--name", "posts", "--target", "5") == 0
     if is_committed:
         repo.commit(IN_GRACE)
