@@ -5,9 +5,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..ledgers.leverage_board import Automation, LeverageRow
-from ..leverage.agent_moves import require_trial_conditions, schedule_failures, start_trial
 from ..leverage.gate import LeverageGate, find_automation, leverage_gate, status_row
 from ..leverage.routine_files import file_hashes
+from ..leverage.trials import require_trial_conditions, schedule_failures, start_trial
 from ..models.errors import Refused
 from ..models.text import counted, says_something
 from .operator import Operator
@@ -23,7 +23,7 @@ def propose_adoption(operator: Operator, name: str) -> Proposal:
     """Make an item live by relying on it. A trial keeps its schedule."""
 
     def act(gate: LeverageGate, item: Automation, win: str) -> None:
-        _require_words(win)
+        _require_win_text(win)
         is_scheduled = item.status == "trial" and bool(item.entered.scheduler)
         _make_live(gate, item, is_scheduled, win)
 
@@ -63,7 +63,7 @@ def propose_unconfined_trial(operator: Operator, name: str) -> Proposal:
 
 
 def log_win(operator: Operator, name: str, text: str) -> None:
-    _require_words(text)
+    _require_win_text(text)
     with leverage_gate(operator, "operator") as gate:
         item = find_automation(gate.facts, name)
         gate.write(LeverageRow(event="win", name=item.name, text=text))
@@ -132,6 +132,6 @@ def _require_room(gate: LeverageGate, item: Automation) -> None:
     raise Refused("\n".join(lines))
 
 
-def _require_words(win: str) -> None:
+def _require_win_text(win: str) -> None:
     if not says_something(win):
         raise Refused("a win must say what the routine did for you.")

@@ -33,27 +33,27 @@ class KeyRequest(NamedTuple):
 def request_to_sign(operator: Operator) -> KeyRequest | None:
     """What it takes before a decision can be signed. None if the key is unlocked already."""
     workspace = operator.workspace
-    signatures = _signatures(workspace)
+    signatures = _checked_signatures(workspace)
     if signatures.key is None:
-        return usual_key(workspace)._replace(keeps=signatures.in_effect())
+        return _last_used_key(workspace)._replace(keeps=signatures.in_effect())
     if operator.key and operator.key.public == signatures.key:
         return None
     return enrolled_key(workspace)
 
 
-def usual_key(workspace: Workspace) -> KeyRequest:
+def _last_used_key(workspace: Workspace) -> KeyRequest:
     """For a workspace that has none: the key that this account used last, or else a new one."""
     _require_ssh_keygen()
     for file in reversed(KeyRing.read().files.values()):
         try:
-            return _usable(workspace, Path(file))
+            return _require_usable_key(workspace, Path(file))
         except RetroError:
             continue
-    return _new_key(workspace)
+    return _request_new_key(workspace)
 
 
 def enrolled_key(workspace: Workspace) -> KeyRequest:
-    signatures = _signatures(workspace)
+    signatures = _checked_signatures(workspace)
     standing, key = key_standing(workspace, signatures), signatures.key
     if standing.displaced:
         raise Refused("{}. {}".format(*displacement(signatures, standing)))
@@ -66,12 +66,12 @@ def enrolled_key(workspace: Workspace) -> KeyRequest:
         )
     if standing.is_sample:
         return KeyRequest(standing.file, key, is_sample=True)
-    return _usable(workspace, standing.file)._replace(public=key)
+    return _require_usable_key(workspace, standing.file)._replace(public=key)
 
 
 def recognise_key(workspace: Workspace, file: Path) -> bool:
     """If this is the enrolled key, remember that it is the operator's, and where it is."""
-    key = _signatures(workspace).key
+    key = _checked_signatures(workspace).key
     if key is None or key != ssh_keygen.read_public_key(file):
         return False
     private = _private_file(file)
@@ -81,12 +81,12 @@ def recognise_key(workspace: Workspace, file: Path) -> bool:
 
 def request_to_enrol(workspace: Workspace, file: Path | None, lost: str | None) -> KeyRequest:
     """For the key in `file`, or for a new one. `lost` says why the old key cannot sign for it."""
-    signatures = _signatures(workspace)
+    signatures = _checked_signatures(workspace)
     if lost is not None and signatures.key is None:
         raise Refused("no key is enrolled, so none is lost. Leave out --lost.")
     if lost is not None and not says_something(lost):
         raise Refused("say what became of the old key. The log keeps it.")
-    request = _usable(workspace, file) if file else _new_key(workspace)
+    request = _require_usable_key(workspace, file) if file else _request_new_key(workspace)
     # Going back to an earlier key restores its own decisions, and keeps none of an intruder's.
     is_taken_back = lost and any(row.key == request.public for row in signatures.enrolments)
     keeps = [] if is_taken_back else signatures.in_effect()
@@ -127,7 +127,7 @@ def take_key(
     return enrolment
 
 
-def _signatures(workspace: Workspace) -> Signatures:
+def _checked_signatures(workspace: Workspace) -> Signatures:
     _require_ssh_keygen()
     signatures = read_signatures(workspace)
     if signatures.is_unchecked:
@@ -142,9 +142,9 @@ def _require_ssh_keygen() -> None:
         raise RetroError(f"the operator's decisions are signed, and {ssh_keygen.NOT_INSTALLED}.")
 
 
-def _new_key(workspace: Workspace) -> KeyRequest:
+def _request_new_key(workspace: Workspace) -> KeyRequest:
     file = keys_folder() / f"operator-{os.urandom(4).hex()}"  # an old key is never written over
-    _require_outside(workspace, file)
+    _require_outside_project(workspace, file)
     return KeyRequest(file)
 
 
@@ -152,11 +152,11 @@ def _private_file(file: Path) -> Path:
     return (file.with_suffix("") if file.suffix == ".pub" else file).absolute()
 
 
-def _usable(workspace: Workspace, named: Path) -> KeyRequest:
+def _require_usable_key(workspace: Workspace, named: Path) -> KeyRequest:
     public, file = ssh_keygen.read_public_key(named), _private_file(named)
     if not file.is_file():
         raise RetroError(f"{named} is a public key, and its private key {file} is not there.")
-    _require_outside(workspace, file)
+    _require_outside_project(workspace, file)
     if not public.is_hardware and ssh_keygen.signs_unasked(file):
         raise Refused(
             f"any program on this account can sign with {file}: it has no passphrase, or ssh-agent "
@@ -165,6 +165,6 @@ def _usable(workspace: Workspace, named: Path) -> KeyRequest:
     return KeyRequest(file, public)
 
 
-def _require_outside(workspace: Workspace, file: Path) -> None:
+def _require_outside_project(workspace: Workspace, file: Path) -> None:
     if file.resolve().is_relative_to(workspace.root.resolve()):
         raise Refused(f"{file} is inside the project, where it could be committed. Name another.")

@@ -65,10 +65,10 @@ class OperatorAction(NamedTuple):
 
 def operator_actions(facts: Facts) -> list[OperatorAction]:
     """Everything in the ledgers that only the operator can have done, oldest first."""
-    actions = [_recording(row) for row in facts.weeks.all_rows() if row.is_operators]
-    actions += filter(None, map(_decision, facts.decisions.rows))
-    actions += (_leverage_move(row) for row in facts.board.events if row.is_operators)
-    return _in_time(actions)
+    actions = [_describe_recording(row) for row in facts.weeks.all_rows() if row.is_operators]
+    actions += filter(None, map(_describe_decision, facts.decisions.rows))
+    actions += (_describe_leverage_move(row) for row in facts.board.events if row.is_operators)
+    return _oldest_first(actions)
 
 
 def operator_log(facts: Facts) -> list[OperatorAction]:
@@ -77,25 +77,27 @@ def operator_log(facts: Facts) -> list[OperatorAction]:
         OperatorAction(entry.row, summary_of(entry.row), ignored=entry)
         for entry in facts.signatures.ignored
     )
-    return _in_time([*operator_actions(facts), *ignored])
+    return _oldest_first([*operator_actions(facts), *ignored])
 
 
 def summary_of(row: Row) -> str:
     """Of a row that widens what the agent may do."""
-    action = _leverage_move(row) if isinstance(row, LeverageRow) else _decision(row)
+    action = (
+        _describe_leverage_move(row) if isinstance(row, LeverageRow) else _describe_decision(row)
+    )
     return action.summary if action else "set the policy that later weeks or trials are held to"
 
 
-def _in_time(actions: list[OperatorAction]) -> list[OperatorAction]:
+def _oldest_first(actions: list[OperatorAction]) -> list[OperatorAction]:
     return sorted(actions, key=lambda action: action.row.seconds or math.inf)
 
 
-def _recording(row: WeekRow) -> OperatorAction:
+def _describe_recording(row: WeekRow) -> OperatorAction:
     verb = "rewrote" if row.reason else "recorded"
     return OperatorAction(row, f"{verb} {row.week} in the app", is_review=True)
 
 
-def _leverage_move(row: LeverageRow) -> OperatorAction:
+def _describe_leverage_move(row: LeverageRow) -> OperatorAction:
     summaries = {
         "win": f"logged a win for {row.name}",
         "live": f"made {row.name} live",
@@ -104,7 +106,7 @@ def _leverage_move(row: LeverageRow) -> OperatorAction:
     return OperatorAction(row, summaries.get(row.status or row.event or "", "resumed routines"))
 
 
-def _decision(row: Row) -> OperatorAction | None:
+def _describe_decision(row: Row) -> OperatorAction | None:
     match row:
         case SignOff():
             return OperatorAction(row, f"signed off {row.week}", is_review=True)

@@ -67,6 +67,6 @@ def _said_after(event: HookEvent) -> str:
         event.move_to(call.folder)
     if not call.runs and is_ordinary(event):
         return ""
-    from ..hooks.after_command import see_end
+    from ..hooks.after_command import answer_command_end
 
-    return see_end(event, call, file_clock)
+    return answer_command_end(event, call, file_clock)

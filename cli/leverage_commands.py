@@ -15,17 +15,18 @@ from ..authority.adoption import (
 from ..authority.operator import Operator
 from ..ledgers.gather_facts import facts_despite_policy, gather_facts
 from ..ledgers.workspace import Workspace
-from ..leverage.agent_moves import put_on_trial
 from ..leverage.gate import automation_name, find_automation, unit_for
-from ..leverage.routine import is_spare_start, run_routine, sweep_trials
+from ..leverage.routine import run_routine
 from ..leverage.schedulers import SCHEDULERS, access_warning, scheduler_for
 from ..leverage.statuses import (
     automation_details,
     automation_headline,
     automation_statuses,
     board_line,
+    is_spare_start,
     owes_no_start,
 )
+from ..leverage.trials import put_on_trial, sweep_trials
 from ..models.leverage import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
 from ..models.lines import indented, line_of
 from ..week.agent import Agent
@@ -161,12 +162,13 @@ def _time_zone(typed: str) -> ZoneInfo:
 def run(name: str, zone: ZoneInfo | None, if_owed: bool, as_json: bool) -> int:
     """Start a trial or a live item once, as its unit does. Its status is passed on."""
     workspace = Workspace.here()
-    if zone and is_spare_start(workspace, name, zone):
-        notice(f"{name} is not due in {zone}")
-        return DONE
-    if if_owed:
+    if zone or if_owed:
         facts = gather_facts(workspace)
-        if owes_no_start(workspace, facts, find_automation(facts, name)):
+        item = find_automation(facts, name)
+        if zone and is_spare_start(workspace, facts, item, zone):
+            notice(f"{name} is not due in {zone}")
+            return DONE
+        if if_owed and owes_no_start(workspace, facts, item):
             notice(f"{name} has missed no start")
             return DONE
     outcome = run_routine(workspace, name)

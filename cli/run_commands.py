@@ -59,7 +59,7 @@ def preflight(
     admission = admit(_writer(), RunRequest(command, dict(fields), override))
     if as_json:
         print_json(admission.to_json())
-    elif admission.verdict.objections:
+    elif admission.ruling.objections:
         for line in _objections(admission):
             say(line)
     else:
@@ -159,7 +159,7 @@ def _writer() -> Writer:
 
 def _start(writer: Writer, request: RunRequest) -> str | None:
     admission = admit(writer, request, is_starting=True)
-    if admission.verdict.objections:
+    if admission.ruling.objections:
         notice("\n".join(_objections(admission)))
     return admission.row.id if admission.is_admitted and admission.row else None
 

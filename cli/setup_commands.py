@@ -12,7 +12,7 @@ from click.shell_completion import get_completion_class
 
 from ..documents.editor_schemas import SCHEMAS, json_schema
 from ..hooks.agent_set_up import agent_set_ups, guide_text
-from ..hooks.agent_settings import AGENTS, install_agent_hook, uninstall_agent_hook
+from ..hooks.agent_settings import AGENTS, set_agent_hook
 from ..hooks.git_hook import check_staged, install_hook, uninstall_hook
 from ..host import clock
 from ..host.sandbox import NoSandbox, find_sandbox
@@ -170,7 +170,9 @@ def hook() -> None:
 def install(agent: str | None, as_json: bool) -> None:
     """Add the check to git's pre-commit hook or to an agent's, and keep what is there."""
     workspace = Workspace.here()
-    path, is_changed = install_agent_hook(workspace, agent) if agent else install_hook(workspace)
+    path, is_changed = (
+        set_agent_hook(workspace, agent, is_wanted=True) if agent else install_hook(workspace)
+    )
     if as_json:
         print_json({"hook": str(path), "changed": is_changed})
         return
@@ -186,7 +188,9 @@ def install(agent: str | None, as_json: bool) -> None:
 def uninstall(agent: str | None, as_json: bool) -> None:
     """Take the check out of git's hook or an agent's, and leave the rest as it was."""
     here = Workspace.here()
-    path, is_changed = uninstall_agent_hook(here, agent) if agent else uninstall_hook(here)
+    path, is_changed = (
+        set_agent_hook(here, agent, is_wanted=False) if agent else uninstall_hook(here)
+    )
     if as_json:
         print_json({"hook": str(path), "changed": is_changed})
     else:

@@ -32,7 +32,7 @@ from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer, update_leverage_baseline
 from ..leverage.agent_moves import describe_automation
 from ..leverage.gate import find_automation, leverage_gate, status_row
-from ..leverage.routine_files import fingerprints
+from ..leverage.routine_files import fingerprint_of
 from ..measures.measuring import declare_quota
 from ..mechanisms.audit.audit import Audit
 from ..mechanisms.audit.case_runs import RunOptions
@@ -41,7 +41,7 @@ from ..models.draft import Draft
 from ..models.errors import RetroError
 from ..models.policy import Floors
 from ..models.week import Week
-from ..protocol.admission import PendingRun, RunRequest, judge
+from ..protocol.admission import RunRequest, judge, record_start
 from ..week.answers import owner_decisions
 from ..week.look_up import look_up_and_check
 from ..week.parse import ParsedDraft, parse_draft
@@ -90,7 +90,7 @@ def _add_routines(workspace: Workspace, now: datetime, key: PrivateKey | None) -
         with leverage_gate(ago(days), "installer") as gate:
             terms = find_automation(gate.facts, name).terms
             update_leverage_baseline(gate.writer, gate.facts)
-            fingerprint = fingerprints(workspace.root, terms.command)[0]
+            fingerprint = fingerprint_of(workspace.root, terms.command)
             gate.write(status_row(name, "trial", terms).with_changes(fingerprint=fingerprint))
 
     build("payout-note", 17)
@@ -141,8 +141,8 @@ def _add_runs(workspace: Workspace, friday: datetime) -> None:
         writer = Writer(workspace, "cli", began)
         request = RunRequest(shlex.split(line), {}, override, workspace.root)
         admission = judge(writer, protocol, request, is_starting=True)
-        pending = PendingRun(writer, protocol, admission)
-        start = pending.record(RunStart if admission.is_admitted else RunRefused)
+        row_type = RunStart if admission.is_admitted else RunRefused
+        start = record_start(writer, protocol, admission, row_type)
         if status is not None:
             ended = began + timedelta(seconds=2)
             end = RunEnd(run=start.id, ended_at=ended.isoformat(), exit_code=status)

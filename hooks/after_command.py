@@ -14,31 +14,31 @@ from ..models.activity import JournalEntry
 from ..models.errors import RetroError, explain
 from ..models.text import one_line, quoted
 from ..protocol.admission import close_hooks_run
-from ..protocol.rule_scope import subjects_of
+from ..protocol.rule_scope import ruled_commands
 from ..protocol.watching import write_entry
 from ..week.problems import solved_by
 from .client_events import HookEvent
-from .full_check import CallReading, OpenRun, as_said, read_call
+from .full_check import CallReading, OpenRun, format_for_agent, read_call
 from .quick_check import OpenCall, calls_folder
 
 _LONGEST_CALL_SECONDS = 7 * 86400
-_MOST_TOLD = 5  # failing cases
+_MOST_CASES_NAMED = 5  # failing cases
 # Codex may list a skill by its name alone, and a project may have the hook without the skill.
 _READ_THE_GUIDE = "Before you build a Try or write a week, read the skill `retro` or `retro guide`."
 
 
-def see_end(event: HookEvent, call: OpenCall, file_clock: int) -> str:
+def answer_command_end(event: HookEvent, call: OpenCall, file_clock: int) -> str:
     """Returns what the model is to be told."""
     for run in map(OpenRun._make, call.runs):
-        _close(event, run, event.received - call.opened, file_clock)
+        _close_run(event, run, event.received - call.opened, file_clock)
     notices: list[str] = []
     for reading in read_call(event):
-        _note_rules(reading)
-        notices += _mechanisms_seen(event, reading)
-    return "\n".join(filter(None, (call.notice, as_said(notices))))
+        _journal_matched_rules(reading)
+        notices += _count_mechanisms(event, reading)
+    return "\n".join(filter(None, (call.notice, format_for_agent(notices))))
 
 
-def _close(event: HookEvent, run: OpenRun, seconds: float, file_clock: int) -> None:
+def _close_run(event: HookEvent, run: OpenRun, seconds: float, file_clock: int) -> None:
     writer = Writer(Workspace(Path(run.root)), "cli")
     if not writer.workspace.folder.is_dir():  # the command removed its worktree
         return
@@ -54,15 +54,15 @@ def _close(event: HookEvent, run: OpenRun, seconds: float, file_clock: int) -> N
     close_hooks_run(writer, end, file_clock)
 
 
-def _note_rules(reading: CallReading) -> None:
+def _journal_matched_rules(reading: CallReading) -> None:
     """`retro run` and `shell-init` note their own."""
     rules = [
         rule.id
         for rule in reading.protocol.command_rules
         if any(
-            subject.invocation.scope.checker is None
+            ruled.invocation.scope.checker is None
             for command in reading.commands
-            for subject in subjects_of(rule, command, reading.files.root, is_deliberate=False)
+            for ruled in ruled_commands(rule, command, reading.files.root, is_deliberate=False)
         )
     ]
     if rules:
@@ -70,22 +70,25 @@ def _note_rules(reading: CallReading) -> None:
         write_entry(reading.writer.workspace, entry)
 
 
-def _mechanisms_seen(event: HookEvent, reading: CallReading) -> list[str]:
+def _count_mechanisms(event: HookEvent, reading: CallReading) -> list[str]:
     """Count what ran, and say what rests on each cited case that has begun to fail."""
     ended = [
         Ended(command, event.status if reading.decides_status(command) else None)
         for command in reading.commands
     ]
     failing = note_commands(reading.writer, "hook", ended, event.output, event.status)
-    notices = [_why_it_is_there(reading.writer.workspace, gate) for gate in failing[:_MOST_TOLD]]
-    if more := len(failing[_MOST_TOLD:]):
+    notices = [
+        _explain_failing_case(reading.writer.workspace, gate)
+        for gate in failing[:_MOST_CASES_NAMED]
+    ]
+    if more := len(failing[_MOST_CASES_NAMED:]):
         notices.append(f"Recorded Try items rest on {more} more of the failing cases.")
     if notices:
         notices.append("Mend what the test caught. The operator will see any edit of the test.")
     return notices
 
 
-def _why_it_is_there(workspace: Workspace, gate: FailingGate) -> str:
+def _explain_failing_case(workspace: Workspace, gate: FailingGate) -> str:
     recorded = gate.recorded
     said = f"{one_line(gate.case)} is the mechanism of the Try {quoted(recorded.text, 200)}"
     said += f" ({recorded.week})"
@@ -106,5 +109,7 @@ def opening_text(event: HookEvent) -> str:
     try:
         status = Agent(Workspace(Path(event.root)), "cli").status().text
     except (RetroError, OSError) as error:
-        return as_said([f"`retro status` cannot say where the week stands: {explain(error)}"])
+        return format_for_agent(
+            [f"`retro status` cannot say where the week stands: {explain(error)}"]
+        )
     return f"{status}\n{_READ_THE_GUIDE}"

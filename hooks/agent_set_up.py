@@ -9,7 +9,7 @@ from pathlib import Path
 from ..host.files import replace_file
 from ..ledgers.workspace import Workspace
 from ..models.lines import Line, line_of
-from .agent_settings import AGENTS, hook_changes, save_hook_changes, text_of
+from .agent_settings import AGENTS, hook_changes, read_utf8, save_hook_changes
 
 # A client shows its model at most this, until the model asks for the skill.
 _SKILL_HEADER = """\
@@ -39,7 +39,7 @@ class AgentSetUp:
         self._workspace, self._agent, self._settings = workspace, agent, AGENTS[agent]
         self._hook = hook_changes(workspace, self._settings, is_wanted=True)
         self._skill = workspace.root / self._settings.skill
-        self._old_skill = text_of(self._skill)
+        self._old_skill = read_utf8(self._skill)
         self._new_skill = _with_guide(self._old_skill)
         self._copy: Path | None = None
         if self._new_skill != self._old_skill and _has_edited_guide(self._old_skill):

@@ -21,7 +21,7 @@ _CLOSING = {"{": "}", "[": "]"}
 _DEEPEST = 100
 _EMPTY = "{}\n"
 
-_OURS = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
+_OUR_COMMAND = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
 _NOT_INSTALLED = "This project uses Retrogate, but retro is not installed, so nothing is checked."
 
 
@@ -190,16 +190,9 @@ AGENTS = {
 }
 
 
-def install_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
-    """Returns the settings file, and whether anything was changed. All else stays as it is."""
-    return _rewrite(workspace, AGENTS[agent], is_wanted=True)
-
-
-def uninstall_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
-    return _rewrite(workspace, AGENTS[agent], is_wanted=False)
-
-
-def _rewrite(workspace: Workspace, settings: AgentSettings, is_wanted: bool) -> tuple[Path, bool]:
+def set_agent_hook(workspace: Workspace, agent: str, is_wanted: bool) -> tuple[Path, bool]:
+    """Install the hook or take it out. Returns the settings file, and whether anything changed."""
+    settings = AGENTS[agent]
     changes = hook_changes(workspace, settings, is_wanted)
     save_hook_changes(workspace, settings, changes)
     return workspace.root / settings.file, bool(changes)
@@ -210,13 +203,13 @@ def hook_changes(workspace: Workspace, settings: AgentSettings, is_wanted: bool)
     changes: dict[Path, str] = {}
     for name in filter(None, (settings.file, settings.local_file)):
         path = workspace.root / name
-        old = text_of(path)
+        old = read_utf8(path)
         old = new = old if old.strip() else _EMPTY
         for event in settings.tools:
             if is_wanted:
-                new = _with_ours(path, new, event, settings)
+                new = _add_our_handler(path, new, event, settings)
             else:
-                new = _without_ours(path, new, event)
+                new = _remove_our_handlers(path, new, event)
         if new != old:
             changes[path] = new
     return changes
@@ -245,7 +238,7 @@ def _keep_out_of_git(workspace: Workspace, name: str) -> None:
         replace_file(path, rules + lines * (workspace.root / name).exists())
 
 
-def _with_ours(path: Path, text: str, event: str, settings: AgentSettings) -> str:
+def _add_our_handler(path: Path, text: str, event: str, settings: AgentSettings) -> str:
     """An entry of ours is renewed where it stands, so a timeout that was added to it stays."""
     command, installed = _hook_command(event), _our_handlers(path, text, event)
     for *_, handler in reversed(installed):
@@ -254,7 +247,7 @@ def _with_ours(path: Path, text: str, event: str, settings: AgentSettings) -> st
     unseen = [
         tool
         for tool in settings.tools[event]
-        if not any(_is_called_for(tool, group) for *_, group, _, _ in installed)
+        if not any(_matches_tool(tool, group) for *_, group, _, _ in installed)
     ]
     if installed and not unseen:
         return text
@@ -262,7 +255,7 @@ def _with_ours(path: Path, text: str, event: str, settings: AgentSettings) -> st
     if unseen:
         group["matcher"] = settings.matcher.format("|".join(unseen))
     group["hooks"] = [{"type": "command", "command": command}]
-    root = _parsed(path, text, event)
+    root = _parse_settings(path, text, event)
     if (hooks := root.get("hooks")) is None:
         return with_entry(text, root, "hooks", {event: [group]})
     if (groups := hooks.get(event)) is None:
@@ -270,7 +263,7 @@ def _with_ours(path: Path, text: str, event: str, settings: AgentSettings) -> st
     return with_entry(text, groups, None, group)
 
 
-def _is_called_for(tool: str, group: JsonNode) -> bool:
+def _matches_tool(tool: str, group: JsonNode) -> bool:
     matcher = group.get("matcher")
     if matcher is None or matcher.value in ("", "*"):
         return True
@@ -296,14 +289,14 @@ def _hook_command(event: str) -> str:
     return f"{own} || {absent} || exec retro hook agent"
 
 
-def text_of(path: Path) -> str:
+def read_utf8(path: Path) -> str:
     try:
         return (read_if_present(path) or b"").decode()
     except UnicodeError:
         raise RetroError(f"{path} is not UTF-8, so it was left alone.") from None
 
 
-def _parsed(path: Path, text: str, event: str) -> JsonNode:
+def _parse_settings(path: Path, text: str, event: str) -> JsonNode:
     try:
         root = parse_json_text(text)
     except ValueError as cause:
@@ -322,7 +315,7 @@ def _parsed(path: Path, text: str, event: str) -> JsonNode:
 
 def _our_handlers(path: Path, text: str, event: str) -> list[list[JsonNode]]:
     """Each with the containers around it, outermost first."""
-    root = _parsed(path, text, event)
+    root = _parse_settings(path, text, event)
     if not ((hooks := root.get("hooks")) and (groups := hooks.get(event))):
         return []
     return [
@@ -330,11 +323,11 @@ def _our_handlers(path: Path, text: str, event: str) -> list[list[JsonNode]]:
         for group in groups.entries
         if (handlers := group.get("hooks"))
         for handler in handlers.entries
-        if (command := handler.get("command")) and _OURS.fullmatch(str(command.value))
+        if (command := handler.get("command")) and _OUR_COMMAND.fullmatch(str(command.value))
     ]
 
 
-def _without_ours(path: Path, text: str, event: str) -> str:
+def _remove_our_handlers(path: Path, text: str, event: str) -> str:
     """A container that held nothing else goes too."""
     while found := _our_handlers(path, text, event):
         root, hooks, groups, group, handlers, handler = found[0]

@@ -55,23 +55,25 @@ class HookEvent:
     def move_to(self, folder: str) -> None:
         """Sets where the call starts, and the checkouts of the project that it reaches."""
         self.folder = os.path.realpath(folder)
-        self.edited = [os.path.realpath(os.path.join(folder, path)) for path in self._edits()]
+        self.edited = [
+            os.path.realpath(os.path.join(folder, path)) for path in self._edited_paths()
+        ]
         # The agent may have left the project, and still run its programs.
         homes = (self.folder, *map(os.environ.get, _PROJECT_VARIABLES), ".")
-        named = [root_above(place) for place in (*self.edited, *self._places())]
+        named = [root_above(place) for place in (*self.edited, *self._named_paths())]
         own = next(filter(None, (root_above(home) for home in homes if home)), None)
         found = list(dict.fromkeys(filter(None, (own, *named))))
         self.roots = [root for root in found if is_same_project(root, found[0])]
         self.root = found[0] if found else ""
 
-    def _places(self) -> list[str]:
+    def _named_paths(self) -> list[str]:
         words = [unquoted(word) for word in re.findall(_WORD, self.command[:_LONGEST_READ])]
         pairs = zip(("", *words), words, strict=False)
         paths = [word for before, word in pairs if "/" in word or before in ("cd", "pushd", "-C")]
         places = (os.path.join(self.folder, os.path.expanduser(path)) for path in paths)  # noqa: PTH111
         return list(filter(os.path.exists, list(dict.fromkeys(places))[:_MOST_PLACES]))
 
-    def _edits(self) -> list[str]:
+    def _edited_paths(self) -> list[str]:
         if self._tool == PATCH_TOOL:
             return patched_files(_text(self._given, "command"))
         if self._tool not in EDIT_TOOLS:
@@ -120,7 +122,7 @@ class HookEvent:
         if self.agent == "codex" or self.is_in_background or self._response.get("interrupted"):
             return None
         if self.agent == "gemini":
-            return _geminis_status(self._response)
+            return _gemini_status(self._response)
         if self.name == "PostToolUseFailure":
             said = re.match(r"Exit code (\d{1,3})\b", _text(self._fields, "error"))
             return int(said[1]) if said else None
@@ -148,7 +150,7 @@ class HookEvent:
         return LET_THROUGH
 
 
-def _geminis_status(response: dict[str, object]) -> int | None:
+def _gemini_status(response: dict[str, object]) -> int | None:
     """It stands in lines after the output, which may hold such lines too."""
     said = _text(response, "llmContent").removeprefix("<untrusted_context>\n")
     trailer = said.removeprefix(f"Output: {_text(response, 'returnDisplay')}\n")[-400:]

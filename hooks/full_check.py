@@ -32,7 +32,7 @@ from .quick_check import (
     OpenCall,
     WatchList,
     delivery_of,
-    note_for,
+    passed_note_path,
     state_of,
 )
 
@@ -42,7 +42,7 @@ _MOST_ROWS = 20  # of one call
 _PATH_WITHOUT_SUFFIX = r"/[^\s./]+(?![^\s;&|)])"  # it may be a shell script
 # From the first expansion on, up to a file's name. A variable that ends the word is only a name.
 _COMPUTED = re.compile(r"(?s)(?!\$\{?[\w@*]+\}?\Z)[$`].*?(?=(?:/[\w-]+\.\w{1,4})?\Z)")
-_WAY_OUT = "put PROTOCOL_OVERRIDE='your reason' directly before that command"
+_HOW_TO_OVERRIDE = "put PROTOCOL_OVERRIDE='your reason' directly before that command"
 
 
 # Reading a call, once for each checkout of the project that it reaches.
@@ -106,7 +106,7 @@ class OpenRun(NamedTuple):
     decides_status: bool
 
 
-class _Objected(NamedTuple):
+class _ObjectedCommand(NamedTuple):
     reading: CallReading
     command: Invocation
     admission: Admission
@@ -115,23 +115,25 @@ class _Objected(NamedTuple):
 def answer_call(event: HookEvent) -> int:
     if not event.command:
         refusals = list(edit_refusals(event.root, event.edited))
-        return event.block(as_said(refusals)) if refusals else event.tell("")
+        return event.block(format_for_agent(refusals)) if refusals else event.tell("")
     readings = read_call(event)
     if refusals := list(_refusals(event, readings)):
-        return event.block(as_said(dict.fromkeys(refusals)))
-    objected = _objected(readings)
+        return event.block(format_for_agent(dict.fromkeys(refusals)))
+    objected = _find_objections(readings)
     # One refusal blocks the whole call, so then no override in it is used.
     refused = [found for found in objected if not found.admission.is_admitted]
     objected.sort(key=lambda found: found.admission.reason is None)
     objected = (refused or objected)[:_MOST_ROWS]
-    said = as_said(
-        text for found in objected for text in objection_texts(found.admission, _WAY_OUT)
+    said = format_for_agent(
+        text for found in objected for text in objection_texts(found.admission, _HOW_TO_OVERRIDE)
     )
     try:
         with delivery_of(event) as is_first:
-            runs = list(_recorded(objected)) if is_first else []
+            runs = list(_record_runs(objected)) if is_first else []
     except (RetroError, OSError) as error:
-        return event.block(as_said([f"what cannot be recorded does not start: {explain(error)}"]))
+        return event.block(
+            format_for_agent([f"what cannot be recorded does not start: {explain(error)}"])
+        )
     if refused:
         return event.block(said)
     if not is_first:  # the first has told the model, and waits for the command's end
@@ -145,7 +147,7 @@ def answer_call(event: HookEvent) -> int:
     return event.tell(said)
 
 
-def as_said(texts: Iterable[str]) -> str:
+def format_for_agent(texts: Iterable[str]) -> str:
     return "\n".join(f"retro: {line}" for line in printable("\n".join(texts)).splitlines())
 
 
@@ -158,29 +160,29 @@ def _refusals(event: HookEvent, readings: Sequence[CallReading]) -> Iterator[str
             yield f"a rule may be about this command, and the protocol is broken:\n{reading.fault}"
 
 
-def _objected(readings: Sequence[CallReading]) -> list[_Objected]:
+def _find_objections(readings: Sequence[CallReading]) -> list[_ObjectedCommand]:
     """One for each simple command that some rule objects to. A loop's repeats are one."""
-    distinct: dict[str, _Objected] = {}
+    distinct: dict[str, _ObjectedCommand] = {}
     for reading in readings:
         for command in reading.commands:
-            verdict = check_command(reading.protocol, command, reading.files, {}, False)
-            verdict = verdict.without(lambda found: is_left_to(found, "run", "shell-init"))
-            if not verdict.objections:
+            ruling = check_command(reading.protocol, command, reading.files, {}, False)
+            ruling = ruling.without(lambda found: is_left_to(found, "run", "shell-init"))
+            if not ruling.objections:
                 continue
-            words = list(map(_as_recorded, command.words))
+            words = list(map(_recorded_text, command.words))
             request = RunRequest(words, folder=command.scope.folder, origin="hook")
-            admission = decide(reading.writer, request, verdict)
-            key = repr((request, admission.is_admitted, verdict.violations))
-            distinct.setdefault(key, _Objected(reading, command, admission))
+            admission = decide(reading.writer, request, ruling)
+            key = repr((request, admission.is_admitted, ruling.violations))
+            distinct.setdefault(key, _ObjectedCommand(reading, command, admission))
     return list(distinct.values())
 
 
-def _as_recorded(word: Word) -> str:
+def _recorded_text(word: Word) -> str:
     """The program and a ruled flag's value are stored, but not the text that computes them."""
     return word.text if word.is_known else _COMPUTED.sub("$(…)", word.text, count=1)
 
 
-def _recorded(objected: Sequence[_Objected]) -> Iterator[OpenRun]:
+def _record_runs(objected: Sequence[_ObjectedCommand]) -> Iterator[OpenRun]:
     for reading, command, admission in objected:
         if row := put_on_record(reading.writer, reading.protocol, admission).row:
             yield OpenRun(reading.root, row.id, reading.decides_status(command))
@@ -222,9 +224,9 @@ def _keep_watch_list(
         "ruled": _any_of((*words, *flags, *whole_flags)),
         "cited": f"(?m:{cited})|{opaque}" if cited else _NEVER,
         "opaque": opaque if rules else _NEVER,
-        "tools": sorted(name for name in idle if not _is_named(name, rules)),
+        "tools": sorted(name for name in idle if not _is_ruled_tool(name, rules)),
     }
-    _store(workspace.root / WATCH_LIST, watch)
+    _write_cache(workspace.root / WATCH_LIST, watch)
 
 
 def _cited_patterns(workspace: Workspace) -> list[str]:
@@ -240,7 +242,7 @@ def _any_of(words: Iterable[str]) -> str:
     return "|".join((_NEVER, *map(re.escape, dict.fromkeys(words))))
 
 
-def _is_named(tool: str, rules: Sequence[ProtocolRule]) -> bool:
+def _is_ruled_tool(tool: str, rules: Sequence[ProtocolRule]) -> bool:
     """Whether a rule may be about the tool itself."""
     for rule in rules:
         first_word = re.split(r"[ *?\[]", rule.when.lstrip("*"))[0].rpartition("/")[2]
@@ -260,14 +262,14 @@ def _note_as_passed(event: HookEvent, readings: Sequence[CallReading]) -> None:
     states: FileStates = {}
     for reading in readings:
         states |= _states(reading.files.consulted) | reading.sources
-    _store(Path(note_for(event)), states)
+    _write_cache(Path(passed_note_path(event)), states)
 
 
 def _states(paths: Iterable[Path]) -> FileStates:
     return {str(path): state_of(str(path)) for path in paths}
 
 
-def _store(path: Path, value: object) -> None:
+def _write_cache(path: Path, value: object) -> None:
     """A torn file is no JSON, so it reads as absent. A read-only checkout is only slower."""
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)

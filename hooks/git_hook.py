@@ -31,10 +31,10 @@ _CALL_EARLIER = (
 
 def install_hook(workspace: Workspace) -> tuple[Path, bool]:
     """Returns the hook, and whether it was changed."""
-    hook, place = _hook_of(workspace), _place_of(workspace)
+    hook, place = _hook_path(workspace), _quoted_folder(workspace)
     old, block = read_if_present(hook) or b"", _block(place)
     shebang = _SHELL.match(old)
-    if found := _block_in(old, place):
+    if found := _find_block(old, place):
         new = old[: found.start()] + block + old[found.end() :]
     elif old and _is_husky(hook.parent):  # it hands the file to sh, whatever its mode or first line
         start = shebang.end() if shebang else 0
@@ -55,12 +55,12 @@ def install_hook(workspace: Workspace) -> tuple[Path, bool]:
 
 def uninstall_hook(workspace: Workspace) -> tuple[Path, bool]:
     """Take out exactly what was put in. Returns the hook, and whether it was changed."""
-    hook = _hook_of(workspace)
+    hook = _hook_path(workspace)
     old = read_if_present(hook) or b""
-    if not (found := _block_in(old, _place_of(workspace))):
+    if not (found := _find_block(old, _quoted_folder(workspace))):
         return hook, False
     rest = old[: found.start()] + old[found.end() :]
-    if rest == _SHEBANG + _CALL_EARLIER and os.path.lexists(_earlier(hook)):
+    if rest == _SHEBANG + _CALL_EARLIER and os.path.lexists(_moved_hook_path(hook)):
         _move_back(hook)
     elif rest == _SHEBANG:
         hook.unlink()
@@ -69,7 +69,7 @@ def uninstall_hook(workspace: Workspace) -> tuple[Path, bool]:
     return hook, True
 
 
-def _hook_of(workspace: Workspace) -> Path:
+def _hook_path(workspace: Workspace) -> Path:
     named = Git(workspace.root).path("--git-path", "hooks")
     folder = Path(os.path.normpath(workspace.root / named))
     # husky writes `_` anew on each install. Its scripts there call those one folder up.
@@ -82,7 +82,7 @@ def _is_husky(folder: Path) -> bool:
     return (folder / "_" / "h").exists()
 
 
-def _place_of(workspace: Workspace) -> str:
+def _quoted_folder(workspace: Workspace) -> str:
     folder = prefix_of(workspace.root) or "."
     if not folder.isprintable():
         raise RetroError("the project's path holds a control character.")
@@ -102,18 +102,18 @@ def _block(place: str) -> bytes:
     )
 
 
-def _block_in(script: bytes, place: str) -> re.Match[bytes] | None:
+def _find_block(script: bytes, place: str) -> re.Match[bytes] | None:
     opening = re.escape(os.fsencode(f"# retrogate {place}\n"))
     return re.search(opening + rb".*?\nfi\n", script, re.DOTALL)
 
 
-def _earlier(hook: Path) -> Path:
+def _moved_hook_path(hook: Path) -> Path:
     return hook.parent / "before-retro" / hook.name  # some hooks go by their own name
 
 
 def _move_aside(hook: Path) -> None:
     """For a hook that cannot take shell lines."""
-    earlier = _earlier(hook)
+    earlier = _moved_hook_path(hook)
     if earlier.exists():
         raise RetroError(
             f"{earlier} is in the way. Remove it, or add `retro hook run` to your hook."
@@ -127,7 +127,7 @@ def _move_aside(hook: Path) -> None:
 
 
 def _move_back(hook: Path) -> None:
-    earlier = _earlier(hook)
+    earlier = _moved_hook_path(hook)
     if earlier.is_symlink():
         target = earlier.readlink()
         hook.unlink()
@@ -162,13 +162,13 @@ def check_staged(workspace: Workspace) -> tuple[VerifyResult, list[Violation]]:
     # Git sets this for a hook. The rest of the hook starts only if this check passes.
     if "GIT_INDEX_FILE" in os.environ and not (violations or ledgers.damage):
         with suppress(RetroError):  # git's folder may lie where only this commit knows
-            note_words(writer, "git", ["sh", str(_hook_of(workspace))], workspace.root, None)
+            note_words(writer, "git", ["sh", str(_hook_path(workspace))], workspace.root, None)
     return ledgers, violations
 
 
 def may_run_tests(workspace: Workspace) -> bool:
     """Whether a commit starts anything but our own check."""
     with suppress(RetroError, OSError):
-        script = read_if_present(_hook_of(workspace)) or b""
-        return script.replace(_block(_place_of(workspace)), b"") not in (b"", _SHEBANG)
+        script = read_if_present(_hook_path(workspace)) or b""
+        return script.replace(_block(_quoted_folder(workspace)), b"") not in (b"", _SHEBANG)
     return False

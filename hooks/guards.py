@@ -51,7 +51,7 @@ def command_refusals(root: str, command: Invocation) -> Iterator[str]:
     """Of what the agent typed. The project's own scripts and tasks are not looked into."""
     yield from _operators_refusal(command)
     if folder := command.scope.folder:
-        for target in _changed_by(command, folder):
+        for target in _files_changed_by(command, folder):
             matches = glob.glob(target, root_dir=folder) or [target]  # noqa: PTH207
             yield from edit_refusals(root, (str(folder / match) for match in matches))
     if command.kind in ("wrapper", "shell"):
@@ -59,7 +59,7 @@ def command_refusals(root: str, command: Invocation) -> Iterator[str]:
             yield from command_refusals(root, inner)
 
 
-def _changed_by(command: Invocation, folder: Path) -> list[str]:
+def _files_changed_by(command: Invocation, folder: Path) -> list[str]:
     name, texts = command.name, [text for text in texts_of(command.arguments) if "\0" not in text]
     operands = [text for text in texts if not text.startswith("-")]
     code = "\n".join([*texts, command.scope.stdin or ""])
@@ -82,7 +82,7 @@ def _changed_by(command: Invocation, folder: Path) -> list[str]:
         return [text.removeprefix("of=") for text in texts if text.startswith("of=")]
     if name == "find" and texts[1:] in (["-delete"], ["-name", "*.jsonl", "-delete"]):
         return texts[:1]
-    if name.startswith(("python", "node")):
+    if re.fullmatch(r"python[\d.]*|node(js)?", name):
         return [found["path"] for found in _OPENED_TO_WRITE.finditer(code)]
     return patched_files(code) if name == PATCH_TOOL else []
 

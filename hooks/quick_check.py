@@ -91,7 +91,7 @@ def may_be_ruled(event: HookEvent) -> bool:
         return False
 
 
-def note_for(event: HookEvent) -> str:
+def passed_note_path(event: HookEvent) -> str:
     """The file that says that this very command has passed. It holds none of its words."""
     import hashlib
 
@@ -100,7 +100,7 @@ def note_for(event: HookEvent) -> str:
 
 
 def _has_passed(event: HookEvent) -> bool:
-    with open(note_for(event), "rb") as file:
+    with open(passed_note_path(event), "rb") as file:
         return are_unchanged(json.load(file))
 
 
@@ -134,14 +134,14 @@ class OpenCall:
         """Without it a run has no end, which is no reason to stop the command."""
         with suppress(OSError):
             os.makedirs(calls_folder(event.root), exist_ok=True)
-            with open(_file_of(event), "w") as file:
+            with open(_open_call_path(event), "w") as file:
                 file.write(json.dumps(vars(self)))
 
     @classmethod
     def take(cls, event: HookEvent) -> "tuple[OpenCall, int] | None":
         """With the file system's time at its start, which can lag behind the clock."""
         try:
-            with open(path := _file_of(event), "rb") as file:
+            with open(path := _open_call_path(event), "rb") as file:
                 os.unlink(path)
                 return cls(**json.load(file)), os.fstat(file.fileno()).st_mtime_ns
         except _UNREADABLE:
@@ -153,7 +153,7 @@ def calls_folder(root: str) -> str:
     return f"{os.path.dirname(journal_folders(root)[0])}/open-calls"
 
 
-def _file_of(event: HookEvent) -> str:
+def _open_call_path(event: HookEvent) -> str:
     return f"{calls_folder(event.root)}/{crc32(ascii(event.call).encode()):08x}.json"
 
 

@@ -16,9 +16,8 @@ from ..ledgers.writer import Writer
 from ..models.errors import Refused, RetroError, explain
 from ..models.leverage import AUTOMATION_NAME, Actor, LeverageStatus, Schedule, Terms
 from ..models.text import closest, did_you_mean, quoted
-from .routine_start import search_path
 from .schedulers import SCHEDULERS, scheduler_for
-from .schedulers.unit import Unit
+from .schedulers.unit import Unit, search_path
 
 
 def automation_name(typed: str) -> str:
@@ -87,9 +86,9 @@ class LeverageGate:
         return self.writer.workspace
 
     def write(self, row: LeverageRow) -> None:
-        self.writer.append(LEVERAGE, self._allowed(row))
+        self.writer.append(LEVERAGE, self._require_allowed(row))
 
-    def _allowed(self, row: LeverageRow) -> LeverageRow:
+    def _require_allowed(self, row: LeverageRow) -> LeverageRow:
         row = row.with_changes(by=self.actor)
         if refusal := self.facts.board.refusal(row):
             raise Refused(f"{refusal}.")
@@ -98,7 +97,7 @@ class LeverageGate:
     def schedule(self, item: Automation, row: LeverageRow) -> None:
         """Install the unit and record the status that the row gives: both, or neither."""
         kind = scheduler_for(self.facts.policy.leverage.scheduler)
-        row = self._allowed(row.with_changes(scheduler=kind))
+        row = self._require_allowed(row.with_changes(scheduler=kind))
         unit = unit_for(self.workspace, self.facts, item, row.status or item.status)
         had_unit = (item.status, item.entered.scheduler) == (row.status, kind)
         try:

@@ -19,7 +19,6 @@ from ..ledgers.leverage_board import Automation
 from ..ledgers.workspace import Workspace, read_local
 from ..mechanisms.code.outline import digest
 from ..mechanisms.languages import is_code, language_of
-from ..mechanisms.novelty.counted_work import line_hash_of
 from ..mechanisms.project_tree import read_program
 from ..models.base import encoded
 from ..models.errors import Refused
@@ -85,21 +84,14 @@ def files_changed_since(then: Mapping[str, str], root: Path, command: Sequence[s
     return sorted(path for path in paths if then.get(path) != now.get(path))
 
 
-def fingerprints(root: Path, command: Sequence[str]) -> tuple[str, str]:
-    """The same for as long as the command and its code are, whatever the item is called.
-
-    The first is the one to store. The second is the one that a row of format 1 would hold.
-    """
-
-    def of(codes: list[str]) -> str:
-        return hashlib.sha256(repr((list(command), codes)).encode()).hexdigest()[:20]
-
-    files = named_files(root, command).items()
+def fingerprint_of(root: Path, command: Sequence[str]) -> str:
+    """A digest that stays the same while the command and its code do, whatever the item's name."""
     programs = (
-        read_program(language_of(path, data), decode(data, "replace")) for path, data in files
+        read_program(language_of(path, data), decode(data, "replace"))
+        for path, data in named_files(root, command).items()
     )
     codes = [digest(program.words, *program.logic) for program in programs]
-    return of(codes), of([line_hash_of(path, data) for path, data in files])
+    return hashlib.sha256(repr((list(command), codes)).encode()).hexdigest()[:20]
 
 
 def changed_files(root: Path, item: Automation) -> list[str]:
@@ -169,7 +161,7 @@ def sole_start(workspace: Workspace, name: str, now: datetime) -> Generator[None
     folder = routine_folder(workspace, name)
     busy = Refused(f"{name} is still running from an earlier start.")
     with locked(folder / "running.lock", _PROBE_SECONDS, busy):
-        if cut_off := _marked_start(folder):
+        if cut_off := _read_start_mark(folder):
             save_run(workspace, name, PastRun(cut_off.at, None), "it was cut off")
         replace_file(folder / "start.json", encoded(OpenStart(now)))
         yield
@@ -178,16 +170,16 @@ def sole_start(workspace: Workspace, name: str, now: datetime) -> Generator[None
 
 def open_start(workspace: Workspace, name: str) -> OpenStart | None:
     folder = routine_folder(workspace, name)
-    if (start := _marked_start(folder)) is None:
+    if (start := _read_start_mark(folder)) is None:
         return None
     try:
         with locked(folder / "running.lock", 0, BlockingIOError()):
-            return _marked_start(folder)
+            return _read_start_mark(folder)
     except OSError:
         return OpenStart(start.at, is_alive=True)
 
 
-def _marked_start(folder: Path) -> OpenStart | None:
+def _read_start_mark(folder: Path) -> OpenStart | None:
     start = read_local(folder / "start.json", OpenStart)
     return start if start and start.at.tzinfo else None
 
@@ -195,7 +187,7 @@ def _marked_start(folder: Path) -> OpenStart | None:
 # What one run added to the output folder, which is all that its evaluator may see.
 
 
-class OutputBefore:
+class OutputSnapshot:
     """The folder as it was before a run."""
 
     def __init__(self, folder: Path) -> None:
@@ -205,12 +197,12 @@ class OutputBefore:
             with suppress(OSError):
                 self._files[path] = file_state(path), stamp_of(path)
 
-    def copy_news(self, target: Path) -> bool:
+    def copy_new_output(self, target: Path) -> bool:
         """Copy each file that was written since; of one that only grew, the new part.
 
         Returns whether there was any.
         """
-        has_news = False
+        has_copied = False
         for path in _files_in(self._folder):
             state, stamp = self._files.get(path, (None, ""))
             if state == file_state(path):
@@ -221,8 +213,8 @@ class OutputBefore:
             with suppress(OSError), path.open("rb") as source, copy.open("wb") as written:
                 source.seek(size_in(stamp) if has_grown else 0)
                 shutil.copyfileobj(source, written)
-                has_news = True
-        return has_news
+                has_copied = True
+        return has_copied
 
 
 def _files_in(folder: Path) -> Iterator[Path]:

@@ -23,10 +23,10 @@ from ..protocol.rule_scope import could_concern, salvaged_rules
 from ..shell.invocation import OVERRIDE_VARIABLE, Scope, known_words
 from ..shell.reader import CommandReader
 from .routine_files import output_folder
+from .schedulers.unit import search_path
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store")
 _SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/passwd", "/etc/fonts")
-_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
 def start_routine(
@@ -34,8 +34,8 @@ def start_routine(
 ) -> ProcessResult:
     """Raises if the protocol refuses it. A run that a rule is about is recorded."""
     writer = Writer(workspace, "cli")
-    run_id = _admitted(writer, item)
-    done = execute(workspace, facts, item, item.terms.command, output, run_id=run_id)
+    run_id = _open_run_if_ruled(writer, item)
+    done = run_as_routine(workspace, facts, item, item.terms.command, output, run_id=run_id)
     if run_id:
         with suppress(RetroError, OSError):  # it then shows as lost
             close_run(writer, run_id, 124 if done.status is None else done.status)
@@ -43,7 +43,7 @@ def start_routine(
     return ProcessResult(done.status, TOKEN_SHAPES.masked(done.output))
 
 
-def _admitted(writer: Writer, item: Automation) -> str:
+def _open_run_if_ruled(writer: Writer, item: Automation) -> str:
     """The id of its run, if that is recorded."""
     workspace, command = writer.workspace, item.terms.command
     try:
@@ -55,19 +55,19 @@ def _admitted(writer: Writer, item: Automation) -> str:
         return ""
     request = RunRequest(command, folder=workspace.root, origin="routine")
     admission = judge(writer, protocol, request, is_starting=True)
-    if not admission.verdict.matched:
+    if not admission.ruling.matched:
         return ""
     admission = put_on_record(writer, protocol, admission, is_starting=True)
     if not (admission.is_admitted and admission.row):
         broken = (
             f"{violation.rule.id}: {violation.message} ({violation.rule.why})"
-            for violation in admission.violations
+            for violation in admission.ruling.violations
         )
         raise Refused(f"the protocol refused {item.name}: {'; '.join(broken)}.")
     return admission.row.id
 
 
-def execute(
+def run_as_routine(
     workspace: Workspace,
     facts: Facts,
     item: Automation,
@@ -86,7 +86,7 @@ def execute(
     usual.mkdir(parents=True, exist_ok=True)
     if usual.resolve() != root.resolve() / usual.relative_to(root):
         raise Refused(f"{usual} is reached through a link, which would open the sandbox.")
-    return run_confined(command, root, SharedFolder(output, usual, may_write), seconds)
+    return _run_confined(command, root, SharedFolder(output, usual, may_write), seconds)
 
 
 def is_confined(item: Automation) -> bool:
@@ -98,7 +98,7 @@ def is_confined(item: Automation) -> bool:
 # A trial's place in the sandbox: the system and the project read-only, and one writable folder.
 
 
-def run_confined(
+def _run_confined(
     command: Sequence[str], project: Path, output: SharedFolder, seconds: float
 ) -> ProcessResult:
     sandbox, path = find_sandbox(project), search_path(command)
@@ -113,22 +113,13 @@ def run_confined(
     return sandbox.run(command, reach, variables, seconds)
 
 
-def search_path(command: Sequence[str]) -> str:
-    """A short PATH on which the command and the usual interpreters are found as they are now."""
-    found = (shutil.which(name) for name in (*command[:1], "node", "python3") if "/" not in name)
-    folders = {str(Path(program).parent) for program in found if program}
-    absolute = (entry for entry in os.get_exec_path() if entry.startswith("/"))
-    in_order = (entry for entry in absolute if str(Path(entry)) in folders)
-    return ":".join(dict.fromkeys((*in_order, *_SYSTEM_PATH)))
-
-
 def _tool_folders(command: Sequence[str], project: Path, path: str) -> Iterator[str]:
     """The program folders of interpreters installed outside the system's, and no more of a home."""
     for name in (command[0], "node", "python3"):
         found = shutil.which(project / name if "/" in name else name, path=path)
         if found is None:
             continue
-        for program in _along_links(Path(found)):
+        for program in _follow_links(Path(found)):
             folder, prefix = program.parent, program.parent.parent
             if program.is_relative_to(project) or any(map(program.is_relative_to, _SYSTEM)):
                 continue
@@ -140,7 +131,7 @@ def _tool_folders(command: Sequence[str], project: Path, path: str) -> Iterator[
                 yield str(program)
 
 
-def _along_links(program: Path) -> Iterator[Path]:
+def _follow_links(program: Path) -> Iterator[Path]:
     for _ in range(16):
         yield program
         if not program.is_symlink():

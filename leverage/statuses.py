@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import takewhile
 from typing import Literal, NamedTuple
+from zoneinfo import ZoneInfo
 
 from ..ledgers.facts import Facts
 from ..ledgers.leverage_board import Automation
@@ -14,7 +15,6 @@ from ..models.leverage import LeverageStatus, Schedule, minutes_in
 from ..models.lines import QUOTE_BAR, Line, Span, Tone, labelled, spaced
 from ..models.text import counted, one_line
 from .gate import unit_name
-from .routine import time_left
 from .routine_files import (
     LatestRun,
     OpenStart,
@@ -86,13 +86,13 @@ def _why_stuck(
     longest = max((run.seconds for run in history if run.status == 0), default=0)
     is_long = facts.now - start.at > max(_LONG_RUN, timedelta(seconds=2 * longest))
     if is_long or next(_missed_starts(facts, item, start.at), None):
-        return f"it has been running since {_when(start.at)}"
+        return f"it has been running since {_format_time(start.at)}"
     return ""
 
 
 def _why_unscheduled(workspace: Workspace, item: Automation) -> str:
     scheduler = SCHEDULERS.get(item.entered.scheduler)
-    if scheduler is None or not scheduler.lacks(unit_name(workspace, item.name, item.status)):
+    if scheduler is None or not scheduler.lacks_unit(unit_name(workspace, item.name, item.status)):
         return ""
     remedy = f"`retro leverage schedule {item.name} --install` puts it back"
     if item.status == "trial":
@@ -102,14 +102,16 @@ def _why_unscheduled(workspace: Workspace, item: Automation) -> str:
 
 def _why_failing(start: OpenStart | None, latest: LatestRun | None) -> str:
     if start and not start.is_alive:
-        return f"its run of {_when(start.at)} was cut off"
+        return f"its run of {_format_time(start.at)} was cut off"
     if latest is None or latest.status == 0:
         return ""
     failures = len(list(takewhile(lambda run: run.status != 0, reversed(latest.history))))
     last_line = latest.output.strip().rpartition("\n")[2][:_LONGEST_DETAIL]
     status = "" if latest.status is None else f"status {latest.status}"
     cause = ": ".join(filter(None, (status, last_line)))
-    return f"{counted(failures, 'failure')} in a row, the last on {_when(latest.at)} ({cause})"
+    return (
+        f"{counted(failures, 'failure')} in a row, the last on {_format_time(latest.at)} ({cause})"
+    )
 
 
 def _why_overdue(
@@ -121,7 +123,18 @@ def _why_overdue(
     early = timedelta(hours=1 if ":" in item.terms.schedule else 0)
     since = _owing_since(facts, item, latest.at + early if latest else None)
     missed = next(_missed_starts(facts, item, since), None)
-    return f"it was due on {_when(missed)}, and has not started since" if missed else ""
+    return f"it was due on {_format_time(missed)}, and has not started since" if missed else ""
+
+
+def is_spare_start(workspace: Workspace, facts: Facts, item: Automation, zone: ZoneInfo) -> bool:
+    """Whether a unit has fired at the time that is right only in another season."""
+    if not (item.is_running and item.terms.schedule):
+        return False  # a unit that outlived its item is cleared away by its next start
+    latest = latest_run(workspace, item.name)
+    last_start = latest.at if latest else item.entered.recorded_at or facts.now
+    wakes_late = item.entered.scheduler == "launchd"  # it makes up for a start when the Mac wakes
+    schedule = Schedule.parse(item.terms.schedule)
+    return not schedule.is_due(facts.now.astimezone(zone), last_start, wakes_late)
 
 
 def owes_no_start(workspace: Workspace, facts: Facts, item: Automation) -> bool:
@@ -153,7 +166,12 @@ def _missed_starts(
             yield moment
 
 
-def _when(moment: datetime) -> str:
+def time_left(facts: Facts, item: Automation) -> timedelta:
+    grace = timedelta(days=facts.limits.leverage.trial_grace_days)
+    return grace - facts.board.time_without_value(item.entered.fingerprint, facts.now)
+
+
+def _format_time(moment: datetime) -> str:
     return f"{moment:%a %Y-%m-%d %H:%M}"
 
 
@@ -276,14 +294,16 @@ def automation_details(status: AutomationStatus, output_lines: int) -> Iterator[
         yield labelled(f"win {moment:%Y-%m-%d}: ", win.text, "good")
     if latest and item.is_running:
         if latest.earlier:
-            yield [("recent runs:", "muted"), *map(_run_mark, latest.history)]
+            yield [("recent runs:", "muted"), *map(_outcome_span, latest.history)]
         ending = "did not finish" if latest.status is None else f"status {latest.status}"
-        yield labelled("latest run: ", f"{_when(latest.at)}, {ending}; files in {status.folder}")
+        yield labelled(
+            "latest run: ", f"{_format_time(latest.at)}, {ending}; files in {status.folder}"
+        )
         for line in latest.output.strip().splitlines()[-output_lines:]:
             yield [(QUOTE_BAR, "accent"), (line, "muted")]
 
 
-def _run_mark(run: PastRun) -> Span:
+def _outcome_span(run: PastRun) -> Span:
     return (" ok", "good") if run.status == 0 else (" failed", "bad")
 
 

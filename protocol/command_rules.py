@@ -11,7 +11,7 @@ from ..models.protocol import Protocol, ProtocolRule, Violation, number_in
 from ..models.text import quoted, visible
 from ..shell.invocation import Invocation, Word, texts_of
 from ..shell.reader import SourceFiles
-from .rule_scope import FlagNames, Subject, as_compared, hidden_flags, subjects_of
+from .rule_scope import FlagNames, RuledCommand, comparable_value, hidden_flags, ruled_commands
 
 
 class Objection(NamedTuple):
@@ -23,15 +23,15 @@ class Objection(NamedTuple):
 
 
 @dataclass
-class Verdict:
+class Ruling:
     matched: list[ProtocolRule] = field(default_factory=list[ProtocolRule])
     objections: list[Objection] = field(default_factory=list[Objection])
     # Of each sameAcrossRuns flag; MASK if unknown.
     values: dict[str, list[str | None]] = field(default_factory=dict[str, list[str | None]])
 
-    def without(self, is_dropped: Callable[[Objection], bool]) -> "Verdict":
+    def without(self, is_dropped: Callable[[Objection], bool]) -> "Ruling":
         kept = [objection for objection in self.objections if not is_dropped(objection)]
-        return Verdict(self.matched, kept, self.values)
+        return Ruling(self.matched, kept, self.values)
 
     @property
     def broken(self) -> list[Objection]:
@@ -57,22 +57,22 @@ def check_command(
     files: SourceFiles,
     fields: Mapping[str, str],
     is_deliberate: bool = True,
-) -> Verdict:
+) -> Ruling:
     """`is_deliberate` is false for a command that only passes by, as in the agent's hook."""
-    verdict = Verdict()
+    ruling = Ruling()
     for rule in protocol.command_rules:
-        subjects = subjects_of(rule, command, files.root, is_deliberate)
-        if subjects:
-            verdict.matched.append(rule)
-        for subject in subjects:
-            check = _RuleCheck(protocol, rule, subject, files)
-            verdict.objections += check.objections({**fields, **subject.invocation.scope.fields})
+        commands = ruled_commands(rule, command, files.root, is_deliberate)
+        if commands:
+            ruling.matched.append(rule)
+        for ruled in commands:
+            check = _RuleCheck(protocol, rule, ruled, files)
+            ruling.objections += check.objections({**fields, **ruled.invocation.scope.fields})
             if rule.flag and rule.same_across_runs:
-                verdict.values.setdefault(rule.flag, []).extend(check.stored_values())
-    return verdict
+                ruling.values.setdefault(rule.flag, []).extend(check.stored_values())
+    return ruling
 
 
-def _as_named(unknown: Word) -> str:
+def _describe_unknown(unknown: Word) -> str:
     """The message gets committed, so of an unknown word it shows at most a variable's name."""
     is_variable = re.fullmatch(r"\$\{?[A-Za-z0-9@*][\w\[\]@]*\}?", unknown.text)
     return quoted(unknown.text, 80) if is_variable else "a computed word"
@@ -80,23 +80,23 @@ def _as_named(unknown: Word) -> str:
 
 class _RuleCheck:
     def __init__(
-        self, protocol: Protocol, rule: ProtocolRule, subject: Subject, files: SourceFiles
+        self, protocol: Protocol, rule: ProtocolRule, ruled: RuledCommand, files: SourceFiles
     ) -> None:
-        self._protocol, self._rule, self._subject, self._files = protocol, rule, subject, files
+        self._protocol, self._rule, self._ruled, self._files = protocol, rule, ruled, files
         self._values = self._values_of(rule.flag)
-        self._hidden = hidden_flags(subject.arguments, is_given=bool(self._values))
+        self._hidden = hidden_flags(ruled.arguments, is_given=bool(self._values))
 
     def objections(self, fields: Mapping[str, str]) -> Iterator[Objection]:
-        invocation, doubt = self._subject.invocation, self._subject.doubt
+        invocation, doubt = self._ruled.invocation, self._ruled.doubt
         if doubt:
             yield Objection(Violation(self._rule, doubt), invocation, is_certain=False)
             return
         is_certain = invocation.scope.is_certain
-        for message in (*self._wrong_values(), *self._missing(fields)):
+        for message in (*self._wrong_values(), *self._missing_parts(fields)):
             if not is_certain:
                 message += ", in a branch of a script that may not be taken"
             yield Objection(Violation(self._rule, message), invocation, is_certain)
-        for message in self._unknowns():
+        for message in self._unknown_values():
             yield Objection(Violation(self._rule, message), invocation, is_certain=False)
 
     def stored_values(self) -> Iterator[str | None]:
@@ -110,18 +110,18 @@ class _RuleCheck:
         if flag is None:
             return []
         names = FlagNames(self._protocol.names_of(flag, self._rule.program), self._is_another_flag)
-        return list(names.values_in(self._subject.arguments))
+        return list(names.values_in(self._ruled.arguments))
 
     def _is_another_flag(self, typed: str) -> bool:
         """One that the protocol names, or that the program's own text does."""
         if any(typed in (*rule.flag_names, rule.differs_from) for rule in self._protocol.rules):
             return True
-        invocation = self._subject.invocation
+        invocation = self._ruled.invocation
         text = self._files.text(invocation.scope.path_of(invocation.program))
         return re.search(rf"(?<![\w-]){re.escape(typed)}(?![\w-])", text) is not None
 
-    def _missing(self, fields: Mapping[str, str]) -> Iterator[str]:
-        rule, texts = self._rule, texts_of(self._subject.arguments)
+    def _missing_parts(self, fields: Mapping[str, str]) -> Iterator[str]:
+        rule, texts = self._rule, texts_of(self._ruled.arguments)
         own = texts[: [*texts, "--"].index("--")]
         if "--help" in own or texts[-1:] == ["-h"] or texts == ["--version"]:
             return
@@ -131,38 +131,38 @@ class _RuleCheck:
             if not visible(fields.get(name, "")):
                 yield f"the run has no {name}; give it with `retro run --field {name}=…`"
 
-    def _unknowns(self) -> Iterator[str]:
+    def _unknown_values(self) -> Iterator[str]:
         flag = self._rule.flag
         for name in filter(None, (flag, self._rule.differs_from)):
             for value in self._values_of(name):
                 if value and not value.is_known:
-                    yield f"{name} is {_as_named(value)}, which is not known before it runs"
+                    yield f"{name} is {_describe_unknown(value)}, which is not known before it runs"
         if flag and self._hidden and all(not value or value.is_known for value in self._values):
-            shown = _as_named(self._hidden[0])
+            shown = _describe_unknown(self._hidden[0])
             yield f"{flag} may be in {shown}, which is not known before it runs"
 
     def _wrong_values(self) -> Iterator[str]:
         flag = self._rule.flag or ""
         for value in self._values:
             if value is None:
-                demands, shown = self._unmet(None), "has no value"
+                demands, shown = self._unmet_demands(None), "has no value"
             elif value.is_known:
-                demands = self._unmet(value.text)
+                demands = self._unmet_demands(value.text)
                 shown = f"is {quoted(masked_value(flag, value.text), 80)}"
             else:
                 continue
             yield from (f"{flag} {shown}, and must {demand}" for demand in demands)
 
-    def _unmet(self, value: str | None) -> Iterator[str]:
-        rule, number, compared = self._rule, number_in(value), as_compared(value)
-        if rule.equals is not None and compared != as_compared(rule.equals):
+    def _unmet_demands(self, value: str | None) -> Iterator[str]:
+        rule, number, compared = self._rule, number_in(value), comparable_value(value)
+        if rule.equals is not None and compared != comparable_value(rule.equals):
             yield f"be {masked_value(rule.flag or '', rule.equals)}"
         if rule.min and (number is None or number < Decimal(rule.min)):
             yield f"be at least {rule.min}"
         if rule.max and (number is None or number > Decimal(rule.max)):
             yield f"be at most {rule.max}"
-        if rule.one_of and compared not in map(as_compared, rule.one_of):
+        if rule.one_of and compared not in map(comparable_value, rule.one_of):
             yield f"be one of {', '.join(rule.one_of)}"
         others = (other and other.text for other in self._values_of(rule.differs_from))
-        if compared in map(as_compared, others):
+        if compared in map(comparable_value, others):
             yield f"differ from {rule.differs_from}"

@@ -12,8 +12,8 @@ from ..models.protocol import Protocol, ProtocolRule, Violation
 from ..models.text import one_line
 from .admission import Admission
 from .command_rules import check_command
-from .result_notes import is_about, read_again, run_remarks
-from .rule_scope import as_compared
+from .result_notes import reread_command, rule_applies_to, run_remarks
+from .rule_scope import comparable_value
 from .run_history import GAPS, ProtocolGap
 
 
@@ -27,9 +27,11 @@ def violation_lines(violation: Violation) -> Iterator[Line]:
 
 def objection_texts(admission: Admission, how_to_override: str) -> list[str]:
     """What is said to whoever gave the command."""
-    lines = (line for violation in admission.violations for line in violation_lines(violation))
+    lines = (
+        line for violation in admission.ruling.violations for line in violation_lines(violation)
+    )
     texts = list(map(plain_text, lines))
-    unchecked = admission.verdict.unchecked
+    unchecked = admission.ruling.unchecked
     texts += [f"{unknown.rule.id}: unchecked: {unknown.message}" for unknown in unchecked]
     if not admission.is_admitted:
         way_out = admission.shortfall or f"to go ahead on record, {how_to_override}"
@@ -47,13 +49,13 @@ def result_note_lines(notes: Iterable[ResultNote]) -> Iterator[Line]:
     for (kind, run_id, text), paths in files.items():
         label = "changed protocol" if kind == "protocol" else kind
         yield [
-            (f"{_few(paths)}: ", "muted"),
+            (f"{_abridge_paths(paths)}: ", "muted"),
             (f"{label} ", "warn"),
             (f"in run {run_id}: {one_line(text)}", ""),
         ]
 
 
-def _few(paths: Sequence[str]) -> str:
+def _abridge_paths(paths: Sequence[str]) -> str:
     shown = one_line(", ".join(paths[:3]))
     return f"{shown} and {len(paths) - 3} more" if len(paths) > 3 else shown
 
@@ -62,7 +64,7 @@ def run_line(run: Run) -> Line:
     seconds = run.end and run.end.duration_seconds
     return [
         (f"{run.start.short_id} {run.start.when} ", "muted"),
-        _ending(run),
+        _outcome_span(run),
         *spaced(
             ("" if seconds is None else f"{seconds:.1f}s", "muted"),
             ("OVERRIDE" if run.override else "", "warn"),
@@ -73,7 +75,7 @@ def run_line(run: Run) -> Line:
     ]
 
 
-def _ending(run: Run) -> Span:
+def _outcome_span(run: Run) -> Span:
     if run.exit_code is not None:
         return f"exit {run.exit_code}", "bad" if run.has_failed else "good"
     if run.state == "finished":
@@ -142,20 +144,22 @@ def run_differences(
         for rule_id, flag in run.start.same_across_runs.items()
     }
     for rule in protocol.rules:
-        is_compared = rule.same_across_runs and any(is_about(workspace, rule, run) for run in runs)
+        is_compared = rule.same_across_runs and any(
+            rule_applies_to(workspace, rule, run) for run in runs
+        )
         if rule.flag and is_compared:
             rules[rule.flag] = rule
     for flag, rule in rules.items():
         first, second = (_values_in(workspace, run, rule) for run in runs)
         shown = " and ".join(
-            ", ".join(str(as_compared(value)) for value in values) or "not given"
+            ", ".join(str(comparable_value(value)) for value in values) or "not given"
             for values in (first, second)
         )
         if MASK in shown:
             yield Violation(
                 rule, f"{flag} was left out of a run's record, so it cannot be shown to be the same"
             )
-        elif list(map(as_compared, first)) != list(map(as_compared, second)):
+        elif list(map(comparable_value, first)) != list(map(comparable_value, second)):
             yield Violation(rule, f"{flag} differs: {shown}")
 
 
@@ -164,7 +168,7 @@ def _values_in(workspace: Workspace, run: Run, rule: ProtocolRule) -> list[str |
     if (flag := rule.flag or "") in run.start.flag_values:
         return run.start.flag_values[flag]
     anywhere = ProtocolRule(flag=flag, aliases=rule.aliases, same_across_runs=True)
-    return check_command(Protocol([anywhere]), *read_again(workspace, run), {}).values[flag]
+    return check_command(Protocol([anywhere]), *reread_command(workspace, run), {}).values[flag]
 
 
 def run_cautions(workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]) -> list[str]:

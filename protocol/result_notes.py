@@ -12,7 +12,7 @@ from ..models.protocol import Protocol, ProtocolRule
 from ..models.text import counted
 from ..shell.invocation import Invocation, Scope, known_words
 from ..shell.reader import CommandReader, SourceFiles
-from .rule_scope import subjects_of
+from .rule_scope import ruled_commands
 from .run_history import RunHistory
 
 
@@ -27,7 +27,7 @@ def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNot
     remarks: dict[str, list[tuple[NoteKind, str]]] = {}
     notes: list[ResultNote] = []
     for path, runs in sorted(writers.items()):
-        standing = _still_in(workspace, path, runs)
+        standing = _runs_with_output_in(workspace, path, runs)
         suffix = "" if standing else " (the file has been changed since)"
         for run in standing or runs[-1:]:
             if run.start.id not in remarks:
@@ -39,7 +39,7 @@ def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNot
     return notes
 
 
-def _still_in(workspace: Workspace, path: str, runs: Sequence[Run]) -> list[Run]:
+def _runs_with_output_in(workspace: Workspace, path: str, runs: Sequence[Run]) -> list[Run]:
     """The runs whose output the file still holds: the last to write it, and any it was added to."""
     standing: list[Run] = []
     later: tuple[int, Run] | None = None
@@ -84,17 +84,17 @@ def _changed_rules(workspace: Workspace, run: Run, protocol: Protocol) -> list[s
     changed = [rule_id for rule_id in run.start.matched if then.get(rule_id) != now.get(rule_id)]
     for rule in protocol.command_rules:
         is_new = then.get(rule.id) != now[rule.id] and rule.id not in changed
-        if is_new and is_about(workspace, rule, run):
+        if is_new and rule_applies_to(workspace, rule, run):
             changed.append(rule.id)
     return changed
 
 
-def is_about(workspace: Workspace, rule: ProtocolRule, run: Run) -> bool:
-    command = read_again(workspace, run)[0]
-    return bool(subjects_of(rule, command, workspace.root, is_deliberate=True))
+def rule_applies_to(workspace: Workspace, rule: ProtocolRule, run: Run) -> bool:
+    command = reread_command(workspace, run)[0]
+    return bool(ruled_commands(rule, command, workspace.root, is_deliberate=True))
 
 
-def read_again(workspace: Workspace, run: Run) -> tuple[Invocation, SourceFiles]:
+def reread_command(workspace: Workspace, run: Run) -> tuple[Invocation, SourceFiles]:
     """A recorded command, read with the project's files as they are today."""
     reader = CommandReader(workspace.root)
     scope = Scope(workspace.root / run.start.folder)

@@ -4,8 +4,6 @@ import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..documents.equation import Equation
-from ..documents.records import Unreadable, records_in
 from ..host.project_files import WorkTree
 from ..models.json_values import sequence
 from ..models.protocol import Protocol, ProtocolRule, Violation
@@ -52,7 +50,9 @@ def unchecked_results(protocol: Protocol, root: Path) -> Iterator[str]:
 
 
 def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
+    from ..documents.equation import Equation
     from ..documents.json_schema import SchemaValidator
+    from ..documents.records import Unreadable, records_in
 
     unreadable: set[str] = set()
     for rule in protocol.rules:

@@ -20,7 +20,7 @@ _LOOKS_LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w{0,6}$")
 _SCOPE = re.compile(r"""\b(program|when|flag)["']?[ \t]*:[ \t]*["']?([^"',}#\r\n]+)""")
 
 
-class Subject(NamedTuple):
+class RuledCommand(NamedTuple):
     """An invocation that a rule is about, or may be."""
 
     invocation: Invocation
@@ -28,24 +28,24 @@ class Subject(NamedTuple):
     doubt: str = ""  # why the rule may not be about it after all
 
 
-def subjects_of(
+def ruled_commands(
     rule: ProtocolRule, command: Invocation, root: Path, is_deliberate: bool
-) -> list[Subject]:
+) -> list[RuledCommand]:
     """A rule that names no command is about each that gives its flag.
 
     If none does, it is about the command as a whole, where that was handed to us on purpose.
     """
     if rule.names_commands:
-        return list(_RuleMatcher(rule, root).subjects(command))
+        return list(_RuleMatcher(rule, root).find_in(command))
     programs = [inner for inner in command.walk() if inner.kind == "program"]
-    subjects = [
-        Subject(program, program.arguments)
+    commands = [
+        RuledCommand(program, program.arguments)
         for program in programs
         if gives_flag(rule, program.arguments)
     ]
-    if subjects or not is_deliberate:
-        return subjects
-    return [Subject(command, _final_arguments(command))]
+    if commands or not is_deliberate:
+        return commands
+    return [RuledCommand(command, _final_arguments(command))]
 
 
 def _final_arguments(invocation: Invocation) -> Sequence[Word]:
@@ -59,21 +59,21 @@ class _RuleMatcher:
     def __init__(self, rule: ProtocolRule, root: Path) -> None:
         self._rule, self._root = rule, root
 
-    def subjects(self, invocation: Invocation) -> Iterator[Subject]:
+    def find_in(self, invocation: Invocation) -> Iterator[RuledCommand]:
         """The innermost that match: `make bench` is judged by the benchmark that it starts."""
-        inner = [found for started in invocation.started for found in self.subjects(started)]
+        inner = [found for started in invocation.started for found in self.find_in(started)]
         if invocation.kind == "program" and self._matches(invocation):
             # A script may hand its flag on under another name, or give the flag itself.
             inner = [found for found in inner if gives_flag(self._rule, found.arguments)]
             if self._gives_flag(invocation) or not inner:
-                yield Subject(invocation, invocation.arguments)
+                yield RuledCommand(invocation, invocation.arguments)
             yield from inner
         elif inner:
             yield from inner
         elif self._matches(invocation):
-            yield Subject(invocation, _final_arguments(invocation))
+            yield RuledCommand(invocation, _final_arguments(invocation))
         elif doubt := self._doubt_about(invocation):
-            yield Subject(invocation, invocation.arguments, doubt)
+            yield RuledCommand(invocation, invocation.arguments, doubt)
 
     def _matches(self, invocation: Invocation) -> bool:
         rule = self._rule
@@ -121,9 +121,9 @@ class _RuleMatcher:
         spellings = [typed, typed.removeprefix("./")]
         if "/" in typed:
             spellings += self._paths_of(invocation)
-        return any(self._fits([program, *arguments]) for program in spellings)
+        return any(self._fits_when([program, *arguments]) for program in spellings)
 
-    def _fits(self, texts: Sequence[str]) -> bool:
+    def _fits_when(self, texts: Sequence[str]) -> bool:
         """The folders above the project say nothing about a command."""
         line = re.sub(rf"{re.escape(str(self._root))}(?:/|\b)", "", " ".join(texts))
         return fnmatchcase(line, self._rule.when)
@@ -131,22 +131,22 @@ class _RuleMatcher:
     def _only_mentions(self, invocation: Invocation) -> bool:
         """Whether `when` fits through something that the program is given, and does not run."""
         arguments = texts_of(invocation.arguments)
-        if not self._fits(["", *arguments]) or self._line_matches(invocation, []):
+        if not self._fits_when(["", *arguments]) or self._line_matches(invocation, []):
             return False
         if invocation.kind == "wrapper":
-            return any(self._fits(texts_of(inner.words)) for inner in invocation.started)
+            return any(self._fits_when(texts_of(inner.words)) for inner in invocation.started)
         if invocation.kind in ("tool", "shell"):
             return True
         others = [word.text for word in invocation.arguments if not _is_path(word, invocation)]
         is_task = invocation.kind == "task"
-        return not (is_task or self._fits(["", *others]) or self._gives_flag(invocation))
+        return not (is_task or self._fits_when(["", *others]) or self._gives_flag(invocation))
 
     def _gives_flag(self, invocation: Invocation) -> bool:
         return gives_flag(self._rule, invocation.arguments)
 
     def _doubt_about(self, invocation: Invocation) -> str:
-        program, key = invocation.program, key_word(self._rule)
-        is_named = bool(key) and key in program.text
+        program = invocation.program
+        is_named = _has_key_word(self._rule, program.text)
         long_names = [name for name in self._rule.flag_names if name.startswith("--")]
         has_flag = bool(list(FlagNames(long_names).values_in(invocation.arguments)))
         if not program.is_known and (is_named or has_flag):
@@ -182,6 +182,14 @@ def key_word(rule: ProtocolRule) -> str:
     return _longest_literal(rule.when)
 
 
+def _has_key_word(rule: ProtocolRule, text: str) -> bool:
+    """Whether the text has the rule's key word, as a whole word unless a wildcard touches it."""
+    key, pattern = key_word(rule), rule.program or rule.when
+    start = "" if re.search(rf"[*?\]]{key}", pattern) else r"(?<![^\W_])"
+    end = "" if re.search(rf"{key}[*?\[]", pattern) else r"(?![^\W_])"
+    return bool(key and re.search(start + key + end, text))
+
+
 def _longest_literal(pattern: str) -> str:
     return max(re.findall(r"\w+", re.sub(r"\[[^\]]*\]", "?", pattern)), key=len, default="")
 
@@ -194,8 +202,8 @@ class FlagNames(NamedTuple):
     is_another_flag: Callable[[str], bool] = lambda _: False  # and so no abbreviation of this one
 
     def takes(self, typed: str) -> bool:
-        spelled = _same_spelling(typed)
-        names = [_same_spelling(name) for name in self.names]
+        spelled = _with_dashes(typed)
+        names = [_with_dashes(name) for name in self.names]
         if spelled in names:
             return True
         is_long = spelled.startswith("--") and len(spelled) > len("--")
@@ -214,7 +222,7 @@ class FlagNames(NamedTuple):
                 yield word._replace(text=word.text[2:])
 
 
-def _same_spelling(flag: str) -> str:
+def _with_dashes(flag: str) -> str:
     return flag.replace("_", "-")
 
 
@@ -247,7 +255,7 @@ def hidden_flags(arguments: Sequence[Word], is_given: bool) -> list[Word]:
     return hidden
 
 
-def as_compared(value: str | None) -> Decimal | str:
+def comparable_value(value: str | None) -> Decimal | str:
     """`200` and `200.0` are one value, and a flag without a value is true."""
     number = number_in(value)
     if number is not None:
@@ -262,11 +270,11 @@ def salvaged_rules(workspace: Workspace) -> list[ProtocolRule]:
     """The rules as they last were sound, and whatever programs and flags the text still names."""
     rules = [rule for rule in last_sound_rules(workspace) if rule.is_about_commands]
     for path in protocol_paths(workspace):
-        rules += _named_in(path)
+        rules += _rules_named_in(path)
     return rules
 
 
-def _named_in(path: Path) -> Iterator[ProtocolRule]:
+def _rules_named_in(path: Path) -> Iterator[ProtocolRule]:
     try:
         text = path.read_bytes().replace(b"\0", b"").decode(errors="replace")
     except OSError:
@@ -282,4 +290,4 @@ def _named_in(path: Path) -> Iterator[ProtocolRule]:
 
 
 def could_concern(rules: Sequence[ProtocolRule], command: Invocation, root: Path) -> bool:
-    return any(subjects_of(rule, command, root, is_deliberate=False) for rule in rules)
+    return any(ruled_commands(rule, command, root, is_deliberate=False) for rule in rules)

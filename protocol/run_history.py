@@ -14,8 +14,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from ..host.files import read_if_present, replace_file
 from ..ledgers.ledger import RUNS
 from ..ledgers.protocol_file import load_protocol
@@ -39,7 +37,8 @@ GAPS = {
     "unmatched": "Rules that never matched",
 }
 _MOST_WRITERS = 200  # of one file
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength")
+# In a schema's JSON. A keyword is followed by a number, and a field of the same name is not.
+_BOUND = re.compile(r'"(minimum|maximum|exclusiveMinimum|exclusiveMaximum|m(in|ax)Length)": -?\d')
 _SCRIPTS_LOCK = 219  # the descriptor under which hook.bash keeps it open
 
 
@@ -138,7 +137,7 @@ def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap
         )
     if rule.basis == "chosen":
         yield ProtocolGap("chosen", rule.id, rule.why)
-    elif not rule.basis and any(f"'{word}':" in repr(rule.record_schema) for word in _BOUNDS):
+    elif not rule.basis and _BOUND.search(json.dumps(rule.record_schema, default=str)):
         yield ProtocolGap("chosen", rule.id, "its schema has a bound and no basis")
 
 
@@ -186,6 +185,8 @@ class ActiveRun:
 
 def _others_cpu(lock: str) -> float:
     """The machine's busy seconds so far, less the run's. A script puts its `times` in its lock."""
+    import psutil
+
     machine, own = psutil.cpu_times(), sum(os.times()[:4])
     times = read_if_present(Path(lock)) or b""
     for minutes, seconds in re.findall(rb"(\d+)m([\d.]+)s", times.replace(b",", b".")):

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...host.files import locked
 from ...models.errors import RetroError
 from ...models.leverage import Schedule
-from .unit import Unit, call
+from .unit import Unit, run_tool
 
 
 def is_available() -> bool:
@@ -20,11 +20,12 @@ def render(unit: Unit) -> str:
     schedules, words = unit.on_this_clock()
     command = " ".join((f"PATH={_quoted(unit.search_path)}", *map(_quoted, words)))
     return "".join(
-        f"{_times(schedule)} {command} >/dev/null 2>&1 # {unit.name}\n" for schedule in schedules
+        f"{_calendar_times(schedule)} {command} >/dev/null 2>&1 # {unit.name}\n"
+        for schedule in schedules
     )
 
 
-def _times(schedule: Schedule) -> str:
+def _calendar_times(schedule: Schedule) -> str:
     minutes = "*" if len(schedule.minutes) == 60 else ",".join(map(str, schedule.minutes))
     hour = "*" if schedule.hour is None else schedule.hour
     days = ",".join(str((day + 1) % 7) for day in schedule.days) or "*"
@@ -32,17 +33,17 @@ def _times(schedule: Schedule) -> str:
 
 
 def install(unit: Unit) -> None:
-    _rewrite(unit.name, os.fsencode(render(unit)))
+    _replace_unit_lines(unit.name, os.fsencode(render(unit)))
 
 
 def remove(name: str) -> None:
     if is_available():
-        _rewrite(name, b"")
+        _replace_unit_lines(name, b"")
 
 
-def lacks(name: str) -> bool:
+def lacks_unit(name: str) -> bool:
     try:
-        lines = _table()
+        lines = _read_table()
     except RetroError:
         return False
     return not any(_is_marked(line, name) and line.lstrip()[:1] != b"#" for line in lines)
@@ -57,20 +58,20 @@ def _is_marked(line: bytes, name: str) -> bool:
     return line.rstrip().endswith(f" # {name}".encode())
 
 
-def _table() -> list[bytes]:
-    listing = call("crontab", "-l", check=False)
+def _read_table() -> list[bytes]:
+    listing = run_tool("crontab", "-l", check=False)
     complaint = listing.stderr.decode(errors="replace").strip()
     if listing.returncode and not re.search(r"^$|no crontab|can't open .*No such file", complaint):
         raise RetroError(f"the crontab cannot be read, so it was left alone: {complaint}")
     return listing.stdout.splitlines(keepends=True)
 
 
-def _rewrite(name: str, new_lines: bytes) -> None:
+def _replace_unit_lines(name: str, new_lines: bytes) -> None:
     # The table is one file for all of this user's workspaces.
     lock = Path.home() / ".cache/retrogate/crontab.lock"
     with locked(lock, 60, RetroError("another retro is holding the crontab.")):
-        old = _table()
+        old = _read_table()
         kept = [line for line in old if not _is_marked(line, name)]
         if new_lines or kept != old:
             ended = (line.removesuffix(b"\n") + b"\n" for line in kept)
-            call("crontab", "-", stdin=b"".join(ended) + new_lines)
+            run_tool("crontab", "-", stdin=b"".join(ended) + new_lines)

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...host.files import replace_file
 from ...models.errors import RetroError
 from ...models.leverage import Schedule
-from .unit import NOT_RUN, Unit, call, failure_of
+from .unit import NOT_RUN, Unit, failure_of, run_tool
 
 # `bootout` returns before the label is free, and `bootstrap` fails with one of these until it is.
 _STILL_UNLOADING = (5, 17, 36, 37)
@@ -27,12 +27,14 @@ def render(unit: Unit) -> str:
         "Label": unit.name,
         "ProgramArguments": list(command),
         "EnvironmentVariables": {"PATH": unit.search_path},
-        "StartCalendarInterval": [time for schedule in schedules for time in _times(schedule)],
+        "StartCalendarInterval": [
+            time for schedule in schedules for time in _calendar_times(schedule)
+        ],
     }
     return plistlib.dumps(agent).decode()
 
 
-def _times(schedule: Schedule) -> list[dict[str, int]]:
+def _calendar_times(schedule: Schedule) -> list[dict[str, int]]:
     hour = {} if schedule.hour is None else {"Hour": schedule.hour}
     days = [{"Weekday": (day + 1) % 7} for day in schedule.days] or [dict[str, int]()]
     return [{**day, **hour, "Minute": minute} for day in days for minute in schedule.minutes]
@@ -40,11 +42,11 @@ def _times(schedule: Schedule) -> list[dict[str, int]]:
 
 def install(unit: Unit) -> None:
     remove(unit.name)  # launchd refuses a label that it already has
-    replace_file(_file(unit.name), render(unit).encode())
-    command = ("launchctl", "bootstrap", _domain(), str(_file(unit.name)))
+    replace_file(_plist_path(unit.name), render(unit).encode())
+    command = ("launchctl", "bootstrap", _domain(), str(_plist_path(unit.name)))
     deadline = time.monotonic() + _UNLOADING_SECONDS
-    while (done := call(*command, check=False)).returncode:
-        if done.returncode == _NO_SUCH_DOMAIN or _print(_domain()) not in (0, NOT_RUN):
+    while (done := run_tool(*command, check=False)).returncode:
+        if done.returncode == _NO_SUCH_DOMAIN or _lookup_status(_domain()) not in (0, NOT_RUN):
             raise RetroError(
                 "launchd runs a user's agents only while that user is logged in at the Mac's "
                 "screen. Log in there, or set `scheduler: cron` under `leverage:` in the policy."
@@ -55,23 +57,25 @@ def install(unit: Unit) -> None:
 
 
 def remove(name: str) -> None:
-    if _file(name).exists():
-        _file(name).unlink()
+    if _plist_path(name).exists():
+        _plist_path(name).unlink()
         # Last, because it ends a routine that is evicting itself.
-        call("launchctl", "bootout", f"{_domain()}/{name}", check=False)
+        run_tool("launchctl", "bootout", f"{_domain()}/{name}", check=False)
 
 
-def lacks(name: str) -> bool:
-    return not _file(name).exists() or _print(f"{_domain()}/{name}") == _NO_SUCH_SERVICE
+def lacks_unit(name: str) -> bool:
+    return (
+        not _plist_path(name).exists() or _lookup_status(f"{_domain()}/{name}") == _NO_SUCH_SERVICE
+    )
 
 
-def _print(target: str) -> int:
-    return call("launchctl", "print", target, check=False).returncode
+def _lookup_status(target: str) -> int:
+    return run_tool("launchctl", "print", target, check=False).returncode
 
 
 def _domain() -> str:
     return f"gui/{os.getuid()}"
 
 
-def _file(name: str) -> Path:
+def _plist_path(name: str) -> Path:
     return Path.home() / "Library/LaunchAgents" / f"{name}.plist"

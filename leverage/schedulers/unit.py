@@ -1,14 +1,18 @@
 """What a scheduler is asked to do."""
 
+import os
+import shutil
 import subprocess
 from collections.abc import Sequence
 from datetime import UTC, datetime, timedelta, tzinfo
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ...models.errors import RetroError
 from ...models.leverage import Schedule
 
 NOT_RUN = 127
+_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
 class Unit(NamedTuple):
@@ -38,6 +42,15 @@ def _wall_time(moment: datetime, zone: tzinfo | None) -> datetime:
     return moment.astimezone(zone).replace(tzinfo=None)
 
 
+def search_path(command: Sequence[str]) -> str:
+    """A short PATH on which the command and the usual interpreters are found as they are now."""
+    found = (shutil.which(name) for name in (*command[:1], "node", "python3") if "/" not in name)
+    folders = {str(Path(program).parent) for program in found if program}
+    absolute = (entry for entry in os.get_exec_path() if entry.startswith("/"))
+    in_order = (entry for entry in absolute if str(Path(entry)) in folders)
+    return ":".join(dict.fromkeys((*in_order, *_SYSTEM_PATH)))
+
+
 class Scheduler(Protocol):
     def is_available(self) -> bool: ...
 
@@ -49,12 +62,12 @@ class Scheduler(Protocol):
         """Take the unit away if it is there, also after an install that failed half-way."""
         ...
 
-    def lacks(self, name: str) -> bool:
+    def lacks_unit(self, name: str) -> bool:
         """Whether the unit is surely gone or switched off. False if that cannot be found out."""
         ...
 
 
-def call(
+def run_tool(
     *command: str, stdin: bytes = b"", check: bool = True
 ) -> subprocess.CompletedProcess[bytes]:
     try:

@@ -6,7 +6,6 @@ import pytest
 
 from retrogate.authority.report import operator_actions
 from retrogate.ledgers.gather_facts import gather_facts
-from retrogate.leverage.routine_files import fingerprints
 
 from support import PREVIOUS_WEEK, REASON, REPOSITORY, WEEK, Project
 
@@ -85,8 +84,3 @@ def test_quotas_routines_and_runs(old):
 
 def test_it_can_be_written_to(old):
     assert (old.retro("record", WEEK).status, old.retro("verify").status) == (0, 0)
-
-
-def test_a_trial_is_still_known_by_the_fingerprint_that_it_was_given(old):
-    trial = gather_facts(old.workspace).board.items["tried"]
-    assert trial.entered.fingerprint in fingerprints(old.root, trial.terms.command)

@@ -204,6 +204,22 @@ def test_any_text_gets_an_answer(lab, seed):
         outcome(hook(lab, " ".join(chance.choices(pieces, k=chance.randint(1, 9)))))
 
 
+@pytest.mark.parametrize(
+    ("program", "command", "expected"),
+    [
+        ("bench/tau.py", "$DIR/restaurant.sh", "passes"),
+        ("bench/tau.py", "$DIR/taurus.sh", "passes"),
+        ("bench/tau.py", "$DIR/run_tau.sh", "unchecked"),
+        ("bench/tau*.py", "$DIR/taurus.sh", "unchecked"),
+        ("bench/tau*.py", "$DIR/restaurant.sh", "passes"),
+    ],
+)
+def test_a_computed_program_is_in_doubt_only_by_a_whole_word(lab, program, command, expected):
+    rule = {"id": "it", "why": "So", "program": program, "flag": "--mode", "equals": "safe"}
+    lab.write(".retro/protocol.yaml", json.dumps({"rules": [rule]}))
+    assert outcome(hook(lab, command)) == expected
+
+
 def test_what_is_too_deep_to_follow_is_unchecked(lab):
     assert outcome(hook(lab, "( " * 2000 + "bench/tau.py -s 40" + " )" * 2000)) == "unchecked"
 

@@ -236,6 +236,16 @@ def test_the_audit(lab):
     ]
 
 
+@pytest.mark.parametrize(
+    ("fields", "has_bound"), [("{minimum: {type: number}}", False), ("{score: {minimum: 0}}", True)]
+)
+def test_a_field_that_is_named_like_a_bound_is_none(lab, fields, has_bound):
+    rule = f"{{id: it, why: So, files: a.json, schema: {{properties: {fields}}}}}"
+    lab.write(".retro/protocol.yaml", f"rules: [{rule}]")
+    kinds = [gap["kind"] for gap in lab.retro("protocol", "audit", "--json").json]
+    assert ("chosen" in kinds) == has_bound
+
+
 async def test_the_review_announces_the_exceptions_and_shows_the_runs(demo):
     assert demo.retro("protocol", "check").status == 0
     demo.write(".retro/protocol.yaml", "rules: []")
