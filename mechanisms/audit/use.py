@@ -21,7 +21,7 @@ from ...models.week import Week
 from ...protocol.watching import journal_entries, watched_days, write_entry
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
-from ..sorts import sort_for
+from ..sorts import finder_for
 from ..sorts.protocol_rules import ProtocolRules
 from ..sorts.shell_texts import CiJobs, GitHooks
 from .in_force import RecordedTry, WeekSummary
@@ -104,6 +104,7 @@ class MechanismUses:
         self._tree, self._facts = tree, facts
         self._workspace = Workspace(tree.root)
         self._recorded = {summary.week: summary.activity for summary in weeks if summary.activity}
+        self._first_weeks: dict[_Since, dict[str, Use]] = {}
 
     def of(self, recorded: RecordedTry, today: str) -> MechanismUse | None:
         """None if nothing was watching. `today` is the mechanism's present reference."""
@@ -118,7 +119,7 @@ class MechanismUses:
             last_run = max((use.last_run for use in running), default="")
             return MechanismUse(max(runs, stops), stops, last_run, 0)
         watched = len(self._watched_weeks) - bisect(self._watched_weeks, recorded.week)
-        sort = sort_for(recorded.kind, recorded.reference, self._tree)
+        sort = finder_for(recorded.kind, recorded.reference, self._tree)
         if not watched or isinstance(sort, CiJobs | GitHooks):  # which run out of its sight
             return None
         # A quota ends with its week, and the hook does not look out for a program's new name.
@@ -149,8 +150,9 @@ class MechanismUses:
     def _uses_of(self, name: str, since: "_Since") -> list[Use]:
         """One for each week. Of that in which the Try was recorded, only the rest."""
         uses = [use for week, use in self._weekly.get(name, {}).items() if week > since.in_week]
-        first = self._tree.once(("use since", since), lambda: self._rest_of_week(since))
-        return [*uses, first.get(name, Use())]
+        if since not in self._first_weeks:
+            self._first_weeks[since] = self._rest_of_week(since)
+        return [*uses, self._first_weeks[since].get(name, Use())]
 
     def _rest_of_week(self, since: "_Since") -> dict[str, Use]:
         if entries := self._journal.get(since.in_week):
