@@ -4,11 +4,10 @@ import json
 import sys
 from typing import NamedTuple
 
-from ten_years import WEEKS_LEDGER, weeks_before
-
 from retrogate.mechanisms.project_tree import ProjectTree
 from retrogate.mechanisms.sorts import TESTS
 from retrogate.mechanisms.wiring import wiring_of
+from retrogate.models.week import Week
 
 from timing import RETRO, Command, compare, retro
 
@@ -76,10 +75,10 @@ def write_rows(shop):
             evidence["wiring"] = wiring_of(name, tree).to_json()
             cited = {"kind": "commit-gate", "reference": name}
             tries.append({"text": name, "mechanization": cited, "evidence": evidence})
-    with (shop / WEEKS_LEDGER).open("w") as ledger:
+    with (shop / ".retro/ledgers/weeks.jsonl").open("w") as ledger:
         for back, first in enumerate(range(0, len(tries), TRIES_A_WEEK)):
             media = {"blog": {"tryNext": tries[first : first + TRIES_A_WEEK]}}
-            row = {"v": 4, "week": weeks_before("2025-W01", back), "media": media}
+            row = {"v": 4, "week": str(Week.parse("2025-W01") - back), "media": media}
             print(json.dumps(row), file=ledger)
 
 

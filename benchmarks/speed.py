@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from app import app
 from audit import audit
-from ten_years import ten_years
+from year import year
 
 from timing import RETRO, Command, compare, retro
 
@@ -116,7 +116,7 @@ def measures(_, shop, rounds):
 
 def main():
     benchmarks = {
-        run.__name__: run for run in (check, app, ten_years, hook, prove, copy, audit, measures)
+        run.__name__: run for run in (check, app, year, hook, prove, copy, audit, measures)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=benchmarks, nargs="+", default=list(benchmarks))

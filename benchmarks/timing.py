@@ -1,6 +1,5 @@
 """Timing whole processes against one another, in a clean install."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -28,14 +27,6 @@ class Command(NamedTuple):
         took = time.perf_counter() - started
         assert done.returncode == self.status, (self.words, done.stdout[-500:], done.stderr[-500:])
         return took
-
-    def peak_megabytes(self):
-        """A child's peak starts from this process's own, so this process must stay small."""
-        self.prepare()
-        unheard = subprocess.DEVNULL
-        with subprocess.Popen(self.words, cwd=self.folder, stdout=unheard, stderr=unheard) as child:
-            peak = os.wait4(child.pid, 0)[2].ru_maxrss
-        return peak / (1024**2 if sys.platform == "darwin" else 1024)
 
 
 def retro(folder, *arguments):
