@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from types import SimpleNamespace
@@ -22,7 +23,10 @@ settings.load_profile("seeded")
 
 # What the developer's shell, or the make that started the tests, may have set.
 OUTER_PREFIXES = ("XDG_", "GIT_D", "GIT_I", "GIT_W", "MAKE")
-OUTER_VARIABLES = ("NO_COLOR", "SSH_AUTH_SOCK", "VISUAL", "PROTOCOL_OVERRIDE", "MFLAGS", "PYTHON")
+OUTER_VARIABLES = (
+    *("NO_COLOR", "SSH_AUTH_SOCK", "VISUAL", "PROTOCOL_OVERRIDE", "MFLAGS", "PYTHON"),
+    "PYTHONDONTWRITEBYTECODE",  # or each start of Retrogate would compile it anew
+)
 
 # What `make quick` leaves out: the app, the real runners, and tests that start many processes.
 SLOW = (
@@ -41,6 +45,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.nodeid.removeprefix("tests/").startswith(SLOW):
             item.add_marker("slow")
+    # By default the collector would walk all that is imported, again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +58,30 @@ def own_home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(OUTER_PREFIXES) or name in OUTER_VARIABLES:
             monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def passed_self_tests():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def one_self_test(request, passed_self_tests, monkeypatch):
+    """A back end that has passed its self-test in this process is not tried again.
+
+    Each `init` and each proof would start one. The sandbox's own tests still do.
+    """
+    self_test = sandbox.self_test
+
+    def unless_passed(run, *places):
+        key = run.__self__.back_end, os.environ.get("PATH")
+        found = passed_self_tests.get(key) or self_test(run, *places)
+        if not found.fault:
+            passed_self_tests[key] = found
+        return found
+
+    if request.path.name != "test_proof_safety.py":
+        monkeypatch.setattr(sandbox, "self_test", unless_passed)
 
 
 @pytest.fixture
