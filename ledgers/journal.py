@@ -11,15 +11,14 @@ import os
 import time
 
 KEPT_DAYS = 120  # on which anything was seen
-_MOST_BYTES = 1 << 20  # of one file, and so of one kind in one day
 _QUARTER_HOUR = 900  # in every time zone, a day begins at one
 
 # The kinds of line, which end the names of their files.
-WATCHED, ENTRIES, RUN_ROWS, FAILURES = "watched", "entries", "runs", "failures"
+WATCHED, ENTRIES, NAMES, RUN_ROWS, FAILURES = "watched", "entries", "names", "runs", "failures"
 
 
-def add_line(root: str, kind: str, seconds: float, line: bytes) -> bool:
-    """Says whether it was written. A journal that is full or read-only must stop no work."""
+def add_line(root: str, kind: str, seconds: float, line: bytes) -> None:
+    """Append a line to the day's file. A journal that cannot be written must stop no work."""
     for folder in journal_folders(root):
         path = f"{folder}/{_day_of(seconds)}.{kind}"
         try:
@@ -28,14 +27,20 @@ def add_line(root: str, kind: str, seconds: float, line: bytes) -> bool:
                 _forget_old_days(folder)
             # One write at the end needs no lock. Its first byte ends any line that was torn.
             with open(path, "ab", buffering=0) as file:
-                return file.tell() < _MOST_BYTES and file.write(b"\n" + line) > len(line)
+                file.write(b"\n" + line)
+            return
         except OSError:
             continue
-    return False
+
+
+def add_line_once(root: str, kind: str, seconds: float, line: bytes) -> None:
+    """Append a line, unless the day has it already."""
+    if line not in lines_in(root, kind, seconds, seconds):
+        add_line(root, kind, seconds, line)
 
 
 def lines_in(root: str, kind: str, since: float = 0, until: float | None = None) -> list[bytes]:
-    """Those of the UTC days that this span touches, day by day."""
+    """The lines of the UTC days that this span touches, day by day."""
     first, last = _day_of(since), _day_of(until or 2**35)
     files = [(name, folder) for folder in journal_folders(root) for name in _names_in(folder)]
     lines: list[bytes] = []
@@ -48,13 +53,11 @@ def lines_in(root: str, kind: str, since: float = 0, until: float | None = None)
 
 def mark_watching(root: str, seconds: float) -> None:
     """Note that the agent's hook was at work in this quarter of an hour."""
-    mark = b"%d" % (seconds - seconds % _QUARTER_HOUR)
-    if mark not in lines_in(root, WATCHED, seconds, seconds):
-        add_line(root, WATCHED, seconds, mark)
+    add_line_once(root, WATCHED, seconds, b"%d" % (seconds - seconds % _QUARTER_HOUR))
 
 
 def journal_folders(root: str) -> list[str]:
-    """The one that all worktrees share, and then this checkout's own.
+    """The folder that all worktrees share, and then this checkout's own.
 
     The second serves outside git, and in an agent's sandbox, where git's folder is read-only.
     """

@@ -24,6 +24,8 @@ class JournalEntry(Model):
     """The ids of those that stopped it."""
     ran: list[str] = []
     """The test files, commands, programs and quotas that it ran, by their references."""
+    ran_list: str = ""
+    """In place of a long `ran`: the digest of the line in which its day lists those names."""
     failed: list[str] = []
     """What stopped something: a command that failed, a case that passes again, a short quota."""
 

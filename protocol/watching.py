@@ -1,24 +1,36 @@
 """What the journal says: on which days the agent's hook was watching, and what was seen to run."""
 
+import hashlib
 from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, datetime, timedelta, tzinfo
 from typing import TypeVar
 
-from ..ledgers.journal import ENTRIES, RUN_ROWS, WATCHED, add_line, lines_in
+from ..ledgers.journal import ENTRIES, NAMES, RUN_ROWS, WATCHED, add_line, add_line_once, lines_in
 from ..ledgers.ledger import RUNS
 from ..ledgers.run_log import RunRow
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..models.activity import JournalEntry
+from ..models.base import decoded, encoded
 from ..models.week import Week
 
 RunRowT = TypeVar("RunRowT", bound=RunRow)
+_MOST_NAMES_INLINE = 3
 
 
 def write_entry(workspace: Workspace, entry: JournalEntry) -> None:
-    line = entry.model_dump_json(exclude_defaults=True).encode()
-    add_line(str(workspace.root), ENTRIES, entry.at.timestamp(), line)
+    """Each run of a whole suite names the same files, so a day stores a long list only once."""
+    root, seconds = str(workspace.root), entry.at.timestamp()
+    if len(entry.ran) > _MOST_NAMES_INLINE:
+        names = encoded(entry.ran)
+        add_line_once(root, NAMES, seconds, names)
+        entry = entry.with_changes(ran=[], ran_list=_digest_of(names))
+    add_line(root, ENTRIES, seconds, entry.model_dump_json(exclude_defaults=True).encode())
+
+
+def _digest_of(line: bytes) -> str:
+    return hashlib.sha256(line).hexdigest()[:16]
 
 
 def journal_entries(
@@ -26,10 +38,17 @@ def journal_entries(
 ) -> list[JournalEntry]:
     """Oldest first, from `since` and before `until`. A line that cannot be read is left out."""
     start = since.timestamp() if since else 0
+    root, end = str(workspace.root), until and until.timestamp()
+    lists: dict[str, list[str]] = {}
+    for line in lines_in(root, NAMES, start, end):
+        with suppress(ValueError):
+            lists[_digest_of(line)] = decoded(line, list[str])
     entries: list[JournalEntry] = []
-    for line in lines_in(str(workspace.root), ENTRIES, start, until and until.timestamp()):
+    for line in lines_in(root, ENTRIES, start, end):
         with suppress(ValueError):
             entry = JournalEntry.model_validate_json(line, extra="ignore")
+            if entry.ran_list:
+                entry = entry.with_changes(ran=lists.get(entry.ran_list, []), ran_list="")
             if start <= entry.at.timestamp() and (until is None or entry.at < until):
                 entries.append(entry)
     return sorted(entries, key=lambda entry: entry.at)

@@ -103,10 +103,10 @@ class Stats(NamedTuple):
 
 
 def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
-    audit = Audit(root, facts)
+    shown = {row.week for row in rows}
+    audited = [entry for entry in Audit(root, facts).of_all() if entry.week in shown]
     weeks: list[WeekCounts] = []
     held_to_floors: list[MediumCounters] = []
-    audited: list[AuditEntry] = []
     promises, problems = PromiseTally(), ProblemHistory(())
     verdicts: list[str] = []
     for row in rows:
@@ -118,7 +118,6 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         counters = list(recorded_counters(row, facts).values())
         weeks.append(_week_counts(row, counters))
         held_to_floors += counters if row.has_floors else ()
-        audited += audit.of(row)
     tries = [entry.item for entry in audited]
     cited = (item.mechanization for item in tries)
     citations = Counter(

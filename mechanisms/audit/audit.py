@@ -20,7 +20,7 @@ from ..excerpts import masked_code
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from ..receipts import work_tree
-from .case_runs import CaseRun, CaseRuns, RunOptions, Subject
+from .case_runs import CaseRun, CaseRuns, FoundClaim, RunOptions
 from .in_force import (
     KnownStates,
     RecordedTry,
@@ -77,12 +77,12 @@ class AuditEntry(NamedTuple):
 
     @property
     def is_lost(self) -> bool:
-        """Broken, and nobody has owned up to that. Of an edited case, any grade does."""
+        """Whether it is broken and not retired. An edited case is excused by any grade."""
         return self.is_broken and not (self.state == "edited-to-pass" and self.is_graded)
 
     @property
     def survives(self) -> bool | None:
-        """None where nothing shows either."""
+        """Whether the mechanism still protects. It is None if that is unknown."""
         if self.state in BROKEN:
             return False
         return None if self.not_run or self.state in ("unknown", "prose") else True
@@ -128,7 +128,7 @@ class AuditedMechanism(NamedTuple):
 
     @property
     def use(self) -> MechanismUse | None:
-        """Since its first Try."""
+        """The use that was seen since the mechanism's first Try was recorded."""
         uses = (entry.use for entry in self.entries if entry.use)
         return max(uses, key=lambda use: (use.stops, use.runs, use.idle_weeks), default=None)
 
@@ -148,8 +148,9 @@ def by_mechanism(entries: Iterable[AuditEntry]) -> list[AuditedMechanism]:
 
 
 class Audit:
-    """It reads today's project. What only a run can show it takes from `known`, until `run`.
+    """Judges each recorded Try by today's project.
 
+    Until `run` is called, what only a run can show is taken from `known`.
     If the facts hold the receipts of a draft, its `replaces` count already.
     """
 
@@ -164,7 +165,7 @@ class Audit:
         self._tree, self._facts = tree or work_tree(root, facts), facts
         self._known = known or latest_states(facts)
         self._rows = facts.weeks.winners() if rows is None else rows
-        self._runs: dict[Subject, CaseRun] = {}
+        self._runs: dict[FoundClaim, CaseRun] = {}
         self.ran = 0  # how many cases
 
     @cached_property
@@ -190,10 +191,6 @@ class Audit:
     def _survival(self) -> SurvivalCheck:
         return SurvivalCheck(self._tree, self._facts, self._weeks)
 
-    @cached_property
-    def _uses(self) -> MechanismUses:
-        return MechanismUses(self._tree, self._facts, self._weeks)
-
     def _tries(self) -> Iterator[RecordedTry]:
         return (recorded for week in self._weeks for recorded in week.tries)
 
@@ -205,15 +202,15 @@ class Audit:
         self.ran = len({claim.name for (claim, _), run in self._runs.items() if not run.not_run})
 
     def of_all(self) -> Iterator[AuditEntry]:
-        return map(self._entry_with_use, self._tries())
+        """The entry of every recorded Try, with what was seen of its use."""
+        uses = MechanismUses(self._tree, self._facts, self._weeks)
+        for entry in map(self._entry, self._tries()):
+            yield entry._replace(use=uses.of(entry.recorded, entry.today))
 
     def of(self, row: WeekRow) -> list[AuditEntry]:
+        """The entries of one week. They lack their use, which would take the whole journal."""
         weeks = (week for week in self._weeks if week.week == row.week)
-        return [self._entry_with_use(recorded) for week in weeks for recorded in week.tries]
-
-    def _entry_with_use(self, recorded: RecordedTry) -> AuditEntry:
-        entry = self._entry(recorded)
-        return entry._replace(use=self._uses.of(recorded, entry.today))
+        return [self._entry(recorded) for week in weeks for recorded in week.tries]
 
     def _entry(self, recorded: RecordedTry) -> AuditEntry:
         found = self._survival.of(recorded)
@@ -222,7 +219,7 @@ class Audit:
         entry = AuditEntry(recorded, found.state, found.detail, found.today, is_dropped)
         run = self._runs.get((recorded.claim, found))
         if run and not run.not_run:
-            entry = _as_run(entry, run)
+            entry = _apply_run(entry, run)
         elif _only_a_run_shows(known.state, found) and (is_dropped or not known.is_dropped):
             entry = entry._replace(state=known.state, detail=known.detail)
         elif found.case or found.is_rewritten:
@@ -246,7 +243,7 @@ class Audit:
         tries = [recorded for recorded in self._tries() if recorded.week < week and only(recorded)]
         latest = {recorded.key: recorded.reference for recorded in tries}  # words may be used again
         broken: list[BrokenMechanism] = []
-        for mechanism in _by_recorded_name(self._as_graded(tries, week, Draft())):
+        for mechanism in _by_recorded_name(self._apply_grades(tries, week, Draft())):
             if mechanism.worst.is_broken:
                 keys = (entry.recorded.key for entry in mechanism.entries if entry.is_broken)
                 own = {key for key in keys if latest[key] == mechanism.reference}
@@ -255,13 +252,13 @@ class Audit:
 
     def for_row(self, week: Week, draft: Draft, weeks: RecordedWeeks) -> WeekAudit:
         """What the draft's row is to store, when it follows these weeks."""
-        states = self._states(self._as_graded(self._tries(), week, draft))
+        states = self._states(self._apply_grades(self._tries(), week, draft))
         return WeekAudit(ran=self.ran, changes=recorded_states(weeks).changes_to(states))
 
-    def _as_graded(
+    def _apply_grades(
         self, tries: Iterable[RecordedTry], week: Week, draft: Draft
     ) -> Iterator[AuditEntry]:
-        """With the draft's grades in the place of any that its week has on record."""
+        """The entries as they stand once the draft's grades replace its week's recorded ones."""
         retired = Retirements(
             summary.with_grades(draft) if summary.week == week else summary
             for summary in self._weeks
@@ -302,9 +299,9 @@ class Audit:
 def recently_broken(
     tree: ProjectTree, facts: Facts, week: Week, weeks_back: int = _WEEKS_CHECKED
 ) -> list[BrokenMechanism]:
-    """For a check or a draft, which must not slow down with the years.
+    """The broken mechanisms among those of the last few weeks and those known to be broken.
 
-    It looks for the mechanisms of the last few weeks, and for those that are known to be broken.
+    A check or a draft looks no further, since it must not slow down with the years.
     """
     winners, known = facts.weeks.winners(), latest_states(facts)
     if not (recent := [row.week for row in winners if row.week < week][-weeks_back:]):
@@ -321,7 +318,7 @@ def _by_recorded_name(entries: Iterable[AuditEntry]) -> list[AuditedMechanism]:
     return by_mechanism(entry._replace(today="") for entry in entries)[::-1]
 
 
-def _as_run(entry: AuditEntry, run: CaseRun) -> AuditEntry:
+def _apply_run(entry: AuditEntry, run: CaseRun) -> AuditEntry:
     if run.state:
         entry = entry._replace(state=run.state, detail=run.detail)
     elif run.detail and entry.state == "changed":

@@ -1,15 +1,13 @@
 """Running the cases in force on today's code: as they are and, if edited, as they were recorded."""
 
-import os
 import re
 import threading
-from collections.abc import Callable, Collection, Generator, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ...host.project_files import WorkTree
 from ...host.sandbox import NoSandbox
@@ -26,14 +24,13 @@ from ..project_tree import ProjectTree
 from ..proofs.prover import Proof, Prover
 from ..proofs.rollback import code_with_tests
 from ..proofs.wants import hindrance, want_shown_by
-from ..runners.file_run import FileRun, batches_of, run_files
+from ..runners.file_run import FileRun, batches_of, in_parallel, run_files
 from ..sorts import TESTS
 from .in_force import RecordedClaim
 from .past_cases import deleted_module, files_as_recorded
 from .survival import Survival
 
-T = TypeVar("T")
-Subject = tuple[RecordedClaim, Survival]  # what was recorded, and what reading found of it
+FoundClaim = tuple[RecordedClaim, Survival]  # what was recorded, and what reading found of it
 
 _LACKS_A_NAME = re.compile(
     r"cannot import name|has no attribute|does not have the attribute|No module named|NameError"
@@ -76,7 +73,7 @@ class CaseRuns:
         self._passed_sealed: set[str] = set()
         self._done = self._total = 0
 
-    def run(self, subjects: Collection[Subject]) -> dict[Subject, CaseRun]:
+    def run(self, subjects: Collection[FoundClaim]) -> dict[FoundClaim, CaseRun]:
         """Raises Refused if it is stopped."""
         subjects = [one for one in subjects if one[1].case or one[1].is_rewritten]
         try:
@@ -94,7 +91,7 @@ class CaseRuns:
             return f"{key} has changed, and the operator has not accepted that"
         return "" if self._command else "the policy has no testCommand"
 
-    def _run(self, subjects: Sequence[Subject], scratch: Path) -> dict[Subject, CaseRun]:
+    def _run(self, subjects: Sequence[FoundClaim], scratch: Path) -> dict[FoundClaim, CaseRun]:
         versions, why_not = None, "no commit has that"
         try:
             versions = Throwaways(self._tree.root, scratch)
@@ -125,15 +122,6 @@ class CaseRuns:
             self._done += files
             self._options.on_progress(self._done, self._total)
 
-    def _in_parallel(self, jobs: Iterable[Callable[[], T]]) -> Generator[T]:
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            try:
-                for finished in as_completed(list(map(pool.submit, jobs))):
-                    yield finished.result()
-            except BaseException:
-                self._options.stop.set()  # or leaving the pool would wait for every test
-                raise
-
     def _run_files(
         self, paths: Sequence[str], tree: ProjectTree, stage: Throwaway
     ) -> dict[str, FileRun]:
@@ -143,12 +131,12 @@ class CaseRuns:
     # Today's cases.
 
     def _run_together(self, cases: Sequence[str], stage: Throwaway) -> dict[str, CaseRun]:
-        """Those that pass, and those that were skipped or ran out of time."""
+        """Run the files in batches. That settles each case that passes, is skipped or times out."""
         by_file, tree = _by_file(cases), self._tree
         batches = batches_of(list(by_file), self._command, tree)
         settled: dict[str, CaseRun] = {}
         jobs = (partial(self._run_files, batch, tree, stage) for batch in batches)
-        with closing(self._in_parallel(jobs)) as finished:
+        with in_parallel(jobs, self._options.stop) as finished:
             for runs in finished:
                 for path, run in runs.items():
                     for case in by_file[path]:
@@ -163,19 +151,19 @@ class CaseRuns:
         return settled
 
     def _run_alone(self, cases: Sequence[str]) -> dict[str, CaseRun]:
-        """As a proof runs them, which tells a failure from a want of what the sandbox withholds."""
+        """Run each file as a proof does, which tells a failure from a lack in the sandbox."""
         options, runs = self._options, dict[str, CaseRun]()
         prover = Prover(self._tree, self._facts, "", options.seconds, options.stop)
         by_file = _by_file(cases)
         with closing(prover.prove(cases)) as proofs:
             for proof in proofs:
-                runs[proof.reference] = self._as_run(proof)
+                runs[proof.reference] = self._read_proof(proof)
                 if proof.reference == by_file[_file_of(proof.reference)][-1]:
                     self._advance(1)
         self._advance(0)
         return runs
 
-    def _as_run(self, proof: Proof) -> CaseRun:
+    def _read_proof(self, proof: Proof) -> CaseRun:
         if proof.has_passed:
             return CaseRun()
         if proof.state == "fails":
@@ -186,7 +174,7 @@ class CaseRuns:
 
     # The cases as they were recorded.
 
-    def _old_files(self, subjects: Sequence[Subject]) -> dict[Subject, _OldFile]:
+    def _old_files(self, subjects: Sequence[FoundClaim]) -> dict[FoundClaim, _OldFile]:
         by_path: dict[str, list[RecordedClaim]] = {}
         for claim, _ in subjects:
             by_path.setdefault(_file_of(claim.name), []).append(claim)
@@ -198,35 +186,35 @@ class CaseRuns:
         return {subject: found[subject[0]] for subject in subjects if subject[0] in found}
 
     def _run_as_recorded(
-        self, old_files: dict[Subject, _OldFile], versions: Throwaways
-    ) -> dict[Subject, CaseRun]:
+        self, old_files: dict[FoundClaim, _OldFile], versions: Throwaways
+    ) -> dict[FoundClaim, CaseRun]:
         """An edited case is compared only if it now passes in the same sandbox."""
-        by_file: dict[_OldFile, list[Subject]] = {}
+        by_file: dict[_OldFile, list[FoundClaim]] = {}
         for (claim, found), old in old_files.items():
             if not found.case or found.case in self._passed_sealed:
                 by_file.setdefault(old, []).append((claim, found))
-        runs: dict[Subject, CaseRun] = {}
+        runs: dict[FoundClaim, CaseRun] = {}
         jobs = (partial(self._run_old_file, *entry, versions) for entry in by_file.items())
-        with closing(self._in_parallel(jobs)) as finished:
+        with in_parallel(jobs, self._options.stop) as finished:
             for of_file in finished:
                 runs |= of_file
                 self._advance(1)
         return runs
 
     def _run_old_file(
-        self, old: _OldFile, subjects: Sequence[Subject], versions: Throwaways
-    ) -> dict[Subject, CaseRun]:
+        self, old: _OldFile, subjects: Sequence[FoundClaim], versions: Throwaways
+    ) -> dict[FoundClaim, CaseRun]:
         tree = self._tree
         changes = {old.path: code_with_tests(old.path, tree.files.read(old.path), old.data)}
         then = tree.with_files(WorkTree(tree.root, changes))
         stage = versions.version(changes)
         run = self._run_files([old.path], then, stage)[old.path]
         return {
-            (claim, found): self._compared(claim, found, run, then, stage)
+            (claim, found): self._compare_runs(claim, found, run, then, stage)
             for claim, found in subjects
         }
 
-    def _compared(
+    def _compare_runs(
         self,
         claim: RecordedClaim,
         found: Survival,

@@ -1,8 +1,9 @@
 """What git has of a recorded case: its earlier forms, and how the project used it then."""
 
 import re
-from collections.abc import Collection, Generator, Iterable, Iterator
-from contextlib import closing, suppress
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import PurePosixPath
 
@@ -13,6 +14,7 @@ from ...host.project_history import project_history
 from ...models.evidence import Wiring
 from ...models.policy import Policy
 from ...models.week import Week
+from ..code.outline import TestCase
 from ..kinds import split_reference
 from ..novelty.case_work import pair, references_of
 from ..project_tree import ProjectTree, once_per_tree
@@ -35,33 +37,67 @@ def wirings_in(
     return {}
 
 
+class _FileHistory:
+    """A test file as each commit left it, newest first.
+
+    Parsing every version of a long file takes minutes, so their texts say which are worth it.
+    """
+
+    def __init__(self, path: str, now: ProjectTree, blobs: Blobs) -> None:
+        self._path, self._now = path, now
+        self.versions = [
+            now.with_files(Snapshot((), {path: version.blob}, blobs))
+            for version in _committed_versions(path, now)
+        ]
+
+    def has_text(self, version: ProjectTree, text: str) -> bool:
+        """Whether the version holds this text, however it is indented."""
+        return " ".join(text.split()) in _text_on_one_line(self._path, version)
+
+    def with_title(self, reference: str) -> list[ProjectTree]:
+        title = split_reference(reference)[1].rpartition("::")[2]
+        return [version for version in self.versions if self.has_text(version, title)]
+
+    def as_recorded(self, claim: RecordedClaim) -> ProjectTree | None:
+        """The latest version that has the case as it was recorded."""
+
+        def has_it(version: ProjectTree) -> bool:
+            found = TESTS.resolve(claim.name, version)
+            return bool(found.parts and found.whole and claim.is_of(found.whole))
+
+        titled = self.with_title(claim.name)
+        # Most often the case was edited once, and it is in the last version before that.
+        today = [case.text for case in TESTS.cases(claim.name, self._now)]
+        older = (one for one in titled if not any(self.has_text(one, text) for text in today))
+        if (version := next(older, None)) and has_it(version):
+            return version
+        # After more edits, or one of its set-up, the recorded form is likely to be the oldest.
+        start = self.versions.index(titled[0]) if titled else 0
+        index = bisect_left(
+            self.versions, True, start, key=lambda one: one not in titled or has_it(one)
+        )
+        return next(filter(has_it, [*self.versions[index : index + 1], *self.versions]), None)
+
+
 @once_per_tree
 def _committed_versions(path: str, now: ProjectTree) -> list[FileVersion]:
     return committed_versions(Git(now.root), path)
 
 
-def _versions_of(path: str, now: ProjectTree) -> Generator[ProjectTree]:
-    """The file as each commit left it, newest first. There are none outside a repository."""
-    git = Git(now.root)
-    with suppress(GitError), Blobs(git) as blobs:
-        for version in _committed_versions(path, now):
-            yield now.with_files(Snapshot((), {path: version.blob}, blobs))
+@once_per_tree
+def _text_on_one_line(path: str, tree: ProjectTree) -> str:
+    return " ".join(tree.text(path).split())
 
 
 def files_as_recorded(
     path: str, claims: Iterable[RecordedClaim], now: ProjectTree
 ) -> Iterator[tuple[RecordedClaim, bytes]]:
     """For each case, the latest version of the file that has it as it was. That loads best."""
-    waiting = set(claims)
-    with suppress(GitError), closing(_versions_of(path, now)) as versions:
-        for then in versions:
-            for claim in list(waiting):
-                found = TESTS.resolve(claim.name, then)
-                if found.parts and found.whole and claim.is_of(found.whole):
-                    waiting.remove(claim)
-                    yield claim, then.files.read(path) or b""
-            if not waiting:
-                return
+    with suppress(GitError), Blobs(Git(now.root)) as blobs:
+        history = _FileHistory(path, now, blobs)
+        for claim in claims:
+            if version := history.as_recorded(claim):
+                yield claim, version.files.read(path) or b""
 
 
 def retitled(reference: str, now: ProjectTree) -> str | None:
@@ -70,27 +106,36 @@ def retitled(reference: str, now: ProjectTree) -> str | None:
     Each step is judged as a week's work is, so a case that would count as new is not taken for it.
     """
     path = split_reference(reference)[0]
-    with suppress(GitError), closing(_versions_of(path, now)) as versions:
-        since = [now]  # newest first, back to the last version that has the title
-        for then in versions:
-            since.append(then)
-            if cases := TESTS.cases(reference, then):
-                break
-        else:
+    with suppress(GitError), Blobs(Git(now.root)) as blobs:
+        history = _FileHistory(path, now, blobs)
+        likeliest_first = (*history.with_title(reference), *history.versions)
+        if not (
+            last := next((one for one in likeliest_first if TESTS.cases(reference, one)), None)
+        ):
             return None
-        case = cases[0]
+        case = TESTS.cases(reference, last)[0]
+        since = [now, *history.versions[: history.versions.index(last) + 1]]
         for old, new in pairwise(reversed(since)):
+            is_untouched = all(history.has_text(new, text) for text in (case.text, *case.names))
+            if is_untouched and new is not now:
+                continue
             earlier, _ = pair(old.cases(path), new.cases(path), is_rename=lambda _: False)
-            if case not in earlier:
+            steps = zip(earlier, new.cases(path), strict=True)
+            same = (later for one, later in steps if one and _is_same(one, case))
+            if not (case := next(same, None)):
                 return None
-            case = new.cases(path)[earlier.index(case)]
         today = now.cases(path)
         return None if case.stub else references_of(path, today)[today.index(case)]
     return None
 
 
+def _is_same(case: TestCase, other: TestCase) -> bool:
+    """Whether they differ at most in their place and their layout."""
+    return list(case.names) == list(other.names) and case.text.split() == other.text.split()
+
+
 def deleted_module(output: str, now: ProjectTree) -> str | None:
-    """One that Python cannot import and the project once had. It says the same of a package."""
+    """The module that Python could not import, if the project once had it and has deleted it."""
     if not (missing := re.search(r"No module named '(\w+)'", output)):
         return None
     paths = (f"{missing[1]}.py", f"{missing[1]}/*.py")

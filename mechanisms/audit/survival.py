@@ -15,7 +15,6 @@ from ...models.week import Week
 from ..code.outline import digest
 from ..consolidation import readings_of
 from ..kinds import canonical_reference, split_reference
-from ..novelty.counted_work import COMMAND, line_hash
 from ..project_tree import ProjectTree, once_per_tree
 from ..receipts import cited_test, resolve
 from ..sorts import FILES, FINDERS, TESTS
@@ -46,18 +45,18 @@ class SurvivalCheck:
         claim = recorded.claim
         found = self._in_project(claim)
         if found.state in ("gone", "moved") and (successor := self._successor_of(recorded)):
-            return self._as_replaced(claim, found, successor)
+            return self._judge_replacement(claim, found, successor)
         if found.state == "gone" and recorded.row.is_imported:
             return Survival("unknown", "it was imported, and never seen to exist")
         if found.case and not claim.wiring:
-            return self._if_wired(found, self._wirings_from_git(recorded.week).get(claim))
+            return self._check_wiring(found, self._wirings_from_git(recorded.week).get(claim))
         return found
 
     def _in_project(self, claim: RecordedClaim) -> Survival:
         if claim not in self._found:
             found = self._with_its_case(self._look_for(claim), claim)
             if found.case and claim.wiring:
-                found = self._if_wired(found, Wiring.model_validate_json(claim.wiring))
+                found = self._check_wiring(found, Wiring.model_validate_json(claim.wiring))
             self._found[claim] = found
         return self._found[claim]
 
@@ -75,32 +74,26 @@ class SurvivalCheck:
 
     def _follow(self, cited: Citation, claim: RecordedClaim) -> Survival:
         """A citation with no kind is of a plain file."""
-        reference, line_hashes = cited.reference, _hashes_about(cited, claim.line_hashes)
-        # Format 1 took any file for a test, and its digests say whether it is as it was.
-        today = self._resolve(cited._replace(kind=None) if reference in line_hashes else cited)
+        reference = cited.reference
+        is_any_file = reference in dict(claim.line_hashes)  # format 1 took any file for a test
+        today = self._resolve(cited._replace(kind=None) if is_any_file else cited)
         if today.existence.state == "unknown":
             return Survival("unknown", today.existence.message)
-        if line_hashes:
-            changed = [
-                name for name, old in line_hashes.items() if line_hash(name, self._tree) != old
-            ]
-        else:
-            changed = _changed_names(_hashes_about(cited, claim.hashes), today)
-        if not changed and (line_hashes or today.parts):
-            return Survival("alive", today=reference)
         if not today.parts:
             return self._search(cited, claim, today)
-        others = (name for name in changed if name.removeprefix(COMMAND) != reference)
+        if not (changed := _changed_names(cited, claim, today)):
+            return Survival("alive", today=reference)
+        others = (name for name in changed if name.removeprefix("command ") != reference)
         return Survival("changed", ", ".join(others), reference)
 
     def _search(self, cited: Citation, claim: RecordedClaim, today: Receipt) -> Survival:
-        """For a mechanism that is not where it was, or is there only as a stub."""
+        """Look elsewhere for a mechanism that is not where it was, or is there only as a stub."""
         file, part = split_reference(cited.reference)
         if new_file := self._latest_names.get(file):
             new_reference = f"{new_file}::{part}" if part else new_file
             if self._resolve(cited._replace(reference=new_reference)).parts:
                 return Survival("moved", f"to {new_reference}", new_reference)
-        if twin := self._twin(cited, claim, new_file or file):
+        if twin := self._find_twin(cited, claim, new_file or file):
             return Survival("moved", f"to {twin}", twin)
         is_case = part and cited_test(cited, self._tree) and self._tree.has(file)
         if (
@@ -135,7 +128,9 @@ class SurvivalCheck:
                 return successor
         return None
 
-    def _as_replaced(self, claim: RecordedClaim, found: Survival, successor: Successor) -> Survival:
+    def _judge_replacement(
+        self, claim: RecordedClaim, found: Survival, successor: Successor
+    ) -> Survival:
         if successor.is_unrelated and found.state == "moved":
             return found
         if successor.is_unrelated:
@@ -147,7 +142,7 @@ class SurvivalCheck:
         detail = f"into {successor.name} in {successor.week}"
         return Survival("merged", detail, is_rewritten=is_case, successor=successor)
 
-    def _if_wired(self, found: Survival, recorded: Wiring | None) -> Survival:
+    def _check_wiring(self, found: Survival, recorded: Wiring | None) -> Survival:
         why = recorded and why_unwired(found.case, recorded, self._tree)
         return found._replace(state="unwired", detail=why) if why else found
 
@@ -169,13 +164,10 @@ class SurvivalCheck:
             return resolve(cited._replace(paths=()), self._tree)
         return _resolve_file(cited.reference, self._tree)
 
-    def _twin(self, cited: Citation, claim: RecordedClaim, file: str) -> str | None:
-        """The same code under another name, or some of its assertions in its file or title."""
-        reference, line_hashes = cited.reference, dict(claim.line_hashes)
-        if old := line_hashes.get(reference) or line_hashes.get(COMMAND + reference):
-            return self._by_line_hash.get(old)
-        own_hash = dict(claim.hashes).get(reference)
-        title = reference.rpartition("::")[2]
+    def _find_twin(self, cited: Citation, claim: RecordedClaim, file: str) -> str | None:
+        """Find the same code under another name, or its assertions in its file or title."""
+        own_hash = dict(claim.hashes).get(cited.reference)
+        title = cited.reference.rpartition("::")[2]
         marks = claim.marks if cited.kind else filter(None, [own_hash])
         for position, mark in enumerate(marks):
             for mechanism in self._by_mark.get(mark, ()):
@@ -196,13 +188,6 @@ class SurvivalCheck:
             for mark in mechanism.marks:
                 holders.setdefault(mark, []).append(mechanism)
         return holders
-
-    @cached_property
-    def _by_line_hash(self) -> dict[str | None, str]:
-        tree = self._tree
-        names = tree.test_roots.among(tree.files.paths)
-        names += (COMMAND + name for name in tree.commands.defined)
-        return {line_hash(name, tree): name.removeprefix(COMMAND) for name in names}
 
     @cached_property
     def _latest_names(self) -> dict[str, str]:
@@ -232,20 +217,17 @@ class SurvivalCheck:
         return successors
 
 
-def _hashes_about(cited: Citation, hashes: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    """The stored digests that are about this mechanism, and not about the Try's other files."""
-    return {
-        name: stored
-        for name, stored in hashes
-        if name == cited.reference or (cited.kind and name not in cited.paths)
-    }
-
-
-def _changed_names(stored: dict[str, str], today: Receipt) -> list[str]:
+def _changed_names(cited: Citation, claim: RecordedClaim, today: Receipt) -> list[str]:
+    """The parts of this mechanism whose stored digests are gone. The Try's other files are none."""
     present: set[str] = set()
     for mechanism in filter(None, (today.whole, *today.parts)):
         present.update(mechanism.hashes.values())
-    return [name for name, old in stored.items() if old not in present]
+    return [
+        name
+        for name, stored in claim.hashes
+        if stored not in present
+        and (name == cited.reference or (cited.kind and name not in cited.paths))
+    ]
 
 
 @once_per_tree

@@ -4,6 +4,7 @@ The journal knows the last months on this machine, and each week's row what its 
 """
 
 from bisect import bisect
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
@@ -32,7 +33,7 @@ _MOST_NAMES = 3000  # keeps a row far below the size that the ledger takes
 
 
 class MechanismUse(NamedTuple):
-    """Since a Try was recorded. Each count is a lower bound."""
+    """What was seen of a mechanism since its Try was recorded. Each count is a lower bound."""
 
     runs: int
     stops: int
@@ -71,18 +72,19 @@ def use_in_week(workspace: Workspace, facts: Facts, week: Week) -> dict[str, Use
 
 
 def _tally(entries: Iterable[JournalEntry], facts: Facts) -> dict[str, Use]:
-    runs: dict[str, list[datetime]] = {}
-    stops: dict[str, int] = {}
+    """Count the runs and stops of each name. The entries come oldest first."""
+    runs, stops = Counter[str](), Counter[str]()
+    last_runs: dict[str, str] = {}
     for entry in entries:
-        for name in (*entry.ran, *_rule_names(entry.rules)):
-            runs.setdefault(name, []).append(entry.at)
-        for name in (*entry.failed, *_rule_names(entry.refused_by)):
-            stops[name] = stops.get(name, 0) + 1
-    tally = {name: Use(stops=count) for name, count in stops.items()}
-    for name, times in runs.items():
-        last = max(times).astimezone(facts.policy.zone).isoformat(timespec="seconds")
-        tally[name] = Use(runs=len(times), stops=stops.get(name, 0), last_run=last)
-    return tally
+        ran = (*entry.ran, *_rule_names(entry.rules))
+        runs.update(ran)
+        stops.update((*entry.failed, *_rule_names(entry.refused_by)))
+        at = entry.at.astimezone(facts.policy.zone).isoformat(timespec="seconds")
+        last_runs |= dict.fromkeys(ran, at)
+    return {
+        name: Use(runs=runs[name], stops=stops[name], last_run=last_runs.get(name, ""))
+        for name in stops | runs
+    }
 
 
 def _rule_names(ids: Collection[str]) -> list[str]:
@@ -129,7 +131,7 @@ class MechanismUses:
         return MechanismUse(0, 0, "", watched if can_idle else 0)
 
     def _names_of(self, recorded: RecordedTry, today: str) -> tuple[set[str], set[str]]:
-        """Those under which its runs are counted, and its stops."""
+        """The names under which the mechanism's runs are counted, and those for its stops."""
         names = {recorded.reference, today}
         if recorded.kind == "quota":
             promised = (made for made in recorded.row.promises if made.try_key == recorded.key)
@@ -148,7 +150,7 @@ class MechanismUses:
         return _Since(recorded.week, moment, self._facts.policy.week_at(moment))
 
     def _uses_of(self, name: str, since: "_Since") -> list[Use]:
-        """One for each week. Of that in which the Try was recorded, only the rest."""
+        """The name's use in each week, from the moment at which the Try was recorded."""
         uses = [use for week, use in self._weekly.get(name, {}).items() if week > since.in_week]
         if since not in self._first_weeks:
             self._first_weeks[since] = self._rest_of_week(since)

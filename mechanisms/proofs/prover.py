@@ -3,8 +3,7 @@
 import os
 import threading
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +16,7 @@ from ...models.evidence import NOT_RUN, UNSEALED, ProofState
 from ..code.outline import TestCase, words_in
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
-from ..runners.file_run import FileRun, run_files
+from ..runners.file_run import FileRun, in_parallel, run_files
 from ..sorts import TESTS
 from .rollback import Rollback
 from .stored import hash_of_test
@@ -92,17 +91,10 @@ class Prover:
             return
         undone = {} if isinstance(self._rollback, str) else self._rollback.undone(by_file)
         now, before = versions.version({}), versions.version(undone) if undone else None
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            running = [
-                pool.submit(self._prove_file, path, cited, now, before, undone)
-                for path, cited in by_file.items()
-            ]
-            try:
-                for finished in as_completed(running):
-                    yield [proof._replace(sandbox=now.sandbox_name) for proof in finished.result()]
-            except BaseException:
-                self._stop.set()  # or leaving the pool would wait for every test
-                raise
+        jobs = (partial(self._prove_file, *file, now, before, undone) for file in by_file.items())
+        with in_parallel(jobs, self._stop) as finished:
+            for proofs in finished:
+                yield [proof._replace(sandbox=now.sandbox_name) for proof in proofs]
 
     def _with_no_sandbox(
         self, path: str, cited: _CitedCases, scratch: Path, cause: str
@@ -155,7 +147,7 @@ class Prover:
         place: Throwaway,
         undone: Mapping[str, object],
     ) -> tuple[ProofState, str]:
-        """On cases that pass today."""
+        """Judge cases that pass today by their run without the week's work."""
         if isinstance(self._rollback, str):
             return "unknown", f"it passes, but {self._rollback}"
         if old_run is None or (outcome := old_run.outcome(cases)) == "passed":

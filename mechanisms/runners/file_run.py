@@ -5,28 +5,28 @@ import os
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from enum import IntEnum
+from functools import cached_property
 from pathlib import Path, PurePosixPath
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 from ...host.files import read_if_present
 from ...host.process import ProcessResult
 from ...host.throwaway import Throwaway
 from ...shell.command import Words
 from ..code.outline import TestCase
+from ..printed_titles import owners_of
 from ..project_tree import ProjectTree
 from .discovery import is_run_in
 from .javascript_runners import NODE
 from .launch import TestLaunch, launch_for, missing_program
 from .masked_output import masked_output
-from .runner import Runner, RunnerReport, Target, TestResult, with_path
+from .runner import Runner, RunnerReport, Target, TestResult, folders_above, with_path
 
-# What a runner fills in for each row: printf's signs, $name, and an expression in a template.
-_PLACEHOLDER = re.compile(r"(%%|%[a-zA-Z#$]|[$#]\{.*?\}|\$[\w.#]+)")
-_NAMED_BY_CLASS = re.compile(r"\$\{(\w+)(?:\.name)?\}")  # as `describe(Cart, …)` is read
-
+T = TypeVar("T")
 CaseOutcome = Literal["passed", "failed", "broken", "skipped", "unknown"]
 
 # Python finds the package's own code first, as it does the root's.
@@ -39,111 +39,9 @@ _KEPT_OUTPUT, _LINES_SHOWN = 200_000, 12
 _FEWEST_IN_A_BATCH, _MOST_IN_A_BATCH = 3, 50
 
 
-# Which case of a file each result of its run belongs to.
-
-
 class OwnedResult(NamedTuple):
     result: TestResult
     owners: Sequence[TestCase]  # more than one if the report does not tell them apart
-
-
-class _Fit(IntEnum):
-    """How well a result's names fit a case's."""
-
-    NONE = 0
-    PART = 1  # it is a subtest or a row of the case
-    INNER = 2  # it stands in groups that the case's text does not show
-    WHOLE = 3
-
-
-class _Title:
-    """A case's names, as the results that it gives may spell them."""
-
-    def __init__(self, case: TestCase) -> None:
-        self.case = case
-        *groups, title = map(_pattern, case.names)
-        # Mocha joins the groups with spaces.
-        own = "\n".join(filter(None, ("[\n_]".join(groups), title)))
-        self._patterns = {
-            _Fit.WHOLE: re.compile(own, re.DOTALL),
-            _Fit.INNER: re.compile(f".*\n{own}", re.DOTALL),
-            _Fit.PART: re.compile(f"(?:.*\n)?{own}\n.*", re.DOTALL),
-        }
-        self._spelt_out = len(_plain(_PLACEHOLDER.sub("", " ".join(case.names))))
-        self._classes = _NAMED_BY_CLASS.findall(" ".join(case.names))
-
-    def holds(self, line: int) -> bool:
-        return 0 <= line - self.case.line <= self.case.text.count("\n")
-
-    def fit(self, names: str) -> _Fit:
-        fits = (fit for fit, pattern in self._patterns.items() if pattern.fullmatch(names))
-        return next(fits, _Fit.NONE)
-
-    def claim_to(self, names: str) -> tuple[bool, int, _Fit]:
-        """The more of the names a case spells out, the stronger its claim."""
-        fit, words = self.fit(names), re.split("[\n_]", names)
-        by_class = sum(len(name) for name in self._classes if name in words)
-        return fit > _Fit.PART, self._spelt_out + by_class, fit
-
-
-def with_owners(results: Sequence[TestResult], cases: Sequence[TestCase]) -> list[OwnedResult]:
-    """Results that belong to no case are left out."""
-    titles = [_Title(case) for case in cases if case.names]
-    spelt = ["\n".join(filter(None, map(_plain, result.names))) for result in results]
-    counts = Counter(spelt)
-    claims: list[tuple[TestResult, dict[_Title, _Fit]]] = []
-    best: dict[_Title, _Fit] = {}
-    for result, names in zip(results, spelt, strict=True):
-        fits = _claimants(titles, names, result.line, is_repeated=counts[names] > 1)
-        claims.append((result, fits))
-        for title, fit in fits.items():
-            best[title] = max(fit, best.get(title, fit))
-    # A case that has a result under its very names takes none that only resembles them.
-    owned = (
-        OwnedResult(result, [title.case for title, fit in fits.items() if fit == best[title]])
-        for result, fits in claims
-    )
-    return [entry for entry in owned if entry.owners]
-
-
-def _claimants(
-    titles: Sequence[_Title], names: str, line: int, is_repeated: bool
-) -> dict[_Title, _Fit]:
-    """Those at its line that fit its names; else any that fit them; else those at its line."""
-    located = [title for title in titles if title.holds(line)]
-    if not names:
-        return dict.fromkeys(located, _Fit.WHOLE)
-    for among in (located, titles):
-        if claims := {title: title.claim_to(names) for title in among if title.fit(names)}:
-            strongest = max(claims.values())
-            # Where two results have one name, a weaker claim may be to one of them.
-            rivals_count = is_repeated and among is titles
-            return {
-                title: claim[-1]
-                for title, claim in claims.items()
-                if claim == strongest or (rivals_count and claim[-1] is _Fit.WHOLE)
-            }
-    return dict.fromkeys(located, _Fit.INNER)
-
-
-def _plain(name: str) -> str:
-    """A title in a form for comparing: Go turns spaces into underscores, and escapes vary."""
-    return "_".join(re.sub(r"\\.", " ", name).split())
-
-
-def _pattern(title: str) -> str:
-    pattern = ""
-    for index, piece in enumerate(_PLACEHOLDER.split(title)):
-        if piece == "%%":
-            pattern += "_?%%?_?"  # one sign in a table's title, and two in any other
-        elif index % 2:
-            pattern += ".*"
-        else:  # Go reads a slash as the start of a subtest
-            pattern += re.sub("/+", "[/\n]+", re.escape(_plain(piece)))
-    return pattern
-
-
-# Running files, and what a run says about a case.
 
 
 @dataclass(frozen=True)
@@ -192,11 +90,31 @@ class FileRun:
         """The results that can belong to no other case. A whole file has them all."""
         if any(not case.names for case in cases):
             return list(self.report.results)
-        return [result for result, owners in self.owned if all(map(cases.__contains__, owners))]
+        return [
+            result
+            for result, owners in self._possible_results(cases)
+            if all(map(cases.__contains__, owners))
+        ]
 
     def _has_namesake(self, cases: Sequence[TestCase]) -> bool:
         """Whether a result may belong to one of these cases, and as well to another."""
-        return any(len({owner in cases for owner in owners}) > 1 for _, owners in self.owned)
+        possible = self._possible_results(cases)
+        return any(owner not in cases for _, owners in possible for owner in owners)
+
+    def _possible_results(self, cases: Sequence[TestCase]) -> Iterator[OwnedResult]:
+        """The results that may belong to one of these cases, in the order of the report."""
+        indexes = {index for case in cases for index in self._by_line.get(case.line, ())}
+        found = (self.owned[index] for index in sorted(indexes))
+        return (one for one in found if any(owner in cases for owner in one.owners))
+
+    @cached_property
+    def _by_line(self) -> dict[int, list[int]]:
+        """The indexes of each case's results, so that a long file is not searched for each."""
+        by_line: dict[int, list[int]] = {}
+        for index, (_, owners) in enumerate(self.owned):
+            for owner in owners:
+                by_line.setdefault(owner.line, []).append(index)
+        return by_line
 
     def failure_of(self, cases: Sequence[TestCase]) -> str:
         """All that the runner said of their failures, else why the file would not load."""
@@ -262,7 +180,7 @@ def run_files(
     if (launch := launch_for(paths[0], template, tree)) is None:
         trouble = "no runner for such a file is set up in its package"
         return dict.fromkeys(paths, FileRun(None, None, "", trouble))
-    runner, batch = launch.runner, paths if paths[1:] else ()
+    runner, batch = launch.runner, paths if len(paths) > 1 else ()
 
     def start(with_others: bool, is_alone: bool = False) -> dict[str, FileRun]:
         folder = stage.new_folder()
@@ -276,18 +194,27 @@ def run_files(
         # Another of our runs may have had the port.
         if not (is_alone or batch or stage.has_own_ports) and runs[paths[0]].found_a_port_in_use:
             return start(with_others, is_alone=True)
-        return {
-            path: replace(run, folders=_folders_above(path, tree)) for path, run in runs.items()
-        }
+        return runs
 
     runs = start(with_others=False)
     if not batch and runs[paths[0]].may_lean_on_others:
-        return start(with_others=True)
-    return runs
+        runs = start(with_others=True)
+    return {
+        path: replace(run, folders=[tree.root / folder for folder in folders_above(path)])
+        for path, run in runs.items()
+    }
 
 
-def _folders_above(path: str, tree: ProjectTree) -> list[Path]:
-    return [tree.root / folder for folder in PurePosixPath(path).parents]
+@contextmanager
+def in_parallel(jobs: Iterable[Callable[[], T]], stop: threading.Event) -> Generator[Iterator[T]]:
+    """Start the jobs, one on each core, and give their results in the order in which they end."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        try:
+            running = [pool.submit(job) for job in jobs]
+            yield (finished.result() for finished in as_completed(running))
+        except BaseException:
+            stop.set()  # or leaving the pool would wait for every test
+            raise
 
 
 def _file_run(run: ProcessResult, launch: TestLaunch, target: Target) -> FileRun:
@@ -313,7 +240,8 @@ def _file_run(run: ProcessResult, launch: TestLaunch, target: Target) -> FileRun
             return FileRun(runner, run.status, output, trouble, report)
         if run.status and not report.load_error and (missing := missing_program(launch, tree)):
             return FileRun(runner, run.status, output, f"{missing} is not installed")
-    owned = with_owners(report.results, tree.cases(path))
+    owners = owners_of([(result.names, result.line) for result in report.results], tree.cases(path))
+    owned = list(map(OwnedResult, report.results, owners))
     return FileRun(runner, run.status, output, "", report, owned)
 
 

@@ -1,12 +1,10 @@
 """A test case, cited as `FILE::CASE`, or by its file alone."""
 
-import glob
 import os
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import combinations
 from pathlib import Path
@@ -16,10 +14,11 @@ from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Existence, FoundWork, Mechanism, Receipt
 from ...models.text import KnownNames, comparable, one_line, quoted
 from ..case_files import is_named_as_test, may_be_test
-from ..code.outline import TestCase, digest, words_in
+from ..code.outline import TestCase, digest
 from ..kinds import split_reference
 from ..novelty.case_work import CaseChange, cases_in, changes_in, references_of, work_of
 from ..novelty.history_window import HistoryWindow
+from ..printed_titles import tables_that_print
 from ..project_tree import ProjectTree, once_per_tree
 from .files import PROSE_FIX, as_prose, is_prose
 from .finder import MOST_MARKS, MechanismFinder, receipt_for
@@ -33,9 +32,6 @@ _ROW = re.compile(
     r"| with (?:data set|dataset|\()|#\d"  # PHPUnit and Pest
     r"|(?P<unsure> \(|::|_\d+(?:_|$))"  # unittest's subtests, rstest and test-case, parameterized
 )
-# What a row fills in: `%s` and `$name` in Jest and its kin, `${name}` and `#{name}` in a loop.
-_BLANK = re.compile(r"%%|%[sdifjoOpc#$]|[$#]\{(?:[^{}]|\{[^{}]*\})*\}|\$\w+(?:\.\w+)*")
-_QUOTED = re.compile(r"""(["'])(.*?)\1""")
 
 
 class _TestFile:
@@ -66,7 +62,7 @@ class _TestFile:
             named = by_case.get(_loose_form([without_row]), ())
             if tables := [index for index in named if self.cases[index].rows or not is_unsure]:
                 return sorted(tables)
-        return _cases_that_print(title, self.cases)
+        return tables_that_print(title, self.cases)
 
     @cached_property
     def _by_exact_title(self) -> dict[str, list[int]]:
@@ -289,36 +285,3 @@ def _titles_without_row(title: str) -> Iterator[tuple[str, bool]]:
     """The longest first, each with whether what was cut could well be a misspelling instead."""
     for row in reversed(list(_ROW.finditer(title))):
         yield title[: row.start()], bool(row["unsure"])
-
-
-def _cases_that_print(title: str, cases: Sequence[TestCase]) -> list[int]:
-    """The indexes of the cases whose own title, with its blanks filled in, fits this one best."""
-    printed = _loose_form([title])
-    fits = {index: fit for index, case in enumerate(cases) if (fit := _fit(printed, case))}
-    best = max(fits.values(), default=None)
-    return [index for index, fit in fits.items() if fit == best]
-
-
-def _fit(printed: str, case: TestCase) -> tuple[bool, int] | None:
-    """Whether a row has the words that were filled in, and how many words are fixed."""
-    fits: list[tuple[bool, int]] = []
-    for first in range(len(case.names)):  # outer groups may be left out
-        pieces = _fixed_pieces(case.names[first:])
-        if not fnmatchcase(printed, "*".join(map(glob.escape, pieces))):
-            continue
-        fixed = words_in(" ".join(pieces))
-        is_in_rows = words_in(printed) - fixed <= words_in(_loose_form([case.row_words]))
-        # A title that is all blank would fit any misspelling, so its row must be there.
-        if is_in_rows or words_in(" ".join(_fixed_pieces(case.names[-1:]))):
-            fits.append((is_in_rows, len(fixed)))
-    return max(fits, default=None)
-
-
-def _fixed_pieces(names: Sequence[str]) -> list[str]:
-    return [_loose_form([piece]) for piece in " ".join(map(_with_blanks, names)).split("\0")]
-
-
-def _with_blanks(title: str) -> str:
-    if joined := re.fullmatch(r"\$\{(.*\+.*)\}", title):  # `'posts on ' + day`
-        return "\0".join(("", *(text for _, text in _QUOTED.findall(joined[1])), ""))
-    return _BLANK.sub(lambda blank: "%" if blank[0] == "%%" else "\0", title)

@@ -8,6 +8,7 @@ import pytest
 from real_runners import NODE_MODULES, require
 
 from retrogate.host.throwaway import Throwaway
+from retrogate.mechanisms import project_tree
 from retrogate.mechanisms.audit.audit import Audit
 from retrogate.mechanisms.audit.case_runs import RunOptions
 from retrogate.models.errors import Refused
@@ -153,6 +154,23 @@ def test_a_case_that_was_edited_to_fit_the_code_is_shown_in_both_versions(shop):
     assert shop.retro("audit").status == 0
     shop.write(CASES, HEAD + TITLE.replace("false", "true") + SHORT)
     assert shop.retro("audit").status == 1
+
+
+@pytest.mark.parametrize("edit", ["of the case", "of its title too", "of its set-up"])
+def test_an_old_edit_is_found_without_parsing_every_later_version(shop, monkeypatch, edit):
+    looser = TITLE.replace("false", "true")
+    text = {
+        "of the case": HEAD + looser,
+        "of its title too": HEAD + looser.replace("a title", "any title"),
+        "of its set-up": f"{HEAD}test.beforeEach(() => {{ assert.equal = () => {{}}; }});\n{TITLE}",
+    }[edit] + SHORT
+    for number in range(24):
+        text += f"test('rule {number}', () => assert.ok(isShort({{ text: '{number}' }})));\n"
+        shop.commit(MIDWEEK, {"gates.js": LOOSE, CASES: text})
+    parsed, read = [], project_tree.read_cases
+    monkeypatch.setattr(project_tree, "read_cases", lambda *given: parsed.append(1) or read(*given))
+    assert states(shop)[0] == "edited-to-pass"
+    assert len(parsed) < 8
 
 
 def test_a_new_title_does_not_hide_the_edit(shop):

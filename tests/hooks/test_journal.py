@@ -84,9 +84,19 @@ def test_it_forgets_old_days(small):
     assert watched_days(small.workspace, UTC)[0] == date(2024, 8, 1)
 
 
-def test_a_day_has_a_limit(small):
-    written = [journal.add_line(str(small.root), "big", 1, b"x" * 600_000) for _ in range(3)]
-    assert written == [True, True, False]
+def test_a_busy_day_loses_no_run_and_names_its_files_once(small):
+    suite = ENTRY.with_changes(ran=[f"test/gates/rule-{number}.test.js" for number in range(300)])
+    fewer = suite.with_changes(ran=suite.ran[:100])
+    for entry in [suite, fewer] * 150:
+        write_entry(small.workspace, entry)
+    assert journal_entries(small.workspace) == [suite, fewer] * 150
+    assert sum(file.read_text().count("rule-299.") for file in files_of(small)) == 1
+
+
+def test_a_day_has_no_limit(small):
+    for _ in range(3):
+        journal.add_line(str(small.root), "big", 1, b"x" * 600_000)
+    assert len(journal.lines_in(str(small.root), "big")) == 3
 
 
 def test_many_calls_leave_one_mark(small):

@@ -7,8 +7,7 @@ import pytest
 from real_runners import NODE_MODULES, empty_shop, proved, require, with_own_python
 
 from retrogate.mechanisms.code.outline import TestCase as Case
-from retrogate.mechanisms.runners.file_run import with_owners
-from retrogate.mechanisms.runners.runner import TestResult as Result
+from retrogate.mechanisms.printed_titles import owners_of
 
 
 @pytest.fixture
@@ -132,9 +131,7 @@ def test_no_result_is_given_to_another_case_alone(seed):
     titles = [chance.choices(words, k=chance.randint(1, 3)) for _ in range(8)]
     cases = [Case(names, line, "", str(line)) for line, names in enumerate(titles, 1)]
     has_lines = seed % 2
-    results = [Result(case.names, "passed", case.digest, case.line * has_lines) for case in cases]
-    owned = with_owners(results, cases)
-    assert len(owned) == len(results)
-    for result, owners in owned:
-        assert result.failure in [owner.digest for owner in owners]
+    owned = owners_of([(case.names, case.line * has_lines) for case in cases], cases)
+    for case, owners in zip(cases, owned, strict=True):
+        assert case in owners
         assert len(owners) == 1 or not has_lines

@@ -17,6 +17,7 @@ from retrogate.hooks.quick_check import is_ordinary
 from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.ledgers.journal import journal_folders
 from retrogate.leverage.routine_start import start_routine
+from retrogate.mechanisms.audit import use
 from retrogate.models.activity import JournalEntry
 from retrogate.protocol.watching import write_entry
 
@@ -263,6 +264,15 @@ def test_a_sample_token_in_a_cases_title_keeps_no_week_out(repo):
     repo.commit(MIDWEEK, {"test/a.test.js": "test('a', () => assert.ok(a()));"})
     assert repo.record(small_week(tryNext=[cites("test/a.test.js")])).status == 0
     assert repo.rows()[0]["activity"]["use"] == {"a.js::***": {"stops": 1}}
+
+
+def test_one_weeks_report_leaves_the_journals_entries_unread(shop, monkeypatch):
+    reads = []
+    monkeypatch.setattr(use, "journal_entries", lambda *span: reads.append(span) or [])
+    assert shop.retro("report", shop.rows()[-1]["week"]).status == 0
+    assert reads == []
+    assert shop.retro("report").status == 0
+    assert len(reads) == 1
 
 
 def test_what_was_watched_for_four_weeks_and_never_ran_is_listed(shop, clock):
