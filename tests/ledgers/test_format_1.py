@@ -39,7 +39,7 @@ def test_the_weeks(old):
         "prose",
         "alive",
         "alive",
-        "alive",
+        "gone",  # `lint` starts a script that the project does not have
     ]
 
 
