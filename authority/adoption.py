@@ -20,7 +20,7 @@ class Proposal(NamedTuple):
 
 
 def propose_adoption(operator: Operator, name: str) -> Proposal:
-    """Make an item live by relying on it. A trial keeps its schedule."""
+    """Propose to make an item live, with its first win. A trial keeps its schedule."""
 
     def act(gate: LeverageGate, item: Automation, win: str) -> None:
         _require_win_text(win)
@@ -36,7 +36,7 @@ def propose_adoption(operator: Operator, name: str) -> Proposal:
 
 
 def propose_install(operator: Operator, name: str) -> Proposal:
-    """Make an item live by scheduling it."""
+    """Propose to make an item live by scheduling it."""
 
     def require(gate: LeverageGate, item: Automation) -> None:
         if failures := list(schedule_failures(gate.facts, item)):

@@ -31,7 +31,7 @@ class KeyRequest(NamedTuple):
 
 
 def request_to_sign(operator: Operator) -> KeyRequest | None:
-    """What it takes before a decision can be signed. None if the key is unlocked already."""
+    """The key to unlock before a decision is signed, or None if it is unlocked already."""
     workspace = operator.workspace
     signatures = _checked_signatures(workspace)
     if signatures.key is None:
@@ -42,7 +42,7 @@ def request_to_sign(operator: Operator) -> KeyRequest | None:
 
 
 def _last_used_key(workspace: Workspace) -> KeyRequest:
-    """For a workspace that has none: the key that this account used last, or else a new one."""
+    """The usable key that this account used last, or else a new one."""
     _require_ssh_keygen()
     for file in reversed(KeyRing.read().files.values()):
         try:
@@ -80,7 +80,7 @@ def recognise_key(workspace: Workspace, file: Path) -> bool:
 
 
 def request_to_enrol(workspace: Workspace, file: Path | None, lost: str | None) -> KeyRequest:
-    """For the key in `file`, or for a new one. `lost` says why the old key cannot sign for it."""
+    """Prepare to enrol the key in `file`, or a new one. `lost` says why the old key is gone."""
     signatures = _checked_signatures(workspace)
     if lost is not None and signatures.key is None:
         raise Refused("no key is enrolled, so none is lost. Leave out --lost.")
@@ -94,7 +94,7 @@ def request_to_enrol(workspace: Workspace, file: Path | None, lost: str | None) 
 
 
 def open_key(request: KeyRequest, passphrase: str, repeated: str = "") -> PrivateKey:
-    """Try the passphrase. A key that is yet to be made is made, and takes it twice."""
+    """Unlock the key with the passphrase. A new key is made here, if `repeated` is the same."""
     if request.public is None:
         if len(passphrase) < SHORTEST_PASSPHRASE:
             raise Refused(f"a passphrase needs {SHORTEST_PASSPHRASE} characters or more.")

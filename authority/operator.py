@@ -20,7 +20,7 @@ DONE_HERE = "done-here"  # the local ids of the rows that the app wrote, and nee
 
 
 class Operator(Writer):
-    """A front end makes one only for a person: in the app, or at a terminal.
+    """The writer that a front end makes for a person, in the app or at a terminal.
 
     An import contract keeps this folder out of the reach of the agent's actions and of routines.
     """
@@ -34,7 +34,7 @@ class Operator(Writer):
         old_key: PrivateKey | None = None,
         reason: str = "",
     ) -> KeyEnrolled:
-        """Make this the key, by the old key's word or for a reason. The caller holds the lock."""
+        """Enrol a key, with the old key's signature or a reason. The caller holds the lock."""
         if not DECISIONS.read(self.workspace).rows:
             Writer(self.workspace, self.via, self._moment).append(DECISIONS, WorkspaceCreated())
         signatures = read_signatures(self.workspace)

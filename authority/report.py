@@ -72,7 +72,7 @@ def operator_actions(facts: Facts) -> list[OperatorAction]:
 
 
 def operator_log(facts: Facts) -> list[OperatorAction]:
-    """The same, with the decisions that do not count among them."""
+    """The operator's actions and the decisions that are ignored, oldest first."""
     ignored = (
         OperatorAction(entry.row, summary_of(entry.row), ignored=entry)
         for entry in facts.signatures.ignored
@@ -81,7 +81,7 @@ def operator_log(facts: Facts) -> list[OperatorAction]:
 
 
 def summary_of(row: Row) -> str:
-    """Of a row that widens what the agent may do."""
+    """Say in a few words what a row that needs a signature decided."""
     action = (
         _describe_leverage_move(row) if isinstance(row, LeverageRow) else _describe_decision(row)
     )
@@ -140,10 +140,10 @@ def _describe_decision(row: Row) -> OperatorAction | None:
 
 
 def unacknowledged(workspace: Workspace, facts: Facts) -> list[OperatorAction]:
-    """What was neither done in the app here nor confirmed there.
+    """The operator's actions that were neither done nor confirmed in this checkout's app.
 
-    In a new checkout, that is the last review and all since. A review does not clear the list by
-    itself, or forging one would hide what came before it.
+    In a new checkout, those are the last review and all since. A review does not clear the list
+    by itself, or forging one would hide what came before it.
     """
     actions, confirmed = operator_actions(facts), LocalSet(workspace, _CONFIRMED).read()
     known = {*(confirmed or ()), *(LocalSet(workspace, DONE_HERE).read() or ())}
@@ -201,7 +201,7 @@ def key_alerts(facts: Facts, standing: KeyStanding) -> Iterator[Line]:
     invalid = [entry for entry in unaccepted_rows(facts) if not entry.is_unchecked]
     for row, cause in invalid[-_MOST_NAMED:]:
         yield labelled("Invalid, so ignored: ", f"{summary_of(row)} ({cause})", "bad")
-    if more := len(invalid[:-_MOST_NAMED]):
+    if (more := len(invalid) - _MOST_NAMED) > 0:
         yield line_of(f"…and {more} more. `retro operator log` lists them.", "bad")
 
 

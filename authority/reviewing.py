@@ -75,7 +75,7 @@ def add_note(operator: Operator, week: Week, place: ItemPath, item_text: str, te
 def answer_decision(
     operator: Operator, decision: OwnerDecision, is_approved: bool, note: str = ""
 ) -> Approved | Declined:
-    """An approval is signed. Either answer takes the place of an earlier one."""
+    """Approve or decline an owner decision, in place of any earlier answer."""
     row_type = Approved if is_approved else Declined
     row = row_type(
         week=str(decision.week),
@@ -100,7 +100,7 @@ def withdraw_comments(operator: Operator, week: Week, comments: Sequence[Comment
 
 
 def with_comment(root: Node, place: ItemPath, text: str) -> Node:
-    """The draft with the comment in its place. No text takes an unanswered comment out."""
+    """Put a comment into the draft. An empty text takes an unanswered comment out."""
     comment, reply, earlier = ((*place.review, key) for key in ("comment", "reply", "earlier"))
     if says_something(root.text_at(reply)):
         if not text:

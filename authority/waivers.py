@@ -48,7 +48,7 @@ class FloorChange(NamedTuple):
 
 
 def propose_floors(facts: Facts, week: Week, floors: Mapping[str, int]) -> FloorChange:
-    """The policy file's floors, with none above the given numbers."""
+    """Lower the policy file's floors to the given numbers, and describe what that changes."""
     in_force = facts.requirements(week)
     if floors and facts.decisions.lowered_floors(week):  # what was lowered before stays so
         earlier = {

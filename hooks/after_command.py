@@ -18,24 +18,24 @@ from ..protocol.rule_scope import ruled_commands
 from ..protocol.watching import write_entry
 from ..week.problems import solved_by
 from .client_events import HookEvent
-from .full_check import CallReading, OpenRun, format_for_agent, read_call
+from .full_check import CallReading, OpenRun, agent_message, read_call
 from .quick_check import OpenCall, calls_folder
 
 _LONGEST_CALL_SECONDS = 7 * 86400
-_MOST_CASES_NAMED = 5  # failing cases
+_MOST_NAMED = 5
 # Codex may list a skill by its name alone, and a project may have the hook without the skill.
 _READ_THE_GUIDE = "Before you build a Try or write a week, read the skill `retro` or `retro guide`."
 
 
 def answer_command_end(event: HookEvent, call: OpenCall, file_clock: int) -> str:
-    """Returns what the model is to be told."""
+    """Close the call's runs and count what it ran. Returns what the model is to be told."""
     for run in map(OpenRun._make, call.runs):
         _close_run(event, run, event.received - call.opened, file_clock)
     notices: list[str] = []
     for reading in read_call(event):
         _journal_matched_rules(reading)
         notices += _count_mechanisms(event, reading)
-    return "\n".join(filter(None, (call.notice, format_for_agent(notices))))
+    return "\n".join(filter(None, (call.notice, agent_message(notices))))
 
 
 def _close_run(event: HookEvent, run: OpenRun, seconds: float, file_clock: int) -> None:
@@ -55,7 +55,7 @@ def _close_run(event: HookEvent, run: OpenRun, seconds: float, file_clock: int) 
 
 
 def _journal_matched_rules(reading: CallReading) -> None:
-    """`retro run` and `shell-init` note their own."""
+    """Note the rules that the call met. `retro run` and `shell-init` note their own."""
     rules = [
         rule.id
         for rule in reading.protocol.command_rules
@@ -77,18 +77,15 @@ def _count_mechanisms(event: HookEvent, reading: CallReading) -> list[str]:
         for command in reading.commands
     ]
     failing = note_commands(reading.writer, "hook", ended, event.output, event.status)
-    notices = [
-        _explain_failing_case(reading.writer.workspace, gate)
-        for gate in failing[:_MOST_CASES_NAMED]
-    ]
-    if more := len(failing[_MOST_CASES_NAMED:]):
+    notices = [_explain_failure(reading.writer.workspace, gate) for gate in failing[:_MOST_NAMED]]
+    if (more := len(failing) - _MOST_NAMED) > 0:
         notices.append(f"Recorded Try items rest on {more} more of the failing cases.")
     if notices:
         notices.append("Mend what the test caught. The operator will see any edit of the test.")
     return notices
 
 
-def _explain_failing_case(workspace: Workspace, gate: FailingGate) -> str:
+def _explain_failure(workspace: Workspace, gate: FailingGate) -> str:
     recorded = gate.recorded
     said = f"{one_line(gate.case)} is the mechanism of the Try {quoted(recorded.text, 200)}"
     said += f" ({recorded.week})"
@@ -99,7 +96,7 @@ def _explain_failing_case(workspace: Workspace, gate: FailingGate) -> str:
 
 
 def opening_text(event: HookEvent) -> str:
-    """`retro status`, for a model that has just forgotten everything."""
+    """The text of `retro status`, for a model at the start of a conversation."""
     from ..week.agent import Agent
 
     for path in Path(calls_folder(event.root)).glob("*.json"):
@@ -109,7 +106,5 @@ def opening_text(event: HookEvent) -> str:
     try:
         status = Agent(Workspace(Path(event.root)), "cli").status().text
     except (RetroError, OSError) as error:
-        return format_for_agent(
-            [f"`retro status` cannot say where the week stands: {explain(error)}"]
-        )
+        return agent_message([f"`retro status` cannot say where the week stands: {explain(error)}"])
     return f"{status}\n{_READ_THE_GUIDE}"

@@ -33,7 +33,7 @@ def guide_text() -> str:
 
 
 class AgentSetUp:
-    """What one agent lacks. Making it only reads, so a file that is broken stops all changes."""
+    """The changes that one agent needs. Nothing is written before `carry_out`."""
 
     def __init__(self, workspace: Workspace, agent: str) -> None:
         self._workspace, self._agent, self._settings = workspace, agent, AGENTS[agent]
@@ -101,11 +101,11 @@ def _with_guide(skill: str) -> str:
 
 
 def _has_edited_guide(skill: str) -> bool:
-    """The digest in the mark tells a person's edit from the guide of an older release."""
+    """Whether a person has edited the guide, so that it no longer fits the digest in its mark."""
     found = _OUR_PART.search(skill)
     return found is not None and found["digest"] != _digest(found["guide"])
 
 
 def _digest(text: str) -> str:
-    """Of the words alone, since git and formatters change line ends."""
+    """Hash the words alone, since git and formatters change line ends."""
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:8]

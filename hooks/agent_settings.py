@@ -43,7 +43,7 @@ class JsonNode:
 
 
 def parse_json_text(text: str) -> JsonNode:
-    """JSON that may hold comments. Raises ValueError, which names the line."""
+    """Parse JSON that may hold comments. Raises a ValueError that names the line."""
     parser = _JsonParser(text)
     root = parser.node(depth=0)
     parser.expect("")
@@ -98,7 +98,7 @@ class _JsonParser:
 
 
 def with_entry(text: str, container: JsonNode, key: str | None, value: object) -> str:
-    """With one more entry at the container's end."""
+    """Add an entry at the container's end, with the text's own indentation and line ends."""
     newline = "\r\n" if "\r\n" in text else "\n"
     first_indented = re.search(r'\n([ \t]+)"', text)
     step = first_indented[1] if first_indented else "  "
@@ -115,7 +115,7 @@ def with_entry(text: str, container: JsonNode, key: str | None, value: object) -
 
 
 def without_entry(text: str, container: JsonNode, entry: JsonNode) -> str:
-    """The reverse of `with_entry`."""
+    """Take an entry out of its container, with its comma and the space before it."""
     index = container.entries.index(entry)
     start = len(text[: entry.start].rstrip())
     if len(container.entries) == 1:
@@ -230,7 +230,7 @@ def save_hook_changes(
 
 
 def _keep_out_of_git(workspace: Workspace, name: str) -> None:
-    """For as long as the file is there, since the agent keeps a person's own choices in it."""
+    """Have git ignore the file while it exists, since it holds a person's own choices."""
     with suppress(GitError):
         path = workspace.root / Git(workspace.root).path("--git-path", "info/exclude")
         lines = f"\n# retrogate\n**/{name}\n".encode()
@@ -239,7 +239,7 @@ def _keep_out_of_git(workspace: Workspace, name: str) -> None:
 
 
 def _add_our_handler(path: Path, text: str, event: str, settings: AgentSettings) -> str:
-    """An entry of ours is renewed where it stands, so a timeout that was added to it stays."""
+    """Add our handler for an event. An old one is renewed in place, and keeps its timeout."""
     command, installed = _hook_command(event), _our_handlers(path, text, event)
     for *_, handler in reversed(installed):
         if (old := handler.get("command")) and old.value != command:
@@ -274,7 +274,7 @@ def _matches_tool(tool: str, group: JsonNode) -> bool:
 
 
 def _hook_command(event: str) -> str:
-    """This installation, which the agent's PATH may lack; else the one on PATH; else nothing.
+    """The shell line that calls this installation of `retro`, or else the one on PATH.
 
     The settings are committed, so they also reach people who have no `retro`.
     """
@@ -303,18 +303,14 @@ def _parse_settings(path: Path, text: str, event: str) -> JsonNode:
         raise RetroError(f"{path} is not JSON, so it was left alone: {cause}.") from None
     hooks = root.get("hooks")
     groups = hooks and hooks.get(event)
-    for node, name, bracket in (
-        (root, "it", "{"),
-        (hooks, "hooks", "{"),
-        (groups, event, "["),
-    ):
+    for node, name, bracket in ((root, "it", "{"), (hooks, "hooks", "{"), (groups, event, "[")):
         if node and node.bracket != bracket:
             raise RetroError(f"{path} was left alone: {name} should begin with {bracket}.")
     return root
 
 
 def _our_handlers(path: Path, text: str, event: str) -> list[list[JsonNode]]:
-    """Each with the containers around it, outermost first."""
+    """Find our handlers for an event. Each comes after its containers, outermost first."""
     root = _parse_settings(path, text, event)
     if not ((hooks := root.get("hooks")) and (groups := hooks.get(event))):
         return []
@@ -328,7 +324,7 @@ def _our_handlers(path: Path, text: str, event: str) -> list[list[JsonNode]]:
 
 
 def _remove_our_handlers(path: Path, text: str, event: str) -> str:
-    """A container that held nothing else goes too."""
+    """Take our handlers for an event out, with any container that held nothing else."""
     while found := _our_handlers(path, text, event):
         root, hooks, groups, group, handlers, handler = found[0]
         removals = ((handlers, handler), (groups, group), (hooks, groups))

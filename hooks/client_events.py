@@ -26,7 +26,10 @@ _MOST_PLACES, _LONGEST_READ = 30, 4000  # of a command, which may hold a whole f
 
 
 class HookEvent:
-    """Raises ValueError if the data is no event. An unknown tool has no command and no edits."""
+    """One event from an agent's client. A tool that we do not know has no command and no edits.
+
+    Raises ValueError if the data is no event.
+    """
 
     def __init__(self, data: bytes | str) -> None:
         self.received = time.monotonic()
@@ -95,7 +98,7 @@ class HookEvent:
 
     @property
     def is_in_background(self) -> bool:
-        """Then the event comes at once, and none comes at the end."""
+        """Whether the command runs on after this event. No event then comes at its end."""
         said = _text(self._response, "llmContent").removeprefix("<untrusted_context>\n")
         is_moved = "backgroundTaskId" in self._response or said.startswith("Command moved to back")
         is_asked = self._given.get("run_in_background") or self._given.get("is_background")
@@ -118,7 +121,7 @@ class HookEvent:
 
     @property
     def status(self) -> int | None:
-        """Of the whole call. Codex gives none."""
+        """The exit status of the whole call, if the client gives one. Codex does not."""
         if self.agent == "codex" or self.is_in_background or self._response.get("interrupted"):
             return None
         if self.agent == "gemini":
@@ -139,7 +142,7 @@ class HookEvent:
         return LET_THROUGH  # any other status would be shown as the hook's own failure
 
     def tell(self, text: str) -> int:
-        """It holds no decision, so the agent's own permission rules still apply."""
+        """Pass a text to the model. This grants nothing, so the client's own rules apply."""
         if text:
             context = {"hookEventName": self.name, "additionalContext": text}
             answer: dict[str, object] = {"hookSpecificOutput": context}
@@ -151,7 +154,7 @@ class HookEvent:
 
 
 def _gemini_status(response: dict[str, object]) -> int | None:
-    """It stands in lines after the output, which may hold such lines too."""
+    """Read the status from the lines after the output, which may itself hold such lines."""
     said = _text(response, "llmContent").removeprefix("<untrusted_context>\n")
     trailer = said.removeprefix(f"Output: {_text(response, 'returnDisplay')}\n")[-400:]
     if endings := re.findall(r"(?m)^(Exit Code|Signal): (\d{1,3})$", trailer):
@@ -179,7 +182,7 @@ def root_above(place: str) -> str:
 
 
 def is_same_project(root: str, other: str) -> bool:
-    """Its worktrees are; a copy or a test's sample is not."""
+    """Whether two roots are worktrees of one project. A copy is another project."""
     return root == other or journal_folders(root)[0] == journal_folders(other)[0]
 
 

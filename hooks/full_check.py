@@ -70,7 +70,7 @@ class CallReading:
         self.commands = [found for found in self.whole_call if root in self.roots_of(found)]
 
     def roots_of(self, command: Invocation) -> set[str]:
-        """A program belongs to the checkout that holds it, or else to the one that it runs in."""
+        """The checkout of each program: the one that holds it, or else the one it runs in."""
         roots: set[str] = set()
         for inner in command.walk():
             if inner.kind not in ("wrapper", "shell"):
@@ -115,16 +115,16 @@ class _ObjectedCommand(NamedTuple):
 def answer_call(event: HookEvent) -> int:
     if not event.command:
         refusals = list(edit_refusals(event.root, event.edited))
-        return event.block(format_for_agent(refusals)) if refusals else event.tell("")
+        return event.block(agent_message(refusals)) if refusals else event.tell("")
     readings = read_call(event)
     if refusals := list(_refusals(event, readings)):
-        return event.block(format_for_agent(dict.fromkeys(refusals)))
+        return event.block(agent_message(dict.fromkeys(refusals)))
     objected = _find_objections(readings)
     # One refusal blocks the whole call, so then no override in it is used.
     refused = [found for found in objected if not found.admission.is_admitted]
     objected.sort(key=lambda found: found.admission.reason is None)
     objected = (refused or objected)[:_MOST_ROWS]
-    said = format_for_agent(
+    said = agent_message(
         text for found in objected for text in objection_texts(found.admission, _HOW_TO_OVERRIDE)
     )
     try:
@@ -132,7 +132,7 @@ def answer_call(event: HookEvent) -> int:
             runs = list(_record_runs(objected)) if is_first else []
     except (RetroError, OSError) as error:
         return event.block(
-            format_for_agent([f"what cannot be recorded does not start: {explain(error)}"])
+            agent_message([f"what cannot be recorded does not start: {explain(error)}"])
         )
     if refused:
         return event.block(said)
@@ -147,7 +147,7 @@ def answer_call(event: HookEvent) -> int:
     return event.tell(said)
 
 
-def format_for_agent(texts: Iterable[str]) -> str:
+def agent_message(texts: Iterable[str]) -> str:
     return "\n".join(f"retro: {line}" for line in printable("\n".join(texts)).splitlines())
 
 
@@ -161,7 +161,7 @@ def _refusals(event: HookEvent, readings: Sequence[CallReading]) -> Iterator[str
 
 
 def _find_objections(readings: Sequence[CallReading]) -> list[_ObjectedCommand]:
-    """One for each simple command that some rule objects to. A loop's repeats are one."""
+    """Judge each simple command that a rule objects to. A loop's repeats count once."""
     distinct: dict[str, _ObjectedCommand] = {}
     for reading in readings:
         for command in reading.commands:
@@ -178,7 +178,7 @@ def _find_objections(readings: Sequence[CallReading]) -> list[_ObjectedCommand]:
 
 
 def _recorded_text(word: Word) -> str:
-    """The program and a ruled flag's value are stored, but not the text that computes them."""
+    """The word as it is stored, with `$(…)` in place of a part that the shell computes."""
     return word.text if word.is_known else _COMPUTED.sub("$(…)", word.text, count=1)
 
 
@@ -192,7 +192,10 @@ def _record_runs(objected: Sequence[_ObjectedCommand]) -> Iterator[OpenRun]:
 
 
 def _sources_of_watch_list(workspace: Workspace) -> FileStates:
-    """To be taken before the protocol is read. The folder changes when a protocol is added."""
+    """The states of the files that the watch list is made from. Call it before reading them.
+
+    The workspace's folder is among them, since it changes when a protocol is added.
+    """
     with suppress(OSError):
         workspace.local.mkdir(exist_ok=True)
     paths = (workspace.folder, *protocol_paths(workspace), *workspace.folder.glob("policy.y*ml"))
@@ -270,7 +273,7 @@ def _states(paths: Iterable[Path]) -> FileStates:
 
 
 def _write_cache(path: Path, value: object) -> None:
-    """A torn file is no JSON, so it reads as absent. A read-only checkout is only slower."""
+    """Write a cache file if possible. It needs no lock, since a torn file reads as absent."""
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(json.dumps(value))

@@ -30,7 +30,7 @@ _CALL_EARLIER = (
 
 
 def install_hook(workspace: Workspace) -> tuple[Path, bool]:
-    """Returns the hook, and whether it was changed."""
+    """Add our check to the pre-commit hook. Returns the hook, and whether it was changed."""
     hook, place = _hook_path(workspace), _quoted_folder(workspace)
     old, block = read_if_present(hook) or b"", _block(place)
     shebang = _SHELL.match(old)
@@ -90,7 +90,7 @@ def _quoted_folder(workspace: Workspace) -> str:
 
 
 def _block(place: str) -> bytes:
-    """Repositories, branches and machines can share a hook, so it first looks at what is there."""
+    """Our lines in the hook. A hook may be shared, so they look for a workspace and `retro`."""
     retro = own_command()
     return os.fsencode(
         f"# retrogate {place}\n"
@@ -112,7 +112,7 @@ def _moved_hook_path(hook: Path) -> Path:
 
 
 def _move_aside(hook: Path) -> None:
-    """For a hook that cannot take shell lines."""
+    """Move a hook that cannot take shell lines to where ours will call it."""
     earlier = _moved_hook_path(hook)
     if earlier.exists():
         raise RetroError(
@@ -143,7 +143,7 @@ def _move_back(hook: Path) -> None:
 
 
 def check_staged(workspace: Workspace) -> tuple[VerifyResult, list[Violation]]:
-    """Drafts are not looked at, so an unfinished one never blocks a commit."""
+    """Check the staged ledgers and result files. A draft never blocks a commit."""
     with tempfile.TemporaryDirectory() as scratch:
         files = StagedFiles(workspace.root, Path(scratch))
         files.export([f"{FOLDER}/ledgers/*", f"{FOLDER}/policy.*", f"{FOLDER}/protocol.*"])

@@ -48,7 +48,7 @@ def edit_refusals(root: str, paths: Iterable[str]) -> Iterator[str]:
 
 
 def command_refusals(root: str, command: Invocation) -> Iterator[str]:
-    """Of what the agent typed. The project's own scripts and tasks are not looked into."""
+    """Say why a guard refuses what the agent typed. Scripts and tasks are not looked into."""
     yield from _operators_refusal(command)
     if folder := command.scope.folder:
         for target in _files_changed_by(command, folder):

@@ -32,6 +32,8 @@ _DELIVERED_BYTES = 1 << 14  # some hundreds of events
 
 
 class WatchList:
+    """The stored patterns by which a command is known to need the full check."""
+
     def __init__(self, root: str) -> None:
         with open(f"{root}/{WATCH_LIST}", "rb") as file:
             stored = json.load(file)
@@ -43,7 +45,7 @@ class WatchList:
         self.tools: list[str] = stored["tools"]  # programs that are neither ruled nor cited
 
     def is_concerned(self, event: HookEvent) -> bool:
-        """Guards concern a command before it runs, mechanisms after, and rules at both times."""
+        """Whether a rule, a guard (before a command) or a mechanism (after it) may apply."""
         place = event.folder.removeprefix(event.root)
         if not event.is_after and re.search(self.guarded, unquoted(f"{place}\n{event.command}")):
             return True
@@ -52,7 +54,7 @@ class WatchList:
         return bool(programs and re.search(hidden, programs)) or self.names_a_rule(event)
 
     def names_a_rule(self, event: HookEvent) -> bool:
-        """The rule's word may be in the name of a folder that the command enters."""
+        """Whether a rule's word is in the command, or in a folder that it runs in or enters."""
         text = self._what_may_run(event.command, keeps_folders=True)
         place = event.folder.removeprefix(event.root)
         return bool(self._what_may_run(event.command) and re.search(self.ruled, f"{text}\n{place}"))
@@ -83,7 +85,7 @@ def is_ordinary(event: HookEvent) -> bool:
 
 
 def may_be_ruled(event: HookEvent) -> bool:
-    """For when the full check has failed. The last watch list decides, however old it is."""
+    """Whether the last watch list, however old, finds a rule. Used if the full check failed."""
     try:
         is_repair = f"{WORKSPACE_FOLDER}/protocol." in event.command
         return WatchList(event.root).names_a_rule(event) and not is_repair
@@ -131,7 +133,7 @@ class OpenCall:
         self.opened = opened or time.monotonic()
 
     def leave_for(self, event: HookEvent) -> None:
-        """Without it a run has no end, which is no reason to stop the command."""
+        """Save this for the event after the command. A failure only costs a run its end."""
         with suppress(OSError):
             os.makedirs(calls_folder(event.root), exist_ok=True)
             with open(_open_call_path(event), "w") as file:
@@ -139,7 +141,7 @@ class OpenCall:
 
     @classmethod
     def take(cls, event: HookEvent) -> "tuple[OpenCall, int] | None":
-        """With the file system's time at its start, which can lag behind the clock."""
+        """Read and delete the saved call. Also returns its start by the file system's clock."""
         try:
             with open(path := _open_call_path(event), "rb") as file:
                 os.unlink(path)
@@ -149,7 +151,7 @@ class OpenCall:
 
 
 def calls_folder(root: str) -> str:
-    """Beside the journal, since a command may end in another worktree than it began in."""
+    """The folder of open calls. Worktrees share it, since a command may end in another one."""
     return f"{os.path.dirname(journal_folders(root)[0])}/open-calls"
 
 

@@ -63,7 +63,7 @@ def unit_for(workspace: Workspace, facts: Facts, item: Automation, status: Lever
 
 @contextmanager
 def _changing_the_scheduler(remedy: str) -> Generator[None]:
-    """Each client's sandbox denies this in words of its own, so any failure gets the advice."""
+    """Add advice about sandboxes to any failure, since each client words its denial differently."""
     try:
         yield
     except (RetroError, OSError) as error:
@@ -75,7 +75,7 @@ def _changing_the_scheduler(remedy: str) -> Generator[None]:
 
 @dataclass(frozen=True)
 class LeverageGate:
-    """Writes as one actor, and only the moves that `MOVES` gives that actor."""
+    """Writes leverage rows as one actor, and refuses a move that `MOVES` does not allow it."""
 
     writer: Writer
     facts: Facts
@@ -150,6 +150,6 @@ def leverage_gate(writer: Writer, actor: Actor) -> Generator[LeverageGate]:
 
 @contextmanager
 def stopping_gate(writer: Writer) -> Generator[LeverageGate]:
-    """For pausing and retiring, which no broken policy may hold up."""
+    """Open the gate even if the policy is broken, so that pausing and retiring always work."""
     with writer.workspace.locked():
         yield LeverageGate(writer, facts_despite_policy(writer.workspace, writer.now()), "agent")

@@ -1,4 +1,4 @@
-"""What a scheduler starts. It writes as the actor `routine`, whose one move is trial to retired."""
+"""One scheduled run of a routine: whether it may start, the run, and the evaluator's answer."""
 
 import tempfile
 import time
@@ -113,12 +113,8 @@ def _ask_evaluator(
     with tempfile.TemporaryDirectory() as new_output:
         if not (before.copy_new_output(Path(new_output)) or done.output.strip()):
             return f"this run gave no output, so {name} was not asked"
-        if (
-            run_as_routine(
-                workspace, facts, item, command, Path(new_output), may_write=False
-            ).status
-            != 0
-        ):
+        answer = run_as_routine(workspace, facts, item, command, Path(new_output), may_write=False)
+        if answer.status != 0:
             return f"{name} found no value"
     with leverage_gate(Writer(workspace, "cli"), "routine") as gate:
         if find_automation(gate.facts, item.name).entered.id == item.entered.id:

@@ -37,7 +37,10 @@ _PROBE_SECONDS = 0.2  # whoever asks whether it runs holds the lock for a moment
 
 
 def named_files(root: Path, command: Sequence[str]) -> dict[str, bytes]:
-    """Also through the project's commands that it calls, whose definitions count as files."""
+    """The content of each project file that a command names, by path.
+
+    It follows calls of the project's own commands, and their definitions count as files.
+    """
     # Each word alone too, so that the script inside `sh -c "…"` is read as one.
     body = "\n".join((shlex.join(command), *(word for word in command if " " in word)))
     own = Command("", "", body, body.replace(f"{root}/", ""))
@@ -51,7 +54,7 @@ def named_files(root: Path, command: Sequence[str]) -> dict[str, bytes]:
 
 
 def file_hashes(root: Path, command: Sequence[str]) -> dict[str, str]:
-    """Of the files that it names, and of the project's code that those load in turn."""
+    """Hash the files that a command names, and the project's code that those load in turn."""
     tree, files = WorkTree(root), named_files(root, command)
     own, waiting = set(tree.paths), [path for path, data in files.items() if is_code(path, data)]
     for loader in waiting:
@@ -78,7 +81,7 @@ def _paths_loaded_by(path: str, text: str) -> Iterator[str]:
 
 
 def files_changed_since(then: Mapping[str, str], root: Path, command: Sequence[str]) -> list[str]:
-    """A file that is loaded only now is left out: the one that loads it has changed too."""
+    """The files whose hashes differ from `then`. A newly loaded one shows through its loader."""
     now = file_hashes(root, command)
     paths = then.keys() | named_files(root, command).keys()
     return sorted(path for path in paths if then.get(path) != now.get(path))
@@ -95,7 +98,7 @@ def fingerprint_of(root: Path, command: Sequence[str]) -> str:
 
 
 def changed_files(root: Path, item: Automation) -> list[str]:
-    """What differs from when the operator let the item run outside a sandbox."""
+    """The files that have changed since the operator let the item run outside a sandbox."""
     if not (item.is_running and item.entered.by == "operator"):
         return []
     return files_changed_since(item.entered.files, root, item.terms.command)
@@ -157,7 +160,7 @@ def save_run(workspace: Workspace, name: str, run: PastRun, output: str) -> None
 
 @contextmanager
 def sole_start(workspace: Workspace, name: str, now: datetime) -> Generator[None]:
-    """Be the routine's only run. The mark of the start stays if the run is cut off."""
+    """Refuse a second run while this one lasts. A mark on disk shows if it was cut off."""
     folder = routine_folder(workspace, name)
     busy = Refused(f"{name} is still running from an earlier start.")
     with locked(folder / "running.lock", _PROBE_SECONDS, busy):
@@ -188,7 +191,7 @@ def _read_start_mark(folder: Path) -> OpenStart | None:
 
 
 class OutputSnapshot:
-    """The folder as it was before a run."""
+    """The state of a routine's output folder before a run."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -218,7 +221,7 @@ class OutputSnapshot:
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
-    """No link is followed: it could lead out of the sandbox."""
+    """The regular files below a folder. Links are skipped, as one could leave the sandbox."""
     for inner, _, names in os.walk(folder):
         paths = (Path(inner, name) for name in names)
         yield from (path for path in paths if not path.is_symlink() and path.is_file())

@@ -32,7 +32,7 @@ _SETTINGS = ("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/pa
 def start_routine(
     workspace: Workspace, facts: Facts, item: Automation, output: Path
 ) -> ProcessResult:
-    """Raises if the protocol refuses it. A run that a rule is about is recorded."""
+    """Run the item's command, unless the protocol refuses it. A ruled run is recorded."""
     writer = Writer(workspace, "cli")
     run_id = _open_run_if_ruled(writer, item)
     done = run_as_routine(workspace, facts, item, item.terms.command, output, run_id=run_id)
@@ -44,7 +44,7 @@ def start_routine(
 
 
 def _open_run_if_ruled(writer: Writer, item: Automation) -> str:
-    """The id of its run, if that is recorded."""
+    """Check the command against the protocol. Returns the run's id if a rule is about it."""
     workspace, command = writer.workspace, item.terms.command
     try:
         protocol = load_protocol(workspace)
@@ -76,7 +76,7 @@ def run_as_routine(
     may_write: bool = True,
     run_id: str = "",
 ) -> ProcessResult:
-    """In the sandbox, `output` also stands in the place of the routine's own output folder."""
+    """Run a command with the item's rights. A sandbox shows `output` as the usual output folder."""
     root, usual = workspace.root, output_folder(workspace, item.name)
     seconds = math.inf if item.status == "live" else facts.limits.leverage.trial_seconds
     if not is_confined(item):
@@ -90,7 +90,7 @@ def run_as_routine(
 
 
 def is_confined(item: Automation) -> bool:
-    """Only a live item, and a trial that the operator started so, run outside the sandbox."""
+    """Whether the item runs in the sandbox. A live one and an unconfined trial do not."""
     is_let_out = item.status == "trial" and item.entered.unconfined
     return item.status != "live" and not (is_let_out and item.entered.by == "operator")
 

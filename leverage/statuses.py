@@ -44,18 +44,18 @@ class RoutineHealth(NamedTuple):
     is_trouble: bool = False
 
     def without_output(self) -> "RoutineHealth":
-        """For what leaves this machine. The detail may end with the routine's last line."""
+        """Drop the routine's last line of output from the detail, which may then be shared."""
         return self._replace(detail=self.detail.partition(" (")[0])
 
 
 def routines_in_trouble(workspace: Workspace, facts: Facts) -> list[RoutineHealth]:
-    """Those that are failing, overdue or stuck, or have lost their unit."""
+    """The health of each routine that is failing, overdue or stuck, or has lost its unit."""
     found = (routine_health(workspace, facts, item) for item in facts.board.items.values())
     return [health for health in found if health and health.is_trouble]
 
 
 def routine_health(workspace: Workspace, facts: Facts, item: Automation) -> RoutineHealth | None:
-    """None for an item that is neither on trial nor live."""
+    """How a routine is doing on this machine. An item that does not run has no health."""
     if not item.is_running:
         return None
     latest = latest_run(workspace, item.name)
@@ -79,7 +79,7 @@ def routine_health(workspace: Workspace, facts: Facts, item: Automation) -> Rout
 def _why_stuck(
     facts: Facts, item: Automation, start: OpenStart | None, latest: LatestRun | None
 ) -> str:
-    """It is in the way of its next start, or has run far longer than it ever did."""
+    """Say if a run is in the way of the next start, or has lasted far longer than any before."""
     if start is None or not start.is_alive:
         return ""
     history = latest.history if latest else []

@@ -26,7 +26,7 @@ _WHAT_A_TRIAL_HAS = (
 
 
 def put_on_trial(writer: Writer, name: str) -> None:
-    """The first run may take long, so the lock is let go meanwhile."""
+    """Start a trial after a successful first run. That may take long, so it holds no lock."""
     with leverage_gate(writer, "installer") as gate:
         facts, tried = gate.facts, find_automation(gate.facts, name)
         require_trial_conditions(gate, tried)
@@ -39,7 +39,7 @@ def put_on_trial(writer: Writer, name: str) -> None:
 
 
 def _require_first_run(workspace: Workspace, facts: Facts, item: Automation) -> None:
-    """Run it once in the sandbox. What it writes is thrown away, and can win nothing."""
+    """Run the item once in the sandbox, and refuse if it fails. Its output is thrown away."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         done = start_routine(workspace, facts, item, Path(scratch))
     if done.status != 0:
@@ -50,7 +50,7 @@ def _require_first_run(workspace: Workspace, facts: Facts, item: Automation) -> 
 
 
 def start_trial(gate: LeverageGate, item: Automation) -> None:
-    """The operator's trial runs unconfined; anyone else's, in the sandbox."""
+    """Record the trial and install its unit. Only the operator's trial runs unconfined."""
     require_trial_conditions(gate, item)
     root, facts, command = gate.workspace.root, gate.facts, item.terms.command
     evaluator = facts.limits.leverage.evaluators.get(item.terms.evaluator, ())

@@ -52,7 +52,7 @@ class RunRequest:
     command: Sequence[str]
     fields: Mapping[str, str] = field(default_factory=dict[str, str])
     override: str | None = None
-    folder: Path | None = None  # where it starts; by default, here
+    folder: Path | None = None  # where it starts; by default, the current folder
     interpreter: str = ""  # the shell that is already reading the command's first word
     origin: RunOrigin = ""
     lock: str = ""  # the file that this shell keeps open while it runs
@@ -63,7 +63,7 @@ class Admission(NamedTuple):
     ruling: Ruling
     is_admitted: bool = True
     reason: str | None = None  # of the override that admits it
-    shortfall: str | None = None  # why the override does not do
+    shortfall: str | None = None  # why the override's reason is not enough
     row: RunStart | None = None
 
     def to_json(self) -> Json:
@@ -85,7 +85,7 @@ def admit(writer: Writer, request: RunRequest, is_starting: bool = False) -> Adm
 
 
 def judge(writer: Writer, protocol: Protocol, request: RunRequest, is_starting: bool) -> Admission:
-    """A run inside another has that one's fields, unless it gives its own."""
+    """Check a command without recording it. A run inherits the fields of those around it."""
     workspace = writer.workspace
     enclosing = _enclosing_runs(workspace)
     inherited = {name: value for run in enclosing for name, value in run.fields.items()}
@@ -107,7 +107,7 @@ def judge(writer: Writer, protocol: Protocol, request: RunRequest, is_starting: 
 
 
 def is_left_to(objection: Objection, *checkers: str) -> bool:
-    """Whether one of these will see the command start, and put the same on record then."""
+    """Whether one of `checkers` will see the command start, and record this objection then."""
     invocation = objection.invocation
     may_go_ahead = not objection.is_certain or invocation.override is not None
     return may_go_ahead and invocation.scope.checker in checkers
@@ -127,7 +127,7 @@ def _scope_of(workspace: Workspace, request: RunRequest) -> Scope:
 def decide(
     writer: Writer, request: RunRequest, ruling: Ruling, enclosing: Sequence[ActiveRun] = ()
 ) -> Admission:
-    """Each broken rule needs a reason that was given to the very command that breaks it."""
+    """Admit the command if each part that breaks a rule was itself given a good reason."""
     excused = {key: run.reason for run in enclosing for key in run.excused}
     reasons: list[str] = []
     for objection in ruling.broken:
@@ -143,7 +143,7 @@ def decide(
 
 
 def _objection_key(objection: Objection) -> str:
-    """The same when a script that `retro run` has started checks itself again."""
+    """A digest that matches when a script that `retro run` started checks itself again."""
     violation, invocation = objection.violation, objection.invocation
     what = (violation.rule.id, violation.message, invocation.name, texts_of(invocation.arguments))
     return hashlib.sha256(ascii(what).encode()).hexdigest()
@@ -158,9 +158,9 @@ def _enclosing_runs(workspace: Workspace) -> list[ActiveRun]:
 def put_on_record(
     writer: Writer, protocol: Protocol, admission: Admission, is_starting: bool = False
 ) -> Admission:
-    """A refusal, an override and whatever went unchecked are always recorded.
+    """Record a command that starts, and any that is refused, overridden or unchecked.
 
-    If a command that is admitted cannot be, this raises.
+    This raises if an admitted command cannot be recorded, so that it does not start.
     """
     if not is_starting and not admission.ruling.objections:
         return admission
@@ -183,9 +183,8 @@ def _journal_matched_rules(writer: Writer, admission: Admission) -> None:
     rules = [rule.id for rule in admission.ruling.matched]
     entry = JournalEntry(at=writer.now(), by=admission.request.origin or "run", rules=rules)
     if not admission.is_admitted:
-        entry = entry.with_changes(
-            refused_by=sorted({found.rule.id for found in admission.ruling.violations})
-        )
+        broken = {violation.rule.id for violation in admission.ruling.violations}
+        entry = entry.with_changes(refused_by=sorted(broken))
     if rules:
         write_entry(writer.workspace, entry)
 
@@ -291,7 +290,7 @@ def close_run(writer: Writer, run_id: str, exit_code: int | None) -> None:
 
 
 def close_hooks_run(writer: Writer, end: RunEnd, file_clock: int | None) -> None:
-    """Its end goes where its start is: only an exception may change a file that git tracks."""
+    """Record the end of a hook's run beside its start, in the ledger or in the journal."""
     workspace = writer.workspace
     if file_clock:
         end = end.with_changes(results=_results_since(workspace, file_clock))
@@ -304,7 +303,7 @@ def close_hooks_run(writer: Writer, end: RunEnd, file_clock: int | None) -> None
 
 
 def _with_timing(row: RunEnd, run: ActiveRun, closed: float) -> RunEnd:
-    """With the run's duration, and with what else kept the machine busy meanwhile."""
+    """Add the run's duration to its end, and what else kept the machine busy meanwhile."""
     row = row.with_changes(
         duration_seconds=round(closed - run.opened, 3), overlapped=run.overlapped
     )

@@ -24,9 +24,11 @@ class Objection(NamedTuple):
 
 @dataclass
 class Ruling:
+    """The rules that are about a command, and their objections to it."""
+
     matched: list[ProtocolRule] = field(default_factory=list[ProtocolRule])
     objections: list[Objection] = field(default_factory=list[Objection])
-    # Of each sameAcrossRuns flag; MASK if unknown.
+    # The values of each sameAcrossRuns flag. One that is unknown or secret is MASK.
     values: dict[str, list[str | None]] = field(default_factory=dict[str, list[str | None]])
 
     def without(self, is_dropped: Callable[[Objection], bool]) -> "Ruling":
@@ -58,7 +60,10 @@ def check_command(
     fields: Mapping[str, str],
     is_deliberate: bool = True,
 ) -> Ruling:
-    """`is_deliberate` is false for a command that only passes by, as in the agent's hook."""
+    """Check a command, and all that it starts, against each rule about commands.
+
+    `is_deliberate` is false if nobody asked for the check, as in the agent's hook.
+    """
     ruling = Ruling()
     for rule in protocol.command_rules:
         commands = ruled_commands(rule, command, files.root, is_deliberate)
@@ -73,7 +78,7 @@ def check_command(
 
 
 def _describe_unknown(unknown: Word) -> str:
-    """The message gets committed, so of an unknown word it shows at most a variable's name."""
+    """Name an unknown word in a message. That gets committed, so only a variable is shown."""
     is_variable = re.fullmatch(r"\$\{?[A-Za-z0-9@*][\w\[\]@]*\}?", unknown.text)
     return quoted(unknown.text, 80) if is_variable else "a computed word"
 
@@ -113,7 +118,7 @@ class _RuleCheck:
         return list(names.values_in(self._ruled.arguments))
 
     def _is_another_flag(self, typed: str) -> bool:
-        """One that the protocol names, or that the program's own text does."""
+        """Whether the protocol or the program's own text names this flag."""
         if any(typed in (*rule.flag_names, rule.differs_from) for rule in self._protocol.rules):
             return True
         invocation = self._ruled.invocation

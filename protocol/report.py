@@ -26,7 +26,7 @@ def violation_lines(violation: Violation) -> Iterator[Line]:
 
 
 def objection_texts(admission: Admission, how_to_override: str) -> list[str]:
-    """What is said to whoever gave the command."""
+    """The lines that tell whoever gave a command what the rules object to, and the outcome."""
     lines = (
         line for violation in admission.ruling.violations for line in violation_lines(violation)
     )
@@ -136,7 +136,7 @@ def find_run(runs: Sequence[Run], prefix: str) -> Run:
 def run_differences(
     workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]
 ) -> Iterator[Violation]:
-    """By today's rules, and by those in force at either run: deleting a rule frees nothing."""
+    """Find the sameAcrossRuns flags that differ, by today's rules and those of either run."""
     why = "The rule was in force when one of these ran"
     rules = {
         flag: ProtocolRule(id=rule_id, why=why, flag=flag, same_across_runs=True)
@@ -164,7 +164,7 @@ def run_differences(
 
 
 def _values_in(workspace: Workspace, run: Run, rule: ProtocolRule) -> list[str | None]:
-    """As they were recorded, or else as the command shows them."""
+    """The values of the rule's flag as they were recorded, or else as the command shows them."""
     if (flag := rule.flag or "") in run.start.flag_values:
         return run.start.flag_values[flag]
     anywhere = ProtocolRule(flag=flag, aliases=rule.aliases, same_across_runs=True)
@@ -172,7 +172,7 @@ def _values_in(workspace: Workspace, run: Run, rule: ProtocolRule) -> list[str |
 
 
 def run_cautions(workspace: Workspace, protocol: Protocol, runs: tuple[Run, Run]) -> list[str]:
-    """What does not forbid the comparison, and must be read with it."""
+    """Remarks that a reader of the comparison needs, though they do not forbid it."""
     cautions = [
         f"{run.start.short_id}: {text}"
         for run in runs

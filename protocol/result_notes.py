@@ -17,7 +17,7 @@ from .run_history import RunHistory
 
 
 def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNote]:
-    """For these files, named from the project's root. Runs with nothing to remark give none."""
+    """The remarks on the runs that wrote these files, whose paths start at the root."""
     if not paths or not (writers := RunHistory(workspace).writers_of(paths)):
         return []
     try:
@@ -40,7 +40,7 @@ def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNot
 
 
 def _runs_with_output_in(workspace: Workspace, path: str, runs: Sequence[Run]) -> list[Run]:
-    """The runs whose output the file still holds: the last to write it, and any it was added to."""
+    """The runs whose output the file still holds, since later runs have only added to it."""
     standing: list[Run] = []
     later: tuple[int, Run] | None = None
     for run in reversed(runs):
@@ -79,7 +79,7 @@ def run_remarks(
 
 
 def _changed_rules(workspace: Workspace, run: Run, protocol: Protocol) -> list[str]:
-    """Those that were about the run, or would be today, and are not as they were."""
+    """The ids of the rules that have changed since the run, and were or are about it."""
     then, now = run.start.rules, protocol.digests
     changed = [rule_id for rule_id in run.start.matched if then.get(rule_id) != now.get(rule_id)]
     for rule in protocol.command_rules:

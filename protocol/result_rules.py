@@ -21,7 +21,7 @@ def files_of(rule: ProtocolRule, root: Path) -> list[str]:
 
 
 def _matching(pattern: str, root: Path) -> list[str]:
-    """A pattern that leaves the ending open takes only data files, not a .gitkeep or a README."""
+    """The files that fit a glob. One that ends in `*` takes only data files, and no README."""
     files = WorkTree(root).glob(pattern)
     if not pattern.endswith("*"):
         return files
@@ -29,7 +29,7 @@ def _matching(pattern: str, root: Path) -> list[str]:
 
 
 def unchecked_results(protocol: Protocol, root: Path) -> Iterator[str]:
-    """What a rule's author may think that it checks, and it does not."""
+    """Say which files and schema keywords each rule leaves out, though it seems to check them."""
     from ..documents.json_schema import unchecked_in
 
     for rule in protocol.rules:
@@ -77,12 +77,12 @@ def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
 
 
 def _holds_no_record(content: object) -> bool:
-    """A crash message is valid YAML: one text."""
+    """Whether the content is empty or a bare text, which is how YAML reads a crash message."""
     return content is None or isinstance(content, str) or content == []
 
 
 def _each_record(rule: ProtocolRule, place: str, content: object) -> list[tuple[str, object]]:
-    """A list is a list of records, unless the schema speaks of the list itself."""
+    """Each record with its place. A list is split, unless the schema describes the whole list."""
     schema = rule.record_schema or {}
     records = sequence(content)
     if records is not content or schema.get("type") == "array" or "items" in schema:

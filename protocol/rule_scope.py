@@ -31,9 +31,10 @@ class RuledCommand(NamedTuple):
 def ruled_commands(
     rule: ProtocolRule, command: Invocation, root: Path, is_deliberate: bool
 ) -> list[RuledCommand]:
-    """A rule that names no command is about each that gives its flag.
+    """Find the parts of a command that a rule is about.
 
-    If none does, it is about the command as a whole, where that was handed to us on purpose.
+    A rule that names no command is about each program that is given its flag. If none is, and the
+    check was asked for (`is_deliberate`), the rule is about the command as a whole.
     """
     if rule.names_commands:
         return list(_RuleMatcher(rule, root).find_in(command))
@@ -49,7 +50,7 @@ def ruled_commands(
 
 
 def _final_arguments(invocation: Invocation) -> Sequence[Word]:
-    """Those of the programs at which a wrapper or a task ends."""
+    """The arguments of the programs that a wrapper or a task starts in the end."""
     if invocation.kind == "program" or not invocation.started:
         return invocation.arguments
     return [word for inner in invocation.started for word in _final_arguments(inner)]
@@ -60,7 +61,7 @@ class _RuleMatcher:
         self._rule, self._root = rule, root
 
     def find_in(self, invocation: Invocation) -> Iterator[RuledCommand]:
-        """The innermost that match: `make bench` is judged by the benchmark that it starts."""
+        """Find the innermost matches, so that `make bench` is judged by what it starts."""
         inner = [found for started in invocation.started for found in self.find_in(started)]
         if invocation.kind == "program" and self._matches(invocation):
             # A script may hand its flag on under another name, or give the flag itself.
@@ -124,7 +125,7 @@ class _RuleMatcher:
         return any(self._fits_when([program, *arguments]) for program in spellings)
 
     def _fits_when(self, texts: Sequence[str]) -> bool:
-        """The folders above the project say nothing about a command."""
+        """Whether the words fit `when`. The folders above the project are left out of paths."""
         line = re.sub(rf"{re.escape(str(self._root))}(?:/|\b)", "", " ".join(texts))
         return fnmatchcase(line, self._rule.when)
 
@@ -159,7 +160,7 @@ class _RuleMatcher:
         return ""
 
     def _doubt_about_launcher(self, invocation: Invocation, pattern: str) -> str:
-        """A program that we do not know is given the rule's program, and then its flag."""
+        """Name the doubt if an unknown program is given the rule's program and then its flag."""
         for index, word in enumerate(invocation.arguments, 1):
             rest = Invocation(invocation.words[index:], invocation.scope)
             if word.is_known and self._gives_flag(rest) and self._is_program(rest, pattern):
@@ -231,7 +232,7 @@ def _is_flag(text: str) -> bool:
 
 
 def _is_attached_value(word: Word) -> bool:
-    """As in `-n5` and `-n$N`, and not as in `-name`."""
+    """Whether a short flag has its value attached, as in `-n5` or `-n$N` but not `-name`."""
     return number_in(word.text[2:]) is not None or word.text[2:3] == "$"
 
 
@@ -256,14 +257,14 @@ def hidden_flags(arguments: Sequence[Word], is_given: bool) -> list[Word]:
 
 
 def comparable_value(value: str | None) -> Decimal | str:
-    """`200` and `200.0` are one value, and a flag without a value is true."""
+    """The form in which values are compared: `200` equals `200.0`, and a bare flag is true."""
     number = number_in(value)
     if number is not None:
         return number
     return "true" if value is None else value
 
 
-# What a protocol that cannot be read may be about, so that it stops nothing else.
+# A protocol that cannot be read stops only the commands that it may be about.
 
 
 def salvaged_rules(workspace: Workspace) -> list[ProtocolRule]:

@@ -46,7 +46,7 @@ class ProtocolGap(NamedTuple):
     kind: str
     subject: str  # a rule's id, or a run's
     detail: str
-    until: float | None = None  # of a change: when the first run after it began, if one has
+    until: float | None = None  # when the first run after a rule's change began
 
     def is_news(self, since: datetime) -> bool:
         return self.until is None or self.until >= since.timestamp()
@@ -75,7 +75,7 @@ class RunHistory:
         return [run for run in self._runs if start <= run.start.seconds < end]
 
     def writers_of(self, paths: Collection[str]) -> dict[str, list[Run]]:
-        """For each of the files that a run wrote, the latest such runs, as they ended."""
+        """The latest runs that wrote each of these files, in the order in which they ended."""
         writers: dict[str, list[Run]] = {}
         for run in sorted(self._runs, key=lambda run: run.ended):
             for path in run.results:
@@ -116,7 +116,7 @@ def _alive_runs(workspace: Workspace) -> set[str]:
 
 
 def _rule_changes(protocol: Protocol, starts: Sequence[RunStart]) -> Iterator[ProtocolGap]:
-    """From run to run, so that a rule which was taken out for one run and put back shows too."""
+    """Compare each run's rules with the next one's, so that a rule that was put back shows too."""
     for earlier, later in zip_longest(starts, starts[1:]):
         rules = later.rules if later else protocol.digests
         for rule_id, digest in earlier.rules.items():
@@ -146,9 +146,9 @@ def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap
 
 @dataclass
 class ActiveRun:
-    """A small file each, so that no run has to read the ledger.
+    """A run that is under way. Each has a small file, so that no run has to read the ledger.
 
-    It lasts while a file is locked. A process's id would mean nothing outside an agent's sandbox.
+    It is alive while `lock` is locked. A process id would mean nothing outside an agent's sandbox.
     """
 
     id: str
@@ -164,7 +164,7 @@ class ActiveRun:
 
     @classmethod
     def open(cls, workspace: Workspace, id: str, scripts_lock: str) -> "ActiveRun":
-        """This process holds the lock, unless a script has opened one for itself."""
+        """Begin a run and lock its file, which is `scripts_lock` if a script has opened one."""
         lock = scripts_lock or str(running_folder(workspace) / f"{id}.lock")
         descriptor = _SCRIPTS_LOCK if scripts_lock else os.open(lock, os.O_CREAT, 0o644)
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -221,7 +221,7 @@ def _commands_file(workspace: Workspace) -> Path:
 
 
 def keep_command(workspace: Workspace, run: str, command: list[str]) -> None:
-    """The run is recorded by now, so a failure here must not stop it."""
+    """Keep a run's whole command on this machine. A failure must not stop the recorded run."""
 
     def for_owner_alone(path: str, flags: int) -> int:
         return os.open(path, flags, 0o600)

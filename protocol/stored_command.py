@@ -1,4 +1,4 @@
-"""What is stored of a command: all but its known secrets here, and only harmless words in git."""
+"""The two stored forms of a command: the whole on this machine, and its harmless words in git."""
 
 import os
 import re
@@ -29,7 +29,7 @@ class StoredCommand:
 
     @cached_property
     def whole(self) -> list[str]:
-        """For this machine: every word, with known secrets masked."""
+        """The words as this machine keeps them, with known secrets masked."""
         words = list(map(TOKEN_SHAPES.without_tokens, masked_command(self._command)))
         for index in filter(self._is_ruled_value, range(len(words))):
             words[index] = self._command[index]
@@ -37,7 +37,7 @@ class StoredCommand:
 
     @cached_property
     def committed(self) -> list[str]:
-        """For the ledger: the words that are known to be harmless, and a mask for each other."""
+        """The words as the ledger keeps them. Each is masked unless it is known to be harmless."""
         words: list[str] = []
         awaits_program = True
         for index, word in enumerate(self.whole):
@@ -59,7 +59,7 @@ class StoredCommand:
         return not is_secret and TOKEN_SHAPES.without_tokens(masked(value)) == value
 
     def _starts_a_script(self, index: int) -> bool:
-        """The `run` of `npm run lint`."""
+        """Whether the word is the `run` before a known script, as in `npm run lint`."""
         word, following = self.whole[index], self.whole[index + 1 : index + 2]
         return word == "run" and any(map(self._is_harmless, following))
 

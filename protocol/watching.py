@@ -24,7 +24,7 @@ def write_entry(workspace: Workspace, entry: JournalEntry) -> None:
 def journal_entries(
     workspace: Workspace, since: datetime | None = None, until: datetime | None = None
 ) -> list[JournalEntry]:
-    """Oldest first, from `since` and before `until`. A line that cannot be read is left out."""
+    """The readable entries from `since` and before `until`, oldest first."""
     start = since.timestamp() if since else 0
     entries: list[JournalEntry] = []
     for line in lines_in(str(workspace.root), ENTRIES, start, until and until.timestamp()):
@@ -36,7 +36,7 @@ def journal_entries(
 
 
 def add_run_row(writer: Writer, row: RunRowT) -> RunRowT:
-    """A row as the runs ledger would have it, of a command that went unchecked in the hook."""
+    """Put a run's row in the journal. An unchecked command must not change a tracked file."""
     row = writer.stamp(RUNS, row)
     add_line(str(writer.workspace.root), RUN_ROWS, row.seconds, row.line)
     return row
@@ -61,7 +61,7 @@ def watched_days(workspace: Workspace, zone: tzinfo, week: Week | None = None) -
 
 
 def watching_in_words(days: Collection[date], week: Week, today: date | None = None) -> str:
-    """One sentence for every view of a week. Of a running one, it speaks only up to `today`."""
+    """Say on which of the week's days, up to `today`, the agent's hook was watching."""
     all_days = [week.monday + timedelta(days=number) for number in range(7)]
     past = [day for day in all_days if today is None or day <= today]
     watched = [f"{day:%a}" for day in past if day in days]

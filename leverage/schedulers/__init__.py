@@ -16,7 +16,7 @@ _PRIVATE_ON_MACOS = (
 
 
 def scheduler_for(setting: str) -> str:
-    """The policy's choice; for `auto`, the first that works here, also with nobody logged in."""
+    """The scheduler that the policy names. `auto` prefers one that runs with nobody logged in."""
     if setting != "auto":
         return setting
     if not systemd.runs_after_logout() and cron.is_available() and not launchd.is_available():

@@ -20,12 +20,11 @@ def render(unit: Unit) -> str:
     schedules, words = unit.on_this_clock()
     command = " ".join((f"PATH={_quoted(unit.search_path)}", *map(_quoted, words)))
     return "".join(
-        f"{_calendar_times(schedule)} {command} >/dev/null 2>&1 # {unit.name}\n"
-        for schedule in schedules
+        f"{_timing(schedule)} {command} >/dev/null 2>&1 # {unit.name}\n" for schedule in schedules
     )
 
 
-def _calendar_times(schedule: Schedule) -> str:
+def _timing(schedule: Schedule) -> str:
     minutes = "*" if len(schedule.minutes) == 60 else ",".join(map(str, schedule.minutes))
     hour = "*" if schedule.hour is None else schedule.hour
     days = ",".join(str((day + 1) % 7) for day in schedule.days) or "*"
@@ -50,7 +49,7 @@ def lacks_unit(name: str) -> bool:
 
 
 def _quoted(word: str) -> str:
-    """A bare % ends the command in most crons. Outside quotes, `\\%` suits those and the rest."""
+    """Quote a word for a crontab. A bare % ends the command, so it is escaped outside quotes."""
     return "\\%".join(part and shlex.quote(part) for part in word.split("%"))
 
 

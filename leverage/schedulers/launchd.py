@@ -27,14 +27,12 @@ def render(unit: Unit) -> str:
         "Label": unit.name,
         "ProgramArguments": list(command),
         "EnvironmentVariables": {"PATH": unit.search_path},
-        "StartCalendarInterval": [
-            time for schedule in schedules for time in _calendar_times(schedule)
-        ],
+        "StartCalendarInterval": [time for schedule in schedules for time in _timing(schedule)],
     }
     return plistlib.dumps(agent).decode()
 
 
-def _calendar_times(schedule: Schedule) -> list[dict[str, int]]:
+def _timing(schedule: Schedule) -> list[dict[str, int]]:
     hour = {} if schedule.hour is None else {"Hour": schedule.hour}
     days = [{"Weekday": (day + 1) % 7} for day in schedule.days] or [dict[str, int]()]
     return [{**day, **hour, "Minute": minute} for day in days for minute in schedule.minutes]
@@ -46,7 +44,7 @@ def install(unit: Unit) -> None:
     command = ("launchctl", "bootstrap", _domain(), str(_plist_path(unit.name)))
     deadline = time.monotonic() + _UNLOADING_SECONDS
     while (done := run_tool(*command, check=False)).returncode:
-        if done.returncode == _NO_SUCH_DOMAIN or _lookup_status(_domain()) not in (0, NOT_RUN):
+        if done.returncode == _NO_SUCH_DOMAIN or _look_up(_domain()) not in (0, NOT_RUN):
             raise RetroError(
                 "launchd runs a user's agents only while that user is logged in at the Mac's "
                 "screen. Log in there, or set `scheduler: cron` under `leverage:` in the policy."
@@ -64,12 +62,10 @@ def remove(name: str) -> None:
 
 
 def lacks_unit(name: str) -> bool:
-    return (
-        not _plist_path(name).exists() or _lookup_status(f"{_domain()}/{name}") == _NO_SUCH_SERVICE
-    )
+    return not _plist_path(name).exists() or _look_up(f"{_domain()}/{name}") == _NO_SUCH_SERVICE
 
 
-def _lookup_status(target: str) -> int:
+def _look_up(target: str) -> int:
     return run_tool("launchctl", "print", target, check=False).returncode
 
 
