@@ -21,7 +21,7 @@ _CLOSING = {"{": "}", "[": "]"}
 _DEEPEST = 100
 _EMPTY = "{}\n"
 
-_OURS = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
+_OUR_COMMAND = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
 _NOT_INSTALLED = "This project uses Retrogate, but retro is not installed, so nothing is checked."
 
 
@@ -43,7 +43,7 @@ class JsonNode:
 
 
 def parse_json_text(text: str) -> JsonNode:
-    """JSON that may hold comments. Raises ValueError, which names the line."""
+    """Parse JSON that may hold comments. Raises a ValueError that names the line."""
     parser = _JsonParser(text)
     root = parser.node(depth=0)
     parser.expect("")
@@ -98,7 +98,7 @@ class _JsonParser:
 
 
 def with_entry(text: str, container: JsonNode, key: str | None, value: object) -> str:
-    """With one more entry at the container's end."""
+    """Add an entry at the container's end, with the text's own indentation and line ends."""
     newline = "\r\n" if "\r\n" in text else "\n"
     first_indented = re.search(r'\n([ \t]+)"', text)
     step = first_indented[1] if first_indented else "  "
@@ -115,7 +115,7 @@ def with_entry(text: str, container: JsonNode, key: str | None, value: object) -
 
 
 def without_entry(text: str, container: JsonNode, entry: JsonNode) -> str:
-    """The reverse of `with_entry`."""
+    """Take an entry out of its container, with its comma and the space before it."""
     index = container.entries.index(entry)
     start = len(text[: entry.start].rstrip())
     if len(container.entries) == 1:
@@ -190,16 +190,9 @@ AGENTS = {
 }
 
 
-def install_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
-    """Returns the settings file, and whether anything was changed. All else stays as it is."""
-    return _rewrite(workspace, AGENTS[agent], is_wanted=True)
-
-
-def uninstall_agent_hook(workspace: Workspace, agent: str) -> tuple[Path, bool]:
-    return _rewrite(workspace, AGENTS[agent], is_wanted=False)
-
-
-def _rewrite(workspace: Workspace, settings: AgentSettings, is_wanted: bool) -> tuple[Path, bool]:
+def set_agent_hook(workspace: Workspace, agent: str, is_wanted: bool) -> tuple[Path, bool]:
+    """Install the hook or take it out. Returns the settings file, and whether anything changed."""
+    settings = AGENTS[agent]
     changes = hook_changes(workspace, settings, is_wanted)
     save_hook_changes(workspace, settings, changes)
     return workspace.root / settings.file, bool(changes)
@@ -210,13 +203,13 @@ def hook_changes(workspace: Workspace, settings: AgentSettings, is_wanted: bool)
     changes: dict[Path, str] = {}
     for name in filter(None, (settings.file, settings.local_file)):
         path = workspace.root / name
-        old = text_of(path)
+        old = read_utf8(path)
         old = new = old if old.strip() else _EMPTY
         for event in settings.tools:
             if is_wanted:
-                new = _with_ours(path, new, event, settings)
+                new = _add_our_handler(path, new, event, settings)
             else:
-                new = _without_ours(path, new, event)
+                new = _remove_our_handlers(path, new, event)
         if new != old:
             changes[path] = new
     return changes
@@ -237,7 +230,7 @@ def save_hook_changes(
 
 
 def _keep_out_of_git(workspace: Workspace, name: str) -> None:
-    """For as long as the file is there, since the agent keeps a person's own choices in it."""
+    """Have git ignore the file while it exists, since it holds a person's own choices."""
     with suppress(GitError):
         path = workspace.root / Git(workspace.root).path("--git-path", "info/exclude")
         lines = f"\n# retrogate\n**/{name}\n".encode()
@@ -245,8 +238,8 @@ def _keep_out_of_git(workspace: Workspace, name: str) -> None:
         replace_file(path, rules + lines * (workspace.root / name).exists())
 
 
-def _with_ours(path: Path, text: str, event: str, settings: AgentSettings) -> str:
-    """An entry of ours is renewed where it stands, so a timeout that was added to it stays."""
+def _add_our_handler(path: Path, text: str, event: str, settings: AgentSettings) -> str:
+    """Add our handler for an event. An old one is renewed in place, and keeps its timeout."""
     command, installed = _hook_command(event), _our_handlers(path, text, event)
     for *_, handler in reversed(installed):
         if (old := handler.get("command")) and old.value != command:
@@ -254,7 +247,7 @@ def _with_ours(path: Path, text: str, event: str, settings: AgentSettings) -> st
     unseen = [
         tool
         for tool in settings.tools[event]
-        if not any(_is_called_for(tool, group) for *_, group, _, _ in installed)
+        if not any(_matches_tool(tool, group) for *_, group, _, _ in installed)
     ]
     if installed and not unseen:
         return text
@@ -262,7 +255,7 @@ def _with_ours(path: Path, text: str, event: str, settings: AgentSettings) -> st
     if unseen:
         group["matcher"] = settings.matcher.format("|".join(unseen))
     group["hooks"] = [{"type": "command", "command": command}]
-    root = _parsed(path, text, event)
+    root = _parse_settings(path, text, event)
     if (hooks := root.get("hooks")) is None:
         return with_entry(text, root, "hooks", {event: [group]})
     if (groups := hooks.get(event)) is None:
@@ -270,7 +263,7 @@ def _with_ours(path: Path, text: str, event: str, settings: AgentSettings) -> st
     return with_entry(text, groups, None, group)
 
 
-def _is_called_for(tool: str, group: JsonNode) -> bool:
+def _matches_tool(tool: str, group: JsonNode) -> bool:
     matcher = group.get("matcher")
     if matcher is None or matcher.value in ("", "*"):
         return True
@@ -281,7 +274,7 @@ def _is_called_for(tool: str, group: JsonNode) -> bool:
 
 
 def _hook_command(event: str) -> str:
-    """This installation, which the agent's PATH may lack; else the one on PATH; else nothing.
+    """The shell line that calls this installation of `retro`, or else the one on PATH.
 
     The settings are committed, so they also reach people who have no `retro`.
     """
@@ -296,33 +289,29 @@ def _hook_command(event: str) -> str:
     return f"{own} || {absent} || exec retro hook agent"
 
 
-def text_of(path: Path) -> str:
+def read_utf8(path: Path) -> str:
     try:
         return (read_if_present(path) or b"").decode()
     except UnicodeError:
         raise RetroError(f"{path} is not UTF-8, so it was left alone.") from None
 
 
-def _parsed(path: Path, text: str, event: str) -> JsonNode:
+def _parse_settings(path: Path, text: str, event: str) -> JsonNode:
     try:
         root = parse_json_text(text)
     except ValueError as cause:
         raise RetroError(f"{path} is not JSON, so it was left alone: {cause}.") from None
     hooks = root.get("hooks")
     groups = hooks and hooks.get(event)
-    for node, name, bracket in (
-        (root, "it", "{"),
-        (hooks, "hooks", "{"),
-        (groups, event, "["),
-    ):
+    for node, name, bracket in ((root, "it", "{"), (hooks, "hooks", "{"), (groups, event, "[")):
         if node and node.bracket != bracket:
             raise RetroError(f"{path} was left alone: {name} should begin with {bracket}.")
     return root
 
 
 def _our_handlers(path: Path, text: str, event: str) -> list[list[JsonNode]]:
-    """Each with the containers around it, outermost first."""
-    root = _parsed(path, text, event)
+    """Find our handlers for an event. Each comes after its containers, outermost first."""
+    root = _parse_settings(path, text, event)
     if not ((hooks := root.get("hooks")) and (groups := hooks.get(event))):
         return []
     return [
@@ -330,12 +319,12 @@ def _our_handlers(path: Path, text: str, event: str) -> list[list[JsonNode]]:
         for group in groups.entries
         if (handlers := group.get("hooks"))
         for handler in handlers.entries
-        if (command := handler.get("command")) and _OURS.fullmatch(str(command.value))
+        if (command := handler.get("command")) and _OUR_COMMAND.fullmatch(str(command.value))
     ]
 
 
-def _without_ours(path: Path, text: str, event: str) -> str:
-    """A container that held nothing else goes too."""
+def _remove_our_handlers(path: Path, text: str, event: str) -> str:
+    """Take our handlers for an event out, with any container that held nothing else."""
     while found := _our_handlers(path, text, event):
         root, hooks, groups, group, handlers, handler = found[0]
         removals = ((handlers, handler), (groups, group), (hooks, groups))

@@ -16,9 +16,8 @@ from ..ledgers.writer import Writer
 from ..models.errors import Refused, RetroError, explain
 from ..models.leverage import AUTOMATION_NAME, Actor, LeverageStatus, Schedule, Terms
 from ..models.text import closest, did_you_mean, quoted
-from .routine_start import search_path
 from .schedulers import SCHEDULERS, scheduler_for
-from .schedulers.unit import Unit
+from .schedulers.unit import Unit, search_path
 
 
 def automation_name(typed: str) -> str:
@@ -64,7 +63,7 @@ def unit_for(workspace: Workspace, facts: Facts, item: Automation, status: Lever
 
 @contextmanager
 def _changing_the_scheduler(remedy: str) -> Generator[None]:
-    """Each client's sandbox denies this in words of its own, so any failure gets the advice."""
+    """Add advice about sandboxes to any failure, since each client words its denial differently."""
     try:
         yield
     except (RetroError, OSError) as error:
@@ -76,7 +75,7 @@ def _changing_the_scheduler(remedy: str) -> Generator[None]:
 
 @dataclass(frozen=True)
 class LeverageGate:
-    """Writes as one actor, and only the moves that `MOVES` gives that actor."""
+    """Writes leverage rows as one actor, and refuses a move that `MOVES` does not allow it."""
 
     writer: Writer
     facts: Facts
@@ -87,9 +86,9 @@ class LeverageGate:
         return self.writer.workspace
 
     def write(self, row: LeverageRow) -> None:
-        self.writer.append(LEVERAGE, self._allowed(row))
+        self.writer.append(LEVERAGE, self._require_allowed(row))
 
-    def _allowed(self, row: LeverageRow) -> LeverageRow:
+    def _require_allowed(self, row: LeverageRow) -> LeverageRow:
         row = row.with_changes(by=self.actor)
         if refusal := self.facts.board.refusal(row):
             raise Refused(f"{refusal}.")
@@ -98,7 +97,7 @@ class LeverageGate:
     def schedule(self, item: Automation, row: LeverageRow) -> None:
         """Install the unit and record the status that the row gives: both, or neither."""
         kind = scheduler_for(self.facts.policy.leverage.scheduler)
-        row = self._allowed(row.with_changes(scheduler=kind))
+        row = self._require_allowed(row.with_changes(scheduler=kind))
         unit = unit_for(self.workspace, self.facts, item, row.status or item.status)
         had_unit = (item.status, item.entered.scheduler) == (row.status, kind)
         try:
@@ -151,6 +150,6 @@ def leverage_gate(writer: Writer, actor: Actor) -> Generator[LeverageGate]:
 
 @contextmanager
 def stopping_gate(writer: Writer) -> Generator[LeverageGate]:
-    """For pausing and retiring, which no broken policy may hold up."""
+    """Open the gate even if the policy is broken, so that pausing and retiring always work."""
     with writer.workspace.locked():
         yield LeverageGate(writer, facts_despite_policy(writer.workspace, writer.now()), "agent")
