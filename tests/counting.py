@@ -1,4 +1,4 @@
-"""Counting measures in the test's own process. Starting DuckDB's process takes ten times as long."""
+"""Counting measures in the test's own process, which spares the start of DuckDB's each time."""
 
 import tempfile
 import threading
