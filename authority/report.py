@@ -28,7 +28,7 @@ from ..models.lines import Line, Tone, labelled, line_of
 from ..models.text import counted, quoted
 from ..models.week import Week
 from ..week.answers import answer_in_words
-from ..week.start_draft import first_week
+from ..week.due_draft import first_week
 from .keys import KeyRequest
 from .operator import DONE_HERE
 

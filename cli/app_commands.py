@@ -12,7 +12,7 @@ from ..demo.build import build_demo
 from ..ledgers.workspace import NoWorkspace
 from ..models.errors import RetroError
 from .arguments import open_for_showing, resolve_draft
-from .output import DONE, json_option, notice, print_json, say
+from .output import DONE, json_option, notice, print_json, say, wants_json
 
 
 @click.command()
@@ -40,7 +40,7 @@ def edit(draft: str | None) -> int:
 )
 @click.option("--no-open", is_flag=True, help="Only build it.")
 @json_option
-def demo(folder: Path | None, no_open: bool, as_json: bool) -> int:
+def demo(folder: Path | None, no_open: bool) -> int:
     """Build a sample shop in DIR and open its draft.
 
     DIR must be new or empty, or a demo built earlier, which is opened as it is. It defaults to
@@ -48,7 +48,7 @@ def demo(folder: Path | None, no_open: bool, as_json: bool) -> int:
     """
     folder = (folder or Path(tempfile.mkdtemp(prefix="retro-demo-"))).resolve()
     week = build_demo(folder)
-    if as_json:
+    if wants_json():
         print_json({"root": str(folder), "week": str(week)})
         return DONE
     say(f"The sample shop is in {folder}. The week to review is {week}.")

@@ -18,11 +18,12 @@ from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts, with_caches
 from ..ledgers.policy_file import load_policy
 from ..ledgers.workspace import Workspace
-from ..models.policy import TEST_SECONDS
+from ..ledgers.writer import Writer
+from ..models.choices import TEST_SECONDS
 from ..models.text import decode
 from ..models.week import Week
 from ..week.agent import Agent
-from ..week.start_draft import document_at, due_week
+from ..week.due_draft import document_at, due_week
 from .output import notice
 
 _OPTION = re.compile(r"--?|-[A-Za-z]|--[a-z][\w-]*(=.*)?", re.DOTALL)
@@ -98,6 +99,10 @@ def open_workspace() -> tuple[Workspace, Facts]:
 def open_for_showing() -> tuple[Workspace, Facts]:
     workspace, facts = open_workspace()
     return workspace, with_caches(workspace, facts)
+
+
+def open_writer() -> Writer:
+    return Writer(Workspace.here(), "cli")
 
 
 @contextmanager

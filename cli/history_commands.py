@@ -24,7 +24,7 @@ from ..reports.week_report import provenance, row_status, week_lines
 from ..week.import_weeks import PlannedImport, import_weeks, read_old_weeks
 from ..week.prove import proofs_as_json
 from .arguments import as_agent, open_for_showing, open_workspace, parse_week
-from .output import json_option, notice, print_json, print_lines, print_text, say
+from .output import emit, json_option, notice, print_json, print_lines, print_text, wants_json
 
 _FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
 
@@ -32,11 +32,11 @@ _FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
 @click.command()
 @click.argument("week", type=parse_week, required=False)
 @json_option
-def show(week: Week | None, as_json: bool) -> None:
+def show(week: Week | None) -> None:
     """Print the winning row of WEEK. It defaults to the latest recorded week."""
     with as_agent() as agent:
         row, facts = agent.recorded_row(week), agent.facts_for_showing()
-    if as_json:
+    if wants_json():
         print_json(row.data)
     else:
         print_lines(week_lines(agent.workspace, row, facts, measure_named(agent.workspace, facts)))
@@ -45,20 +45,18 @@ def show(week: Week | None, as_json: bool) -> None:
 @click.command()
 @click.argument("week", type=parse_week, required=False)
 @json_option
-def log(week: Week | None, as_json: bool) -> None:
+def log(week: Week | None) -> None:
     """List the rows of WEEK, or of every week, oldest first. A week's last row wins."""
     _, facts = open_workspace()
-    if as_json:
-        rows = facts.weeks.rows(week) if week else facts.weeks.all_rows()
-        print_json([row.data for row in rows])
-        return
+    rows = facts.weeks.rows(week) if week else facts.weeks.all_rows()
     entries = ledger_timeline(facts)
     if week:
-        entries = [week if facts.weeks.winner(week) else UnrecordedWeeks(week, week)]
-    for entry in entries:
-        print_lines(_log_lines(entry, facts))
-    if not entries:
-        say("No week is recorded yet.")
+        entries = [week if rows else UnrecordedWeeks(week, week)]
+    lines = (line for entry in entries for line in _log_lines(entry, facts))
+    if wants_json():
+        print_json([row.data for row in rows])
+    else:
+        print_lines(lines if entries else [line_of("No week is recorded yet.")])
 
 
 def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
@@ -76,18 +74,14 @@ def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
 @click.command()
 @click.argument("week", type=parse_week)
 @json_option
-def diff(week: Week, as_json: bool) -> None:
+def diff(week: Week) -> None:
     """Show what each rewrite of WEEK changed, item by item, oldest first."""
     _, facts = open_workspace()
     facts.weeks.require(week)
     rewrites = facts.weeks.rewrites(week)
-    if as_json:
-        print_json([_rewrite_json(old, new) for old, new in rewrites])
-        return
-    for old, new in rewrites:
-        print_lines(rewrite_lines(old, new, facts.policy))
-    if not rewrites:
-        say(f"{week} has one row and was never rewritten.")
+    lines = (line for old, new in rewrites for line in rewrite_lines(old, new, facts.policy))
+    changes = [_rewrite_json(old, new) for old, new in rewrites]
+    emit(changes, lines if rewrites else f"{week} has one row and was never rewritten.")
 
 
 def _rewrite_json(old: WeekRow, new: WeekRow) -> dict[str, object]:
@@ -112,7 +106,7 @@ def _rewrite_json(old: WeekRow, new: WeekRow) -> dict[str, object]:
     help="Write it there.",
 )
 @json_option
-def report(week: Week | None, format_: str | None, output: Path | None, as_json: bool) -> None:
+def report(week: Week | None, format_: str | None, output: Path | None) -> None:
     """Write up WEEK: the brief first, and then its lists.
 
     Markdown and HTML add charts of the measures, and the code behind each Try. With no WEEK,
@@ -126,7 +120,7 @@ def report(week: Week | None, format_: str | None, output: Path | None, as_json:
     if output and format_:
         replace_file(output, publication.render(format_).encode(errors="replace"))
         notice(f"wrote {output}")
-    if as_json:
+    if wants_json():
         rows = [row.data for row in publication.rows]
         proofs = proofs_as_json(publication.rows, facts)
         print_json({"stats": publication.stats.to_json(), "weeks": rows, **proofs})
@@ -138,42 +132,41 @@ def report(week: Week | None, format_: str | None, output: Path | None, as_json:
 
 @click.command()
 @json_option
-def stats(as_json: bool) -> None:
+def stats() -> None:
     """The measures, the Problems that return, and counts of items and mechanisms over all weeks."""
     workspace, facts = open_for_showing()
     gathered = gather_stats(workspace.root, facts, facts.weeks.winners())
     measured, week = measure_named(workspace, facts), facts.policy.week_at(facts.now) - 1
-    if as_json:
-        figures = [named.to_json() for named in named_figures(measured, week)]
-        print_json({"measures": figures} | gathered.to_json())
-    else:
-        print_lines((*business_lines(measured, week), *stats_lines(gathered)))
+    figures = [named.to_json() for named in named_figures(measured, week)]
+    lines = (*business_lines(measured, week), *stats_lines(gathered))
+    emit({"measures": figures} | gathered.to_json(), lines)
 
 
 @click.command("import")
 @click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--dry-run", is_flag=True, help="Show what is understood, and write nothing.")
 @json_option
-def import_(file: Path, dry_run: bool, as_json: bool) -> None:
+def import_(file: Path, dry_run: bool) -> None:
     """Bring in weeks from before this tool, from JSON Lines, JSON or YAML. It is safe to repeat."""
     writer = Writer(Workspace.here(), "import")
     old_weeks = read_old_weeks(file)
 
     def show(plan: list[PlannedImport]) -> None:
-        if not as_json:
+        if not wants_json():
             print_lines(line for planned in plan for line in _import_lines(planned))
 
     plan = import_weeks(writer, old_weeks, show, dry_run)
     already_there = len(old_weeks) - len(plan)
-    if as_json:
-        imported = [] if dry_run else [str(planned.row.week) for planned in plan]
-        rows = list(map(_import_json, plan))
-        print_json({"imported": imported, "alreadyThere": already_there, "rows": rows})
-    else:
-        say(
-            f"{'Would import' if dry_run else 'Imported'} {counted(len(plan), 'row')} "
-            f"as unverified; {already_there} were already there."
-        )
+    imported = [] if dry_run else [str(planned.row.week) for planned in plan]
+    emit(
+        {
+            "imported": imported,
+            "alreadyThere": already_there,
+            "rows": list(map(_import_json, plan)),
+        },
+        f"{'Would import' if dry_run else 'Imported'} {counted(len(plan), 'row')} "
+        f"as unverified; {already_there} were already there.",
+    )
 
 
 def _import_json(planned: PlannedImport) -> Json:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from typing import Any
+from functools import cache
 
 import click
 
@@ -15,32 +15,40 @@ from ..models.week import Week
 from ..week.check_report import counter_span, finding_lines
 from ..week.item_edits import ItemEditor
 from .arguments import TextCommand, as_agent, week_option
-from .output import json_option, print_json, print_lines, whole_text
+from .output import emit, json_option, wants_json, whole_text
 
 _expect_option = click.option(
     "--expect", metavar="TEXT", help="Refuse unless the item's text starts so."
 )
 
 
-def _field_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """An option for each field that some item has, beside its text."""
+class _AddCommand(TextCommand):
+    """It has an option for each field of an item. Those need the models, so they are made late."""
+
+    def get_params(self, ctx: click.Context) -> list[click.Parameter]:
+        return [*_field_options(), *super().get_params(ctx)]
+
+
+@cache
+def _field_options() -> list[click.Option]:
     by_name: dict[str, dict[str, ItemField]] = defaultdict(dict)
     for section, fields in ITEM_FIELDS.items():
         for name, field in fields.items():
             if name != text_key(section):
                 by_name[name][section] = field
-    for name, by_section in reversed(by_name.items()):
+    options: list[click.Option] = []
+    for name, by_section in by_name.items():
         field = next(iter(by_section.values()))
         word = "path" if name == "paths" else name.replace(".", "-")
-        command = click.option(
-            f"--{word}",
-            name.replace(".", "_"),
+        option = click.Option(
+            [f"--{word}", name.replace(".", "_")],
             type=whole_text,
             metavar="|".join(field.choices) or "TEXT",
             multiple=field.is_list,
             help=_help(by_section),
-        )(command)
-    return command
+        )
+        options.append(option)
+    return options
 
 
 def _help(by_section: dict[str, ItemField]) -> str:
@@ -67,11 +75,10 @@ def item() -> None:
 item.command_class = TextCommand
 
 
-@item.command()
+@item.command(cls=_AddCommand)
 @click.argument("medium")
 @click.argument("section")
 @click.argument("text", type=whole_text)
-@_field_options
 @week_option
 @json_option
 def add(
@@ -79,12 +86,11 @@ def add(
     section: str,
     text: str,
     week: Week | None,
-    as_json: bool,
     **fields: str | tuple[str, ...] | None,
 ) -> None:
     """Append an item to SECTION: keep, problem, try or priorTryReview."""
     given = {name.replace("_", "."): value for name, value in fields.items() if value}
-    _edit(week, as_json, lambda editor: editor.add(medium, section, text, given))
+    _edit(week, lambda editor: editor.add(medium, section, text, given))
 
 
 @item.command("set")
@@ -93,11 +99,9 @@ def add(
 @_expect_option
 @week_option
 @json_option
-def set_field(
-    path: str, value: tuple[str, ...], expect: str | None, week: Week | None, as_json: bool
-) -> None:
+def set_field(path: str, value: tuple[str, ...], expect: str | None, week: Week | None) -> None:
     """Set a field. A list takes several values; none clears a field."""
-    _edit(week, as_json, lambda editor: editor.set(path, value, expect))
+    _edit(week, lambda editor: editor.set(path, value, expect))
 
 
 @item.command()
@@ -105,9 +109,9 @@ def set_field(
 @_expect_option
 @week_option
 @json_option
-def remove(path: str, expect: str | None, week: Week | None, as_json: bool) -> None:
+def remove(path: str, expect: str | None, week: Week | None) -> None:
     """Remove an item."""
-    _edit(week, as_json, lambda editor: editor.remove(path, expect), is_removal=True)
+    _edit(week, lambda editor: editor.remove(path, expect), is_removal=True)
 
 
 @item.command()
@@ -117,27 +121,22 @@ def remove(path: str, expect: str | None, week: Week | None, as_json: bool) -> N
 @_expect_option
 @week_option
 @json_option
-def reply(
-    path: str, text: str, comment: str | None, expect: str | None, week: Week | None, as_json: bool
-) -> None:
+def reply(path: str, text: str, comment: str | None, expect: str | None, week: Week | None) -> None:
     """Answer the operator's comment on an item."""
-    _edit(week, as_json, lambda editor: editor.reply(path, text, comment, expect))
+    _edit(week, lambda editor: editor.reply(path, text, comment, expect))
 
 
 def _edit(
     week: Week | None,
-    as_json: bool,
     change: Callable[[ItemEditor], TreePath],
     is_removal: bool = False,
 ) -> None:
     with as_agent() as agent:
-        edit = agent.edit(week, change, is_removal)
-    if as_json:
-        print_json(edit.to_json())
-        return
+        edit = agent.edit(week, change, is_removal, is_quick=not wants_json())
     report, medium = edit.report, edit.place.medium if edit.place else ""
-    for finding in edit.findings:
-        print_lines(finding_lines(finding, finding.place))
-    counters = spaced(*map(counter_span, report.counters.get(medium, {}).values()))
-    totals: Span = (f"  (the week: {tally(report.findings)})", "muted")
-    print_lines([[(f"{report.week} {dotted(edit.path)}", "strong"), *counters, totals]])
+    lines = [line for finding in edit.findings for line in finding_lines(finding, finding.place)]
+    counters = [one for one in report.counters.get(medium, {}).values() if not one.checking]
+    scope = "the week, mechanisms aside" if report.is_pending else "the week"
+    totals: Span = (f"  ({scope}: {tally(report.findings)})", "muted")
+    place: Span = (f"{report.week} {dotted(edit.path)}", "strong")
+    emit(edit, [*lines, [place, *spaced(*map(counter_span, counters)), totals]])

@@ -15,7 +15,12 @@ from ..authority.adoption import (
 from ..authority.operator import Operator
 from ..ledgers.gather_facts import facts_despite_policy, gather_facts
 from ..ledgers.workspace import Workspace
-from ..leverage.agent_moves import put_on_trial
+from ..leverage.agent_moves import (
+    describe_automation,
+    pause_routines,
+    put_on_trial,
+    set_automation_status,
+)
 from ..leverage.gate import automation_name, find_automation, unit_for
 from ..leverage.routine import is_spare_start, run_routine, sweep_trials
 from ..leverage.schedulers import SCHEDULERS, access_warning, scheduler_for
@@ -26,14 +31,25 @@ from ..leverage.statuses import (
     board_line,
     owes_no_start,
 )
-from ..models.leverage import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
+from ..models.choices import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
 from ..models.lines import indented, line_of
-from ..week.agent import Agent
-from .arguments import TextCommand, as_agent, open_workspace
+from .arguments import TextCommand, open_workspace, open_writer
 from .operator_commands import operator_at_terminal, unlock
-from .output import DONE, FAILED, json_option, notice, print_json, print_lines, say, whole_text
+from .output import (
+    DONE,
+    FAILED,
+    emit,
+    json_option,
+    notice,
+    whole_text,
+)
 
-name_argument = click.argument("name", type=automation_name)
+
+def _name(typed: str) -> str:
+    return automation_name(typed)
+
+
+name_argument = click.argument("name", type=_name)
 _STATUS = click.Choice(LEVERAGE_STATUSES, case_sensitive=False)
 
 
@@ -66,51 +82,49 @@ def add(
     status: LeverageStatus | None,
     outputs: str | None,
     command: tuple[str, ...],
-    as_json: bool,
     **terms: object,
 ) -> None:
     """Add an item, or change what is given of one."""
     terms["outputs"] = None if outputs is None else outputs.split(",")
     terms["command"] = list(command) or None
-    _agent().describe_automation(name, status, terms)
-    _print_item(name, as_json)
+    describe_automation(open_writer(), name, status, terms)
+    _print_item(name)
 
 
 @leverage.command("list")
 @json_option
-def list_items(as_json: bool) -> None:
+def list_items() -> None:
     """List the items with their health, the cap in use, and what waits for adoption."""
-    with as_agent() as agent:
-        statuses, facts = agent.automations()
-    if as_json:
-        print_json([status.to_json() for status in statuses])
-        return
-    print_lines([board_line(facts)])
+    workspace = Workspace.here()
+    facts = facts_despite_policy(workspace)
+    statuses = automation_statuses(workspace, facts)
+    lines = [board_line(facts)]
     for status in statuses:
-        print_lines([automation_headline(status)])
+        lines.append(automation_headline(status))
         if status.item.status != "retired":
-            print_lines(indented(automation_details(status, output_lines=3), 9))
+            lines += indented(automation_details(status, output_lines=3), 9)
+    emit(statuses, lines)
 
 
 @leverage.command("set")
 @name_argument
 @click.argument("status", type=_STATUS, metavar="STATUS")
 @json_option
-def set_status(name: str, status: LeverageStatus, as_json: bool) -> None:
+def set_status(name: str, status: LeverageStatus) -> None:
     """Set idea, building or retired. Retiring removes the unit."""
-    _agent().set_automation_status(name, status)
-    _print_item(name, as_json)
+    set_automation_status(open_writer(), name, status)
+    _print_item(name)
 
 
 @leverage.command()
 @name_argument
 @click.option("--install", is_flag=True, help="† Install it, which makes the item live.")
 @json_option
-def schedule(name: str, install: bool, as_json: bool) -> None:
+def schedule(name: str, install: bool) -> None:
     """Print the unit that would run an item. Nothing is written."""
     if install:
         operator = operator_at_terminal("install a schedule")
-        _sign(operator, propose_install(operator, name), "", as_json)
+        _sign(operator, propose_install(operator, name), "")
         return
     workspace, facts = open_workspace()
     item, kind = find_automation(facts, name), scheduler_for(facts.policy.leverage.scheduler)
@@ -118,24 +132,24 @@ def schedule(name: str, install: bool, as_json: bool) -> None:
     text = SCHEDULERS[kind].render(unit)
     if warning := access_warning(kind, workspace.root):
         notice(warning)
-    if as_json:
-        print_json({"name": name, "scheduler": kind, "unit": unit.name, "text": text})
-    else:
-        print_lines(map(line_of, text.splitlines()))
+    emit(
+        {"name": name, "scheduler": kind, "unit": unit.name, "text": text},
+        map(line_of, text.splitlines()),
+    )
 
 
 @leverage.command()
 @name_argument
 @click.option("--unconfined", is_flag=True, help="† Run it without the sandbox.")
 @json_option
-def trial(name: str, unconfined: bool, as_json: bool) -> None:
+def trial(name: str, unconfined: bool) -> None:
     """Put an item on trial, if it meets every condition and its first run succeeds."""
     if unconfined:
         operator = operator_at_terminal("start a trial without a sandbox")
-        _sign(operator, propose_unconfined_trial(operator, name), "", as_json)
+        _sign(operator, propose_unconfined_trial(operator, name), "")
     else:
-        put_on_trial(_agent(), name)
-        _print_item(name, as_json)
+        put_on_trial(open_writer(), name)
+        _print_item(name)
 
 
 def _time_zone(typed: str) -> ZoneInfo:
@@ -158,7 +172,7 @@ def _time_zone(typed: str) -> ZoneInfo:
     "--if-owed", is_flag=True, help="For units: do nothing unless a start is due or was missed."
 )
 @json_option
-def run(name: str, zone: ZoneInfo | None, if_owed: bool, as_json: bool) -> int:
+def run(name: str, zone: ZoneInfo | None, if_owed: bool) -> int:
     """Start a trial or a live item once, as its unit does. Its status is passed on."""
     workspace = Workspace.here()
     if zone and is_spare_start(workspace, name, zone):
@@ -171,17 +185,15 @@ def run(name: str, zone: ZoneInfo | None, if_owed: bool, as_json: bool) -> int:
             return DONE
     outcome = run_routine(workspace, name)
     done = outcome.run
-    if as_json:
-        print_json(
-            {
-                "name": name,
-                "exitCode": done.status,
-                "output": done.output,
-                "evaluation": outcome.evaluation,
-            }
-        )
-    elif done.status is not None:
-        print_lines(map(line_of, done.output.splitlines()))
+    emit(
+        {
+            "name": name,
+            "exitCode": done.status,
+            "output": done.output,
+            "evaluation": outcome.evaluation,
+        },
+        [] if done.status is None else map(line_of, done.output.splitlines()),
+    )
     if outcome.evaluation:
         notice(f"{name}: {outcome.evaluation}")
     if done.status is None and done.output:  # it says why there is no status
@@ -191,32 +203,29 @@ def run(name: str, zone: ZoneInfo | None, if_owed: bool, as_json: bool) -> int:
 
 @leverage.command()
 @json_option
-def sweep(as_json: bool) -> None:
+def sweep() -> None:
     """Evict the trials that are out of time."""
     evicted = sweep_trials(Workspace.here())
-    if as_json:
-        print_json({"evicted": evicted})
-    else:
-        say(f"Evicted: {', '.join(evicted) or 'none'}.")
+    emit({"evicted": evicted}, f"Evicted: {', '.join(evicted) or 'none'}.")
 
 
 @leverage.command()
 @json_option
-def pause(as_json: bool) -> None:
+def pause() -> None:
     """Keep every routine from starting, until the operator resumes."""
-    _agent().pause_routines()
-    _print_board(as_json)
+    pause_routines(open_writer())
+    _print_board()
 
 
 @leverage.command()
 @json_option
-def resume(as_json: bool) -> None:
+def resume() -> None:
     """† Let routines start again."""
     operator = operator_at_terminal("resume routines")
     if operator.facts().board.paused_since:
         unlock(operator)
         resume_routines(operator)
-    _print_board(as_json)
+    _print_board()
 
 
 @leverage.command()
@@ -225,52 +234,42 @@ def resume(as_json: bool) -> None:
     "--win", type=whole_text, required=True, metavar="TEXT", help="What it has done for you."
 )
 @json_option
-def adopt(name: str, win: str, as_json: bool) -> None:
+def adopt(name: str, win: str) -> None:
     """† Make an item live by relying on it."""
     operator = operator_at_terminal("adopt an item")
-    _sign(operator, propose_adoption(operator, name), win, as_json)
+    _sign(operator, propose_adoption(operator, name), win)
 
 
 @leverage.command(cls=TextCommand)
 @name_argument
 @click.argument("text", type=whole_text)
 @json_option
-def win(name: str, text: str, as_json: bool) -> None:
+def win(name: str, text: str) -> None:
     """† Log what a trial or a live item has done for you."""
     operator = operator_at_terminal("log a win")
     find_automation(operator.facts(), name)
     unlock(operator)
     log_win(operator, name, text)
-    _print_item(name, as_json)
+    _print_item(name)
 
 
-def _agent() -> Agent:
-    return Agent(Workspace.here(), "cli")
-
-
-def _sign(operator: Operator, proposal: Proposal, win: str, as_json: bool) -> None:
+def _sign(operator: Operator, proposal: Proposal, win: str) -> None:
     for label, text in proposal.lines:
         notice(f"{label:<9}{text}")
     unlock(operator)
     proposal.carry_out(win)
-    _print_item(proposal.name, as_json)
+    _print_item(proposal.name)
 
 
-def _print_item(name: str, as_json: bool) -> None:
+def _print_item(name: str) -> None:
     workspace = Workspace.here()
     statuses = automation_statuses(workspace, facts_despite_policy(workspace))
     status = next(status for status in statuses if status.item.name == name)
     if status.warning:
         notice(status.warning)
-    if as_json:
-        print_json(status.to_json())
-    else:
-        print_lines([automation_headline(status)])
+    emit(status, [automation_headline(status)])
 
 
-def _print_board(as_json: bool) -> None:
+def _print_board() -> None:
     facts = facts_despite_policy(Workspace.here())
-    if as_json:
-        print_json({"paused": facts.board.paused_since is not None})
-    else:
-        print_lines([board_line(facts)])
+    emit({"paused": facts.board.paused_since is not None}, [board_line(facts)])

@@ -8,21 +8,25 @@ from pathlib import Path
 from mcp.server.mcpserver import Context
 
 from ..documents.tree import Node, Plain
+from ..ledgers.gather_facts import facts_despite_policy
+from ..leverage.agent_moves import describe_automation, pause_routines, set_automation_status
 from ..leverage.gate import automation_name
+from ..leverage.statuses import automation_statuses
+from ..measures.measuring import declare_quota, list_figures
 from ..mechanisms.proofs.prover import Proof
-from ..models.draft import Kind
+from ..models.choices import Kind, LeverageStatus
 from ..models.errors import RetroError
 from ..models.json_values import Json
-from ..models.leverage import LeverageStatus
 from ..models.paths import TreePath
 from ..models.text import quoted
 from ..models.week import Week
-from ..protocol.admission import RunRequest
+from ..protocol.admission import RunRequest, admit
 from ..week.agent import Agent
-from ..week.check_report import state_in_words
 from ..week.item_edits import ItemEditor
-from ..week.prove import ProofOptions, proofs_as_json
+from ..week.prove import ProofOptions, proofs_as_json, state_in_words
 from ..week.skeleton import floor_notes
+from ..week.start_draft import start_draft
+from ..week.status import week_status
 from .arguments import parse_week
 
 READ_ONLY = ("status", "check", "show", "refs", "measure", "quota_check", "leverage_list")
@@ -44,12 +48,13 @@ class Tools:
 
     def status(self, full: bool = False) -> Json:
         """Where the running week stands. Call it first."""
-        status = self._agent.status()
+        status = week_status(self._agent.workspace, self._agent.facts_for_showing())
         return {"status": (status.full_text if full else status.text).split("\n")}
 
     def draft(self, week: str | None = None) -> Json:
         """Start or read the week's draft, with its floors, facts and figures."""
-        started = self._agent.start_draft(self._week(week))
+        agent = self._agent
+        started = start_draft(agent.workspace, agent.facts_for_showing(), self._week(week))
         content = self._views[started.path] = self._content(started.week)
         floors: dict[str, list[str]] = defaultdict(list)
         for medium in started.facts.requirements(started.week).labels:
@@ -169,7 +174,9 @@ class Tools:
 
     def measure(self, name: str | None = None, week: str | None = None, rows: int = 0) -> Json:
         """The week's figures, with their history and that many `rows` behind each."""
-        found = [named.to_json() for named in self._agent.figures(self._week(week), name, rows)]
+        workspace, facts = self._agent.workspace, self._agent.facts_for_showing()
+        figures = list_figures(workspace, facts, self._week(week), name, rows)
+        found = [named.to_json() for named in figures]
         # Apart from their figures, so that many rows can be read a page at a time.
         listed = {figure["name"]: figure.pop("rows") for figure in found if "rows" in figure}
         return {"figures": found, "rows": listed}
@@ -183,7 +190,9 @@ class Tools:
         measure: str | None = None,
     ) -> Json:
         """Declare a quota, which a Try of kind quota can cite by its week. `measure` counts it."""
-        return self._agent.declare_quota(parse_week(week), name, target, medium, measure).data
+        return declare_quota(
+            self._agent, parse_week(week), name, target, medium, measure or ""
+        ).data
 
     def quota_check(self, week: str | None = None) -> Json:
         """Each quota's progress. `week` defaults to the one that is running."""
@@ -192,7 +201,9 @@ class Tools:
 
     def leverage_list(self) -> Json:
         """The automations, with their statuses and wins."""
-        statuses, facts = self._agent.automations()
+        # A broken policy must not make a pause or a retirement look as if it had failed.
+        facts = facts_despite_policy(self._agent.workspace)
+        statuses = automation_statuses(self._agent.workspace, facts)
         return {
             "paused": bool(facts.board.paused_since),
             "items": [status.to_json() for status in statuses],
@@ -218,24 +229,24 @@ class Tools:
             "minutes": minutes,
             "evaluator": evaluator,
         }
-        self._agent.describe_automation(automation_name(name), status, terms)
+        describe_automation(self._agent, automation_name(name), status, terms)
         return self.leverage_list()
 
     def leverage_set(self, name: str, status: LeverageStatus) -> Json:
         """Set an automation to idea, building or retired."""
-        self._agent.set_automation_status(automation_name(name), status)
+        set_automation_status(self._agent, automation_name(name), status)
         return self.leverage_list()
 
     def leverage_pause(self) -> Json:
         """Keep every routine from starting. Only the operator resumes."""
-        self._agent.pause_routines()
+        pause_routines(self._agent)
         return self.leverage_list()
 
     def preflight(
         self, command: list[str], fields: dict[str, str] | None = None, override: str | None = None
     ) -> Json:
         """Check a command against the protocol without starting it. An override is recorded."""
-        return self._agent.preflight(RunRequest(command, fields or {}, override)).to_json()
+        return admit(self._agent, RunRequest(command, fields or {}, override)).to_json()
 
     def _week(self, typed: str | None) -> Week:
         return self._agent.week(parse_week(typed) if typed else None)

@@ -6,21 +6,25 @@ import click
 
 from ..ledgers.ledger import QUOTAS
 from ..ledgers.rows import quotas_in_force
-from ..measures.measuring import MOST_ROWS, SHOWN_ROWS
+from ..measures.measuring import declare_quota, list_figures
 from ..measures.report import account_lines, figure_lines, quota_line, sample_lines
-from ..models.lines import BLANK
+from ..models.choices import MOST_ROWS, SHOWN_ROWS
+from ..models.lines import BLANK, Line, line_of
 from ..models.week import Week
-from .arguments import as_agent, open_workspace, parse_week, week_option
+from ..week.due_draft import due_week
+from .arguments import as_agent, open_for_showing, open_workspace, parse_week, week_option
 from .output import (
     DONE,
     FAILED,
     REFUSED,
+    emit,
     json_option,
     notice,
     print_json,
     print_lines,
     print_text,
     say,
+    wants_json,
     whole_text,
 )
 
@@ -38,9 +42,7 @@ from .output import (
     help="The most rows to show for each measure.",
 )
 @json_option
-def measure(
-    name: str | None, week: Week | None, with_rows: bool, limit: int, as_json: bool
-) -> None:
+def measure(name: str | None, week: Week | None, with_rows: bool, limit: int) -> None:
     """Show each measure's figure, or that of NAME, with its last eight weeks.
 
     A measure says how to count something in the project's files. They are defined in
@@ -49,10 +51,10 @@ def measure(
     if name == "example":
         print_text(files("retrogate.measures").joinpath("example.yaml").read_text("utf-8"))
         return
-    with as_agent() as agent:
-        week = agent.week(week)
-        figures = agent.figures(week, name, limit if with_rows else 0)
-    if as_json:
+    workspace, facts = open_for_showing()
+    week = week or due_week(workspace, facts)
+    figures = list_figures(workspace, facts, week, name, limit if with_rows else 0)
+    if wants_json():
         print_json([named.to_json() for named in figures])
         return
     if not figures:
@@ -77,23 +79,17 @@ def quota() -> None:
 @click.option("--medium", metavar="M", help="The medium that it is for.")
 @click.option("--measure", metavar="NAME", help="The measure that counts it, so it can be checked.")
 @json_option
-def declare(
-    week: Week, name: str, target: int, medium: str | None, measure: str | None, as_json: bool
-) -> None:
+def declare(week: Week, name: str, target: int, medium: str | None, measure: str | None) -> None:
     """Declare a quota for WEEK. Declaring a name again replaces its target and its measure."""
     with as_agent() as agent:
-        row = agent.declare_quota(week, name, target, medium, measure)
-    if as_json:
-        print_json(row.data)
-    else:
-        say(f"Declared for {week}: {row.terms}")
+        row = declare_quota(agent, week, name, target, medium, measure or "")
+    emit(row.data, f"Declared for {week}: {row.terms}")
 
 
 @quota.command("check")
 @click.argument("week", type=parse_week, required=False)
-@click.option("--strict", is_flag=True, hidden=True, expose_value=False)  # it is the default
 @json_option
-def check_quotas(week: Week | None, as_json: bool) -> int:
+def check_quotas(week: Week | None) -> int:
     """Count the quotas of WEEK, and fail while a measured one is short.
 
     WEEK defaults to the week that is running. The status is 1 if a quota is short, and 2 if one's
@@ -101,13 +97,8 @@ def check_quotas(week: Week | None, as_json: bool) -> int:
     """
     with as_agent() as agent:
         week, quotas = agent.check_quotas(week)
-    if as_json:
-        print_json([quota.to_json() for quota in quotas])
-    elif quotas:
-        say(f"{week}  {week.days}", "strong")
-        print_lines(map(quota_line, quotas))
-    else:
-        say(f"No quota is declared for {week}.")
+    lines = [line_of(f"{week}  {week.days}", "strong"), *map(quota_line, quotas)]
+    emit(quotas, lines if quotas else f"No quota is declared for {week}.")
     states = {progress.state for progress in quotas}
     if "unknown" in states or QUOTAS.read(agent.workspace).notices:
         return FAILED
@@ -116,13 +107,9 @@ def check_quotas(week: Week | None, as_json: bool) -> int:
 
 @quota.command("list")
 @json_option
-def list_quotas(as_json: bool) -> None:
+def list_quotas() -> None:
     """List the quotas in force, oldest week first."""
     _, facts = open_workspace()
     rows = [row for quotas in quotas_in_force(facts.quota_rows).values() for row in quotas]
-    if as_json:
-        print_json([row.data for row in rows])
-    elif rows:
-        print_lines([(f"{row.week}  ", "strong"), (row.terms, "")] for row in rows)
-    else:
-        say("No quota is declared yet.")
+    lines: list[Line] = [[(f"{row.week}  ", "strong"), (row.terms, "")] for row in rows]
+    emit([row.data for row in rows], lines or "No quota is declared yet.")

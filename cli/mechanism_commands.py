@@ -15,16 +15,23 @@ from ..mechanisms.audit.in_force import recorded_states
 from ..mechanisms.audit.report import audit_lines
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE
 from ..mechanisms.proofs.prover import Proof
-from ..models.draft import KINDS, Kind
+from ..models.choices import KINDS, Kind
 from ..models.errors import RetroError
 from ..models.evidence import NOT_RUN
 from ..models.lines import QUOTE_BAR, Line, spaced
 from ..models.text import counted
 from ..models.week import Week
-from ..week.check_report import not_run_lines, proof_line, state_in_words
 from ..week.look_up import ReferenceMatch, look_up_and_check, match_mark
 from ..week.parse import parse_draft
-from ..week.prove import CitedTest, ProofOptions, tests_in_draft, tests_in_row
+from ..week.prove import (
+    CitedTest,
+    ProofOptions,
+    not_run_lines,
+    proof_line,
+    state_in_words,
+    tests_in_draft,
+    tests_in_row,
+)
 from ..week.prove import prove as prove_tests
 from .arguments import (
     DraftArgument,
@@ -39,11 +46,13 @@ from .arguments import (
 from .output import (
     DONE,
     REFUSED,
+    emit,
     json_option,
     notice,
     print_json,
     print_lines,
     say,
+    wants_json,
 )
 
 _PROGRESS_STEPS = 10
@@ -55,7 +64,7 @@ _MOST_PROGRESS_LINES = 10
 @click.argument("draft", required=False)
 @timeout_option
 @json_option
-def prove(draft: str | None, timeout: float, as_json: bool) -> int:
+def prove(draft: str | None, timeout: float) -> int:
     """Run each test that DRAFT cites, with and without the week's work.
 
     The runs are sealed: no network, no secrets, no lasting write. A recorded week needs no draft.
@@ -65,21 +74,16 @@ def prove(draft: str | None, timeout: float, as_json: bool) -> int:
     workspace, facts = open_workspace()
     week, cited = _cited_tests(workspace, facts, resolve_draft(draft, workspace, facts))
     options = ProofOptions(on_start=announce_proofs, seconds=timeout)
-    if not as_json:
+    if not wants_json():
         options = replace(options, on_proof=_print_proof)
     tests = (test for _, _, test in cited)
     found = prove_tests(Writer(workspace, "cli"), facts, week, tests, options)
-    if as_json:
-        proofs = {proof.reference: proof.to_json() for proof in found}
-        print_json(
-            [
-                {"week": str(week), "medium": medium, "reference": reference, "case": test}
-                | proofs[test]
-                for medium, reference, test in dict.fromkeys(cited)
-            ]
-        )
-    else:
-        print_lines(not_run_lines(found))
+    proofs = {proof.reference: proof.to_json() for proof in found}
+    results = [
+        {"week": str(week), "medium": medium, "reference": reference, "case": test} | proofs[test]
+        for medium, reference, test in dict.fromkeys(cited)
+    ]
+    emit(results, not_run_lines(found))
     return REFUSED if any(proof.state == "fails" for proof in found) else DONE
 
 
@@ -121,7 +125,7 @@ def _print_proof(proof: Proof, *_: int) -> None:
 @click.option("--no-run", is_flag=True, help="Only read the project and the recorded weeks.")
 @timeout_option
 @json_option
-def audit(no_run: bool, timeout: float, as_json: bool) -> int:
+def audit(no_run: bool, timeout: float) -> int:
     """Say which mechanisms of the recorded weeks still protect anything.
 
     The case of every Try in force is run, sealed. The status is 1 while one is gone, failing or
@@ -133,10 +137,7 @@ def audit(no_run: bool, timeout: float, as_json: bool) -> int:
         audited.run(RunOptions(audit_progress(), seconds=timeout))
         audited.remember(workspace)
     entries = list(audited.of_all())
-    if as_json:
-        print_json([entry.to_json() for entry in entries])
-    else:
-        print_lines(audit_lines(entries, facts.policy.week_at(facts.now)))
+    emit(entries, audit_lines(entries, facts.policy.week_at(facts.now)))
     return REFUSED if any(entry.is_lost for entry in entries) else DONE
 
 
@@ -161,7 +162,7 @@ def audit_progress() -> Callable[[int, int], None]:
 @click.option("--new", is_flag=True, help="Only the week's work that no Try has.")
 @click.argument("query", default="")
 @json_option
-def refs(kind: Kind | None, week: Week | None, new: bool, query: str, as_json: bool) -> None:
+def refs(kind: Kind | None, week: Week | None, new: bool, query: str) -> None:
     """List the test cases, jobs, hooks, rules, commands, programs and quotas that exist.
 
     What was built in the week and backs no Try yet comes first, and is marked with a +. QUERY is
@@ -170,7 +171,7 @@ def refs(kind: Kind | None, week: Week | None, new: bool, query: str, as_json: b
     with as_agent() as agent:
         week = agent.week(week)
         found = agent.references(week, kind, query, new)
-    if as_json:
+    if wants_json():
         print_json([match.to_json() for match in found])
         return
     print_lines(map(_match_line, found))

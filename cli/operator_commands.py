@@ -29,7 +29,6 @@ from ..ledgers.decisions import FloorsLowered
 from ..ledgers.enrolled_key import key_standing
 from ..ledgers.facts import Facts
 from ..ledgers.gather_facts import gather_facts
-from ..ledgers.rows import Row
 from ..ledgers.verify import restore_rows, verify_lines
 from ..ledgers.verify import verify as verify_ledgers
 from ..ledgers.workspace import Workspace
@@ -39,7 +38,14 @@ from ..models.policy import WEEK_FLOORS
 from ..models.text import counted, slug
 from ..models.week import Week
 from .arguments import open_workspace, parse_week
-from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
+from .output import (
+    DONE,
+    REFUSED,
+    emit,
+    json_option,
+    notice,
+    whole_text,
+)
 
 
 def operator_at_terminal(action: str) -> Operator:
@@ -88,7 +94,7 @@ def operator() -> None:
     help="The enrolled key cannot sign for the new one. The log keeps the reason.",
 )
 @json_option
-def key(file: Path | None, lost: str | None, as_json: bool) -> None:
+def key(file: Path | None, lost: str | None) -> None:
     """Enrol the SSH key in FILE, or replace the enrolled one. With no FILE, make one.
 
     If FILE is the enrolled key, this machine only learns that it is yours, and where it is.
@@ -104,26 +110,21 @@ def key(file: Path | None, lost: str | None, as_json: bool) -> None:
             old_key = ask_for_key(old)
         take_key(person, request, ask_for_key(request), old_key, lost or "")
     row = person.facts().signatures.enrolments[-1]
-    if as_json:
-        print_json({"fingerprint": row.fingerprint, "publicKey": row.public_key, "new": is_new})
-    elif is_new:
-        say(f"Enrolled {row.fingerprint}.")
-    else:
-        say(f"{row.fingerprint} is the enrolled key. This machine now knows it as yours.")
+    said = f"{row.fingerprint} is the enrolled key. This machine now knows it as yours."
+    if is_new:
+        said = f"Enrolled {row.fingerprint}."
+    emit({"fingerprint": row.fingerprint, "publicKey": row.public_key, "new": is_new}, said)
 
 
 @operator.command()
 @json_option
-def log(as_json: bool) -> None:
+def log() -> None:
     """List every action in the operator's name, each as signed, unsigned or invalid."""
     workspace = Workspace.here()
     facts = gather_facts(workspace)
     actions, standing = operator_log(facts), key_standing(workspace, facts.signatures)
-    if as_json:
-        print_json([action.to_json() for action in actions])
-        return
-    print_lines(map(log_line, actions))
-    print_lines([key_line(facts.signatures, standing), *key_alerts(facts, standing)])
+    about_key = [key_line(facts.signatures, standing), *key_alerts(facts, standing)]
+    emit(actions, [*map(log_line, actions), *about_key])
 
 
 # `retro policy`.
@@ -136,20 +137,16 @@ def policy() -> None:
 
 @policy.command()
 @json_option
-def show(as_json: bool) -> None:
+def show() -> None:
     """Print the policy, and whatever in it is looser than the accepted one."""
     _, facts = open_workspace()
-    if not as_json:
-        print_lines(policy_lines(facts))
-        return
-    print_json(
-        {
-            "policy": facts.policy.in_full(),
-            "accepted": facts.accepted_policy and facts.accepted_policy.in_full(),
-            "loosened": [loosening.message for loosening in facts.loosenings],
-            "weekFloors": [row.data for row in facts.decisions.of(FloorsLowered)],
-        }
-    )
+    result = {
+        "policy": facts.policy.in_full(),
+        "accepted": facts.accepted_policy and facts.accepted_policy.in_full(),
+        "loosened": [loosening.message for loosening in facts.loosenings],
+        "weekFloors": [row.data for row in facts.decisions.of(FloorsLowered)],
+    }
+    emit(result, policy_lines(facts))
 
 
 def _floor(typed: str) -> tuple[str, int]:
@@ -174,9 +171,7 @@ def _floor(typed: str) -> tuple[str, int]:
 )
 @click.option("--reason", type=whole_text, metavar="TEXT", help="Why. It is asked for if left out.")
 @json_option
-def accept(
-    week: Week | None, floors: tuple[tuple[str, int], ...], reason: str | None, as_json: bool
-) -> None:
+def accept(week: Week | None, floors: tuple[tuple[str, int], ...], reason: str | None) -> None:
     """Accept a loosened policy or protocol. This is the operator's, and is signed.
 
     With --week, only floors are lowered, and for that week alone: those named by --floor, or
@@ -191,16 +186,13 @@ def accept(
         change = _floor_change(facts, week, dict(floors))
         reason = _reason_for(f"For {week} alone:", change.descriptions, reason, facts)
         unlock(operator)
-        row: Row = lower_floors(operator, change, reason)
+        row = lower_floors(operator, change, reason)
     else:
         messages = [loosening.message for loosening in facts.loosenings]
         reason = _reason_for("From now on:", messages, reason, facts)
         unlock(operator)
         row = accept_policy(operator, facts.loosenings, reason)
-    if as_json:
-        print_json(row.data)
-    else:
-        say(f"Lowered the floors of {week}." if week else "Accepted the policy.")
+    emit(row.data, f"Lowered the floors of {week}." if week else "Accepted the policy.")
 
 
 def _floor_change(facts: Facts, week: Week, floors: dict[str, int]) -> FloorChange:
@@ -249,7 +241,7 @@ def _reason_for(heading: str, changes: list[str], reason: str | None, facts: Fac
 )
 @click.option("--restore", is_flag=True, help="First put back the removed rows that git still has.")
 @json_option
-def verify(reason: str | None, key_file: Path | None, restore: bool, as_json: bool) -> int:
+def verify(reason: str | None, key_file: Path | None, restore: bool) -> int:
     """Name each edited, removed, torn or badly signed row, and each forked or misdated week."""
     workspace = Workspace.here()
     key = read_public_key(key_file) if key_file else None
@@ -266,8 +258,5 @@ def verify(reason: str | None, key_file: Path | None, restore: bool, as_json: bo
         result = verify_ledgers(workspace, key=key)
     for line in result.unchecked:
         notice(line)
-    if as_json:
-        print_json(result.to_json())
-    else:
-        print_lines(verify_lines(result))
+    emit(result, verify_lines(result))
     return REFUSED if result.problems else DONE

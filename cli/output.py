@@ -9,12 +9,19 @@ from typing import Any
 import click
 
 from ..models.errors import Refused, RetroError, explain
+from ..models.json_values import sequence
 from ..models.lines import Line, Tone
 from ..models.text import printable
 
 DONE, REFUSED, FAILED, INTERRUPTED = 0, 1, 2, 130
 
-json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+json_option = click.option(
+    "--json",
+    is_flag=True,
+    expose_value=False,
+    callback=lambda ctx, _, is_given: ctx.meta.update(json=is_given),
+    help="Print the result as JSON.",
+)
 
 _STYLES: dict[Tone, dict[str, Any]] = {
     "strong": {"bold": True},
@@ -35,6 +42,26 @@ def whole_text(text: str) -> str:
     except UnicodeError:
         raise ValueError("it is not UTF-8") from None
     return text
+
+
+def wants_json() -> bool:
+    return click.get_current_context().meta["json"]
+
+
+def emit(result: object, lines: Iterable[Line] | str) -> None:
+    """Print a command's result: as JSON with --json, and otherwise as these lines."""
+    if wants_json():
+        print_json(_as_json(result))
+    elif isinstance(lines, str):
+        say(lines)
+    else:
+        print_lines(lines)
+
+
+def _as_json(result: Any) -> object:
+    if isinstance(result, list):
+        return list(map(_as_json, sequence(result)))
+    return result.to_json() if hasattr(result, "to_json") else result
 
 
 def print_lines(lines: Iterable[Line]) -> None:

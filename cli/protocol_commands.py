@@ -7,7 +7,7 @@ import click
 from ..ledgers.policy_file import load_policy
 from ..ledgers.protocol_file import load_protocol
 from ..ledgers.workspace import Workspace
-from ..models.lines import labelled
+from ..models.lines import labelled, line_of
 from ..models.text import counted
 from ..models.week import Week
 from ..protocol.report import (
@@ -25,7 +25,14 @@ from ..protocol.result_notes import result_notes
 from ..protocol.result_rules import files_of, result_violations, unchecked_results
 from ..protocol.run_history import RunHistory
 from .arguments import parse_week
-from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, print_text, say
+from .output import (
+    DONE,
+    REFUSED,
+    emit,
+    json_option,
+    notice,
+    print_text,
+)
 
 
 @click.group()
@@ -35,7 +42,7 @@ def protocol() -> None:
 
 @protocol.command()
 @json_option
-def check(as_json: bool) -> int:
+def check() -> int:
     """Check every result file that a rule names, and show how the runs that wrote it went."""
     workspace = Workspace.here()
     loaded = load_protocol(workspace)
@@ -45,33 +52,26 @@ def check(as_json: bool) -> int:
     notes = result_notes(workspace, checked)
     for line in unchecked:
         notice(line)
-    if as_json:
-        print_json(
-            {
-                "ok": not violations,
-                "unchecked": unchecked,
-                "files": checked,
-                "notes": [note.model_dump() for note in notes],
-                "violations": [violation.to_json() for violation in violations],
-            }
-        )
-    else:
-        print_lines(line for violation in violations for line in violation_lines(violation))
-        print_lines(result_note_lines(notes))
-        say(f"{counted(len(violations), 'violation')} in {counted(len(checked), 'result file')}")
+    result = {
+        "ok": not violations,
+        "unchecked": unchecked,
+        "files": checked,
+        "notes": [note.model_dump() for note in notes],
+        "violations": [violation.to_json() for violation in violations],
+    }
+    lines = (line for violation in violations for line in violation_lines(violation))
+    total = f"{counted(len(violations), 'violation')} in {counted(len(checked), 'result file')}"
+    emit(result, [*lines, *result_note_lines(notes), line_of(total)])
     return REFUSED if violations else DONE
 
 
 @protocol.command()
 @json_option
-def audit(as_json: bool) -> None:
+def audit() -> None:
     """List the protocol's gaps: what is unenforced, overridden, changed or never used."""
     workspace, history = _open_runs()
     gaps = history.gaps(load_protocol(workspace))
-    if as_json:
-        print_json([gap.to_json() for gap in gaps])
-    else:
-        print_lines(gap_lines(gaps))
+    emit(gaps, gap_lines(gaps))
 
 
 @protocol.command()
@@ -86,50 +86,43 @@ def example() -> None:
 )
 @json_option
 @click.pass_context
-def runs(ctx: click.Context, week: Week | None, as_json: bool) -> None:
+def runs(ctx: click.Context, week: Week | None) -> None:
     """List the recorded runs, oldest first."""
     if ctx.invoked_subcommand:
         return
     workspace, history = _open_runs()
     recorded = history.in_week(week, load_policy(workspace)) if week else history.all()
-    if as_json:
-        print_json([run.to_json() for run in recorded])
-    elif recorded:
-        print_lines(line for run in recorded for line in (run_line(run), *exception_lines(run)))
-    else:
-        say("No run is recorded.")
+    lines = (line for run in recorded for line in (run_line(run), *exception_lines(run)))
+    emit(recorded, lines if recorded else "No run is recorded.")
 
 
 @runs.command()
 @click.argument("a")
 @click.argument("b")
 @json_option
-def compare(a: str, b: str, as_json: bool) -> int:
+def compare(a: str, b: str) -> int:
     """Set two runs side by side, unless a sameAcrossRuns flag differs. A and B begin their ids."""
     workspace, history = _open_runs()
     recorded, loaded = history.all(), load_protocol(workspace)
     pair = find_run(recorded, a), find_run(recorded, b)
     violations = list(run_differences(workspace, loaded, pair))
     cautions = run_cautions(workspace, loaded, pair)
-    if as_json:
-        shown = {
-            "runs": [run.to_json() for run in pair],
-            "violations": [violation.to_json() for violation in violations],
-            "cautions": cautions,
-        }
-        print_json({"ok": not violations, **shown})
-        return REFUSED if violations else DONE
-    print_lines(line for run in pair for line in run_details(run))
-    print_lines(line for violation in violations for line in violation_lines(violation))
-    print_lines(labelled("caution: ", caution, "warn") for caution in cautions)
+    result = {
+        "ok": not violations,
+        "runs": [run.to_json() for run in pair],
+        "violations": [violation.to_json() for violation in violations],
+        "cautions": cautions,
+    }
+    lines = [line for run in pair for line in run_details(run)]
+    lines += (line for violation in violations for line in violation_lines(violation))
+    lines += (labelled("caution: ", caution, "warn") for caution in cautions)
+    verdict = line_of("These runs can be compared.", "good")
     if violations:
-        say("These runs cannot be compared.", "bad")
+        verdict = line_of("These runs cannot be compared.", "bad")
     elif cautions:
-        say(
-            f"No flag keeps these runs apart, but mind {counted(len(cautions), 'caution')}.", "warn"
-        )
-    else:
-        say("These runs can be compared.", "good")
+        mind = counted(len(cautions), "caution")
+        verdict = line_of(f"No flag keeps these runs apart, but mind {mind}.", "warn")
+    emit(result, [*lines, verdict])
     return REFUSED if violations else DONE
 
 

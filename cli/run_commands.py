@@ -13,11 +13,22 @@ from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..mechanisms.audit.sightings import note_words
 from ..models.errors import RetroError, explain
+from ..models.lines import line_of
 from ..protocol.admission import WITHIN_VARIABLE, Admission, RunRequest, admit, close_run
 from ..protocol.report import objection_texts
 from ..protocol.run_history import running_folder
 from ..shell.invocation import OVERRIDE_VARIABLE
-from .output import DONE, REFUSED, json_option, notice, print_json, print_text, say, whole_text
+from .arguments import open_writer
+from .output import (
+    DONE,
+    REFUSED,
+    emit,
+    json_option,
+    notice,
+    print_text,
+    say,
+    whole_text,
+)
 
 RunField = tuple[str, str]
 
@@ -52,18 +63,13 @@ _override_option = click.option(
 @_field_option
 @json_option
 @_command_argument
-def preflight(
-    override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...], as_json: bool
-) -> int:
+def preflight(override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...]) -> int:
     """Check CMD against the protocol, and do not start it. A refusal or an override is recorded."""
-    admission = admit(_writer(), RunRequest(command, dict(fields), override))
-    if as_json:
-        print_json(admission.to_json())
-    elif admission.verdict.objections:
-        for line in _objections(admission):
-            say(line)
+    admission = admit(open_writer(), RunRequest(command, dict(fields), override))
+    if admission.verdict.objections:
+        emit(admission, map(line_of, _objections(admission)))
     else:
-        say("The command keeps to the protocol.", "good")
+        emit(admission, [line_of("The command keeps to the protocol.", "good")])
     return DONE if admission.is_admitted else REFUSED
 
 
@@ -76,7 +82,7 @@ def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, 
 
     Its arguments, input, output, signals and exit status pass through. No shell reads its words.
     """
-    writer, folder = _writer(), Path.cwd()
+    writer, folder = open_writer(), Path.cwd()
     with signals_held() as mask:
         if not (run_id := _start(writer, RunRequest(command, dict(fields), override))):
             return REFUSED
@@ -138,7 +144,7 @@ def run_start(
 ) -> int:
     folder = folder and folder.resolve()
     request = RunRequest(command, dict(fields), override, folder, interpreter="bash", lock=lock)
-    writer = _writer()
+    writer = open_writer()
     if run_id := _start(writer, request):
         say(run_id)
         return DONE
@@ -150,11 +156,7 @@ def run_start(
 @click.argument("run_id")
 @click.argument("status", type=int)
 def run_end(run_id: str, status: int) -> None:
-    close_run(_writer(), run_id, status)
-
-
-def _writer() -> Writer:
-    return Writer(Workspace.here(), "cli")
+    close_run(open_writer(), run_id, status)
 
 
 def _start(writer: Writer, request: RunRequest) -> str | None:

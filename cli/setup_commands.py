@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 from click.shell_completion import get_completion_class
 
-from ..documents.editor_schemas import SCHEMAS, json_schema
+from ..documents.editor_schemas import json_schema
 from ..hooks.agent_set_up import agent_set_ups, guide_text
 from ..hooks.agent_settings import AGENTS, install_agent_hook, uninstall_agent_hook
 from ..hooks.git_hook import check_staged, install_hook, uninstall_hook
@@ -21,6 +21,7 @@ from ..ledgers.policy_file import load_policy
 from ..ledgers.verify import damage_lines
 from ..ledgers.workspace import NoWorkspace, Workspace
 from ..ledgers.writer import Writer
+from ..models.choices import SCHEMA_NAMES
 from ..models.errors import RetroError
 from ..protocol.report import violation_lines
 from ..week.set_up import demand_in_words, set_up, survey_lines, survey_tests
@@ -28,12 +29,14 @@ from .entry import answer_event
 from .output import (
     DONE,
     REFUSED,
+    emit,
     json_option,
     notice,
     print_json,
     print_lines,
     print_text,
     say,
+    wants_json,
     whole_text,
 )
 
@@ -62,7 +65,7 @@ _agent_option = click.option(
     help="Install or renew this agent's hook, and the guide as a skill. It may be repeated.",
 )
 @json_option
-def init(agents: tuple[str, ...], as_json: bool, **typed: str | None) -> None:
+def init(agents: tuple[str, ...], **typed: str | None) -> None:
     """Create .retro/ in this folder. Nothing that you wrote is overwritten."""
     workspace, choices = Workspace(Path.cwd()), SetUpChoices(**typed)
     if agents and choices == DEFAULT_CHOICES:
@@ -79,7 +82,7 @@ def init(agents: tuple[str, ...], as_json: bool, **typed: str | None) -> None:
         sandbox = find_sandbox(workspace.root).back_end.name
     except NoSandbox as cause:
         why_none = str(cause)
-    if as_json:
+    if wants_json():
         print_json(
             {
                 "root": str(workspace.root),
@@ -117,8 +120,7 @@ def init(agents: tuple[str, ...], as_json: bool, **typed: str | None) -> None:
 
 
 @click.command()
-@click.argument("name", type=click.Choice(list(SCHEMAS)))
-@click.option("--json", is_flag=True, hidden=True, expose_value=False)  # it is the default
+@click.argument("name", type=click.Choice(SCHEMA_NAMES))
 def schema(name: str) -> None:
     """Print the JSON Schema of a draft, the policy or the protocol."""
     print_json(json_schema(name))
@@ -167,11 +169,11 @@ def hook() -> None:
 @hook.command()
 @_agent_option
 @json_option
-def install(agent: str | None, as_json: bool) -> None:
+def install(agent: str | None) -> None:
     """Add the check to git's pre-commit hook or to an agent's, and keep what is there."""
     workspace = Workspace.here()
     path, is_changed = install_agent_hook(workspace, agent) if agent else install_hook(workspace)
-    if as_json:
+    if wants_json():
         print_json({"hook": str(path), "changed": is_changed})
         return
     say(f"{'Added the check to' if is_changed else 'The check is already in'} {path}")
@@ -183,14 +185,14 @@ def install(agent: str | None, as_json: bool) -> None:
 @hook.command()
 @_agent_option
 @json_option
-def uninstall(agent: str | None, as_json: bool) -> None:
+def uninstall(agent: str | None) -> None:
     """Take the check out of git's hook or an agent's, and leave the rest as it was."""
     here = Workspace.here()
     path, is_changed = uninstall_agent_hook(here, agent) if agent else uninstall_hook(here)
-    if as_json:
-        print_json({"hook": str(path), "changed": is_changed})
-    else:
-        say(f"{'Took the check out of' if is_changed else 'The check is not in'} {path}")
+    emit(
+        {"hook": str(path), "changed": is_changed},
+        f"{'Took the check out of' if is_changed else 'The check is not in'} {path}",
+    )
 
 
 @hook.command("agent")

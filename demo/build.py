@@ -43,11 +43,11 @@ from ..models.policy import Floors
 from ..models.week import Week
 from ..protocol.admission import PendingRun, RunRequest, judge
 from ..week.answers import owner_decisions
+from ..week.due_draft import due_week
 from ..week.look_up import look_up_and_check
 from ..week.parse import ParsedDraft, parse_draft
 from ..week.prove import ProofOptions, due_for_proof, prove
 from ..week.record import record, with_reason
-from ..week.start_draft import due_week
 
 _COPIES = "data/crossposts.json"
 

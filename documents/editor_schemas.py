@@ -7,18 +7,16 @@ from pydantic.json_schema import GenerateJsonSchema, NoDefault
 from pydantic_core import core_schema
 
 from ..models.base import Model
+from ..models.choices import SCHEMA_NAMES
 from ..models.draft import Draft
 from ..models.json_values import Json
 from ..models.measures import Measure
 from ..models.policy import Policy
 from ..models.protocol import ProtocolFile
 
-SCHEMAS: dict[str, Any] = {
-    "draft": Draft,
-    "policy": Policy,
-    "protocol": ProtocolFile,
-    "measures": dict[str, Measure],
-}
+SCHEMAS: dict[str, Any] = dict(
+    zip(SCHEMA_NAMES, (Draft, Policy, ProtocolFile, dict[str, Measure]), strict=True)
+)
 
 _SCALARS = ["string", "number", "boolean"]
 # What may stand in place of a mapping.

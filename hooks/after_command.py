@@ -97,14 +97,16 @@ def _why_it_is_there(workspace: Workspace, gate: FailingGate) -> str:
 
 def opening_text(event: HookEvent) -> str:
     """`retro status`, for a model that has just forgotten everything."""
-    from ..week.agent import Agent
+    from ..ledgers.gather_facts import gather_facts, with_caches
+    from ..week.status import week_status
 
     for path in Path(calls_folder(event.root)).glob("*.json"):
         with suppress(OSError):  # a call that the client denied is never closed
             if path.stat().st_mtime < time.time() - _LONGEST_CALL_SECONDS:
                 path.unlink()
     try:
-        status = Agent(Workspace(Path(event.root)), "cli").status().text
+        workspace = Workspace(Path(event.root))
+        status = week_status(workspace, with_caches(workspace, gather_facts(workspace))).text
     except (RetroError, OSError) as error:
         return as_said([f"`retro status` cannot say where the week stands: {explain(error)}"])
     return f"{status}\n{_READ_THE_GUIDE}"

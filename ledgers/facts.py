@@ -1,13 +1,14 @@
 """The facts: the policy and the ledgers at one moment, and what follows from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
 
 from ..documents.tree import Document
+from ..models.measured import Measured
 from ..models.policy import Floor, Policy, Requirements
-from ..models.receipts import Receipts
+from ..models.receipts import NO_RECEIPTS, Receipts
 from ..models.week import Week
 from .decisions import Decisions, StoredProtocol
 from .leverage_board import LeverageBoard, LeverageRow
@@ -30,9 +31,18 @@ class Facts:
     signatures: Signatures
     policy_document: Document
     notices: tuple[str, ...]  # ledger lines that were skipped
-    receipts: Receipts | None = None  # None: the mechanisms have not been looked at yet
+    receipts: Receipts = NO_RECEIPTS
+    measured: Measured = field(default_factory=Measured)
     protocol_loosenings: Sequence[Loosening] = ()
     cache_folder: str = ""  # without one, whatever follows from these facts is computed anew
+
+    @property
+    def has_receipts(self) -> bool:
+        """Whether the mechanisms have been looked up."""
+        return self.receipts is not NO_RECEIPTS
+
+    def with_measured(self, week: Week | None, measured: Measured) -> "Facts":
+        return replace(self, measured=replace(measured, week=week))
 
     @property
     def local_now(self) -> datetime:

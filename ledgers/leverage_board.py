@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta
 from itertools import product
 from typing import Literal
 
+from ..models.choices import LEVERAGE_STATUSES, LeverageStatus
 from ..models.json_values import Json
-from ..models.leverage import AUTOMATION_NAME, LEVERAGE_STATUSES, Actor, LeverageStatus, Terms
+from ..models.leverage import AUTOMATION_NAME, Actor, Terms
 from .rows import Row
 
 _AT_REST: tuple[LeverageStatus, ...] = ("idea", "building", "retired")

@@ -12,8 +12,9 @@ from ..ledgers.secrets import masked_command, refuse_tokens
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer, update_leverage_baseline
 from ..mechanisms.languages import may_be_code
+from ..models.choices import HARMLESS_OUTPUTS, OUTPUTS, LeverageStatus
 from ..models.errors import Refused
-from ..models.leverage import HARMLESS_OUTPUTS, OUTPUTS, LeverageStatus, Schedule, Terms, minutes_in
+from ..models.leverage import Schedule, Terms, minutes_in
 from ..models.text import closest, did_you_mean, quoted
 from .gate import LeverageGate, find_automation, leverage_gate, status_row, stopping_gate
 from .routine_files import file_hashes, fingerprints, named_files

@@ -13,8 +13,9 @@ from ..ledgers.ledger import LEVERAGE
 from ..ledgers.leverage_board import Automation, LeverageRow
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
+from ..models.choices import LeverageStatus
 from ..models.errors import Refused, RetroError, explain
-from ..models.leverage import AUTOMATION_NAME, Actor, LeverageStatus, Schedule, Terms
+from ..models.leverage import AUTOMATION_NAME, Actor, Schedule, Terms
 from ..models.text import closest, did_you_mean, quoted
 from .routine_start import search_path
 from .schedulers import SCHEDULERS, scheduler_for

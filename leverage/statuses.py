@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple
 from ..ledgers.facts import Facts
 from ..ledgers.leverage_board import Automation
 from ..ledgers.workspace import Workspace
-from ..models.leverage import LeverageStatus, Schedule, minutes_in
+from ..models.choices import LeverageStatus
+from ..models.leverage import Schedule, minutes_in
 from ..models.lines import QUOTE_BAR, Line, Span, Tone, labelled, spaced
 from ..models.text import counted, one_line
 from .gate import unit_name

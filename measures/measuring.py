@@ -8,6 +8,7 @@ from ..ledgers.ledger import QUOTAS
 from ..ledgers.rows import QuotaRow, quotas_in_force
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
+from ..models.choices import MOST_ROWS, SHOWN_ROWS
 from ..models.draft import Draft
 from ..models.errors import Refused, RetroError
 from ..models.measured import Definitions, Judgement, Measured, NamedFigure, QuotaProgress
@@ -18,8 +19,6 @@ from ..models.week import Week
 from .definitions import load_definitions
 from .results import samples_of, series_of
 from .week_figures import judge_promises, promises_due
-
-SHOWN_ROWS, MOST_ROWS = 30, 10_000
 
 
 def measure_week(

@@ -214,10 +214,9 @@ def quota_lines(facts: Facts, week: Week, medium: str) -> Iterator[Line]:
 
     The number leads, as a pane cuts the line short. The facts must hold a survey.
     """
-    measured = facts.receipts.measured if facts.receipts else Measured()
     quotas = (*quotas_in(facts, week), *quotas_in(facts, week + 1))
     for quota in (quota for quota in quotas if quota.medium in ("", medium)):
-        progress = quota_progress(quota, measured)
+        progress = quota_progress(quota, facts.measured)
         mark, tone = _MARKS[progress.state]
         when = "" if progress.week == str(week) else " next week"
         amount = f"{progress.amount}{when}"

@@ -119,8 +119,7 @@ class WeekFigures:
 
     def __init__(self, draft: Draft, week: Week | None, facts: Facts) -> None:
         self._draft, self.week, self._facts = draft, week, facts
-        receipts = facts.receipts
-        self.measured = receipts.measured if receipts and receipts.week == week else Measured()
+        self.measured = facts.measured if facts.measured.week == week else Measured()
         self._settled = facts.settled_row(week)
 
     @cached_property

@@ -11,15 +11,14 @@ from typing import Annotated, Any, Literal, NamedTuple, Self, get_args
 from pydantic import AfterValidator, Field
 
 from .base import Model, ToolWritten, WithShorthand, any_spelling_of
+from .choices import KINDS, Kind
 from .evidence import StoredReceipt
 from .measures import Expectation, Figure, Measure
 from .paths import SUMMARY, WHOLE_WEEK, ItemPath, canonical_path
 
-Kind = Literal["quota", "commit-gate", "cli", "owner-decision", "one-off"]
 TryStatus = Literal["new", "existing"]
 Verdict = Literal["kept", "partly", "dropped"]
 
-KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[TryStatus, ...] = get_args(TryStatus)
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 SECTIONS: dict[str, str] = {

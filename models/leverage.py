@@ -3,17 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 from datetime import UTC, datetime, timedelta
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, NamedTuple
 
 from .base import Model
 from .text import comparable, quoted
 
-LeverageStatus = Literal["idea", "building", "trial", "live", "retired"]
 Actor = Literal["agent", "installer", "routine", "operator"]
-
-LEVERAGE_STATUSES: tuple[LeverageStatus, ...] = get_args(LeverageStatus)
-HARMLESS_OUTPUTS = ("report", "draft", "status")
-OUTPUTS = (*HARMLESS_OUTPUTS, "send", "publish", "spend", "actuate")
 
 # A name becomes part of a unit's name and of a path, so it is kept plain.
 AUTOMATION_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,47}")

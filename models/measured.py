@@ -132,6 +132,7 @@ class Measured:
     asked: frozenset[str] = frozenset()  # the names that the draft cited when this was gathered
     due: Sequence[Promise] = ()  # what earlier Try items promised of this week
     samples: dict[str, RowSample] = field(default_factory=dict[str, RowSample])  # for the app
+    week: Week | None = None  # whose draft or row asked for these
 
     def figure(self, name: str, week: Week) -> Figure | None:
         """None if there is no such measure, or it has not been counted yet."""

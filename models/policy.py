@@ -27,7 +27,6 @@ from .text import (
 from .week import Week
 
 MAX_MEDIA = 9
-TEST_SECONDS = 120  # for one run of one test file, which may have to compile first
 DEFAULT_MEDIA = {
     "gumroad": "Gumroad",
     "bluesky": "Bluesky",

@@ -6,7 +6,6 @@ from typing import Literal, NamedTuple
 
 from .draft import Citation, Kind
 from .evidence import NOT_RUN, MechanismState, ProofState, Wiring
-from .measured import Measured
 from .policy import WindowName
 from .week import Week
 
@@ -142,5 +141,7 @@ class Receipts:
     end_commits: dict[WindowName, str | None] = field(default_factory=dict[WindowName, str | None])
     offers: Sequence[CitableMechanism] = ()  # only after a survey
     unread: Sequence[tuple[Kind, str]] = ()  # why the offers of a kind may be incomplete
-    measured: Measured = field(default_factory=Measured)
     broken: Sequence[BrokenMechanism] = ()
+
+
+NO_RECEIPTS = Receipts(None, {})  # the mechanisms have not been looked up yet

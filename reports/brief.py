@@ -135,7 +135,7 @@ class _Brief:
         yield from (figures := list(self.figures()))
         if definitions.failure:
             yield _entry("✗", f"The measures cannot be read: {definitions.failure}")
-        elif self._facts.receipts is None:
+        elif not self._facts.has_receipts:
             yield _entry("·", "Counting the measures…", "muted")
         elif not figures:
             text = "No measure is defined, so nothing here is counted from the business's data."
@@ -368,7 +368,7 @@ class _Brief:
     def _broken_mechanisms(self, is_alone: bool) -> Iterator[Entry]:
         """Those that broke by the week's record, and those that are broken today."""
         row, receipts = self._reading.row, self._facts.receipts
-        today = [broken.found for broken in receipts.broken] if receipts else []
+        today = [broken.found for broken in receipts.broken]
         today += (_state_of(one) for one in self._reading.code.today.values() if one.is_lost)
         # An edited test is told once. Any other stays until it is mended or retired.
         due = (one for one in today if not (one.state == "edited-to-pass" and one.is_graded))

@@ -85,8 +85,8 @@ class Publication:
     def _latest(self, is_for_others: bool, causes_said: set[str]) -> WeekView:
         row, root = self.rows[-1], self._workspace.root
         broken = recently_broken(work_tree(root, self._facts), self._facts, row.week, weeks_back=1)
-        receipts = Receipts(row.week, {}, measured=self._measured, broken=broken)
-        facts = replace(self._facts, receipts=receipts)
+        receipts = Receipts(row.week, {}, broken=broken)
+        facts = replace(self._facts, receipts=receipts).with_measured(row.week, self._measured)
         news = gather_news(self._workspace, facts, row.week)
         code = week_code(root, facts, row.week, dict(row.draft.tries()), is_recorded=True)
         if is_for_others:

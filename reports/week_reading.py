@@ -124,7 +124,7 @@ def week_code(
 
 
 def _edited_tests(root: Path, facts: Facts, week: Week) -> Iterator[tuple[str, MechanismCode]]:
-    row, broken = facts.weeks.winner(week), facts.receipts.broken if facts.receipts else ()
+    row, broken = facts.weeks.winner(week), facts.receipts.broken
     states = (*(row.audit.changes if row else ()), *(one.found for one in broken))
     edited = {(one.week, one.reference) for one in states if one.state == "edited-to-pass"}
     for name in {name for name, _ in edited}:
@@ -173,8 +173,8 @@ class WeekReading:
         runs: Sequence[Run] = (),
     ) -> "WeekReading":
         """For `show` and a list of many weeks: no code is looked up."""
-        receipts = Receipts(row.week, {}, measured=measured)  # and none of the open draft's
-        validation = _as_recorded(row, replace(facts, receipts=receipts))
+        facts = replace(facts, receipts=Receipts(row.week, {}))  # and none of the open draft's
+        validation = _as_recorded(row, facts.with_measured(row.week, measured))
         code = WeekCode(
             today={entry.path: entry for entry in audited},
             looked_up=frozenset(map(code_key, validation.tries.values())),

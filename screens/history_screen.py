@@ -18,7 +18,6 @@ from ..ledgers.enrolled_key import key_standing
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..models.lines import BLANK, Line, Span, line_of, spaced
-from ..models.measured import Measured
 from ..models.text import quoted
 from ..models.week import Week
 from ..reports.history import rewrite_lines
@@ -43,7 +42,7 @@ class HistoryScreen(Browser[WeekChoice]):
     def __init__(self, operator: Operator, facts: Facts, start_at: Week | None) -> None:
         super().__init__("History")
         self._operator, self._workspace = operator, operator.workspace
-        self._facts, self._start_at, self._receipts = facts, start_at, facts.receipts
+        self._facts, self._start_at, self._measured = facts, start_at, facts.measured
 
     def on_mount(self) -> None:
         self._fill(_LOG if unacknowledged(self._workspace, self._facts) else self._start_at)
@@ -90,8 +89,7 @@ class HistoryScreen(Browser[WeekChoice]):
         for rewrite in reversed(self._facts.weeks.rewrites(row.week)):
             if row.id in (rewrite[0].id, rewrite[1].id):
                 yield from (*rewrite_lines(*rewrite, self._facts.policy), BLANK)
-        measured = self._receipts.measured if self._receipts else Measured()
-        yield from week_lines(self._workspace, row, self._facts, measured)
+        yield from week_lines(self._workspace, row, self._facts, self._measured)
 
     def _sign_off(self, row: WeekRow) -> None:
         progress = SeenItems(self._workspace, str(row.week)).progress(row.draft.statements())

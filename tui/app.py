@@ -26,7 +26,7 @@ from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import ReviewSession
 from ..screens.review.session_screen import SessionScreen
 from ..screens.set_up_screen import NewWorkspace, SetUpDialog
-from ..week.start_draft import first_week
+from ..week.due_draft import first_week
 from .keyboard import KeyQueue, repair_input
 
 _TERMINAL_SECONDS = 1

@@ -1,35 +1,33 @@
-"""The agent's actions. The command line and the MCP server both call these, and add no rule."""
+"""The agent's actions. The command line and the MCP server both call these, and add no rule.
+
+Each action imports the heavy parts that it needs, so that a small edit does not load them all.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from ..documents.tree import Document, Plain
 from ..ledgers.facts import Facts
-from ..ledgers.gather_facts import facts_despite_policy, with_caches
-from ..ledgers.rows import QuotaRow, Via
+from ..ledgers.gather_facts import with_caches
+from ..ledgers.rows import Via
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
-from ..leverage.agent_moves import describe_automation, pause_routines, set_automation_status
-from ..leverage.statuses import AutomationStatus, automation_statuses
-from ..measures.measuring import check_quotas, declare_quota, list_figures
+from ..measures.measuring import check_quotas, measure_week
 from ..mechanisms.audit.use import note_quota_check
 from ..models.draft import Kind
 from ..models.findings import Finding
 from ..models.json_values import Json
-from ..models.leverage import LeverageStatus
-from ..models.measured import NamedFigure, QuotaProgress
+from ..models.measured import QuotaProgress
 from ..models.paths import ItemPath, TreePath, dotted
 from ..models.week import Week
-from ..protocol.admission import Admission, RunRequest, admit
-from .check import CheckReport
+from .check import CheckReport, check
+from .due_draft import document_at, due_week
 from .item_edits import ItemEditor
 from .look_up import ReferenceMatch, look_up_and_check, search_references, survey, unclaimed_work
 from .parse import parse_draft
 from .prove import ProofOptions
 from .record import RecordResult, prove_and_record, with_reason
-from .start_draft import StartedDraft, document_at, due_week, start_draft
-from .status import Status, week_status
 
 
 class EditResult(NamedTuple):
@@ -81,18 +79,22 @@ class Agent(Writer):
     def document(self, week: Week) -> Document:
         return document_at(self.workspace, self.facts(), self.workspace.draft(week), week)
 
-    def status(self) -> Status:
-        return week_status(self.workspace, self.facts_for_showing())
-
-    def start_draft(self, week: Week | None) -> StartedDraft:
-        return start_draft(self.workspace, self.facts_for_showing(), self.week(week))
-
     def edit(
-        self, week: Week | None, change: Callable[[ItemEditor], TreePath], is_removal: bool = False
+        self,
+        week: Week | None,
+        change: Callable[[ItemEditor], TreePath],
+        is_removal: bool = False,
+        is_quick: bool = False,
     ) -> EditResult:
-        week = self.week(week)
-        path = change(ItemEditor(self.workspace, week, self.facts()))
-        return EditResult(path, self.check(self.document(week), week), is_removal)
+        """With `is_quick`, the mechanisms are looked up only after an edit of a Try or a grade."""
+        week, facts = self.week(week), self.facts_for_showing()
+        path = change(ItemEditor(self.workspace, week, facts))
+        document = self.document(week)
+        if not is_quick or path[2:3] in (("tryNext",), ("priorTryReview",)):
+            return EditResult(path, self.check(document, week), is_removal)
+        parsed = parse_draft(document, facts, week)
+        measured = measure_week(self.workspace, facts, week, parsed.draft, survey=False)
+        return EditResult(path, check(parsed, facts.with_measured(week, measured)), is_removal)
 
     def write_draft(self, week: Week, given: Mapping[str, Plain], view: Plain) -> Plain:
         """`view` is the draft as the caller last knew it, if it does. Returns the next one."""
@@ -126,26 +128,15 @@ class Agent(Writer):
         return weeks.require(week or max(weeks, default=None))
 
     def references(
-        self, week: Week | None, kind: Kind | None, query: str, only_new: bool
+        self, week: Week, kind: Kind | None, query: str, only_new: bool
     ) -> list[ReferenceMatch]:
-        facts, claimed = survey(self.workspace, self.facts_for_showing(), self.week(week))
-        unread = facts.receipts.unread if facts.receipts else ()
-        self.notices += [why for its_kind, why in unread if kind in (None, its_kind)]
+        facts, claimed = survey(self.workspace, self.facts_for_showing(), week)
+        self.notices += [why for its_kind, why in facts.receipts.unread if kind in (None, its_kind)]
         found = search_references(facts, claimed, kind, query)
         if not only_new:
             return found
         new = {(match.kind, match.reference) for match in unclaimed_work(facts, claimed)}
         return [match for match in found if (match.kind, match.reference) in new]
-
-    def figures(self, week: Week | None, name: str | None, most_rows: int) -> list[NamedFigure]:
-        return list_figures(
-            self.workspace, self.facts_for_showing(), self.week(week), name, most_rows
-        )
-
-    def declare_quota(
-        self, week: Week, name: str, target: int, medium: str | None, measure: str | None = None
-    ) -> QuotaRow:
-        return declare_quota(self, week, name, target, medium, measure or "")
 
     def check_quotas(self, week: Week | None) -> tuple[Week, list[QuotaProgress]]:
         """Here a week of None is the one that is running, as a publishing script means it."""
@@ -154,22 +145,3 @@ class Agent(Writer):
         quotas = check_quotas(self.workspace, facts, week)
         note_quota_check(self, week, quotas)
         return week, quotas
-
-    def automations(self) -> tuple[list[AutomationStatus], Facts]:
-        """A broken policy must not make a pause or a retirement look as if it had failed."""
-        facts = facts_despite_policy(self.workspace)
-        return automation_statuses(self.workspace, facts), facts
-
-    def describe_automation(
-        self, name: str, status: LeverageStatus | None, changes: Mapping[str, object]
-    ) -> None:
-        describe_automation(self, name, status, changes)
-
-    def set_automation_status(self, name: str, status: LeverageStatus) -> None:
-        set_automation_status(self, name, status)
-
-    def pause_routines(self) -> None:
-        pause_routines(self)
-
-    def preflight(self, request: RunRequest) -> Admission:
-        return admit(self, request)

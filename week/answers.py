@@ -123,3 +123,8 @@ def _subject_of(remark: Remark) -> str:
         return f"{remark.medium} in {remark.week}"
     part = quoted(remark.item) if remark.item else f"the {SECTIONS[remark.section]} list"
     return f"{part} of {remark.medium} in {remark.week}"
+
+
+def operators_words(workspace: Workspace, facts: Facts) -> list[str]:
+    """What waits for a reply, and then the answers and notes, the latest first."""
+    return [*comments_to_answer(workspace, facts), *reversed(recent_answers(facts))]

@@ -88,7 +88,7 @@ class CheckReport:
         """Whether the draft cites something that has not been looked up yet, as in the UI."""
         if (validation := self.validation) is None:
             return False
-        if validation.facts.receipts is None or validation.data.is_pending:
+        if not validation.facts.has_receipts or validation.data.is_pending:
             return True
         return len(validation.receipts) < len(validation.tries)
 

@@ -1,20 +1,17 @@
 """A check, written out: its findings, each medium's counters, and the evidence of a Try."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
 
 from ..measures.week_figures import FigureCounts
-from ..mechanisms.proofs.prover import Proof
-from ..models.evidence import NOT_RUN, Novelty, StoredReceipt, sandbox_note
-from ..models.findings import Finding, FloorCounter, MediumCounters
-from ..models.lines import Line, Span, labelled, line_of, spaced
+from ..models.evidence import Novelty, StoredReceipt
+from ..models.findings import Finding, FloorCounter, MediumCounters, tally
+from ..models.lines import BLANK, Line, Span, labelled, line_of, spaced
 from ..models.text import counted, one_line
 from .check import CheckReport
-from .rules.mechanism_rules import not_run_in_words
 
-_PROOFS: dict[str | None, Span] = {
+PROOF_MARKS: dict[str | None, Span] = {
     "bites": ("✓ proved", "good"),
     "passes": ("! passes without the work", "warn"),
     "fails": ("✗ fails", "bad"),
@@ -72,7 +69,22 @@ def finding_lines(finding: Finding, place: str) -> list[Line]:
     return [*lines, [("  fix: ", "muted"), (finding.fix, "")]]
 
 
-def counter_table(report: CheckReport) -> Iterator[Line]:
+def report_lines(report: CheckReport, verdict: str) -> Iterator[Line]:
+    for finding in report.findings:
+        yield from finding_lines(finding, finding.place)
+    if report.findings:
+        yield BLANK
+    yield from _counter_table(report)
+    if figures := figure_counts_line(report.figures):
+        yield figures
+    counts = f" ({tally(report.findings)})" if report.findings else ""
+    yield [
+        (f"{report.week or 'The draft'} {verdict}", "good" if report.ok else "bad"),
+        (counts, ""),
+    ]
+
+
+def _counter_table(report: CheckReport) -> Iterator[Line]:
     if report.validation is None:
         return
     table: list[Line] = []
@@ -95,26 +107,6 @@ def counter_table(report: CheckReport) -> Iterator[Line]:
 # A Try's evidence in a few words.
 
 
-def proof_line(proof: Proof) -> Line:
-    """The cause for which a test was not run is the same for all, and is said once elsewhere."""
-    detail = "" if proof.sandbox == NOT_RUN else proof.detail
-    remarks = spaced((detail, "muted"), (sandbox_note(proof.sandbox), "muted"))
-    return [
-        (f"{state_in_words(proof):<8}", _PROOFS[proof.state][1]),
-        (proof.reference, ""),
-        *remarks,
-    ]
-
-
-def state_in_words(proof: Proof) -> str:
-    return NOT_RUN_MARK[0] if proof.sandbox == NOT_RUN else proof.state
-
-
-def not_run_lines(proofs: Iterable[Proof]) -> list[Line]:
-    causes = Counter(proof.detail for proof in proofs if proof.sandbox == NOT_RUN)
-    return [line_of(not_run_in_words(count, cause), "warn") for cause, count in causes.items()]
-
-
 def evidence_spans(evidence: StoredReceipt | None) -> list[Span]:
     if evidence is None:
         return []
@@ -128,7 +120,7 @@ def evidence_spans(evidence: StoredReceipt | None) -> list[Span]:
 def evidence_notes(evidence: StoredReceipt) -> list[Span]:
     not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
     is_unrun = evidence.is_not_run or (evidence.test and evidence.novelty and not evidence.proof)
-    proof: Span = NOT_RUN_MARK if is_unrun else _PROOFS.get(evidence.proof, ("", ""))
+    proof: Span = NOT_RUN_MARK if is_unrun else PROOF_MARKS.get(evidence.proof, ("", ""))
     if evidence.quota_met:
         proof = f"✓ met, by {one_line(evidence.quota_measure)}", "good"
     elif evidence.quota_measure:

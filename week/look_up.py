@@ -38,7 +38,7 @@ def with_receipts(
         if week:
             broken = recently_broken(tree, replace(facts, receipts=receipts), week)
             receipts = replace(receipts, broken=broken)
-    return replace(facts, receipts=replace(receipts, measured=measured.result()))
+    return replace(facts, receipts=receipts).with_measured(week, measured.result())
 
 
 def look_up_and_check(workspace: Workspace, facts: Facts, parsed: ParsedDraft) -> CheckReport:
@@ -55,7 +55,7 @@ def survey(workspace: Workspace, facts: Facts, week: Week) -> tuple[Facts, set[s
     declared = {piece.name for piece in _quota_gains(receipts)}
     names = {quota.measure for quota in facts.quota_rows if quota.title in declared}
     measured = measure_named(workspace, facts, names)
-    facts = replace(facts, receipts=replace(receipts, measured=measured))
+    facts = replace(facts, receipts=receipts).with_measured(week, measured)
     if parsed.document.root:
         return facts, Validation(parsed, facts).claimed_pieces()
     row = facts.weeks.winner(week)
@@ -109,14 +109,13 @@ def search_references(
     The facts must hold a survey.
     """
     ranked: list[tuple[tuple[int, bool, bool, int], ReferenceMatch]] = []
-    offers = facts.receipts.offers if facts.receipts else ()
     refused = _refused_quotas(facts, claimed)
     kinds: Sequence[Kind] = [kind] if kind else KINDS_WITH_REFERENCE
     for searched in kinds:
         wanted = comparable(canonical_reference(searched, query)).replace(" ", "")[:200]
         # Possessive, so that a long query cannot make the search backtrack.
         pattern = re.compile("".join(f"[^{re.escape(c)}]*+({re.escape(c)})" for c in wanted))
-        for offer in (offer for offer in offers if offer.kind == searched):
+        for offer in (offer for offer in facts.receipts.offers if offer.kind == searched):
             name = comparable(offer.mechanism.reference).replace(" ", "")
             if wanted in name:
                 tightness, spread = int(name != wanted), 0
@@ -137,8 +136,6 @@ def _quota_gains(receipts: Receipts) -> list[WorkPiece]:
 
 def _refused_quotas(facts: Facts, claimed: Collection[str]) -> set[str]:
     """By id: each that asks for nothing, and all but one of those that share a measure."""
-    if facts.receipts is None:
-        return set()
     declared = _quota_gains(facts.receipts)
     demanding = (
         WeekFigures(Draft(), facts.receipts.week, facts).demanding(FoundWork(declared)).pieces

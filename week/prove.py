@@ -1,6 +1,7 @@
 """Which cited tests are proved, and putting each proof on record."""
 
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -15,13 +16,16 @@ from ..ledgers.writer import Writer
 from ..mechanisms.proofs.prover import Proof, Prover
 from ..mechanisms.proofs.stored import hash_of_test
 from ..mechanisms.receipts import rollback_of, work_hash, work_tree
+from ..models.choices import TEST_SECONDS
 from ..models.errors import Refused
-from ..models.evidence import NOT_RUN, UNSEALED
+from ..models.evidence import NOT_RUN, UNSEALED, sandbox_note
 from ..models.json_values import Json
+from ..models.lines import Line, line_of, spaced
 from ..models.paths import ItemPath, dotted
-from ..models.policy import TEST_SECONDS
 from ..models.week import Week
 from .check import CheckReport
+from .check_report import NOT_RUN_MARK, PROOF_MARKS
+from .rules.mechanism_rules import not_run_in_words
 from .validation import Validation
 
 
@@ -165,3 +169,26 @@ def _store_if_new(writer: Writer, facts: Facts, row: ProofRow) -> None:
     if next(earlier, ProofRow()).content() != row.content():
         with writer.workspace.locked():
             writer.append(PROOFS, row)
+
+
+# A proof in a few words.
+
+
+def proof_line(proof: Proof) -> Line:
+    """The cause for which a test was not run is the same for all, and is said once elsewhere."""
+    detail = "" if proof.sandbox == NOT_RUN else proof.detail
+    remarks = spaced((detail, "muted"), (sandbox_note(proof.sandbox), "muted"))
+    return [
+        (f"{state_in_words(proof):<8}", PROOF_MARKS[proof.state][1]),
+        (proof.reference, ""),
+        *remarks,
+    ]
+
+
+def state_in_words(proof: Proof) -> str:
+    return NOT_RUN_MARK[0] if proof.sandbox == NOT_RUN else proof.state
+
+
+def not_run_lines(proofs: Iterable[Proof]) -> list[Line]:
+    causes = Counter(proof.detail for proof in proofs if proof.sandbox == NOT_RUN)
+    return [line_of(not_run_in_words(count, cause), "warn") for cause, count in causes.items()]

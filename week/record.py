@@ -124,7 +124,7 @@ def _append_if_ok(
     draft_before: bytes | None,
 ) -> RecordResult:
     """The facts hold the draft's receipts. The audit knows more than those of what has broken."""
-    if parsed.week and facts.receipts:
+    if parsed.week:
         receipts = replace(facts.receipts, broken=audit.broken_before(parsed.week))
         facts = replace(facts, receipts=receipts)
     report = check(parsed, facts)

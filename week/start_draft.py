@@ -1,80 +1,32 @@
-"""Which week is due, reading its draft, and starting one with a list of the week's facts."""
+"""Starting a week's draft.
 
-from collections.abc import Sequence
-from dataclasses import replace
+The week's facts are listed each time, and never written into the draft, where they would go stale.
+"""
+
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..documents.tree import Document
 from ..documents.yaml_reader import read_document
 from ..documents.yaml_writer import dump_yaml
 from ..host.files import create_file, replace_file
-from ..ledgers.draft_file import draft_bytes, read_draft, verified_bytes
+from ..ledgers.draft_file import draft_bytes, verified_bytes
 from ..ledgers.facts import Facts
-from ..ledgers.gather_facts import gather_facts
 from ..ledgers.new_workspace import write_schemas
 from ..ledgers.workspace import Workspace
 from ..measures.measuring import measure_week, named_figures
 from ..measures.week_figures import WeekFigures
 from ..models.draft import Draft
-from ..models.errors import RetroError
-from ..models.findings import Finding
 from ..models.json_values import Json
+from ..models.lines import Line, line_of
 from ..models.measured import Judgement, NamedFigure
-from ..models.receipts import Receipts
+from ..models.text import one_line
 from ..models.week import Week
-from .answers import comments_to_answer, recent_answers
+from .answers import operators_words
 from .events import WeekEvent, week_events
 from .look_up import survey
 from .problems import ReturningProblem, returning_problems
 from .skeleton import following_policy, following_previous_week, starting_document
-
-
-def due_week(workspace: Workspace, facts: Facts) -> Week:
-    """The week to review when none is named."""
-    this_week = facts.policy.week_at(facts.now)
-    if ended := [week for week in workspace.drafted_weeks() if week < this_week]:
-        return ended[0]
-    if not any(facts.weeks) and workspace.draft(this_week).exists():
-        return this_week  # the first week is the one that was begun
-    row = facts.weeks.winner(this_week - 1)
-    if row is None or (row.recorded_at and row.recorded_at < this_week.start(facts.policy.zone)):
-        return this_week - 1
-    return this_week
-
-
-def first_week(facts: Facts) -> Week:
-    """For a newcomer: the earliest week for which a test that is written today can count."""
-    this_week = facts.policy.week_at(facts.now)
-    return this_week - 1 if facts.now < facts.policy.grace_end(this_week - 1) else this_week
-
-
-def why_nothing_is_due(workspace: Workspace, facts: Facts) -> str | None:
-    """A week that is recorded, not begun on or still going on is no fault of the repository."""
-    week = due_week(workspace, facts)
-    if not workspace.draft(week).exists():
-        return f"{week} has no draft"
-    return f"{week} has not ended" if facts.now < week.end(facts.policy.zone) else None
-
-
-def document_at(workspace: Workspace, facts: Facts, path: Path, week: Week | None) -> Document:
-    """The draft in a file. `week` is the one whose own draft that is, if any."""
-    if document := read_draft(workspace, path):
-        return document
-    name = workspace.name_of(path)
-    if week is None:
-        raise RetroError(f"{name}: no such file. DRAFT is a week such as 2026-W31, a file, or -.")
-    # Another process may have recorded it, and moved it aside, since the facts were gathered.
-    if row := gather_facts(workspace, facts.now).weeks.winner(week):
-        message = f"{week} is already recorded ({row.when}) and has no draft"
-        fix = f"To rewrite it, run `retro draft {week}` and edit the file."
-        duplicate = Finding("week.duplicate", (), message, fix, file=name, line=1, column=1)
-        return Document(name, None, (duplicate,))
-    raise RetroError(f"{week} has no draft. Start one with `retro draft {week}`.", str(week))
-
-
-# Starting a week's draft. Its facts are listed each time and never written into it, where they
-# would go stale.
 
 
 class StartedDraft(NamedTuple):
@@ -100,6 +52,21 @@ class StartedDraft(NamedTuple):
             "Problems that return. If one still holds, name it in `repeats`": self.returning,
         }
         return {title: entries for title, entries in lists.items() if entries}
+
+    def lines(self, workspace: Workspace) -> Iterator[Line]:
+        week, weeks = self.week, self.facts.weeks
+        state = f"{week} already has a draft, left as it is"
+        if self.is_created:
+            row = weeks.winner(week)
+            state = f"Started {week} from row {row.short_id}" if row else f"Started {week}"
+        elif self.is_updated:
+            state = f"{week}'s draft now follows the policy and the latest recorded week"
+        yield line_of(f"{state}: {workspace.name_of(self.path)}")
+        if self.is_created and (previous := weeks.before(week)):
+            yield line_of(f"It lists the Try items of {previous.week} for grading.")
+        for title, entries in self.lists.items():
+            yield line_of(f"{title}:", "strong")
+            yield from (line_of(f"  {one_line(str(entry))}") for entry in entries)
 
     def to_json(self) -> Json:
         previous = self.facts.weeks.before(self.week)
@@ -129,7 +96,7 @@ def start_draft(workspace: Workspace, facts: Facts, week: Week) -> StartedDraft:
     is_updated = not is_created and _bring_up_to_date(workspace, facts, week)
     surveyed, claimed = survey(workspace, facts, week)
     measured = measure_week(workspace, facts, week, Draft(), survey=True)
-    with_data = replace(facts, receipts=Receipts(week, {}, measured=measured))
+    with_data = facts.with_measured(week, measured)
     return StartedDraft(
         week,
         path,
@@ -142,11 +109,6 @@ def start_draft(workspace: Workspace, facts: Facts, week: Week) -> StartedDraft:
         judgements=WeekFigures(Draft(), week, with_data).judgements,
         returning=returning_problems(facts.weeks, week),
     )
-
-
-def operators_words(workspace: Workspace, facts: Facts) -> list[str]:
-    """What waits for a reply, and then the answers and notes, the latest first."""
-    return [*comments_to_answer(workspace, facts), *reversed(recent_answers(facts))]
 
 
 def _bring_up_to_date(workspace: Workspace, facts: Facts, week: Week) -> bool:

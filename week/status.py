@@ -17,16 +17,16 @@ from ..models.measured import Judgement, QuotaProgress
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.watching import watched_days, watching_in_words
+from .answers import operators_words
 from .look_up import survey, unclaimed_work
 from .problems import ReturningProblem, returning_problems
-from .start_draft import operators_words
 
 MOST_CHARACTERS = 1900
 _FULL = "retro status --full"
 _IN_FORCE = "The latest Try items in force (`retro audit --no-run` has all)"
 
 
-class Section(NamedTuple):
+class StatusSection(NamedTuple):
     title: str
     entries: Sequence[str]
     command: str = _FULL  # that lists what the page leaves out
@@ -111,17 +111,17 @@ class Status:
         return "\n".join(lines)
 
     @cached_property
-    def _sections(self) -> list[Section]:
+    def _sections(self) -> list[StatusSection]:
         """Most urgent first."""
         tries = [f"{medium} {quoted(text, 120)}" for medium, text in self.tries]
         return [
-            Section("The operator", list(map(one_line, self.operator))),
-            Section("Due", [f"{week} {step}" for week, step in self.due.items()]),
-            Section("Broken when last audited", list(map(_broken_line, self.broken))),
-            Section("Expected this week", list(map(_expectation_line, self.expectations))),
-            Section("Quotas", list(map(_quota_line, self.quotas)), "retro quota check"),
-            Section("Problems that return", list(map(str, self.returning))),
-            Section(_IN_FORCE, tries, is_filler=True),
+            StatusSection("The operator", list(map(one_line, self.operator))),
+            StatusSection("Due", [f"{week} {step}" for week, step in self.due.items()]),
+            StatusSection("Broken when last audited", list(map(_broken_line, self.broken))),
+            StatusSection("Expected this week", list(map(_expectation_line, self.expectations))),
+            StatusSection("Quotas", list(map(_quota_line, self.quotas)), "retro quota check"),
+            StatusSection("Problems that return", list(map(str, self.returning))),
+            StatusSection(_IN_FORCE, tries, is_filler=True),
         ]
 
     def to_json(self) -> Json:
@@ -209,7 +209,7 @@ def _built(workspace: Workspace, facts: Facts, week: Week) -> BuiltWork:
     } - claimed
     requirements = facts.requirements(week)
     floors = {name: requirements.floor("newTry", name).min for name in requirements.labels}
-    has_history = bool(surveyed.receipts and surveyed.receipts.end_commits)
+    has_history = bool(surveyed.receipts.end_commits)
     return BuiltWork(len(claimed) if has_history else None, len(free), floors)
 
 

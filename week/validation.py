@@ -78,7 +78,7 @@ class Validation:
     def receipts(self) -> dict[ItemPath, Receipt]:
         """In the UI, a Try that was just edited has none until the facts catch up."""
         gathered = self.facts.receipts
-        if gathered is None or gathered.week != self.week:
+        if gathered.week != self.week:
             return {}
         found = ((path, gathered.cited.get(item.citation)) for path, item in self.tries.items())
         return {path: receipt for path, receipt in found if receipt}
@@ -151,7 +151,7 @@ class Validation:
     @cached_property
     def novelty(self) -> dict[ItemPath, NoveltyVerdict]:
         """The verdict on each `new` Try whose reference exists. Any other has a finding already."""
-        if not (self.week and self.facts.receipts):
+        if not self.week:
             return {}
         tries = {
             path: self.tries[path]
@@ -253,7 +253,7 @@ class Validation:
             return kept.with_changes(
                 replaced=[name for name in named if name in kept.replaced + gone]
             )
-        if not (receipt and lookup and self.facts.receipts):
+        if not (receipt and lookup):
             return None
         if lookup.state not in ("found", "none", "unknown"):
             return None

@@ -171,7 +171,8 @@ class Audit:
     def _weeks(self) -> list[WeekSummary]:
         proofs = self._facts.proof_history
         weeks = {row.week: WeekSummary.of(row, proofs) for row in self._rows}
-        if (receipts := self._facts.receipts) and (week := receipts.week):
+        receipts = self._facts.receipts
+        if week := receipts.week:
             successors = [
                 Successor(old, week, citation.reference or "a new Try", old in receipt.unrelated)
                 for citation, receipt in receipts.cited.items()

@@ -16,9 +16,9 @@ from ...host.sandbox import NoSandbox
 from ...host.scratch import scratch_folder
 from ...host.throwaway import NoThrowaway, Throwaway, Throwaways
 from ...ledgers.facts import Facts
+from ...models.choices import TEST_SECONDS
 from ...models.errors import Refused
 from ...models.evidence import AuditState
-from ...models.policy import TEST_SECONDS
 from ..code.outline import TestCase, words_in
 from ..consolidation import own_words
 from ..kinds import split_reference

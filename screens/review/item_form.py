@@ -87,13 +87,13 @@ class ItemForm(Vertical):
         return next((field for field in self._fields if self._rows[field].input is focused), None)
 
     def open(self, field: FormField | None) -> None:
-        row, receipts = self._session.row, self._session.facts.receipts
+        row, measured = self._session.row, self._session.facts.measured
         # A project with no measures is spared their fields, unless the item has one filled.
         is_tied = any(
             candidate.is_about_data and candidate.text_in(row and row.node)
             for candidate in self._rows
         )
-        self._offers_data = is_tied or bool(receipts and receipts.measured.definitions.names)
+        self._offers_data = is_tied or bool(measured.definitions.names)
         for candidate, widgets in self._rows.items():
             widgets.display = candidate in self._fields
             if widgets.display:

@@ -13,8 +13,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 
 from retrogate.authority.adoption import propose_adoption, propose_install
 from retrogate.ledgers.leverage_board import MOVES
+from retrogate.models.choices import LEVERAGE_STATUSES
 from retrogate.models.errors import Refused
-from retrogate.models.leverage import LEVERAGE_STATUSES
 
 from driving import operator as app
 from routines import at_a_terminal, build, crontab, item, limits, needs_sandbox

@@ -356,7 +356,7 @@ def test_quota_check_fails_only_while_a_measured_quota_is_short(shop):
     assert checked(W32)[0] == 0
     (shop.root / "data/queue.json").unlink()
     assert checked() == (2, [(None, "unknown"), (3, "met"), (None, "unmeasured")])
-    assert checked("--strict")[0] == 2
+    assert checked()[0] == 2
 
 
 def test_quota_check_does_not_pass_on_a_quota_that_it_cannot_read(shop):
@@ -411,7 +411,7 @@ def test_the_app_never_waits_and_shows_what_was_gathered(shop, monkeypatch):
         measure_report.draft_item_lines(typed.validation.data, place, typed.validation.items[place])
     )
     assert all(part in shown for part in ("3 of 30", "last 8 weeks", "words-2"))
-    measured = facts.receipts.measured
+    measured = facts.measured
     offers = measure_report.measure_offers(measured, Week.parse(WEEK), "format")
     assert [name for name, _ in offers] == ["cta-posts"]
     assert measure_report.files_read(measured, "cta-posts") == ["data/posts.csv"]

@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from retrogate.week.start_draft import document_at
+from retrogate.week.due_draft import document_at
 
 from support import PREVIOUS_WEEK, REASON, SMALL_POLICY, WEEK, a_try, a_week, kana, small_week
 

@@ -120,7 +120,7 @@ def cited_tests_are_run(validation: Validation) -> Iterator[Finding]:
     unrun = [path for path, wiring in validation.wirings.items() if not wiring.is_run]
     files = list(dict.fromkeys(split_reference(validation.tests[path])[0] for path in unrun))
     if files:
-        more = f" and {len(files) - 3} more" if files[3:] else ""
+        more = f" and {len(files) - 3} more" if len(files) > 3 else ""
         message = (
             f"no command, hook or CI job of the project would run {', '.join(files[:3])}{more}"
         )
@@ -149,7 +149,7 @@ _TO_RETIRE = "grade it `dropped`, with a note, to retire it"
 def broken_tries_are_owned(validation: Validation) -> Iterator[Finding]:
     """A week that is only being corrected is not held to what has broken since."""
     facts = validation.facts
-    if not facts.receipts or facts.settled_row(validation.week):
+    if facts.settled_row(validation.week):
         return
     grades = {path: item for path, item in validation.items.items() if isinstance(item, Grade)}
     by_text: dict[str, dict[ItemPath, Grade]] = {}

@@ -19,12 +19,13 @@ from ....mechanisms.proofs.prover import Proof
 from ....models.lines import BLANK, Line, labelled, line_of, plain_text
 from ....models.text import counted
 from ....reports.history import change_lines, differences
-from ....week.check_report import draft_proved_line, figure_counts_line, not_run_lines
+from ....week.check_report import draft_proved_line, figure_counts_line
 from ....week.parse import ParsedDraft
 from ....week.prove import (
     ProofOptions,
     due_before_confirming,
     due_on_opening,
+    not_run_lines,
     prove,
     tests_in_draft,
     tests_in_row,
