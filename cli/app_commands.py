@@ -7,9 +7,6 @@ from pathlib import Path
 
 import click
 
-from ..authority.report import week_for_operator
-from ..demo.build import build_demo
-from ..ledgers.workspace import NoWorkspace
 from ..models.errors import RetroError
 from .arguments import open_for_showing, resolve_draft
 from .output import DONE, json_option, notice, print_json, say, wants_json
@@ -46,6 +43,8 @@ def demo(folder: Path | None, no_open: bool) -> int:
     DIR must be new or empty, or a demo built earlier, which is opened as it is. It defaults to
     a new temporary folder.
     """
+    from ..demo.build import build_demo
+
     folder = (folder or Path(tempfile.mkdtemp(prefix="retro-demo-"))).resolve()
     week = build_demo(folder)
     if wants_json():
@@ -66,6 +65,9 @@ def _has_terminal() -> bool:
 
 
 def _open_ui(draft: str | None) -> int:
+    from ..authority.report import week_for_operator
+    from ..ledgers.workspace import NoWorkspace
+
     # With the kitty keyboard protocol on, a Japanese input method's longer commits arrive as
     # garbage. Textual reads this as it is imported.
     os.environ["TEXTUAL_DISABLE_KITTY_KEY"] = "1"

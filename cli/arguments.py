@@ -1,30 +1,28 @@
 """What several commands take: the workspace, a week, a draft, a text."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Generator
 from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
-from ..documents.tree import Document
-from ..documents.yaml_reader import read_document
-from ..host import clock
-from ..ledgers.draft_file import read_limited
-from ..ledgers.facts import Facts
-from ..ledgers.gather_facts import gather_facts, with_caches
-from ..ledgers.policy_file import load_policy
-from ..ledgers.workspace import Workspace
-from ..ledgers.writer import Writer
 from ..models.choices import TEST_SECONDS
 from ..models.text import decode
 from ..models.week import Week
-from ..week.agent import Agent
-from ..week.due_draft import document_at, due_week
 from .output import notice
+
+if TYPE_CHECKING:
+    from ..documents.tree import Document
+    from ..ledgers.facts import Facts
+    from ..ledgers.workspace import Workspace
+    from ..ledgers.writer import Writer
+    from ..week.agent import Agent
 
 _OPTION = re.compile(r"--?|-[A-Za-z]|--[a-z][\w-]*(=.*)?", re.DOTALL)
 _NO_OPTION = "\0"  # hides a dash from the parser. No real argument can hold it
@@ -60,6 +58,8 @@ def _as_meant(value: Any, may_be_input: bool) -> Any:
 
 
 def _standard_input() -> str:
+    from ..ledgers.draft_file import read_limited
+
     try:
         return decode(read_limited(sys.stdin.buffer)).rstrip("\n")
     except UnicodeError:
@@ -68,6 +68,10 @@ def _standard_input() -> str:
 
 def parse_week(text: str) -> Week:
     """An ISO week, any date in it, `this` or `last`."""
+    from ..host import clock
+    from ..ledgers.policy_file import load_policy
+    from ..ledgers.workspace import Workspace
+
     if text in _WEEKS_BACK:
         return load_policy(Workspace.here()).week_at(clock.now()) - _WEEKS_BACK[text]
     with suppress(ValueError):
@@ -89,6 +93,9 @@ timeout_option = click.option(
 
 
 def open_workspace() -> tuple[Workspace, Facts]:
+    from ..ledgers.gather_facts import gather_facts
+    from ..ledgers.workspace import Workspace
+
     workspace = Workspace.here()
     facts = gather_facts(workspace)
     for skipped in facts.notices:
@@ -97,17 +104,25 @@ def open_workspace() -> tuple[Workspace, Facts]:
 
 
 def open_for_showing() -> tuple[Workspace, Facts]:
+    from ..ledgers.gather_facts import with_caches
+
     workspace, facts = open_workspace()
     return workspace, with_caches(workspace, facts)
 
 
 def open_writer() -> Writer:
+    from ..ledgers.workspace import Workspace
+    from ..ledgers.writer import Writer
+
     return Writer(Workspace.here(), "cli")
 
 
 @contextmanager
 def as_agent() -> Generator[Agent]:
     """Its notices go to standard error, also if the action fails."""
+    from ..ledgers.workspace import Workspace
+    from ..week.agent import Agent
+
     agent = Agent(Workspace.here(), "cli")
     try:
         yield agent
@@ -122,6 +137,8 @@ class DraftArgument(NamedTuple):
 
 
 def resolve_draft(argument: str | None, workspace: Workspace, facts: Facts) -> DraftArgument:
+    from ..week.due_draft import due_week
+
     if argument == "-":
         return DraftArgument(None, None)
     if argument is not None and not _is_meant_as_week(argument):
@@ -141,6 +158,10 @@ def _is_meant_as_week(argument: str) -> bool:
 
 
 def read_argument(argument: DraftArgument, workspace: Workspace, facts: Facts) -> Document:
+    from ..documents.yaml_reader import read_document
+    from ..ledgers.draft_file import read_limited
+    from ..week.due_draft import document_at
+
     if argument.path is None:
         return read_document("<stdin>", read_limited(sys.stdin.buffer))
     return document_at(workspace, facts, argument.path, argument.week)

@@ -1,30 +1,26 @@
 """`retro show`, `log`, `diff`, `report`, `stats` and `import`."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ..host.files import replace_file
-from ..ledgers.facts import Facts
-from ..ledgers.weeks import WeekRow
-from ..ledgers.workspace import Workspace
-from ..ledgers.writer import Writer
-from ..measures.measuring import measure_named, named_figures
-from ..models.draft import SECTIONS
 from ..models.errors import RetroError
 from ..models.json_values import Json
 from ..models.lines import Line, labelled, line_of
 from ..models.text import counted, one_line
 from ..models.week import Week
-from ..reports.history import UnrecordedWeeks, differences, ledger_timeline, rewrite_lines, totals
-from ..reports.publishing import Publication
-from ..reports.stats import business_lines, gather_stats, stats_lines
-from ..reports.week_report import provenance, row_status, week_lines
-from ..week.import_weeks import PlannedImport, import_weeks, read_old_weeks
-from ..week.prove import proofs_as_json
 from .arguments import as_agent, open_for_showing, open_workspace, parse_week
 from .output import emit, json_option, notice, print_json, print_lines, print_text, wants_json
+
+if TYPE_CHECKING:
+    from ..ledgers.facts import Facts
+    from ..ledgers.weeks import WeekRow
+    from ..reports.history import UnrecordedWeeks
+    from ..week.import_weeks import PlannedImport
 
 _FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
 
@@ -34,6 +30,9 @@ _FORMATS = {".md": "md", ".markdown": "md", ".html": "html", ".htm": "html"}
 @json_option
 def show(week: Week | None) -> None:
     """Print the winning row of WEEK. It defaults to the latest recorded week."""
+    from ..measures.measuring import measure_named
+    from ..reports.week_report import week_lines
+
     with as_agent() as agent:
         row, facts = agent.recorded_row(week), agent.facts_for_showing()
     if wants_json():
@@ -47,6 +46,8 @@ def show(week: Week | None) -> None:
 @json_option
 def log(week: Week | None) -> None:
     """List the rows of WEEK, or of every week, oldest first. A week's last row wins."""
+    from ..reports.history import UnrecordedWeeks, ledger_timeline
+
     _, facts = open_workspace()
     rows = facts.weeks.rows(week) if week else facts.weeks.all_rows()
     entries = ledger_timeline(facts)
@@ -60,6 +61,9 @@ def log(week: Week | None) -> None:
 
 
 def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
+    from ..reports.history import UnrecordedWeeks, totals
+    from ..reports.week_report import provenance, row_status
+
     if isinstance(entry, UnrecordedWeeks):
         yield [(str(entry), "strong"), ("  not recorded", "warn")]
         return
@@ -76,6 +80,8 @@ def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
 @json_option
 def diff(week: Week) -> None:
     """Show what each rewrite of WEEK changed, item by item, oldest first."""
+    from ..reports.history import rewrite_lines
+
     _, facts = open_workspace()
     facts.weeks.require(week)
     rewrites = facts.weeks.rewrites(week)
@@ -85,6 +91,8 @@ def diff(week: Week) -> None:
 
 
 def _rewrite_json(old: WeekRow, new: WeekRow) -> dict[str, object]:
+    from ..reports.history import differences
+
     changes = [change._asdict() for change in differences(old.draft, new.draft)]
     rows = {"from": old.id, "to": new.id}
     return {"week": str(new.week), **rows, "reason": new.reason, "changes": changes}
@@ -112,6 +120,10 @@ def report(week: Week | None, format_: str | None, output: Path | None) -> None:
     Markdown and HTML add charts of the measures, and the code behind each Try. With no WEEK,
     write up every week, the latest first, and then the statistics.
     """
+    from ..host.files import replace_file
+    from ..reports.publishing import Publication
+    from ..week.prove import proofs_as_json
+
     workspace, facts = open_for_showing()
     format_ = format_ or (output and _FORMATS.get(output.suffix.lower()))
     if output and (not format_ or output.resolve().is_relative_to(workspace.folder)):
@@ -134,6 +146,9 @@ def report(week: Week | None, format_: str | None, output: Path | None) -> None:
 @json_option
 def stats() -> None:
     """The measures, the Problems that return, and counts of items and mechanisms over all weeks."""
+    from ..measures.measuring import measure_named, named_figures
+    from ..reports.stats import business_lines, gather_stats, stats_lines
+
     workspace, facts = open_for_showing()
     gathered = gather_stats(workspace.root, facts, facts.weeks.winners())
     measured, week = measure_named(workspace, facts), facts.policy.week_at(facts.now) - 1
@@ -148,6 +163,10 @@ def stats() -> None:
 @json_option
 def import_(file: Path, dry_run: bool) -> None:
     """Bring in weeks from before this tool, from JSON Lines, JSON or YAML. It is safe to repeat."""
+    from ..ledgers.workspace import Workspace
+    from ..ledgers.writer import Writer
+    from ..week.import_weeks import import_weeks, read_old_weeks
+
     writer = Writer(Workspace.here(), "import")
     old_weeks = read_old_weeks(file)
 
@@ -181,6 +200,8 @@ def _import_json(planned: PlannedImport) -> Json:
 
 
 def _import_lines(planned: PlannedImport) -> Iterator[Line]:
+    from ..models.draft import SECTIONS
+
     yield [(str(planned.row.week), "strong"), (f"  from {planned.place}", "muted")]
     for name, medium in planned.content.media.items():
         yield line_of(f"  {one_line(name)}", "accent")

@@ -1,21 +1,24 @@
 """`retro item`: one change to a draft, without rewriting it."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
+from typing import TYPE_CHECKING
 
 import click
 
-from ..models.draft import SECTIONS, text_key
 from ..models.findings import tally
-from ..models.item_fields import ITEM_FIELDS, ItemField, field_description
 from ..models.lines import Span, spaced
 from ..models.paths import TreePath, dotted
 from ..models.week import Week
-from ..week.check_report import counter_span, finding_lines
-from ..week.item_edits import ItemEditor
 from .arguments import TextCommand, as_agent, week_option
 from .output import emit, json_option, wants_json, whole_text
+
+if TYPE_CHECKING:
+    from ..models.item_fields import ItemField
+    from ..week.item_edits import ItemEditor
 
 _expect_option = click.option(
     "--expect", metavar="TEXT", help="Refuse unless the item's text starts so."
@@ -31,6 +34,9 @@ class _AddCommand(TextCommand):
 
 @cache
 def _field_options() -> list[click.Option]:
+    from ..models.draft import text_key
+    from ..models.item_fields import ITEM_FIELDS
+
     by_name: dict[str, dict[str, ItemField]] = defaultdict(dict)
     for section, fields in ITEM_FIELDS.items():
         for name, field in fields.items():
@@ -53,6 +59,9 @@ def _field_options() -> list[click.Option]:
 
 def _help(by_section: dict[str, ItemField]) -> str:
     """What a field means in each section that has it."""
+    from ..models.draft import SECTIONS
+    from ..models.item_fields import field_description
+
     meanings = {
         SECTIONS[section]: field_description(section, field)
         for section, field in by_section.items()
@@ -131,6 +140,8 @@ def _edit(
     change: Callable[[ItemEditor], TreePath],
     is_removal: bool = False,
 ) -> None:
+    from ..week.check_report import counter_span, finding_lines
+
     with as_agent() as agent:
         edit = agent.edit(week, change, is_removal, is_quick=not wants_json())
     report, medium = edit.report, edit.place.medium if edit.place else ""

@@ -1,36 +1,12 @@
 """`retro leverage`."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 from zoneinfo import ZoneInfo
 
 import click
 
-from ..authority.adoption import (
-    Proposal,
-    log_win,
-    propose_adoption,
-    propose_install,
-    propose_unconfined_trial,
-    resume_routines,
-)
-from ..authority.operator import Operator
-from ..ledgers.gather_facts import facts_despite_policy, gather_facts
-from ..ledgers.workspace import Workspace
-from ..leverage.agent_moves import (
-    describe_automation,
-    pause_routines,
-    put_on_trial,
-    set_automation_status,
-)
-from ..leverage.gate import automation_name, find_automation, unit_for
-from ..leverage.routine import is_spare_start, run_routine, sweep_trials
-from ..leverage.schedulers import SCHEDULERS, access_warning, scheduler_for
-from ..leverage.statuses import (
-    automation_details,
-    automation_headline,
-    automation_statuses,
-    board_line,
-    owes_no_start,
-)
 from ..models.choices import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
 from ..models.lines import indented, line_of
 from .arguments import TextCommand, open_workspace, open_writer
@@ -44,8 +20,14 @@ from .output import (
     whole_text,
 )
 
+if TYPE_CHECKING:
+    from ..authority.adoption import Proposal
+    from ..authority.operator import Operator
+
 
 def _name(typed: str) -> str:
+    from ..leverage.gate import automation_name
+
     return automation_name(typed)
 
 
@@ -85,6 +67,8 @@ def add(
     **terms: object,
 ) -> None:
     """Add an item, or change what is given of one."""
+    from ..leverage.agent_moves import describe_automation
+
     terms["outputs"] = None if outputs is None else outputs.split(",")
     terms["command"] = list(command) or None
     describe_automation(open_writer(), name, status, terms)
@@ -95,6 +79,15 @@ def add(
 @json_option
 def list_items() -> None:
     """List the items with their health, the cap in use, and what waits for adoption."""
+    from ..ledgers.gather_facts import facts_despite_policy
+    from ..ledgers.workspace import Workspace
+    from ..leverage.statuses import (
+        automation_details,
+        automation_headline,
+        automation_statuses,
+        board_line,
+    )
+
     workspace = Workspace.here()
     facts = facts_despite_policy(workspace)
     statuses = automation_statuses(workspace, facts)
@@ -112,6 +105,8 @@ def list_items() -> None:
 @json_option
 def set_status(name: str, status: LeverageStatus) -> None:
     """Set idea, building or retired. Retiring removes the unit."""
+    from ..leverage.agent_moves import set_automation_status
+
     set_automation_status(open_writer(), name, status)
     _print_item(name)
 
@@ -122,6 +117,10 @@ def set_status(name: str, status: LeverageStatus) -> None:
 @json_option
 def schedule(name: str, install: bool) -> None:
     """Print the unit that would run an item. Nothing is written."""
+    from ..authority.adoption import propose_install
+    from ..leverage.gate import find_automation, unit_for
+    from ..leverage.schedulers import SCHEDULERS, access_warning, scheduler_for
+
     if install:
         operator = operator_at_terminal("install a schedule")
         _sign(operator, propose_install(operator, name), "")
@@ -144,6 +143,9 @@ def schedule(name: str, install: bool) -> None:
 @json_option
 def trial(name: str, unconfined: bool) -> None:
     """Put an item on trial, if it meets every condition and its first run succeeds."""
+    from ..authority.adoption import propose_unconfined_trial
+    from ..leverage.agent_moves import put_on_trial
+
     if unconfined:
         operator = operator_at_terminal("start a trial without a sandbox")
         _sign(operator, propose_unconfined_trial(operator, name), "")
@@ -174,6 +176,12 @@ def _time_zone(typed: str) -> ZoneInfo:
 @json_option
 def run(name: str, zone: ZoneInfo | None, if_owed: bool) -> int:
     """Start a trial or a live item once, as its unit does. Its status is passed on."""
+    from ..ledgers.gather_facts import gather_facts
+    from ..ledgers.workspace import Workspace
+    from ..leverage.gate import find_automation
+    from ..leverage.routine import is_spare_start, run_routine
+    from ..leverage.statuses import owes_no_start
+
     workspace = Workspace.here()
     if zone and is_spare_start(workspace, name, zone):
         notice(f"{name} is not due in {zone}")
@@ -205,6 +213,9 @@ def run(name: str, zone: ZoneInfo | None, if_owed: bool) -> int:
 @json_option
 def sweep() -> None:
     """Evict the trials that are out of time."""
+    from ..ledgers.workspace import Workspace
+    from ..leverage.routine import sweep_trials
+
     evicted = sweep_trials(Workspace.here())
     emit({"evicted": evicted}, f"Evicted: {', '.join(evicted) or 'none'}.")
 
@@ -213,6 +224,8 @@ def sweep() -> None:
 @json_option
 def pause() -> None:
     """Keep every routine from starting, until the operator resumes."""
+    from ..leverage.agent_moves import pause_routines
+
     pause_routines(open_writer())
     _print_board()
 
@@ -221,6 +234,8 @@ def pause() -> None:
 @json_option
 def resume() -> None:
     """† Let routines start again."""
+    from ..authority.adoption import resume_routines
+
     operator = operator_at_terminal("resume routines")
     if operator.facts().board.paused_since:
         unlock(operator)
@@ -236,6 +251,8 @@ def resume() -> None:
 @json_option
 def adopt(name: str, win: str) -> None:
     """† Make an item live by relying on it."""
+    from ..authority.adoption import propose_adoption
+
     operator = operator_at_terminal("adopt an item")
     _sign(operator, propose_adoption(operator, name), win)
 
@@ -246,6 +263,9 @@ def adopt(name: str, win: str) -> None:
 @json_option
 def win(name: str, text: str) -> None:
     """† Log what a trial or a live item has done for you."""
+    from ..authority.adoption import log_win
+    from ..leverage.gate import find_automation
+
     operator = operator_at_terminal("log a win")
     find_automation(operator.facts(), name)
     unlock(operator)
@@ -262,6 +282,10 @@ def _sign(operator: Operator, proposal: Proposal, win: str) -> None:
 
 
 def _print_item(name: str) -> None:
+    from ..ledgers.gather_facts import facts_despite_policy
+    from ..ledgers.workspace import Workspace
+    from ..leverage.statuses import automation_headline, automation_statuses
+
     workspace = Workspace.here()
     statuses = automation_statuses(workspace, facts_despite_policy(workspace))
     status = next(status for status in statuses if status.item.name == name)
@@ -271,5 +295,9 @@ def _print_item(name: str) -> None:
 
 
 def _print_board() -> None:
+    from ..ledgers.gather_facts import facts_despite_policy
+    from ..ledgers.workspace import Workspace
+    from ..leverage.statuses import board_line
+
     facts = facts_despite_policy(Workspace.here())
     emit({"paused": facts.board.paused_since is not None}, [board_line(facts)])

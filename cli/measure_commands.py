@@ -1,17 +1,10 @@
 """`retro measure` and `retro quota`."""
 
-from importlib.resources import files
-
 import click
 
-from ..ledgers.ledger import QUOTAS
-from ..ledgers.rows import quotas_in_force
-from ..measures.measuring import declare_quota, list_figures
-from ..measures.report import account_lines, figure_lines, quota_line, sample_lines
 from ..models.choices import MOST_ROWS, SHOWN_ROWS
 from ..models.lines import BLANK, Line, line_of
 from ..models.week import Week
-from ..week.due_draft import due_week
 from .arguments import as_agent, open_for_showing, open_workspace, parse_week, week_option
 from .output import (
     DONE,
@@ -48,6 +41,12 @@ def measure(name: str | None, week: Week | None, with_rows: bool, limit: int) ->
     A measure says how to count something in the project's files. They are defined in
     .retro/measures.yaml, and `retro measure example` prints one to start from.
     """
+    from importlib.resources import files
+
+    from ..measures.measuring import list_figures
+    from ..measures.report import account_lines, figure_lines, sample_lines
+    from ..week.due_draft import due_week
+
     if name == "example":
         print_text(files("retrogate.measures").joinpath("example.yaml").read_text("utf-8"))
         return
@@ -81,6 +80,8 @@ def quota() -> None:
 @json_option
 def declare(week: Week, name: str, target: int, medium: str | None, measure: str | None) -> None:
     """Declare a quota for WEEK. Declaring a name again replaces its target and its measure."""
+    from ..measures.measuring import declare_quota
+
     with as_agent() as agent:
         row = declare_quota(agent, week, name, target, medium, measure or "")
     emit(row.data, f"Declared for {week}: {row.terms}")
@@ -95,6 +96,9 @@ def check_quotas(week: Week | None) -> int:
     WEEK defaults to the week that is running. The status is 1 if a quota is short, and 2 if one's
     figure, or a line of the quotas' ledger, cannot be read.
     """
+    from ..ledgers.ledger import QUOTAS
+    from ..measures.report import quota_line
+
     with as_agent() as agent:
         week, quotas = agent.check_quotas(week)
     lines = [line_of(f"{week}  {week.days}", "strong"), *map(quota_line, quotas)]
@@ -109,6 +113,8 @@ def check_quotas(week: Week | None) -> int:
 @json_option
 def list_quotas() -> None:
     """List the quotas in force, oldest week first."""
+    from ..ledgers.rows import quotas_in_force
+
     _, facts = open_workspace()
     rows = [row for quotas in quotas_in_force(facts.quota_rows).values() for row in quotas]
     lines: list[Line] = [[(f"{row.week}  ", "strong"), (row.terms, "")] for row in rows]

@@ -1,38 +1,19 @@
 """`retro prove`, `audit` and `refs`, and the progress that `retro record` shows too."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import click
 
-from ..ledgers.facts import Facts
-from ..ledgers.workspace import Workspace
-from ..ledgers.writer import Writer
-from ..mechanisms.audit.audit import Audit
-from ..mechanisms.audit.case_runs import RunOptions
-from ..mechanisms.audit.in_force import recorded_states
-from ..mechanisms.audit.report import audit_lines
-from ..mechanisms.kinds import KINDS_WITH_REFERENCE
-from ..mechanisms.proofs.prover import Proof
 from ..models.choices import KINDS, Kind
 from ..models.errors import RetroError
-from ..models.evidence import NOT_RUN
 from ..models.lines import QUOTE_BAR, Line, spaced
 from ..models.text import counted
 from ..models.week import Week
-from ..week.look_up import ReferenceMatch, look_up_and_check, match_mark
-from ..week.parse import parse_draft
-from ..week.prove import (
-    CitedTest,
-    ProofOptions,
-    not_run_lines,
-    proof_line,
-    state_in_words,
-    tests_in_draft,
-    tests_in_row,
-)
-from ..week.prove import prove as prove_tests
 from .arguments import (
     DraftArgument,
     as_agent,
@@ -55,6 +36,13 @@ from .output import (
     wants_json,
 )
 
+if TYPE_CHECKING:
+    from ..ledgers.facts import Facts
+    from ..ledgers.workspace import Workspace
+    from ..mechanisms.proofs.prover import Proof
+    from ..week.look_up import ReferenceMatch
+    from ..week.prove import CitedTest
+
 _PROGRESS_STEPS = 10
 
 _MOST_PROGRESS_LINES = 10
@@ -71,6 +59,10 @@ def prove(draft: str | None, timeout: float) -> int:
     A case bites if it passes now and fails without the work, passes if it passes both times, and
     is unknown if it could not be run. The status is 1 if one fails as things are.
     """
+    from ..ledgers.writer import Writer
+    from ..week.prove import ProofOptions, not_run_lines
+    from ..week.prove import prove as prove_tests
+
     workspace, facts = open_workspace()
     week, cited = _cited_tests(workspace, facts, resolve_draft(draft, workspace, facts))
     options = ProofOptions(on_start=announce_proofs, seconds=timeout)
@@ -90,6 +82,10 @@ def prove(draft: str | None, timeout: float) -> int:
 def _cited_tests(
     workspace: Workspace, facts: Facts, argument: DraftArgument
 ) -> tuple[Week, list[CitedTest]]:
+    from ..week.look_up import look_up_and_check
+    from ..week.parse import parse_draft
+    from ..week.prove import tests_in_draft, tests_in_row
+
     has_draft = argument.path and argument.path.exists()
     if not has_draft and (row := facts.weeks.winner(argument.week)):
         return row.week, tests_in_row(row)
@@ -106,6 +102,9 @@ def announce_proofs(total: int) -> None:
 
 def note_proof(proof: Proof, done: int, total: int) -> None:
     """As progress, on standard error."""
+    from ..models.evidence import NOT_RUN
+    from ..week.prove import state_in_words
+
     # An agent would have to read every line, and the summary counts these two sorts.
     is_counted = proof.state == "bites" or proof.sandbox == NOT_RUN
     if not is_counted or total <= _MOST_PROGRESS_LINES or sys.stderr.isatty():
@@ -116,6 +115,8 @@ def note_proof(proof: Proof, done: int, total: int) -> None:
 
 
 def _print_proof(proof: Proof, *_: int) -> None:
+    from ..week.prove import proof_line
+
     print_lines([proof_line(proof)])
     for line in proof.output.splitlines():
         say(f"  {QUOTE_BAR}{line}", "muted")
@@ -131,6 +132,11 @@ def audit(no_run: bool, timeout: float) -> int:
     The case of every Try in force is run, sealed. The status is 1 while one is gone, failing or
     unwired and is not retired, or was edited to pass and has not been graded since.
     """
+    from ..mechanisms.audit.audit import Audit
+    from ..mechanisms.audit.case_runs import RunOptions
+    from ..mechanisms.audit.in_force import recorded_states
+    from ..mechanisms.audit.report import audit_lines
+
     workspace, facts = open_for_showing()
     audited = Audit(workspace.root, facts, recorded_states(facts.weeks) if no_run else None)
     if not no_run:
@@ -168,6 +174,8 @@ def refs(kind: Kind | None, week: Week | None, new: bool, query: str) -> None:
     What was built in the week and backs no Try yet comes first, and is marked with a +. QUERY is
     matched fuzzily.
     """
+    from ..mechanisms.kinds import KINDS_WITH_REFERENCE
+
     with as_agent() as agent:
         week = agent.week(week)
         found = agent.references(week, kind, query, new)
@@ -184,6 +192,8 @@ def refs(kind: Kind | None, week: Week | None, new: bool, query: str) -> None:
 
 
 def _match_line(match: ReferenceMatch) -> Line:
+    from ..week.look_up import match_mark
+
     mechanism = match.mechanism
     # A case's title says what it is. A command's name may not.
     is_titled = match.reference.startswith(mechanism.source)

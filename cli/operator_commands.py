@@ -1,40 +1,15 @@
 """`retro operator`, `retro policy` and `retro verify`, and asking for the key's passphrase."""
 
+from __future__ import annotations
+
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ..authority.keys import (
-    KeyRequest,
-    enrolled_key,
-    open_key,
-    recognise_key,
-    request_to_enrol,
-    request_to_sign,
-    take_key,
-)
-from ..authority.operator import Operator
-from ..authority.report import key_alerts, key_line, log_line, operator_log, request_lines
-from ..authority.waivers import (
-    FloorChange,
-    accept_damage,
-    accept_policy,
-    lower_floors,
-    policy_lines,
-    propose_floors,
-)
-from ..host.ssh_keygen import PrivateKey, read_public_key
-from ..ledgers.decisions import FloorsLowered
-from ..ledgers.enrolled_key import key_standing
-from ..ledgers.facts import Facts
-from ..ledgers.gather_facts import gather_facts
-from ..ledgers.verify import restore_rows, verify_lines
-from ..ledgers.verify import verify as verify_ledgers
-from ..ledgers.workspace import Workspace
 from ..models.errors import Refused, RetroError
 from ..models.lines import plain_text
-from ..models.policy import WEEK_FLOORS
 from ..models.text import counted, slug
 from ..models.week import Week
 from .arguments import open_workspace, parse_week
@@ -47,8 +22,18 @@ from .output import (
     whole_text,
 )
 
+if TYPE_CHECKING:
+    from ..authority.keys import KeyRequest
+    from ..authority.operator import Operator
+    from ..authority.waivers import FloorChange
+    from ..host.ssh_keygen import PrivateKey
+    from ..ledgers.facts import Facts
+
 
 def operator_at_terminal(action: str) -> Operator:
+    from ..authority.operator import Operator
+    from ..ledgers.workspace import Workspace
+
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise Refused(
             f"only the operator can {action}, at a terminal. No option stands in for that."
@@ -58,11 +43,16 @@ def operator_at_terminal(action: str) -> Operator:
 
 def unlock(operator: Operator) -> None:
     """Get ready to sign. The first time, that makes a key and enrols it."""
+    from ..authority.keys import request_to_sign, take_key
+
     if request := request_to_sign(operator):
         take_key(operator, request, ask_for_key(request))
 
 
 def ask_for_key(request: KeyRequest) -> PrivateKey:
+    from ..authority.keys import open_key
+    from ..authority.report import request_lines
+
     for line in request_lines(request):
         notice(plain_text(line))
     if request.public:
@@ -99,6 +89,8 @@ def key(file: Path | None, lost: str | None) -> None:
 
     If FILE is the enrolled key, this machine only learns that it is yours, and where it is.
     """
+    from ..authority.keys import enrolled_key, recognise_key, request_to_enrol, take_key
+
     person = operator_at_terminal("enrol a key")
     workspace = person.workspace
     is_new = not (file and recognise_key(workspace, file))
@@ -120,6 +112,11 @@ def key(file: Path | None, lost: str | None) -> None:
 @json_option
 def log() -> None:
     """List every action in the operator's name, each as signed, unsigned or invalid."""
+    from ..authority.report import key_alerts, key_line, log_line, operator_log
+    from ..ledgers.enrolled_key import key_standing
+    from ..ledgers.gather_facts import gather_facts
+    from ..ledgers.workspace import Workspace
+
     workspace = Workspace.here()
     facts = gather_facts(workspace)
     actions, standing = operator_log(facts), key_standing(workspace, facts.signatures)
@@ -139,6 +136,9 @@ def policy() -> None:
 @json_option
 def show() -> None:
     """Print the policy, and whatever in it is looser than the accepted one."""
+    from ..authority.waivers import policy_lines
+    from ..ledgers.decisions import FloorsLowered
+
     _, facts = open_workspace()
     result = {
         "policy": facts.policy.in_full(),
@@ -150,6 +150,8 @@ def show() -> None:
 
 
 def _floor(typed: str) -> tuple[str, int]:
+    from ..models.policy import WEEK_FLOORS
+
     name, _, number = typed.partition("=")
     known = next((floor for floor in WEEK_FLOORS if slug(floor) == slug(name)), None)
     if known is None or not number.strip().isdecimal():
@@ -177,6 +179,9 @@ def accept(week: Week | None, floors: tuple[tuple[str, int], ...], reason: str |
     With --week, only floors are lowered, and for that week alone: those named by --floor, or
     those lowered in policy.yaml, or else the numbers that are asked for.
     """
+    from ..authority.keys import request_to_sign
+    from ..authority.waivers import accept_policy, lower_floors
+
     if floors and not week:
         raise click.UsageError("--floor needs --week. To lower a floor for good, edit policy.yaml.")
     operator = operator_at_terminal("accept a looser policy")
@@ -197,6 +202,9 @@ def accept(week: Week | None, floors: tuple[tuple[str, int], ...], reason: str |
 
 def _floor_change(facts: Facts, week: Week, floors: dict[str, int]) -> FloorChange:
     """Asks for the numbers if neither --floor nor the policy file gives any."""
+    from ..authority.waivers import propose_floors
+    from ..models.policy import WEEK_FLOORS
+
     if not floors and not propose_floors(facts, week, {}).descriptions:
         for name in WEEK_FLOORS[:4]:
             usual = facts.policy.requirements.floor(name).min
@@ -243,6 +251,12 @@ def _reason_for(heading: str, changes: list[str], reason: str | None, facts: Fac
 @json_option
 def verify(reason: str | None, key_file: Path | None, restore: bool) -> int:
     """Name each edited, removed, torn or badly signed row, and each forked or misdated week."""
+    from ..authority.waivers import accept_damage
+    from ..host.ssh_keygen import read_public_key
+    from ..ledgers.verify import restore_rows, verify_lines
+    from ..ledgers.verify import verify as verify_ledgers
+    from ..ledgers.workspace import Workspace
+
     workspace = Workspace.here()
     key = read_public_key(key_file) if key_file else None
     if restore:

@@ -1,29 +1,14 @@
 """`retro protocol` and `retro runs`."""
 
-from importlib.resources import files
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import click
 
-from ..ledgers.policy_file import load_policy
-from ..ledgers.protocol_file import load_protocol
-from ..ledgers.workspace import Workspace
 from ..models.lines import labelled, line_of
 from ..models.text import counted
 from ..models.week import Week
-from ..protocol.report import (
-    exception_lines,
-    find_run,
-    gap_lines,
-    result_note_lines,
-    run_cautions,
-    run_details,
-    run_differences,
-    run_line,
-    violation_lines,
-)
-from ..protocol.result_notes import result_notes
-from ..protocol.result_rules import files_of, result_violations, unchecked_results
-from ..protocol.run_history import RunHistory
 from .arguments import parse_week
 from .output import (
     DONE,
@@ -33,6 +18,10 @@ from .output import (
     notice,
     print_text,
 )
+
+if TYPE_CHECKING:
+    from ..ledgers.workspace import Workspace
+    from ..protocol.run_history import RunHistory
 
 
 @click.group()
@@ -44,6 +33,12 @@ def protocol() -> None:
 @json_option
 def check() -> int:
     """Check every result file that a rule names, and show how the runs that wrote it went."""
+    from ..ledgers.protocol_file import load_protocol
+    from ..ledgers.workspace import Workspace
+    from ..protocol.report import result_note_lines, violation_lines
+    from ..protocol.result_notes import result_notes
+    from ..protocol.result_rules import files_of, result_violations, unchecked_results
+
     workspace = Workspace.here()
     loaded = load_protocol(workspace)
     checked = sorted({file for rule in loaded.rules for file in files_of(rule, workspace.root)})
@@ -69,6 +64,9 @@ def check() -> int:
 @json_option
 def audit() -> None:
     """List the protocol's gaps: what is unenforced, overridden, changed or never used."""
+    from ..ledgers.protocol_file import load_protocol
+    from ..protocol.report import gap_lines
+
     workspace, history = _open_runs()
     gaps = history.gaps(load_protocol(workspace))
     emit(gaps, gap_lines(gaps))
@@ -77,6 +75,8 @@ def audit() -> None:
 @protocol.command()
 def example() -> None:
     """Print a working protocol to start from."""
+    from importlib.resources import files
+
     print_text(files("retrogate.protocol").joinpath("example.yaml").read_text("utf-8"))
 
 
@@ -88,6 +88,9 @@ def example() -> None:
 @click.pass_context
 def runs(ctx: click.Context, week: Week | None) -> None:
     """List the recorded runs, oldest first."""
+    from ..ledgers.policy_file import load_policy
+    from ..protocol.report import exception_lines, run_line
+
     if ctx.invoked_subcommand:
         return
     workspace, history = _open_runs()
@@ -102,6 +105,15 @@ def runs(ctx: click.Context, week: Week | None) -> None:
 @json_option
 def compare(a: str, b: str) -> int:
     """Set two runs side by side, unless a sameAcrossRuns flag differs. A and B begin their ids."""
+    from ..ledgers.protocol_file import load_protocol
+    from ..protocol.report import (
+        find_run,
+        run_cautions,
+        run_details,
+        run_differences,
+        violation_lines,
+    )
+
     workspace, history = _open_runs()
     recorded, loaded = history.all(), load_protocol(workspace)
     pair = find_run(recorded, a), find_run(recorded, b)
@@ -127,6 +139,9 @@ def compare(a: str, b: str) -> int:
 
 
 def _open_runs() -> tuple[Workspace, RunHistory]:
+    from ..ledgers.workspace import Workspace
+    from ..protocol.run_history import RunHistory
+
     workspace = Workspace.here()
     history = RunHistory(workspace)
     for line in history.notices:

@@ -1,22 +1,17 @@
 """`retro preflight`, `retro run` and `retro shell-init`."""
 
+from __future__ import annotations
+
 import os
 import re
 import shlex
-from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ..host.process import end_by_signal, own_command, run_in_foreground, signals_held
-from ..ledgers.workspace import Workspace
-from ..ledgers.writer import Writer
-from ..mechanisms.audit.sightings import note_words
 from ..models.errors import RetroError, explain
 from ..models.lines import line_of
-from ..protocol.admission import WITHIN_VARIABLE, Admission, RunRequest, admit, close_run
-from ..protocol.report import objection_texts
-from ..protocol.run_history import running_folder
 from ..shell.invocation import OVERRIDE_VARIABLE
 from .arguments import open_writer
 from .output import (
@@ -29,6 +24,10 @@ from .output import (
     say,
     whole_text,
 )
+
+if TYPE_CHECKING:
+    from ..ledgers.writer import Writer
+    from ..protocol.admission import Admission, RunRequest
 
 RunField = tuple[str, str]
 
@@ -65,6 +64,8 @@ _override_option = click.option(
 @_command_argument
 def preflight(override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...]) -> int:
     """Check CMD against the protocol, and do not start it. A refusal or an override is recorded."""
+    from ..protocol.admission import RunRequest, admit
+
     admission = admit(open_writer(), RunRequest(command, dict(fields), override))
     if admission.verdict.objections:
         emit(admission, map(line_of, _objections(admission)))
@@ -82,6 +83,10 @@ def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, 
 
     Its arguments, input, output, signals and exit status pass through. No shell reads its words.
     """
+    from ..host.process import end_by_signal, run_in_foreground, signals_held
+    from ..mechanisms.audit.sightings import note_words
+    from ..protocol.admission import WITHIN_VARIABLE, RunRequest, close_run
+
     writer, folder = open_writer(), Path.cwd()
     with signals_held() as mask:
         if not (run_id := _start(writer, RunRequest(command, dict(fields), override))):
@@ -114,6 +119,12 @@ def shell_init(fields: tuple[RunField, ...]) -> None:
     Put this line near its top:
       eval "$(retro shell-init || echo exit 2)"
     """
+    from importlib.resources import files
+
+    from ..host.process import own_command
+    from ..ledgers.workspace import Workspace
+    from ..protocol.run_history import running_folder
+
     try:
         workspace = Workspace.here()
         running = running_folder(workspace)
@@ -142,6 +153,9 @@ def run_start(
     fields: tuple[RunField, ...],
     command: tuple[str, ...],
 ) -> int:
+    from ..protocol.admission import RunRequest
+    from ..protocol.run_history import running_folder
+
     folder = folder and folder.resolve()
     request = RunRequest(command, dict(fields), override, folder, interpreter="bash", lock=lock)
     writer = open_writer()
@@ -156,10 +170,14 @@ def run_start(
 @click.argument("run_id")
 @click.argument("status", type=int)
 def run_end(run_id: str, status: int) -> None:
+    from ..protocol.admission import close_run
+
     close_run(open_writer(), run_id, status)
 
 
 def _start(writer: Writer, request: RunRequest) -> str | None:
+    from ..protocol.admission import admit
+
     admission = admit(writer, request, is_starting=True)
     if admission.verdict.objections:
         notice("\n".join(_objections(admission)))
@@ -167,4 +185,6 @@ def _start(writer: Writer, request: RunRequest) -> str | None:
 
 
 def _objections(admission: Admission) -> list[str]:
+    from ..protocol.report import objection_texts
+
     return objection_texts(admission, f"give a reason with --override or {OVERRIDE_VARIABLE}")

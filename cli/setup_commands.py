@@ -10,21 +10,9 @@ from pathlib import Path
 import click
 from click.shell_completion import get_completion_class
 
-from ..documents.editor_schemas import json_schema
-from ..hooks.agent_set_up import agent_set_ups, guide_text
 from ..hooks.agent_settings import AGENTS, install_agent_hook, uninstall_agent_hook
-from ..hooks.git_hook import check_staged, install_hook, uninstall_hook
-from ..host import clock
-from ..host.sandbox import NoSandbox, find_sandbox
-from ..ledgers.new_workspace import DEFAULT_CHOICES, SetUpChoices
-from ..ledgers.policy_file import load_policy
-from ..ledgers.verify import damage_lines
-from ..ledgers.workspace import NoWorkspace, Workspace
-from ..ledgers.writer import Writer
 from ..models.choices import SCHEMA_NAMES
 from ..models.errors import RetroError
-from ..protocol.report import violation_lines
-from ..week.set_up import demand_in_words, set_up, survey_lines, survey_tests
 from .entry import answer_event
 from .output import (
     DONE,
@@ -67,6 +55,14 @@ _agent_option = click.option(
 @json_option
 def init(agents: tuple[str, ...], **typed: str | None) -> None:
     """Create .retro/ in this folder. Nothing that you wrote is overwritten."""
+    from ..hooks.agent_set_up import agent_set_ups
+    from ..host.sandbox import NoSandbox, find_sandbox
+    from ..ledgers.new_workspace import DEFAULT_CHOICES, SetUpChoices
+    from ..ledgers.policy_file import load_policy
+    from ..ledgers.workspace import NoWorkspace, Workspace
+    from ..ledgers.writer import Writer
+    from ..week.set_up import demand_in_words, set_up, survey_lines, survey_tests
+
     workspace, choices = Workspace(Path.cwd()), SetUpChoices(**typed)
     if agents and choices == DEFAULT_CHOICES:
         with suppress(NoWorkspace):  # in a sub-folder, this asks for no second workspace
@@ -123,12 +119,16 @@ def init(agents: tuple[str, ...], **typed: str | None) -> None:
 @click.argument("name", type=click.Choice(SCHEMA_NAMES))
 def schema(name: str) -> None:
     """Print the JSON Schema of a draft, the policy or the protocol."""
+    from ..documents.editor_schemas import json_schema
+
     print_json(json_schema(name))
 
 
 @click.command()
 def guide() -> None:
     """Print the agent's guide, which `retro init --agent` installs as a skill."""
+    from ..hooks.agent_set_up import guide_text
+
     print_text(f"\n{guide_text()}")  # it may be added to a file whose last line has no end
     with suppress(OSError):
         if os.path.samestat(os.fstat(sys.stdout.fileno()), Path("AGENTS.md").stat()):
@@ -147,6 +147,8 @@ def completion(ctx: click.Context, shell: str) -> None:
 @click.command()
 def mcp() -> None:
     """Serve the agent's actions over MCP, on standard input and output."""
+    from ..ledgers.workspace import Workspace
+
     workspace = Workspace.here()
     if find_spec("mcp") is None:
         raise RetroError(
@@ -171,6 +173,9 @@ def hook() -> None:
 @json_option
 def install(agent: str | None) -> None:
     """Add the check to git's pre-commit hook or to an agent's, and keep what is there."""
+    from ..hooks.git_hook import install_hook
+    from ..ledgers.workspace import Workspace
+
     workspace = Workspace.here()
     path, is_changed = install_agent_hook(workspace, agent) if agent else install_hook(workspace)
     if wants_json():
@@ -187,6 +192,9 @@ def install(agent: str | None) -> None:
 @json_option
 def uninstall(agent: str | None) -> None:
     """Take the check out of git's hook or an agent's, and leave the rest as it was."""
+    from ..hooks.git_hook import uninstall_hook
+    from ..ledgers.workspace import Workspace
+
     here = Workspace.here()
     path, is_changed = uninstall_agent_hook(here, agent) if agent else uninstall_hook(here)
     emit(
@@ -198,12 +206,19 @@ def uninstall(agent: str | None) -> None:
 @hook.command("agent")
 def answer_agent() -> int:
     """Answer one event on standard input: a conversation's start, or a tool call's start or end."""
+    from ..host import clock
+
     return answer_event(clock.now().timestamp())
 
 
 @hook.command()
 def run() -> int:
     """Check what is staged. A fork or a broken cap is shown, and does not stop a merge."""
+    from ..hooks.git_hook import check_staged
+    from ..ledgers.verify import damage_lines
+    from ..ledgers.workspace import Workspace
+    from ..protocol.report import violation_lines
+
     ledgers, violations = check_staged(Workspace.here())
     print_lines(line for problem in ledgers.problems for line in damage_lines(problem))
     print_lines(line for violation in violations for line in violation_lines(violation))

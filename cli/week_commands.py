@@ -2,16 +2,10 @@
 
 import click
 
-from ..host.git import prefix_of
 from ..models.findings import Finding
 from ..models.lines import line_of
 from ..models.text import printable
 from ..models.week import Week
-from ..week.check_report import draft_proved_line, report_lines
-from ..week.due_draft import due_week, why_nothing_is_due
-from ..week.prove import ProofOptions
-from ..week.start_draft import start_draft
-from ..week.status import week_status
 from .arguments import (
     as_agent,
     open_for_showing,
@@ -44,6 +38,8 @@ def status(full: bool) -> None:
     That is what the operator has asked or answered, a week that is due, what broke, each
     expectation and quota, and the work built so far. It needs no draft, and changes nothing.
     """
+    from ..week.status import week_status
+
     found = week_status(*open_for_showing())
     emit(found, map(line_of, (found.full_text if full else found.text).split("\n")))
 
@@ -58,6 +54,9 @@ def draft(week: Week | None) -> None:
     Either way, the week's facts are listed: what the operator said, what was built, vanished,
     overridden or lost, and the figure of each measure.
     """
+    from ..week.due_draft import due_week
+    from ..week.start_draft import start_draft
+
     workspace, facts = open_for_showing()
     started = start_draft(workspace, facts, week or due_week(workspace, facts))
     emit(started, started.lines(workspace))
@@ -79,6 +78,10 @@ def check(draft: str | None, format_: str) -> int:
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.
     """
+    from ..host.git import prefix_of
+    from ..week.check_report import report_lines
+    from ..week.due_draft import why_nothing_is_due
+
     with as_agent() as agent:
         workspace, facts = agent.workspace, agent.facts()
         is_routine_check = format_ == "github" and draft is None and not wants_json()
@@ -112,6 +115,9 @@ def record(draft: str | None, supersede: str | None, timeout: float) -> int:
     DRAFT is a week, a YAML or JSON file, or - for standard input. It defaults to the week due
     for review.
     """
+    from ..week.check_report import draft_proved_line, report_lines
+    from ..week.prove import ProofOptions
+
     with as_agent() as agent:
         facts = agent.facts()
         argument = resolve_draft(draft, agent.workspace, facts)

@@ -3,8 +3,10 @@
 Each action imports the heavy parts that it needs, so that a small edit does not load them all.
 """
 
+from __future__ import annotations
+
 from collections.abc import Callable, Mapping
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..documents.tree import Document, Plain
 from ..ledgers.facts import Facts
@@ -14,7 +16,6 @@ from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..measures.measuring import check_quotas, measure_week
-from ..mechanisms.audit.use import note_quota_check
 from ..models.draft import Kind
 from ..models.findings import Finding
 from ..models.json_values import Json
@@ -24,10 +25,12 @@ from ..models.week import Week
 from .check import CheckReport, check
 from .due_draft import document_at, due_week
 from .item_edits import ItemEditor
-from .look_up import ReferenceMatch, look_up_and_check, search_references, survey, unclaimed_work
 from .parse import parse_draft
-from .prove import ProofOptions
-from .record import RecordResult, prove_and_record, with_reason
+
+if TYPE_CHECKING:
+    from .look_up import ReferenceMatch
+    from .prove import ProofOptions
+    from .record import RecordResult
 
 
 class EditResult(NamedTuple):
@@ -103,6 +106,8 @@ class Agent(Writer):
         return written.view
 
     def check(self, document: Document, filed_under: Week | None) -> CheckReport:
+        from .look_up import look_up_and_check
+
         facts = self.facts_for_showing()
         return look_up_and_check(self.workspace, facts, parse_draft(document, facts, filed_under))
 
@@ -113,6 +118,8 @@ class Agent(Writer):
         reason: str | None,
         options: ProofOptions,
     ) -> RecordResult:
+        from .record import prove_and_record, with_reason
+
         parsed = parse_draft(with_reason(document, reason), self.facts(), filed_under)
         result = prove_and_record(self, parsed, options)
         if result.notice:
@@ -130,6 +137,8 @@ class Agent(Writer):
     def references(
         self, week: Week, kind: Kind | None, query: str, only_new: bool
     ) -> list[ReferenceMatch]:
+        from .look_up import search_references, survey, unclaimed_work
+
         facts, claimed = survey(self.workspace, self.facts_for_showing(), week)
         self.notices += [why for its_kind, why in facts.receipts.unread if kind in (None, its_kind)]
         found = search_references(facts, claimed, kind, query)
@@ -140,6 +149,8 @@ class Agent(Writer):
 
     def check_quotas(self, week: Week | None) -> tuple[Week, list[QuotaProgress]]:
         """Here a week of None is the one that is running, as a publishing script means it."""
+        from ..mechanisms.audit.use import note_quota_check
+
         facts = self.facts()
         week = week or facts.policy.week_at(facts.now)
         quotas = check_quotas(self.workspace, facts, week)
