@@ -144,7 +144,7 @@ def schedule(name: str, install: bool) -> None:
 def trial(name: str, unconfined: bool) -> None:
     """Put an item on trial, if it meets every condition and its first run succeeds."""
     from ..authority.adoption import propose_unconfined_trial
-    from ..leverage.agent_moves import put_on_trial
+    from ..leverage.trials import put_on_trial
 
     if unconfined:
         operator = operator_at_terminal("start a trial without a sandbox")
@@ -179,16 +179,17 @@ def run(name: str, zone: ZoneInfo | None, if_owed: bool) -> int:
     from ..ledgers.gather_facts import gather_facts
     from ..ledgers.workspace import Workspace
     from ..leverage.gate import find_automation
-    from ..leverage.routine import is_spare_start, run_routine
-    from ..leverage.statuses import owes_no_start
+    from ..leverage.routine import run_routine
+    from ..leverage.statuses import is_spare_start, owes_no_start
 
     workspace = Workspace.here()
-    if zone and is_spare_start(workspace, name, zone):
-        notice(f"{name} is not due in {zone}")
-        return DONE
-    if if_owed:
+    if zone or if_owed:
         facts = gather_facts(workspace)
-        if owes_no_start(workspace, facts, find_automation(facts, name)):
+        item = find_automation(facts, name)
+        if zone and is_spare_start(workspace, facts, item, zone):
+            notice(f"{name} is not due in {zone}")
+            return DONE
+        if if_owed and owes_no_start(workspace, facts, item):
             notice(f"{name} has missed no start")
             return DONE
     outcome = run_routine(workspace, name)
@@ -214,7 +215,7 @@ def run(name: str, zone: ZoneInfo | None, if_owed: bool) -> int:
 def sweep() -> None:
     """Evict the trials that are out of time."""
     from ..ledgers.workspace import Workspace
-    from ..leverage.routine import sweep_trials
+    from ..leverage.trials import sweep_trials
 
     evicted = sweep_trials(Workspace.here())
     emit({"evicted": evicted}, f"Evicted: {', '.join(evicted) or 'none'}.")

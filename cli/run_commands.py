@@ -67,7 +67,7 @@ def preflight(override: str | None, fields: tuple[RunField, ...], command: tuple
     from ..protocol.admission import RunRequest, admit
 
     admission = admit(open_writer(), RunRequest(command, dict(fields), override))
-    if admission.verdict.objections:
+    if admission.ruling.objections:
         emit(admission, map(line_of, _objections(admission)))
     else:
         emit(admission, [line_of("The command keeps to the protocol.", "good")])
@@ -179,7 +179,7 @@ def _start(writer: Writer, request: RunRequest) -> str | None:
     from ..protocol.admission import admit
 
     admission = admit(writer, request, is_starting=True)
-    if admission.verdict.objections:
+    if admission.ruling.objections:
         notice("\n".join(_objections(admission)))
     return admission.row.id if admission.is_admitted and admission.row else None
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import click
 from click.shell_completion import get_completion_class
 
-from ..hooks.agent_settings import AGENTS, install_agent_hook, uninstall_agent_hook
+from ..hooks.agent_settings import AGENTS, set_agent_hook
 from ..models.choices import SCHEMA_NAMES
 from ..models.errors import RetroError
 from .entry import answer_event
@@ -177,7 +177,9 @@ def install(agent: str | None) -> None:
     from ..ledgers.workspace import Workspace
 
     workspace = Workspace.here()
-    path, is_changed = install_agent_hook(workspace, agent) if agent else install_hook(workspace)
+    path, is_changed = (
+        set_agent_hook(workspace, agent, is_wanted=True) if agent else install_hook(workspace)
+    )
     if wants_json():
         print_json({"hook": str(path), "changed": is_changed})
         return
@@ -196,7 +198,9 @@ def uninstall(agent: str | None) -> None:
     from ..ledgers.workspace import Workspace
 
     here = Workspace.here()
-    path, is_changed = uninstall_agent_hook(here, agent) if agent else uninstall_hook(here)
+    path, is_changed = (
+        set_agent_hook(here, agent, is_wanted=False) if agent else uninstall_hook(here)
+    )
     emit(
         {"hook": str(path), "changed": is_changed},
         f"{'Took the check out of' if is_changed else 'The check is not in'} {path}",

@@ -26,7 +26,10 @@ _MOST_PLACES, _LONGEST_READ = 30, 4000  # of a command, which may hold a whole f
 
 
 class HookEvent:
-    """Raises ValueError if the data is no event. An unknown tool has no command and no edits."""
+    """One event from an agent's client. A tool that we do not know has no command and no edits.
+
+    Raises ValueError if the data is no event.
+    """
 
     def __init__(self, data: bytes | str) -> None:
         self.received = time.monotonic()
@@ -55,23 +58,25 @@ class HookEvent:
     def move_to(self, folder: str) -> None:
         """Sets where the call starts, and the checkouts of the project that it reaches."""
         self.folder = os.path.realpath(folder)
-        self.edited = [os.path.realpath(os.path.join(folder, path)) for path in self._edits()]
+        self.edited = [
+            os.path.realpath(os.path.join(folder, path)) for path in self._edited_paths()
+        ]
         # The agent may have left the project, and still run its programs.
         homes = (self.folder, *map(os.environ.get, _PROJECT_VARIABLES), ".")
-        named = [root_above(place) for place in (*self.edited, *self._places())]
+        named = [root_above(place) for place in (*self.edited, *self._named_paths())]
         own = next(filter(None, (root_above(home) for home in homes if home)), None)
         found = list(dict.fromkeys(filter(None, (own, *named))))
         self.roots = [root for root in found if is_same_project(root, found[0])]
         self.root = found[0] if found else ""
 
-    def _places(self) -> list[str]:
+    def _named_paths(self) -> list[str]:
         words = [unquoted(word) for word in re.findall(_WORD, self.command[:_LONGEST_READ])]
         pairs = zip(("", *words), words, strict=False)
         paths = [word for before, word in pairs if "/" in word or before in ("cd", "pushd", "-C")]
         places = (os.path.join(self.folder, os.path.expanduser(path)) for path in paths)  # noqa: PTH111
         return list(filter(os.path.exists, list(dict.fromkeys(places))[:_MOST_PLACES]))
 
-    def _edits(self) -> list[str]:
+    def _edited_paths(self) -> list[str]:
         if self._tool == PATCH_TOOL:
             return patched_files(_text(self._given, "command"))
         if self._tool not in EDIT_TOOLS:
@@ -93,7 +98,7 @@ class HookEvent:
 
     @property
     def is_in_background(self) -> bool:
-        """Then the event comes at once, and none comes at the end."""
+        """Whether the command runs on after this event. No event then comes at its end."""
         said = _text(self._response, "llmContent").removeprefix("<untrusted_context>\n")
         is_moved = "backgroundTaskId" in self._response or said.startswith("Command moved to back")
         is_asked = self._given.get("run_in_background") or self._given.get("is_background")
@@ -116,11 +121,11 @@ class HookEvent:
 
     @property
     def status(self) -> int | None:
-        """Of the whole call. Codex gives none."""
+        """The exit status of the whole call, if the client gives one. Codex does not."""
         if self.agent == "codex" or self.is_in_background or self._response.get("interrupted"):
             return None
         if self.agent == "gemini":
-            return _geminis_status(self._response)
+            return _gemini_status(self._response)
         if self.name == "PostToolUseFailure":
             said = re.match(r"Exit code (\d{1,3})\b", _text(self._fields, "error"))
             return int(said[1]) if said else None
@@ -137,7 +142,7 @@ class HookEvent:
         return LET_THROUGH  # any other status would be shown as the hook's own failure
 
     def tell(self, text: str) -> int:
-        """It holds no decision, so the agent's own permission rules still apply."""
+        """Pass a text to the model. This grants nothing, so the client's own rules apply."""
         if text:
             context = {"hookEventName": self.name, "additionalContext": text}
             answer: dict[str, object] = {"hookSpecificOutput": context}
@@ -148,8 +153,8 @@ class HookEvent:
         return LET_THROUGH
 
 
-def _geminis_status(response: dict[str, object]) -> int | None:
-    """It stands in lines after the output, which may hold such lines too."""
+def _gemini_status(response: dict[str, object]) -> int | None:
+    """Read the status from the lines after the output, which may itself hold such lines."""
     said = _text(response, "llmContent").removeprefix("<untrusted_context>\n")
     trailer = said.removeprefix(f"Output: {_text(response, 'returnDisplay')}\n")[-400:]
     if endings := re.findall(r"(?m)^(Exit Code|Signal): (\d{1,3})$", trailer):
@@ -177,7 +182,7 @@ def root_above(place: str) -> str:
 
 
 def is_same_project(root: str, other: str) -> bool:
-    """Its worktrees are; a copy or a test's sample is not."""
+    """Whether two roots are worktrees of one project. A copy is another project."""
     return root == other or journal_folders(root)[0] == journal_folders(other)[0]
 
 

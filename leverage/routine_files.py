@@ -19,7 +19,6 @@ from ..ledgers.leverage_board import Automation
 from ..ledgers.workspace import Workspace, read_local
 from ..mechanisms.code.outline import digest
 from ..mechanisms.languages import is_code, language_of
-from ..mechanisms.novelty.counted_work import line_hash_of
 from ..mechanisms.project_tree import read_program
 from ..models.base import encoded
 from ..models.errors import Refused
@@ -38,7 +37,10 @@ _PROBE_SECONDS = 0.2  # whoever asks whether it runs holds the lock for a moment
 
 
 def named_files(root: Path, command: Sequence[str]) -> dict[str, bytes]:
-    """Also through the project's commands that it calls, whose definitions count as files."""
+    """The content of each project file that a command names, by path.
+
+    It follows calls of the project's own commands, and their definitions count as files.
+    """
     # Each word alone too, so that the script inside `sh -c "…"` is read as one.
     body = "\n".join((shlex.join(command), *(word for word in command if " " in word)))
     own = Command("", "", body, body.replace(f"{root}/", ""))
@@ -52,7 +54,7 @@ def named_files(root: Path, command: Sequence[str]) -> dict[str, bytes]:
 
 
 def file_hashes(root: Path, command: Sequence[str]) -> dict[str, str]:
-    """Of the files that it names, and of the project's code that those load in turn."""
+    """Hash the files that a command names, and the project's code that those load in turn."""
     tree, files = WorkTree(root), named_files(root, command)
     own, waiting = set(tree.paths), [path for path, data in files.items() if is_code(path, data)]
     for loader in waiting:
@@ -79,31 +81,24 @@ def _paths_loaded_by(path: str, text: str) -> Iterator[str]:
 
 
 def files_changed_since(then: Mapping[str, str], root: Path, command: Sequence[str]) -> list[str]:
-    """A file that is loaded only now is left out: the one that loads it has changed too."""
+    """The files whose hashes differ from `then`. A newly loaded one shows through its loader."""
     now = file_hashes(root, command)
     paths = then.keys() | named_files(root, command).keys()
     return sorted(path for path in paths if then.get(path) != now.get(path))
 
 
-def fingerprints(root: Path, command: Sequence[str]) -> tuple[str, str]:
-    """The same for as long as the command and its code are, whatever the item is called.
-
-    The first is the one to store. The second is the one that a row of format 1 would hold.
-    """
-
-    def of(codes: list[str]) -> str:
-        return hashlib.sha256(repr((list(command), codes)).encode()).hexdigest()[:20]
-
-    files = named_files(root, command).items()
+def fingerprint_of(root: Path, command: Sequence[str]) -> str:
+    """A digest that stays the same while the command and its code do, whatever the item's name."""
     programs = (
-        read_program(language_of(path, data), decode(data, "replace")) for path, data in files
+        read_program(language_of(path, data), decode(data, "replace"))
+        for path, data in named_files(root, command).items()
     )
     codes = [digest(program.words, *program.logic) for program in programs]
-    return of(codes), of([line_hash_of(path, data) for path, data in files])
+    return hashlib.sha256(repr((list(command), codes)).encode()).hexdigest()[:20]
 
 
 def changed_files(root: Path, item: Automation) -> list[str]:
-    """What differs from when the operator let the item run outside a sandbox."""
+    """The files that have changed since the operator let the item run outside a sandbox."""
     if not (item.is_running and item.entered.by == "operator"):
         return []
     return files_changed_since(item.entered.files, root, item.terms.command)
@@ -165,11 +160,11 @@ def save_run(workspace: Workspace, name: str, run: PastRun, output: str) -> None
 
 @contextmanager
 def sole_start(workspace: Workspace, name: str, now: datetime) -> Generator[None]:
-    """Be the routine's only run. The mark of the start stays if the run is cut off."""
+    """Refuse a second run while this one lasts. A mark on disk shows if it was cut off."""
     folder = routine_folder(workspace, name)
     busy = Refused(f"{name} is still running from an earlier start.")
     with locked(folder / "running.lock", _PROBE_SECONDS, busy):
-        if cut_off := _marked_start(folder):
+        if cut_off := _read_start_mark(folder):
             save_run(workspace, name, PastRun(cut_off.at, None), "it was cut off")
         replace_file(folder / "start.json", encoded(OpenStart(now)))
         yield
@@ -178,16 +173,16 @@ def sole_start(workspace: Workspace, name: str, now: datetime) -> Generator[None
 
 def open_start(workspace: Workspace, name: str) -> OpenStart | None:
     folder = routine_folder(workspace, name)
-    if (start := _marked_start(folder)) is None:
+    if (start := _read_start_mark(folder)) is None:
         return None
     try:
         with locked(folder / "running.lock", 0, BlockingIOError()):
-            return _marked_start(folder)
+            return _read_start_mark(folder)
     except OSError:
         return OpenStart(start.at, is_alive=True)
 
 
-def _marked_start(folder: Path) -> OpenStart | None:
+def _read_start_mark(folder: Path) -> OpenStart | None:
     start = read_local(folder / "start.json", OpenStart)
     return start if start and start.at.tzinfo else None
 
@@ -195,8 +190,8 @@ def _marked_start(folder: Path) -> OpenStart | None:
 # What one run added to the output folder, which is all that its evaluator may see.
 
 
-class OutputBefore:
-    """The folder as it was before a run."""
+class OutputSnapshot:
+    """The state of a routine's output folder before a run."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -205,12 +200,12 @@ class OutputBefore:
             with suppress(OSError):
                 self._files[path] = file_state(path), stamp_of(path)
 
-    def copy_news(self, target: Path) -> bool:
+    def copy_new_output(self, target: Path) -> bool:
         """Copy each file that was written since; of one that only grew, the new part.
 
         Returns whether there was any.
         """
-        has_news = False
+        has_copied = False
         for path in _files_in(self._folder):
             state, stamp = self._files.get(path, (None, ""))
             if state == file_state(path):
@@ -221,12 +216,12 @@ class OutputBefore:
             with suppress(OSError), path.open("rb") as source, copy.open("wb") as written:
                 source.seek(size_in(stamp) if has_grown else 0)
                 shutil.copyfileobj(source, written)
-                has_news = True
-        return has_news
+                has_copied = True
+        return has_copied
 
 
 def _files_in(folder: Path) -> Iterator[Path]:
-    """No link is followed: it could lead out of the sandbox."""
+    """The regular files below a folder. Links are skipped, as one could leave the sandbox."""
     for inner, _, names in os.walk(folder):
         paths = (Path(inner, name) for name in names)
         yield from (path for path in paths if not path.is_symlink() and path.is_file())
