@@ -11,8 +11,9 @@ from ..ledgers.leverage_board import Automation
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer, update_leverage_baseline
 from ..mechanisms.languages import may_be_code
+from ..models.choices import HARMLESS_OUTPUTS
 from ..models.errors import Refused
-from ..models.leverage import HARMLESS_OUTPUTS, Schedule, minutes_in
+from ..models.leverage import Schedule, minutes_in
 from ..models.text import quoted
 from .gate import LeverageGate, find_automation, leverage_gate, status_row
 from .routine_files import file_hashes, fingerprint_of, named_files

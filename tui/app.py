@@ -25,7 +25,7 @@ from ..screens.review.actions import run_action
 from ..screens.review.screen import ReviewScreen
 from ..screens.review.session import ReviewSession
 from ..screens.review.session_screen import SessionScreen
-from ..week.start_draft import first_week
+from ..week.due_draft import first_week
 from .keyboard import KeyQueue, repair_input
 
 if TYPE_CHECKING:
