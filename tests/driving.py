@@ -4,11 +4,13 @@ import asyncio
 import os
 import time
 from contextlib import asynccontextmanager, chdir, suppress
+from unittest.mock import patch
 
 import pexpect
 import pyte
 from rich.cells import cell_len
 from textual import events
+from textual._compositor import Compositor
 from textual.keys import _character_to_key
 from textual.worker import WorkerCancelled
 
@@ -19,6 +21,8 @@ from retrogate.tui.app import RetroApp
 from retrogate.tui.keyboard import caught_up
 
 from support import RETRO, WEEK
+
+_paint = Compositor.render_update
 
 
 def _has_frame_due(screen):
@@ -73,11 +77,13 @@ class Driver:
                 return
 
     async def _drawn(self):
-        """Draw the frames that are due, without waiting for the screen's timer."""
+        """Lay out and paint what is due, without waiting for the screen's timer."""
         await self._handled()
         while self.app.is_running and _has_frame_due(self.app.screen):
             self.app.screen._on_timer_update()
             await self._handled()
+        if self.app.is_running:
+            _paint(self.app.screen._compositor, screen_stack=self.app._background_screens)
 
     async def _workers_of(self, group):
         for worker in [worker for worker in self.app.workers if worker.group == group]:
@@ -121,7 +127,8 @@ async def operator(project, week=WEEK, size=(160, 48), path=None, proves=False):
         workspace, gather_facts(workspace), None if path else Week.parse(week), path
     )
     session.is_to_prove = proves
-    with chdir(project.root):
+    # The driver paints once its keys have had their effects. Nobody would see the frames between.
+    with chdir(project.root), patch.object(Compositor, "render_update", lambda *_, **__: None):
         async with RetroApp(session).run_test(size=size) as pilot:
             driver = Driver(pilot)
             await driver.sync()
