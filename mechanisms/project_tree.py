@@ -1,5 +1,6 @@
 """One version of the project, read as code."""
 
+import gc
 import importlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -52,25 +53,29 @@ def once_per_tree(
 @once_per_tree
 def _cases_of(path: str, tree: "ProjectTree") -> list[TestCase]:
     name = f"cases-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, list[TestCase], lambda: read_cases(*_source_of(path, tree)))
+    return tree.cache.get(name, list[TestCase], lambda: _outline(read_cases, path, tree))
 
 
 @once_per_tree
 def _program_of(path: str, tree: "ProjectTree") -> Program:
     name = f"program-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, Program, lambda: read_program(*_source_of(path, tree)))
+    return tree.cache.get(name, Program, lambda: _outline(read_program, path, tree))
 
 
 @once_per_tree
 def _definitions_of(path: str, tree: "ProjectTree") -> list[Definition]:
     name = f"definitions-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, list[Definition], lambda: read_definitions(*_source_of(path, tree)))
+    return tree.cache.get(name, list[Definition], lambda: _outline(read_definitions, path, tree))
 
 
-def _source_of(path: str, tree: "ProjectTree") -> tuple[LanguageEntry | None, str]:
+def _outline(read: Callable[[LanguageEntry | None, str], T], path: str, tree: "ProjectTree") -> T:
     data = tree.files.read(path) or b""
     language = language_of(path, data) if len(data) <= MAX_PARSED_BYTES else None
-    return language, decode(data, "replace")
+    outline = read(language, decode(data, "replace"))
+    # A syntax tree is hundreds of times its file's size, and its readers hold it in cycles.
+    # A command runs with the collector off, so only this frees it.
+    gc.collect(0)
+    return outline
 
 
 def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
