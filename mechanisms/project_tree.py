@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from ..host.cache import Cache, version_of
 from ..host.project_files import ProjectFiles, WorkTree
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 MAX_PARSED_BYTES = 1_000_000
 
 T = TypeVar("T")
-Keys = TypeVarTuple("Keys")
+P = ParamSpec("P")
 _GRAMMARS = ("bash", "go", "java", "javascript", "php", "python", "ruby", "rust", "typescript")
 
 
@@ -34,17 +34,17 @@ def language_named(entry: LanguageEntry) -> "Language":
     return getattr(importlib.import_module(f".languages.{module}", __package__), name)
 
 
-def once_per_tree(
-    compute: "Callable[[*Keys, ProjectTree], T]",
-) -> "Callable[[*Keys, ProjectTree], T]":
+def once_per_tree(compute: Callable[P, T]) -> Callable[P, T]:
     """Remember a function's results in the tree that is its last argument."""
 
     @wraps(compute)
-    def remembered(*arguments: Any) -> T:
-        results, key = arguments[-1].results, (compute, *arguments[:-1])
-        if key not in results:
-            results[key] = cast("Callable[..., T]", compute)(*arguments)
-        return results[key]
+    def remembered(*arguments: P.args, **named: P.kwargs) -> T:
+        *others, tree = *arguments, *named.values()
+        assert isinstance(tree, ProjectTree)
+        key = compute, *others
+        if key not in tree.results:
+            tree.results[key] = compute(*arguments, **named)
+        return tree.results[key]
 
     return remembered
 
@@ -79,12 +79,10 @@ def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
         from .code.find_cases import find_cases
 
         language = language_named(entry)
-        try:
+        with suppress(RecursionError):
             return find_cases(
                 language, language.grammar.parse(language.prepare(text)), text.split("\n")
             )
-        except RecursionError:
-            pass
     stub = "" if text.strip() else "is empty"
     shown, words = file_opening(text.split("\n")), joined_words([text[:MAX_PARSED_BYTES]])
     return [TestCase((), 1, shown, _content_digest(text), words=words, stub=stub, is_parsed=False)]
@@ -96,10 +94,8 @@ def read_program(entry: LanguageEntry | None, text: str) -> Program:
         from .code.find_parts import program_in
 
         language = language_named(entry)
-        try:
+        with suppress(RecursionError):
             return program_in(language, language.grammar.parse(text), text.split("\n"))
-        except RecursionError:
-            pass
     return Program(logic=[_content_digest(text)], is_idle=not text.strip(), has_entry=True)
 
 

@@ -35,11 +35,9 @@ from .sorts import FILES, FINDERS, TESTS, finder_for
 from .sorts.finder import MechanismFinder
 from .wiring import wiring_of
 
-# What each mechanism gained in a week and its grace, and which of that is still free.
-
 
 class WeekOfWork:
-    """A week's windows: to its end and, if that is past, to the end of its grace."""
+    """What each mechanism gained in a week and its grace, and which of that is still free."""
 
     def __init__(self, now: ProjectTree, facts: Facts, week: Week, history: ProjectHistory) -> None:
         self._now, self._facts, self._week, self._history = now, facts, week, history
@@ -92,9 +90,10 @@ class WeekOfWork:
         return self._works[finder, reference]
 
     def _work(self, finder: MechanismFinder, reference: str) -> FoundWork:
-        """Work in the days of grace counts only for what gained nothing in the week itself.
+        """Find what the mechanism gained in the week, and then in its grace.
 
-        That leaves the rest of it for the next week.
+        Work in the grace counts only for a file or command that gained nothing in the week
+        itself. That leaves the rest of it for the next week.
         """
         work_in = partial(finder.work, reference)
         pieces: list[WorkPiece] = []

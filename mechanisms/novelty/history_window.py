@@ -144,8 +144,8 @@ def _lost_words(path: str, before: ProjectTree, after: ProjectTree) -> set[str]:
 def _named_code(path: str, tree: ProjectTree) -> Iterator[tuple[str, str]]:
     """The name and digest of the file, and of each of its functions."""
     program = tree.program(path)
-    if program.logic:
-        yield path, digest(*program.logic)
+    if program.all_logic:
+        yield path, digest(*program.all_logic)
     yield from ((part.name, part.digest) for part in program.parts if part.kind == "function")
 
 

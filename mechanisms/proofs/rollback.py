@@ -50,7 +50,7 @@ class _Moves:
 
     def holds_only_old_code(self, path: str) -> bool:
         """Whether all that a new file does stood in other files before."""
-        logic = self._now.program(path).logic if path in self._code else ()
+        logic = self._now.program(path).all_logic if path in self._code else ()
         return bool(logic) and self._old_logic.issuperset(logic)
 
     def under_new_names(self, old: bytes, new: bytes) -> bytes:
@@ -122,7 +122,7 @@ class _Moves:
 
     @cached_property
     def _old_logic(self) -> set[str]:
-        return {digest for path in self._code for digest in self._before.program(path).logic}
+        return {digest for path in self._code for digest in self._before.program(path).all_logic}
 
     @cached_property
     def _code(self) -> list[str]:

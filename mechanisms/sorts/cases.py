@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import combinations
-from pathlib import Path
 
 from ...host.project_files import WorkTree
 from ...models.paths import canonical_path, leaves_project
@@ -226,19 +225,13 @@ def _not_a_file(path: str, tree: ProjectTree) -> str | None:
     if os.path.isdir(place):  # noqa: PTH112 - false for a name too long
         return "is a folder"
     if not os.path.lexists(place):
-        _require_access(place)
+        try:
+            place.lstat()
+        except OSError as error:
+            if isinstance(error, PermissionError):  # then the file may well be there
+                raise
         return None
     return None if tree.has(path) else "is not a regular file"
-
-
-def _require_access(place: Path) -> None:
-    """Raises where a folder on the way cannot be read, since then the file may well be there."""
-    try:
-        place.lstat()
-    except PermissionError:
-        raise
-    except OSError:
-        return
 
 
 @once_per_tree

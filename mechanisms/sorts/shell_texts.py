@@ -4,6 +4,7 @@ import re
 import shlex
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 
 from ...models.json_values import Json, mapping, sequence
 from ...models.paths import leaves_project
@@ -29,7 +30,7 @@ class ShellFinder(MechanismFinder):
     are_declared = False
 
     @abstractmethod
-    def commands(self, tree: ProjectTree, /) -> Commands:
+    def commands(self, tree: ProjectTree) -> Commands:
         """Read every mechanism of this type, each under its reference."""
 
     def references(self, tree: ProjectTree) -> Iterable[str]:
@@ -160,9 +161,6 @@ _CI_FILES = (
     ".gitlab-ci.yml",
     ".circleci/config.yml",
 )
-_CI_FILE = re.compile(
-    r"\.(?:github|forgejo|gitea)/workflows/[^/]+\.ya?ml|\.gitlab-ci\.yml|\.circleci/config\.yml"
-)
 # An action of the project's own may well test its checkout page or its cache.
 _SET_UP_ACTION = re.compile(
     r".*[-_/]setup(?:[-_/].*)?|.*/(?:checkout|cache|install(?:[-_].*)?)"
@@ -192,7 +190,7 @@ class CiJobs(ShellFinder):
     where_to_add = "the workflow"
 
     def takes(self, reference: str, tree: ProjectTree) -> bool:
-        return _CI_FILE.fullmatch(split_reference(reference)[0]) is not None
+        return any(fnmatchcase(split_reference(reference)[0], pattern) for pattern in _CI_FILES)
 
     @once_per_tree
     def commands(self, tree: ProjectTree) -> Commands:
