@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from ..ledgers.leverage_board import LeverageRow
 from ..ledgers.secrets import masked_command, refuse_tokens
 from ..ledgers.writer import Writer
+from ..models.choices import OUTPUTS, LeverageStatus
 from ..models.errors import Refused
-from ..models.leverage import OUTPUTS, LeverageStatus, Schedule, Terms
+from ..models.leverage import Schedule, Terms
 from ..models.text import closest, did_you_mean, quoted
 from .gate import find_automation, leverage_gate, status_row, stopping_gate
 

@@ -47,7 +47,7 @@ class ItemForm(Vertical):
     ]
 
     def __init__(self, session: ReviewSession, on_edit: Callable[[bool], None]) -> None:
-        """`on_edit` hears whether the field is prose. A message would come after the paint."""
+        """`on_edit` is told at once whether the field is prose. A message would come too late."""
         super().__init__(id="form")
         self._session, self._on_edit = session, on_edit
         every_field = dict.fromkeys(field for fields in FIELDS.values() for field in fields)
@@ -77,7 +77,7 @@ class ItemForm(Vertical):
 
     @property
     def _lookup(self) -> FieldLookup | None:
-        """That of the field which has the cursor."""
+        """The look-up of the field that has the cursor."""
         return self._lookups.get(self.field) if self.field else None
 
     @property
@@ -87,13 +87,13 @@ class ItemForm(Vertical):
         return next((field for field in self._fields if self._rows[field].input is focused), None)
 
     def open(self, field: FormField | None) -> None:
-        row, receipts = self._session.row, self._session.facts.receipts
+        row, measured = self._session.row, self._session.facts.measured
         # A project with no measures is spared their fields, unless the item has one filled.
         is_tied = any(
             candidate.is_about_data and candidate.text_in(row and row.node)
             for candidate in self._rows
         )
-        self._offers_data = is_tied or bool(receipts and receipts.measured.definitions.names)
+        self._offers_data = is_tied or bool(measured.definitions.names)
         for candidate, widgets in self._rows.items():
             widgets.display = candidate in self._fields
             if widgets.display:
