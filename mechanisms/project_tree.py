@@ -138,7 +138,7 @@ class ProjectTree:
         quotas: Sequence[QuotaRow] = (),
         cache_folder: str = "",
     ) -> "ProjectTree":
-        outlines = Cache(cache_folder, "code", _cache_version())
+        outlines = _outlines(cache_folder)
         return cls(root, WorkTree(root), TestRoots(test_roots), quotas, outlines)
 
     def with_files(self, files: ProjectFiles) -> "ProjectTree":
@@ -179,6 +179,8 @@ class ProjectTree:
 
 
 @cache
-def _cache_version() -> str:
+def _outlines(cache_folder: str) -> Cache:
+    """Outlines go by a file's content, so all the trees of one process share them."""
     grammars = [f"tree-sitter-{name}" for name in _GRAMMARS]
-    return version_of(Path(__file__).parent.rglob("*.py"), ["tree-sitter", *grammars])
+    version = version_of(Path(__file__).parent.rglob("*.py"), ["tree-sitter", *grammars])
+    return Cache(cache_folder, "code", version)

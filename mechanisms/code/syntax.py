@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import IntEnum, auto
 from functools import cached_property
+from sys import intern
 
 import tree_sitter
 
@@ -47,7 +48,7 @@ class Syntax:
         text: str = "",
         children: "list[Syntax] | None" = None,
     ) -> None:
-        self.raw, self.role, self.type = raw, role, raw.type
+        self.raw, self.role, self.type = raw, role, intern(raw.type)
         self.text = text  # of a leaf
         self.children = children or []
         self.field: str | None = None
@@ -162,7 +163,7 @@ class Grammar:
             node = _leaf(raw, role, data[raw.start_byte : raw.end_byte].decode(errors="replace"))
         if rewrite := self.rewrites.get(kind):
             node = rewrite(node)
-        node.field = field
+        node.field = field and intern(field)
         return node
 
     def _branch(
