@@ -6,8 +6,8 @@ import click
 
 from ..ledgers.ledger import QUOTAS
 from ..ledgers.rows import quotas_in_force
-from ..measures.measuring import MOST_ROWS, SHOWN_ROWS
 from ..measures.report import account_lines, figure_lines, quota_line, sample_lines
+from ..measures.results import MOST_ROWS, SHOWN_ROWS
 from ..models.lines import BLANK
 from ..models.week import Week
 from .arguments import as_agent, open_workspace, parse_week, week_option

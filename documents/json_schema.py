@@ -36,10 +36,10 @@ def schema_faults(schema: Json) -> Iterator[tuple[TreePath, str]]:
     dialect = _dialect(schema)
     checker = dialect(dialect.META_SCHEMA, format_checker=dialect.FORMAT_CHECKER)
     for error in checker.iter_errors(schema):
-        yield tuple(error.absolute_path), _short(error.message)
+        yield tuple(error.absolute_path), _shorten(error.message)
     for path, reference in _references(schema, ()):
         if not reference.startswith("#"):
-            yield path, f"{_short(reference)} is outside this schema, and nothing is fetched"
+            yield path, f"{_shorten(reference)} is outside this schema, and nothing is fetched"
     # JSON Schema ignores a word that it does not know, so a slip would switch the rule off.
     for path, part in _subschemas(schema, ()):
         for key in part.keys() - _keywords(dialect).keys() - _ANNOTATIONS:
@@ -71,7 +71,7 @@ def unchecked_in(schema: Json) -> Iterator[str]:
     of_any_dialect = {*Draft7Validator.VALIDATORS, *Draft202012Validator.VALIDATORS}
     for _, part in _subschemas(schema, ()):
         if isinstance(name := part.get("format"), str) and name not in formats:
-            yield f"the format {_short(name)} is not checked. Use a pattern"
+            yield f"the format {_shorten(name)} is not checked. Use a pattern"
         for key in sorted((part.keys() & of_any_dialect) - keywords.keys()):
             yield f"{key} is not checked: it belongs to another version of JSON Schema"
 
@@ -82,7 +82,7 @@ def _keywords(dialect: Any) -> dict[str, Any]:
 
 
 def _multiple_of(validator: Any, step: float, value: object, _: object) -> Iterator[Exception]:
-    """In decimal, as both are written. In binary, 19.99 is no multiple of 0.01."""
+    """Check `multipleOf` in decimal. In binary, 19.99 is no multiple of 0.01."""
     if validator.is_type(value, "number") and Fraction(str(value)) % Fraction(str(step)):
         yield ValidationError(f"{value} is not a multiple of {step}")
 
@@ -100,20 +100,20 @@ class SchemaValidator:
 
     def failures(self, record: object) -> list[str]:
         try:
-            return [_described(error) for error in self._validator.iter_errors(record)]
+            return [_describe_error(error) for error in self._validator.iter_errors(record)]
         except (Unresolvable, RecursionError, AttributeError, TypeError, ValueError) as cause:
-            return [f"the schema cannot be applied: {_short(str(cause))}"]
+            return [f"the schema cannot be applied: {_shorten(str(cause))}"]
 
 
-def _described(error: Any) -> str:
+def _describe_error(error: Any) -> str:
     place = dotted(tuple(error.absolute_path))
-    message = _short(error.message)
+    message = _shorten(error.message)
     fields = sequence(mapping(error.validator_value).get("required"))
     if error.validator == "not" and fields:
         message = f"{' with '.join(map(str, fields))} is not allowed"
     return f"{place}: {message}" if place else message
 
 
-def _short(message: str) -> str:
+def _shorten(message: str) -> str:
     line = one_line(message)
     return line if len(line) <= 200 else f"{line[:80]}…{line[-120:]}"

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import SequenceMatcher
 from typing import Literal, NamedTuple, TypeVar
 
 from ..models.paths import TreePath
@@ -26,7 +25,7 @@ class Conflict(NamedTuple):
 
     @property
     def key(self) -> tuple[int, str, str]:
-        """Stays the same while items move."""
+        """What a conflict is known by. It stays the same while items move."""
         return self.uid, self.ours, self.theirs
 
 
@@ -88,17 +87,19 @@ class _Merger:
         shapes = {type(node.value) for node in (ours, theirs) if node and node.value is not None}
         before, mine, other = base or Node(), ours or Node(), theirs or Node()
         if shapes == {list}:
-            items = self._items(path, before.items, mine.items, other.items)
+            items = self._merge_items(path, before.items, mine.items, other.items)
             winner = replace(theirs or mine, value=items) if items or other.items else theirs
         elif shapes == {dict} and ours and theirs:
-            winner = replace(ours, value=self._fields(path, before, ours, theirs))
+            winner = replace(ours, value=self._merge_fields(path, before, ours, theirs))
         else:
-            winner = self._whole(path, base, ours, theirs)
+            winner = self._merge_whole(path, base, ours, theirs)
         if winner and ours and theirs:
             return _with_comments(winner, before, ours, theirs)
         return winner
 
-    def _fields(self, path: TreePath, base: Node, ours: Node, theirs: Node) -> dict[str, Node]:
+    def _merge_fields(
+        self, path: TreePath, base: Node, ours: Node, theirs: Node
+    ) -> dict[str, Node]:
         keys = _interleave(list(theirs.fields), list(ours.fields))
         merged = (
             (key, self.node((*path, key), base.child(key), ours.child(key), theirs.child(key)))
@@ -106,7 +107,7 @@ class _Merger:
         )
         return {key: node for key, node in merged if node}
 
-    def _whole(
+    def _merge_whole(
         self, path: TreePath, base: Node | None, ours: Node | None, theirs: Node | None
     ) -> Node | None:
         before, mine, other = _content(base), _content(ours), _content(theirs)
@@ -137,7 +138,7 @@ class _Merger:
         leaves = _leaves([theirs]) if theirs else None
         return bool(leaves) and leaves <= self.echoes
 
-    def _items(
+    def _merge_items(
         self, path: TreePath, base: list[Node], ours: list[Node], theirs: list[Node]
     ) -> list[Node]:
         before, mine, other = ({item.uid: item for item in items} for items in (base, ours, theirs))
@@ -150,13 +151,15 @@ class _Merger:
             if uid in mine and uid in other:
                 item = self.node((*path, our_index[uid]), before.get(uid), mine[uid], other[uid])
             else:
-                item = self._one_sided(before.get(uid), mine.get(uid), other.get(uid))
+                item = self._merge_one_sided(before.get(uid), mine.get(uid), other.get(uid))
             if item:
                 merged.append(item)
         return merged
 
-    def _one_sided(self, base: Node | None, ours: Node | None, theirs: Node | None) -> Node | None:
-        """An item that one side added, or that the other deleted."""
+    def _merge_one_sided(
+        self, base: Node | None, ours: Node | None, theirs: Node | None
+    ) -> Node | None:
+        """Decide whether an item stays that one side added, or that the other deleted."""
         if self._is_echo(theirs):
             return None
         item = ours or theirs
@@ -231,15 +234,15 @@ def _identify_items(new: list[Node], base: list[Node], known: list[Node]) -> lis
     for item in dict.fromkeys(item for node in known for item in node.items):
         versions.setdefault(item.uid, []).append(item)
     in_base = {item.uid: item for item in base}
-    words = {uid: [_words(item) for item in items] for uid, items in versions.items()}
-    matched = match_items([_words(item) for item in new], words, list(in_base))
+    words = {uid: [_texts_of(item) for item in items] for uid, items in versions.items()}
+    matched = match_items([_texts_of(item) for item in new], words, list(in_base))
     identified = list(new)
     for index, uid in matched.items():
         identified[index] = with_known_uids(new[index], in_base.get(uid), versions[uid])
     return identified
 
 
-def _words(item: Node) -> ItemTexts:
+def _texts_of(item: Node) -> ItemTexts:
     own = item.text_at(("text",)) or item.text_at(("try",))
     texts = item.content()
     return (own, *(texts[path] for path in sorted(texts, key=str)))
@@ -296,17 +299,9 @@ def _match_by_likeness(
 
 
 def _likeness(item: ItemTexts, other: ItemTexts) -> float:
-    def pairs(words: ItemTexts) -> set[str]:
-        text = " ".join(words)
-        return {text[start : start + 2] for start in range(len(text) - 1)}
+    from rapidfuzz import fuzz  # most merges match every item exactly
 
-    # Character pairs work for Japanese too, and are cheap enough to rule most items out.
-    left, right = pairs(item), pairs(other)
-    if 2 * len(left & right) < _SIMILAR * (len(left) + len(right)) / 2:
-        return 0
-    return SequenceMatcher(
-        None, " ".join(item)[:600], " ".join(other)[:600], autojunk=False
-    ).ratio()
+    return fuzz.ratio(" ".join(item)[:600], " ".join(other)[:600]) / 100
 
 
 def _match_by_place(count: int, order: Sequence[Key], matched: dict[int, Key]) -> None:

@@ -67,7 +67,7 @@ def yaml_documents(text: str) -> list[object]:
             case date():
                 return value.isoformat()
             case float() if not math.isfinite(value):
-                _refuse(value)
+                _refuse_constant(value)
             case str() | int() | float() | None:
                 return value
             case _:
@@ -77,7 +77,7 @@ def yaml_documents(text: str) -> list[object]:
 
 
 def _decoder() -> json.JSONDecoder:
-    return json.JSONDecoder(parse_constant=_refuse, object_pairs_hook=with_unique_keys)
+    return json.JSONDecoder(parse_constant=_refuse_constant, object_pairs_hook=with_unique_keys)
 
 
 def _json_line(line: str) -> object:
@@ -100,6 +100,6 @@ def _json_values(text: str) -> Iterator[tuple[int, object]]:
         yield line, value
 
 
-def _refuse(constant: object) -> NoReturn:
+def _refuse_constant(constant: object) -> NoReturn:
     # A comparison with NaN is never true, so it would slip past every bound.
     raise ValueError(f"{constant} is not a number that can be checked")

@@ -64,7 +64,7 @@ class Node:
         return self.value
 
     def typed(self) -> object:
-        """As JSON means it: unquoted numbers and booleans are not text."""
+        """The value as JSON means it, where unquoted numbers and booleans are not text."""
         if isinstance(self.value, dict):
             return {key: node.typed() for key, node in self.value.items()}
         if isinstance(self.value, list):

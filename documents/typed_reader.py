@@ -35,7 +35,9 @@ _BOUNDS = {
 def read_leniently(model: type[ModelT], data: object) -> tuple[ModelT, list[FieldError]]:
     """As much of a person's file as fits the model, and an error for each part that does not."""
     read, errors = _salvage(model, data, extra="forbid", context=WRITTEN_BY_HAND)
-    return read, [_worded(model, error) for error in errors if not _is_left_blank(model, error)]
+    return read, [
+        _as_field_error(model, error) for error in errors if not _is_left_blank(model, error)
+    ]
 
 
 def read_stored(model: type[ModelT], data: object) -> ModelT:
@@ -54,12 +56,12 @@ def _salvage(
         except ValidationError as failure:
             found = failure.errors(include_url=False)
         errors += found
-        data = _without([error["loc"] for error in found], data, model)
+        data = _drop_places([error["loc"] for error in found], data, model)
         if data is None:
             return model(), errors
 
 
-def _without(places: list[TreePath], data: object, data_type: Any) -> object:
+def _drop_places(places: list[TreePath], data: object, data_type: Any) -> object:
     """The data less what is at these places, or None if it is at fault as a whole."""
     parts: dict[Any, object] = dict(mapping(data) or enumerate(sequence(data)))
     places_in: dict[str | int, list[TreePath]] = defaultdict(list)
@@ -69,7 +71,7 @@ def _without(places: list[TreePath], data: object, data_type: Any) -> object:
         places_in[place[0]].append(place[1:])
     for step, inner_places in places_in.items():
         part_type = _type_at((step,), data_type)
-        if (rest := _without(inner_places, parts[step], part_type)) is not None:
+        if (rest := _drop_places(inner_places, parts[step], part_type)) is not None:
             parts[step] = rest
         elif is_model(part_type) and not is_model(data_type):
             parts[step] = {}  # a bad item stays as a blank, so that the others keep their numbers
@@ -97,7 +99,7 @@ def _is_left_blank(model: type[Model], error: ErrorDetails) -> bool:
     return error["type"] == "model_type" or is_model(_type_at(error["loc"][:-1], model))
 
 
-def _worded(model: type[Model], error: ErrorDetails) -> FieldError:
+def _as_field_error(model: type[Model], error: ErrorDetails) -> FieldError:
     path = error["loc"]
     if error["type"] == "extra_forbidden":
         key, keys = str(path[-1]), _type_at(path[:-1], model).written_fields()
@@ -109,7 +111,7 @@ def _worded(model: type[Model], error: ErrorDetails) -> FieldError:
 
 def _complaint(model: type[Model], error: ErrorDetails) -> tuple[str, str]:
     """What is wrong with a value, worded to follow its name, and the fix."""
-    kind, details, given = error["type"], error.get("ctx", {}), _described(error["input"])
+    kind, details, given = error["type"], error.get("ctx", {}), _describe_value(error["input"])
     if isinstance(cause := details.get("error"), InvalidValue):
         return str(cause), cause.fix
     if kind == "model_type":
@@ -131,7 +133,7 @@ def _name_of(path: TreePath) -> str:
     return path[-1]
 
 
-def _described(value: object) -> str:
+def _describe_value(value: object) -> str:
     if isinstance(value, str):
         return quoted(value, 30)
     if isinstance(value, list):

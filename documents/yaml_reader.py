@@ -58,11 +58,6 @@ class YamlEvent(NamedTuple):
     end_line: int
 
 
-class LimitExceeded(Exception):
-    def __init__(self, event: YamlEvent, cause: str) -> None:
-        self.event, self.cause = event, cause
-
-
 class _FatalFaults(Exception):
     def __init__(self, *findings: Finding) -> None:
         self.findings = findings
@@ -79,8 +74,8 @@ def read_document(name: str, data: bytes, is_settings: bool = False) -> Document
     In a settings file, which is never copied into a row, any value may have a comment after it.
     """
     try:
-        text = _text(data)
-        builder = _Builder(text, _sound_events(text), is_settings)
+        text = _decode_file(data)
+        builder = _Builder(text, _parse_or_explain(text), is_settings)
         root, found = builder.document(), builder.faults
     except _FatalFaults as stop:
         root, found = None, stop.findings
@@ -103,7 +98,7 @@ def is_prose(field: str, text: str) -> bool:
     return field not in _ONE_WORD_FIELDS or " " in text
 
 
-def _text(data: bytes) -> str:
+def _decode_file(data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise _FatalFaults(_at_line(1, 1, "the file is larger than 2 MB", "Shorten it."))
     try:
@@ -114,15 +109,11 @@ def _text(data: bytes) -> str:
         raise _FatalFaults(fault) from None
 
 
-def _sound_events(text: str) -> list[YamlEvent]:
+def _parse_or_explain(text: str) -> list[YamlEvent]:
     events: list[YamlEvent] = []
     failure: list[Finding] = []
     try:
         events.extend(parse_events(text))
-    except LimitExceeded as limit:
-        raise _FatalFaults(
-            _at_event(limit.event, limit.cause, "Cut it down, or quote what is text.")
-        ) from None
     except ReaderError as error:
         failure.append(_control_character(text, cast("Any", error).position))
     except MarkedYAMLError as error:
@@ -136,11 +127,13 @@ def _sound_events(text: str) -> list[YamlEvent]:
     return events
 
 
+def _too_large(event: YamlEvent, cause: str) -> _FatalFaults:
+    return _FatalFaults(_at_event(event, cause, "Cut it down, or quote what is text."))
+
+
 def _refuse_too_many(value: str | list[Node] | dict[str, Node] | None, start: YamlEvent) -> None:
     if isinstance(value, list | dict) and len(value) > MAX_ITEMS:
-        raise _FatalFaults(
-            _at_event(start, f"this has more than {MAX_ITEMS:,} entries", "Cut it down.")
-        )
+        raise _too_large(start, f"this has more than {MAX_ITEMS:,} entries")
 
 
 def _comments(text: str, events: list[YamlEvent]) -> Iterator[_CommentLine]:
@@ -261,9 +254,10 @@ def parse_events(text: str) -> Iterator[YamlEvent]:
 
 
 def parse_in_python(text: str) -> Iterator[YamlEvent]:
-    """Its scanner refuses a tab inside a line and breaks lines at U+0085, U+2028 and U+2029.
+    """Parse with ruamel's Python parser, and keep tabs and unusual line breaks as text.
 
-    So it steers by a copy with harmless stand-ins, and takes the scalars from the real text.
+    Its scanner refuses a tab inside a line, and breaks lines at U+0085, U+2028 and U+2029. So it
+    steers by a copy with harmless stand-ins, and takes the scalars from the real text.
     """
 
     class RealText(Reader):
@@ -295,9 +289,9 @@ def _events_of(yaml: Any, text: str) -> Iterator[YamlEvent]:
         )
         depth += _DEPTH_CHANGE.get(read.kind, 0)
         if depth > MAX_DEPTH:
-            raise LimitExceeded(read, f"the nesting is deeper than {MAX_DEPTH} levels")
+            raise _too_large(read, f"the nesting is deeper than {MAX_DEPTH} levels")
         if count > MAX_EVENTS:
-            raise LimitExceeded(read, f"the file has more than {MAX_EVENTS:,} keys and values")
+            raise _too_large(read, f"the file has more than {MAX_EVENTS:,} keys and values")
         yield read
 
 

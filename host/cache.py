@@ -21,7 +21,7 @@ _shared_memory: dict[tuple[Path | None, str, str], Any] = {}  # an open UI asks 
 
 class Cache:
     def __init__(self, folder: str, name: str, version: str) -> None:
-        """What was stored under another `version` is not seen.
+        """Open a cache. What was stored under another `version` is not seen.
 
         Without a folder it holds only what was computed through this very object.
         """

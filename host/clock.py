@@ -2,14 +2,14 @@
 
 from datetime import UTC, datetime
 
-import tzlocal
-
 
 def now() -> datetime:
     return datetime.now(UTC)
 
 
 def local_zone() -> str:
+    import tzlocal  # slow to import, and only a new workspace asks
+
     try:
         return tzlocal.get_localzone_name() or "UTC"
     except (LookupError, ValueError):

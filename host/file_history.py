@@ -18,7 +18,7 @@ class FileVersion(NamedTuple):
 
 
 def committed_versions(git: Git, path: str, latest_only: bool = False) -> list[FileVersion]:
-    """Newest first. Raises GitError where there is no repository."""
+    """A file's committed versions, newest first. Raises GitError outside a repository."""
     if not git.run("rev-parse", "--revs-only", "HEAD"):
         return []
     if latest_only:
@@ -52,7 +52,7 @@ def lines_of(git: Git, version: FileVersion) -> Iterator[bytes]:
 
 
 def is_shallow(git: Git) -> bool:
-    """Raises GitError where there is no repository."""
+    """Whether the clone lacks older commits. Raises GitError outside a repository."""
     return git.run("rev-parse", "--is-shallow-repository").strip() == b"true"
 
 

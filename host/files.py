@@ -78,14 +78,14 @@ def locked(path: Path, seconds: float, when_busy: Exception) -> Generator[None]:
     path.parent.mkdir(parents=True, exist_ok=True)
     deadline = time.monotonic() + seconds
     with path.open("ab") as file:
-        while not _take(file.fileno()):
+        while not _try_to_lock(file.fileno()):
             if time.monotonic() >= deadline:
                 raise when_busy
             time.sleep(0.01)
         yield
 
 
-def _take(descriptor: int) -> bool:
+def _try_to_lock(descriptor: int) -> bool:
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:

@@ -187,7 +187,7 @@ def _overlap(one: _Edit, other: _Edit) -> bool:
 
 
 def _edits(old: Sequence[bytes], new: Sequence[bytes]) -> Iterator[_Edit]:
-    """From the last to the first, each as far down as it can stand.
+    """The edits from `old` to `new`, last first, each moved as far down as it can stand.
 
     Where blocks end alike, an added one could be said to begin at the end of the one before.
     """

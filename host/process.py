@@ -132,7 +132,7 @@ def signals_held() -> Generator[set[int]]:
 
 
 def run_in_foreground(command: Sequence[str], variables: Mapping[str, str], mask: set[int]) -> int:
-    """The exit status, or minus the signal that ended it. Call it within `signals_held`."""
+    """Run a command within `signals_held`, and return its status, or minus the fatal signal."""
     try:
         child = _spawn(command, variables, mask)
     except OSError as error:
@@ -156,7 +156,7 @@ def _spawn(command: Sequence[str], variables: Mapping[str, str], mask: set[int])
 
 
 def _through_shell(command: Sequence[str]) -> list[str]:
-    """For what only a shell starts: a script with no `#!` line, a builtin, or `NAME=value cmd`."""
+    """Wrap what only a shell starts: a script with no `#!`, a builtin, or `NAME=value cmd`."""
     shell = shutil.which("bash") or "/bin/sh"
     if re.match(r"[A-Za-z_]\w*=", command[0]):
         return ["env", *command]

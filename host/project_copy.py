@@ -58,7 +58,7 @@ class CopyPlan:
             self._change(path, data)
 
     def _ignored_folders(self) -> set[str] | None:
-        """None outside git."""
+        """The places in the copy of the folders that git ignores, or None outside git."""
         options = "-z", "--others", "--ignored", "--exclude-standard", "--directory"
         try:
             listed = os.fsdecode(Git(self.top).run("ls-files", *options)).split("\0")
@@ -67,7 +67,7 @@ class CopyPlan:
         return {f"{self.place}/{path[:-1]}" for path in listed if path.endswith("/")}
 
     def _add_neighbours(self) -> None:
-        """A dependency may be named by its path, as `../library`."""
+        """Link to the folders beside the project, as a dependency may be `../library`."""
         neighbours = _list_folder(self.top.parent)
         if len(neighbours) <= _MOST_NEIGHBOURS:
             self.entries |= {f"in/{one.name}": _PlannedPath("link", one.path) for one in neighbours}
@@ -106,7 +106,7 @@ class CopyPlan:
             self._share(real, place)
 
     def _add_packages(self, real: str, place: str) -> None:
-        """One link for each package, so that a workspace's own can lead into the copy."""
+        """Link to each package by itself, so that a workspace's own can lead into the copy."""
         self.entries[place] = _FOLDER
         for entry in _list_folder(real):
             inner = f"{place}/{entry.name}"
@@ -146,7 +146,7 @@ class CopyPlan:
         self.entries[place] = _PlannedPath("link", real)
 
     def _add_repository(self) -> None:
-        """A repository of its own, since a test may commit. It borrows the real one's objects."""
+        """Give the copy a repository for tests to commit to. It borrows the real objects."""
         if self._ignored is None:
             return
         place, common = f"{self.place}/.git", repository_of(self.top)
@@ -170,7 +170,7 @@ class CopyPlan:
             self.entries[refs] = self.entries[refs]._replace(kind="file")
 
     def _add_home(self, real: Path, place: str, credentials: Collection[Path]) -> None:
-        """It takes new files, and the toolchains in it are found as they are at home."""
+        """Make a home folder that takes new files, and links to the real one's toolchains."""
         self.entries[place] = _FOLDER
         for entry in _list_folder(real):
             inner = f"{place}/{entry.name}"
@@ -185,7 +185,7 @@ class CopyPlan:
                     self.entries[inner] = _PlannedPath("link", entry.path)
 
     def _change(self, path: str, data: bytes | None) -> None:
-        """As in the overlay, nothing changes behind a link or where a folder now is."""
+        """Apply a change, unless a link or a folder is in the way. The overlay does the same."""
         place = f"{self.place}/{path}"
         folders = list(map(str, reversed(PurePosixPath(place).parents[:-1])))
         is_in_the_way = any(self.entries.get(folder, _FOLDER) != _FOLDER for folder in folders)

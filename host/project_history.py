@@ -26,7 +26,7 @@ _COMMIT_AND_CHANGES = re.compile(rb"(\w+)\0((?::[^\0]*\0[^\0]*\0)*)")
 
 
 class WrittenCommits(NamedTuple):
-    """What had been written by some moment."""
+    """The commits that had been written by some moment."""
 
     tips: tuple[str, ...]  # with all that they descend from; the newest first
     rebased: tuple[str, ...] = ()  # without the later work that they now stand on; parents first
@@ -72,7 +72,7 @@ class Timeline(NamedTuple):
         """The commits that the main line took in between two moments, and that are not too old."""
         return {
             commit
-            for taker, commit in self._taken_in()
+            for taker, commit in self._commits_with_takers()
             if start <= self.date(taker) < end and self.date(commit) >= written_from
         }
 
@@ -80,13 +80,13 @@ class Timeline(NamedTuple):
         """Commits written before the moment, but merged or rebased after it; the oldest first."""
         arrived = (
             commit
-            for taker, commit in self._taken_in()
+            for taker, commit in self._commits_with_takers()
             if commit in self.written and self.date(commit) < moment <= self.committed[taker]
         )
         return sorted(arrived, key=self.date)
 
-    def _taken_in(self) -> Iterator[tuple[str, str]]:
-        """Each commit, after the one along first parents that brought it in: itself, or a merge."""
+    def _commits_with_takers(self) -> Iterator[tuple[str, str]]:
+        """Pair each commit with the one on the main line that took it in: itself, or a merge."""
         if not self.head:
             return
         main_line = [self.head]
@@ -233,7 +233,7 @@ class ProjectHistory:
 def project_history(
     root: Path, start: datetime, end: datetime, is_open: bool = False
 ) -> Generator[ProjectHistory]:
-    """Raises GitError, with the cause, where history cannot be consulted."""
+    """Open a week's history. Raises GitError, with the cause, if git cannot give it."""
     with ExitStack() as processes:
         yield ProjectHistory(root, processes, start, end, is_open)
 
@@ -267,15 +267,15 @@ def _files_of(
     for number, commit in enumerate(tips[1:], 1):
         base = Git(root).run("merge-base", commit, *tips[:number], also_fine=1).decode().strip()
         for path, old, new in _differences(root, base, commit):
-            files[path] = _merged(Merge(files.get(path, ""), old, new), merges)
+            files[path] = _merge_blob_ids(Merge(files.get(path, ""), old, new), merges)
     for _, (path, old, new) in _changes_of(root, written.rebased):
-        files[path] = _merged(Merge(files.get(path, ""), old, new, is_replay=True), merges)
+        files[path] = _merge_blob_ids(Merge(files.get(path, ""), old, new, is_replay=True), merges)
     if "" in files.values():
         files = {path: blob for path, blob in files.items() if blob}
     return files, merges
 
 
-def _merged(merge: Merge, merges: Merges) -> str:
+def _merge_blob_ids(merge: Merge, merges: Merges) -> str:
     """The id of a file that both sides may have changed. An empty id is a missing file."""
     if merge.ours in (merge.base, merge.theirs):
         return merge.theirs
@@ -306,12 +306,14 @@ def _differences_in(raw: bytes) -> list[_Difference]:
     entries = _DIFFERING.findall(raw)
     paths = decoded_paths(name for *_, name in entries)
     return [
-        _Difference(path, _regular(old_mode, old_blob), _regular(new_mode, new_blob))
+        _Difference(
+            path, _blob_if_regular(old_mode, old_blob), _blob_if_regular(new_mode, new_blob)
+        )
         for path, (old_mode, new_mode, old_blob, new_blob, _) in zip(paths, entries, strict=True)
     ]
 
 
-def _regular(mode: bytes, blob: bytes) -> str:
+def _blob_if_regular(mode: bytes, blob: bytes) -> str:
     return blob.decode() if mode.startswith(b"100") else ""
 
 

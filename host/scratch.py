@@ -20,16 +20,16 @@ def scratch_folder() -> Generator[Path]:
     for left in parent.glob(f"{_SCRATCH_PREFIX}*"):
         with suppress(OSError):  # it is in use, or not ours
             if left.lstat().st_uid == os.getuid():
-                _remove_held(left, _hold(left))
+                _remove_locked(left, _lock_folder(left))
     while True:
         folder = Path(tempfile.mkdtemp(prefix=_SCRATCH_PREFIX, dir=parent)).resolve()
         with suppress(BlockingIOError, FileNotFoundError):  # another proof has just swept it
-            held = _hold(folder)
+            held = _lock_folder(folder)
             break
     try:
         yield folder
     finally:
-        _remove_held(folder, held)
+        _remove_locked(folder, held)
 
 
 def _short_temporary_folder() -> Path:
@@ -38,7 +38,7 @@ def _short_temporary_folder() -> Path:
     return Path("/tmp") if is_too_long and os.access("/tmp", os.W_OK) else usual
 
 
-def _hold(folder: Path) -> int:
+def _lock_folder(folder: Path) -> int:
     """Lock the folder for as long as this process lives, however it ends."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
     try:
@@ -50,13 +50,13 @@ def _hold(folder: Path) -> int:
     return descriptor
 
 
-def _remove_held(folder: Path, held: int) -> None:
+def _remove_locked(folder: Path, held: int) -> None:
     remove_folder(folder)
     os.close(held)
 
 
 def remove_folder(folder: Path) -> None:
-    """Also if a test, or Go's module cache, has left it or one inside it read-only."""
+    """Remove a folder, even one that a test or Go's module cache has left read-only."""
     shutil.rmtree(folder, ignore_errors=True)
     with suppress(OSError):
         folder.chmod(0o700)

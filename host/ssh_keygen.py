@@ -60,7 +60,7 @@ def make_key(file: Path, passphrase: str, rounds: int = 16) -> PrivateKey:
     """Write a new key to `file`, which must not exist. `rounds` make each guess slow."""
     file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
     options = ["-q", "-t", "ed25519", "-a", str(rounds), "-C", NAMESPACE, "-f", str(file)]
-    done = _run(_signing_program(), options, _typed(passphrase) * 2)
+    done = _run_keygen(_signing_program(), options, _as_typed_line(passphrase) * 2)
     if done.returncode:
         raise RetroError(f"{file} could not be made: {_complaint(done)}")
     return PrivateKey(file, read_public_key(file), passphrase)
@@ -90,7 +90,7 @@ def signs_unasked(file: Path) -> bool:
 
 
 def is_good_signature(message: bytes, signature: str, key: PublicKey) -> bool | None:
-    """None if ssh-keygen cannot say."""
+    """Whether the key made this signature of the message, or None if ssh-keygen cannot say."""
     # The system's own comes first, so that no PATH decides what counts.
     program = shutil.which("ssh-keygen", path=os.defpath) or shutil.which("ssh-keygen")
     if program is None:
@@ -101,7 +101,7 @@ def is_good_signature(message: bytes, signature: str, key: PublicKey) -> bool | 
             signers.write_text(f"operator {key}\n", "utf-8")
             signed.write_text(_ARMOUR.format(signature), "utf-8", "replace")
             options = ["-Y", "verify", "-n", NAMESPACE, "-I", "operator"]
-            done = _run(program, [*options, "-f", str(signers), "-s", str(signed)], message)
+            done = _run_keygen(program, [*options, "-f", str(signers), "-s", str(signed)], message)
     except (RetroError, OSError):
         return None
     if done.returncode == 0:
@@ -110,7 +110,7 @@ def is_good_signature(message: bytes, signature: str, key: PublicKey) -> bool | 
 
 
 def _was_touched(signature: str) -> bool:
-    """A hardware key's signature ends in its flags and a counter of four bytes."""
+    """Whether a hardware key was touched. Its signature ends in flags and a four-byte counter."""
     try:
         return bool(base64.b64decode(signature, validate=True)[-5] & 1)
     except ValueError:
@@ -125,13 +125,13 @@ def _sign(
         signed = Path(folder, "message")
         signed.write_bytes(message)
         options = ["-Y", "sign", "-n", NAMESPACE, "-f", str(file), str(signed)]
-        done = _run(_signing_program(), options, _typed(passphrase), variables)
+        done = _run_keygen(_signing_program(), options, _as_typed_line(passphrase), variables)
         if done.returncode:
             return "", _complaint(done)
         return "".join(signed.with_suffix(".sig").read_text("ascii").splitlines()[1:-1]), ""
 
 
-def _typed(passphrase: str) -> bytes:
+def _as_typed_line(passphrase: str) -> bytes:
     line = passphrase.encode(errors="surrogateescape")
     if len(line) > 1000 or any(byte in line for byte in b"\n\r\0"):
         raise Refused("a passphrase is one line of at most 1,000 bytes.")
@@ -139,13 +139,13 @@ def _typed(passphrase: str) -> bytes:
 
 
 def _signing_program() -> str:
-    """By PATH, since the system's own may know no hardware keys."""
+    """Find ssh-keygen on PATH, since the system's own may know no hardware keys."""
     if program := shutil.which("ssh-keygen"):
         return program
     raise RetroError(f"{NOT_INSTALLED}.")
 
 
-def _run(
+def _run_keygen(
     program: str, options: Sequence[str], given: bytes, variables: Sequence[str] = ()
 ) -> subprocess.CompletedProcess[bytes]:
     passed = {name: os.environ[name] for name in (*_PASSED_ON, *variables) if name in os.environ}

@@ -81,14 +81,14 @@ class Throwaways:
         return Throwaway(self.root, self.scratch, variables, self, plan)
 
     def _layer(self, changes: Changes) -> Reach:
-        """Nothing is copied but the changes."""
+        """Make an overlay that holds the changes. Nothing else is copied."""
         layer = Path(tempfile.mkdtemp(dir=self.scratch))
         for path, data in sorted(changes.items()):
             _put_in_layer(layer / path, data, real=self.root / path)
         return Reach(self.root, [Path("/"), *self._written_folders()], layer=layer)
 
     def _written_folders(self) -> list[Path]:
-        """An overlay takes no write below another user's folder, so these get their own."""
+        """The folders that need an overlay of their own to take writes below another user's."""
         values = (os.environ.get(name, "") for name in _TOOLCHAIN_VARIABLES.split())
         named = (Path(value) for value in values if value.startswith("/"))
         folders = [self._top, Path.home(), Path("/var/tmp"), *named]
@@ -145,7 +145,7 @@ class Throwaway(NamedTuple):
 
     @contextmanager
     def turn(self, is_alone: bool) -> Generator[None]:
-        """Runs go side by side, but one that shares the machine's ports may need to be alone."""
+        """Wait for a turn to run. A run that shares the machine's ports may need to be alone."""
         with (self.scratch / "turns").open("a") as file:
             fcntl.flock(file, fcntl.LOCK_EX if is_alone else fcntl.LOCK_SH)
             yield
@@ -216,7 +216,7 @@ class _MovedToCopy(NamedTuple):
         }
 
     def reach(self, root: Path) -> Reach:
-        """The real project is hidden, so that old code cannot quietly load today's."""
+        """What a run may reach. The real project is hidden, so old code cannot load today's."""
         return Reach(
             start=Path(self.text(str(root))),
             visible=[Path("/"), Path.home(), *self.plan.shared],

@@ -12,7 +12,7 @@ from ..models.json_values import Json
 from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy
 from ..models.public_key import PublicKey
 from ..models.week import Week
-from .rows import RowT, SupersedingRow, in_order
+from .rows import RowT, SupersedingRow, SupersedingRowT, in_order
 from .weeks import Coverage, RecordedWeeks, WeekRow
 
 
@@ -55,24 +55,18 @@ class LeverageBaseline(PolicyRow):
     """The limits on automations under which a trial began. Later trials are held to them."""
 
     tag = "limits"
-
-    @property
-    def needs_signature(self) -> bool:
-        return self.is_operators
+    is_widening = True
 
 
 class PolicyAccepted(PolicyRow):
     tag = "accept-policy"
+    is_widening = True
     is_operators_only = True
 
     reason: str = ""
     """The operator's reason."""
     changes: list[str] = []
     """Each loosening that was accepted, in words."""
-
-    @property
-    def needs_signature(self) -> bool:
-        return True
 
 
 class WeekDecision(DecisionRow):
@@ -84,6 +78,7 @@ class WeekDecision(DecisionRow):
 
 class FloorsLowered(WeekDecision):
     tag = "week-floors"
+    is_widening = True
     optional_keys = ()
 
     reason: str = ""
@@ -92,10 +87,6 @@ class FloorsLowered(WeekDecision):
     """The general floors for this week."""
     media_policy: dict[str, MediumPolicy] = {}
     """Each medium's own floors for this week."""
-
-    @property
-    def needs_signature(self) -> bool:
-        return True
 
 
 class Remark(WeekDecision):
@@ -110,7 +101,7 @@ class Remark(WeekDecision):
 
 
 class Comment(Remark):
-    """It keeps the week from being recorded until the agent replies."""
+    """A remark that keeps the week from being recorded until the agent replies."""
 
     tag = "comment"
     optional_keys = ("supersedes", "withdraws", "findings")
@@ -124,7 +115,7 @@ class Comment(Remark):
 
 
 class Note(Remark):
-    """It needs no reply, and blocks nothing."""
+    """A remark that needs no reply, and blocks nothing."""
 
     tag = "note"
 
@@ -133,7 +124,7 @@ class Note(Remark):
 
 
 class Answer(Remark):
-    """To an `owner-decision` Try. It holds for these very words, so a reworded Try asks again."""
+    """The answer to an `owner-decision` Try in these very words. A reworded Try asks again."""
 
     optional_keys = ("supersedes", "note")
 
@@ -145,10 +136,7 @@ class Answer(Remark):
 
 class Approved(Answer):
     tag = "approve"
-
-    @property
-    def needs_signature(self) -> bool:
-        return True
+    is_widening = True
 
 
 class Declined(Answer):
@@ -186,6 +174,7 @@ class ThreadMarked(WeekDecision):
 
 class DamageAccepted(DecisionRow):
     tag = "accept-damage"
+    is_widening = True
     is_operators_only = True
 
     reason: str = ""
@@ -193,16 +182,12 @@ class DamageAccepted(DecisionRow):
     damage: list[str] = []
     """The key of each damage that `retro verify` no longer fails on."""
 
-    @property
-    def needs_signature(self) -> bool:
-        return True
-
 
 class KeyEnrolled(DecisionRow):
-    """It is signed by the key that it enrols, and supersedes the enrolments of the key before."""
+    """The enrolment of a key. That key signs it, and it supersedes those of the key before."""
 
     tag = "key"
-
+    is_widening = True
     is_operators_only = True
     optional_keys = ("supersedes", "handover", "reason")
 
@@ -218,10 +203,6 @@ class KeyEnrolled(DecisionRow):
     """The old key's signature of `handover_text`."""
     reason: str = ""
     """How the old key was lost, where there is no handover."""
-
-    @property
-    def needs_signature(self) -> bool:
-        return True
 
     @cached_property
     def key(self) -> PublicKey | None:
@@ -262,8 +243,12 @@ DECISION_TYPES = (
 )
 
 
+def _latest(rows: Iterable[SupersedingRowT]) -> SupersedingRowT | None:
+    return next(reversed(in_order(rows)), None)
+
+
 class Decisions:
-    """Those that are in effect, each once."""
+    """The rows of the decisions ledger that are in effect, each once."""
 
     def __init__(self, rows: Iterable[DecisionRow]) -> None:
         self.rows = list(rows)
@@ -274,13 +259,11 @@ class Decisions:
     @cached_property
     def baseline(self) -> PolicyRow | None:
         """The latest policy that was recorded under or accepted."""
-        rows = in_order(row for row in self.rows if isinstance(row, Baseline | PolicyAccepted))
-        return rows[-1] if rows else None
+        return _latest(row for row in self.rows if isinstance(row, Baseline | PolicyAccepted))
 
     @cached_property
     def leverage_baseline(self) -> PolicyRow | None:
-        rows = in_order(self.of(LeverageBaseline))
-        return rows[-1] if rows else None
+        return _latest(self.of(LeverageBaseline))
 
     @cached_property
     def accepted_damage(self) -> set[str]:
@@ -288,8 +271,7 @@ class Decisions:
 
     def lowered_floors(self, week: Week | None) -> FloorsLowered | None:
         """The operator's lowering of the floors for this week alone."""
-        rows = in_order(row for row in self.of(FloorsLowered) if row.week == str(week))
-        return rows[-1] if rows else None
+        return _latest(row for row in self.of(FloorsLowered) if row.week == str(week))
 
     def pending_comments(self, week: Week, weeks: RecordedWeeks) -> list[Comment]:
         """The week's comments that were neither withdrawn nor answered in a recorded row."""

@@ -12,7 +12,7 @@ from .workspace import Workspace
 
 
 def read_limited(stream: BinaryIO) -> bytes:
-    """Enough for the reader to tell that a file is too large, and no more."""
+    """Read just enough for the YAML reader to tell that a file is too large."""
     return stream.read(MAX_BYTES + 1)
 
 

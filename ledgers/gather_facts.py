@@ -12,13 +12,11 @@ from ..host.ssh_keygen import is_good_signature
 from ..models.errors import RetroError
 from ..models.policy import Policy
 from ..models.public_key import PublicKey
-from .decisions import Decisions, KeyEnrolled, LeverageBaseline, PolicyRow
+from .decisions import Decisions
 from .facts import Facts
 from .ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS
-from .loosening import is_looser_protocol, limit_loosenings, loosenings
 from .policy_file import read_policy
 from .protocol_file import protocol_loosenings
-from .rows import Row, row_id, signed_part
 from .signatures import Signatures
 from .weeks import RecordedWeeks
 from .workspace import Workspace
@@ -27,8 +25,8 @@ _verified: dict[tuple[bytes, str, bytes], bool] = {}  # each costs a start of ss
 
 
 def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
-    """All but the receipts, which depend on what a draft cites."""
-    facts = _with_ledgers(workspace, now, *read_policy(workspace))
+    """Read the policy and the ledgers. What a draft cites is looked up later."""
+    facts = _read_ledgers(workspace, now, *read_policy(workspace))
     accepted = facts.accepted_protocol
     if accepted is None or _has_hash(workspace.folder / "protocol.yaml", accepted.hash):
         return facts
@@ -44,24 +42,24 @@ def with_caches(workspace: Workspace, facts: Facts) -> Facts:
 
 
 def facts_despite_policy(workspace: Workspace, now: datetime | None = None) -> Facts:
-    """For stopping a routine, which must work always. The defaults stand in for a broken policy."""
+    """Gather facts with the defaults in place of a broken policy, so a routine can be stopped."""
     try:
-        return _with_ledgers(workspace, now, *read_policy(workspace))
+        return _read_ledgers(workspace, now, *read_policy(workspace))
     except (RetroError, OSError):
-        return _with_ledgers(workspace, now, Policy(), Document("", None, ()))
+        return _read_ledgers(workspace, now, Policy(), Document("", None, ()))
 
 
 def read_signatures(workspace: Workspace) -> Signatures:
-    """Whatever state the policy is in."""
+    """Read which key and decisions count. This works even if the policy is broken."""
     rows = DECISIONS.read(workspace).rows, LEVERAGE.read(workspace).rows
-    return Signatures(*rows, KeygenChecks())
+    return Signatures(*rows, _check_signature)
 
 
 def _has_hash(path: Path, digest: str) -> bool:
     return hashlib.sha256(read_if_present(path) or b"").hexdigest() == digest
 
 
-def _with_ledgers(
+def _read_ledgers(
     workspace: Workspace, now: datetime | None, policy: Policy, policy_document: Document
 ) -> Facts:
     week_rows = WEEKS.read(workspace)
@@ -76,7 +74,7 @@ def _with_ledgers(
     ]
     for contents in (week_rows, quotas, decisions, proofs, leverage):
         notices += contents.notices
-    signatures = Signatures(decisions.rows, leverage.rows, KeygenChecks())
+    signatures = Signatures(decisions.rows, leverage.rows, _check_signature)
     if signatures.is_unchecked:
         notices.append("signed decisions do not count here: ssh-keygen is missing. Install OpenSSH")
     return Facts(
@@ -93,27 +91,7 @@ def _with_ledgers(
     )
 
 
-class KeygenChecks:
-    """What `Signatures` asks: whether ssh-keygen takes a signature, and a baseline is looser."""
-
-    def is_signed(self, row: Row, key: PublicKey) -> bool | None:
-        data = row.data
-        return row.id == row_id(data) and _is_good(signed_part(data), row.signature, key)
-
-    def is_handed_over(self, row: KeyEnrolled, old_key: PublicKey) -> bool | None:
-        return _is_good(row.handover_text, row.handover, old_key)
-
-    def is_looser(self, row: PolicyRow, earlier: PolicyRow) -> bool:
-        if isinstance(row, LeverageBaseline):
-            return bool(list(limit_loosenings(earlier.policy, row.policy)))
-        if loosenings(earlier.policy, row.policy):
-            return True
-        if earlier.protocol in (None, row.protocol):
-            return False
-        return is_looser_protocol(row.protocol, earlier.protocol)
-
-
-def _is_good(message: bytes, signature: str, key: PublicKey) -> bool | None:
+def _check_signature(message: bytes, signature: str, key: PublicKey) -> bool | None:
     question = message, signature, key.blob
     if question not in _verified:
         answer = is_good_signature(message, signature, key)

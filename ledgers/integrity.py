@@ -32,13 +32,7 @@ class Damage(NamedTuple):
         return f"{Path(self.file).name}:{self.kind}:{self.subject}"
 
     def to_json(self) -> dict[str, object]:
-        return {
-            "kind": self.kind,
-            "file": self.file,
-            "line": self.line,
-            "message": self.message,
-            "fix": self.fix,
-        }
+        return {key: getattr(self, key) for key in ("kind", "file", "line", "message", "fix")}
 
 
 @dataclass
@@ -66,40 +60,36 @@ class Inspection:
                 for inspection.lines, line in enumerate(file, 1):
                     inspection.line_ends.add(offset := offset + len(line))
                     if line.strip():
-                        inspection.damage += inspection._inspect(line)
+                        inspection._inspect(line)
         return inspection
 
-    def _damage(self, kind: str, message: str, fix: str, subject: str, line: int = 0) -> Damage:
-        return Damage(kind, self.name, line or self.lines, message, fix, subject)
+    def damage_of(self, row: Row, kind: str, message: str, fix: str) -> Damage:
+        return Damage(kind, self.name, self.ids.get(row.id) or 1, message, fix, row.id)
 
-    def _inspect(self, line: bytes) -> Iterator[Damage]:
+    def _inspect(self, line: bytes) -> None:
+        def note(kind: str, message: str, fix: str, subject: str = "") -> None:
+            subject = subject or hashlib.sha256(line.strip()).hexdigest()[:16]
+            self.damage.append(Damage(kind, self.name, self.lines, message, fix, subject))
+
         restore = "Restore the line from git. To change a week, supersede it."
         try:
             try:
                 data = parse_row(line, is_strict=True)
             except RepeatedKey as cause:
-                yield self._damage(
-                    "edited", f"{cause}, so a value is hidden", restore, _digest(line)
-                )
+                note("edited", f"{cause}, so a value is hidden", restore)
                 data = parse_row(line)
             row: Row = self.ledger.row_in(line)
         except NewerFormat as cause:
-            yield self._damage(
-                "newer", f"the row cannot be verified: {cause}", "Upgrade retro.", _digest(line)
-            )
+            note("newer", f"the row cannot be verified: {cause}", "Upgrade retro.")
             return
         except ValueError as cause:
             fix = "If it is a row that git has whole, restore it. Otherwise delete the line."
-            yield self._damage("torn", f"the line is no row: {cause}", fix, _digest(line))
+            note("torn", f"the line is no row: {cause}", fix)
             return
         if row.stored_id and row.id != (actual := row_id(data)):
-            yield self._damage(
-                "edited", f"row {row.short_id} no longer matches its id", restore, actual
-            )
+            note("edited", f"row {row.short_id} no longer matches its id", restore, actual)
         elif not row.stored_id and any(self.ids.values()):  # rows from before ids may come first
-            yield self._damage(
-                "edited", "the row has no id, so retro did not write it", restore, row.id
-            )
+            note("edited", "the row has no id, so retro did not write it", restore, row.id)
         self.ids.setdefault(row.id, self.lines if row.stored_id else 0)
         for named in row.earlier_ids():
             self._named_on_line.setdefault(named, self.lines)
@@ -120,9 +110,8 @@ class Inspection:
         for missing, line in self._named_on_line.items():
             if missing not in self.ids and missing not in gone:
                 message = f"row {missing[:8]}, which this row follows, is gone"
-                gone[missing] = self._damage(
-                    "removed", message, "Put it back from a copy of the ledger.", missing, line
-                )
+                fix = "Put it back from a copy of the ledger."
+                gone[missing] = Damage("removed", self.name, line, message, fix, missing)
         yield from gone.values()
 
     def _differing_versions(
@@ -159,7 +148,3 @@ def _rows_in(lines: Iterator[bytes]) -> Iterator[tuple[int, str, bytes]]:
             continue  # a line that was damaged then may have been deleted since, and rightly
         if stored_id and isinstance(stored_id, str):
             yield number, stored_id, line.strip()
-
-
-def _digest(line: bytes) -> str:
-    return hashlib.sha256(line.strip()).hexdigest()[:16]

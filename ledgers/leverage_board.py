@@ -35,7 +35,9 @@ _WAYS_IN = {
 
 
 class LeverageRow(Row):
-    """`by` is the `Actor` who wrote it."""
+    """An event in the life of an automation. `by` is the `Actor` who wrote it."""
+
+    is_widening = True
 
     event: Literal["status", "win", "pause", "resume"] | None = None
     """What happened."""
@@ -62,10 +64,6 @@ class LeverageRow(Row):
         """Each event has few of these fields, and stores only those."""
         blank = LeverageRow().to_json()
         return {key: value for key, value in super().content().items() if value != blank[key]}
-
-    @property
-    def needs_signature(self) -> bool:
-        return self.is_operators
 
 
 @dataclass
@@ -113,7 +111,7 @@ class LeverageBoard:
         self.evicted: set[str] = set()  # fingerprints
         self._pauses: list[_Period] = []
         self._time_on_trial: dict[str, list[_Period]] = {}  # by fingerprint, since its last value
-        for moment, event in _in_time(rows):
+        for moment, event in _sort_by_time(rows):
             if event.id not in ignored and self.refusal(event) is None:
                 self.events.append(event)
                 self._apply(event, moment)
@@ -198,8 +196,8 @@ class LeverageBoard:
             item.wins.append((moment, event))
 
 
-def _in_time(rows: Iterable[LeverageRow]) -> list[tuple[datetime, LeverageRow]]:
-    """By time, since a merge puts one branch's rows before the other's; never before a parent."""
+def _sort_by_time(rows: Iterable[LeverageRow]) -> list[tuple[datetime, LeverageRow]]:
+    """Sort rows by time, but never before a parent. A merge leaves them sorted by branch."""
     timed: dict[str, tuple[datetime, LeverageRow]] = {}
     for row in rows:
         parents = (timed[parent][0] for parent in row.parents if parent in timed)

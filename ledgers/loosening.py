@@ -11,7 +11,7 @@ from ..models.leverage import minutes_in
 from ..models.paths import TreePath, is_under
 from ..models.policy import LeverageLimits, Policy
 from ..models.protocol import ProtocolRule, number_in
-from .decisions import StoredProtocol
+from .decisions import LeverageBaseline, PolicyRow
 
 _CEILINGS = ("maintenanceCapMinutes", "maxTrials", "trialGraceDays", "trialSeconds")
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
@@ -30,10 +30,24 @@ class Loosening(NamedTuple):
 
 
 def loosenings(accepted: Policy, policy: Policy) -> list[Loosening]:
-    return [*_floors(accepted, policy), *_others(accepted, policy)]
+    return [*_lowered_floors(accepted, policy), *_loosened_settings(accepted, policy)]
 
 
-def _floors(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
+def is_looser_baseline(row: PolicyRow, earlier: PolicyRow) -> bool:
+    """Whether a row's policy or protocol loosens anything that an earlier row's holds."""
+    if isinstance(row, LeverageBaseline):
+        return any(limit_loosenings(earlier.policy, row.policy))
+    if loosenings(earlier.policy, row.policy):
+        return True
+    if earlier.protocol is None or earlier.protocol == row.protocol:
+        return False
+    rules = [read_stored(ProtocolRule, new) for new in row.protocol.rules] if row.protocol else []
+    return any(
+        rule_loosening(read_stored(ProtocolRule, old), rules) for old in earlier.protocol.rules
+    )
+
+
+def _lowered_floors(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
     old, new = accepted.requirements, policy.requirements
     for name in old.floors:
         was, now = general = old.floor(name).min, new.floor(name).min
@@ -47,7 +61,7 @@ def _floors(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
                 yield Loosening(("media", medium, "floors", name), message, is_floor=True)
 
 
-def _others(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
+def _loosened_settings(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
     for medium in accepted.media:
         if medium not in policy.media:
             yield Loosening(("media",), f"the medium {medium} was dropped")
@@ -61,7 +75,7 @@ def _others(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
         yield Loosening(
             ("graceDays",), f"graceDays rose from {accepted.grace_days} to {policy.grace_days}"
         )
-    yield from _zone(accepted, policy)
+    yield from _changed_zone(accepted, policy)
     if policy.test_command != accepted.test_command:
         old = " ".join(accepted.test_command) or "none"
         new = " ".join(policy.test_command) or "none"
@@ -75,7 +89,7 @@ def _others(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
             yield Loosening(("testsMayUse", "env"), f"tests may now use the variable {name}")
 
 
-def _zone(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
+def _changed_zone(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
     if policy.timezone != accepted.timezone:
         yield Loosening(
             ("timezone",), f"the time zone changed from {accepted.timezone} to {policy.timezone}"
@@ -83,7 +97,7 @@ def _zone(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
 
 
 def limit_loosenings(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
-    """The same for the limits on automations, which bind from the first trial on."""
+    """How the limits on automations were loosened. They bind from the first trial on."""
     old, new = accepted.leverage.to_json(), policy.leverage.to_json()
     for name in _CEILINGS:
         if new[name] > old[name]:
@@ -99,7 +113,7 @@ def limit_loosenings(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
                 ("leverage", "evaluators", name),
                 f"the evaluator {name} is now `{' '.join(command)}`",
             )
-    yield from _zone(accepted, policy)
+    yield from _changed_zone(accepted, policy)
 
 
 def within_limits(accepted: Policy, policy: Policy) -> Policy:
@@ -117,13 +131,6 @@ def within_limits(accepted: Policy, policy: Policy) -> Policy:
 # The protocol's rules.
 
 
-def is_looser_protocol(new: StoredProtocol | None, old: StoredProtocol | None) -> bool:
-    rules = [read_stored(ProtocolRule, stored) for stored in new.rules] if new else []
-    return old is not None and any(
-        rule_loosening(read_stored(ProtocolRule, stored), rules) for stored in old.rules
-    )
-
-
 def rule_loosening(old: ProtocolRule, rules: Sequence[ProtocolRule]) -> str | None:
     """What became of a rule, in words. It may take a new id, so long as it demands no less."""
     if any(not list(_weakened_keys(old, new)) for new in rules if _may_replace(old, new)):
@@ -132,7 +139,7 @@ def rule_loosening(old: ProtocolRule, rules: Sequence[ProtocolRule]) -> str | No
         return "was removed"
     before, after = old.to_json(), new.to_json()
     changes = (
-        f"{key} was {_shown(before.get(key))} and is {_shown(after.get(key))}"
+        f"{key} was {_describe_value(before.get(key))} and is {_describe_value(after.get(key))}"
         for key in _weakened_keys(old, new)
         if key != "schema"
     )
@@ -143,7 +150,7 @@ def _may_replace(old: ProtocolRule, new: ProtocolRule) -> bool:
     return old.is_enforced or new.id == old.id or new.prose == old.prose
 
 
-def _shown(value: object) -> str:
+def _describe_value(value: object) -> str:
     if value is None:
         return "not set"
     return ", ".join(map(str, sequence(value))) or str(value)
@@ -167,7 +174,8 @@ def _weakened_keys(old: ProtocolRule, new: ProtocolRule) -> Iterator[str]:
         "requireFields": set(old.require_fields) <= set(new.require_fields),
         "files": old.files is None or _takes_the_files(new.files or "", old.files),
         "schema": _is_as_strict(new.record_schema or {}, old.record_schema or {}),
-        "equation": old.equation is None or _bare(old.equation) == _bare(new.equation or ""),
+        "equation": old.equation is None
+        or _without_spaces(old.equation) == _without_spaces(new.equation or ""),
         "tolerance": old.equation is None or (new.tolerance or 0) <= (old.tolerance or 0),
     }
     yield from (key for key, holds in is_kept.items() if not holds)
@@ -178,13 +186,13 @@ def _covers(new: str, old: str) -> bool:
 
 
 def _takes_the_files(new: str, old: str) -> bool:
-    """In a pattern for files, only `**` reaches into subfolders."""
+    """Whether the new glob fits all that the old one did. Only `**` reaches into subfolders."""
     if "**" not in new:
         return new.count("/") == old.count("/") and "**" not in old and _covers(new, old)
     return _covers(new, old) or _covers(new.replace("**/", ""), old)
 
 
-def _bare(equation: str) -> str:
+def _without_spaces(equation: str) -> str:
     return "".join(equation.split())
 
 

@@ -73,24 +73,26 @@ def proposed_policy(
     settings: dict[str, object] = {
         "timezone": choices.timezone or clock.local_zone(),
         "summaryLanguage": choices.language,
-        "floors": dict(map(_floor, _entries(choices.floors or ""))),
+        "floors": dict(map(_parse_floor, _split_at_commas(choices.floors or ""))),
         "testRoots": list(test_roots),
         "testCommand": list(test_command),
     }
     if choices.media is not None:
-        names = _entries(choices.media)
-        settings["media"] = {_name(typed): DEFAULT_MEDIA.get(slug(typed), typed) for typed in names}
+        names = _split_at_commas(choices.media)
+        settings["media"] = {
+            _medium_name(typed): DEFAULT_MEDIA.get(slug(typed), typed) for typed in names
+        }
     policy, errors = read_leniently(Policy, settings)
     if errors:
         raise RetroError("\n".join(f"{error.message}. {error.fix}" for error in errors))
     return policy
 
 
-def _entries(typed: str) -> list[str]:
+def _split_at_commas(typed: str) -> list[str]:
     return [entry.strip() for entry in re.split("[,、，]", typed) if entry.strip()]
 
 
-def _floor(typed: str) -> tuple[str, str]:
+def _parse_floor(typed: str) -> tuple[str, str]:
     name, _, number = typed.partition("=")
     spellings = {slug(floor): floor for floor in DEFAULT_FLOORS} | {"summary": "summaryJa"}
     if slug(name) not in spellings or not number.strip().isdecimal():
@@ -101,5 +103,5 @@ def _floor(typed: str) -> tuple[str, str]:
     return spellings[slug(name)], number
 
 
-def _name(typed: str) -> str:
+def _medium_name(typed: str) -> str:
     return slug(typed) if slug(typed) in DEFAULT_MEDIA else "-".join(typed.lower().split())

@@ -20,11 +20,13 @@ def load_policy(workspace: Workspace) -> Policy:
 
 def read_policy(workspace: Workspace) -> tuple[Policy, Document]:
     """The policy in force. Raises with every complaint, since no week can be judged without it."""
-    return _parsed(workspace.name_of(workspace.policy), read_if_present(workspace.policy) or b"")
+    return _parse_policy(
+        workspace.name_of(workspace.policy), read_if_present(workspace.policy) or b""
+    )
 
 
 @lru_cache(maxsize=1)  # an open UI asks every second
-def _parsed(name: str, data: bytes) -> tuple[Policy, Document]:
+def _parse_policy(name: str, data: bytes) -> tuple[Policy, Document]:
     document = read_document(name, data, is_settings=True)
     policy, field_errors = read_leniently(Policy, document.root and document.root.plain())
     if complaints := describe_errors(document, field_errors):
@@ -42,7 +44,7 @@ def policy_text(policy: Policy) -> str:
         f"  {name}:\n    min: {floor.min}\n    why: {scalar(floor.why)}"
         for name, floor in requirements.floors.items()
     )
-    command = f"testCommand: {_inline(policy.test_command)}"
+    command = f"testCommand: {_inline_list(policy.test_command)}"
     lines = (
         "# yaml-language-server: $schema=schemas/policy.json",
         "# Retrogate's rules for this project. Every key is optional.",
@@ -63,7 +65,7 @@ def policy_text(policy: Policy) -> str:
         f"summaryLanguage: {scalar(policy.summary_language)}",
         "",
         "# Where the tests are: folders, or globs as in .gitignore. Only these can be cited.",
-        f"testRoots: {_inline(policy.test_roots)}",
+        f"testRoots: {_inline_list(policy.test_roots)}",
         "",
         "# How to run one test file. Recording a week runs each new case with it.",
         command if policy.test_command else '# testCommand: [node, --test, "{path}"]',
@@ -80,7 +82,7 @@ def policy_text(policy: Policy) -> str:
         f"  maxTrials: {leverage.max_trials}",
         f"  trialGraceDays: {leverage.trial_grace_days}",
         f"  trialSeconds: {leverage.trial_seconds}",
-        f'  protectedHours: {_inline(leverage.protected_hours)}  # such as ["22:00-07:00"]',
+        f'  protectedHours: {_inline_list(leverage.protected_hours)}  # such as ["22:00-07:00"]',
         f"  evaluators: {json.dumps(leverage.evaluators)}  # name: [command], "
         "which exits 0 for value",
         f"  scheduler: {leverage.scheduler}  # systemd, launchd or cron",
@@ -88,9 +90,9 @@ def policy_text(policy: Policy) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _inline(words: list[str]) -> str:
-    return f"[{', '.join(map(_word, words))}]"
+def _inline_list(words: list[str]) -> str:
+    return f"[{', '.join(map(_quote_if_needed, words))}]"
 
 
-def _word(word: str) -> str:
+def _quote_if_needed(word: str) -> str:
     return word if re.fullmatch(r"-*[a-z][\w/.-]*", word) else json.dumps(word)

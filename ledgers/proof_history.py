@@ -42,7 +42,7 @@ class ProofHistory:
         proofs = self._by_case.get((str(row.week), evidence.test)) if evidence else None
         if not (evidence and proofs):
             return None
-        recorded, later = _split(proofs, evidence, self._first_recorded(row, evidence))
+        recorded, later = _split_at_recording(proofs, evidence, self._first_recorded(row, evidence))
         # A case that was edited may test a later week's work, so it proves nothing of this one.
         case = recorded.hash if recorded else ""
         same = [proof for proof in later if proof.state != "fails" and case in ("", proof.hash)]
@@ -86,7 +86,7 @@ class ProofHistory:
         return row.draft.with_items(today) if has_later else row.draft
 
 
-def _split(
+def _split_at_recording(
     proofs: Sequence[ProofRow], evidence: StoredReceipt, seconds: float
 ) -> tuple[ProofRow | None, Sequence[ProofRow]]:
     """The proof that the evidence was taken from at that time, and those that came after it."""

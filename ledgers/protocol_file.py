@@ -32,7 +32,7 @@ def protocol_paths(workspace: Workspace) -> list[Path]:
 
 
 def last_sound_rules(workspace: Workspace) -> list[ProtocolRule]:
-    """Those of the latest protocol that this checkout could read."""
+    """The rules of the latest protocol that this checkout could read."""
     data = read_if_present(workspace.local / _LAST_SOUND) or b""
     return protocol_rules_in(read_document(_LAST_SOUND, data, is_settings=True))[0]
 
@@ -155,7 +155,7 @@ def stored_protocol(workspace: Workspace, accepted: StoredProtocol | None) -> St
 
 
 def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[Loosening]:
-    """A broken protocol is no looser: it stops whatever it could be about."""
+    """Each accepted rule that was loosened. A broken file loosens none, as it stops every run."""
     paths = protocol_paths(workspace)
     data = read_if_present(paths[0]) if paths else None
     if (protocol := _sound_protocol(workspace, data)) is None:

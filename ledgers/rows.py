@@ -37,12 +37,13 @@ def _canonical(data: Json, *left_out: str) -> bytes:
 
 
 class Row(StoredInFull):
-    """The ledger fills these fields in. A subclass adds what its writer says."""
+    """A line of a ledger. The ledger fills these fields in, and a subclass adds its writer's."""
 
     tag_key: ClassVar[str] = ""  # in a ledger with several types of row, the key that says which
     tag: ClassVar[str] = ""  # its value for this type
     optional_keys: ClassVar[tuple[str, ...]] = ()  # left out of the line while they are empty
     is_operators_only: ClassVar[bool] = False
+    is_widening: ClassVar[bool] = False  # from the operator, it may widen what the agent can do
 
     v: int = 0
     """The format that it was written in."""
@@ -96,8 +97,7 @@ class Row(StoredInFull):
 
     @property
     def needs_signature(self) -> bool:
-        """Whether it widens what the agent may do."""
-        return False
+        return self.is_widening and self.is_operators
 
     @property
     def recorded_at(self) -> datetime | None:
@@ -139,7 +139,7 @@ SupersedingRowT = TypeVar("SupersedingRowT", bound=SupersedingRow)
 
 
 def in_order(rows: Iterable[SupersedingRowT]) -> list[SupersedingRowT]:
-    """File order, except that a row comes after those it supersedes: a merge reorders lines."""
+    """Put each row after those that it supersedes, since a merge reorders lines."""
     waiting: dict[str, SupersedingRowT] = {}
     for row in rows:
         waiting.pop(row.id, None)  # a merge can repeat a row
@@ -186,7 +186,7 @@ class QuotaRow(Row):
 
     @property
     def key(self) -> tuple[Week, str, str]:
-        """A later row with the same key takes this one's place."""
+        """What a quota is known by. A later row with the same key takes this one's place."""
         return self.week, comparable(self.name), self.medium
 
     @property

@@ -82,7 +82,7 @@ class Preflight(RunStart):
 
     @property
     def awaits_an_end(self) -> bool:
-        """The agent's hook has listened for one since format 4."""
+        """Whether an end may follow. The agent's hook has listened for one since format 4."""
         return self.origin == "hook" and self.v >= 4
 
 
@@ -126,7 +126,7 @@ class Run(NamedTuple):
 
     @property
     def committed_line(self) -> str:
-        """The only form that may go into a draft, or any other file that gets committed."""
+        """The masked command, the only form that may go into a file that gets committed."""
         return shlex.join(self.start.command)
 
     @property
@@ -147,7 +147,7 @@ class Run(NamedTuple):
 
     @property
     def ended(self) -> float:
-        """When, for sorting. A row's own time has only whole seconds."""
+        """When the run ended, for sorting. A row's own time has only whole seconds."""
         if self.end and self.end.ended_at:
             with suppress(ValueError):
                 return datetime.fromisoformat(self.end.ended_at).timestamp()
@@ -187,7 +187,7 @@ class Run(NamedTuple):
 def runs_in(
     rows: Iterable[RunRow], alive: Collection[str], whole_commands: Mapping[str, list[str]]
 ) -> list[Run]:
-    """Oldest first. A start with no end is lost, unless its id is among the `alive`."""
+    """Pair starts with ends, oldest first. A start with no end is lost, unless it is `alive`."""
     unique = {row.id: row for row in rows}.values()
     ends: dict[str, RunEnd] = {}
     for row in unique:

@@ -64,14 +64,13 @@ _PASSWORD_OPTIONS = {
 
 def masked(text: str) -> str:
     text = _HEADER.sub(rf"\1{MASK}", text)
-    parts: list[str] = []
-    position = 0
+    spans: list[_Span] = []
     for found in _NAMED.finditer(text):
         is_a_pair = found["joint"].strip() or _can_name_the_next(found["name"])
-        if found.start() >= position and is_a_pair and _is_secret(found["name"], found["value"]):
-            parts += (text[position : found.start("value")], MASK)
-            position = found.end("value")
-    return _SHAPES.sub(MASK, _without_logins("".join((*parts, text[position:]))))
+        is_inside_a_value = spans and found.start() < spans[-1][1]
+        if is_a_pair and not is_inside_a_value and _is_secret(found["name"], found["value"]):
+            spans.append(found.span("value"))
+    return _SHAPES.sub(MASK, _without_logins(_mask_spans(text, spans)))
 
 
 def _without_logins(command: str) -> str:
@@ -99,7 +98,7 @@ def _masked_word(before: str, word: str, password_options: set[str]) -> str:
         return masked(word)
     if before in password_options or (_can_name_the_next(before) and _is_secret(before, word)):
         return MASK
-    if word[:2] in password_options and word[2:]:
+    if word[:2] in password_options and len(word) > 2:
         return word[:2] + MASK
     is_setting = sign and re.fullmatch(r"[\w.-]+", name)
     if is_setting and (name in password_options or _is_secret(name, value)):
@@ -135,7 +134,7 @@ def _password_options(words: Sequence[str]) -> set[str]:
 
 
 def _can_name_the_next(word: str) -> bool:
-    """An option, or a setting's name as in `configure set aws_secret_access_key …`."""
+    """Whether a word is an option or a setting's name, so that the next may be its value."""
     return re.fullmatch(r"-[\w.-]+|\w*_\w+", word[:200]) is not None
 
 
@@ -193,10 +192,10 @@ def named_secrets(text: str) -> Iterator[NamedSecret]:
             if _is_secret_in_prose(english, ":", found[1]):
                 yield NamedSecret("by its name", *found.span(1))
     if _HINT.search(text):
-        yield from chain(_pairs(text), _headers(text), _app_passwords(text))
+        yield from chain(_secrets_in_pairs(text), _secrets_in_headers(text), _app_passwords(text))
 
 
-def _pairs(text: str) -> Iterator[NamedSecret]:
+def _secrets_in_pairs(text: str) -> Iterator[NamedSecret]:
     for found in _PAIR.finditer(text):
         name, joint, value = found["name"], found["joint"], found["value"].rstrip(".:?")
         if name.startswith("--") and joint == " ":
@@ -207,7 +206,7 @@ def _pairs(text: str) -> Iterator[NamedSecret]:
             yield NamedSecret("by its name", start, start + len(value))
 
 
-def _headers(text: str) -> Iterator[NamedSecret]:
+def _secrets_in_headers(text: str) -> Iterator[NamedSecret]:
     for found in _SCHEME.finditer(text):
         if _is_random(found["value"]) and not _NO_VALUE.search(found["value"]):
             yield NamedSecret("an authorization header", *found.span("value"))
@@ -226,7 +225,7 @@ def _app_passwords(text: str) -> Iterator[NamedSecret]:
 
 
 def _is_secret_in_prose(name: str, joint: str, value: str) -> bool:
-    """The more a pair looks like a sentence, the more its value must look like a secret."""
+    """Whether a named value is a secret. The more it reads as a sentence, the odder it must be."""
     spelt = " ".join(_name_parts(name))
     if _NO_VALUE.search(value) or _NAMES_NO_SECRET.search(spelt):
         return False
@@ -337,7 +336,7 @@ def _is_drawn(value: str) -> bool:
 
 
 def _holds_a_secret(pair: re.Match[str], is_program: bool) -> bool:
-    """The less sure the name and the sign after it are, the more the value must say."""
+    """Whether a setting holds a secret. The vaguer its name, the odder its value must be."""
     name, value = pair["name"], pair["quoted"] or pair["bare"]
     spelt = " ".join(_name_parts(name))
     if not _is_secret(name, value) or _NAMES_NO_SECRET.search(spelt):
@@ -369,7 +368,7 @@ def _is_literal(pair: re.Match[str], is_program: bool) -> bool:
     return is_last or pair["joint"] in ("=", ">", None) or not _PLAIN_WORDS.fullmatch(value)
 
 
-def _without(text: str, spans: Iterable[_Span]) -> str:
+def _mask_spans(text: str, spans: Iterable[_Span]) -> str:
     parts: list[str] = []
     position = 0
     for start, end in sorted(spans):
@@ -419,7 +418,7 @@ _SUSPECT_IN_CODE = re.compile(r"(?<![\w-])(?=[\w-]{20})[A-Za-z_-]*+\d|hf_\w{20}"
 
 
 class TokenShapes:
-    """The shapes, which are loaded when a text first needs them."""
+    """Finds and masks secrets. The patterns of known tokens load when a text first needs them."""
 
     @cached_property
     def _patterns(self) -> list[tuple[str, re.Pattern[str]]]:
@@ -459,7 +458,7 @@ class TokenShapes:
 
         In a program, a value with no quotes is a variable, and so no secret.
         """
-        lines = _without(text, _secrets_in_text(text, is_program)).split("\n")
+        lines = _mask_spans(text, _secrets_in_text(text, is_program)).split("\n")
         return "\n".join(map(self._masked_line, lines))
 
     def _masked_line(self, line: str) -> str:
@@ -468,7 +467,7 @@ class TokenShapes:
         return _without_logins(line) if " -" in line else line
 
     def without_tokens(self, text: str) -> str:
-        """The text as a ledger takes it."""
+        """Mask all that would make a ledger refuse the text."""
         for _, pattern in self._patterns_for(text):
             text = pattern.sub(MASK, text)
         while found := next(named_secrets(text), None):

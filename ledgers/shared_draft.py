@@ -31,6 +31,7 @@ _REQUIRED = ("keep", "problem", "tryNext")
 
 HALF_WRITTEN_SECONDS = 10
 _ECHOES_KEPT = 200
+_EDIT_NOTES = "edited"
 
 
 class SharedDraft:
@@ -47,7 +48,7 @@ class SharedDraft:
         self._workspace, self._unsaved_file = workspace, unsaved_file
         self._start, self._prepare = start, prepare
         self._bytes = draft_bytes(path)
-        self._incoming: Document | None = self._parsed(self._bytes)
+        self._incoming: Document | None = self._parse(self._bytes)
         self._incoming_since = float("-inf")
         self._echoes: deque[Node] = deque(maxlen=_ECHOES_KEPT)
         self._kept: Node | None = None
@@ -93,16 +94,16 @@ class SharedDraft:
         data = draft_bytes(moved_to or self.path)
         if data == self._bytes:
             return False
-        if not self._incoming and descends_from(self._workspace, data, self._bytes):
+        if not self._incoming and _descends_from(self._workspace, data, self._bytes):
             self._base = self._stored  # this writer did see our saves
             self._echoes.clear()
-        self._incoming, self._bytes = self._parsed(data), data
+        self._incoming, self._bytes = self._parse(data), data
         self._incoming_since = time.monotonic()
         return True
 
     def restart(self) -> None:
-        """There is no file, and the document that stands in for it has changed."""
-        self._incoming, self._incoming_since = self._parsed(None), float("-inf")
+        """Start anew from the document that stands in for a missing file, as that has changed."""
+        self._incoming, self._incoming_since = self._parse(None), float("-inf")
 
     def take_in(
         self, choices: Mapping[object, Resolution] | None = None, held: int | None = None
@@ -132,7 +133,7 @@ class SharedDraft:
     def reset(self) -> None:
         """Our edits are in the ledger: start again from whatever the file is now."""
         self._bytes = draft_bytes(self.path)
-        self._incoming, self.is_loaded = self._parsed(self._bytes), False
+        self._incoming, self.is_loaded = self._parse(self._bytes), False
         self._stored, self._their_file = self.document, Node()
         self.take_in()
 
@@ -143,13 +144,14 @@ class SharedDraft:
                 self._unsaved_file.unlink(missing_ok=True)
                 self._kept = None
         elif document is not self._kept:
-            _write_unsaved(self._unsaved_file, UnsavedEdits(self._base, self._stored, document))
+            versions = map(_encode_tree, UnsavedEdits(self._base, self._stored, document))
+            replace_file(self._unsaved_file, f"[{','.join(versions)}]".encode())
             self._kept = document
 
     def write(self, document: Node) -> Node | None:
         """Replace the file and return it as read back, unless it has changed since `reread`."""
         if self._is_ours_alone and document.content() == self._base.content():
-            return self._unwrite(document)
+            return self._remove_file(document)
         data, reread = verified_bytes(self.name, document)
         # `retro item` takes the lock too, so its edit cannot land in between.
         with self._workspace.locked():
@@ -158,8 +160,8 @@ class SharedDraft:
         self._bytes = data
         return reread
 
-    def _unwrite(self, document: Node) -> Node | None:
-        """Our edits have come to nothing, and nobody else has made a draft: leave none."""
+    def _remove_file(self, document: Node) -> Node | None:
+        """Delete the draft that only our edits had made, now that they are undone."""
         with self._workspace.locked():
             if draft_bytes(self.path) != self._bytes:
                 return None
@@ -171,7 +173,7 @@ class SharedDraft:
         self._echoes.append(document)
         self._stored = document
         if self.document is document:
-            self.document = self._stored = _placed_as(document, reread)
+            self.document = self._stored = _with_positions_of(document, reread)
 
     def _adopt(self, theirs: Node, read: Node) -> None:
         self._their_file = read if self.exists else Node()
@@ -180,17 +182,17 @@ class SharedDraft:
         self._incoming, self.is_loaded = None, True
         self._echoes.clear()
 
-    def _parsed(self, data: bytes | None) -> Document:
+    def _parse(self, data: bytes | None) -> Document:
         return read_document(self.name, dump_yaml(self._start()).encode() if data is None else data)
 
 
-def _placed_as(node: Node, same: Node) -> Node:
+def _with_positions_of(node: Node, same: Node) -> Node:
     """The node with the line numbers that it has in the saved file."""
     value = node.value
     if isinstance(value, dict):
-        value = {key: _placed_as(child, same.fields[key]) for key, child in value.items()}
+        value = {key: _with_positions_of(child, same.fields[key]) for key, child in value.items()}
     elif isinstance(value, list):
-        value = list(map(_placed_as, value, same.items))
+        value = list(map(_with_positions_of, value, same.items))
     if (value, same.line, same.column) == (node.value, node.line, node.column):
         return node  # unchanged nodes stay shared between versions
     return replace(node, value=value, line=same.line, column=same.column)
@@ -203,10 +205,6 @@ class UnsavedEdits(NamedTuple):
     base: Node  # the last version that someone else wrote
     stored: Node  # the last version that we know the file to have held
     document: Node
-
-
-def _write_unsaved(path: Path, unsaved: UnsavedEdits) -> None:
-    replace_file(path, f"[{','.join(map(_encoded, unsaved))}]".encode())
 
 
 def _read_unsaved(path: Path) -> UnsavedEdits | None:
@@ -232,7 +230,7 @@ def _read_unsaved(path: Path) -> UnsavedEdits | None:
 
 
 @lru_cache(maxsize=4)  # two of the three versions rarely change
-def _encoded(root: Node) -> str:
+def _encode_tree(root: Node) -> str:
     def encode(node: Node) -> list[object]:
         value = node.value
         text = value if isinstance(value, str) else None
@@ -274,7 +272,7 @@ def note_edit(workspace: Workspace, before: bytes | None, after: bytes) -> None:
 
     The note holds a digest of each version in an unbroken line of edits, the latest after `=`.
     """
-    file = _edit_notes(workspace)
+    file = LocalSet(workspace, _EDIT_NOTES)
     noted = file.read() or set()
     ancestors = {_digest(before)}
     if f"={_digest(before)}" in noted:
@@ -282,13 +280,9 @@ def note_edit(workspace: Workspace, before: bytes | None, after: bytes) -> None:
     file.write({*ancestors, f"={_digest(after)}"})
 
 
-def descends_from(workspace: Workspace, new: bytes | None, old: bytes | None) -> bool:
+def _descends_from(workspace: Workspace, new: bytes | None, old: bytes | None) -> bool:
     """Whether the notes show that `new` was made from `old`."""
-    return {f"={_digest(new)}", _digest(old)} <= (_edit_notes(workspace).read() or set())
-
-
-def _edit_notes(workspace: Workspace) -> LocalSet:
-    return LocalSet(workspace, "edited")
+    return {f"={_digest(new)}", _digest(old)} <= (LocalSet(workspace, _EDIT_NOTES).read() or set())
 
 
 def _digest(data: bytes | None) -> str:

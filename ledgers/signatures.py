@@ -1,8 +1,8 @@
 """Which key is the operator's, and which decisions count. Every reader goes by this."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from ..models.public_key import PublicKey
 from .decisions import (
@@ -15,19 +15,15 @@ from .decisions import (
     WorkspaceCreated,
 )
 from .leverage_board import LeverageRow
-from .rows import Row, RowT, in_order, row_id
+from .loosening import is_looser_baseline
+from .rows import Row, RowT, in_order, row_id, signed_part
 
 _FIRST_SIGNED_FORMAT = 3
 _UNSIGNED = "it has no signature"
 UNCHECKED = "it cannot be checked without ssh-keygen"
 
-
-class RowChecks(Protocol):
-    """What takes I/O to tell. An answer of None means that ssh-keygen could not say."""
-
-    def is_signed(self, row: Row, key: PublicKey) -> bool | None: ...
-    def is_handed_over(self, row: KeyEnrolled, old_key: PublicKey) -> bool | None: ...
-    def is_looser(self, row: PolicyRow, earlier: PolicyRow) -> bool: ...
+# Whether a message's signature is by a key. None means that ssh-keygen could not say.
+SignatureCheck = Callable[[bytes, str, PublicKey], bool | None]
 
 
 class IgnoredRow(NamedTuple):
@@ -40,13 +36,16 @@ class IgnoredRow(NamedTuple):
 
 
 class Signatures:
-    """Each ledger is judged when it is first asked for."""
+    """Judges the signed rows of the decisions and leverage ledgers, each when first asked for."""
 
     def __init__(
-        self, decisions: Iterable[DecisionRow], leverage: Iterable[LeverageRow], checks: RowChecks
+        self,
+        decisions: Iterable[DecisionRow],
+        leverage: Iterable[LeverageRow],
+        check: SignatureCheck,
     ) -> None:
-        self._decisions, self._leverage = _each_once(decisions), _each_once(leverage)
-        self._checks = checks
+        self._decisions, self._leverage = _without_repeats(decisions), _without_repeats(leverage)
+        self._check = check
         self.enrolments: list[KeyEnrolled] = []  # the good ones, oldest first
         self._bad_enrolments: list[IgnoredRow] = []
         rows = [row for row in self._decisions if isinstance(row, KeyEnrolled)]
@@ -99,7 +98,7 @@ class Signatures:
 
     @cached_property
     def ignored(self) -> list[IgnoredRow]:
-        """All that should be named to the operator."""
+        """Each row that does not count and should be named to the operator, with the cause."""
         looser = filter(None, self._looser.values())
         return [*self._ignored_decisions, *looser, *self.ignored_moves]
 
@@ -114,7 +113,7 @@ class Signatures:
     def _fault_of_enrolment(self, row: KeyEnrolled) -> str | None:
         if row.key is None:
             return "it holds no public key"
-        if fault := _fault_if_not(self._checks.is_signed(row, row.key), "its signature is bad"):
+        if fault := self._fault_of_signature(row, row.key):
             return fault
         if row.workspace != self.workspace_id:
             return "it was signed for another workspace"
@@ -124,7 +123,8 @@ class Signatures:
         if not any(earlier.id in row.supersedes for earlier in self.standing):
             return not_handed_over
         if row.handover and self.key:
-            return _fault_if_not(self._checks.is_handed_over(row, self.key), not_handed_over)
+            is_handed_over = self._check(row.handover_text, row.handover, self.key)
+            return _fault_if_not(is_handed_over, not_handed_over)
         return None if row.reason else not_handed_over
 
     @cached_property
@@ -135,7 +135,7 @@ class Signatures:
         judged = [row for row in rows if row.needs_signature and not isinstance(row, KeyEnrolled)]
         ids, copies = {row.id for row in rows}, _copies_among(judged)
         for row in judged:
-            if cause := copies.get(row.id) or self._fault(row, ids):
+            if cause := copies.get(row.id) or self._fault_of_decision(row, ids):
                 yield IgnoredRow(row, cause)
 
     def _is_kept(self, row: Row) -> bool:
@@ -146,7 +146,7 @@ class Signatures:
         began_signed = isinstance(first, WorkspaceCreated) and first.v >= _FIRST_SIGNED_FORMAT
         return row.v < _FIRST_SIGNED_FORMAT and not (began_signed or self.is_unchecked)
 
-    def _fault(self, row: Row, ids: set[str]) -> str | None:
+    def _fault_of_decision(self, row: Row, ids: set[str]) -> str | None:
         if self._is_kept(row):
             return None
         if not row.signature:
@@ -158,7 +158,12 @@ class Signatures:
             return "its key was replaced, and the new key's enrolment does not keep it"
         if not ids.issuperset(row.parents):
             return "a row that it was signed after is gone"
-        return _fault_if_not(self._checks.is_signed(row, named.key), "its signature is bad")
+        return self._fault_of_signature(row, named.key)
+
+    def _fault_of_signature(self, row: Row, key: PublicKey) -> str | None:
+        data = row.data
+        is_signed = row.id == row_id(data) and self._check(signed_part(data), row.signature, key)
+        return _fault_if_not(is_signed, "its signature is bad")
 
     @property
     def _looser(self) -> dict[str, IgnoredRow | None]:
@@ -166,7 +171,7 @@ class Signatures:
 
     @cached_property
     def _baselines(self) -> tuple[dict[str, IgnoredRow | None], set[str]]:
-        """Anyone may write a baseline, so one that is looser than the one in force does not count.
+        """Find the baselines that loosen the one in force. Anyone may write one, so none counts.
 
         Gives those by id, and the ids of the looser ones that are kept from before the key.
         """
@@ -178,18 +183,18 @@ class Signatures:
             in_force, is_bound = None, False
             for row in (row for row in rows if row.id not in ignored):
                 is_checked = is_bound and not row.needs_signature
-                if is_checked and in_force and self._checks.is_looser(row, in_force):
+                if is_checked and in_force and is_looser_baseline(row, in_force):
                     if not self._is_kept(row):
-                        looser[row.id] = self._unless_merged(row, rows)
+                        looser[row.id] = self._ignore_unless_merged(row, rows)
                         continue
                     excused.add(row.id)
                 in_force, is_bound = row, is_bound or isinstance(row, own_type)
         return looser, excused
 
-    def _unless_merged(self, row: PolicyRow, rows: Sequence[PolicyRow]) -> IgnoredRow | None:
-        """Two branches can each tighten a different thing. That is no fault."""
+    def _ignore_unless_merged(self, row: PolicyRow, rows: Sequence[PolicyRow]) -> IgnoredRow | None:
+        """The entry for a looser baseline, or None if it only tightened on another branch."""
         replaced = (earlier for earlier in rows if earlier.id in row.supersedes)
-        if any(not self._checks.is_looser(row, earlier) for earlier in replaced):
+        if any(not is_looser_baseline(row, earlier) for earlier in replaced):
             return None
         return IgnoredRow(row, UNCHECKED if self.is_unchecked else "it loosens the policy unsigned")
 
@@ -207,8 +212,8 @@ def _fault_if_not(is_good: bool | None, fault: str) -> str | None:
     return None if is_good else fault
 
 
-def _each_once(rows: Iterable[RowT]) -> list[RowT]:
-    """A merge can repeat a row. The first stands, so that no appended row takes another's place."""
+def _without_repeats(rows: Iterable[RowT]) -> list[RowT]:
+    """Keep the first row of each id. A merge can repeat one, and no later one may replace it."""
     by_id: dict[str, RowT] = {}
     for row in rows:
         by_id.setdefault(row.id, row)
@@ -216,7 +221,7 @@ def _each_once(rows: Iterable[RowT]) -> list[RowT]:
 
 
 def _copies_among(rows: Iterable[Row]) -> dict[str, str]:
-    """A signature can be spelled in several ways, and each gives the same decision a new id."""
+    """Find rows that repeat a decision under a new id, by spelling its signature another way."""
     first_ids: dict[tuple[str, ...], str] = {}
     copies: dict[str, str] = {}
     for row in rows:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import timedelta
 from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from ..host.file_history import commit_times, is_shallow
 from ..host.git import Git, GitError
@@ -12,6 +13,7 @@ from ..models.json_values import Json
 from ..models.lines import Line, labelled, line_of
 from ..models.public_key import PublicKey
 from ..models.text import counted, quoted
+from ..models.week import Week
 from .enrolled_key import displacement, key_standing
 from .facts import Facts
 from .gather_facts import gather_facts
@@ -53,10 +55,10 @@ class VerifyResult(NamedTuple):
 def verify(
     workspace: Workspace, committing_in: Git | None = None, key: PublicKey | None = None
 ) -> VerifyResult:
-    """With `committing_in`, the workspace is that repository's staged files, held against HEAD."""
+    """Check every ledger. With `committing_in`, hold its staged files against HEAD."""
     facts = gather_facts(workspace)
     inspections = {ledger: Inspection.of(workspace, ledger) for ledger in LEDGERS}
-    git, unchecked = _history(committing_in or Git(workspace.root))
+    git, unchecked = _usable_history(committing_in or Git(workspace.root))
     damage: list[Damage] = []
     for inspection in inspections.values():
         try:
@@ -69,10 +71,10 @@ def verify(
             unchecked.append(f"{versions} of {inspection.name} were compared by length alone")
         damage += sorted((*inspection.damage, *removed), key=lambda problem: problem.line)
     if not committing_in:  # a merge can bring this about, and must not be stopped
-        evidence = EvidenceCheck(facts)
-        damage += _foreign_evidence(evidence, git, inspections[WEEKS])
-        if count := evidence.rows_without_commits:
-            weeks = counted(count, "week")
+        foreign, undated = _foreign_evidence(facts, git, inspections[WEEKS])
+        damage += foreign
+        if undated:
+            weeks = counted(undated, "week")
             unchecked.append(f"the evidence of {weeks} was not dated: this clone lacks its commits")
         damage += _bad_signatures(facts, inspections)
     if count := sum(entry.is_unchecked for entry in facts.signatures.ignored):
@@ -113,7 +115,7 @@ def _ignored_ledgers(workspace: Workspace, inspections: Iterable[Inspection]) ->
         yield Damage("ignored", name, 1, f"git never commits this ledger: the rule {rule}", fix)
 
 
-def _history(git: Git) -> tuple[Git | None, list[str]]:
+def _usable_history(git: Git) -> tuple[Git | None, list[str]]:
     """The repository if there is one, and what it cannot show."""
     try:
         is_cut_short = is_shallow(git)
@@ -123,42 +125,41 @@ def _history(git: Git) -> tuple[Git | None, list[str]]:
     return git, [f"{unseen}. Run `git fetch --unshallow`"] if is_cut_short else []
 
 
-class EvidenceCheck:
-    """Finds rows whose evidence is another week's."""
+def _foreign_evidence(facts: Facts, git: Git | None, weeks: Inspection) -> tuple[list[Damage], int]:
+    """The rows whose evidence is another week's, and how many rows this clone cannot date.
 
-    def __init__(self, facts: Facts) -> None:
-        self._facts = facts
-        self.rows_without_commits = 0
+    Of two rows that count the same work, the later in the file is at fault.
+    """
+    rows = sorted(facts.weeks.winners(), key=lambda row: weeks.ids.get(row.id, 0))
+    spans = {row.id: _commit_spans(row) for row in rows}
+    commits = {commit for own in spans.values() for span in own for commit in span}
+    times = commit_times(git, commits) if git else {}
+    counted_by: dict[str, WeekRow] = {}
+    damage, undated = list[Damage](), 0
+    for row in rows:
+        first = [counted_by.setdefault(work, row) for work in row.counted_states]
+        if first and all(other is not row for other in first):
+            fault = f"all the work that it counts was counted in {first[0].week}"
+        else:
+            undated += git is not None and any(end not in times for _, end in spans[row.id])
+            fault = _fault_of_dates(row.week, facts.policy.zone, spans[row.id], times)
+        if fault:
+            message = f"row {row.short_id} of {row.week} has another week's evidence: {fault}"
+            fix = f"If the row is not committed, delete it. Otherwise supersede {row.week}."
+            damage.append(weeks.damage_of(row, "evidence", message, fix))
+    return damage, undated
 
-    def faults(self, git: Git | None, lines: dict[str, int]) -> Iterator[tuple[WeekRow, str]]:
-        """Each row with foreign evidence, and why. `lines` gives the line of each row's id.
 
-        Of two rows that count the same work, the later in the file is at fault.
-        """
-        rows = sorted(self._facts.weeks.winners(), key=lambda row: lines.get(row.id, 0))
-        spans = {row.id: _commit_spans(row) for row in rows}
-        commits = {commit for own in spans.values() for span in own for commit in span}
-        times = commit_times(git, commits) if git else {}
-        counted_by: dict[str, WeekRow] = {}
-        for row in rows:
-            first = [counted_by.setdefault(work, row) for work in row.counted_states]
-            if first and all(other is not row for other in first):
-                yield row, f"all the work that it counts was counted in {first[0].week}"
-            elif git and (fault := self._misdated(row, spans[row.id], times)):
-                yield row, fault
-
-    def _misdated(
-        self, row: WeekRow, spans: list[tuple[str, str]], times: dict[str, tuple[int, int]]
-    ) -> str | None:
-        zone = self._facts.policy.zone
-        self.rows_without_commits += any(end not in times for _, end in spans)
-        for start, end in spans:
-            if start in times and min(times[start]) > (row.week.end(zone) + _SLACK).timestamp():
-                return f"its work starts from commit {start[:8]}, which was made after the week"
-            begins = (row.week.start(zone) - _SLACK).timestamp()
-            if end != start and end in times and max(times[end]) < begins:
-                return f"its work ends at commit {end[:8]}, which was made before the week"
-        return None
+def _fault_of_dates(
+    week: Week, zone: ZoneInfo, spans: list[tuple[str, str]], times: dict[str, tuple[int, int]]
+) -> str | None:
+    begins, ends = (week.start(zone) - _SLACK).timestamp(), (week.end(zone) + _SLACK).timestamp()
+    for start, end in spans:
+        if start in times and min(times[start]) > ends:
+            return f"its work starts from commit {start[:8]}, which was made after the week"
+        if end != start and end in times and max(times[end]) < begins:
+            return f"its work ends at commit {end[:8]}, which was made before the week"
+    return None
 
 
 def _commit_spans(row: WeekRow) -> list[tuple[str, str]]:
@@ -168,21 +169,13 @@ def _commit_spans(row: WeekRow) -> list[tuple[str, str]]:
     return sorted((start, end) for start, end in spans if end)
 
 
-def _foreign_evidence(check: EvidenceCheck, git: Git | None, weeks: Inspection) -> Iterator[Damage]:
-    for row, fault in check.faults(git, weeks.ids):
-        message = f"row {row.short_id} of {row.week} has another week's evidence: {fault}"
-        fix = f"If the row is not committed, delete it. Otherwise supersede {row.week}."
-        yield Damage("evidence", weeks.name, weeks.ids.get(row.id) or 1, message, fix, row.id)
-
-
 def _bad_signatures(
     facts: Facts, inspections: Mapping[Ledger[Any], Inspection]
 ) -> Iterator[Damage]:
     fix = "If the row is not committed, delete it. If the decision was yours, make it again."
     for row, cause in (entry for entry in facts.signatures.ignored if not entry.is_unchecked):
-        found = inspections[_ledger_of(row)]
         message = f"row {row.short_id} is ignored: {cause}"
-        yield Damage("signature", found.name, found.ids.get(row.id) or 1, message, fix, row.id)
+        yield inspections[_ledger_of(row)].damage_of(row, "signature", message, fix)
 
 
 def _ledger_of(row: Row) -> Ledger[Any]:
@@ -214,7 +207,7 @@ def _wrong_key(
 
 
 def _keys_said_to_be_lost(signatures: Signatures) -> Iterator[str]:
-    """Anyone can enrol a key in place of a lost one, so only `--key` shows whose it is."""
+    """Name each key that replaced a lost one. Anyone can enrol so; only `--key` shows who did."""
     for row in signatures.enrolments:
         if row.replaces_a_lost_key and signatures.follows_from(row.fingerprint):
             yield (

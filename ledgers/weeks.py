@@ -139,7 +139,7 @@ class WeekRow(SupersedingRow):
     """Whether it came from another tool, and so was held to no floors."""
 
     def upgraded(self) -> Self:
-        """Before format 3, a week recorded in the app was the operator's without saying so."""
+        """Mark a week as the operator's if the app recorded it before format 3 could say so."""
         week_named(self.week_name)
         return self.with_changes(by=OPERATOR) if self.v < 3 and self.via == "tui" else self
 
@@ -188,7 +188,7 @@ class WeekRow(SupersedingRow):
 
 @lru_cache(maxsize=16)  # few, so that walking a long ledger does not hold all of it in memory
 def _body_in(line: bytes, version: int) -> WeekBody:
-    return read_stored(WeekBody, upgraded_week(json.loads(line), version))
+    return read_stored(WeekBody, _upgraded_week(json.loads(line), version))
 
 
 class RecordedWeeks:
@@ -261,7 +261,7 @@ class RecordedWeeks:
 # The few fields that changed in other rows are handled by each row type's `upgraded`.
 
 
-def upgraded_week(row: Json, version: int) -> Json:
+def _upgraded_week(row: Json, version: int) -> Json:
     if "media" not in row and any(section in row for section in SECTIONS):
         return row | {"media": {FLAT_MEDIUM: {key: row.get(key) for key in (SUMMARY, *SECTIONS)}}}
     if version >= 2:
@@ -280,12 +280,12 @@ def _upgraded_medium(medium: object) -> object:
 def _upgraded_try(item: object) -> object:
     if not (evidence := mapping(mapping(item).get("evidence"))):
         return item
-    evidence = _renamed(evidence, "hashes", "lineHashes")
+    evidence = _rename_key(evidence, "hashes", "lineHashes")
     if mapping(mapping(item).get("mechanization")).get("kind") == "commit-gate":
         evidence["test"] = evidence.get("source")  # format 1 knew no other gate
     if novelty := mapping(evidence.get("novelty")):
         changes = list(map(_upgraded_change, sequence(novelty.get("changes"))))
-        evidence["novelty"] = _renamed(novelty | {"changes": changes}, "changes", "lineChanges")
+        evidence["novelty"] = _rename_key(novelty | {"changes": changes}, "changes", "lineChanges")
     return mapping(item) | {"evidence": evidence}
 
 
@@ -295,6 +295,6 @@ def _upgraded_change(change: object) -> object:
     return mapping(change) | {"gained": 0} if is_quota else change
 
 
-def _renamed(fields: Json, old: str, new: str) -> Json:
+def _rename_key(fields: Json, old: str, new: str) -> Json:
     new_names = {old: new}
     return {new_names.get(key, key): value for key, value in fields.items()}

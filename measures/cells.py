@@ -34,7 +34,7 @@ def is_blank(cell: str) -> bool:
     return cell.strip().lower() in BLANKS
 
 
-def _plain(cell: str) -> str:
+def _normalize(cell: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", cell).replace("−", "-").split())
 
 
@@ -81,7 +81,7 @@ class SpeltNumber(NamedTuple):
 @lru_cache(maxsize=1 << 16)
 def spelt_number(cell: str, title: str = "") -> SpeltNumber | None:
     """The number in a cell, if it holds one. The `title` of its column may name its currency."""
-    plain = _plain(cell)
+    plain = _normalize(cell)
     if _ACCOUNTANTS_ZERO.fullmatch(plain):
         return SpeltNumber(dict.fromkeys(_SHAPES, 0))
     if (parts := _NUMBER.fullmatch(plain)) is None:
@@ -105,7 +105,7 @@ def spelt_number(cell: str, title: str = "") -> SpeltNumber | None:
 def read_numbers(
     cells: Collection[str], title: str, decimal: str, has_floats: bool
 ) -> Iterator[CellReading]:
-    """With one decimal mark for them all: the measure's, or the one that they show.
+    """Read a column's cells with one decimal mark: `decimal`, or else the one that they show.
 
     `has_floats` says that the file itself stores some as fractions, which come with a point.
     """
@@ -181,7 +181,7 @@ _SPREADSHEET_EPOCH = datetime(1899, 12, 30)  # noqa: DTZ001 - a spreadsheet has 
 _YEARS = range(1970, 2200)
 
 
-class _Unclear(Exception):
+class _AmbiguousTime(Exception):
     """The cell is a time, but does not say which."""
 
 
@@ -191,7 +191,7 @@ def is_spelt_as_time(cell: str) -> bool:
 
 
 def numbers_of_day(cell: str) -> str:
-    """Sorted, so that they are the same however the day is spelt. Nothing if the cell has none."""
+    """The numbers of a cell's date, sorted so that its spelling is lost. Empty if it has none."""
     if not re.search(r"\d[-/.,年 ].*\d\d", cell):
         return ""
     day = _parts_of_time(cell)[0]
@@ -203,8 +203,8 @@ def numbers_of_day(cell: str) -> str:
 
 
 def _parts_of_time(cell: str) -> tuple[str, re.Match[str] | None, str]:
-    """Its day, its clock and its zone."""
-    plain = _plain(cell)
+    """Split a cell into its day, its time of day and its zone."""
+    plain = _normalize(cell)
     if (clock := _CLOCK.search(plain)) is None:
         return _WEEKDAY.sub("", plain.removesuffix("Z")), None, ""
     day, zone = plain[: clock.start()], plain[clock.end() :].strip()
@@ -229,39 +229,41 @@ class TimeReader:
         if is_blank(cell) or _NEVER.fullmatch(cell):
             return CellReading(cell)
         try:
-            moment = self._moment(cell)
+            moment = self._read_moment(cell)
             if moment.tzinfo:
                 moment = moment.astimezone(self._home).replace(tzinfo=None)
             if moment.year in _YEARS:
                 return CellReading(cell, moment)
-        except _Unclear as unclear:
+        except _AmbiguousTime as unclear:
             return CellReading(cell, fault=str(unclear))
         except (ValueError, OverflowError):
             pass
         fix = 'Give its form as `timeFormat: "%d/%m/%Y"`, or leave its row out with `of`'
         return CellReading(cell, fault=f"is no usable time. {fix}")
 
-    def _moment(self, cell: str) -> datetime:
+    def _read_moment(self, cell: str) -> datetime:
         """A day with no clock is that day in every zone, so it comes without one."""
         if re.fullmatch(r"[\d.]+|\d{8}T.*|\d{4}-?W\d\d(-?\d)?", cell) and cell.count(".") < 2:
-            return self._compact(cell)
+            return self._read_compact(cell)
         day, clock, zone = _parts_of_time(cell)
         if clock is None:
-            return datetime.combine(self._day(day), time.min)
+            return datetime.combine(self._read_day(day), time.min)
         hour, half = int(clock["hour"]), clock["half"] or clock["half_first"]
         if half and hour <= 12:
             hour = hour % 12 + (12 if half[0] in "pP" or half == "午後" else 0)
         of_day = time(hour, int(clock["minute"]), int(clock["second"] or 0))
-        moment = datetime.combine(self._day(day), of_day, self._zone)
+        moment = datetime.combine(self._read_day(day), of_day, self._zone)
         if zone in ("", moment.tzname()):
             return moment
         if named := zone_named(zone):
             return moment.replace(tzinfo=named)
         if re.fullmatch(r"[A-Z]{2,5}|.* Time", zone):
-            raise _Unclear("does not name one zone. Say which with `timezone`, as in Asia/Kolkata")
+            raise _AmbiguousTime(
+                "does not name one zone. Say which with `timezone`, as in Asia/Kolkata"
+            )
         raise ValueError(cell)
 
-    def _compact(self, cell: str) -> datetime:
+    def _read_compact(self, cell: str) -> datetime:
         if re.fullmatch(r"[3-6]\d{4}(\.\d+)?", cell):
             moment = _SPREADSHEET_EPOCH + timedelta(seconds=round(float(cell) * 86400))
             return moment.replace(tzinfo=self._zone if "." in cell else None)
@@ -269,12 +271,12 @@ class TimeReader:
             cell = f"{cell[:8]}T{cell[8:]}"
         elif epoch := re.fullmatch(r"([1-3]\d{9})(\d{3}){0,3}(\.\d*)?", cell):
             if _is_date_and_hour(cell):
-                raise _Unclear('may be epoch seconds. If not, add `timeFormat: "%Y%m%d%H"`')
+                raise _AmbiguousTime('may be epoch seconds. If not, add `timeFormat: "%Y%m%d%H"`')
             return datetime.fromtimestamp(int(epoch[1]), self._zone)
         moment = datetime.fromisoformat(cell)
         return moment.replace(tzinfo=moment.tzinfo or self._zone) if "T" in cell else moment
 
-    def _day(self, text: str) -> date:
+    def _read_day(self, text: str) -> date:
         for shape in _NAMED_DAYS:
             if named := shape.fullmatch(text):
                 return _date(named["y"], _MONTHS[named["m"].lower()], named["d"])
@@ -284,7 +286,7 @@ class TimeReader:
             return days["ymd"]
         possible = {days.get(order) for order in self._orders}
         if len(possible) != 1:
-            raise _Unclear(
+            raise _AmbiguousTime(
                 "does not say which is the day. Give the measure "
                 '`timeFormat: "%d/%m/%Y"` or `timeFormat: "%m/%d/%Y"`'
             )

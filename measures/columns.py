@@ -33,7 +33,7 @@ class CellTable(NamedTuple):
 
 
 def fault_of(use: ColumnUse) -> str:
-    """SQL over a view, for why the row's cell cannot be read."""
+    """The name of the view's column that says why a row's cell cannot be read."""
     return identifier(f"fault {use.name}")
 
 
@@ -82,7 +82,7 @@ class Columns:
         return cell if self.kind(use) else "NULL"
 
     def kind(self, use: ColumnUse) -> Need | None:
-        """What the column is read as. None if it has no cell to tell by."""
+        """What the column is read as, or None if all its cells are blank."""
         if use not in self._kinds:
             self._kinds[use] = self._kind_of(use)
         return self._kinds[use]
@@ -109,7 +109,7 @@ class Columns:
         return next(fitting, Need.TEXT)
 
     def cell_table(self, use: ColumnUse) -> CellTable | None:
-        """None for a text, which needs no reading."""
+        """The table of the column's read cells, or None for a text, which needs no reading."""
         column, kind = use.column, self.kind(use)
         if kind not in (Need.TIME, Need.NUMBER, Need.TRUTH):
             return None
@@ -125,15 +125,19 @@ class Columns:
             return CellTable(self._database.stored(f"SELECT {columns} FROM {times}"))
         cells: list[str] = [cell for (cell,) in self._database.select(distinct) if cell]
         if kind == Need.TRUTH:
-            return self._stored(column, "BOOLEAN", read_truths(cells))
+            return self._store_readings(column, "BOOLEAN", read_truths(cells))
         if all(_is_truth_word(cell) or is_blank(cell) for cell in cells):  # as in sum(refunded)
             truths = (read for read in read_truths(cells) if read.value is not None)
             ones = (CellReading(read.cell, 1 if read.value else 0) for read in truths)
-            return self._stored(column, "DOUBLE", ones)
+            return self._store_readings(column, "DOUBLE", ones)
         decimal, has_floats = self.table.source.decimal, column in self.table.floats
-        return self._stored(column, "DOUBLE", read_numbers(cells, column, decimal, has_floats))
+        return self._store_readings(
+            column, "DOUBLE", read_numbers(cells, column, decimal, has_floats)
+        )
 
-    def _stored(self, column: str, sql_type: str, reads: Iterable[CellReading]) -> CellTable:
+    def _store_readings(
+        self, column: str, sql_type: str, reads: Iterable[CellReading]
+    ) -> CellTable:
         title, reads = self.table.title(column), list(reads)
         written = self._database.written(
             {"cell": "VARCHAR", "value": sql_type, "unit": "VARCHAR", "fault": "VARCHAR"},
@@ -149,5 +153,5 @@ def _is_truth_word(cell: str) -> bool:
 
 
 def _is_quantity(cell: str) -> bool:
-    """A number, and no code such as 007 or a long id."""
+    """Whether the cell is a number, and no code such as 007 or a long id."""
     return spelt_number(cell) is not None and not re.fullmatch(r"0\d+|\d{16,}", cell)

@@ -70,15 +70,15 @@ def open_file(database: Database, name: str, source: Source, hints: Hints) -> Da
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     with naming_failures(name):
         if suffix in (".csv", ".tsv", ".tab", ".txt"):
-            return _delimited(database, name, source.encoding, hints)
+            return _open_delimited(database, name, source.encoding, hints)
         if suffix in (".json", ".jsonl", ".ndjson"):
-            return _json(name, source, hints)
+            return _open_json(name, source, hints)
         if suffix in (".xlsx", ".xlsm"):
-            return _workbook(name, source.rows, hints)
+            return _open_workbook(name, source.rows, hints)
         if suffix in (".db", ".sqlite", ".sqlite3"):
-            return _sqlite(name, source.rows, hints)
+            return _open_sqlite(name, source.rows, hints)
         if suffix == ".parquet":
-            return _parquet(database, name, hints)
+            return _open_parquet(database, name, hints)
     raise Unmeasurable(f"{name} is not CSV, TSV, JSON, Parquet, .xlsx or SQLite, by its name")
 
 
@@ -95,8 +95,8 @@ def naming_failures(name: str) -> Generator[None]:
         raise Unmeasurable(f"{name} cannot be read: {explain(error)}") from None
 
 
-def _text(name: str, encoding: str) -> TextIO:
-    """A byte-order mark overrules `encoding`."""
+def _open_text(name: str, encoding: str) -> TextIO:
+    """Open a file as text, gzipped or not. A byte-order mark overrules `encoding`."""
     opened = gzip.open if name.lower().endswith(".gz") else open
     with opened(name, "rb") as file:
         marked = json.detect_encoding(file.read(4))
@@ -105,7 +105,7 @@ def _text(name: str, encoding: str) -> TextIO:
 
 
 def _codec_for(encoding: str) -> str:
-    """Raises LookupError if there is no such encoding."""
+    """Python's codec for an encoding's name. Raises LookupError if there is none."""
     label = encoding.strip().lower().removeprefix("x-")
     codec = codecs.lookup(_UNKNOWN_TO_PYTHON.get(label, label)).name
     return _AS_WINDOWS_WRITES.get(codec, codec)
@@ -136,23 +136,23 @@ def _file_of_records(
         numbered = (DataRow(number, record) for number, record in enumerate(records(), 1))
         return ((row, totals.look_of(row)) for row in numbered)
 
-    return DataFile(name, f"{name}, row ", titles, partial(totals.among, rows))
+    return DataFile(name, f"{name}, row ", titles, partial(totals.mark_totals, rows))
 
 
-def _failing_at(irregularity: str) -> str:
+def _sql_failing_at(irregularity: str) -> str:
     return f"WHERE CASE WHEN {irregularity} THEN error('irregular') ELSE true END"
 
 
-def _delimited(database: Database, name: str, encoding: str, hints: Hints) -> DataFile:
+def _open_delimited(database: Database, name: str, encoding: str, hints: Hints) -> DataFile:
     csv.field_size_limit(_LONGEST_CELL)
-    with _text(name, encoding) as text:
+    with _open_text(name, encoding) as text:
         head, is_utf_8 = text.read(_HEAD_CHARACTERS), text.encoding in ("utf-8", "utf-8-sig")
     _refuse_what_is_no_data(name, head)
     if re.match(r'\s*\[?\s*\{\s*"', head) or "\0" in head:
         raise Unmeasurable(f"{name} is not CSV, though its name says so")
     found: list[tuple[Header, str]] = []
     for separator in _SEPARATORS:
-        lines = _lines(name, io.StringIO(head, ""), separator, is_whole=False)
+        lines = _split_lines(name, io.StringIO(head, ""), separator, is_whole=False)
         if header := header_among(lines, hints):
             found.append((header, separator))
     if not found:
@@ -160,8 +160,8 @@ def _delimited(database: Database, name: str, encoding: str, hints: Hints) -> Da
     header, separator = max(found, key=lambda choice: choice[0].fitness)
 
     def all_lines() -> Iterator[GridLine]:
-        with _text(name, encoding) as text:
-            yield from _lines(name, text, separator, is_whole=True)
+        with _open_text(name, encoding) as text:
+            yield from _split_lines(name, text, separator, is_whole=True)
 
     grid = Grid(f"{name}:", all_lines, header, hints)
     file = DataFile(name, f"{name}:", grid.titles, grid.rows)
@@ -169,10 +169,10 @@ def _delimited(database: Database, name: str, encoding: str, hints: Hints) -> Da
         return file
     columns = dict.fromkeys(grid.titles, "VARCHAR")
     table = database.csv_table(database.unglobbed(name), columns, separator, has_header=True)
-    return file._replace(in_place=InPlace(f"FROM {table} {_failing_at(grid.irregularity)}", 2))
+    return file._replace(in_place=InPlace(f"FROM {table} {_sql_failing_at(grid.irregularity)}", 2))
 
 
-def _lines(name: str, text: TextIO, separator: str, is_whole: bool) -> Iterator[GridLine]:
+def _split_lines(name: str, text: TextIO, separator: str, is_whole: bool) -> Iterator[GridLine]:
     last_line = ""
 
     def checked_lines() -> Iterator[str]:
@@ -195,12 +195,12 @@ def _lines(name: str, text: TextIO, separator: str, is_whole: bool) -> Iterator[
         raise Unmeasurable(f"{name}:{number - 1} is cut short. Export it again")
 
 
-def _json(name: str, source: Source, hints: Hints) -> DataFile:
+def _open_json(name: str, source: Source, hints: Hints) -> DataFile:
     has_more = False
 
     def records() -> Iterator[Json]:
         nonlocal has_more
-        with _text(name, source.encoding) as file:
+        with _open_text(name, source.encoding) as file:
             text = file.read()
         _refuse_what_is_no_data(name, text[:_HEAD_CHARACTERS])
         has_more = yield from json_rows(name, text, source.rows, hints, name != source.pattern)
@@ -209,7 +209,7 @@ def _json(name: str, source: Source, hints: Hints) -> DataFile:
     return file._replace(is_json=True, has_more=lambda: has_more)
 
 
-def _workbook(name: str, rows: str, hints: Hints) -> DataFile:
+def _open_workbook(name: str, rows: str, hints: Hints) -> DataFile:
     from openpyxl import load_workbook  # slow to import
 
     def sheets(data_only: bool) -> dict[str, Any]:
@@ -248,7 +248,7 @@ def _sheet_cell(cell: Any, written: object) -> str:
     return str(value).strip()
 
 
-def _sqlite(name: str, rows: str, hints: Hints) -> DataFile:
+def _open_sqlite(name: str, rows: str, hints: Hints) -> DataFile:
     def select(query: str) -> Iterator[sqlite3.Row]:
         # Unless a writer is at work, `immutable` keeps SQLite from leaving files beside it.
         is_in_use = any(Path(name + suffix).exists() for suffix in ("-wal", "-journal"))
@@ -267,7 +267,7 @@ def _sqlite(name: str, rows: str, hints: Hints) -> DataFile:
     )
 
 
-def _parquet(database: Database, name: str, hints: Hints) -> DataFile:
+def _open_parquet(database: Database, name: str, hints: Hints) -> DataFile:
     table = f"read_parquet({literal(database.unglobbed(name))}, hive_partitioning = false)"
     types: dict[str, str] = {row[0]: row[1] for row in database.select(f"DESCRIBE FROM {table}")}
 
@@ -283,5 +283,7 @@ def _parquet(database: Database, name: str, hints: Hints) -> DataFile:
     texts = [identifier(title) for title, kind in types.items() if kind == "VARCHAR"]
     label = literal(f"(?i){EXACT_TOTAL.pattern}")
     has_label = " OR ".join(f"regexp_full_match({text}, {label})" for text in texts) or "false"
-    query = f"SELECT nullif(trim(COLUMNS(*)::VARCHAR), '') FROM {table} {_failing_at(has_label)}"
+    query = (
+        f"SELECT nullif(trim(COLUMNS(*)::VARCHAR), '') FROM {table} {_sql_failing_at(has_label)}"
+    )
     return file._replace(in_place=InPlace(query, 1, floats))

@@ -74,7 +74,7 @@ class Database:
         self._connection.execute("SET enable_progress_bar = false")
 
     def confine_to(self, files: Iterable[str]) -> None:
-        """For good: no later statement can undo it."""
+        """Let DuckDB read these files alone. No later statement can undo it."""
         self._connection.execute(
             f"SET allowed_paths = {literals(files)};"
             f"SET allowed_directories = {literals([str(self._scratch)])};"
@@ -82,7 +82,7 @@ class Database:
         )
 
     def select(self, statement: str) -> list[tuple[Any, ...]]:
-        """A measure's own text is never a part of it, only what DuckDB wrote from its tree."""
+        """Run a statement. It may hold a measure's text only as DuckDB wrote it from its tree."""
         try:
             return self._connection.execute(statement).fetchall()
         except (duckdb.Error, UnicodeError) as error:
@@ -118,7 +118,7 @@ class Database:
         )
 
     def unglobbed(self, name: str) -> str:
-        """DuckDB would take a name such as `sales[1].csv` for a glob."""
+        """A path to the file that DuckDB takes for no glob, as it would `sales[1].csv`."""
         if re.search(r"[*?[]|^~", name):
             return str(shutil.copyfile(name, self._scratch / str(next(self._numbers))))
         return name

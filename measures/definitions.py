@@ -21,13 +21,13 @@ def load_definitions(workspace: Workspace) -> Definitions:
     if len(paths) > 1:
         return Definitions(failure=f"there are both {' and '.join(_NAMES)}. Keep one.")
     try:
-        return _parsed(workspace.name_of(paths[0]), paths[0].read_bytes())
+        return _parse_definitions(workspace.name_of(paths[0]), paths[0].read_bytes())
     except OSError as error:
         return Definitions(failure=explain(error))
 
 
 @lru_cache(maxsize=1)  # an open UI asks every second
-def _parsed(file: str, data: bytes) -> Definitions:
+def _parse_definitions(file: str, data: bytes) -> Definitions:
     document = read_document(file, data, is_settings=True)
     root = document.root
     if root is None or document.faults:

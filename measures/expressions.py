@@ -59,7 +59,7 @@ class ColumnUse(NamedTuple):
 
     @property
     def name(self) -> str:
-        """Of the column that holds this reading."""
+        """The name of the view's column that holds this reading."""
         return f"${self.need.name} {self.may_be_zero} {self.column}"
 
 
@@ -124,11 +124,13 @@ class Plan(NamedTuple):
 
 def plan_of(database: Database, request: Request) -> Plan:
     def condition(key: str, text: str) -> Expression:
-        return _expression(database, key, text, Need.TRUTH) if text else Expression()
+        return _compile_expression(database, key, text, Need.TRUTH) if text else Expression()
 
     def naming(key: str, text: str) -> Naming:
         try:
-            return Naming(text, _expression(database, key, text, None)) if text else Naming()
+            return (
+                Naming(text, _compile_expression(database, key, text, None)) if text else Naming()
+            )
         except Unmeasurable as cause:
             return Naming(text, fault=str(cause))
 
@@ -136,19 +138,19 @@ def plan_of(database: Database, request: Request) -> Plan:
         request,
         condition("of", request.of),
         condition("where", request.where),
-        _expression(database, "value", request.value, Need.NUMBER),
+        _compile_expression(database, "value", request.value, Need.NUMBER),
         naming("time", request.source.time),
         naming("key", request.source.key),
     )
 
 
 @cache  # measures of one file repeat one another
-def _expression(database: Database, key: str, text: str, need: Need | None) -> Expression:
-    """With no need, its columns stay as they are."""
-    statement = _parsed(database, key, text)
+def _compile_expression(database: Database, key: str, text: str, need: Need | None) -> Expression:
+    """Parse an expression and rewrite its columns as their readings, unless `need` is None."""
+    statement = _parse_expression(database, key, text)
     selected = statement["statements"][0]["node"]["select_list"]
     if key == "time":
-        selected[0] = _unconverted(selected[0])
+        selected[0] = _strip_time_conversion(selected[0])
     (tree,) = selected
     nodes = list(_nodes(tree))
     _refuse_what_gives_no_figure(key, nodes)
@@ -173,7 +175,7 @@ def _expression(database: Database, key: str, text: str, need: Need | None) -> E
     )
 
 
-def _parsed(database: Database, key: str, text: str) -> Json:
+def _parse_expression(database: Database, key: str, text: str) -> Json:
     def parsed(query: str) -> Json:
         options = "skip_null := true, skip_empty := true, skip_default := true"
         ((tree,),) = database.select(f"SELECT json_serialize_sql({literal(query)}, {options})")
@@ -191,7 +193,7 @@ def _parsed(database: Database, key: str, text: str) -> Json:
     )
 
 
-def _unconverted(time: Json) -> Json:
+def _strip_time_conversion(time: Json) -> Json:
     """`at::TIMESTAMP` and `epoch_ms(at)` lose the zone, so the cell is read without them."""
     if time["type"] == "OPERATOR_CAST" and _need_of_cast(time) == Need.TIME:
         return time["child"]
@@ -213,7 +215,7 @@ def _refuse_what_gives_no_figure(key: str, nodes: list[Json]) -> None:
 def _point_at_readings(
     tree: object, need: Need | None, may_be_zero: bool, uses: set[ColumnUse]
 ) -> None:
-    """Changes the tree, and adds to `uses`."""
+    """Rename each column of the tree to the reading that it needs, and add that to `uses`."""
     node = mapping(tree)
     kind = node.get("type", "")
     if column := _column(node):
@@ -266,7 +268,7 @@ def _need_of_operands(node: Json, own: Need) -> Need:
 
 
 def _need_of_cast(node: Json) -> Need:
-    """`try_cast` too, or it would pass over a cell such as $1,000.00 in silence."""
+    """What a cast reads its cell as. Left alone, `try_cast` would pass over $1,000.00."""
     target = mapping(node.get("type_expr")).get("type_name", "").upper()
     if target in ("VARCHAR", "TEXT", "JSON", "TIME"):
         return Need.TEXT_OR_NULL
@@ -276,7 +278,7 @@ def _need_of_cast(node: Json) -> Need:
 
 
 def _need_of_comparison(node: Json) -> Need:
-    """By the constant on the other side, if there is one."""
+    """What a comparison reads a column as, judged by the constant on its other side."""
     operands = [*node.values(), *node.get("children", ())]
     constants = [mapping(mapping(operand).get("literal")) for operand in operands]
     constant = mapping(next(filter(None, constants), None))
@@ -322,7 +324,7 @@ def _sources_in(node: Json) -> Iterator[str]:
 
 
 def _is_additive(value: Json) -> bool:
-    """A count or a sum, perhaps rounded or in another unit, as in `sum(cents) / 100`."""
+    """Whether it is a count or a sum, perhaps rounded or scaled as `sum(cents) / 100` is."""
     if _function(value) in _ADDITIVE:
         return True
     if _function(value) not in ("round", "/", "*"):

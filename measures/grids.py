@@ -68,14 +68,14 @@ def header_among(lines: Iterable[GridLine], hints: Hints) -> Header | None:
 
 
 def _is_note(cells: list[str], width: int = 0) -> bool:
-    """A note fills one cell, unless a separator in its words has split it."""
+    """Whether a line is a note. That fills one cell, unless a separator has split its words."""
     words = 2 if re.fullmatch(_STAMP_LABEL, cells[0], re.IGNORECASE) else 1
     is_no_row = not any(cells[words:]) or (cells[0].startswith("# ") and len(cells) != width)
     return is_no_row and re.match(_NOTE, cells[0], re.IGNORECASE) is not None
 
 
 def _titles(header: list[str]) -> list[str]:
-    """A title that is blank or repeated is known by its place."""
+    """A unique title for each column. One that is blank or repeated gets its place added."""
     times = Counter(map(str.lower, header))
     return [
         title if title and times[title.lower()] == 1 else f"{title or 'column'}_{place}"
@@ -83,7 +83,7 @@ def _titles(header: list[str]) -> list[str]:
     ]
 
 
-def _is_unlike(cells: list[str], above: list[str], has_gap: bool, count: int) -> bool:
+def _breaks_with_rows_above(cells: list[str], above: list[str], has_gap: bool, count: int) -> bool:
     """Whether it breaks with the `count` rows before it, as a header or a footer does."""
     strangers = {
         cell
@@ -123,7 +123,7 @@ class Grid:
 
     @property
     def irregularity(self) -> str:
-        """SQL that is true of a line of full width for which `rows` might do more than list it."""
+        """SQL that is true of a line that may be a total, a note or a header, or is untidy."""
         first, *others = map(identifier, self.titles)
         names = "|".join(map(re.escape, self._names))
         whole = f"{names}|{_USUAL_TITLE}|{_FOOTER_LABEL}"
@@ -136,9 +136,9 @@ class Grid:
 
     def rows(self) -> Iterator[DataRow]:
         """Every line but the header and the empty ones. Those that may be totals come last."""
-        return self._totals.among(self._sorted_lines)
+        return self._totals.mark_totals(self._classify_lines)
 
-    def _sorted_lines(self) -> Iterator[tuple[DataRow, RowLook]]:
+    def _classify_lines(self) -> Iterator[tuple[DataRow, RowLook]]:
         titles, width = self.titles, len(self.titles)
         previous: list[str] = []  # the last row of data
         has_gap, count = False, 0
@@ -158,7 +158,7 @@ class Grid:
                 titles = _titles(cells)
                 row = row._replace(left_out="a repeated header")
             elif number < self._header.number:
-                row = self._above_header(row, is_full)
+                row = self._judge_above_header(row, is_full)
             elif previous and is_full and not is_marked:
                 previous, count = cells, count + 1
             elif width == 1 and _is_note(cells):
@@ -166,14 +166,14 @@ class Grid:
             elif _is_note(cells, width):
                 row, has_gap = row._replace(left_out="a note"), True
             elif any(cells[width:]):
-                row = self._too_wide(row, cells)
+                row = self._judge_too_wide(row, cells)
             else:
                 look = self._totals.look_of(row, has_gap)
                 may_be_units = not (self._totals.time or previous or has_digit(cells))
                 may_break = is_marked and look == RowLook.PLAIN
                 if may_be_units or self._is_prose(cells, has_gap):
                     row, look = row._replace(doubt=_MAY_BE_NOTE), RowLook.SUSPECT
-                elif may_break and _is_unlike(cells, previous, has_gap, count):
+                elif may_break and _breaks_with_rows_above(cells, previous, has_gap, count):
                     row = row._replace(doubt=_MAY_BE_NOTE)
                 previous, has_gap, count = cells, False, count + 1
             yield row, look
@@ -197,15 +197,15 @@ class Grid:
             )
         return False
 
-    def _above_header(self, row: DataRow, is_full: bool) -> DataRow:
-        """A title, unless it looks like data, as it does once a file's lines are sorted."""
+    def _judge_above_header(self, row: DataRow, is_full: bool) -> DataRow:
+        """Leave out a line above the header, or doubt it if it looks like a row of data."""
         time = self._totals.time
         is_timely = not time or is_value(str(row.cells.get(time)))
         if is_full and is_timely and sum(map(is_value, row.texts)) > 1:
             return row._replace(doubt="the row stands above the header. Move it below")
         return row._replace(left_out="above the header")
 
-    def _too_wide(self, row: DataRow, cells: list[str]) -> DataRow:
+    def _judge_too_wide(self, row: DataRow, cells: list[str]) -> DataRow:
         width = len(self.titles)
         if any(map(EXACT_TOTAL.fullmatch, cells[width:])):  # as Google Analytics writes it
             return row._replace(left_out="a total")

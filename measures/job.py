@@ -64,7 +64,7 @@ class Response(NamedTuple):
 
 
 def matching(root: Path, pattern: str) -> list[str]:
-    """From the project's root, in order. A file's own name is never read as a glob."""
+    """The files that fit a glob, sorted. A pattern that is a file's name means that file."""
     try:
         if (root / pattern).is_file():
             return [pattern]
@@ -76,7 +76,7 @@ def matching(root: Path, pattern: str) -> list[str]:
 
 
 def files_inside(root: Path, pattern: str) -> list[str]:
-    """As `matching`, but raises for a file that lies outside the project, as a link's may."""
+    """The files that fit a glob. Raises if they are too many, or one lies outside the project."""
     names = matching(root, pattern)
     if len(names) > MOST_FILES:
         raise Unmeasurable(f"{pattern} matches more than {MOST_FILES:,} files")

@@ -1,6 +1,6 @@
 """Asking the project's data: for a week's check, for a list of figures, and for its quotas."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 from ..ledgers.facts import Facts
@@ -11,21 +11,18 @@ from ..ledgers.writer import Writer
 from ..models.draft import Draft
 from ..models.errors import Refused, RetroError
 from ..models.measured import Definitions, Judgement, Measured, NamedFigure, QuotaProgress
-from ..models.measures import Measure
-from ..models.series import RowSample, Series
+from ..models.series import Series
 from ..models.text import closest, did_you_mean, quoted, says_something
 from ..models.week import Week
 from .definitions import load_definitions
-from .results import samples_of, series_of
+from .results import MOST_ROWS, rows_behind, series_of
 from .week_figures import judge_promises, promises_due
-
-SHOWN_ROWS, MOST_ROWS = 30, 10_000
 
 
 def measure_week(
     workspace: Workspace, facts: Facts, week: Week | None, draft: Draft, survey: bool = False
 ) -> Measured:
-    """All that `check` asks of the data. A survey adds every other measure, and the rows."""
+    """Count what a check needs. A survey counts every measure, and lists the cited rows."""
     if week is None:
         return Measured()
     definitions, asked = load_definitions(workspace), draft.measure_names()
@@ -46,22 +43,10 @@ def check_promises(workspace: Workspace, facts: Facts, week: Week) -> list[Judge
     return judge_promises(measure_week(workspace, facts, week, Draft()), facts, week)
 
 
-def rows_behind(
-    workspace: Workspace,
-    facts: Facts,
-    measures: Mapping[str, Measure],
-    week: Week,
-    most: int = SHOWN_ROWS,
-) -> dict[str, RowSample]:
-    """The first rows that each of the measures counts in the week."""
-    samples = samples_of(workspace, facts, measures.values(), week, most)
-    return {name: samples[measure] for name, measure in measures.items()}
-
-
 def measure_named(
     workspace: Workspace, facts: Facts, names: Collection[str] | None = None
 ) -> Measured:
-    """Those measures or, given None, all of them."""
+    """Count the measures of these names, or all of them if `names` is None."""
     definitions = load_definitions(workspace)
     asked = frozenset(definitions.names if names is None else names)
     wanted = [measure for name, measure in definitions.measures.items() if name in asked]

@@ -36,25 +36,25 @@ _ByWeek = dict[date | None, WeekTotals]
 
 
 def count_all(columns: Columns, plans: list[Plan]) -> Iterator[tuple[Plan, Series]]:
-    """Those whose value is one aggregate share a pass over the table."""
+    """Count each plan by week. Those whose value is one aggregate share a pass over the table."""
     sharing = [plan for plan in plans if plan.value.takes_filter]
     try:
-        shared = dict(zip(sharing, _counted_together(columns, sharing), strict=True))
+        shared = dict(zip(sharing, _count_together(columns, sharing), strict=True))
     except Unmeasurable:  # one measure's fault must not cost the others their figures
         shared = {}
     for plan in plans:
         try:
-            yield plan, _series(columns, plan, shared.get(plan))
+            yield plan, _count_series(columns, plan, shared.get(plan))
         except Unmeasurable as cause:
-            yield plan, Series(failure=_explained(cause, columns, plan))
+            yield plan, Series(failure=_explain_failure(cause, columns, plan))
 
 
-def _series(columns: Columns, plan: Plan, counted: _ByWeek | None) -> Series:
+def _count_series(columns: Columns, plan: Plan, counted: _ByWeek | None) -> Series:
     table = columns.table
     row_doubts = list(_row_doubts(columns, plan))
     nothing = _totals_of_no_rows(columns, plan)
     if counted is None:
-        counted = _counted_alone(columns, plan, nothing)
+        counted = _count_alone(columns, plan, nothing)
     doubts = _doubts_of_blanks(columns, plan, counted, nothing)
     for doubt in reversed(row_doubts):
         doubts |= _first_in_each_week(columns, plan, doubt)
@@ -67,7 +67,7 @@ def _series(columns: Columns, plan: Plan, counted: _ByWeek | None) -> Series:
     counted |= {monday: WeekTotals(doubt=doubt) for monday, doubt in doubts.items()}
     untimed = 0
     if None in counted:
-        rows = f"{_data(columns, plan)} WHERE {TIME} IS NULL AND {plan.of.sql}"
+        rows = f"{_data_rows(columns, plan)} WHERE {TIME} IS NULL AND {plan.of.sql}"
         ((untimed,),) = table.database.select(f"SELECT count(*) FROM {rows}")
     if untimed and not table.spans:
         raise Unmeasurable(f"no row of {table.source.pattern} has a time in {plan.time.text}")
@@ -75,7 +75,7 @@ def _series(columns: Columns, plan: Plan, counted: _ByWeek | None) -> Series:
     return Series(weeks, nothing, sorted(set(table.spans.values())), untimed, cut)
 
 
-def _data(columns: Columns, *plans: Plan, blanks_are_zero: bool = False) -> str:
+def _data_rows(columns: Columns, *plans: Plan, blanks_are_zero: bool = False) -> str:
     """SQL for the rows of data, as these measures read them."""
     view = columns.view({use for plan in plans for use in plan.uses}, blanks_are_zero)
     return f"(FROM {view} WHERE {LEFT_OUT} IS NULL)"
@@ -96,13 +96,13 @@ def _totals(plan: Plan, value: float | None, whole: float | None) -> WeekTotals:
 def _totals_of_no_rows(columns: Columns, plan: Plan) -> WeekTotals:
     if plan.value.takes_filter:
         return _totals(plan, None, None)
-    query = f"SELECT {plan.value.sql}::DOUBLE FROM (FROM {_data(columns, plan)} LIMIT 0)"
+    query = f"SELECT {plan.value.sql}::DOUBLE FROM (FROM {_data_rows(columns, plan)} LIMIT 0)"
     if len(found := columns.table.database.select(query)) != 1:
         raise Unmeasurable(_NO_AGGREGATE)
     return _totals(plan, found[0][0], found[0][0])
 
 
-def _counted_together(columns: Columns, plans: list[Plan]) -> list[_ByWeek]:
+def _count_together(columns: Columns, plans: list[Plan]) -> list[_ByWeek]:
     def value(plan: Plan, condition: str) -> str:
         if condition == "true":
             return f"{plan.value.sql}::DOUBLE"
@@ -116,7 +116,7 @@ def _counted_together(columns: Columns, plans: list[Plan]) -> list[_ByWeek]:
         f", {value(plan, plan.counts)}, {value(plan, plan.of.sql) if plan.has_whole else 'NULL'}"
         for plan in plans
     )
-    query = f"SELECT {MONDAY}{values} FROM {_data(columns, *plans)} GROUP BY 1"
+    query = f"SELECT {MONDAY}{values} FROM {_data_rows(columns, *plans)} GROUP BY 1"
     found = columns.table.database.select(query)
     return [
         {monday: _totals(plan, *row[2 * index : 2 * index + 2]) for monday, *row in found}
@@ -124,11 +124,11 @@ def _counted_together(columns: Columns, plans: list[Plan]) -> list[_ByWeek]:
     ]
 
 
-def _counted_alone(
+def _count_alone(
     columns: Columns, plan: Plan, nothing: WeekTotals, blanks_are_zero: bool = False
 ) -> _ByWeek:
-    """For a value of any form, which a FILTER cannot follow."""
-    data = _data(columns, plan, blanks_are_zero=blanks_are_zero)
+    """Count one plan by week in passes of its own, as a value that takes no FILTER needs."""
+    data = _data_rows(columns, plan, blanks_are_zero=blanks_are_zero)
 
     def by_week(value: str, condition: str) -> dict[date | None, float | None]:
         query = f"SELECT {MONDAY}, {value}::DOUBLE FROM {data} WHERE {condition} GROUP BY 1"
@@ -146,7 +146,7 @@ def _counted_alone(
 
 
 class _Doubt(NamedTuple):
-    """SQL for each part."""
+    """A reason why some rows may make a figure wrong. Each field is SQL."""
 
     why: str  # NULL for a row that is not in doubt
     where: str  # whether the row could change the figure
@@ -154,7 +154,7 @@ class _Doubt(NamedTuple):
 
 
 def _row_doubts(columns: Columns, plan: Plan) -> Iterator[_Doubt]:
-    """The most telling first."""
+    """Each reason to doubt some of a plan's rows, the most useful to a reader first."""
     table = columns.table
     uses = sorted(plan.uses, key=lambda use: use.name)
     for column in sorted({use.column for use in uses}):
@@ -219,12 +219,12 @@ def _is_read(plan: Plan, use: ColumnUse) -> str:
 
 
 def _first_in_each_week(columns: Columns, plan: Plan, doubt: _Doubt) -> dict[date | None, str]:
-    """A row whose time cannot be read may be in any week. One that has none is in none."""
+    """The first doubted row of each week. One with an unreadable time comes under None."""
     may_be_in_a_week = "true"
     if plan.time.text:
         may_be_in_a_week = f"({TIME} IS NOT NULL OR {TIME_FAULT} IS NOT NULL)"
     found = columns.table.database.select(
-        f"SELECT {MONDAY}, min(({FILE}, {NUMBER}, {doubt.why})) FROM {_data(columns, plan)} "
+        f"SELECT {MONDAY}, min(({FILE}, {NUMBER}, {doubt.why})) FROM {_data_rows(columns, plan)} "
         f"WHERE {doubt.why} IS NOT NULL AND {may_be_in_a_week} AND {doubt.where} "
         f"GROUP BY 1 HAVING {doubt.having}"
     )
@@ -235,7 +235,7 @@ def _first_in_each_week(columns: Columns, plan: Plan, doubt: _Doubt) -> dict[dat
 def _doubts_of_blanks(
     columns: Columns, plan: Plan, counted: _ByWeek, nothing: WeekTotals
 ) -> dict[date | None, str]:
-    """A blank that is compared or subtracted may mean 0, or nothing. Often both give one figure."""
+    """The weeks whose figure would change if a blank that is compared or subtracted meant 0."""
     blanks: dict[date | None, str] = {}
     for use in sorted(filter(columns.may_be_zero, plan.uses), key=lambda use: use.name):
         title = columns.table.title(use.column)
@@ -246,12 +246,12 @@ def _doubts_of_blanks(
         blanks |= _first_in_each_week(columns, plan, _Doubt(literal(why), is_blank))
     if not blanks:
         return {}
-    as_zeros = _counted_alone(columns, plan, nothing, blanks_are_zero=True)
+    as_zeros = _count_alone(columns, plan, nothing, blanks_are_zero=True)
     return {monday: why for monday, why in blanks.items() if as_zeros[monday] != counted[monday]}
 
 
-def _explained(cause: Unmeasurable, columns: Columns, plan: Plan) -> str:
-    """With the key whose expression fails."""
+def _explain_failure(cause: Unmeasurable, columns: Columns, plan: Plan) -> str:
+    """Word a failure, and name the measure's key whose expression caused it."""
     if not isinstance(cause, QueryFailed):
         return str(cause)
     for key, condition in (("of", plan.of), ("where", plan.where)):
@@ -267,7 +267,7 @@ def first_rows(columns: Columns, plan: Plan, week: Week, most: int) -> RowSample
     try:
         return _first_rows(columns, plan, week, most)
     except Unmeasurable as cause:
-        return RowSample(failure=_explained(cause, columns, plan))
+        return RowSample(failure=_explain_failure(cause, columns, plan))
 
 
 def _first_rows(columns: Columns, plan: Plan, week: Week, most: int) -> RowSample:
@@ -295,7 +295,7 @@ def _first_rows(columns: Columns, plan: Plan, week: Week, most: int) -> RowSampl
     titles = list(dict.fromkeys(title for row in (table.files[0].titles, *rows) for title in row))
     return RowSample(
         titles,
-        [[_shown(row.get(title)) for title in titles] for row in rows],
+        [[_cell_as_shown(row.get(title)) for title in titles] for row in rows],
         counts.get("counted", 0),
         counts.get("not matching", 0),
         counts.get("elsewhere", 0),
@@ -304,7 +304,7 @@ def _first_rows(columns: Columns, plan: Plan, week: Week, most: int) -> RowSampl
     )
 
 
-def _shown(cell: object) -> str | None:
+def _cell_as_shown(cell: object) -> str | None:
     if cell in (None, ""):
         return None
     text = cell if isinstance(cell, str) else json.dumps(cell, ensure_ascii=False)

@@ -53,9 +53,9 @@ def json_rows(
         if (is_document or path or fields.keys() <= _ERROR_KEYS) and not _has_identity(fields):
             _refuse_an_error(place, fields)
         if path:
-            found = _found_at(place, value, path)
-        elif _is_list(value):
-            found = value
+            found = _rows_at_path(place, value, path)
+        elif isinstance(value, list):
+            found = sequence(value)
         elif is_document:
             found = _rows_of_document(name, value, hints, is_in_glob)
         else:
@@ -64,13 +64,13 @@ def json_rows(
         if not all(type(record) is dict for record in found):
             raise Unmeasurable(f"{place} must hold objects, one for each row")
         yield from found
-        outer = _items(value)[-1] if found else None
+        outer = _as_list(value)[-1] if found else None
         has_more = bool(found) and found[-1] is not outer and _says_more_follow(mapping(outer))
     return has_more
 
 
 def _values_in(name: str, text: str) -> Iterator[tuple[str, Any]]:
-    """Each, after the place at which it starts."""
+    """Each JSON value of a text, with the file and line at which it starts."""
     decoder = json.JSONDecoder(object_pairs_hook=with_unique_keys)
     filled = re.compile(r"[^\s\ufeff]")
     line, start, end = 1, 0, 0
@@ -87,22 +87,22 @@ def _values_in(name: str, text: str) -> Iterator[tuple[str, Any]]:
 
 
 def _refuse_an_error(place: str, reply: Json) -> None:
-    """A row of a log may well have the key `error`. A whole reply that has it has no data."""
+    """Raise if a whole reply is an error message. A row of a log may have the same keys."""
     said = {key.lower(): value for key, value in reply.items() if value}
     status = said.get("status") or said.get("code") or said.get("statuscode")
     has_bad_status = re.fullmatch(r"error|fail|[45]\d\d", str(status))
     has_failed = reply.get("ok") is False or reply.get("success") is False
     has_error = any(re.fullmatch(r"errors?|error_?(code|message)", key) for key in said)
     if has_error or has_bad_status or has_failed or (reply and reply.keys() <= _MESSAGE_KEYS):
-        raise _an_error(place)
+        raise _error_instead_of_data(place)
 
 
-def _an_error(place: str) -> Unmeasurable:
+def _error_instead_of_data(place: str) -> Unmeasurable:
     return Unmeasurable(f"{place} holds an error message, not data. Export it again")
 
 
 def _refuse_a_lone_error(place: str, value: Any) -> None:
-    """A value that is alone in its file, or unlike the first, may be an error message."""
+    """Raise if a value that is alone in its file, or unlike the first, is an error message."""
     reply = mapping(value[0] if len(sequence(value)) == 1 else value)
     if all(re.fullmatch(_REPLY_KEYS, key.lower()) for key in reply.keys() - _ERROR_KEYS):
         _refuse_an_error(place, reply)
@@ -110,11 +110,11 @@ def _refuse_a_lone_error(place: str, value: Any) -> None:
     is_failure = reply.keys() & _MESSAGE_KEYS and re.search(FAILURE, " ".join(codes))
     # A line of a log has a time.
     if value == {} or (is_failure and not any(map(is_spelt_as_time, map(str, reply.values())))):
-        raise _an_error(place)
+        raise _error_instead_of_data(place)
 
 
 def _says_more_follow(reply: Json) -> bool:
-    """A flag such as `has_more` decides, since a last page may have a cursor too."""
+    """Whether a reply has further pages. A flag decides, as a last page may have a cursor too."""
     fields = list(_fields_outside_lists(reply))
     flags = [
         value for key, value in fields if re.fullmatch(_MORE_FLAG, key) and type(value) is bool
@@ -139,27 +139,23 @@ def _fields_outside_lists(reply: Json) -> Iterator[tuple[str, Any]]:
         yield from _fields_outside_lists(mapping(value))
 
 
-def _found_at(place: str, value: Any, path: str) -> list[Any]:
-    """A list on the way is followed into each of its items."""
-    found = _items(value)
+def _rows_at_path(place: str, value: Any, path: str) -> list[Any]:
+    """The values at a dotted path. A list on the way is followed into each of its items."""
+    found = _as_list(value)
     for key in filter(None, path.split(".")):
         if not all(key in mapping(outer) for outer in found):
             lists = ", ".join(_lists_in(mapping(value))) or "none"
             raise Unmeasurable(f"{place} has no `rows: {path}`. Its lists are: {lists}")
-        found = [item for outer in found for item in _items(outer[key])]
+        found = [item for outer in found for item in _as_list(outer[key])]
     return found
 
 
-def _is_list(value: object) -> bool:
-    return isinstance(value, list)
-
-
-def _items(value: Any) -> list[Any]:
-    return value if _is_list(value) else [value]
+def _as_list(value: Any) -> list[Any]:
+    return sequence(value) if isinstance(value, list) else [value]
 
 
 def _lists_in(value: Json) -> dict[str, list[Any]]:
-    """By their paths: those that hold objects, or nothing."""
+    """The lists in an object that hold objects or are empty, by their dotted paths."""
     lists: dict[str, list[Any]] = {}
     for key, inner in value.items():
         if mapping(inner):
@@ -170,7 +166,7 @@ def _lists_in(value: Json) -> dict[str, list[Any]]:
 
 
 def _is_named(hints: Hints, *objects: Any) -> bool:
-    """Whether the measure uses a key of one of them."""
+    """Whether the measure uses a key of any of the objects."""
     keys = {key.lower() for one in objects for key in mapping(one)}
     return any(name in keys or name.partition(".")[0] in keys for name in hints.names)
 
@@ -180,7 +176,7 @@ def _has_identity(value: Json) -> bool:
 
 
 def _rows_of_document(name: str, value: Any, hints: Hints, is_in_glob: bool) -> list[Any]:
-    """The one list in an object, or the object itself."""
+    """The rows of a file that is one object: its only list, or else the object itself."""
     if not (fields := mapping(value)):
         raise Unmeasurable(f"{name} must hold objects, one for each row")
     lists = _lists_in(fields)
@@ -201,7 +197,7 @@ def _rows_of_document(name: str, value: Any, hints: Hints, is_in_glob: bool) -> 
 
 
 def _refuse_a_page(place: str, value: Json, hints: Hints) -> None:
-    """One of several values may be a row with its parts, or one page of a reply."""
+    """Raise if a line's object may be a page around its rows, and not a row itself."""
     if {list, dict}.isdisjoint(map(type, value.values())) or _has_identity(value):
         return
     lists = {path: items for path, items in _lists_in(value).items() if items}

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from rapidfuzz import fuzz
 from rich.cells import cell_len, set_cell_size
 
 from ..ledgers.facts import Facts
@@ -75,7 +74,7 @@ def sample_lines(sample: RowSample, recorded: Figure | None = None) -> Iterator[
     columns = zip(*table, strict=True)
     widths = [min(max(map(cell_len, column)), _WIDEST_CELL) for column in columns]
     for number, row in enumerate(table):
-        cells = "  ".join(map(_fitted, row, widths))
+        cells = "  ".join(map(_fit_to_width, row, widths))
         yield line_of(f"  {cells.rstrip()}", "" if number else "muted")
     if sample.total > len(sample.rows):
         yield line_of(f"  and {sample.total - len(sample.rows):,} more", "muted")
@@ -97,7 +96,7 @@ def account_lines(sample: RowSample) -> Iterator[Line]:
         yield line_of(f"    and {sample.left_out - len(sample.reasons):,} more", "muted")
 
 
-def _fitted(cell: str, width: int) -> str:
+def _fit_to_width(cell: str, width: int) -> str:
     if cell_len(cell) <= width:
         return set_cell_size(cell, width)
     return set_cell_size(cell, width - 1) + "…"
@@ -106,14 +105,14 @@ def _fitted(cell: str, width: int) -> str:
 def draft_item_lines(data: WeekFigures, path: ItemPath, item: Item) -> Iterator[Line]:
     """The figures that an item of a draft cites or expects."""
     if item.measure:
-        yield from _looked_up(data.measured, item.measure, data.figures.get(path))
+        yield from _live_figure_lines(data.measured, item.measure, data.figures.get(path))
     if expectation := data.expecting.get(path):
         yield labelled("Expects ", f"{expectation.bounds} in each later week. This week:")
         name = expectation.measure
-        yield from _looked_up(data.measured, name, data.current(name))
+        yield from _live_figure_lines(data.measured, name, data.current(name))
 
 
-def _looked_up(measured: Measured, name: str, figure: Figure | None) -> Iterator[Line]:
+def _live_figure_lines(measured: Measured, name: str, figure: Figure | None) -> Iterator[Line]:
     if figure is None:
         state: Span = ("no such measure", "bad")
         if not measured.is_missing(name):
@@ -126,7 +125,7 @@ def _looked_up(measured: Measured, name: str, figure: Figure | None) -> Iterator
 
 
 def recorded_item_lines(item: Item) -> Iterator[Line]:
-    """The same for an item of a recorded week, from its row alone."""
+    """The figures that an item of a recorded week cites or expects, from its row alone."""
     if item.figure:
         yield from figure_lines(item.measure, item.figure)
     if isinstance(item, Try) and item.expectation:
@@ -160,17 +159,14 @@ def judgement_line(judgement: Judgement, suggests: bool = True) -> Line:
 
 def judgement_mark(judgements: Sequence[Judgement]) -> Span:
     """The worst of a prior Try's results, to stand beside its grade."""
-    if (worst := _worst(judgements)) is None:
+    if not judgements:
         return _NOTHING
+    worst_first = ("missed", "unknown", "open", "met")
+    worst = min(judgements, key=lambda judgement: worst_first.index(judgement.outcome))
     mark, tone = _MARKS[worst.outcome]
     if worst.value is None:
         return f"{mark} {worst.outcome}", tone
     return f"{mark} {worst.outcome} ({worst.amount})", tone
-
-
-def _worst(judgements: Sequence[Judgement]) -> Judgement | None:
-    order = ("missed", "unknown", "open", "met")
-    return min(judgements, key=lambda judgement: order.index(judgement.outcome), default=None)
 
 
 def promise_lines(judgements: Sequence[Judgement], suggests: bool = True) -> Iterator[Line]:
@@ -183,6 +179,7 @@ def promise_lines(judgements: Sequence[Judgement], suggests: bool = True) -> Ite
 
 def measure_offers(measured: Measured, week: Week, query: str = "") -> list[tuple[str, Line]]:
     """For a look-up: each measure that matches what was typed, and its line."""
+    from rapidfuzz import fuzz  # only the app's look-up needs it
 
     def score(named: NamedFigure) -> float:
         return fuzz.partial_ratio(comparable(query), comparable(f"{named.name} {named.label}"))

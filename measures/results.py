@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -36,6 +36,7 @@ from .job import (
     states_of,
 )
 
+SHOWN_ROWS, MOST_ROWS = 30, 10_000
 SECONDS = 15
 _BYTES_IN_A_SECOND = 2_000_000  # which large files get on top of that
 _MOST_SECONDS = 60
@@ -56,12 +57,17 @@ def series_of(
     return {measure: responses[request].series for measure, request in requests.items()}
 
 
-def samples_of(
-    workspace: Workspace, facts: Facts, measures: Iterable[Measure], week: Week, most: int
-) -> dict[Measure, RowSample]:
-    requests = {measure: request_for(measure, str(week), most) for measure in measures}
+def rows_behind(
+    workspace: Workspace,
+    facts: Facts,
+    measures: Mapping[str, Measure],
+    week: Week,
+    most: int = SHOWN_ROWS,
+) -> dict[str, RowSample]:
+    """The first rows that each of the measures counts in the week, by its name."""
+    requests = {name: request_for(measure, str(week), most) for name, measure in measures.items()}
     responses = _responses(workspace, facts, requests.values())
-    return {measure: responses[request].sample for measure, request in requests.items()}
+    return {name: responses[request].sample for name, request in requests.items()}
 
 
 def request_for(measure: Measure, week: str = "", most_rows: int = 0) -> Request:
@@ -107,7 +113,7 @@ def _cache_version() -> str:
 def _count_in_workers(
     root: Path, timezone: str, requests: list[Request]
 ) -> Iterator[_CachedResponse]:
-    """One process for all. If that is stopped, each that is left gets its own."""
+    """Count all the requests in one process. If it is stopped, each that is left gets its own."""
     states = states_of(root, {request.source.pattern for request in requests})
     responses, cause = _run_worker(root, timezone, requests)
     yield from map(_CachedResponse, responses)
@@ -120,7 +126,7 @@ def _count_in_workers(
 
 
 def _run_worker(root: Path, timezone: str, requests: list[Request]) -> tuple[list[Response], str]:
-    """The responses that it gave, and why it gave no more."""
+    """Run one process, and return its responses with the reason why it gave no more."""
     patterns = {request.source.pattern for request in requests}
     sizes = ((root / name).stat().st_size for one in patterns for name in matching(root, one))
     seconds = min(SECONDS + sum(sizes) // _BYTES_IN_A_SECOND, _MOST_SECONDS)

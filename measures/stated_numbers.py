@@ -95,7 +95,10 @@ def states(text: str, amount: Amount, subject: str = "") -> bool:
 
 
 def _says_none(text: str, subject: str, is_alone: bool) -> bool:
-    """ "No refunds" is the zero of refunds alone. A bare "none" is that of a text's only figure."""
+    """Whether a text says that the subject is zero.
+
+    "No refunds" says so of refunds alone. A bare "none" says so if the text has no other figure.
+    """
 
     def stems(words: str) -> set[str]:
         return {word.rstrip("s")[:5] for word in re.findall(r"[a-z]{3,}", words.lower())}

@@ -43,7 +43,7 @@ _COPY_MARK = re.compile(r"( ?\(\d+\)| (- )?copy( \d+)?)+(?=\.)", re.IGNORECASE)
 
 
 def hints_of(plan: Plan) -> Hints:
-    """Measures of one source with the same hints have the same rows, so they share a table."""
+    """What a plan says of its rows. Plans with the same source and hints share a table."""
     is_timed = bool(plan.time.text)
     texts = (text for expression in plan.expressions for text in expression.texts)
     return Hints(
@@ -91,7 +91,7 @@ class Table:
         return f"{self.files[file].place}{number}"
 
     def title(self, column: str) -> str:
-        """As the files spell it."""
+        """A column's title as the files spell it."""
         titles = (title for file in self.files for title in file.titles)
         return next((title for title in titles if title.lower() == column), column)
 
@@ -99,7 +99,10 @@ class Table:
         return any(column in present for present in self._present)
 
     def files_without(self, column: str, is_optional: bool) -> list[int]:
-        """Raises if no file has it. A JSON file of one row may lack an optional key."""
+        """The files that lack a column. Raises if all do.
+
+        A JSON file of one row may lack a key that is optional.
+        """
         lacking = [
             index
             for index, present in enumerate(self._present)
@@ -126,7 +129,7 @@ class Table:
         )
 
     def _read_in_place(self) -> str:
-        """Nothing, unless DuckDB can read the one file by itself."""
+        """SQL for the rows if DuckDB can read the one file by itself, and otherwise nothing."""
         file, *others = self.files
         if others or file.in_place is None:
             return ""
@@ -167,7 +170,7 @@ class Table:
                 for number, spelt, left_out, doubt in file.rows():
                     self._row_counts[index] += 1
                     cells = {} if left_out else _in_lower_case(spelt)
-                    gists = tuple(_gist(cells.get(name)) for name in identifying)
+                    gists = tuple(_normalize_cell(cells.get(name)) for name in identifying)
                     words = tuple(gist for gist in gists if isinstance(gist, str) and gist)
                     shown = json.dumps(spelt, default=str) if self._is_shown else ""
                     present: set[str] = set()
@@ -180,7 +183,7 @@ class Table:
     def _cell(
         self, cells: Mapping[str, object], column: str, present: set[str], file: int, number: int
     ) -> str:
-        """As text. If the row has the column, it is added to `present`."""
+        """A row's cell as text. If the row has the column, its name is added to `present`."""
         value = cells.get(column, _ABSENT)
         if value is _ABSENT and "." in column:
             value = cells
@@ -308,7 +311,7 @@ class Table:
     # Exports that overlap.
 
     def _identifying_columns(self) -> list[str]:
-        """Rows of two files are taken for one if they agree in these, and in their time."""
+        """The columns in which rows of two files must agree, with their time, to be one row."""
         if len(self.files) == 1:
             return []
         filled = [present for present in self._present if present] or [set[str]()]
@@ -331,7 +334,7 @@ class Table:
         groups: list[list[int]] = [files for (files,) in sharing]
         groups += self._sharing_a_respelt_time()
         if not key.text:
-            groups += self._copies() + self._sharing_a_day()
+            groups += self._named_as_copies() + self._sharing_a_day()
         if not groups:
             return
         one, other = (self.files[index].name for index in min(groups)[:2])
@@ -345,7 +348,7 @@ class Table:
         )
 
     def _keep_the_newest(self, key: Naming) -> None:
-        """A row that its key does not identify is in doubt wherever another file reaches."""
+        """Keep each key's rows from its newest file, and doubt those with no usable key."""
         cell = self._cell_named_by(key, "key")[0]
         is_blank = f"lower(coalesce({cell}, '')) IN {literals(MISSING)}"
         is_unnamed = f"({is_blank} OR {is_rounded(cell)})"
@@ -370,7 +373,7 @@ class Table:
         )
 
     def _sharing_a_respelt_time(self) -> list[list[int]]:
-        """Equal rows within a day, whose times may differ only by a lost zone, clock or second."""
+        """Pairs of files with equal rows whose times differ as if a zone or clock were lost."""
         if not self._time.text:
             return []
         cell = self._cell_named_by(self._time, "time")[0]
@@ -386,8 +389,8 @@ class Table:
         )
         return [files for (files,) in found]
 
-    def _copies(self) -> list[list[int]]:
-        """Such as sales.csv and `sales (1).csv`, whose rows may have been revised in between."""
+    def _named_as_copies(self) -> list[list[int]]:
+        """Groups of files named like sales.csv and `sales (1).csv`, which may be one export."""
         by_name: dict[str, list[int]] = {}
         for index, file in enumerate(self.files):
             by_name.setdefault(_COPY_MARK.sub("", file.name), []).append(index)
@@ -415,7 +418,7 @@ class Table:
         ]
 
     def _ranks_by_age(self) -> list[int]:
-        """Git writes files all at once. Those go by their last day, and then by their name."""
+        """Rank the files, oldest first. Those saved at once go by last day, then by name."""
         saved = [Path(file.name).stat().st_mtime for file in self.files]
         gaps = [later for earlier, later in pairwise(sorted(saved)) if later - earlier >= 1]
 
@@ -430,7 +433,7 @@ class Table:
 
 
 def _in_lower_case(cells: Mapping[str, object]) -> dict[str, object]:
-    """Titles that differ only in case are one. If their cells disagree, it holds `_TWICE`."""
+    """The cells by lower-case title. Where two such titles disagree, the cell is `_TWICE`."""
     lowered = {title.lower(): cell for title, cell in cells.items()}
     if len(lowered) < len(cells):
         twins = [title.lower() for title, cell in cells.items() if lowered[title.lower()] != cell]
@@ -438,7 +441,7 @@ def _in_lower_case(cells: Mapping[str, object]) -> dict[str, object]:
     return lowered
 
 
-def _gist(value: object) -> object:
+def _normalize_cell(value: object) -> object:
     """What stays the same of a cell when its file is saved in another way."""
     text = "" if value is None else str(value).strip()
     if text.isdecimal() and len(text) > 15:

@@ -92,8 +92,8 @@ class Totals:
             return RowLook.PLAIN
         return RowLook.DATED if time or names else RowLook.SUSPECT
 
-    def among(self, rows: _Rows) -> Iterator[DataRow]:
-        """All the rows, of which those that had to be judged come last."""
+    def mark_totals(self, rows: _Rows) -> Iterator[DataRow]:
+        """Yield every row, with totals left out or doubted. Those that were judged come last."""
         suspects: list[DataRow] = []
         dated: list[DataRow] = []
         in_turn, are_data = 0, False
@@ -109,10 +109,10 @@ class Totals:
         are_sums = dated and not are_data and self._are_sums(dated, rows)
         yield from (row._replace(doubt=_MAY_BE_TOTAL if are_sums else "") for row in dated)
         if suspects:
-            yield from self._judged(suspects, rows)
+            yield from self._judge_suspects(suspects, rows)
 
     def _are_sums(self, dated: list[DataRow], rows: _Rows) -> bool:
-        """One sale may add up by chance. So each must, in most of its numbers."""
+        """Whether each dated row adds up in most of its numbers. One alone may do so by chance."""
         plain, runs = _sums_around(rows, RowLook.DATED, self.time)
         summed: list[int] = []  # how many rows each adds up
         for row in dated:
@@ -132,7 +132,7 @@ class Totals:
         is_label = len(words) == 1 and has_digit(untimely) and _LOOSE_TOTAL.fullmatch(words[0])
         return words[0] if is_label else ""
 
-    def _judged(self, suspects: list[DataRow], rows: _Rows) -> Iterator[DataRow]:
+    def _judge_suspects(self, suspects: list[DataRow], rows: _Rows) -> Iterator[DataRow]:
         plain, runs = _sums_around(rows, RowLook.SUSPECT, self.time)
         count = plain.rows + sum(not self._label_in(row) for row in suspects)
         for row in suspects:
@@ -141,7 +141,7 @@ class Totals:
             is_sum = is_sum or (runs[row.number].rows > 1 and runs[row.number].share > 0)
             if label := self._label_in(row):
                 is_count = is_below and str(count) in row.texts[1:]
-                yield self._labelled(row, label, is_sum or is_count)
+                yield self._judge_labelled(row, label, is_sum or is_count)
             elif self.time and row.doubt:  # prose, whose time decides unless it is plainly none
                 is_words = " " in row.texts[0] and not has_digit(row.texts)
                 yield row._replace(left_out="a note" if is_words else "", doubt="")
@@ -152,7 +152,7 @@ class Totals:
             else:
                 yield row._replace(doubt="")
 
-    def _labelled(self, row: DataRow, label: str, adds_up: bool) -> DataRow:
+    def _judge_labelled(self, row: DataRow, label: str, adds_up: bool) -> DataRow:
         is_exact = EXACT_TOTAL.fullmatch(label) is not None
         opens_sparse_row = row.texts[0] == label and len(row.texts) < len(self._titles)
         is_timeless = self.time and row.cells.get(self.time) in (None, "", label)
@@ -166,7 +166,7 @@ class Totals:
 
 
 class _RowsAbove(NamedTuple):
-    """The rows that stand just above one."""
+    """The rows of data between a judged row and the one before it."""
 
     rows: int
     share: float  # of its numbers, that they add up to
@@ -175,7 +175,7 @@ class _RowsAbove(NamedTuple):
 def _sums_around(
     rows: _Rows, judged: RowLook, time: str | None
 ) -> tuple["_Sums", dict[int, _RowsAbove]]:
-    """The rows of data, and the run above each of the others."""
+    """Sum all the rows of data, and apart from that the rows just above each judged row."""
     plain, run = _Sums(time), _Sums(time)
     runs: dict[int, _RowsAbove] = {}
     for row, look in rows():
@@ -188,14 +188,14 @@ def _sums_around(
 
 
 def _numbers_in(row: DataRow) -> Iterator[tuple[tuple[str, str], float]]:
-    """By column and decimal mark."""
+    """Each number of a row, by its column and the decimal mark under which it was read."""
     for title, cell in row.cells.items():
         if number := spelt_number(str(cell)):
             yield from (((title.lower(), mark), value) for mark, value in number.values.items())
 
 
 class _Sums:
-    """What some rows hold, to set another one against."""
+    """The sum of each column over some rows, to hold a possible total against."""
 
     def __init__(self, time: str | None) -> None:
         self._time = time and time.lower()  # which may be spelt as a number, and is never summed
@@ -210,13 +210,13 @@ class _Sums:
             self._counts[key] += 1
 
     def share_of(self, row: DataRow) -> float:
-        """Of the row's numbers, how many these rows add up to."""
+        """The share of the row's numbers that equal these sums."""
         numbers = {key: value for key, value in _numbers_in(row) if value and key[0] != self._time}
         summed = {key[0] for key, value in numbers.items() if abs(self._sums[key] - value) < 0.006}
         return len(summed) / (len({title for title, _ in numbers}) or 1)
 
     def have_numbers_for_words_of(self, row: DataRow) -> bool:
-        """As they have below a row of units, or below the true header."""
+        """Whether the row fills a column that is all numbers here, as a row of units does."""
         worded = {title.lower() for title, cell in row.cells.items() if not is_blank(str(cell))}
         numeric = {title for (title, _), count in self._counts.items() if count == self.rows}
         return self.rows > 1 and not worded.isdisjoint(numeric)

@@ -48,7 +48,7 @@ def promises_due(weeks: RecordedWeeks, week: Week) -> list[Promise]:
 
 
 def judge_promises(measured: Measured, facts: Facts, week: Week) -> list[Judgement]:
-    """In the review of `week`. A quota is held against the data of its own week."""
+    """Judge the promises that are due in a week's review. A quota goes by its own week's data."""
     judgements: list[Judgement] = []
     for promise in measured.due:
         its_week = Week.read(promise.quota_week) or week
@@ -99,12 +99,12 @@ class FigureCounts(NamedTuple):
 
 
 def is_stated_only(section: str, item: Item) -> bool:
-    """Given that no known figure stands behind the item."""
+    """Whether an item that has no known figure behind it states a number all the same."""
     return section in ("keep", "problem") and holds_number(item.text)
 
 
 def figure_counts(draft: Draft, live: Mapping[ItemPath, Figure] | None = None) -> FigureCounts:
-    """By a draft's live figures, or else by those that a row stored."""
+    """Count a draft's measured and stated items, by `live` or else by the stored figures."""
     measured = stated = 0
     for path, item in draft.items():
         figure = item.figure if live is None else live.get(path)
@@ -116,7 +116,7 @@ def figure_counts(draft: Draft, live: Mapping[ItemPath, Figure] | None = None) -
 
 
 class WeekFigures:
-    """After the grace, a rewrite keeps what its week recorded: the data may have moved on."""
+    """A draft's figures and promises. After the grace days, a rewrite keeps the recorded ones."""
 
     def __init__(self, draft: Draft, week: Week | None, facts: Facts) -> None:
         self._draft, self.week, self._facts = draft, week, facts
@@ -134,7 +134,7 @@ class WeekFigures:
 
     @cached_property
     def figures(self) -> dict[ItemPath, Figure]:
-        """An item has none if its measure is missing, or has not been counted yet."""
+        """Each citing item's figure, unless its measure is missing or not yet counted."""
         found = ((path, self._figure_of(item)) for path, item in self.citing.items())
         return {path: figure for path, figure in found if figure}
 
@@ -185,7 +185,7 @@ class WeekFigures:
         return [row for row in self.quotas_of(medium, item, piece_name) if row.measure in defined]
 
     def demanding(self, work: FoundWork) -> FoundWork:
-        """Without the quotas that ask for nothing, and with the measure of each of the others."""
+        """Drop the quotas that ask for nothing from the work, and give the others their measure."""
         rows = self._facts.quota_rows
         standing = {quota.key: quota for quota in rows}  # a target may have been lowered since
         by_title = {quota.title: standing[quota.key] for quota in rows}
@@ -210,7 +210,7 @@ class WeekFigures:
         return work._replace(pieces=pieces)
 
     def is_met(self, quota: QuotaRow) -> bool:
-        """A week that still runs has met nothing: a stock may yet be used up."""
+        """Whether a quota was met. None is while its week runs, as a stock may yet be used up."""
         figure = self.measured.figure(quota.measure, quota.week)
         if not figure or figure.value is None or quota.week > self._last_whole_week:
             return False

@@ -88,12 +88,14 @@ def _responses_from_one_table(database: Database, tasks: dict[Plan, _Task]) -> I
 def _digest(files: list[str]) -> str:
     """SHA-256 of the one file, or else of the files' digests in order."""
     digests = [_file_digest(name).result() for name in files]
-    return hashlib.sha256("".join(digests).encode()).hexdigest() if digests[1:] else digests[0]
+    return (
+        digests[0] if len(digests) == 1 else hashlib.sha256("".join(digests).encode()).hexdigest()
+    )
 
 
 @cache
 def _file_digest(name: str) -> Future[str]:
-    """Begun early, since it can go on while the queries are made."""
+    """Start to hash a file, which goes on while the queries run."""
 
     def digest() -> str:
         with Path(name).open("rb") as file:
@@ -103,7 +105,7 @@ def _file_digest(name: str) -> Future[str]:
 
 
 def _stop_at_limits(job: Job) -> None:
-    """DuckDB's own limits miss some of its functions, and all that Python does."""
+    """End the process at its limits. DuckDB's own miss some functions, and all Python code."""
     units_in_megabyte = 1 << (20 if sys.platform == "darwin" else 10)
 
     def peak() -> float:

@@ -12,7 +12,6 @@ from ..ledgers.run_log import Run
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
 from ..leverage.statuses import AutomationStatus, automation_statuses
-from ..measures.measuring import rows_behind
 from ..measures.report import (
     draft_item_lines,
     figure_mark,
@@ -21,6 +20,7 @@ from ..measures.report import (
     recorded_item_lines,
     sample_lines,
 )
+from ..measures.results import rows_behind
 from ..models.activity import ResultNote
 from ..models.draft import Grade, Item
 from ..models.errors import RetroError
