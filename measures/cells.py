@@ -58,8 +58,10 @@ _NUMBER = re.compile(
 )
 _ACCOUNTANTS_ZERO = re.compile(rf"{_UNIT} ?-|- ?{_UNIT}")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
-_SAME_UNITS = {"USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "KRW": "₩", "원": "₩"}
-_SAME_UNITS |= dict.fromkeys(("JPY", "JP¥", "円", "\\"), "¥")
+_SAME_UNITS: dict[str, str] = {
+    "USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "KRW": "₩", "원": "₩",
+    **dict.fromkeys(("JPY", "JP¥", "円", "\\"), "¥"),
+}
 # These currencies have no fractions, so a comma before three digits marks thousands.
 _WHOLE_CURRENCY = re.compile(r"(?i)[¥￥円₩]|(?<![a-z])(?:jpy|yen|krw)(?![a-z])")
 _OTHER_MARK = {".": ",", ",": "."}

@@ -27,7 +27,7 @@ _REPLY_KEYS = r"err\w*|status_?code|ok|success|title|type|data"
 _CODE_KEYS = ("code", "id", "name", "type")
 # How a reply says that it is one page of more. Its keys are spelt here with letters alone.
 _MORE_FLAG = r"has(more|next)(pages?|results|items)?|more(available)?|istruncated"
-_NEXT_CURSOR = r"(next|end)?cursor|next(page)?token|next(page|offset)|continuation(token)?|after"
+_NEXT_CURSOR = r"(next|end)?cursor|next(page)?token|next(page|offset)|continuation(token)?"
 _NEXT_LINK = r"(odata)?next(page)?(ur[li]|link|href)?"
 _KIND_KEYS = ("type", "kind", "event", "action")  # each kind of row has keys of its own
 
@@ -54,8 +54,8 @@ def json_rows(
             _refuse_an_error(place, fields)
         if path:
             found = _rows_at_path(place, value, path)
-        elif isinstance(value, list):
-            found = sequence(value)
+        elif _is_list(value):
+            found = value
         elif is_document:
             found = _rows_of_document(name, value, hints, is_in_glob)
         else:
@@ -127,7 +127,11 @@ def _says_more_follow(reply: Json) -> bool:
         if pages:
             return page < pages
     return any(
-        (re.fullmatch(_NEXT_CURSOR, key) and value not in (None, "", 0, "0"))
+        (
+            re.fullmatch(_NEXT_CURSOR, key)
+            and type(value) in (str, int)
+            and value not in ("", 0, "0")
+        )
         or (re.fullmatch(_NEXT_LINK, key) and str(value).startswith(("http", "/")))
         for key, value in fields
     )
@@ -150,8 +154,12 @@ def _rows_at_path(place: str, value: Any, path: str) -> list[Any]:
     return found
 
 
+def _is_list(value: object) -> bool:
+    return isinstance(value, list)
+
+
 def _as_list(value: Any) -> list[Any]:
-    return sequence(value) if isinstance(value, list) else [value]
+    return value if _is_list(value) else [value]
 
 
 def _lists_in(value: Json) -> dict[str, list[Any]]:

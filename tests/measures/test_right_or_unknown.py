@@ -203,6 +203,7 @@ TRUE = {
     "a rising page that does": (page(26, 27, 28, cursor="a"), SALES, 2),
     "a last page with a cursor": (page(27, 26, has_more=False, cursor="a"), SALES, 2),
     "a last page with none": (page(27, 26, cursor=None), SALES, 2),
+    "a last page with empty cursors": (page(27, 26, cursor={"next": None}), SALES, 2),
     "all the pages": (page(27, 26, cursor="a") | page(25, name="b.json"), SALES, 3),
     "an empty last page": (page(27, 26, cursor="a") | page(name="b.json", cursor="b"), SALES, 2),
     "a row's own cursor": (as_lines({"day": "2026-12-26", "usd": 1, "cursor": "a"}), SALES, 1),
