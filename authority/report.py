@@ -28,7 +28,7 @@ from ..models.lines import Line, Tone, labelled, line_of
 from ..models.text import counted, quoted
 from ..models.week import Week
 from ..week.answers import answer_in_words
-from ..week.start_draft import first_week
+from ..week.due_draft import first_week
 from .keys import KeyRequest
 from .operator import DONE_HERE
 
@@ -65,37 +65,39 @@ class OperatorAction(NamedTuple):
 
 def operator_actions(facts: Facts) -> list[OperatorAction]:
     """Everything in the ledgers that only the operator can have done, oldest first."""
-    actions = [_recording(row) for row in facts.weeks.all_rows() if row.is_operators]
-    actions += filter(None, map(_decision, facts.decisions.rows))
-    actions += (_leverage_move(row) for row in facts.board.events if row.is_operators)
-    return _in_time(actions)
+    actions = [_describe_recording(row) for row in facts.weeks.all_rows() if row.is_operators]
+    actions += filter(None, map(_describe_decision, facts.decisions.rows))
+    actions += (_describe_leverage_move(row) for row in facts.board.events if row.is_operators)
+    return _oldest_first(actions)
 
 
 def operator_log(facts: Facts) -> list[OperatorAction]:
-    """The same, with the decisions that do not count among them."""
+    """The operator's actions and the decisions that are ignored, oldest first."""
     ignored = (
         OperatorAction(entry.row, summary_of(entry.row), ignored=entry)
         for entry in facts.signatures.ignored
     )
-    return _in_time([*operator_actions(facts), *ignored])
+    return _oldest_first([*operator_actions(facts), *ignored])
 
 
 def summary_of(row: Row) -> str:
-    """Of a row that widens what the agent may do."""
-    action = _leverage_move(row) if isinstance(row, LeverageRow) else _decision(row)
+    """Say in a few words what a row that needs a signature decided."""
+    action = (
+        _describe_leverage_move(row) if isinstance(row, LeverageRow) else _describe_decision(row)
+    )
     return action.summary if action else "set the policy that later weeks or trials are held to"
 
 
-def _in_time(actions: list[OperatorAction]) -> list[OperatorAction]:
+def _oldest_first(actions: list[OperatorAction]) -> list[OperatorAction]:
     return sorted(actions, key=lambda action: action.row.seconds or math.inf)
 
 
-def _recording(row: WeekRow) -> OperatorAction:
+def _describe_recording(row: WeekRow) -> OperatorAction:
     verb = "rewrote" if row.reason else "recorded"
     return OperatorAction(row, f"{verb} {row.week} in the app", is_review=True)
 
 
-def _leverage_move(row: LeverageRow) -> OperatorAction:
+def _describe_leverage_move(row: LeverageRow) -> OperatorAction:
     summaries = {
         "win": f"logged a win for {row.name}",
         "live": f"made {row.name} live",
@@ -104,7 +106,7 @@ def _leverage_move(row: LeverageRow) -> OperatorAction:
     return OperatorAction(row, summaries.get(row.status or row.event or "", "resumed routines"))
 
 
-def _decision(row: Row) -> OperatorAction | None:
+def _describe_decision(row: Row) -> OperatorAction | None:
     match row:
         case SignOff():
             return OperatorAction(row, f"signed off {row.week}", is_review=True)
@@ -138,10 +140,10 @@ def _decision(row: Row) -> OperatorAction | None:
 
 
 def unacknowledged(workspace: Workspace, facts: Facts) -> list[OperatorAction]:
-    """What was neither done in the app here nor confirmed there.
+    """The operator's actions that were neither done nor confirmed in this checkout's app.
 
-    In a new checkout, that is the last review and all since. A review does not clear the list by
-    itself, or forging one would hide what came before it.
+    In a new checkout, those are the last review and all since. A review does not clear the list
+    by itself, or forging one would hide what came before it.
     """
     actions, confirmed = operator_actions(facts), LocalSet(workspace, _CONFIRMED).read()
     known = {*(confirmed or ()), *(LocalSet(workspace, DONE_HERE).read() or ())}
@@ -199,7 +201,7 @@ def key_alerts(facts: Facts, standing: KeyStanding) -> Iterator[Line]:
     invalid = [entry for entry in unaccepted_rows(facts) if not entry.is_unchecked]
     for row, cause in invalid[-_MOST_NAMED:]:
         yield labelled("Invalid, so ignored: ", f"{summary_of(row)} ({cause})", "bad")
-    if more := len(invalid[:-_MOST_NAMED]):
+    if (more := len(invalid) - _MOST_NAMED) > 0:
         yield line_of(f"…and {more} more. `retro operator log` lists them.", "bad")
 
 

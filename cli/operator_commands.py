@@ -1,48 +1,39 @@
 """`retro operator`, `retro policy` and `retro verify`, and asking for the key's passphrase."""
 
+from __future__ import annotations
+
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ..authority.keys import (
-    KeyRequest,
-    enrolled_key,
-    open_key,
-    recognise_key,
-    request_to_enrol,
-    request_to_sign,
-    take_key,
-)
-from ..authority.operator import Operator
-from ..authority.report import key_alerts, key_line, log_line, operator_log, request_lines
-from ..authority.waivers import (
-    FloorChange,
-    accept_damage,
-    accept_policy,
-    lower_floors,
-    policy_lines,
-    propose_floors,
-)
-from ..host.ssh_keygen import PrivateKey, read_public_key
-from ..ledgers.decisions import FloorsLowered
-from ..ledgers.enrolled_key import key_standing
-from ..ledgers.facts import Facts
-from ..ledgers.gather_facts import gather_facts
-from ..ledgers.rows import Row
-from ..ledgers.verify import restore_rows, verify_lines
-from ..ledgers.verify import verify as verify_ledgers
-from ..ledgers.workspace import Workspace
 from ..models.errors import Refused, RetroError
 from ..models.lines import plain_text
-from ..models.policy import WEEK_FLOORS
 from ..models.text import counted, slug
 from ..models.week import Week
 from .arguments import open_workspace, parse_week
-from .output import DONE, REFUSED, json_option, notice, print_json, print_lines, say, whole_text
+from .output import (
+    DONE,
+    REFUSED,
+    emit,
+    json_option,
+    notice,
+    whole_text,
+)
+
+if TYPE_CHECKING:
+    from ..authority.keys import KeyRequest
+    from ..authority.operator import Operator
+    from ..authority.waivers import FloorChange
+    from ..host.ssh_keygen import PrivateKey
+    from ..ledgers.facts import Facts
 
 
 def operator_at_terminal(action: str) -> Operator:
+    from ..authority.operator import Operator
+    from ..ledgers.workspace import Workspace
+
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise Refused(
             f"only the operator can {action}, at a terminal. No option stands in for that."
@@ -52,11 +43,16 @@ def operator_at_terminal(action: str) -> Operator:
 
 def unlock(operator: Operator) -> None:
     """Get ready to sign. The first time, that makes a key and enrols it."""
+    from ..authority.keys import request_to_sign, take_key
+
     if request := request_to_sign(operator):
         take_key(operator, request, ask_for_key(request))
 
 
 def ask_for_key(request: KeyRequest) -> PrivateKey:
+    from ..authority.keys import open_key
+    from ..authority.report import request_lines
+
     for line in request_lines(request):
         notice(plain_text(line))
     if request.public:
@@ -88,11 +84,13 @@ def operator() -> None:
     help="The enrolled key cannot sign for the new one. The log keeps the reason.",
 )
 @json_option
-def key(file: Path | None, lost: str | None, as_json: bool) -> None:
+def key(file: Path | None, lost: str | None) -> None:
     """Enrol the SSH key in FILE, or replace the enrolled one. With no FILE, make one.
 
     If FILE is the enrolled key, this machine only learns that it is yours, and where it is.
     """
+    from ..authority.keys import enrolled_key, recognise_key, request_to_enrol, take_key
+
     person = operator_at_terminal("enrol a key")
     workspace = person.workspace
     is_new = not (file and recognise_key(workspace, file))
@@ -104,26 +102,26 @@ def key(file: Path | None, lost: str | None, as_json: bool) -> None:
             old_key = ask_for_key(old)
         take_key(person, request, ask_for_key(request), old_key, lost or "")
     row = person.facts().signatures.enrolments[-1]
-    if as_json:
-        print_json({"fingerprint": row.fingerprint, "publicKey": row.public_key, "new": is_new})
-    elif is_new:
-        say(f"Enrolled {row.fingerprint}.")
-    else:
-        say(f"{row.fingerprint} is the enrolled key. This machine now knows it as yours.")
+    said = f"{row.fingerprint} is the enrolled key. This machine now knows it as yours."
+    if is_new:
+        said = f"Enrolled {row.fingerprint}."
+    emit({"fingerprint": row.fingerprint, "publicKey": row.public_key, "new": is_new}, said)
 
 
 @operator.command()
 @json_option
-def log(as_json: bool) -> None:
+def log() -> None:
     """List every action in the operator's name, each as signed, unsigned or invalid."""
+    from ..authority.report import key_alerts, key_line, log_line, operator_log
+    from ..ledgers.enrolled_key import key_standing
+    from ..ledgers.gather_facts import gather_facts
+    from ..ledgers.workspace import Workspace
+
     workspace = Workspace.here()
     facts = gather_facts(workspace)
     actions, standing = operator_log(facts), key_standing(workspace, facts.signatures)
-    if as_json:
-        print_json([action.to_json() for action in actions])
-        return
-    print_lines(map(log_line, actions))
-    print_lines([key_line(facts.signatures, standing), *key_alerts(facts, standing)])
+    about_key = [key_line(facts.signatures, standing), *key_alerts(facts, standing)]
+    emit(actions, [*map(log_line, actions), *about_key])
 
 
 # `retro policy`.
@@ -136,23 +134,24 @@ def policy() -> None:
 
 @policy.command()
 @json_option
-def show(as_json: bool) -> None:
+def show() -> None:
     """Print the policy, and whatever in it is looser than the accepted one."""
+    from ..authority.waivers import policy_lines
+    from ..ledgers.decisions import FloorsLowered
+
     _, facts = open_workspace()
-    if not as_json:
-        print_lines(policy_lines(facts))
-        return
-    print_json(
-        {
-            "policy": facts.policy.in_full(),
-            "accepted": facts.accepted_policy and facts.accepted_policy.in_full(),
-            "loosened": [loosening.message for loosening in facts.loosenings],
-            "weekFloors": [row.data for row in facts.decisions.of(FloorsLowered)],
-        }
-    )
+    result = {
+        "policy": facts.policy.in_full(),
+        "accepted": facts.accepted_policy and facts.accepted_policy.in_full(),
+        "loosened": [loosening.message for loosening in facts.loosenings],
+        "weekFloors": [row.data for row in facts.decisions.of(FloorsLowered)],
+    }
+    emit(result, policy_lines(facts))
 
 
 def _floor(typed: str) -> tuple[str, int]:
+    from ..models.policy import WEEK_FLOORS
+
     name, _, number = typed.partition("=")
     known = next((floor for floor in WEEK_FLOORS if slug(floor) == slug(name)), None)
     if known is None or not number.strip().isdecimal():
@@ -174,14 +173,15 @@ def _floor(typed: str) -> tuple[str, int]:
 )
 @click.option("--reason", type=whole_text, metavar="TEXT", help="Why. It is asked for if left out.")
 @json_option
-def accept(
-    week: Week | None, floors: tuple[tuple[str, int], ...], reason: str | None, as_json: bool
-) -> None:
+def accept(week: Week | None, floors: tuple[tuple[str, int], ...], reason: str | None) -> None:
     """Accept a loosened policy or protocol. This is the operator's, and is signed.
 
     With --week, only floors are lowered, and for that week alone: those named by --floor, or
     those lowered in policy.yaml, or else the numbers that are asked for.
     """
+    from ..authority.keys import request_to_sign
+    from ..authority.waivers import accept_policy, lower_floors
+
     if floors and not week:
         raise click.UsageError("--floor needs --week. To lower a floor for good, edit policy.yaml.")
     operator = operator_at_terminal("accept a looser policy")
@@ -191,20 +191,20 @@ def accept(
         change = _floor_change(facts, week, dict(floors))
         reason = _reason_for(f"For {week} alone:", change.descriptions, reason, facts)
         unlock(operator)
-        row: Row = lower_floors(operator, change, reason)
+        row = lower_floors(operator, change, reason)
     else:
         messages = [loosening.message for loosening in facts.loosenings]
         reason = _reason_for("From now on:", messages, reason, facts)
         unlock(operator)
         row = accept_policy(operator, facts.loosenings, reason)
-    if as_json:
-        print_json(row.data)
-    else:
-        say(f"Lowered the floors of {week}." if week else "Accepted the policy.")
+    emit(row.data, f"Lowered the floors of {week}." if week else "Accepted the policy.")
 
 
 def _floor_change(facts: Facts, week: Week, floors: dict[str, int]) -> FloorChange:
     """Asks for the numbers if neither --floor nor the policy file gives any."""
+    from ..authority.waivers import propose_floors
+    from ..models.policy import WEEK_FLOORS
+
     if not floors and not propose_floors(facts, week, {}).descriptions:
         for name in WEEK_FLOORS[:4]:
             usual = facts.policy.requirements.floor(name).min
@@ -249,8 +249,14 @@ def _reason_for(heading: str, changes: list[str], reason: str | None, facts: Fac
 )
 @click.option("--restore", is_flag=True, help="First put back the removed rows that git still has.")
 @json_option
-def verify(reason: str | None, key_file: Path | None, restore: bool, as_json: bool) -> int:
+def verify(reason: str | None, key_file: Path | None, restore: bool) -> int:
     """Name each edited, removed, torn or badly signed row, and each forked or misdated week."""
+    from ..authority.waivers import accept_damage
+    from ..host.ssh_keygen import read_public_key
+    from ..ledgers.verify import restore_rows, verify_lines
+    from ..ledgers.verify import verify as verify_ledgers
+    from ..ledgers.workspace import Workspace
+
     workspace = Workspace.here()
     key = read_public_key(key_file) if key_file else None
     if restore:
@@ -266,8 +272,5 @@ def verify(reason: str | None, key_file: Path | None, restore: bool, as_json: bo
         result = verify_ledgers(workspace, key=key)
     for line in result.unchecked:
         notice(line)
-    if as_json:
-        print_json(result.to_json())
-    else:
-        print_lines(verify_lines(result))
+    emit(result, verify_lines(result))
     return REFUSED if result.problems else DONE

@@ -1,23 +1,33 @@
 """`retro preflight`, `retro run` and `retro shell-init`."""
 
+from __future__ import annotations
+
 import os
 import re
 import shlex
-from importlib.resources import files
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ..host.process import end_by_signal, own_command, run_in_foreground, signals_held
-from ..ledgers.workspace import Workspace
-from ..ledgers.writer import Writer
-from ..mechanisms.audit.sightings import note_words
 from ..models.errors import RetroError, explain
-from ..protocol.admission import WITHIN_VARIABLE, Admission, RunRequest, admit, close_run
-from ..protocol.report import objection_texts
-from ..protocol.run_history import running_folder
+from ..models.lines import line_of
 from ..shell.invocation import OVERRIDE_VARIABLE
-from .output import DONE, REFUSED, json_option, notice, print_json, print_text, say, whole_text
+from .arguments import open_writer
+from .output import (
+    DONE,
+    REFUSED,
+    emit,
+    json_option,
+    notice,
+    print_text,
+    say,
+    whole_text,
+)
+
+if TYPE_CHECKING:
+    from ..ledgers.writer import Writer
+    from ..protocol.admission import Admission, RunRequest
 
 RunField = tuple[str, str]
 
@@ -52,18 +62,15 @@ _override_option = click.option(
 @_field_option
 @json_option
 @_command_argument
-def preflight(
-    override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...], as_json: bool
-) -> int:
+def preflight(override: str | None, fields: tuple[RunField, ...], command: tuple[str, ...]) -> int:
     """Check CMD against the protocol, and do not start it. A refusal or an override is recorded."""
-    admission = admit(_writer(), RunRequest(command, dict(fields), override))
-    if as_json:
-        print_json(admission.to_json())
-    elif admission.verdict.objections:
-        for line in _objections(admission):
-            say(line)
+    from ..protocol.admission import RunRequest, admit
+
+    admission = admit(open_writer(), RunRequest(command, dict(fields), override))
+    if admission.ruling.objections:
+        emit(admission, map(line_of, _objections(admission)))
     else:
-        say("The command keeps to the protocol.", "good")
+        emit(admission, [line_of("The command keeps to the protocol.", "good")])
     return DONE if admission.is_admitted else REFUSED
 
 
@@ -76,7 +83,11 @@ def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, 
 
     Its arguments, input, output, signals and exit status pass through. No shell reads its words.
     """
-    writer, folder = _writer(), Path.cwd()
+    from ..host.process import end_by_signal, run_in_foreground, signals_held
+    from ..mechanisms.audit.sightings import note_words
+    from ..protocol.admission import WITHIN_VARIABLE, RunRequest, close_run
+
+    writer, folder = open_writer(), Path.cwd()
     with signals_held() as mask:
         if not (run_id := _start(writer, RunRequest(command, dict(fields), override))):
             return REFUSED
@@ -108,6 +119,12 @@ def shell_init(fields: tuple[RunField, ...]) -> None:
     Put this line near its top:
       eval "$(retro shell-init || echo exit 2)"
     """
+    from importlib.resources import files
+
+    from ..host.process import own_command
+    from ..ledgers.workspace import Workspace
+    from ..protocol.run_history import running_folder
+
     try:
         workspace = Workspace.here()
         running = running_folder(workspace)
@@ -136,9 +153,12 @@ def run_start(
     fields: tuple[RunField, ...],
     command: tuple[str, ...],
 ) -> int:
+    from ..protocol.admission import RunRequest
+    from ..protocol.run_history import running_folder
+
     folder = folder and folder.resolve()
     request = RunRequest(command, dict(fields), override, folder, interpreter="bash", lock=lock)
-    writer = _writer()
+    writer = open_writer()
     if run_id := _start(writer, request):
         say(run_id)
         return DONE
@@ -150,19 +170,21 @@ def run_start(
 @click.argument("run_id")
 @click.argument("status", type=int)
 def run_end(run_id: str, status: int) -> None:
-    close_run(_writer(), run_id, status)
+    from ..protocol.admission import close_run
 
-
-def _writer() -> Writer:
-    return Writer(Workspace.here(), "cli")
+    close_run(open_writer(), run_id, status)
 
 
 def _start(writer: Writer, request: RunRequest) -> str | None:
+    from ..protocol.admission import admit
+
     admission = admit(writer, request, is_starting=True)
-    if admission.verdict.objections:
+    if admission.ruling.objections:
         notice("\n".join(_objections(admission)))
     return admission.row.id if admission.is_admitted and admission.row else None
 
 
 def _objections(admission: Admission) -> list[str]:
+    from ..protocol.report import objection_texts
+
     return objection_texts(admission, f"give a reason with --override or {OVERRIDE_VARIABLE}")

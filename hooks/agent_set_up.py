@@ -9,7 +9,7 @@ from pathlib import Path
 from ..host.files import replace_file
 from ..ledgers.workspace import Workspace
 from ..models.lines import Line, line_of
-from .agent_settings import AGENTS, hook_changes, save_hook_changes, text_of
+from .agent_settings import AGENTS, hook_changes, read_utf8, save_hook_changes
 
 # A client shows its model at most this, until the model asks for the skill.
 _SKILL_HEADER = """\
@@ -33,13 +33,13 @@ def guide_text() -> str:
 
 
 class AgentSetUp:
-    """What one agent lacks. Making it only reads, so a file that is broken stops all changes."""
+    """The changes that one agent needs. Nothing is written before `carry_out`."""
 
     def __init__(self, workspace: Workspace, agent: str) -> None:
         self._workspace, self._agent, self._settings = workspace, agent, AGENTS[agent]
         self._hook = hook_changes(workspace, self._settings, is_wanted=True)
         self._skill = workspace.root / self._settings.skill
-        self._old_skill = text_of(self._skill)
+        self._old_skill = read_utf8(self._skill)
         self._new_skill = _with_guide(self._old_skill)
         self._copy: Path | None = None
         if self._new_skill != self._old_skill and _has_edited_guide(self._old_skill):
@@ -101,11 +101,11 @@ def _with_guide(skill: str) -> str:
 
 
 def _has_edited_guide(skill: str) -> bool:
-    """The digest in the mark tells a person's edit from the guide of an older release."""
+    """Whether a person has edited the guide, so that it no longer fits the digest in its mark."""
     found = _OUR_PART.search(skill)
     return found is not None and found["digest"] != _digest(found["guide"])
 
 
 def _digest(text: str) -> str:
-    """Of the words alone, since git and formatters change line ends."""
+    """Hash the words alone, since git and formatters change line ends."""
     return hashlib.sha256(" ".join(text.split()).encode()).hexdigest()[:8]

@@ -8,6 +8,7 @@ from ..ledgers.ledger import QUOTAS
 from ..ledgers.rows import QuotaRow, quotas_in_force
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
+from ..models.choices import MOST_ROWS
 from ..models.draft import Draft
 from ..models.errors import Refused, RetroError
 from ..models.measured import Definitions, Judgement, Measured, NamedFigure, QuotaProgress
@@ -15,7 +16,7 @@ from ..models.series import Series
 from ..models.text import closest, did_you_mean, quoted, says_something
 from ..models.week import Week
 from .definitions import load_definitions
-from .results import MOST_ROWS, rows_behind, series_of
+from .results import rows_behind, series_of
 from .week_figures import judge_promises, promises_due
 
 

@@ -20,6 +20,7 @@ from typing import NamedTuple
 from ..host.cache import Cache, version_of
 from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
+from ..models.choices import SHOWN_ROWS
 from ..models.errors import explain
 from ..models.measures import Measure
 from ..models.series import RowSample, Series
@@ -36,7 +37,6 @@ from .job import (
     states_of,
 )
 
-SHOWN_ROWS, MOST_ROWS = 30, 10_000
 SECONDS = 15
 _BYTES_IN_A_SECOND = 2_000_000  # which large files get on top of that
 _MOST_SECONDS = 60

@@ -12,12 +12,12 @@ from ..models.protocol import Protocol, ProtocolRule
 from ..models.text import counted
 from ..shell.invocation import Invocation, Scope, known_words
 from ..shell.reader import CommandReader, SourceFiles
-from .rule_scope import subjects_of
+from .rule_scope import ruled_commands
 from .run_history import RunHistory
 
 
 def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNote]:
-    """For these files, named from the project's root. Runs with nothing to remark give none."""
+    """The remarks on the runs that wrote these files, whose paths start at the root."""
     if not paths or not (writers := RunHistory(workspace).writers_of(paths)):
         return []
     try:
@@ -27,7 +27,7 @@ def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNot
     remarks: dict[str, list[tuple[NoteKind, str]]] = {}
     notes: list[ResultNote] = []
     for path, runs in sorted(writers.items()):
-        standing = _still_in(workspace, path, runs)
+        standing = _runs_with_output_in(workspace, path, runs)
         suffix = "" if standing else " (the file has been changed since)"
         for run in standing or runs[-1:]:
             if run.start.id not in remarks:
@@ -39,8 +39,8 @@ def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNot
     return notes
 
 
-def _still_in(workspace: Workspace, path: str, runs: Sequence[Run]) -> list[Run]:
-    """The runs whose output the file still holds: the last to write it, and any it was added to."""
+def _runs_with_output_in(workspace: Workspace, path: str, runs: Sequence[Run]) -> list[Run]:
+    """The runs whose output the file still holds, since later runs have only added to it."""
     standing: list[Run] = []
     later: tuple[int, Run] | None = None
     for run in reversed(runs):
@@ -79,22 +79,22 @@ def run_remarks(
 
 
 def _changed_rules(workspace: Workspace, run: Run, protocol: Protocol) -> list[str]:
-    """Those that were about the run, or would be today, and are not as they were."""
+    """The ids of the rules that have changed since the run, and were or are about it."""
     then, now = run.start.rules, protocol.digests
     changed = [rule_id for rule_id in run.start.matched if then.get(rule_id) != now.get(rule_id)]
     for rule in protocol.command_rules:
         is_new = then.get(rule.id) != now[rule.id] and rule.id not in changed
-        if is_new and is_about(workspace, rule, run):
+        if is_new and rule_applies_to(workspace, rule, run):
             changed.append(rule.id)
     return changed
 
 
-def is_about(workspace: Workspace, rule: ProtocolRule, run: Run) -> bool:
-    command = read_again(workspace, run)[0]
-    return bool(subjects_of(rule, command, workspace.root, is_deliberate=True))
+def rule_applies_to(workspace: Workspace, rule: ProtocolRule, run: Run) -> bool:
+    command = reread_command(workspace, run)[0]
+    return bool(ruled_commands(rule, command, workspace.root, is_deliberate=True))
 
 
-def read_again(workspace: Workspace, run: Run) -> tuple[Invocation, SourceFiles]:
+def reread_command(workspace: Workspace, run: Run) -> tuple[Invocation, SourceFiles]:
     """A recorded command, read with the project's files as they are today."""
     reader = CommandReader(workspace.root)
     scope = Scope(workspace.root / run.start.folder)

@@ -14,8 +14,6 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
-
 from ..host.files import read_if_present, replace_file
 from ..ledgers.ledger import RUNS
 from ..ledgers.protocol_file import load_protocol
@@ -39,7 +37,8 @@ GAPS = {
     "unmatched": "Rules that never matched",
 }
 _MOST_WRITERS = 200  # of one file
-_BOUNDS = ("minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "minLength", "maxLength")
+# In a schema's JSON. A keyword is followed by a number, and a field of the same name is not.
+_BOUND = re.compile(r'"(minimum|maximum|exclusiveMinimum|exclusiveMaximum|m(in|ax)Length)": -?\d')
 _SCRIPTS_LOCK = 219  # the descriptor under which hook.bash keeps it open
 
 
@@ -47,7 +46,7 @@ class ProtocolGap(NamedTuple):
     kind: str
     subject: str  # a rule's id, or a run's
     detail: str
-    until: float | None = None  # of a change: when the first run after it began, if one has
+    until: float | None = None  # when the first run after a rule's change began
 
     def is_news(self, since: datetime) -> bool:
         return self.until is None or self.until >= since.timestamp()
@@ -76,7 +75,7 @@ class RunHistory:
         return [run for run in self._runs if start <= run.start.seconds < end]
 
     def writers_of(self, paths: Collection[str]) -> dict[str, list[Run]]:
-        """For each of the files that a run wrote, the latest such runs, as they ended."""
+        """The latest runs that wrote each of these files, in the order in which they ended."""
         writers: dict[str, list[Run]] = {}
         for run in sorted(self._runs, key=lambda run: run.ended):
             for path in run.results:
@@ -117,7 +116,7 @@ def _alive_runs(workspace: Workspace) -> set[str]:
 
 
 def _rule_changes(protocol: Protocol, starts: Sequence[RunStart]) -> Iterator[ProtocolGap]:
-    """From run to run, so that a rule which was taken out for one run and put back shows too."""
+    """Compare each run's rules with the next one's, so that a rule that was put back shows too."""
     for earlier, later in zip_longest(starts, starts[1:]):
         rules = later.rules if later else protocol.digests
         for rule_id, digest in earlier.rules.items():
@@ -138,7 +137,7 @@ def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap
         )
     if rule.basis == "chosen":
         yield ProtocolGap("chosen", rule.id, rule.why)
-    elif not rule.basis and any(f"'{word}':" in repr(rule.record_schema) for word in _BOUNDS):
+    elif not rule.basis and _BOUND.search(json.dumps(rule.record_schema, default=str)):
         yield ProtocolGap("chosen", rule.id, "its schema has a bound and no basis")
 
 
@@ -147,9 +146,9 @@ def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap
 
 @dataclass
 class ActiveRun:
-    """A small file each, so that no run has to read the ledger.
+    """A run that is under way. Each has a small file, so that no run has to read the ledger.
 
-    It lasts while a file is locked. A process's id would mean nothing outside an agent's sandbox.
+    It is alive while `lock` is locked. A process id would mean nothing outside an agent's sandbox.
     """
 
     id: str
@@ -165,7 +164,7 @@ class ActiveRun:
 
     @classmethod
     def open(cls, workspace: Workspace, id: str, scripts_lock: str) -> "ActiveRun":
-        """This process holds the lock, unless a script has opened one for itself."""
+        """Begin a run and lock its file, which is `scripts_lock` if a script has opened one."""
         lock = scripts_lock or str(running_folder(workspace) / f"{id}.lock")
         descriptor = _SCRIPTS_LOCK if scripts_lock else os.open(lock, os.O_CREAT, 0o644)
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -186,6 +185,8 @@ class ActiveRun:
 
 def _others_cpu(lock: str) -> float:
     """The machine's busy seconds so far, less the run's. A script puts its `times` in its lock."""
+    import psutil
+
     machine, own = psutil.cpu_times(), sum(os.times()[:4])
     times = read_if_present(Path(lock)) or b""
     for minutes, seconds in re.findall(rb"(\d+)m([\d.]+)s", times.replace(b",", b".")):
@@ -220,7 +221,7 @@ def _commands_file(workspace: Workspace) -> Path:
 
 
 def keep_command(workspace: Workspace, run: str, command: list[str]) -> None:
-    """The run is recorded by now, so a failure here must not stop it."""
+    """Keep a run's whole command on this machine. A failure must not stop the recorded run."""
 
     def for_owner_alone(path: str, flags: int) -> int:
         return os.open(path, flags, 0o600)
