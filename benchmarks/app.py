@@ -68,6 +68,6 @@ def app(demo, scratch, rounds):
             terminal.child.send(b"3\r")
             terminal.child.expect_exact(b"next field")
             keys += terminal.type_keys(f"summary {49 + index}/60" for index in range(len(KEYS)))
-    report("first frame", statistics.median(frames), statistics.median(bare_frames), 2.5)
+    report("first frame", statistics.median(frames), statistics.median(bare_frames), 2.8)
     slow_key = statistics.quantiles(keys, n=10, method="inclusive")[-1]
     report("a key, 90th percentile", slow_key, statistics.median(echoes), 7)

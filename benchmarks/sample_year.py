@@ -8,9 +8,7 @@ The words are drawn at random, with a fixed seed.
 
 import json
 import random
-import shutil
 import sys
-from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 
@@ -18,7 +16,6 @@ from retrogate.documents.yaml_reader import read_document
 from retrogate.host import clock
 from retrogate.host.git import Git
 from retrogate.ledgers.decisions import WorkspaceCreated
-from retrogate.ledgers.gather_facts import with_caches
 from retrogate.ledgers.journal import mark_watching
 from retrogate.ledgers.ledger import DECISIONS, RUNS
 from retrogate.ledgers.new_workspace import create_files
@@ -39,11 +36,11 @@ IN_ONE_FILE = MEDIA[-1]
 TRIES_IN_A_MEDIUM, TEST_RUNS_A_DAY, RUNS_A_WEEK = 10, 20, 10
 NOUNS = """title cover price refund preview caption thread series draft footer banner coupon bundle
 licence invoice heading snippet diagram outline teaser slug summary receipt chapter sample review
-mention reply quote poll digest archive badge index glossary recipe checklist template""".split()
+mention reply quote poll digest archive badge index glossary recipe checklist template"""
 QUALITIES = """short late broken stale blank doubled hidden early crowded faint vague costly missing
-foreign pinned queued signed dated linked plain nested quoted weekly public unpaid""".split()
+foreign pinned queued signed dated linked plain nested quoted weekly public unpaid"""
 VERBS = """check count shorten compare rewrite sort measure publish delay label trim merge read
-schedule export answer translate rename collect verify""".split()
+schedule export answer translate rename collect verify"""
 KANA = [chr(code) for code in range(ord("あ"), ord("ん"))]
 # A gate's body, then a value that it accepts and one that it refuses.
 RULES = (
@@ -76,18 +73,6 @@ test('{title}', () => {{
 """
 
 
-class CachingWriter(Writer):
-    """It parses each file once in the year, and not once a week. The rows come out the same."""
-
-    def facts(self):
-        return with_caches(self.workspace, super().facts())
-
-    @contextmanager
-    def locked(self):
-        with self.workspace.locked():
-            yield self.facts()
-
-
 class SampleYear:
     def __init__(self, root):
         self.root, self.workspace, self.random = root, Workspace(root), random.Random(0)
@@ -106,7 +91,6 @@ class SampleYear:
             self.workspace.draft(week).write_text(draft)
             if back:
                 self.record(week, draft, tests, runs_old_cases=back == 1)
-        shutil.rmtree(self.workspace.local / "cache")
 
     def open_shop(self, first, weeks):
         self.root.mkdir(parents=True)
@@ -115,7 +99,9 @@ class SampleYear:
         policy |= {"testRoots": ["test"], "testCommand": ["node", "--test", "{path}"]}
         self.workspace.policy.write_text(json.dumps(policy))
         self.append("package.json", json.dumps({"scripts": {"test": "node --test"}}))
-        self.append(".retro/measures.yaml", "revenue: {from: sales.csv, time: day, value: sum(usd)}")
+        self.append(
+            ".retro/measures.yaml", "revenue: {from: sales.csv, time: day, value: sum(usd)}"
+        )
         days = (first.monday + timedelta(days=day) for day in range(7 * weeks + 8))
         sales = "".join(f"{day},{self.random.randrange(40)}\n" for day in days)
         self.append("sales.csv", f"day,usd\n{sales}")
@@ -150,7 +136,7 @@ class SampleYear:
     def add_gate(self, medium, module):
         """Writes a function, a call of it and its test case. Returns the case's reference."""
         self.gates += 1
-        quality, noun, word = (self.random.choice(words) for words in (QUALITIES, NOUNS, NOUNS))
+        quality, noun, word = (self.pick(words) for words in (QUALITIES, NOUNS, NOUNS))
         body, accepted, refused = (
             text.format(n=self.gates + 1, word=word) for text in self.random.choice(RULES)
         )
@@ -183,9 +169,12 @@ class SampleYear:
             "mechanized": {"status": "new", "what": self.sentence()},
         }
 
+    def pick(self, words):
+        return self.random.choice(words.split())
+
     def sentence(self):
         words = (VERBS, QUALITIES, NOUNS)
-        first, second = ("{} each {} {}".format(*map(self.random.choice, words)) for _ in range(2))
+        first, second = ("{} each {} {}".format(*map(self.pick, words)) for _ in range(2))
         return f"{first.capitalize()}, and then {second}"
 
     def watch(self, week):
@@ -205,7 +194,7 @@ class SampleYear:
             writer.append(RUNS, RunEnd(run=start.id, ended_at=start.timestamp, exit_code=0))
 
     def record(self, week, draft, tests, runs_old_cases):
-        writer = CachingWriter(self.workspace, "cli", moment_in(week + 1))
+        writer = Writer(self.workspace, "cli", moment_in(week + 1))
         parsed = parse_draft(read_document(str(week), draft.encode()), writer.facts(), week)
         if runs_old_cases:
             result = prove_and_record(writer, parsed, ProofOptions())

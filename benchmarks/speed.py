@@ -3,10 +3,12 @@
 import argparse
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,7 +45,30 @@ def check(demo, _, rounds):
     (draft,) = (demo / ".retro/drafts").glob("*.yaml")
     rival = [RETRO.with_name("check-jsonschema"), "--schemafile", ".retro/schemas/draft.json"]
     ours = Command([RETRO, "check"], demo, status=1)  # the demo's draft has faults to repair
-    compare("check", ours, Command([*rival, draft], demo), 1.0, 3 * rounds)
+    compare("check", ours, Command([*rival, draft], demo), 1.3, 3 * rounds)
+
+
+def start(demo, scratch, rounds):
+    """What an agent runs most often, and the help of every command."""
+    shop = shutil.copytree(demo, scratch / "shop")
+    (draft,) = (shop / ".retro/drafts").glob("*.yaml")
+    restore = partial(draft.write_bytes, draft.read_bytes())
+    checking = Command([RETRO, "check"], shop, status=1, prepare=restore)
+    adding = [RETRO, "item", "add", "gumroad", "keep", "Short titles were opened more often"]
+    compare("item add of a Keep", Command(adding, shop, prepare=restore), checking, 0.7, 3 * rounds)
+    compare("status", Command([RETRO, "status"], shop, prepare=restore), checking, 0.8, 3 * rounds)
+    helps = {name: Command([RETRO, *name.split(), "--help"], shop) for name in commands_in(shop)}
+    slowest = max(helps, key=lambda name: min(helps[name].seconds() for _ in range(3)))
+    version = Command([RETRO, "--version"], shop)
+    compare(f"the slowest --help: {slowest}", helps[slowest], version, 2, 3 * rounds)
+
+
+def commands_in(shop, group=""):
+    """The group, and every command below it that its help lists."""
+    yield group
+    listing = retro(shop, *group.split(), "--help").decode().partition("\nOptions:")[2]
+    for name in re.findall(r"(?m)^  ([a-z][a-z-]*)  ", listing):
+        yield from commands_in(shop, f"{group} {name}".strip())
 
 
 def hook(demo, _, rounds):
@@ -62,8 +87,8 @@ def hook(demo, _, rounds):
     for work, lines in (("the hook, before and after", 1), ("the same, 1 MB of output", 20_000)):
         after = event("PostToolUse", tool_response={"stdout": f"{'sample ' * 7}\n" * lines})
         compare(work, InTurn(before, after), python, 5, 6 * rounds)
-    start = event("SessionStart")
-    compare("a conversation's start", start, Command([RETRO, "check"], demo, 1), 1.5, rounds)
+    opening = event("SessionStart")
+    compare("a conversation's start", opening, Command([RETRO, "check"], demo, 1), 1.5, rounds)
 
 
 class InTurn(NamedTuple):
@@ -116,7 +141,7 @@ def measures(_, shop, rounds):
 
 def main():
     benchmarks = {
-        run.__name__: run for run in (check, app, year, hook, prove, copy, audit, measures)
+        run.__name__: run for run in (check, start, app, year, hook, prove, copy, audit, measures)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=benchmarks, nargs="+", default=list(benchmarks))

@@ -1,7 +1,7 @@
-"""Every command, MCP tool and screen, once on one week of the sample year and once on all of it.
+"""Every command, MCP tool and screen, once on the demo and once on the sample year.
 
 Each figure is CPU time, with that of the child processes, and peak memory. It needs Linux's /proc.
-To use years that are already built: `python benchmarks/year.py FOLDER...`.
+To use projects that are already built: `python benchmarks/year.py FOLDER...`.
 """
 
 import json
@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from app import Terminal
 
-from timing import RETRO
+from timing import RETRO, retro
 
 MOST_MEGABYTES = 150
 # {recorded} is the latest recorded week, and {draft} the week after it. `record` comes last.
@@ -29,9 +29,12 @@ draft {draft}
 refs
 refs --new
 item add bluesky keep 'Short titles were opened more often'
+item set bluesky.keep[5].text 'Short titles were opened twice as often'
+item remove bluesky.keep[5]
 measure
 quota declare {draft} --name Tips --target 2
 quota check
+quota list
 prove
 show {recorded}
 log
@@ -45,14 +48,33 @@ stats
 audit --no-run
 audit
 verify
+leverage add sample --purpose 'Sum up the week'
+leverage set sample retired
 leverage list
+leverage sweep
+leverage pause
+protocol check
 protocol audit
 preflight -- node --version
-run -- node --test test/hashnode.test.js
+run -- node --test
 runs
 policy
+operator list
+hook run
+guide
+schema
+completion bash
+shell-init
 record
 """
+# The demo's draft has faults for the operator to find. With these edits it can be recorded.
+DEMO_REPAIRS = (
+    ("add", "gumroad", "keep", "Only 2 of the 21 orders had no known source"),
+    ("set", "bluesky.tryNext[7].status", "new"),
+    ("set", "devto.summaryJa", "jqの連載は二本目も好調でした。" * 4),
+    ("set", "devto.tryNext[4].reference", "test/headings.test.js"),
+    ("set", "hashnode.tryNext[5].operation", "Export each cover twice, once for each blog"),
+)
 TOOLS = {
     "status": {},
     "draft": {},
@@ -67,8 +89,8 @@ TOOLS = {
     "measure": {},
     "quota_declare": {"week": "this", "name": "Tips", "target": 2},
     "quota_check": {},
-    "leverage_add": {"name": "digest", "purpose": "Sum up the week"},
-    "leverage_set": {"name": "digest", "status": "retired"},
+    "leverage_add": {"name": "sample", "purpose": "Sum up the week"},
+    "leverage_set": {"name": "sample", "status": "retired"},
     "leverage_list": {},
     "leverage_pause": {},
     "preflight": {"command": ["node", "--version"]},
@@ -115,7 +137,9 @@ def command_costs(shop):
             child = subprocess.Popen(words, cwd=shop, stdout=output, stderr=output)
             _, status, usage = os.wait4(child.pid, 0)
             output.seek(max(output.tell() - 500, 0))
-            assert status == 0, (line, output.read())
+            # Status 1 is a finding, such as a mechanism of the demo that is broken.
+            allowed = (0,) if line == "record" else (0, 1)
+            assert os.waitstatus_to_exitcode(status) in allowed, (line, output.read())
         name = line.format(draft="WEEK", recorded="WEEK")[:32]
         yield name, Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
@@ -182,12 +206,13 @@ def print_costs(shops, scratch):
     print(f"! is over the target of {MOST_MEGABYTES} MB")
 
 
-def year(_, scratch, _rounds):
-    shops = {scratch / "one week": "1", scratch / "a year": "52"}
-    for shop, weeks in shops.items():
-        builder = Path(__file__).with_name("sample_year.py")
-        subprocess.run([sys.executable, builder, shop, weeks], check=True)
-    print_costs(list(shops), scratch)
+def year(demo, scratch, _rounds):
+    builder = Path(__file__).with_name("sample_year.py")
+    subprocess.run([sys.executable, builder, scratch / "year"], check=True)
+    shop = shutil.copytree(demo, scratch / "demo")
+    for repair in DEMO_REPAIRS:
+        retro(shop, "item", *repair)
+    print_costs([shop, scratch / "year"], scratch)
 
 
 if __name__ == "__main__":

@@ -56,6 +56,7 @@ class Cache:
             return
         # A torn file is no JSON, so it reads as absent. A read-only checkout is only slower.
         with suppress(OSError, ValueError):
+            self._folder.mkdir(parents=True, exist_ok=True)
             if not self._is_swept:
                 self._is_swept = True
                 _sweep(self._folder)
@@ -66,7 +67,6 @@ class Cache:
 
 
 def _sweep(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     for entry in os.scandir(folder):
         if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
             Path(entry).unlink()

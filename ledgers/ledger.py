@@ -72,11 +72,13 @@ class Ledger(Generic[RowT]):
 
     def _parse_file(self, workspace: Workspace, path: Path) -> LedgerContents[RowT]:
         contents = LedgerContents[RowT]()
+        # Each of a week's proofs is appended alone, and must not cost a parse of all the others.
+        known = {row.line: row for last in self._last_read.values() for row in last.rows}
         # Only the byte \n ends a row: U+2028 and its like are text.
         with path.open("rb") as file:
             for number, line in enumerate(file, 1):
                 try:
-                    contents.rows.append(self.row_in(line))
+                    contents.rows.append(known.pop(line, None) or self.row_in(line))
                 except ValueError as cause:
                     contents.has_newer_format |= isinstance(cause, NewerFormat)
                     if line.strip() and len(contents.notices) < _MOST_NOTICES:

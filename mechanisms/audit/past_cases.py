@@ -52,7 +52,8 @@ class _FileHistory:
 
     def has_text(self, version: ProjectTree, text: str) -> bool:
         """Whether the version holds this text, however it is indented."""
-        return " ".join(text.split()) in _text_on_one_line(self._path, version)
+        pattern = rb"\s+".join(map(re.escape, text.encode(errors="replace").split()))
+        return re.search(pattern, version.files.read(self._path) or b"") is not None
 
     def with_title(self, reference: str) -> list[ProjectTree]:
         title = split_reference(reference)[1].rpartition("::")[2]
@@ -82,11 +83,6 @@ class _FileHistory:
 @once_per_tree
 def _committed_versions(path: str, now: ProjectTree) -> list[FileVersion]:
     return committed_versions(Git(now.root), path)
-
-
-@once_per_tree
-def _text_on_one_line(path: str, tree: ProjectTree) -> str:
-    return " ".join(tree.text(path).split())
 
 
 def files_as_recorded(
