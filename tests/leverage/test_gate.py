@@ -288,7 +288,7 @@ async def test_the_screen_adopts_logs_a_win_pauses_and_retires(shop):
     shop.write("routines/digest.sh", "publish\n")
     async with app(shop) as ui:
         assert "digest has changed since it was approved" in ui.screen
-        await ui.type("Vx\n")
+        await ui.type("Rx\n")
     assert item(shop)["status"] == "retired"
 
 
