@@ -21,7 +21,7 @@ _shared_memory: dict[tuple[Path | None, str, str], Any] = {}  # an open UI asks 
 
 class Cache:
     def __init__(self, folder: str, name: str, version: str) -> None:
-        """What was stored under another `version` is not seen.
+        """Open a cache. What was stored under another `version` is not seen.
 
         Without a folder it holds only what was computed through this very object.
         """
@@ -56,6 +56,7 @@ class Cache:
             return
         # A torn file is no JSON, so it reads as absent. A read-only checkout is only slower.
         with suppress(OSError, ValueError):
+            self._folder.mkdir(parents=True, exist_ok=True)
             if not self._is_swept:
                 self._is_swept = True
                 _sweep(self._folder)
@@ -66,7 +67,6 @@ class Cache:
 
 
 def _sweep(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
     for entry in os.scandir(folder):
         if entry.stat().st_mtime < time.time() - _KEPT_SECONDS:
             Path(entry).unlink()

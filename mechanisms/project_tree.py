@@ -1,12 +1,13 @@
 """One version of the project, read as code."""
 
+import gc
 import importlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, TypeVarTuple, cast
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from ..host.cache import Cache, version_of
 from ..host.project_files import ProjectFiles, WorkTree
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
 MAX_PARSED_BYTES = 1_000_000
 
 T = TypeVar("T")
-Keys = TypeVarTuple("Keys")
+P = ParamSpec("P")
 _GRAMMARS = ("bash", "go", "java", "javascript", "php", "python", "ruby", "rust", "typescript")
 
 
@@ -34,17 +35,17 @@ def language_named(entry: LanguageEntry) -> "Language":
     return getattr(importlib.import_module(f".languages.{module}", __package__), name)
 
 
-def once_per_tree(
-    compute: "Callable[[*Keys, ProjectTree], T]",
-) -> "Callable[[*Keys, ProjectTree], T]":
+def once_per_tree(compute: Callable[P, T]) -> Callable[P, T]:
     """Remember a function's results in the tree that is its last argument."""
 
     @wraps(compute)
-    def remembered(*arguments: Any) -> T:
-        results, key = arguments[-1].results, (compute, *arguments[:-1])
-        if key not in results:
-            results[key] = cast("Callable[..., T]", compute)(*arguments)
-        return results[key]
+    def remembered(*arguments: P.args, **named: P.kwargs) -> T:
+        *others, tree = *arguments, *named.values()
+        assert isinstance(tree, ProjectTree)
+        key = compute, *others
+        if key not in tree.results:
+            tree.results[key] = compute(*arguments, **named)
+        return tree.results[key]
 
     return remembered
 
@@ -52,25 +53,29 @@ def once_per_tree(
 @once_per_tree
 def _cases_of(path: str, tree: "ProjectTree") -> list[TestCase]:
     name = f"cases-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, list[TestCase], lambda: read_cases(*_source_of(path, tree)))
+    return tree.cache.get(name, list[TestCase], lambda: _outline(read_cases, path, tree))
 
 
 @once_per_tree
 def _program_of(path: str, tree: "ProjectTree") -> Program:
     name = f"program-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, Program, lambda: read_program(*_source_of(path, tree)))
+    return tree.cache.get(name, Program, lambda: _outline(read_program, path, tree))
 
 
 @once_per_tree
 def _definitions_of(path: str, tree: "ProjectTree") -> list[Definition]:
     name = f"definitions-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, list[Definition], lambda: read_definitions(*_source_of(path, tree)))
+    return tree.cache.get(name, list[Definition], lambda: _outline(read_definitions, path, tree))
 
 
-def _source_of(path: str, tree: "ProjectTree") -> tuple[LanguageEntry | None, str]:
+def _outline(read: Callable[[LanguageEntry | None, str], T], path: str, tree: "ProjectTree") -> T:
     data = tree.files.read(path) or b""
     language = language_of(path, data) if len(data) <= MAX_PARSED_BYTES else None
-    return language, decode(data, "replace")
+    outline = read(language, decode(data, "replace"))
+    # A syntax tree is hundreds of times its file's size, and its readers hold it in cycles.
+    # A command runs with the collector off, so only this frees it.
+    gc.collect(0)
+    return outline
 
 
 def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
@@ -79,12 +84,10 @@ def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
         from .code.find_cases import find_cases
 
         language = language_named(entry)
-        try:
+        with suppress(RecursionError):
             return find_cases(
                 language, language.grammar.parse(language.prepare(text)), text.split("\n")
             )
-        except RecursionError:
-            pass
     stub = "" if text.strip() else "is empty"
     shown, words = file_opening(text.split("\n")), joined_words([text[:MAX_PARSED_BYTES]])
     return [TestCase((), 1, shown, _content_digest(text), words=words, stub=stub, is_parsed=False)]
@@ -96,10 +99,8 @@ def read_program(entry: LanguageEntry | None, text: str) -> Program:
         from .code.find_parts import program_in
 
         language = language_named(entry)
-        try:
+        with suppress(RecursionError):
             return program_in(language, language.grammar.parse(text), text.split("\n"))
-        except RecursionError:
-            pass
     return Program(logic=[_content_digest(text)], is_idle=not text.strip(), has_entry=True)
 
 
@@ -137,7 +138,7 @@ class ProjectTree:
         quotas: Sequence[QuotaRow] = (),
         cache_folder: str = "",
     ) -> "ProjectTree":
-        outlines = Cache(cache_folder, "code", _cache_version())
+        outlines = _outlines(cache_folder)
         return cls(root, WorkTree(root), TestRoots(test_roots), quotas, outlines)
 
     def with_files(self, files: ProjectFiles) -> "ProjectTree":
@@ -178,6 +179,8 @@ class ProjectTree:
 
 
 @cache
-def _cache_version() -> str:
+def _outlines(cache_folder: str) -> Cache:
+    """Outlines go by a file's content, so all the trees of one process share them."""
     grammars = [f"tree-sitter-{name}" for name in _GRAMMARS]
-    return version_of(Path(__file__).parent.rglob("*.py"), ["tree-sitter", *grammars])
+    version = version_of(Path(__file__).parent.rglob("*.py"), ["tree-sitter", *grammars])
+    return Cache(cache_folder, "code", version)
