@@ -26,7 +26,7 @@ from .commands.other_writers import edit_draft_outside, edit_field_outside
 from .session import Mode, ReviewSession
 from .session_screen import SessionScreen
 
-Command = Callable[[SessionScreen], object]
+ScreenCommand = Callable[[SessionScreen], object]
 
 _PANES: tuple[Mode, ...] = ("browse",)
 _ON_AN_ITEM: tuple[Mode, ...] = ("browse", "read")
@@ -38,7 +38,7 @@ _ALWAYS: tuple[Mode, ...] = ("browse", "findings", "read", "edit")
 class Action:
     keys: str  # blank for one that only the palette offers
     title: str
-    run: Command
+    run: ScreenCommand
     blocked: Callable[[ReviewSession], str | None] = lambda _: None  # why it cannot run now
     modes: tuple[Mode, ...] = _NOT_TYPING
     is_in_palette: bool = True
@@ -70,7 +70,7 @@ def _show_palette(screen: SessionScreen) -> None:
 
 class Reply(NamedTuple):
     word: str
-    give: Command
+    give: ScreenCommand
 
 
 def _replies(session: ReviewSession) -> dict[str, Reply]:
@@ -132,7 +132,9 @@ def _show_help(screen: SessionScreen) -> None:
     screen.app.push_screen(ChoiceDialog("Keys", lines, {}))
 
 
-def _move(keys: str, title: str, run: Command, modes: tuple[Mode, ...] = _ON_AN_ITEM) -> Action:
+def _move(
+    keys: str, title: str, run: ScreenCommand, modes: tuple[Mode, ...] = _ON_AN_ITEM
+) -> Action:
     return Action(keys, title, run, modes=modes, is_in_palette=False)
 
 
