@@ -95,7 +95,7 @@ async def test_a_pane_shows_how_far_each_quota_has_come(shop):
     )
     assert shop.retro("quota", "declare", "--name", "Replies", *terms).status == 0
     async with operator(shop, size=(80, 24)) as ui:
-        assert "✗ 1/7: CTA" in ui.screen
+        assert "✗ 1/7 (data begins Tue 30 Jul): CTA" in ui.screen
         assert "· 7, not measured: Replies" in ui.screen
 
 
