@@ -7,9 +7,10 @@ from pathlib import Path
 
 import click
 
+from ..ledgers.workspace import NoWorkspace
 from ..models.errors import RetroError
 from .arguments import open_for_showing, resolve_draft
-from .output import DONE, json_option, notice, print_json, say, wants_json
+from .output import DONE, emit, json_option, notice, wants_json
 
 
 @click.command()
@@ -47,11 +48,11 @@ def demo(folder: Path | None, no_open: bool) -> int:
 
     folder = (folder or Path(tempfile.mkdtemp(prefix="retro-demo-"))).resolve()
     week = build_demo(folder)
-    if wants_json():
-        print_json({"root": str(folder), "week": str(week)})
-        return DONE
-    say(f"The sample shop is in {folder}. The week to review is {week}.")
-    if no_open:
+    emit(
+        {"root": str(folder), "week": str(week)},
+        f"The sample shop is in {folder}. The week to review is {week}.",
+    )
+    if no_open or wants_json():
         return DONE
     if not _has_terminal():
         notice("there is no terminal to open it in. Run `retro` or `retro check` in that folder.")
@@ -66,7 +67,6 @@ def _has_terminal() -> bool:
 
 def _open_ui(draft: str | None) -> int:
     from ..authority.report import week_for_operator
-    from ..ledgers.workspace import NoWorkspace
 
     # With the kitty keyboard protocol on, a Japanese input method's longer commits arrive as
     # garbage. Textual reads this as it is imported.

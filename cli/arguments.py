@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from ..ledgers.workspace import Workspace
 from ..models.choices import TEST_SECONDS
 from ..models.text import decode
 from ..models.week import Week
@@ -20,7 +21,6 @@ from .output import notice
 if TYPE_CHECKING:
     from ..documents.tree import Document
     from ..ledgers.facts import Facts
-    from ..ledgers.workspace import Workspace
     from ..ledgers.writer import Writer
     from ..week.agent import Agent
 
@@ -70,7 +70,6 @@ def parse_week(text: str) -> Week:
     """An ISO week, any date in it, `this` or `last`."""
     from ..host import clock
     from ..ledgers.policy_file import load_policy
-    from ..ledgers.workspace import Workspace
 
     if text in _WEEKS_BACK:
         return load_policy(Workspace.here()).week_at(clock.now()) - _WEEKS_BACK[text]
@@ -94,7 +93,6 @@ timeout_option = click.option(
 
 def open_workspace() -> tuple[Workspace, Facts]:
     from ..ledgers.gather_facts import gather_facts
-    from ..ledgers.workspace import Workspace
 
     workspace = Workspace.here()
     facts = gather_facts(workspace)
@@ -111,7 +109,6 @@ def open_for_showing() -> tuple[Workspace, Facts]:
 
 
 def open_writer() -> Writer:
-    from ..ledgers.workspace import Workspace
     from ..ledgers.writer import Writer
 
     return Writer(Workspace.here(), "cli")
@@ -120,7 +117,6 @@ def open_writer() -> Writer:
 @contextmanager
 def as_agent() -> Generator[Agent]:
     """Its notices go to standard error, also if the action fails."""
-    from ..ledgers.workspace import Workspace
     from ..week.agent import Agent
 
     agent = Agent(Workspace.here(), "cli")

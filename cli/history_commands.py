@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError
 from ..models.json_values import Json
 from ..models.lines import Line, labelled, line_of
@@ -54,10 +55,7 @@ def log(week: Week | None) -> None:
     if week:
         entries = [week if rows else UnrecordedWeeks(week, week)]
     lines = (line for entry in entries for line in _log_lines(entry, facts))
-    if wants_json():
-        print_json([row.data for row in rows])
-    else:
-        print_lines(lines if entries else [line_of("No week is recorded yet.")])
+    emit([row.data for row in rows], lines if entries else "No week is recorded yet.")
 
 
 def _log_lines(entry: Week | UnrecordedWeeks, facts: Facts) -> Iterator[Line]:
@@ -153,7 +151,7 @@ def stats() -> None:
     gathered = gather_stats(workspace.root, facts, facts.weeks.winners())
     measured, week = measure_named(workspace, facts), facts.policy.week_at(facts.now) - 1
     figures = [named.to_json() for named in named_figures(measured, week)]
-    lines = (*business_lines(measured, week), *stats_lines(gathered))
+    lines = (*business_lines(measured, week), *stats_lines(gathered, is_short=True))
     emit({"measures": figures} | gathered.to_json(), lines)
 
 
@@ -163,7 +161,6 @@ def stats() -> None:
 @json_option
 def import_(file: Path, dry_run: bool) -> None:
     """Bring in weeks from before this tool, from JSON Lines, JSON or YAML. It is safe to repeat."""
-    from ..ledgers.workspace import Workspace
     from ..ledgers.writer import Writer
     from ..week.import_weeks import import_weeks, read_old_weeks
 

@@ -7,18 +7,12 @@ from zoneinfo import ZoneInfo
 
 import click
 
+from ..ledgers.workspace import Workspace
 from ..models.choices import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
 from ..models.lines import indented, line_of
 from .arguments import TextCommand, open_workspace, open_writer
 from .operator_commands import operator_at_terminal, unlock
-from .output import (
-    DONE,
-    FAILED,
-    emit,
-    json_option,
-    notice,
-    whole_text,
-)
+from .output import DONE, FAILED, emit, json_option, notice, whole_text
 
 if TYPE_CHECKING:
     from ..authority.adoption import Proposal
@@ -80,7 +74,6 @@ def add(
 def list_items() -> None:
     """List the items with their health, the cap in use, and what waits for adoption."""
     from ..ledgers.gather_facts import facts_despite_policy
-    from ..ledgers.workspace import Workspace
     from ..leverage.statuses import (
         automation_details,
         automation_headline,
@@ -177,7 +170,6 @@ def _time_zone(typed: str) -> ZoneInfo:
 def run(name: str, zone: ZoneInfo | None, if_owed: bool) -> int:
     """Start a trial or a live item once, as its unit does. Its status is passed on."""
     from ..ledgers.gather_facts import gather_facts
-    from ..ledgers.workspace import Workspace
     from ..leverage.gate import find_automation
     from ..leverage.routine import run_routine
     from ..leverage.statuses import is_spare_start, owes_no_start
@@ -214,7 +206,6 @@ def run(name: str, zone: ZoneInfo | None, if_owed: bool) -> int:
 @json_option
 def sweep() -> None:
     """Evict the trials that are out of time."""
-    from ..ledgers.workspace import Workspace
     from ..leverage.trials import sweep_trials
 
     evicted = sweep_trials(Workspace.here())
@@ -284,7 +275,6 @@ def _sign(operator: Operator, proposal: Proposal, win: str) -> None:
 
 def _print_item(name: str) -> None:
     from ..ledgers.gather_facts import facts_despite_policy
-    from ..ledgers.workspace import Workspace
     from ..leverage.statuses import automation_headline, automation_statuses
 
     workspace = Workspace.here()
@@ -297,7 +287,6 @@ def _print_item(name: str) -> None:
 
 def _print_board() -> None:
     from ..ledgers.gather_facts import facts_despite_policy
-    from ..ledgers.workspace import Workspace
     from ..leverage.statuses import board_line
 
     facts = facts_despite_policy(Workspace.here())

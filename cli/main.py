@@ -14,7 +14,8 @@ from click.shell_completion import CompletionItem
 
 from .output import run
 
-# By group: each command's module and summary. Modules load on use, which keeps --help quick.
+# By group: each command's module and summary. A module loads when its command is named, and a
+# command imports the models and the features only as it runs. That keeps --help quick.
 GROUPS = {
     "The weekly loop": {
         "status": ("week", "Say where the running week stands"),

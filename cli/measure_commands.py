@@ -13,10 +13,7 @@ from .output import (
     emit,
     json_option,
     notice,
-    print_json,
-    print_lines,
     print_text,
-    say,
     wants_json,
     whole_text,
 )
@@ -53,17 +50,14 @@ def measure(name: str | None, week: Week | None, with_rows: bool, limit: int) ->
     workspace, facts = open_for_showing()
     week = week or due_week(workspace, facts)
     figures = list_figures(workspace, facts, week, name, limit if with_rows else 0)
-    if wants_json():
-        print_json([named.to_json() for named in figures])
-        return
-    if not figures:
-        notice("no measure is defined. `retro measure example` prints a .retro/measures.yaml")
-        return
-    say(f"{week}  {week.days}", "strong")
+    lines = [line_of(f"{week}  {week.days}", "strong")] if figures else []
     for named in figures:
-        print_lines([BLANK, *figure_lines(named.name, named.figure)])
+        lines += (BLANK, *figure_lines(named.name, named.figure))
         if named.sample and not named.sample.failure:
-            print_lines([*sample_lines(named.sample), *account_lines(named.sample)])
+            lines += (*sample_lines(named.sample), *account_lines(named.sample))
+    emit(figures, lines)
+    if not (figures or wants_json()):
+        notice("no measure is defined. `retro measure example` prints a .retro/measures.yaml")
 
 
 @click.group()

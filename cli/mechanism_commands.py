@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..ledgers.workspace import Workspace
 from ..models.choices import KINDS, Kind
 from ..models.errors import RetroError
 from ..models.lines import QUOTE_BAR, Line, spaced
@@ -24,27 +25,15 @@ from .arguments import (
     timeout_option,
     week_option,
 )
-from .output import (
-    DONE,
-    REFUSED,
-    emit,
-    json_option,
-    notice,
-    print_json,
-    print_lines,
-    say,
-    wants_json,
-)
+from .output import DONE, REFUSED, emit, json_option, notice, print_lines, say, wants_json
 
 if TYPE_CHECKING:
     from ..ledgers.facts import Facts
-    from ..ledgers.workspace import Workspace
     from ..mechanisms.proofs.prover import Proof
     from ..week.look_up import ReferenceMatch
     from ..week.prove import CitedTest
 
 _PROGRESS_STEPS = 10
-
 _MOST_PROGRESS_LINES = 10
 
 
@@ -179,10 +168,9 @@ def refs(kind: Kind | None, week: Week | None, new: bool, query: str) -> None:
     with as_agent() as agent:
         week = agent.week(week)
         found = agent.references(week, kind, query, new)
+    emit(found, map(_match_line, found))
     if wants_json():
-        print_json([match.to_json() for match in found])
         return
-    print_lines(map(_match_line, found))
     if not new and any(match.is_built for match in found):
         notice(f"+ marks what was built in {week} and is free; = what a Try already has")
     if kind and kind not in KINDS_WITH_REFERENCE:

@@ -8,19 +8,13 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..ledgers.workspace import Workspace
 from ..models.errors import Refused, RetroError
 from ..models.lines import plain_text
 from ..models.text import counted, slug
 from ..models.week import Week
 from .arguments import open_workspace, parse_week
-from .output import (
-    DONE,
-    REFUSED,
-    emit,
-    json_option,
-    notice,
-    whole_text,
-)
+from .output import DONE, REFUSED, emit, json_option, notice, whole_text
 
 if TYPE_CHECKING:
     from ..authority.keys import KeyRequest
@@ -32,7 +26,6 @@ if TYPE_CHECKING:
 
 def operator_at_terminal(action: str) -> Operator:
     from ..authority.operator import Operator
-    from ..ledgers.workspace import Workspace
 
     if not (sys.stdin.isatty() and sys.stderr.isatty()):
         raise Refused(
@@ -115,7 +108,6 @@ def log() -> None:
     from ..authority.report import key_alerts, key_line, log_line, operator_log
     from ..ledgers.enrolled_key import key_standing
     from ..ledgers.gather_facts import gather_facts
-    from ..ledgers.workspace import Workspace
 
     workspace = Workspace.here()
     facts = gather_facts(workspace)
@@ -255,7 +247,6 @@ def verify(reason: str | None, key_file: Path | None, restore: bool) -> int:
     from ..host.ssh_keygen import read_public_key
     from ..ledgers.verify import restore_rows, verify_lines
     from ..ledgers.verify import verify as verify_ledgers
-    from ..ledgers.workspace import Workspace
 
     workspace = Workspace.here()
     key = read_public_key(key_file) if key_file else None

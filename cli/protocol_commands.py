@@ -6,21 +6,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..ledgers.workspace import Workspace
 from ..models.lines import labelled, line_of
 from ..models.text import counted
 from ..models.week import Week
 from .arguments import parse_week
-from .output import (
-    DONE,
-    REFUSED,
-    emit,
-    json_option,
-    notice,
-    print_text,
-)
+from .output import DONE, REFUSED, emit, json_option, notice, print_text
 
 if TYPE_CHECKING:
-    from ..ledgers.workspace import Workspace
     from ..protocol.run_history import RunHistory
 
 
@@ -34,7 +27,6 @@ def protocol() -> None:
 def check() -> int:
     """Check every result file that a rule names, and show how the runs that wrote it went."""
     from ..ledgers.protocol_file import load_protocol
-    from ..ledgers.workspace import Workspace
     from ..protocol.report import result_note_lines, violation_lines
     from ..protocol.result_notes import result_notes
     from ..protocol.result_rules import files_of, result_violations, unchecked_results
@@ -139,7 +131,6 @@ def compare(a: str, b: str) -> int:
 
 
 def _open_runs() -> tuple[Workspace, RunHistory]:
-    from ..ledgers.workspace import Workspace
     from ..protocol.run_history import RunHistory
 
     workspace = Workspace.here()

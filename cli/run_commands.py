@@ -10,20 +10,12 @@ from typing import TYPE_CHECKING
 
 import click
 
+from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError, explain
 from ..models.lines import line_of
 from ..shell.invocation import OVERRIDE_VARIABLE
 from .arguments import open_writer
-from .output import (
-    DONE,
-    REFUSED,
-    emit,
-    json_option,
-    notice,
-    print_text,
-    say,
-    whole_text,
-)
+from .output import DONE, REFUSED, emit, json_option, notice, print_text, say, whole_text
 
 if TYPE_CHECKING:
     from ..ledgers.writer import Writer
@@ -122,7 +114,6 @@ def shell_init(fields: tuple[RunField, ...]) -> None:
     from importlib.resources import files
 
     from ..host.process import own_command
-    from ..ledgers.workspace import Workspace
     from ..protocol.run_history import running_folder
 
     try:

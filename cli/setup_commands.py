@@ -11,8 +11,10 @@ import click
 from click.shell_completion import get_completion_class
 
 from ..hooks.agent_settings import AGENTS, set_agent_hook
+from ..ledgers.workspace import NoWorkspace, Workspace
 from ..models.choices import SCHEMA_NAMES
 from ..models.errors import RetroError
+from ..models.lines import line_of
 from .entry import answer_event
 from .output import (
     DONE,
@@ -59,7 +61,6 @@ def init(agents: tuple[str, ...], **typed: str | None) -> None:
     from ..host.sandbox import NoSandbox, find_sandbox
     from ..ledgers.new_workspace import DEFAULT_CHOICES, SetUpChoices
     from ..ledgers.policy_file import load_policy
-    from ..ledgers.workspace import NoWorkspace, Workspace
     from ..ledgers.writer import Writer
     from ..week.set_up import demand_in_words, set_up, survey_lines, survey_tests
 
@@ -147,8 +148,6 @@ def completion(ctx: click.Context, shell: str) -> None:
 @click.command()
 def mcp() -> None:
     """Serve the agent's actions over MCP, on standard input and output."""
-    from ..ledgers.workspace import Workspace
-
     workspace = Workspace.here()
     if find_spec("mcp") is None:
         raise RetroError(
@@ -174,19 +173,16 @@ def hook() -> None:
 def install(agent: str | None) -> None:
     """Add the check to git's pre-commit hook or to an agent's, and keep what is there."""
     from ..hooks.git_hook import install_hook
-    from ..ledgers.workspace import Workspace
 
     workspace = Workspace.here()
     path, is_changed = (
         set_agent_hook(workspace, agent, is_wanted=True) if agent else install_hook(workspace)
     )
-    if wants_json():
-        print_json({"hook": str(path), "changed": is_changed})
-        return
-    say(f"{'Added the check to' if is_changed else 'The check is already in'} {path}")
+    said = [f"{'Added the check to' if is_changed else 'The check is already in'} {path}"]
     if agent and is_changed:
-        say(AGENTS[agent].next_step)
-        say(f"Commit {AGENTS[agent].file}, or no worktree will have the hook.")
+        settings = AGENTS[agent]
+        said += (settings.next_step, f"Commit {settings.file}, or no worktree will have the hook.")
+    emit({"hook": str(path), "changed": is_changed}, map(line_of, said))
 
 
 @hook.command()
@@ -195,7 +191,6 @@ def install(agent: str | None) -> None:
 def uninstall(agent: str | None) -> None:
     """Take the check out of git's hook or an agent's, and leave the rest as it was."""
     from ..hooks.git_hook import uninstall_hook
-    from ..ledgers.workspace import Workspace
 
     here = Workspace.here()
     path, is_changed = (
@@ -220,7 +215,6 @@ def run() -> int:
     """Check what is staged. A fork or a broken cap is shown, and does not stop a merge."""
     from ..hooks.git_hook import check_staged
     from ..ledgers.verify import damage_lines
-    from ..ledgers.workspace import Workspace
     from ..protocol.report import violation_lines
 
     ledgers, violations = check_staged(Workspace.here())

@@ -1,22 +1,18 @@
 """Putting the hook into an agent's settings for this project, and taking it out."""
 
-from __future__ import annotations
-
 import json
 import re
 import shlex
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from ..host.files import read_if_present, replace_file
 from ..host.git import Git, GitError
 from ..host.process import own_command
+from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError
-
-if TYPE_CHECKING:
-    from ..ledgers.workspace import Workspace
 
 _TOKEN = re.compile(
     r'(?:[\s\ufeff]|//[^\n]*|/\*.*?\*/)*+("(?:[^"\\]|\\.)*+"|[\w.+-]+|.|\Z)', re.DOTALL
@@ -40,9 +36,9 @@ class JsonNode:
     value: object = None  # of a scalar
     bracket: str = ""  # of a container, which opens at `opening`
     opening: int = 0
-    entries: list[JsonNode] = field(default_factory=list["JsonNode"])
+    entries: list["JsonNode"] = field(default_factory=list["JsonNode"])
 
-    def get(self, key: str) -> JsonNode | None:
+    def get(self, key: str) -> "JsonNode | None":
         return next((entry for entry in reversed(self.entries) if entry.key == key), None)
 
 

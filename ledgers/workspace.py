@@ -10,7 +10,6 @@ from typing import NamedTuple, TypeVar
 
 from ..host.files import create_file, locked, read_if_present, replace_file
 from ..host.git import Git, GitError, prefix_of
-from ..models.base import decoded
 from ..models.errors import RetroError
 from ..models.json_values import sequence
 from ..models.week import Week
@@ -166,6 +165,8 @@ def require_committable(workspace: Workspace, files: Iterable[Path] = ()) -> Non
 
 def read_local(path: Path, type_: type[T]) -> T | None:
     """A value that was stored with `encoded`. None if the file is missing or damaged."""
+    from ..models.base import decoded  # help does without pydantic
+
     try:
         return decoded(path.read_bytes(), type_)
     except (OSError, ValueError):

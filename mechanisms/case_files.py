@@ -5,8 +5,6 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
-from pathspec import PathSpec
-
 from ..host.project_files import GENERATED_FOLDERS
 from ..models.errors import RetroError
 from ..models.paths import is_under
@@ -66,6 +64,8 @@ def _as_prefix(root: str) -> str:
 def _matcher(patterns: list[str]) -> Callable[[str], bool]:
     if not patterns:
         return lambda _: False
+    from pathspec import PathSpec  # most projects name their test roots without a glob
+
     try:
         return PathSpec.from_lines("gitignore", patterns).match_file
     except (ValueError, re.error) as cause:

@@ -33,14 +33,23 @@ _AGES = {
 }
 _STANDINGS = ("met", "missed", "unknown", "not judged yet")
 
-Tally = dict[str, tuple[int, int]]  # by label: a count, and its whole
-
 _PROOFS: dict[str | None, str] = {"bites": "proved", "passes": "passes without work"}
 _PROOF_LABELS = (*_PROOFS.values(), "unknown or not run", "no test")
 _VERIFICATIONS = ("verified", "test not confirmed", "unverified", "nothing to verify")
 _WATCHED = "watched"
 MOST_CITED = 10
 _BAR_CELLS = 9
+
+# The short form has what an operator can act on. The reports and the JSON have every figure.
+_SHORT_GROUPS = (
+    "In force, by kind",
+    "Used, by kind",
+    "Useful, by kind",
+    "Exactly at the floor",
+    "References",
+    "Escape hatches",
+)
+_SHORT_WEEKS, _SHORT_CITED = 8, 3
 
 
 @dataclass(frozen=True)
@@ -127,10 +136,10 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     figures = {
         "Grades": _shares(verdicts, VERDICTS, "grades") if verdicts else [],
         **_use_by_kind(by_mechanism(audited)),
-        "Expectations": _tallied(promises.standings(), "Try with an expectation"),
-        "Expectations met, by kind": _tallied(promises.met_by_kind(), "judged"),
-        "Expectations met, by age": _tallied(promises.met_by_age(), "judged"),
-        "Measured quotas": _tallied(promises.standings(of_quotas=True), "cited"),
+        "Expectations": promises.standings("Try with an expectation"),
+        "Expectations met, by kind": promises.met_by_kind(),
+        "Expectations met, by age": promises.met_by_age(),
+        "Measured quotas": promises.standings("cited", of_quotas=True),
         "Exactly at the floor": _at_the_floor(held_to_floors),
         "References": _reference_shares(citations),
         "Escape hatches": _shares((item.mechanization.kind for item in tries), ESCAPE_HATCHES),
@@ -151,7 +160,7 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
 
 
 def _use_by_kind(mechanisms: Sequence[AuditedMechanism]) -> dict[str, list[Share]]:
-    """Of a mechanism that nothing watched, neither use nor disuse is claimed."""
+    """A mechanism that nothing watched counts neither as used nor as unused."""
     in_force: list[Share] = []
     used: list[Share] = []
     useful: list[Share] = []
@@ -195,10 +204,6 @@ def _shares(values: Iterable[str | None], shown: Sequence[str], whole: str = "Tr
     return [Share(label, counts[label], counts.total(), whole) for label in shown]
 
 
-def _tallied(tally: Tally, whole: str) -> list[Share]:
-    return [Share(label, count, of, whole) for label, (count, of) in tally.items()]
-
-
 def _survival_shares(groups: Mapping[str, SurvivalCount]) -> list[Share]:
     return [
         Share(name, group.surviving, group.judged, "judged")
@@ -235,7 +240,7 @@ def _verification(evidence: StoredReceipt | None) -> str:
     return "verified" if evidence.state == "found" or evidence.novelty else "nothing to verify"
 
 
-# Of the Try items that promised something of the data, how many kept to it.
+# How many Try items met what they promised of the data.
 
 
 class PromiseTally:
@@ -249,40 +254,41 @@ class PromiseTally:
     def add(self, row: WeekRow) -> None:
         for judgement in row.body.judged:
             promise = judgement.promise
-            key = self._noted(promise)
+            key = self._register(promise)
             is_first = judgement.outcome == "unknown" and self._standings[key] == "not judged yet"
             if judgement.is_decided or is_first:
                 self._standings[key] = judgement.outcome
             if judgement.is_decided and not promise.quota:
                 self._by_age[_age_of(promise, row.week)][key] = judgement.outcome == "met"
         for promise in row.promises:
-            self._noted(promise)
+            self._register(promise)
 
-    def _noted(self, promise: Promise) -> object:
+    def _register(self, promise: Promise) -> object:
         key = promise.key, promise.expect  # a Try that is written again is still one Try
         self._promises.setdefault(key, promise)
         self._standings.setdefault(key, "not judged yet")
         return key
 
-    def standings(self, of_quotas: bool = False) -> Tally:
-        counts = Counter(
+    def standings(self, whole: str, of_quotas: bool = False) -> list[Share]:
+        standings = [
             self._standings[key]
             for key, promise in self._promises.items()
             if bool(promise.quota) == of_quotas
-        )
-        return {name: (counts[name], counts.total()) for name in _STANDINGS if counts}
+        ]
+        return _shares(standings, _STANDINGS, whole) if standings else []
 
-    def met_by_kind(self) -> Tally:
+    def met_by_kind(self) -> list[Share]:
         counts = Counter(
             (promise.kind, self._standings[key])
             for key, promise in self._promises.items()
             if not promise.quota
         )
         judged = {kind: counts[kind, "met"] + counts[kind, "missed"] for kind in KINDS}
-        return {kind: (counts[kind, "met"], judged[kind]) for kind in KINDS if judged[kind]}
+        return [Share(kind, counts[kind, "met"], of, "judged") for kind, of in judged.items() if of]
 
-    def met_by_age(self) -> Tally:
-        return {age: (sum(met.values()), len(met)) for age, met in self._by_age.items() if met}
+    def met_by_age(self) -> list[Share]:
+        spans = self._by_age.items()
+        return [Share(age, sum(met.values()), len(met), "judged") for age, met in spans if met]
 
 
 def _age_of(promise: Promise, week: Week) -> str:
@@ -295,35 +301,38 @@ def _age_of(promise: Promise, week: Week) -> str:
 
 
 def business_lines(measured: Measured, week: Week) -> Iterator[Line]:
-    """They come before any count of items."""
+    """The measures, which `retro stats` prints before any count of items."""
     if lines := [line for _, line in measure_offers(measured, week)]:
         yield line_of(f"Measures in {week}, and in the weeks up to it", "strong")
         yield from (*indented(lines, 2), BLANK)
 
 
-def stats_lines(stats: Stats) -> Iterator[Line]:
+def stats_lines(stats: Stats, is_short: bool = False) -> Iterator[Line]:
     if not stats.weeks:
         yield line_of("No week is recorded yet.", "muted")
         return
     if stats.returning:
         yield line_of("Problems that return", "strong")
         yield from indented(problem_lines(stats.returning[:MOST_CITED]), 2)
-        if more := len(stats.returning[MOST_CITED:]):
-            yield line_of(f"  and {more} more", "muted")
+        if len(stats.returning) > MOST_CITED:
+            yield line_of(f"  and {len(stats.returning) - MOST_CITED} more", "muted")
         yield BLANK
-    most = max(max(*counts.have.values(), 1) for counts in stats.weeks)
+    weeks = stats.weeks[-_SHORT_WEEKS:] if is_short else stats.weeks
+    most = max(max(*counts.have.values(), 1) for counts in weeks)
     titles = "".join(f"{title:<19}" for title in ITEM_FLOORS.values())
     yield line_of("Counted items / the floor then in force, over all media", "strong")
     yield line_of(f"{'':<10}{titles}all Try", "muted")
-    yield from (_week_line(counts, most) for counts in stats.weeks)
+    yield from (_week_line(counts, most) for counts in weeks)
     for group, shares in stats.figures.items():
-        if shares:
+        if shares and (group in _SHORT_GROUPS or not is_short):
             yield from (BLANK, line_of(group, "strong"))
             yield from (labelled(f"  {share.label:<21}", str(share)) for share in shares)
     if total := sum(count for _, count in stats.citations):
         yield from (BLANK, line_of(f"Most cited, of {counted(total, 'citation')}", "strong"))
-        for reference, count in stats.citations[:MOST_CITED]:
+        for reference, count in stats.citations[: _SHORT_CITED if is_short else MOST_CITED]:
             yield line_of(f"  {count:>4}  {reference}")
+    if is_short:
+        yield from (BLANK, line_of("`retro report` ends with every week and figure.", "muted"))
 
 
 def _week_line(counts: WeekCounts, most: int) -> Line:

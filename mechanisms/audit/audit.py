@@ -1,9 +1,11 @@
 """The audit: for each recorded Try, whether its mechanism still protects anything."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...ledgers.facts import Facts
 from ...ledgers.gather_facts import with_caches
@@ -20,7 +22,6 @@ from ..excerpts import masked_code
 from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from ..receipts import work_tree
-from .case_runs import CaseRun, CaseRuns, FoundClaim, RunOptions
 from .in_force import (
     KnownStates,
     RecordedTry,
@@ -33,6 +34,9 @@ from .in_force import (
 )
 from .survival import Survival, SurvivalCheck
 from .use import MechanismUse, MechanismUses
+
+if TYPE_CHECKING:
+    from .case_runs import CaseRun, FoundClaim, RunOptions
 
 _WEEKS_CHECKED = 8
 _LONGEST_TEXT = 200  # of a Try, as a later row repeats it
@@ -115,7 +119,7 @@ class AuditedMechanism(NamedTuple):
     worst: AuditEntry  # the latest of those in the worst state, which speaks for it
 
     @classmethod
-    def of(cls, reference: str, entries: Sequence[AuditEntry]) -> "AuditedMechanism":
+    def of(cls, reference: str, entries: Sequence[AuditEntry]) -> AuditedMechanism:
         return cls(reference, entries, min(reversed(entries), key=_gravity))
 
     @property
@@ -197,6 +201,8 @@ class Audit:
 
     def run(self, options: RunOptions) -> None:
         """Run the case of every Try in force. Raises Refused if it is stopped."""
+        from .case_runs import CaseRuns  # a check runs nothing, and need not load the sandbox
+
         in_force = (recorded for recorded in self._tries() if recorded not in self._retired)
         subjects = {(recorded.claim, self._survival.of(recorded)) for recorded in in_force}
         self._runs = CaseRuns(self._tree, self._facts, options).run(subjects)

@@ -88,7 +88,7 @@ def test_no_survival_is_claimed_for_what_has_no_mechanism(repo):
     ]
     assert repo.record(small_week(tryNext=tries)).status == 0
     assert set(states(repo).values()) == {"prose"}
-    assert "Survival" not in repo.retro("stats").out
+    assert "Survival by" not in repo.retro("report").out
 
 
 def test_old_rows_without_evidence_are_audited_too(small):

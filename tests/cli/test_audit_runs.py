@@ -93,7 +93,7 @@ def test_with_every_gate_deleted_nothing_survives(shop):
     assert result.out.startswith("2 mechanisms in force: 2 failing\n")
     assert f"What broke\n  ✗ failing {CASES}::a length\n" in result.out
     assert "commit-gate     0 of 2 survive" in result.out
-    assert "0 of 2 judged" in shop.retro("stats").out
+    assert "0 of 2 judged" in shop.retro("report").out
 
 
 def test_a_case_that_cannot_be_run_is_left_out_of_the_figures(shop):

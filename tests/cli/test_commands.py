@@ -166,6 +166,38 @@ def test_the_headless_path_never_imports_textual(small):
         assert "textual" not in result.err
 
 
+def imports_of(project, *arguments):
+    result = project.process(*arguments, before=["env", "PYTHONPROFILEIMPORTTIME=1"])
+    assert result.status == 0
+    return {line.rpartition("|")[2].strip() for line in result.err.splitlines()}
+
+
+def test_help_loads_no_model(small):
+    one_of_each_module = {module: name for name, (module, _) in COMMANDS.items()}
+    for name in one_of_each_module.values():
+        imports = imports_of(small, name, "--help")
+        assert ("click" in imports, "pydantic" in imports) == (True, False), name
+
+
+def test_a_check_loads_nothing_that_runs_tests(small):
+    small.draft(small_week())
+    imports = imports_of(small, "check")
+    assert "retrogate.mechanisms.receipts" in imports
+    assert imports.isdisjoint({"retrogate.host.sandbox", "pygments"})
+
+
+def test_adding_a_keep_looks_up_no_mechanism_and_says_so(small):
+    small.draft(small_week(tryNext=[a_try(reference="test/absent.test.js")]))
+    add = ("item", "add", "bluesky", "keep")
+    assert "retrogate.mechanisms.receipts" not in imports_of(small, *add, "Short titles worked")
+    shown = small.retro(*add, "Photos were shared").out
+    assert "✓ Keep 3/1" in shown
+    assert "(the week, mechanisms aside: 0 errors" in shown
+    assert "new Try" not in shown
+    assert small.retro(*add, "Mornings got replies", "--json").json["errors"] == 2
+    assert "(the week: 2 errors" in small.retro("item", "set", "bluesky.try[0]", "Check links").out
+
+
 def test_a_closed_pipe_is_no_error(demo):
     result = demo.process(before=["sh", "-c", '"$@" show | true', "sh"])
     assert result.err == ""

@@ -33,6 +33,14 @@ def test_the_demo_has_a_gate_that_stopped_something_and_a_command_that_never_ran
     assert "and never ran\n  traffic  not seen to run in 4 weeks\n\n" in shown
 
 
+def test_stats_print_what_can_be_acted_on_and_the_report_has_the_rest(demo):
+    shown, report = demo.retro("stats").out, demo.retro("report").out
+    for group in ("Used, by kind", "Exactly at the floor", "References", "Escape hatches"):
+        assert f"\n{group}\n" in shown
+    for group in ("Grades", "Verification", "Proofs", "Survival by age"):
+        assert (f"\n{group}\n" in shown, f"\n{group}\n" in report) == (False, True)
+
+
 def test_stats_open_with_the_business_and_the_problem_that_returned(demo):
     shown = demo.retro("stats").out
     assert shown.startswith(f"Measures in {WEEK}, and in the weeks up to it\n  revenue  155")

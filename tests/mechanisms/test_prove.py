@@ -249,7 +249,7 @@ def test_with_no_runner_the_week_is_recorded_and_nothing_is_called_proved(repo, 
         True,
         True,
     )
-    assert "verified             0 of 1" in repo.retro("stats").out
+    assert "verified             0 of 1" in repo.retro("report").out
 
 
 async def test_the_mcp_server_proves_with_progress(repo, counting):
