@@ -45,19 +45,19 @@ class TextCommand(click.Command):
         rest = super().parse_args(ctx, list(map(hidden, args)))
         for name, value in ctx.params.items():
             may_be_input = name in _TEXT_ARGUMENTS and not ctx.resilient_parsing
-            ctx.params[name] = _as_meant(value, may_be_input)
+            ctx.params[name] = _restore_argument(value, may_be_input)
         return rest
 
 
-def _as_meant(value: Any, may_be_input: bool) -> Any:
+def _restore_argument(value: Any, may_be_input: bool) -> Any:
     if isinstance(value, tuple):
-        return tuple(_as_meant(part, may_be_input) for part in value)  # pyright: ignore[reportUnknownVariableType]
+        return tuple(_restore_argument(part, may_be_input) for part in value)  # pyright: ignore[reportUnknownVariableType]
     if value == "-" and may_be_input:
-        return _standard_input()
+        return _read_standard_input()
     return value.removeprefix(_NO_OPTION) if isinstance(value, str) else value
 
 
-def _standard_input() -> str:
+def _read_standard_input() -> str:
     from ..ledgers.draft_file import read_limited
 
     try:
@@ -116,7 +116,7 @@ def open_writer() -> Writer:
 
 @contextmanager
 def as_agent() -> Generator[Agent]:
-    """Its notices go to standard error, also if the action fails."""
+    """An agent whose notices are printed to standard error, even if its action fails."""
     from ..week.agent import Agent
 
     agent = Agent(Workspace.here(), "cli")

@@ -31,7 +31,7 @@ def answer_event(now: float) -> int:
             return _answer_before(event)
         # A hook that is called only before commands sees none run, so that is not watching.
         mark_watching(event.root, now)
-        return event.tell(_opening(event) if event.is_start else _said_after(event))
+        return event.tell(_opening_text(event) if event.is_start else _text_after_command(event))
     except Exception as fault:  # a fault of ours must not stop ordinary work
         cause = f"{type(fault).__name__}: {fault}"
         if is_before and may_be_ruled(event):
@@ -40,7 +40,7 @@ def answer_event(now: float) -> int:
         return event.tell(f"retro: the hook failed, and stopped nothing. {cause}")
 
 
-def _opening(event: HookEvent) -> str:
+def _opening_text(event: HookEvent) -> str:
     from ..hooks.after_command import opening_text
 
     return opening_text(event)
@@ -56,7 +56,7 @@ def _answer_before(event: HookEvent) -> int:
     return LET_THROUGH
 
 
-def _said_after(event: HookEvent) -> str:
+def _text_after_command(event: HookEvent) -> str:
     if not event.command:
         return ""
     with delivery_of(event) as is_first:

@@ -51,13 +51,13 @@ def _field_options() -> list[click.Option]:
             type=whole_text,
             metavar="|".join(field.choices) or "TEXT",
             multiple=field.is_list,
-            help=_help(by_section),
+            help=_field_help(by_section),
         )
         options.append(option)
     return options
 
 
-def _help(by_section: dict[str, ItemField]) -> str:
+def _field_help(by_section: dict[str, ItemField]) -> str:
     """What a field means in each section that has it."""
     from ..models.draft import SECTIONS
     from ..models.item_fields import field_description

@@ -19,13 +19,13 @@ if TYPE_CHECKING:
     from ..authority.operator import Operator
 
 
-def _name(typed: str) -> str:
+def _parse_name(typed: str) -> str:
     from ..leverage.gate import automation_name
 
     return automation_name(typed)
 
 
-name_argument = click.argument("name", type=_name)
+name_argument = click.argument("name", type=_parse_name)
 _STATUS = click.Choice(LEVERAGE_STATUSES, case_sensitive=False)
 
 
@@ -116,7 +116,7 @@ def schedule(name: str, install: bool) -> None:
 
     if install:
         operator = operator_at_terminal("install a schedule")
-        _sign(operator, propose_install(operator, name), "")
+        _sign_and_carry_out(operator, propose_install(operator, name), "")
         return
     workspace, facts = open_workspace()
     item, kind = find_automation(facts, name), scheduler_for(facts.policy.leverage.scheduler)
@@ -141,13 +141,13 @@ def trial(name: str, unconfined: bool) -> None:
 
     if unconfined:
         operator = operator_at_terminal("start a trial without a sandbox")
-        _sign(operator, propose_unconfined_trial(operator, name), "")
+        _sign_and_carry_out(operator, propose_unconfined_trial(operator, name), "")
     else:
         put_on_trial(open_writer(), name)
         _print_item(name)
 
 
-def _time_zone(typed: str) -> ZoneInfo:
+def _parse_time_zone(typed: str) -> ZoneInfo:
     try:
         return ZoneInfo(typed)
     except (LookupError, OSError):
@@ -159,7 +159,7 @@ def _time_zone(typed: str) -> ZoneInfo:
 @click.option(
     "--if-due-in",
     "zone",
-    type=_time_zone,
+    type=_parse_time_zone,
     metavar="ZONE",
     help="For units: do nothing unless its schedule says now in this time zone.",
 )
@@ -246,7 +246,7 @@ def adopt(name: str, win: str) -> None:
     from ..authority.adoption import propose_adoption
 
     operator = operator_at_terminal("adopt an item")
-    _sign(operator, propose_adoption(operator, name), win)
+    _sign_and_carry_out(operator, propose_adoption(operator, name), win)
 
 
 @leverage.command(cls=TextCommand)
@@ -265,7 +265,7 @@ def win(name: str, text: str) -> None:
     _print_item(name)
 
 
-def _sign(operator: Operator, proposal: Proposal, win: str) -> None:
+def _sign_and_carry_out(operator: Operator, proposal: Proposal, win: str) -> None:
     for label, text in proposal.lines:
         notice(f"{label:<9}{text}")
     unlock(operator)

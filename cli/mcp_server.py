@@ -49,7 +49,7 @@ def serve(workspace: Workspace) -> None:
             server.add_tool(
                 _as_tool(method, workspace, views),
                 description=" ".join(str(method.__doc__).split()).format(fields=_field_names()),
-                annotations=_hints(name),
+                annotations=_tool_annotations(name),
                 structured_output=False,
             )
     server.run("stdio")
@@ -57,16 +57,16 @@ def serve(workspace: Workspace) -> None:
 
 class _Server(MCPServer[None]):
     async def list_tools(self) -> list[Tool]:
-        """A client puts this list into every conversation, so it says nothing twice."""
+        """The tools with trimmed schemas, since a client puts this list into every conversation."""
         tools = await super().list_tools()
         for tool in tools:
-            tool.input_schema = _lean(tool.input_schema)
+            tool.input_schema = _trim_schema(tool.input_schema)
         return tools
 
     async def call_tool(
         self, name: str, arguments: dict[str, Any], context: Context[None, Any] | None = None
     ) -> Any:
-        """The SDK drops an argument that it does not know, so a slip would switch a guard off."""
+        """Refuse an unknown argument. The SDK would drop it, and a misspelt guard with it."""
         arguments = {key: value for key, value in arguments.items() if key != _CLIENTS_OWN}
         for tool in (tool for tool in await self.list_tools() if tool.name == name):
             known = list(tool.input_schema["properties"])
@@ -78,18 +78,18 @@ class _Server(MCPServer[None]):
         return await super().call_tool(name, arguments, context)
 
 
-def _lean(schema: Json) -> Json:
-    """Without titles, defaults and `or null`: an argument that is not required may be left out."""
+def _trim_schema(schema: Json) -> Json:
+    """The schema without titles, defaults and `or null`, which tell a model nothing."""
     choices = [choice for choice in schema.get("anyOf", ()) if choice != {"type": "null"}]
     if len(choices) == 1:
-        return _lean(choices[0])
+        return _trim_schema(choices[0])
     lean = {key: value for key, value in schema.items() if key not in ("title", "default")}
     if "properties" in lean:
-        lean["properties"] = {name: _lean(part) for name, part in lean["properties"].items()}
+        lean["properties"] = {name: _trim_schema(part) for name, part in lean["properties"].items()}
     return lean
 
 
-def _hints(name: str) -> ToolAnnotations:
+def _tool_annotations(name: str) -> ToolAnnotations:
     if name in READ_ONLY:
         return ToolAnnotations(read_only_hint=True)
     # The policy may give the tests that `record` runs a network.
@@ -126,7 +126,9 @@ def _as_tool(
             # The SDK hides the message of any failure that is not a ToolError.
             raise ToolError(clipped_text(explain(error))) from error
         page = page_of({"notices": agent.notices, **reply}, offset)
-        return CallToolResult(content=[TextContent(text=_compact(page))], structured_content=page)
+        return CallToolResult(
+            content=[TextContent(text=_compact_json(page))], structured_content=page
+        )
 
     signature = inspect.signature(method)
     _, *own = signature.parameters.values()
@@ -136,7 +138,7 @@ def _as_tool(
 
 
 def _workspace_at(project: str, home: Workspace) -> Workspace:
-    """The server was given one repository, and `record` runs code, so it keeps to that one."""
+    """The workspace of a call. It must be in the server's repository, as `record` runs code."""
     if not project:
         return home
     folder = (home.root / project).resolve()
@@ -158,23 +160,23 @@ def page_of(reply: Json, offset: int = 0) -> Json:
     """
     if offset <= 0 and _size(reply) <= MOST_CHARACTERS:
         return reply
-    entries = list(_entries(reply, ()))
+    entries = list(_list_entries(reply, ()))
     page: Json = {}
     for clip in _CLIPS:  # only a single huge text makes it go past the first
-        page = _filled(reply, entries, max(offset, 0), clip)
+        page = _fill_page(reply, entries, max(offset, 0), clip)
         if _size(page) <= MOST_CHARACTERS:
             break
     return page
 
 
-def _filled(reply: Json, entries: list[tuple[TreePath, object]], offset: int, clip: int) -> Json:
-    page: Json = _clipped(_without_entries(reply), clip)
+def _fill_page(reply: Json, entries: list[tuple[TreePath, object]], offset: int, clip: int) -> Json:
+    page: Json = _clip_value(_without_entries(reply), clip)
     waiting = entries[offset:]
     starts_at = dotted(waiting[0][0]) if waiting else None
     page["page"] = {"entries": len(entries), "startsAt": starts_at, "nextOffset": None}
     room = MOST_CHARACTERS - _size(page) - 20
     for taken, (path, entry) in enumerate(waiting):
-        shown = _clipped(entry, clip)
+        shown = _clip_value(entry, clip)
         room -= _size(shown) + 1
         if room < 0 and taken:
             page["page"]["nextOffset"] = offset + taken
@@ -187,17 +189,17 @@ def _filled(reply: Json, entries: list[tuple[TreePath, object]], offset: int, cl
 
 
 def _size(value: object) -> int:
-    return len(_compact(value))
+    return len(_compact_json(value))
 
 
-def _compact(value: object) -> str:
+def _compact_json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
 
 
-def _entries(value: object, path: TreePath) -> Iterator[tuple[TreePath, object]]:
+def _list_entries(value: object, path: TreePath) -> Iterator[tuple[TreePath, object]]:
     yield from (((*path, index), entry) for index, entry in enumerate(sequence(value)))
     for key, child in mapping(value).items():
-        yield from _entries(child, (*path, key))
+        yield from _list_entries(child, (*path, key))
 
 
 def _without_entries(value: object) -> object:
@@ -206,12 +208,12 @@ def _without_entries(value: object) -> object:
     return [] if sequence(value) else value
 
 
-def _clipped(value: object, most: int) -> Any:
+def _clip_value(value: object, most: int) -> Any:
     if fields := mapping(value):
-        return {key: _clipped(child, most) for key, child in fields.items()}
+        return {key: _clip_value(child, most) for key, child in fields.items()}
     if entries := sequence(value):
         rest = [f"… and {len(entries) - most} more"] if len(entries) > most else []
-        return [_clipped(entry, most) for entry in entries[:most]] + rest
+        return [_clip_value(entry, most) for entry in entries[:most]] + rest
     return clipped_text(value, most) if isinstance(value, str) else value
 
 

@@ -34,8 +34,8 @@ PAGED = (*READ_ONLY, "draft")  # these can be called again for the next page
 DESTRUCTIVE = ("write_draft", "set_field", "remove_item", "reply", "leverage_add", "leverage_set")
 
 
-def _in_short(report: Json) -> Json:
-    """Without the verdicts on earlier promises, which `draft` and `check` give."""
+def _without_judgements(report: Json) -> Json:
+    """The report without the verdicts on earlier promises, which `draft` and `check` give."""
     return {key: value for key, value in report.items() if key != "judged"}
 
 
@@ -78,7 +78,7 @@ class Tools:
             raise RetroError(f"the draft is of {quoted(str(named))}, not of {chosen}.")
         path = self._agent.workspace.draft(chosen)
         self._views[path] = self._agent.write_draft(chosen, draft, self._views.get(path))
-        return _in_short(self.check(str(chosen)))
+        return _without_judgements(self.check(str(chosen)))
 
     def add_item(
         self,
@@ -156,7 +156,7 @@ class Tools:
             options.stop.set()  # the client may have cancelled the call
         if outcome.row:
             self._views.pop(self._agent.workspace.draft(chosen), None)
-        return _in_short(outcome.to_json())
+        return _without_judgements(outcome.to_json())
 
     def show(self, week: str) -> Json:
         """A recorded week's winning row, and its proofs as of today."""
@@ -261,7 +261,7 @@ class Tools:
         result = self._agent.edit(chosen, change, is_removal)
         if knew_it:  # its own edit must not count as someone else's
             self._views[path] = self._content(chosen)
-        return _in_short(result.to_json())
+        return _without_judgements(result.to_json())
 
     def _content(self, week: Week) -> Plain:
         root = self._agent.document(week).root

@@ -90,7 +90,7 @@ def announce_proofs(total: int) -> None:
 
 
 def note_proof(proof: Proof, done: int, total: int) -> None:
-    """As progress, on standard error."""
+    """Report one finished proof on standard error."""
     from ..models.evidence import NOT_RUN
     from ..week.prove import state_in_words
 
@@ -137,7 +137,7 @@ def audit(no_run: bool, timeout: float) -> int:
 
 
 def audit_progress() -> Callable[[int, int], None]:
-    """On standard error, in a few lines however many files there are: an agent reads them too."""
+    """A callback that reports progress in at most ten lines, since an agent reads them too."""
     steps_shown = 0
 
     def note(done: int, total: int) -> None:

@@ -49,11 +49,13 @@ def ask_for_key(request: KeyRequest) -> PrivateKey:
     for line in request_lines(request):
         notice(plain_text(line))
     if request.public:
-        return open_key(request, _hidden("Passphrase"))
-    return open_key(request, _hidden("New passphrase"), _hidden("The same passphrase again"))
+        return open_key(request, _ask_hidden("Passphrase"))
+    return open_key(
+        request, _ask_hidden("New passphrase"), _ask_hidden("The same passphrase again")
+    )
 
 
-def _hidden(prompt: str) -> str:
+def _ask_hidden(prompt: str) -> str:
     try:
         return click.prompt(prompt, default="", show_default=False, hide_input=True, err=True)
     except UnicodeError:
@@ -141,7 +143,7 @@ def show() -> None:
     emit(result, policy_lines(facts))
 
 
-def _floor(typed: str) -> tuple[str, int]:
+def _parse_floor(typed: str) -> tuple[str, int]:
     from ..models.policy import WEEK_FLOORS
 
     name, _, number = typed.partition("=")
@@ -158,7 +160,7 @@ def _floor(typed: str) -> tuple[str, int]:
 @click.option(
     "--floor",
     "floors",
-    type=_floor,
+    type=_parse_floor,
     multiple=True,
     metavar="NAME=N",
     help="With --week: a floor to lower.",
@@ -181,12 +183,12 @@ def accept(week: Week | None, floors: tuple[tuple[str, int], ...], reason: str |
     _, facts = open_workspace()
     if week:
         change = _floor_change(facts, week, dict(floors))
-        reason = _reason_for(f"For {week} alone:", change.descriptions, reason, facts)
+        reason = _ask_reason(f"For {week} alone:", change.descriptions, reason, facts)
         unlock(operator)
         row = lower_floors(operator, change, reason)
     else:
         messages = [loosening.message for loosening in facts.loosenings]
-        reason = _reason_for("From now on:", messages, reason, facts)
+        reason = _ask_reason("From now on:", messages, reason, facts)
         unlock(operator)
         row = accept_policy(operator, facts.loosenings, reason)
     emit(row.data, f"Lowered the floors of {week}." if week else "Accepted the policy.")
@@ -206,7 +208,7 @@ def _floor_change(facts: Facts, week: Week, floors: dict[str, int]) -> FloorChan
     return propose_floors(facts, week, floors)
 
 
-def _reason_for(heading: str, changes: list[str], reason: str | None, facts: Facts) -> str:
+def _ask_reason(heading: str, changes: list[str], reason: str | None, facts: Facts) -> str:
     """Show the changes, and ask for the reason if none is given."""
     if not changes:
         raise RetroError(

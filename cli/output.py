@@ -15,11 +15,16 @@ from ..models.text import printable
 
 DONE, REFUSED, FAILED, INTERRUPTED = 0, 1, 2, 130
 
+
+def _note_json(ctx: click.Context, _: click.Parameter, is_given: bool) -> None:
+    ctx.meta["json"] = is_given
+
+
 json_option = click.option(
     "--json",
     is_flag=True,
     expose_value=False,
-    callback=lambda ctx, _, is_given: ctx.meta.update(json=is_given),
+    callback=_note_json,
     help="Print the result as JSON.",
 )
 
@@ -59,8 +64,8 @@ def emit(result: object, lines: Iterable[Line] | str) -> None:
 
 
 def _as_json(result: Any) -> object:
-    if isinstance(result, list):
-        return list(map(_as_json, sequence(result)))
+    if entries := sequence(result):
+        return list(map(_as_json, entries))
     return result.to_json() if hasattr(result, "to_json") else result
 
 
@@ -81,7 +86,7 @@ def say(text: str, tone: Tone = "") -> None:
 
 
 def print_text(text: str) -> None:
-    """Text of our own, exactly as it is."""
+    """Print a text of our own exactly as it is."""
     click.echo(text, nl=False)
 
 

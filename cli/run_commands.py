@@ -29,7 +29,7 @@ _command_argument = click.argument(
 )
 
 
-def _field(typed: str) -> RunField:
+def _parse_field(typed: str) -> RunField:
     name, joint, value = whole_text(typed).partition("=")
     if not (name.strip() and joint):
         raise ValueError("write it as model=small-v2")
@@ -37,7 +37,7 @@ def _field(typed: str) -> RunField:
 
 
 _field_option = click.option(
-    "--field", "fields", type=_field, multiple=True, metavar="K=V", help="Kept with the run."
+    "--field", "fields", type=_parse_field, multiple=True, metavar="K=V", help="Kept with the run."
 )
 _override_option = click.option(
     "--override",
@@ -81,7 +81,7 @@ def run(override: str | None, fields: tuple[RunField, ...], command: tuple[str, 
 
     writer, folder = open_writer(), Path.cwd()
     with signals_held() as mask:
-        if not (run_id := _start(writer, RunRequest(command, dict(fields), override))):
+        if not (run_id := _start_run(writer, RunRequest(command, dict(fields), override))):
             return REFUSED
         within = f"{os.environ.get(WITHIN_VARIABLE, '')} {run_id}".strip()
         variables = {**os.environ, WITHIN_VARIABLE: within}
@@ -150,7 +150,7 @@ def run_start(
     folder = folder and folder.resolve()
     request = RunRequest(command, dict(fields), override, folder, interpreter="bash", lock=lock)
     writer = open_writer()
-    if run_id := _start(writer, request):
+    if run_id := _start_run(writer, request):
         say(run_id)
         return DONE
     (running_folder(writer.workspace) / Path(lock).name).unlink(missing_ok=True)
@@ -166,7 +166,7 @@ def run_end(run_id: str, status: int) -> None:
     close_run(open_writer(), run_id, status)
 
 
-def _start(writer: Writer, request: RunRequest) -> str | None:
+def _start_run(writer: Writer, request: RunRequest) -> str | None:
     from ..protocol.admission import admit
 
     admission = admit(writer, request, is_starting=True)

@@ -136,7 +136,7 @@ def record(draft: str | None, supersede: str | None, timeout: float) -> int:
 
 
 def _annotation(finding: Finding, prefix: str) -> str:
-    """GitHub reads these signs as the command's own, so they are percent-encoded."""
+    """A finding as a GitHub workflow command, with that syntax's signs percent-encoded."""
 
     def encoded(text: str, signs: str) -> str:
         return printable(text).translate({ord(sign): f"%{ord(sign):02X}" for sign in signs})

@@ -90,7 +90,7 @@ class Item(WithShorthand):
 
     @property
     def own_words(self) -> str:
-        """Where it states the figure that it cites."""
+        """The text in which the item must state the figure that it cites."""
         return self.text
 
 
@@ -188,7 +188,7 @@ class Try(Item):
 
     @property
     def expectation(self) -> Expectation | None:
-        """None also where `expect` stands with every field blank."""
+        """What the Try expects. An `expect` whose fields are all blank counts as none."""
         return None if self.expect == Expectation() else self.expect
 
     @property
@@ -305,7 +305,7 @@ class Draft(Model):
                 yield ItemPath(name, "tryNext", index), item
 
     def measure_names(self) -> frozenset[str]:
-        """Those that an item cites or a Try expects."""
+        """The names of the measures that an item cites or a Try expects."""
         cited = {item.measure for _, item in self.items()}
         expected = {item.expect.measure for _, item in self.tries() if item.expect}
         return frozenset((cited | expected) - {""})

@@ -95,7 +95,7 @@ class Judgement(Amount, StoredInFull):
 
 
 def judgements_about(judgements: Iterable[Judgement], medium: str, text: str) -> list[Judgement]:
-    """Those of the earlier Try that a grade with this text is about."""
+    """The judgements of the earlier Try that a grade with this text is about."""
     key = medium, comparable(text)
     return [judgement for judgement in judgements if judgement.promise.try_key == key]
 
@@ -148,7 +148,7 @@ class Measured:
         return Figure.in_week(series, definition, week) if series else None
 
     def is_missing(self, name: str) -> bool:
-        """A name that was only just typed is not missing until the file has been read again."""
+        """Whether the name was looked for and not found. One just typed was not looked for yet."""
         is_defined = name in self.definitions.measures or self.definitions.fault_of(name)
         return name in self.asked and not is_defined
 

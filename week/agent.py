@@ -44,7 +44,7 @@ class EditResult(NamedTuple):
 
     @property
     def findings(self) -> list[Finding]:
-        """The item's own. A removed item has none: its place is its neighbour's now."""
+        """The edited item's findings. A removed item has none, as its place is another's now."""
         if self.is_removal:
             return []
         return [finding for finding in self.report.findings if finding.item == self.place]
@@ -73,7 +73,7 @@ class Agent(Writer):
         return facts
 
     def facts_for_showing(self) -> Facts:
-        """With the caches. No row may follow from these."""
+        """The facts with the caches switched on. No row may be written from them."""
         return with_caches(self.workspace, self.facts())
 
     def week(self, named: Week | None) -> Week:
@@ -100,7 +100,7 @@ class Agent(Writer):
         return EditResult(path, check(parsed, facts.with_measured(week, measured)), is_removal)
 
     def write_draft(self, week: Week, given: Mapping[str, Plain], view: Plain) -> Plain:
-        """`view` is the draft as the caller last knew it, if it does. Returns the next one."""
+        """Merge `given` into the draft. Takes and returns the caller's last view of the draft."""
         written = ItemEditor(self.workspace, week, self.facts()).write(given, view)
         self.notices += written.notices
         return written.view
@@ -148,7 +148,7 @@ class Agent(Writer):
         return [match for match in found if (match.kind, match.reference) in new]
 
     def check_quotas(self, week: Week | None) -> tuple[Week, list[QuotaProgress]]:
-        """Here a week of None is the one that is running, as a publishing script means it."""
+        """Count a week's quotas, by default the running week's, and note that in the journal."""
         from ..mechanisms.audit.use import note_quota_check
 
         facts = self.facts()

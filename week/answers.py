@@ -32,7 +32,7 @@ class OwnerDecision(NamedTuple):
 
 
 def owner_decisions(facts: Facts, week: Week, draft: Draft) -> list[OwnerDecision]:
-    """Those of the week, answered or not, and then the unanswered ones of earlier weeks."""
+    """The decisions that the week asks of the owner, then the unanswered earlier ones."""
     answers = {
         (row.week, row.medium, *_terms(row.item, row.operation)): row
         for row in in_order(facts.decisions.of(Answer))
@@ -47,7 +47,7 @@ def owner_decisions(facts: Facts, week: Week, draft: Draft) -> list[OwnerDecisio
             ask.operation,
             answers.get((str(asked_in), ask.medium, *_terms(ask.text, ask.operation))),
         )
-        for asked_in, ask in _each_once(asks)
+        for asked_in, ask in _without_restated(asks)
     ]
     own = [decision for decision in decisions if decision.week == week]
     return own + [old for old in reversed(decisions) if old.week != week and not old.answer]
@@ -57,8 +57,10 @@ def _terms(text: str, operation: str) -> tuple[str, str]:
     return comparable(text), comparable(operation)
 
 
-def _each_once(asks: dict[Week, list[AskedDecision]]) -> Iterator[tuple[Week, AskedDecision]]:
-    """An `existing` Try in the words of an earlier one restates it, and asks nothing."""
+def _without_restated(
+    asks: dict[Week, list[AskedDecision]],
+) -> Iterator[tuple[Week, AskedDecision]]:
+    """The decisions, less each `existing` Try that only restates an earlier one."""
     known: set[tuple[str, str]] = set()
     for week, of_week in asks.items():
         for ask in of_week:

@@ -139,7 +139,7 @@ def check(parsed: ParsedDraft, facts: Facts) -> CheckReport:
 
 
 def _not_caused_by(causes: list[Finding], findings: Iterable[Finding]) -> list[Finding]:
-    """A field that could not be read is reported once, and not also called empty."""
+    """The findings outside the unreadable fields, so that none is also called empty."""
     paths = {cause.path for cause in causes if cause.path or cause.rule != "draft.syntax"}
     return [
         finding
@@ -149,7 +149,7 @@ def _not_caused_by(causes: list[Finding], findings: Iterable[Finding]) -> list[F
 
 
 def _with_lines(findings: list[Finding], file: str, root: Node) -> tuple[Finding, ...]:
-    """Each with its file, line and column; errors first, then in the order of the file."""
+    """The findings with their file, line and column: errors first, then in the file's order."""
 
     def placed(finding: Finding) -> Finding:
         spot = finding if finding.line else root.nearest(finding.path)

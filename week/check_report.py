@@ -21,7 +21,7 @@ NOT_RUN_MARK: Span = ("not run", "muted")
 
 
 def counter_span(counter: FloorCounter) -> Span:
-    """The mark says what the colour says, for those who cannot see it."""
+    """A counter with a mark in front, so that it can be read without its colour."""
     if counter.met:
         return f"✓ {counter}", "good"
     return (f"✗ {counter}", "bad") if counter.is_short else (f"… {counter}", "muted")
@@ -48,7 +48,7 @@ def proved_line(counters: Iterable[MediumCounters], has_met_quota: bool) -> Line
 
 
 def figure_counts_line(counts: FigureCounts) -> Line:
-    """Empty for a week with no number in it."""
+    """How many figures are measured and how many only stated; empty if there are none."""
     if counts == FigureCounts():
         return []
     stated: Span = (f"{counts.stated} stated only", "warn" if counts.stated else "")

@@ -32,7 +32,7 @@ def first_week(facts: Facts) -> Week:
 
 
 def why_nothing_is_due(workspace: Workspace, facts: Facts) -> str | None:
-    """A week that is recorded, not begun on or still going on is no fault of the repository."""
+    """Why CI has no draft to check, or None if a week has ended and its draft is waiting."""
     week = due_week(workspace, facts)
     if not workspace.draft(week).exists():
         return f"{week} has no draft"

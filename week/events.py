@@ -54,29 +54,29 @@ class WeekEvent(NamedTuple):
 def week_events(
     workspace: Workspace, facts: Facts, week: Week, claimed: set[str]
 ) -> list[WeekEvent]:
-    """The facts must hold a survey. `claimed` is the work that the draft cites already."""
+    """The week's events, less the work in `claimed`. The facts must hold a survey."""
     return [
-        *_built(facts, claimed),
-        *_broken(workspace, facts, week),
-        *_runs(workspace, facts, week),
-        *_routines(workspace, facts, week),
+        *_built_events(facts, claimed),
+        *_broken_events(workspace, facts, week),
+        *_run_events(workspace, facts, week),
+        *_routine_events(workspace, facts, week),
     ]
 
 
-def _built(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
+def _built_events(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
     for found in unclaimed_work(facts, claimed):
         text = f"{found.kind} {found.reference}"
         yield WeekEvent("built", text, found.kind, found.reference)
 
 
-def _broken(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+def _broken_events(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
     tree = work_tree(workspace.root, facts)
     for found, _ in recently_broken(tree, facts, week, _WEEKS_SEARCHED):
         if not (found.is_graded and found.state == "edited-to-pass"):
             yield WeekEvent("vanished" if found.state == "gone" else "broken", found.summary)
 
 
-def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+def _run_events(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
     try:
         runs, gaps = week_of_runs(workspace, facts.policy, week)
     except RetroError as error:
@@ -102,7 +102,7 @@ def _runs(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]
             yield WeekEvent("gap", f"{GAPS[gap.kind]}: {gap.subject}")
 
 
-def _routines(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
+def _routine_events(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
     if any(item.is_running for item in facts.board.items.values()):
         for trouble in routines_in_trouble(workspace, facts):
             detail = trouble.without_output().detail
@@ -121,7 +121,7 @@ def _routines(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEv
 
 
 def week_activity(workspace: Workspace, facts: Facts, week: Week) -> WeekActivity | None:
-    """Called under the lock, as the week is recorded. None if nothing was seen."""
+    """What a row keeps of the week's runs and routines, or None if nothing was seen."""
     runs = RunHistory(workspace).in_week(week, facts.policy)
     written = {path for run in runs for path in run.results}
     watched = set(watched_days(workspace, facts.policy.zone, week))
@@ -135,7 +135,7 @@ def week_activity(workspace: Workspace, facts: Facts, week: Week) -> WeekActivit
     activity = activity.with_changes(
         watched=sorted(map(str, watched)),
         use=use_in_week(workspace, facts, week),
-        wins=list(_wins(facts, week))[:_MOST_ENTRIES],
+        wins=list(_routine_wins(facts, week))[:_MOST_ENTRIES],
         notes=result_notes(workspace, written)[:_MOST_ENTRIES],
     )
     return None if activity == WeekActivity() else activity
@@ -146,13 +146,13 @@ def exceptions_of(runs: Sequence[Run]) -> WeekActivity:
     admitted = [run for run in runs if run.state != "refused"]
     return WeekActivity(
         runs=sum(run.state != "allowed" for run in runs),
-        overrides=_grouped((run, run.start.violations) for run in admitted),
-        refusals=_grouped((run, run.start.violations) for run in refused),
-        unchecked=_grouped((run, run.start.unchecked) for run in admitted),
+        overrides=_group_repeats((run, run.start.violations) for run in admitted),
+        refusals=_group_repeats((run, run.start.violations) for run in refused),
+        unchecked=_group_repeats((run, run.start.unchecked) for run in admitted),
     )
 
 
-def _grouped(found: Iterable[tuple[Run, list[BrokenRule]]]) -> list[RunException]:
+def _group_repeats(found: Iterable[tuple[Run, list[BrokenRule]]]) -> list[RunException]:
     groups: dict[tuple[str, str], RunException] = {}
     for run, broken in found:
         if not broken:
@@ -173,7 +173,7 @@ def _grouped(found: Iterable[tuple[Run, list[BrokenRule]]]) -> list[RunException
     return list(groups.values())[:_MOST_ENTRIES]
 
 
-def _wins(facts: Facts, week: Week) -> Iterator[RoutineWin]:
+def _routine_wins(facts: Facts, week: Week) -> Iterator[RoutineWin]:
     for item in facts.board.items.values():
         by_text: dict[str, RoutineWin] = {}
         for moment, row in item.wins:

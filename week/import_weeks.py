@@ -59,7 +59,7 @@ class OldWeek(NamedTuple):
         return None
 
     def week(self, policy: Policy) -> Week:
-        """The one that it names, or else the one in which it was written."""
+        """The week that the row names, or else the one in which it was written."""
         fields = {slug(key): value for key, value in self.original.items()}
         if named := next(filter(None, map(fields.get, _WEEK_KEYS)), None):
             return Week.parse(str(named))
@@ -85,7 +85,7 @@ class OldWeek(NamedTuple):
             where: TreePath = () if fields is rest else (typed,)
             name = policy.requirements.medium_named(typed) or typed
             for key, value in mapping(fields).items():
-                if not _place(media, name, _FIELDS.get(slug(key)), value):
+                if not _add_to_medium(media, name, _FIELDS.get(slug(key)), value):
                     unplaced.append((*where, key))
             if fields and not mapping(fields):
                 unplaced.append(where)
@@ -99,7 +99,7 @@ def _key_of(fields: Json, name: str, kind: type) -> str | None:
     return next((key for key in matching if slug(key) == name), None)
 
 
-def _place(media: dict[str, Json], name: str, field: str | None, value: object) -> bool:
+def _add_to_medium(media: dict[str, Json], name: str, field: str | None, value: object) -> bool:
     """Put a value into its medium, and say whether nothing of it is left over."""
     if value in (None, "", []):
         return True
@@ -110,12 +110,12 @@ def _place(media: dict[str, Json], name: str, field: str | None, value: object) 
         medium[field] = "\n".join(filter(None, (medium.get(field), _as_text(value))))
     else:
         entries = sequence(value) or [value]
-        items = (_item(field, entry) for entry in entries if entry is not None)
+        items = (_as_item(field, entry) for entry in entries if entry is not None)
         medium[field] = [*medium.get(field, ()), *items]
     return True
 
 
-def _item(section: str, value: object) -> object:
+def _as_item(section: str, value: object) -> object:
     """An item with no `text` of its own is shown whole, keys and all."""
     has_text = isinstance(mapping(value).get(text_key(section)), str)
     return value if has_text else _as_text(value)
@@ -133,12 +133,12 @@ def _as_text(value: object) -> str:
 
 
 def read_old_weeks(path: Path) -> list[OldWeek]:
-    """Raises with every line that cannot be read."""
+    """The rows of a file. If any cannot be read, the error names each such line."""
     rows: list[OldWeek] = []
     complaints: list[str] = []
-    for line, content in _contents(path):
-        for place, row in _rows(f"{path}:{line}" if line else str(path), content):
-            if cause := _fault(row):
+    for line, content in _read_records(path):
+        for place, row in _rows_in(f"{path}:{line}" if line else str(path), content):
+            if cause := _why_unreadable(row):
                 complaints.append(f"{place}: {cause}.")
             rows.append(OldWeek(place, mapping(row)))
     if not (complaints or rows):
@@ -148,7 +148,7 @@ def read_old_weeks(path: Path) -> list[OldWeek]:
     return rows
 
 
-def _contents(path: Path) -> Iterable[tuple[int | None, object]]:
+def _read_records(path: Path) -> Iterable[tuple[int | None, object]]:
     if path.suffix.lower() not in (".yaml", ".yml"):
         return records_in(path)
     # As a draft is read: `1.10` stays text, and a text that YAML would cut is an error.
@@ -159,7 +159,7 @@ def _contents(path: Path) -> Iterable[tuple[int | None, object]]:
     return listed or [(None, source.root.plain())]
 
 
-def _rows(place: str, content: object) -> list[tuple[str, object]]:
+def _rows_in(place: str, content: object) -> list[tuple[str, object]]:
     """A row, a list of rows, or a mapping with nothing but such a list."""
     fields = mapping(content)
     wrapped = sequence(next(iter(fields.values()))) if len(fields) == 1 else []
@@ -167,7 +167,7 @@ def _rows(place: str, content: object) -> list[tuple[str, object]]:
     return [(f"{place}[{index}]", row) for index, row in enumerate(listed)] or [(place, content)]
 
 
-def _fault(row: object) -> str | None:
+def _why_unreadable(row: object) -> str | None:
     if isinstance(row, Unreadable):
         return str(row)
     if not mapping(row):
@@ -210,7 +210,7 @@ def import_weeks(
         complaints = [f"{old.place}: {why}." for old in waiting for why in _objections(old, facts)]
         if complaints:
             raise Refused("\n".join([*complaints, "Nothing was imported."]))
-        plan = list(_plan(writer, facts, waiting))
+        plan = list(_plan_rows(writer, facts, waiting))
         show(plan)
         if plan and not dry_run:
             WEEKS.write(writer.workspace, [planned.row for planned in plan])
@@ -235,7 +235,7 @@ def _oldest_first(old_weeks: Sequence[OldWeek], policy: Policy) -> list[OldWeek]
     return sorted(old_weeks, key=moment)
 
 
-def _plan(writer: Writer, facts: Facts, waiting: Sequence[OldWeek]) -> Iterator[PlannedImport]:
+def _plan_rows(writer: Writer, facts: Facts, waiting: Sequence[OldWeek]) -> Iterator[PlannedImport]:
     """Each new row holds the whole week so far: for each medium, its newest version."""
     policy = facts.policy
     new_rows: list[WeekRow] = []
@@ -280,7 +280,7 @@ def _objections(old: OldWeek, facts: Facts) -> Iterator[str]:
 
 
 def _secret_fields(data: object, path: TreePath) -> Iterator[tuple[TreePath, str]]:
-    """The original is stored whole, and an export may hold a field such as `api_token`."""
+    """The fields that are named like a secret, such as `api_token`. A row would store them."""
     for step, child in (*mapping(data).items(), *enumerate(sequence(data))):
         if isinstance(child, str) and len(child.split()) == 1 and names_a_secret(str(step)):
             yield (*path, step), "by its name"

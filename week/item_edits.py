@@ -101,7 +101,7 @@ class ItemEditor:
     def reply(
         self, typed: str, text: str, comment: str | None = None, expect: str | None = None
     ) -> TreePath:
-        """`comment` puts back one that is no longer in the draft."""
+        """Answer a comment. Giving `comment` puts back one that is no longer in the draft."""
         place = self._subject(typed)
         review = place.review
 
@@ -137,7 +137,7 @@ class ItemEditor:
             current = with_known_uids(root, base)
             intended = with_known_uids(tidy(intended, requirements), base, [current])
             merged = merge(base, current, intended)
-            notices = [*left_out, *_what_stayed(merged)]
+            notices = [*left_out, *_merge_notices(merged)]
             if view is None:
                 notices += self._keep_copy(root, merged.document)
             return merged.document, Written(intended.plain(), notices)
@@ -156,7 +156,7 @@ class ItemEditor:
                     parts[*above, key] = value
                 else:
                     complaints.append(
-                        _no_such(f"field of {dotted(above) or 'a draft'}", key, known)
+                        _unknown_name_message(f"field of {dotted(above) or 'a draft'}", key, known)
                     )
 
         take(Draft, (), given)
@@ -167,7 +167,7 @@ class ItemEditor:
         requirements = self.facts.requirements(self.week)
         for typed, fields in media.items():
             if (name := requirements.medium_named(typed)) is None:
-                complaints.append(_no_such("medium", typed, list(requirements.labels)))
+                complaints.append(_unknown_name_message("medium", typed, list(requirements.labels)))
             elif isinstance(fields, Mapping):
                 take(Medium, ("media", name), fields)
             else:
@@ -175,7 +175,7 @@ class ItemEditor:
         return parts, [f"{complaint} It was left out." for complaint in complaints]
 
     def _keep_copy(self, before: Node, after: Node) -> list[str]:
-        """A writer that never read the draft may be replacing words of the operator's."""
+        """Keep a copy of the draft if a writer that never read it has replaced any text."""
         if set(before.content().values()) <= set(after.content().values()):
             return []
         copy = self.workspace.local / "replaced" / f"{self.week}.yaml"
@@ -185,7 +185,11 @@ class ItemEditor:
     def _apply(
         self, change: Callable[[Node], tuple[Node, Result]], is_blind: bool = False
     ) -> Result:
-        """An open app merges a blind edit as it does any save that may start from a stale copy."""
+        """Change the draft's file under the lock.
+
+        An edit `is_blind` if its writer has not read the draft. An open app then merges it with
+        care, as it does any save that may start from a stale copy.
+        """
         path = self.workspace.draft(self.week)
         name = self.workspace.name_of(path)
         with self.workspace.locked():
@@ -233,24 +237,24 @@ class ItemEditor:
 
     def _medium(self, typed: str) -> str:
         requirements = self.facts.requirements(self.week)
-        return requirements.medium_named(typed) or _unknown(
+        return requirements.medium_named(typed) or _refuse_unknown(
             "medium", typed, list(requirements.labels)
         )
 
     def _section(self, typed: str) -> str:
-        return _SECTIONS.get(slug(typed)) or _unknown("section", typed, list(SECTIONS))
+        return _SECTIONS.get(slug(typed)) or _refuse_unknown("section", typed, list(SECTIONS))
 
     def _field(self, section: str, typed: str) -> ItemField:
         fields = ITEM_FIELDS[section]
         known = fields.get(typed) or fields.get(typed.rpartition(".")[2])
-        return known or _unknown(f"field of {section}", typed, list(fields))
+        return known or _refuse_unknown(f"field of {section}", typed, list(fields))
 
 
-def _unknown(what: str, typed: str, known: list[str]) -> NoReturn:
-    raise RetroError(_no_such(what, typed, known))
+def _refuse_unknown(what: str, typed: str, known: list[str]) -> NoReturn:
+    raise RetroError(_unknown_name_message(what, typed, known))
 
 
-def _no_such(what: str, typed: str, known: list[str]) -> str:
+def _unknown_name_message(what: str, typed: str, known: list[str]) -> str:
     near = did_you_mean(closest(typed, known))
     return f"{quoted(typed)} is no {what}. {near}They are: {', '.join(known)}."
 
@@ -264,7 +268,7 @@ def _without_threads(value: Plain) -> Plain:
     return list(map(_without_threads, value))
 
 
-def _what_stayed(merged: MergeResult) -> Iterator[str]:
+def _merge_notices(merged: MergeResult) -> Iterator[str]:
     for conflict in merged.conflicts:
         yield (
             f"{dotted(conflict.path)} was changed meanwhile, and stays {quoted(conflict.ours, 200)}"

@@ -29,7 +29,10 @@ from .validation import Validation
 def with_receipts(
     workspace: Workspace, facts: Facts, parsed: ParsedDraft, survey: bool = False
 ) -> Facts:
-    """`survey` is for the app: it adds all that could be cited, and the rows behind each figure."""
+    """The facts with what the draft cites looked up, and its measures counted.
+
+    `survey` is for the app: it adds all that could be cited, and the rows behind each figure.
+    """
     tree, week = work_tree(workspace.root, facts), parsed.week
     # DuckDB counts in a process of its own, while this one reads the code.
     with ThreadPoolExecutor(1) as pool:
@@ -103,7 +106,7 @@ class ReferenceMatch(NamedTuple):
 def search_references(
     facts: Facts, claimed: Collection[str], kind: Kind | None = None, query: str = ""
 ) -> list[ReferenceMatch]:
-    """Those whose reference holds the query's characters in order, the tightest match first.
+    """The references that hold the query's characters in order, the tightest match first.
 
     Among equally good matches, the week's work comes first, and of that what is not `claimed`.
     The facts must hold a survey.
@@ -135,7 +138,7 @@ def _quota_gains(receipts: Receipts) -> list[WorkPiece]:
 
 
 def _refused_quotas(facts: Facts, claimed: Collection[str]) -> set[str]:
-    """By id: each that asks for nothing, and all but one of those that share a measure."""
+    """The ids of the quotas that back no Try: they ask for nothing, or repeat a measure."""
     declared = _quota_gains(facts.receipts)
     demanding = (
         WeekFigures(Draft(), facts.receipts.week, facts).demanding(FoundWork(declared)).pieces

@@ -60,7 +60,7 @@ class ReturningProblem(NamedTuple):
 
 
 def returning_problems(weeks: RecordedWeeks, week: Week, back: int = 1) -> list[ReturningProblem]:
-    """Those of the week's row, if it has one, and of `back` recorded weeks before it."""
+    """The Problems that are back in the week's row or in the `back` recorded weeks before it."""
     rows = _rows_before(weeks, week)
     history = ProblemHistory(rows[-RECENT_WEEKS - back :])
     if row := weeks.winner(week):
@@ -69,7 +69,7 @@ def returning_problems(weeks: RecordedWeeks, week: Week, back: int = 1) -> list[
 
 
 def returning_in(week: Week, linked: Draft) -> dict[ItemPath, ReturningProblem]:
-    """By the links that a row stores, so no earlier week is read."""
+    """The Problems that are back in a linked draft. No earlier week is read."""
     attempts = {
         id: Attempt(week=str(week), text=item.text)
         for _, item in linked.tries()
@@ -110,7 +110,7 @@ class ProblemHistory:
             self.add(row.week, row.draft)
 
     def add(self, week: Week, recorded: Draft) -> None:
-        """Imported weeks and older formats hold no links, so near copies are linked here too."""
+        """Add the next week. Near copies are linked too, as imported and old rows hold no links."""
         of_week: list[StatedProblem] = []
         for path, problem in _problems_in(recorded).items():
             own_id = problem.id or _new_id(week, path, problem)
@@ -132,7 +132,7 @@ class ProblemHistory:
         return self._first_ids.get(id, id)
 
     def near_copy(self, week: Week, medium: str, text: str) -> StatedProblem | None:
-        """The nearest; among equals its own medium's, and then the latest."""
+        """The recent Problem most like this text. The same medium, then the latest, wins a tie."""
         return max(
             (copy for copy in self._copies.of(text) if copy.week >= week - RECENT_WEEKS),
             key=lambda copy: (likeness(text, copy.text), copy.medium == medium, copy.week),
@@ -181,7 +181,9 @@ class ProblemLinks:
         self._rewritten = row.draft if row else Draft()
         self._draft = draft
         self.bad: list[BadLink] = []
-        self.problems = {path: self._linked(path, item) for path, item in self._written.items()}
+        self.problems = {
+            path: self._link_problem(path, item) for path, item in self._written.items()
+        }
         self._solved = {path: self._solved_ids(path, item) for path, item in draft.tries()}
 
     def as_recorded(self, path: ItemPath, item: Item) -> Item:
@@ -199,7 +201,7 @@ class ProblemLinks:
         """What the item could name: each Problem once, its own medium's and the latest first."""
         stated = self._recent.stated
         if path.section == "tryNext":
-            stated = [*stated, *self._own]
+            stated = [*stated, *self._stated_in_draft]
         wanted = comparable(typed)
         latest = {found.id: found for found in stated if wanted in comparable(found.text)}
         newest_first = sorted(latest.values(), key=lambda found: found.week, reverse=True)
@@ -218,20 +220,20 @@ class ProblemLinks:
         return _problems_in(self._draft)
 
     @cached_property
-    def _own(self) -> list[StatedProblem]:
+    def _stated_in_draft(self) -> list[StatedProblem]:
         week = self._week
         return [
             StatedProblem(week, path.medium, item.text, item.id or _new_id(week, path, item))
             for path, item in self.problems.items()
         ]
 
-    def _linked(self, path: ItemPath, problem: Problem) -> Problem:
-        was_path, was = self._before_rewrite(path, problem)
+    def _link_problem(self, path: ItemPath, problem: Problem) -> Problem:
+        was_path, was = self._recorded_version(path, problem)
         history, id = self._recent, ""
         if was.returned and _is_same_link(problem, was):
             id = history.first_id(was.id)
         elif visible(problem.repeats):
-            history, id = self._named(path, ("repeats",), problem.repeats, own=())
+            history, id = self._resolve_name(path, ("repeats",), problem.repeats, own=())
         elif copy := history.near_copy(self._week, path.medium, problem.text):
             id = copy.id
         if id:
@@ -241,7 +243,7 @@ class ProblemLinks:
         is_implied = id == _new_id(self._week, path, problem)
         return problem.with_changes(id="" if is_implied else id, returned=None)
 
-    def _before_rewrite(self, path: ItemPath, problem: Problem) -> tuple[ItemPath, Problem]:
+    def _recorded_version(self, path: ItemPath, problem: Problem) -> tuple[ItemPath, Problem]:
         """The recorded Problem in these words or nearly, or else the one whose place it has."""
         recorded = _problems_in(self._rewritten)
         unchanged = {comparable(item.text) for item in self._written.values()}
@@ -265,26 +267,29 @@ class ProblemLinks:
             if old_path.medium == path.medium:
                 kept.update(zip(old.solves, old.solved, strict=False))
         return [
-            kept.get(name) or self._named(path, ("solves", index), name, self._own)[1]
+            kept.get(name)
+            or self._resolve_name(path, ("solves", index), name, self._stated_in_draft)[1]
             for index, name in enumerate(item.solves)
         ]
 
-    def _named(
+    def _resolve_name(
         self, path: ItemPath, field: TreePath, name: str, own: Sequence[StatedProblem]
     ) -> tuple[ProblemHistory, str]:
         """The Problem's id, or none for a bad link. Old weeks are read only if need be."""
         history = self._recent
-        matches = _matching(name, path.medium, [*history.stated, *own])
+        matches = _problems_matching(name, path.medium, [*history.stated, *own])
         if not matches and (last_stated := _last_stated(self._weeks, self._week, name)):
             history = _history_before(self._weeks, self._week, last_stated)
-            matches = _matching(name, path.medium, history.stated)
+            matches = _problems_matching(name, path.medium, history.stated)
         if len(matches) == 1:
             return history, matches[0].id
         self.bad.append(BadLink(path.to(*field), name, matches, [*self._recent.stated, *own]))
         return history, ""
 
 
-def _matching(name: str, medium: str, stated: Sequence[StatedProblem]) -> list[StatedProblem]:
+def _problems_matching(
+    name: str, medium: str, stated: Sequence[StatedProblem]
+) -> list[StatedProblem]:
     """The distinct Problems with this text or, failing that, with this start."""
     wanted = comparable(name)
     starting = [found for found in stated if wanted and comparable(found.text).startswith(wanted)]
@@ -328,7 +333,7 @@ def _last_stated(weeks: RecordedWeeks, week: Week, name: str) -> Week | None:
 
 @lru_cache(maxsize=1)
 def _all_texts(weeks: RecordedWeeks, week: Week) -> list[tuple[Week, str]]:
-    """Of every earlier Problem, the latest first."""
+    """The week and the text of every earlier Problem, the latest first."""
     return [
         (row.week, comparable(problem.text))
         for row in reversed(_rows_before(weeks, week))
@@ -339,7 +344,7 @@ def _all_texts(weeks: RecordedWeeks, week: Week) -> list[tuple[Week, str]]:
 
 @lru_cache(maxsize=4)
 def _history_before(weeks: RecordedWeeks, week: Week, old: Week | None = None) -> ProblemHistory:
-    """Of the recent weeks, and of as many again from an old one on."""
+    """The history of the recent weeks and, with `old`, of as many weeks from that one on."""
     rows = _rows_before(weeks, week)
     older = [row for row in rows[:-RECENT_WEEKS] if old and row.week >= old]
     return ProblemHistory([*older[:RECENT_WEEKS], *rows[-RECENT_WEEKS:]])

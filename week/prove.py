@@ -68,7 +68,7 @@ def due_before_confirming(report: CheckReport) -> list[str]:
 
 
 def due_on_opening(validation: Validation, row: WeekRow | None) -> list[str]:
-    """What the app proves unasked, given a sandbox. `row`: the week is shown as it was recorded."""
+    """The tests that the app proves as it opens: the draft's, or those of a recorded `row`."""
     facts = validation.facts
     if facts.unaccepted_test_setting:
         return []
@@ -115,7 +115,7 @@ def tests_in_draft(validation: Validation) -> list[CitedTest]:
 
 
 def _all_tests(validation: Validation) -> dict[ItemPath, str]:
-    """Also of the Try items whose evidence a rewrite keeps."""
+    """The test behind each Try, including those whose evidence a rewrite keeps."""
     kept = validation.kept_evidence
     return validation.tests | {path: one.test for path, one in kept.items() if one.test}
 
@@ -131,7 +131,7 @@ def tests_in_row(row: WeekRow) -> list[CitedTest]:
 def prove(
     writer: Writer, facts: Facts, week: Week, tests: Iterable[str], options: ProofOptions
 ) -> list[Proof]:
-    """Raises Cancelled if it is stopped. The proofs that had finished by then stay on record."""
+    """Prove the tests and record each result as it comes. Raises Cancelled if it is stopped."""
     if key := facts.unaccepted_test_setting:
         raise Refused(f"{key} has changed. The operator must run `retro policy accept` first.")
     tree = work_tree(writer.workspace.root, facts)
@@ -175,7 +175,7 @@ def _store_if_new(writer: Writer, facts: Facts, row: ProofRow) -> None:
 
 
 def proof_line(proof: Proof) -> Line:
-    """The cause for which a test was not run is the same for all, and is said once elsewhere."""
+    """One proof's result. Why tests were not run is left to `not_run_lines`, which says it once."""
     detail = "" if proof.sandbox == NOT_RUN else proof.detail
     remarks = spaced((detail, "muted"), (sandbox_note(proof.sandbox), "muted"))
     return [

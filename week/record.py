@@ -64,7 +64,7 @@ def as_rewrite(parsed: ParsedDraft, reason: str, of: WeekRow) -> ParsedDraft:
 def prove_and_record(
     writer: Writer, parsed: ParsedDraft, options: ProofOptions, coverage: Coverage | None = None
 ) -> RecordResult:
-    """What every front end calls. The lock is let go while tests run, as they may take long."""
+    """Run the tests that are due, and append the week if it passes. Tests run without the lock."""
     workspace = writer.workspace
     draft_before = _draft_as_read(workspace, parsed)
     with writer.locked() as facts:
@@ -99,7 +99,7 @@ def record(writer: Writer, parsed: ParsedDraft) -> RecordResult:
 
 
 def _is_due_for_audit(report: CheckReport, facts: Facts) -> bool:
-    """Years of cases take a while, so they run only for a week that could then be recorded."""
+    """Whether to run the cases in force. They are slow, so all else must be in order first."""
     has_cases = facts.policy.test_command and any(facts.weeks)
     is_ready = all(error.rule in _CLEARED_BY_A_RUN for error in report.errors)
     return bool(has_cases) and is_ready and not facts.settled_row(report.week)
@@ -123,7 +123,7 @@ def _append_if_ok(
     coverage: Coverage | None,
     draft_before: bytes | None,
 ) -> RecordResult:
-    """The facts hold the draft's receipts. The audit knows more than those of what has broken."""
+    """Check with what the audit found broken, and append the row if the draft passes."""
     if parsed.week:
         receipts = replace(facts.receipts, broken=audit.broken_before(parsed.week))
         facts = replace(facts, receipts=receipts)

@@ -45,7 +45,7 @@ class Progress(NamedTuple):
 
 
 @dataclass
-class _Stored:
+class _SeenFile:
     seen: list[_Version] = field(default_factory=list[_Version])
     # The bare text of each item that was there at the first look.
     known: set[_Version] = field(default_factory=set[_Version])
@@ -54,7 +54,7 @@ class _Stored:
 class SeenItems:
     def __init__(self, workspace: Workspace, key: str) -> None:
         self._path = workspace.local / "seen" / f"{key}-items.json"
-        stored = read_local(self._path, _Stored) or _Stored()
+        stored = read_local(self._path, _SeenFile) or _SeenFile()
         self._seen, self._known = dict.fromkeys(stored.seen), stored.known
         self._replaced: dict[_Version, Item] = {}  # keeps a change on show while it is read
         self.version = self._saved_version = object()  # a new object after each change
@@ -71,7 +71,9 @@ class SeenItems:
             unseen = [
                 path for path in states if path.at(None) == section and not states[path].is_seen
             ]
-            matched = _matched([statements[path] for path in unseen], old_items, section)
+            matched = _match_changed_items(
+                [statements[path] for path in unseen], old_items, section
+            )
             states |= {
                 unseen[new]: SeenState("changed", old_items[old]) for new, old in matched.items()
             }
@@ -104,7 +106,7 @@ class SeenItems:
     def follow_own_edit(
         self, before: Mapping[ItemPath, Item], after: Mapping[ItemPath, Item]
     ) -> None:
-        """What the operator writes or deletes is seen by that very act."""
+        """Mark what the operator has just written or deleted as seen."""
         # A key changes one item, and only its section needs a look.
         touched = {
             path.at(None) for path in {*before, *after} if before.get(path) != after.get(path)
@@ -132,14 +134,14 @@ class SeenItems:
         if self._saved_version is self.version:
             return None
         self._saved_version = self.version
-        return encoded(_Stored(list(self._seen), self._known))
+        return encoded(_SeenFile(list(self._seen), self._known))
 
     def save(self, content: bytes) -> None:
         replace_file(self._path, content)
 
 
 def _versions_in(statements: Mapping[ItemPath, Item]) -> dict[ItemPath, _Version]:
-    """A summary or an item that says nothing has nothing to see."""
+    """The version of each summary and item that is not blank."""
     versions = ((path, _version_of(path, item)) for path, item in statements.items())
     return {path: version for path, version in versions if version[2] != "{}"}
 
@@ -157,7 +159,7 @@ def _item_in(section: str, text: str) -> Item:
     return read_stored(ITEM_TYPES.get(section, Item), json.loads(text))
 
 
-def _matched(new: list[Item], old: list[Item], section: ItemPath) -> dict[int, int]:
+def _match_changed_items(new: list[Item], old: list[Item], section: ItemPath) -> dict[int, int]:
     """For each new item that is an old one changed, the old one's index."""
     if section.section == SUMMARY:
         return {0: 0} if new else {}

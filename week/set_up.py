@@ -70,7 +70,7 @@ def survey_tests(workspace: Workspace) -> TestSurvey:
 
 
 def survey_before_set_up(root: Path) -> TestSurvey:
-    """Under the policy that `set_up` would write. Nothing is written into the project."""
+    """Survey the tests under the policy that `set_up` would write, and write nothing."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Workspace(Path(folder))
         create_files(scratch, *_proposed_test_settings(root))
@@ -137,15 +137,15 @@ def _package_lines(survey: TestSurvey) -> Iterator[Line]:
         if missing:
             lacking.setdefault(missing, []).append(launch.package)
     for runner, folders in packages.items():
-        yield line_of(f"{runner} runs the tests in {_places(folders)}.")
+        yield line_of(f"{runner} runs the tests in {_name_folders(folders)}.")
     for program, folders in lacking.items():
-        effect = f"Until it is, no test in {_places(folders)} can be proved."
+        effect = f"Until it is, no test in {_name_folders(folders)} can be proved."
         yield line_of(f"{program} is not installed. {effect}", "warn")
 
 
-def _places(folders: Sequence[str]) -> str:
+def _name_folders(folders: Sequence[str]) -> str:
     names = ["the project's root" if folder == "." else folder for folder in folders]
-    more = f" and {len(names) - _MOST_NAMED} more" if names[_MOST_NAMED:] else ""
+    more = f" and {len(names) - _MOST_NAMED} more" if len(names) > _MOST_NAMED else ""
     return ", ".join(names[:_MOST_NAMED]) + more
 
 

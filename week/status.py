@@ -36,8 +36,8 @@ class StatusSection(NamedTuple):
         if self.entries:
             yield f"{self.title}:"
         yield from (f"  {entry}" for entry in self.entries[:shown])
-        if left_out := len(self.entries[shown:]):
-            yield f"  {left_out} more: `{self.command}`"
+        if len(self.entries) > shown:
+            yield f"  {len(self.entries) - shown} more: `{self.command}`"
 
 
 class BuiltWork(NamedTuple):
@@ -73,12 +73,12 @@ class Status:
 
     @property
     def days_left(self) -> int:
-        """Today is one of them."""
+        """The days left in the week, counting today."""
         return 7 - self.today.weekday()
 
     @property
     def text(self) -> str:
-        """As much as fits. The sections take turns, so that none is crowded out."""
+        """The page, cut to its limit. The sections take turns, so that none is crowded out."""
         sections = self._sections
         shown = [0] * len(sections)
         turns = (
@@ -112,7 +112,7 @@ class Status:
 
     @cached_property
     def _sections(self) -> list[StatusSection]:
-        """Most urgent first."""
+        """The page's sections, the most urgent first."""
         tries = [f"{medium} {quoted(text, 120)}" for medium, text in self.tries]
         return [
             StatusSection("The operator", list(map(one_line, self.operator))),
@@ -159,19 +159,19 @@ def _why_unknown(found: Judgement | QuotaProgress) -> str:
 
 
 def week_status(workspace: Workspace, facts: Facts) -> Status:
-    """It needs no draft, runs no test and writes no row."""
+    """The running week's status. It needs no draft, runs no test and writes no row."""
     week = facts.policy.week_at(facts.now)
     # DuckDB counts in a process of its own, while this one reads the code.
     with ThreadPoolExecutor(2) as pool:
         promises = pool.submit(check_promises, workspace, facts, week)
         quotas = pool.submit(check_quotas, workspace, facts, week)
-        built = _built(workspace, facts, week)
+        built = _count_built_work(workspace, facts, week)
     expectations = [judgement for judgement in promises.result() if not judgement.promise.quota]
     return Status(
         week,
         facts.local_now.date(),
         operator=operators_words(workspace, facts),
-        due=_due(workspace, facts, week),
+        due=_due_weeks(workspace, facts, week),
         broken=broken_mechanisms(facts),
         expectations=sorted(expectations, key=_is_met_so_far),
         quotas=sorted(quotas.result(), key=lambda quota: quota.state == "met"),
@@ -186,7 +186,7 @@ def _is_met_so_far(judgement: Judgement) -> bool:
     return judgement.value is not None and judgement.promise.expect.is_met_by(judgement.value)
 
 
-def _due(workspace: Workspace, facts: Facts, running: Week) -> dict[Week, str]:
+def _due_weeks(workspace: Workspace, facts: Facts, running: Week) -> dict[Week, str]:
     due: dict[Week, str] = {}
     for week in workspace.drafted_weeks():
         if week < running:
@@ -202,7 +202,7 @@ def _due(workspace: Workspace, facts: Facts, running: Week) -> dict[Week, str]:
     return due
 
 
-def _built(workspace: Workspace, facts: Facts, week: Week) -> BuiltWork:
+def _count_built_work(workspace: Workspace, facts: Facts, week: Week) -> BuiltWork:
     surveyed, claimed = survey(workspace, facts, week)
     free = {
         piece for match in unclaimed_work(surveyed, claimed) for piece in match.pieces
@@ -214,7 +214,7 @@ def _built(workspace: Workspace, facts: Facts, week: Week) -> BuiltWork:
 
 
 def _latest_tries(facts: Facts, running: Week) -> list[tuple[str, str]]:
-    """The media take turns, so that a short page has some of each."""
+    """The latest week's Try items. The media take turns, so that a short page has each."""
     row = facts.weeks.before(running + 1)
     tries = sorted(WeekSummary.of(row).tries if row else (), key=lambda each: each.path.index or 0)
     return [(each.path.medium, each.text) for each in tries if not each.claim.is_prose]

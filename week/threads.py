@@ -50,7 +50,7 @@ def threads_in(draft: Draft, week: Week, facts: Facts) -> list[Thread]:
 
 
 def _key_of(exchange: Exchange, week: Week, place: ItemPath, comments: list[Comment]) -> str:
-    """A comment that was written into the file by hand has no row, and is known by its words."""
+    """A comment's id. One that was typed into the file has no row, so its words give the id."""
     words = comparable(exchange.comment)
     same = [comment for comment in comments if comparable(comment.text) == words]
     own = [comment for comment in same if comment.medium == place.medium] or same
@@ -58,7 +58,7 @@ def _key_of(exchange: Exchange, week: Week, place: ItemPath, comments: list[Comm
 
 
 def recorded_threads(facts: Facts, but: Week | None) -> list[Thread]:
-    """Those of the recorded weeks that the operator commented on, the latest week first."""
+    """The threads of the recorded weeks other than `but`, the latest week first."""
     commented = {comment.week for comment in facts.decisions.of(Comment)} - {str(but)}
     rows = (row for row in reversed(facts.weeks.winners()) if str(row.week) in commented)
     return [thread for row in rows for thread in threads_in(row.draft, row.week, facts)]

@@ -76,7 +76,7 @@ class Validation:
 
     @cached_property
     def receipts(self) -> dict[ItemPath, Receipt]:
-        """In the UI, a Try that was just edited has none until the facts catch up."""
+        """Each Try's receipt. In the app, one that was just edited has none for a moment."""
         gathered = self.facts.receipts
         if gathered.week != self.week:
             return {}
@@ -195,7 +195,7 @@ class Validation:
 
     @cached_property
     def wirings(self) -> dict[ItemPath, Wiring]:
-        """How each of those is tied into the project."""
+        """How the test of each Try is tied into the project."""
         return {path: self.receipts[path].wirings[test] for path, test in self.tests.items()}
 
     def proof_of(self, path: ItemPath) -> StoredProof | None:
@@ -279,7 +279,7 @@ class Validation:
         )
 
     def evidence_today(self, path: ItemPath) -> StoredReceipt | None:
-        """For showing: evidence that a rewrite keeps may have a later proof."""
+        """The evidence to show, with any proof that was made after the week was recorded."""
         evidence, row = self.evidence(path), self.facts.weeks.winner(self.week)
         if evidence and row and path in self.kept_evidence:
             return self.facts.proof_history.evidence_today(row, evidence)
@@ -322,7 +322,7 @@ def draft_counters(
 
 
 def recorded_counters(row: WeekRow, facts: Facts) -> dict[str, MediumCounters]:
-    """By medium. Every item of a recorded week passed the check, so every one counts."""
+    """A recorded week's counters by medium. Its items passed the check, so they all count."""
     requirements = row.requirements(facts.policy)
     by_medium: dict[str, MediumCounters] = {}
     for name, medium in facts.proof_history.draft_today(row).media.items():

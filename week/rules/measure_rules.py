@@ -21,9 +21,9 @@ def figures_are_true(validation: Validation) -> Iterator[Finding]:
     for path, item in data.citing.items():
         figure = data.figures.get(path)
         if figure is None:
-            yield from _missing(data.measured, item.measure, path.to("measure"))
+            yield from _missing_measure(data.measured, item.measure, path.to("measure"))
         elif figure.value is None:
-            yield _unknown(item.measure, figure.detail, path.to("measure"))
+            yield _unknown_figure(item.measure, figure.detail, path.to("measure"))
         elif not is_stated_by(item, figure):
             message = (
                 f"{item.measure} is {figure} in {validation.week}, and the text does not say so"
@@ -52,13 +52,13 @@ def expectations_can_be_judged(validation: Validation) -> Iterator[Finding]:
             fix = "Give the measure a `time` column, or promise the stock as a quota."
             yield Finding("measure.missing", field, message, fix)
         elif definition and figure and figure.value is None and not figure.digest:
-            yield _unknown(name, figure.detail, field)
+            yield _unknown_figure(name, figure.detail, field)
         elif definition is None and figure:
             message = one_line(f"{quoted(name)} has no usable definition: {figure.detail}")
             fix = "Repair it. Later weeks judge the Try by the definition that is stored now."
             yield Finding("measure.missing", field, message, fix)
         elif definition is None:
-            yield from _missing(data.measured, name, field)
+            yield from _missing_measure(data.measured, name, field)
 
 
 def expectations_ask_something(validation: Validation) -> Iterator[Finding]:
@@ -73,7 +73,7 @@ def expectations_ask_something(validation: Validation) -> Iterator[Finding]:
 
 
 def _is_never_negative(figure: Figure) -> bool:
-    """That a balance stays above zero is a real promise."""
+    """Whether the measure seems unable to go below zero, as a balance could."""
     subtracts = figure.definition is None or "-" in figure.definition.aggregate
     return not subtracts and all((value or 0) >= 0 for value in figure.history)
 
@@ -86,7 +86,9 @@ def grades_fit_the_data(validation: Validation) -> Iterator[Finding]:
             field = ItemPath(name, "priorTryReview", index).to("verdict")
             for judgement in judgements_about(validation.data.judgements, name, grade.text):
                 if judgement.outcome == "unknown":
-                    finding = _unknown(judgement.promise.expect.measure, judgement.detail, field)
+                    finding = _unknown_figure(
+                        judgement.promise.expect.measure, judgement.detail, field
+                    )
                     yield finding._replace(fix=_REPAIR_OR_RESTATE)
                 elif judgement.outcome == "missed" and grade.verdict == "kept":
                     message = one_line(f"it is graded kept, but {judgement.summary}")
@@ -105,14 +107,14 @@ def _fault_in(expectation: Expectation, has_bound: bool) -> str:
     return ""
 
 
-def _missing(measured: Measured, name: str, field: TreePath) -> Iterator[Finding]:
+def _missing_measure(measured: Measured, name: str, field: TreePath) -> Iterator[Finding]:
     if measured.is_missing(name):
         near = did_you_mean(closest(name, measured.definitions.names))
         fix = f"{near}`retro measure` lists those that .retro/measures.yaml defines."
         yield Finding("measure.missing", field, f"{quoted(name)} is no measure", one_line(fix))
 
 
-def _unknown(name: str, cause: str, field: TreePath) -> Finding:
+def _unknown_figure(name: str, cause: str, field: TreePath) -> Finding:
     message = one_line(f"{name} is unknown: {cause}")
     fix = "Repair the data or the measure. Until then, the row says that it is unknown."
     return Finding("measure.unknown", field, message, fix, severity="warning")

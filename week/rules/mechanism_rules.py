@@ -168,7 +168,8 @@ def broken_tries_are_owned(validation: Validation) -> Iterator[Finding]:
         elif not (broken.found.is_graded or any(map(_owns_up, own.values()))):
             warnings.append(_ungraded(broken, own))
     yield from warnings[:_MOST_BROKEN_NAMED]
-    if more := len(warnings[_MOST_BROKEN_NAMED:]):
+    if len(warnings) > _MOST_BROKEN_NAMED:
+        more = len(warnings) - _MOST_BROKEN_NAMED
         message, fix = f"{more} more are broken, and not graded since", "`retro audit` lists them."
         yield Finding("prior.broken", ("week",), message, fix, severity="warning")
 

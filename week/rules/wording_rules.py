@@ -72,7 +72,9 @@ def no_repeats(validation: Validation) -> Iterator[Finding]:
     for statement in _statements(last_week, is_last_weeks=True):
         earlier.add(statement.text, statement)
     for statement in _statements(validation.draft, is_last_weeks=False):
-        candidates = ((_likeness(statement, other), other) for other in earlier.of(statement.text))
+        candidates = (
+            (_describe_repeat(statement, other), other) for other in earlier.of(statement.text)
+        )
         repeats = [(how, other) for how, other in candidates if how]
         earlier.add(statement.text, statement)
         exact = [(how, other) for how, other in repeats if how == _EXACTLY]
@@ -87,7 +89,7 @@ def no_repeats(validation: Validation) -> Iterator[Finding]:
             yield Finding("item.repeated", path, message, fix, severity="warning")
 
 
-def _likeness(statement: _Statement, other: _Statement) -> str:
+def _describe_repeat(statement: _Statement, other: _Statement) -> str:
     """How a statement repeats its near copy, in words; empty if that is no padding."""
     sections = {statement.place.section, other.place.section}
     if other.is_last_weeks and sections == {"problem"}:
