@@ -1,5 +1,6 @@
 """One version of the project, read as code."""
 
+import gc
 import importlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -52,25 +53,29 @@ def once_per_tree(compute: Callable[P, T]) -> Callable[P, T]:
 @once_per_tree
 def _cases_of(path: str, tree: "ProjectTree") -> list[TestCase]:
     name = f"cases-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, list[TestCase], lambda: read_cases(*_source_of(path, tree)))
+    return tree.cache.get(name, list[TestCase], lambda: _outline(read_cases, path, tree))
 
 
 @once_per_tree
 def _program_of(path: str, tree: "ProjectTree") -> Program:
     name = f"program-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, Program, lambda: read_program(*_source_of(path, tree)))
+    return tree.cache.get(name, Program, lambda: _outline(read_program, path, tree))
 
 
 @once_per_tree
 def _definitions_of(path: str, tree: "ProjectTree") -> list[Definition]:
     name = f"definitions-{tree.files.blob_id(path)}{suffix_of(path)}"
-    return tree.cache.get(name, list[Definition], lambda: read_definitions(*_source_of(path, tree)))
+    return tree.cache.get(name, list[Definition], lambda: _outline(read_definitions, path, tree))
 
 
-def _source_of(path: str, tree: "ProjectTree") -> tuple[LanguageEntry | None, str]:
+def _outline(read: Callable[[LanguageEntry | None, str], T], path: str, tree: "ProjectTree") -> T:
     data = tree.files.read(path) or b""
     language = language_of(path, data) if len(data) <= MAX_PARSED_BYTES else None
-    return language, decode(data, "replace")
+    outline = read(language, decode(data, "replace"))
+    # A syntax tree is hundreds of times its file's size, and its readers hold it in cycles.
+    # A command runs with the collector off, so only this frees it.
+    gc.collect(0)
+    return outline
 
 
 def read_cases(entry: LanguageEntry | None, text: str) -> list[TestCase]:
@@ -133,7 +138,7 @@ class ProjectTree:
         quotas: Sequence[QuotaRow] = (),
         cache_folder: str = "",
     ) -> "ProjectTree":
-        outlines = Cache(cache_folder, "code", _cache_version())
+        outlines = _outlines(cache_folder)
         return cls(root, WorkTree(root), TestRoots(test_roots), quotas, outlines)
 
     def with_files(self, files: ProjectFiles) -> "ProjectTree":
@@ -174,6 +179,8 @@ class ProjectTree:
 
 
 @cache
-def _cache_version() -> str:
+def _outlines(cache_folder: str) -> Cache:
+    """Outlines go by a file's content, so all the trees of one process share them."""
     grammars = [f"tree-sitter-{name}" for name in _GRAMMARS]
-    return version_of(Path(__file__).parent.rglob("*.py"), ["tree-sitter", *grammars])
+    version = version_of(Path(__file__).parent.rglob("*.py"), ["tree-sitter", *grammars])
+    return Cache(cache_folder, "code", version)
