@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from ..ledgers.workspace import Workspace
 from ..models.choices import TEST_SECONDS
 from ..models.text import decode
 from ..models.week import Week
@@ -20,7 +21,6 @@ from .output import notice
 if TYPE_CHECKING:
     from ..documents.tree import Document
     from ..ledgers.facts import Facts
-    from ..ledgers.workspace import Workspace
     from ..ledgers.writer import Writer
     from ..week.agent import Agent
 
@@ -45,19 +45,19 @@ class TextCommand(click.Command):
         rest = super().parse_args(ctx, list(map(hidden, args)))
         for name, value in ctx.params.items():
             may_be_input = name in _TEXT_ARGUMENTS and not ctx.resilient_parsing
-            ctx.params[name] = _as_meant(value, may_be_input)
+            ctx.params[name] = _restore_argument(value, may_be_input)
         return rest
 
 
-def _as_meant(value: Any, may_be_input: bool) -> Any:
+def _restore_argument(value: Any, may_be_input: bool) -> Any:
     if isinstance(value, tuple):
-        return tuple(_as_meant(part, may_be_input) for part in value)  # pyright: ignore[reportUnknownVariableType]
+        return tuple(_restore_argument(part, may_be_input) for part in value)  # pyright: ignore[reportUnknownVariableType]
     if value == "-" and may_be_input:
-        return _standard_input()
+        return _read_standard_input()
     return value.removeprefix(_NO_OPTION) if isinstance(value, str) else value
 
 
-def _standard_input() -> str:
+def _read_standard_input() -> str:
     from ..ledgers.draft_file import read_limited
 
     try:
@@ -70,7 +70,6 @@ def parse_week(text: str) -> Week:
     """An ISO week, any date in it, `this` or `last`."""
     from ..host import clock
     from ..ledgers.policy_file import load_policy
-    from ..ledgers.workspace import Workspace
 
     if text in _WEEKS_BACK:
         return load_policy(Workspace.here()).week_at(clock.now()) - _WEEKS_BACK[text]
@@ -94,7 +93,6 @@ timeout_option = click.option(
 
 def open_workspace() -> tuple[Workspace, Facts]:
     from ..ledgers.gather_facts import gather_facts
-    from ..ledgers.workspace import Workspace
 
     workspace = Workspace.here()
     facts = gather_facts(workspace)
@@ -111,7 +109,6 @@ def open_for_showing() -> tuple[Workspace, Facts]:
 
 
 def open_writer() -> Writer:
-    from ..ledgers.workspace import Workspace
     from ..ledgers.writer import Writer
 
     return Writer(Workspace.here(), "cli")
@@ -119,8 +116,7 @@ def open_writer() -> Writer:
 
 @contextmanager
 def as_agent() -> Generator[Agent]:
-    """Its notices go to standard error, also if the action fails."""
-    from ..ledgers.workspace import Workspace
+    """An agent whose notices are printed to standard error, even if its action fails."""
     from ..week.agent import Agent
 
     agent = Agent(Workspace.here(), "cli")
