@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from contextlib import asynccontextmanager, chdir, suppress
+from contextlib import asynccontextmanager, suppress
 from unittest.mock import patch
 
 import pexpect
@@ -128,7 +128,7 @@ async def operator(project, week=WEEK, size=(160, 48), path=None, proves=False):
     )
     session.is_to_prove = proves
     # The driver paints once its keys have had their effects. Nobody would see the frames between.
-    with chdir(project.root), patch.object(Compositor, "render_update", lambda *_, **__: None):
+    with patch.object(Compositor, "render_update", lambda *_, **__: None):
         async with RetroApp(session).run_test(size=size) as pilot:
             driver = Driver(pilot)
             await driver.sync()
