@@ -59,7 +59,12 @@ _NUMBER = re.compile(
 _ACCOUNTANTS_ZERO = re.compile(rf"{_UNIT} ?-|- ?{_UNIT}")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _SAME_UNITS: dict[str, str] = {
-    "USD": "$", "US$": "$", "EUR": "€", "GBP": "£", "KRW": "₩", "원": "₩",
+    "USD": "$",
+    "US$": "$",
+    "EUR": "€",
+    "GBP": "£",
+    "KRW": "₩",
+    "원": "₩",
     **dict.fromkeys(("JPY", "JP¥", "円", "\\"), "¥"),
 }
 # These currencies have no fractions, so a comma before three digits marks thousands.
