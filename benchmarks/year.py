@@ -59,10 +59,10 @@ preflight -- node --version
 run -- node --test
 runs
 policy
-operator list
+operator log
 hook run
 guide
-schema
+schema draft
 completion bash
 shell-init
 record
