@@ -7,31 +7,25 @@ from zoneinfo import ZoneInfo
 
 import click
 
+from ..ledgers.workspace import Workspace
 from ..models.choices import LEVERAGE_STATUSES, OUTPUTS, LeverageStatus
 from ..models.lines import indented, line_of
 from .arguments import TextCommand, open_workspace, open_writer
 from .operator_commands import operator_at_terminal, unlock
-from .output import (
-    DONE,
-    FAILED,
-    emit,
-    json_option,
-    notice,
-    whole_text,
-)
+from .output import DONE, FAILED, emit, json_option, notice, whole_text
 
 if TYPE_CHECKING:
     from ..authority.adoption import Proposal
     from ..authority.operator import Operator
 
 
-def _name(typed: str) -> str:
+def _parse_name(typed: str) -> str:
     from ..leverage.gate import automation_name
 
     return automation_name(typed)
 
 
-name_argument = click.argument("name", type=_name)
+name_argument = click.argument("name", type=_parse_name)
 _STATUS = click.Choice(LEVERAGE_STATUSES, case_sensitive=False)
 
 
@@ -80,7 +74,6 @@ def add(
 def list_items() -> None:
     """List the items with their health, the cap in use, and what waits for adoption."""
     from ..ledgers.gather_facts import facts_despite_policy
-    from ..ledgers.workspace import Workspace
     from ..leverage.statuses import (
         automation_details,
         automation_headline,
@@ -123,7 +116,7 @@ def schedule(name: str, install: bool) -> None:
 
     if install:
         operator = operator_at_terminal("install a schedule")
-        _sign(operator, propose_install(operator, name), "")
+        _sign_and_carry_out(operator, propose_install(operator, name), "")
         return
     workspace, facts = open_workspace()
     item, kind = find_automation(facts, name), scheduler_for(facts.policy.leverage.scheduler)
@@ -148,13 +141,13 @@ def trial(name: str, unconfined: bool) -> None:
 
     if unconfined:
         operator = operator_at_terminal("start a trial without a sandbox")
-        _sign(operator, propose_unconfined_trial(operator, name), "")
+        _sign_and_carry_out(operator, propose_unconfined_trial(operator, name), "")
     else:
         put_on_trial(open_writer(), name)
         _print_item(name)
 
 
-def _time_zone(typed: str) -> ZoneInfo:
+def _parse_time_zone(typed: str) -> ZoneInfo:
     try:
         return ZoneInfo(typed)
     except (LookupError, OSError):
@@ -166,7 +159,7 @@ def _time_zone(typed: str) -> ZoneInfo:
 @click.option(
     "--if-due-in",
     "zone",
-    type=_time_zone,
+    type=_parse_time_zone,
     metavar="ZONE",
     help="For units: do nothing unless its schedule says now in this time zone.",
 )
@@ -177,7 +170,6 @@ def _time_zone(typed: str) -> ZoneInfo:
 def run(name: str, zone: ZoneInfo | None, if_owed: bool) -> int:
     """Start a trial or a live item once, as its unit does. Its status is passed on."""
     from ..ledgers.gather_facts import gather_facts
-    from ..ledgers.workspace import Workspace
     from ..leverage.gate import find_automation
     from ..leverage.routine import run_routine
     from ..leverage.statuses import is_spare_start, owes_no_start
@@ -214,7 +206,6 @@ def run(name: str, zone: ZoneInfo | None, if_owed: bool) -> int:
 @json_option
 def sweep() -> None:
     """Evict the trials that are out of time."""
-    from ..ledgers.workspace import Workspace
     from ..leverage.trials import sweep_trials
 
     evicted = sweep_trials(Workspace.here())
@@ -255,7 +246,7 @@ def adopt(name: str, win: str) -> None:
     from ..authority.adoption import propose_adoption
 
     operator = operator_at_terminal("adopt an item")
-    _sign(operator, propose_adoption(operator, name), win)
+    _sign_and_carry_out(operator, propose_adoption(operator, name), win)
 
 
 @leverage.command(cls=TextCommand)
@@ -274,7 +265,7 @@ def win(name: str, text: str) -> None:
     _print_item(name)
 
 
-def _sign(operator: Operator, proposal: Proposal, win: str) -> None:
+def _sign_and_carry_out(operator: Operator, proposal: Proposal, win: str) -> None:
     for label, text in proposal.lines:
         notice(f"{label:<9}{text}")
     unlock(operator)
@@ -284,7 +275,6 @@ def _sign(operator: Operator, proposal: Proposal, win: str) -> None:
 
 def _print_item(name: str) -> None:
     from ..ledgers.gather_facts import facts_despite_policy
-    from ..ledgers.workspace import Workspace
     from ..leverage.statuses import automation_headline, automation_statuses
 
     workspace = Workspace.here()
@@ -297,7 +287,6 @@ def _print_item(name: str) -> None:
 
 def _print_board() -> None:
     from ..ledgers.gather_facts import facts_despite_policy
-    from ..ledgers.workspace import Workspace
     from ..leverage.statuses import board_line
 
     facts = facts_despite_policy(Workspace.here())
