@@ -58,7 +58,7 @@ protocol audit
 preflight -- node --version
 run -- node --test
 runs
-policy
+policy show
 operator log
 hook run
 guide

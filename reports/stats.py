@@ -13,7 +13,7 @@ from ..measures.week_figures import quota_met_in
 from ..mechanisms.audit.audit import Audit, AuditedMechanism, AuditEntry, by_mechanism
 from ..mechanisms.audit.report import SurvivalCount, survival_counts
 from ..mechanisms.kinds import ESCAPE_HATCHES
-from ..models.draft import KINDS, STATUSES, VERDICTS
+from ..models.draft import KINDS, STATUSES, VERDICTS, Try
 from ..models.evidence import StoredReceipt
 from ..models.findings import ITEM_FLOORS, MediumCounters
 from ..models.json_values import Json
@@ -118,8 +118,9 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     held_to_floors: list[MediumCounters] = []
     promises, problems = PromiseTally(), ProblemHistory(())
     verdicts: list[str] = []
+    tries: list[_CountedTry] = []
     for row in rows:
-        draft = row.draft
+        draft = facts.proof_history.draft_today(row)
         promises.add(row)
         problems.add(row.week, draft)
         grades = (grade for medium in draft.media.values() for grade in medium.prior_try_review)
@@ -127,10 +128,9 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         counters = list(recorded_counters(row, facts).values())
         weeks.append(_week_counts(row, counters))
         held_to_floors += counters if row.has_floors else ()
-    tries = [entry.item for entry in audited]
-    cited = (item.mechanization for item in tries)
+        tries += (_CountedTry.of(item, row.week, facts) for _, item in draft.tries())
     citations = Counter(
-        f"{claim.kind} {claim.reference}" for claim in cited if claim.kind and claim.reference
+        f"{one.kind} {one.reference}" for one in tries if one.kind and one.reference
     )
     survival = survival_counts(audited, facts.policy.week_at(facts.now))
     figures = {
@@ -142,16 +142,10 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         "Measured quotas": promises.standings("cited", of_quotas=True),
         "Exactly at the floor": _at_the_floor(held_to_floors),
         "References": _reference_shares(citations),
-        "Escape hatches": _shares((item.mechanization.kind for item in tries), ESCAPE_HATCHES),
-        "Status": _shares((item.mechanized.status for item in tries), STATUSES),
-        "Verification": _shares(
-            (_verification(_evidence_today(entry, facts)) for entry in audited), _VERIFICATIONS
-        ),
-        "Proofs": _shares(
-            (_proof_label(entry, facts) for entry in audited if entry.item.is_new),
-            _PROOF_LABELS,
-            "new Try",
-        ),
+        "Escape hatches": _shares((one.kind for one in tries), ESCAPE_HATCHES),
+        "Status": _shares((one.status for one in tries), STATUSES),
+        "Verification": _shares((one.verification for one in tries), _VERIFICATIONS),
+        "Proofs": _shares((one.proof for one in tries if one.proof), _PROOF_LABELS, "new Try"),
         "Survival by kind": _survival_shares(survival["kind"]),
         "Survival by age": _survival_shares(survival["age"]),
     }
@@ -212,18 +206,29 @@ def _survival_shares(groups: Mapping[str, SurvivalCount]) -> list[Share]:
     ]
 
 
-def _evidence_today(entry: AuditEntry, facts: Facts) -> StoredReceipt | None:
-    evidence = entry.item.evidence
-    return evidence and facts.proof_history.evidence_today(entry.recorded.row, evidence)
+class _CountedTry(NamedTuple):
+    """What the figures take from a Try, so that its week's row is decoded only once."""
+
+    kind: str | None
+    reference: str
+    status: str | None
+    verification: str
+    proof: str  # empty unless the Try is new
+
+    @classmethod
+    def of(cls, item: Try, week: Week, facts: Facts) -> "_CountedTry":
+        cited, proof = item.mechanization, _proof_label(item, week, facts) if item.is_new else ""
+        verification = _verification(item.evidence)
+        return cls(cited.kind, cited.reference, item.mechanized.status, verification, proof)
 
 
-def _proof_label(entry: AuditEntry, facts: Facts) -> str:
-    evidence = _evidence_today(entry, facts)
+def _proof_label(item: Try, week: Week, facts: Facts) -> str:
+    evidence = item.evidence
     if evidence is None:
         return "no test"
     if evidence.is_proved:
         return "proved"
-    if evidence.quota_measure and quota_met_in(facts.weeks, entry.week, entry.item.text):
+    if evidence.quota_measure and quota_met_in(facts.weeks, week, item.text):
         return "proved"
     if not evidence.test:
         return "no test"
