@@ -27,6 +27,7 @@ class Facts:
     decisions: Decisions
     quota_rows: list[QuotaRow]
     proofs: list[ProofRow]
+    proof_history: ProofHistory  # a field, so that every copy of the facts shares its index
     leverage_rows: list[LeverageRow]  # as stored; `board` has those that count
     signatures: Signatures
     policy_document: Document
@@ -53,10 +54,6 @@ class Facts:
         """When the workspace was created: `retro init` leaves the first row."""
         rows = (*self.decisions.rows, *self.quota_rows, *self.leverage_rows)
         return min((row.recorded_at for row in rows if row.recorded_at), default=self.now)
-
-    @cached_property
-    def proof_history(self) -> ProofHistory:
-        return ProofHistory(self.proofs, self.weeks)
 
     @cached_property
     def first_checked_week(self) -> Week | None:

@@ -16,6 +16,7 @@ from .decisions import Decisions
 from .facts import Facts
 from .ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS
 from .policy_file import read_policy
+from .proof_history import ProofHistory
 from .protocol_file import protocol_loosenings
 from .signatures import Signatures
 from .weeks import RecordedWeeks
@@ -85,6 +86,7 @@ def _read_ledgers(
         signatures=signatures,
         quota_rows=quotas.rows,
         proofs=proofs.rows,
+        proof_history=ProofHistory(proofs.rows, weeks),
         leverage_rows=leverage.rows,
         policy_document=policy_document,
         notices=tuple(notices),

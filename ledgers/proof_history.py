@@ -4,6 +4,7 @@ A week's row never changes. Whatever shows a recorded week asks here what has be
 """
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from ..models.draft import Draft, Item, Try
 from ..models.evidence import NOT_RUN, StoredReceipt
@@ -29,13 +30,21 @@ def standing_failure(rows: Iterable[ProofRow]) -> ProofRow | None:
 
 
 class ProofHistory:
-    def __init__(self, proofs: Iterable[ProofRow], weeks: RecordedWeeks) -> None:
-        self._weeks = weeks
-        self._by_case: dict[tuple[str, str], list[ProofRow]] = {}  # by week and reference
-        self._last_runs: dict[str, float] = {}  # by week
-        for proof in sorted(proofs, key=lambda proof: proof.seconds):
-            self._last_runs[proof.week] = proof.seconds
-            self._by_case.setdefault((proof.week, proof.reference), []).append(proof)
+    def __init__(self, proofs: Sequence[ProofRow], weeks: RecordedWeeks) -> None:
+        self._proofs, self._weeks = proofs, weeks
+
+    @cached_property
+    def _by_case(self) -> dict[tuple[str, str], list[ProofRow]]:
+        """The proofs by week and reference, oldest first."""
+        by_case: dict[tuple[str, str], list[ProofRow]] = {}
+        for proof in sorted(self._proofs, key=lambda proof: proof.seconds):
+            by_case.setdefault((proof.week, proof.reference), []).append(proof)
+        return by_case
+
+    @cached_property
+    def _last_runs(self) -> dict[str, float]:
+        """When each week last had a proof."""
+        return dict(sorted((proof.week, proof.seconds) for proof in self._proofs))
 
     def proof_of(self, row: WeekRow, evidence: StoredReceipt | None) -> StoredProof | None:
         """`evidence` is as the row stores it. None if the ledger has no proof of its test."""

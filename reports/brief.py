@@ -63,7 +63,7 @@ _BREAKS = {
 
 
 def brief_of(reading: WeekReading, causes_said: set[str] | None = None) -> list[Section]:
-    """Always the three sections, with all that waits for the operator today.
+    """The brief's three sections, with all that waits for the operator today.
 
     The briefs of one report share `causes_said`, so that it says once why tests were not run.
     """
@@ -89,7 +89,7 @@ def brief_of(reading: WeekReading, causes_said: set[str] | None = None) -> list[
 def brief_of_row(
     reading: WeekReading, week: Week, causes_said: set[str] | None = None
 ) -> list[Section]:
-    """The week alone. Nothing of today was looked at, so no section says "Nothing"."""
+    """The brief of a row alone. Today is not looked at, so empty sections are left out."""
     brief = _Brief(reading, week, causes_said)
     sections = [
         Section(WENT, [*brief.figures(is_alone=True), *brief.went()]),
@@ -112,7 +112,7 @@ def _entry(
     return Entry((mark, text), line, evidence=lambda: evidence, subject=subject)
 
 
-def _or_folded(mark: str, title: str, entries: list[Entry]) -> list[Entry]:
+def _fold_if_many(mark: str, title: str, entries: list[Entry]) -> list[Entry]:
     if len(entries) <= _MOST_LISTED:
         return entries
     lines = [line for entry in entries for line in entry.lines(is_open=True)]
@@ -161,7 +161,7 @@ class _Brief:
             yield entry._replace(evidence=tuple) if needs_no_more else entry
 
     def _change(self, named: NamedFigure, is_recorded: bool) -> str:
-        """Against the week before. Up is not always good, so it gets no colour."""
+        """A figure's change from the week before. Up is not always good, so it has no colour."""
         figure, zone = named.figure, self._facts.policy.zone
         if figure.value is None:
             return ""
@@ -232,10 +232,10 @@ class _Brief:
         )
         advice = [line_of(how_to_prove_later(self._week), "muted")]
         for cause, count in causes.items():
-            text = not_run_in_words(count, self._said_once(cause))
+            text = not_run_in_words(count, self._say_cause_once(cause))
             yield _entry("·", text)._replace(key=("not run", cause), notes=advice)
 
-    def _said_once(self, cause: str) -> str:
+    def _say_cause_once(self, cause: str) -> str:
         is_said = cause in self._causes_said
         self._causes_said.add(cause)
         return "the cause is given above" if is_said else cause
@@ -253,7 +253,7 @@ class _Brief:
         if activity.runs:
             yield _entry("·", ", ".join(parts), evidence=lines)._replace(key=("runs",))
         wins = [_entry("✓", win.text, remark=f"a win by {win.routine}") for win in activity.wins]
-        yield from _or_folded("✓", "wins by routines", wins)
+        yield from _fold_if_many("✓", "wins by routines", wins)
 
     def _watching(self) -> Iterator[Entry]:
         """A row from before the hook kept its days says nothing of them."""
@@ -288,7 +288,7 @@ class _Brief:
             # The older ones come up as the later ones are answered.
             earlier = [self._owner_decision(one) for one in decisions if one.week != self._week]
             yield from earlier[:_MOST_LISTED]
-            yield from _or_folded("·", "older decisions have no answer", earlier[_MOST_LISTED:])
+            yield from _fold_if_many("·", "older decisions have no answer", earlier[_MOST_LISTED:])
             threads += recorded_threads(self._facts, but=self._week)
         answered = (thread for thread in threads if thread.state == "answered")
         yield from (self._thread("?", "The agent replied", thread) for thread in answered)
@@ -335,7 +335,7 @@ class _Brief:
         for loosening in self._facts.loosenings:
             yield _entry("?", f"Accept a looser rule? {loosening.message}", subject=loosening)
         if weeks := [row.week for row in unreviewed(self._facts) if row.week != self._week]:
-            remark = f"and {counted(len(weeks) - 1, 'earlier week')}" if weeks[1:] else ""
+            remark = f"and {counted(len(weeks) - 1, 'earlier week')}" if len(weeks) > 1 else ""
             text = f"Sign off {weeks[-1]}, which the agent recorded?"
             yield _entry("?", text, remark=remark, subject=weeks[-1])
 
@@ -351,7 +351,7 @@ class _Brief:
             if note.week == str(self._week):
                 subject = note.item or self._label(note.medium)
                 entries.append(_entry("·", f"Note to the agent: {note.text}", remark=subject))
-        yield from _or_folded("·", "comments and notes to the agent", entries)
+        yield from _fold_if_many("·", "comments and notes to the agent", entries)
 
     # What should worry me?
 
@@ -366,7 +366,7 @@ class _Brief:
         yield from self._warnings()
 
     def _broken_mechanisms(self, is_alone: bool) -> Iterator[Entry]:
-        """Those that broke by the week's record, and those that are broken today."""
+        """The mechanisms that had broken when the week was recorded, or are broken today."""
         row, receipts = self._reading.row, self._facts.receipts
         today = [broken.found for broken in receipts.broken]
         today += (_state_of(one) for one in self._reading.code.today.values() if one.is_lost)
@@ -377,13 +377,15 @@ class _Brief:
         past = broken.keys() - {found.reference for found in today}
         for state, (one, several) in _BREAKS.items():
             of_state = (found for found in broken.values() if found.state == state)
-            entries = [self._break(one, found, found.reference in past) for found in of_state]
-            yield from _or_folded("✗", several, entries)
+            entries = [
+                self._broken_entry(one, found, found.reference in past) for found in of_state
+            ]
+            yield from _fold_if_many("✗", several, entries)
         yield from self._later_failures(broken, is_alone)
         yield from self._cases_not_run(row.audit.changes if row else ())
 
     def _later_failures(self, broken: Collection[str], is_alone: bool) -> Iterator[Entry]:
-        """The week's own and, unless it is alone, other weeks'. `broken` have an entry already."""
+        """The tests that failed in a proof after their recording, other than the `broken`."""
         failed: dict[str, Entry] = {}
 
         def add(week: Week, item: Try, proof: StoredProof, place: ItemPath | None) -> None:
@@ -402,7 +404,7 @@ class _Brief:
         for recorded, proof in () if is_alone else later_failures(self._facts):
             if recorded.week != self._week:
                 add(recorded.week, recorded.item, proof, None)
-        yield from _or_folded("✗", "tests failed in a later proof", list(failed.values()))
+        yield from _fold_if_many("✗", "tests failed in a later proof", list(failed.values()))
 
     def _cases_not_run(self, audited: Sequence[MechanismState]) -> Iterator[Entry]:
         """Leaving a case out of the runner's settings silences it as well as deleting it does."""
@@ -412,11 +414,11 @@ class _Brief:
                 by_cause.setdefault(found.not_run, []).append(found.reference)
         for cause, references in by_cause.items():
             entries = [_entry("!", f"A test could not be run: {name}") for name in references]
-            *others, last = _or_folded("!", "tests could not be run", entries)
-            why = line_of(one_line(self._said_once(cause)), "muted")
+            *others, last = _fold_if_many("!", "tests could not be run", entries)
+            why = line_of(one_line(self._say_cause_once(cause)), "muted")
             yield from (*others, last._replace(key=("not run", last.key, cause), notes=[why]))
 
-    def _break(self, title: str, found: MechanismState, is_past: bool) -> Entry:
+    def _broken_entry(self, title: str, found: MechanismState, is_past: bool) -> Entry:
         remark = f"a Try of {found.week}" + (", when the week was recorded" if is_past else "")
         evidence = [line_of(found.what_broke)]
         if code := self._reading.code.edited.get(found.reference):
@@ -430,7 +432,7 @@ class _Brief:
             _entry("!", f"Back again: {problem.text}", remark=problem.summary)._replace(place=place)
             for place, problem in returning
         ]
-        yield from _or_folded("!", "Problems are back", entries)
+        yield from _fold_if_many("!", "Problems are back", entries)
 
     def _hollow_tests(self) -> Iterator[Entry]:
         """New tests that show nothing of the week's work."""
@@ -445,8 +447,8 @@ class _Brief:
                 dead.append(self._about_try("Tests code that nothing uses", place, [test, unused]))
             if evidence.proof == "passes":
                 idle.append(self._about_try("Its test passes without the work", place, [test]))
-        yield from _or_folded("!", "new tests are of code that nothing uses", dead)
-        yield from _or_folded("!", "new tests pass without the week's work", idle)
+        yield from _fold_if_many("!", "new tests are of code that nothing uses", dead)
+        yield from _fold_if_many("!", "new tests pass without the week's work", idle)
 
     def _about_try(self, title: str, place: ItemPath, evidence: list[Line]) -> Entry:
         text, medium = self._tries[place].text, self._label(place.medium)
@@ -468,14 +470,14 @@ class _Brief:
             text = "The protocol cannot be read, so nothing runs"
             yield _entry("✗", text, evidence=[line_of(news.protocol_fault)])
         overrides = [self._exception("Overridden", found) for found in self._activity.overrides]
-        yield from _or_folded("!", "commands overrode a rule", overrides)
+        yield from _fold_if_many("!", "commands overrode a rule", overrides)
         unchecked = [self._exception("Not checked", found) for found in self._activity.unchecked]
-        yield from _or_folded("!", "commands could not be checked", unchecked)
+        yield from _fold_if_many("!", "commands could not be checked", unchecked)
         changes = [
             _entry("!", f"The rule {gap.subject} was {gap.kind}", remark=gap.detail)
             for gap in news.rule_changes
         ]
-        yield from _or_folded("!", "changes to the protocol's rules", changes)
+        yield from _fold_if_many("!", "changes to the protocol's rules", changes)
 
     def _exception(self, label: str, found: RunException) -> Entry:
         """A row holds only the command's harmless words. This machine may know the rest."""
@@ -495,7 +497,7 @@ class _Brief:
             for finding in self._reading.all_findings
             if not finding.is_error and finding.rule not in _SAID_ELSEWHERE
         ]
-        yield from _or_folded("!", "warnings about the week's items", warnings)
+        yield from _fold_if_many("!", "warnings about the week's items", warnings)
 
 
 def errors_to_repair(reading: WeekReading) -> list[Finding]:
@@ -532,7 +534,7 @@ def _routine_entry(mark: str, text: str, remark: str, status: AutomationStatus) 
 
 
 def _figure_entries(figures: list[NamedFigure], changes: list[str]) -> Iterator[Entry]:
-    """As a table: the trend, the figure, its change, and what it is."""
+    """Lay out the figures as a table of trend, amount, change and label."""
     amounts = [named.figure.numbers for named in figures]
     widths = max(map(len, amounts), default=0), max(map(len, changes), default=0)
     for named, amount, change in zip(figures, amounts, changes, strict=True):

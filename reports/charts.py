@@ -18,7 +18,7 @@ Values = Mapping[Week, Number | None]  # None: unknown
 
 
 class Bar(NamedTuple):
-    """Its sizes are percentages of the chart's, from the top left."""
+    """One week's bar. Its sizes are percentages of the chart's, from the top left."""
 
     week: Week
     value: Number | None
@@ -36,7 +36,7 @@ class Bar(NamedTuple):
         return cell * round(self.height * _TEXT_CELLS / 100)
 
 
-class Flag(NamedTuple):
+class TryMarker(NamedTuple):
     """The Try items of one week. They begin as that week ends."""
 
     number: int
@@ -48,7 +48,7 @@ class Flag(NamedTuple):
 class Chart(NamedTuple):
     title: str
     bars: list[Bar]
-    flags: list[Flag]
+    markers: list[TryMarker]
     zero: float  # how far down the axis is
 
     @property
@@ -61,12 +61,12 @@ class Chart(NamedTuple):
 
     def text_lines(self) -> list[str]:
         width = max(len(bar.figure) for bar in self.bars)
-        flags = {flag.week: flag.number for flag in self.flags}
+        markers = {marker.week: marker.number for marker in self.markers}
         lines: list[str] = []
         for bar in self.bars:
             lines.append(f"{bar.week}  {bar.figure:>{width}}  {bar.as_text}".rstrip())
-            if bar.week in flags:
-                lines.append(f"{'┄' * (len(str(bar.week)) + width + 2)}  ({flags[bar.week]})")
+            if bar.week in markers:
+                lines.append(f"{'┄' * (len(str(bar.week)) + width + 2)}  ({markers[bar.week]})")
         return lines
 
 
@@ -78,14 +78,14 @@ def bar_chart(title: str, values: Values, tries: Mapping[Week, list[Line]] | Non
     highest = max(known) if any(known) else 1
     scale, step = 100 / (highest - min(known)), 100 / len(weeks)
     bars: list[Bar] = []
-    flags: list[Flag] = []
+    markers: list[TryMarker] = []
     for number, week in enumerate(weeks):
         value = values.get(week)
         top = (highest - max(value or 0, 0)) * scale
         bars.append(Bar(week, value, number * step, top, abs(value or 0) * scale))
         if tries and week in tries:
-            flags.append(Flag(len(flags) + 1, week, (number + 1) * step, tries[week]))
-    return Chart(title, bars, flags, highest * scale)
+            markers.append(TryMarker(len(markers) + 1, week, (number + 1) * step, tries[week]))
+    return Chart(title, bars, markers, highest * scale)
 
 
 def recent_values(named: NamedFigure) -> Values:

@@ -46,7 +46,7 @@ class News(NamedTuple):
     protocol_fault: str = ""
 
     def for_others(self) -> "News":
-        """Without what stays on this machine: whole commands, and what routines printed."""
+        """Leave out what must stay on this machine: whole commands, and what routines printed."""
         runs = [run._replace(whole_command=None) for run in self.runs]
         return self._replace(runs=runs, routines=list(map(_without_output, self.routines)))
 
@@ -115,7 +115,7 @@ class DataReading:
                 yield from sample_lines(sample, item.figure)
 
     def run_notes_at(self, place: ItemPath) -> list[ResultNote]:
-        """On the runs that wrote the data which the item's measure reads."""
+        """The notes on the runs that wrote the data which the item's measure reads."""
         item = self._validation.statements.get(place)
         if item is None or not item.measure:
             return []
@@ -127,7 +127,7 @@ class DataReading:
         return [note for note in activity.notes if _reads(definition, note.path)]
 
     def look_up(self, workspace: Workspace) -> DataFindings:
-        """It reads the data and the ledger of runs, so the app calls it in a thread."""
+        """Read the data and the ledger of runs. This is slow, so the app calls it in a thread."""
         validation = self._validation
         news = validation.week and gather_news(workspace, validation.facts, validation.week)
         cited = {item.measure: item.figure for item in validation.items.values() if item.measure}

@@ -63,7 +63,7 @@ class WeekView:
 
 
 class Publication:
-    """It opens with the brief of its week or, if it is of all weeks, with that of the latest."""
+    """The report of one week or of all weeks. It opens with the brief of its latest week."""
 
     def __init__(self, workspace: Workspace, facts: Facts, week: Week | None) -> None:
         self._workspace, self._facts, self._is_long = workspace, facts, week is None
@@ -97,7 +97,7 @@ class Publication:
         return WeekView(row, reading, brief_of(reading, causes_said))
 
     def _earlier(self, is_for_others: bool, causes_said: set[str]) -> Iterator[WeekView]:
-        """The latest first, each from its row and the measures."""
+        """The weeks before the latest, newest first. Each is made from its row and the measures."""
         if not self._is_long:
             return
         audited: dict[Week, list[AuditEntry]] = {}
@@ -196,7 +196,7 @@ class _Fenced(str):
 
 
 def _fenced(texts: Sequence[str], language: str = "") -> _Fenced:
-    """Its fence is longer than any run of backticks in it."""
+    """Make a code block whose fence is longer than any run of backticks in the code."""
     code = printable("\n".join(texts))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return _Fenced(f"{fence}{language}\n{code}\n{fence}")
@@ -213,7 +213,7 @@ def _as_text(value: object) -> object:
 
 
 def _as_markdown(value: object) -> str:
-    """On one line, with no sign that could start a link, a tag, a list or a table cell."""
+    """Put a value on one line, and escape all that could start a link, tag, list or cell."""
     if isinstance(value, _Fenced):
         return value
     line = " ".join(printable(str(value)).split("\n")).strip()

@@ -129,9 +129,8 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
         weeks.append(_week_counts(row, counters))
         held_to_floors += counters if row.has_floors else ()
         tries += (_CountedTry.of(item, row.week, facts) for _, item in draft.tries())
-    citations = Counter(
-        f"{one.kind} {one.reference}" for one in tries if one.kind and one.reference
-    )
+    cited = (one for one in tries if one.kind and one.reference)
+    citations = Counter(f"{one.kind} {one.reference}" for one in cited)
     survival = survival_counts(audited, facts.policy.week_at(facts.now))
     figures = {
         "Grades": _shares(verdicts, VERDICTS, "grades") if verdicts else [],

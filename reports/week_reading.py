@@ -89,7 +89,7 @@ class WeekCode(NamedTuple):
 
 
 def code_key(item: Try) -> object:
-    """Equal for Try items that the same code backs, however they are worded."""
+    """A key that is equal for Try items which the same code backs, however they are worded."""
     evidence = item.evidence or StoredReceipt()
     piece = evidence.novelty and evidence.novelty.piece
     work = piece and (piece.id, piece.name)
@@ -158,7 +158,7 @@ class WeekReading:
     def of_row(
         cls, row: WeekRow, facts: Facts, code: WeekCode, found: DataFindings
     ) -> "WeekReading":
-        """With the evidence as it was recorded, and what has been proved since."""
+        """Read a row with the evidence that it recorded, and with what has been proved since."""
         validation = _as_recorded(row, facts)
         # Of all the rules, only the one about repeats still says anything of a recorded week.
         return cls(validation, no_repeats(validation), code, found, row)
@@ -172,7 +172,7 @@ class WeekReading:
         audited: Iterable[AuditEntry] = (),
         runs: Sequence[Run] = (),
     ) -> "WeekReading":
-        """For `show` and a list of many weeks: no code is looked up."""
+        """Read a row without looking up any code, for `show` and for a list of many weeks."""
         facts = replace(facts, receipts=Receipts(row.week, {}))  # and none of the open draft's
         validation = _as_recorded(row, facts.with_measured(row.week, measured))
         code = WeekCode(
@@ -191,7 +191,7 @@ class WeekReading:
         return self.validation.statements
 
     def item_at(self, place: ItemPath) -> Item | None:
-        """With its evidence, if it is a Try."""
+        """The item at this place. A Try comes with its evidence."""
         return self.tries.get(place) or self.statements.get(place)
 
     @cached_property
@@ -236,7 +236,7 @@ class WeekReading:
         return self.code.of_prior_tries.get(entry.path) if entry else None
 
     def is_complete(self, place: ItemPath) -> bool:
-        """False while the code behind a Try is still being looked up."""
+        """Whether the look-up of the code behind this item has ended."""
         item = self.item_at(place)
         return not isinstance(item, Try) or code_key(item) in self.code.looked_up
 

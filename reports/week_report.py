@@ -68,7 +68,7 @@ def head_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
 def week_lines(
     workspace: Workspace, row: WeekRow, facts: Facts, measured: Measured
 ) -> Iterator[Line]:
-    """With every entry open. The week's runs have the whole commands, which its row does not."""
+    """Print a week with every entry open. Its runs supply the whole commands that a row lacks."""
     runs = RunHistory(workspace).in_week(row.week, facts.policy) if row.body.activity else ()
     reading = WeekReading.of_row_alone(row, facts, measured, runs=runs)
     yield from (*head_lines(row, facts), BLANK)

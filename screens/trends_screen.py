@@ -43,7 +43,7 @@ def _chart_lines(reading: WeekReading, named: NamedFigure) -> Iterator[Line]:
         yield line_of(f"{named.figure.numbers} today. It has no history.", "muted")
         return
     chart = charts[0] if charts else bar_chart("", recent_values(named))
-    tries = {flag.week: flag.tries for flag in chart.flags}
+    tries = {marker.week: marker.tries for marker in chart.markers}
     width = max(len(bar.figure) for bar in chart.bars)
     for bar in reversed(chart.bars):
         yield from indented(([("↑ Try: ", "muted"), *line] for line in tries.get(bar.week, ())), 10)

@@ -23,7 +23,7 @@ from ..kinds import split_reference
 from ..project_tree import ProjectTree
 from ..proofs.prover import Proof, Prover
 from ..proofs.rollback import code_with_tests
-from ..proofs.wants import hindrance, want_shown_by
+from ..proofs.wants import code_of, hindrance, want_shown_by
 from ..runners.file_run import FileRun, batches_of, in_parallel, run_files
 from ..sorts import TESTS
 from .in_force import RecordedClaim
@@ -65,7 +65,7 @@ class _OldFile(NamedTuple):
 
 
 class CaseRuns:
-    """Each file runs once. Only one with a case that does not pass runs again, alone."""
+    """Runs each test file once. A file runs again, alone, only if a case of it did not pass."""
 
     def __init__(self, tree: ProjectTree, facts: Facts, options: RunOptions) -> None:
         self._tree, self._facts, self._options = tree, facts, options
@@ -236,7 +236,7 @@ class CaseRuns:
         # Some languages look a name up only when it is used, so a rename fails the case itself.
         lacking = _names_not_found(failure, cases) & (_words(cases) - _words(today))
         has_loaded = outcome == "failed" and not lacking
-        versions = _texts(cases), _texts(today)
+        versions = code_of(cases), code_of(today)
         if versions[0] == versions[1]:  # a helper or the set-up was edited
             versions = then.text(_file_of(claim.name)), tree.text(_file_of(reference))
         shown = CaseRun(output=run.output_about(cases), versions=versions)
@@ -266,13 +266,9 @@ def _by_file(cases: Iterable[str]) -> dict[str, list[str]]:
     return by_file
 
 
-def _texts(cases: Sequence[TestCase]) -> str:
-    return "\n\n".join(case.text for case in cases)
-
-
 def _names_not_found(failure: str, cases: Sequence[TestCase]) -> set[str]:
     """A runner quotes the test, which may well expect just such an error."""
-    code = _texts(cases)
+    code = code_of(cases)
     errors = (line for line in failure.splitlines() if _LACKS_A_NAME.search(line))
     return words_in(" ".join(line for line in errors if line.lstrip("> ") not in code))
 

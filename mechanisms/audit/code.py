@@ -58,7 +58,7 @@ class MechanismCode(NamedTuple):
 def find_mechanism_code(
     root: Path, facts: Facts, week: Week, tries: Mapping[ItemPath, Try], is_recorded: bool
 ) -> dict[ItemPath, MechanismCode]:
-    """For each Try whose evidence names some code that can be found."""
+    """Find the code behind each Try. A Try whose code cannot be found is left out."""
     now, zone = work_tree(root, facts), facts.policy.zone
     with ExitStack() as stack:
         try:
@@ -112,7 +112,7 @@ class _Finder:
         return [*filter(None, (at_end, self._version(None))), work_tree_now]
 
     def _version(self, commit: str | None) -> _Version | None:
-        """At a commit or, with none, as the grace ended. None if git does not have it."""
+        """The project at this commit, or else at the grace's end. It is None if git lacks it."""
         if commit not in self._versions:
             self._versions[commit] = None
             with suppress(GitError):

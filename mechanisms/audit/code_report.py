@@ -150,7 +150,7 @@ def _origin(code: MechanismCode, zone: tzinfo) -> str:
 def proof_lines(
     item: Try, proof: StoredProof | None, week: Week | None, facts: Facts
 ) -> Iterator[Line]:
-    """Its proof with the sandbox that ran it, or the reason why it has none."""
+    """Describe a Try's proof and the sandbox that ran it, or say why it has no proof."""
     if (evidence := item.evidence) is None:
         return
     if proof is None:

@@ -67,6 +67,11 @@ class RecordedClaim(NamedTuple):
         return is_same and self.marks[:1] == tuple(case.marks[:1])
 
 
+def version_of_case(case: Mechanism) -> str:
+    """A digest of a case and its set-up, which the case's first mark covers."""
+    return digest(*case.hashes.values(), *case.marks[:1])
+
+
 class RecordedTry(NamedTuple):
     """What the audit needs of a Try. Ten years of whole items would fill the memory."""
 
@@ -119,7 +124,7 @@ class WeekSummary(NamedTuple):
 
     @classmethod
     def of(cls, row: WeekRow, proofs: ProofHistory | None = None) -> "WeekSummary":
-        """With `proofs`, a case that has passed since its week was recorded counts too."""
+        """Sum up a row. With `proofs`, a case that passed only after its recording counts too."""
         tries: list[RecordedTry] = []
         successors: list[Successor] = []
         draft = proofs.draft_today(row) if proofs else row.draft
@@ -175,7 +180,7 @@ class Retirements:
 
 
 def tries_in_force(weeks: RecordedWeeks) -> list[RecordedTry]:
-    """Those that have a mechanism and are not retired, oldest first."""
+    """The recorded Try items that have a mechanism and are not retired, oldest first."""
     summaries = [WeekSummary.of(row) for row in weeks.winners()]
     retired = Retirements(summaries)
     tries = (recorded for summary in summaries for recorded in summary.tries)
@@ -206,7 +211,7 @@ class KnownStates(NamedTuple):
     weeks_run: Collection[Week]  # the other cases of these weeks passed
 
     def changes_to(self, today: dict[str, MechanismState]) -> list[MechanismState]:
-        """`today` has every mechanism in force."""
+        """The states that the next row must store. `today` has every mechanism in force."""
         changes = [
             found
             for reference, found in today.items()
@@ -235,7 +240,7 @@ def recorded_states(weeks: RecordedWeeks) -> KnownStates:
 
 
 def latest_states(facts: Facts) -> KnownStates:
-    """Those of the rows or, for facts with caches, of a later audit on this machine."""
+    """The states that the rows store. Facts with caches prefer a later audit on this machine."""
     if audit := _local_audits(facts).load("latest", WeekAudit):
         states = {found.reference: found for found in audit.changes}
         return KnownStates(states, set(facts.weeks if audit.ran else ()))
@@ -248,11 +253,11 @@ def keep_locally(facts: Facts, ran: int, states: Iterable[MechanismState]) -> No
 
 
 def _local_audits(facts: Facts) -> Cache:
-    """What it holds lapses with the next row."""
+    """The cache of this machine's last audit, which lapses as the next row is recorded."""
     return Cache(facts.cache_folder, "audit", digest(*(row.id for row in facts.weeks.all_rows())))
 
 
 def broken_mechanisms(facts: Facts) -> list[MechanismState]:
-    """Those in force that the latest audit found broken. The ungraded ones come first."""
+    """The mechanisms in force that the latest audit found broken. Ungraded ones come first."""
     broken = (found for found in latest_states(facts).states.values() if found.is_broken)
     return sorted(broken, key=lambda found: found.is_graded)

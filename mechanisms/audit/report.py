@@ -49,7 +49,7 @@ class SurvivalCount:
 def survival_counts(
     entries: Sequence[AuditEntry], this_week: Week
 ) -> dict[str, dict[str, SurvivalCount]]:
-    """Of the Try items that have a mechanism: by "kind", and by "age" from the youngest."""
+    """Count the surviving Try items by "kind", and by "age" from the youngest."""
     by_kind: defaultdict[str, SurvivalCount] = defaultdict(SurvivalCount)
     by_age: defaultdict[str, SurvivalCount] = defaultdict(SurvivalCount)
     with_mechanism = [entry for entry in entries if entry.state != "prose"]
@@ -86,7 +86,7 @@ def audit_lines(entries: Sequence[AuditEntry], this_week: Week) -> Iterator[Line
 
 
 def summary_lines(mechanisms: Sequence[AuditedMechanism]) -> Iterator[Line]:
-    """The first screen."""
+    """The audit's first screen: the totals, what broke, what stopped most and what is idle."""
     in_force = [mechanism for mechanism in mechanisms if mechanism.is_in_force]
     states = Counter(_counted_as(mechanism.worst) for mechanism in in_force).most_common()
     totals = ", ".join(f"{count} {state}" for state, count in states)
@@ -105,20 +105,20 @@ def summary_lines(mechanisms: Sequence[AuditedMechanism]) -> Iterator[Line]:
     broken = [mechanism_line(one) for one in in_force if one.worst.is_broken]
     useful = [_use_line(one, use) for one, use in watched if use.stops]
     idle = [_use_line(one, use) for one, use in watched if use.is_idle and not one.worst.is_broken]
-    yield from _first_of("What broke", broken)
-    yield from _first_of("What stopped the most", useful)
-    yield from _first_of(f"What was watched for {IDLE_WEEKS} weeks or more, and never ran", idle)
+    yield from _short_list("What broke", broken)
+    yield from _short_list("What stopped the most", useful)
+    yield from _short_list(f"What was watched for {IDLE_WEEKS} weeks or more, and never ran", idle)
 
 
 def _counted_as(entry: AuditEntry) -> str:
     return _NOT_RUN if entry.not_run and not entry.is_broken else entry.state
 
 
-def _first_of(title: str, lines: Sequence[Line]) -> Iterator[Line]:
+def _short_list(title: str, lines: Sequence[Line]) -> Iterator[Line]:
     if lines:
         yield from (BLANK, line_of(title, "strong"), *indented(lines[:MOST_AT_FIRST], 2))
-    if more := len(lines[MOST_AT_FIRST:]):
-        yield line_of(f"  and {more} more", "muted")
+    if len(lines) > MOST_AT_FIRST:
+        yield line_of(f"  and {len(lines) - MOST_AT_FIRST} more", "muted")
 
 
 def _use_line(mechanism: AuditedMechanism, use: MechanismUse) -> Line:
@@ -152,7 +152,7 @@ def _state_line(mechanism: AuditedMechanism) -> Line:
 
 
 def mechanism_lines(mechanism: AuditedMechanism) -> Iterator[Line]:
-    """Its state and why, the Try items that rest on it, and what a run showed."""
+    """Describe a mechanism: its state, the Try items that rest on it, and what a run showed."""
     worst = mechanism.worst
     yield _state_line(mechanism)
     yield [("    ", ""), use_span(mechanism.use)]

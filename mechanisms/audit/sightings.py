@@ -34,7 +34,7 @@ from ..project_tree import ProjectTree, once_per_tree
 from ..runners import RUNNERS
 from ..runners.discovery import runner_patterns, tests_started_by
 from ..sorts import TESTS
-from .in_force import RecordedTry, tries_in_force
+from .in_force import RecordedTry, tries_in_force, version_of_case
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\r")
 # For a command whose status is unknown. A passing case may well have "fails" in its title.
@@ -71,7 +71,7 @@ def note_words(
     status: int | None,
     output: str = "",
 ) -> None:
-    """For a command that the tool itself started."""
+    """Write to the journal what a command did that Retrogate itself started."""
     command = CommandReader(writer.workspace.root).read_words(known_words(words), Scope(folder))
     note_commands(writer, by, [Ended(command, status)], output, status)
 
@@ -92,7 +92,7 @@ def note_commands(
 
 
 def patterns_of_mechanisms(workspace: Workspace) -> list[str]:
-    """Without one of these, only a task or a shell script can run a mechanism that is in force."""
+    """Patterns for the commands that can run a mechanism in force, tasks and scripts aside."""
     tries = tries_in_force(RecordedWeeks(WEEKS.read(workspace).rows))
     tests = {split_reference(recorded.claim.test)[0] for recorded in tries} - {""}
     words = {"".join(path.partition("/")[:2]) for path in tests}  # to start one as a program
@@ -166,7 +166,7 @@ class _Sighting:
         return set(tests_started_by(self._words_of(command), inside, self._tree))
 
     def _words_of(self, command: Invocation) -> Words:
-        """With the project's paths as they are from the command's folder."""
+        """The command's words, with the project's paths made relative to the command's folder."""
         words = [command.name]
         for word in texts_of(command.arguments):
             is_own = word.startswith(f"{self._root}/")
@@ -222,7 +222,9 @@ class _Sighting:
             is_as_recorded = any(recorded.claim.is_of(case) for recorded in tries)
             is_finished = is_as_recorded or _is_committed(self._root, case.source)
             mechanisms = sorted({recorded.claim.test for recorded in tries}) if is_finished else []
-            known = CaseFailure(case=case.reference, version=_version(case), mechanisms=mechanisms)
+            known = CaseFailure(
+                case=case.reference, version=version_of_case(case), mechanisms=mechanisms
+            )
         elif known.is_told or not is_agents:
             return []
         failures.write(known.with_changes(is_told=is_agents))
@@ -235,7 +237,7 @@ class _Sighting:
         return not set(case.marks[:2]).isdisjoint(recorded.claim.marks[:2])  # it has moved
 
     def _failing_cases(self) -> Iterator[Mechanism]:
-        """A line that fits several cases names none."""
+        """The cases that the output names as failing. A line that fits several names none."""
         seen: set[str] = set()
         for runner in RUNNERS:
             lines = {found[0]: found for found in re.finditer(runner.failing, self._output)}
@@ -291,7 +293,7 @@ class _Failures:
         for failure in self.open.values():
             if split_reference(failure.case)[0] in passed:
                 self.write(failure.with_changes(is_over=True))
-                if failure.version in map(_version, _cases_named(failure.case, self._tree)):
+                if failure.version in map(version_of_case, _cases_named(failure.case, self._tree)):
                     yield from failure.mechanisms
 
 
@@ -303,11 +305,6 @@ def _lower_case_words(path: str, tree: ProjectTree) -> set[str]:
 @once_per_tree
 def _cases_named(reference: str, tree: ProjectTree) -> Sequence[Mechanism]:
     return TESTS.resolve(reference, tree).parts
-
-
-def _version(case: Mechanism) -> str:
-    """Its first mark covers its set-up too."""
-    return digest(*case.hashes.values(), *case.marks[:1])
 
 
 def _is_committed(root: Path, path: str) -> bool:

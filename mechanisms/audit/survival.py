@@ -12,14 +12,13 @@ from ...models.evidence import WORST_FIRST, AuditState, Wiring
 from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Mechanism, Receipt
 from ...models.week import Week
-from ..code.outline import digest
 from ..consolidation import readings_of
 from ..kinds import canonical_reference, split_reference
 from ..project_tree import ProjectTree, once_per_tree
 from ..receipts import cited_test, resolve
 from ..sorts import FILES, FINDERS, TESTS
 from ..wiring import may_be_unwired, why_unwired
-from .in_force import RecordedClaim, RecordedTry, Successor, WeekSummary
+from .in_force import RecordedClaim, RecordedTry, Successor, WeekSummary, version_of_case
 from .past_cases import retitled, wirings_in
 
 
@@ -114,8 +113,7 @@ class SurvivalCheck:
             return found
         if not (cited and claim.hashes) or claim.is_of(today.whole):
             return found._replace(case=case)
-        version = digest(*today.whole.hashes.values(), *today.whole.marks[:1])
-        return found._replace(case=case, is_rewritten=True, version=version)
+        return found._replace(case=case, is_rewritten=True, version=version_of_case(today.whole))
 
     def _successor_of(self, recorded: RecordedTry) -> Successor | None:
         """A replacement explains only the Try items up to its own week."""

@@ -109,7 +109,7 @@ class MechanismUses:
         self._first_weeks: dict[_Since, dict[str, Use]] = {}
 
     def of(self, recorded: RecordedTry, today: str) -> MechanismUse | None:
-        """None if nothing was watching. `today` is the mechanism's present reference."""
+        """The use of a Try's mechanism, now named `today`. It is None if nothing was watching."""
         if recorded.claim.is_prose or recorded.kind is None:
             return None
         since = self._since(recorded)

@@ -59,7 +59,7 @@ class Prover:
         self._networked = threading.Lock()  # such runs could meet on a port or in a database
 
     def prove(self, references: Sequence[str]) -> Generator[Proof]:
-        """Each proof as soon as its file has run. Nothing more comes once `stop` is set."""
+        """Yield each proof as soon as its file has run. Nothing more comes once `stop` is set."""
         by_file: dict[str, dict[str, list[TestCase]]] = {}
         for reference in references:
             resolved = TESTS.resolve(reference, self._tree)

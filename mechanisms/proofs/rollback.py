@@ -26,7 +26,7 @@ class _Moves:
 
     @cached_property
     def old_paths(self) -> dict[str, str]:
-        """Where each renamed file was, by where it is."""
+        """The old path of each renamed file, by its new path."""
         gone = [path for path in self._changed if not self._now.has(path)]
         added = [path for path in self._changed if not self._before.has(path)] if gone else []
         new_lines = {path: _lines_in(self._now, path) for path in added}
@@ -87,7 +87,7 @@ class _Moves:
 
     @cached_property
     def moved_functions(self) -> set[str]:
-        """Those that are as they were, but for their name or their file."""
+        """The names of the functions that the week only renamed, or moved to another file."""
         return {name for _, name, _ in self._moved()}
 
     @cached_property
@@ -96,7 +96,7 @@ class _Moves:
         return {name for _, name, _ in self._functions_in(self._now)} - old - self.moved_functions
 
     def _moved(self) -> Iterator[tuple[str, str, str]]:
-        """Each such function's file and name, and its old name."""
+        """The file, the name and the old name of each function that was only renamed or moved."""
         functions = self._functions_in(self._now)
         places = {(path, name) for path, name, _ in functions}
         old_places = {(path, name) for path, name, _ in self._old_functions}
@@ -248,7 +248,7 @@ class Rollback:
         return self._now.has(path) and (is_helper or is_runner_file(path))
 
     def _without_its_code(self, path: str) -> dict[str, bytes | None]:
-        """Where tests stand below the code that they test: the old code, with today's tests."""
+        """Take back the code above a file's inline tests, and keep today's tests."""
         tests = self._now.files.read(path) or b""
         if not (_INLINE_TESTS in tests and has_inline_tests(path)):
             return {}
@@ -256,7 +256,7 @@ class Rollback:
 
 
 def code_with_tests(path: str, code: bytes | None, tests: bytes) -> bytes:
-    """One version's code with another's tests, in a file that holds both. Any other is `tests`."""
+    """Join one version's code to another's inline tests. A plain test file stays as `tests`."""
     _, mark, cases = tests.rpartition(_INLINE_TESTS)
     if code is None or not (mark and has_inline_tests(path)):
         return tests

@@ -59,7 +59,7 @@ def hindrance(run: FileRun, cases: Sequence[TestCase], place: Throwaway) -> str:
 
 def want_shown_by(run: FileRun, cases: Sequence[TestCase], given: Collection[str]) -> str:
     """What the cases lacked that no sandbox gives, if anything. `given` are the run's variables."""
-    failure, code = run.failure_of(cases), _code_of(cases)
+    failure, code = run.failure_of(cases), code_of(cases)
     if _wants_a_connection(failure, cases):
         return "a connection"
     read = set(_READ.findall(f"{code}\n{failure}"))
@@ -77,16 +77,16 @@ def _wants_a_connection(failure: str, cases: Sequence[TestCase]) -> bool:
 
 def _shows(signs: re.Pattern[str], failure: str, cases: Sequence[TestCase]) -> bool:
     """A runner quotes the test, which may well name the very error that it expects."""
-    code = _code_of(cases)
+    code = code_of(cases)
     return any(sign not in code for sign in signs.findall(failure))
 
 
-def _code_of(cases: Sequence[TestCase]) -> str:
-    return "\n".join(case.text for case in cases)
+def code_of(cases: Sequence[TestCase]) -> str:
+    return "\n\n".join(case.text for case in cases)
 
 
 def withheld(names: Iterable[str], given: Collection[str]) -> set[str]:
-    """Those of the variables that are set here, and not in the sandbox."""
+    """The named variables that this process has and the sandbox was not given."""
     return {name for name in names if name in os.environ and name not in given} - _SHELLS_OWN
 
 

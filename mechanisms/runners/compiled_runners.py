@@ -90,7 +90,7 @@ def _cargo_command(template: Words, target: Target) -> list[str]:
 
 
 def _cargo_report(run: ProcessResult, _: bytes, target: Target) -> RunnerReport:
-    """On a stable compiler, these lines are the only report that it has."""
+    """Read Cargo's ordinary output, which is its only report on a stable compiler."""
     by_root: dict[str, list[TestResult]] = {}  # by the first file of each program that it built
     for section in re.split(r"(?m)^ +Running (?:unittests )?", run.output)[1:]:
         lines = re.findall(

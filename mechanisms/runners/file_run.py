@@ -174,7 +174,7 @@ def run_files(
     seconds: float,
     stop: threading.Event,
 ) -> dict[str, FileRun]:
-    """One file, or one of `batches_of`. Of a batch, trust only what passed or was skipped."""
+    """Run one file, or one of `batches_of`. In a batch, trust only passes and skips."""
     if not template:
         return dict.fromkeys(paths, FileRun(None, None, "", "the policy has no testCommand"))
     if (launch := launch_for(paths[0], template, tree)) is None:

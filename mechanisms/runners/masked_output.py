@@ -14,7 +14,7 @@ _SHORTEST = 6  # of a secret, and of a piece of one. Less would be found in ordi
 
 
 def masked_output(text: str, folders: Iterable[Path]) -> str:
-    """Without the secrets that this process's variables and the folders' env files hold."""
+    """Mask the secrets that this process's variables and the folders' env files hold."""
     hidden: set[int] = set()
     for secret in _known_secrets(folders):
         # A runner cuts a long value short, or shows only the part that differs.

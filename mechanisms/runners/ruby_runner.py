@@ -38,7 +38,7 @@ def _report(run: ProcessResult, written: bytes, target: Target) -> RunnerReport:
 
 
 def _result(example: Json) -> TestResult:
-    """It is known by its line alone, since RSpec makes up and runs together its titles."""
+    """Identify an example by its line alone, since RSpec makes up titles and joins them."""
     outcome = OUTCOMES.get(example["status"], "skipped")
     error = mapping(example.get("exception"))
     failure = f"{error['class']}: {error['message']}" if error else ""

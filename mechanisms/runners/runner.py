@@ -46,7 +46,7 @@ class Target(NamedTuple):
 
     @property
     def inside(self) -> str:
-        """Its path from its package."""
+        """The file's path from its package's folder."""
         return posixpath.relpath(self.path, self.package)
 
     @property
