@@ -147,7 +147,7 @@ def _edit(
     report, medium = edit.report, edit.place.medium if edit.place else ""
     lines = [line for finding in edit.findings for line in finding_lines(finding, finding.place)]
     counters = [one for one in report.counters.get(medium, {}).values() if not one.checking]
-    scope = "the week, mechanisms aside" if report.is_pending else "the week"
+    scope = "the week, mechanisms aside" if edit.leaves_out_mechanisms else "the week"
     totals: Span = (f"  ({scope}: {tally(report.findings)})", "muted")
     place: Span = (f"{report.week} {dotted(edit.path)}", "strong")
     emit(edit, [*lines, [place, *spaced(*map(counter_span, counters)), totals]])

@@ -43,6 +43,14 @@ class EditResult(NamedTuple):
         return ItemPath.containing(self.path)
 
     @property
+    def leaves_out_mechanisms(self) -> bool:
+        """Whether the draft or an earlier week has mechanisms that were not looked up."""
+        validation = self.report.validation
+        if validation is None or validation.facts.has_receipts:
+            return False
+        return bool(validation.tries or validation.previous)
+
+    @property
     def findings(self) -> list[Finding]:
         """The edited item's findings. A removed item has none, as its place is another's now."""
         if self.is_removal:

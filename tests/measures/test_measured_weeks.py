@@ -453,7 +453,7 @@ def test_a_project_with_no_measures_loads_nothing_that_counts(small):
         imports = small.process(
             command, WEEK, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
         ).err
-        assert "retrogate.week.agent" in imports
+        assert "retrogate.measures.measuring" in imports
         assert "duckdb" not in imports
 
 
