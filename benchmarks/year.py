@@ -58,11 +58,11 @@ protocol audit
 preflight -- node --version
 run -- node --test
 runs
-policy
-operator list
+policy show
+operator log
 hook run
 guide
-schema
+schema draft
 completion bash
 shell-init
 record
