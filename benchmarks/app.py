@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import signal
 import statistics
 import sys
 import time
@@ -47,7 +48,9 @@ class Terminal:
             yield time.perf_counter() - started
 
     def close(self):
-        self.child.close(force=True)
+        self.child.kill(signal.SIGKILL)
+        self.child.wait()  # `close` alone gives up after a fraction of a second
+        self.child.close()
 
 
 def bare(widget, arguments, ready):

@@ -25,7 +25,7 @@ from retrogate.ledgers.workspace import Workspace
 from retrogate.ledgers.writer import Writer
 from retrogate.models.activity import JournalEntry
 from retrogate.models.week import Week
-from retrogate.protocol.admission import PendingRun, RunRequest, judge
+from retrogate.protocol.admission import RunRequest, judge, record_start
 from retrogate.protocol.watching import write_entry
 from retrogate.week.parse import parse_draft
 from retrogate.week.prove import ProofOptions, prove
@@ -190,7 +190,7 @@ class SampleYear:
             writer = Writer(self.workspace, "cli", moment_in(week) + timedelta(hours=hour))
             request = RunRequest(["node", "--test"], {}, None, self.root)
             admission = judge(writer, protocol, request, is_starting=True)
-            start = PendingRun(writer, protocol, admission).record(RunStart)
+            start = record_start(writer, protocol, admission, RunStart)
             writer.append(RUNS, RunEnd(run=start.id, ended_at=start.timestamp, exit_code=0))
 
     def record(self, week, draft, tests, runs_old_cases):

@@ -41,7 +41,8 @@ class WeekView:
     def __init__(self, row: WeekRow, reading: WeekReading, brief: list[Section]) -> None:
         facts = reading.validation.facts
         self.row, self.brief, self.lists = row, brief, list(lists_of(reading))
-        self.status, self.head = row_status(row, facts), list(head_lines(row, facts))
+        self.status = row_status(row, facts)
+        self.head = list(head_lines(row, self.status))
         self._facts = facts
 
     def superseded(self) -> Iterator[tuple[str, Iterable[Line]]]:
@@ -88,11 +89,11 @@ class Publication:
         receipts = Receipts(row.week, {}, broken=broken)
         facts = replace(self._facts, receipts=receipts).with_measured(row.week, self._measured)
         news = gather_news(self._workspace, facts, row.week)
-        code = week_code(root, facts, row.week, dict(row.draft.tries()), is_recorded=True)
+        # The terminal can fold nothing away, so it shows no code.
+        tries = dict(row.draft.tries())
+        code = week_code(root, facts, row.week, tries, is_recorded=True, shows_code=is_for_others)
         if is_for_others:
             news = news.for_others()
-        else:  # the terminal can fold nothing away
-            code = code._replace(of_tries={}, of_prior_tries={})
         reading = WeekReading.of_row(row, facts, code, DataFindings(news))
         return WeekView(row, reading, brief_of(reading, causes_said))
 

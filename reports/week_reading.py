@@ -97,9 +97,15 @@ def code_key(item: Try) -> object:
 
 
 def week_code(
-    root: Path, facts: Facts, week: Week, tries: Mapping[ItemPath, Try], is_recorded: bool
+    root: Path,
+    facts: Facts,
+    week: Week,
+    tries: Mapping[ItemPath, Try],
+    is_recorded: bool,
+    shows_code: bool = True,
 ) -> WeekCode:
-    found = find_mechanism_code(root, facts, week, tries, is_recorded)
+    """Look up the week's code. Without `shows_code`, only that of edited tests is read from git."""
+    found = find_mechanism_code(root, facts, week, tries, is_recorded) if shows_code else {}
     code = WeekCode(
         {code_key(tries[path]): its_code for path, its_code in found.items()},
         edited=dict(_edited_tests(root, facts, week)),
@@ -115,11 +121,10 @@ def week_code(
     if previous is None:
         return code
     entries = audit.of(previous)
+    prior_tries = dict(previous.draft.tries()) if shows_code else {}
     return code._replace(
         prior={(entry.path.medium, comparable(entry.item.text)): entry for entry in entries},
-        of_prior_tries=find_mechanism_code(
-            root, facts, previous.week, dict(previous.draft.tries()), True
-        ),
+        of_prior_tries=find_mechanism_code(root, facts, previous.week, prior_tries, True),
     )
 
 

@@ -56,8 +56,8 @@ def provenance(row: WeekRow) -> str:
     return ", ".join(filter(None, (row.when, _WAYS_IN.get(row.via or ""))))
 
 
-def head_lines(row: WeekRow, facts: Facts) -> Iterator[Line]:
-    standing, *remarks = row_status(row, facts)
+def head_lines(row: WeekRow, status: Line) -> Iterator[Line]:
+    standing, *remarks = status
     yield [(str(row.week), "strong"), *spaced((row.week.days, ""), standing), *remarks]
     yield line_of(f"Recorded on {provenance(row)}", "muted")
     if row.reason:
@@ -71,5 +71,5 @@ def week_lines(
     """Print a week with every entry open. Its runs supply the whole commands that a row lacks."""
     runs = RunHistory(workspace).in_week(row.week, facts.policy) if row.body.activity else ()
     reading = WeekReading.of_row_alone(row, facts, measured, runs=runs)
-    yield from (*head_lines(row, facts), BLANK)
+    yield from (*head_lines(row, row_status(row, facts)), BLANK)
     yield from section_lines((*brief_of_row(reading, row.week), *lists_of(reading)), is_open=True)
