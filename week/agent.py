@@ -99,11 +99,11 @@ class Agent(Writer):
     ) -> EditResult:
         """With `is_quick`, the mechanisms are looked up only after an edit of a Try or a grade."""
         week, facts = self.week(week), self.facts_for_showing()
-        path = change(ItemEditor(self.workspace, week, facts))
-        document = self.document(week)
+        editor = ItemEditor(self.workspace, week, facts)
+        path = change(editor)
         if not is_quick or path[2:3] in (("tryNext",), ("priorTryReview",)):
-            return EditResult(path, self.check(document, week), is_removal)
-        parsed = parse_draft(document, facts, week)
+            return EditResult(path, self.check(editor.saved, week), is_removal)
+        parsed = parse_draft(editor.saved, facts, week)
         measured = measure_week(self.workspace, facts, week, parsed.draft, survey=False)
         return EditResult(path, check(parsed, facts.with_measured(week, measured)), is_removal)
 

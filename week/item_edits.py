@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, NoReturn, TypeVar
 
 from ..documents.merge import MergeResult, merge, with_known_uids
-from ..documents.tree import Node, Plain
+from ..documents.tree import Document, Node, Plain
 from ..documents.yaml_reader import describe_errors, read_document
 from ..documents.yaml_writer import dump_yaml
 from ..host.files import replace_file
@@ -32,6 +32,7 @@ _PATH = re.compile(
     r"(?:media\.)?(?P<medium>.+?)\.(?:summary(?:Ja)?|(?P<section>\w+)[\[.](?P<index>\d{1,6})\]?(?:\.(?P<field>[\w.]+))?)"
 )
 _ATTEMPTS = 5
+_NOT_SAVED = Document("", None)
 
 Result = TypeVar("Result")
 
@@ -41,7 +42,7 @@ class Written(NamedTuple):
     notices: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass
 class ItemEditor:
     """An edit of one item returns the path that it changed.
 
@@ -52,6 +53,7 @@ class ItemEditor:
     workspace: Workspace
     week: Week
     facts: Facts
+    saved: Document = _NOT_SAVED  # the draft as the latest edit left it
 
     def add(
         self, medium: str, section: str, text: str, fields: Mapping[str, str | Sequence[str]]
@@ -204,10 +206,11 @@ class ItemEditor:
                     root = starting_document(self.week, facts)
                 root = following_policy(root, self.week, self.facts)
                 root, changed = change(tidy(root, self.facts.requirements(self.week)))
-                edited, _ = verified_bytes(name, root)
+                edited, reread = verified_bytes(name, root)
                 if not is_blind:
                     note_edit(self.workspace, data, edited)
                 if replace_file(path, edited, lambda seen=data: draft_bytes(path) == seen):
+                    self.saved = Document(name, reread, data=edited)
                     return changed
         raise RetroError(f"{name} keeps changing. Try again.")
 
