@@ -79,7 +79,7 @@ def states(project):
     return [entry["state"] for entry in project.retro("audit", "--json").json]
 
 
-def test_its_mechanisms_stay_alive_and_are_still_followed(old, repo):
+def test_its_mechanisms_are_audited_by_their_references(old, repo):
     files = {
         FILE: case("fee"),
         "test/hollow.test.js": "test('x', () => assert.ok(true));\n",
@@ -97,7 +97,8 @@ def test_its_mechanisms_stay_alive_and_are_still_followed(old, repo):
         cites("check", "cli"),
         cites(None, "one-off", "b", paths=["data/sales.csv"]),
     )
-    assert states(repo) == [*["alive"] * 4, "prose"]
+    # The hollow test is there, and guards nothing.
+    assert states(repo) == ["alive", "gone", "alive", "alive", "prose"]
     assert repo.retro("verify").status == 0
     assert "✓ new (+1 line)" in repo.retro("show").out
 
@@ -105,7 +106,7 @@ def test_its_mechanisms_stay_alive_and_are_still_followed(old, repo):
     repo.write(FILE, case("fee") + case("tax"))
     repo.write("test/notes.txt", "Check the tags\n")
     repo.write("Makefile", files["Makefile"].replace("check:", "verify:"))
-    assert states(repo) == ["changed", "gone", "changed", "moved", "prose"]
+    assert states(repo) == ["alive", "gone", "alive", "gone", "prose"]
 
 
 @pytest.mark.parametrize("is_committed", [True, False])
