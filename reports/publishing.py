@@ -41,7 +41,8 @@ class WeekView:
     def __init__(self, row: WeekRow, reading: WeekReading, brief: list[Section]) -> None:
         facts = reading.validation.facts
         self.row, self.brief, self.lists = row, brief, list(lists_of(reading))
-        self.status, self.head = row_status(row, facts), list(head_lines(row, facts))
+        self.status = row_status(row, facts)
+        self.head = list(head_lines(row, self.status))
         self._facts = facts
 
     def superseded(self) -> Iterator[tuple[str, Iterable[Line]]]:
@@ -63,7 +64,7 @@ class WeekView:
 
 
 class Publication:
-    """It opens with the brief of its week or, if it is of all weeks, with that of the latest."""
+    """The report of one week or of all weeks. It opens with the brief of its latest week."""
 
     def __init__(self, workspace: Workspace, facts: Facts, week: Week | None) -> None:
         self._workspace, self._facts, self._is_long = workspace, facts, week is None
@@ -88,16 +89,16 @@ class Publication:
         receipts = Receipts(row.week, {}, broken=broken)
         facts = replace(self._facts, receipts=receipts).with_measured(row.week, self._measured)
         news = gather_news(self._workspace, facts, row.week)
-        code = week_code(root, facts, row.week, dict(row.draft.tries()), is_recorded=True)
+        # The terminal can fold nothing away, so it shows no code.
+        tries = dict(row.draft.tries())
+        code = week_code(root, facts, row.week, tries, is_recorded=True, shows_code=is_for_others)
         if is_for_others:
             news = news.for_others()
-        else:  # the terminal can fold nothing away
-            code = code._replace(of_tries={}, of_prior_tries={})
         reading = WeekReading.of_row(row, facts, code, DataFindings(news))
         return WeekView(row, reading, brief_of(reading, causes_said))
 
     def _earlier(self, is_for_others: bool, causes_said: set[str]) -> Iterator[WeekView]:
-        """The latest first, each from its row and the measures."""
+        """The weeks before the latest, newest first. Each is made from its row and the measures."""
         if not self._is_long:
             return
         audited: dict[Week, list[AuditEntry]] = {}
@@ -196,7 +197,7 @@ class _Fenced(str):
 
 
 def _fenced(texts: Sequence[str], language: str = "") -> _Fenced:
-    """Its fence is longer than any run of backticks in it."""
+    """Make a code block whose fence is longer than any run of backticks in the code."""
     code = printable("\n".join(texts))
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return _Fenced(f"{fence}{language}\n{code}\n{fence}")
@@ -213,7 +214,7 @@ def _as_text(value: object) -> object:
 
 
 def _as_markdown(value: object) -> str:
-    """On one line, with no sign that could start a link, a tag, a list or a table cell."""
+    """Put a value on one line, and escape all that could start a link, tag, list or cell."""
     if isinstance(value, _Fenced):
         return value
     line = " ".join(printable(str(value)).split("\n")).strip()
