@@ -4,9 +4,9 @@ import json
 import sys
 from typing import NamedTuple
 
-from retrogate.mechanisms.project_tree import ProjectTree
-from retrogate.mechanisms.sorts import TESTS
-from retrogate.mechanisms.wiring import wiring_of
+from retrogate.mechanisms.existence import TESTS
+from retrogate.mechanisms.proofs.wiring import wiring_of
+from retrogate.mechanisms.reading.project_tree import ProjectTree
 from retrogate.models.week import Week
 
 from timing import RETRO, Command, compare, retro

@@ -17,9 +17,9 @@ from ..host.files import begins_as, file_state, locked, replace_file, size_in, s
 from ..host.project_files import WorkTree
 from ..ledgers.leverage_board import Automation
 from ..ledgers.workspace import Workspace, read_local
-from ..mechanisms.code.outline import digest
-from ..mechanisms.languages import is_code, language_of
-from ..mechanisms.project_tree import read_program
+from ..mechanisms.reading.code.outline import digest
+from ..mechanisms.reading.languages import is_code, language_of
+from ..mechanisms.reading.project_tree import read_program
 from ..models.base import encoded
 from ..models.errors import Refused
 from ..models.paths import leaves_project

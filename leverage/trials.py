@@ -10,7 +10,7 @@ from ..ledgers.facts import Facts
 from ..ledgers.leverage_board import Automation
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer, update_leverage_baseline
-from ..mechanisms.languages import may_be_code
+from ..mechanisms.reading.languages import may_be_code
 from ..models.choices import HARMLESS_OUTPUTS
 from ..models.errors import Refused
 from ..models.leverage import Schedule, minutes_in

@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from ..models.draft import Citation
 from ..models.paths import canonical_path
 from ..models.receipts import FoundWork, Mechanism, Replacement, WorkPiece
-from .code.outline import digest
+from .existence import FILES, finder_for
 from .kinds import KINDS_WITH_REFERENCE, canonical_reference, is_declared_here
 from .novelty.history_window import HistoryWindow
-from .project_tree import ProjectTree
-from .sorts import FILES, finder_for
+from .reading.code.outline import digest
+from .reading.project_tree import ProjectTree
 
 _SHARE_ABSORBED = 0.5  # of the words of what is gone
 # Any two tests have these in common.

@@ -23,17 +23,17 @@ from ..models.receipts import (
     WorkPiece,
 )
 from ..models.week import Week
-from .code.outline import digest
 from .consolidation import consolidation, is_unrelated, replacement_of
+from .existence import FILES, FINDERS, TESTS, finder_for
+from .existence.finder import MechanismFinder
 from .kinds import existence_by_form
 from .novelty.counted_work import CountedWork
 from .novelty.history_window import HistoryWindow
-from .project_tree import ProjectTree, once_per_tree
 from .proofs.rollback import Rollback
 from .proofs.stored import StoredProofs, project_state
-from .sorts import FILES, FINDERS, TESTS, finder_for
-from .sorts.finder import MechanismFinder
-from .wiring import wiring_of
+from .proofs.wiring import wiring_of
+from .reading.code.outline import digest
+from .reading.project_tree import ProjectTree, once_per_tree
 
 
 class WeekOfWork:

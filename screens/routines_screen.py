@@ -24,7 +24,7 @@ from ..leverage.statuses import (
     board_line,
 )
 from ..mechanisms.audit.code_report import code_lines
-from ..mechanisms.excerpts import masked_code
+from ..mechanisms.reading.excerpts import masked_code
 from ..models.lines import BLANK, Line, labelled, line_of
 from ..models.text import decode
 from .browser import Browser, BrowserEntry, Offer

@@ -13,8 +13,8 @@ from ..ledgers.workspace import Workspace
 from ..measures.measuring import measure_named, measure_week
 from ..measures.week_figures import WeekFigures
 from ..mechanisms.audit.audit import recently_broken
-from ..mechanisms.excerpts import masked_code
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
+from ..mechanisms.reading.excerpts import masked_code
 from ..mechanisms.receipts import gather_receipts, work_tree
 from ..models.draft import Draft, Kind
 from ..models.lines import Span

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from ..ledgers.weeks import RecordedWeeks, WeekRow
-from ..mechanisms.code.outline import digest
+from ..mechanisms.reading.code.outline import digest
 from ..models.draft import Attempt, Draft, Item, Problem, Recurrence, Try
 from ..models.json_values import Json
 from ..models.lines import Line, spaced

@@ -15,8 +15,9 @@ from ..ledgers.ledger import DECISIONS
 from ..ledgers.new_workspace import DEFAULT_CHOICES, SetUpChoices, create_files
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
-from ..mechanisms.case_files import proposed_roots
-from ..mechanisms.project_tree import ProjectTree
+from ..mechanisms.existence import TESTS
+from ..mechanisms.reading.case_files import proposed_roots
+from ..mechanisms.reading.project_tree import ProjectTree
 from ..mechanisms.receipts import WeekOfWork, work_tree
 from ..mechanisms.runners import runner_of
 from ..mechanisms.runners.launch import (
@@ -25,7 +26,6 @@ from ..mechanisms.runners.launch import (
     missing_program,
     proposed_test_command,
 )
-from ..mechanisms.sorts import TESTS
 from ..models.lines import Line, line_of
 from ..models.policy import Requirements
 from ..models.text import counted

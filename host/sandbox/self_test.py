@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..process import ProcessResult
 from .reach import Reach, SharedFolder
 
-Run = Callable[[Sequence[str], Reach, Mapping[str, str], float], ProcessResult]
+SealedRun = Callable[[Sequence[str], Reach, Mapping[str, str], float], ProcessResult]
 
 _SECONDS = 30
 # It writes what it could read into the one folder that is open to it.
@@ -42,7 +42,7 @@ class Findings(NamedTuple):
     allows_own_servers: bool = False
 
 
-def self_test(run: Run, project: Path, folder: Path) -> Findings:
+def self_test(run: SealedRun, project: Path, folder: Path) -> Findings:
     """`folder` is made for it."""
     (own := folder / "open").mkdir(parents=True)
     (folder / "closed").write_text("closed ")

@@ -18,9 +18,9 @@ from ...models.json_values import Json
 from ...models.paths import ItemPath
 from ...models.receipts import BrokenMechanism
 from ...models.week import Week
-from ..excerpts import masked_code
 from ..kinds import split_reference
-from ..project_tree import ProjectTree
+from ..reading.excerpts import masked_code
+from ..reading.project_tree import ProjectTree
 from ..receipts import work_tree
 from .in_force import (
     KnownStates,

@@ -17,15 +17,15 @@ from ...ledgers.facts import Facts
 from ...models.choices import TEST_SECONDS
 from ...models.errors import Refused
 from ...models.evidence import AuditState
-from ..code.outline import TestCase, words_in
 from ..consolidation import own_words
+from ..existence import TESTS
 from ..kinds import split_reference
-from ..project_tree import ProjectTree
 from ..proofs.prover import Proof, Prover
 from ..proofs.rollback import code_with_tests
 from ..proofs.wants import code_of, hindrance, want_shown_by
+from ..reading.code.outline import TestCase, words_in
+from ..reading.project_tree import ProjectTree
 from ..runners.file_run import FileRun, batches_of, in_parallel, run_files
-from ..sorts import TESTS
 from .in_force import RecordedClaim
 from .past_cases import deleted_module, files_as_recorded
 from .survival import Survival

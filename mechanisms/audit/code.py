@@ -18,11 +18,11 @@ from ...models.evidence import Novelty, StoredReceipt
 from ...models.paths import ItemPath, leaves_project
 from ...models.week import Week
 from ...shell.steps import steps_of
-from ..code.outline import words_in
-from ..excerpts import masked_code
 from ..kinds import is_declared_here, split_reference
 from ..novelty.case_work import cases_in, references_of
-from ..project_tree import ProjectTree
+from ..reading.code.outline import words_in
+from ..reading.excerpts import masked_code
+from ..reading.project_tree import ProjectTree
 from ..receipts import resolve, work_tree
 from .audit import AuditEntry
 

@@ -19,8 +19,8 @@ from ...models.lines import QUOTE_BAR, Line, Span, Tone, line_of, spaced
 from ...models.receipts import StoredProof
 from ...models.text import one_line
 from ...models.week import Week
-from ..excerpts import masked_code
 from ..kinds import ESCAPE_HATCHES, is_declared_here
+from ..reading.excerpts import masked_code
 from .code import MechanismCode
 
 _TOKEN_TONES: dict[object, Tone] = {

@@ -14,8 +14,8 @@ from ...models.paths import ItemPath
 from ...models.receipts import Mechanism, StoredProof
 from ...models.text import comparable, one_line, says_something
 from ...models.week import Week
-from ..code.outline import digest
 from ..kinds import ESCAPE_HATCHES
+from ..reading.code.outline import digest
 
 # A row stays far below the size that the ledger takes. The next row gets the rest.
 _MOST_CHANGES = 2000

@@ -14,12 +14,12 @@ from ...host.project_history import project_history
 from ...models.evidence import Wiring
 from ...models.policy import Policy
 from ...models.week import Week
-from ..code.outline import TestCase
+from ..existence import TESTS
 from ..kinds import split_reference
 from ..novelty.case_work import pair, references_of
-from ..project_tree import ProjectTree, once_per_tree
-from ..sorts import TESTS
-from ..wiring import wiring_of
+from ..proofs.wiring import wiring_of
+from ..reading.code.outline import TestCase
+from ..reading.project_tree import ProjectTree, once_per_tree
 from .in_force import RecordedClaim
 
 

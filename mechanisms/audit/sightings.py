@@ -28,12 +28,12 @@ from ...shell.invocation import REDIRECT, Invocation, Scope, known_words, texts_
 from ...shell.reader import CommandReader
 from ...shell.steps import called_by
 from ...shell.wrappers import SELDOM_FAILS
-from ..code.outline import digest, words_in
+from ..existence import TESTS
 from ..kinds import split_reference
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.code.outline import digest, words_in
+from ..reading.project_tree import ProjectTree, once_per_tree
 from ..runners import RUNNERS
 from ..runners.discovery import runner_patterns, tests_started_by
-from ..sorts import TESTS
 from .in_force import RecordedTry, tries_in_force, version_of_case
 
 _COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\r")

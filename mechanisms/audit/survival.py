@@ -13,11 +13,11 @@ from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Mechanism, Receipt
 from ...models.week import Week
 from ..consolidation import readings_of
+from ..existence import FILES, FINDERS, TESTS
 from ..kinds import canonical_reference, split_reference
-from ..project_tree import ProjectTree, once_per_tree
+from ..proofs.wiring import may_be_unwired, why_unwired
+from ..reading.project_tree import ProjectTree, once_per_tree
 from ..receipts import cited_test, resolve
-from ..sorts import FILES, FINDERS, TESTS
-from ..wiring import may_be_unwired, why_unwired
 from .in_force import RecordedClaim, RecordedTry, Successor, WeekSummary, version_of_case
 from .past_cases import retitled, wirings_in
 

@@ -20,11 +20,11 @@ from ...models.measured import QuotaProgress
 from ...models.text import comparable
 from ...models.week import Week
 from ...protocol.watching import journal_entries, watched_days, write_entry
+from ..existence import finder_for
+from ..existence.protocol_rules import ProtocolRules
+from ..existence.shell_texts import CiJobs, GitHooks
 from ..kinds import split_reference
-from ..project_tree import ProjectTree
-from ..sorts import finder_for
-from ..sorts.protocol_rules import ProtocolRules
-from ..sorts.shell_texts import CiJobs, GitHooks
+from ..reading.project_tree import ProjectTree
 from .in_force import RecordedTry, WeekSummary
 
 IDLE_WEEKS = 4

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from ...models.receipts import FoundWork, WorkPiece
 from ...models.text import counted, quoted, word_stems
-from ..case_files import is_named_as_test, may_be_test
-from ..code.outline import TestCase, digest, likeness, words_in
-from ..languages import language_of
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.case_files import is_named_as_test, may_be_test
+from ..reading.code.outline import TestCase, digest, likeness, words_in
+from ..reading.languages import language_of
+from ..reading.project_tree import ProjectTree, once_per_tree
 from .history_window import HistoryWindow
 
 # How alike an edited case must be to one that is gone, to be taken for it.

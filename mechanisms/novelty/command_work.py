@@ -24,10 +24,10 @@ from ...shell.steps import (
     steps_of,
     unwrapped,
 )
-from ..code.outline import digest, joined_words, likeness
-from ..config_files import is_stored_setting, without_versions
-from ..languages import language_run_by
-from ..project_tree import ProjectTree, once_per_tree, read_program
+from ..reading.code.outline import digest, joined_words, likeness
+from ..reading.config_files import is_stored_setting, without_versions
+from ..reading.languages import language_run_by
+from ..reading.project_tree import ProjectTree, once_per_tree, read_program
 from ..runners.discovery import tests_run_by
 from .history_window import HistoryWindow
 from .program_work import work_in_code

@@ -10,9 +10,9 @@ from functools import cached_property
 from ...host.project_files import Snapshot
 from ...host.project_history import LaterVersion
 from ...models.policy import WindowName
-from ..code.outline import digest, words_in
-from ..languages import family_of, may_be_code, suffix_of
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.code.outline import digest, words_in
+from ..reading.languages import family_of, may_be_code, suffix_of
+from ..reading.project_tree import ProjectTree, once_per_tree
 
 _MOST_NEIGHBOURS = 300
 # How many of its words a piece of code must share with what a file lost, to have come from there.

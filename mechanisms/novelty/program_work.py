@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 
 from ...models.receipts import FoundWork, WorkPiece
-from ..code.outline import Program, ProgramPart, digest, likeness
-from ..excerpts import masked_code
-from ..languages import language_of
+from ..reading.code.outline import Program, ProgramPart, digest, likeness
+from ..reading.excerpts import masked_code
+from ..reading.languages import language_of
 from .case_work import cases_in, changes_in, work_of
 from .history_window import HistoryWindow
 

@@ -13,11 +13,11 @@ from ...host.throwaway import NoThrowaway, Throwaway, Throwaways, unsealed
 from ...ledgers.facts import Facts
 from ...ledgers.rows import ProofRow
 from ...models.evidence import NOT_RUN, UNSEALED, ProofState
-from ..code.outline import TestCase, words_in
+from ..existence import TESTS
 from ..kinds import split_reference
-from ..project_tree import ProjectTree
+from ..reading.code.outline import TestCase, words_in
+from ..reading.project_tree import ProjectTree
 from ..runners.file_run import FileRun, in_parallel, run_files
-from ..sorts import TESTS
 from .rollback import Rollback
 from .stored import hash_of_test
 from .wants import A_FILE, A_WRITE, hindrance, stand_in, variables_in_words, want_shown_by, withheld

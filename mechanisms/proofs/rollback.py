@@ -7,11 +7,11 @@ from functools import cached_property
 
 from ...host.project_files import GENERATED_FOLDERS
 from ...models.paths import is_under
-from ..code.outline import TestCase, digest, words_in
-from ..languages import has_inline_tests
 from ..novelty.case_work import cases_in
 from ..novelty.history_window import HistoryWindow
-from ..project_tree import ProjectTree
+from ..reading.code.outline import TestCase, digest, words_in
+from ..reading.languages import has_inline_tests
+from ..reading.project_tree import ProjectTree
 from ..runners import is_runner_file
 
 _SHARE_KEPT_BY_A_RENAME = 0.5  # of the old file's lines

@@ -15,10 +15,10 @@ from ...host.project_files import blob_id_of
 from ...ledgers.proof_history import most_telling, standing_failure
 from ...ledgers.rows import ProofRow
 from ...models.receipts import StoredProof
-from ..code.outline import digest
+from ..existence import TESTS
 from ..kinds import split_reference
-from ..project_tree import ProjectTree
-from ..sorts import TESTS
+from ..reading.code.outline import digest
+from ..reading.project_tree import ProjectTree
 
 # The drafts and the ledgers change as a week is recorded.
 _NOT_READ = re.compile(r"(?:^|/)(?:\.retro/[^/]+/|\.git(?:/|$))")

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable, Sequence
 
 from ...host.throwaway import Throwaway
-from ..code.outline import TestCase
+from ..reading.code.outline import TestCase
 from ..runners.file_run import PORT_IN_USE, FileRun
 
 _CONNECTION = re.compile(

@@ -17,7 +17,7 @@ from ...shell.steps import (
     reached_from,
     unwrapped,
 )
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.project_tree import ProjectTree, once_per_tree
 from . import RUNNERS, runner_of
 from .compiled_runners import CARGO, GO
 from .javascript_runners import MOCHA

@@ -17,13 +17,13 @@ from ...host.files import read_if_present
 from ...host.process import ProcessResult
 from ...host.throwaway import Throwaway
 from ...shell.command import Words
-from ..code.outline import TestCase
-from ..printed_titles import owners_of
-from ..project_tree import ProjectTree
+from ..reading.code.outline import TestCase
+from ..reading.project_tree import ProjectTree
 from .discovery import is_run_in
 from .javascript_runners import NODE
 from .launch import TestLaunch, launch_for, missing_program
 from .masked_output import masked_output
+from .printed_titles import owners_of
 from .runner import Runner, RunnerReport, Target, TestResult, folders_above, with_path
 
 T = TypeVar("T")

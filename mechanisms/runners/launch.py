@@ -17,7 +17,7 @@ from typing import NamedTuple
 from ...host.files import read_if_present
 from ...host.process import run_unattended
 from ...shell.command import Words
-from ..project_tree import ProjectTree
+from ..reading.project_tree import ProjectTree
 from . import runner_of
 from .javascript_runners import JEST, MOCHA, NODE, VITEST
 from .packages import Package, package_of, packages_at

@@ -10,8 +10,8 @@ from ...models.paths import is_under
 from ...shell.command import Command, Words
 from ...shell.declared import read_commands
 from ...shell.steps import calls_in, reached_from
-from ..case_files import is_named_as_test
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.case_files import is_named_as_test
+from ..reading.project_tree import ProjectTree, once_per_tree
 from . import RUNNERS, runner_of
 from .runner import Runner, folders_above, path_in
 

@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element, ParseError, fromstring
 from ...host.process import ProcessResult
 from ...models.json_values import Json, mapping
 from ...shell.command import Words
-from ..project_tree import ProjectTree
+from ..reading.project_tree import ProjectTree
 
 TestOutcome = Literal["passed", "failed", "skipped"]
 

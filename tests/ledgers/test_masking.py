@@ -7,7 +7,7 @@ import time
 import pytest
 
 from retrogate.ledgers.secrets import TOKEN_SHAPES
-from retrogate.mechanisms.excerpts import masked_code
+from retrogate.mechanisms.reading.excerpts import masked_code
 
 DRAWN = "q7Lm2XvT" + "9aKd4RzP" + "w1BnY6sE"
 GITHUB = "ghp_" + "a1B2" * 9

@@ -2,8 +2,8 @@
 
 import pytest
 
-from retrogate.mechanisms.languages import language_of
-from retrogate.mechanisms.project_tree import read_cases
+from retrogate.mechanisms.reading.languages import language_of
+from retrogate.mechanisms.reading.project_tree import read_cases
 
 from support import BEFORE, IN_GRACE, MIDWEEK, SMALL_POLICY, built, cites, evidence, judge
 

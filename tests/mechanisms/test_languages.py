@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from retrogate.mechanisms.languages import language_of
 from retrogate.mechanisms.novelty.case_work import references_of
-from retrogate.mechanisms.project_tree import read_cases, read_program
+from retrogate.mechanisms.reading.languages import language_of
+from retrogate.mechanisms.reading.project_tree import read_cases, read_program
 
 from language_samples import SAMPLES
 from support import BEFORE, MIDWEEK, SMALL_POLICY, built, cites, judge

@@ -6,8 +6,8 @@ import random
 import pytest
 from real_runners import NODE_MODULES, empty_shop, proved, require, with_own_python
 
-from retrogate.mechanisms.code.outline import TestCase as Case
-from retrogate.mechanisms.printed_titles import owners_of
+from retrogate.mechanisms.reading.code.outline import TestCase as Case
+from retrogate.mechanisms.runners.printed_titles import owners_of
 
 
 @pytest.fixture

@@ -7,9 +7,9 @@ import shutil
 import pytest
 from real_runners import NODE_MODULES, empty_shop, proved, require, with_own_python
 
-from retrogate.mechanisms.project_tree import ProjectTree
+from retrogate.mechanisms.existence import never_run
+from retrogate.mechanisms.reading.project_tree import ProjectTree
 from retrogate.mechanisms.runners.launch import launch_for
-from retrogate.mechanisms.sorts import never_run
 
 from support import BEFORE, MIDWEEK, cites, small_week
 

@@ -2,8 +2,8 @@
 
 import gc
 
-from retrogate.mechanisms.code.syntax import Syntax
-from retrogate.mechanisms.project_tree import ProjectTree
+from retrogate.mechanisms.reading.code.syntax import Syntax
+from retrogate.mechanisms.reading.project_tree import ProjectTree
 
 FILE = "a.test.js"
 

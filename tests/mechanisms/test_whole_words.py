@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from retrogate.mechanisms.languages import has_inline_tests
-from retrogate.mechanisms.project_tree import ProjectTree
+from retrogate.mechanisms.proofs.wiring import wiring_of
+from retrogate.mechanisms.reading.languages import has_inline_tests
+from retrogate.mechanisms.reading.project_tree import ProjectTree
 from retrogate.mechanisms.receipts import resolve
 from retrogate.mechanisms.runners.launch import launch_for
-from retrogate.mechanisms.wiring import wiring_of
 from retrogate.models.draft import Citation
 
 from support import BEFORE, MIDWEEK, accepted, cites, judge

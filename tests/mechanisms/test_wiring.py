@@ -2,8 +2,8 @@
 
 import pytest
 
-from retrogate.mechanisms.project_tree import ProjectTree
-from retrogate.mechanisms.wiring import why_unwired, wiring_of
+from retrogate.mechanisms.proofs.wiring import why_unwired, wiring_of
+from retrogate.mechanisms.reading.project_tree import ProjectTree
 
 GATES = """\
 export const load = (name) => read(name);

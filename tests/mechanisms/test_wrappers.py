@@ -5,7 +5,7 @@ import random
 import pytest
 
 from retrogate.mechanisms.novelty.command_work import own_digest, why_stub
-from retrogate.mechanisms.project_tree import ProjectTree
+from retrogate.mechanisms.reading.project_tree import ProjectTree
 from retrogate.shell.command import Command
 from retrogate.shell.invocation import Scope
 from retrogate.shell.reader import CommandReader

@@ -12,8 +12,8 @@ from typing import Any
 
 from ruamel.yaml import YAML, YAMLError
 
-from ..models.json_values import Json, mapping, sequence
-from ..shell.command import Command, Commands, UnreadSource
+from ...models.json_values import Json, mapping, sequence
+from ...shell.command import Command, Commands, UnreadSource
 from .languages import suffix_of
 from .project_tree import ProjectTree
 

@@ -6,9 +6,9 @@ from ...ledgers.rows import QuotaRow, quotas_in_force
 from ...models.receipts import Existence, FoundWork, Mechanism, Receipt, WorkPiece
 from ...models.text import comparable, did_you_mean, one_line
 from ...models.week import Week
-from ..code.outline import digest
 from ..novelty.history_window import HistoryWindow
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.code.outline import digest
+from ..reading.project_tree import ProjectTree, once_per_tree
 from .finder import MechanismFinder, receipt_for
 
 _LEDGER = "quotas.jsonl"

@@ -12,13 +12,19 @@ from ...models.receipts import Existence, FoundWork, Mechanism, Receipt
 from ...models.text import KnownNames, one_line, quoted
 from ...shell.command import Command, Commands
 from ...shell.steps import STARTING_FOLDER, named_programs, reached_from
-from ..code.outline import digest, excerpt, joined_words
-from ..config_files import block_of, commands_in_yaml, is_stored_setting, settings_in, with_merges
 from ..kinds import split_reference
-from ..languages import is_shell
 from ..novelty.command_work import FETCHES, CommandVersions, own_digest, why_stub, work_of_command
 from ..novelty.history_window import HistoryWindow
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.code.outline import digest, excerpt, joined_words
+from ..reading.config_files import (
+    block_of,
+    commands_in_yaml,
+    is_stored_setting,
+    settings_in,
+    with_merges,
+)
+from ..reading.languages import is_shell
+from ..reading.project_tree import ProjectTree, once_per_tree
 from .finder import MechanismFinder, receipt_for
 
 _END_OF_KEY = re.compile(r"""["']?(?:\s*[:=]| \w)""")

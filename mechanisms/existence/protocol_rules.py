@@ -9,11 +9,11 @@ from ...ledgers.workspace import FOLDER
 from ...models.protocol import ProtocolRule
 from ...models.receipts import Existence, FoundWork, Mechanism, Receipt, WorkPiece
 from ...models.text import KnownNames, one_line, quoted
-from ..code.outline import digest, excerpt, joined_words
-from ..config_files import block_of
 from ..kinds import split_reference
 from ..novelty.history_window import HistoryWindow
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.code.outline import digest, excerpt, joined_words
+from ..reading.config_files import block_of
+from ..reading.project_tree import ProjectTree, once_per_tree
 from .finder import MechanismFinder, receipt_for
 
 _FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]

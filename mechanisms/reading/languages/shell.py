@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import tree_sitter_bash
 
-from ...shell.command import FILE_TEST
+from ....shell.command import FILE_TEST
 from ..code.language import Language, TestDeclaration
 from ..code.syntax import Grammar, Role, Syntax, roles
 

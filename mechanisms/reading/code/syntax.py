@@ -9,7 +9,7 @@ from sys import intern
 
 import tree_sitter
 
-from ...shell.command import QUOTED, string_content
+from ....shell.command import QUOTED, string_content
 
 
 class Role(IntEnum):

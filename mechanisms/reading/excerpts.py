@@ -1,6 +1,6 @@
 """The project's code as it may be shown or stored. Every excerpt passes through here."""
 
-from ..ledgers.secrets import TOKEN_SHAPES
+from ...ledgers.secrets import TOKEN_SHAPES
 from .languages import is_code, is_shell
 
 

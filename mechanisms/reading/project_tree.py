@@ -9,12 +9,12 @@ from functools import cache, cached_property, lru_cache, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from ..host.cache import Cache, version_of
-from ..host.project_files import ProjectFiles, WorkTree
-from ..ledgers.rows import QuotaRow
-from ..models.text import decode
-from ..shell.command import Commands
-from ..shell.declared import read_commands
+from ...host.cache import Cache, version_of
+from ...host.project_files import ProjectFiles, WorkTree
+from ...ledgers.rows import QuotaRow
+from ...models.text import decode
+from ...shell.command import Commands
+from ...shell.declared import read_commands
 from .case_files import TestRoots
 from .code.outline import Definition, Program, TestCase, digest, file_opening, joined_words
 from .languages import LanguageEntry, is_code, is_shell, language_of, may_be_code, suffix_of

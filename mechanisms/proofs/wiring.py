@@ -6,14 +6,14 @@ from collections import deque
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
-from ..host.project_files import GENERATED_FOLDERS
-from ..models.evidence import CodeUse, Wiring
-from .code.outline import Definition, words_in
-from .config_files import is_lock_file
-from .kinds import split_reference
-from .languages import family_of, has_inline_tests, language_of, suffix_of
-from .project_tree import ProjectTree, once_per_tree
-from .sorts import TESTS, never_run
+from ...host.project_files import GENERATED_FOLDERS
+from ...models.evidence import CodeUse, Wiring
+from ..existence import TESTS, never_run
+from ..kinds import split_reference
+from ..reading.code.outline import Definition, words_in
+from ..reading.config_files import is_lock_file
+from ..reading.languages import family_of, has_inline_tests, language_of, suffix_of
+from ..reading.project_tree import ProjectTree, once_per_tree
 
 _MOST_NOTED = 8
 _CODE = ("function", "method", "class")

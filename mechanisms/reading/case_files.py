@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 
-from ..host.project_files import GENERATED_FOLDERS
-from ..models.errors import RetroError
-from ..models.paths import is_under
+from ...host.project_files import GENERATED_FOLDERS
+from ...models.errors import RetroError
+from ...models.paths import is_under
 from .languages import language_of, may_be_code
 
 _TEST_FOLDER = r"(?i:tests?|specs?|e2e|testing|features)|t|.+[-_]tests"

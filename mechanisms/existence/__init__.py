@@ -1,7 +1,7 @@
 """The finders of mechanisms. To add one, write a `MechanismFinder` here and list it."""
 
 from ...models.draft import Kind
-from ..project_tree import ProjectTree
+from ..reading.project_tree import ProjectTree
 from ..runners.discovery import run_by_rake, run_by_their_packages, tests_run_by
 from .cases import TestCases
 from .files import PlainFiles, Programs

@@ -12,13 +12,13 @@ from ...host.project_files import WorkTree
 from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Existence, FoundWork, Mechanism, Receipt
 from ...models.text import KnownNames, comparable, one_line, quoted
-from ..case_files import is_named_as_test, may_be_test
-from ..code.outline import TestCase, digest
 from ..kinds import split_reference
 from ..novelty.case_work import CaseChange, cases_in, changes_in, references_of, work_of
 from ..novelty.history_window import HistoryWindow
-from ..printed_titles import tables_that_print
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.case_files import is_named_as_test, may_be_test
+from ..reading.code.outline import TestCase, digest
+from ..reading.project_tree import ProjectTree, once_per_tree
+from ..runners.printed_titles import tables_that_print
 from .files import PROSE_FIX, as_prose, is_prose
 from .finder import MOST_MARKS, MechanismFinder, receipt_for
 

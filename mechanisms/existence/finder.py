@@ -5,9 +5,9 @@ from collections.abc import Iterable, Sequence
 
 from ...models.draft import Kind
 from ...models.receipts import Existence, FoundWork, Mechanism, Receipt
-from ..code.outline import digest
 from ..novelty.history_window import HistoryWindow
-from ..project_tree import ProjectTree
+from ..reading.code.outline import digest
+from ..reading.project_tree import ProjectTree
 
 MOST_MARKS = 8  # digests that a row stores, by which the audit finds a mechanism that has moved
 

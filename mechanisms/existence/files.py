@@ -8,14 +8,14 @@ from ...models.paths import leaves_project
 from ...models.receipts import Existence, FoundWork, Mechanism, Receipt, WorkPiece
 from ...models.text import KnownNames, one_line, quoted
 from ...shell.command import Command
-from ..code.outline import digest, file_opening, joined_words
-from ..config_files import config_rules_in, is_config
-from ..languages import language_of, may_be_code, suffix_of
 from ..novelty.case_work import cases_in
 from ..novelty.command_work import why_stub
 from ..novelty.history_window import HistoryWindow
 from ..novelty.program_work import work_in_code
-from ..project_tree import ProjectTree, once_per_tree
+from ..reading.code.outline import digest, file_opening, joined_words
+from ..reading.config_files import config_rules_in, is_config
+from ..reading.languages import language_of, may_be_code, suffix_of
+from ..reading.project_tree import ProjectTree, once_per_tree
 from .finder import MechanismFinder, receipt_for
 
 PROSE_FIX = (

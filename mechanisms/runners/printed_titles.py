@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from functools import cached_property
 
-from .code.outline import TestCase, words_in
+from ..reading.code.outline import TestCase, words_in
 
 # What a runner fills in for each row: printf's signs, $name, and an expression in a template.
 _BLANK = re.compile(r"(%%|%[a-zA-Z#$]|[$#]\{(?:[^{}]|\{[^{}]*\})*\}|\$[\w.#]+)")
