@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product, zip_longest
 from operator import methodcaller
-from typing import NamedTuple
 
 from ...ledgers.leverage_board import Automation
 from ...ledgers.loosening import Loosening
@@ -68,7 +67,8 @@ def _show_palette(screen: SessionScreen) -> None:
     screen.ask(Picker("Actions", entries), run)
 
 
-class Reply(NamedTuple):
+@dataclass(frozen=True)
+class Reply:
     word: str
     give: ScreenCommand
 
