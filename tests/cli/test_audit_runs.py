@@ -8,9 +8,9 @@ import pytest
 from real_runners import NODE_MODULES, require
 
 from retrogate.host.throwaway import Throwaway
-from retrogate.mechanisms import project_tree
 from retrogate.mechanisms.audit.audit import Audit
 from retrogate.mechanisms.audit.case_runs import RunOptions
+from retrogate.mechanisms.reading import project_tree
 from retrogate.models.errors import Refused
 
 from routines import needs_sandbox
