@@ -25,8 +25,12 @@ def protocol() -> None:
 @protocol.command()
 @json_option
 def check() -> int:
-    """Check every result file that a rule names, and show how the runs that wrote it went."""
+    """Check the result files that rules name, and the commands that rules must refuse.
+
+    It also shows how the runs that wrote those files went.
+    """
     from ..ledgers.protocol_file import load_protocol
+    from ..protocol.refusals import failed_refusals, lacks_its_measure
     from ..protocol.report import result_note_lines, violation_lines
     from ..protocol.result_notes import result_notes
     from ..protocol.result_rules import files_of, result_violations, unchecked_results
@@ -36,6 +40,10 @@ def check() -> int:
     checked = sorted({file for rule in loaded.rules for file in files_of(rule, workspace.root)})
     violations = list(result_violations(loaded, workspace.root))
     unchecked = list(unchecked_results(loaded, workspace.root))
+    for rule in loaded.rules:
+        violations += failed_refusals(rule, loaded, workspace.root)
+        if lacks_its_measure(rule, workspace.root):
+            unchecked.append(f"{rule.id}: {rule.measure} is no measure, so it will always refuse")
     notes = result_notes(workspace, checked)
     for line in unchecked:
         notice(line)
@@ -48,6 +56,8 @@ def check() -> int:
     }
     lines = (line for violation in violations for line in violation_lines(violation))
     total = f"{counted(len(violations), 'violation')} in {counted(len(checked), 'result file')}"
+    if tried := sum(len(rule.refuses) for rule in loaded.rules):
+        total += f" and {counted(tried, 'command')} to refuse"
     emit(result, [*lines, *result_note_lines(notes), line_of(total)])
     return REFUSED if violations else DONE
 

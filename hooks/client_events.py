@@ -1,7 +1,7 @@
 """The events of Claude Code, Codex and Gemini CLI, read into one shape, and their answers."""
 
 # Every tool call pays for what this module imports, so it does without pathlib and typing.
-# ruff: noqa: PTH109, PTH110, PTH112, PTH118, PTH119, PTH120, PTH123
+# ruff: noqa: PTH109, PTH110, PTH112, PTH118, PTH120, PTH123
 
 import json
 import os
@@ -10,16 +10,15 @@ import sys
 import time
 
 from ..ledgers.journal import journal_folders
+from ..shell.patch import PATCH_TOOL, patched_files
 
 WORKSPACE_FOLDER = ".retro"
 MONITOR_TOOL = "Monitor"  # Claude Code's, which always runs its command in the background
 SHELL_TOOLS = ("Bash", MONITOR_TOOL, "run_shell_command")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace")
-PATCH_TOOL = "apply_patch"
 LET_THROUGH, BLOCKED = 0, 2
 
 _AFTER_EVENTS = ("PostToolUse", "PostToolUseFailure", "AfterTool")
-_PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$"
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
 _WORD = r"""(?:[^\s;&|()<>'"\\]|'[^']*'|"[^"]*"|\\.)++"""
 _MOST_PLACES, _LONGEST_READ = 30, 4000  # of a command, which may hold a whole file
@@ -58,9 +57,11 @@ class HookEvent:
     def move_to(self, folder: str) -> None:
         """Sets where the call starts, and the checkouts of the project that it reaches."""
         self.folder = os.path.realpath(folder)
-        self.edited = [
-            os.path.realpath(os.path.join(folder, path)) for path in self._edited_paths()
-        ]
+        paths = self._edited_paths()
+        self.edited = [os.path.normpath(os.path.join(self.folder, path)) for path in paths]
+        # If Gemini is to replace in a file that is not there, it seeks one whose path ends so.
+        is_sought = self._tool == "replace" and not os.path.exists(self.edited[0])
+        self.sought = paths[0] if is_sought else ""
         # The agent may have left the project, and still run its programs.
         homes = (self.folder, *map(os.environ.get, _PROJECT_VARIABLES), ".")
         named = [root_above(place) for place in (*self.edited, *self._named_paths())]
@@ -81,14 +82,7 @@ class HookEvent:
             return patched_files(_text(self._given, "command"))
         if self._tool not in EDIT_TOOLS:
             return []
-        path = _text(self._given, "file_path", "notebook_path")
-        if self._tool == "replace" and not os.path.exists(os.path.join(self.folder, path)):
-            # Gemini then searches the project for a file whose path ends so.
-            root = root_above(self.folder)
-            ledger = f"{root}/{WORKSPACE_FOLDER}/ledgers/{os.path.basename(path)}"
-            if ledger.endswith(path) and os.path.exists(ledger):
-                return [ledger]
-        return [path]
+        return [_text(self._given, "file_path", "notebook_path")]
 
     # What an event after a command says of it.
 
@@ -161,10 +155,6 @@ def _gemini_status(response: dict[str, object]) -> int | None:
         kind, number = endings[-1]
         return int(number) + 128 * (kind == "Signal")
     return 0 if said.startswith("Output:") and not response.get("error") else None
-
-
-def patched_files(patch: str) -> list[str]:
-    return re.findall(_PATCHED_FILE, patch)
 
 
 def unquoted(text: str) -> str:

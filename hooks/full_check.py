@@ -5,10 +5,11 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from fnmatch import fnmatchcase
+from fnmatch import fnmatchcase, translate
 from pathlib import Path
 from typing import NamedTuple
 
+from ..host.project_files import WorkTree
 from ..ledgers.ledger import WEEKS
 from ..ledgers.protocol_file import load_protocol, protocol_paths
 from ..ledgers.workspace import Workspace
@@ -16,15 +17,23 @@ from ..ledgers.writer import Writer
 from ..models.errors import RetroError, explain
 from ..models.protocol import Protocol, ProtocolRule
 from ..models.text import printable
-from ..protocol.admission import Admission, RunRequest, decide, is_left_to, put_on_record
+from ..protocol.admission import (
+    Admission,
+    RunRequest,
+    decide,
+    figures_now,
+    is_left_to,
+    put_on_record,
+)
 from ..protocol.command_rules import check_command
 from ..protocol.report import objection_texts
 from ..protocol.rule_scope import could_concern, key_word, salvaged_rules
+from ..shell.changed_files import CHANGING_WORDS, files_changed_by
 from ..shell.invocation import REDIRECT, Invocation, Scope, Word
 from ..shell.reader import TASK_RUNNERS, CommandReader, SourceFiles, python_script_names
 from ..shell.wrappers import FILE_TOOLS, SELDOM_FAILS, SHELLS
 from .client_events import HookEvent, is_same_project, root_above
-from .guards import GUARDED_WORDS, command_refusals, edit_refusals
+from .guards import GUARDED_PATHS, GUARDED_WORDS, command_refusals
 from .quick_check import (
     CACHE_FOLDER,
     WATCH_LIST,
@@ -43,6 +52,9 @@ _PATH_WITHOUT_SUFFIX = r"/[^\s./]+(?![^\s;&|)])"  # it may be a shell script
 # From the first expansion on, up to a file's name. A variable that ends the word is only a name.
 _COMPUTED = re.compile(r"(?s)(?!\$\{?[\w@*]+\}?\Z)[$`].*?(?=(?:/[\w-]+\.\w{1,4})?\Z)")
 _HOW_TO_OVERRIDE = "put PROTOCOL_OVERRIDE='your reason' directly before that command"
+_HOW_TO_OVERRIDE_EDIT = (
+    "make the edit by a shell command, with PROTOCOL_OVERRIDE='your reason' before it"
+)
 
 
 # Reading a call, once for each checkout of the project that it reaches.
@@ -67,18 +79,25 @@ class CallReading:
         scope = Scope(Path(event.folder), is_folder_sure=event.is_folder_sure)
         self.files = reader.files
         self.whole_call = reader.read_text(event.command, scope.with_environment(known))
+        self.whole_call += _edits_as_redirects(event, scope)
         self.commands = [found for found in self.whole_call if root in self.roots_of(found)]
 
     def roots_of(self, command: Invocation) -> set[str]:
-        """The checkout of each program: the one that holds it, or else the one it runs in."""
+        """The checkout that holds each program, or else runs it, and that of each changed file."""
         roots: set[str] = set()
         for inner in command.walk():
             if inner.kind not in ("wrapper", "shell"):
                 program = inner.scope.path_of(inner.program) if "/" in inner.program.text else None
-                found = (root_above(str(place)) for place in (program, inner.scope.folder) if place)
-                own = (root for root in found if root and is_same_project(root, self._event.root))
-                roots.add(next(own, self._event.root))
+                roots.add(self._first_root(program, inner.scope.folder))
+            roots.update(
+                self._first_root(path, inner.scope.folder) for path in files_changed_by(inner)
+            )
         return roots or {self._event.root}
+
+    def _first_root(self, *places: Path | None) -> str:
+        found = (root_above(str(place)) for place in places if place)
+        own = (root for root in found if root and is_same_project(root, self._event.root))
+        return next(own, self._event.root)
 
     def decides_status(self, command: Invocation) -> bool:
         """Whether the status of the whole call is this command's. That of `x | tail` is not x's."""
@@ -87,6 +106,14 @@ class CallReading:
         if command is not last or re.search(r"\|\||(?<!&)&(?!&)|!|\b(?:done|fi|esac)\b", joints):
             return False
         return "&&" not in joints or all(found.name in SELDOM_FAILS for found in earlier)
+
+
+def _edits_as_redirects(event: HookEvent, scope: Scope) -> list[Invocation]:
+    """An editing tool's call is checked as if a shell wrote to each of its files."""
+    files = WorkTree(Path(event.root)).paths if event.sought else ()
+    found = [f"{event.root}/{name}" for name in files if f"/{name}".endswith(f"/{event.sought}")]
+    names = (os.path.relpath(path, event.folder) for path in found or event.edited)
+    return [Invocation([Word(REDIRECT), Word(name)], scope, "tool") for name in names]
 
 
 def read_call(event: HookEvent) -> list[CallReading]:
@@ -113,9 +140,6 @@ class _ObjectedCommand(NamedTuple):
 
 
 def answer_call(event: HookEvent) -> int:
-    if not event.command:
-        refusals = list(edit_refusals(event.root, event.edited))
-        return event.block(agent_message(refusals)) if refusals else event.tell("")
     readings = read_call(event)
     if refusals := list(_refusals(event, readings)):
         return event.block(agent_message(dict.fromkeys(refusals)))
@@ -124,8 +148,9 @@ def answer_call(event: HookEvent) -> int:
     refused = [found for found in objected if not found.admission.is_admitted]
     objected.sort(key=lambda found: found.admission.reason is None)
     objected = (refused or objected)[:_MOST_ROWS]
+    way_out = _HOW_TO_OVERRIDE if event.command else _HOW_TO_OVERRIDE_EDIT
     said = agent_message(
-        text for found in objected for text in objection_texts(found.admission, _HOW_TO_OVERRIDE)
+        text for found in objected for text in objection_texts(found.admission, way_out)
     )
     try:
         with delivery_of(event) as is_first:
@@ -136,6 +161,8 @@ def answer_call(event: HookEvent) -> int:
         )
     if refused:
         return event.block(said)
+    if not event.command:  # no event follows an edit
+        return event.tell("")
     if not is_first:  # the first has told the model, and waits for the command's end
         return event.tell("")
     if not objected:
@@ -164,12 +191,15 @@ def _find_objections(readings: Sequence[CallReading]) -> list[_ObjectedCommand]:
     """Judge each simple command that a rule objects to. A loop's repeats count once."""
     distinct: dict[str, _ObjectedCommand] = {}
     for reading in readings:
+        figures = figures_now(reading.writer)
         for command in reading.commands:
-            ruling = check_command(reading.protocol, command, reading.files, {}, False)
+            ruling = check_command(reading.protocol, command, reading.files, {}, False, figures)
             ruling = ruling.without(lambda found: is_left_to(found, "run", "shell-init"))
             if not ruling.objections:
                 continue
             words = list(map(_recorded_text, command.words))
+            if command.name == REDIRECT:
+                words[0] = "edit"
             request = RunRequest(words, folder=command.scope.folder, origin="hook")
             admission = decide(reading.writer, request, ruling)
             key = repr((request, admission.is_admitted, ruling.violations))
@@ -221,9 +251,12 @@ def _keep_watch_list(
     idle = FILE_TOOLS - {
         name for name in ("pytest", "git") if re.search(cited or _NEVER, f"{name} commit")
     }
+    edit_rules = [rule for rule in rules if rule.edits]
+    places = _any_of(word for rule in edit_rules for word in (key_word(rule), "*", "?"))
     watch = {
         "files": sources,
-        "guarded": GUARDED_WORDS,
+        "guarded": rf"{GUARDED_WORDS}|(?s:\A(?=.*(?:{places})).*(?:{CHANGING_WORDS}))",
+        "edited": "|".join((GUARDED_PATHS, *map(_paths_near, edit_rules))),
         "ruled": _any_of((*words, *flags, *whole_flags)),
         "cited": f"(?m:{cited})|{opaque}" if cited else _NEVER,
         "opaque": opaque if rules else _NEVER,
@@ -245,6 +278,12 @@ def _any_of(words: Iterable[str]) -> str:
     return "|".join((_NEVER, *map(re.escape, dict.fromkeys(words))))
 
 
+def _paths_near(rule: ProtocolRule) -> str:
+    """A regular expression for each absolute path that a rule about edits is about, and more."""
+    pattern = re.sub(r"\*\*/|[^ -~]+", "*", rule.edits or "")  # accents have two spellings
+    return translate(f"/{pattern}*")
+
+
 def _is_ruled_tool(tool: str, rules: Sequence[ProtocolRule]) -> bool:
     """Whether a rule may be about the tool itself."""
     for rule in rules:
@@ -257,6 +296,8 @@ def _is_ruled_tool(tool: str, rules: Sequence[ProtocolRule]) -> bool:
 def _note_as_passed(event: HookEvent, readings: Sequence[CallReading]) -> None:
     if not all(inner.scope.folder for found in readings[0].whole_call for inner in found.walk()):
         return  # a folder that it enters may come to exist
+    if any(map(_may_be_refused_later, readings)):
+        return
     with suppress(OSError):
         notes = list(Path(event.root, CACHE_FOLDER).glob("passed-*"))
         if len(notes) >= _MOST_NOTES:
@@ -266,6 +307,15 @@ def _note_as_passed(event: HookEvent, readings: Sequence[CallReading]) -> None:
     for reading in readings:
         states |= _states(reading.files.consulted) | reading.sources
     _write_cache(Path(passed_note_path(event)), states)
+
+
+def _may_be_refused_later(reading: CallReading) -> bool:
+    """Whether the call passed by a measure's figure, or by which files a pattern found today."""
+    measured = [rule for rule in reading.rules if rule.measure]
+    if any(could_concern(measured, found, reading.files.root) for found in reading.commands):
+        return True
+    changes = (files_changed_by(inner) for found in reading.commands for inner in found.walk())
+    return any(rule.edits for rule in reading.rules) and any(changes)
 
 
 def _states(paths: Iterable[Path]) -> FileStates:

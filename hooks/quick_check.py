@@ -38,7 +38,8 @@ class WatchList:
         with open(f"{root}/{WATCH_LIST}", "rb") as file:
             stored = json.load(file)
         self.files: FileStates = stored["files"]
-        self.guarded: str = stored["guarded"]  # a regular expression, as are the next three
+        self.guarded: str = stored["guarded"]  # a regular expression, as are the next four
+        self.edited: str = stored["edited"]  # the paths that a guard or a rule may be about
         self.ruled: str = stored["ruled"]
         self.cited: str = stored["cited"]  # what may run a mechanism
         self.opaque: str = stored["opaque"]  # what may start a ruled program without naming it
@@ -46,6 +47,9 @@ class WatchList:
 
     def is_concerned(self, event: HookEvent) -> bool:
         """Whether a rule, a guard (before a command) or a mechanism (after it) may apply."""
+        if not event.command:
+            paths = (*event.edited, *map(os.path.realpath, event.edited))
+            return bool(event.sought) or any(re.search(self.edited, path) for path in paths)
         place = event.folder.removeprefix(event.root)
         if not event.is_after and re.search(self.guarded, unquoted(f"{place}\n{event.command}")):
             return True
@@ -71,15 +75,15 @@ class WatchList:
 
 
 def is_ordinary(event: HookEvent) -> bool:
-    if not event.command:
-        return not any(f"/{WORKSPACE_FOLDER}/ledgers/" in path.lower() for path in event.edited)
+    if not (event.command or event.edited):
+        return True
     try:
         watch_lists = map(WatchList, event.roots)
         if all(
             are_unchanged(watch.files) and not watch.is_concerned(event) for watch in watch_lists
         ):
             return True
-        return not event.is_after and _has_passed(event)
+        return bool(event.command) and not event.is_after and _has_passed(event)
     except _UNREADABLE:
         return False
 

@@ -159,11 +159,29 @@ def _describe_value(value: object) -> str:
 def _weakened_keys(old: ProtocolRule, new: ProtocolRule) -> Iterator[str]:
     if not old.is_enforced:
         return
-    allowed = [new.equals] if new.equals is not None else new.one_of
     is_kept = {
         "program": _covers(new.program or "*", old.program or "*"),
         "when": _covers(new.when or "*", old.when or "*"),
-        "flag": old.flag is None or old.flag in new.flag_names,
+        "edits": _takes_the_edits(new.edits or "", old.edits or ""),
+        "refuses": set(old.refuses) <= set(new.refuses),
+        "files": old.files is None or _takes_the_files(new.files or "", old.files),
+        "schema": _is_as_strict(new.record_schema or {}, old.record_schema or {}),
+        "equation": old.equation is None
+        or _without_spaces(old.equation) == _without_spaces(new.equation or ""),
+        "tolerance": old.equation is None or (new.tolerance or 0) <= (old.tolerance or 0),
+    }
+    if new.flag or not new.never:  # a command that is forbidden outright needs no other demand
+        is_kept |= _kept_command_demands(old, new)
+    yield from (key for key, holds in is_kept.items() if not holds)
+
+
+def _kept_command_demands(old: ProtocolRule, new: ProtocolRule) -> dict[str, bool]:
+    """For each key that constrains a command, whether the new rule demands as much by it."""
+    allowed = [new.equals] if new.equals is not None else new.one_of
+    return {
+        "never": new.never or not old.never,
+        "measure": old.measure in ("", new.measure),
+        "flag": old.flag in new.flag_names if old.flag else not (old.never and new.flag),
         "aliases": set(old.aliases) <= set(new.flag_names),
         "equals": old.equals is None or _is_among([new.equals], [old.equals]),
         "min": old.min is None or _is_bounded(allowed or [new.min], Decimal(old.min), 1),
@@ -172,13 +190,7 @@ def _weakened_keys(old: ProtocolRule, new: ProtocolRule) -> Iterator[str]:
         "differsFrom": old.differs_from in (None, new.differs_from),
         "sameAcrossRuns": new.same_across_runs or not old.same_across_runs,
         "requireFields": set(old.require_fields) <= set(new.require_fields),
-        "files": old.files is None or _takes_the_files(new.files or "", old.files),
-        "schema": _is_as_strict(new.record_schema or {}, old.record_schema or {}),
-        "equation": old.equation is None
-        or _without_spaces(old.equation) == _without_spaces(new.equation or ""),
-        "tolerance": old.equation is None or (new.tolerance or 0) <= (old.tolerance or 0),
     }
-    yield from (key for key, holds in is_kept.items() if not holds)
 
 
 def _covers(new: str, old: str) -> bool:
@@ -190,6 +202,12 @@ def _takes_the_files(new: str, old: str) -> bool:
     if "**" not in new:
         return new.count("/") == old.count("/") and "**" not in old and _covers(new, old)
     return _covers(new, old) or _covers(new.replace("**/", ""), old)
+
+
+def _takes_the_edits(new: str, old: str) -> bool:
+    if not (new and old):
+        return new == old
+    return is_under(old, new) or _takes_the_files(new, old)
 
 
 def _without_spaces(equation: str) -> str:

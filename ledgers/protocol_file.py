@@ -109,19 +109,19 @@ def _incomplete_rules(file: ProtocolFile) -> Iterator[FieldError]:
 
 def _missing_parts(rule: ProtocolRule) -> Iterator[tuple[str, str]]:
     """Each reason why the rule would check nothing, with its fix."""
-    flag_settings = (rule.equals, rule.min, rule.max, rule.one_of, rule.differs_from)
-    constrains_flag = rule.same_across_runs or any(value is not None for value in flag_settings)
     constrains_files = rule.record_schema is not None or rule.equation is not None
     for name, text in (("id", rule.id), ("why", rule.why)):
         if not visible(text):
             yield f"the rule has no {name}", "Every rule needs an id and its reason."
-    if bool(rule.flag) != constrains_flag:
-        fix = "Give flag with equals, min, max, oneOf, differsFrom or sameAcrossRuns."
-        yield "a flag and its constraint go together", fix
+    if misfit := _misfit_about_commands(rule):
+        yield misfit
     elif bool(rule.files) != constrains_files:
         yield "files and their constraint go together", "Give files with a schema or an equation."
     elif not (rule.is_enforced or visible(rule.prose)):
-        yield "the rule demands nothing", "Give it a flag, requireFields, files or prose."
+        fix = "Give it never, a measure, a flag, requireFields, files or prose."
+        yield "the rule demands nothing", fix
+    elif rule.refuses and not rule.is_about_commands:
+        yield "refuses is only for a rule about commands", "Take it out."
     if rule.aliases and not rule.flag:
         yield "aliases are given for no flag", "Give the flag that they stand for."
     if rule.has_bound and not rule.basis:
@@ -129,6 +129,31 @@ def _missing_parts(rule: ProtocolRule) -> Iterator[tuple[str, str]]:
         yield "the rule has a numeric bound and no basis", fix
     if rule.min and rule.max and Decimal(rule.min) > Decimal(rule.max):
         yield "min is above max", "Swap them."
+
+
+def _misfit_about_commands(rule: ProtocolRule) -> tuple[str, str] | None:
+    """Why the keys that are about commands do not go together, with the fix."""
+    has_range = bool(rule.min or rule.max)
+    has_value = any(value is not None for value in (rule.equals, rule.one_of, rule.differs_from))
+    constrains_flag = has_value or rule.same_across_runs
+    if rule.edits and not rule.never:
+        return "edits and never go together", "Add `never: true`."
+    if rule.edits and (rule.names_commands or rule.flag):
+        return "edits is about every command", "Take out program, when and flag."
+    if rule.never:
+        if rule.measure or rule.require_fields or has_range or constrains_flag:
+            return "never leaves nothing else to demand", "Take out never, or the other demand."
+        if not (rule.names_commands or rule.flag or rule.edits):
+            return "never does not say what is forbidden", "Give program, when, flag or edits."
+    elif rule.measure:
+        if rule.flag or constrains_flag:
+            return "a rule bounds a measure or a flag, and not both", "Make two rules of it."
+        if not (has_range and rule.names_commands):
+            return "a measure needs a bound and a command", "Give min or max, and program or when."
+    elif bool(rule.flag) != (has_range or constrains_flag):
+        fix = "Give flag with never, equals, min, max, oneOf, differsFrom or sameAcrossRuns."
+        return "a flag and its constraint go together", fix
+    return None
 
 
 def _schema_errors(rules: list[ProtocolRule]) -> Iterator[FieldError]:

@@ -3,7 +3,9 @@
 import posixpath
 import re
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 
 TreePath = tuple[str | int, ...]  # the keys and indexes that lead to a node
 SUMMARY = "summaryJa"
@@ -21,6 +23,19 @@ def leaves_project(path: str) -> bool:
 
 def is_under(path: str, folder: str) -> bool:
     return folder in (".", path) or path.startswith(f"{folder}/")
+
+
+def is_under_glob(path: str, pattern: str) -> bool:
+    """Whether the path, or a folder above it, fits the glob. Only `**` crosses a slash."""
+    return _begins_with(path.split("/"), pattern.split("/"))
+
+
+def _begins_with(names: Sequence[str], patterns: Sequence[str]) -> bool:
+    if not (names and patterns):
+        return not patterns
+    if patterns[0] == "**":
+        return _begins_with(names, patterns[1:]) or _begins_with(names[1:], patterns)
+    return fnmatchcase(names[0], patterns[0]) and _begins_with(names[1:], patterns[1:])
 
 
 def dotted(path: TreePath) -> str:

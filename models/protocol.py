@@ -66,7 +66,7 @@ Flag = Annotated[str, AfterValidator(_flag)]
 
 
 class ProtocolRule(Model):
-    """One demand on commands or on result files."""
+    """One demand on commands, on edits or on result files."""
 
     id: str = ""
     """A name of its own, by which refusals and overrides cite it."""
@@ -80,6 +80,14 @@ class ProtocolRule(Model):
     """The program that it is about: a path or glob from the project's root, or a bare name."""
     when: str = ""
     """A glob that the command's words must fit for it to apply, such as "docker run *"."""
+    edits: Annotated[str, AfterValidator(_pattern)] | None = None
+    """A glob of the files or folders whose edits it forbids, from the project's root."""
+    never: bool = False
+    """Whether the command or the edit is refused outright. With a flag, only if that is given."""
+    measure: Annotated[str, AfterValidator(str.strip)] = ""
+    """A name in measures.yaml, whose figure must lie within min and max as the command starts."""
+    refuses: list[str] = []
+    """Commands that it must refuse. They are never run, and they prove a Try that cites it."""
     flag: Flag | None = None
     """The flag that it constrains, with its dashes, such as --max-steps."""
     aliases: list[Flag] = []
@@ -87,9 +95,9 @@ class ProtocolRule(Model):
     equals: str | None = None
     """The value that the flag must have. A missing flag is a violation."""
     min: Bound | None = None
-    """The flag's least value, if it is given."""
+    """The measure's least figure, or the flag's least value if it is given."""
     max: Bound | None = None
-    """The flag's greatest value, if it is given."""
+    """The measure's greatest figure, or the flag's greatest value if it is given."""
     one_of: Annotated[list[str], Field(min_length=1)] | None = None
     """The values that the flag may have, if it is given."""
     differs_from: Flag | None = None
@@ -111,7 +119,7 @@ class ProtocolRule(Model):
 
     @property
     def is_about_commands(self) -> bool:
-        return bool(self.flag or self.require_fields)
+        return bool(self.flag or self.require_fields or self.never or self.measure)
 
     @property
     def names_commands(self) -> bool:
@@ -133,9 +141,8 @@ class ProtocolRule(Model):
     @property
     def digest(self) -> str:
         """Changes with what the rule demands, and not with how it is explained."""
-        demands = {
-            key: value for key, value in self.to_json().items() if key not in ("why", "claim")
-        }
+        explanations = ("why", "claim", "refuses")
+        demands = {key: value for key, value in self.to_json().items() if key not in explanations}
         return hashlib.sha256(json.dumps(demands, sort_keys=True).encode()).hexdigest()[:8]
 
 

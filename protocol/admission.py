@@ -9,6 +9,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -29,12 +30,14 @@ from ..ledgers.secrets import TOKEN_SHAPES, masked_value, refuse_tokens
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
 from ..models.activity import JournalEntry
-from ..models.errors import RetroError
+from ..models.errors import RetroError, explain
 from ..models.json_values import Json
+from ..models.measures import without_cells
 from ..models.protocol import Protocol, Violation
+from ..models.series import WeekTotals
 from ..shell.invocation import OVERRIDE_VARIABLE, Scope, Word, known_words, texts_of
 from ..shell.reader import CommandReader
-from .command_rules import Objection, Ruling, check_command
+from .command_rules import Figures, Objection, Ruling, check_command
 from .result_rules import files_of
 from .run_history import ActiveRun, active_runs, drop_active_run, keep_command, save_active_run
 from .stored_command import StoredCommand
@@ -98,12 +101,30 @@ def judge(writer: Writer, protocol: Protocol, request: RunRequest, is_starting: 
         words.insert(0, Word(request.interpreter))
     command = reader.read_words(words, _scope_of(workspace, request))
     is_deliberate = request.origin != "routine"
-    ruling = check_command(protocol, command, reader.files, request.fields, is_deliberate)
+    figures = figures_now(writer)
+    ruling = check_command(protocol, command, reader.files, request.fields, is_deliberate, figures)
     if is_starting:  # a `retro run` inside it answers for itself
         ruling = ruling.without(lambda found: found.invocation.scope.checker == "run")
     else:
         ruling = ruling.without(lambda found: is_left_to(found, "run"))
     return decide(writer, request, ruling, enclosing)
+
+
+def figures_now(writer: Writer) -> Figures:
+    """Each measure's figure for the current week. It is counted once, when a rule asks for it."""
+
+    @cache
+    def figure_of(name: str) -> WeekTotals:
+        from ..measures.measuring import list_figures
+
+        try:
+            facts = writer.facts()
+            (named,) = list_figures(writer.workspace, facts, facts.policy.week_at(facts.now), name)
+        except (RetroError, OSError) as error:
+            return WeekTotals(doubt=explain(error))
+        return WeekTotals(named.figure.value, doubt=named.figure.detail)
+
+    return figure_of
 
 
 def is_left_to(objection: Objection, *checkers: str) -> bool:
@@ -236,7 +257,10 @@ def record_start(
 
 
 def _broken_rule(violation: Violation) -> BrokenRule:
-    return BrokenRule(rule=violation.rule.id, message=_storable(violation.message))
+    rule, message = violation.rule, violation.message
+    if rule.measure:  # the cause of an unknown figure may quote the data
+        message = without_cells(message)
+    return BrokenRule(rule=rule.id, message=_storable(message))
 
 
 def _storable(text: str) -> str:

@@ -7,11 +7,16 @@ from decimal import Decimal
 from typing import NamedTuple
 
 from ..ledgers.secrets import MASK, masked, masked_value, names_a_secret
+from ..models.measures import spelt
 from ..models.protocol import Protocol, ProtocolRule, Violation, number_in
+from ..models.series import WeekTotals
 from ..models.text import quoted, visible
 from ..shell.invocation import Invocation, Word, texts_of
 from ..shell.reader import SourceFiles
 from .rule_scope import FlagNames, RuledCommand, comparable_value, hidden_flags, ruled_commands
+
+# Gives a measure's figure by its name, or None if the rules about it are to be left out.
+Figures = Callable[[str], WeekTotals | None]
 
 
 class Objection(NamedTuple):
@@ -59,6 +64,7 @@ def check_command(
     files: SourceFiles,
     fields: Mapping[str, str],
     is_deliberate: bool = True,
+    figure_of: Figures = lambda _: None,
 ) -> Ruling:
     """Check a command, and all that it starts, against each rule about commands.
 
@@ -71,7 +77,8 @@ def check_command(
             ruling.matched.append(rule)
         for ruled in commands:
             check = _RuleCheck(protocol, rule, ruled, files)
-            ruling.objections += check.objections({**fields, **ruled.invocation.scope.fields})
+            given = {**fields, **ruled.invocation.scope.fields}
+            ruling.objections += check.objections(given, figure_of)
             if rule.flag and rule.same_across_runs:
                 ruling.values.setdefault(rule.flag, []).extend(check.stored_values())
     return ruling
@@ -91,13 +98,18 @@ class _RuleCheck:
         self._values = self._values_of(rule.flag)
         self._hidden = hidden_flags(ruled.arguments, is_given=bool(self._values))
 
-    def objections(self, fields: Mapping[str, str]) -> Iterator[Objection]:
+    def objections(self, fields: Mapping[str, str], figure_of: Figures) -> Iterator[Objection]:
         invocation, doubt = self._ruled.invocation, self._ruled.doubt
         if doubt:
             yield Objection(Violation(self._rule, doubt), invocation, is_certain=False)
             return
         is_certain = invocation.scope.is_certain
-        for message in (*self._wrong_values(), *self._missing_parts(fields)):
+        for message in (
+            *self._forbidden_parts(),
+            *self._wrong_figures(figure_of),
+            *self._wrong_values(),
+            *self._missing_parts(fields),
+        ):
             if not is_certain:
                 message += ", in a branch of a script that may not be taken"
             yield Objection(Violation(self._rule, message), invocation, is_certain)
@@ -125,6 +137,25 @@ class _RuleCheck:
         text = self._files.text(invocation.scope.path_of(invocation.program))
         return re.search(rf"(?<![\w-]){re.escape(typed)}(?![\w-])", text) is not None
 
+    def _forbidden_parts(self) -> Iterator[str]:
+        rule = self._rule
+        if rule.edits:
+            yield f"{quoted(self._ruled.edited, 120)} must never be edited"
+        elif rule.never and not rule.flag:
+            yield "this command must never be run"
+        elif rule.never and self._values:
+            yield f"{rule.flag} must never be given"
+
+    def _wrong_figures(self, figure_of: Figures) -> Iterator[str]:
+        name = self._rule.measure
+        if not name or (figure := figure_of(name)) is None:
+            return
+        if figure.value is None:
+            yield f"{name} is unknown: {figure.doubt}"
+            return
+        for demand in self._unmet_demands(str(figure.value)):
+            yield f"{name} is {spelt(figure.value)}, and must {demand} as the command starts"
+
     def _missing_parts(self, fields: Mapping[str, str]) -> Iterator[str]:
         rule, texts = self._rule, texts_of(self._ruled.arguments)
         own = texts[: [*texts, "--"].index("--")]
@@ -138,6 +169,8 @@ class _RuleCheck:
 
     def _unknown_values(self) -> Iterator[str]:
         flag = self._rule.flag
+        if self._rule.never and self._values:  # it is refused whatever follows the flag
+            return
         for name in filter(None, (flag, self._rule.differs_from)):
             for value in self._values_of(name):
                 if value and not value.is_known:

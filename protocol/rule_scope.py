@@ -5,6 +5,7 @@ import posixpath
 import re
 import shutil
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from decimal import Decimal
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -12,12 +13,15 @@ from typing import NamedTuple
 
 from ..ledgers.protocol_file import last_sound_rules, protocol_paths
 from ..ledgers.workspace import Workspace
+from ..models.paths import canonical_path, is_under_glob
 from ..models.protocol import ProtocolRule, number_in
+from ..shell.changed_files import files_changed_by
 from ..shell.invocation import Invocation, Word, texts_of
+from ..shell.wrappers import split_options
 
 _LOOKS_LIKE_A_PATH = re.compile(r"/|\.[A-Za-z]\w{0,6}$")
 
-_SCOPE = re.compile(r"""\b(program|when|flag)["']?[ \t]*:[ \t]*["']?([^"',}#\r\n]+)""")
+_SCOPE = re.compile(r"""\b(program|when|flag|edits)["']?[ \t]*:[ \t]*["']?([^"',}#\r\n]+)""")
 
 
 class RuledCommand(NamedTuple):
@@ -26,6 +30,7 @@ class RuledCommand(NamedTuple):
     invocation: Invocation
     arguments: Sequence[Word]  # where its flags are looked for
     doubt: str = ""  # why the rule may not be about it after all
+    edited: str = ""  # the file that it changes, if the rule is about edits
 
 
 def ruled_commands(
@@ -36,6 +41,8 @@ def ruled_commands(
     A rule that names no command is about each program that is given its flag. If none is, and the
     check was asked for (`is_deliberate`), the rule is about the command as a whole.
     """
+    if rule.edits:
+        return list(_edits_in(command, rule.edits, root))
     if rule.names_commands:
         return list(_RuleMatcher(rule, root).find_in(command))
     programs = [inner for inner in command.walk() if inner.kind == "program"]
@@ -47,6 +54,33 @@ def ruled_commands(
     if commands or not is_deliberate:
         return commands
     return [RuledCommand(command, _final_arguments(command))]
+
+
+def _edits_in(command: Invocation, pattern: str, root: Path) -> Iterator[RuledCommand]:
+    """Find the parts of a command that are sure to change a file that fits the pattern."""
+    for inner in command.walk():
+        paths = files_changed_by(inner) if inner.scope.is_certain else []
+        if not all(word.is_known for word in inner.arguments):
+            paths = [path for path in paths if not re.search(r"[$`]", str(path))]
+        names = (name for path in paths for name in _names_that_fit(path, pattern, root))
+        if name := next(names, ""):
+            yield RuledCommand(inner, inner.arguments, edited=name)
+
+
+def _names_that_fit(path: Path, pattern: str, root: Path) -> Iterator[str]:
+    """The path's names that fit the pattern or, of a folder, those of the files in it."""
+    for name in _names_from_root(path, root):
+        if is_under_glob(canonical_path(name), pattern):
+            yield name
+        elif os.path.isdir(path):  # noqa: PTH112
+            inside = (file for file in root.glob(pattern) if file.is_relative_to(root / name))
+            yield from (str(file.relative_to(root)) for file in inside)
+
+
+def _names_from_root(path: Path, root: Path) -> list[str]:
+    """A file's place in the project, as it is reached and behind any link."""
+    pairs = ((Path(os.path.normpath(path)), root), (Path(os.path.realpath(path)), root.resolve()))
+    return [str(place.relative_to(top)) for place, top in pairs if place.is_relative_to(top)]
 
 
 def _final_arguments(invocation: Invocation) -> Sequence[Word]:
@@ -110,10 +144,8 @@ class _RuleMatcher:
             folders = search.text.split(":") if search else os.get_exec_path()
             places = filter(None, (scope.path_of(Word(folder)) for folder in folders))
             program = Word(shutil.which(program.text, path=":".join(map(str, places))) or "\0")
-        if (path := scope.path_of(program)) is None:
-            return []
-        pairs = ((path, self._root), (Path(os.path.realpath(path)), self._root.resolve()))
-        return [str(path.relative_to(root)) for path, root in pairs if path.is_relative_to(root)]
+        path = scope.path_of(program)
+        return _names_from_root(path, self._root) if path else []
 
     def _line_matches(self, invocation: Invocation, arguments: list[str] | None = None) -> bool:
         if arguments is None:
@@ -122,7 +154,10 @@ class _RuleMatcher:
         spellings = [typed, typed.removeprefix("./")]
         if "/" in typed:
             spellings += self._paths_of(invocation)
-        return any(self._fits_when([program, *arguments]) for program in spellings)
+        lines = [[program, *arguments] for program in spellings]
+        if invocation.name == "git" and arguments:  # `git -C shop push` is a `git push`
+            lines.append(["git", *texts_of(split_options(invocation.arguments, "-C -c").rest)])
+        return any(map(self._fits_when, lines))
 
     def _fits_when(self, texts: Sequence[str]) -> bool:
         """Whether the words fit `when`. The folders above the project are left out of paths."""
@@ -175,6 +210,8 @@ def _is_path(word: Word, invocation: Invocation) -> bool:
 
 def key_word(rule: ProtocolRule) -> str:
     """A text that any command which the rule is about must hold; empty if there is none."""
+    if rule.edits:  # its first name, unless the command has a pattern in that place
+        return _longest_literal(rule.edits.partition("/")[0])
     if rule.program:
         stem = posixpath.splitext(rule.program)[0]
         parts = [part for part in stem.split("/") if part not in ("__main__", "__init__", "index")]
@@ -268,11 +305,15 @@ def comparable_value(value: str | None) -> Decimal | str:
 
 
 def salvaged_rules(workspace: Workspace) -> list[ProtocolRule]:
-    """The rules as they last were sound, and whatever programs and flags the text still names."""
+    """The rules as they last were sound, and the programs, flags and files still named."""
     rules = [rule for rule in last_sound_rules(workspace) if rule.is_about_commands]
     for path in protocol_paths(workspace):
         rules += _rules_named_in(path)
-    return rules
+    # No rule may stand in the way of the repair.
+    own = [workspace.name_of(path) for path in protocol_paths(workspace)]
+    return [
+        rule for rule in rules if not any(is_under_glob(name, rule.edits or "") for name in own)
+    ]
 
 
 def _rules_named_in(path: Path) -> Iterator[ProtocolRule]:
@@ -281,13 +322,9 @@ def _rules_named_in(path: Path) -> Iterator[ProtocolRule]:
     except OSError:
         return
     for key, value in _SCOPE.findall(re.sub(r"(?m)^\s*#.*", "", text)):
-        value = value.strip()
-        if key == "program":
-            yield ProtocolRule(program=value.removeprefix("./"))
-        elif key == "when":
-            yield ProtocolRule(when=value)
-        elif value.startswith("--"):
-            yield ProtocolRule(flag=value)
+        if key != "flag" or value.startswith("--"):
+            with suppress(ValueError):
+                yield ProtocolRule.model_validate({key: value.strip()})
 
 
 def could_concern(rules: Sequence[ProtocolRule], command: Invocation, root: Path) -> bool:

@@ -132,9 +132,8 @@ def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap
     if not rule.is_enforced:
         yield ProtocolGap("unenforced", rule.id, rule.prose)
     elif not has_matched:
-        yield ProtocolGap(
-            "unmatched", rule.id, rule.files or rule.program or rule.when or "any command"
-        )
+        about = rule.files or rule.edits or rule.program or rule.when or "any command"
+        yield ProtocolGap("unmatched", rule.id, about)
     if rule.basis == "chosen":
         yield ProtocolGap("chosen", rule.id, rule.why)
     elif not rule.basis and _BOUND.search(json.dumps(rule.record_schema, default=str)):

@@ -147,6 +147,7 @@ class ScriptWalker:
             before = scope.copy()
             if node.type == "command":
                 self._command(node, scope, [*own, *redirects])
+                before = _with_override_of(node, before)
             elif node.type != "redirected_statement":
                 self._visit(node, scope)
             for redirect in (*own, *redirects):
@@ -206,6 +207,13 @@ def _assigned_in(node: Node) -> Iterator[str]:
 def _forget_assigned(node: Node, scope: Scope) -> None:
     for name in _assigned_in(node):
         scope.variables[name] = Word(f"${name}", is_known=False)
+
+
+def _with_override_of(command: Node, scope: Scope) -> Scope:
+    """An override that stands before a command also covers where its output goes."""
+    assignments = (part for part in command.named_children if part.type == "variable_assignment")
+    given = (_assignment(part, scope) for part in assignments)
+    return scope.with_environment({name: word for name, word in given if name == OVERRIDE_VARIABLE})
 
 
 def _input_of(redirects: Sequence[Node], scope: Scope) -> str | None:

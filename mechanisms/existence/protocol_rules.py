@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ...documents.yaml_reader import read_document
 from ...ledgers.protocol_file import protocol_rules_in
 from ...ledgers.workspace import FOLDER
-from ...models.protocol import ProtocolRule
+from ...models.protocol import Protocol, ProtocolRule
 from ...models.receipts import Existence, FoundWork, Mechanism, Receipt, WorkPiece
 from ...models.text import KnownNames, one_line, quoted
 from ..kinds import split_reference
@@ -39,11 +39,10 @@ class ProtocolRules(MechanismFinder):
                 Existence("unknown", message, "`retro protocol audit` says what to repair.")
             )
         named = [rule for rule in rules if id in ("", rule.id)]
-        if live := [_mechanism(path, rule, tree) for rule in named if rule.is_enforced]:
+        stubs = {rule.id: _why_stub(rule, rules, tree) for rule in named}
+        if live := [_mechanism(path, rule, tree) for rule in named if not stubs[rule.id]]:
             return receipt_for(reference, live, "the rule is checked")
-        if named:
-            fix = "Give it a flag, requireFields or files, so that retro can check it."
-            stub = Existence("stub", f"the rule {quoted(named[0].id)} is only prose", fix)
+        if named and (stub := stubs[named[0].id]):
             return Receipt(stub, _mechanism(path, named[0], tree))
         near = KnownNames(rule.id for rule in rules).suggestion(id) if suggest else ""
         message = f"there is no rule in {path}"
@@ -77,8 +76,21 @@ def _rules(path: str, tree: ProjectTree) -> list[ProtocolRule] | None:
     return None if document.faults or errors else rules
 
 
+def _why_stub(rule: ProtocolRule, rules: list[ProtocolRule], tree: ProjectTree) -> Existence | None:
+    if not rule.is_enforced:
+        fix = "Give it something to check: never, a measure, a flag, requireFields or files."
+        return Existence("stub", f"the rule {quoted(rule.id)} is only prose", fix)
+    if rule.refuses:
+        from ...protocol.refusals import failed_refusals
+
+        if failed := failed_refusals(rule, Protocol(rules), tree.root):
+            message = f"the rule {quoted(rule.id)} does not hold: {failed[0].message}"
+            return Existence("stub", message, "Widen the rule, or correct that command.")
+    return None
+
+
 def _demands(rule: ProtocolRule) -> str:
-    wording = ("id", "why", "claim", "basis", "prose")
+    wording = ("id", "why", "claim", "basis", "prose", "refuses")
     demands = {key: value for key, value in rule.to_json().items() if key not in wording}
     return digest("protocol", json.dumps(demands, sort_keys=True))
 

@@ -184,6 +184,38 @@ def test_a_teammate_without_retro_hears_of_it_once(client, tmp_path, monkeypatch
     assert not re.search(r"(?i)hook.*fail|not found", conversation.output)
 
 
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_forbidden_edit_is_refused_once_with_its_reason_and_goes_through_on_record(
+    client, tmp_path
+):
+    lab = hooked_lab(tmp_path, client)
+    path, why = "data/prices.txt", "Only the operator sets prices"
+    lab.write(
+        ".retro/protocol.yaml", f"rules: [{{id: prices, why: {why}, edits: {path}, never: true}}]"
+    )
+    prices = lab.write(path, "39\n")
+    change = {"old_string": "39", "new_string": "29"}
+    patch = f"*** Begin Patch\n*** Update File: {path}\n@@\n-39\n+29\n*** End Patch\n"
+    read, edit = {
+        "claude": (
+            ("Read", {"file_path": str(prices)}),
+            ("Edit", {"file_path": str(prices), **change}),
+        ),
+        "codex": (("exec_command", {"cmd": f"cat {path}"}), ("apply_patch", patch)),
+        "gemini": (
+            ("read_file", {"file_path": path}),
+            ("replace", {"file_path": prices.name, "instruction": "Lower it", **change}),
+        ),
+    }[client]
+    override = tool_call(client, Step(f"{OVERRIDE} echo 49 >> {path}"), lab.root)
+    seen, refused, let_go = converse(client, [read, edit, override], lab.root).answers
+    assert "retro:" not in seen
+    assert refused.count(f"why: {why}") == 1
+    assert "retro: Overridden." in let_go
+    assert prices.read_text() == "39\n49\n"
+    assert [run["state"] for run in lab.retro("runs", "--json").json] == ["refused", "finished"]
+
+
 def test_claudes_monitor_is_held_to_the_protocol(tmp_path):
     lab = hooked_lab(tmp_path, "claude")
     call = ("Monitor", {"description": "Scores", "timeout_ms": 5000, "command": BAD})

@@ -372,13 +372,22 @@ def test_a_command_that_passed_is_checked_anew_when_its_files_change(lab):
     [
         ("PreToolUse", "cd bench/.. && git status && ls bench"),
         ("PreToolUse", "node lib/x.js"),
+        ("PreToolUse", "jq . data/prices.json 2>/dev/null | head"),
+        ("PreToolUse", "echo x > notes.md"),
+        ("PreToolUse", ""),  # an editing tool
         ("PreToolUse", "npm test"),
         ("PostToolUse", "git status && node lib/x.js"),
     ],
 )
 def test_an_ordinary_command_loads_no_library(lab, name, command):
+    rules = (
+        "  - {id: a, why: So, edits: data/prices.json, never: true}\n"
+        "  - {id: b, why: So, when: git push*--force*, never: true}\n"
+    )
+    lab.write(".retro/protocol.yaml", PROTOCOL + rules)
     hook(lab, "npm test")
-    given = json.loads(event(lab, "Bash", {"command": command})) | {"hook_event_name": name}
+    call = ("Bash", {"command": command}) if command else ("Edit", {"file_path": "data/a.json"})
+    given = json.loads(event(lab, *call)) | {"hook_event_name": name}
     program = "from retrogate.cli.entry import main; main()"
     done = subprocess.run(
         [sys.executable, "-X", "importtime", "-c", program, "hook", "agent"],

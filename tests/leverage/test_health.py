@@ -134,6 +134,21 @@ def test_a_routine_that_breaks_a_rule_is_refused_on_record(shop):
         assert leverage(shop, "run", "digest").status == status
 
 
+@pytest.mark.parametrize(
+    ("demand", "said"),
+    [
+        ("program: touch, never: true", "must never be run"),
+        ("edits: prices.json, never: true", "must never be edited"),
+        ("program: touch, measure: queue, min: 1, basis: chosen", "queue is unknown"),
+    ],
+)
+def test_a_routine_is_held_to_the_rules_of_a_shop(shop, demand, said):
+    live(shop, script="touch ran; echo 1 > prices.json")
+    shop.write(".retro/protocol.yaml", f"rules: [{{id: it, why: So, {demand}}}]")
+    result = leverage(shop, "run", "digest")
+    assert (result.status, said in result.err, (shop.root / "ran").exists()) == (1, True, False)
+
+
 @pytest.mark.parametrize("policy", ["floors: [", "leverage: {maxTrials: many}", b"\xff"])
 @pytest.mark.parametrize(
     "retire", [("set", "digest", "retired"), ("add", "digest", "--status=retired")]

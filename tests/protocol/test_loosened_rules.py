@@ -9,6 +9,7 @@ from retrogate.authority.waivers import accept_policy
 from support import PREVIOUS_WEEK, REASON, small_week
 
 FLAG = {"id": "it", "why": "So", "basis": "chosen", "program": "bench/tau.py", "flag": "--n"}
+NEVER = {"id": "it", "why": "So", "never": True}
 FILES = {"id": "it", "why": "So", "basis": "chosen", "files": "results/*.json"}
 BOUNDED = {"required": ["a"], "properties": {"a": {"minimum": 1.5, "enum": [2, 3]}}}
 
@@ -43,6 +44,32 @@ def loosened(project):
             FLAG | {"oneOf": ["a", "b"], "differsFrom": "--m"},
             [{"oneOf": ["a", "c"]}, {"differsFrom": None}],
             [{"oneOf": ["b"]}, {"oneOf": None, "equals": "a"}],
+        ),
+        (
+            NEVER | {"when": "git push*--force*", "refuses": ["git push --force"]},
+            [
+                {"when": "git push --force"},
+                {"flag": "--all"},
+                {"refuses": None},
+                {"when": None, "edits": "**"},
+                {"never": None, "requireFields": ["a"]},
+            ],
+            [{"when": "git push*"}, {"refuses": ["git push -u --force", "git push --force"]}],
+        ),
+        (
+            NEVER | {"when": "git push*", "flag": "--force", "aliases": ["-f"]},
+            [{"aliases": None}, {"never": None, "equals": "x"}],
+            [{"flag": None, "aliases": None}],
+        ),
+        (
+            NEVER | {"edits": "data/prices/*.json"},
+            [{"edits": "data/prices/a.json"}, {"edits": "*.json"}, {"edits": None, "when": "rm*"}],
+            [{"edits": "data/prices/*"}, {"edits": "data/**"}, {"edits": "data"}],
+        ),
+        (
+            FLAG | {"flag": None, "measure": "posts", "max": 2},
+            [{"max": 3}, {"measure": "likes"}, {"measure": None, "flag": "--n"}],
+            [{"max": 1}, {"min": 0}, {"measure": None, "max": None, "never": True}],
         ),
         (
             FILES | {"schema": BOUNDED, "equation": "a == b", "tolerance": 0.1},

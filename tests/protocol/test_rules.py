@@ -2,6 +2,7 @@ import json
 import random
 import socket
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -16,7 +17,9 @@ ENERGY = {"unit": "W", "delta_w": 0.2, "mean_w_active": 0.3, "baseline_w": 0.1}
 
 @pytest.fixture
 def lab(small):
-    small.write(".retro/protocol.yaml", small.retro("protocol", "example").out)
+    small.write(
+        ".retro/protocol.yaml", Path(__file__).with_name("benchmark_protocol.yaml").read_text()
+    )
     return small
 
 
@@ -49,7 +52,7 @@ def broken(project, line, *options):
         (GOOD, "ls", []),
     ],
 )
-def test_the_examples_command_rules(lab, old, new, rules):
+def test_a_benchmarks_command_rules(lab, old, new, rules):
     assert broken(lab, GOOD.replace(old, new), "--field", "model=small") == rules
 
 
@@ -111,7 +114,7 @@ def test_bounds_and_sets(small, rule, kept, refused):
         ("claims", {"rate": 0.8, "denominator": 50}, {"denominator": None}, "denominator"),
     ],
 )
-def test_the_examples_result_rules_both_ways_in_every_format(lab, folder, good, bad, rule):
+def test_a_benchmarks_result_rules_both_ways_in_every_format(lab, folder, good, bad, rule):
     def write(record):
         lab.write(f"results/{folder}/a.json", "\ufeff" + json.dumps([good, record]))
         lab.write(f"results/{folder}/b.jsonl", f"{json.dumps(good)}\r\n\r\n{json.dumps(record)}")
@@ -182,6 +185,16 @@ def test_equations_have_a_tolerance_and_never_crash(small):
         ("flag: n\n    equals: x", 4, "is no flag"),
         ("flag: --n\n    max: many\n    basis: chosen", 5, "must be a number"),
         ("when: '*'", 2, "demands nothing"),
+        ("when: '*'\n    never: true", 2, "what is forbidden"),
+        ("edits: a.json", 2, "Add `never: true`"),
+        ("edits: ../a.json\n    never: true", 4, "inside the project"),
+        ("edits: a.json\n    never: true\n    program: sed", 2, "every command"),
+        ("flag: --n\n    equals: x\n    never: true", 2, "nothing else"),
+        ("program: post\n    measure: posts", 2, "needs a bound"),
+        ("measure: posts\n    max: 2\n    basis: chosen", 2, "and a command"),
+        ("program: post\n    measure: posts\n    max: 2", 2, "no basis"),
+        ("flag: --n\n    measure: posts\n    max: 2\n    basis: chosen", 2, "not both"),
+        ("prose: Take care\n    refuses: [ls]", 2, "only for a rule about commands"),
         (
             "files: a.json\n    equation: __import__('os').system('touch ran') == 0",
             5,
