@@ -121,14 +121,16 @@ class Driver:
 
 
 @asynccontextmanager
-async def operator(project, week=WEEK, size=(160, 48), path=None, proves=False):
+async def operator(project, week=WEEK, size=(160, 48), path=None, proves=False, paints_all=False):
     workspace = project.workspace
     session = ReviewSession(
         workspace, gather_facts(workspace), None if path else Week.parse(week), path
     )
     session.is_to_prove = proves
-    # The driver paints once its keys have had their effects. Nobody would see the frames between.
-    with patch.object(Compositor, "render_update", lambda *_, **__: None):
+    # The driver paints once its keys have had their effects. The frames between can still change
+    # where a field wraps, so a test that compares whole screens has them painted too.
+    paint = _paint if paints_all else lambda *_, **__: None
+    with patch.object(Compositor, "render_update", paint):
         async with RetroApp(session).run_test(size=size) as pilot:
             driver = Driver(pilot)
             await driver.sync()

@@ -39,7 +39,7 @@ SCREENS = {
 @pytest.mark.parametrize("size", [(80, 24), (160, 48)], ids=["80x24", "160x48"])
 async def test_goldens(demo, size):
     drawn = {}
-    async with operator(demo, size=size) as ui:
+    async with operator(demo, size=size, paints_all=True) as ui:
         for name, keys in SCREENS.items():
             for key in keys:  # one by one, so that each is drawn before the next scrolls
                 await ui.press(key)
