@@ -106,6 +106,8 @@ def policy_lines(facts: Facts) -> Iterator[Line]:
     yield labelled("Time zone: ", f"{policy.timezone}, with {policy.grace_days} days of grace")
     yield labelled("Test roots: ", ", ".join(policy.test_roots))
     yield labelled("Test command: ", " ".join(policy.test_command) or "none")
+    for glob, command in policy.test_commands.items():
+        yield labelled(f"Test command for {glob}: ", " ".join(command))
     limits = policy.leverage.to_json().items()
     yield labelled(
         "Leverage: ",

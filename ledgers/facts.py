@@ -90,7 +90,8 @@ class Facts:
     def unaccepted_test_setting(self) -> str | None:
         """A key that says how tests run, if it has changed without the operator."""
         changed = {loosening.path[:1] for loosening in self.loosenings}
-        return next((key for key in ("testCommand", "testsMayUse") if (key,) in changed), None)
+        keys = "testCommand", "testCommands", "testsMayUse"
+        return next((key for key in keys if (key,) in changed), None)
 
     @cached_property
     def board(self) -> LeverageBoard:

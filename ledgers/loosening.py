@@ -76,10 +76,7 @@ def _loosened_settings(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
             ("graceDays",), f"graceDays rose from {accepted.grace_days} to {policy.grace_days}"
         )
     yield from _changed_zone(accepted, policy)
-    if policy.test_command != accepted.test_command:
-        old = " ".join(accepted.test_command) or "none"
-        new = " ".join(policy.test_command) or "none"
-        yield Loosening(("testCommand",), f"the test command changed from `{old}` to `{new}`")
+    yield from _changed_test_commands(accepted, policy)
     if policy.tests_may_use.network and not accepted.tests_may_use.network:
         yield Loosening(("testsMayUse", "network"), "tests may now use the network")
     if policy.tests_may_use.unsealed and not accepted.tests_may_use.unsealed:
@@ -87,6 +84,20 @@ def _loosened_settings(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
     for name in policy.tests_may_use.env:
         if name not in accepted.tests_may_use.env:
             yield Loosening(("testsMayUse", "env"), f"tests may now use the variable {name}")
+
+
+def _changed_test_commands(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
+    def change(old: Sequence[str], new: Sequence[str]) -> str:
+        return f"changed from `{' '.join(old) or 'none'}` to `{' '.join(new) or 'none'}`"
+
+    if policy.test_command != accepted.test_command:
+        message = f"the test command {change(accepted.test_command, policy.test_command)}"
+        yield Loosening(("testCommand",), message)
+    old, new = accepted.test_commands, policy.test_commands
+    for glob in old | new:
+        if old.get(glob) != new.get(glob):
+            message = f"the test command for {glob} {change(old.get(glob, ()), new.get(glob, ()))}"
+            yield Loosening(("testCommands", glob), message)
 
 
 def _changed_zone(accepted: Policy, policy: Policy) -> Iterator[Loosening]:

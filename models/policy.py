@@ -1,7 +1,7 @@
 """The policy: media, floors and limits."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Annotated, Literal, NamedTuple, get_args
@@ -226,6 +226,32 @@ def _test_root(typed: str) -> str:
     return root
 
 
+def _test_glob(typed: str) -> str:
+    if typed.startswith("!"):
+        fix = "Name the files that the command runs. Of two globs that fit, the longer wins."
+        raise InvalidValue(f"({quoted(typed)}) cannot leave files out", fix)
+    return _test_root(typed)
+
+
+def folder_and_words(command: Sequence[str]) -> tuple[str, tuple[str, ...]]:
+    """Where a command of `testCommands` starts, and its words after any `cd FOLDER &&`."""
+    match command:
+        case ["cd", folder, "&&", *words]:
+            return canonical_path(folder) or ".", tuple(words)
+        case _:
+            return ".", tuple(command)
+
+
+def _command(typed: list[str]) -> list[str]:
+    folder, words = folder_and_words(typed)
+    if leaves_project(folder):
+        raise InvalidValue("starts outside the project", "Give the folder from the project's root.")
+    if not words or words[0] == "cd" or "&&" in words:
+        fix = 'Write [npx, jest, "{path}"], or [cd, web, "&&", npx, jest, "{path}"].'
+        raise InvalidValue("is not one command", fix)
+    return typed
+
+
 def _hours(typed: str) -> str:
     span = re.sub(r"\s*[-–~〜]\s*", "-", comparable(typed)).replace("24:00", "00:00")
     if not re.fullmatch(r"([01]?\d|2[0-3]):[0-5]\d-([01]?\d|2[0-3]):[0-5]\d", span):
@@ -297,6 +323,10 @@ class Policy(StoredInFull):
     """Where the tests are: folders, or globs as in .gitignore. Only these can be cited."""
     test_command: list[str] = []
     """How to run one test file: a list of words, with {path} for the file."""
+    test_commands: dict[
+        Annotated[str, AfterValidator(_test_glob)], Annotated[list[str], AfterValidator(_command)]
+    ] = {}
+    """How to run the tests that fit a glob, in place of testCommand. The longest glob wins."""
     tests_may_use: TestsMayUse = TestsMayUse()
     """What a test may use beyond the project's files while it is proved."""
     grace_days: Annotated[int, Field(ge=0, le=365), ANY_DIGITS] = 3
@@ -307,6 +337,10 @@ class Policy(StoredInFull):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    @property
+    def runs_tests(self) -> bool:
+        return bool(self.test_command or self.test_commands)
 
     @property
     def language_name(self) -> str:
@@ -320,9 +354,10 @@ class Policy(StoredInFull):
         """Every value, so that a stored policy means the same under another release's defaults."""
         floors, media = Floors.of(self.requirements.floors), self.requirements.stored_media()
         in_full = self.with_changes(floors=floors, media=media).to_json()
-        # Left out while it allows nothing, so a policy from before this key is stored unchanged.
-        if not in_full["testsMayUse"]:
-            del in_full["testsMayUse"]
+        # Left out while empty, so a policy from before these keys is stored unchanged.
+        for key in ("testCommands", "testsMayUse"):
+            if not in_full[key]:
+                del in_full[key]
         return in_full
 
     def week_at(self, moment: datetime) -> Week:

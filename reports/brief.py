@@ -75,7 +75,7 @@ def brief_of(reading: WeekReading, causes_said: set[str] | None = None) -> list[
         Section(DECIDE, [*brief.repairs(), *brief.asked(), *brief.waiting(), *brief.said()]),
         Section(WORRY, list(brief.worries())),
     ]
-    has_old_tests = reading.validation.facts.policy.test_command and reading.validation.previous
+    has_old_tests = reading.validation.facts.policy.runs_tests and reading.validation.previous
     if reading.news and has_old_tests and not (reading.row or sections[-1].entries):
         remark = "Earlier weeks' tests run as this one is recorded, or with r in Mechanisms."
         sections[-1].entries.append(_entry("·", "Nothing so far.", "muted", remark))

@@ -61,7 +61,7 @@ def due_for_proof(validation: Validation, retries: bool = True) -> list[str]:
 def due_before_confirming(report: CheckReport) -> list[str]:
     """The tests to run before the operator is asked, if nothing else keeps the week out."""
     validation = report.validation
-    if not (validation and validation.facts.policy.test_command):
+    if not (validation and validation.facts.policy.runs_tests):
         return []
     is_ready = all(error.rule == "proof.fails" for error in report.blockers)
     return due_for_proof(validation) if is_ready else []

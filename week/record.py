@@ -100,7 +100,7 @@ def record(writer: Writer, parsed: ParsedDraft) -> RecordResult:
 
 def _is_due_for_audit(report: CheckReport, facts: Facts) -> bool:
     """Whether to run the cases in force. They are slow, so all else must be in order first."""
-    has_cases = facts.policy.test_command and any(facts.weeks)
+    has_cases = facts.policy.runs_tests and any(facts.weeks)
     is_ready = all(error.rule in _CLEARED_BY_A_RUN for error in report.errors)
     return bool(has_cases) and is_ready and not facts.settled_row(report.week)
 

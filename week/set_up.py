@@ -27,7 +27,7 @@ from ..mechanisms.runners.launch import (
     proposed_test_command,
 )
 from ..models.lines import Line, line_of
-from ..models.policy import Requirements
+from ..models.policy import Policy, Requirements
 from ..models.text import counted
 from ..models.week import Week
 
@@ -88,16 +88,17 @@ def _survey(tree: ProjectTree, facts: Facts) -> TestSurvey:
     except GitError:
         added = {}
     roots, command = facts.policy.test_roots, tuple(facts.policy.test_command)
-    launches = _launches(files, command, tree) if command else []
+    launches = _launches(files, facts.policy, tree)
     missing = {launch: missing_program(launch, tree) for launch in launches}
     return TestSurvey(roots, command, sum(counts.values()), len(files), added, missing)
 
 
-def _launches(
-    tests: Sequence[str], command: tuple[str, ...], tree: ProjectTree
-) -> list[TestLaunch]:
-    launches = filter(None, (launch_for(path, command, tree) for path in tests))
-    return list(dict.fromkeys(launches)) or [TestLaunch(".", runner_of(command), command)]
+def _launches(tests: Sequence[str], policy: Policy, tree: ProjectTree) -> list[TestLaunch]:
+    """How the tests are run. While there are none, the testCommand stands for them."""
+    launches = list(dict.fromkeys(filter(None, (launch_for(path, policy, tree) for path in tests))))
+    if launches or not (command := tuple(policy.test_command)):
+        return launches
+    return [TestLaunch(".", runner_of(command), command)]
 
 
 def _cases_added(tree: ProjectTree, facts: Facts, week: Week) -> int:

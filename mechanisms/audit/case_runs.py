@@ -69,7 +69,6 @@ class CaseRuns:
 
     def __init__(self, tree: ProjectTree, facts: Facts, options: RunOptions) -> None:
         self._tree, self._facts, self._options = tree, facts, options
-        self._command = tuple(facts.policy.test_command)
         self._passed_sealed: set[str] = set()
         self._done = self._total = 0
 
@@ -89,7 +88,7 @@ class CaseRuns:
     def _why_nothing_runs(self) -> str:
         if key := self._facts.unaccepted_test_setting:
             return f"{key} has changed, and the operator has not accepted that"
-        return "" if self._command else "the policy has no testCommand"
+        return "" if self._facts.policy.runs_tests else "the policy has no testCommand"
 
     def _run(self, subjects: Sequence[FoundClaim], scratch: Path) -> dict[FoundClaim, CaseRun]:
         versions, why_not = None, "no commit has that"
@@ -126,14 +125,14 @@ class CaseRuns:
         self, paths: Sequence[str], tree: ProjectTree, stage: Throwaway
     ) -> dict[str, FileRun]:
         options = self._options
-        return run_files(paths, self._command, tree, stage, options.seconds, options.stop)
+        return run_files(paths, self._facts.policy, tree, stage, options.seconds, options.stop)
 
     # Today's cases.
 
     def _run_together(self, cases: Sequence[str], stage: Throwaway) -> dict[str, CaseRun]:
         """Run the files in batches. That settles each case that passes, is skipped or times out."""
         by_file, tree = _by_file(cases), self._tree
-        batches = batches_of(list(by_file), self._command, tree)
+        batches = batches_of(list(by_file), self._facts.policy, tree)
         settled: dict[str, CaseRun] = {}
         jobs = (partial(self._run_files, batch, tree, stage) for batch in batches)
         with in_parallel(jobs, self._options.stop) as finished:

@@ -189,7 +189,7 @@ def _proof_span(
 
 def _why_never_run(evidence: StoredReceipt, kind: Kind | None, facts: Facts) -> str:
     if evidence.test:
-        has_runner = bool(facts.policy.test_command)
+        has_runner = facts.policy.runs_tests
         return "the test has not been run" if has_runner else "the policy has no testCommand"
     if kind in ESCAPE_HATCHES:
         return f"{kind} names no mechanism"

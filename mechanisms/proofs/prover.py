@@ -219,8 +219,7 @@ class Prover:
         return {name for path in code for name in names & words_in(self._tree.text(path))}
 
     def _run(self, path: str, place: Throwaway) -> FileRun:
-        command = tuple(self._policy.test_command)
-        return run_files([path], command, self._tree, place, self._seconds, self._stop)[path]
+        return run_files([path], self._policy, self._tree, place, self._seconds, self._stop)[path]
 
 
 def _by_one_run(reference: str, cases: list[TestCase], run: FileRun, if_passed: str) -> Proof:

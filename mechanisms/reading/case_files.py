@@ -70,7 +70,7 @@ def _matcher(patterns: list[str]) -> Callable[[str], bool]:
         return PathSpec.from_lines("gitignore", patterns).match_file
     except (ValueError, re.error) as cause:
         raise RetroError(
-            f".retro/policy.yaml: a glob in testRoots cannot be read: {cause}"
+            f".retro/policy.yaml: a glob in testRoots or testCommands cannot be read: {cause}"
         ) from None
 
 

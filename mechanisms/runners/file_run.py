@@ -16,7 +16,7 @@ from typing import Literal, NamedTuple, TypeVar
 from ...host.files import read_if_present
 from ...host.process import ProcessResult
 from ...host.throwaway import Throwaway
-from ...shell.command import Words
+from ...models.policy import Policy
 from ..reading.code.outline import TestCase
 from ..reading.project_tree import ProjectTree
 from .discovery import is_run_in
@@ -149,14 +149,13 @@ class FileRun:
         }.get(self.outcome(cases), f"{self.runner.name} ran no such case (status {self.status})")
 
 
-def batches_of(paths: Sequence[str], template: Words, tree: ProjectTree) -> Iterator[list[str]]:
+def batches_of(paths: Sequence[str], policy: Policy, tree: ProjectTree) -> Iterator[list[str]]:
     """The files, in groups that one start of their runner can take."""
     groups: dict[object, list[str]] = {}
     namesakes = Counter[str]()  # reports tell files apart by their names alone
-    can_list = not any("{path}" in word and word != "{path}" for word in template)
     for path in paths:
-        launch, place = launch_for(path, template, tree), PurePosixPath(path)
-        scope = launch.runner.batches if can_list and launch and launch.runner else None
+        launch, place = launch_for(path, policy, tree), PurePosixPath(path)
+        scope = launch and launch.batches
         namesakes[place.stem] += 1
         key = launch, namesakes[place.stem], scope == "folder" and place.parent
         groups.setdefault(key if scope else path, []).append(path)
@@ -168,24 +167,27 @@ def batches_of(paths: Sequence[str], template: Words, tree: ProjectTree) -> Iter
 
 def run_files(
     paths: Sequence[str],
-    template: Words,
+    policy: Policy,
     tree: ProjectTree,
     stage: Throwaway,
     seconds: float,
     stop: threading.Event,
 ) -> dict[str, FileRun]:
     """Run one file, or one of `batches_of`. In a batch, trust only passes and skips."""
-    if not template:
-        return dict.fromkeys(paths, FileRun(None, None, "", "the policy has no testCommand"))
-    if (launch := launch_for(paths[0], template, tree)) is None:
-        trouble = "no runner for such a file is set up in its package"
+    if (launch := launch_for(paths[0], policy, tree)) is None:
+        trouble = "the policy has no testCommand"
+        if policy.test_command:
+            trouble = "no runner for such a file is set up in its package. Name one in testCommands"
         return dict.fromkeys(paths, FileRun(None, None, "", trouble))
     runner, batch = launch.runner, paths if len(paths) > 1 else ()
 
     def start(with_others: bool, is_alone: bool = False) -> dict[str, FileRun]:
         folder = stage.new_folder()
         target = Target(tree, paths[0], launch.package, folder / "report", batch, with_others)
-        command = runner.command(launch.words, target) if runner else with_path(template, *paths)
+        if runner:
+            command = runner.command(launch.words, target)
+        else:
+            command = with_path(launch.words, target.inside)
         if launch.package != ".":
             command = ["sh", "-c", _IN_FOLDER, launch.package, *command]
         with stage.turn(is_alone):

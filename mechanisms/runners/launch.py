@@ -10,13 +10,16 @@ import re
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
 from ...host.files import read_if_present
 from ...host.process import run_unattended
+from ...models.policy import Policy, folder_and_words
 from ...shell.command import Words
+from ..reading.case_files import TestRoots
 from ..reading.project_tree import ProjectTree
 from . import runner_of
 from .javascript_runners import JEST, MOCHA, NODE, VITEST
@@ -46,6 +49,13 @@ class TestLaunch(NamedTuple):
     package: str  # the folder in which the command starts
     runner: Runner | None  # None: only the command's exit status counts
     words: Words
+    is_declared: bool = False  # by the policy's testCommands
+
+    @property
+    def batches(self) -> str | None:
+        """Which files one start can take together. A path inside a word stands for one file."""
+        can_list = not any("{path}" in word and word != "{path}" for word in self.words)
+        return self.runner.batches if self.runner and can_list else None
 
     def __str__(self) -> str:
         command = f"`{' '.join(self.words)}`"
@@ -71,8 +81,20 @@ class _CommandParts(NamedTuple):
         return *environment, *self.start, *self.options
 
 
-def launch_for(path: str, test_command: Words, tree: ProjectTree) -> TestLaunch | None:
+def launch_for(path: str, policy: Policy, tree: ProjectTree) -> TestLaunch | None:
     """How to run a test file. None if neither the policy nor its package has a runner for it."""
+    if globs := [glob for glob in policy.test_commands if path in _files_fitting(glob)]:
+        folder, words = folder_and_words(policy.test_commands[max(sorted(globs), key=len)])
+        return TestLaunch(folder, runner_of(words), words, is_declared=True)
+    return _worked_out(path, tuple(policy.test_command), tree) if policy.test_command else None
+
+
+@cache
+def _files_fitting(glob: str) -> TestRoots:
+    return TestRoots([glob])
+
+
+def _worked_out(path: str, test_command: Words, tree: ProjectTree) -> TestLaunch | None:
     usual = runner_of(test_command)
     as_written = TestLaunch(".", usual, test_command)
     if usual is None:

@@ -34,7 +34,7 @@ def readable_week(session: ReviewSession) -> str | None:
 
 
 def test_command(session: ReviewSession) -> str | None:
-    if not session.facts.policy.test_command:
+    if not session.facts.policy.runs_tests:
         return "the policy has no testCommand"
     return readable_week(session)
 

@@ -10,6 +10,7 @@ from real_runners import NODE_MODULES, empty_shop, proved, require, with_own_pyt
 from retrogate.mechanisms.existence import never_run
 from retrogate.mechanisms.reading.project_tree import ProjectTree
 from retrogate.mechanisms.runners.launch import launch_for
+from retrogate.models.policy import Policy
 
 from support import BEFORE, MIDWEEK, cites, small_week
 
@@ -159,7 +160,7 @@ BIN = "node_modules/.bin"
 )
 def test_what_the_policy_decides_and_what_the_package_does(shop, policy, files, expected):
     tree = tree_with(shop, {**files, "a/x.test.js": ""})
-    assert str(launch_for("a/x.test.js", tuple(policy.split()), tree)) == expected
+    assert str(launch_for("a/x.test.js", Policy(test_command=policy.split()), tree)) == expected
 
 
 GO_MODULES = {"go.mod": "", "sub/go.mod": ""}

@@ -10,6 +10,7 @@ from retrogate.mechanisms.reading.project_tree import ProjectTree
 from retrogate.mechanisms.receipts import resolve
 from retrogate.mechanisms.runners.launch import launch_for
 from retrogate.models.draft import Citation
+from retrogate.models.policy import Policy
 
 from support import BEFORE, MIDWEEK, accepted, cites, judge
 
@@ -158,7 +159,8 @@ def test_a_folder_of_contests_is_no_folder_of_tests():
 def test_a_test_of_the_configuration_makes_no_package(repo):
     repo.scripts(test="vitest run")
     repo.write("tests/vitest.config.test.js", "it('a', () => expect(load()).toBe(1));")
-    launch = launch_for("tests/a.test.js", ("vitest", "{path}"), ProjectTree.on_disk(repo.root))
+    policy = Policy(test_command=["vitest", "{path}"])
+    launch = launch_for("tests/a.test.js", policy, ProjectTree.on_disk(repo.root))
     assert launch.package == "."
 
 

@@ -57,7 +57,7 @@ def prove_on_opening(screen: SessionScreen) -> None:
             )
 
     may_use = policy.tests_may_use
-    if tests and policy.test_command and not (may_use.network or may_use.env):
+    if tests and policy.runs_tests and not (may_use.network or may_use.env):
         screen.run_worker(partial(screen.attempt, prove_if_sealed), group="tests", exclusive=True)
 
 
