@@ -4,6 +4,7 @@ import hashlib
 import os
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from difflib import SequenceMatcher
@@ -113,13 +114,15 @@ class Blobs(AbstractContextManager["Blobs"]):
     def __init__(self, git: Git) -> None:
         self._git = git
         self._process: subprocess.Popen[bytes] | None = None
+        self._one_at_a_time = threading.RLock()
         self._contents = {"": b""}  # an empty id is a missing file
         self.merges = Merges()  # each is carried out when it is first read
 
     def read(self, blob_id: str) -> bytes:
-        if blob_id not in self._contents:
-            merge = self.merges.get(blob_id)
-            self._contents[blob_id] = self._merge(merge) if merge else self._fetch(blob_id)
+        with self._one_at_a_time:
+            if blob_id not in self._contents:
+                merge = self.merges.get(blob_id)
+                self._contents[blob_id] = self._merge(merge) if merge else self._fetch(blob_id)
         return self._contents[blob_id]
 
     def _fetch(self, blob_id: str) -> bytes:

@@ -37,7 +37,7 @@ class ProjectFiles(Protocol):
 class WorkTree:
     """The project's files as they are on disk, but for those whose content is given."""
 
-    def __init__(self, root: Path, given: Mapping[str, bytes] | None = None) -> None:
+    def __init__(self, root: Path, given: Mapping[str, bytes | None] | None = None) -> None:
         self.root, self._given = root, given or {}
         self._blob_ids: dict[str, str | None] = {}
 

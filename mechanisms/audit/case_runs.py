@@ -20,8 +20,8 @@ from ...models.evidence import AuditState
 from ..consolidation import own_words
 from ..existence import TESTS
 from ..kinds import split_reference
+from ..proofs.other_code import code_with_tests
 from ..proofs.prover import Proof, Prover
-from ..proofs.rollback import code_with_tests
 from ..proofs.wants import code_of, hindrance, want_shown_by
 from ..reading.code.outline import TestCase, words_in
 from ..reading.project_tree import ProjectTree

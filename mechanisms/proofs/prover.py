@@ -18,6 +18,7 @@ from ..kinds import split_reference
 from ..reading.code.outline import TestCase, words_in
 from ..reading.project_tree import ProjectTree
 from ..runners.file_run import FileRun, in_parallel, run_files
+from .other_code import OtherCode, OtherRun
 from .rollback import Rollback
 from .stored import hash_of_test
 from .wants import A_FILE, A_WRITE, hindrance, stand_in, variables_in_words, want_shown_by, withheld
@@ -90,8 +91,11 @@ class Prover:
                 yield self._with_no_sandbox(path, cited, scratch, str(cause))
             return
         undone = {} if isinstance(self._rollback, str) else self._rollback.undone(by_file)
-        now, before = versions.version({}), versions.version(undone) if undone else None
-        jobs = (partial(self._prove_file, *file, now, before, undone) for file in by_file.items())
+        now = versions.version({})
+        before = (
+            OtherCode(self._tree, undone, self._tree, versions, self._run_in) if undone else None
+        )
+        jobs = (partial(self._prove_file, *file, now, before) for file in by_file.items())
         with in_parallel(jobs, self._stop) as finished:
             for proofs in finished:
                 yield [proof._replace(sandbox=now.sandbox_name) for proof in proofs]
@@ -126,14 +130,13 @@ class Prover:
         path: str,
         cited: _CitedCases,
         now: Throwaway,
-        before: Throwaway | None,
-        undone: Mapping[str, object],
+        before: OtherCode | None,
     ) -> list[Proof]:
         run = self._run(path, now)
         passing = {name: cases for name, cases in cited.items() if run.outcome(cases) == "passed"}
-        old_run = self._run(path, before) if before and passing else None
+        old_run = before.run(path) if before and passing else None
         proofs = {
-            name: Proof(name, *self._verdict(cases, old_run, now, undone), True, run.status)
+            name: Proof(name, *self._verdict(cases, old_run, now), True, run.status)
             for name, cases in passing.items()
         }
         rest = {name: cases for name, cases in cited.items() if name not in passing}
@@ -143,24 +146,23 @@ class Prover:
     def _verdict(
         self,
         cases: list[TestCase],
-        old_run: FileRun | None,
+        old_run: OtherRun | None,
         place: Throwaway,
-        undone: Mapping[str, object],
     ) -> tuple[ProofState, str]:
         """Judge cases that pass today by their run without the week's work."""
         if isinstance(self._rollback, str):
             return "unknown", f"it passes, but {self._rollback}"
         if old_run is None or (outcome := old_run.outcome(cases)) == "passed":
             return "passes", "it passes without the week's work too"
-        if outcome in _FAILURES and (lack := hindrance(old_run, cases, place)):
+        if outcome != "failed":
+            return "unknown", f"{_BUT_WITHOUT} {old_run.why(cases)}"
+        if lack := hindrance(old_run.file_run(cases), cases, place):
             return "unknown", f"{_BUT_WITHOUT} it fails for want of {lack}"
-        failure = old_run.failure_of(cases)
-        if moved := self._rollback.moved_name_in(failure, cases):
-            return "unknown", f"{_BUT_WITHOUT} {moved} is not where it looks"
-        error = old_run.report.load_error
-        if outcome == "failed" or (error and self._rollback.is_needed_by(cases, undone, error)):
-            return "bites", "it passes, and fails without the week's work"
-        return "unknown", f"{_BUT_WITHOUT} {old_run.why(cases)}"
+        if (missing := old_run.missing_for(cases)) and missing <= self._rollback.moved_functions:
+            return "unknown", f"{_BUT_WITHOUT} {min(missing)} is not where it looks"
+        if not old_run.is_repeated(cases):
+            return "unknown", f"{_BUT_WITHOUT} it fails only some of the time"
+        return "bites", "it passes, and fails without the week's work"
 
     def _not_passing(
         self, path: str, cited: _CitedCases, run: FileRun, now: Throwaway
@@ -219,7 +221,10 @@ class Prover:
         return {name for path in code for name in names & words_in(self._tree.text(path))}
 
     def _run(self, path: str, place: Throwaway) -> FileRun:
-        return run_files([path], self._policy, self._tree, place, self._seconds, self._stop)[path]
+        return self._run_in(path, self._tree, place)
+
+    def _run_in(self, path: str, tree: ProjectTree, place: Throwaway) -> FileRun:
+        return run_files([path], self._policy, tree, place, self._seconds, self._stop)[path]
 
 
 def _by_one_run(reference: str, cases: list[TestCase], run: FileRun, if_passed: str) -> Proof:

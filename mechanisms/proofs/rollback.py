@@ -2,17 +2,18 @@
 
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator
 from functools import cached_property
 
 from ...host.project_files import GENERATED_FOLDERS
 from ...models.paths import is_under
 from ..novelty.case_work import cases_in
 from ..novelty.history_window import HistoryWindow
-from ..reading.code.outline import TestCase, digest, words_in
+from ..reading.code.outline import digest, words_in
 from ..reading.languages import has_inline_tests
 from ..reading.project_tree import ProjectTree
 from ..runners import is_runner_file
+from .other_code import INLINE_TESTS, code_with_tests
 
 _SHARE_KEPT_BY_A_RENAME = 0.5  # of the old file's lines
 _TOKEN = re.compile(rb"^\s+|[\w\x80-\xff]+|[^\s./\w]")  # a path's dots and slashes change with it
@@ -90,11 +91,6 @@ class _Moves:
         """The names of the functions that the week only renamed, or moved to another file."""
         return {name for _, name, _ in self._moved()}
 
-    @cached_property
-    def new_functions(self) -> set[str]:
-        old = {name for _, name, _ in self._old_functions}
-        return {name for _, name, _ in self._functions_in(self._now)} - old - self.moved_functions
-
     def _moved(self) -> Iterator[tuple[str, str, str]]:
         """The file, the name and the old name of each function that was only renamed or moved."""
         functions = self._functions_in(self._now)
@@ -136,12 +132,7 @@ def _lines_in(tree: ProjectTree, path: str) -> set[bytes]:
 
 # Taking the rest of the work back.
 
-_INLINE_TESTS = b"#[cfg(test)]"
 _LFS_POINTER = b"version https://git-lfs"
-_NOT_FOUND = re.compile(
-    r"cannot import name|has no attribute|is not a function|is not defined|undefined"
-    r"|not provide an export|cannot find|unresolved import"
-)
 # Where projects keep what their tests need, whatever the policy's test roots are.
 _SUPPORT = re.compile(
     r"(?:^|/)(?:tests?|specs?|testdata|fixtures|__(?:tests|snapshots|mocks|fixtures)__)/"
@@ -166,6 +157,10 @@ class Rollback:
     @cached_property
     def _moves(self) -> _Moves:
         return _Moves(self._changed, self._window.before, self._now)
+
+    @property
+    def moved_functions(self) -> set[str]:
+        return self._moves.moved_functions
 
     def digest(self) -> str:
         """A digest of what the work replaced. A commit or a rebase does not change it."""
@@ -195,46 +190,6 @@ class Rollback:
             return new
         return moves.under_new_names(old, new) if old and new else old
 
-    def moved_name_in(self, failure: str, cases: Sequence[TestCase]) -> str | None:
-        """A function that the week only moved, if the cases failed for not finding it."""
-        used = _words_used_by(cases)
-        lines = (line for line in failure.splitlines() if _NOT_FOUND.search(line))
-        missing = words_in(" ".join(lines)) & used
-        if missing & self._moves.new_functions:
-            return None
-        return min(missing & self._moves.moved_functions, default=None)
-
-    def is_needed_by(
-        self, cases: Sequence[TestCase], undone: Mapping[str, object], error: str
-    ) -> bool:
-        """Whether the cases use a file or a name that the work added.
-
-        `error` is why their file would not load without the work.
-        """
-        used = _words_used_by(cases)
-        used_names = used - self._moves.moved_functions - self._moves.words
-        # RSpec names a class only in its group's title, and SalesTax is in sales_tax.rb.
-        groups = words_in(" ".join(name for case in cases for name in case.names[:-1]))
-        constants = {word.lower() for word in used | groups if word[0].isupper()}
-        in_error = {word for word in words_in(error) if len(word) > 2}
-        for path in undone:
-            stem = words_in(posixpath.basename(path).partition(".")[0])
-            is_named = stem <= used or (
-                path.endswith(".rb") and "".join(stem).replace("_", "") in constants
-            )
-            if stem and is_named and undone[path] is None:
-                return True
-            if self._now.is_code(path) and not self._only_holds_cases(path):
-                old = self._window.before.program(self._moves.old_paths.get(path, path))
-                new = self._now.program(path)
-                names = " ".join(part.name for part in new.parts if part.kind == "function")
-                defined = words_in(names)
-                if not has_inline_tests(path):
-                    defined |= in_error
-                if used_names & defined & (set(new.words.split()) - set(old.words.split())):
-                    return True
-        return False
-
     def _only_holds_cases(self, path: str) -> bool:
         is_test = path in self._now.test_roots and not has_inline_tests(path)
         return is_test and any(case.names for case in cases_in(self._now, path))
@@ -250,19 +205,6 @@ class Rollback:
     def _without_its_code(self, path: str) -> dict[str, bytes | None]:
         """Take back the code above a file's inline tests, and keep today's tests."""
         tests = self._now.files.read(path) or b""
-        if not (_INLINE_TESTS in tests and has_inline_tests(path)):
+        if not (INLINE_TESTS in tests and has_inline_tests(path)):
             return {}
         return {path: code_with_tests(path, self._old_content(path) or b"", tests)}
-
-
-def code_with_tests(path: str, code: bytes | None, tests: bytes) -> bytes:
-    """Join one version's code to another's inline tests. A plain test file stays as `tests`."""
-    _, mark, cases = tests.rpartition(_INLINE_TESTS)
-    if code is None or not (mark and has_inline_tests(path)):
-        return tests
-    above = code.rpartition(_INLINE_TESTS)[0] if _INLINE_TESTS in code else code
-    return above + mark + cases
-
-
-def _words_used_by(cases: Sequence[TestCase]) -> set[str]:
-    return {word for case in cases for word in f"{case.words} {case.reach}".split()}

@@ -12,7 +12,7 @@ from ..existence import TESTS, never_run
 from ..kinds import split_reference
 from ..reading.code.outline import Definition, words_in
 from ..reading.config_files import is_lock_file
-from ..reading.languages import family_of, has_inline_tests, language_of, suffix_of
+from ..reading.languages import family_of, has_inline_tests, language_of, module_of, suffix_of
 from ..reading.project_tree import ProjectTree, once_per_tree
 
 _MOST_NOTED = 8
@@ -111,7 +111,7 @@ class _UsageGraph:
         # A class that the file uses leads to its methods, by whatever way it was imported.
         for name in used & self._by_name.keys():
             classes = (code for code in self._by_name[name] if code.definition.kind == "class")
-            imported.update(*(words_in(_module_of(code.file)) for code in classes))
+            imported.update(*(words_in(module_of(code.file)) for code in classes))
         return [
             _TestedName(name, reached)
             for name, found in meanings.items()
@@ -160,7 +160,7 @@ class _UsageGraph:
 
     def _users_of(self, code: _FileDefinition) -> Iterator[_FileDefinition]:
         name, family = code.definition.name, family_of(code.file)
-        for spelling in (name, f".{name}", f"*{_module_of(code.file)}"):
+        for spelling in (name, f".{name}", f"*{module_of(code.file)}"):
             for user in self._users.get(spelling, ()):
                 is_foreign = user.file != code.file
                 has_own = spelling == name and name in self._defined_in.get(user.file, ())
@@ -170,16 +170,11 @@ class _UsageGraph:
                     yield user
 
 
-def _module_of(file: str) -> str:
-    folder, name = posixpath.split(posixpath.splitext(file)[0])
-    return posixpath.basename(folder) if name in ("index", "__init__") else name
-
-
 def _within_reach(
     meanings: list[_FileDefinition], test_file: str, imported: set[str], is_bare: bool
 ) -> list[_FileDefinition]:
     """The definitions that fit the test's imports best. A method `rows.filter` may have none."""
-    in_module = [code for code in meanings if words_in(_module_of(code.file)) <= imported]
+    in_module = [code for code in meanings if words_in(module_of(code.file)) <= imported]
     in_package = [code for code in meanings if imported & words_in(posixpath.dirname(code.file))]
     if near := in_module or in_package:
         return near

@@ -16,7 +16,15 @@ from ...models.text import decode
 from ...shell.command import Commands
 from ...shell.declared import read_commands
 from .case_files import TestRoots
-from .code.outline import Definition, Program, TestCase, digest, file_opening, joined_words
+from .code.outline import (
+    Definition,
+    Program,
+    TestCase,
+    TopStatement,
+    digest,
+    file_opening,
+    joined_words,
+)
 from .languages import LanguageEntry, is_code, is_shell, language_of, may_be_code, suffix_of
 
 if TYPE_CHECKING:
@@ -66,6 +74,16 @@ def _program_of(path: str, tree: "ProjectTree") -> Program:
 def _definitions_of(path: str, tree: "ProjectTree") -> list[Definition]:
     name = f"definitions-{tree.files.blob_id(path)}{suffix_of(path)}"
     return tree.cache.get(name, list[Definition], lambda: _outline(read_definitions, path, tree))
+
+
+@once_per_tree
+def _top_statements_of(path: str, tree: "ProjectTree") -> list[TopStatement]:
+    entry = language_of(path)
+    if not (entry and entry.imports_each_name):
+        return []
+    from .code.top_level import top_statements
+
+    return top_statements(language_named(entry), tree.text(path), entry.family == "python")
 
 
 def _outline(read: Callable[[LanguageEntry | None, str], T], path: str, tree: "ProjectTree") -> T:
@@ -168,6 +186,9 @@ class ProjectTree:
 
     def definitions(self, path: str) -> list[Definition]:
         return _definitions_of(path, self) if self.has(path) else []
+
+    def top_statements(self, path: str) -> list[TopStatement]:
+        return _top_statements_of(path, self) if self.has(path) else []
 
     @cached_property
     def test_files(self) -> list[str]:

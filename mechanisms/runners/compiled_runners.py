@@ -31,7 +31,8 @@ def _own_words(template: Words) -> list[str]:
 def _go_command(template: Words, target: Target) -> list[str]:
     only = f"-run=^({'|'.join(_go_functions(target))})$"
     folder = f"./{posixpath.dirname(target.inside)}"
-    return [*_own_words(template), "-json", "-count=1", "-vet=off", only, folder]
+    all_errors = "-gcflags=-e"  # or the compiler names only the first ten things that it misses
+    return [*_own_words(template), "-json", "-count=1", "-vet=off", all_errors, only, folder]
 
 
 def _go_functions(target: Target) -> list[str]:

@@ -70,7 +70,7 @@ def test_javascript(shop, runner):
         f"{fees}::is not there": "unknown",
         f"{fees}::row ${{n}}": "bites",
         "test/tax.test.js::new module": "bites",
-        "test/tax.test.js::beside it": "unknown",
+        "test/tax.test.js::beside it": "passes",
         "test/broken.test.js": "fails",
         "test/package.test.js": "unknown",
     }

@@ -10,6 +10,9 @@ DefinitionKind = Literal[
     "function", "method", "class", "variable", "alias", "top", "imports", "tests", "text"
 ]
 
+# Among a statement's exports: all that another module has, and JavaScript's default.
+ALL_NAMES, DEFAULT = "*", "default"
+
 _SIGNS = bytes(code for code in range(128) if not (chr(code).isalnum() or chr(code) == "_"))
 _SIGNS_TO_SPACES = bytes.maketrans(_SIGNS, b" " * len(_SIGNS))
 _MOST_LINES_SHOWN, _MOST_COLUMNS_SHOWN = 60, 300
@@ -70,6 +73,15 @@ class Definition(NamedTuple):
     uses: Sequence[str]  # NAME, `.NAME` for a member or a quoted one, `*NAME` for a whole module
     is_entry: bool = False  # it runs without anything in the project naming it
     digest: str = ""
+
+
+class TopStatement(NamedTuple):
+    """A statement at the top of a Python or JavaScript module."""
+
+    text: str
+    binds: Sequence[str]  # the names that the rest of its module can use
+    exports: Sequence[str]  # those that other modules can import
+    is_import: bool
 
 
 def digest(*pieces: str) -> str:

@@ -136,14 +136,18 @@ class Grammar:
     def _language(self) -> tree_sitter.Language:
         return tree_sitter.Language(self.load())
 
+    def parse_raw(self, data: bytes) -> tree_sitter.Node:
+        """The grammar's own tree, with nothing left out."""
+        return tree_sitter.Parser(self._language).parse(data).root_node
+
     def parse(self, text: str) -> Syntax:
         """Raises RecursionError if the code nests too deeply."""
         data = text.encode(errors="replace")
-        tree = tree_sitter.Parser(self._language).parse(data)
-        root = self._convert(tree.walk(), data, "") or Syntax(tree.root_node, Role.BLOCK)
+        raw = self.parse_raw(data)
+        root = self._convert(raw.walk(), data, "") or Syntax(raw, Role.BLOCK)
         if root.role is Role.BLOCK:
             return root
-        return Syntax(tree.root_node, Role.BLOCK, children=root.children)
+        return Syntax(raw, Role.BLOCK, children=root.children)
 
     def _convert(self, cursor: tree_sitter.TreeCursor, data: bytes, parent: str) -> Syntax | None:
         raw = cursor.node

@@ -70,6 +70,12 @@ def family_of(path: str) -> str:
     return language.family if language else ""
 
 
+def module_of(path: str) -> str:
+    """The last name in an import of the file."""
+    folder, name = posixpath.split(posixpath.splitext(path)[0])
+    return posixpath.basename(folder) if name in ("index", "__init__") else name
+
+
 def language_run_by(interpreter: str) -> LanguageEntry | None:
     return _BY_INTERPRETER.get(interpreter.rstrip("0123456789."))
 
