@@ -61,7 +61,8 @@ class HookEvent:
         self.edited = [os.path.normpath(os.path.join(self.folder, path)) for path in paths]
         # If Gemini is to replace in a file that is not there, it seeks one whose path ends so.
         is_sought = self._tool == "replace" and not os.path.exists(self.edited[0])
-        self.sought = paths[0] if is_sought else ""
+        is_new_file = self._given.get("old_string") == ""
+        self.sought = paths[-1] if is_sought and not is_new_file else ""
         # The agent may have left the project, and still run its programs.
         homes = (self.folder, *map(os.environ.get, _PROJECT_VARIABLES), ".")
         named = [root_above(place) for place in (*self.edited, *self._named_paths())]
@@ -82,7 +83,10 @@ class HookEvent:
             return patched_files(_text(self._given, "command"))
         if self._tool not in EDIT_TOOLS:
             return []
-        return [_text(self._given, "file_path", "notebook_path")]
+        path = _text(self._given, "file_path", "notebook_path")
+        if self.agent == "gemini" and path.startswith("@"):  # it takes a mention for its file
+            return [path, path[1:].lstrip("/")]
+        return [path]
 
     # What an event after a command says of it.
 

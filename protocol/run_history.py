@@ -131,8 +131,8 @@ def _rule_changes(protocol: Protocol, starts: Sequence[RunStart]) -> Iterator[Pr
 def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap]:
     if not rule.is_enforced:
         yield ProtocolGap("unenforced", rule.id, rule.prose)
-    elif not has_matched:
-        about = rule.files or rule.edits or rule.program or rule.when or "any command"
+    elif not (has_matched or rule.never):  # what is forbidden ought not to be tried
+        about = rule.files or rule.program or rule.when or "any command"
         yield ProtocolGap("unmatched", rule.id, about)
     if rule.basis == "chosen":
         yield ProtocolGap("chosen", rule.id, rule.why)

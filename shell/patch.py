@@ -6,4 +6,4 @@ PATCH_TOOL = "apply_patch"
 
 
 def patched_files(patch: str) -> list[str]:
-    return re.findall(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", patch)
+    return re.findall(r"(?m)^[ \t]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\s*$", patch)

@@ -139,7 +139,9 @@ def test_which_files_a_pattern_forbids(small, pattern, forbidden, free):
         ("claude", "Edit", {"file_path": PRICES}),
         ("claude", "Write", {"file_path": "link"}),
         ("codex", "apply_patch", {"command": f"*** Add File: a\n*** Delete File: {PRICES}"}),
+        ("codex", "apply_patch", {"command": f"*** Begin Patch\n  *** Update File: {PRICES}"}),
         ("gemini", "write_file", {"file_path": PRICES}),
+        ("gemini", "write_file", {"file_path": f"@{PRICES}"}),
         ("gemini", "replace", {"file_path": "prices.json"}),
     ],
 )
@@ -151,6 +153,17 @@ def test_an_editing_tool_is_refused_on_record(shop, agent, tool, given):
     assert all(text in result.err for text in (PRICES, "Only the operator", "by a shell command"))
     (run,) = runs(shop)
     assert (run["state"], run["command"][0]) == ("refused", "edit")
+
+
+def test_gemini_may_create_a_file_that_has_a_forbidden_ones_name(shop):
+    given = {"file_path": "prices.json", "old_string": "", "new_string": "{}"}
+    assert outcome(send(shop, event(shop, "replace", given, "gemini"))) == "passes"
+
+
+def test_what_is_forbidden_and_was_never_tried_is_no_gap(shop):
+    gaps = shop.retro("protocol", "audit", "--json").json
+    unmatched = {gap["rule"] for gap in gaps if gap["kind"] == "unmatched"}
+    assert unmatched & {"three-a-day", "prices", "no-force-push"} == {"three-a-day"}
 
 
 def test_an_override_before_a_command_covers_its_redirect_and_no_later_one(shop):
