@@ -248,7 +248,8 @@ def test_a_field_that_is_named_like_a_bound_is_none(lab, fields, has_bound):
 
 async def test_the_review_announces_the_exceptions_and_shows_the_runs(demo):
     assert demo.retro("protocol", "check").status == 0
-    demo.write(".retro/protocol.yaml", "rules: []")
+    protocol = demo.root / ".retro/protocol.yaml"
+    protocol.write_text(protocol.read_text().partition("  - id: read-before-replying")[0])
     async with operator(demo) as ui:
         assert "was removed" in ui.screen
         await ui.press("M")
