@@ -101,6 +101,8 @@ class Wiring(Model):
     """The code that it tests, if nothing but tests uses any of that."""
     is_run: bool = True
     """Whether a command, hook or job of the project would run it."""
+    build_tags: list[str] = []
+    """If none would, the build tags that keep `go test` from seeing its file."""
 
 
 class StoredReceipt(Model):

@@ -39,7 +39,7 @@ SLOW = (
     *("mechanisms/test_moved_code", "mechanisms/test_namesakes", "mechanisms/test_packages"),
     *("mechanisms/test_proof_safety", "mechanisms/test_prove", "mechanisms/test_runners"),
     *("mechanisms/test_use", "protocol/test_manual_pages", "protocol/test_runs"),
-    *("mechanisms/test_init", "protocol/test_real_command"),
+    *("mechanisms/test_init", "mechanisms/test_own_runner", "protocol/test_real_command"),
 )
 
 

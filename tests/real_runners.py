@@ -13,6 +13,7 @@ import pytest
 from support import BEFORE, MIDWEEK, Project, cites, small_week
 
 NODE_MODULES = os.environ.get("RETRO_TEST_NODE_MODULES")
+DJANGO = os.environ.get("RETRO_TEST_DJANGO")  # a folder that holds the package
 
 
 def toolchain():

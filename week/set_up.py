@@ -133,12 +133,14 @@ def _package_lines(survey: TestSurvey) -> Iterator[Line]:
     packages: dict[str, list[str]] = {}
     lacking: dict[str, list[str]] = {}
     for launch, missing in survey.launches.items():
-        if launch.runner and (launch.package, launch.words) != (".", survey.command):
+        is_usual = (launch.package, launch.words) == (".", survey.command)
+        if launch.runner and not (is_usual or launch.is_declared):
             packages.setdefault(launch.runner.name, []).append(launch.package)
         if missing:
             lacking.setdefault(missing, []).append(launch.package)
     for runner, folders in packages.items():
-        yield line_of(f"{runner} runs the tests in {_name_folders(folders)}.")
+        which = " that are written for it" if "." in folders else ""
+        yield line_of(f"{runner} runs the tests in {_name_folders(folders)}{which}.")
     for program, folders in lacking.items():
         effect = f"Until it is, no test in {_name_folders(folders)} can be proved."
         yield line_of(f"{program} is not installed. {effect}", "warn")

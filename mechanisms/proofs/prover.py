@@ -107,8 +107,13 @@ class Prover:
             return [Proof(name, "unknown", detail, sandbox=NOT_RUN) for name in cited]
         run = self._run(path, unsealed(self._tree.root, scratch))
         detail = "it passes unsealed, and only a sandbox can run it without the week's work"
-        proofs = (_by_one_run(name, cases, run, detail) for name, cases in cited.items())
-        return [proof._replace(sandbox=UNSEALED) for proof in proofs]
+        proofs: list[Proof] = []
+        for name, cases in cited.items():
+            proof = _by_one_run(name, cases, run, detail)._replace(sandbox=UNSEALED)
+            if doubt := run.doubt_about(cases):
+                proof = proof._replace(state="unknown", detail=doubt)
+            proofs.append(proof)
+        return proofs
 
     def _sealed_passes_in(self, path: str) -> dict[str, list[ProofRow]]:
         """The proofs in which a case of the file passed with nothing more than a sandbox."""
@@ -198,8 +203,10 @@ class Prover:
             if lack := hindrance(run, cases, last):
                 is_new_want = lack in (A_FILE, A_WRITE) and last.sandbox_name in passed_in
                 return "" if is_new_want else f"it fails for want of {lack}"
-            if passed_in or not (want := want_of(cases)):
+            if passed_in:
                 return ""
+            if not (want := want_of(cases)):
+                return "" if passes else run.doubt_about(cases)
             advice = (
                 _NEVER_MORE if is_suspect else "Tests run sealed: see testsMayUse in the policy"
             )

@@ -14,6 +14,7 @@ from ..reading.code.outline import Definition, words_in
 from ..reading.config_files import is_lock_file
 from ..reading.languages import family_of, has_inline_tests, language_of, suffix_of
 from ..reading.project_tree import ProjectTree, once_per_tree
+from ..runners.go_build_tags import tags_lacking
 
 _MOST_NOTED = 8
 _CODE = ("function", "method", "class")
@@ -219,6 +220,7 @@ def wiring_of(test: str, tree: ProjectTree, before: ProjectTree | None = None) -
         uses=[uses[one.name] for one in built or code if one.name in uses][:_MOST_NOTED],
         unused=[] if uses else [subject.name for subject in code][:_MOST_NOTED],
         is_run=_is_run(test, tree),
+        build_tags=[] if _is_run(test, tree) else tags_lacking(split_reference(test)[0], (), tree),
     )
 
 

@@ -12,6 +12,10 @@ from .languages import language_of, may_be_code
 
 _TEST_FOLDER = r"(?i:tests?|specs?|e2e|testing|features)|t|.+[-_]tests"
 _TEST_NAME = re.compile(r"(?:^test_.*|.*(?:[._](?:test|spec)|Tests?|Spec))\.\w+")
+_DJANGO_TESTS = (
+    "**/tests.py",
+    "**/tests_*.py",
+)  # `manage.py test` finds these, and pytest does not
 _NOT_TESTS = {"fixtures", "testdata", "sample", "samples", "examples", "third_party"}
 _MOST_NAMESAKES = 3  # more folders of one name become a glob
 
@@ -94,6 +98,8 @@ def proposed_roots(paths: Collection[str]) -> list[str]:
     own = [path for path in own if _NOT_TESTS.isdisjoint(path.split("/")[:-1])]
     languages = filter(None, map(language_of, own))
     globs = sorted({pattern for entry in languages for pattern in entry.test_patterns.split()})
+    if any(posixpath.basename(path) in ("manage.py", "tests.py") for path in own):
+        globs += _DJANGO_TESTS
     by_convention = TestRoots(globs)
     folders: dict[str, set[str]] = {}
     for path in own:

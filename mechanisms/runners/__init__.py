@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 from .compiled_runners import CARGO, GO
-from .javascript_runners import BUN, JEST, MOCHA, NODE, VITEST
-from .python_runners import PYTEST, UNITTEST
+from .javascript_runners import BUN, JEST, MOCHA, NODE, PLAYWRIGHT, VITEST
+from .python_runners import DJANGO, PYTEST, UNITTEST
 from .ruby_runner import RSPEC
 from .runner import Runner
 
-RUNNERS = (PYTEST, UNITTEST, JEST, VITEST, MOCHA, BUN, NODE, GO, CARGO, RSPEC)
+RUNNERS = (PYTEST, UNITTEST, DJANGO, JEST, VITEST, MOCHA, BUN, NODE, PLAYWRIGHT, GO, CARGO, RSPEC)
 
 _RUNNER_FILES = re.compile(
-    r"conftest\.py|pytest\.ini|pyproject\.toml|setup\.cfg|tox\.ini"
+    r"conftest\.py|manage\.py|pytest\.ini|pyproject\.toml|setup\.cfg|tox\.ini"
     r"|go\.(?:mod|sum|work)|Cargo\.toml|.*[.-]lock(?:\.\w+)?"
     r"|package\.json|pnpm-workspace\.yaml|\.npmrc|\.yarnrc(?:\.yml)?|\.pnp\..*|bunfig\.toml"
     r"|[jt]sconfig.*\.json|\.babelrc|\.mocharc.*"
-    r"|(?:jest|vitest|vite|babel)\.(?:config|setup|workspace|projects|shared)\..*"
+    r"|(?:jest|vitest|vite|playwright|babel)\.(?:config|setup|workspace|projects|shared)\..*"
     r"|Gemfile|.*\.gemspec|\.rspec|\.simplecov|\.ruby-version"
 )
 

@@ -9,6 +9,7 @@ from glob import escape
 from ...host.process import ProcessResult
 from ...models.json_values import mapping
 from ...shell.command import Words
+from .go_build_tags import tags_lacking
 from .runner import (
     NOT_SET_UP,
     Runner,
@@ -50,7 +51,7 @@ def _go_functions(target: Target) -> list[str]:
     return names
 
 
-def _go_report(run: ProcessResult, _: bytes, __: Target) -> RunnerReport:
+def _go_report(run: ProcessResult, _: bytes, target: Target) -> RunnerReport:
     results: list[TestResult] = []
     printed: dict[object, str] = {}  # by test; the compiler's lines belong to none
     for line in run.output.split("\n"):
@@ -67,6 +68,9 @@ def _go_report(run: ProcessResult, _: bytes, __: Target) -> RunnerReport:
             results.append(TestResult(name.split("/"), outcome, failure))
     if not results and re.search(r"\.go:\d+:\d+: ", printed[None]):
         return RunnerReport(load_error=printed[None])
+    if not results and (tags := tags_lacking(target.path, (), target.tree)):
+        trouble = f"ran no case of a file with the build tag {tags[0]}. Pass it in testCommands"
+        return RunnerReport(trouble=trouble)
     return RunnerReport(results)
 
 
@@ -141,6 +145,7 @@ GO = Runner(
     command=_go_command,
     report=_go_report,
     configs={"go.mod": ""},
+    written_for="",
     batches="folder",
     set_up_faults={
         r"GOPROXY|dial tcp|Get \"http": "needs a module that is not here: run `go mod download`",
@@ -158,6 +163,7 @@ CARGO = Runner(
     report=_cargo_report,
     configs={"Cargo.toml": r"(?m)^\[workspace\b"},
     hints={"Cargo.toml": ""},
+    written_for="",
     set_up_faults={
         r"offline mode|--offline|failed to (?:download|get `)": (
             "cannot reach its index, and a crate is not downloaded: run `cargo fetch`"

@@ -20,8 +20,9 @@ from ...shell.steps import (
 from ..reading.project_tree import ProjectTree, once_per_tree
 from . import RUNNERS, runner_of
 from .compiled_runners import CARGO, GO
-from .javascript_runners import MOCHA
-from .packages import commands_in, has_any
+from .go_build_tags import tags_lacking
+from .javascript_runners import MOCHA, PLAYWRIGHT
+from .packages import commands_in, has_any, packages_at
 from .runner import Runner, folder_with, folders_above, path_in
 
 _JS_SUFFIXES = tuple(
@@ -29,8 +30,8 @@ _JS_SUFFIXES = tuple(
 )
 # Runners whose choice of files is not known here, with the endings of the files that each can run.
 _OTHER_RUNNERS: dict[str, str | tuple[str, ...]] = {
-    r"tox|nox|hatch|manage\.py test": ".py",
-    r"ava|tap|borp|uvu|karma|playwright|cypress|deno test"
+    r"tox|nox|hatch": ".py",
+    r"ava|tap|borp|uvu|karma|cypress|deno test"
     r"|(?:react-scripts|ng|nx) .*test": _JS_SUFFIXES,
     r"gotestsum|ginkgo": ".go",
     r"nextest|llvm-cov|tarpaulin": ".rs",
@@ -45,14 +46,16 @@ _WIDER_SEARCH = {
     "jest.config.*": "testMatch|testRegex",
     "package.json": "testMatch|testRegex",
     "vite*.config.*": r"\binclude\b",
+    "playwright.config.*": "testMatch",
     "pytest.ini": "python_files",
     "pyproject.toml": "python_files",
     ".mocharc*": "spec|extension",
     ".rspec": "--pattern|--default-path",
 }
 _TAKES_A_VALUE = re.compile(
-    r"-[cCrpk]|--(?:config|import|require|loader|preload|ignore|cov|out\w*|manifest-path)"
+    r"-[cCrpk]|--(?:config|import|require|loader|preload|ignore|settings|project|cov|out\w*|manifest-path)"
 )
+_HAS_A_TEST_COMMAND = re.compile(r"(?:.*/)?(?:go|cargo|bun|playwright|manage\.py)")
 _RUNS_NOTHING = re.compile(
     r"-h|--(?:help|version|co|collect-only|listTests|no-run|dry-run)|-?-list"
 )
@@ -76,7 +79,7 @@ def tests_started_by(call: Words, folder: str, tree: ProjectTree) -> list[str]:
     else:
         program, *rest = runner.program
         is_through_program = call[0].startswith(program.rstrip("3")) and " ".join(rest) in line
-        is_runner = is_through_program or runner_of(call[:1]) is runner
+        is_runner = is_through_program or runner_of(call[: max(len(rest), 1)]) is runner
     if not is_runner or any(map(_RUNS_NOTHING.fullmatch, call)):
         return []
     tests = tree.test_files
@@ -123,10 +126,21 @@ def _tests_run_from(
     return list(dict.fromkeys(found))
 
 
-def is_run_in(package: str, test: str, tree: ProjectTree) -> bool:
-    """Whether one of the package's own commands would run the test file."""
-    commands = commands_in(package, tree).values()
-    return any(_tests_run_from(package, command, [test], tree) for command in commands)
+def is_only_guessed(runner: Runner, folder: str, test: str, tree: ProjectTree) -> bool:
+    """Whether neither the test nor its package says that this runner is the one for it."""
+    set_up = [package for package in packages_at(folder, tree) if package.is_set_up]
+    own = [package for package in set_up if package.runner is runner]
+    commands = commands_in(folder, tree)
+    if "test" in commands and not own:
+        return True  # the package starts its tests in a way of its own
+    if runner.is_meant_by(test, tree):
+        return False
+    if any(package.runner.runs == runner.runs for package in set_up if package not in own):
+        return True
+    calls = (call for command in commands.values() for _, call in _working_calls(command, folder))
+    if any(test in _found_by_other_runners(call, [test]) for call in calls):
+        return True
+    return not any(_found_by(one.call or runner.program, folder, [test], tree) for one in own)
 
 
 def run_by_their_packages(
@@ -170,6 +184,7 @@ def _working_calls(command: Command, package: str) -> Iterator[tuple[str | None,
 def _found_by(
     call: Words, folder: str | None, tests: Collection[str], tree: ProjectTree
 ) -> list[str]:
+    tests = [path for path in tests if not tags_lacking(path, call, tree)]
     if (runner := runner_of(call)) is None:
         return list(_found_by_other_runners(call, tests))
     if runner is GO and folder:
@@ -190,10 +205,19 @@ def _found_by(
 
 
 def _is_searched_for(path: str, runner: Runner, folder: str, tree: ProjectTree) -> bool:
+    if runner is not PLAYWRIGHT and _is_playwrights_alone(path, runner, tree):
+        return False
     if re.fullmatch(runner.finds, posixpath.relpath(path, folder)):
         return True
     is_runnable = re.fullmatch(runner.runs, path) is not None
     return is_runnable and any(_is_widened(above, tree) for above in folders_above(path))
+
+
+def _is_playwrights_alone(path: str, rival: Runner, tree: ProjectTree) -> bool:
+    """Whether it is a spec of Playwright's, which the rival would find and could not run."""
+    if rival.runs != PLAYWRIGHT.runs or "@playwright/test" not in tree.text(path):
+        return False
+    return not rival.is_meant_by(path, tree)
 
 
 def _go_reaches(path: str, call: Words, folder: str, tree: ProjectTree) -> bool:
@@ -241,8 +265,9 @@ def _is_widened(folder: str, tree: ProjectTree) -> bool:
 def _places(call: Words, folder: str, tree: ProjectTree) -> Iterator[str]:
     """The files, folders and globs in which the call tells its runner to look."""
     for before, word in pairwise(call):
-        is_subcommand = word == "test" and before in ("go", "cargo", "bun")
+        is_subcommand = word == "test" and _HAS_A_TEST_COMMAND.fullmatch(before)
         is_program = not {"node_modules", "bin"}.isdisjoint(word.split("/")[:-1])
+        is_program |= word.endswith("manage.py")
         if word[:1] in "-$/" or is_subcommand or is_program or _TAKES_A_VALUE.fullmatch(before):
             continue
         place = path_in(folder, word.partition("::")[0].removesuffix("..."))

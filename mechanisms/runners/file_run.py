@@ -19,7 +19,7 @@ from ...host.throwaway import Throwaway
 from ...models.policy import Policy
 from ..reading.code.outline import TestCase
 from ..reading.project_tree import ProjectTree
-from .discovery import is_run_in
+from .discovery import is_only_guessed
 from .javascript_runners import NODE
 from .launch import TestLaunch, launch_for, missing_program
 from .masked_output import masked_output
@@ -33,6 +33,8 @@ CaseOutcome = Literal["passed", "failed", "broken", "skipped", "unknown"]
 _IN_FOLDER = 'cd "./$0" && PYTHONPATH="$PWD:$PWD/src${PYTHONPATH:+:$PYTHONPATH}" exec "$@"'
 _NO_MODULE = re.compile(r"\S*python\S*: No module named (\S+)\s*")
 PORT_IN_USE = re.compile(r"EADDRINUSE|[Aa]ddress (?:already )?in use")
+# As when `cy` or Django's settings are not there, since another runner would have set them up.
+_LACKS_ITS_RUNNER = re.compile(r"ReferenceError: \w+ is not defined|ImproperlyConfigured")
 _NO_REPORT = RunnerReport()
 _KEPT_OUTPUT, _LINES_SHOWN = 200_000, 12
 # Files. More would show no progress, and might outlast the time limit.
@@ -54,6 +56,7 @@ class FileRun:
     trouble: str = ""  # why it says nothing about any case
     report: RunnerReport = _NO_REPORT
     owned: Sequence[OwnedResult] = ()
+    is_guess: bool = False  # something failed, and nothing says that this runner is the file's
     folders: Sequence[Path] = ()  # the file's and those above it, where it may find an env file
 
     def outcome(self, cases: Sequence[TestCase]) -> CaseOutcome:
@@ -71,6 +74,18 @@ class FileRun:
         if "passed" in outcomes:
             return "passed"
         return "skipped" if outcomes else "unknown"
+
+    def doubt_about(self, cases: Sequence[TestCase]) -> str:
+        """Why the cases' failure may come of the choice of runner. Empty if it does not."""
+        if not (self.runner and self.is_guess):
+            return ""
+        if not (self.report.load_error or _LACKS_ITS_RUNNER.search(self._said_of(cases))):
+            return ""
+        fault = "its file does not load" if self.report.load_error else "it is not set up"
+        return (
+            f"{fault} under {self.runner.name}, which is only a guess at its runner. "
+            "Name the command in the policy's testCommands"
+        )
 
     @property
     def may_lean_on_others(self) -> bool:
@@ -229,6 +244,8 @@ def _file_run(run: ProcessResult, launch: TestLaunch, target: Target) -> FileRun
     if runner is None:
         return FileRun(None, run.status, output)
     report = runner.report(run, read_if_present(target.report) or b"", target)
+    if report.trouble:
+        return FileRun(runner, run.status, output, f"{runner.name} {report.trouble}", report)
     if not report.results:
         for pattern, cause in runner.set_up_faults.items():
             if re.search(pattern, report.load_error or output) and not report.lacks_own_file:
@@ -236,15 +253,13 @@ def _file_run(run: ProcessResult, launch: TestLaunch, target: Target) -> FileRun
         is_script = not any(case.names for case in tree.cases(path))
         if runner is NODE and is_script and run.status in (0, 1):
             return FileRun(None, run.status, output)  # a plain script of assertions
-        if is_script and report.load_error and not is_run_in(launch.package, path, tree):
-            # Such as a test of types, which is only ever compiled.
-            trouble = f"it declares no case, and the project does not run it with {runner.name}"
-            return FileRun(runner, run.status, output, trouble, report)
         if run.status and not report.load_error and (missing := missing_program(launch, tree)):
             return FileRun(runner, run.status, output, f"{missing} is not installed")
     owners = owners_of([(result.names, result.line) for result in report.results], tree.cases(path))
     owned = list(map(OwnedResult, report.results, owners))
-    return FileRun(runner, run.status, output, "", report, owned)
+    may_be_guess = bool(run.status or report.load_error) and not launch.is_declared
+    is_guess = may_be_guess and is_only_guessed(runner, launch.package, path, tree)
+    return FileRun(runner, run.status, output, "", report, owned, is_guess)
 
 
 def _why_not_started(launch: TestLaunch, run: ProcessResult, tree: ProjectTree) -> str:

@@ -1,8 +1,9 @@
-"""node:test, Jest, Vitest, Bun and Mocha."""
+"""node:test, Jest, Vitest, Bun, Mocha and Playwright."""
 
 import json
 import posixpath
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from ...host.process import ProcessResult
@@ -24,6 +25,12 @@ from .runner import (
 )
 
 _FILES = r".*\.[cm]?[jt]sx?"
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_PLAYWRIGHT_OUTCOMES: dict[str, TestOutcome] = {
+    "expected": "passed",
+    "flaky": "passed",  # on one of the retries that the project allows
+    "unexpected": "failed",
+}
 _SET_UP_FAULTS = {
     r"Cannot find (?:module|package) ['\"][^./]|Failed to resolve import \"[^./]|ERR_UNKNOWN_"
     r"|ERR_UNSUPPORTED_|Cannot use import statement|Jest encountered an unexpected token"
@@ -149,6 +156,55 @@ def _mocha_failure(error: Json) -> str:
     return "\n".join(str(error[key]) for key in ("stack", "cause") if error.get(key))
 
 
+def _playwright_command(template: Words, target: Target) -> list[str]:
+    """Playwright takes each path as a regular expression."""
+    patterns = (re.sub(r"[.*+?^${}()|[\]\\]", r"\\\g<0>", path) for path in target.all_inside)
+    options = "--reporter=json,list", "--max-failures=0", "--trace=off"
+    command = with_path(template, *options, *(f"(^|/){pattern}$" for pattern in patterns))
+    return ["env", f"PLAYWRIGHT_JSON_OUTPUT_NAME={target.report}", *command]
+
+
+def _playwright_report(_: ProcessResult, written: bytes, target: Target) -> RunnerReport:
+    """A case has a result in each of the project's browsers. One that is missing does not count."""
+    said = json_in(written)
+    folder = str(mapping(said.get("config")).get("rootDir"))
+    files = {
+        posixpath.normpath(f"{folder}/{file['file']}"): file
+        for file in map(mapping, sequence(said.get("suites")))
+    }
+    # Longer paths that end in this one have run too, and so have the files that set it up.
+    own = min((path for path in files if path.endswith(f"/{target.inside}")), key=len, default="")
+    results = list(_playwright_results(files.get(own, {}), []))
+    if tried := [result for result in results if "browserType.launch" not in result.failure]:
+        return RunnerReport(tried)
+    if results:
+        return RunnerReport(trouble="cannot start a browser: run `playwright install --with-deps`")
+    errors = _playwright_errors(said)
+    if "config.webServer" in errors:
+        return RunnerReport(trouble="cannot start the configuration's webServer")
+    return RunnerReport(load_error="" if errors.startswith("Error: No tests found") else errors)
+
+
+def _playwright_results(suite: Json, groups: list[str]) -> Iterator[TestResult]:
+    for spec in map(mapping, sequence(suite.get("specs"))):
+        for test in map(mapping, sequence(spec.get("tests"))):
+            attempts = list(map(mapping, sequence(test.get("results"))))
+            if not attempts:
+                continue
+            outcome = _PLAYWRIGHT_OUTCOMES.get(test["status"], "skipped")
+            if outcome == "passed" and test["expectedStatus"] != "passed":
+                outcome = "skipped"  # it failed, as `test.fail()` said that it would
+            failure = _playwright_errors(attempts[-1]) if outcome == "failed" else ""
+            yield TestResult([*groups, spec["title"]], outcome, failure, spec["line"])
+    for inner in map(mapping, sequence(suite.get("suites"))):
+        yield from _playwright_results(inner, [*groups, inner["title"]])
+
+
+def _playwright_errors(holder: Json) -> str:
+    errors = map(mapping, sequence(holder.get("errors")))
+    return _COLOUR.sub("", "\n".join(str(error.get("message")) for error in errors))
+
+
 NODE = Runner(
     "node:test",
     program=("node", "--test"),
@@ -219,6 +275,21 @@ MOCHA = Runner(
     report=_mocha_report,
     configs={".mocharc*": "", "package.json": r'"mocha":\s*\{'},
     hints={"package.json": '"mocha":'},
+    batches="package",
+    set_up_faults=_SET_UP_FAULTS,
+)
+PLAYWRIGHT = Runner(
+    "Playwright",
+    program=("playwright", "test"),
+    starts=r"(?:^|[ /])playwright test(?: |$)",
+    runs=_FILES,
+    finds=VITEST.finds,
+    failing=r"(?m)^ +\d+\) (?:\[.*?\] › )?(?P<file>\S+):(?P<line>\d{1,9}):\d+ › ",
+    command=_playwright_command,
+    report=_playwright_report,
+    configs={"playwright.config.*": "", "package.json": '"@playwright/test":'},
+    # A spec often takes `test` from a file of fixtures, and then its cases ask for a page.
+    written_for=r"""['"]@?playwright/test['"]|\btest\(.*\basync \(\{[^}]*(?:\bp|P)age\b""",
     batches="package",
     set_up_faults=_SET_UP_FAULTS,
 )

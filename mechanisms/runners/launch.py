@@ -22,15 +22,16 @@ from ...shell.command import Words
 from ..reading.case_files import TestRoots
 from ..reading.project_tree import ProjectTree
 from . import runner_of
-from .javascript_runners import JEST, MOCHA, NODE, VITEST
-from .packages import Package, package_of, packages_at
-from .python_runners import PYTEST, UNITTEST
+from .javascript_runners import JEST, MOCHA, NODE, PLAYWRIGHT, VITEST
+from .packages import Package, package_of, packages_at, suits
+from .python_runners import DJANGO, PYTEST, UNITTEST
 from .ruby_runner import RSPEC
 from .runner import Runner, folder_with, path_in
 
 # The options of a test script that decide how a file is loaded. The rest choose files or output.
 _WITH_A_VALUE = re.compile(
-    r"-[rcI]|-tags|--(?:config|import|require|loader|preload|env|env-file|ui|environment|features|tags)"
+    r"-[rcI]|-tags|--(?:config|import|require|loader|preload|env|env-file|ui|environment"
+    r"|features|tags|settings)"
 )
 _ALONE = re.compile(
     rf"(?:{_WITH_A_VALUE.pattern})=.*|--experimental-(?!test-cov).*|--globals|--all-features"
@@ -39,7 +40,7 @@ _SETTING = re.compile(r"\w+=.*", re.DOTALL)
 _PICKS_A_PROGRAM = re.compile(r"(?:PATH|LD_\w+|DYLD_\w+)=")
 _INSTALLED_IN_PROJECT = re.compile(r"(?!/)(.*?)(?:node_modules/|\.?v?env/bin/).*")
 _PYTHON_SECONDS = 10
-_FROM_NPM = (JEST, VITEST, MOCHA)
+_FROM_NPM = (JEST, VITEST, MOCHA, PLAYWRIGHT)
 _JS_MANAGERS = {"pnpm-lock.yaml": ("pnpm", "exec"), "yarn.lock": ("yarn",)}
 
 
@@ -101,20 +102,22 @@ def _worked_out(path: str, test_command: Words, tree: ProjectTree) -> TestLaunch
         return as_written
     if (package := package_of(path, tree, usual)) is None:
         return None
-    if package.folder == "." and re.fullmatch(usual.runs, path):
+    if package.folder == "." and not _takes_over(package, usual, path, tree):
         return as_written
     command = _command_of(package, tree)
-    if package.runner is usual:
-        policy = _CommandParts.of(test_command)
-        if package.call:  # its own script takes the place of the root's
-            policy = _without_root_script(policy, usual, tree)
-        if _names_a_file(policy, usual, tree):
-            return as_written
-        start = command.start if _has_own_install(package, policy, tree) else policy.start
-        settings, options = policy.settings + command.settings, command.options + policy.options
-        command = _CommandParts(settings, start, options)
-    start = tuple(_seen_from(package.folder, word) for word in command.start)
+    start = _CommandParts.of(test_command).start
+    if package.runner is not usual or _has_own_install(package, start, tree):
+        start = command.start
+    start = tuple(_seen_from(package.folder, word) for word in start)
     return TestLaunch(package.folder, package.runner, command._replace(start=start).words)
+
+
+def _takes_over(package: Package, usual: Runner, path: str, tree: ProjectTree) -> bool:
+    """Whether another runner of the root has a better claim to the file than the testCommand's."""
+    if package.runner is usual:
+        return False
+    is_its_own = package.is_set_up and package.runner.is_meant_by(path, tree)
+    return is_its_own or not suits(usual, path, tree)
 
 
 def proposed_test_command(tree: ProjectTree, tests: Sequence[str]) -> list[str]:
@@ -147,14 +150,16 @@ def missing_program(launch: TestLaunch, tree: ProjectTree) -> str:
         places = (f"node_modules/.bin/{name}", ".pnp.cjs")
         if not (shutil.which(name) or any(folder_with(place, manifest, tree) for place in places)):
             return name
-    if launch.runner is PYTEST and re.fullmatch(r"python[\d.]*", posixpath.basename(program)):
-        return "" if _has_pytest(Path(place), tree.root) else "pytest"
+    is_python = re.fullmatch(r"python[\d.]*", posixpath.basename(program))
+    if launch.runner and launch.runner in (PYTEST, DJANGO) and is_python:
+        name = launch.runner.name
+        return "" if _has_module(name.lower(), Path(place), tree.root) else name
     return ""
 
 
-def _has_pytest(python: Path, root: Path) -> bool:
+def _has_module(name: str, python: Path, root: Path) -> bool:
     if not python.is_relative_to(root):
-        asked = [str(python), "-B", "-c", "import pytest"]
+        asked = [str(python), "-B", "-c", f"import {name}"]
         return run_unattended(asked, python.parent, os.environ, _PYTHON_SECONDS).status != 1
     # The project's own programs run only in the sandbox, so its environment is read instead.
     environment = python.parent.parent
@@ -162,7 +167,7 @@ def _has_pytest(python: Path, root: Path) -> bool:
     for links in environment.glob("lib*/*/site-packages/*.pth"):
         places += map(Path, links.read_text("utf-8", "replace").splitlines())
     settings = read_if_present(environment / "pyvenv.cfg") or b""
-    has_own = any(os.path.isdir(place / "pytest") for place in places)  # noqa: PTH112 - false for a name too long
+    has_own = any(os.path.isdir(place / name) for place in places)  # noqa: PTH112 - false for a name too long
     return has_own or b"system-site-packages = false" not in settings
 
 
@@ -185,11 +190,11 @@ def _installs(package: Package, tree: ProjectTree) -> Iterator[tuple[str, Words]
     program, *rest = package.runner.program
     if package.runner in _FROM_NPM:
         script = f"node_modules/.bin/{program}"
-        yield from ((folder, (path_in(folder, script),)) for folder in nearest(script))
+        yield from ((folder, (path_in(folder, script), *rest)) for folder in nearest(script))
         for lock, manager in _JS_MANAGERS.items():
-            yield from ((folder, (*manager, program)) for folder in nearest(lock))
-        yield ".", ("npx", "--no-install", program)
-    elif package.runner in (PYTEST, UNITTEST):
+            yield from ((folder, (*manager, program, *rest)) for folder in nearest(lock))
+        yield ".", ("npx", "--no-install", program, *rest)
+    elif package.runner in (PYTEST, UNITTEST, DJANGO):
         for name in (".venv", "venv", "env"):
             for folder in nearest(f"{name}/pyvenv.cfg"):
                 yield folder, (path_in(folder, f"{name}/bin/python"), *rest)
@@ -211,6 +216,8 @@ def _loading_options(package: Package) -> Iterator[str]:
             word.startswith("--experimental-") and package.runner is not NODE
         ):
             continue
+        if word == "--ui" and package.runner is not MOCHA:
+            continue  # for the others it opens a window, and takes no value
         if word == "tsx" and package.runner is NODE and not _WITH_A_VALUE.fullmatch(before):
             yield "--import=tsx"
         elif _WITH_A_VALUE.fullmatch(word):
@@ -219,35 +226,16 @@ def _loading_options(package: Package) -> Iterator[str]:
             yield word
 
 
-def _without_root_script(policy: _CommandParts, runner: Runner, tree: ProjectTree) -> _CommandParts:
-    """What is left of the testCommand without what `retro init` took from the root's script."""
-    roots = (package for package in packages_at(".", tree) if package.runner is runner)
-    if (root := next(roots, None)) is None:
-        return policy
-    taken = _command_of(root, tree)
-    options = "\0".join(policy.options).replace("\0".join(taken.options), "", 1).split("\0")
-    settings = (setting for setting in policy.settings if setting not in taken.settings)
-    return _CommandParts(tuple(settings), policy.start, tuple(filter(None, options)))
-
-
-def _names_a_file(policy: _CommandParts, runner: Runner, tree: ProjectTree) -> bool:
-    """Whether the testCommand names a file of the project, and so works only from the root."""
-    paths = [setting for setting in policy.settings if re.search(r"PATH=|/", setting)]
-    words = (*paths, *policy.start, *policy.options)
-    own = (word for word in words if word not in (*runner.program, "run", "exec", "./..."))
-    values = (word.rpartition("=")[2] for word in own if not _INSTALLED_IN_PROJECT.fullmatch(word))
-    return any(value[:1] not in "/" and os.path.lexists(tree.root / value) for value in values)
-
-
-def _has_own_install(package: Package, policy: _CommandParts, tree: ProjectTree) -> bool:
-    """Whether the package's runner is another copy than the one that the policy starts."""
+def _has_own_install(package: Package, start: Words, tree: ProjectTree) -> bool:
+    """Whether the package's runner is another copy than the one that these words start."""
     folder, _ = next(_installs(package, tree), (".", ()))
-    in_project = _INSTALLED_IN_PROJECT.fullmatch(policy.start[0])
+    in_project = _INSTALLED_IN_PROJECT.fullmatch(start[0])
     is_another_packages = in_project is not None and in_project[1] not in ("", "./")
     return folder != "." or is_another_packages
 
 
 def _seen_from(folder: str, word: str) -> str:
-    if _INSTALLED_IN_PROJECT.fullmatch(word):
-        return posixpath.relpath(word, folder)
-    return word
+    """A word of a command, with a path from the project's root made to start at the folder."""
+    if folder == "." or "/" not in word or word[0] in "/-":
+        return word
+    return posixpath.relpath(word, folder)

@@ -13,6 +13,8 @@ from ...shell.steps import calls_in, reached_from
 from ..reading.case_files import is_named_as_test
 from ..reading.project_tree import ProjectTree, once_per_tree
 from . import RUNNERS, runner_of
+from .javascript_runners import PLAYWRIGHT
+from .python_runners import DJANGO, PYTEST_DJANGO
 from .runner import Runner, folders_above, path_in
 
 _SCRIPT_NAMES = ("test", "test:unit", "unit", "tests", "spec", "check")
@@ -46,7 +48,7 @@ def package_of(path: str, tree: ProjectTree, usual: Runner | None = None) -> Pac
     found = [package for package in chosen if package]
     if not found:
         runners = [runner for runner in RUNNERS if re.fullmatch(runner.runs, path)]
-        meant = (runner for runner in runners if re.search(runner.written_for, tree.text(path)))
+        meant = (runner for runner in runners if runner.is_meant_by(path, tree))
         runner = usual if usual in runners else next(meant, None)
         return runner and Package(".", runner)
     package, *outer_ones = found
@@ -56,13 +58,20 @@ def package_of(path: str, tree: ProjectTree, usual: Runner | None = None) -> Pac
     return package
 
 
+def suits(runner: Runner, path: str, tree: ProjectTree) -> bool:
+    """Whether the runner may be meant for the file. Playwright runs only its own specs."""
+    if runner is PLAYWRIGHT and not runner.is_meant_by(path, tree):
+        return False
+    return re.fullmatch(runner.runs, path) is not None
+
+
 def _choice_in(folder: str, path: str, tree: ProjectTree, usual: Runner | None) -> Package | None:
     def is_meant(package: Package) -> bool:
-        return re.search(package.runner.written_for, tree.text(path)) is not None
+        return package.runner.is_meant_by(path, tree)
 
-    able = [entry for entry in packages_at(folder, tree) if re.fullmatch(entry.runner.runs, path)]
+    able = [entry for entry in packages_at(folder, tree) if suits(entry.runner, path, tree)]
     if set_up := [package for package in able if package.is_set_up]:
-        return max(set_up, key=is_meant)
+        return max(set_up, key=lambda entry: (is_meant(entry), entry.runner is usual))
     if re.search(r"(?:^|/)(?:tests?|spec)$", folder):
         return None  # a list of what the tests need makes no package of their folder
     return max(able, key=lambda entry: (entry.runner is usual, is_meant(entry)), default=None)
@@ -91,9 +100,16 @@ def packages_at(folder: str, tree: ProjectTree) -> list[Package]:
     scripted = {package.runner for package in packages}
     for runner in (runner for runner in RUNNERS if runner not in scripted):
         is_configured = has_any(runner.configs, folder, tree)
+        if runner is DJANGO and is_configured and _has_pytest_django(folder, tree):
+            continue
         if is_configured or has_any(runner.hints, folder, tree):
             packages.append(Package(folder, runner, is_configured))
     return packages
+
+
+def _has_pytest_django(folder: str, tree: ProjectTree) -> bool:
+    above = folders_above(path_in(folder, "manage.py"))
+    return any(has_any(PYTEST_DJANGO, place, tree) for place in above)
 
 
 def _runner_calls(commands: Mapping[str, Command]) -> Iterator[tuple[Runner, Words, Words]]:

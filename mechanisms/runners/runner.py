@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -32,6 +33,7 @@ class RunnerReport(NamedTuple):
     results: Sequence[TestResult] = ()
     load_error: str = ""  # the runner works, and the file would not import or compile
     lacks_own_file: bool = False  # what it could not load is the project's, and no package
+    trouble: str = ""  # why the runner could try none of the file's cases
 
 
 class Target(NamedTuple):
@@ -79,6 +81,10 @@ class Runner:
     leans_on_others: str = "(?!)"
     # What it says when the fault is the set-up's and not the test's, and the cause in our words.
     set_up_faults: Mapping[str, str] = field(default_factory=dict[str, str])
+
+    def is_meant_by(self, path: str, tree: ProjectTree) -> bool:
+        """Whether the test file's text shows that it was written for this runner."""
+        return re.search(self.written_for, tree.text(path)) is not None
 
 
 def folders_above(path: str) -> list[str]:

@@ -119,11 +119,11 @@ BIN = "node_modules/.bin"
 @pytest.mark.parametrize(
     ("policy", "files", "expected"),
     [
-        # What the operator wrote goes along into the package.
+        # A package has its own options, and shares the root's install unless it has another.
         (
             f"env TZ=UTC {BIN}/jest --ci",
-            {"a/package.json": manifest("jest --env jsdom")},
-            f"`env TZ=UTC ../{BIN}/jest --env jsdom --ci` in a",
+            {"a/package.json": manifest("CI=1 jest --env jsdom")},
+            f"`env CI=1 ../{BIN}/jest --env jsdom` in a",
         ),
         (f"b/{BIN}/jest", {"a/jest.config.js": "", f"a/{BIN}/jest": ""}, f"`{BIN}/jest` in a"),
         (
@@ -131,12 +131,7 @@ BIN = "node_modules/.bin"
             {"a/package.json": manifest("vitest"), "yarn.lock": ""},
             "`yarn vitest` in a",
         ),
-        # A command that names a file of the root, or no runner, is run as it is written.
-        (
-            "jest --config all.js",
-            {"all.js": "", "a/package.json": manifest("jest")},
-            "`jest --config all.js`",
-        ),
+        # A command that names no runner is run as it is written.
         ("npm test --", {"a/package.json": manifest("jest")}, "`npm test --`"),
         # The options of the root's script are not the package's.
         (

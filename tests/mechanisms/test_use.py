@@ -301,6 +301,10 @@ JS = f"const size = () => 1;\n{JS}"
 COMMONJS = f"const assert = require('assert');\n{JS}"
 NODE = f"const {{describe, it}} = require('node:test');\n{COMMONJS}"
 VITEST = f"import assert from 'assert';\nimport {{describe, it}} from 'vitest';\n{JS}"
+PLAYWRIGHT = (
+    "import {expect, test} from '@playwright/test';\nconst size = () => 1;\n"
+    "test('is short', () => expect(size()).toBe(2));\n"
+)
 GO = 'package a\nimport "testing"\nfunc TestShort(t *testing.T) { if size() != 2 { t.Fatal() } }\n'
 RSPEC = 'RSpec.describe "posts" do\n  it("is short") { expect(rand(1)).to eq 2 }\nend\n'
 CARGO = "fn size() -> u8 { 1 }\n#[test]\nfn is_short() { assert_eq!(size(), 2); }\n"
@@ -314,6 +318,7 @@ CARGO = "fn size() -> u8 { 1 }\n#[test]\nfn is_short() { assert_eq!(size(), 2); 
         ("node --test --test-reporter=spec", {"tests/a.test.js": NODE}),
         ("jest", {"tests/a.test.js": COMMONJS}),
         ("vitest run", {"tests/a.test.mjs": VITEST}),
+        ("playwright test", {"tests/a.spec.mjs": PLAYWRIGHT}),
         ("mocha", {"test/a.js": COMMONJS}),
         ("bun test", {"tests/a.test.js": COMMONJS}),
         ("rspec tests", {"tests/a_spec.rb": RSPEC}),
@@ -334,7 +339,7 @@ def test_each_runners_failing_line_names_its_case(small, monkeypatch, command, f
     require(command.split()[0])
     small.policy(small.workspace.policy.read_text() + "testRoots: [test, tests]\n")
     (small.root / "test/links.test.js").unlink()
-    if command.startswith("vitest"):
+    if command.startswith(("vitest", "playwright")):
         (small.root / "node_modules").symlink_to(NODE_MODULES)
     for name, text in files.items():
         small.write(name, text)

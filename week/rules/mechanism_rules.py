@@ -125,6 +125,9 @@ def cited_tests_are_run(validation: Validation) -> Iterator[Finding]:
             f"no command, hook or CI job of the project would run {', '.join(files[:3])}{more}"
         )
         fix = "A gate that nothing runs stops nothing. Have a test script, a hook or a job run it."
+        if tags := sorted({tag for path in unrun for tag in validation.wirings[path].build_tags}):
+            fix += f" Go leaves a file out unless it is given `-tags={','.join(tags)}`."
+            message += f"; none passes the build tag {' or '.join(tags)}"
         field = unrun[0].to("mechanization", "reference")
         yield Finding("reference.unrun", field, one_line(message), fix, severity="warning")
 
