@@ -50,7 +50,8 @@ class PlainFiles(MechanismFinder):
         if tree.is_code(reference):
             program = tree.program(reference)
             cases = [case for case in cases_in(tree, reference) if not case.stub]
-            own = digest(*program.logic, *sorted(case.digest for case in cases))
+            logic = program.logic or program.exit_calls
+            own = digest(*logic, *sorted(case.digest for case in cases))
             words = program.words
             is_stub = not cases and program.is_idle and not program.all_logic
         shown = file_opening(tree.text(reference)[:20_000].split("\n"))

@@ -24,7 +24,7 @@ from ...shell.steps import (
     steps_of,
     unwrapped,
 )
-from ..reading.code.outline import digest, joined_words, likeness
+from ..reading.code.outline import Program, digest, joined_words, likeness
 from ..reading.config_files import is_stored_setting, without_versions
 from ..reading.languages import language_run_by
 from ..reading.project_tree import ProjectTree, once_per_tree, read_program
@@ -65,7 +65,7 @@ def _does_work(command: Command, tree: ProjectTree) -> bool:
     return False
 
 
-def _is_idle_step(step: Step, tree: ProjectTree) -> bool:
+def _is_idle_step(step: Step, tree: ProjectTree, as_stored: bool) -> bool:
     """Whether the step is left out of its command's digest and of its work."""
     if re.match(r"[\d&]?[<>]", step.text):  # rows count `>&2 echo` as a step
         return False
@@ -73,22 +73,27 @@ def _is_idle_step(step: Step, tree: ProjectTree) -> bool:
         wrappers = call[: len(call) - len(unwrapped(call))]
         if not _UNSTORED_WRAPPERS.fullmatch("".join(f"{word} " for word in wrappers)):
             return False
-    return not step.acts and all(_is_idle_call(call, tree, "") for call in step.calls)
+    return not step.acts and all(_is_idle_call(call, tree, "", as_stored) for call in step.calls)
 
 
-def _is_idle_call(call: Words, tree: ProjectTree, folder: str) -> bool:
+def _is_idle_call(call: Words, tree: ProjectTree, folder: str, as_stored: bool = False) -> bool:
     """Whether the call only prints, exits or sets up the shell."""
+
+    def is_idle(program: Program) -> bool:
+        # Rows store digests without the steps that start a mere `sys.exit(main())`.
+        return program.has_no_own_work if as_stored else program.is_idle
+
     first, *rest = unwrapped(call)
     if first in IDLE or (first in (".", "source") and any(map(_SETS_UP_THE_SHELL.fullmatch, rest))):
         return True
     language = language_run_by(posixpath.basename(first))
     if language and len(rest) > 1 and rest[0] in ("-e", "-c", "-p", "-r", "--eval"):
         opening = "<?php " if first == "php" else ""
-        return read_program(language, opening + rest[1]).is_idle
+        return is_idle(read_program(language, opening + rest[1]))
     paths = list(_files_started(call, folder))
     if len(paths) != 1 or program_started_by(call) not in call or "--test" in rest:
         return False
-    return tree.is_code(paths[0]) and tree.program(paths[0]).is_idle
+    return tree.is_code(paths[0]) and is_idle(tree.program(paths[0]))
 
 
 def _missing_file(command: Command, tree: ProjectTree) -> str | None:
@@ -133,6 +138,10 @@ _STEPS_ALIKE, _COMMANDS_ALIKE = 0.4, 0.5
 @once_per_tree
 def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
     """Each step that does something, under a key that ignores quoting, versions and the runner."""
+    return _working_steps(command, tree, as_stored=False)
+
+
+def _working_steps(command: Command, tree: ProjectTree, as_stored: bool) -> dict[str, Step]:
     commands = tree.commands.defined
     steps = {
         f"run {need}": Step(need, (), (need,), True) for need in command.needs if need in commands
@@ -141,7 +150,7 @@ def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
         if len(step.calls) == 1 and only_calls(step.calls[0], commands):
             steps[" ".join(("run", *called_by(step.calls[0], commands)))] = step
         elif (
-            not _is_idle_step(step, tree) and step.text != f"./{command.source}"
+            not _is_idle_step(step, tree, as_stored) and step.text != f"./{command.source}"
         ):  # a hook is a program
             words = (word.removeprefix("./") for word in step.words)
             steps[without_versions(" ".join(words))] = step
@@ -152,9 +161,12 @@ def working_steps(command: Command, tree: ProjectTree) -> dict[str, Step]:
 def own_digest(command: Command, tree: ProjectTree) -> str:
     """The digest that a row stores of the command itself, without what it starts."""
     stored = command if command.stored_body is None else command._replace(body=command.stored_body)
-    steps = [key for key in working_steps(stored, tree) if not _UNSTORED_STEP.match(key)]
+    keys = _working_steps(stored, tree, as_stored=True)
+    steps = [key for key in keys if not _UNSTORED_STEP.match(key)]
+    # With no step left, only a command that needs a file can have been recorded.
+    steps = steps or _working_steps(command, tree, as_stored=bool(command.needs))
     settings = filter(is_stored_setting, command.settings)
-    return digest(*(steps or working_steps(command, tree)), *settings)
+    return digest(*steps, *settings)
 
 
 class CommandVersions(NamedTuple):

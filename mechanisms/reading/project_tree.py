@@ -119,7 +119,7 @@ def read_program(entry: LanguageEntry | None, text: str) -> Program:
         language = language_named(entry)
         with suppress(RecursionError):
             return program_in(language, language.grammar.parse(text), text.split("\n"))
-    return Program(logic=[_content_digest(text)], is_idle=not text.strip(), has_entry=True)
+    return Program(logic=[_content_digest(text)], has_no_own_work=not text.strip(), has_entry=True)
 
 
 def read_definitions(entry: LanguageEntry | None, text: str) -> list[Definition]:

@@ -16,7 +16,7 @@ _SET_UP_FAULTS = {
 _ENDS_EARLY = re.compile(r"\0--(?:failfast|parallel(?:[=\0](?:auto|\d+))?)(?=\0|$)")
 _MANIFESTS = ("pyproject.toml", "setup.py", "setup.cfg", "tox.ini", "Pipfile", "requirements*.txt")
 # With one of these, a project has handed Django's tests to pytest.
-PYTEST_DJANGO = dict.fromkeys(
+PYTEST_DJANGO: dict[str, str] = dict.fromkeys(
     (*_MANIFESTS, "pytest.ini", "conftest.py", "requirements/*.txt"),
     r"pytest[-_]django|django\.setup\(|(?s:pytest.*DJANGO_SETTINGS_MODULE)",
 )

@@ -5,6 +5,8 @@ from datetime import timedelta
 
 import pytest
 
+from retrogate.mechanisms.novelty.command_work import own_digest
+from retrogate.mechanisms.reading.project_tree import ProjectTree
 from retrogate.models.week import Week
 
 from support import BEFORE, MIDWEEK, WEEK, accepted, built, cites, evidence, judge, small_week
@@ -66,6 +68,44 @@ def test_a_command_that_does_nothing_or_runs_a_missing_file_is_a_stub(repo, scri
     )
     repo.scripts(check=script, idle="exit 0", lint="node scripts/lint.js")
     assert judge(repo, cites("check", "cli", status="existing")) == ["reference.stub"] * is_stub
+
+
+IMPORTS = "import sys\nfrom shop.links import check\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "is_stub"),
+    [
+        ("gate.py", IMPORTS + "sys.exit(check())", False),
+        ("gate.py", IMPORTS + "if __name__ == '__main__':\n    sys.exit(check())", False),
+        ("gate.py", IMPORTS + "if __name__ == '__main__':\n    raise SystemExit(check())", False),
+        ("gate.py", IMPORTS + "def main():\n    sys.exit(1 if check() else 0)\nmain()", False),
+        ("gate.mjs", "import { check } from './links.js';\nprocess.exit(await check());", False),
+        ("gate.py", IMPORTS + "sys.exit(0)", True),
+        ("gate.py", IMPORTS + "sys.exit(int('0'))", True),
+        ("gate.py", IMPORTS + "sys.exit('to do: {}'.format(1))", True),
+        ("gate.py", IMPORTS + "def main():\n    print('ok')\nsys.exit(main())", True),
+        ("gate.py", IMPORTS + "raise NotImplementedError()", True),
+    ],
+)
+def test_a_script_that_exits_with_the_result_of_other_code_does_work(repo, name, text, is_stub):
+    repo.scripts(gate=f"{'python3' if name.endswith('.py') else 'node'} scripts/{name}")
+    repo.commit(MIDWEEK, {f"scripts/{name}": text})
+    for reference in (f"scripts/{name}", "gate"):
+        found = judge(repo, cites(reference, "cli"))
+        assert found == ["reference.stub"] * is_stub
+
+
+def test_a_step_that_starts_such_a_script_stays_out_of_its_commands_stored_digest(repo):
+    def stored_digest(script):
+        repo.scripts(gate=script)
+        tree = ProjectTree.on_disk(repo.root)
+        return own_digest(tree.commands.defined["gate"], tree)
+
+    repo.write("a.py", IMPORTS + "sys.exit(check())")
+    repo.write("b.py", IMPORTS + "sys.exit(check(1))")
+    assert stored_digest("eslint . && python3 a.py") == stored_digest("eslint .")
+    assert stored_digest("python3 a.py") != stored_digest("python3 b.py")
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_javascript(shop, runner):
     def exports(name, value):
         return f"export const {name} = {value};\n" if module else f"exports.{name} = {value};\n"
 
-    scripts = {"test": script, "unit": "vitest run"}
+    scripts = {"test": script} | ({"unit": "vitest run"} if runner == "vitest" else {})
     manifest = json.dumps({"type": "module" if module else "commonjs", "scripts": scripts})
     fees = "test/fees.test.js" if runner == "mocha" else "test/[slug].test.js"
     after = {
@@ -136,7 +136,7 @@ def test_python(shop, runner, text):
         "shop/tax.py": "TAX = 8\n",
         "tests/test_fees.py": text,
         "tests/test_tax.py": "from shop.tax import TAX\n" + case.format("TAX"),
-        "tests/test_broken.py": "from shop.gone import A\n" + case.format("A"),
+        "tests/test_broken.py": f"import {runner}\nfrom shop.gone import A\n" + case.format("A"),
         "tests/test_package.py": "import not_installed\n" + case.format("not_installed"),
     }
     names = {

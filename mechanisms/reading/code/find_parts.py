@@ -10,7 +10,7 @@ from .language import Language
 from .normal_form import names_in
 from .outline import PartKind, Program, ProgramPart, digest, excerpt, joined_words
 from .scopes import statements_in
-from .syntax import Role, Syntax
+from .syntax import Role, Syntax, callee
 
 _ENTRY = "main"
 _TITLE_LENGTH = 60
@@ -81,14 +81,31 @@ class _PartFinder:
                 parts.append(self._part("function", node, digest(body.text, *body.logic), name))
                 parts += self._parts_of(body, name)
         prints = any(text.startswith("(print") for text in top.logic)
+        has_no_own_work = not any(map(self._does_own_work, bodies))
+        exit_calls = list(map(BodyReader(self).read, self._exit_calls())) if has_no_own_work else []
+        starts = top.steps or top.claims or exit_calls
         return Program(
             parts,
             sorted(map(digest, logic)),
             joined_words(_leaves(self._root)),
-            is_idle=not any(map(self._does_own_work, bodies)),
-            has_entry=bool(top.steps or top.claims) or prints or _ENTRY in self._function_names,
+            has_no_own_work=has_no_own_work,
+            has_entry=bool(starts) or prints or _ENTRY in self._function_names,
             unstored_logic=sorted(map(digest, unstored)),
+            exit_calls=sorted(map(digest, exit_calls)),
         )
+
+    def _exit_calls(self) -> Iterator[Syntax]:
+        """The calls to other code that give the exit status, as in `sys.exit(main())`."""
+        for node, name in _calls_in(self._root):
+            if name == "SystemExit" or self.language.kind_of(name) == "fail":
+                for call, inner_name in _calls_in(node.chain()[-1]):
+                    if self._is_other_code(inner_name):
+                        yield call
+
+    def _is_other_code(self, name: str) -> bool:
+        is_own = name in self._function_names
+        is_built_in = self.language.is_pure(name.rpartition(".")[2]) or name.endswith("format")
+        return self.language.kind_of(name) == "other" and not (is_own or is_built_in)
 
     def _does_own_work(self, body: Body) -> bool:
         """Whether it does more than call the file's other functions."""
@@ -135,6 +152,11 @@ class _PartFinder:
             owner,
             sorted(self._own_names.intersection(leaves) - {name.rpartition(".")[2]}),
         )
+
+
+def _calls_in(node: Syntax) -> Iterator[tuple[Syntax, str]]:
+    """Each call at or below the node, with the name of what it calls."""
+    return ((inner, callee(inner.chain())) for inner in node.walk() if inner.role is Role.CALL)
 
 
 def _leaves(node: Syntax) -> list[str]:

@@ -56,13 +56,19 @@ class Program(NamedTuple):
     parts: Sequence[ProgramPart] = ()
     logic: Sequence[str] = ()  # a digest for each statement and condition
     words: str = ""
-    is_idle: bool = False  # it only prints or exits
+    has_no_own_work: bool = False  # it prints or exits, and at most asks other code for its status
     has_entry: bool = False  # it does something when it is started, unlike a library
     unstored_logic: Sequence[str] = ()  # it counts as work, but is in no digest that a row stores
+    exit_calls: Sequence[str] = ()  # digests of the calls to other code whose result it exits with
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it only prints or exits."""
+        return self.has_no_own_work and not self.exit_calls
 
     @property
     def all_logic(self) -> list[str]:
-        return [*self.logic, *self.unstored_logic]
+        return [*self.logic, *self.unstored_logic, *self.exit_calls]
 
 
 class Definition(NamedTuple):
