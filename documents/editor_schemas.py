@@ -28,7 +28,6 @@ _REQUIRED = {
     "Try": ["text", "operation", "mechanization", "mechanized"],
     "Mechanization": ["kind", "note"],
     "Mechanized": ["status", "what"],
-    "Grade": ["try"],
     "Measure": ["from"],
     "ProtocolFile": ["rules"],
     "ProtocolRule": ["id", "why"],

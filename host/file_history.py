@@ -1,4 +1,4 @@
-"""The committed versions of a file, the times of commits, and which commit wrote some lines."""
+"""The committed versions of a file, the way from a commit to HEAD, and who wrote some lines."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -6,7 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from .git import Git, GitError
+from .git import Blobs, Git, GitError
+from .project_files import decoded_paths
 
 _CHANGE = re.compile(rb"^(\w{40,64})$|^:+(?:\d+ )+(?:\w+ )+(\w{40,64}) [A-Z]", re.MULTILINE)
 
@@ -110,3 +111,54 @@ def _commit(root: Path, revision: str, *paths: str) -> Commit:
     line = Git(root).run("--literal-pathspecs", "log", *options, revision, "--", *paths)
     id_, written, committed, subject = line.decode(errors="replace").split(" ", 3)
     return Commit(id_, min(int(written), int(committed)), subject.strip())
+
+
+# The way from an earlier commit to the work tree.
+
+
+def commits_between(git: Git, start: str, end: str) -> list[Commit] | None:
+    """The commits that lead from `start` to `end`, each a child of the one before.
+
+    The way keeps to the main line where it can. It is None if `end` does not descend from `start`.
+    """
+    if start == end:
+        return []
+    if not re.fullmatch("[0-9a-f]{40,64}", start):
+        return None
+    options = "--ancestry-path", "--no-show-signature", "--format=%H%x00%P%x00%at%x00%s"
+    try:
+        log = git.run("log", *options, f"{start}..{end}", "--").decode(errors="replace")
+    except GitError:  # a rebase or a shallow clone has lost it
+        return None
+    descendants: dict[str, tuple[Commit, list[str]]] = {}
+    for line in log.split("\n")[:-1]:
+        id_, parents, written, subject = line.split("\0", 3)
+        descendants[id_] = Commit(id_, int(written or 0), subject), parents.split()
+    way: list[Commit] = []
+    while end in descendants:
+        commit, parents = descendants[end]
+        way.append(commit)
+        end = next(parent for parent in parents if parent == start or parent in descendants)
+    return way[::-1] or None
+
+
+def commit_at(git: Git, seconds: int) -> str:
+    """The main line's last commit before a moment or, if there is none, its first."""
+    main_line = "rev-list", "--first-parent", "HEAD"
+    found = git.run(*main_line, "-1", f"--min-age={seconds}", "--")
+    return (found or git.run(*main_line, "--max-parents=0", "--")).decode().strip()
+
+
+def uncommitted_paths(git: Git) -> list[str]:
+    """The paths in which the work tree differs from HEAD, without those that git ignores."""
+    options = "--name-only", "-z", "--relative", "--no-renames", "--ignore-submodules"
+    changed = git.run("diff", *options, "HEAD", "--")
+    added = git.run("ls-files", "-z", "--others", "--exclude-standard")
+    return decoded_paths((changed + added).split(b"\0")[:-1])
+
+
+class SharedBlobs(Blobs):
+    """Each file is read by a process of its own, so threads can share this and need not close it."""
+
+    def _fetch(self, blob_id: str) -> bytes:
+        return self._git.run("cat-file", "blob", blob_id)

@@ -246,7 +246,8 @@ def _seconds(moment: datetime) -> int:
 
 
 @lru_cache(maxsize=4)
-def _listing(root: Path, commit: str) -> dict[str, str]:
+def blobs_in(root: Path, commit: str) -> dict[str, str]:
+    """The blob of each regular file that a commit has in the project."""
     entries = _LISTED.findall(Git(root).run("ls-tree", "-r", "-z", commit))
     paths = decoded_paths(name for _, name in entries)
     return dict(zip(paths, (blob.decode() for blob, _ in entries), strict=True))
@@ -261,7 +262,7 @@ def _files_of(
     `listed` is a commit whose listing is at hand, so that only the differences need be asked for.
     """
     merges, tips = Merges(), written.tips
-    files = dict(_listing(root, listed or tips[0])) if tips else {}
+    files = dict(blobs_in(root, listed or tips[0])) if tips else {}
     if listed and tips and listed != tips[0]:
         files |= {path: new for path, _, new in _differences(root, listed, tips[0])}
     for number, commit in enumerate(tips[1:], 1):
@@ -286,7 +287,7 @@ def _merge_blob_ids(merge: Merge, merges: Merges) -> str:
 
 def _differences(root: Path, old: str, new: str) -> list[_Difference]:
     if not old:
-        return [_Difference(path, "", blob) for path, blob in _listing(root, new).items()]
+        return [_Difference(path, "", blob) for path, blob in blobs_in(root, new).items()]
     return _differences_in(Git(root).run(*_DIFF_TREE, old, new))
 
 

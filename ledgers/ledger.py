@@ -27,7 +27,7 @@ _KNOWN_VERSIONS = [str(version) for version in range(FORMAT_VERSION + 1)]
 # These quote files that the repository holds already. A test's title may well hold a sample token.
 _QUOTING_KEYS = (
     *("policy", "protocol", "changes", "floors", "mediaPolicy"),
-    *("evidence", "reference", "definition"),
+    *("evidence", "reference", "definition", "mechanisms", "sealed"),
 )
 _BASE64_KEYS = ("publicKey", "handover")  # public, and of any shape by chance
 _CONFLICT_MARKERS = (b"<<<<<<<", b"=======", b">>>>>>>", b"|||||||")

@@ -93,6 +93,11 @@ class Item(WithShorthand):
         """The text in which the item must state the figure that it cites."""
         return self.text
 
+    @property
+    def shown_text(self) -> str:
+        """What stands for the item in a list."""
+        return self.text
+
 
 class Attempt(Model):
     """A Try that was to solve a Problem."""
@@ -213,7 +218,7 @@ class Try(Item):
 
 
 class Grade(Item):
-    """What became of a Try of the previous recorded week."""
+    """What became of an earlier Try, or of all those that one incident broke."""
 
     shorthand = "try"
 
@@ -223,6 +228,17 @@ class Grade(Item):
     """Whether it was kept, partly kept or dropped."""
     note: Annotated[str, Mark.NEEDED] = ""
     """What shows that, or why it was dropped."""
+    incident: Annotated[str, AfterValidator(str.strip), Mark.NAME] = ""
+    """In place of `try`: an incident as `retro status` names it, such as 3f2a9c1."""
+    mechanisms: ToolWritten[list[str]] = []
+    """The mechanisms that the incident had broken."""
+
+    def as_written(self) -> Self:
+        return super().as_written().with_changes(mechanisms=[])
+
+    @property
+    def shown_text(self) -> str:
+        return self.text or (self.incident and f"Incident {self.incident}")
 
     @property
     def own_words(self) -> str:
@@ -303,6 +319,11 @@ class Draft(Model):
         for name, medium in self.media.items():
             for index, item in enumerate(medium.try_next):
                 yield ItemPath(name, "tryNext", index), item
+
+    def grades(self) -> Iterator[tuple[ItemPath, Grade]]:
+        for name, medium in self.media.items():
+            for index, grade in enumerate(medium.prior_try_review):
+                yield ItemPath(name, "priorTryReview", index), grade
 
     def measure_names(self) -> frozenset[str]:
         """The names of the measures that an item cites or a Try expects."""

@@ -1,6 +1,8 @@
 """What a row stores about a Try's mechanism, and about what became of earlier ones."""
 
-from typing import Annotated, Literal, get_args
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Annotated, Literal, NamedTuple, get_args
 
 from pydantic import Field
 
@@ -11,7 +13,7 @@ from .text import one_line, quoted
 ProofState = Literal["bites", "passes", "fails", "unknown"]
 AuditState = Literal[
     "gone", "failing", "edited-to-pass", "unwired",
-    "unknown", "merged", "moved", "changed", "alive", "prose",
+    "unknown", "removed", "merged", "moved", "changed", "alive", "prose",
 ]  # fmt: skip
 
 # What a proof's row has in place of a sandbox's name, on a machine with none.
@@ -19,6 +21,13 @@ UNSEALED, NOT_RUN = "unsealed", "not-run"
 
 WORST_FIRST: tuple[AuditState, ...] = get_args(AuditState)
 BROKEN: tuple[AuditState, ...] = ("gone", "failing", "edited-to-pass", "unwired")
+QUIET: tuple[AuditState, ...] = ("removed", "merged", "moved", "changed")
+
+# The names of the two incidents that no commit made.
+UNCOMMITTED, UNTRACED = "uncommitted", "untraced"
+_SHORT_ID = 7
+
+TryKey = tuple[str, str]  # a medium, and a Try's text in its `comparable` form
 
 
 def sandbox_note(sandbox: str) -> str:
@@ -160,24 +169,68 @@ class MechanismState(Model):
     """What has become of it."""
     detail: str = ""
     """What was found, in words."""
+    moved_to: str = ""
+    """The reference by which it goes now, if that is another."""
     version: str = ""
-    """A digest of its case, if that was edited."""
+    """A digest of it, if it was edited."""
+    settled: str = ""
+    """The latest version that raised no alarm, or was answered. The next edit is held to it."""
+    commit: str = ""
+    """The commit that did this, or `uncommitted`. Empty if none is known."""
+    subject: str = ""
+    """That commit's subject."""
+    last_good: str = ""
+    """The commit before that one."""
+    last_name: str = ""
+    """The reference by which it went there, if that was another."""
+    is_judged: bool = False
+    """Whether the verdict is final, so that nothing is run for it again."""
+    is_skipped: bool = False
+    """Whether its case is there, and its runner skips it."""
     not_run: str = ""
     """Why its case could not be run."""
+    has_run: bool = False
+    """Whether a case that could not be run once did."""
     week: str = ""
-    """If it broke: the week of the latest Try that rests on it."""
+    """If it broke or changed: the week of the latest Try that rests on it."""
     medium: str = ""
     """That Try's medium."""
     text: str = ""
     """That Try's words."""
     is_graded: bool = False
-    """Whether a week has graded a Try on it since it broke."""
+    """Whether a week has graded it since it broke."""
     is_dropped: bool = False
     """Whether it has been retired."""
 
     @property
+    def name_today(self) -> str:
+        return self.moved_to or self.reference
+
+    @property
+    def name_before(self) -> str:
+        return self.last_name or self.reference
+
+    @property
     def is_broken(self) -> bool:
         return self.state in BROKEN and not self.is_dropped
+
+    @property
+    def needs_answer(self) -> bool:
+        return self.is_broken and not self.is_graded
+
+    @property
+    def is_about_a_run(self) -> bool:
+        """Whether only a run of today's case can show this state, or end it."""
+        return self.state == "failing" or self.is_skipped
+
+    @property
+    def incident(self) -> str:
+        """The name of its incident, as a grade gives it."""
+        return UNCOMMITTED if self.commit == UNCOMMITTED else self.commit[:_SHORT_ID] or UNTRACED
+
+    def is_same_as(self, other: "MechanismState") -> bool:
+        """Whether both tell of one event. A grade answers for one edit, and not for the next."""
+        return (self.state, self.version) == (other.state, other.version)
 
     @property
     def what_broke(self) -> str:
@@ -185,15 +238,100 @@ class MechanismState(Model):
         state = "was edited to pass" if self.state == "edited-to-pass" else f"is {self.state}"
         return one_line(f"{self.reference} {state}{detail}")
 
-    @property
-    def summary(self) -> str:
-        return f"{self.what_broke}, behind {quoted(self.text, 200)} ({self.week})"
-
 
 class WeekAudit(Model):
     """The audit that was made as a week was recorded."""
 
     ran: int = 0
     """How many cases of earlier weeks were run."""
+    commit: str = ""
+    """The commit that the work tree stood on."""
+    sealed: list[str] = []
+    """The cases that passed in a sandbox, if no proof or earlier row says that they can."""
     changes: list[MechanismState] = []
-    """Each mechanism that broke, could not be run or recovered since the row before."""
+    """Each mechanism that broke, changed, could not be run or recovered since the row before."""
+
+
+class Incident(NamedTuple):
+    """All that one commit, or the uncommitted work, did to mechanisms in force."""
+
+    mechanisms: Sequence[MechanismState]  # the worst first
+    tries: Mapping[str, Collection[TryKey]] = {}  # those on each broken mechanism
+
+    @property
+    def worst(self) -> MechanismState:
+        return self.mechanisms[0]
+
+    @property
+    def name(self) -> str:
+        return self.worst.incident
+
+    def is_named(self, typed: str) -> bool:
+        """Whether a grade's `incident` means this one. It may give more of the commit's id."""
+        typed = typed.strip().lower()
+        return typed.startswith(self.name) and (self.worst.commit or UNTRACED).startswith(typed)
+
+    @property
+    def alarms(self) -> list[MechanismState]:
+        return [found for found in self.mechanisms if found.state in BROKEN]
+
+    @property
+    def needs_answer(self) -> bool:
+        return any(found.needs_answer for found in self.mechanisms)
+
+    @property
+    def can_be_kept(self) -> bool:
+        """An edited case still passes, so its Try may be kept knowingly."""
+        return all(found.state == "edited-to-pass" for found in self.alarms)
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} {quoted(self.worst.subject, 72)}" if self.worst.subject else self.name
+
+    @property
+    def tally(self) -> str:
+        counts = Counter(found.state for found in self.mechanisms)
+        return ", ".join(f"{count} {state}" for state, count in counts.items())
+
+    @property
+    def summary(self) -> str:
+        """One sentence, which names the worst of its mechanisms."""
+        worst = self.worst
+        others = f"{self.tally}. " if len(self.mechanisms) > 1 else ""
+        behind = f"behind {quoted(worst.text, 200)} ({worst.week})"
+        return f"{self.title}: {others}{worst.what_broke}, {behind}"
+
+    @property
+    def how_to_answer(self) -> str:
+        verdict = "kept" if self.can_be_kept else "dropped"
+        grade = f"{{incident: {self.name}, verdict: {verdict}, note: WHY}}"
+        return f"Mend it and run `retro audit`, or answer it under priorTryReview: {grade}"
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "incident": self.name,
+            "subject": self.worst.subject or None,
+            "mechanisms": [found.reference for found in self.mechanisms],
+            "summary": self.summary,
+        }
+
+
+def incidents_of(states: Iterable[MechanismState]) -> list[Incident]:
+    """Group the states by their cause. What needs an answer comes first, and then the worst."""
+
+    def gravity(found: MechanismState) -> tuple[bool, int]:
+        return not found.needs_answer, WORST_FIRST.index(found.state)
+
+    by_commit: dict[str, list[MechanismState]] = {}
+    for found in sorted(states, key=gravity):
+        by_commit.setdefault(found.commit, []).append(found)
+    return list(map(Incident, by_commit.values()))
+
+
+def not_run_by_cause(states: Iterable[MechanismState]) -> dict[str, list[str]]:
+    """The references of the cases that could not be run, under each cause."""
+    by_cause: dict[str, list[str]] = {}
+    for found in states:
+        if found.not_run:
+            by_cause.setdefault(found.not_run, []).append(found.reference)
+    return by_cause

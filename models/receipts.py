@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .draft import Citation, Kind
-from .evidence import NOT_RUN, MechanismState, ProofState, Wiring
+from .evidence import NOT_RUN, Incident, MechanismState, ProofState, Wiring
 from .policy import WindowName
 from .week import Week
 
@@ -126,13 +126,6 @@ class CitableMechanism(NamedTuple):
     pieces: Sequence[WorkPiece] = ()  # those that no other week has counted
 
 
-class BrokenMechanism(NamedTuple):
-    """A mechanism of an earlier week that is in force, and protects nothing."""
-
-    found: MechanismState
-    tries: Collection[tuple[str, str]]  # the medium and comparable text of each Try on it
-
-
 @dataclass(frozen=True)
 class Receipts:
     week: Week | None
@@ -141,7 +134,8 @@ class Receipts:
     end_commits: dict[WindowName, str | None] = field(default_factory=dict[WindowName, str | None])
     offers: Sequence[CitableMechanism] = ()  # only after a survey
     unread: Sequence[tuple[Kind, str]] = ()  # why the offers of a kind may be incomplete
-    broken: Sequence[BrokenMechanism] = ()
+    incidents: Sequence[Incident] = ()  # in the mechanisms of earlier weeks
+    stopped: Sequence[MechanismState] = ()  # their cases that once ran, and no longer can
 
 
 NO_RECEIPTS = Receipts(None, {})  # the mechanisms have not been looked up yet

@@ -3,158 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
+from ...host.cache import Cache
+from ...ledgers.audit_history import (
+    MOST_IN_A_ROW,
+    audit_history,
+    is_notable,
+    note_sealed_passes,
+    passed_sealed_in_audits,
+)
 from ...ledgers.facts import Facts
 from ...ledgers.gather_facts import with_caches
-from ...ledgers.secrets import TOKEN_SHAPES
 from ...ledgers.weeks import RecordedWeeks, WeekRow
 from ...ledgers.workspace import Workspace
-from ...models.draft import Draft, Kind, Try
-from ...models.evidence import BROKEN, WORST_FIRST, AuditState, MechanismState, WeekAudit
-from ...models.json_values import Json
+from ...models.draft import Draft
+from ...models.evidence import (
+    BROKEN,
+    QUIET,
+    UNCOMMITTED,
+    AuditState,
+    Incident,
+    MechanismState,
+    TryKey,
+    WeekAudit,
+    incidents_of,
+)
 from ...models.paths import ItemPath
-from ...models.receipts import BrokenMechanism
 from ...models.week import Week
-from ..kinds import split_reference
-from ..reading.excerpts import masked_code
+from ..reading.code.outline import digest
 from ..reading.project_tree import ProjectTree
 from ..receipts import work_tree
-from .in_force import (
-    KnownStates,
-    RecordedTry,
-    Retirements,
-    Successor,
-    WeekSummary,
-    keep_locally,
-    latest_states,
-    recorded_states,
-)
-from .survival import Survival, SurvivalCheck
-from .use import MechanismUse, MechanismUses
+from .entry import AuditEntry, by_reference, worst_of
+from .in_force import RecordedTry, Retirements, Successor, WeekSummary
+from .past import Past
+from .survival import Survival
+from .use import MechanismUses
 
 if TYPE_CHECKING:
-    from .case_runs import CaseRun, FoundClaim, RunOptions
+    from .case_runs import RunOptions
 
-_WEEKS_CHECKED = 8
-_LONGEST_TEXT = 200  # of a Try, as a later row repeats it
+WEEKS_CHECKED = 8
 _NEVER_RUN = "it has not been run"
-
-
-class AuditEntry(NamedTuple):
-    """A recorded Try, and what has become of its mechanism."""
-
-    recorded: RecordedTry
-    state: AuditState
-    detail: str
-    today: str  # the reference by which the mechanism goes now, if it is there
-    is_dropped: bool  # a later week retired it
-    is_graded: bool = False  # a week has graded it since it broke
-    ran: bool = False  # in this audit
-    not_run: str = ""  # why nothing is known of whether its case passes
-    versions: tuple[str, str] | None = None  # its case as it was recorded, and as it is
-    output: str = ""  # of its failure. It is never stored
-    use: MechanismUse | None = None  # None: nothing was watching
-
-    @property
-    def week(self) -> Week:
-        return self.recorded.week
-
-    @property
-    def path(self) -> ItemPath:
-        return self.recorded.path
-
-    @property
-    def item(self) -> Try:
-        return self.recorded.item
-
-    @property
-    def reference(self) -> str:
-        """The case that the Try was given, or else what it cites."""
-        return self.recorded.reference
-
-    @property
-    def is_broken(self) -> bool:
-        return self.state in BROKEN and not self.is_dropped
-
-    @property
-    def is_lost(self) -> bool:
-        """Whether it is broken and not retired. An edited case is excused by any grade."""
-        return self.is_broken and not (self.state == "edited-to-pass" and self.is_graded)
-
-    @property
-    def survives(self) -> bool | None:
-        """Whether the mechanism still protects. It is None if that is unknown."""
-        if self.state in BROKEN:
-            return False
-        return None if self.not_run or self.state in ("unknown", "prose") else True
-
-    def to_json(self) -> Json:
-        file = split_reference(self.reference)[0]
-        recorded_text, text_today = (masked_code(file, text) for text in self.versions or ("", ""))
-        return {
-            "week": str(self.week),
-            "medium": self.path.medium,
-            "text": self.recorded.text,
-            "kind": self.recorded.kind,
-            "reference": self.recorded.claim.reference or self.reference or None,
-            "mechanism": self.reference or None,
-            "state": self.state,
-            "detail": self.detail,
-            "dropped": self.is_dropped,
-            "ran": self.ran,
-            "notRun": self.not_run or None,
-            "versions": self.versions and {"recorded": recorded_text, "today": text_today},
-            "use": self.use and self.use.to_json(),
-        }
-
-
-class AuditedMechanism(NamedTuple):
-    """A mechanism, with the Try items that rest on it, oldest first."""
-
-    reference: str
-    entries: Sequence[AuditEntry]
-    worst: AuditEntry  # the latest of those in the worst state, which speaks for it
-
-    @classmethod
-    def of(cls, reference: str, entries: Sequence[AuditEntry]) -> AuditedMechanism:
-        return cls(reference, entries, min(reversed(entries), key=_gravity))
-
-    @property
-    def kind(self) -> Kind | None:
-        return self.worst.recorded.kind
-
-    @property
-    def is_in_force(self) -> bool:
-        return not self.worst.is_dropped and self.worst.state != "merged"
-
-    @property
-    def use(self) -> MechanismUse | None:
-        """The use that was seen since the mechanism's first Try was recorded."""
-        uses = (entry.use for entry in self.entries if entry.use)
-        return max(uses, key=lambda use: (use.stops, use.runs, use.idle_weeks), default=None)
-
-
-def _gravity(entry: AuditEntry) -> tuple[bool, int]:
-    return entry.is_dropped, WORST_FIRST.index(entry.state)
-
-
-def by_mechanism(entries: Iterable[AuditEntry]) -> list[AuditedMechanism]:
-    """What broke comes first, and then the newest. A mechanism goes by its name of today."""
-    grouped: dict[str, list[AuditEntry]] = {}
-    for entry in entries:
-        if entry.state != "prose":
-            grouped.setdefault(entry.today or entry.reference, []).append(entry)
-    mechanisms = [AuditedMechanism.of(*group) for group in reversed(grouped.items())]
-    return sorted(mechanisms, key=lambda one: (not one.worst.is_lost, not one.worst.is_broken))
+_NOTHING_KNOWN = MechanismState()
+# What a run may make of each state that reading finds.
+_JUDGED_AS: dict[AuditState, AuditState] = {
+    "gone": "removed",
+    "merged": "gone",
+    "changed": "edited-to-pass",
+    "moved": "edited-to-pass",
+}
 
 
 class Audit:
     """Judges each recorded Try by today's project.
 
-    Until `run` is called, what only a run can show is taken from `known`.
+    Until `run` is called, what only a run can show is taken from the last audit. That is this
+    machine's own if the facts have caches and `is_from_rows` is false, and otherwise the rows'.
     If the facts hold the receipts of a draft, its `replaces` count already.
     """
 
@@ -162,14 +70,19 @@ class Audit:
         self,
         root: Path,
         facts: Facts,
-        known: KnownStates | None = None,
         rows: Sequence[WeekRow] | None = None,
         tree: ProjectTree | None = None,
+        is_from_rows: bool = False,
     ) -> None:
-        self._tree, self._facts = tree or work_tree(root, facts), facts
-        self._known = known or latest_states(facts)
+        self._past, self._facts = Past(tree or work_tree(root, facts), facts), facts
         self._rows = facts.weeks.winners() if rows is None else rows
-        self._runs: dict[FoundClaim, CaseRun] = {}
+        self._history = audit_history(facts.weeks)
+        self._known, self._weeks_run = self._history.states, self._history.weeks_run
+        if local := None if is_from_rows else _local_audit(facts):
+            self._known = {found.reference: found for found in local.changes}
+            self._weeks_run = set(facts.weeks) if local.ran else self._weeks_run
+        self._entries: dict[tuple[Week, ItemPath], AuditEntry] = {}
+        self._newly_sealed: set[str] = set()
         self.ran = 0  # how many cases
 
     @cached_property
@@ -193,150 +106,246 @@ class Audit:
         return Retirements(self._weeks)
 
     @cached_property
-    def _survival(self) -> SurvivalCheck:
-        return SurvivalCheck(self._tree, self._facts, self._weeks)
+    def _survival(self) -> Survival:
+        return Survival(self._past, self._facts, self._weeks, self._history.states)
 
     def _tries(self) -> Iterator[RecordedTry]:
         return (recorded for week in self._weeks for recorded in week.tries)
 
-    def run(self, options: RunOptions) -> None:
-        """Run the case of every Try in force. Raises Refused if it is stopped."""
+    def run(self, options: RunOptions) -> list[str]:
+        """Run the case of every Try in force, and return the test files that were not reached.
+
+        What was known of those still stands. Raises Refused if the runs are cancelled.
+        """
         from .case_runs import CaseRuns  # a check runs nothing, and need not load the sandbox
 
+        facts, workspace = self._facts, Workspace(self._past.now.root)
+        proved = {row.reference for row in facts.proofs if row.state in ("bites", "passes")}
+        sealed = proved | passed_sealed_in_audits(workspace, facts.weeks)
+        runs = CaseRuns(self._past, facts, options, self._known, sealed)
         in_force = (recorded for recorded in self._tries() if recorded not in self._retired)
-        subjects = {(recorded.claim, self._survival.of(recorded)) for recorded in in_force}
-        self._runs = CaseRuns(self._tree, self._facts, options).run(subjects)
-        self.ran = len({claim.name for (claim, _), run in self._runs.items() if not run.not_run})
+        runs.run([self._traced(self._read(recorded)) for recorded in in_force])
+        self._entries = {_key(entry.recorded): self._completed(entry) for entry in runs.entries}
+        self.ran = len({entry.reference for entry in runs.entries if entry.ran})
+        self._newly_sealed = runs.passed_sealed - proved - self._history.sealed
+        states = self._states(map(self._traced, self.entries()))
+        self._known = {name: found for name, found in states.items() if is_notable(found)}
+        return runs.not_reached
 
-    def of_all(self) -> Iterator[AuditEntry]:
-        """The entry of every recorded Try, with what was seen of its use."""
-        uses = MechanismUses(self._tree, self._facts, self._weeks)
-        for entry in map(self._entry, self._tries()):
-            yield entry._replace(use=uses.of(entry.recorded, entry.today))
+    def remember(self, workspace: Workspace) -> None:
+        """Let `status`, `draft`, `check` and the next audit know what the runs showed."""
+
+        def lasting(found: MechanismState) -> MechanismState:
+            # Uncommitted work changes under its verdict, which is final only once a row has it.
+            is_open = found.commit == UNCOMMITTED and self._history.is_news(found)
+            return found.with_changes(is_judged=False) if is_open else found
+
+        states = list(map(lasting, self._known.values()))
+        cache = _local_audits(with_caches(workspace, self._facts))
+        cache.store("latest", WeekAudit(ran=self.ran, changes=states))
+        note_sealed_passes(workspace, self._newly_sealed)
+
+    # The entries.
+
+    def entries(self) -> Iterator[AuditEntry]:
+        """The entry of every recorded Try, oldest first."""
+        return map(self._entry, self._tries())
 
     def of(self, row: WeekRow) -> list[AuditEntry]:
-        """The entries of one week. They lack their use, which would take the whole journal."""
         weeks = (week for week in self._weeks if week.week == row.week)
         return [self._entry(recorded) for week in weeks for recorded in week.tries]
 
-    def _entry(self, recorded: RecordedTry) -> AuditEntry:
-        found = self._survival.of(recorded)
-        known = self._known.states.get(recorded.reference, MechanismState())
-        is_dropped = recorded in self._retired
-        entry = AuditEntry(recorded, found.state, found.detail, found.today, is_dropped)
-        run = self._runs.get((recorded.claim, found))
-        if run and not run.not_run:
-            entry = _apply_run(entry, run)
-        elif _only_a_run_shows(known.state, found) and (is_dropped or not known.is_dropped):
-            entry = entry._replace(state=known.state, detail=known.detail)
-        elif found.case or found.is_rewritten:
-            entry = entry._replace(not_run=run.not_run if run else self._why_not_run(entry, known))
-        # A grade answers for one edit of a case, and not for the next.
-        is_as_known = (known.state, known.version) == (entry.state, found.version)
-        return entry._replace(is_graded=known.is_graded and is_as_known)
+    def with_use(self) -> Iterator[AuditEntry]:
+        """The entries with what was seen of their use, which takes the whole journal."""
+        uses = MechanismUses(self._past.now, self._facts, self._weeks)
+        for entry in self.entries():
+            is_there = entry.state not in ("gone", "removed", "merged", "unknown")
+            today = entry.found.name_today if is_there else ""
+            yield entry._replace(use=uses.of(entry.recorded, today))
 
-    def _why_not_run(self, entry: AuditEntry, known: MechanismState) -> str:
-        if entry.is_dropped:
-            return "it is retired"
-        has_passed = entry.recorded.has_passed or entry.week in self._known.weeks_run
-        return known.not_run or ("" if has_passed else _NEVER_RUN)
+    def in_full(self) -> Iterator[AuditEntry]:
+        """The same with each one's commit, and the diffs of what is new or needs an answer."""
+        from .diffs import diffs_of
+
+        for entry in map(self._traced, self.with_use()):
+            is_news = entry.state != "alive" and self._history.is_news(entry.with_its_try)
+            if is_news or entry.found.needs_answer:
+                yield entry._replace(is_news=is_news, diffs=diffs_of(entry.found, self._past))
+            else:
+                yield entry
+
+    def _entry(self, recorded: RecordedTry) -> AuditEntry:
+        if (key := _key(recorded)) not in self._entries:
+            entry = self._completed(self._read(recorded))
+            # Only an alarm is worth a search of git in a command that has to be quick.
+            self._entries[key] = self._traced(entry) if entry.found.is_broken else entry
+        return self._entries[key]
+
+    def _known_of(self, entry: AuditEntry) -> MechanismState:
+        """What broke and was retired says nothing of a later Try on the same mechanism."""
+        known = self._known.get(entry.reference, _NOTHING_KNOWN)
+        return _NOTHING_KNOWN if known.is_dropped and not entry.found.is_dropped else known
+
+    def _read(self, recorded: RecordedTry) -> AuditEntry:
+        """What reading finds today, with an earlier verdict on that very state."""
+        entry = self._survival.of(recorded)
+        known = self._known.get(recorded.reference, _NOTHING_KNOWN)
+        has_run = recorded.has_passed or known.has_run
+        has_run |= recorded.week in self._weeks_run and not known.not_run
+        entry = entry.with_found(is_dropped=recorded in self._retired, has_run=has_run)
+        found, known = entry.found, self._known_of(entry)
+        if (known.version, known.moved_to) != (found.version, found.moved_to):
+            return entry
+        is_its_verdict = known.state in (found.state, _JUDGED_AS.get(found.state))
+        if known.is_judged and is_its_verdict and not known.is_about_a_run:
+            return entry.with_verdict(known)
+        stored = self._history.states.get(recorded.reference, _NOTHING_KNOWN)
+        return entry.with_found(is_judged=True) if found.version == stored.settled != "" else entry
+
+    def _traced(self, entry: AuditEntry) -> AuditEntry:
+        """Uncommitted work may have been committed since, so it is traced again."""
+        found = entry.found
+        has_cause = found.state in (*BROKEN, *QUIET) and not found.is_about_a_run
+        is_traced = found.commit and (found.commit != UNCOMMITTED or found.last_good == self._past.head)
+        if found.is_dropped or not has_cause or is_traced:
+            return entry
+        return self._survival.traced(entry)
+
+    def _completed(self, entry: AuditEntry) -> AuditEntry:
+        """Fill in from the last audit whatever this one has not found out."""
+        known = self._known_of(entry)
+        if _still_stands(known, entry):
+            entry = entry.with_verdict(known)
+            if not known.is_about_a_run:
+                entry = entry.with_found(is_judged=False)
+        elif not entry.ran and (entry.case or (entry.successor and not entry.found.is_judged)):
+            cause = entry.found.not_run or known.not_run or ("" if entry.found.has_run else _NEVER_RUN)
+            entry = entry.with_found(not_run="it is retired" if entry.found.is_dropped else cause)
+        if known.is_graded and known.is_same_as(entry.found):
+            entry = entry.with_found(is_graded=True)
+        return entry
 
     # What a week's draft and its row take from the audit.
 
-    def broken_before(
-        self, week: Week, only: Callable[[RecordedTry], bool] = lambda _: True
-    ) -> list[BrokenMechanism]:
-        """The mechanisms of earlier weeks that are in force and broken, whatever the week says."""
-        tries = [recorded for recorded in self._tries() if recorded.week < week and only(recorded)]
+    def incidents(
+        self, week: Week | None = None, only: Callable[[RecordedTry], bool] = lambda _: True
+    ) -> list[Incident]:
+        """What has broken, and the quiet changes that the last audit found and no row has told.
+
+        With a week, it is of the earlier weeks' Try items, whatever that week says of them.
+        """
+        tries = [one for one in self._tries() if (week is None or one.week < week) and only(one)]
+        entries = self._with_grades(tries, week, Draft()) if week else map(self._entry, tries)
+        states = {
+            name: found
+            for name, found in self._known.items()
+            if found.state in QUIET and self._history.is_news(found)
+        }
         latest = {recorded.key: recorded.reference for recorded in tries}  # words may be used again
-        broken: list[BrokenMechanism] = []
-        for mechanism in _by_recorded_name(self._apply_grades(tries, week, Draft())):
-            if mechanism.worst.is_broken:
-                keys = (entry.recorded.key for entry in mechanism.entries if entry.is_broken)
-                own = {key for key in keys if latest[key] == mechanism.reference}
-                broken.append(BrokenMechanism(self._state_of(mechanism.worst), own))
-        return broken
+        keys: dict[str, set[TryKey]] = {}
+        for name, broken in by_reference(one for one in entries if one.found.is_broken).items():
+            states[name] = self._traced(worst_of(broken)).with_its_try
+            keys[name] = {one.recorded.key for one in broken if latest[one.recorded.key] == name}
+        return [incident._replace(tries=keys) for incident in incidents_of(states.values())]
+
+    def stopped(self) -> list[MechanismState]:
+        """The cases in force that once ran, and that the last audit could not run."""
+        return [found for found in self._known.values() if found.not_run and found.has_run]
+
+    def add_to(
+        self, facts: Facts, week: Week, only: Callable[[RecordedTry], bool] = lambda _: True
+    ) -> Facts:
+        """The facts with what a check of the week must know of the earlier weeks' mechanisms."""
+        incidents, stopped = self.incidents(week, only), self.stopped()
+        return replace(facts, receipts=replace(facts.receipts, incidents=incidents, stopped=stopped))
 
     def for_row(self, week: Week, draft: Draft, weeks: RecordedWeeks) -> WeekAudit:
         """What the draft's row is to store, when it follows these weeks."""
-        states = self._states(self._apply_grades(self._tries(), week, draft))
-        return WeekAudit(ran=self.ran, changes=recorded_states(weeks).changes_to(states))
+        states = self._states(map(self._traced, self._with_grades(self._tries(), week, draft)))
+        return WeekAudit(
+            ran=self.ran,
+            commit=self._past.head,
+            sealed=sorted(self._newly_sealed)[:MOST_IN_A_ROW],
+            changes=audit_history(weeks).changes_to(states),
+        )
 
-    def _apply_grades(
+    def _with_grades(
         self, tries: Iterable[RecordedTry], week: Week, draft: Draft
     ) -> Iterator[AuditEntry]:
         """The entries as they stand once the draft's grades replace its week's recorded ones."""
-        retired = Retirements(
-            summary.with_grades(draft) if summary.week == week else summary
-            for summary in self._weeks
-        )
-        graded = retired.mechanisms_of(WeekSummary(week).with_grades(draft).upheld)
+        grades = WeekSummary(week).with_grades(draft)
+        weeks = {summary.week: summary for summary in self._weeks}
+        weeks[week] = weeks.get(week, grades).with_grades(draft)
+        retired = Retirements(weeks[name] for name in sorted(weeks))
+        graded = retired.mechanisms_of((*grades.upheld, *grades.dropped))
         for entry in map(self._entry, tries):
-            is_graded = entry.is_graded or entry.reference in graded
-            yield entry._replace(is_dropped=entry.recorded in retired, is_graded=is_graded)
-
-    def remember(self, workspace: Workspace) -> None:
-        """Let `status`, `draft` and `check` know what the runs showed."""
-        states = self._states(map(self._entry, self._tries())).values()
-        keep_locally(with_caches(workspace, self._facts), self.ran, states)
+            found, is_dropped = entry.found, entry.recorded in retired
+            is_graded = found.state in BROKEN and (found.is_graded or entry.reference in graded)
+            if (is_dropped, is_graded) == (found.is_dropped, found.is_graded):
+                yield entry
+            else:
+                yield entry.with_found(is_dropped=is_dropped, is_graded=is_graded)
 
     def _states(self, entries: Iterable[AuditEntry]) -> dict[str, MechanismState]:
-        return {one.reference: self._state_of(one.worst) for one in _by_recorded_name(entries)}
-
-    def _state_of(self, entry: AuditEntry) -> MechanismState:
-        found = MechanismState(reference=entry.reference, state=entry.state)
-        without_tokens = TOKEN_SHAPES.without_tokens
-        if entry.state in BROKEN:
-            return found.with_changes(
-                detail=without_tokens(entry.detail),
-                version=self._survival.of(entry.recorded).version,
-                week=str(entry.week),
-                medium=entry.path.medium,
-                text=without_tokens(entry.recorded.text)[:_LONGEST_TEXT],
-                is_graded=entry.is_graded,
-                is_dropped=entry.is_dropped,
-            )
+        """Each mechanism's state, as a row stores it."""
         # Where nothing runs at all, the row's count of runs says so.
-        could_run = self.ran or self._known.weeks_run or entry.recorded.has_passed
-        if could_run and not entry.is_dropped:
-            return found.with_changes(not_run=without_tokens(entry.not_run))
-        return found
+        runs_any = self.ran or self._weeks_run
+        states: dict[str, MechanismState] = {}
+        for name, of_mechanism in by_reference(entries).items():
+            entry = worst_of(of_mechanism)
+            if not (runs_any or entry.found.has_run):
+                entry = entry.with_found(not_run="")
+            if entry.found.version:
+                entry = entry.with_found(settled=self._settled_version(entry.found))
+            states[name] = entry.with_its_try
+        return states
+
+    def _settled_version(self, found: MechanismState) -> str:
+        is_answered = found.state == "edited-to-pass" and found.is_graded
+        if is_answered or (found.state in QUIET and found.is_judged):
+            return found.version
+        return self._history.states.get(found.reference, _NOTHING_KNOWN).settled
 
 
-def recently_broken(
-    tree: ProjectTree, facts: Facts, week: Week, weeks_back: int = _WEEKS_CHECKED
-) -> list[BrokenMechanism]:
-    """The broken mechanisms among those of the last few weeks and those known to be broken.
+def with_recent_incidents(
+    tree: ProjectTree, facts: Facts, week: Week, weeks_back: int | None = WEEKS_CHECKED
+) -> Facts:
+    """Add the incidents among the last few weeks' mechanisms, and those that are known already.
 
-    A check or a draft looks no further, since it must not slow down with the years.
+    A check looks no further, since it must not slow down with the years. None looks at all weeks.
     """
-    winners, known = facts.weeks.winners(), latest_states(facts)
-    if not (recent := [row.week for row in winners if row.week < week][-weeks_back:]):
-        return []
-    older = {(one.week, one.reference) for one in known.states.values() if one.is_broken}
+    winners, local = facts.weeks.winners(), _local_audit(facts)
+    recent = [row.week for row in winners if row.week < week][-(weeks_back or 0) :]
+    if not recent:
+        return facts
+    known = local.changes if local else audit_history(facts.weeks).states.values()
+    older = {(found.week, found.reference) for found in known if found.is_broken}
     older_weeks = {name for name, _ in older}
     rows = [row for row in winners if row.week >= recent[0] or str(row.week) in older_weeks]
-    return Audit(tree.root, facts, known, rows, tree).broken_before(
-        week, only=lambda one: one.week in recent or (str(one.week), one.reference) in older
+    return Audit(tree.root, facts, rows, tree).add_to(
+        facts, week, only=lambda one: one.week in recent or (str(one.week), one.reference) in older
     )
 
 
-def _by_recorded_name(entries: Iterable[AuditEntry]) -> list[AuditedMechanism]:
-    return by_mechanism(entry._replace(today="") for entry in entries)[::-1]
+def _key(recorded: RecordedTry) -> tuple[Week, ItemPath]:
+    return recorded.week, recorded.path
 
 
-def _apply_run(entry: AuditEntry, run: CaseRun) -> AuditEntry:
-    if run.state:
-        entry = entry._replace(state=run.state, detail=run.detail)
-    elif run.detail and entry.state == "changed":
-        entry = entry._replace(detail=run.detail)
-    return entry._replace(ran=True, versions=run.versions, output=run.output)
+def _still_stands(known: MechanismState, entry: AuditEntry) -> bool:
+    """Whether an earlier alarm holds, since no run has yet judged what reading finds today."""
+    found = entry.found
+    if known.is_about_a_run:
+        return bool(entry.case) and not entry.ran
+    if found.is_judged or known.state not in BROKEN or known.state != _JUDGED_AS.get(found.state):
+        return False
+    # Another edit does not end an alarm, unless that has had its answer.
+    return bool(entry.successor) or (bool(found.version) and not known.is_graded)
 
 
-def _only_a_run_shows(state: AuditState, found: Survival) -> bool:
-    """Whether an earlier run's verdict can still be true of what reading finds today."""
-    if found.state == "merged":
-        return state == "gone" and found.is_rewritten
-    if state == "edited-to-pass":
-        return found.is_rewritten and found.state != "unwired"
-    return state == "failing" and bool(found.case)
+def _local_audit(facts: Facts) -> WeekAudit | None:
+    return _local_audits(facts).load("latest", WeekAudit)
+
+
+def _local_audits(facts: Facts) -> Cache:
+    """The cache of this machine's last audit, which lapses as the next row is recorded."""
+    return Cache(facts.cache_folder, "audit", digest(*(row.id for row in facts.weeks.all_rows())))

@@ -1,282 +1,350 @@
-"""Running the cases in force on today's code: as they are and, if edited, as they were recorded."""
+"""Running the cases in force on today's code, and handing the judge those that need a verdict."""
 
+import posixpath
 import re
 import threading
-from collections.abc import Callable, Collection, Iterable, Sequence
-from contextlib import closing
+import time
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
-from typing import NamedTuple
 
-from ...host.project_files import WorkTree
 from ...host.sandbox import NoSandbox
 from ...host.scratch import scratch_folder
 from ...host.throwaway import NoThrowaway, Throwaway, Throwaways
 from ...ledgers.facts import Facts
 from ...models.choices import TEST_SECONDS
 from ...models.errors import Refused
-from ...models.evidence import AuditState
-from ..consolidation import own_words
+from ...models.evidence import UNCOMMITTED, MechanismState
 from ..existence import TESTS
 from ..kinds import split_reference
-from ..proofs.other_code import code_with_tests
 from ..proofs.prover import Proof, Prover
-from ..proofs.wants import code_of, hindrance, want_shown_by
-from ..reading.code.outline import TestCase, words_in
+from ..proofs.wants import hindrance, want_shown_by
 from ..reading.project_tree import ProjectTree
 from ..runners.file_run import FileRun, batches_of, in_parallel, run_files
-from .in_force import RecordedClaim
-from .past_cases import deleted_module, files_as_recorded
-from .survival import Survival
+from ..runners.javascript_runners import MOCHA
+from ..runners.launch import launch_for
+from ..runners.python_runners import PYTEST, UNITTEST
+from .entry import AuditEntry
+from .judge import Judge, short_wait
+from .past import Past, blamed
 
-FoundClaim = tuple[RecordedClaim, Survival]  # what was recorded, and what reading found of it
-
-_LACKS_A_NAME = re.compile(
-    r"cannot import name|has no attribute|does not have the attribute|No module named|NameError"
-    r"|is not a (?:function|constructor)|is not defined|not provide an export|Cannot find"
-    r"|undefined (?:local variable|method|function)|uninitialized constant|not found"
-    r"|ENOENT|No such file|can't open file"
-)
+_FAILURES = ("failed", "broken")
+# They load all test files into one process, so one file's set-up reaches the others.
+_SHARE_A_PROCESS = (PYTEST, UNITTEST, MOCHA)
+_NO_LONGER = "it can no longer be run here"
 
 
 @dataclass(frozen=True)
 class RunOptions:
-    """How a front end follows the runs, and stops them."""
+    """How a caller follows the runs, limits them and stops them."""
 
     on_progress: Callable[[int, int], object] = lambda done, total: None  # counted in test files
     stop: threading.Event = field(default_factory=threading.Event)
-    seconds: float = TEST_SECONDS
-
-
-class CaseRun(NamedTuple):
-    state: AuditState | None = None  # None: it bears out what reading found
-    detail: str = ""
-    not_run: str = ""
-    output: str = ""
-    versions: tuple[str, str] | None = None
-
-
-class _OldFile(NamedTuple):
-    """A test file as a commit had it."""
-
-    path: str
-    data: bytes
+    seconds: float = TEST_SECONDS  # for each run
+    is_sealed_only: bool = False  # no case gets what testsMayUse allows
+    order: Sequence[str] = ()  # the test files to start with
+    deadline: float | None = None  # by time.monotonic(). It sets `stop`, and is no cancellation
 
 
 class CaseRuns:
-    """Runs each test file once. A file runs again, alone, only if a case of it did not pass."""
+    """Runs each test file once. More is run only for a case that failed, changed or went.
 
-    def __init__(self, tree: ProjectTree, facts: Facts, options: RunOptions) -> None:
-        self._tree, self._facts, self._options = tree, facts, options
-        self._passed_sealed: set[str] = set()
-        self._done = self._total = 0
+    `known` is the last audit's states, and `sealed` the cases that have passed sealed before.
+    """
 
-    def run(self, subjects: Collection[FoundClaim]) -> dict[FoundClaim, CaseRun]:
-        """Raises Refused if it is stopped."""
-        subjects = [one for one in subjects if one[1].case or one[1].is_rewritten]
-        try:
-            if why_not := self._why_nothing_runs():
-                return dict.fromkeys(subjects, CaseRun(not_run=why_not))
-            if not subjects:
-                return {}
-            with scratch_folder() as scratch:
-                return self._run(subjects, scratch)
-        except NoThrowaway as cause:
-            return dict.fromkeys(subjects, CaseRun(not_run=str(cause)))
+    def __init__(
+        self,
+        past: Past,
+        facts: Facts,
+        options: RunOptions,
+        known: Mapping[str, MechanismState],
+        sealed: Collection[str],
+    ) -> None:
+        self._past, self._tree, self._facts, self._options = past, past.now, facts, options
+        self._known, self._sealed = known, sealed
+        self._prover = Prover(self._tree, facts, "", options.seconds, options.stop)
+        self._by_file: dict[str, list[AuditEntry]] = {}
+        self._in_company: dict[tuple[str, ...], dict[str, FileRun]] = {}
+        self._one_at_a_time = threading.Lock()
+        self._is_late = False
+        self.entries: list[AuditEntry] = []  # those that were reached
+        self.passed_sealed: set[str] = set()
+        self.not_reached: list[str] = []  # test files
+
+    def run(self, entries: Sequence[AuditEntry]) -> None:
+        """Raises Refused if it is stopped before its deadline."""
+        for entry in entries:
+            if entry.case or _awaits_verdict(entry):
+                file = split_reference(entry.case or entry.reference)[0]
+                self._by_file.setdefault(file, []).append(entry)
+        first = [path for path in self._options.order if path in self._by_file]
+        self.not_reached = list(dict.fromkeys((*first, *self._by_file)))
+        if why_not := self._why_nothing_runs():
+            self._give_up(why_not)
+        elif self.not_reached:
+            try:
+                with scratch_folder() as scratch, self._until_deadline():
+                    self._run_jobs(self._jobs(Throwaways(self._tree.root, scratch)))
+            except NoSandbox as cause:
+                self._run_with_no_sandbox(str(cause))
+            except NoThrowaway as cause:
+                self._give_up(str(cause))
 
     def _why_nothing_runs(self) -> str:
         if key := self._facts.unaccepted_test_setting:
             return f"{key} has changed, and the operator has not accepted that"
         return "" if self._facts.policy.runs_tests else "the policy has no testCommand"
 
-    def _run(self, subjects: Sequence[FoundClaim], scratch: Path) -> dict[FoundClaim, CaseRun]:
-        versions, why_not = None, "no commit has that"
+    def _give_up(self, cause: str) -> None:
+        for path in self.not_reached:
+            self.entries += (_not_run(entry, cause) for entry in self._by_file[path] if entry.case)
+
+    @contextmanager
+    def _until_deadline(self) -> Generator[None]:
+        def end() -> None:
+            self._is_late = True
+            self._options.stop.set()
+
+        deadline = self._options.deadline
+        timer = threading.Timer((deadline or 0) - time.monotonic(), end)
+        if deadline is not None:
+            timer.start()
         try:
-            versions = Throwaways(self._tree.root, scratch)
-        except NoSandbox as cause:
-            why_not = str(cause)
-        cases = sorted({found.case for _, found in subjects} - {""})
-        rewritten = [one for one in subjects if one[1].is_rewritten]
-        old_files = self._old_files(rewritten) if versions else {}
-        self._total = len(_by_file(cases)) + len(set(old_files.values()))
-        self._options.on_progress(0, self._total)
-        today = self._run_together(cases, versions.version({})) if versions else {}
-        today |= self._run_alone([case for case in cases if case not in today])
-        runs = {one: today.get(one[1].case, CaseRun()) for one in subjects}
-        for subject in set(rewritten).difference(old_files):
-            if not subject[1].case:
-                runs[subject] = CaseRun(not_run=f"it cannot be run as it was recorded: {why_not}")
-            elif runs[subject] == CaseRun():
-                runs[subject] = CaseRun(detail=f"it was not run as it was recorded: {why_not}")
-        if versions:
-            runs |= self._run_as_recorded(old_files, versions)
-        self._advance(self._total - self._done)
-        return runs
+            yield
+        finally:
+            timer.cancel()
 
-    def _advance(self, files: int) -> None:
-        if self._options.stop.is_set():
-            raise Refused(f"cancelled after {self._done} of {self._total} test files in force.")
-        if files:
-            self._done += files
-            self._options.on_progress(self._done, self._total)
+    def _run_jobs(self, jobs: Sequence[Callable[[], dict[str, list[AuditEntry]]]]) -> None:
+        options, total = self._options, len(self._by_file)
+        options.on_progress(0, total)
+        with in_parallel(jobs, options.stop) as finished:
+            for by_file in filter(None, finished):
+                for path, entries in by_file.items():
+                    self.entries += entries
+                    self.not_reached.remove(path)
+                options.on_progress(total - len(self.not_reached), total)
+        if options.stop.is_set() and not self._is_late:
+            done = total - len(self.not_reached)
+            raise Refused(f"cancelled after {done} of {total} test files in force.")
 
-    def _run_files(
-        self, paths: Sequence[str], tree: ProjectTree, stage: Throwaway
-    ) -> dict[str, FileRun]:
-        options = self._options
-        return run_files(paths, self._facts.policy, tree, stage, options.seconds, options.stop)
+    def _jobs(self, versions: Throwaways) -> list[Callable[[], dict[str, list[AuditEntry]]]]:
+        judge = Judge(self._past, self._facts, versions, self._run_file, self._options.seconds)
+        stage = versions.version({})
+        return [partial(self._run_batch, batch, stage, judge) for batch in self._batches()]
 
-    # Today's cases.
+    def _batches(self) -> Iterator[list[str]]:
+        """In a given order the batches start small and double, so that the first files end first."""
+        waiting, size = self.not_reached, 1 if self._options.order else len(self.not_reached)
+        while waiting:
+            part, waiting, size = waiting[:size], waiting[size:], 2 * size
+            together: list[str] = []
+            for path in part:
+                # A file that is known to fail may hang, and would hold up its whole batch.
+                cases = [entry for entry in self._by_file[path] if entry.case]
+                if cases and not any(self._known_of(entry).is_about_a_run for entry in cases):
+                    together.append(path)
+                else:
+                    yield [path]
+            yield from batches_of(together, self._facts.policy, self._tree)
 
-    def _run_together(self, cases: Sequence[str], stage: Throwaway) -> dict[str, CaseRun]:
-        """Run the files in batches. That settles each case that passes, is skipped or times out."""
-        by_file, tree = _by_file(cases), self._tree
-        batches = batches_of(list(by_file), self._facts.policy, tree)
-        settled: dict[str, CaseRun] = {}
-        jobs = (partial(self._run_files, batch, tree, stage) for batch in batches)
-        with in_parallel(jobs, self._options.stop) as finished:
-            for runs in finished:
-                for path, run in runs.items():
-                    for case in by_file[path]:
-                        named = TESTS.cases(case, tree)
-                        outcome = run.outcome(named)
-                        if outcome == "passed":
-                            settled[case] = CaseRun()
-                            self._passed_sealed.add(case)
-                        elif outcome == "skipped" or (len(runs) == 1 and run.status is None):
-                            settled[case] = CaseRun(not_run=run.why(named))
-                self._advance(sum(all(map(settled.__contains__, by_file[path])) for path in runs))
-        return settled
+    def _run_file(self, path: str, tree: ProjectTree, stage: Throwaway, seconds: float) -> FileRun:
+        return run_files([path], self._facts.policy, tree, stage, seconds, self._options.stop)[path]
 
-    def _run_alone(self, cases: Sequence[str]) -> dict[str, CaseRun]:
-        """Run each file as a proof does, which tells a failure from a lack in the sandbox."""
-        options, runs = self._options, dict[str, CaseRun]()
-        prover = Prover(self._tree, self._facts, "", options.seconds, options.stop)
-        by_file = _by_file(cases)
-        with closing(prover.prove(cases)) as proofs:
-            for proof in proofs:
-                runs[proof.reference] = self._read_proof(proof)
-                if proof.reference == by_file[_file_of(proof.reference)][-1]:
-                    self._advance(1)
-        self._advance(0)
-        return runs
+    def _run_today(self, paths: Sequence[str], stage: Throwaway) -> dict[str, FileRun]:
+        options, policy = self._options, self._facts.policy
+        return run_files(paths, policy, self._tree, stage, options.seconds, options.stop)
 
-    def _read_proof(self, proof: Proof) -> CaseRun:
-        if proof.has_passed:
-            return CaseRun()
-        if proof.state == "fails":
-            return CaseRun("failing", proof.detail, output=proof.output)
-        if module := deleted_module(proof.output, self._tree):
-            return CaseRun("failing", f"it imports {module}, which is deleted", output=proof.output)
-        return CaseRun(not_run=proof.detail)
+    def _known_of(self, entry: AuditEntry) -> MechanismState:
+        return self._known.get(entry.reference, MechanismState())
 
-    # The cases as they were recorded.
+    def _has_passed_sealed(self, entry: AuditEntry) -> bool:
+        names = entry.case, entry.reference, self._known_of(entry).moved_to
+        return entry.recorded.has_passed or any(name in self._sealed for name in names)
 
-    def _old_files(self, subjects: Sequence[FoundClaim]) -> dict[FoundClaim, _OldFile]:
-        by_path: dict[str, list[RecordedClaim]] = {}
-        for claim, _ in subjects:
-            by_path.setdefault(_file_of(claim.name), []).append(claim)
-        found = {
-            claim: _OldFile(path, data)
-            for path, claims in by_path.items()
-            for claim, data in files_as_recorded(path, claims, self._tree)
-        }
-        return {subject: found[subject[0]] for subject in subjects if subject[0] in found}
+    # One batch, from its run to its verdicts.
 
-    def _run_as_recorded(
-        self, old_files: dict[FoundClaim, _OldFile], versions: Throwaways
-    ) -> dict[FoundClaim, CaseRun]:
-        """An edited case is compared only if it now passes in the same sandbox."""
-        by_file: dict[_OldFile, list[FoundClaim]] = {}
-        for (claim, found), old in old_files.items():
-            if not found.case or found.case in self._passed_sealed:
-                by_file.setdefault(old, []).append((claim, found))
-        runs: dict[FoundClaim, CaseRun] = {}
-        jobs = (partial(self._run_old_file, *entry, versions) for entry in by_file.items())
-        with in_parallel(jobs, self._options.stop) as finished:
-            for of_file in finished:
-                runs |= of_file
-                self._advance(1)
-        return runs
+    def _run_batch(
+        self, batch: Sequence[str], stage: Throwaway, judge: Judge
+    ) -> dict[str, list[AuditEntry]]:
+        has_cases = any(entry.case for entry in self._by_file[batch[0]])
+        runs = self._run_today(batch, stage) if has_cases else {}
+        if len(batch) > 1 and runs[batch[0]].status is None:
+            runs = self._after_time_out(runs, stage)
+        judged: dict[str, list[AuditEntry]] = {}
+        for path in batch:
+            if self._options.stop.is_set():
+                break
+            entries = self._by_file[path]
+            done = self._judge_cases(path, runs[path], stage, judge) if has_cases else []
+            done += (self._judge_absence(entry, judge) for entry in entries if not entry.case)
+            if not self._options.stop.is_set():  # a run that was cut short says nothing
+                judged[path] = done
+        return judged
 
-    def _run_old_file(
-        self, old: _OldFile, subjects: Sequence[FoundClaim], versions: Throwaways
-    ) -> dict[FoundClaim, CaseRun]:
-        tree = self._tree
-        changes = {old.path: code_with_tests(old.path, tree.files.read(old.path), old.data)}
-        then = tree.with_files(WorkTree(tree.root, changes))
-        stage = versions.version(changes)
-        run = self._run_files([old.path], then, stage)[old.path]
-        return {
-            (claim, found): self._compare_runs(claim, found, run, then, stage)
-            for claim, found in subjects
-        }
+    def _after_time_out(self, batch: dict[str, FileRun], stage: Throwaway) -> dict[str, FileRun]:
+        """Run the files one by one. If all but one are quick, the time-out was that one's."""
+        seconds, taken = self._options.seconds, 0.0
+        runs: dict[str, FileRun] = {}
+        for path in batch:
+            began = time.monotonic()
+            run = self._run_file(path, self._tree, stage, short_wait(seconds))
+            if run.status is not None:
+                runs[path] = run
+                taken += time.monotonic() - began
+        slow = [path for path in batch if path not in runs]
+        if len(slow) == 1 and taken < seconds / 4:
+            return batch | runs
+        return runs | {path: self._run_file(path, self._tree, stage, seconds) for path in slow}
 
-    def _compare_runs(
-        self,
-        claim: RecordedClaim,
-        found: Survival,
-        run: FileRun,
-        then: ProjectTree,
-        stage: Throwaway,
-    ) -> CaseRun:
-        """What the run of a case as it was recorded says of the one that took its place."""
-        successor, tree = found.successor, self._tree
-        reference = successor.name if successor else found.case
-        cases, today = TESTS.cases(claim.name, then), TESTS.cases(reference, tree)
-        outcome, failure = run.outcome(cases), run.failure_of(cases)
-        if outcome == "passed":
-            return CaseRun()
-        has_failed = outcome in ("failed", "broken")
-        has_failed &= not (
-            hindrance(run, cases, stage) or want_shown_by(run, cases, stage.variables)
-        )
-        # Some languages look a name up only when it is used, so a rename fails the case itself.
-        lacking = _names_not_found(failure, cases) & (_words(cases) - _words(today))
-        has_loaded = outcome == "failed" and not lacking
-        versions = code_of(cases), code_of(today)
-        if versions[0] == versions[1]:  # a helper or the set-up was edited
-            versions = then.text(_file_of(claim.name)), tree.text(_file_of(reference))
-        shown = CaseRun(output=run.output_about(cases), versions=versions)
-        if successor is None:
-            detail = "it passes as edited; as it was recorded, it fails on today's code"
-            if not (has_failed and has_loaded):
-                return CaseRun()
-            if found.state == "unwired":  # which must go on refusing a grade of `kept`
-                return shown
-            return shown._replace(state="edited-to-pass", detail=detail)
-        # Its code may have been merged too, or renamed in a later week.
-        is_excused = successor.was_audited or _checks_the_same(today, cases, lacking)
-        if has_failed and (has_loaded or not is_excused):
-            detail = f"{successor.week} replaced it with {successor.name}, and its own checks fail"
-            return shown._replace(state="gone", detail=detail)
-        return CaseRun(not_run=f"as it was recorded, {run.why(cases)}")
+    def _judge_absence(self, entry: AuditEntry, judge: Judge) -> AuditEntry:
+        if entry.successor:
+            return judge.edit(entry)
+        return judge.deletion(entry, wwith_verdict=self._known_of(entry).is_about_a_run)
+
+    def _judge_cases(
+        self, path: str, run: FileRun, stage: Throwaway, judge: Judge
+    ) -> list[AuditEntry]:
+        entries = [entry for entry in self._by_file[path] if entry.case]
+
+        def outcome(entry: AuditEntry) -> str:
+            return run.outcome(TESTS.cases(entry.case, self._tree))
+
+        # In a batch only a pass can be trusted, and one failure may be chance.
+        doubted = [entry for entry in entries if outcome(entry) not in ("passed", "skipped")]
+        if run.status is not None and not all(map(self._is_known_to_fail, doubted)):
+            passing = [entry for entry in entries if outcome(entry) == "passed"]
+            judged = [self._passed(entry, judge) for entry in passing]
+            entries = [entry for entry in entries if outcome(entry) != "passed"]
+            run = self._run_today([path], stage)[path]
+        else:
+            judged = []
+        failed = [entry for entry in entries if outcome(entry) in _FAILURES]
+        # A case that needed nothing and now reaches out may have lost its guard.
+        may_want_more = failed and not any(map(self._has_passed_sealed, failed))
+        may_use = self._facts.policy.tests_may_use
+        if may_want_more and self._options.is_sealed_only and (may_use.network or may_use.env):
+            entries = [entry for entry in entries if outcome(entry) not in _FAILURES]
+            may_want_more = False
+        proofs = self._prove(failed) if may_want_more else {}
+        for entry in entries:
+            proof = proofs.get(entry.case)
+            if outcome(entry) == "passed":
+                judged.append(self._passed(entry, judge))
+            elif proof and proof.has_passed:
+                judged.append(entry._replace(ran=True))
+            else:
+                judged.append(self._not_passing(entry, run, proof, stage, judge))
+        return judged
+
+    def _passed(self, entry: AuditEntry, judge: Judge) -> AuditEntry:
+        self.passed_sealed.add(entry.case)
+        entry = entry._replace(ran=True)
+        return judge.edit(entry) if _awaits_verdict(entry) else entry
+
+    def _is_known_to_fail(self, entry: AuditEntry) -> bool:
+        """Whether an earlier audit judged its failure. Work that is committed since is traced anew."""
+        known = self._known_of(entry)
+        is_committed_since = known.commit == UNCOMMITTED and known.last_good != self._past.head
+        return known.is_about_a_run and known.is_judged and not is_committed_since
+
+    def _not_passing(
+        self, entry: AuditEntry, run: FileRun, proof: Proof | None, stage: Throwaway, judge: Judge
+    ) -> AuditEntry:
+        cases, known = TESTS.cases(entry.case, self._tree), self._known_of(entry)
+        outcome, why = run.outcome(cases), run.why(cases)
+        broken = entry._replace(ran=True, output=run.output_about(cases))
+        if self._is_known_to_fail(entry):
+            return broken.with_verdict(known)
+        lack = want = ""
+        if outcome in _FAILURES:
+            lack = hindrance(run, cases, stage)
+            want = lack or want_shown_by(run, cases, stage.variables)
+            why = proof.detail if proof else f"it fails for want of {want}" if want else why
+        is_plain = proof.state == "fails" if proof else outcome in _FAILURES and not want
+        not_run = _not_run(entry, f"{_NO_LONGER}: {why}" if entry.found.has_run else why)
+        is_as_before = not is_plain and not_run.found.not_run == known.not_run
+        if is_as_before or (outcome == "skipped" and not entry.found.has_run):
+            return not_run
+        step = judge.breaking_step(entry, hangs=run.status is None)
+        # The project's whole run is slow. A caller in a hurry waits for it only if tests changed.
+        is_code_alone = step and not judge.differs_in_tests(step.before)
+        may_lean = run.status is not None and not (self._options.deadline and is_code_alone)
+        if may_lean and self._passes_in_company(entry, stage):
+            return self._passed(entry, judge)
+        if step is None:
+            # With no commit to try, its sealed pass stands in for the control.
+            was_sealed = self._has_passed_sealed(entry) and not judge.controls(entry)
+            if not (is_plain or (was_sealed and want and not lack)):
+                return not_run
+        if want and not is_plain:
+            why = f"it now reaches for {want}"
+        state = "gone" if outcome == "skipped" else "failing"
+        verdict = MechanismState(state=state, detail=why, is_skipped=state == "gone", is_judged=True)
+        return blamed(broken.with_verdict(verdict), step)
+
+    def _passes_in_company(self, entry: AuditEntry, stage: Throwaway) -> bool:
+        """Whether the case passes beside all of its package's test files, as the project runs it."""
+        tree, policy, path = self._tree, self._facts.policy, split_reference(entry.case)[0]
+        launch = launch_for(path, policy, tree)
+        if not (launch and launch.batches and launch.runner and launch.runner in _SHARE_A_PROCESS):
+            return False
+        name = posixpath.basename(path)
+        others = [
+            other
+            for other in tree.test_files
+            if posixpath.basename(other) != name  # a report tells files apart by their names alone
+            and re.fullmatch(launch.runner.finds, posixpath.relpath(other, launch.package))
+            and tree.has(other)
+            and launch_for(other, policy, tree) == launch
+        ]
+        if not others:
+            return False
+        files = tuple(sorted((path, *others)))
+        with self._one_at_a_time:
+            if files not in self._in_company:
+                self._in_company[files] = self._run_today(files, stage)
+        return self._in_company[files][path].outcome(TESTS.cases(entry.case, tree)) == "passed"
+
+    # Cases that may need more than a sandbox gives.
+
+    def _prove(self, entries: Sequence[AuditEntry]) -> dict[str, Proof]:
+        """Run them as a proof does, which gives what the policy allows and names what they lack."""
+        cases = sorted({entry.case for entry in entries})
+        with self._one_at_a_time, closing(self._prover.prove(cases)) as proofs:
+            return {proof.reference: proof for proof in proofs}
+
+    def _run_with_no_sandbox(self, cause: str) -> None:
+        def run(path: str) -> dict[str, list[AuditEntry]]:
+            entries = [entry for entry in self._by_file[path] if entry.case]
+            if not may_run or any(map(self._has_passed_sealed, entries)):
+                return {path: [_not_run(entry, cause) for entry in entries]}
+            proofs = self._prove(entries)
+            if self._options.stop.is_set():
+                return {}
+            return {path: [_by_proof(entry, proofs[entry.case]) for entry in entries]}
+
+        may_run = self._facts.policy.tests_may_use.unsealed
+        if not self._options.is_sealed_only:
+            with self._until_deadline():
+                self._run_jobs([partial(run, path) for path in self.not_reached])
 
 
-def _file_of(reference: str) -> str:
-    return split_reference(reference)[0]
+def _awaits_verdict(entry: AuditEntry) -> bool:
+    """Whether it is a case that was edited, replaced or deleted, and has not been judged yet."""
+    found = entry.found
+    is_touched = found.version or found.state in ("gone", "merged")
+    return entry.is_case and bool(is_touched) and not found.is_judged
 
 
-def _by_file(cases: Iterable[str]) -> dict[str, list[str]]:
-    by_file: dict[str, list[str]] = {}
-    for case in cases:
-        by_file.setdefault(_file_of(case), []).append(case)
-    return by_file
+def _not_run(entry: AuditEntry, cause: str) -> AuditEntry:
+    return entry.with_found(not_run=cause)
 
 
-def _names_not_found(failure: str, cases: Sequence[TestCase]) -> set[str]:
-    """A runner quotes the test, which may well expect just such an error."""
-    code = code_of(cases)
-    errors = (line for line in failure.splitlines() if _LACKS_A_NAME.search(line))
-    return words_in(" ".join(line for line in errors if line.lstrip("> ") not in code))
-
-
-def _checks_the_same(new: Sequence[TestCase], old: Sequence[TestCase], lacking: set[str]) -> bool:
-    """Whether the new cases have every value of the old ones, and every name that still exists."""
-    kept = own_words(" ".join(case.words for case in old)) - lacking
-    return bool(kept) and kept <= _words(new)
-
-
-def _words(cases: Sequence[TestCase]) -> set[str]:
-    return words_in(" ".join(f"{case.words} {case.reach} {case.set_up_words}" for case in cases))
+def _by_proof(entry: AuditEntry, proof: Proof) -> AuditEntry:
+    if proof.has_passed:
+        return entry._replace(ran=True)
+    if proof.state != "fails":
+        return _not_run(entry, proof.detail)
+    verdict = MechanismState(state="failing", detail=proof.detail)
+    return entry._replace(ran=True, output=proof.output).with_verdict(verdict)

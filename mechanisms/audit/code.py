@@ -24,7 +24,7 @@ from ..reading.code.outline import words_in
 from ..reading.excerpts import masked_code
 from ..reading.project_tree import ProjectTree
 from ..receipts import resolve, work_tree
-from .audit import AuditEntry
+from .entry import AuditEntry
 
 
 class CodePiece(NamedTuple):
@@ -95,7 +95,7 @@ class _Finder:
             return None
         try:
             for version in self.candidates(novelty):
-                if then := _piece_named(name, version.tree):
+                if then := piece_named(name, version.tree):
                     return self._code(name, then, version, novelty)
         except (OSError, GitError):  # unreadable, or lost from history: there is nothing to show
             pass
@@ -147,8 +147,8 @@ class _Finder:
         return MechanismCode(
             name,
             then,
-            before=_piece_named(name, start) if start and novelty.verdict else None,
-            now=_piece_named(name, self._now),
+            before=piece_named(name, start) if start and novelty.verdict else None,
+            now=piece_named(name, self._now),
             file_before=start.text(file) if start else "",
             file_then=file_then,
             commit=commit,
@@ -165,7 +165,7 @@ def _name_of_work(item: Try, evidence: StoredReceipt) -> str:
     return next(counted_lines, evidence.mechanism or item.mechanization.reference)
 
 
-def _piece_named(name: str, tree: ProjectTree) -> CodePiece | None:
+def piece_named(name: str, tree: ProjectTree) -> CodePiece | None:
     """A piece of work or a mechanism, by any of the forms that their names take."""
     file, part = split_reference(name)
     if leaves_project(file):
@@ -214,7 +214,7 @@ def other_changed_files(root: Path, facts: Facts, entry: AuditEntry) -> list[tup
     """Each file that the audit names as changed behind a command, with its text then and now."""
     now = work_tree(root, facts)
     files = [
-        name for name in entry.detail.split(", ") if not leaves_project(name) and now.has(name)
+        name for name in entry.found.detail.split(", ") if not leaves_project(name) and now.has(name)
     ]
     if entry.state != "changed" or not files:
         return []

@@ -1,15 +1,15 @@
-"""Which Try items are in force, and which of their mechanisms broke, from the rows alone."""
+"""Which Try items are in force, from the rows alone."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...host.cache import Cache
+from ...ledgers.audit_history import audit_history
 from ...ledgers.facts import Facts
 from ...ledgers.proof_history import ProofHistory
 from ...ledgers.weeks import FORMAT_VERSION, RecordedWeeks, WeekRow
 from ...models.activity import WeekActivity
 from ...models.draft import Draft, Kind, Try
-from ...models.evidence import MechanismState, StoredReceipt, WeekAudit
+from ...models.evidence import StoredReceipt, TryKey
 from ...models.paths import ItemPath
 from ...models.receipts import Mechanism, StoredProof
 from ...models.text import comparable, one_line, says_something
@@ -17,11 +17,7 @@ from ...models.week import Week
 from ..kinds import ESCAPE_HATCHES
 from ..reading.code.outline import digest
 
-# A row stays far below the size that the ledger takes. The next row gets the rest.
-_MOST_CHANGES = 2000
 _FIRST_FORMAT_WITH_NOTES = 4  # before it, a grade of `dropped` needed no note
-
-TryKey = tuple[str, str]  # a medium, and a Try's text in its `comparable` form
 
 
 class RecordedClaim(NamedTuple):
@@ -61,10 +57,11 @@ class RecordedClaim(NamedTuple):
     def is_prose(self) -> bool:
         return self.kind in (None, *ESCAPE_HATCHES) or not self.name
 
-    def is_of(self, case: Mechanism) -> bool:
-        """Whether the case is as it was recorded. Its first mark covers its set-up too."""
-        is_same = dict(self.hashes).get(self.name) in case.hashes.values()
-        return is_same and self.marks[:1] == tuple(case.marks[:1])
+    @property
+    def version(self) -> str:
+        """What `version_of_case` gave for its case as it was recorded, if the row tells."""
+        own_hash = dict(self.hashes).get(self.name)
+        return digest(own_hash, *self.marks[:1]) if own_hash else ""
 
 
 def version_of_case(case: Mechanism) -> str:
@@ -109,7 +106,6 @@ class Successor(NamedTuple):
     week: Week
     name: str
     is_unrelated: bool  # it holds none of the other's names and values
-    was_audited: bool = False  # its week was recorded with a run of the cases in force
 
 
 class WeekSummary(NamedTuple):
@@ -118,8 +114,9 @@ class WeekSummary(NamedTuple):
     week: Week
     tries: Sequence[RecordedTry] = ()
     successors: Sequence[Successor] = ()
-    dropped: Sequence[TryKey] = ()  # the earlier Try items that it retires
-    upheld: Sequence[TryKey] = ()  # and those that it grades as kept or partly kept
+    # Each is a Try's key or, for the grade of an incident, a mechanism's reference.
+    dropped: Sequence[TryKey | str] = ()  # what it retires
+    upheld: Sequence[TryKey | str] = ()  # what it grades as kept or partly kept
     activity: WeekActivity | None = None
 
     @classmethod
@@ -135,21 +132,21 @@ class WeekSummary(NamedTuple):
             name = claim.reference or one_line(item.text)
             for old in item.mechanized.replaces:
                 is_unrelated = old in evidence.unrelated
-                successors.append(Successor(old, row.week, name, is_unrelated, bool(row.audit.ran)))
+                successors.append(Successor(old, row.week, name, is_unrelated))
         summary = cls(row.week, tries, successors, activity=row.body.activity)
         return summary.with_grades(draft, row.v)
 
     def with_grades(self, draft: Draft, version: int = FORMAT_VERSION) -> "WeekSummary":
-        dropped: list[TryKey] = []
-        upheld: list[TryKey] = []
+        dropped: list[TryKey | str] = []
+        upheld: list[TryKey | str] = []
         for name, medium in draft.media.items():
             for grade in medium.prior_try_review:
-                key = name, comparable(grade.text)
+                graded = (name, comparable(grade.text)), *grade.mechanisms
                 has_reason = says_something(grade.note) or version < _FIRST_FORMAT_WITH_NOTES
                 if grade.verdict == "dropped" and has_reason:
-                    dropped.append(key)
+                    dropped += graded
                 elif grade.verdict in ("kept", "partly"):
-                    upheld.append(key)
+                    upheld += graded
         return self._replace(dropped=dropped, upheld=upheld)
 
 
@@ -167,10 +164,14 @@ class Retirements:
                 medium, text = recorded.key
                 self._by_text.setdefault(text, {}).setdefault(medium, set()).add(recorded.reference)
 
-    def mechanisms_of(self, graded: Iterable[TryKey]) -> set[str]:
+    def mechanisms_of(self, graded: Iterable[TryKey | str]) -> set[str]:
         """A grade is of its own medium's Try, or of any other's: a medium may have closed."""
         mechanisms: set[str] = set()
-        for medium, text in graded:
+        for one in graded:
+            if isinstance(one, str):
+                mechanisms.add(one)
+                continue
+            medium, text = one
             by_medium = self._by_text.get(text, {})
             mechanisms |= by_medium.get(medium) or set[str]().union(*by_medium.values())
         return mechanisms
@@ -180,11 +181,16 @@ class Retirements:
 
 
 def tries_in_force(weeks: RecordedWeeks) -> list[RecordedTry]:
-    """The recorded Try items that have a mechanism and are not retired, oldest first."""
+    """The recorded Try items that have a mechanism and are not retired or removed, oldest first."""
     summaries = [WeekSummary.of(row) for row in weeks.winners()]
-    retired = Retirements(summaries)
-    tries = (recorded for summary in summaries for recorded in summary.tries)
-    return [recorded for recorded in tries if not (recorded.claim.is_prose or recorded in retired)]
+    retired, states = Retirements(summaries), audit_history(weeks).states
+    removed = {name for name, found in states.items() if found.state == "removed"}
+    return [
+        recorded
+        for summary in summaries
+        for recorded in summary.tries
+        if not (recorded.claim.is_prose or recorded in retired or recorded.reference in removed)
+    ]
 
 
 def later_failures(facts: Facts) -> Iterator[tuple[RecordedTry, StoredProof]]:
@@ -201,63 +207,3 @@ def later_failures(facts: Facts) -> Iterator[tuple[RecordedTry, StoredProof]]:
             proof = facts.proof_history.proof_of(recorded.row, recorded.item.evidence)
             if proof and proof.state == "fails" and proof.seconds >= audited:
                 yield recorded, proof
-
-
-# What audits have found. A row stores only what changed since the row before it.
-
-
-class KnownStates(NamedTuple):
-    states: dict[str, MechanismState]  # by reference; only those that broke or could not be run
-    weeks_run: Collection[Week]  # the other cases of these weeks passed
-
-    def changes_to(self, today: dict[str, MechanismState]) -> list[MechanismState]:
-        """The states that the next row must store. `today` has every mechanism in force."""
-        changes = [
-            found
-            for reference, found in today.items()
-            if (_is_notable(found) or reference in self.states)
-            and found != self.states.get(reference)
-        ]
-        taken_out = sorted(self.states.keys() - today.keys())  # by a rewrite
-        changes += (MechanismState(reference=name, state="prose") for name in taken_out)
-        return sorted(changes, key=lambda change: not change.is_broken)[:_MOST_CHANGES]
-
-
-def _is_notable(found: MechanismState) -> bool:
-    return bool(found.week or found.not_run)
-
-
-def recorded_states(weeks: RecordedWeeks) -> KnownStates:
-    states: dict[str, MechanismState] = {}
-    order: list[Week] = []
-    weeks_run = 0
-    for row in sorted(weeks.all_rows(), key=lambda row: row.seconds):
-        states |= {change.reference: change for change in row.audit.changes}
-        weeks_run = len(order) if row.audit.ran else weeks_run
-        order.append(row.week)
-    notable = {name: found for name, found in states.items() if _is_notable(found)}
-    return KnownStates(notable, set(order[:weeks_run]))
-
-
-def latest_states(facts: Facts) -> KnownStates:
-    """The states that the rows store. Facts with caches prefer a later audit on this machine."""
-    if audit := _local_audits(facts).load("latest", WeekAudit):
-        states = {found.reference: found for found in audit.changes}
-        return KnownStates(states, set(facts.weeks if audit.ran else ()))
-    return recorded_states(facts.weeks)
-
-
-def keep_locally(facts: Facts, ran: int, states: Iterable[MechanismState]) -> None:
-    notable = list(filter(_is_notable, states))
-    _local_audits(facts).store("latest", WeekAudit(ran=ran, changes=notable))
-
-
-def _local_audits(facts: Facts) -> Cache:
-    """The cache of this machine's last audit, which lapses as the next row is recorded."""
-    return Cache(facts.cache_folder, "audit", digest(*(row.id for row in facts.weeks.all_rows())))
-
-
-def broken_mechanisms(facts: Facts) -> list[MechanismState]:
-    """The mechanisms in force that the latest audit found broken. Ungraded ones come first."""
-    broken = (found for found in latest_states(facts).states.values() if found.is_broken)
-    return sorted(broken, key=lambda found: found.is_graded)

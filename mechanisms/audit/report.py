@@ -1,21 +1,20 @@
-"""The audit, written out by mechanism: what broke, what is of use, and what survives."""
+"""The audit, written out: its incidents, what is of use, and what survives."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from ...models.evidence import AuditState
+from ...models.evidence import AuditState, Incident, incidents_of
 from ...models.lines import BLANK, QUOTE_BAR, Line, Span, Tone, indented, labelled, line_of, spaced
 from ...models.text import counted, one_line
 from ...models.week import Week
-from ..kinds import split_reference
-from .audit import AuditedMechanism, AuditEntry, by_mechanism
 from .code_report import changed_code_lines
+from .entry import AuditEntry, Diff, by_reference, mechanisms_among, worst_of
 from .use import IDLE_WEEKS, MechanismUse
 
-MOST_AT_FIRST = 4  # mechanisms in each list of the first screen
+MOST_AT_FIRST = 4  # lines in each list of the first screen
 _MOST_LINES_WHOLE, _LINES_AROUND = 40, 3
-_TONES: dict[AuditState, Tone] = {"unknown": "warn", "prose": "muted"}
+_TONES: dict[AuditState, Tone] = {"unknown": "warn", "removed": "muted", "prose": "muted"}
 _AGES = {4: "under 4 weeks", 13: "4 to 12 weeks", 52: "13 to 51 weeks", 10**6: "a year or more"}
 _NOT_RUN = "not run"
 
@@ -23,12 +22,12 @@ _NOT_RUN = "not run"
 def survival_span(entry: AuditEntry) -> Span:
     if entry.is_lost:
         return f"✗ {entry.state}", "bad"
-    if entry.is_broken:
+    if entry.found.is_broken:
         return entry.state, "warn"
-    if entry.is_dropped:
+    if entry.found.is_dropped:
         return entry.state, "muted"
-    if entry.not_run:
-        return f"{entry.state}, {_NOT_RUN}", "muted"
+    if entry.found.not_run:
+        return _NOT_RUN, "warn" if entry.found.has_run else "muted"
     return entry.state, _TONES.get(entry.state, "good")
 
 
@@ -40,7 +39,7 @@ class SurvivalCount:
 
     def add(self, entry: AuditEntry) -> None:
         if entry.survives is None:
-            self.left_out[_NOT_RUN if entry.not_run else entry.state] += 1
+            self.left_out[_NOT_RUN if entry.found.not_run else entry.state] += 1
         else:
             self.judged += 1
             self.surviving += entry.survives
@@ -65,35 +64,42 @@ def age_group(week: Week, this_week: Week) -> str:
     return next(name for limit, name in _AGES.items() if age < limit)
 
 
+def incidents_among(entries: Iterable[AuditEntry]) -> list[Incident]:
+    """The incidents that have broken something, or that no row has told yet."""
+    worst = map(worst_of, by_reference(entries).values())
+    return incidents_of(one.with_its_try for one in worst if one.is_lost or one.is_news)
+
+
 def audit_lines(entries: Sequence[AuditEntry], this_week: Week) -> Iterator[Line]:
-    """The summary, survival, and then each mechanism that is not as it was recorded."""
-    if not (mechanisms := by_mechanism(entries)):
+    """The summary, survival, and then each incident that is new or needs an answer."""
+    if not (mechanisms := mechanisms_among(entries)):
         yield line_of("No recorded Try has a mechanism yet.", "muted")
         return
-    yield from summary_lines(mechanisms)
+    incidents, grouped = incidents_among(entries), by_reference(entries)
+    yield from _summary_lines(mechanisms, incidents)
     for grouping, groups in survival_counts(entries, this_week).items():
         yield from (BLANK, line_of(f"Try items by {grouping}", "strong"))
         yield from (_survival_line(name, group) for name, group in groups.items())
-    for mechanism in mechanisms:
-        if mechanism.worst.is_broken:
-            yield from (BLANK, *mechanism_lines(mechanism))
-    others = [one for one in mechanisms if one.worst.state != "alive" and not one.worst.is_broken]
-    if others:
-        yield from (BLANK, *map(_state_line, others))
-    if any(entry.is_lost for entry in entries):
-        advice = "Mend what broke, or retire it: grade its Try as dropped, with a note."
-        yield from (BLANK, line_of(advice, "bad"))
+    for incident in incidents:
+        yield from (BLANK, *incident_lines(incident, grouped))
+    unknown = [one for one in mechanisms if one.state == "unknown" and one.is_in_force]
+    if unknown:
+        yield from (BLANK, *map(_state_line, unknown))
+    if unanswered := [incident for incident in incidents if incident.needs_answer]:
+        yield from (BLANK, line_of(unanswered[0].how_to_answer, "bad"))
 
 
-def summary_lines(mechanisms: Sequence[AuditedMechanism]) -> Iterator[Line]:
+def _summary_lines(
+    mechanisms: Sequence[AuditEntry], incidents: Sequence[Incident]
+) -> Iterator[Line]:
     """The audit's first screen: the totals, what broke, what stopped most and what is idle."""
     in_force = [mechanism for mechanism in mechanisms if mechanism.is_in_force]
-    states = Counter(_counted_as(mechanism.worst) for mechanism in in_force).most_common()
+    states = Counter(map(_counted_as, in_force)).most_common()
     totals = ", ".join(f"{count} {state}" for state, count in states)
     yield labelled(
         f"{counted(len(in_force), 'mechanism')} in force", totals and f": {totals}", "strong"
     )
-    causes = Counter(one.worst.not_run for one in in_force if one.worst.not_run)
+    causes = Counter(one.found.not_run for one in in_force if _counted_as(one) == _NOT_RUN)
     if causes:
         (cause, count), *others = causes.most_common()
         share = f" ({count} of them)" if others else ""
@@ -102,16 +108,16 @@ def summary_lines(mechanisms: Sequence[AuditedMechanism]) -> Iterator[Line]:
     if unwatched := len(in_force) - len(watched):
         yield line_of(f"Nothing was watching {unwatched} of them, so their use is unknown", "muted")
     watched.sort(key=lambda pair: -pair[1].stops)
-    broken = [mechanism_line(one) for one in in_force if one.worst.is_broken]
+    broken = [incident_line(incident) for incident in incidents if incident.alarms]
     useful = [_use_line(one, use) for one, use in watched if use.stops]
-    idle = [_use_line(one, use) for one, use in watched if use.is_idle and not one.worst.is_broken]
+    idle = [_use_line(one, use) for one, use in watched if use.is_idle and not one.found.is_broken]
     yield from _short_list("What broke", broken)
     yield from _short_list("What stopped the most", useful)
     yield from _short_list(f"What was watched for {IDLE_WEEKS} weeks or more, and never ran", idle)
 
 
 def _counted_as(entry: AuditEntry) -> str:
-    return _NOT_RUN if entry.not_run and not entry.is_broken else entry.state
+    return _NOT_RUN if entry.found.not_run and not entry.found.is_broken else entry.state
 
 
 def _short_list(title: str, lines: Sequence[Line]) -> Iterator[Line]:
@@ -121,8 +127,8 @@ def _short_list(title: str, lines: Sequence[Line]) -> Iterator[Line]:
         yield line_of(f"  and {len(lines) - MOST_AT_FIRST} more", "muted")
 
 
-def _use_line(mechanism: AuditedMechanism, use: MechanismUse) -> Line:
-    return [(one_line(mechanism.reference), "accent"), *spaced(use_span(use))]
+def _use_line(mechanism: AuditEntry, use: MechanismUse) -> Line:
+    return [(one_line(mechanism.found.name_today), "accent"), *spaced(use_span(use))]
 
 
 def use_span(use: MechanismUse | None) -> Span:
@@ -137,40 +143,45 @@ def use_span(use: MechanismUse | None) -> Span:
     return f"at least {counted(use.stops, 'stop')} in {counted(use.runs, 'run')}", "good"
 
 
-def mechanism_line(mechanism: AuditedMechanism) -> Line:
-    return [survival_span(mechanism.worst), (f" {one_line(mechanism.reference)}", "accent")]
+def incident_line(incident: Incident) -> Line:
+    mark: Span = ("✗ ", "bad") if incident.needs_answer else ("· ", "muted")
+    remark = "" if incident.needs_answer else "answered" if incident.alarms else "no alarm"
+    return [mark, (incident.title, "strong"), (f": {incident.tally}", ""), *spaced((remark, "muted"))]
 
 
-def _state_line(mechanism: AuditedMechanism) -> Line:
-    worst = mechanism.worst
-    note = worst.detail
-    if worst.is_dropped:
-        note = "retired"
-    elif worst.state == "moved":
-        note = f"from {worst.reference}"
-    return [*mechanism_line(mechanism), *spaced((one_line(note), "muted"))]
+def incident_lines(incident: Incident, entries: dict[str, list[AuditEntry]]) -> Iterator[Line]:
+    """Describe an incident and each of its mechanisms. `entries` are those of each reference."""
+    yield incident_line(incident)
+    if incident.alarms and not incident.needs_answer:
+        return
+    shown: set[Diff] = set()  # the cases that one commit broke share its diff
+    for found in incident.mechanisms:
+        worst = worst_of(entries[found.reference])
+        lines = [*mechanism_lines(worst, entries[found.reference])]
+        lines += indented(diff_lines(diff for diff in worst.diffs if diff not in shown), 4)
+        shown.update(worst.diffs)
+        yield from indented(lines, 2)
 
 
-def mechanism_lines(mechanism: AuditedMechanism) -> Iterator[Line]:
-    """Describe a mechanism: its state, the Try items that rest on it, and what a run showed."""
-    worst = mechanism.worst
-    yield _state_line(mechanism)
-    yield [("    ", ""), use_span(mechanism.use)]
-    for entry in mechanism.entries[-MOST_AT_FIRST:]:
+def _state_line(entry: AuditEntry) -> Line:
+    note = "retired" if entry.found.is_dropped else entry.found.detail or entry.found.not_run
+    name: Span = (f" {one_line(entry.reference)}", "accent")
+    return [survival_span(entry), name, *spaced((one_line(note), "muted"))]
+
+
+def mechanism_lines(worst: AuditEntry, entries: Sequence[AuditEntry]) -> Iterator[Line]:
+    """Describe a mechanism: its state, the Try items that rest on it, and its failure's output."""
+    yield _state_line(worst)
+    for entry in entries[-MOST_AT_FIRST:]:
         yield labelled(f"    {entry.week} {entry.path.medium}: ", one_line(entry.recorded.text))
-    if worst.versions:
-        yield line_of("    As it was recorded (-), and as it is (+):", "muted")
-        yield from indented(_version_lines(worst.reference, *worst.versions), 4)
-    elif worst.output:
-        yield from (
-            line_of(f"    {QUOTE_BAR}{line}", "muted") for line in worst.output.splitlines()
-        )
+    yield from (line_of(f"    {QUOTE_BAR}{line}", "muted") for line in worst.output.splitlines())
 
 
-def _version_lines(reference: str, recorded: str, today: str) -> list[Line]:
-    is_long = recorded.count("\n") > _MOST_LINES_WHOLE
-    file = split_reference(reference)[0]
-    return changed_code_lines(file, recorded, today, _LINES_AROUND if is_long else None)
+def diff_lines(diffs: Iterable[Diff]) -> Iterator[Line]:
+    for file, before, after in diffs:
+        is_long = max(before.count("\n"), after.count("\n")) > _MOST_LINES_WHOLE
+        yield line_of(f"{file}, before (-) and after (+):", "muted")
+        yield from changed_code_lines(file, before, after, _LINES_AROUND if is_long else None)
 
 
 def _survival_line(name: str, group: SurvivalCount) -> Line:

@@ -1,0 +1,198 @@
+"""Judging a case that fails, was edited or was deleted, by running it on other commits."""
+
+import posixpath
+from collections.abc import Callable, Iterator
+from datetime import timedelta
+from functools import partial
+
+from ...host.project_copy import Changes
+from ...host.throwaway import Throwaway, Throwaways
+from ...ledgers.audit_history import audit_history
+from ...ledgers.facts import Facts
+from ...models.evidence import UNCOMMITTED
+from ..existence import TESTS
+from ..kinds import split_reference
+from ..proofs.other_code import OtherCode, OtherRun
+from ..proofs.rollback import LFS_POINTER, is_for_tests
+from ..proofs.wants import hindrance, want_shown_by
+from ..reading.case_files import is_named_as_test
+from ..reading.project_tree import ProjectTree
+from ..runners.file_run import CaseOutcome, FileRun
+from .entry import AuditEntry
+from .past import Past, Step, blamed
+
+RunFile = Callable[[str, ProjectTree, Throwaway, float], FileRun]  # the last is its time limit
+
+_TOO_SOON = timedelta(weeks=4)  # after a Try's week, to remove its case without an alarm
+_SHORTEST_WAIT = 5  # seconds
+
+
+def short_wait(seconds: float) -> float:
+    """The time limit for a file that is already known to hang in some version."""
+    return min(max(seconds / 10, _SHORTEST_WAIT), seconds)
+
+
+class Judge:
+    """Every run here is sealed, whatever the policy allows. Each is made only once."""
+
+    def __init__(
+        self, past: Past, facts: Facts, versions: Throwaways, run_file: RunFile, seconds: float
+    ) -> None:
+        self._past, self._facts, self._versions = past, facts, versions
+        self._run_file, self._seconds = run_file, seconds
+        self._runs: dict[tuple[str, str, str, float], OtherRun] = {}
+
+    # A case that does not pass today.
+
+    def controls(self, entry: AuditEntry) -> list[str]:
+        """The commits on which the case may have passed, the latest first."""
+        past = self._past
+        recorded = past.first_with(entry.name_in, past.recorded_at(entry.recorded))
+        commits = past.head, audit_history(self._facts.weeks).last_run_on, recorded or ""
+        known = (commit for commit in dict.fromkeys(commits) if past.after(commit) is not None)
+        return [commit for commit in known if entry.name_in(past.tree(commit))]
+
+    def breaking_step(self, entry: AuditEntry, hangs: bool) -> Step | None:
+        """The step that broke the case. It is None if no control passes."""
+
+        def passes(commit: str, seconds: float) -> bool:
+            if not self._past.differing(commit):  # that is today's run again
+                return False
+            name = entry.name_in(self._past.tree(commit))
+            return self._outcome(name, commit, commit, seconds) == "passed"
+
+        controls = self.controls(entry)
+        attempts = [(controls, self._seconds)]
+        if hangs:  # each commit that hangs too would cost a whole time-out
+            attempts = [(controls, short_wait(self._seconds)), (controls[-1:], self._seconds)]
+        for commits, seconds in attempts:
+            passes_in_time = partial(passes, seconds=seconds)
+            if control := next(filter(passes_in_time, commits), None):
+                return self._past.bisect(control, passes_in_time)
+        return None
+
+    def differs_in_tests(self, commit: str) -> bool:
+        return any(is_for_tests(path, self._past.now) for path in self._past.differing(commit))
+
+    # A case that is no longer there.
+
+    def deletion(self, entry: AuditEntry, was_failing: bool) -> AuditEntry:
+        """Put the case back on the code just after its deletion."""
+        name, step = self._past.followed(entry.recorded)
+        if not (name and step):
+            return entry
+        judged = partial(entry.with_found, is_judged=True)
+        if step.commit.seconds < (entry.week.end(self._facts.policy.zone) + _TOO_SOON).timestamp():
+            return judged(detail="it was deleted within four weeks of its Try's week")
+        if was_failing:
+            return judged(detail="it was failing, and was deleted")
+        outcome = self._outcome(name, step.before, step.commit.id)
+        if outcome == "passed":
+            return judged(detail="it was deleted, and would still have passed")
+        run = self._run(name, step.before, step.commit.id)
+        cases = TESTS.cases(name, self._past.tree(step.before))
+        if outcome != "failed":
+            return judged(detail=f"it was deleted, and when it is put back {run.why(cases)}")
+        today = self._versions.version({})
+        failure = run.file_run(cases)
+        if lack := hindrance(failure, cases, today) or want_shown_by(failure, cases, today.variables):
+            return judged(detail=f"it was deleted, and when it is put back it reaches for {lack}")
+        if not self._last_pass(entry, name, step.before):
+            return judged(detail="it was deleted, and does not pass here as it was")
+        return judged(state="removed", detail="it went with the behaviour that it checked")
+
+    # A case that was edited, or that a Try's `replaces` names.
+
+    def edit(self, entry: AuditEntry) -> AuditEntry:
+        """It is an alarm if the earlier form fails today, and the new one asks for less."""
+        name, before = entry.found.name_before, entry.found.last_good
+        if not before:
+            return _with_note(entry, "no commit has it as it was")
+        entry = entry.with_found(is_judged=True)
+        outcome = self._outcome(name, before, UNCOMMITTED)
+        if outcome == "passed":
+            return _with_note(entry, "as it was, it still passes")
+        run, cases = self._run(name, before, UNCOMMITTED), TESTS.cases(name, self._past.tree(before))
+        if outcome != "failed":
+            return _with_note(entry, f"as it was, {run.why(cases)}")
+        edited = entry.successor.name if entry.successor else entry.case
+        culprit = self._later_break(entry)
+        if TESTS.cases(edited, self._past.now):
+            last_pass = culprit.before if culprit else self._last_pass(entry, name, before)
+            loosened = self._how_loosened(entry, edited, last_pass)
+        else:  # a command took its place, which cannot be run on older code
+            loosened = "" if run.missing_for(cases) else "the code that it tests is still there"
+        if not (loosened and run.is_repeated(cases)):
+            return _with_note(entry, "it changed together with its code")
+        if culprit:
+            entry = entry.with_found(commit=culprit.commit.id, subject=culprit.commit.subject)
+        if successor := entry.successor:
+            detail = f"{successor.week} replaced it with {successor.name}, and its own checks fail"
+            return entry.with_found(state="gone", detail=detail)
+        detail = f"as it was, it fails on today's code, and {loosened}"
+        return entry.with_found(state="edited-to-pass", detail=detail)
+
+    def _later_break(self, entry: AuditEntry) -> Step | None:
+        """If the earlier form outlived the case's first edit, the step that made it fail."""
+        found = entry.found
+
+        def passes(commit: str) -> bool:
+            return self._outcome(found.name_before, found.last_good, commit) == "passed"
+
+        return self._past.bisect(found.commit, passes) if passes(found.commit) else None
+
+    def _last_pass(self, entry: AuditEntry, name: str, before: str) -> str | None:
+        """The latest commit on which the case, as it was at `before`, is seen to pass."""
+        earlier = (one for one in self.controls(entry) if one != self._past.head)
+        passing = (one for one in (before, *earlier) if self._outcome(name, before, one) == "passed")
+        return next(passing, None)
+
+    def _how_loosened(self, entry: AuditEntry, edited: str, last_pass: str | None) -> str:
+        """A form that passes both today and on older code no longer tells the two apart."""
+        evidence = entry.item.evidence
+        before_week = evidence and evidence.novelty and evidence.novelty.start_commit
+        older = (last_pass, "the change"), (before_week, "its Try's week")
+        for commit, moment in older:
+            is_there = commit and self._past.tree(commit).files.paths
+            if commit and is_there and self._outcome(edited, UNCOMMITTED, commit) == "passed":
+                return f"as edited it passes on the code from before {moment} too"
+        return ""
+
+    # The runs. `tests` is the commit that the case is taken from, and `code` the one it runs on.
+
+    def _outcome(self, name: str, tests: str, code: str, seconds: float = 0) -> CaseOutcome:
+        cases = TESTS.cases(name, self._past.tree(tests)) if name else []
+        return self._run(name, tests, code, seconds).outcome(cases) if cases else "unknown"
+
+    def _run(self, name: str, tests: str, code: str, seconds: float = 0) -> OtherRun:
+        past, path, seconds = self._past, split_reference(name)[0], seconds or self._seconds
+        key = path, tests, code, seconds
+        if key not in self._runs:
+
+            def run_file(path: str, tree: ProjectTree, stage: Throwaway) -> FileRun:
+                return self._run_file(path, tree, stage, seconds)
+
+            changes: Changes = dict(self._changes(tests, code))
+            other = OtherCode(past.now, changes, past.tree(tests), self._versions, run_file)
+            self._runs[key] = other.run(path)
+        return self._runs[key]
+
+    def _changes(self, tests: str, code: str) -> Iterator[tuple[str, bytes | None]]:
+        """A case's helpers, fixtures and snapshots go with it. All else is of the code."""
+        past = self._past
+        for commit, wants_support in ((code, False), (tests, True)):
+            files = past.tree(commit).files
+            for path in past.differing(commit):
+                if self._is_support(path) == wants_support:
+                    data = files.read(path)
+                    if not (data or b"").startswith(LFS_POINTER):
+                        yield path, data
+
+    def _is_support(self, path: str) -> bool:
+        if posixpath.basename(path) == "conftest.py":
+            return True
+        return is_for_tests(path, self._past.now) and not is_named_as_test(path)
+
+
+def _with_note(entry: AuditEntry, note: str) -> AuditEntry:
+    return entry.with_found(detail="; ".join(filter(None, (entry.found.detail, note))))
