@@ -31,7 +31,7 @@ _WIDE_SPACE = (
     rf"|^ *+(?:-|(?:- ++)?{_KEY}:)(?P<separator>[\u3000\xa0])"
 )
 _SPACE_NAMES = {"\u3000": "a full-width space (U+3000)", "\xa0": "a no-break space (U+00A0)"}
-_LEAD = rf"\s*+(?:- ++)?(?:{_KEY}: ++)?+"
+_LEAD = rf"\s*+(?:- ++)?(?>(?:{_KEY}: ++)?)"
 
 MAX_BYTES, MAX_ITEMS = 2_000_000, 1000
 NULLS = frozenset({"", "~", "null", "Null", "NULL"})

@@ -15,7 +15,7 @@ from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError
 
 _TOKEN = re.compile(
-    r'(?:[\s\ufeff]|//[^\n]*|/\*.*?\*/)*+("(?:[^"\\]|\\.)*+"|[\w.+-]+|.|\Z)', re.DOTALL
+    r'(?>(?:[\s\ufeff]|//[^\n]*|/\*.*?\*/)*)("(?>(?:[^"\\]|\\.)*)"|[\w.+-]+|.|\Z)', re.DOTALL
 )
 _CLOSING = {"{": "}", "[": "]"}
 _DEEPEST = 100

@@ -20,7 +20,7 @@ LET_THROUGH, BLOCKED = 0, 2
 
 _AFTER_EVENTS = ("PostToolUse", "PostToolUseFailure", "AfterTool")
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR")
-_WORD = r"""(?:[^\s;&|()<>'"\\]|'[^']*'|"[^"]*"|\\.)++"""
+_WORD = r"""(?>(?:[^\s;&|()<>'"\\]|'[^']*'|"[^"]*"|\\.)+)"""
 _MOST_PLACES, _LONGEST_READ = 30, 4000  # of a command, which may hold a whole file
 
 

@@ -25,7 +25,7 @@ FileStates = dict[str, list[int] | None]
 CACHE_FOLDER = f"{WORKSPACE_FOLDER}/local/cache/agent-hook"
 WATCH_LIST = f"{CACHE_FOLDER}/watch.json"
 
-_SIMPLE_COMMAND = r"""(?s)(?:[^;&|\n'"\\]|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)++"""
+_SIMPLE_COMMAND = r"""(?s)(?>(?:[^;&|\n'"\\]|'[^']*'|"(?:[^"\\]|\\.)*"|\\.)+)"""
 _HIDES_A_COMMAND = r"\$[(']|`|[<>]\(|<<|#.*\n"
 _UNREADABLE = (OSError, ValueError, LookupError, TypeError, AttributeError, re.error)
 _DELIVERED_BYTES = 1 << 14  # some hundreds of events

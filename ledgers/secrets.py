@@ -30,7 +30,7 @@ _SETTING = re.compile(
     r"|format|no \w+|(?:sort|group|cache) keys?|(?:max|min|num) (?:(?:\w+ )*tokens|token|keys))$"
 )
 _COUNTS_TOKENS = re.compile(r"tokens\b|\btoken \w")  # `--new-tokens 2048`, `--eos-token-id 50256`
-_VALUE = r"""(?P<value>"(?:[^"\\]|\\.)*+"|\\".{0,999}?(?<!\\)\\"|'[^']*+'|[^\s"'&;}]++)"""
+_VALUE = r"""(?P<value>"(?>(?:[^"\\]|\\.)*)"|\\".{0,999}?(?<!\\)\\"|'[^']*+'|[^\s"'&;}]++)"""
 _NAMED = re.compile(
     rf"""(?<![\w.-])(?P<name>[\w.-]++)(?=(?P<joint>\\?["']?\s*+[=:]\s*+|\s++){_VALUE})"""
 )
@@ -289,8 +289,8 @@ _SETTING_PAIR = re.compile(
     # What may only stand beside it: an argument, a default, a matcher, an option's value.
     r"""|["')]{0,2}(?:,| \|\|| \?\?| or|\)\.\w++\(| (?=\S)))"""
     r"""(?:\s*+[bru]?(?P<quote>\\?["'`])(?![,)] )"""
-    r"""(?P<quoted>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4000}+)"""
-    r"""|[ \t]*+(?P<bare>(?:[^\s"'`\\&;,<>()\[\]{}]|\\\w){1,4000}+)(?P<rest>[^\n]{0,200}+)))""",
+    r"""(?P<quoted>(?>(?:(?!(?P=quote))(?:\\.|[^\n])){1,4000}))"""
+    r"""|[ \t]*+(?P<bare>(?>(?:[^\s"'`\\&;,<>()\[\]{}]|\\\w){1,4000}))(?P<rest>[^\n]{0,200}+)))""",
     re.ASCII,
 )
 _STANDS_FOR_A_VALUE = re.compile(

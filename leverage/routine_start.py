@@ -1,5 +1,6 @@
 """Starting a routine's command: past the protocol, and in the sandbox if it is a trial."""
 
+import filecmp
 import math
 import os
 import shutil
@@ -105,12 +106,19 @@ def _run_confined(
     visible = (*_SYSTEM, *_SETTINGS, *_tool_folders(command, project, path), project)
     reach = Reach(project, list(map(Path, visible)), shared=[output], is_read_only=True)
     if not sandbox.back_end.has_own_view and output.real != output.seen_at:
-        # It cannot take the usual folder's place, so that one is closed.
-        reach = reach._replace(hidden=[output.seen_at.resolve()])
+        reach = reach._replace(hidden=list(_files_with_old_output(output)))
         output = output._replace(seen_at=output.real)
     variables = {"PATH": path, "LANG": "C.UTF-8"}
     variables |= dict.fromkeys(("RETRO_OUTPUT", "HOME", "TMPDIR"), str(output.seen_at))
     return sandbox.run(command, reach, variables, seconds)
+
+
+def _files_with_old_output(output: SharedFolder) -> Iterator[Path]:
+    """Those to close in the usual folder, where the new output cannot be shown in its place."""
+    for file in filter(Path.is_file, output.seen_at.resolve().rglob("*")):
+        new = output.real / file.relative_to(output.seen_at.resolve())
+        if not (new.is_file() and filecmp.cmp(file, new, shallow=False)):
+            yield file
 
 
 def _tool_folders(command: Sequence[str], project: Path, path: str) -> Iterator[str]:

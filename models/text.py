@@ -14,7 +14,7 @@ _INVISIBLE = regex.compile(
 )
 _GRAPHEME = regex.compile(r"\X")
 _FILLER = regex.compile(r"[\s\p{P}<>]+")
-_PLACEHOLDER = regex.compile(r"(?:todo|tbd|tba|tbc|fixme|wip|na|placeholder|未定|未記入)*+")
+_PLACEHOLDER = regex.compile(r"(?>(?:todo|tbd|tba|tbc|fixme|wip|na|placeholder|未定|未記入)*)")
 _UNPRINTABLE = regex.compile(r"(?!\n)[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]")
 _LINE_BREAK = regex.compile(r"\r\n|[\r\x85\u2028\u2029]")
 _JOINT = regex.compile(r"(?<=[a-z])(?=[A-Z])|_")

@@ -12,10 +12,10 @@ from .invocation import UNKNOWN_TO_SHELL
 NAMES = ("justfile", "Justfile", "JUSTFILE", ".justfile", ".Justfile")
 
 _NAME = r"[A-Za-z_][\w-]*+"
-_STRING = r"""'''.*?'''|\"\"\".*?\"\"\"|```.*?```|'[^']*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`"""
+_STRING = r"""'''.*?'''|\"\"\".*?\"\"\"|```.*?```|'[^']*+'|"(?>(?:[^"\\]|\\.)*)"|`[^`]*+`"""
 _TOKEN = re.compile(rf"(?P<string>{_STRING})|(?P<skipped>#[^\n]*|\\\n)|.", re.DOTALL)
-_BODY = re.compile(r"(?:[ \t][^\n]*+\n|\n)*+")
-_RECIPE = re.compile(rf"(?:\[[^\]]*+\]\s*+)*+@?({_NAME})[^:]*+:(?!=)")
+_BODY = re.compile(r"(?>(?:[ \t][^\n]*+\n|\n)*)")
+_RECIPE = re.compile(rf"(?>(?:\[[^\]]*+\]\s*+)*)@?({_NAME})[^:]*+:(?!=)")
 _ALIAS = re.compile(rf"alias\s+({_NAME})\s*:=\s*(\S*)")
 _MODULE = re.compile(rf"mod\??\s+({_NAME})\s*(?:''\s*)?$")
 _IMPORT = re.compile(r"import\??\s*x?''\s*$")
@@ -35,7 +35,7 @@ def parse(source: str, text: str) -> Iterator[Command | Include]:
     while position < len(text):
         start = position
         outline, strings, position = _statement(text, position)
-        for marks in re.findall(r"^(?:\[[^\]]*+\]\s*+)++", outline):
+        for marks in re.findall(r"^(?>(?:\[[^\]]*+\]\s*+)+)", outline):
             attributes.update(re.findall(_NAME, marks))
         if alias := _ALIAS.match(outline):
             yield Command(alias[1], source, text[start:position].strip(), "", (alias[2],))

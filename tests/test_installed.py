@@ -1,6 +1,7 @@
 """The package as a user gets it: built, and installed away from the checkout, offline."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -98,3 +99,10 @@ def test_installed_from_a_git_url_it_does_the_headless_job(source, tmp_path):
     run(retro, "-C", shop, "draft", week)
     run(retro, "-C", shop, "record", week, "--supersede", "Checked again from an installed copy")
     assert "Checked again" in run(retro, "-C", shop, "show")
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python before 3.11.5, which Debian 12 has, matches those wrongly. An atomic group is safe."""
+    listed = run("git", "ls-files", "*.py", ":!tests", cwd=REPOSITORY).split()
+    possessive = re.compile(r"(?<!\\)\)(?:[*+?]|\{[\d,]+\})\+")
+    assert [name for name in listed if possessive.search((REPOSITORY / name).read_text())] == []

@@ -47,7 +47,7 @@ _VERSION = re.compile(
     r"(?<=@)(?:v?\d[\w.]*|[0-9a-f]{40})|v?\d+\.\d+\.\d[\w.+-]*|(?:(?<=[~^:v])|(?<=[=<>~]=))\d+\.\d+"
 )
 # The comments and trailing commas that tsconfig.json and its like allow. Strings are kept.
-_JSON_EXTRAS = r'("(?:[^"\\]|\\.)*+")|//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[}\]])'
+_JSON_EXTRAS = r'("(?>(?:[^"\\]|\\.)*)")|//[^\n]*|/\*(?s:.*?)\*/|,(?=\s*[}\]])'
 
 
 def without_versions(text: str) -> str:

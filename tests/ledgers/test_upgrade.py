@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-import tarfile
 from datetime import UTC, datetime
 
 import pytest
@@ -49,8 +48,7 @@ def old_release(tmp_path_factory):
     ]
     if subprocess.run(archive, cwd=REPOSITORY, capture_output=True, check=False).returncode:
         pytest.skip("needs the repository's history")
-    with tarfile.open(folder / "a.tar") as tar:
-        tar.extractall(folder, filter="data")
+    subprocess.run(["tar", "-xf", "a.tar"], cwd=folder, check=True)
     return folder
 
 

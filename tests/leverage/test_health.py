@@ -184,7 +184,7 @@ class TestLaunchd:
 class TestTrials:
     @pytest.mark.parametrize(
         ("command", "cause"),
-        [(["no-such-program"], "no-such-program"), (["sh", "-c", "echo x > ledger"], "Read-only")],
+        [(["no-such-program"], "no-such-program"), (["sh", "-c", "echo x > ledger"], "read-only")],
     )
     def test_one_whose_first_run_fails_takes_no_slot(self, shop, command, cause):
         build(shop)
