@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple, TypeVar
 
 from ...host.files import read_if_present
 from ...host.process import ProcessResult
-from ...host.throwaway import Throwaway
+from ...host.throwaway import NoThrowaway, Throwaway
 from ...models.policy import Policy
 from ..reading.code.outline import TestCase
 from ..reading.project_tree import ProjectTree
@@ -229,6 +229,9 @@ def in_parallel(jobs: Iterable[Callable[[], T]], stop: threading.Event) -> Gener
         try:
             running = [pool.submit(job) for job in jobs]
             yield (finished.result() for finished in as_completed(running))
+        except NoThrowaway:  # its callers go on, and would take `stop` for the user's cancel
+            pool.shutdown(cancel_futures=True)
+            raise
         except BaseException:
             stop.set()  # or leaving the pool would wait for every test
             raise

@@ -48,6 +48,8 @@ def prove_on_opening(screen: SessionScreen) -> None:
     if not (session.is_to_prove and validation) or session.report.is_pending:
         return
     session.is_to_prove, policy = False, session.facts.policy
+    if any(worker.group == "tests" for worker in screen.workers):
+        return  # the operator has asked for proofs meanwhile, and these would cancel those
     tests = due_on_opening(validation, session.recorded_row if session.is_as_recorded else None)
 
     async def prove_if_sealed() -> None:
