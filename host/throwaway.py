@@ -16,6 +16,7 @@ from typing import NamedTuple
 
 from ..models.errors import RetroError
 from ..models.evidence import UNSEALED
+from ..models.text import without_colours
 from .git import GitError, environment_without_repository, repository_of, repository_top
 from .process import ProcessResult, run_unattended
 from .project_copy import HOME, PYTHON_HOOK, Changes, CopyPlan, ProjectCopy
@@ -153,6 +154,13 @@ class Throwaway(NamedTuple):
     def run(
         self, command: Sequence[str], folder: Path, seconds: float, stop: threading.Event
     ) -> ProcessResult:
+        """Colours are taken out afterwards, since NO_COLOR would change what a test sees."""
+        result = self._run(command, folder, seconds, stop)
+        return result._replace(output=without_colours(result.output))
+
+    def _run(
+        self, command: Sequence[str], folder: Path, seconds: float, stop: threading.Event
+    ) -> ProcessResult:
         if stop.is_set():
             return ProcessResult(None, "it was cancelled")
         # Ahead of an editable install, which may point at another checkout.
@@ -162,7 +170,6 @@ class Throwaway(NamedTuple):
             "PYTHONPATH": os.pathsep.join(map(str, filter(None, search))),
             "PYTHONDONTWRITEBYTECODE": "1",
             "TMPDIR": str(folder),
-            "NO_COLOR": "1",
         }
         bounds = seconds, stop, _MOST_OUTPUT_BYTES
         if not (self.maker and self.view):

@@ -77,7 +77,7 @@ class ProofHistory:
         """For showing. No row stores this."""
         proof = self.proof_of(row, evidence)
         if proof and proof.is_later:
-            return evidence.with_changes(proof=proof.state, sandbox=proof.sandbox)
+            return proof.laid_over(evidence)
         return evidence
 
     def draft_today(self, row: WeekRow) -> Draft:

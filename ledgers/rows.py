@@ -215,7 +215,7 @@ def quotas_in_force(rows: Iterable[QuotaRow]) -> dict[str, list[QuotaRow]]:
 
 
 class ProofRow(Row):
-    optional_keys = ("sandbox",)
+    optional_keys = ("sandbox", "onProse")
 
     week: str = ""
     """The week whose work was taken away and put back."""
@@ -235,6 +235,8 @@ class ProofRow(Row):
     """The runner's exit status."""
     sandbox: str = ""
     """What sealed it: overlay, landlock or seatbelt. With no sandbox, `unsealed` or `not-run`."""
+    on_prose: bool = False
+    """Whether it needs the week's prose, though it passes without the week's code."""
 
     def upgraded(self) -> Self:
         """Format 1 judged a whole file by its exit status. That proves no single case."""
@@ -242,4 +244,4 @@ class ProofRow(Row):
 
     def stored(self, is_later: bool = False, is_edited: bool = False) -> StoredProof:
         found = self.state, self.detail, self.passed, self.sandbox
-        return StoredProof(*found, self.when, self.seconds, is_later, is_edited)
+        return StoredProof(*found, self.when, self.seconds, is_later, is_edited, self.on_prose)

@@ -103,6 +103,11 @@ class Wiring(Model):
     """Whether a command, hook or job of the project would run it."""
 
 
+def earns_a_proof(state: ProofState | None, wiring: Wiring | None) -> bool:
+    """Whether a case fails without the week's code, and tests something that the project uses."""
+    return state == "bites" and not (wiring and wiring.unused)
+
+
 class StoredReceipt(Model):
     state: Literal["found", "unknown", "none"] | None = None
     """Whether the mechanism was found, could not be looked up, or needs no reference."""
@@ -132,6 +137,8 @@ class StoredReceipt(Model):
     """What running that test showed."""
     sandbox: str = ""
     """What sealed that run. With no sandbox, `unsealed` or `not-run`."""
+    on_prose: bool = False
+    """Whether the test needs the week's prose, though it passes without the week's code."""
     wiring: Wiring | None = None
     """How that test was tied into the project."""
     quota_measure: str = ""
@@ -141,7 +148,7 @@ class StoredReceipt(Model):
 
     @property
     def is_proved(self) -> bool:
-        return self.proof == "bites" or self.quota_met
+        return earns_a_proof(self.proof, self.wiring) or self.quota_met
 
     @property
     def is_not_run(self) -> bool:

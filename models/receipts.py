@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .draft import Citation, Kind
-from .evidence import NOT_RUN, MechanismState, ProofState, Wiring
+from .evidence import NOT_RUN, MechanismState, ProofState, StoredReceipt, Wiring
 from .policy import WindowName
 from .week import Week
 
@@ -92,10 +92,15 @@ class StoredProof(NamedTuple):
     seconds: float
     is_later: bool = False  # it came after its week was recorded
     is_edited: bool = False  # since its week was recorded, the case has passed in another form
+    on_prose: bool = False
 
     @property
     def is_not_run(self) -> bool:
         return self.sandbox == NOT_RUN
+
+    def laid_over(self, evidence: StoredReceipt) -> StoredReceipt:
+        """The evidence with this proof in place of its own."""
+        return evidence.with_changes(proof=self.state, sandbox=self.sandbox, on_prose=self.on_prose)
 
 
 Replacement = Literal["gone", "present", "never", "unverified"]

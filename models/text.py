@@ -89,6 +89,11 @@ def one_line(text: str) -> str:
     return printable(text).strip().replace("\n", " ")
 
 
+def without_colours(output: str) -> str:
+    """A program's output without the codes that colour it on a terminal."""
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", output)
+
+
 def quoted(text: str, limit: int = 48) -> str:
     """Quote the start of a user's text inside a message."""
     line = one_line(text)

@@ -30,7 +30,7 @@ from ..models.week import Week
 from ..protocol.report import run_line
 from ..protocol.watching import watching_in_words
 from ..week.answers import OwnerDecision, owner_decisions
-from ..week.check_report import figure_counts_line, proved_line
+from ..week.check_report import figure_counts_line, new_evidence, rests_on_line
 from ..week.events import exceptions_of
 from ..week.prove import due_for_proof
 from ..week.rules.mechanism_rules import how_to_prove_later, not_run_in_words
@@ -213,11 +213,11 @@ class _Brief:
         if validation.is_imported:
             return
         by_medium = recorded_counters(row, self._facts) if row else validation.counters
-        has_quota = any(item.evidence and item.evidence.quota_met for item in self._tries.values())
         lines = [_floors_line(self._label(name), found) for name, found in by_medium.items()]
         figures = figure_counts(validation.draft, None if row else validation.data.figures)
         lines += filter(None, [figure_counts_line(figures)])
-        proved = proved_line(by_medium.values(), has_quota)
+        recorded = (item.evidence for item in self._tries.values() if item.is_new)
+        proved = rests_on_line(recorded if row else new_evidence(validation))
         if not any(counters["newTry"].have for counters in by_medium.values()):
             proved = line_of("No new Try")
         elif not row and (due := due_for_proof(validation, retries=False)):
@@ -445,7 +445,7 @@ class _Brief:
             if evidence.wiring and evidence.wiring.unused:
                 unused = labelled("unused: ", ", ".join(evidence.wiring.unused))
                 dead.append(self._about_try("Tests code that nothing uses", place, [test, unused]))
-            if evidence.proof == "passes":
+            if evidence.proof == "passes" and not evidence.on_prose:
                 idle.append(self._about_try("Its test passes without the work", place, [test]))
         yield from _fold_if_many("!", "new tests are of code that nothing uses", dead)
         yield from _fold_if_many("!", "new tests pass without the week's work", idle)

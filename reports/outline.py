@@ -9,7 +9,7 @@ from ..mechanisms.audit.report import survival_span
 from ..models.draft import SECTIONS, Grade, Try
 from ..models.lines import BLANK, HANG, Line, Span, indented, line_of, spaced
 from ..models.paths import ItemPath
-from ..week.check_report import NOT_RUN_MARK
+from ..week.check_report import NOT_RUN_MARK, ON_PROSE_MARK, proved_mark
 from .week_reading import WeekReading, verdict_span
 
 _THREAD_MARKS: dict[str, Span] = {
@@ -124,12 +124,16 @@ def _standing(item: Try) -> Span:
         return "owner's decision", "accent"
     if item.mechanization.kind == "one-off":
         return "one-off", "muted"
+    if evidence and evidence.on_prose:
+        return ON_PROSE_MARK
     if evidence and evidence.proof in _PROOF_MARKS:
         return _PROOF_MARKS[evidence.proof]
     if item.mechanized.status == "existing":
         return "existing", "muted"
     if evidence and evidence.is_proved:
-        return "✓ proved", "good"
+        return proved_mark(evidence)
+    if evidence and evidence.wiring and evidence.wiring.unused:
+        return "! tests unused code", "warn"
     if evidence and evidence.is_not_run:
         return NOT_RUN_MARK
     if evidence and not evidence.test and item.mechanization.kind != "quota":

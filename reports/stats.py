@@ -34,7 +34,8 @@ _AGES = {
 _STANDINGS = ("met", "missed", "unknown", "not judged yet")
 
 _PROOFS: dict[str | None, str] = {"bites": "proved", "passes": "passes without work"}
-_PROOF_LABELS = (*_PROOFS.values(), "unknown or not run", "no test")
+_PROSE_OR_UNUSED = "prose or unused code"
+_PROOF_LABELS = (*_PROOFS.values(), _PROSE_OR_UNUSED, "unknown or not run", "no test")
 _VERIFICATIONS = ("verified", "test not confirmed", "unverified", "nothing to verify")
 _WATCHED = "watched"
 MOST_CITED = 10
@@ -231,6 +232,8 @@ def _proof_label(item: Try, week: Week, facts: Facts) -> str:
         return "proved"
     if not evidence.test:
         return "no test"
+    if evidence.on_prose or evidence.proof == "bites":
+        return _PROSE_OR_UNUSED
     return _PROOFS.get(evidence.proof, "unknown or not run")
 
 

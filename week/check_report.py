@@ -1,15 +1,18 @@
 """A check, written out: its findings, each medium's counters, and the evidence of a Try."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from rich.cells import cell_len, set_cell_size
 
 from ..measures.week_figures import FigureCounts
+from ..mechanisms.kinds import split_reference
 from ..models.evidence import Novelty, StoredReceipt
-from ..models.findings import Finding, FloorCounter, MediumCounters, tally
+from ..models.findings import Finding, FloorCounter, tally
 from ..models.lines import BLANK, Line, Span, labelled, line_of, spaced
-from ..models.text import counted, one_line
+from ..models.text import counted, one_line, quoted
 from .check import CheckReport
+from .validation import Validation
 
 PROOF_MARKS: dict[str | None, Span] = {
     "bites": ("✓ proved", "good"),
@@ -17,6 +20,7 @@ PROOF_MARKS: dict[str | None, Span] = {
     "fails": ("✗ fails", "bad"),
     "unknown": ("? not proved", "warn"),
 }
+ON_PROSE_MARK: Span = ("rests on prose", "muted")
 NOT_RUN_MARK: Span = ("not run", "muted")
 
 
@@ -28,23 +32,38 @@ def counter_span(counter: FloorCounter) -> Span:
 
 
 def draft_proved_line(report: CheckReport) -> Line:
-    validation = report.validation
-    has_quota = bool(validation and any(map(validation.is_quota_met, validation.tries)))
-    return proved_line(report.counters.values(), has_quota)
+    return rests_on_line(new_evidence(report.validation) if report.validation else [])
 
 
-def proved_line(counters: Iterable[MediumCounters], has_met_quota: bool) -> Line:
-    new_tries = [medium["newTry"] for medium in counters]
-    proved = sum(counter.proved for counter in new_tries)
-    of = sum(counter.have for counter in new_tries)
-    not_run = sum(counter.not_run for counter in new_tries)
-    rest = f"; {not_run} not run" if not_run else ""
+def new_evidence(validation: Validation) -> list[StoredReceipt | None]:
+    """The evidence of each of a draft's new Try items that counts."""
+    return list(map(validation.evidence_today, validation.counted_new_tries()))
+
+
+def rests_on_line(new_tries: Iterable[StoredReceipt | None]) -> Line:
+    """How many of a week's new Try items are proved, and what the others rest on."""
+    all_evidence = [evidence or StoredReceipt() for evidence in new_tries]
+    proved = [evidence for evidence in all_evidence if evidence.is_proved]
+    others = Counter(_basis(evidence) for evidence in all_evidence if not evidence.is_proved)
+    counts = ", ".join(f"{count} {basis}" for basis, count in others.most_common())
+    rest = counts and f"; {counts}"
     if not proved:
-        return line_of(f"Nothing was proved: 0 of {of} new Try{rest}", "warn")
+        return line_of(f"Nothing was proved: 0 of {len(all_evidence)} new Try{rest}", "warn")
     how = "the test fails without the week's work"
-    if has_met_quota:
+    if any(evidence.quota_met for evidence in proved):
         how += ", or the quota was met"
-    return line_of(f"{proved} of {of} new Try proved: {how}{rest}")
+    return line_of(f"{len(proved)} of {len(all_evidence)} new Try proved: {how}{rest}")
+
+
+def _basis(evidence: StoredReceipt) -> str:
+    """What a Try that is not proved rests on, in words that follow a number."""
+    if not evidence.test:
+        return "on a quota not yet met" if evidence.quota_measure else "with no test"
+    if evidence.is_not_run or not evidence.proof:
+        return "not run"
+    if evidence.proof == "passes":
+        return "on prose" if evidence.on_prose else "on old code"
+    return {"bites": "on unused code", "fails": "failing"}.get(evidence.proof, "not judged")
 
 
 def figure_counts_line(counts: FigureCounts) -> Line:
@@ -120,7 +139,7 @@ def evidence_spans(evidence: StoredReceipt | None) -> list[Span]:
 def evidence_notes(evidence: StoredReceipt) -> list[Span]:
     not_parsed: Span = ("" if evidence.parsed else "? not parsed", "warn")
     is_unrun = evidence.is_not_run or (evidence.test and evidence.novelty and not evidence.proof)
-    proof: Span = NOT_RUN_MARK if is_unrun else PROOF_MARKS.get(evidence.proof, ("", ""))
+    proof: Span = NOT_RUN_MARK if is_unrun else _proof_mark(evidence)
     if evidence.quota_met:
         proof = f"✓ met, by {one_line(evidence.quota_measure)}", "good"
     elif evidence.quota_measure:
@@ -128,6 +147,24 @@ def evidence_notes(evidence: StoredReceipt) -> list[Span]:
     unused = ", ".join(evidence.wiring.unused) if evidence.wiring else ""
     unused_code: Span = (unused and f"! unused: {unused}", "warn")
     return [_novelty_span(evidence.novelty), not_parsed, proof, unused_code]
+
+
+def _proof_mark(evidence: StoredReceipt) -> Span:
+    if evidence.on_prose:
+        return ON_PROSE_MARK
+    if evidence.proof == "bites":
+        if not evidence.is_proved:
+            return "not proved", "muted"
+        if evidence.test not in ("", evidence.mechanism):  # which the line has named already
+            return proved_mark(evidence)
+    return PROOF_MARKS.get(evidence.proof, ("", ""))
+
+
+def proved_mark(evidence: StoredReceipt) -> Span:
+    """The tick, with the title of what earned it. The Try's own words were not checked."""
+    file, title = split_reference(evidence.test or evidence.mechanism)
+    earner = evidence.quota_measure or title.replace("::", " > ") or file
+    return (f"✓ proved: {quoted(earner, 120)}" if earner else "✓ proved"), "good"
 
 
 def _novelty_span(novelty: Novelty | None) -> Span:

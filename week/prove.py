@@ -153,6 +153,7 @@ def prove(
                     passed=proof.has_passed,
                     exit_code=proof.exit_code,
                     sandbox=proof.sandbox,
+                    on_prose=proof.on_prose,
                 )
                 _store_if_new(writer, facts, row)
                 proofs.append(proof)

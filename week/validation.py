@@ -12,7 +12,7 @@ from ..measures.week_figures import WeekFigures
 from ..mechanisms.kinds import existence_by_form
 from ..mechanisms.novelty.verdicts import NoveltyVerdict, judge_novelty
 from ..models.draft import Draft, Item, Medium, Try
-from ..models.evidence import ProofState, StoredReceipt, Wiring
+from ..models.evidence import ProofState, StoredReceipt, Wiring, earns_a_proof
 from ..models.findings import FloorCounter, MediumCounters
 from ..models.paths import ItemPath
 from ..models.policy import Requirements
@@ -108,7 +108,19 @@ class Validation:
         return states
 
     def is_proved(self, path: ItemPath) -> bool:
-        return self.proof_state(path) == "bites" or self.is_quota_met(path)
+        kept = self.kept_evidence.get(path)
+        wiring = kept.wiring if kept else self.wirings.get(path)
+        return earns_a_proof(self.proof_state(path), wiring) or self.is_quota_met(path)
+
+    def counted_new_tries(self) -> list[ItemPath]:
+        """The new Try items that count towards the floors."""
+        return [
+            ItemPath(name, "tryNext", index)
+            for name, medium in self.draft.media.items()
+            if name in self.requirements.labels
+            for index in _new_indexes(medium.try_next)
+            if not self.is_refused(ItemPath(name, "tryNext", index))
+        ]
 
     def is_refused(self, path: ItemPath) -> bool:
         lookup, novelty = self.lookups.get(path), self.novelty.get(path)
@@ -273,6 +285,7 @@ class Validation:
             test=self.tests.get(path, ""),
             proof=proof.state if proof else None,
             sandbox=proof.sandbox if proof else "",
+            on_prose=bool(proof and proof.on_prose),
             wiring=self.wirings.get(path),
             quota_measure=self.quota_measure(path),
             quota_met=self.is_quota_met(path),
@@ -305,11 +318,14 @@ def first_occurrences(items: Sequence[Item]) -> dict[str, int]:
     return first
 
 
+def _new_indexes(tries: Sequence[Try]) -> set[int]:
+    return {index for index in first_occurrences(tries).values() if tries[index].is_new}
+
+
 def draft_counters(
     medium: Medium, name: str, requirements: Requirements, states: TryStates
 ) -> MediumCounters:
-    tries = medium.try_next
-    new = {index for index in first_occurrences(tries).values() if tries[index].is_new}
+    new = _new_indexes(medium.try_next)
     accepted = new - states.refused
     keep, problem = len(first_occurrences(medium.keep)), len(first_occurrences(medium.problem))
     counters = _counters(medium, name, requirements, (keep, problem, len(accepted)))

@@ -156,7 +156,7 @@ def proof_lines(
     if proof is None:
         yield [_proof_span(item, evidence, "it could not be run", week, facts)]
         return
-    evidence = evidence.with_changes(proof=proof.state, sandbox=proof.sandbox)
+    evidence = proof.laid_over(evidence)
     found = _proof_span(item, evidence, proof.detail, week, facts)
     yield [found, *spaced((sandbox_note(proof.sandbox), "muted"))]
     if proof.is_later and not proof.is_not_run:
@@ -176,6 +176,10 @@ def _proof_span(
         return "not proved: a quota is proved once a review finds it met", "muted"
     if evidence.is_proved:
         return "✓ proved: the test passes, and fails without the week's work", "good"
+    if evidence.proof == "bites":
+        return "! not proved: the test is of code that nothing but tests uses", "warn"
+    if evidence.on_prose:
+        return "not proved: the test needs the week's prose, and none of its code", "muted"
     if evidence.proof == "passes":
         return "! not proved: the test passes without the week's work too", "warn"
     if evidence.proof == "fails":

@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
 from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -21,11 +21,21 @@ from ..runners.file_run import FileRun, in_parallel, run_files
 from .other_code import OtherCode, OtherRun
 from .rollback import Rollback
 from .stored import hash_of_test
-from .wants import A_FILE, A_WRITE, hindrance, stand_in, variables_in_words, want_shown_by, withheld
+from .wants import (
+    A_FILE,
+    A_WRITE,
+    hindrance,
+    stand_in,
+    variable_wanted,
+    variables_in_words,
+    want_shown_by,
+    withheld,
+)
 
 _CitedCases = Mapping[str, list[TestCase]]  # of one file, by the reference that names them
 _FAILURES = ("failed", "broken")
 _BUT_WITHOUT = "it passes, but without the week's work"
+_ON_PROSE = "it needs the week's prose, and none of its code or configuration"
 _ONLY_WITH_MORE = "it passes only with what testsMayUse allows"
 _NEVER_MORE = "A case in its file has passed sealed before, so the file is given nothing more"
 
@@ -38,9 +48,17 @@ class Proof(NamedTuple):
     exit_code: int | None = None  # of the run as things are
     output: str = ""  # shown, but not stored: the ledger is committed, and output may hold secrets
     sandbox: str = ""  # the back end's name, UNSEALED or NOT_RUN
+    on_prose: bool = False  # it `passes`, and fails once the week's prose is taken away too
 
     def to_json(self) -> dict[str, object]:
         return {key: getattr(self, key) for key in ("state", "detail", "output", "sandbox")}
+
+
+class _Before(NamedTuple):
+    """The project without a part of the week's work. None where the week has no such part."""
+
+    without_code: OtherCode | None = None  # nor its configuration and data
+    without_prose_too: OtherCode | None = None
 
 
 class Prover:
@@ -90,15 +108,22 @@ class Prover:
             for path, cited in by_file.items():
                 yield self._with_no_sandbox(path, cited, scratch, str(cause))
             return
-        undone = {} if isinstance(self._rollback, str) else self._rollback.undone(by_file)
-        now = versions.version({})
-        before = (
-            OtherCode(self._tree, undone, self._tree, versions, self._run_in) if undone else None
-        )
+        now, before = versions.version({}), self._versions_before(by_file, versions)
         jobs = (partial(self._prove_file, *file, now, before) for file in by_file.items())
         with in_parallel(jobs, self._stop) as finished:
             for proofs in finished:
                 yield [proof._replace(sandbox=now.sandbox_name) for proof in proofs]
+
+    def _versions_before(self, tests: Collection[str], versions: Throwaways) -> _Before:
+        tree, rollback = self._tree, self._rollback
+        if isinstance(rollback, str):
+            return _Before()
+        work = rollback.undone(tests)
+        code = {path: old for path, old in work.items() if not rollback.is_prose(path)}
+        return _Before(
+            OtherCode(tree, code, tree, versions, self._run_in) if code else None,
+            OtherCode(tree, work, tree, versions, self._run_in) if work != code else None,
+        )
 
     def _with_no_sandbox(
         self, path: str, cited: _CitedCases, scratch: Path, cause: str
@@ -130,15 +155,21 @@ class Prover:
         path: str,
         cited: _CitedCases,
         now: Throwaway,
-        before: OtherCode | None,
+        before: _Before,
     ) -> list[Proof]:
         run = self._run(path, now)
         passing = {name: cases for name, cases in cited.items() if run.outcome(cases) == "passed"}
-        old_run = before.run(path) if before and passing else None
+        old_run = before.without_code.run(path) if before.without_code and passing else None
         proofs = {
             name: Proof(name, *self._verdict(cases, old_run, now), True, run.status)
             for name, cases in passing.items()
         }
+        unmoved = [name for name, proof in proofs.items() if proof.state == "passes"]
+        if unmoved and before.without_prose_too:
+            bare_run = before.without_prose_too.run(path)
+            for name in unmoved:
+                if bare_run.outcome(cited[name]) == "failed":
+                    proofs[name] = proofs[name]._replace(detail=_ON_PROSE, on_prose=True)
         rest = {name: cases for name, cases in cited.items() if name not in passing}
         proofs |= {proof.reference: proof for proof in self._not_passing(path, rest, run, now)}
         return [proofs[name] for name in cited]
@@ -186,13 +217,10 @@ class Prover:
         run_with_stand_ins = cache(lambda: self._run(path, now.allowing(allowed | stand_ins)))
 
         def want_of(cases: list[TestCase]) -> str:
-            want = want_shown_by(run, cases, last.variables)
+            want = want_shown_by(run, cases, {*last.variables, *stand_ins})
             if want or not stand_ins:
                 return want
-            again = run_with_stand_ins()
-            has_passed = again.outcome(cases) == "passed"
-            gets_further = has_passed or want_shown_by(again, cases, os.environ)
-            return variables_in_words(stand_ins) if gets_further else ""
+            return variable_wanted(run, run_with_stand_ins(), cases, stand_ins)
 
         def excuse_of(name: str, cases: list[TestCase]) -> str:
             own_hash = hash_of_test(name, self._tree)
@@ -211,6 +239,9 @@ class Prover:
             proof = _by_one_run(name, cases, run, _ONLY_WITH_MORE)
             if run.outcome(cases) in _FAILURES and (excuse := excuse_of(name, cases)):
                 proof = proof._replace(state="unknown", detail=excuse)
+            elif proof.state == "fails" and (read := named & words_in(run.failure_of(cases))):
+                hint = f"It was not given {variables_in_words(read)}: see testsMayUse in the policy"
+                proof = proof._replace(detail=f"{proof.detail}. {hint}")
             yield proof
 
     @cached_property

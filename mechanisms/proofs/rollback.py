@@ -7,12 +7,14 @@ from functools import cached_property
 
 from ...host.project_files import GENERATED_FOLDERS
 from ...models.paths import is_under
+from ...models.text import decode
 from ..novelty.case_work import cases_in
 from ..novelty.history_window import HistoryWindow
-from ..reading.code.outline import digest, words_in
-from ..reading.languages import has_inline_tests
-from ..reading.project_tree import ProjectTree
+from ..reading.code.outline import TopStatement, digest, words_in
+from ..reading.languages import family_of, has_inline_tests, language_of
+from ..reading.project_tree import ProjectTree, read_top_statements
 from ..runners import is_runner_file
+from .moved_code import moved_in, names_defined_by
 from .other_code import INLINE_TESTS, code_with_tests
 
 _SHARE_KEPT_BY_A_RENAME = 0.5  # of the old file's lines
@@ -54,6 +56,33 @@ class _Moves:
         logic = self._now.program(path).all_logic if path in self._code else ()
         return bool(logic) and self._old_logic.issuperset(logic)
 
+    def with_moved_code(self, path: str, old: bytes | None) -> bytes | None:
+        """The old content, with the code that the week moved into this file from others."""
+        family = family_of(path)
+        if family == "ruby":  # a method cannot stand without its class, so the file goes as a whole
+            gained = {one for one in self._new_functions if one[0] == path}
+            gained -= set(self._old_functions)
+            is_moved = gained and {name for _, name, _ in gained} <= self.moved_functions
+            return self._now.files.read(path) if is_moved else old
+        left = self._left_definitions.get(family, {})
+        if not (left and self._now.has(path)):
+            return old
+        present = read_top_statements(language_of(path), decode(old or b"", "replace"))
+        added = moved_in(present, self._now.top_statements(path), left, self.moved_functions)
+        return (old or b"") + "\n".join(["", *added, ""]).encode() if added else old
+
+    @cached_property
+    def _left_definitions(self) -> dict[str, dict[str, TopStatement]]:
+        """By language and name, the old form of each definition that its file no longer has."""
+        left: dict[str, dict[str, TopStatement]] = {}
+        for path in self._code:
+            today = self._now.top_statements(path)
+            kept = {name for statement in today for name in names_defined_by(statement)}
+            for statement in self._before.top_statements(path):
+                for name in set(names_defined_by(statement)) - kept:
+                    left.setdefault(family_of(path), {})[name] = statement
+        return left
+
     def under_new_names(self, old: bytes, new: bytes) -> bytes:
         """The old content, with today's form of each line that differs only by a renaming."""
         if not self.words or b"\0" in old:
@@ -93,7 +122,7 @@ class _Moves:
 
     def _moved(self) -> Iterator[tuple[str, str, str]]:
         """The file, the name and the old name of each function that was only renamed or moved."""
-        functions = self._functions_in(self._now)
+        functions = self._new_functions
         places = {(path, name) for path, name, _ in functions}
         old_places = {(path, name) for path, name, _ in self._old_functions}
         left = {
@@ -102,6 +131,10 @@ class _Moves:
         for path, name, body in functions:
             if body in left and (path, name) not in old_places:
                 yield path, name, left[body]
+
+    @cached_property
+    def _new_functions(self) -> list[tuple[str, str, str]]:
+        return self._functions_in(self._now)
 
     @cached_property
     def _old_functions(self) -> list[tuple[str, str, str]]:
@@ -133,6 +166,12 @@ def _lines_in(tree: ProjectTree, path: str) -> set[bytes]:
 # Taking the rest of the work back.
 
 _LFS_POINTER = b"version https://git-lfs"
+_PROSE = re.compile(
+    r"(?i:.*\.(?:mdx?|mdc|markdown|rst|adoc|asciidoc|org|textile))"
+    r"|README|CHANGELOG|NOTES|TODO|LICENSE|CONTRIBUTING"
+)
+_PLAIN_TEXT = re.compile(r"(?!requirements|constraints|robots\.|CMakeLists\.).*\.txt")
+_SETTINGS = re.compile(r".*(?:\.(?:toml|cfg|ini|ya?ml|json)|[fF]ile)")
 # Where projects keep what their tests need, whatever the policy's test roots are.
 _SUPPORT = re.compile(
     r"(?:^|/)(?:tests?|specs?|testdata|fixtures|__(?:tests|snapshots|mocks|fixtures)__)/"
@@ -188,7 +227,25 @@ class Rollback:
         old, new = start.read(moves.old_paths.get(path, path)), self._now.files.read(path)
         if old is None and moves.holds_only_old_code(path):
             return new
-        return moves.under_new_names(old, new) if old and new else old
+        return moves.with_moved_code(path, moves.under_new_names(old, new) if old and new else old)
+
+    def is_prose(self, path: str) -> bool:
+        """Whether the file is written for a reader. Plain text that the project names is data."""
+        name = posixpath.basename(path)
+        if _PLAIN_TEXT.fullmatch(name):
+            return not any(name in self._now.text(file) for file in self._files_that_may_read)
+        return _PROSE.fullmatch(name) is not None
+
+    @cached_property
+    def _files_that_may_read(self) -> list[str]:
+        """The project's code and settings, without its tests."""
+        now = self._now
+        return [
+            path
+            for path in now.files.paths
+            if (now.is_code(path) or _SETTINGS.fullmatch(path)) and not path.startswith(".retro/")
+            if path not in now.test_roots or has_inline_tests(path)
+        ]
 
     def _only_holds_cases(self, path: str) -> bool:
         is_test = path in self._now.test_roots and not has_inline_tests(path)

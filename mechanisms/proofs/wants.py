@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from ...host.throwaway import Throwaway
-from ..reading.code.outline import TestCase
+from ..reading.code.outline import TestCase, words_in
 from ..runners.file_run import PORT_IN_USE, FileRun
 
 _CONNECTION = re.compile(
@@ -35,6 +35,7 @@ _SAID_TO_BE_MISSING = (
     re.compile(rf"(?i:environment variable|env var)\W+{_NAME}"),
     re.compile(rf"\b{_NAME}\W* (?:(?:is |parameter )?not set|must be set|unbound variable)"),
 )
+_SHORTEST_TELLING_VALUE = 4  # a shorter one would be found in any output
 _SHELLS_OWN = {"PWD", "OLDPWD", "SHLVL", "TMPDIR"}
 
 
@@ -66,7 +67,22 @@ def want_shown_by(run: FileRun, cases: Sequence[TestCase], given: Collection[str
     missing = read.intersection(_MISSING_KEY.findall(failure))
     for pattern in _SAID_TO_BE_MISSING:
         missing.update(found[1] for found in pattern.finditer(failure) if found[0] not in code)
-    return variables_in_words(withheld(read, given) | missing.difference(given))
+    return variables_in_words(missing.difference(given))
+
+
+def variable_wanted(
+    run: FileRun, again: FileRun, cases: Sequence[TestCase], stand_ins: Mapping[str, str]
+) -> str:
+    """The variable that the cases lacked, if they got further `again`, with made-up values.
+
+    They did if they then passed, reached for more, or stumbled over one of those values.
+    """
+    first, second = run.failure_of(cases), again.failure_of(cases)
+    telling = (value for value in stand_ins.values() if len(value) >= _SHORTEST_TELLING_VALUE)
+    has_stumbled = any(value in second and value not in first for value in telling)
+    if again.outcome(cases) == "passed" or has_stumbled or want_shown_by(again, cases, os.environ):
+        return variables_in_words(stand_ins.keys() & words_in(first) or stand_ins)
+    return ""
 
 
 def _wants_a_connection(failure: str, cases: Sequence[TestCase]) -> bool:

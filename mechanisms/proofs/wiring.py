@@ -3,7 +3,8 @@
 import posixpath
 import re
 from collections import deque
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from ...host.project_files import GENERATED_FOLDERS
@@ -21,6 +22,18 @@ _TEMPLATES = (".vue", ".svelte", ".astro", ".mdx", ".html", ".erb", ".ejs", ".ji
 _MAY_START_CODE = re.compile(r".*(?:\.(?:toml|cfg|ini|ya?ml|sh)|package\.json|[fF]ile)")
 # As in the entry point `shop.cli:main`, or in `node -e "require('./gates').check()"`.
 _STARTED = re.compile(r"(?<=\w)[:.](\w+)(?=\(|['\"]?\s*$)|\)\.(\w+)\(|\bimport (\w+)", re.MULTILINE)
+_MOCKED_MODULE = re.compile(r"""\.(?:mock|doMock|unstable_mockModule|module)\(\s*['"]([^'"]+)""")
+# As in patch("shop.send"), patch.object(shop, "send") and spyOn(shop, 'send').
+_MOCKED_NAME = re.compile(
+    r"""\b(?:patch(?:\.object)?|setattr|spyOn|stub|mock\.method)"""
+    r"""\(\s*(?:[\w.]+,\s*)?['"](?:[\w.]+\.)?(\w+)['"]"""
+)
+# A framework finds these by their place, so no code of the project names what they define.
+_FRAMEWORK_FILE = re.compile(
+    r"(?:^|/)(?:(?:app/(?:.*/)?(?:route|page|layout|sitemap|robots)|(?:pages|routes)/.+"
+    r"|middleware|\+[\w.]+|[\w-]+\.config)\.[cm]?[jt]sx?"
+    r"|(?:settings(?:/\w+)?|management/commands/\w+|middleware)\.py)$"
+)
 
 
 class _FileDefinition(NamedTuple):
@@ -41,6 +54,11 @@ class _TestedName(NamedTuple):
     meanings: Sequence[_FileDefinition]
 
 
+class _TestFileNames(NamedTuple):
+    aliases: dict[str, set[str]]  # the other names of what the file imports under a new one
+    by_word: dict[str, list[_TestedName]]
+
+
 class _Route(NamedTuple):
     place: CodeUse
     is_by_a_program: bool
@@ -55,6 +73,7 @@ class _UsageGraph:
         self._users: dict[str, list[_FileDefinition]] = {}
         self._defined_in: dict[str, set[str]] = {}
         self._uses: dict[tuple[frozenset[object], tuple[str, ...]], _Route | None] = {}
+        self._test_files: dict[str, _TestFileNames] = {}
         for file in tree.files.paths:
             for definition in self._definitions_of(file):
                 self._add(_FileDefinition(file, definition))
@@ -94,33 +113,53 @@ class _UsageGraph:
     def subjects_of(self, test: str) -> list[_TestedName]:
         """The project's functions, classes and variables that the test names."""
         file = split_reference(test)[0]
-        cases = TESTS.cases(test, self._tree)
+        if not (cases := TESTS.cases(test, self._tree)):
+            return []
         words = {word for case in cases for word in f"{case.words} {case.reach}".split()}
         if has_inline_tests(file):  # a case's words leave out the names of its own file
             words.update(*(words_in(case.text) for case in cases))
-        in_file = self._tree.definitions(file) if cases else []
+        if file not in self._test_files:
+            self._test_files[file] = self._read_test_file(file)
+        aliases, by_word = self._test_files[file]
+        words.update(*(aliases[word] for word in words if word in aliases))
+        subjects = (subject for word in words for subject in by_word.get(word, ()))
+        return sorted(subjects, key=lambda subject: subject.name)
+
+    def _read_test_file(self, file: str) -> _TestFileNames:
+        """Look each of the file's names up once, for all its cases."""
+        in_file = self._tree.definitions(file)
         imported = {name for part in in_file if part.kind == "imports" for name in part.uses}
         used = {name for part in in_file if part.kind != "imports" for name in part.uses}
-        for alias in (part for part in in_file if part.kind == "alias" and part.name in words):
-            words.update(name[1:] for name in alias.uses)
         own: set[str] = set()
         if not has_inline_tests(file):
             own = {part.name for part in in_file if part.kind in _CODE}
-        names = {name.lstrip(".") for name in used if name.strip(".?!") in words} - own
-        meanings = {name: self._meanings(name, file) for name in sorted(names)}
         # A class that the file uses leads to its methods, by whatever way it was imported.
         for name in used & self._by_name.keys():
             classes = (code for code in self._by_name[name] if code.definition.kind == "class")
-            imported.update(*(words_in(module_of(code.file)) for code in classes))
-        return [
-            _TestedName(name, reached)
-            for name, found in meanings.items()
-            if (reached := _within_reach(found, file, imported, is_bare=name in used))
-        ]
+            imported.update(*(_module_words(code.file) for code in classes))
+        names = _TestFileNames({}, {})
+        for alias in (part for part in in_file if part.kind == "alias"):
+            names.aliases.setdefault(alias.name, set()).update(name[1:] for name in alias.uses)
+        for name in {name.lstrip(".") for name in used} - own:
+            meanings = self._meanings(name, file)
+            if reached := _within_reach(meanings, file, imported, is_bare=name in used):
+                names.by_word.setdefault(name.rstrip("?!"), []).append(_TestedName(name, reached))
+        return names
 
     def _meanings(self, name: str, seen_from: str) -> list[_FileDefinition]:
         defined = (code for code in self._by_name.get(name, ()) if code.definition.kind != "alias")
         return [code for code in defined if family_of(code.file) == family_of(seen_from)]
+
+    def leading_to(self, changed: Iterable[_FileDefinition]) -> set[tuple[str, int]]:
+        """The keys of these definitions, and of all that use them by any number of steps."""
+        waiting = list(changed)
+        found = {code.key for code in waiting}
+        while waiting:
+            for user in self._users_of(waiting.pop()):
+                if user.key not in found:
+                    found.add(user.key)
+                    waiting.append(user)
+        return found
 
     def use_of(self, subject: _TestedName, cut_off: Collection[str] = ()) -> _Route | None:
         """Find the nearest program that leads to the name.
@@ -170,12 +209,22 @@ class _UsageGraph:
                     yield user
 
 
+@cache
+def _module_words(file: str) -> set[str]:
+    return words_in(module_of(file))
+
+
+@cache
+def _folder_words(file: str) -> set[str]:
+    return words_in(posixpath.dirname(file))
+
+
 def _within_reach(
     meanings: list[_FileDefinition], test_file: str, imported: set[str], is_bare: bool
 ) -> list[_FileDefinition]:
     """The definitions that fit the test's imports best. A method `rows.filter` may have none."""
-    in_module = [code for code in meanings if words_in(module_of(code.file)) <= imported]
-    in_package = [code for code in meanings if imported & words_in(posixpath.dirname(code.file))]
+    in_module = [code for code in meanings if _module_words(code.file) <= imported]
+    in_package = [code for code in meanings if imported & _folder_words(code.file)]
     if near := in_module or in_package:
         return near
     language = language_of(test_file)
@@ -212,15 +261,69 @@ def wiring_of(test: str, tree: ProjectTree, before: ProjectTree | None = None) -
     built = [subject for subject in code if before and _has_changed(subject, before)]
     return Wiring(
         uses=[uses[one.name] for one in built or code if one.name in uses][:_MOST_NOTED],
-        unused=[] if uses else [subject.name for subject in code][:_MOST_NOTED],
+        unused=_unused(test, subjects, tree, before)[:_MOST_NOTED],
         is_run=_is_run(test, tree),
     )
 
 
+def _unused(
+    test: str, subjects: Sequence[_TestedName], tree: ProjectTree, before: ProjectTree | None
+) -> list[str]:
+    """The names of what the case is for, if the project uses none of that."""
+    mocked = _mocked_in(split_reference(test)[0], tree)
+    tested = [subject for subject in subjects if not _is_mocked(subject, mocked)]
+    usage = _usage(tree)
+    used = [one for one in tested if usage.use_of(one) or _is_read_by_a_framework(one)]
+    if not used:
+        return [subject.name for subject in list(filter(_is_code, tested)) or tested]
+    if before is None:
+        return []
+    # Beside what the week built, code that leads to none of the week's changes is only set-up.
+    dead = [one.name for one in tested if one not in used and _has_changed(one, before)]
+    keys = {code.key for subject in used for code in subject.meanings}
+    return dead if dead and keys.isdisjoint(_leading_to_changes(before, tree)) else []
+
+
+@once_per_tree
+def _mocked_in(file: str, tree: ProjectTree) -> set[str]:
+    """The names that the test file replaces with mocks, and `*NAME` for each whole module."""
+    text = tree.text(file)
+    modules = {f"*{module_of(path)}" for path in _MOCKED_MODULE.findall(text)}
+    return modules.union(_MOCKED_NAME.findall(text))
+
+
+def _is_mocked(subject: _TestedName, mocked: Collection[str]) -> bool:
+    modules = (f"*{module_of(code.file)}" for code in subject.meanings)
+    return subject.name in mocked or all(module in mocked for module in modules)
+
+
+def _is_read_by_a_framework(subject: _TestedName) -> bool:
+    return any(_FRAMEWORK_FILE.search(code.file) for code in subject.meanings)
+
+
+@once_per_tree
+def _leading_to_changes(before: ProjectTree, tree: ProjectTree) -> set[tuple[str, int]]:
+    changed: list[_FileDefinition] = []
+    for file in tree.files.paths:
+        is_test = file in tree.test_roots and not has_inline_tests(file)
+        if is_test or not tree.is_code(file):
+            continue
+        if tree.files.blob_id(file) != before.files.blob_id(file):
+            new = (
+                one for one in tree.definitions(file) if one.digest not in _digests(file, before)
+            )
+            changed += (_FileDefinition(file, one) for one in new if one.digest)
+    return _usage(tree).leading_to(changed)
+
+
+@once_per_tree
+def _digests(file: str, tree: ProjectTree) -> set[str]:
+    return {definition.digest for definition in tree.definitions(file)}
+
+
 def _has_changed(subject: _TestedName, before: ProjectTree) -> bool:
     return any(
-        definition.digest not in {old.digest for old in before.definitions(file)}
-        for file, definition in subject.meanings
+        definition.digest not in _digests(file, before) for file, definition in subject.meanings
     )
 
 

@@ -78,12 +78,7 @@ def _definitions_of(path: str, tree: "ProjectTree") -> list[Definition]:
 
 @once_per_tree
 def _top_statements_of(path: str, tree: "ProjectTree") -> list[TopStatement]:
-    entry = language_of(path)
-    if not (entry and entry.imports_each_name):
-        return []
-    from .code.top_level import top_statements
-
-    return top_statements(language_named(entry), tree.text(path), entry.family == "python")
+    return read_top_statements(language_of(path), tree.text(path))
 
 
 def _outline(read: Callable[[LanguageEntry | None, str], T], path: str, tree: "ProjectTree") -> T:
@@ -131,6 +126,15 @@ def read_definitions(entry: LanguageEntry | None, text: str) -> list[Definition]
         with suppress(RecursionError):
             return definitions_in(language, language.grammar.parse(text), entry.imports_each_name)
     return []
+
+
+def read_top_statements(entry: LanguageEntry | None, text: str) -> list[TopStatement]:
+    """Parse the statements of a module. Only a language that imports each name has them."""
+    if not (entry and entry.imports_each_name):
+        return []
+    from .code.top_level import top_statements
+
+    return top_statements(language_named(entry), text, exports_all=entry.family == "python")
 
 
 def _content_digest(text: str) -> str:

@@ -118,7 +118,7 @@ class FileRun:
 
     def failure_of(self, cases: Sequence[TestCase]) -> str:
         """All that the runner said of their failures, else why the file would not load."""
-        return self._said_of(cases) or self.report.load_error or self.output
+        return without_colours(self._said_of(cases) or self.report.load_error or self.output)
 
     def _said_of(self, cases: Sequence[TestCase]) -> str:
         return "\n".join(result.failure for result in self._results_of(cases) if result.failure)

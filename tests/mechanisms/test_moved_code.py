@@ -81,7 +81,7 @@ def state_after(project, command, before, after, test):
         pytest.param(
             {"posts.py": SLUG, "pages.py": f"{SITE}\n{PUBLISH}"},
             "import pages\ndef test_it(): assert pages.publish('a') == ['a']\n",
-            "unknown",
+            "passes",
             id="a function moved to an old file",
         ),
         pytest.param(

@@ -166,10 +166,12 @@ def counting(repo, monkeypatch):
     return lambda: sorted(ran)
 
 
-def test_record_runs_each_new_case_once_a_side_and_check_runs_nothing(repo, counting):
+def test_record_runs_each_new_case_on_each_side_repeats_a_failure_and_check_runs_nothing(
+    repo, counting
+):
     assert (repo.retro("check").status, counting()) == (0, [])
     result = repo.retro("record")
-    assert counting() == ["bites", "bites", "passes", "passes"]
+    assert counting() == ["bites"] * 4 + ["passes"] * 2
     assert "2/2" in result.err
     for said in (result.out, repo.retro("show").out, repo.retro("report").out):
         assert "1 of 2 new Try proved" in said

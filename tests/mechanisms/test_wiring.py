@@ -175,3 +175,57 @@ def test_a_case_that_reads_only_data_calls_no_unused_code(tmp_path):
         "test('hasTitle', () => assert.ok(fs.readdirSync('.').filter(Boolean), 'check'));\n",
     }
     assert wiring_of("test/a.test.js", tree_of(tmp_path, files)).unused == []
+
+
+DEAD = "export function dead(post) { return post.id; }\n"
+DEAD_CASE = (
+    "import { dead, load } from '../lib/gates.js';\nimport { send } from '../lib/send.js';\n"
+)
+SEND = {"lib/send.js": "export const send = (post) => fetch(post);\n", "go.js": "send(1);\n"}
+
+
+@pytest.mark.parametrize(
+    ("week", "case", "unused"),
+    [
+        (
+            {"lib/limits.js": "export const LIMITS = { slug: 60 };\n"},
+            "import { LIMITS } from '../lib/limits.js';\n"
+            "test('a', () => expect(LIMITS.slug).toBe(60));",
+            ["LIMITS"],
+        ),
+        (
+            {"lib/limits.js": "exports.LIMITS = { slug: 60 };\n"},
+            "const { LIMITS } = require('../lib/limits.js');\n"
+            "test('a', () => expect(LIMITS.slug).toBe(60));",
+            ["LIMITS"],
+        ),
+        (
+            {"lib/gates.js": GATES + DEAD, **SEND},
+            f"{DEAD_CASE}vi.mock('../lib/send.js');\n"
+            "test('a', () => { dead(1); expect(send).toHaveBeenCalled(); });",
+            ["dead"],
+        ),
+        (
+            {"lib/gates.js": GATES + DEAD},
+            f"{DEAD_CASE}test('a', () => expect(dead(load(1))).toBe(1));",
+            ["dead"],
+        ),
+        (
+            {"lib/gates.js": GATES.replace("post.title", "post.name") + DEAD},
+            "import { dead, check } from '../lib/gates.js';\n"
+            "test('a', () => expect(() => check(dead({}))).toThrow());",
+            [],
+        ),
+        (
+            {"app/api/pay/route.js": "export function POST(order) { return order.total; }\n"},
+            "import { POST } from '../app/api/pay/route.js';\n"
+            "test('a', () => expect(POST({ total: 1 })).toBe(1));",
+            [],
+        ),
+    ],
+    ids=["constant", "CommonJS", "mock", "set-up", "a helper beside a deeper fix", "route"],
+)
+def test_what_the_case_is_for_must_be_in_use(tmp_path, week, case, unused):
+    before = tree_of(tmp_path / "old", SHOP)
+    now = tree_of(tmp_path / "new", SHOP | week | {"test/a.test.js": case})
+    assert wiring_of("test/a.test.js", now, before).unused == unused

@@ -133,8 +133,8 @@ def new_cases_test_used_code(validation: Validation) -> Iterator[Finding]:
     for path, wiring in validation.wirings.items():
         if wiring.unused and validation.piece_of(path):
             test, names = quoted(validation.tests[path], 120), ", ".join(wiring.unused)
-            message = one_line(f"{test} calls only code that nothing but tests uses: {names}")
-            fix = "Call it where the work is done. The Try counts, as a library's function would."
+            message = one_line(f"{test} tests code that nothing but tests uses: {names}")
+            fix = "Use it where the work is done. Until then the Try counts, and is not proved."
             field = path.to("mechanization", "reference")
             yield Finding("reference.unused", field, message, fix, severity="warning")
 

@@ -15,6 +15,7 @@ from .syntax import Role, Syntax
 _EXPORT = re.compile(
     r"(?:module\.)?exports\b|__all__\b|export\s+(?:default\s+[\w$]+\s*;?$|(?:default\s*)?[{*])"
 )
+_EXPORTED_VALUE = re.compile(r"(?:module\.)?exports\.[\w$]+\s*=")
 _END_OF_A_PATH = re.compile(r"(?:/index)?(?:\.[cm]?[jt]sx?)?$")
 _RENAMING = re.compile(r"aliased_import|\w+port_specifier|pair(?:_pattern)?|use_as_clause")
 _ASSIGNMENTS = ("pair", "assignment_expression", "field_definition", "public_field_definition")
@@ -106,10 +107,12 @@ class _UseFinder:
             self._read_parts(node, self._define(name, "class", node), target)
         elif outer.kind != "top":
             return False
+        elif _exports_a_constant(node):
+            self._read_parts(node, self._define(name, "variable", node), target)
         elif _is_export(node):
             self._read_export(node)
         elif target and target.role is Role.VARIABLE and node.role is Role.BINDING:
-            self._read_parts(node, self._define(name, "variable"), target)
+            self._read_parts(node, self._define(name, "variable", node), target)
         else:
             return False
         return True
@@ -183,6 +186,14 @@ def _is_import(node: Syntax) -> bool:
     if given and re.match(r"require\(|await import\(", given.source):
         return sum(link.role is Role.ARGUMENTS for link in given.chain()) <= 1
     return node.role is Role.IMPORT
+
+
+def _exports_a_constant(node: Syntax) -> bool:
+    """As in `exports.LIMITS = { slug: 60 }`, which names nothing else."""
+    given = node.child("right")
+    if not (given and _EXPORTED_VALUE.match(node.source)):
+        return False
+    return not any(inner.role in (Role.VARIABLE, Role.FUNCTION) for inner in given.walk())
 
 
 def _is_export(node: Syntax) -> bool:

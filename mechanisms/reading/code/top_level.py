@@ -26,6 +26,7 @@ _BINDS_ITS_CHILDREN = re.compile(
     r"|(?:lexical|variable)_declaration|pattern_list|(?:tuple|object|array)_pattern"
     r"|named_imports|namespace_import"
 )
+_REQUIRE = re.compile(r"(?:const|let|var)\b[^=]*=\s*require\(")
 _COMMONJS_EXPORT = re.compile(r"(?:module\.)?exports(?:\.([\w$]+))?")
 
 
@@ -34,7 +35,7 @@ def top_statements(language: Language, text: str, exports_all: bool) -> list[Top
     statements: list[TopStatement] = []
     for node in language.grammar.parse_raw(text.encode(errors="replace")).named_children:
         source, binds = _text(node), list(_bound_by(node))
-        is_import = node.type.startswith("import") or bool(re.search(r"=\s*require\(", source))
+        is_import = node.type.startswith("import") or bool(_REQUIRE.match(source))
         exports = binds if exports_all else list(_exported_by(node))
         statements.append(TopStatement(source, binds, exports, is_import))
     return statements
