@@ -1,6 +1,7 @@
 """Text as a reader sees it: length, sameness, padding and safe display."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache

@@ -17,6 +17,7 @@ from ...host.files import read_if_present
 from ...host.process import ProcessResult
 from ...host.throwaway import Throwaway
 from ...models.policy import Policy
+from ...models.text import without_colours
 from ..reading.code.outline import TestCase
 from ..reading.project_tree import ProjectTree
 from .discovery import is_run_in

@@ -80,8 +80,8 @@ def prove_all(screen: SessionScreen) -> None:
             screen.say(plain_text(not_run[0]), "warn")
             return
         states = Counter(proof.state for proof in proofs)
-        failures = f"; {states['fails']} failed with it" if states["fails"] else ""
-        outcome = f"{states['bites']} of {counted(len(proofs), 'test')} failed without the work{failures}."
+        failures = f"; {states['fails']} failed" if states["fails"] else ""
+        outcome = f"{states['bites']} of {counted(len(proofs), 'test')} bit{failures}."
         screen.say(outcome, "bad" if failures else "good")
 
     screen.run_worker(partial(screen.attempt, prove_and_tell), group="tests", exclusive=True)
