@@ -22,6 +22,7 @@ from ...ledgers.writer import Writer
 from ...models.activity import CaseFailure, JournalEntry
 from ...models.errors import RetroError
 from ...models.receipts import Mechanism
+from ...models.text import without_colours
 from ...protocol.watching import write_entry
 from ...shell.command import Words
 from ...shell.invocation import REDIRECT, Invocation, Scope, known_words, texts_of
@@ -36,7 +37,6 @@ from ..runners import RUNNERS
 from ..runners.discovery import runner_patterns, tests_started_by
 from .in_force import RecordedTry, tries_in_force, version_of_case
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*[A-Za-z]|\r")
 # For a command whose status is unknown. A passing case may well have "fails" in its title.
 _WENT_WELL = re.compile(r"(?i)\b(?:pass(?:ed|ing)?|ok|0 failures)\b")
 _WENT_WRONG = re.compile(
@@ -85,7 +85,7 @@ def note_commands(
     """
     with suppress(RetroError, OSError, ValueError):  # counting must stop no work
         if WEEKS.path(writer.workspace).exists():
-            sighting = _Sighting(writer, by, _COLOUR.sub("", output))
+            sighting = _Sighting(writer, by, without_colours(output).replace("\r", ""))
             sighting.see_in_turn(ended, sighting.has_trouble if status is None else status != 0)
             return sighting.note()
     return []

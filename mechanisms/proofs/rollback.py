@@ -80,7 +80,9 @@ class _Moves:
             kept = {name for statement in today for name in names_defined_by(statement)}
             for statement in self._before.top_statements(path):
                 for name in set(names_defined_by(statement)) - kept:
-                    left.setdefault(family_of(path), {})[name] = statement
+                    of_family = left.setdefault(family_of(path), {})
+                    if statement.binds or name not in of_family:  # not the line that exports it
+                        of_family[name] = statement
         return left
 
     def under_new_names(self, old: bytes, new: bytes) -> bytes:

@@ -181,7 +181,7 @@ async def test_the_app_proves_such_a_week_as_it_opens(recorded, clock, days):
         assert PROVED in await ui.sees()
         await ui.press("P")
         await ui.proved()
-        assert "2 of 2 tests proved" in ui.screen
+        assert "Bites: 2 of 2 tests" in ui.screen
     assert len(recorded.rows()) == 1
 
 

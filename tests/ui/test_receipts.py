@@ -48,7 +48,7 @@ async def test_one_key_proves_the_tests(repo):
         await ui.press("end", "P")
         await ui.proved()
         assert "✓ proved" in await ui.sees()
-        assert "1 of 1 test proved" in ui.screen
+        assert "Bites: 1 of 1 test" in ui.screen
 
 
 @pytest.mark.parametrize(

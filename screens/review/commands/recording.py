@@ -81,7 +81,7 @@ def prove_all(screen: SessionScreen) -> None:
             return
         states = Counter(proof.state for proof in proofs)
         failures = f"; {states['fails']} failed" if states["fails"] else ""
-        outcome = f"{states['bites']} of {counted(len(proofs), 'test')} bit{failures}."
+        outcome = f"Bites: {states['bites']} of {counted(len(proofs), 'test')}{failures}."
         screen.say(outcome, "bad" if failures else "good")
 
     screen.run_worker(partial(screen.attempt, prove_and_tell), group="tests", exclusive=True)
