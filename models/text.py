@@ -1,6 +1,7 @@
 """Text as a reader sees it: length, sameness, padding and safe display."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -87,6 +88,11 @@ def printable(text: str) -> str:
 @_remembered
 def one_line(text: str) -> str:
     return printable(text).strip().replace("\n", " ")
+
+
+def without_colours(output: str) -> str:
+    """A program's output without the codes that colour it on a terminal."""
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", output)
 
 
 def quoted(text: str, limit: int = 48) -> str:
