@@ -87,19 +87,24 @@ item.command_class = TextCommand
 @item.command(cls=_AddCommand)
 @click.argument("medium")
 @click.argument("section")
-@click.argument("text", type=whole_text)
+@click.argument("text", type=whole_text, required=False)
 @week_option
 @json_option
 def add(
     medium: str,
     section: str,
-    text: str,
+    text: str | None,
     week: Week | None,
     **fields: str | tuple[str, ...] | None,
 ) -> None:
-    """Append an item to SECTION: keep, problem, try or priorTryReview."""
+    """Append an item to SECTION: keep, problem, try or priorTryReview.
+
+    Only the grade of an --incident needs no TEXT.
+    """
+    if text is None and not fields["incident"]:
+        raise click.UsageError("Missing argument 'TEXT'.")
     given = {name.replace("_", "."): value for name, value in fields.items() if value}
-    _edit(week, lambda editor: editor.add(medium, section, text, given))
+    _edit(week, lambda editor: editor.add(medium, section, text or "", given))
 
 
 @item.command("set")

@@ -158,7 +158,7 @@ def uncommitted_paths(git: Git) -> list[str]:
 
 
 class SharedBlobs(Blobs):
-    """Each file is read by a process of its own, so threads can share this and need not close it."""
+    """Each file is read by a process of its own, so threads can share this, and none closes it."""
 
     def _fetch(self, blob_id: str) -> bytes:
         return self._git.run("cat-file", "blob", blob_id)

@@ -82,12 +82,12 @@ def _event_of(found: MechanismState) -> tuple[str, ...]:
 
 def passed_sealed_in_audits(workspace: Workspace, weeks: RecordedWeeks) -> set[str]:
     """The cases that passed sealed in a row's audit, or in any audit on this machine."""
-    return audit_history(weeks).sealed | _local_passes(workspace).read()
+    return audit_history(weeks).sealed | (_local_passes(workspace).read() or set())
 
 
 def note_sealed_passes(workspace: Workspace, cases: Collection[str]) -> None:
     local = _local_passes(workspace)
-    if not (known := local.read()).issuperset(cases):
+    if not (known := local.read() or set()).issuperset(cases):
         local.write(known.union(cases))
 
 

@@ -81,16 +81,16 @@ def _section_changes(
     matched = match_items([tuple(fields.values()) for fields in after], versions, list(versions))
     for index, item in enumerate(new):
         if index not in matched:
-            yield ItemChange("added", medium, section, item.text)
+            yield ItemChange("added", medium, section, item.shown_text)
             continue
         was, now = before[matched[index]], after[index]
         for field in {**now, **was}:
             texts = was.get(field, ""), now.get(field, "")
             if texts[0] != texts[1]:
-                yield ItemChange("changed", medium, section, item.text, field, *texts)
+                yield ItemChange("changed", medium, section, item.shown_text, field, *texts)
     kept = [matched[index] for index in sorted(matched)]
     for index in sorted(versions.keys() - kept):
-        yield ItemChange("removed", medium, section, old[index].text)
+        yield ItemChange("removed", medium, section, old[index].shown_text)
     if kept != sorted(kept):
         yield ItemChange("reordered", medium, section)
 

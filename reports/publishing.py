@@ -11,7 +11,8 @@ from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
 from ..measures.measuring import measure_named
-from ..mechanisms.audit.audit import AuditEntry, recently_broken
+from ..mechanisms.audit.audit import with_recent_incidents
+from ..mechanisms.audit.entry import AuditEntry
 from ..mechanisms.receipts import work_tree
 from ..models.findings import ITEM_FLOORS
 from ..models.lines import BLANK, HANG, QUOTE_BAR, Line, line_of, plain_text
@@ -85,9 +86,9 @@ class Publication:
 
     def _latest(self, is_for_others: bool, causes_said: set[str]) -> WeekView:
         row, root = self.rows[-1], self._workspace.root
-        broken = recently_broken(work_tree(root, self._facts), self._facts, row.week, weeks_back=1)
-        receipts = Receipts(row.week, {}, broken=broken)
-        facts = replace(self._facts, receipts=receipts).with_measured(row.week, self._measured)
+        facts = replace(self._facts, receipts=Receipts(row.week, {}))
+        facts = with_recent_incidents(work_tree(root, facts), facts, row.week, weeks_back=1)
+        facts = facts.with_measured(row.week, self._measured)
         news = gather_news(self._workspace, facts, row.week)
         # The terminal can fold nothing away, so it shows no code.
         tries = dict(row.draft.tries())

@@ -9,14 +9,18 @@ from typing import NamedTuple, cast
 from pydantic.alias_generators import to_snake
 
 from ..documents.tree import Document
+from ..ledgers.audit_history import audit_history
 from ..ledgers.facts import Facts
 from ..ledgers.run_log import Run
 from ..ledgers.weeks import WeekRow
-from ..mechanisms.audit.audit import Audit, AuditEntry
+from ..mechanisms.audit.audit import Audit
 from ..mechanisms.audit.code import MechanismCode, find_mechanism_code
 from ..mechanisms.audit.code_report import code_lines, mechanism_code_lines, proof_lines
-from ..mechanisms.audit.in_force import WeekSummary
+from ..mechanisms.audit.diffs import diffs_of
+from ..mechanisms.audit.entry import AuditEntry, Diff
+from ..mechanisms.audit.past import Past
 from ..mechanisms.audit.report import survival_span
+from ..mechanisms.receipts import work_tree
 from ..models.base import Model
 from ..models.draft import (
     SECTIONS,
@@ -29,7 +33,7 @@ from ..models.draft import (
     Medium,
     Try,
 )
-from ..models.evidence import StoredReceipt
+from ..models.evidence import MechanismState, StoredReceipt
 from ..models.findings import Finding
 from ..models.json_values import sequence
 from ..models.lines import Line, Span, Tone, labelled, line_of, spaced
@@ -84,7 +88,7 @@ class WeekCode(NamedTuple):
     prior: Mapping[tuple[str, str], AuditEntry] = {}  # by medium and comparable text
     of_prior_tries: Mapping[ItemPath, MechanismCode] = {}
     today: Mapping[ItemPath, AuditEntry] = {}  # of a recorded week's own Try items
-    edited: Mapping[str, MechanismCode] = {}  # the tests that were edited to pass, by reference
+    diffs: Mapping[str, Sequence[Diff]] = {}  # of the mechanisms in incidents, by reference
     looked_up: frozenset[object] = frozenset()  # the keys that were asked about
 
 
@@ -104,11 +108,10 @@ def week_code(
     is_recorded: bool,
     shows_code: bool = True,
 ) -> WeekCode:
-    """Look up the week's code. Without `shows_code`, only that of edited tests is read from git."""
+    """Look up the week's code. Without `shows_code`, none is read from git."""
     found = find_mechanism_code(root, facts, week, tries, is_recorded) if shows_code else {}
     code = WeekCode(
         {code_key(tries[path]): its_code for path, its_code in found.items()},
-        edited=dict(_edited_tests(root, facts, week)),
         looked_up=frozenset(map(code_key, tries.values())),
     )
     previous = facts.weeks.before(week)
@@ -118,6 +121,10 @@ def week_code(
     if is_recorded:
         own = audit.of(facts.weeks.require(week))
         code = code._replace(today={entry.path: entry for entry in own})
+    if shows_code:
+        past = Past(work_tree(root, facts), facts)
+        told = incident_states(facts, week, is_recorded, code.today.values())
+        code = code._replace(diffs={name: diffs_of(found, past) for name, found in told.items()})
     if previous is None:
         return code
     entries = audit.of(previous)
@@ -128,17 +135,17 @@ def week_code(
     )
 
 
-def _edited_tests(root: Path, facts: Facts, week: Week) -> Iterator[tuple[str, MechanismCode]]:
-    row, broken = facts.weeks.winner(week), facts.receipts.broken
-    states = (*(row.audit.changes if row else ()), *(one.found for one in broken))
-    edited = {(one.week, one.reference) for one in states if one.state == "edited-to-pass"}
-    for name in {name for name, _ in edited}:
-        if its_row := facts.weeks.winner(Week.read(name)):
-            recorded = WeekSummary.of(its_row).tries
-            own = [one for one in recorded if (name, one.reference) in edited]
-            tries = {one.path: one.item for one in own}
-            found = find_mechanism_code(root, facts, its_row.week, tries, True)
-            yield from ((one.reference, found[one.path]) for one in own if one.path in found)
+def incident_states(
+    facts: Facts, week: Week, is_recorded: bool, own: Iterable[AuditEntry]
+) -> dict[str, MechanismState]:
+    """What a week's brief tells, by reference: its row's news, and all that has no answer today.
+
+    `own` are today's entries of the week's own Try items.
+    """
+    states = dict(audit_history(facts.weeks).news.get(week, {})) if is_recorded else {}
+    today = [found for incident in facts.receipts.incidents for found in incident.mechanisms]
+    today += (entry.with_its_try for entry in own if entry.found.needs_answer)
+    return states | {found.reference: found for found in today if not found.is_graded}
 
 
 class WeekReading:
@@ -247,7 +254,7 @@ class WeekReading:
 
     def prior_try(self, place: ItemPath) -> AuditEntry | None:
         item = self.statements.get(place)
-        if not isinstance(item, Grade):
+        if not (isinstance(item, Grade) and item.text):
             return None
         return self.code.prior.get((place.medium, comparable(item.text)))
 
@@ -318,7 +325,7 @@ class WeekReading:
         line += evidence_spans(evidence)
         if entry := self.code.today.get(place):
             state, tone = survival_span(entry)
-            line += spaced((f"today: {state}", tone), (entry.detail, "muted"))
+            line += spaced((f"today: {state}", tone), (entry.found.detail, "muted"))
         return line
 
     def _live_verdicts(self, place: ItemPath, evidence: StoredReceipt | None) -> Iterator[Span]:
@@ -335,7 +342,7 @@ class WeekReading:
             spans.append((f": {grade.note}", ""))
         if entry := self.prior_try(place):
             reference: Span = (entry.reference or "no mechanism", "accent")
-            spans += spaced(reference, survival_span(entry), (entry.detail, "muted"))
+            spans += spaced(reference, survival_span(entry), (entry.found.detail, "muted"))
         return spans
 
 

@@ -34,7 +34,13 @@ OUTER_VARIABLES = (
 SLOW = (
     *("ui/", "leverage/", "measures/", "test_installed", "test_manual_examples"),
     *("authority/test_passphrases", "hooks/test_git_hook", "week/test_baseline"),
-    *("cli/test_audit_runs", "cli/test_commands", "cli/test_demo", "cli/test_mcp"),
+    *(
+        "cli/test_audit_runs",
+        "cli/test_incidents",
+        "cli/test_commands",
+        "cli/test_demo",
+        "cli/test_mcp",
+    ),
     *("ledgers/test_crashes", "ledgers/test_verify", "cli/test_brief", "cli/test_reports"),
     *("mechanisms/test_moved_code", "mechanisms/test_namesakes", "mechanisms/test_packages"),
     *("mechanisms/test_proof_safety", "mechanisms/test_prove", "mechanisms/test_runners"),

@@ -12,9 +12,8 @@ from ..ledgers.facts import Facts
 from ..ledgers.run_log import BrokenRule, Run
 from ..ledgers.workspace import Workspace
 from ..leverage.statuses import routines_in_trouble
-from ..mechanisms.audit.audit import recently_broken
+from ..mechanisms.audit.audit import Audit
 from ..mechanisms.audit.use import use_in_week
-from ..mechanisms.receipts import work_tree
 from ..models.activity import RoutineWin, RunException, WeekActivity
 from ..models.draft import Kind
 from ..models.errors import RetroError
@@ -27,7 +26,6 @@ from ..protocol.watching import watched_days
 from .look_up import unclaimed_work
 from .skeleton import blank_item
 
-_WEEKS_SEARCHED = 26  # for mechanisms that have broken since the last audit
 # These keep a row far below the size that the ledger takes.
 _MOST_ENTRIES, _MOST_FILES, _LONGEST_TEXT = 200, 20, 1000
 
@@ -70,10 +68,10 @@ def _built_events(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
 
 
 def _broken_events(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
-    tree = work_tree(workspace.root, facts)
-    for found, _ in recently_broken(tree, facts, week, _WEEKS_SEARCHED):
-        if not (found.is_graded and found.state == "edited-to-pass"):
-            yield WeekEvent("vanished" if found.state == "gone" else "broken", found.summary)
+    for incident in Audit(workspace.root, facts).incidents(week):
+        if incident.needs_answer:
+            type_ = "vanished" if incident.worst.state == "gone" else "broken"
+            yield WeekEvent(type_, incident.summary)
 
 
 def _run_events(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:

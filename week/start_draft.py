@@ -28,6 +28,11 @@ from .look_up import survey
 from .problems import ReturningProblem, returning_problems
 from .skeleton import following_policy, following_previous_week, starting_document
 
+_ONE_GRADE = (
+    "Mend what vanished or broke, or answer each line with one grade under priorTryReview: "
+    "{incident: ITS FIRST WORD, verdict: dropped, note: WHY}"
+)
+
 
 class StartedDraft(NamedTuple):
     week: Week
@@ -67,6 +72,8 @@ class StartedDraft(NamedTuple):
         for title, entries in self.lists.items():
             yield line_of(f"{title}:", "strong")
             yield from (line_of(f"  {one_line(str(entry))}") for entry in entries)
+        if any(event.type in ("vanished", "broken") for event in self.events):
+            yield line_of(_ONE_GRADE)
 
     def to_json(self) -> Json:
         previous = self.facts.weeks.before(self.week)

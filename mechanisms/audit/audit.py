@@ -206,7 +206,9 @@ class Audit:
         """Uncommitted work may have been committed since, so it is traced again."""
         found = entry.found
         has_cause = found.state in (*BROKEN, *QUIET) and not found.is_about_a_run
-        is_traced = found.commit and (found.commit != UNCOMMITTED or found.last_good == self._past.head)
+        is_traced = found.commit and (
+            found.commit != UNCOMMITTED or found.last_good == self._past.head
+        )
         if found.is_dropped or not has_cause or is_traced:
             return entry
         return self._survival.traced(entry)
@@ -219,7 +221,9 @@ class Audit:
             if not known.is_about_a_run:
                 entry = entry.with_found(is_judged=False)
         elif not entry.ran and (entry.case or (entry.successor and not entry.found.is_judged)):
-            cause = entry.found.not_run or known.not_run or ("" if entry.found.has_run else _NEVER_RUN)
+            cause = (
+                entry.found.not_run or known.not_run or ("" if entry.found.has_run else _NEVER_RUN)
+            )
             entry = entry.with_found(not_run="it is retired" if entry.found.is_dropped else cause)
         if known.is_graded and known.is_same_as(entry.found):
             entry = entry.with_found(is_graded=True)
@@ -257,7 +261,9 @@ class Audit:
     ) -> Facts:
         """The facts with what a check of the week must know of the earlier weeks' mechanisms."""
         incidents, stopped = self.incidents(week, only), self.stopped()
-        return replace(facts, receipts=replace(facts.receipts, incidents=incidents, stopped=stopped))
+        return replace(
+            facts, receipts=replace(facts.receipts, incidents=incidents, stopped=stopped)
+        )
 
     def for_row(self, week: Week, draft: Draft, weeks: RecordedWeeks) -> WeekAudit:
         """What the draft's row is to store, when it follows these weeks."""

@@ -134,7 +134,7 @@ class CaseRuns:
         return [partial(self._run_batch, batch, stage, judge) for batch in self._batches()]
 
     def _batches(self) -> Iterator[list[str]]:
-        """In a given order the batches start small and double, so that the first files end first."""
+        """In a given order the batches start small and double, so the first files end first."""
         waiting, size = self.not_reached, 1 if self._options.order else len(self.not_reached)
         while waiting:
             part, waiting, size = waiting[:size], waiting[size:], 2 * size
@@ -200,7 +200,7 @@ class CaseRuns:
     def _judge_absence(self, entry: AuditEntry, judge: Judge) -> AuditEntry:
         if entry.successor:
             return judge.edit(entry)
-        return judge.deletion(entry, wwith_verdict=self._known_of(entry).is_about_a_run)
+        return judge.deletion(entry, was_failing=self._known_of(entry).is_about_a_run)
 
     def _judge_cases(
         self, path: str, run: FileRun, stage: Throwaway, judge: Judge
@@ -243,7 +243,7 @@ class CaseRuns:
         return judge.edit(entry) if _awaits_verdict(entry) else entry
 
     def _is_known_to_fail(self, entry: AuditEntry) -> bool:
-        """Whether an earlier audit judged its failure. Work that is committed since is traced anew."""
+        """Whether an audit has judged its failure. Work that was committed since is traced anew."""
         known = self._known_of(entry)
         is_committed_since = known.commit == UNCOMMITTED and known.last_good != self._past.head
         return known.is_about_a_run and known.is_judged and not is_committed_since
@@ -280,11 +280,13 @@ class CaseRuns:
         if want and not is_plain:
             why = f"it now reaches for {want}"
         state = "gone" if outcome == "skipped" else "failing"
-        verdict = MechanismState(state=state, detail=why, is_skipped=state == "gone", is_judged=True)
+        verdict = MechanismState(
+            state=state, detail=why, is_skipped=state == "gone", is_judged=True
+        )
         return blamed(broken.with_verdict(verdict), step)
 
     def _passes_in_company(self, entry: AuditEntry, stage: Throwaway) -> bool:
-        """Whether the case passes beside all of its package's test files, as the project runs it."""
+        """Whether the case passes beside its package's other test files, as the project runs it."""
         tree, policy, path = self._tree, self._facts.policy, split_reference(entry.case)[0]
         launch = launch_for(path, policy, tree)
         if not (launch and launch.batches and launch.runner and launch.runner in _SHARE_A_PROCESS):

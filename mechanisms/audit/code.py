@@ -214,7 +214,9 @@ def other_changed_files(root: Path, facts: Facts, entry: AuditEntry) -> list[tup
     """Each file that the audit names as changed behind a command, with its text then and now."""
     now = work_tree(root, facts)
     files = [
-        name for name in entry.found.detail.split(", ") if not leaves_project(name) and now.has(name)
+        name
+        for name in entry.found.detail.split(", ")
+        if not leaves_project(name) and now.has(name)
     ]
     if entry.state != "changed" or not files:
         return []

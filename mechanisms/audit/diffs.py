@@ -42,7 +42,10 @@ def _of_the_mechanism(found: MechanismState, past: Past) -> Iterator[Diff]:
     file, before = _code_of(found.name_before, old)
     file_today, after = _code_of(found.name_today, now)
     yield Diff(file, before, after)
-    snapshot, snapshot_today = snapshot_of(found.name_before, old), snapshot_of(found.name_today, now)
+    snapshot, snapshot_today = (
+        snapshot_of(found.name_before, old),
+        snapshot_of(found.name_today, now),
+    )
     if after and snapshot != snapshot_today:
         yield Diff(f"the snapshot of {file}", snapshot or "", snapshot_today or "")
     elif before == after and found.version and TESTS.cases(found.name_today, now):

@@ -81,7 +81,7 @@ class AuditEntry(NamedTuple):
 
     @property
     def survives(self) -> bool | None:
-        """Whether the mechanism still protects. It is None if that is unknown, or beside the point."""
+        """Whether the mechanism still protects. It is None if that is unknown or needless."""
         if self.state in BROKEN:
             return False
         return None if self.found.not_run or self.state in ("unknown", "removed", "prose") else True
@@ -149,7 +149,9 @@ class AuditEntry(NamedTuple):
 
 def worst_of(entries: Sequence[AuditEntry]) -> AuditEntry:
     """The entry that speaks for a mechanism: the latest of those in the worst state."""
-    return min(reversed(entries), key=lambda one: (one.found.is_dropped, WORST_FIRST.index(one.state)))
+    return min(
+        reversed(entries), key=lambda one: (one.found.is_dropped, WORST_FIRST.index(one.state))
+    )
 
 
 def by_reference(entries: Iterable[AuditEntry]) -> dict[str, list[AuditEntry]]:

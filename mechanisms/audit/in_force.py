@@ -1,6 +1,6 @@
 """Which Try items are in force, from the rows alone."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ...ledgers.audit_history import audit_history

@@ -19,7 +19,7 @@ from ..reading.case_files import is_named_as_test
 from ..reading.project_tree import ProjectTree
 from ..runners.file_run import CaseOutcome, FileRun
 from .entry import AuditEntry
-from .past import Past, Step, blamed
+from .past import Past, Step
 
 RunFile = Callable[[str, ProjectTree, Throwaway, float], FileRun]  # the last is its time limit
 
@@ -95,7 +95,9 @@ class Judge:
             return judged(detail=f"it was deleted, and when it is put back {run.why(cases)}")
         today = self._versions.version({})
         failure = run.file_run(cases)
-        if lack := hindrance(failure, cases, today) or want_shown_by(failure, cases, today.variables):
+        if lack := hindrance(failure, cases, today) or want_shown_by(
+            failure, cases, today.variables
+        ):
             return judged(detail=f"it was deleted, and when it is put back it reaches for {lack}")
         if not self._last_pass(entry, name, step.before):
             return judged(detail="it was deleted, and does not pass here as it was")
@@ -112,7 +114,10 @@ class Judge:
         outcome = self._outcome(name, before, UNCOMMITTED)
         if outcome == "passed":
             return _with_note(entry, "as it was, it still passes")
-        run, cases = self._run(name, before, UNCOMMITTED), TESTS.cases(name, self._past.tree(before))
+        run, cases = (
+            self._run(name, before, UNCOMMITTED),
+            TESTS.cases(name, self._past.tree(before)),
+        )
         if outcome != "failed":
             return _with_note(entry, f"as it was, {run.why(cases)}")
         edited = entry.successor.name if entry.successor else entry.case
@@ -125,7 +130,7 @@ class Judge:
         if not (loosened and run.is_repeated(cases)):
             return _with_note(entry, "it changed together with its code")
         if culprit:
-            entry = entry.with_found(commit=culprit.commit.id, subject=culprit.commit.subject)
+            entry = blamed(entry, culprit, entry.name_in(self._past.tree(culprit.before)))
         if successor := entry.successor:
             detail = f"{successor.week} replaced it with {successor.name}, and its own checks fail"
             return entry.with_found(state="gone", detail=detail)
@@ -144,7 +149,9 @@ class Judge:
     def _last_pass(self, entry: AuditEntry, name: str, before: str) -> str | None:
         """The latest commit on which the case, as it was at `before`, is seen to pass."""
         earlier = (one for one in self.controls(entry) if one != self._past.head)
-        passing = (one for one in (before, *earlier) if self._outcome(name, before, one) == "passed")
+        passing = (
+            one for one in (before, *earlier) if self._outcome(name, before, one) == "passed"
+        )
         return next(passing, None)
 
     def _how_loosened(self, entry: AuditEntry, edited: str, last_pass: str | None) -> str:

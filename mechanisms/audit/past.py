@@ -183,7 +183,8 @@ class Past:
     def _follow(self, recorded: RecordedTry) -> tuple[str | None, Step | None]:
         name, starts = recorded.reference, self.recorded_at(recorded)
         while step := self.end_of(lambda tree, name=name: TESTS.cases(name, tree), starts):
-            if (new_name := self._rewritten_as(name, step)) is None:
+            is_one_case = split_reference(name)[1]
+            if not (new_name := is_one_case and self._rewritten_as(name, step)):
                 return name, step
             if TESTS.cases(new_name, self.now):
                 return new_name, None

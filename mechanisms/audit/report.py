@@ -146,7 +146,12 @@ def use_span(use: MechanismUse | None) -> Span:
 def incident_line(incident: Incident) -> Line:
     mark: Span = ("✗ ", "bad") if incident.needs_answer else ("· ", "muted")
     remark = "" if incident.needs_answer else "answered" if incident.alarms else "no alarm"
-    return [mark, (incident.title, "strong"), (f": {incident.tally}", ""), *spaced((remark, "muted"))]
+    return [
+        mark,
+        (incident.title, "strong"),
+        (f": {incident.tally}", ""),
+        *spaced((remark, "muted")),
+    ]
 
 
 def incident_lines(incident: Incident, entries: dict[str, list[AuditEntry]]) -> Iterator[Line]:

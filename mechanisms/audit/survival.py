@@ -50,7 +50,9 @@ class Survival:
         if entry.state in ("gone", "moved") and (successor := self._successor_of(recorded)):
             return _as_replaced(entry, successor)
         if entry.state == "gone" and recorded.row.is_imported:
-            return entry.with_found(state="unknown", detail="it was imported, and never seen to exist")
+            return entry.with_found(
+                state="unknown", detail="it was imported, and never seen to exist"
+            )
         wiring = self._wiring_of(recorded) if entry.case else None
         if why := wiring and why_unwired(entry.case, wiring, self._tree):
             return entry.with_found(state="unwired", detail=why, is_judged=True)
@@ -61,7 +63,11 @@ class Survival:
         claim = recorded.claim
         if claim not in self._by_claim:
             found = self._look_for(recorded)
-            name = found.moved_to or claim.mechanism or canonical_reference(claim.kind, claim.reference)
+            name = (
+                found.moved_to
+                or claim.mechanism
+                or canonical_reference(claim.kind, claim.reference)
+            )
             test = "" if claim.is_prose else cited_test(Citation(claim.kind, name), self._tree)
             case, is_case = test or claim.test, bool(test)
             is_there = found.state in ("alive", "changed", "moved")
@@ -148,6 +154,9 @@ class Survival:
         recorded, past = entry.recorded, self._past
         if entry.state == "unwired":
             return blamed(entry, self._unwiring(entry))
+        if entry.is_case and entry.successor:
+            is_there = partial(TESTS.cases, entry.reference)
+            return blamed(entry, past.end_of(is_there, past.recorded_at(recorded)))
         if entry.is_case and not entry.case:
             name, deletion = past.followed(recorded)
             return blamed(entry, deletion, name or "")
@@ -295,7 +304,9 @@ def _as_replaced(entry: AuditEntry, successor: Successor) -> AuditEntry:
         return entry
     if successor.is_unrelated:
         replaced = f"{successor.week} replaced it with {successor.name}"
-        return entry.with_found(detail=f"{replaced}, which holds none of its checks", is_judged=True)
+        return entry.with_found(
+            detail=f"{replaced}, which holds none of its checks", is_judged=True
+        )
     merged = MechanismState(
         reference=entry.reference,
         state="merged",

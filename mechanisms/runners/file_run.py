@@ -15,8 +15,9 @@ from typing import Literal, NamedTuple, TypeVar
 
 from ...host.files import read_if_present
 from ...host.process import ProcessResult
-from ...host.throwaway import Throwaway
+from ...host.throwaway import NoThrowaway, Throwaway
 from ...models.policy import Policy
+from ...models.text import without_colours
 from ..reading.code.outline import TestCase
 from ..reading.project_tree import ProjectTree
 from .discovery import is_only_guessed
@@ -133,7 +134,7 @@ class FileRun:
 
     def failure_of(self, cases: Sequence[TestCase]) -> str:
         """All that the runner said of their failures, else why the file would not load."""
-        return self._said_of(cases) or self.report.load_error or self.output
+        return without_colours(self._said_of(cases) or self.report.load_error or self.output)
 
     def _said_of(self, cases: Sequence[TestCase]) -> str:
         return "\n".join(result.failure for result in self._results_of(cases) if result.failure)
@@ -229,6 +230,9 @@ def in_parallel(jobs: Iterable[Callable[[], T]], stop: threading.Event) -> Gener
         try:
             running = [pool.submit(job) for job in jobs]
             yield (finished.result() for finished in as_completed(running))
+        except NoThrowaway:  # its callers go on, and would take `stop` for the user's cancel
+            pool.shutdown(cancel_futures=True)
+            raise
         except BaseException:
             stop.set()  # or leaving the pool would wait for every test
             raise

@@ -54,7 +54,8 @@ def test_a_draft_is_offered_the_weeks_facts_and_none_is_counted(demo):
     offered = demo.retro("draft").out
     assert case not in offered
     assert "test/bundle.test.js::" in offered
-    assert "  vanished: test/versions.test.js" in offered
+    assert "  vanished: uncommitted: " in offered
+    assert "test/versions.test.js::" in offered
 
 
 async def test_one_key_turns_a_fact_into_an_item_whose_words_are_the_writers(demo):

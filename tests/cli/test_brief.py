@@ -161,17 +161,21 @@ def test_routines_looser_rules_and_notes_stand_under_what_to_decide(small):
     ]
 
 
-def test_mechanisms_that_are_gone_are_named_and_many_take_one_line(small):
+def test_mechanisms_that_are_gone_are_named_and_many_are_one_incident(small):
     record(small, small_week(PREVIOUS_WEEK))
     for name in "abcd":
         small.write(f"test/{name}.test.js", f"test('{name}', () => assert.ok({name}()));\n")
     record(small, small_week(tryNext=[cites(f"test/{name}.test.js", name=name) for name in "abcd"]))
     (small.root / "test/links.test.js").unlink()
     earlier = small_week(PREVIOUS_WEEK)["media"]["bluesky"]["tryNext"][0]["text"]
-    assert brief(small)[WORRY] == [f"✗ A mechanism is gone: {earlier}  a Try of {PREVIOUS_WEEK}"]
+    assert brief(small)[WORRY] == [
+        "✗ untraced  1 gone",
+        f"    A mechanism is gone: {earlier}  a Try of {PREVIOUS_WEEK}",
+    ]
     for name in "abcd":
         (small.root / f"test/{name}.test.js").unlink()
-    assert brief(small)[WORRY] == ["✗ 5 mechanisms are gone"]
+    assert brief(small)[WORRY][0] == "✗ untraced  5 gone"
+    assert len(brief(small)[WORRY]) == 4
     assert earlier in small.retro("report", WEEK, "--format", "html").out
 
 
@@ -193,11 +197,11 @@ def test_a_test_that_was_edited_to_pass_opens_to_the_edit(repo):
     repo.scripts(test="sh test/a.sh")
     repo.commit("2024-07-24T09:00:00Z", {"test/a.sh": "grep -q three limit\n", "limit": "three"})
     record(repo, small_week(PREVIOUS_WEEK, tryNext=[cites("test/a.sh")]))
-    repo.commit(MIDWEEK, {"test/a.sh": "grep -q two limit\n", "limit": "two"})
+    repo.commit(MIDWEEK, {"test/a.sh": "grep -q t limit\n", "limit": "two"})
     record(repo, small_week(tryNext=[]))
     markdown = repo.retro("report", WEEK, "--format", "md").out
-    assert f"✗ A test was edited to pass: {a_try('a')['text']}" in markdown
-    assert "- grep -q three limit\n+ grep -q two limit" in markdown
+    assert f"A test was edited to pass: {a_try('a')['text']}" in markdown
+    assert "- grep -q three limit\n+ grep -q t limit" in markdown
 
 
 def test_a_test_of_code_that_nothing_uses_is_a_worry(repo):

@@ -63,7 +63,7 @@ def test_most_urgent_first(shop):
         '"Refuse a post that fails the links check"',
         "Quotas:",
         '  2/9: "Sales"',
-        "The latest Try items in force (`retro audit --no-run` has all):",
+        "Try items in force, the latest first:",
         '  bluesky "Refuse a post that fails the links check"',
         "Built so far: unknown without git; the floors ask for 1 new Try item.",
         "The agent's hook watched on Tue; not on Mon.",
@@ -112,11 +112,20 @@ def test_a_figure_that_is_unknown_says_why(shop):
     assert "data/sales.csv" in line
 
 
-def test_a_gate_that_an_audit_found_broken(shop):
+def test_a_deleted_gate_is_broken_without_an_audit(shop):
     (shop.root / "test/links.test.js").unlink()
-    shop.retro("audit")
-    assert "audited:\n  gone: test/links.test.js" in shop.retro("status").out
-    assert "vanished: test/links.test.js" in shop.retro("draft", WEEK).out
+    page = shop.retro("status").out
+    assert "`incident`:\n  untraced: test/links.test.js::links resolve is gone" in page
+    assert "in force" not in page
+    assert "vanished: untraced: test/links.test.js" in shop.retro("draft", WEEK).out
+
+
+def test_a_week_with_no_new_try_hides_none_of_those_in_force(small):
+    names = [f"gate{number}" for number in range(16)]
+    small.append_line(small_week("2024-W29", tryNext=list(map(a_try, names))))
+    small.append_line(small_week(PREVIOUS_WEEK, tryNext=[]))
+    page = small.retro("status", "--full").out
+    assert all(a_try(name)["text"] in page for name in names)
 
 
 def test_a_problem_that_returns(small):

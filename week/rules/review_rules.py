@@ -5,7 +5,8 @@ from itertools import product
 from typing import NamedTuple
 
 from ...ledgers.decisions import Comment
-from ...models.draft import Exchange, Item
+from ...models.draft import Draft, Exchange, Grade, Item
+from ...models.evidence import Incident, MechanismState, TryKey
 from ...models.findings import Finding
 from ...models.paths import SUMMARY, ItemPath
 from ...models.text import comparable, one_line, quoted, says_something, visible
@@ -85,11 +86,18 @@ def exchanges_of(item: Item) -> list[Exchange]:
     return [exchange for exchange in exchanges if visible(exchange.comment)]
 
 
+# The look back: the last week's Try items, and the incidents among all earlier ones.
+
+_MOST_INCIDENTS_NAMED = 20
+
+
 def prior_tries_are_graded(validation: Validation) -> Iterator[Finding]:
     if validation.previous is None:
         return
+    answered = set(_needing_no_grade(validation))
     for name, medium in validation.draft.media.items():
         graded = {comparable(grade.text) for grade in medium.prior_try_review if grade.verdict}
+        graded |= {text for medium, text in answered if medium == name}
         tries = validation.previous.try_texts(name)
         if ungraded := [text for text in tries if comparable(text) not in graded]:
             label = one_line(validation.requirements.label(name))
@@ -100,6 +108,114 @@ def prior_tries_are_graded(validation: Validation) -> Iterator[Finding]:
             fix = "Give each a verdict: kept, partly or dropped."
             path = ("media", name, "priorTryReview")
             yield Finding("prior.ungraded", path, message, fix, severity="warning")
+
+
+def _needing_no_grade(validation: Validation) -> Iterator[TryKey]:
+    """The Try items that were removed with their feature, or whose incident has its grade."""
+    for incident in validation.facts.receipts.incidents:
+        is_graded = any(grade.verdict for grade in grades_of(incident, validation.draft).values())
+        for found in incident.mechanisms:
+            if found.state == "removed":
+                yield found.medium, comparable(found.text)
+            elif is_graded:
+                yield from incident.tries.get(found.reference, ())
+
+
+def grades_of(incident: Incident, draft: Draft) -> dict[ItemPath, Grade]:
+    return {path: grade for path, grade in draft.grades() if incident.is_named(grade.incident)}
+
+
+def mechanisms_graded_by(grade: Grade, validation: Validation) -> list[str]:
+    """What the grade's incident broke. A rewrite keeps those that the recorded grade answered."""
+    if not grade.incident:
+        return []
+    facts = validation.facts
+    named = (incident for incident in facts.receipts.incidents if incident.is_named(grade.incident))
+    mechanisms = {found.reference for incident in named for found in incident.alarms}
+    for row in facts.weeks.standing(validation.week) if validation.week else ():
+        same = (old for _, old in row.draft.grades() if old.incident == grade.incident)
+        mechanisms.update(*(old.mechanisms for old in same))
+    return sorted(mechanisms)
+
+
+def incidents_are_answered(validation: Validation) -> Iterator[Finding]:
+    """A week that is only being corrected is not held to what has broken since."""
+    facts = validation.facts
+    if facts.settled_row(validation.week) or not facts.has_receipts:
+        return
+    warnings: list[Finding] = []
+    for incident in facts.receipts.incidents:
+        grades = {
+            found.reference: _grades_on(found, incident, validation) for found in incident.alarms
+        }
+        errors = {
+            path: _contradiction(path, grade, found, incident)
+            for found in reversed(incident.alarms)
+            for path, grade in grades[found.reference].items()
+            if grade.verdict == "kept" and found.state != "edited-to-pass"
+        }
+        unanswered = [
+            found
+            for found in incident.alarms
+            if found.needs_answer and not any(map(_owns_up, grades[found.reference].values()))
+        ]
+        yield from errors.values()
+        if unanswered and not errors:
+            worst = unanswered[0]
+            entry = next(iter(grades[worst.reference]), ItemPath(worst.medium, "priorTryReview"))
+            rest = [found for found in incident.mechanisms if found not in unanswered]
+            summary = incident._replace(mechanisms=[*unanswered, *rest]).summary
+            fix = incident.how_to_answer
+            warnings.append(Finding("prior.broken", entry.steps, summary, fix, severity="warning"))
+    yield from warnings[:_MOST_INCIDENTS_NAMED]
+    if len(warnings) > _MOST_INCIDENTS_NAMED:
+        more = len(warnings) - _MOST_INCIDENTS_NAMED
+        message, fix = f"{more} more incidents have no answer", "`retro audit` lists them."
+        yield Finding("prior.broken", ("week",), message, fix, severity="warning")
+    yield from _unknown_incidents(validation)
+
+
+def _grades_on(
+    found: MechanismState, incident: Incident, validation: Validation
+) -> dict[ItemPath, Grade]:
+    """The grades of a mechanism's incident and of its Try items. A medium may have closed."""
+    draft, tries = validation.draft, incident.tries.get(found.reference, ())
+    return grades_of(incident, draft) | {
+        path: grade
+        for path, grade in draft.grades()
+        for medium, text in tries
+        if (path.medium == medium or medium not in draft.media) and comparable(grade.text) == text
+    }
+
+
+def _owns_up(grade: Grade) -> bool:
+    return says_something(grade.note) if grade.verdict == "dropped" else bool(grade.verdict)
+
+
+def _contradiction(
+    path: ItemPath, grade: Grade, found: MechanismState, incident: Incident
+) -> Finding:
+    graded = quoted(grade.text) if grade.text else incident.title
+    message = one_line(f"{graded} is graded kept, but {found.what_broke}")
+    fix = (
+        "Mend it, and run `retro audit` so that it is seen to be mended; or grade it `partly`; "
+        "or grade it `dropped`, with a note, to retire it."
+    )
+    return Finding("prior.contradicted", path.to("verdict"), message, fix)
+
+
+def _unknown_incidents(validation: Validation) -> Iterator[Finding]:
+    incidents = validation.facts.receipts.incidents
+    names = ", ".join(incident.name for incident in incidents if incident.needs_answer)
+    for path, grade in validation.draft.grades():
+        is_known = any(incident.is_named(grade.incident) for incident in incidents)
+        if grade.incident and not (is_known or mechanisms_graded_by(grade, validation)):
+            message = (
+                f"no incident is named {quoted(grade.incident)}, so this grade answers nothing"
+            )
+            fix = "If it is mended, remove the grade. Work takes its commit's name once it has one."
+            fix += f" These need an answer: {names}." if names else ""
+            yield Finding("prior.unknown", path.to("incident"), message, fix, severity="warning")
 
 
 # A recorded week changes only knowingly, and with a reason.

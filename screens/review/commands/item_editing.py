@@ -5,10 +5,12 @@ from dataclasses import replace
 from ....documents.tree import Node
 from ....measures.measuring import declare_quota
 from ....mechanisms.kinds import is_declared_here
+from ....models.evidence import Incident
 from ....models.lines import line_of
 from ....models.paths import SUMMARY, ItemPath
 from ....models.text import quoted
 from ....models.week import Week
+from ....week.rules.review_rules import grades_of
 from ....week.skeleton import blank_item
 from ...dialogs.dialog import FormDialog
 from ...dialogs.picker import Picker, PickerEntry
@@ -115,6 +117,24 @@ def grade_prior_try(screen: SessionScreen, verdict: str) -> None:
             screen.redraw()
         else:
             screen.select(row.place.at(row.place.number))
+
+
+def grade_incident(incident: Incident, verdict: str, screen: SessionScreen) -> None:
+    """Answer a whole incident with one grade, or change the verdict of the one that it has."""
+    session, root = screen.session, screen.session.root
+    place = next(iter(grades_of(incident, session.parsed.draft)), None)
+    if place is None:
+        is_open = incident.worst.medium in session.requirements.labels
+        section = ItemPath(
+            incident.worst.medium if is_open else session.cursor.medium, "priorTryReview"
+        )
+        place = section.at(len(root.items_at(section.steps)))
+        root = root.append(section.steps, Node.of({"incident": incident.name}))
+    root = root.set(place.to("verdict"), verdict)
+    if not root.text_at(place.to("note")):  # without a note, `dropped` would retire nothing
+        root = root.set(place.to("note"), f"The operator's answer to {incident.title}")
+    apply_edit(screen, root)
+    screen.say(f"Graded {incident.name} as {verdict}. u takes it back.")
 
 
 def undo_edit(screen: SessionScreen, redo: bool = False) -> None:

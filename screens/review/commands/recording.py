@@ -48,6 +48,8 @@ def prove_on_opening(screen: SessionScreen) -> None:
     if not (session.is_to_prove and validation) or session.report.is_pending:
         return
     session.is_to_prove, policy = False, session.facts.policy
+    if any(worker.group == "tests" for worker in screen.workers):
+        return  # the operator has asked for proofs meanwhile, and these would cancel those
     tests = due_on_opening(validation, session.recorded_row if session.is_as_recorded else None)
 
     async def prove_if_sealed() -> None:
@@ -81,7 +83,7 @@ def prove_all(screen: SessionScreen) -> None:
             return
         states = Counter(proof.state for proof in proofs)
         failures = f"; {states['fails']} failed" if states["fails"] else ""
-        outcome = f"{states['bites']} of {counted(len(proofs), 'test')} proved{failures}."
+        outcome = f"Bites: {states['bites']} of {counted(len(proofs), 'test')}{failures}."
         screen.say(outcome, "bad" if failures else "good")
 
     screen.run_worker(partial(screen.attempt, prove_and_tell), group="tests", exclusive=True)
