@@ -19,7 +19,7 @@ from ..reading.case_files import is_named_as_test
 from ..reading.project_tree import ProjectTree
 from ..runners.file_run import CaseOutcome, FileRun
 from .entry import AuditEntry
-from .past import Past, Step
+from .past import Past, Step, blamed
 
 RunFile = Callable[[str, ProjectTree, Throwaway, float], FileRun]  # the last is its time limit
 

@@ -289,7 +289,7 @@ def test_a_feature_that_goes_within_four_weeks_is_an_alarm(sales):
 def test_a_case_that_the_same_commit_rewrote_elsewhere_has_moved(repo):
     code = "self.assertEqual(total(items=[3, 4], rate=2, shipping=5, currency='usd'), {})"
     files = {
-        "cart.py": "def total(items, rate, shipping, currency): return sum(items) * rate + shipping\n",
+        "cart.py": "def total(items, rate, shipping, currency): return sum(items) * 2 + 5\n",
         "test/test_cart.py": cases("from cart import total", total_with_shipping=code.format(19)),
     }
     shop = open_shop(repo, files, ["test/test_cart.py"])
@@ -307,9 +307,10 @@ async def test_one_key_answers_an_incident(blog):
     name = blog.commit(MIDWEEK)[:7]
     blog.draft(grading())
     async with operator(blog) as ui:
+        await ui.press("v") if ui.session.cursor.mode != "read" else None
         assert f"✗ {name}" in await ui.sees()
-        while not getattr(ui.session.subject, "name", "") == name:
-            await ui.press("j")
+        await ui.press("tab", "tab")
+        assert ui.session.subject.name == name
         await ui.press("p", "x")
         assert "graded dropped" in await ui.sees()
         await ui.sync()
@@ -378,7 +379,8 @@ def test_a_mock_that_follows_a_renamed_module_is_only_changed(repo, vitest):
     def files(module):
         return {
             f"{module}.js": "export const rate = () => 1;\n",
-            "price.js": f"import {{ rate }} from './{module}.js';\nexport const price = () => 5 * rate();\n",
+            "price.js": f"import {{ rate }} from './{module}.js';\n"
+            "export const price = () => 5 * rate();\n",
             "test/price.test.js": "import { expect, test, vi } from 'vitest';\n"
             "import { price } from '../price.js';\n"
             f"vi.mock('../{module}.js', () => ({{ rate: () => 3 }}));\n"
