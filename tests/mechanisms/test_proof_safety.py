@@ -95,7 +95,8 @@ def publish(post):
         server.sendall(os.environ.get("BLOG_TOKEN", "").encode())
 """
     case = "import blog, pytest\ndef test_guard(): pytest.raises(ValueError, blog.publish, '')\n"
-    shop.commit(BEFORE, {"blog.py": publish.replace("GUARD", "pass")})
+    daily = "import blog\nblog.publish(input())\n"
+    shop.commit(BEFORE, {"blog.py": publish.replace("GUARD", "pass"), "daily.py": daily})
     guarded = publish.replace("GUARD", "if not post: raise ValueError(post)")
     shop.commit(MIDWEEK, {"blog.py": guarded, "test/test_blog.py": case})
     cite(shop, PYTEST, "test/test_blog.py")

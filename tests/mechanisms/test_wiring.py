@@ -2,6 +2,7 @@
 
 import pytest
 
+from retrogate.mechanisms.proofs import wiring as wiring_module
 from retrogate.mechanisms.proofs.wiring import why_unwired, wiring_of
 from retrogate.mechanisms.reading.project_tree import ProjectTree
 
@@ -229,3 +230,18 @@ def test_what_the_case_is_for_must_be_in_use(tmp_path, week, case, unused):
     before = tree_of(tmp_path / "old", SHOP)
     now = tree_of(tmp_path / "new", SHOP | week | {"test/a.test.js": case})
     assert wiring_of("test/a.test.js", now, before).unused == unused
+
+
+def test_a_long_file_has_each_name_looked_up_once(tmp_path, monkeypatch):
+    numbers, looked_up, look_up = range(40), [], wiring_module._within_reach
+
+    def counted(meanings, *rest, **named):
+        looked_up.extend(code.definition.name for code in meanings)
+        return look_up(meanings, *rest, **named)
+
+    monkeypatch.setattr(wiring_module, "_within_reach", counted)
+    cases = "".join(f"def test_{n}(): assert has_title({n})\n" for n in numbers)
+    test = f"from shop.gates import has_title\n{cases}"
+    tree = tree_of(tmp_path, PYTHON_SHOP | {"test/test_a.py": test})
+    assert all(wiring_of(f"test/test_a.py::test_{n}", tree).uses for n in numbers)
+    assert looked_up == ["has_title"]
