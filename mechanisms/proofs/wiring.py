@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import deque
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from ...host.project_files import GENERATED_FOLDERS
@@ -29,6 +29,10 @@ _MOCKED_NAME = re.compile(
     r"""\b(?:patch(?:\.object)?|setattr|spyOn|stub|mock\.method)"""
     r"""\(\s*(?:[\w.]+,\s*)?['"](?:[\w.]+\.)?(\w+)['"]"""
 )
+_READS_A_FILE = """
+    readFile readFileSync readdir readdirSync read read_text read_bytes iterdir glob safe_load
+    DictReader ReadFile ReadDir read_to_string
+"""
 # A framework finds these by their place, so no code of the project names what they define.
 _FRAMEWORK_FILE = re.compile(
     r"(?:^|/)(?:(?:app/(?:.*/)?(?:route|page|layout|sitemap|robots)|(?:pages|routes)/.+"
@@ -162,6 +166,12 @@ class _UsageGraph:
                     waiting.append(user)
         return found
 
+    @cached_property
+    def file_readers(self) -> set[tuple[str, int]]:
+        """The keys of the definitions that lead to reading a file."""
+        spellings = (spelling for name in _READS_A_FILE.split() for spelling in (name, f".{name}"))
+        return self.leading_to(user for one in spellings for user in self._users.get(one, ()))
+
     def use_of(self, subject: _TestedName, cut_off: Collection[str] = ()) -> _Route | None:
         """Find the nearest program that leads to the name.
 
@@ -275,7 +285,7 @@ def _unused(
     mocked = _mocked_in(split_reference(test)[0], tree)
     tested = [subject for subject in subjects if not _is_mocked(subject, mocked)]
     usage = _usage(tree)
-    used = [one for one in tested if usage.use_of(one) or _is_read_by_a_framework(one)]
+    used = [one for one in tested if usage.use_of(one) or _is_used_unseen(one, usage)]
     if not used:
         return [subject.name for subject in list(filter(_is_code, tested)) or tested]
     if before is None:
@@ -283,7 +293,10 @@ def _unused(
     # Beside what the week built, code that leads to none of the week's changes is only set-up.
     dead = [one.name for one in tested if one not in used and _has_changed(one, before)]
     keys = {code.key for subject in used for code in subject.meanings}
-    return dead if dead and keys.isdisjoint(_leading_to_changes(before, tree)) else []
+    if not dead or keys & _leading_to_changes(before, tree):
+        return []
+    # A gate on the project's own files needs helpers that only it calls.
+    return [] if keys & usage.file_readers else dead
 
 
 @once_per_tree
@@ -299,7 +312,10 @@ def _is_mocked(subject: _TestedName, mocked: Collection[str]) -> bool:
     return subject.name in mocked or all(module in mocked for module in modules)
 
 
-def _is_read_by_a_framework(subject: _TestedName) -> bool:
+def _is_used_unseen(subject: _TestedName, usage: _UsageGraph) -> bool:
+    """Whether a framework finds it, or it is a variable that holds the project's own data."""
+    if not _is_code(subject) and any(code.key in usage.file_readers for code in subject.meanings):
+        return True
     return any(_FRAMEWORK_FILE.search(code.file) for code in subject.meanings)
 
 

@@ -75,6 +75,7 @@ def test_each_figure_has_its_denominator(shop):
         "test not confirmed": (1, 5),
         "proved": (0, 3),
         "passes without work": (0, 3),
+        "prose or unused code": (0, 3),
         "unknown or not run": (2, 3),
         "no test": (1, 3),
         "unverified": (3, 5),

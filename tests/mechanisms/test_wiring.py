@@ -223,8 +223,17 @@ SEND = {"lib/send.js": "export const send = (post) => fetch(post);\n", "go.js": 
             "test('a', () => expect(POST({ total: 1 })).toBe(1));",
             [],
         ),
+        (
+            {
+                "lib/gates.js": GATES + DEAD,
+                "lib/posts.js": "import fs from 'fs';\nexport const posts = fs.readdirSync('.');\n",
+            },
+            f"{DEAD_CASE}import {{ posts }} from '../lib/posts.js';\n"
+            "test('a', () => expect(posts.filter(dead)).toEqual([]));",
+            [],
+        ),
     ],
-    ids=["constant", "CommonJS", "mock", "set-up", "a helper beside a deeper fix", "route"],
+    ids=["constant", "CommonJS", "mock", "set-up", "a deeper fix", "route", "a gate on data"],
 )
 def test_what_the_case_is_for_must_be_in_use(tmp_path, week, case, unused):
     before = tree_of(tmp_path / "old", SHOP)
