@@ -180,7 +180,7 @@ def test_a_case_that_reads_only_data_calls_no_unused_code(tmp_path):
 
 DEAD = "export function dead(post) { return post.id; }\n"
 DEAD_CASE = (
-    "import { dead, load } from '../lib/gates.js';\nimport { send } from '../lib/send.js';\n"
+    "import { dead, hasTitle } from '../lib/gates.js';\nimport { send } from '../lib/send.js';\n"
 )
 SEND = {"lib/send.js": "export const send = (post) => fetch(post);\n", "go.js": "send(1);\n"}
 
@@ -208,7 +208,7 @@ SEND = {"lib/send.js": "export const send = (post) => fetch(post);\n", "go.js": 
         ),
         (
             {"lib/gates.js": GATES + DEAD},
-            f"{DEAD_CASE}test('a', () => expect(dead(load(1))).toBe(1));",
+            f"{DEAD_CASE}test('a', () => expect(dead(hasTitle(1))).toBe(1));",
             ["dead"],
         ),
         (

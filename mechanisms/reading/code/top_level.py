@@ -68,7 +68,7 @@ def _bound_by(node: Node) -> Iterator[str]:
 def _exported_by(node: Node) -> Iterator[str]:
     if node.type == "export_statement":
         yield from _exported_as_module(node)
-    elif node.type == "expression_statement":
+    elif node.type == "expression_statement" and node.named_children:
         assignment = node.named_children[0]
         target = _COMMONJS_EXPORT.fullmatch(_text(assignment.child_by_field_name("left")))
         value = assignment.child_by_field_name("right")
@@ -92,7 +92,7 @@ def _exported_as_module(statement: Node) -> Iterator[str]:
         if child.type == ALL_NAMES:
             yield ALL_NAMES
         elif child.type == "namespace_export":
-            yield _text(child.named_children[0])
+            yield _text(child.children[-1])
         elif child.type == "export_clause":
             for one in child.named_children:
                 if name := one.child_by_field_name("alias") or one.child_by_field_name("name"):
