@@ -257,7 +257,7 @@ def _file_run(run: ProcessResult, launch: TestLaunch, target: Target) -> FileRun
             return FileRun(runner, run.status, output, f"{missing} is not installed")
     owners = owners_of([(result.names, result.line) for result in report.results], tree.cases(path))
     owned = list(map(OwnedResult, report.results, owners))
-    may_be_guess = bool(run.status or report.load_error) and not launch.is_declared
+    may_be_guess = bool(run.status) and not launch.is_declared
     is_guess = may_be_guess and is_only_guessed(runner, launch.package, path, tree)
     return FileRun(runner, run.status, output, "", report, owned, is_guess)
 

@@ -12,7 +12,7 @@ from retrogate.mechanisms.reading.project_tree import ProjectTree
 from retrogate.mechanisms.runners.launch import launch_for
 from retrogate.models.policy import Policy
 
-from support import BEFORE, MIDWEEK, SMALL_POLICY, cites, small_week
+from support import BEFORE, MIDWEEK, SMALL_POLICY, WEEK, cites, small_week
 
 
 @pytest.fixture
@@ -123,6 +123,7 @@ def test_a_playwright_spec_beside_vitest_is_recorded_proved(web_shop, unused_tcp
     assert " runs the tests in the project's root that are written for it." in start(web_shop)
     assert recorded_proofs(web_shop, *tests) == ["bites", "bites"]
     assert "reference.unrun" not in web_shop.retro("check").out
+    assert "2 proved" in web_shop.retro("show", WEEK).out
     assert not (web_shop.root / "test-results").exists()
 
 
@@ -158,6 +159,7 @@ class Post(models.Model):
 NEW_MODEL = OLD_MODEL.replace(
     "        super", "        self.title = self.title.strip()\n        super"
 )
+ADMIN = "from django.contrib import admin\nfrom .models import Post\nadmin.site.register(Post)\n"
 POST_TESTS = """from unittest import skipIf
 from django.test import TestCase
 from .models import Post
@@ -188,6 +190,7 @@ def django_blog(project, folder="."):
     with (site / "blog/settings.py").open("a") as settings:
         settings.write('INSTALLED_APPS += ["posts"]\n')
     (site / "posts/models.py").write_text(OLD_MODEL)
+    (site / "posts/admin.py").write_text(ADMIN)
     run("manage.py", "makemigrations")
     (site / "db.sqlite3").unlink(missing_ok=True)
     project.commit(BEFORE)
@@ -201,6 +204,7 @@ def test_a_stock_django_project_is_recorded_proved(shop):
     assert "Found 5 test cases in 1 file" in said
     assert "Test command: .venv/bin/python manage.py test {path}" in said
     assert recorded_proofs(shop, "posts/tests.py::PostTests::test_bites") == ["bites"]
+    assert "✓ proved" in shop.retro("show", WEEK).out
     assert [entry["state"] for entry in shop.retro("audit", "--json").json] == ["alive"]
     shop.write("posts/models.py", OLD_MODEL)
     assert [entry["state"] for entry in shop.retro("audit", "--json").json] == ["failing"]
@@ -218,6 +222,25 @@ def test_djangos_report_is_read_case_by_case_in_a_sub_folder(shop):
     states |= {"tests_broken.py": "fails", "tests_package.py": "unknown"}
     proofs = proofs_of(shop, *(f"backend/posts/{name}" for name in states))
     assert [proof["state"] for proof in proofs] == list(states.values())
+
+
+FEED = """from django.http import HttpResponse
+from .models import Post
+def feed(request):
+    return HttpResponse(Post.objects.count())
+"""
+FEED_TESTS = """from .views import feed
+class Feed(TestCase):
+    def test_feed(self): self.assertEqual(feed(None).content, b"0")
+"""
+
+
+def test_a_new_name_in_a_django_test_fails_only_the_case_that_uses_it(shop):
+    django_blog(shop)
+    shop.commit(MIDWEEK, {"posts/views.py": FEED, "posts/tests.py": POST_TESTS + FEED_TESTS})
+    start(shop)
+    proofs = proofs_of(shop, "posts/tests.py::test_feed", "posts/tests.py::test_passes")
+    assert [proof["state"] for proof in proofs] == ["bites", "passes"]
 
 
 OWN_RUNNER = """import os
