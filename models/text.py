@@ -1,6 +1,7 @@
 """Text as a reader sees it: length, sameness, padding and safe display."""
 
 import json
+import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
@@ -14,7 +15,7 @@ _INVISIBLE = regex.compile(
 )
 _GRAPHEME = regex.compile(r"\X")
 _FILLER = regex.compile(r"[\s\p{P}<>]+")
-_PLACEHOLDER = regex.compile(r"(?:todo|tbd|tba|tbc|fixme|wip|na|placeholder|未定|未記入)*+")
+_PLACEHOLDER = regex.compile(r"(?>(?:todo|tbd|tba|tbc|fixme|wip|na|placeholder|未定|未記入)*)")
 _UNPRINTABLE = regex.compile(r"(?!\n)[\p{Cc}\p{Cs}\u202a-\u202e\u2066-\u2069]")
 _LINE_BREAK = regex.compile(r"\r\n|[\r\x85\u2028\u2029]")
 _JOINT = regex.compile(r"(?<=[a-z])(?=[A-Z])|_")
@@ -87,6 +88,11 @@ def printable(text: str) -> str:
 @_remembered
 def one_line(text: str) -> str:
     return printable(text).strip().replace("\n", " ")
+
+
+def without_colours(output: str) -> str:
+    """A program's output without the codes that colour it on a terminal."""
+    return re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", output)
 
 
 def quoted(text: str, limit: int = 48) -> str:
