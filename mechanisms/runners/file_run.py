@@ -31,7 +31,9 @@ T = TypeVar("T")
 CaseOutcome = Literal["passed", "failed", "broken", "skipped", "unknown"]
 
 # Python finds the package's own code first, as it does the root's.
-_IN_FOLDER = 'cd "./$0" && PYTHONPATH="$PWD:$PWD/src${PYTHONPATH:+:$PYTHONPATH}" exec "$@"'
+_IN_FOLDER = (
+    'cd "./$0" || exit 127; PYTHONPATH="$PWD:$PWD/src${PYTHONPATH:+:$PYTHONPATH}" exec "$@"'
+)
 _NO_MODULE = re.compile(r"\S*python\S*: No module named (\S+)\s*")
 PORT_IN_USE = re.compile(r"EADDRINUSE|[Aa]ddress (?:already )?in use")
 # As when `cy` or Django's settings are not there, since another runner would have set them up.

@@ -148,6 +148,23 @@ def test_playwrights_report_is_read_case_by_case(web_shop):
     assert any("playwright install" in row["detail"] for row in web_shop.rows("proofs"))
 
 
+def test_playwright_specs_are_audited_together(web_shop):
+    head = (
+        "import { expect, test } from '@playwright/test';\nimport { price } from '../price.js';\n"
+    )
+    specs = {
+        f"e2e/{name}.spec.js": f"{head}test('a', () => expect(price()).toBeGreaterThan({least}));"
+        for name, least in (("low", 50), ("high", 150))
+    }
+    web_shop.commit(BEFORE, {"package.json": manifest(test="playwright test"), **OLD_PRICE})
+    web_shop.commit(MIDWEEK, NEW_PRICE | specs)
+    start(web_shop)
+    assert recorded_proofs(web_shop, *specs) == ["passes", "bites"]
+    web_shop.write("price.js", OLD_PRICE["price.js"])
+    states = sorted(entry["state"] for entry in web_shop.retro("audit", "--json").json)
+    assert states == ["alive", "failing"]
+
+
 # Django.
 
 OLD_MODEL = """from django.db import models
@@ -383,6 +400,7 @@ def test_a_file_that_does_not_load_under_a_guessed_runner_refuses_no_week(shop):
         (".", '[node, --test, --require, ./set-up.js, "{path}"]', "bites"),
         ("web", '[cd, web, "&&", node, --test, --require, ./set-up.js]', "bites"),
         ("web", '[cd, web, "&&", sh, run.sh, "{path}"]', "bites"),
+        ("web", '[cd, wbe, "&&", sh, run.sh, "{path}"]', "unknown"),
         (".", "[node, --test]", "fails"),
     ],
 )
