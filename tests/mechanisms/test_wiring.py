@@ -2,6 +2,7 @@
 
 import pytest
 
+from retrogate.mechanisms.proofs import wiring as wiring_module
 from retrogate.mechanisms.proofs.wiring import why_unwired, wiring_of
 from retrogate.mechanisms.reading.project_tree import ProjectTree
 
@@ -222,10 +223,34 @@ SEND = {"lib/send.js": "export const send = (post) => fetch(post);\n", "go.js": 
             "test('a', () => expect(POST({ total: 1 })).toBe(1));",
             [],
         ),
+        (
+            {
+                "lib/gates.js": GATES + DEAD,
+                "lib/posts.js": "import fs from 'fs';\nexport const posts = fs.readdirSync('.');\n",
+            },
+            f"{DEAD_CASE}import {{ posts }} from '../lib/posts.js';\n"
+            "test('a', () => expect(posts.filter(dead)).toEqual([]));",
+            [],
+        ),
     ],
-    ids=["constant", "CommonJS", "mock", "set-up", "a helper beside a deeper fix", "route"],
+    ids=["constant", "CommonJS", "mock", "set-up", "a deeper fix", "route", "a gate on data"],
 )
 def test_what_the_case_is_for_must_be_in_use(tmp_path, week, case, unused):
     before = tree_of(tmp_path / "old", SHOP)
     now = tree_of(tmp_path / "new", SHOP | week | {"test/a.test.js": case})
     assert wiring_of("test/a.test.js", now, before).unused == unused
+
+
+def test_a_long_file_has_each_name_looked_up_once(tmp_path, monkeypatch):
+    numbers, looked_up, look_up = range(40), [], wiring_module._within_reach
+
+    def counted(meanings, *rest, **named):
+        looked_up.extend(code.definition.name for code in meanings)
+        return look_up(meanings, *rest, **named)
+
+    monkeypatch.setattr(wiring_module, "_within_reach", counted)
+    cases = "".join(f"def test_{n}(): assert has_title({n})\n" for n in numbers)
+    test = f"from shop.gates import has_title\n{cases}"
+    tree = tree_of(tmp_path, PYTHON_SHOP | {"test/test_a.py": test})
+    assert all(wiring_of(f"test/test_a.py::test_{n}", tree).uses for n in numbers)
+    assert looked_up == ["has_title"]
