@@ -53,16 +53,16 @@ def test_a_week_of_a_workspace_with_three_runners_records_proved(shop):
         "packages/api/package.json": manifest("jest", jest={"globals": {"WANTED": 2}}),
         "packages/api/rate.js": "exports.rate = 1;",
         "packages/my cli/package.json": manifest("node --test"),
-        "packages/my cli/name.txt": "old",
+        "packages/my cli/name.js": "old",
     }
     after = {
         "packages/web/src/price.js": "export const price = 200;",
         "packages/web/src/price.test.js": VITEST_CASE,
         "packages/api/rate.js": "exports.rate = 2;",
         "packages/api/rate.test.js": "it('a', () => expect(require('./rate').rate).toBe(WANTED));",
-        "packages/my cli/name.txt": "new",
+        "packages/my cli/name.js": "new",
         "packages/my cli/name.test.js": "require('node:test')('a', () => "
-        "require('assert').equal(require('fs').readFileSync('name.txt', 'utf8'), 'new'));",
+        "require('assert').equal(require('fs').readFileSync('name.js', 'utf8'), 'new'));",
     }
     tests = [path for path in after if ".test." in path]
     command, states = proved(shop, before, after, *tests)
