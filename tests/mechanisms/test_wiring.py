@@ -207,7 +207,7 @@ SEND = {"lib/send.js": "export const send = (post) => fetch(post);\n", "go.js": 
             ["dead"],
         ),
         (
-            {"lib/gates.js": GATES + DEAD},
+            {"lib/gates.js": GATES + DEAD, "publish.js": "check(process.argv);\n"},
             f"{DEAD_CASE}test('a', () => expect(dead(hasTitle(1))).toBe(1));",
             ["dead"],
         ),
