@@ -31,7 +31,9 @@ T = TypeVar("T")
 CaseOutcome = Literal["passed", "failed", "broken", "skipped", "unknown"]
 
 # Python finds the package's own code first, as it does the root's.
-_IN_FOLDER = 'cd "./$0" && PYTHONPATH="$PWD:$PWD/src${PYTHONPATH:+:$PYTHONPATH}" exec "$@"'
+_IN_FOLDER = (
+    'cd "./$0" || exit 127; PYTHONPATH="$PWD:$PWD/src${PYTHONPATH:+:$PYTHONPATH}" exec "$@"'
+)
 _NO_MODULE = re.compile(r"\S*python\S*: No module named (\S+)\s*")
 PORT_IN_USE = re.compile(r"EADDRINUSE|[Aa]ddress (?:already )?in use")
 # As when `cy` or Django's settings are not there, since another runner would have set them up.
@@ -261,7 +263,7 @@ def _file_run(run: ProcessResult, launch: TestLaunch, target: Target) -> FileRun
             return FileRun(runner, run.status, output, f"{missing} is not installed")
     owners = owners_of([(result.names, result.line) for result in report.results], tree.cases(path))
     owned = list(map(OwnedResult, report.results, owners))
-    may_be_guess = bool(run.status or report.load_error) and not launch.is_declared
+    may_be_guess = bool(run.status) and not launch.is_declared
     is_guess = may_be_guess and is_only_guessed(runner, launch.package, path, tree)
     return FileRun(runner, run.status, output, "", report, owned, is_guess)
 
