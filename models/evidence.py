@@ -147,10 +147,12 @@ class StoredReceipt(Model):
     """The measure that reads the quota, if the Try rests on one."""
     quota_met: bool = False
     """Whether the quota's week was over already, and had reached the target."""
+    refused: int = 0
+    """How many commands its rule refuses, if the protocol of the week's start let one through."""
 
     @property
     def is_proved(self) -> bool:
-        return earns_a_proof(self.proof, self.wiring) or self.quota_met
+        return earns_a_proof(self.proof, self.wiring) or self.quota_met or self.refused > 0
 
     @property
     def is_not_run(self) -> bool:

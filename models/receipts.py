@@ -54,6 +54,7 @@ class WorkPiece(NamedTuple):
     test: str = ""  # the case that can be run to prove it
     command: str = ""  # the command whose step it is
     measure: str = ""  # the formula by which a quota is counted
+    refused: int = 0  # how many commands prove it, if it is a rule
     mechanism: str = ""  # the cited mechanism that it was found in; none if through `paths`
     is_indirect: bool = False  # that mechanism only starts the code that gained it
     window: WindowName = "week"

@@ -49,9 +49,12 @@ def rests_on_line(new_tries: Iterable[StoredReceipt | None]) -> Line:
     rest = counts and f"; {counts}"
     if not proved:
         return line_of(f"Nothing was proved: 0 of {len(all_evidence)} new Try{rest}", "warn")
-    how = "the test fails without the week's work"
-    if any(evidence.quota_met for evidence in proved):
-        how += ", or the quota was met"
+    ways = {
+        "the test fails without the week's work": any(one.proof == "bites" for one in proved),
+        "the rule refuses its commands": any(one.refused for one in proved),
+        "the quota was met": any(one.quota_met for one in proved),
+    }
+    how = ", or ".join(way for way, is_used in ways.items() if is_used)
     return line_of(f"{len(proved)} of {len(all_evidence)} new Try proved: {how}{rest}")
 
 
@@ -152,6 +155,8 @@ def evidence_notes(evidence: StoredReceipt) -> list[Span]:
 def _proof_mark(evidence: StoredReceipt) -> Span:
     if evidence.on_prose:
         return ON_PROSE_MARK
+    if evidence.refused:
+        return f"✓ proved: refuses {counted(evidence.refused, 'command')}", "good"
     if evidence.proof == "bites":
         if not evidence.is_proved:
             return "not proved", "muted"

@@ -110,7 +110,13 @@ class Validation:
     def is_proved(self, path: ItemPath) -> bool:
         kept = self.kept_evidence.get(path)
         wiring = kept.wiring if kept else self.wirings.get(path)
-        return earns_a_proof(self.proof_state(path), wiring) or self.is_quota_met(path)
+        has_bitten = earns_a_proof(self.proof_state(path), wiring)
+        return has_bitten or self.is_quota_met(path) or self._refused_commands(path) > 0
+
+    def _refused_commands(self, path: ItemPath) -> int:
+        """How many commands prove the protocol rule that the Try cites."""
+        source = self.kept_evidence.get(path) or self.piece_of(path)
+        return source.refused if source and source.mechanism else 0
 
     def counted_new_tries(self) -> list[ItemPath]:
         """The new Try items that count towards the floors."""
@@ -289,6 +295,7 @@ class Validation:
             wiring=self.wirings.get(path),
             quota_measure=self.quota_measure(path),
             quota_met=self.is_quota_met(path),
+            refused=self._refused_commands(path),
         )
 
     def evidence_today(self, path: ItemPath) -> StoredReceipt | None:

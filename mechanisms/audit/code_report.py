@@ -19,6 +19,7 @@ from ...models.lines import QUOTE_BAR, Line, Span, Tone, line_of, spaced
 from ...models.receipts import StoredProof
 from ...models.text import one_line
 from ...models.week import Week
+from ..existence.protocol_rules import PROTOCOL_FILES
 from ..kinds import ESCAPE_HATCHES, is_declared_here
 from ..reading.excerpts import masked_code
 from .code import MechanismCode
@@ -174,6 +175,8 @@ def _proof_span(
         if met_in := week and quota_met_in(facts.weeks, week, item.text):
             return f"✓ proved since: {met_in} found the quota met", "good"
         return "not proved: a quota is proved once a review finds it met", "muted"
+    if evidence.refused:
+        return "✓ proved: the rule refuses its commands, which the old protocol did not", "good"
     if evidence.is_proved:
         return "✓ proved: the test passes, and fails without the week's work", "good"
     if evidence.proof == "bites":
@@ -199,4 +202,6 @@ def _why_never_run(evidence: StoredReceipt, kind: Kind | None, facts: Facts) -> 
         return f"{kind} names no mechanism"
     if is_declared_here(kind):
         return "no measure reads this quota"
+    if evidence.source in PROTOCOL_FILES:
+        return "that takes a new rule with `refuses` that the old protocol let through"
     return "no test case backs it, so there is nothing to run"

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 
 from ...documents.yaml_reader import read_document
 from ...ledgers.protocol_file import protocol_rules_in
@@ -16,20 +17,20 @@ from ..reading.config_files import block_of
 from ..reading.project_tree import ProjectTree, once_per_tree
 from .finder import MechanismFinder, receipt_for
 
-_FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]
+PROTOCOL_FILES = [f"{FOLDER}/protocol.{suffix}" for suffix in ("yaml", "yml", "json")]
 
 
 class ProtocolRules(MechanismFinder):
     kind = "commit-gate"
 
     def takes(self, reference: str, tree: ProjectTree) -> bool:
-        return split_reference(reference)[0] in _FILES
+        return split_reference(reference)[0] in PROTOCOL_FILES
 
     def references(self, tree: ProjectTree) -> Iterable[str]:
-        return filter(tree.has, _FILES)
+        return filter(tree.has, PROTOCOL_FILES)
 
     def defined_in(self, path: str, tree: ProjectTree) -> Iterable[str]:
-        return [path] if path in _FILES else []
+        return [path] if path in PROTOCOL_FILES else []
 
     def resolve(self, reference: str, tree: ProjectTree, suggest: bool = False) -> Receipt:
         path, id = split_reference(reference)
@@ -52,13 +53,16 @@ class ProtocolRules(MechanismFinder):
 
     def work(self, reference: str, window: HistoryWindow) -> FoundWork:
         path, id = split_reference(reference)
-        versions = [_rules(file, window.before) for file in _FILES]
+        versions = [_rules(file, window.before) for file in PROTOCOL_FILES]
         if None in versions or (after := _rules(path, window.after)) is None:
             return FoundWork(doubt=f"as it was then, {path} was not sound")
         before = [rule for rules in versions for rule in rules or ()]
         live = {part.reference for part in self.resolve(reference, window.now).parts}
+        today = {rule.id: rule for rule in _rules(path, window.now) or ()}
         pieces = [
-            _piece(path, rule, window, any(old.id == rule.id for old in before))
+            _piece(path, rule, window, any(old.id == rule.id for old in before))._replace(
+                refused=_newly_refused(today[rule.id], before, after, window.now.root)
+            )
             for rule in after
             if f"{path}::{rule.id}" in live and _demands(rule) not in map(_demands, before)
         ]
@@ -87,6 +91,19 @@ def _why_stub(rule: ProtocolRule, rules: list[ProtocolRule], tree: ProjectTree) 
             message = f"the rule {quoted(rule.id)} does not hold: {failed[0].message}"
             return Existence("stub", message, "Widen the rule, or correct that command.")
     return None
+
+
+def _newly_refused(
+    rule: ProtocolRule, before: list[ProtocolRule], after: list[ProtocolRule], root: Path
+) -> int:
+    """How many commands prove the rule: its `refuses`, if it took the week to refuse them."""
+    if not rule.refuses:
+        return 0
+    from ...protocol.refusals import lacks_its_measure, refuses_all
+
+    if lacks_its_measure(rule, root) or refuses_all(rule, Protocol(before), root):
+        return 0
+    return len(rule.refuses) if refuses_all(rule, Protocol(after), root) else 0
 
 
 def _demands(rule: ProtocolRule) -> str:
