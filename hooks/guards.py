@@ -30,7 +30,8 @@ _GROUPS = "|".join(dict.fromkeys(words.split()[0] for words, _, _ in _OPERATORS_
 GUARDED_WORDS = (
     rf"(?i)\.retro(?!/[^l*?\[${{])|ledgers|retro(?:gate)?(?![\w/.-]| +(?!{_GROUPS})[a-z])"
 )
-GUARDED_PATHS = r"(?i:/\.retro/ledgers/)"  # nor an editing tool's file in whose path this is not
+# No guard can concern an editing tool's call unless this is found in its file's path.
+GUARDED_PATHS = r"(?i:/\.retro/ledgers/)"
 
 
 def command_refusals(root: str, command: Invocation) -> Iterator[str]:
