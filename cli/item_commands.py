@@ -114,7 +114,11 @@ def add(
 @week_option
 @json_option
 def set_field(path: str, value: tuple[str, ...], expect: str | None, week: Week | None) -> None:
-    """Set a field. A list takes several values; none clears a field."""
+    """Set a field, or one entry of a list, as in bluesky.tryNext[2].solves[0].
+
+    A whole list takes several values, and no value clears a field. When a Problem is reworded,
+    each `solves` that names it follows.
+    """
     _edit(week, lambda editor: editor.set(path, value, expect))
 
 
@@ -124,7 +128,7 @@ def set_field(path: str, value: tuple[str, ...], expect: str | None, week: Week 
 @week_option
 @json_option
 def remove(path: str, expect: str | None, week: Week | None) -> None:
-    """Remove an item."""
+    """Remove an item, or one entry of a list."""
     _edit(week, lambda editor: editor.remove(path, expect), is_removal=True)
 
 

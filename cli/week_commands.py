@@ -96,7 +96,7 @@ def check(draft: str | None, format_: str) -> int:
         prefix = prefix_of(workspace.root)
         print_lines(line_of(_annotation(finding, prefix)) for finding in report.findings)
     else:
-        print_lines(report_lines(report, "can be recorded" if report.ok else "cannot be recorded"))
+        print_lines(report_lines(report))
         if not report.ok and report.week == facts.policy.week_at(facts.now):
             say("The week is still running. `retro status` says where it stands.", "muted")
     return DONE if report.ok else REFUSED

@@ -1,6 +1,7 @@
 """The decisions ledger: the accepted policy, and the operator's key, answers and sign-offs."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from functools import cached_property
 from typing import Annotated
 
@@ -260,6 +261,12 @@ class Decisions:
     def baseline(self) -> PolicyRow | None:
         """The latest policy that was recorded under or accepted."""
         return _latest(row for row in self.rows if isinstance(row, Baseline | PolicyAccepted))
+
+    def baseline_at(self, moment: datetime) -> PolicyRow | None:
+        """The baseline of that moment or, if there was none yet, the first."""
+        rows = in_order(row for row in self.rows if isinstance(row, Baseline | PolicyAccepted))
+        earlier = [row for row in rows if row.recorded_at and row.recorded_at < moment]
+        return earlier[-1] if earlier else next(iter(rows), None)
 
     @cached_property
     def leverage_baseline(self) -> PolicyRow | None:

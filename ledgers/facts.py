@@ -35,6 +35,7 @@ class Facts:
     receipts: Receipts = NO_RECEIPTS
     measured: Measured = field(default_factory=Measured)
     protocol_loosenings: Sequence[Loosening] = ()
+    policy_saved_at: datetime | None = None  # when its file was last written
     cache_folder: str = ""  # without one, whatever follows from these facts is computed anew
 
     @property
@@ -136,10 +137,26 @@ class Facts:
 
     def _requirements_of(self, week: Week | None) -> Requirements:
         row = self.settled_row(week)
-        usual = row.requirements(self.policy) if row else self.policy.requirements
+        usual = row.requirements(self.policy) if row else self._unsettled_requirements(week)
         if (decision := self.decisions.lowered_floors(week)) is None:
             return usual
         floors = decision.floors.over(usual.floors)
         lowered = Requirements.of(decision.media_policy or self.policy.media, floors)
         by_medium = {name: lowered.medium_floors.get(name, floors) for name in usual.labels}
         return Requirements(usual.labels, floors, by_medium)
+
+    def _unsettled_requirements(self, week: Week | None) -> Requirements:
+        """Today's media and floors, but a floor that was raised after a week does not bind it.
+
+        The time of the policy's file says whether it was. Touching the file gains nothing, as the
+        floors never fall below a baseline, to which anyone could have put the file back.
+        """
+        today, saved_at = self.policy.requirements, self.policy_saved_at
+        if row := self.weeks.winner(week):
+            return today.no_higher_than(row.requirements(self.policy))
+        if not (week and saved_at and self.accepted_policy):
+            return today
+        end = week.end(self.policy.zone)
+        if end <= saved_at <= self.now and (baseline := self.decisions.baseline_at(end)):
+            return today.no_higher_than(baseline.policy.requirements)
+        return today

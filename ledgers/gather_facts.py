@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import replace
-from datetime import datetime
+from datetime import UTC, datetime
 from pathlib import Path
 
 from ..documents.tree import Document
@@ -90,7 +90,15 @@ def _read_ledgers(
         leverage_rows=leverage.rows,
         policy_document=policy_document,
         notices=tuple(notices),
+        policy_saved_at=_saved_at(workspace.policy),
     )
+
+
+def _saved_at(path: Path) -> datetime | None:
+    try:
+        return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    except OSError:
+        return None
 
 
 def _check_signature(message: bytes, signature: str, key: PublicKey) -> bool | None:

@@ -174,6 +174,18 @@ class Requirements(NamedTuple):
         media = {name: capped(floors) for name, floors in self.medium_floors.items()}
         return Requirements(self.labels, capped(self.floors), media)
 
+    def no_higher_than(self, earlier: "Requirements") -> "Requirements":
+        """With each floor that has been raised since as it was."""
+
+        def lower(medium: str | None) -> dict[str, Floor]:
+            pairs = {
+                name: (self.floor(name, medium), earlier.floor(name, medium))
+                for name in self.floors
+            }
+            return {name: min(pair, key=lambda floor: floor.min) for name, pair in pairs.items()}
+
+        return Requirements(self.labels, lower(None), {name: lower(name) for name in self.labels})
+
     def for_imported_week(self, its_media: Iterable[str]) -> "Requirements":
         """No floors on the content, and the week's own media beside today's."""
         floors = self.lowered(dict.fromkeys(WEEK_FLOORS, 0)).floors

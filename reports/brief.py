@@ -36,6 +36,7 @@ from ..models.week import Week
 from ..protocol.report import run_line
 from ..protocol.watching import watching_in_words
 from ..week.answers import OwnerDecision, owner_decisions
+from ..week.check import Verdict
 from ..week.check_report import figure_counts_line, new_evidence, rests_on_line
 from ..week.events import exceptions_of
 from ..week.prove import due_for_proof
@@ -285,9 +286,13 @@ class _Brief:
     # What must I decide?
 
     def repairs(self) -> Iterator[Entry]:
-        if errors := errors_to_repair(self._reading):
-            text = f"Repair {counted(len(errors), 'error')}, or hand the week back?"
-            yield _entry("?", text, subject=errors[0])._replace(key=("repairs",))
+        """The verdict, where it asks something that no other entry does."""
+        verdict = verdict_of(self._reading)
+        if verdict.state == "refused":
+            text = f"Repair {counted(len(verdict.repairs), 'error')}, or hand the week back?"
+            yield _entry("?", text, subject=verdict.repairs[0])._replace(key=("repairs",))
+        elif verdict.state == "needs-reason":
+            yield _entry("?", f"{self._week} {verdict.words}")
 
     def asked(self, is_alone: bool = False) -> Iterator[Entry]:
         """Owner decisions and replies: the week's own and, unless it is alone, other weeks'."""
@@ -544,10 +549,9 @@ class _Brief:
         yield from _fold_if_many("!", "warnings about the week's items", warnings)
 
 
-def errors_to_repair(reading: WeekReading) -> list[Finding]:
-    """A comment waits for the agent, and a looser rule is a decision of its own."""
-    errors = (finding for finding in reading.all_findings if finding.is_error)
-    return [error for error in errors if error.rule not in ("review.open", "policy.loosened")]
+def verdict_of(reading: WeekReading) -> Verdict:
+    """A recorded week has nothing left to repair."""
+    return Verdict.of(() if reading.row else reading.all_findings)
 
 
 def finding_entry(reading: WeekReading, finding: Finding) -> Entry:

@@ -25,7 +25,6 @@ from ..reports.week_report import row_status, week_lines
 from ..week.seen_items import Progress, SeenItems
 from ..week.threads import Thread, threads_in
 from .browser import Browser, BrowserEntry, Offer
-from .dialogs.dialog import ChoiceDialog
 from .keyed_screen import KeyedScreen
 
 _LOG = "Done in your name"
@@ -115,7 +114,8 @@ class HistoryScreen(Browser[WeekChoice]):
             acknowledge(self._workspace, facts)
             self._fill()
 
-        offers = {"y": Offer("that was me", confirm)} if new else {}
+        ask = partial(self.confirm, "Was each of these you?", [*map(log_line, new)], "Yes", confirm)
+        offers = {"y": Offer("that was me", ask)} if new else {}
         count: Span = (f"  {len(new)} to confirm" if new else "", "warn")
         return BrowserEntry([(_LOG, "strong"), count], text, offers, _LOG)
 
@@ -147,11 +147,10 @@ def ask_to_sign_off(
     progress: Progress,
     then: Callable[[], object],
 ) -> None:
-    def sign(_: str) -> object:
+    def sign() -> object:
         sign_off(operator, row, progress.coverage)
         return then()
 
     threads = threads_in(row.draft, row.week, operator.facts())
     lines = [line_of(f"Recorded on {row.when}", "muted"), *coverage_lines(progress, threads)]
-    buttons = {"sign": "Sign off", "cancel": "Cancel"}
-    screen.ask(ChoiceDialog(f"Sign off {row.week}?", lines, buttons), sign)
+    screen.confirm(f"Sign off {row.week}?", lines, "Sign off", sign)

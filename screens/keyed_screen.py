@@ -3,7 +3,7 @@
 import asyncio
 import inspect
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from typing import Generic, TypeVar
 
@@ -14,8 +14,8 @@ from textual.screen import Screen
 from textual.widgets import OptionList
 
 from ..models.errors import RetroError, explain
-from ..models.lines import Tone, line_of
-from .dialogs.dialog import ChoiceDialog, ProgressDialog
+from ..models.lines import Line, Tone, line_of
+from .dialogs.dialog import ChoiceDialog, ConfirmDialog, ProgressDialog
 from .widgets.key_bar import KeyBar
 
 Result = TypeVar("Result")
@@ -57,6 +57,12 @@ class KeyedScreen(Screen[Result | None], Generic[Result]):
                 await self.attempt(lambda: then(given))
 
         self.app.push_screen(dialog, answered)
+
+    def confirm(
+        self, title: str, lines: Iterable[Line], verb: str, then: Callable[[], object]
+    ) -> None:
+        """Do something once the operator has confirmed it, which no text does."""
+        self.ask(ConfirmDialog(title, lines, verb), lambda _: then())
 
     async def attempt(self, work: Callable[[], object]) -> None:
         """Run some work, and show an expected failure: in the key bar, if it fits there."""

@@ -28,7 +28,6 @@ from ..mechanisms.reading.excerpts import masked_code
 from ..models.lines import BLANK, Line, labelled, line_of
 from ..models.text import decode
 from .browser import Browser, BrowserEntry, Offer
-from .dialogs.dialog import ChoiceDialog
 from .dialogs.signing import SigningDialog
 from .keyed_screen import KeyedScreen
 
@@ -64,17 +63,20 @@ class RoutineAnswers(NamedTuple):
         self._sign(f"Log a win for {name}", [], partial(log_win, self.operator, name), _WIN)
 
     def retire(self, name: str) -> None:
-        async def retire(_: str) -> None:
+        async def retire() -> None:
             await asyncio.to_thread(set_automation_status, self.operator, name, "retired")
             await self.screen.attempt(self.then)
 
         lines = [line_of("It stops running, and its schedule is removed.")]
-        question = ChoiceDialog(f"Retire {name}?", lines, {"retire": "Retire", "cancel": "Cancel"})
-        self.screen.ask(question, retire)
+        self.screen.confirm(f"Retire {name}?", lines, "Retire", retire)
 
     def pause_all(self) -> None:
-        pause_routines(self.operator)
-        self.then()
+        def pause() -> None:
+            pause_routines(self.operator)
+            self.then()
+
+        lines = [line_of("None runs until you resume them, which you sign.")]
+        self.screen.confirm("Pause all routines?", lines, "Pause", pause)
 
     def resume_all(self) -> None:
         self._sign("Let routines resume", [], lambda _: resume_routines(self.operator))

@@ -91,11 +91,11 @@ class SetUpDialog(Dialog[NewWorkspace]):
                 [line_of(f"A week needs {demand_in_words(policy.requirements)}.", "muted")]
             )
 
-    def action_confirm(self) -> None:
+    def action_go_on(self) -> None:
         if self.focused in (self._media, self._floors, self._language):
             self.focus_next()
         else:
-            super().action_confirm()
+            super().action_go_on()
         if self.focused is self._language:
             self._language.select_all()
 

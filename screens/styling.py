@@ -33,7 +33,15 @@ def plain(text: str, tone: Tone = "") -> Content:
     return styled([(text, tone)])
 
 
+def without_red(line: Line) -> Line:
+    """For bad news that nobody need act on."""
+    return [(text, "warn" if tone == "bad" else tone) for text, tone in line]
+
+
 def styled(line: Line) -> Content:
+    """What a comparison marks with a minus is not red here, where red asks someone to act."""
+    if next((text for text, tone in line if tone == "bad"), "").lstrip().startswith("- "):
+        line = without_red(line)
     return Content.assemble(*((printable(text), STYLES[tone]) for text, tone in line))
 
 

@@ -22,6 +22,8 @@ from retrogate.tui.keyboard import caught_up
 
 from support import RETRO, WEEK
 
+CONFIRM = "\x19"  # ctrl+y, as a terminal sends it
+_NAMED_KEYS = {"\n": "enter", CONFIRM: "ctrl+y"}
 _paint = Compositor.render_update
 
 
@@ -55,7 +57,7 @@ class Driver:
         await self._drain()
 
     async def type(self, text):
-        await self.press(*("enter" if character == "\n" else character for character in text))
+        await self.press(*(_NAMED_KEYS.get(character, character) for character in text))
 
     async def paste(self, text):
         self.app.post_message(events.Paste(text))

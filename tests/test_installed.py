@@ -11,7 +11,7 @@ import zipfile
 
 import pytest
 
-from driving import Terminal
+from driving import CONFIRM, Terminal
 from support import REPOSITORY, Project
 
 OFFLINE = ("--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--no-cache-dir")
@@ -77,15 +77,15 @@ def test_the_installed_command_repairs_and_records_the_demo_in_a_real_terminal(w
     retro = install(tmp_path / "venv", wheel)
     with Terminal(tmp_path, "demo", "shop", command=[retro], size=(80, 24)) as terminal:
         terminal.wait_for("Cannot be recorded: 5 errors")
-        terminal.send("naOnly 2 of the 21 orders had no known source\r")
+        terminal.send("j\rOnly 2 of the 21 orders had no known source\r")
         terminal.send("/reply to every question on the day\r\r\t\t\t\t\tn\r\r")
         terminal.send("fg\r来週はreduceの記事を書きます。\r")
         terminal.send("fg\r\r\r\r\r")
         terminal.send("fg\r, once for each blog\x13")
         terminal.wait_for("Once recorded")
-        terminal.send("\r")
+        terminal.send(CONFIRM)
         terminal.wait_for("Recorded 20")  # said once the dialog of its progress has closed
-        terminal.send("q")
+        terminal.send("\x11")
         assert terminal.exit_status() == 0
         assert b"Warning" not in terminal.output
     assert Project(tmp_path / "shop").rows()[-1]["via"] == "tui"

@@ -27,6 +27,7 @@ from ..screens.review.session import ReviewSession
 from ..screens.review.session_screen import SessionScreen
 from ..week.due_draft import first_week
 from .keyboard import KeyQueue, repair_input
+from .output import repair_output
 
 if TYPE_CHECKING:
     from ..screens.set_up_screen import NewWorkspace
@@ -104,6 +105,7 @@ class RetroApp(App[str]):
     def __init__(self, session: ReviewSession | None) -> None:
         """Without a session, the app offers to create a workspace in the current folder."""
         super().__init__()
+        repair_output()
         self.session = session
         self.animation_level = "none"
         self.keys = KeyQueue(self, super().on_event)

@@ -1,13 +1,16 @@
 """The validator. Every front end calls `check`, and `record` appends only what passes it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from ..documents.tree import Node
 from ..ledgers.facts import Facts
 from ..measures.week_figures import FigureCounts, figure_counts
 from ..models.findings import Finding, MediumCounters
 from ..models.json_values import Json
+from ..models.lines import Tone
+from ..models.paths import WHOLE_WEEK
 from ..models.week import Week
 from .parse import ParsedDraft
 from .rules import (
@@ -54,6 +57,53 @@ RULES = (
 )
 
 
+VerdictState = Literal[
+    "handed-back", "refused", "needs-reply", "needs-acceptance", "checking", "needs-reason", "ready"
+]
+_VERDICTS: dict[VerdictState, tuple[str, Tone]] = {
+    "handed-back": ("is handed back: it waits for the agent", "warn"),
+    "refused": ("cannot be recorded", "bad"),
+    "needs-reply": ("waits for the agent's reply", "warn"),
+    "needs-acceptance": ("waits for a looser rule to be accepted", "warn"),
+    "checking": ("is being checked", "muted"),
+    "needs-reason": ("needs a reason for the rewrite", "warn"),
+    "ready": ("can be recorded", "good"),
+}
+# Errors that are no fault in the week's items. Each waits for a step that someone has yet to take.
+_WAITS: dict[str, VerdictState] = {
+    "review.open": "needs-reply",
+    "policy.loosened": "needs-acceptance",
+    **dict.fromkeys(review_rules.CLEARED_BY_A_REASON, "needs-reason"),
+}
+
+
+class Verdict(NamedTuple):
+    """Whether a draft can be recorded, as `retro check`, the top line and the brief all say it."""
+
+    state: VerdictState
+    repairs: list[Finding]  # the errors that someone must mend in the draft
+
+    @classmethod
+    def of(cls, findings: Sequence[Finding], is_pending: bool = False) -> "Verdict":
+        """Where several states apply, the one that `_VERDICTS` lists first is given."""
+        errors = [finding for finding in findings if finding.is_error]
+        states = {_WAITS.get(error.rule, "refused") for error in errors}
+        if any(error.rule == "review.open" and error.path == WHOLE_WEEK.review for error in errors):
+            states.add("handed-back")
+        states.add("checking" if is_pending else "ready")
+        repairs = [error for error in errors if error.rule not in _WAITS]
+        return cls(next(state for state in _VERDICTS if state in states), repairs)
+
+    @property
+    def words(self) -> str:
+        """What follows the week's name in a sentence."""
+        return _VERDICTS[self.state][0]
+
+    @property
+    def tone(self) -> Tone:
+        return _VERDICTS[self.state][1]
+
+
 @dataclass(frozen=True, eq=False)
 class CheckReport:
     week: Week | None
@@ -66,7 +116,11 @@ class CheckReport:
 
     @property
     def ok(self) -> bool:
-        return not self.errors and not self.is_pending
+        return self.verdict.state == "ready"
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of(self.findings, self.is_pending)
 
     @property
     def blockers(self) -> list[Finding]:

@@ -11,7 +11,7 @@ from ..models.evidence import Novelty, StoredReceipt
 from ..models.findings import Finding, FloorCounter, tally
 from ..models.lines import BLANK, Line, Span, labelled, line_of, spaced
 from ..models.text import counted, one_line, quoted
-from .check import CheckReport
+from .check import CheckReport, Verdict
 from .validation import Validation
 
 PROOF_MARKS: dict[str | None, Span] = {
@@ -91,7 +91,8 @@ def finding_lines(finding: Finding, place: str) -> list[Line]:
     return [*lines, [("  fix: ", "muted"), (finding.fix, "")]]
 
 
-def report_lines(report: CheckReport, verdict: str) -> Iterator[Line]:
+def report_lines(report: CheckReport, outcome: str = "") -> Iterator[Line]:
+    """The last line gives the verdict, or else the `outcome` of an attempt to record."""
     for finding in report.findings:
         yield from finding_lines(finding, finding.place)
     if report.findings:
@@ -99,11 +100,23 @@ def report_lines(report: CheckReport, verdict: str) -> Iterator[Line]:
     yield from _counter_table(report)
     if figures := figure_counts_line(report.figures):
         yield figures
-    counts = f" ({tally(report.findings)})" if report.findings else ""
-    yield [
-        (f"{report.week or 'The draft'} {verdict}", "good" if report.ok else "bad"),
-        (counts, ""),
-    ]
+    verdict = report.verdict
+    words = f"{report.week or 'The draft'} {outcome or verdict.words}"
+    yield [(words, verdict.tone), (_counts_after_verdict(report, bool(outcome)), "")]
+
+
+def _counts_after_verdict(report: CheckReport, counts_all: bool) -> str:
+    """A verdict counts the errors to repair, as the app does. What it waits for is named apart."""
+    findings, repairs = report.findings, report.verdict.repairs
+    if counts_all or len(repairs) == len(report.errors):
+        return f" ({tally(findings)})" if findings else ""
+    waits = [error for error in report.errors if error not in repairs]
+    others = [finding for finding in findings if finding not in waits]
+    if not repairs:
+        return f" ({counted(len(others), 'warning')})" if others else ""
+    if report.verdict.state == "handed-back":
+        return f" ({tally(others)})"
+    return f" ({tally(others)}), and {Verdict.of(waits).words}"
 
 
 def _counter_table(report: CheckReport) -> Iterator[Line]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, NoReturn, TypeVar
 
 from ..documents.merge import MergeResult, merge, with_known_uids
@@ -23,14 +23,16 @@ from ..models.paths import SUMMARY, WHOLE_WEEK, ItemPath, TreePath, dotted
 from ..models.text import closest, comparable, counted, did_you_mean, quoted, slug, visible
 from ..models.week import Week
 from .parse import tidy
+from .problems import with_links_followed
 from .skeleton import blank_item, following_policy, starting_document
 
 _SECTIONS = {
     slug(name): section for section, title in SECTIONS.items() for name in (section, title)
 }
 _PATH = re.compile(
-    r"(?:media\.)?(?P<medium>.+?)\.(?:summary(?:Ja)?|(?P<section>\w+)[\[.](?P<index>\d{1,6})\]?(?:\.(?P<field>[\w.]+))?)"
+    r"(?:media\.)?(?P<medium>.+?)\.(?:summary(?:Ja)?|(?P<section>\w+)[\[.](?P<index>\d{1,6})\]?(?:\.(?P<field>.+))?)"
 )
+_LIST_ENTRY = re.compile(r"(?P<field>.+)[\[.](?P<index>\d{1,6})\]?")
 _ATTEMPTS = 5
 _NOT_SAVED = Document("", None)
 
@@ -71,6 +73,10 @@ class ItemEditor:
 
     def set(self, typed: str, values: Sequence[str], expect: str | None = None) -> TreePath:
         place, name = self._locate(typed)
+        if entry := _LIST_ENTRY.fullmatch(name or ""):
+            if len(values) > 1:
+                raise RetroError(f"{name} takes one value. Put the text in quotes.")
+            return self._set_entry(place, entry, "".join(values), expect)
         field = ItemField("summaryJa", ())
         if place.section != SUMMARY:
             field = self._field(place.section, name or text_key(place.section))
@@ -85,12 +91,37 @@ class ItemEditor:
 
         def change(root: Node) -> tuple[Node, TreePath]:
             _require_item(root, place, expect)
-            return root.set(path, value or None), path
+            return with_links_followed(root, root.set(path, value or None)), path
+
+        return self._apply(change)
+
+    def _set_entry(
+        self, place: ItemPath, entry: re.Match[str], text: str, expect: str | None
+    ) -> TreePath:
+        """Set one entry of a list. No text removes it, and the index after the last adds one."""
+        field, index = self._field(place.section, entry["field"]), int(entry["index"])
+        if not field.is_list:
+            raise RetroError(f"{field.name} is no list. Leave out [{index}].")
+        path = place.to(*field.path)
+
+        def change(root: Node) -> tuple[Node, TreePath]:
+            _require_item(root, place, expect)
+            if (alone := root.get(path)) and isinstance(alone.value, str):  # a list of one
+                root = root.put(path, replace(alone, value=[Node(alone.value)]))
+            count = len(root.items_at(path))
+            if index > count or (index == count and not text):
+                where = dotted((*path, index))
+                raise RetroError(f"there is no {where}: the list has {count}, counted from 0.")
+            if text:
+                return root.set((*path, index), text), (*path, index)
+            return root.remove((*path, index)) if count > 1 else root.set(path, None), path
 
         return self._apply(change)
 
     def remove(self, typed: str, expect: str | None = None) -> TreePath:
         place, field = self._locate(typed)
+        if entry := _LIST_ENTRY.fullmatch(field or ""):
+            return self._set_entry(place, entry, "", expect)
         if field or place.section == SUMMARY:
             raise RetroError(f"{typed} is a field. To clear it, set it to nothing.")
 
@@ -138,6 +169,7 @@ class ItemEditor:
                 intended = intended.set(path, value)
             current = with_known_uids(root, base)
             intended = with_known_uids(tidy(intended, requirements), base, [current])
+            intended = with_links_followed(base, intended)
             merged = merge(base, current, intended)
             notices = [*left_out, *_merge_notices(merged)]
             if view is None:

@@ -6,8 +6,9 @@ Problem has lasted, so no rewording breaks a link and only the latest weeks need
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
+from ..documents.tree import Node
 from ..ledgers.weeks import RecordedWeeks, WeekRow
 from ..mechanisms.reading.code.outline import digest
 from ..models.draft import Attempt, Draft, Item, Problem, Recurrence, Try
@@ -281,15 +282,62 @@ class ProblemLinks:
         if not matches and (last_stated := _last_stated(self._weeks, self._week, name)):
             history = _history_before(self._weeks, self._week, last_stated)
             matches = _problems_matching(name, path.medium, history.stated)
+        if not matches:  # the draft's own Problem may have been reworded in the file
+            matches = [found for found in own if likeness(name, found.text)]
+            matches = matches if len(matches) == 1 else []
         if len(matches) == 1:
             return history, matches[0].id
         self.bad.append(BadLink(path.to(*field), name, matches, [*self._recent.stated, *own]))
         return history, ""
 
 
-def _problems_matching(
-    name: str, medium: str, stated: Sequence[StatedProblem]
-) -> list[StatedProblem]:
+def with_links_followed(before: Node, after: Node) -> Node:
+    """An edited draft in which each `solves` that named a reworded Problem has its new words.
+
+    A name is left alone if it still fits its Problem, or if the edit itself wrote it.
+    """
+    old, new = _written_problems(before), _written_problems(after)
+    if all(new[uid] == was for uid, was in old.items() if uid in new):
+        return after
+    old_names = {(medium, name) for medium, _, name in _solves_entries(before)}
+    for medium, path, name in list(_solves_entries(after)):
+        matches = _problems_matching(name, medium, list(old.values()))
+        if (medium, name) in old_names and len(matches) == 1:
+            reworded = new.get(matches[0].id)
+            if reworded and not comparable(reworded.text).startswith(comparable(name)):
+                after = after.set(path, one_line(reworded.text))
+    return after
+
+
+class _WrittenProblem(NamedTuple):
+    medium: str
+    text: str
+    id: int  # its node's uid, which outlasts a rewording
+
+
+def _written_problems(root: Node) -> dict[int, _WrittenProblem]:
+    return {
+        item.uid: _WrittenProblem(name, text, item.uid)
+        for name, medium in (root.child("media") or Node()).fields.items()
+        for item in medium.items_at(("problem",))
+        if says_something(text := item.text_at(("text",)))
+    }
+
+
+def _solves_entries(root: Node) -> Iterator[tuple[str, TreePath, str]]:
+    """The medium, path and text of each name in a `solves`, which may be a list or one name."""
+    for name, medium in (root.child("media") or Node()).fields.items():
+        for index, item in enumerate(medium.items_at(("tryNext",))):
+            solves = item.child("solves") or Node()
+            for path, node in solves.walk(("media", name, "tryNext", index, "solves")):
+                if isinstance(node.value, str):
+                    yield name, path, node.value
+
+
+_Named = TypeVar("_Named", StatedProblem, _WrittenProblem)
+
+
+def _problems_matching(name: str, medium: str, stated: Sequence[_Named]) -> list[_Named]:
     """The distinct Problems with this text or, failing that, with this start."""
     wanted = comparable(name)
     starting = [found for found in stated if wanted and comparable(found.text).startswith(wanted)]

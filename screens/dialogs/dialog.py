@@ -5,6 +5,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import HorizontalGroup, Vertical, VerticalScroll
@@ -22,17 +23,26 @@ from ..widgets.fields import TextField
 
 Result = TypeVar("Result")
 
+CONFIRM_KEY = "ctrl+y"  # not ctrl+s, which opens a dialog and is often pressed twice
 _BAR_CELLS = 30
 
 
 class Dialog(ModalScreen[Result | None]):
-    """Escape answers None. Enter in a field presses the first button."""
+    """Escape answers None, and enter presses the first button.
+
+    Where that button writes or deletes something, only `CONFIRM_KEY` presses it, or choosing it
+    with tab or the mouse. Text that was meant for somewhere else can open a dialog, and ends in
+    enter.
+    """
+
+    is_binding = False  # whether its first button writes or deletes something
 
     CSS_PATH = Path(__file__).with_suffix(".tcss")
     AUTO_FOCUS = "TextField, Button"
     BINDINGS = [
         Binding("escape", "back_out"),
-        Binding("enter", "confirm"),
+        Binding("enter", "go_on"),
+        Binding(CONFIRM_KEY, "confirm", priority=True),
         Binding("left", "app.focus_previous"),
         Binding("right", "app.focus_next"),
         Binding("up,k", "scroll_text(-1)"),
@@ -65,16 +75,32 @@ class Dialog(ModalScreen[Result | None]):
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as box:
             box.border_title = plain(self._title)
-            box.border_subtitle = "esc backs out"
+            box.border_subtitle = self._keys_in_words
             if self._lines:
                 yield self._text
             yield from self.fields()
             if self.buttons:
                 yield HorizontalGroup(*self.buttons, id="buttons")
 
+    @property
+    def _keys_in_words(self) -> str:
+        return f"{CONFIRM_KEY} confirms · esc backs out" if self.is_binding else "esc backs out"
+
+    def on_key(self, event: events.Key) -> None:
+        """Text takes the focus off a button, so that the enter at its end does not press that."""
+        if event.character and event.character.isprintable() and self.focused in self.buttons:
+            self.set_focus(None)
+
     def on_button_pressed(self, event: Button.Pressed) -> None:
         if self.is_active and event.button.name:
             self.pressed(event.button.name)
+
+    def action_go_on(self) -> None:
+        if self.is_binding:
+            reminder = plain(f"Not done yet: {self._keys_in_words}", "warn").stylize("bold")
+            self.query_one("#dialog").border_subtitle = reminder
+        else:
+            self.action_confirm()
 
     def action_confirm(self) -> None:
         if self.buttons:
@@ -92,6 +118,18 @@ class ChoiceDialog(Dialog[str]):
 
     def pressed(self, name: str) -> None:
         self.dismiss(None if name == "cancel" else name)
+
+
+class ConfirmDialog(ChoiceDialog):
+    """Asks before something is written or deleted. No button starts with the focus."""
+
+    AUTO_FOCUS = ""
+    is_binding = True
+
+    def __init__(
+        self, title: str, lines: Iterable[Line], verb: str, others: Mapping[str, str] | None = None
+    ) -> None:
+        super().__init__(title, lines, {"confirm": verb, **(others or {}), "cancel": "Cancel"})
 
 
 class ProgressDialog(Dialog[bool]):
@@ -115,6 +153,8 @@ class ProgressDialog(Dialog[bool]):
 
 class WordsDialog(Dialog[str]):
     """Answers with the words for the agent. Those that were `sent` before can be withdrawn."""
+
+    is_binding = True
 
     def __init__(
         self,
@@ -184,10 +224,11 @@ class FormDialog(Dialog[Result]):
         fields: Mapping[str, str],
         submit: Callable[[list[str]], Result],
         marks: Mapping[str, str] | None = None,
+        is_binding: bool = True,
     ) -> None:
         """`marks` are complaints beside fields. The cursor starts at the first of those."""
         super().__init__(title, (), {"submit": verb, "cancel": "Cancel"})
-        self._submit, self._marks = submit, marks or {}
+        self._submit, self._marks, self.is_binding = submit, marks or {}, is_binding
         self._fields = {label: TextField(text=text) for label, text in fields.items()}
 
     def fields(self) -> Iterable[Widget]:
@@ -200,14 +241,14 @@ class FormDialog(Dialog[Result]):
         marked = (field for label, field in self._fields.items() if label in self._marks)
         self.set_focus(next(marked, None))
 
-    def action_confirm(self) -> None:
+    def action_go_on(self) -> None:
         """Go on to the next field if that is empty."""
         pairs = pairwise(self._fields.values())
         following = next((after for field, after in pairs if field is self.focused), None)
         if following and not following.text:
             self.set_focus(following)
         else:
-            super().action_confirm()
+            super().action_go_on()
 
     def pressed(self, name: str) -> None:
         try:

@@ -39,7 +39,8 @@ class PassphraseField(Input):
 class SigningDialog(Dialog[bool]):
     """Stays open, with all that was typed, until the decision is signed. Then it answers True."""
 
-    AUTO_FOCUS = "TextField, PassphraseField, Button"
+    AUTO_FOCUS = "TextField, PassphraseField"
+    is_binding = True
 
     def __init__(
         self,
@@ -64,14 +65,16 @@ class SigningDialog(Dialog[bool]):
             yield from (LinesView([line_of(self._question)]), self._answer)
         if self._request:
             yield LinesView(_shortened(list(request_lines(self._request))))
+        else:
+            yield LinesView([line_of("Your key is open, so no passphrase is needed.", "muted")])
         for label, field in self._passphrases.items():
             yield from (LinesView([line_of(label)]), field)
         yield self.complaint
 
     def on_input_submitted(self) -> None:
-        self.action_confirm()
+        self.action_go_on()
 
-    def action_confirm(self) -> None:
+    def action_go_on(self) -> None:
         """Go on to the next field if that is empty."""
         earlier: Widget = self._answer
         for field in self._passphrases.values():
@@ -79,7 +82,15 @@ class SigningDialog(Dialog[bool]):
                 self.set_focus(field)
                 return
             earlier = field
-        self.buttons[0].press()
+        if not self._passphrases:  # one that is typed out of habit must not land in the note
+            self.set_focus(None)
+        super().action_go_on()
+
+    def action_confirm(self) -> None:
+        if empty := [field for field in self._passphrases.values() if not field.value]:
+            self.set_focus(empty[0])
+        else:
+            super().action_confirm()
 
     async def _on_button_pressed(self, event: Button.Pressed) -> None:
         event.prevent_default()

@@ -14,7 +14,7 @@ from ...models.findings import Finding
 from ...models.lines import BLANK, Line, Span, labelled, line_of
 from ...models.week import Week
 from ...week.answers import OwnerDecision
-from ..dialogs.dialog import ChoiceDialog
+from ..dialogs.dialog import CONFIRM_KEY, ChoiceDialog
 from ..dialogs.picker import Picker, PickerEntry
 from ..keyed_screen import DOWN, FIRST, LAST, PAGE_BACK, UP
 from ..widgets.key_bar import key_name
@@ -23,6 +23,7 @@ from .commands import decisions, item_editing, navigation, other_screens, readin
 from .commands.leaving import quit_app
 from .commands.other_screens import routine_answers
 from .commands.other_writers import edit_draft_outside, edit_field_outside
+from .reader import awaits_adoption
 from .session import Mode, ReviewSession
 from .session_screen import SessionScreen
 
@@ -43,6 +44,8 @@ class Action:
     modes: tuple[Mode, ...] = _NOT_TYPING
     is_in_palette: bool = True
     is_paired: bool = False  # it shares a row of the help with the action before it
+    is_edit: bool = False  # it changes the draft, so a recorded week asks first
+    asks: bool = False  # after a key that is a letter, which may be part of stray text
 
     @property
     def key(self) -> str:
@@ -51,7 +54,7 @@ class Action:
 
 def _show_palette(screen: SessionScreen) -> None:
     def line(action: Action) -> Line:
-        key: Span = (f"{key_name(action.key):<10}", "accent")
+        key: Span = (f"{key_name(action.key):<11}", "accent")
         if reason := action.blocked(screen.session):
             return [key, (f"{action.title} – {reason}", "muted")]
         return [key, (action.title, "")]
@@ -72,6 +75,7 @@ def _show_palette(screen: SessionScreen) -> None:
 class Reply:
     word: str
     give: ScreenCommand
+    is_edit: bool = False
 
 
 def _replies(session: ReviewSession) -> dict[str, Reply]:
@@ -85,18 +89,16 @@ def _replies(session: ReviewSession) -> dict[str, Reply]:
         case AutomationStatus(item=Automation(name=name)) as status:
             adopt = Reply("adopt", lambda screen: routine_answers(screen).adopt(name))
             retire = Reply("retire", lambda screen: routine_answers(screen).retire(name))
-            waits = status.changed or status.days_waiting is not None
-            return {"yes": adopt, "no": retire} if waits else {"no": retire}
+            return {"yes": adopt, "no": retire} if awaits_adoption(status) else {"no": retire}
         case Incident() as incident:
             verdicts = {"yes": "kept"} if incident.can_be_kept else {}
             verdicts |= {"partly": "partly", "no": "dropped"}
             return {
-                name: Reply(verdict, partial(item_editing.grade_incident, incident, verdict))
+                name: Reply(verdict, partial(item_editing.grade_incident, incident, verdict), True)
                 for name, verdict in verdicts.items()
             }
         case Finding(is_error=True):
-            repair = Reply("repair", navigation.open_row)
-            return {"yes": repair, "no": Reply("hand back", decisions.hand_back)}
+            return {"no": Reply("hand back", decisions.hand_back)}
         case Loosening():
             return {"yes": Reply("accept", decisions.ask_to_accept_policy)}
         case Week():
@@ -110,7 +112,7 @@ def _replies(session: ReviewSession) -> dict[str, Reply]:
 
 
 def _grade(verdict: str) -> Reply:
-    return Reply(verdict, partial(item_editing.grade_prior_try, verdict=verdict))
+    return Reply(verdict, partial(item_editing.grade_prior_try, verdict=verdict), is_edit=True)
 
 
 def _reply(keys: str, title: str, name: str) -> Action:
@@ -118,7 +120,8 @@ def _reply(keys: str, title: str, name: str) -> Action:
         return None if name in _replies(session) else "nothing here asks for that"
 
     def give(screen: SessionScreen) -> object:
-        return _replies(screen.session)[name].give(screen)
+        reply = _replies(screen.session)[name]
+        return screen.change(partial(reply.give, screen)) if reply.is_edit else reply.give(screen)
 
     return Action(keys, title, give, blocked, _ON_AN_ITEM)
 
@@ -151,12 +154,17 @@ def _step_pane(keys: str, title: str, step: int) -> Action:
 
 
 def _shift(keys: str, title: str, step: int) -> Action:
-    return Action(keys, title, partial(item_editing.shift_item, step=step), needs.item, _PANES)
+    shift = partial(item_editing.shift_item, step=step)
+    return _editing(Action(keys, title, shift, needs.item, _PANES))
 
 
 def _undo(keys: str, title: str, redo: bool) -> Action:
     run, blocked = partial(item_editing.undo_edit, redo=redo), partial(needs.edit, redo=redo)
-    return Action(keys, title, run, blocked, _ON_AN_ITEM)
+    return Action(keys, title, run, blocked, _ON_AN_ITEM, asks=True)
+
+
+def _editing(action: Action) -> Action:
+    return replace(action, is_edit=True, asks=True)
 
 
 def _paired(action: Action) -> Action:
@@ -195,11 +203,10 @@ _GROUPS = {
             "f", "List the findings", methodcaller("set_mode", "findings"), needs.findings
         ),
         "add": Action("a", "Add an item", item_editing.add_item, needs.row, _PANES),
-        "delete": Action(
-            "d,delete", "Delete the item", item_editing.delete_item, needs.item, _PANES
+        "delete": _editing(
+            Action("d,delete", "Delete the item", item_editing.delete_item, needs.item, _PANES)
         ),
-        "undo": _undo("u,ctrl+z", "Undo an edit", redo=False),
-        "redo": _paired(_undo("U,ctrl+y", "Redo an edit", redo=True)),
+        "undo": _undo("ctrl+z,u", "Undo an edit", redo=False),
         "floors": Action(
             "L", "Lower this week's floors", decisions.ask_to_lower_floors, needs.week
         ),
@@ -212,26 +219,35 @@ _GROUPS = {
         "routines": Action("R", "Routines", other_screens.show_routines),
         "trends": Action("T", "Trends", other_screens.show_trends),
         "help": Action("question_mark,f1", "Help", _show_help, modes=_ALWAYS),
-        "quit": Action("q,ctrl+q", "Quit", quit_app, modes=_ALWAYS),
+        "quit": Action("ctrl+q,q", "Quit", quit_app, modes=_ALWAYS, asks=True),
     },
     "Rarely": {
         "prove": Action(
-            "P", "Prove the cited tests again", recording.prove_all, needs.test_command
+            "P", "Prove the cited tests again", recording.prove_all, needs.test_command, asks=True
         ),
         "change": Action("D", "Show a Try's whole change", reading.show_whole_change, needs.code),
-        "file": Action("O", "Open a Try's code in $EDITOR", reading.open_code_file, needs.code),
+        "file": Action(
+            "O", "Open a Try's code in $EDITOR", reading.open_code_file, needs.code, asks=True
+        ),
         "resolve": Action(
             "r", "Resolve or reopen a thread", decisions.resolve_or_reopen, needs.thread
         ),
-        "raise": _shift("K,shift+up", "Move the item up", -1),
-        "lower": _shift("J,shift+down", "Move the item down", 1),
-        "move": Action(
-            "m", "Move the item to another medium", item_editing.move_to_medium, needs.media, _PANES
+        "redo": _undo("ctrl+r,U", "Redo an edit", redo=True),
+        "raise": _shift("shift+up,K", "Move the item up", -1),
+        "lower": _shift("shift+down,J", "Move the item down", 1),
+        "move": _editing(
+            Action(
+                "m",
+                "Move the item to another medium",
+                item_editing.move_to_medium,
+                needs.media,
+                _PANES,
+            )
         ),
-        "edit_field": Action(
-            "e,ctrl+o", "Open the field in $EDITOR", edit_field_outside, needs.text, _ALWAYS
+        "edit_field": _editing(
+            Action("ctrl+o,e", "Open the field in $EDITOR", edit_field_outside, needs.text, _ALWAYS)
         ),
-        "edit_draft": Action("E", "Open the whole draft in $EDITOR", edit_draft_outside),
+        "edit_draft": _editing(Action("E", "Open the whole draft in $EDITOR", edit_draft_outside)),
         "zoom": Action("z", "Give the pane all the room", navigation.toggle_zoom, modes=_PANES),
         "theme": Action(
             "t", "Switch dark and light", lambda screen: screen.app.run_action("theme")
@@ -265,16 +281,25 @@ def help_groups() -> dict[str, list[tuple[str, str]]]:
                 rows.append((f"{key} {action.key}", f"{title}, {action.title.lower()}"))
             elif action.keys:
                 rows.append((key_name(action.key), action.title))
+    groups["Answer"].append((CONFIRM_KEY, "Confirm, in a dialog"))
     return groups
 
 
-async def run_action(screen: SessionScreen, name: str) -> None:
-    action = ACTIONS[name]
+async def run_action(screen: SessionScreen, name: str, key: str = "") -> None:
+    action, row = ACTIONS[name], screen.session.row
     screen.key_bar.end_flash()
     if reason := action.blocked(screen.session):
         screen.say(f"{action.title}: {reason}.", "warn")
+    elif action.asks and len(key) == 1:
+        lines = [line_of(row.text)] if row and action.modes is _PANES else []
+        if at_once := [other for other in action.keys.split(",") if len(other) > 1]:
+            lines.append(line_of(f"The key {at_once[0]} does this without asking.", "muted"))
+        verb = action.title.split()[0]
+        screen.confirm_on_row(f"{action.title}?", lines, verb, partial(run_action, screen, name))
+    elif action.is_edit:
+        await screen.change(partial(action.run, screen))
     else:
-        await screen.attempt(lambda: action.run(screen))
+        await screen.attempt(partial(action.run, screen))
 
 
 def footer_keys(session: ReviewSession) -> list[tuple[str, str]]:
@@ -292,12 +317,13 @@ def footer_keys(session: ReviewSession) -> list[tuple[str, str]]:
         ]
     words = {name: reply.word for name, reply in _replies(session).items()}
     if mode == "read":
-        words |= {"page_on": "page on", "next_pane": "next part", "open": "open"}
+        words |= {"page_on": "page on", "next": "next for you", "open": "open"}
+        words |= {"open": "repair"} if isinstance(session.subject, Finding) else {}
     else:
         words |= {"read": "read", "next": "next for you", "open": "edit"}
-    if session.report.blockers and not session.is_as_recorded:
+    if session.verdict and session.verdict.state == "refused":
         words["hand_back"] = "" if "hand back" in words.values() else "hand back"
-    elif not session.is_as_recorded:
+    elif session.verdict and not session.report.blockers:
         words["record"] = "record"
     words |= {"sign_off": "sign off", "comment": "comment", "note": "note"}
     words |= {"back": "panes"} if mode == "read" else {"add": "add", "findings": "findings"}

@@ -28,7 +28,7 @@ def finding_line(session: ReviewSession, finding: Finding) -> Line:
 
 
 def findings_of(session: ReviewSession, row: PaneRow) -> list[Finding]:
-    return [finding for finding in session.report.findings if finding.item == row.place]
+    return [finding for finding in session.shown_findings if finding.item == row.place]
 
 
 def yaml_comments(row: PaneRow) -> list[Line]:
@@ -70,4 +70,4 @@ def detail_lines(session: ReviewSession, row: PaneRow, with_text: bool) -> Itera
     if is_heading:
         findings = reading.findings.get(place, ())
         yield from (line_of(finding.why, "muted") for finding in findings if finding.why)
-        yield line_of(f"Press a to add a {row.title} item.", "muted")
+        yield line_of(f"Press enter to add a {row.title} item.", "muted")

@@ -18,7 +18,6 @@ from textual.strip import Strip
 from ...models.findings import FLOOR_TITLES, FloorCounter, MediumCounters
 from ...models.lines import Line, Span, Tone
 from ...models.text import counted, one_line
-from ...week.check import CheckReport
 from ..styling import STYLES, LinesView
 from .detail import detail_lines
 from .pane_rows import PaneRow
@@ -152,10 +151,11 @@ class Pane(Vertical):
     def compose(self) -> ComposeResult:
         yield from (self._heading, self.quotas, self.list)
 
-    def show_heading(self, report: CheckReport, width: int) -> None:
-        self._width, self._unverified = width, report.unverified(self.medium)
-        self._errors = sum(finding.medium == self.medium for finding in report.errors)
-        self.show_counters(report.counters.get(self.medium, {}))
+    def show_heading(self, session: ReviewSession, width: int) -> None:
+        self._width, self._unverified = width, session.report.unverified(self.medium)
+        errors = session.verdict.repairs if session.verdict else ()
+        self._errors = sum(error.medium == self.medium for error in errors)
+        self.show_counters(session.counters.get(self.medium, {}))
 
     def show_counters(self, counters: MediumCounters) -> None:
         """They stand in the same columns in every pane, and the title gives way to them."""
@@ -219,7 +219,7 @@ class PaneStack(Vertical):
             pane.styles.height = own + 1
             pane.set_class(is_active, "-active")
             pane.set_class(bool(share), "-spaced")
-            pane.show_heading(session.report, width)
+            pane.show_heading(session, width)
             pane.quotas.show(quotas := _fit_quotas(session.quota_lines(medium), own // 3))
             pane.quotas.display = bool(quotas)
             pane.list.show(session.rows(medium), session.cursor_row(medium), is_active)

@@ -14,6 +14,7 @@ from ...models.text import one_line
 from ...reports.week_reading import WeekReading
 from ...week.answers import OwnerDecision
 from ...week.seen_items import Progress, SeenState
+from ..styling import without_red
 
 TITLES = {SUMMARY: "Summary", **SECTIONS}
 
@@ -95,7 +96,7 @@ class PaneRow(NamedTuple):
         if self.section == SUMMARY:
             return [mark, (" Summary ", "strong"), *self.tags, text]
         if self.item is None:
-            hint = "" if self.node and self.node.items else "a adds one"
+            hint = "" if self.node and self.node.items else "enter adds one"
             return [mark, (f" {TITLES[self.section]}  ", "strong"), *self.tags, (hint, "muted")]
         return [mark, (" ", ""), *self.tags, text]
 
@@ -118,7 +119,8 @@ def pane_rows(
             finding.severity for finding in reading.findings.get(place, ())
         ]
         state = progress.states.get(place, _SEEN)
-        tags = tuple(_tags(place, reading, state, decisions.get(place)))
+        # A row's mark is red if it must be repaired. Its tags only say what became of it.
+        tags = tuple(without_red(list(_tags(place, reading, state, decisions.get(place)))))
         row = PaneRow(place, node, min(severities, default=None), state.kind, tags, asks(place))
         if count := sum(deleted.section == place for deleted in progress.deleted):
             return row._replace(seen="changed", tags=((f"{count} deleted ", "warn"),))

@@ -15,14 +15,20 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from ...ledgers.loosening import Loosening
+from ...leverage.statuses import AutomationStatus
 from ...models.draft import Grade
+from ...models.evidence import Incident
 from ...models.findings import Finding
 from ...models.lines import BLANK, Line, line_of
 from ...models.paths import SUMMARY, ItemPath
-from ...reports.brief import brief_of, errors_to_repair, finding_entry
+from ...models.week import Week
+from ...reports.brief import brief_of, finding_entry, verdict_of
 from ...reports.outline import Entry, Section, item_entry, lists_of
 from ...reports.week_reading import WeekReading
+from ...week.answers import OwnerDecision
 from ...week.seen_items import DeletedItem
+from ...week.threads import Thread
 from ..styling import plain, wrapped
 from .detail import change_since_seen, deletion_lines, yaml_comments
 from .pane_rows import PaneRow
@@ -70,7 +76,7 @@ class ReaderOutline:
         return isinstance(item, Grade) and not item.verdict and can_be_graded
 
     def _entries_in_need(self, reading: WeekReading, leading: list[ItemPath]) -> Iterator[Entry]:
-        yield from (finding_entry(reading, error) for error in errors_to_repair(reading))
+        yield from (finding_entry(reading, error) for error in verdict_of(reading).repairs)
         for place in leading:
             yield item_entry(reading, place, (f"{reading.title_of(place)} ", "muted"))
         deletions = self._session.progress.deleted
@@ -88,6 +94,22 @@ class ReaderOutline:
             notes=list(change_since_seen(self._session, place)),
             evidence=partial(_with_comments, rows[place], entry),
         )
+
+
+def _is_undecided(subject: object) -> bool:
+    match subject:
+        case OwnerDecision():
+            return not subject.answer
+        case AutomationStatus():
+            return awaits_adoption(subject)
+        case Thread():
+            return subject.state == "answered"
+        case _:
+            return isinstance(subject, Incident | Loosening | Week)
+
+
+def awaits_adoption(status: AutomationStatus) -> bool:
+    return bool(status.changed) or status.days_waiting is not None
 
 
 def _without(section: Section, places: list[ItemPath]) -> Section:
@@ -286,14 +308,20 @@ class Reader(Widget):
             return subject in progress.states and not progress.states[subject].is_seen
         return isinstance(subject, DeletedItem) and subject in progress.deleted
 
-    def go_to_finding(self) -> bool:
-        """Go to the finding under the cursor, or else to the next. False if there is none."""
-        indexes = list(range(len(self._entries)))
-        for index in indexes[self._cursor :] + indexes[: self._cursor]:
-            if isinstance(self._entries[index].subject, Finding):
-                self.go_to(index)
-                return True
-        return False
+    def go_to_next_in_need(self) -> bool:
+        """Go to a decision, or else to a Try with no grade or an error. False if there is none."""
+        entries, rows = list(enumerate(self._entries)), self._session.all_rows()
+        ungraded = {row.key for row in rows if row.asks and row.section == "priorTryReview"}
+        errors = self._session.verdict.repairs if self._session.verdict else []
+        stops = [index for index, entry in entries if _is_undecided(entry.subject)]
+        stops += (index for index, entry in entries if entry.key in ungraded)
+        # The first error is also the subject of the brief's question. Its own, later entry wins.
+        by_error = {entry.subject: i for i, entry in entries if isinstance(entry.subject, Finding)}
+        stops += (by_error[error] for error in errors if error in by_error)
+        if stops and self.current:
+            keys = [self._entries[index].key for index in stops]
+            self.go_to(stops[self._session.cursor.next_stop(keys, self.current.key)])
+        return bool(stops)
 
     def toggle_fold(self) -> None:
         if self.current:

@@ -96,7 +96,7 @@ class ReviewScreen(SessionScreen):
         mode = self.session.cursor.mode
         if name := ACTION_ON_KEY.get((mode, event.key)):
             event.stop()
-            await run_action(self, name)
+            await run_action(self, name, event.key)
         elif mode in ("browse", "findings") and (medium := self.panes.medium_on_key(event.key)):
             go_to_pane(self, medium)
 

@@ -5,7 +5,7 @@ import hashlib
 import math
 import operator
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -32,16 +32,17 @@ from ...models.text import counted
 from ...models.week import Week
 from ...reports.week_reading import WeekReading
 from ...week.answers import OwnerDecision, owner_decisions
-from ...week.check import CheckReport, check
+from ...week.check import CheckReport, Verdict, check
 from ...week.parse import ParsedDraft, parse_draft, tidy, week_in
+from ...week.problems import with_links_followed
 from ...week.record import RecordResult
 from ...week.rules.review_rules import REASON
 from ...week.seen_items import Progress, SeenItems
 from ...week.skeleton import following_policy, starting_document, with_prior_tries
 from ...week.threads import Thread
-from ...week.validation import draft_counters
+from ...week.validation import draft_counters, recorded_counters
 from .facts_watch import FactsWatch
-from .form_fields import FormField
+from .form_fields import FIELDS, FormField
 from .pane_rows import PaneRow, pane_rows
 from .undo_log import UndoLog
 
@@ -62,6 +63,17 @@ class Cursor:
     subject: object = None  # of the reader's entry: an owner decision, a routine, a finding…
     # In each medium: its row, and where that last was.
     rows: dict[str, tuple[PaneRow, int]] = field(default_factory=dict[str, tuple[PaneRow, int]])
+    root_before_form: Node | None = None
+    visited: set[object] = field(default_factory=set[object])  # the keys of this round's stops
+
+    def next_stop(self, stops: Sequence[object], here: object) -> int:
+        """Which of the things that need the operator comes next: the first not yet visited."""
+        if all(key in self.visited or key == here for key in stops):
+            self.visited.clear()
+        waiting = (n for n, key in enumerate(stops) if key not in self.visited and key != here)
+        index = next(waiting, 0)
+        self.visited.add(stops[index])
+        return index
 
 
 @dataclass
@@ -129,6 +141,7 @@ class ReviewSession:
         self.proving: tuple[int, int] | None = None  # how many are done, of how many
         self.cursor = Cursor(next(iter(self.requirements.labels)))
         self._reading, self._progress = Latest[WeekReading](), Latest[Progress]()
+        self._counters = Latest[dict[str, MediumCounters]]()
         self._key_standing = Latest[KeyStanding]()
         self._decisions = Latest[dict[ItemPath, OwnerDecision]]()
         self._unacknowledged = Latest[list[OperatorAction]]()
@@ -190,11 +203,22 @@ class ReviewSession:
 
     @property
     def shown_findings(self) -> tuple[Finding, ...]:
-        """The report's findings; but reading a recorded week is no attempt to record it twice."""
-        findings = self.report.findings
-        if self.is_as_recorded:
-            return tuple(finding for finding in findings if finding.rule != "week.duplicate")
-        return findings
+        """The report's findings. A recorded week is not checked again, and has only its own."""
+        if self.is_as_recorded and self.reading:
+            return tuple(self.reading.all_findings)
+        return self.report.findings
+
+    @property
+    def verdict(self) -> Verdict | None:
+        """Whether the draft can be recorded. None for a recorded week, which has no draft."""
+        return None if self.is_as_recorded else self.report.verdict
+
+    @property
+    def counters(self) -> dict[str, MediumCounters]:
+        row = self.recorded_row
+        if row and self.is_as_recorded:
+            return self._counters.get((self.facts,), lambda: recorded_counters(row, self.facts))
+        return self.report.counters
 
     @property
     def reading(self) -> WeekReading | None:
@@ -334,6 +358,11 @@ class ReviewSession:
         if not form_field.shows(text, row.node):
             root = self.root.set(row.place.to(*form_field.path), form_field.value_of(text))
             self.edit(root, run=(row.key, form_field))
+
+    def follow_rewording(self, row: PaneRow, before: Node) -> None:
+        """Mend the links to a Problem whose editing has ended. They undo with its text."""
+        if (root := with_links_followed(before, self.root)) is not self.root:
+            self.edit(root, run=(row.key, FIELDS[row.section][0]))
 
     def edit(self, root: Node, run: object = None, undoable: bool = True) -> None:
         if undoable:

@@ -1,10 +1,12 @@
 """What a command may ask of the screen that shows a session."""
 
 import asyncio
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from textual.message import Message
 
+from ...models.lines import Line, line_of
 from ...models.paths import ItemPath
 from ..keyed_screen import KeyedScreen
 from .form_fields import FormField
@@ -51,10 +53,37 @@ class SessionScreen(KeyedScreen[None]):
         if mode != "edit":
             self.set_focus(self.side.findings if mode == "findings" else None)
 
+    def confirm_on_row(
+        self, title: str, lines: Iterable[Line], verb: str, then: Callable[[], object]
+    ) -> None:
+        """Confirm a command that acts on the cursor's row. The agent may remove that meanwhile."""
+        asked = self.session.row
+
+        def unless_moved() -> object:
+            row = self.session.row
+            if (row and row.key) == (asked and asked.key):
+                return then()
+            return self.say("The draft changed meanwhile, so nothing was done.", "warn")
+
+        self.confirm(title, lines, verb, unless_moved)
+
+    async def change(self, edit: Callable[[], object]) -> None:
+        """Run a command that changes the draft or opens a field. A recorded week asks first."""
+        row = self.session.recorded_row
+        if row and self.session.is_as_recorded and self.session.cursor.mode != "edit":
+            lines = [
+                line_of(f"It was recorded on {row.when}. A change starts a rewrite draft."),
+                line_of("The record stands until you record that, with a reason.", "muted"),
+            ]
+            self.confirm_on_row(f"Change {row.week}, which is recorded?", lines, "Change it", edit)
+        else:
+            await self.attempt(edit)
+
     async def open_form(self, form_field: FormField | None = None) -> None:
         if self.session.row:
             cursor = self.session.cursor
             cursor.after_form = "read" if cursor.mode == "read" else "browse"
+            cursor.root_before_form = self.session.root
             await self.side.open_form(form_field)
             self.set_mode("edit")
 

@@ -6,10 +6,11 @@ from rich.cells import cell_len
 
 from ...authority.report import key_alerts, key_line, unreviewed
 from ...models.lines import Line, Span, line_of
-from ...models.paths import WHOLE_WEEK
 from ...models.text import counted, one_line
 from ...reports.week_report import row_status
 from .session import ReviewSession
+
+_VERDICT_MARKS = {"good": "✓ ", "bad": "✗ ", "muted": "… "}
 
 
 def status_line(session: ReviewSession, width: int) -> Line:
@@ -29,17 +30,15 @@ def status_line(session: ReviewSession, width: int) -> Line:
 
 
 def _verdict_spans(session: ReviewSession) -> Line:
-    report = session.report
     if session.recorded_row and session.is_as_recorded:
         return [("✓ Recorded · ", "good"), *row_status(session.recorded_row, session.facts)[:1]]
-    thread = session.reading and session.reading.threads.get(WHOLE_WEEK)
-    if thread and thread.state == "waiting":
-        return [("Handed back: it waits for the agent", "warn")]
-    if report.blockers:
-        return [(f"✗ Cannot be recorded: {counted(len(report.blockers), 'error')}", "bad")]
-    if report.is_pending:
-        return [("… Checking against git", "muted")]
-    return [(f"✓ Can be recorded: ctrl+s{' supersedes' if session.recorded_row else ''}", "good")]
+    verdict = session.report.verdict
+    words = verdict.words.removeprefix("is ").capitalize()
+    if verdict.state == "refused":
+        words += f": {counted(len(verdict.repairs), 'error')}"
+    elif verdict.state in ("ready", "needs-reason"):
+        words += ": ctrl+s"
+    return [(_VERDICT_MARKS.get(verdict.tone, "") + words, verdict.tone)]
 
 
 def _saving_spans(session: ReviewSession) -> Iterator[Span]:

@@ -19,7 +19,7 @@ from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.errors import Refused, RetroError
 from retrogate.models.week import Week
 
-from driving import Terminal, operator
+from driving import CONFIRM, Terminal, operator
 from routines import build, item
 from support import PASSPHRASE, REASON, SMALL_POLICY, WEEK, Project, shared_key, small_week
 
@@ -188,7 +188,7 @@ async def test_the_demo_shows_its_passphrase_and_the_app_asks_once(demo):
     async with operator(demo, size=(80, 24)) as ui:
         await ui.type("Ry")
         assert f"passphrase is: {SAMPLE_PASSPHRASE}" in await ui.sees()
-        await ui.type(f"It found a question\n{SAMPLE_PASSPHRASE}\n")
+        await ui.type(f"It found a question\n{SAMPLE_PASSPHRASE}{CONFIRM}")
         assert item(demo, "unanswered-questions")["status"] == "live"
         first = ui.session
         await ui.press("escape", "escape", "H", "j", "enter")
@@ -196,7 +196,7 @@ async def test_the_demo_shows_its_passphrase_and_the_app_asks_once(demo):
         assert ui.session is not first
         await ui.press("R", "down", "w")
         assert "Passphrase" not in await ui.sees()
-        await ui.type("And another\n")
+        await ui.type(f"And another{CONFIRM}")
     assert demo.retro("operator", "log").out.count("logged a win") == 1
     assert (demo.retro("verify").status, keys_folder().exists()) == (0, False)
 

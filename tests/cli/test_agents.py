@@ -62,7 +62,7 @@ async def test_one_key_turns_a_fact_into_an_item_whose_words_are_the_writers(dem
     async with operator(demo) as ui:
         await ui.press("M")
         await ui.click("commit-gate .retro/protocol.yaml::original-first")
-        await ui.press("a")
+        await ui.press("a", "enter")
         item = ui.session.row.item.content()
         assert item == {
             ("mechanization", "kind"): "commit-gate",
@@ -112,7 +112,7 @@ def test_a_bad_edit_changes_nothing(small, arguments, cause):
 async def test_item_edits_beside_an_open_ui(small):
     small.draft(small_week(keep=["one"]))
     async with operator(small) as ui:
-        await ui.press("down", "down", *"cWhy?", "enter", "enter", *" mine")
+        await ui.press("down", "down", *"cWhy?", "ctrl+y", "enter", *" mine")
         assert small.retro("item", "reply", "bluesky.keep[0]", "It worked twice").status == 0
         await ui.press("escape")
         assert "agent: It worked twice" in await ui.sees()

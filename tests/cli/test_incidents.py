@@ -310,7 +310,7 @@ async def test_one_key_answers_an_incident(blog):
         assert f"✗ {name}" in await ui.sees()
         await ui.press("tab", "tab")
         assert ui.session.subject.name == name
-        await ui.press("p", "x")
+        await ui.press("p", "x", "ctrl+y")
         assert "graded dropped" in await ui.sees()
         await ui.sync()
     assert blog.retro("record", WEEK).status == 0

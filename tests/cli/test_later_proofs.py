@@ -105,13 +105,13 @@ async def test_the_agent_is_told_what_was_not_run(shop, clock):
 async def test_the_app_records_a_week_that_was_not_run(shop):
     with sandbox_taken_away() as cause:
         async with operator(shop, size=(400, 48), proves=True) as ui:
-            await ui.press("P")
+            await ui.press("P", "ctrl+y")
             await ui.proved()
             assert f"2 tests not run: {cause}"[:40] in ui.screen
             await ui.press("ctrl+s")
             await ui.proved()
             assert "0 of 2 new Try; 2 not run" in ui.screen
-            await ui.press("enter")
+            await ui.press("ctrl+y")
             assert "✓ Recorded" in await ui.sees()
 
 
@@ -179,7 +179,7 @@ async def test_the_app_proves_such_a_week_as_it_opens(recorded, clock, days):
             await ui.sync()
         await ui.proved()
         assert PROVED in await ui.sees()
-        await ui.press("P")
+        await ui.press("P", "ctrl+y")
         await ui.proved()
         assert "Bites: 2 of 2 tests" in ui.screen
     assert len(recorded.rows()) == 1

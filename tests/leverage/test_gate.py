@@ -16,6 +16,7 @@ from retrogate.ledgers.leverage_board import MOVES
 from retrogate.models.choices import LEVERAGE_STATUSES
 from retrogate.models.errors import Refused
 
+from driving import CONFIRM
 from driving import operator as app
 from routines import at_a_terminal, build, crontab, item, limits, needs_sandbox
 from support import PASSPHRASE, RETRO, Project, know_key
@@ -278,17 +279,17 @@ async def test_the_screen_adopts_logs_a_win_pauses_and_retires(shop):
     async with app(shop, size=(80, 24)) as ui:
         await ui.press("R", "y")
         assert "sh routines/digest.sh" in ui.screen
-        await ui.type("It saved an hour\ndigest\n")
+        await ui.type(f"It saved an hour\ndigest{CONFIRM}")
         assert "not the key's passphrase" in await ui.sees()
         assert ("It saved an hour" in ui.screen, item(shop)["status"]) == (True, "building")
-        await ui.type(f"{PASSPHRASE}\nwAgain on Monday\np")
+        await ui.type(f"{PASSPHRASE}{CONFIRM}wAgain on Monday{CONFIRM}p{CONFIRM}")
         assert all(text in ui.screen for text in ("Upkeep 10/120", "2 wins", "PAUSED"))
-        await ui.type("p\n")
+        await ui.type(f"p{CONFIRM}")
         assert "PAUSED" not in ui.screen
     shop.write("routines/digest.sh", "publish\n")
     async with app(shop) as ui:
         assert "digest has changed since it was approved" in ui.screen
-        await ui.type("Rx\n")
+        await ui.type(f"Rx{CONFIRM}")
     assert item(shop)["status"] == "retired"
 
 

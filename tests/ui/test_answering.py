@@ -8,7 +8,7 @@ from retrogate.authority.report import week_for_operator
 from retrogate.authority.reviewing import sign_off
 from retrogate.ledgers.weeks import Coverage
 
-from driving import operator
+from driving import CONFIRM, operator
 from support import PASSPHRASE, PREVIOUS_WEEK, WEEK, a_try, know_key, small_week
 
 REFUNDS = "Refund up to USD 15 without asking"
@@ -30,11 +30,11 @@ async def test_a_decision_is_approved_in_the_brief_and_declined_in_its_pane(smal
     async with operator(small, size=(80, 24)) as ui:
         await ui.press(*TO_FIRST_DECISION, "y", *"Until March", "escape", "y")
         assert "Until March" in ui.screen
-        await ui.type(f"\n{PASSPHRASE}\n")
+        await ui.type(f"\n{PASSPHRASE}{CONFIRM}")
         assert f'approved "{REFUNDS}"' in small.retro("status").out
         await ui.press("escape", "G")
         assert f"approved {REFUNDS}" in await ui.sees()
-        await ui.press("x", "enter")
+        await ui.press("x", "ctrl+y")
         assert f"declined {REFUNDS}" in await ui.sees()
     assert stored(small, "approve")[0]["note"] == "Until March"
 
@@ -44,7 +44,7 @@ async def test_an_earlier_weeks_decision_is_answered_in_this_weeks_brief(small):
     small.draft(small_week())
     async with operator(small) as ui:
         assert REFUNDS in ui.screen
-        await ui.press(*TO_FIRST_DECISION, "x", *"Ask me each time", "enter")
+        await ui.press(*TO_FIRST_DECISION, "x", *"Ask me each time", "ctrl+y")
         assert f"? {REFUNDS}" not in await ui.sees()
     assert stored(small, "decline")[0]["week"] == PREVIOUS_WEEK
 
@@ -53,7 +53,7 @@ async def test_a_routine_is_retired_in_the_brief(demo):
     async with operator(demo) as ui:
         await ui.press(*TO_FIRST_DECISION)
         await ui.click("Adopt the routine unanswered-questions")
-        await ui.press("x", "enter")
+        await ui.press("x", "ctrl+y")
         assert "Adopt the routine unanswered-questions" not in await ui.sees()
     assert demo.rows("leverage")[-1]["status"] == "retired"
 
@@ -62,7 +62,7 @@ async def test_a_routine_is_retired_in_the_brief(demo):
 async def test_a_short_week_is_handed_back_in_one_step(small, word):
     small.draft(small_week(keep=[]))
     async with operator(small, size=(80, 24)) as ui:
-        await ui.type(f"B{word}\n")
+        await ui.type(f"B{word}{CONFIRM}")
         assert "Handed back: it waits for the agent" in await ui.sees()
         assert "Bluesky has 0 Keep and needs 1" in stored(small, "comment")[0]["findings"]
         assert f"handed {WEEK} back" in small.retro("status").out
@@ -78,20 +78,20 @@ async def test_a_short_week_is_handed_back_in_one_step(small, word):
 async def test_a_list_takes_a_comment_and_a_note_blocks_nothing(small):
     small.draft(small_week())
     async with operator(small) as ui:
-        await ui.type("NKeep the price for January\n")
+        await ui.type(f"NKeep the price for January{CONFIRM}")
         assert "✓ Can be recorded" in await ui.sees()
-        await ui.type("jcToo thin\n")
+        await ui.type(f"jcToo thin{CONFIRM}")
         assert "Keep  asked" in await ui.sees()
     assert "Keep the price for January" in small.retro("status").out
     finding = small.retro("check", "--json").only("review.open")
     assert finding["path"] == "media.bluesky.listReviews.keep"
 
 
-@pytest.mark.parametrize("key", ["enter", "n"])
-async def test_an_error_in_the_reader_leads_to_its_field_and_back(small, key):
+@pytest.mark.parametrize("keys", [TO_FIRST_DECISION, "vn"])
+async def test_an_error_in_the_reader_leads_to_its_field_and_back(small, keys):
     small.draft(small_week(tryNext=[a_try() | {"operation": "Daily"}]))
     async with operator(small, size=(80, 24)) as ui:
-        await ui.press(*TO_FIRST_DECISION, key)
+        await ui.press(*keys, "enter")
         assert ui.review.focused_field.name == "operation"
         await ui.press("escape")
         assert ui.session.cursor.mode == "read"

@@ -52,9 +52,10 @@ async def test_the_operators_own_edits_and_comments_leave_all_seen(small):
     async with operator(small) as ui:
         await see_all(ui)
         await ui.press(
-            "home", "c", *"Too short", "enter", "down", "down", "enter", *" by far", "escape"
+            "home", "c", *"Too short", "ctrl+y", "down", "down", "enter", *" by far", "escape"
         )
-        await ui.press("c", *"Which?", "enter", "J", "a", *"Mine", "escape", "up", "up", "d", "u")
+        await ui.press("c", *"Which?", "ctrl+y", "shift+down", "a", "enter", *"Mine", "escape")
+        await ui.press("up", "up", "delete", "ctrl+z")
         await ui.sync()
         assert ui.session.progress.coverage.is_complete
     async with operator(small) as ui:
@@ -89,7 +90,7 @@ def test_whatever_the_agent_does_to_seen_items_is_accounted_for(small):
 async def test_a_comment_on_a_summary_blocks_until_it_is_answered(small):
     small.draft(small_week())
     async with operator(small) as ui:
-        await ui.press("c", *"Give the total", "enter")
+        await ui.press("c", *"Give the total", "ctrl+y")
         await ui.sync()
     finding = small.retro("check", WEEK, "--json").only("review.open")
     assert finding["path"] == "media.bluesky.review"
@@ -101,7 +102,7 @@ async def test_a_comment_on_a_summary_blocks_until_it_is_answered(small):
 async def test_a_thread_stays_open_after_the_agent_records_until_it_is_resolved(small):
     small.draft(small_week(PREVIOUS_WEEK))
     async with operator(small, PREVIOUS_WEEK) as ui:
-        await ui.press("down", "down", "c", *"Which day?", "enter", "r")
+        await ui.press("down", "down", "c", *"Which day?", "ctrl+y", "r")
         assert "the agent has not replied yet" in ui.screen
         await ui.sync()
     small.retro("item", "reply", "bluesky.keep[0]", "Tuesday", "--week", PREVIOUS_WEEK)
@@ -110,14 +111,14 @@ async def test_a_thread_stays_open_after_the_agent_records_until_it_is_resolved(
         assert "agent: Tuesday" in ui.screen
         await ui.press("v", "tab", "j")
         assert "y resolve" in ui.screen
-        await ui.press("y")
+        await ui.press("y", "ctrl+y")
         assert "agent: Tuesday" not in await ui.sees()
         await ui.press("H", "j", "enter")
         await ui.sync()
         await ui.press("j", "j")
         assert f" {PREVIOUS_WEEK} " in (await ui.sees()).split("\n")[0]
         assert "resolved" in ui.screen
-        await ui.press("r")
+        await ui.press("r", "ctrl+y")
         assert "open until the operator resolves it" in await ui.sees()
     marks = [row["resolved"] for row in small.rows("decisions") if row["action"] == "thread"]
     assert marks == [True, False]
@@ -133,7 +134,7 @@ async def test_recording_says_what_is_unseen_and_unread_and_the_week_is_only_par
         await ui.press("end", "ctrl+s")
         assert "2 of 4 not seen" in await ui.sees()
         assert 'Unread reply on "Friday posts did best": "By a third"' in ui.screen
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         await ui.sync()
     for command in (["log"], ["show"], ["report", WEEK, "--format", "md"]):
         assert "partly reviewed: 2 of 4 seen" in small.retro(*command).out
@@ -141,7 +142,7 @@ async def test_recording_says_what_is_unseen_and_unread_and_the_week_is_only_par
         await see_all(ui)
         await ui.press("s", "escape")
         assert "partly reviewed" in await ui.sees()
-        await ui.press("s", "enter")
+        await ui.press("s", "ctrl+y")
         assert "✓ Recorded · reviewed" in await ui.sees()
     small.record(small_week(), "--supersede", REASON)
     async with operator(small) as ui:

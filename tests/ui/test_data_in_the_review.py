@@ -36,7 +36,7 @@ async def test_a_figure_stands_beside_its_item_before_and_after_the_week_is_reco
             assert text in await ui.sees()
         await ui.press("ctrl+s")
         assert "1 figure measured, 1 stated only" in await ui.sees()
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         await ui.sync()
     shop.write("data/posts.csv", POSTS + "2024-08-01,cta\n")
     async with operator(shop) as ui:

@@ -6,7 +6,7 @@ import pytest
 from retrogate.screens.review.actions import ACTIONS, help_groups
 from retrogate.screens.widgets.key_bar import key_name
 
-from driving import operator
+from driving import CONFIRM, operator
 from support import PREVIOUS_WEEK, WEEK, a_try, a_week, as_yaml, kana, phrase, small_week
 
 KEEP = ("media", "bluesky", "keep")
@@ -23,11 +23,11 @@ async def test_a_whole_week_from_nothing_by_keys(small):
         await ui.sync()
         assert not small.draft_path().exists()
         await ui.type(f"\n{kana(60)}\n")
-        await ui.type("jaReplied within the hour\njaA link was dead\n")
-        await ui.type("jaCheck each link\nThe agent reads the gate's output each day\nco\nlnks\n")
+        await ui.type("j\nReplied within the hour\nj\nA link was dead\n")
+        await ui.type("ja\nCheck each link\nThe agent reads the gate's output each day\nco\nlnks\n")
         await ui.type("It runs before every commit, so no dead link is queued\nn\nAdded the test\n")
         assert "✓ Can be recorded" in await ui.sees()
-        await ui.press("ctrl+s", "enter")
+        await ui.press("ctrl+s", "ctrl+y")
         assert "✓ Recorded · reviewed" in await ui.sees()
     (row,) = small.rows()
     medium = row["media"]["bluesky"]
@@ -52,7 +52,18 @@ async def test_keys_in_a_burst_arrive_in_order(small):
     small.draft(small_week(keep=[]))
     async with operator(small) as ui:
         await ui.press(
-            "down", *"adelete", "backspace", "backspace", *"ay", "enter", *"aquit", "escape"
+            "down",
+            "a",
+            "enter",
+            *"delete",
+            "backspace",
+            "backspace",
+            *"ay",
+            "enter",
+            "a",
+            "enter",
+            *"quit",
+            "escape",
         )
         assert keeps(ui) == ["deleay", "quit"]
 
@@ -62,26 +73,26 @@ async def test_delete_reorder_move_undo_and_redo(project):
     week["media"]["bluesky"]["keep"] = ["one", "two", "three"]
     original = project.draft(week).read_text()
     async with operator(project) as ui:
-        await ui.press("2", *TO_FIRST_KEEP, "J", "J")
+        await ui.press("2", *TO_FIRST_KEEP, "shift+down", "J", "ctrl+y")
         assert keeps(ui) == ["two", "three", "one"]
-        await ui.press("up", "d")
+        await ui.press("up", "d", "ctrl+y")
         assert keeps(ui) == ["two", "one"]
-        await ui.type("mdev\n\n, moved\n")
+        await ui.type(f"m{CONFIRM}dev\n\n, moved\n")
         assert (keeps(ui), keeps(ui, "devto")[-1]) == (["two"], "one, moved")
-        await ui.press(*"uuuuu")
+        await ui.press(*["ctrl+z"] * 4, "u", "ctrl+y")
         assert (keeps(ui), len(keeps(ui, "devto"))) == (["one", "two", "three"], 5)
         await ui.sync()
         assert project.draft_path().read_text().replace("- text: ", "- ") == original.replace(
             "- text: ", "- "
         )
-        await ui.press(*"UUU")
+        await ui.press("ctrl+r", "ctrl+r", "U", "ctrl+y")
         assert keeps(ui) == ["two", "one"]
 
 
 async def test_backing_out_of_an_empty_new_item_leaves_none(small):
     small.draft(small_week(keep=["one"]))
     async with operator(small) as ui:
-        await ui.press(*TO_FIRST_KEEP, "a", "escape")
+        await ui.press(*TO_FIRST_KEEP, "a", "enter", "escape")
         assert keeps(ui) == ["one"]
 
 
@@ -89,7 +100,7 @@ async def test_saving_keeps_comments_unknown_fields_and_untouched_lines(demo):
     before = demo.draft_path().read_text() + 'stray: "kept"  # as it is\n'
     demo.draft(before)
     async with operator(demo) as ui:
-        await ui.type("naOnly two orders had no source: #tagged\n")
+        await ui.type("j\nOnly two orders had no source: #tagged\n")
         await ui.sync()
     added = '      - text: "Only two orders had no source: #tagged"\n'
     assert "#" in before
@@ -106,7 +117,7 @@ async def test_a_json_draft_stays_json(small):
         await ui.press(*TO_FIRST_KEEP, "enter", *" more", "enter")
         await ui.sync()
         assert json.loads(path.read_text())["media"]["bluesky"]["keep"] == [{"text": "one more"}]
-        await ui.press("ctrl+s", "enter")
+        await ui.press("ctrl+s", "ctrl+y")
         assert "✓ Recorded" in await ui.sees()
 
 
@@ -136,7 +147,7 @@ async def test_paste_keeps_all_its_lines_and_markup_and_controls_stay_text(small
             await ui.press(opening)
             assert "\x1b" not in await ui.sees()
             await ui.press("escape")
-        await ui.press("a")
+        await ui.press("a", "enter")
         await ui.paste("first\r\nsecond [/]\nthird")
         await ui.type("👩\u200d💻")
         assert keeps(ui) == ["[/path] [WIP] \x1b[2J", "first\nsecond [/]\nthird👩\u200d💻"]
@@ -166,9 +177,9 @@ async def test_a_quota_can_be_declared_from_the_reference_field(small):
     small.draft(small_week(tryNext=[a_try(kind="quota", reference=None)]))
     async with operator(small) as ui:
         await ui.press(*TO_FIRST_TRY, "enter", "down", "enter")
-        await ui.type("queued posts\nmany\n")
+        await ui.type(f"queued posts\nmany{CONFIRM}")
         assert "must be a whole number" in ui.screen
-        await ui.press(*["backspace"] * 4, "5", "enter")
+        await ui.press(*["backspace"] * 4, "5", "ctrl+y")
         assert "queued posts: 5 (bluesky)" in await ui.sees()
         assert ui.session.report.ok
     assert small.rows("quotas")[0]["week"] == "2024-W32"
@@ -182,7 +193,7 @@ async def test_enter_on_a_finding_goes_to_its_field_or_offers_a_repair(small):
         await ui.type("f\n, but enough\n")
         await ui.press("f", "enter")
         assert "Remove recordedAt" in ui.screen
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         assert ui.session.report.ok
 
 
@@ -206,7 +217,7 @@ async def test_the_mouse_works_too(project):
         await ui.click("[existing]")
         await ui.click("esc done")
         await ui.click("How did it go?")
-        assert "next part" in await ui.sees()
+        assert "page on" in await ui.sees()
 
 
 async def test_search_and_zoom(project):
@@ -250,7 +261,8 @@ async def test_the_ui_and_check_give_the_same_findings(project, seed):
     project.record(a_week(PREVIOUS_WEEK))
     project.draft(week)
     keys = [
-        *"1234adJKnuUyxjjj ",
+        *"1234anyxjjj ",
+        *("delete", "shift+down", "shift+up", "ctrl+z", "ctrl+r"),
         "end",
         "enter",
         "enter",

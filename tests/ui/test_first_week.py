@@ -6,7 +6,7 @@ import pytest
 
 from retrogate.tui.app import RetroApp
 
-from driving import Driver, operator
+from driving import CONFIRM, Driver, operator
 from support import BEFORE, MIDWEEK, PASSPHRASE, SMALL_POLICY, WEEK, Project, small_week
 
 CASE = "def test_{0}():\n    assert total([{1}]) == {1}\n"
@@ -70,13 +70,13 @@ async def test_the_set_up_shows_what_it_found_and_writes_what_was_chosen(newcome
 async def test_the_set_up_offers_a_key_and_the_app_does_not_ask_again(newcomer):
     async with first_start(newcomer) as ui:
         await ui.type("shop\n\nen\n\n")
-        await ui.type(f"{PASSPHRASE}\nsomething else\n")
+        await ui.type(f"{PASSPHRASE}\nsomething else{CONFIRM}")
         assert "passphrases differ" in await ui.sees()
         await ui.type(f"{PASSPHRASE}\n{PASSPHRASE}")
         assert PASSPHRASE not in await ui.sees()
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         await ui.sync()
-        await ui.press("L", "backspace", "0", "enter", *"Closed for the summer holiday", "enter")
+        await ui.press("L", "backspace", "0", "enter", *"Closed for the summer holiday", "ctrl+y")
         assert "floors were lowered" in await ui.sees()
     log = newcomer.retro("operator", "log", "--json").json
     assert [entry["state"] for entry in log] == ["signed", "signed"]

@@ -178,7 +178,7 @@ async def test_a_proof_made_in_the_reader_shows_at_once(repo):
     repo.commit(IN_GRACE, {"test/a.sh": "test -f built\n", "built": "yes"})
     repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
     async with operator(repo) as ui:
-        await ui.press("v", "P")
+        await ui.press("v", "P", "ctrl+y")
         await ui.proved()
         await ui.sync()
         assert "links check  ✓ proved" in ui.screen
@@ -228,6 +228,6 @@ async def test_grading_in_the_reader_shows_the_prior_mechanism_and_moves_on(demo
         graded = ui.session.row.place
         await ui.press("enter")
         assert ui.session.mechanism_code.then.text.split("\n")[0] in ui.screen
-        await ui.press("p")
+        await ui.press("p", "ctrl+y")
         assert ui.session.parsed.draft.statements()[graded].verdict == "partly"
         assert ui.session.row.place != graded

@@ -5,12 +5,15 @@ import pty
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 
 import pytest
 from pexpect.fdpexpect import fdspawn
 
-from driving import Terminal
-from support import RETRO, WEEK, kana, small_week
+from retrogate.tui.output import DrainingWriter
+
+from driving import CONFIRM, Terminal
+from support import MIDWEEK, PREVIOUS_WEEK, RETRO, SMALL_POLICY, WEEK, a_try, kana, small_week
 
 TO_FIRST_KEEP = "jj"
 
@@ -74,13 +77,48 @@ def test_it_saves_and_ends_when_a_terminal_that_does_not_control_it_goes(small):
     assert "one and mine" in small.draft_path().read_text()
 
 
+def test_it_ends_when_it_is_quit_and_its_terminal_goes_while_it_records(repo):
+    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
+    repo.commit(MIDWEEK, {"test/a.sh": "sleep 2; test -f built\n", "built": "yes"})
+    repo.append_line(small_week(PREVIOUS_WEEK, tryNext=[a_try(reference="test/a.sh")]))
+    repo.draft(small_week(tryNext=[a_try(kind="one-off", reference=None)]))
+    ours, its = pty.openpty()
+    app = subprocess.Popen(
+        [*RETRO, "edit", WEEK], cwd=repo.root, stdin=its, stdout=its, stderr=its,
+        start_new_session=True,
+    )  # fmt: skip
+    os.close(its)
+    try:
+        with fdspawn(ours, timeout=60) as terminal:
+            terminal.expect("Can be recorded")
+            terminal.send(f"\x13{CONFIRM}")
+            terminal.expect("0 of 1 done")
+            terminal.send("\x11")
+        app.wait(60)
+    finally:
+        app.kill()
+    assert repo.rows()[-1]["week"] == WEEK or repo.draft_path().exists()
+
+
+def test_output_to_a_terminal_that_has_gone_blocks_nobody():
+    ours, its = pty.openpty()
+    os.close(ours)
+    with suppress(OSError), open(its, "w") as terminal:
+        writer = DrainingWriter(terminal)
+        writer.start()
+        for _ in range(200):  # far more than its queue holds
+            writer._queue.put("frame\n", timeout=60)
+        writer.stop()
+    assert not writer.is_alive()
+
+
 def test_quitting_after_the_first_week_says_what_comes_next(small):
     small.draft(small_week())
     with opened(small) as terminal:
-        terminal.send("\x13\r")
+        terminal.send(f"\x13{CONFIRM}")
         terminal.wait_for("✓ Recorded")
         terminal.wait_until(lambda: "Recording" not in terminal.screen)
-        terminal.send("q")
+        terminal.send(f"q{CONFIRM}")
         assert terminal.exit_status() == 0
     assert b"commit .retro/, and teach the agent" in terminal.output
 
@@ -105,7 +143,7 @@ def test_a_field_goes_to_the_editor_and_back(small):
     with opened(
         small, EDITOR=editor(small, "path.write_text(path.read_text().upper())")
     ) as terminal:
-        terminal.send(f"{TO_FIRST_KEEP}e")
+        terminal.send(f"{TO_FIRST_KEEP}\x0f")
         terminal.wait_until(lambda: "- text: ONE\n" in small.draft_path().read_text())
 
 
@@ -117,7 +155,7 @@ def test_the_whole_draft_in_the_editor_merges_with_what_the_agent_wrote_meanwhil
         "draft.write_text(draft.read_text().replace('second', 'second by the agent'))\n"
     )
     with opened(small, EDITOR=editor(small, code)) as terminal:
-        terminal.send("E")
+        terminal.send(f"E{CONFIRM}")
         terminal.wait_until(lambda: "first by me" in draft.read_text())
     assert "second by the agent" in draft.read_text()
 
@@ -125,7 +163,7 @@ def test_the_whole_draft_in_the_editor_merges_with_what_the_agent_wrote_meanwhil
 def test_a_missing_editor_is_a_message(small):
     small.draft(small_week())
     with opened(small, EDITOR="no-such-editor") as terminal:
-        terminal.send("E")
+        terminal.send(f"E{CONFIRM}")
         terminal.wait_for("did not start")
 
 
@@ -134,7 +172,7 @@ def test_escape_counts_with_another_key_hard_behind_it(small):
     with opened(small) as terminal:
         terminal.send("\x13")
         terminal.wait_for("Once recorded")
-        terminal.send(f"\x1b{TO_FIRST_KEEP}\r!\x1b\r?\x1bq")
+        terminal.send(f"\x1b{TO_FIRST_KEEP}\r!\x1b\r?\x1bq{CONFIRM}")
         assert terminal.exit_status() == 0
     assert (small.rows(), "- text: one!?\n" in small.draft_path().read_text()) == ([], True)
 
@@ -152,7 +190,7 @@ def test_a_paste_with_escape_characters_stays_one_paste(small):
 def test_an_editor_that_returns_at_once_has_each_later_save_taken_in(small, keys):
     draft = small.draft(small_week(keep=["first words"]))
     with opened(small, EDITOR="true") as terminal:
-        terminal.send(keys)
+        terminal.send(keys + CONFIRM)
         terminal.wait_for("The editor saved nothing yet")
         (copy,) = (small.workspace.local / "editing").iterdir()
         for old, new in (("first words", "later words"), ("later words", "last words")):

@@ -9,7 +9,7 @@ from retrogate.screens.review.commands import recording
 from retrogate.screens.review.session import ReviewSession
 from retrogate.screens.review.status_lines import status_line
 
-from driving import operator
+from driving import CONFIRM, operator
 from support import MIDWEEK, PASSPHRASE, PREVIOUS_WEEK, REASON, SMALL_POLICY, a_try, small_week
 
 
@@ -45,7 +45,7 @@ async def test_one_key_proves_the_tests(repo):
     repo.commit(MIDWEEK, {"test/a.sh": "test -f built\n", "built": "yes"})
     repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
     async with operator(repo) as ui:
-        await ui.press("end", "P")
+        await ui.press("end", "P", "ctrl+y")
         await ui.proved()
         assert "✓ proved" in await ui.sees()
         assert "Bites: 1 of 1 test" in ui.screen
@@ -154,7 +154,7 @@ async def test_the_operator_accepts_a_loosening_in_a_dialog(small):
     async with operator(small, size=(80, 24)) as ui:
         await ui.press("ctrl+s", "enter")
         assert "keep floor fell from 1 to 0" in ui.screen
-        await ui.type(f"{REASON}\n{PASSPHRASE}\n{PASSPHRASE}\n")
+        await ui.type(f"{REASON}{CONFIRM}{PASSPHRASE}\n{PASSPHRASE}{CONFIRM}")
         assert "✓ Can be recorded" in await ui.sees()
     async with operator(small) as ui:
         assert "In your name" not in ui.screen
@@ -163,8 +163,8 @@ async def test_the_operator_accepts_a_loosening_in_a_dialog(small):
 async def test_the_operator_lowers_one_weeks_floors_in_a_dialog(small):
     small.draft(small_week(keep=[]))
     async with operator(small, size=(80, 24)) as ui:
-        await ui.press("L", "backspace", "0", "enter", *"Closed for the summer holiday", "enter")
-        await ui.type(f"{PASSPHRASE}\n{PASSPHRASE}\n")
+        await ui.press("L", "backspace", "0", "enter", *"Closed for the summer holiday", "ctrl+y")
+        await ui.type(f"{PASSPHRASE}\n{PASSPHRASE}{CONFIRM}")
         screen = await ui.sees()
         assert all(
             text in screen
@@ -184,7 +184,7 @@ async def test_recording_proves_first_and_a_failure_blocks_it(repo):
         await ui.press("ctrl+s")
         await ui.proved()
         assert "1 of 1 new Try proved" in ui.screen
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         assert "✓ Recorded" in await ui.sees()
     assert [row["state"] for row in repo.rows("proofs")] == ["fails", "bites"]
 
@@ -194,7 +194,7 @@ async def test_escape_cancels_the_proofs_and_records_nothing(repo):
     repo.commit(MIDWEEK, {"test/a.sh": "sleep 600; test -f built\n"})
     repo.draft(small_week(tryNext=[a_try(reference="test/a.sh")]))
     async with operator(repo) as ui:
-        await ui.press("ctrl+s", "enter")
+        await ui.press("ctrl+s", "ctrl+y")
         assert "0 of 1 done" in ui.screen
         await ui.press("escape")
         await ui.proved()

@@ -1,4 +1,4 @@
-from driving import operator
+from driving import CONFIRM, operator
 from support import PREVIOUS_WEEK, REASON, WEEK, a_week, kana, small_week
 
 TO_FIRST_KEEP = ("home", "down", "down")
@@ -15,7 +15,7 @@ async def test_repair_record_and_supersede_the_demo_by_keys(demo):
         assert "Gumroad has 4 Keep and needs 5" in ui.screen
         assert len(demo.rows()) == 4
 
-        await ui.type("\naOnly 2 of the 21 orders had no known source\n")
+        await ui.type("\n\nOnly 2 of the 21 orders had no known source\n")
         await ui.type("/reply to every question on the day\n\n")
         await ui.press(*["tab"] * 5, "n", "escape")
         await ui.type("fg\n来週はreduceの記事を書きます。\n")
@@ -24,17 +24,17 @@ async def test_repair_record_and_supersede_the_demo_by_keys(demo):
         await ui.press("ctrl+s")
         await ui.proved()
         assert f"Record {WEEK}?" in ui.screen
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         assert "✓ Recorded" in await ui.sees()
 
-        await ui.press("1", *TO_FIRST_KEEP, "enter", *", and 1 later", "ctrl+s")
+        await ui.press("1", *TO_FIRST_KEEP, "enter", "ctrl+y", *", and 1 later", "ctrl+s")
         await ui.proved()
         assert f"Supersede {WEEK}" in ui.screen
         assert "1 later" in ui.screen
-        await ui.type(kana(19) + "\n")
+        await ui.type(kana(19) + CONFIRM)
         assert "✗ reason 19/20" in ui.screen
         assert (ui.app.screen.buttons[0].disabled, len(demo.rows())) == (True, 5)
-        await ui.type("語\n")
+        await ui.type(f"語{CONFIRM}")
         await ui.sync()
     first, second = demo.rows()[-2:]
     assert (second["supersedes"], second["supersede"]) == (
@@ -47,7 +47,7 @@ async def test_repair_record_and_supersede_the_demo_by_keys(demo):
 async def test_cancelling_records_nothing(small):
     small.draft(small_week())
     async with operator(small) as ui:
-        await ui.press("ctrl+s", "escape", "ctrl+s", "tab", "enter")
+        await ui.press("ctrl+s", "escape", "ctrl+s", "tab", "tab", "enter")
     assert small.rows() == []
 
 
@@ -56,7 +56,7 @@ async def test_a_refused_record_keeps_the_reason(small):
     async with operator(small) as ui:
         await ui.press("ctrl+s", *REASON)
         (small.root / "test/links.test.js").rename(small.root / "away.js")
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         assert "does not exist" in await ui.sees()
     (small.root / "away.js").rename(small.root / "test/links.test.js")
     async with operator(small) as ui:
@@ -82,14 +82,14 @@ async def test_progress_survives_a_restart_and_a_changed_item_is_unseen_again(pr
 async def test_a_comment_blocks_until_answered_and_both_are_recorded(small):
     small.draft(small_week(keep=["Replied fast"]))
     async with operator(small) as ui:
-        await ui.press(*TO_FIRST_KEEP, *"cWhich day?", "enter")
+        await ui.press(*TO_FIRST_KEEP, *"cWhich day?", "ctrl+y")
         assert "Which day?" in small.retro("record", "--json").only("review.open")["message"]
         small.draft(answered("Which day?"))
         assert "agent: Tuesday's" in await ui.sees()
-        await ui.type("cAnd why?\n")
+        await ui.type(f"cAnd why?{CONFIRM}")
         earlier = [{"comment": "Which day?", "reply": "Tuesday's"}]
         small.draft(answered("And why?", "It was asked twice", earlier=earlier))
-        await ui.press("ctrl+s", "enter")
+        await ui.press("ctrl+s", "ctrl+y")
     (row,) = small.rows()
     review = row["media"]["bluesky"]["keep"][0]["review"]
     assert review == {"comment": "And why?", "reply": "It was asked twice", "earlier": earlier}
@@ -99,7 +99,7 @@ async def test_a_comment_blocks_until_answered_and_both_are_recorded(small):
 async def test_deleting_a_comment_from_the_file_does_not_close_it(small):
     small.draft(small_week(keep=["Replied fast"]))
     async with operator(small) as ui:
-        await ui.press(*TO_FIRST_KEEP, *"cWhich day?", "enter")
+        await ui.press(*TO_FIRST_KEEP, *"cWhich day?", "ctrl+y")
     for evasion in (
         small_week(keep=["Replied fast"]),
         small_week(keep=["Another item"]),
@@ -120,7 +120,7 @@ async def test_deleting_a_comment_from_the_file_does_not_close_it(small):
 async def test_the_same_comment_on_two_items_needs_two_answers(small):
     small.draft(small_week(keep=["Replied fast", "Posted daily"]))
     async with operator(small) as ui:
-        await ui.press(*TO_FIRST_KEEP, *"cWhy?", "enter", "down", *"cWhy?", "enter")
+        await ui.press(*TO_FIRST_KEEP, *"cWhy?", "ctrl+y", "down", *"cWhy?", "ctrl+y")
     assert (
         "Replied fast"
         in small.check(answered("Why?", text="Posted daily")).only("review.open")["message"]
@@ -146,7 +146,7 @@ async def test_a_headless_week_is_offered_and_signed_off(small):
         assert small_week(PREVIOUS_WEEK)["media"]["bluesky"]["keep"][0]["text"] in await ui.sees()
         await ui.press("space", "s")
         assert "✓ All 4 items are seen" in await ui.sees()
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         assert "not yet reviewed" not in await ui.sees()
     assert "not yet reviewed" not in small.retro("log").out
     small.record(small_week(PREVIOUS_WEEK), "--supersede", REASON)
@@ -156,7 +156,7 @@ async def test_a_headless_week_is_offered_and_signed_off(small):
 async def test_opening_lists_operator_actions_until_they_are_acknowledged(small):
     small.record(small_week())
     async with operator(small) as ui:
-        await ui.press("s", "enter")
+        await ui.press("s", "ctrl+y")
     small.append_line(
         {
             "action": "withdraw",
@@ -170,7 +170,7 @@ async def test_opening_lists_operator_actions_until_they_are_acknowledged(small)
         assert f'In your name: withdrew a comment on {WEEK}: "Why?"  H opens' in ui.screen
         await ui.press("H")
         assert f"signed off {WEEK}" in ui.screen.split("The whole log")[1]
-        await ui.press("y")
+        await ui.press("y", "ctrl+y")
     async with operator(small) as ui:
         assert "In your name" not in ui.screen
 

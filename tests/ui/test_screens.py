@@ -32,7 +32,7 @@ SCREENS = {
     "adopt": ("y",),
     "history": ("escape", "escape", "H", "j", "j"),
     "sign-off": ("k", "s"),
-    "supersede": ("escape", "enter", "enter", *"追記。", "ctrl+s", *"A late refund"),
+    "supersede": ("escape", "enter", "enter", "ctrl+y", *"追記。", "ctrl+s", *"A late refund"),
 }
 
 

@@ -18,7 +18,7 @@ async def test_a_seen_item_stays_seen_after_its_text_is_edited_outside(small, mo
         await ui.press("j", "j")
         place = ui.session.row.place
         ui.session.see(place)
-        await ui.press("e")
+        await ui.press("ctrl+o")
         await ui.sync()
         assert "In my own words" in small.draft_path().read_text()
         assert ui.session.progress.states[place].is_seen

@@ -32,7 +32,7 @@ async def test_the_agents_change_comes_in_and_the_cursor_stays_on_its_item(small
 async def test_a_rewrite_from_a_stale_copy_does_not_undo_saved_edits(small):
     small.draft(small_week(keep=["one"]))
     async with operator(small) as ui:
-        await ui.press(*TO_FIRST_KEEP, "enter", *" mine", "enter", *"aadded", "enter")
+        await ui.press(*TO_FIRST_KEEP, "enter", *" mine", "enter", "a", "enter", *"added", "enter")
         await ui.sync()
         small.draft(small_week(keep=["one"], problem=["From the agent"]))
         assert "merged with your edits" in await ui.sees()
@@ -107,7 +107,7 @@ async def test_undo_leaves_the_agents_later_edit_alone(small):
         await ui.sync()
         small.draft(small_week(keep=["one mine", "two theirs"]))
         await ui.sync()
-        await ui.press("u")
+        await ui.press("ctrl+z")
         await ui.sync()
     assert keeps_on_disk(small) == ["one", "two theirs"]
 
@@ -175,7 +175,7 @@ async def test_what_was_confirmed_is_recorded_though_the_file_changes(small):
     async with operator(small) as ui:
         await ui.press("ctrl+s")
         small.draft(small_week(keep=["confirmed", "slipped in"]))
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         assert "is now a rewrite draft" in await ui.sees()
     assert small.rows()[0]["media"]["bluesky"]["keep"] == [{"text": "confirmed"}]
     assert keeps_on_disk(small) == ["confirmed", "slipped in"]
@@ -188,7 +188,7 @@ async def test_a_supersede_does_not_replace_a_row_that_came_while_the_dialog_was
     async with operator(small) as ui:
         await ui.press("ctrl+s", *REASON)
         small.retro("record", elsewhere, "--supersede", "The agent rewrote it at the same time")
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         assert "Not recorded: things changed meanwhile" in await ui.sees()
         await ui.press("escape", "ctrl+s")
         assert REASON in ui.screen
@@ -198,7 +198,18 @@ async def test_a_supersede_does_not_replace_a_row_that_came_while_the_dialog_was
 async def test_an_item_edit_has_seen_the_operators_saves_and_is_not_undone(small):
     small.draft(small_week(keep=["one", "two"]))
     async with operator(small) as ui:
-        await ui.press(*TO_FIRST_KEEP, "enter", *" mine", "enter", *"aadded", "enter", "down", "d")
+        await ui.press(
+            *TO_FIRST_KEEP,
+            "enter",
+            *" mine",
+            "enter",
+            "a",
+            "enter",
+            *"added",
+            "enter",
+            "down",
+            "delete",
+        )
         await ui.sync()
         for edit in [
             ("set", "bluesky.keep[0]", "one"),
@@ -223,7 +234,11 @@ async def test_text_that_builds_on_the_operators_is_no_conflict(small):
 async def test_edits_that_come_to_nothing_leave_no_rewrite_draft(small):
     small.record(small_week())
     async with operator(small) as ui:
-        for keys in [(*TO_FIRST_KEEP, "a"), ("escape", "enter", "!"), ("escape", "u")]:
+        for keys in [
+            (*TO_FIRST_KEEP, "a", "enter", "ctrl+y"),
+            ("escape", "enter", "ctrl+y", "!"),
+            ("escape", "ctrl+z"),
+        ]:
             await ui.press(*keys)
             await ui.sync()
             assert small.draft_path().exists() == ("!" in keys)

@@ -82,7 +82,7 @@ async def test_nor_does_the_app(false_figure):
     async with operator(false_figure) as ui:
         await ui.press("ctrl+s")
         assert "1 figure measured" in await ui.sees()
-        await ui.press("enter")
+        await ui.press("ctrl+y")
         await ui.sync()
     assert false_figure.rows() == []
 

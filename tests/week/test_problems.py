@@ -6,9 +6,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from retrogate.documents.yaml_reader import read_document
 from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.near_copies import NearCopies, likeness
 from retrogate.models.week import Week
+from retrogate.week.item_edits import ItemEditor
 from retrogate.week.problems import returning_problems
 
 from driving import operator
@@ -221,3 +223,69 @@ async def test_the_form_offers_problems(small):
         await ui.type(", product\n")
         (item,) = ui.session.report.validation.tries.values()
         assert item.solves == ["Replies were slow, and short", UNLISTED]
+
+
+# A Problem that is reworded keeps the Try items that solve it.
+
+REWORDED = "The shop gained nothing to sell"
+
+
+def solves_in_draft(project):
+    root = read_document("draft", project.draft_path().read_bytes()).root
+    return root.get(("media", "bluesky", "tryNext", 0, "solves")).plain()
+
+
+@pytest.mark.parametrize(
+    ("solves", "text", "followed"),
+    [
+        (["No new", "A link"], REWORDED, [REWORDED, "A link"]),
+        (UNLISTED, REWORDED, REWORDED),
+        (["No new"], "No new sheet went on sale", ["No new"]),
+    ],
+)
+def test_a_link_follows_the_problem_that_item_set_rewords(small, solves, text, followed):
+    small.draft(week_with(UNLISTED, "A link was dead", solves=solves))
+    assert small.retro("item", "set", "bluesky.problem[0]", text).status == 0
+    assert (solves_in_draft(small), small.retro("check").status) == (followed, 0)
+
+
+def test_a_link_follows_when_the_list_of_problems_is_written_anew(small):
+    small.draft(week_with(UNLISTED, solves=[UNLISTED]))
+    editor = ItemEditor(small.workspace, Week.parse(WEEK), gather_facts(small.workspace))
+    editor.write({"media": {"bluesky": {"problem": [{"text": REWORDED}]}}}, None)
+    assert solves_in_draft(small) == [REWORDED]
+
+
+def test_a_link_holds_when_the_file_rewords_its_problem_a_little(small):
+    old = "Sales of the desk bundle fell to 240 USD after the launch code ended"
+    record(small, old.replace("240", "96"), solves=[old])
+    assert small.rows()[-1]["media"]["bluesky"]["tryNext"][0]["solved"]
+
+
+async def test_a_link_follows_a_problem_that_is_typed_anew_and_undoes_with_it(small):
+    small.draft(week_with(UNLISTED, solves=["No new"]))
+    async with operator(small) as ui:
+        await ui.press(*"jjjj", "enter", "ctrl+u")
+        await ui.sync()
+        await ui.type(f"{REWORDED}\n")
+        await ui.sync()
+        assert solves_in_draft(small) == [REWORDED]
+        await ui.press("ctrl+z")
+        await ui.sync()
+        assert solves_in_draft(small) == ["No new"]
+
+
+def test_one_entry_of_a_list_is_set_added_and_removed(small):
+    small.draft(week_with(UNLISTED, "A link was dead", solves="Nothing like it"))
+    entry = small.retro("check", "--json").only("problem.missing")["path"]
+    assert small.retro("item", "set", "bluesky.tryNext[0].solves[0]", "No new").status == 0
+    small.retro("item", "set", "bluesky.tryNext[0].solves[1]", "A link")
+    assert solves_in_draft(small) == ["No new", "A link"]
+    small.retro("item", "remove", entry)
+    assert solves_in_draft(small) == ["A link"]
+    for path, complaint in {
+        "solves[5]": "the list has 1",
+        "operation[0]": "operation is no list",
+        "solves[x]": "is no field of tryNext",
+    }.items():
+        assert complaint in small.retro("item", "set", f"bluesky.tryNext[0].{path}", "x").err

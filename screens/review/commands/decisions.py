@@ -140,6 +140,8 @@ def _ask_for_comment(
     if waiting and not unanswered:
         unanswered = waiting[0].text
         lines.append(line_of("The draft no longer holds this comment of yours.", "warn"))
+    if session.is_as_recorded:
+        lines.append(line_of(f"{week} is recorded, so this starts a rewrite draft.", "warn"))
 
     async def send(text: str) -> None:
         operator = session.operator
@@ -180,13 +182,19 @@ def write_note(screen: SessionScreen) -> None:
     screen.ask(WordsDialog(f"A note on {name}", lines, hint, "Leave it", unsent), leave)
 
 
-async def resolve_or_reopen(screen: SessionScreen) -> None:
-    if thread := screen.session.thread:
+def resolve_or_reopen(screen: SessionScreen) -> None:
+    if (thread := screen.session.thread) is None:
+        return
+
+    async def toggle() -> None:
         is_resolved = await asyncio.to_thread(toggle_thread, screen.session.operator, thread)
         if thread.week == screen.session.week:
             screen.session.see(thread.place)
         await screen.sync(now=True)
         screen.say("Resolved." if is_resolved else "Reopened. c asks the agent again.")
+
+    verb = "Reopen" if thread.state == "resolved" else "Resolve"
+    screen.confirm(f"{verb} the thread?", exchange_lines(thread.exchanges[-1:]), verb, toggle)
 
 
 # Accepting a looser policy, and lowering one week's floors.
@@ -236,7 +244,9 @@ def ask_to_lower_floors(screen: SessionScreen) -> None:
         if counter.is_short
     }
     title = f"The floors of {week}"
-    screen.ask(FormDialog(title, "Give the reason", fields, propose, marks), chosen)
+    screen.ask(
+        FormDialog(title, "Give the reason", fields, propose, marks, is_binding=False), chosen
+    )
 
 
 def _ask_reason(

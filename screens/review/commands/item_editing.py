@@ -1,18 +1,22 @@
 """Changing the draft: its items, their order and their fields."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 from ....documents.tree import Node
 from ....measures.measuring import declare_quota
 from ....mechanisms.kinds import is_declared_here
+from ....models.draft import SECTIONS
 from ....models.evidence import Incident
 from ....models.lines import line_of
 from ....models.paths import SUMMARY, ItemPath
 from ....models.text import quoted
 from ....models.week import Week
+from ....week.problems import with_links_followed
 from ....week.rules.review_rules import grades_of
 from ....week.skeleton import blank_item
-from ...dialogs.dialog import FormDialog
+from ...dialogs.dialog import ChoiceDialog, FormDialog
 from ...dialogs.picker import Picker, PickerEntry
 from ..detail import findings_of
 from ..form_fields import REFERENCE, VERDICT, field_at
@@ -21,7 +25,7 @@ from ..session_screen import SessionScreen
 
 
 def apply_edit(screen: SessionScreen, root: Node) -> None:
-    screen.session.edit(root)
+    screen.session.edit(with_links_followed(screen.session.root, root))
     screen.redraw()
 
 
@@ -30,18 +34,25 @@ async def edit_item(screen: SessionScreen) -> None:
     if (row := screen.session.row) is None:
         return
     if row.item is None and row.section != SUMMARY:
-        await add_item(screen)
+        await insert_item(screen, row.section, blank_item(row.section))
         return
     faulty = (field_at(finding.path) for finding in findings_of(screen.session, row))
     await screen.open_form(next(filter(None, faulty), None))
 
 
-async def add_item(screen: SessionScreen) -> None:
+def add_item(screen: SessionScreen) -> None:
     if row := screen.session.row:
         section = "keep" if row.section == SUMMARY else row.section
-        await insert_item(
-            screen, section, blank_item(section), row.place.number if row.item else None
-        )
+        offer_item(screen, section, blank_item(section), row.place.number if row.item else None)
+
+
+def offer_item(screen: SessionScreen, section: str, item: Node, index: int | None = None) -> None:
+    """Ask before a new item is opened, since only enter opens a field."""
+    label = screen.session.requirements.label(screen.session.cursor.medium)
+    title, lines = f"Add to {label} · {SECTIONS[section]}?", [line_of("enter opens the new item.")]
+    insert = partial(insert_item, screen, section, item, index)
+    question = ChoiceDialog(title, lines, {"add": "Add", "cancel": "Cancel"})
+    screen.ask(question, lambda _: screen.change(insert))
 
 
 async def insert_item(
@@ -50,8 +61,8 @@ async def insert_item(
     """Put a new item into the cursor's medium, by default at its section's end, and open it."""
     session = screen.session
     place = ItemPath(session.cursor.medium, section)
-    if index is None:
-        index = len(session.root.items_at(place.steps))
+    count = len(session.root.items_at(place.steps))
+    index = count if index is None else min(index, count)
     session.edit(session.root.insert(place.steps, index, item), run=item.uid)
     screen.select(place.at(index))
     await screen.open_form()
@@ -60,6 +71,9 @@ async def insert_item(
 def close_form(screen: SessionScreen, mode: Mode = "browse") -> None:
     """Leave the form. All that was typed stays; an item that says nothing goes."""
     session, row = screen.session, screen.session.row
+    before, session.cursor.root_before_form = session.cursor.root_before_form, None
+    if before and row:
+        session.follow_rewording(row, before)
     if session.cursor.mode == "edit" and row and row.item and row.item.is_blank():
         session.edit(session.root.remove(row.place.steps), run=row.item.uid)
         session.select(row.place.at(row.place.index - 1 if row.place.index else None))
@@ -75,7 +89,7 @@ def finish_form(screen: SessionScreen) -> None:
 def delete_item(screen: SessionScreen) -> None:
     if row := screen.session.row:
         apply_edit(screen, screen.session.root.remove(row.place.steps))
-        screen.say(f"Deleted {quoted(row.text)}. u brings it back.")
+        screen.say(f"Deleted {quoted(row.text)}. ctrl+z brings it back.")
 
 
 def shift_item(screen: SessionScreen, step: int) -> None:
@@ -109,6 +123,25 @@ def move_to_medium(screen: SessionScreen) -> None:
 
 def grade_prior_try(screen: SessionScreen, verdict: str) -> None:
     """Grade the prior Try under the cursor and go on to the next."""
+    row = screen.session.row
+    given = VERDICT.text_in(row and row.node)
+    _ask_if_graded(screen, given, verdict, partial(_grade_and_go_on, screen, verdict))
+
+
+def _ask_if_graded(
+    screen: SessionScreen, given: str, verdict: str, grade: Callable[[], None]
+) -> None:
+    """One letter gives a grade, but does not replace one."""
+    if given in ("", verdict):
+        grade()
+    else:
+        lines = [line_of(screen.session.row.text)] if screen.session.row else []
+        screen.confirm_on_row(
+            f"Change the grade from {given} to {verdict}?", lines, "Change", grade
+        )
+
+
+def _grade_and_go_on(screen: SessionScreen, verdict: str) -> None:
     if row := screen.session.row:
         screen.session.set_field(row, VERDICT, verdict)
         if screen.session.cursor.mode == "read":
@@ -121,6 +154,12 @@ def grade_prior_try(screen: SessionScreen, verdict: str) -> None:
 
 def grade_incident(incident: Incident, verdict: str, screen: SessionScreen) -> None:
     """Answer a whole incident with one grade, or change the verdict of the one that it has."""
+    grades = grades_of(incident, screen.session.parsed.draft).values()
+    given = next((grade.verdict or "" for grade in grades), "")
+    _ask_if_graded(screen, given, verdict, partial(_set_incident_grade, screen, incident, verdict))
+
+
+def _set_incident_grade(screen: SessionScreen, incident: Incident, verdict: str) -> None:
     session, root = screen.session, screen.session.root
     place = next(iter(grades_of(incident, session.parsed.draft)), None)
     if place is None:
@@ -134,7 +173,7 @@ def grade_incident(incident: Incident, verdict: str, screen: SessionScreen) -> N
     if not root.text_at(place.to("note")):  # without a note, `dropped` would retire nothing
         root = root.set(place.to("note"), f"The operator's answer to {incident.title}")
     apply_edit(screen, root)
-    screen.say(f"Graded {incident.name} as {verdict}. u takes it back.")
+    screen.say(f"Graded {incident.name} as {verdict}. ctrl+z takes it back.")
 
 
 def undo_edit(screen: SessionScreen, redo: bool = False) -> None:

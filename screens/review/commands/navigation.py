@@ -1,5 +1,7 @@
 """Moving the cursor, and changing what is in view."""
 
+from functools import partial
+
 from ....documents.tree import Node
 from ....models.findings import Finding
 from ....models.lines import labelled
@@ -7,7 +9,7 @@ from ....models.paths import SUMMARY, WHOLE_WEEK, ItemPath, dotted
 from ....models.text import one_line
 from ....models.week import Week
 from ....reports.week_reading import finding_in_brief
-from ...dialogs.dialog import ChoiceDialog
+from ...dialogs.dialog import ChoiceDialog, ConfirmDialog
 from ...dialogs.picker import Picker, PickerEntry
 from ..form_fields import field_at
 from ..pane_rows import PaneRow
@@ -73,7 +75,7 @@ async def open_row(screen: SessionScreen) -> None:
     """In the reader, a finding leads to its field, and anything else opens or folds."""
     subject = screen.session.subject
     if screen.session.cursor.mode != "read":
-        await edit_item(screen)
+        await screen.change(partial(edit_item, screen))
     elif isinstance(subject, Finding):
         await go_to_finding(screen, subject)
     elif isinstance(subject, Week):
@@ -83,16 +85,19 @@ async def open_row(screen: SessionScreen) -> None:
         screen.redraw()
 
 
-async def next_in_need(screen: SessionScreen) -> None:
-    """Go to the next finding, owner decision, reply or Try with no grade."""
+def next_in_need(screen: SessionScreen) -> None:
+    """Go to the next decision, Try with no grade or finding, in that order. Nothing is opened."""
     session = screen.session
-    if session.cursor.mode == "read" and screen.reader.go_to_finding():
-        await open_row(screen)
+    if session.cursor.mode == "read":
+        if not screen.reader.go_to_next_in_need():
+            screen.say("Nothing needs you.", "good")
+        screen.redraw()
         return
     screen.set_mode("browse")
-    if screen.select(session.next_place(_needs_operator)):
-        return
-    if session.shown_findings:
+    if stops := sorted(filter(_needs_operator, session.all_rows()), key=_urgency):
+        here = session.row.key if session.row and session.cursor.has_moved else None
+        screen.select(stops[session.cursor.next_stop([row.key for row in stops], here)].place)
+    elif session.shown_findings:
         screen.set_mode("findings")  # what is left concerns no row
     else:
         screen.say("Nothing in the panes needs you.", "good")
@@ -102,6 +107,12 @@ def _needs_operator(row: PaneRow) -> bool:
     """The heading of the prior Try items has their warning, but it is they that take a grade."""
     is_prior_heading = row.section == "priorTryReview" and row.item is None
     return row.asks or bool(row.severity and not is_prior_heading)
+
+
+def _urgency(row: PaneRow) -> int:
+    if row.asks:
+        return 1 if row.section == "priorTryReview" else 0
+    return 2 if row.severity == "error" else 3
 
 
 def search_items(screen: SessionScreen) -> None:
@@ -133,7 +144,7 @@ async def go_to_finding(screen: SessionScreen, finding: Finding) -> None:
         _offer_repair(screen, finding)
     elif form_field:
         screen.session.cursor.is_on_row = True
-        await screen.open_form(form_field)
+        await screen.change(partial(screen.open_form, form_field))
     else:
         screen.set_mode("browse")
         if finding.rule == "prior.ungraded":
@@ -141,21 +152,23 @@ async def go_to_finding(screen: SessionScreen, finding: Finding) -> None:
 
 
 def _offer_repair(screen: SessionScreen, finding: Finding) -> None:
-    buttons = {"editor": "Open in $EDITOR", "cancel": "Cancel"}
     is_essential = finding.path in ((), ("week",), ("media",))
     node = None if is_essential else screen.session.root.get(finding.path)
-    if node:
-        buttons = {"remove": f"Remove {dotted(finding.path[-1:])}", **buttons}
 
     async def repair(answer: str) -> None:
         root = screen.session.root
         if answer == "editor":
-            await edit_draft_outside(screen, finding.line)
-        elif answer == "remove" and node and root.nearest(finding.path).uid == node.uid:
+            await screen.change(partial(edit_draft_outside, screen, finding.line))
+        elif answer == "confirm" and node and root.nearest(finding.path).uid == node.uid:
             apply_edit(screen, root.remove(finding.path))
 
-    lines = [finding_in_brief(finding)]
-    screen.ask(ChoiceDialog("No field of the form holds this", lines, buttons), repair)
+    title, lines = "No field of the form holds this", [finding_in_brief(finding)]
+    editor = {"editor": "Open in $EDITOR"}
+    if node:
+        question = ConfirmDialog(title, lines, f"Remove {dotted(finding.path[-1:])}", editor)
+    else:
+        question = ChoiceDialog(title, lines, editor | {"cancel": "Cancel"})
+    screen.ask(question, repair)
 
 
 def toggle_zoom(screen: SessionScreen) -> None:

@@ -9,7 +9,7 @@ from ....models.paths import WHOLE_WEEK
 from ...browser import TextScreen
 from ...history_screen import HistoryScreen, WeekChoice
 from ..session_screen import SessionScreen
-from .item_editing import insert_item
+from .item_editing import offer_item
 from .leaving import open_week
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ async def show_mechanisms(screen: SessionScreen) -> None:
     await screen.sync(now=True)
     session = screen.session
     mechanisms = MechanismsScreen(session.workspace, session.facts, session.report.validation)
-    screen.ask(mechanisms, lambda event: insert_item(screen, *event.as_item()))
+    screen.ask(mechanisms, lambda event: offer_item(screen, *event.as_item()))
 
 
 def routine_answers(screen: SessionScreen) -> "RoutineAnswers":

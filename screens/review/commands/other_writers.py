@@ -80,7 +80,9 @@ async def edit_field_outside(screen: SessionScreen) -> None:
             raise RetroError(f"{copy} is not UTF-8, so it was not taken in") from None
         if (target := row.within(screen.session.root)) is None:
             raise RetroError(f"the item is gone. Your text stays in {copy}")
+        before = screen.session.root
         screen.session.set_field(target, field, text)
+        screen.session.follow_rewording(target, before)
         screen.redraw()
         return True
 

@@ -5,6 +5,8 @@ from ....models.errors import RetroError
 from ....models.paths import SUMMARY
 from ....models.text import counted
 from ...browser import TextScreen
+from ..preconditions import unreviewed_row
+from ..session import ReviewSession
 from ..session_screen import SessionScreen
 from .other_writers import hand_over_to_editor
 
@@ -53,14 +55,19 @@ def page_on(screen: SessionScreen) -> None:
     session, was_all_seen = screen.session, screen.session.progress.coverage.is_complete
     has_turned, coverage = screen.reader.page_on(), session.progress.coverage
     if coverage.is_complete and not (was_all_seen and has_turned):
-        finish = "s signs it off" if session.is_as_recorded else "ctrl+s records it"
-        if session.report.blockers and not session.is_as_recorded:
-            finish = "B hands it back"
-        screen.say(f"You have seen the whole week. {finish}; esc goes back to the panes.", "good")
+        screen.say(f"You have seen the whole week. {_how_to_finish(session)}.", "good")
     elif not has_turned and screen.reader.go_to_unseen():
         unseen = coverage.total - coverage.seen
         screen.say(f"That was the end. Here is the first of {unseen} not seen.")
     screen.redraw()
+
+
+def _how_to_finish(session: ReviewSession) -> str:
+    if (verdict := session.verdict) is None:
+        return "It is reviewed" if unreviewed_row(session) else "s signs it off"
+    if verdict.state == "refused":
+        return "n goes to each error, and B hands it back"
+    return f"It {verdict.words}" if session.report.blockers else "ctrl+s records it"
 
 
 def _go_to_next_unseen(screen: SessionScreen) -> None:

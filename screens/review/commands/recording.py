@@ -135,12 +135,22 @@ async def record_week(screen: SessionScreen) -> None:
 
 def _confirm(screen: SessionScreen) -> None:
     session, report = screen.session, screen.session.report
-    if report.blockers or report.validation is None:
+    if report.blockers and session.is_as_recorded:
+        lines = [finding_line(session, error) for error in report.blockers]
+        title = f"{session.week} stays recorded. A rewrite would have to mend this"
+        screen.app.push_screen(ChoiceDialog(title, lines, {"ok": "OK"}))
+    elif report.blockers or report.validation is None:
         screen.set_mode("findings")
         findings = screen.side.findings
         findings.highlighted = findings.findings.index(report.blockers[0])
-        errors = counted(len(report.blockers), "error")
-        screen.say(f"Not recorded: {errors}. Enter goes to it, and B hands the week back.", "bad")
+        verdict = report.verdict
+        if verdict.state == "refused":
+            errors = counted(len(verdict.repairs), "error")
+            screen.say(
+                f"Not recorded: {errors}. Enter goes to it, and B hands the week back.", "bad"
+            )
+        else:
+            screen.say(f"Not recorded: the week {verdict.words}.", verdict.tone)
     elif session.draft.is_waiting:
         screen.say("Not recorded: the file holds a change that is not taken in yet.", "bad")
     elif session.recorded_row:
@@ -158,10 +168,8 @@ def _confirm_first(screen: SessionScreen, parsed: ParsedDraft) -> None:
         *_readiness_lines(session),
         line_of("Once recorded, a week changes only by a rewrite with a reason.", "muted"),
     ]
-    question = ChoiceDialog(
-        f"Record {session.week}?", lines, {"record": "Record", "cancel": "Cancel"}
-    )
-    screen.ask(question, lambda _: _record(screen, parsed, coverage))
+    record = partial(_record, screen, parsed, coverage)
+    screen.confirm(f"Record {session.week}?", lines, "Record", record)
 
 
 def _confirm_rewrite(screen: SessionScreen, parsed: ParsedDraft, row: WeekRow) -> None:
