@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple, NoReturn, TypeVar
 
 from ..documents.merge import MergeResult, merge, with_known_uids
@@ -106,8 +106,6 @@ class ItemEditor:
 
         def change(root: Node) -> tuple[Node, TreePath]:
             _require_item(root, place, expect)
-            if (alone := root.get(path)) and isinstance(alone.value, str):  # a list of one
-                root = root.put(path, replace(alone, value=[Node(alone.value)]))
             count = len(root.items_at(path))
             if index > count or (index == count and not text):
                 where = dotted((*path, index))

@@ -325,13 +325,11 @@ def _written_problems(root: Node) -> dict[int, _WrittenProblem]:
 
 
 def _solves_entries(root: Node) -> Iterator[tuple[str, TreePath, str]]:
-    """The medium, path and text of each name in a `solves`, which may be a list or one name."""
+    """The medium, path and text of each name in a `solves`."""
     for name, medium in (root.child("media") or Node()).fields.items():
         for index, item in enumerate(medium.items_at(("tryNext",))):
-            solves = item.child("solves") or Node()
-            for path, node in solves.walk(("media", name, "tryNext", index, "solves")):
-                if isinstance(node.value, str):
-                    yield name, path, node.value
+            for number, entry in enumerate(item.items_at(("solves",))):
+                yield name, ("media", name, "tryNext", index, "solves", number), entry.text
 
 
 _Named = TypeVar("_Named", StatedProblem, _WrittenProblem)

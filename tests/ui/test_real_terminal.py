@@ -103,7 +103,7 @@ def test_it_ends_when_it_is_quit_and_its_terminal_goes_while_it_records(repo):
 def test_output_to_a_terminal_that_has_gone_blocks_nobody():
     ours, its = pty.openpty()
     os.close(ours)
-    with suppress(OSError), open(its, "w") as terminal:
+    with suppress(OSError), os.fdopen(its, "w") as terminal:
         writer = DrainingWriter(terminal)
         writer.start()
         for _ in range(200):  # far more than its queue holds

@@ -11,6 +11,7 @@ from retrogate.screens.review.actions import ACTION_ON_KEY
 from retrogate.screens.review.session import ReviewSession
 
 from driving import CONFIRM, operator
+from routines import build
 from support import PASSPHRASE, PREVIOUS_WEEK, WEEK, a_try, know_key, small_week
 
 REFUNDS = "Refund up to USD 15 without asking"
@@ -51,12 +52,7 @@ def busy(small):
     assert small.record(busy_week(PREVIOUS_WEEK)).status == 0
     grade = {"try": a_try(PREVIOUS_WEEK)["text"], "verdict": "kept"}
     small.draft(busy_week(priorTryReview=[{"try": REFUNDS, "verdict": "partly"}, grade]))
-    small.write("routines/digest.sh", "echo digest\n")
-    added = small.retro(
-        "leverage", "add", "digest", "--purpose", "Sum up the day", "--schedule", "0 9 * * *",
-        "--minutes", "5", "--", "sh", "routines/digest.sh",
-    )  # fmt: skip
-    assert added.status == 0, added.err
+    build(small)
     know_key(small)
     return small
 
@@ -159,7 +155,8 @@ async def test_moving_opens_nothing_and_changes_nothing(busy):
     async with operator(busy, size=(80, 24)) as ui:
         for key in chance.choices(MOVES, k=60):
             await ui.press(key)
-            assert ui.session.cursor.mode != "edit" and not isinstance(ui.app.screen, Dialog), key
+            assert ui.session.cursor.mode != "edit", key
+            assert not isinstance(ui.app.screen, Dialog), key
         await ui.sync()
     assert busy.draft_path().read_text() == before
 

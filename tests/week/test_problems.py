@@ -239,7 +239,7 @@ def solves_in_draft(project):
     ("solves", "text", "followed"),
     [
         (["No new", "A link"], REWORDED, [REWORDED, "A link"]),
-        (UNLISTED, REWORDED, REWORDED),
+        ([UNLISTED], REWORDED, [REWORDED]),
         (["No new"], "No new sheet went on sale", ["No new"]),
     ],
 )
@@ -276,7 +276,7 @@ async def test_a_link_follows_a_problem_that_is_typed_anew_and_undoes_with_it(sm
 
 
 def test_one_entry_of_a_list_is_set_added_and_removed(small):
-    small.draft(week_with(UNLISTED, "A link was dead", solves="Nothing like it"))
+    small.draft(week_with(UNLISTED, "A link was dead", solves=["Nothing like it"]))
     entry = small.retro("check", "--json").only("problem.missing")["path"]
     assert small.retro("item", "set", "bluesky.tryNext[0].solves[0]", "No new").status == 0
     small.retro("item", "set", "bluesky.tryNext[0].solves[1]", "A link")
