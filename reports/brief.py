@@ -25,7 +25,7 @@ from ..models.evidence import (
     not_run_by_cause,
 )
 from ..models.findings import ITEM_FLOORS, Finding, MediumCounters
-from ..models.lines import HANG, Line, Span, Tone, indented, labelled, line_of, spaced
+from ..models.lines import HANG, Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, NamedFigure
 from ..models.measures import HISTORY_WEEKS, spelt
 from ..models.paths import SUMMARY, ItemPath
@@ -430,7 +430,7 @@ class _Brief:
         def evidence() -> Iterator[Line]:
             for incident in quiet:
                 yield [(incident.title, "strong"), *spaced((incident.tally, "muted"))]
-                yield from indented(self._incident_lines(incident), 2)
+                yield from self._incident_lines(incident)
 
         if quiet:
             tally = Incident([found for incident in quiet for found in incident.mechanisms]).tally

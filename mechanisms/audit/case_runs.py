@@ -74,7 +74,7 @@ class CaseRuns:
 
     def run(self, entries: Sequence[AuditEntry]) -> None:
         """Raises Refused if it is stopped before its deadline."""
-        for entry in entries:
+        for entry in sorted(entries, key=lambda entry: entry.found.last_good):  # by incident
             if entry.case or _awaits_verdict(entry):
                 file = split_reference(entry.case or entry.reference)[0]
                 self._by_file.setdefault(file, []).append(entry)
@@ -129,9 +129,8 @@ class CaseRuns:
             raise Refused(f"cancelled after {done} of {total} test files in force.")
 
     def _jobs(self, versions: Throwaways) -> list[Callable[[], dict[str, list[AuditEntry]]]]:
-        judge = Judge(self._past, self._facts, versions, self._run_file, self._options.seconds)
         stage = versions.version({})
-        return [partial(self._run_batch, batch, stage, judge) for batch in self._batches()]
+        return [partial(self._run_batch, batch, stage, versions) for batch in self._batches()]
 
     def _batches(self) -> Iterator[list[str]]:
         """In a given order the batches start small and double, so the first files end first."""
@@ -165,7 +164,7 @@ class CaseRuns:
     # One batch, from its run to its verdicts.
 
     def _run_batch(
-        self, batch: Sequence[str], stage: Throwaway, judge: Judge
+        self, batch: Sequence[str], stage: Throwaway, versions: Throwaways
     ) -> dict[str, list[AuditEntry]]:
         has_cases = any(entry.case for entry in self._by_file[batch[0]])
         runs = self._run_today(batch, stage) if has_cases else {}
@@ -176,6 +175,7 @@ class CaseRuns:
             if self._options.stop.is_set():
                 break
             entries = self._by_file[path]
+            judge = Judge(self._past, self._facts, versions, self._run_file, self._options.seconds)
             done = self._judge_cases(path, runs[path], stage, judge) if has_cases else []
             done += (self._judge_absence(entry, judge) for entry in entries if not entry.case)
             if not self._options.stop.is_set():  # a run that was cut short says nothing

@@ -33,7 +33,7 @@ def short_wait(seconds: float) -> float:
 
 
 class Judge:
-    """Every run here is sealed, whatever the policy allows. Each is made only once."""
+    """Judges the cases of one test file, which share its runs. Every run here is sealed."""
 
     def __init__(
         self, past: Past, facts: Facts, versions: Throwaways, run_file: RunFile, seconds: float
@@ -111,6 +111,8 @@ class Judge:
         if not before:
             return _with_note(entry, "no commit has it as it was")
         entry = entry.with_found(is_judged=True)
+        if all(tests != before for _, tests, *_ in self._runs):  # another incident's are of no use
+            self._runs.clear()
         outcome = self._outcome(name, before, UNCOMMITTED)
         if outcome == "passed":
             return _with_note(entry, "as it was, it still passes")
@@ -168,19 +170,20 @@ class Judge:
     # The runs. `tests` is the commit that the case is taken from, and `code` the one it runs on.
 
     def _outcome(self, name: str, tests: str, code: str, seconds: float = 0) -> CaseOutcome:
-        cases = TESTS.cases(name, self._past.tree(tests)) if name else []
+        cases = TESTS.cases(name, self._past.passing_tree(tests)) if name else []
         return self._run(name, tests, code, seconds).outcome(cases) if cases else "unknown"
 
     def _run(self, name: str, tests: str, code: str, seconds: float = 0) -> OtherRun:
         past, path, seconds = self._past, split_reference(name)[0], seconds or self._seconds
         key = path, tests, code, seconds
         if key not in self._runs:
+            run_for = self._run_file  # a run that held its judge would never be freed
 
             def run_file(path: str, tree: ProjectTree, stage: Throwaway) -> FileRun:
-                return self._run_file(path, tree, stage, seconds)
+                return run_for(path, tree, stage, seconds)
 
             changes: Changes = dict(self._changes(tests, code))
-            other = OtherCode(past.now, changes, past.tree(tests), self._versions, run_file)
+            other = OtherCode(past.now, changes, past.passing_tree(tests), self._versions, run_file)
             self._runs[key] = other.run(path)
         return self._runs[key]
 

@@ -3,9 +3,11 @@
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
+from ...host.cache import Cache
 from ...host.file_history import Commit, SharedBlobs, commit_at, commits_between, uncommitted_paths
 from ...host.git import Git, GitError
 from ...host.project_files import GENERATED_FOLDERS, Snapshot
@@ -28,7 +30,7 @@ Holds = Callable[[ProjectTree], object]
 
 _COMMITS_AFTER = 20  # in which to look for work that was recorded before it was committed
 _ROWS_BACK = 8
-_TREES_KEPT = 32
+_TREES_KEPT = 12  # enough for one bisection
 _NOT_THE_PROJECTS = GENERATED_FOLDERS | {".retro", ".venv"}
 
 
@@ -51,16 +53,34 @@ def blamed(entry: AuditEntry, step: Step | None, name_before: str = "") -> Audit
     )
 
 
+def _tree_at(now: ProjectTree, blobs: SharedBlobs, commit: str) -> ProjectTree:
+    """A commit that git has lost, as after a rebase, has no files."""
+    if commit == UNCOMMITTED:
+        return now
+    blob_ids: dict[str, str] = {}
+    if commit.isalnum():
+        with suppress(GitError):
+            blob_ids = blobs_in(now.root, commit)
+    return now.with_files(Snapshot((commit,), blob_ids, blobs))
+
+
+def _with_own_outlines(tree_at: Callable[[str], ProjectTree], commit: str) -> ProjectTree:
+    """A tree whose parsed files are freed with it."""
+    tree = tree_at(commit)
+    return tree if commit == UNCOMMITTED else replace(tree, cache=Cache("", "", ""), results={})
+
+
 class Past:
     """The commits behind the work tree. Wherever a commit is named, UNCOMMITTED may stand too."""
 
     def __init__(self, now: ProjectTree, facts: Facts) -> None:
         self.now, self._facts, self._git = now, facts, Git(now.root)
-        self._blobs = SharedBlobs(self._git)
         self._ways: dict[str, list[Commit] | None] = {}
         self._by_time: dict[int, str] = {}
         self._followed: dict[RecordedClaim, tuple[str | None, Step | None]] = {}
-        self.tree = lru_cache(_TREES_KEPT)(self._tree)
+        self.tree = lru_cache(_TREES_KEPT)(partial(_tree_at, now, SharedBlobs(self._git)))
+        # Each edited case may need another version of a long file, and all would fill the memory.
+        self.passing_tree = lru_cache(2)(partial(_with_own_outlines, self.tree))
 
     @cached_property
     def head(self) -> str:
@@ -69,16 +89,6 @@ class Past:
             return self._git.run("rev-parse", "--revs-only", "HEAD").decode().strip()
         except GitError:
             return ""
-
-    def _tree(self, commit: str) -> ProjectTree:
-        """A commit that git has lost, as after a rebase, has no files."""
-        if commit == UNCOMMITTED:
-            return self.now
-        blob_ids: dict[str, str] = {}
-        if commit.isalnum():
-            with suppress(GitError):
-                blob_ids = blobs_in(self.now.root, commit)
-        return self.now.with_files(Snapshot((commit,), blob_ids, self._blobs))
 
     def differing(self, commit: str, other: str = UNCOMMITTED) -> list[str]:
         """The project's own files that are not the same in the two versions."""
@@ -168,7 +178,7 @@ class Past:
         if not lacks_text(start):
             return None
         step = self.bisect(start, lacks_text)
-        return step if holds(self.tree(step.before)) else None
+        return step if holds(self.passing_tree(step.before)) else None
 
     def followed(self, recorded: RecordedTry) -> tuple[str | None, Step | None]:
         """Follow a case through each commit that gave it another title, or rewrote it elsewhere.

@@ -78,7 +78,7 @@ def _definitions_of(path: str, tree: "ProjectTree") -> list[Definition]:
 
 @once_per_tree
 def _top_statements_of(path: str, tree: "ProjectTree") -> list[TopStatement]:
-    return read_top_statements(language_of(path), tree.text(path))
+    return _outline(read_top_statements, path, tree)
 
 
 def _outline(read: Callable[[LanguageEntry | None, str], T], path: str, tree: "ProjectTree") -> T:

@@ -144,7 +144,7 @@ def test_a_case_that_was_edited_to_fit_the_code_is_shown_in_both_versions(shop):
 
 @pytest.mark.parametrize("edit", ["of the case", "of its title too", "of its set-up"])
 def test_an_old_edit_is_found_without_parsing_every_later_version(shop, monkeypatch, edit):
-    looser = TITLE.replace("'abc'", "'abc'.slice(3)")
+    looser = TITLE.replace("equal", "notEqual").replace("false", "null")
     text = {
         "of the case": HEAD + looser,
         "of its title too": HEAD + looser.replace("a title", "any title"),
@@ -160,7 +160,11 @@ def test_an_old_edit_is_found_without_parsing_every_later_version(shop, monkeypa
 
 
 def test_a_new_title_does_not_hide_the_edit(shop):
-    looser = TITLE.replace("'abc'", "'abc'.slice(3)").replace("a title", "any title will do")
+    looser = (
+        TITLE.replace("equal", "notEqual")
+        .replace("false", "null")
+        .replace("a title", "any title will do")
+    )
     shop.commit(MIDWEEK, {"gates.js": LOOSE, CASES: HEAD + looser + SHORT})
     shop.write(CASES, HEAD + looser.replace("will do", "passes") + SHORT)
     assert states(shop) == ["edited-to-pass", "alive"]
