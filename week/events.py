@@ -12,8 +12,9 @@ from ..ledgers.facts import Facts
 from ..ledgers.run_log import BrokenRule, Run
 from ..ledgers.workspace import Workspace
 from ..leverage.statuses import routines_in_trouble
-from ..mechanisms.audit.audit import Audit
+from ..mechanisms.audit.audit import with_recent_incidents
 from ..mechanisms.audit.use import use_in_week
+from ..mechanisms.receipts import work_tree
 from ..models.activity import RoutineWin, RunException, WeekActivity
 from ..models.draft import Kind
 from ..models.errors import RetroError
@@ -26,6 +27,7 @@ from ..protocol.watching import watched_days
 from .look_up import unclaimed_work
 from .skeleton import blank_item
 
+_WEEKS_SEARCHED = 26  # for mechanisms that have broken since the last audit
 # These keep a row far below the size that the ledger takes.
 _MOST_ENTRIES, _MOST_FILES, _LONGEST_TEXT = 200, 20, 1000
 
@@ -68,7 +70,8 @@ def _built_events(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
 
 
 def _broken_events(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
-    for incident in Audit(workspace.root, facts).incidents(week):
+    tree = work_tree(workspace.root, facts)
+    for incident in with_recent_incidents(tree, facts, week, _WEEKS_SEARCHED).receipts.incidents:
         if incident.needs_answer:
             type_ = "vanished" if incident.worst.state == "gone" else "broken"
             yield WeekEvent(type_, incident.summary)

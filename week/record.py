@@ -1,5 +1,6 @@
 """Recording a week: the only code that appends a checked one to the ledger."""
 
+import gc
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -80,6 +81,7 @@ def prove_and_record(
             return _append_if_ok(writer, parsed, facts, audit, coverage, draft_before)
     proofs = prove(writer, facts, parsed.week, tests, options) if tests else []
     if runs_old_cases and not any(proof.state == "fails" for proof in proofs):
+        gc.collect()  # a command runs with the collector off, and the audit needs the room
         audit.run(RunOptions(options.on_audit, options.stop, options.seconds))
         audit.remember(workspace)
     with writer.locked() as facts:

@@ -192,7 +192,8 @@ class Audit:
         known = self._known.get(recorded.reference, _NOTHING_KNOWN)
         has_run = recorded.has_passed or known.has_run
         has_run |= recorded.week in self._weeks_run and not known.not_run
-        entry = entry.with_found(is_dropped=recorded in self._retired, has_run=has_run)
+        if (has_run, recorded in self._retired) != (entry.found.has_run, False):
+            entry = entry.with_found(is_dropped=recorded in self._retired, has_run=has_run)
         found, known = entry.found, self._known_of(entry)
         if (known.version, known.moved_to) != (found.version, found.moved_to):
             return entry

@@ -86,7 +86,11 @@ class Survival:
     def _follow(self, cited: Citation, recorded: RecordedTry) -> MechanismState:
         def found(state: AuditState, detail: str = "", version: str | None = "") -> MechanismState:
             return MechanismState(
-                reference=recorded.reference, state=state, detail=detail, version=version or ""
+                reference=recorded.reference,
+                state=state,
+                detail=detail,
+                version=version or "",
+                has_run=recorded.has_passed,
             )
 
         today = _resolve(cited, self._tree)
