@@ -3,6 +3,7 @@ import random
 
 import pytest
 
+from retrogate.screens.dialogs.dialog import CONFIRM_KEY
 from retrogate.screens.review.actions import ACTIONS, help_groups
 from retrogate.screens.widgets.key_bar import key_name
 
@@ -235,7 +236,7 @@ async def test_search_and_zoom(project):
 def test_the_help_names_no_key_that_does_nothing():
     keys = {key_name(key) for action in ACTIONS.values() for key in action.keys.split(",")}
     named = {key for rows in help_groups().values() for row, _ in rows for key in row.split()}
-    assert named - keys == {"1-9"}
+    assert named - keys == {"1-9", CONFIRM_KEY}
 
 
 async def test_the_help_fits_and_the_palette_says_why_an_action_is_disabled(small):

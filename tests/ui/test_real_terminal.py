@@ -78,10 +78,10 @@ def test_it_saves_and_ends_when_a_terminal_that_does_not_control_it_goes(small):
 
 
 def test_it_ends_when_it_is_quit_and_its_terminal_goes_while_it_records(repo):
-    repo.policy(SMALL_POLICY + "testCommand: [sh]\n")
     repo.commit(MIDWEEK, {"test/a.sh": "sleep 2; test -f built\n", "built": "yes"})
     repo.append_line(small_week(PREVIOUS_WEEK, tryNext=[a_try(reference="test/a.sh")]))
-    repo.draft(small_week(tryNext=[a_try(kind="one-off", reference=None)]))
+    repo.policy(SMALL_POLICY.replace("newTry: 1", "newTry: 0") + "testCommand: [sh]\n")
+    repo.draft(small_week(tryNext=[]))
     ours, its = pty.openpty()
     app = subprocess.Popen(
         [*RETRO, "edit", WEEK], cwd=repo.root, stdin=its, stdout=its, stderr=its,
@@ -90,7 +90,7 @@ def test_it_ends_when_it_is_quit_and_its_terminal_goes_while_it_records(repo):
     os.close(its)
     try:
         with fdspawn(ours, timeout=60) as terminal:
-            terminal.expect("Can be recorded")
+            assert terminal.expect(["Can be recorded", "Cannot"]) == 0
             terminal.send(f"\x13{CONFIRM}")
             terminal.expect("0 of 1 done")
             terminal.send("\x11")

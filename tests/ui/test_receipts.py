@@ -37,7 +37,7 @@ async def test_a_try_shows_its_diff_and_the_look_up_starts_with_this_weeks_work(
 def test_until_git_has_answered_the_week_is_not_called_ready(repo):
     repo.draft(small_week())
     session = ReviewSession(repo.workspace, gather_facts(repo.workspace), Week.parse("2024-W31"))
-    assert "Checking" in "".join(text for text, _ in status_line(session, 80))
+    assert "Being checked" in "".join(text for text, _ in status_line(session, 80))
 
 
 async def test_one_key_proves_the_tests(repo):

@@ -119,7 +119,7 @@ async def test_a_passphrase_typed_out_of_habit_is_neither_a_key_nor_a_note(busy)
     async with operator(busy, size=(80, 24)) as ui:
         ui.session.operator = busy.operator
         await ui.type("vny")
-        assert "no passphrase is needed" in ui.screen
+        assert "no passphrase is needed" in ui.screen, ui.screen
         await ui.type(f"Until March\n{PASSPHRASE}\n")
         assert "Not done yet: ctrl+y confirms" in ui.screen
         await ui.type(CONFIRM)
