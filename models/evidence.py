@@ -289,6 +289,11 @@ class Incident(NamedTuple):
         return any(found.needs_answer for found in self.mechanisms)
 
     @property
+    def all_clear(self) -> str:
+        """What may be said of an incident with no alarm. Only a run can clear an edited case."""
+        return "no alarm" if all(found.is_judged for found in self.mechanisms) else "no verdict yet"
+
+    @property
     def can_be_kept(self) -> bool:
         """An edited case still passes, so its Try may be kept knowingly."""
         return all(found.state == "edited-to-pass" for found in self.alarms)

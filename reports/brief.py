@@ -433,8 +433,8 @@ class _Brief:
                 yield from self._incident_lines(incident)
 
         if quiet:
-            tally = Incident([found for incident in quiet for found in incident.mechanisms]).tally
-            entry = _entry("·", f"Earlier mechanisms, with no alarm: {tally}")
+            whole = Incident([found for incident in quiet for found in incident.mechanisms])
+            entry = _entry("·", f"Earlier mechanisms, with {whole.all_clear}: {whole.tally}")
             yield entry._replace(key=("quiet",), evidence=evidence)
 
     def _later_failures(self, broken: Collection[str], is_alone: bool) -> Iterator[Entry]:

@@ -160,6 +160,19 @@ class Past:
         start = self.first_with(holds, starts)
         return self.bisect(start, lambda commit: holds(self.tree(commit))) if start else None
 
+    def end_of_case(self, name: str, starts: Iterable[str]) -> Step | None:
+        """The step that took a case away. A version that lacks its title need not be parsed."""
+        if (start := self.first_with(partial(TESTS.cases, name), starts)) is None:
+            return None
+        path, title = split_reference(name)[0], name.rpartition("::")[2]
+        sign = title if title in self.tree(start).text(path) else ""
+
+        def has_case(commit: str) -> bool:
+            tree = self.tree(commit)
+            return sign in tree.text(path) and bool(TESTS.cases(name, tree))
+
+        return self.bisect(start, has_case)
+
     def only_edit_of(self, entry: AuditEntry, holds: Holds, starts: Iterable[str]) -> Step | None:
         """The step that gave a case today's text, if what `holds` held until then.
 
@@ -192,7 +205,7 @@ class Past:
 
     def _follow(self, recorded: RecordedTry) -> tuple[str | None, Step | None]:
         name, starts = recorded.reference, self.recorded_at(recorded)
-        while step := self.end_of(lambda tree, name=name: TESTS.cases(name, tree), starts):
+        while step := self.end_of_case(name, starts):
             is_one_case = split_reference(name)[1]
             if not (new_name := is_one_case and self._rewritten_as(name, step)):
                 return name, step

@@ -145,7 +145,7 @@ def use_span(use: MechanismUse | None) -> Span:
 
 def incident_line(incident: Incident) -> Line:
     mark: Span = ("✗ ", "bad") if incident.needs_answer else ("· ", "muted")
-    remark = "" if incident.needs_answer else "answered" if incident.alarms else "no alarm"
+    remark = "" if incident.needs_answer else "answered" if incident.alarms else incident.all_clear
     return [
         mark,
         (incident.title, "strong"),

@@ -73,7 +73,9 @@ class Survival:
             is_there = found.state in ("alive", "changed", "moved")
             if not (is_there and case and resolve(Citation(TESTS.kind, case), self._tree).parts):
                 case = ""
-            if not is_case:  # no run can say more of it
+            if not is_case or (
+                found.state == "moved" and not found.version
+            ):  # no run can say more of it
                 found = found.with_changes(is_judged=True)
             self._by_claim[claim] = AuditEntry(recorded, found, case, is_case)
         return self._by_claim[claim]._replace(recorded=recorded)
@@ -159,8 +161,7 @@ class Survival:
         if entry.state == "unwired":
             return blamed(entry, self._unwiring(entry))
         if entry.is_case and entry.successor:
-            is_there = partial(TESTS.cases, entry.reference)
-            return blamed(entry, past.end_of(is_there, past.recorded_at(recorded)))
+            return blamed(entry, past.end_of_case(entry.reference, past.recorded_at(recorded)))
         if entry.is_case and not entry.case:
             name, deletion = past.followed(recorded)
             return blamed(entry, deletion, name or "")

@@ -7,6 +7,7 @@ from functools import cached_property
 from ...host.project_copy import Changes
 from ...host.project_files import WorkTree
 from ...host.throwaway import Throwaway, Throwaways
+from ..reading.case_files import is_named_as_test
 from ..reading.code.outline import TestCase, words_in
 from ..reading.languages import has_inline_tests, module_of
 from ..reading.project_tree import ProjectTree
@@ -53,7 +54,9 @@ class OtherCode:
         paths = set(self._changes)
         if self.home is not self._today:
             there, here = self.home.files, self._today.files
-            paths.update(path for path in there.paths if there.blob_id(path) != here.blob_id(path))
+            # Test files are long to parse, and the code imports nothing from them.
+            modules = (path for path in there.paths if not is_named_as_test(path))
+            paths.update(path for path in modules if there.blob_id(path) != here.blob_id(path))
         return Gaps(self.home, self._code, sorted(paths))
 
     def run(self, path: str) -> "OtherRun":

@@ -307,6 +307,7 @@ async def test_one_key_answers_an_incident(blog):
     name = blog.commit(MIDWEEK)[:7]
     blog.draft(grading())
     async with operator(blog) as ui:
+        await ui.press("v")
         assert f"✗ {name}" in await ui.sees()
         await ui.press("tab", "tab")
         assert ui.session.subject.name == name

@@ -98,7 +98,7 @@ async def test_the_screen_of_mechanisms_runs_the_tests_in_force(repo):
         assert "What broke" not in await ui.sees()
         await ui.press("r")
         await ui.proved()
-        assert "✗ failing" in ui.screen.split("What broke")[1]
+        assert "✗ uncommitted: 1 failing" in ui.screen.split("Incidents")[1]
 
 
 async def test_the_brief_of_a_draft_learns_of_a_failing_gate_from_the_audit(repo):
