@@ -170,7 +170,7 @@ class Judge:
     # The runs. `tests` is the commit that the case is taken from, and `code` the one it runs on.
 
     def _outcome(self, name: str, tests: str, code: str, seconds: float = 0) -> CaseOutcome:
-        cases = TESTS.cases(name, self._past.passing_tree(tests)) if name else []
+        cases = TESTS.cases(name, self._past.tree(tests)) if name else []
         return self._run(name, tests, code, seconds).outcome(cases) if cases else "unknown"
 
     def _run(self, name: str, tests: str, code: str, seconds: float = 0) -> OtherRun:
@@ -183,7 +183,7 @@ class Judge:
                 return run_for(path, tree, stage, seconds)
 
             changes: Changes = dict(self._changes(tests, code))
-            other = OtherCode(past.now, changes, past.passing_tree(tests), self._versions, run_file)
+            other = OtherCode(past.now, changes, past.tree(tests), self._versions, run_file)
             self._runs[key] = other.run(path)
         return self._runs[key]
 

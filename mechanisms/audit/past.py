@@ -3,11 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
-from ...host.cache import Cache
 from ...host.file_history import Commit, SharedBlobs, commit_at, commits_between, uncommitted_paths
 from ...host.git import Git, GitError
 from ...host.project_files import GENERATED_FOLDERS, Snapshot
@@ -30,7 +28,7 @@ Holds = Callable[[ProjectTree], object]
 
 _COMMITS_AFTER = 20  # in which to look for work that was recorded before it was committed
 _ROWS_BACK = 8
-_TREES_KEPT = 12  # enough for one bisection
+_TREES_KEPT = 6  # each may hold all that was read of a long test file
 _NOT_THE_PROJECTS = GENERATED_FOLDERS | {".retro", ".venv"}
 
 
@@ -64,12 +62,6 @@ def _tree_at(now: ProjectTree, blobs: SharedBlobs, commit: str) -> ProjectTree:
     return now.with_files(Snapshot((commit,), blob_ids, blobs))
 
 
-def _with_own_outlines(tree_at: Callable[[str], ProjectTree], commit: str) -> ProjectTree:
-    """A tree whose parsed files are freed with it."""
-    tree = tree_at(commit)
-    return tree if commit == UNCOMMITTED else replace(tree, cache=Cache("", "", ""), results={})
-
-
 class Past:
     """The commits behind the work tree. Wherever a commit is named, UNCOMMITTED may stand too."""
 
@@ -79,8 +71,6 @@ class Past:
         self._by_time: dict[int, str] = {}
         self._followed: dict[RecordedClaim, tuple[str | None, Step | None]] = {}
         self.tree = lru_cache(_TREES_KEPT)(partial(_tree_at, now, SharedBlobs(self._git)))
-        # Each edited case may need another version of a long file, and all would fill the memory.
-        self.passing_tree = lru_cache(2)(partial(_with_own_outlines, self.tree))
 
     @cached_property
     def head(self) -> str:
@@ -191,7 +181,7 @@ class Past:
         if not lacks_text(start):
             return None
         step = self.bisect(start, lacks_text)
-        return step if holds(self.passing_tree(step.before)) else None
+        return step if holds(self.tree(step.before)) else None
 
     def followed(self, recorded: RecordedTry) -> tuple[str | None, Step | None]:
         """Follow a case through each commit that gave it another title, or rewrote it elsewhere.
