@@ -32,6 +32,7 @@ from ..protocol.run_history import week_of_runs
 from ..week.events import WeekEvent, week_events
 from ..week.validation import Validation
 from .browser import Browser, BrowserEntry, Offer
+from .styling import without_red
 
 _BROKEN, _USEFUL, _IDLE = "What broke", "What stopped the most", "What never ran"
 _INCIDENTS, _OTHERS, _RETIRED = "Incidents", "The rest in force", "Retired, removed or merged"
@@ -119,7 +120,8 @@ class MechanismsScreen(Browser[WeekEvent]):
             title = line_of(f"{counted(len(gaps), 'gap')} in the protocol")
             yield BrowserEntry(title, partial(gap_lines, gaps))
         yield from (
-            BrowserEntry(run_line(run)[1:], partial(run_details, run)) for run in reversed(runs)
+            BrowserEntry(without_red(run_line(run)[1:]), partial(run_details, run))
+            for run in reversed(runs)
         )
 
     def _event_entry(self, event: WeekEvent) -> BrowserEntry:

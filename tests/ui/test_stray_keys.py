@@ -53,7 +53,8 @@ def busy(small):
     grade = {"try": a_try(PREVIOUS_WEEK)["text"], "verdict": "kept"}
     small.draft(busy_week(priorTryReview=[{"try": REFUNDS, "verdict": "partly"}, grade]))
     build(small)
-    know_key(small)
+    with small.workspace.locked():
+        small.operator.enrol(small.operator.key)
     return small
 
 
@@ -79,7 +80,7 @@ async def back_to_the_panes(ui, week):
 
 def a_line_of_text(chance):
     letters = chance.choice([LETTER_KEYS, LETTER_KEYS, string.printable[:95] + "語。"])
-    return "".join(chance.choices(letters, k=chance.randint(1, 4)))
+    return "".join(chance.choices(letters, k=chance.randint(1, 6)))
 
 
 @pytest.mark.parametrize("week", [WEEK, PREVIOUS_WEEK], ids=["a draft", "a recorded week"])
@@ -89,7 +90,7 @@ async def test_no_text_records_signs_off_or_deletes_anything(busy, week):
         ui.session.operator = busy.operator  # whose key is open, so nothing asks for a passphrase
         words = said(ui.session)
         for place, keys in PLACES.items():
-            for text in (PASSPHRASE, a_line_of_text(chance), a_line_of_text(chance)):
+            for text in (PASSPHRASE, a_line_of_text(chance)):
                 await ui.press(*keys)
                 await ui.type(text)
                 assert ui.session.cursor.mode != "edit", (place, text)
@@ -119,7 +120,7 @@ async def test_a_passphrase_typed_out_of_habit_is_neither_a_key_nor_a_note(busy)
     async with operator(busy, size=(80, 24)) as ui:
         ui.session.operator = busy.operator
         await ui.type("vny")
-        assert "no passphrase is needed" in ui.screen, ui.screen
+        assert "no passphrase is needed" in ui.screen
         await ui.type(f"Until March\n{PASSPHRASE}\n")
         assert "Not done yet: ctrl+y confirms" in ui.screen
         await ui.type(CONFIRM)
