@@ -26,6 +26,12 @@ from .runner import (
 
 _FILES = r".*\.[cm]?[jt]sx?"
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# Bun prints a case's error, then its result and title, then a remark such as that it timed out.
+_BUN_RESULT = re.compile(
+    r"(?m)^(?:\((?:pass|fail|skip|todo)\)|[✓✗»✎]) (.+?)(?: \[[\d.]+m?s\])?$((?:\n  \^ .+)?)"
+)
+# The lines that it quotes above an error may be another case's.
+_BUN_SOURCE = re.compile(r"(?m)^ *(?:\d+ \|.*|\^)\n")
 _PLAYWRIGHT_OUTCOMES: dict[str, TestOutcome] = {
     "expected": "passed",
     "flaky": "passed",  # on one of the retries that the project allows
@@ -113,20 +119,30 @@ def _jest_report(_: ProcessResult, written: bytes, target: Target) -> RunnerRepo
 
 
 def _bun_command(template: Words, target: Target) -> list[str]:
-    return with_path(
-        template, "--reporter=junit", f"--reporter-outfile={target.report}", f"./{target.inside}"
-    )
+    options = "--reporter=junit", f"--reporter-outfile={target.report}"
+    return with_path(template, *options, *(f"./{path}" for path in target.all_inside))
 
 
-def _bun_report(run: ProcessResult, written: bytes, _: Target) -> RunnerReport:
-    cases = junit_cases(written)
-    results = [
-        TestResult([*suites[1:], case.get("name", "")], outcome, failure, int(case.get("line", 0)))
-        for suites, case, outcome, failure in cases
-    ]
+def _bun_report(run: ProcessResult, written: bytes, target: Target) -> RunnerReport:
+    printed = {} if target.batch else _bun_failures(run.output)
+    results: list[TestResult] = []
+    for (file, *groups), case, outcome, failure in junit_cases(written):
+        if not target.batch or file == target.inside:
+            names = [*groups, case.get("name", "")]
+            failure = failure and (printed.get(" > ".join(names)) or failure)
+            results.append(TestResult(names, outcome, failure, int(case.get("line", 0))))
     if not results and "Unhandled error between tests" in run.output:
         return RunnerReport(load_error=run.output)
     return RunnerReport(results)
+
+
+def _bun_failures(output: str) -> dict[str, str]:
+    """What Bun printed about each case, by its full title. Its JUnit report has only a type."""
+    failures: dict[str, str] = {}
+    parts = iter(_BUN_RESULT.split(_BUN_SOURCE.sub("", _COLOUR.sub("", output))))
+    for error, title, remark in zip(parts, parts, parts, strict=False):
+        failures.setdefault(title, f"{error}{remark}".strip())  # a summary may name it again
+    return failures
 
 
 def _mocha_command(template: Words, target: Target) -> list[str]:
@@ -262,6 +278,7 @@ BUN = Runner(
     configs={"bunfig.toml": r"\[test\]"},
     hints={"bun.lock*": ""},
     written_for=r"""['"]bun:test['"]""",
+    batches="package",
     set_up_faults=_SET_UP_FAULTS,
 )
 MOCHA = Runner(

@@ -28,10 +28,11 @@ from .python_runners import DJANGO, PYTEST, UNITTEST
 from .ruby_runner import RSPEC
 from .runner import Runner, folder_with, path_in
 
-# The options of a test script that decide how a file is loaded. The rest choose files or output.
+# The options of a test script that decide how a file is loaded, and how long a case may take.
+# The rest choose files or output.
 _WITH_A_VALUE = re.compile(
     r"-[rcI]|-tags|--(?:config|import|require|loader|preload|env|env-file|ui|environment"
-    r"|features|tags|settings)"
+    r"|features|tags|settings|timeout|test-timeout|testTimeout|hookTimeout)"
 )
 _ALONE = re.compile(
     rf"(?:{_WITH_A_VALUE.pattern})=.*|--experimental-(?!test-cov).*|--globals|--all-features"

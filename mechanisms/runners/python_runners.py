@@ -88,7 +88,7 @@ PYTEST = Runner(
     hints=dict.fromkeys(_MANIFESTS, ""),
     written_for=r"pytest|\A(?![\s\S]*TestCase)",
     batches="package",
-    set_up_faults=_SET_UP_FAULTS,
+    set_up_faults={**_SET_UP_FAULTS, "while loading conftest": "cannot load a conftest.py"},
 )
 UNITTEST = Runner(
     "unittest",

@@ -131,7 +131,7 @@ def junit_cases(data: bytes) -> list[tuple[list[str], dict[str, str], TestOutcom
                 yield from walk(child, [*suites, child.get("name", "")])
             elif child.tag == "testcase":
                 faults = [inner for inner in child if inner.tag in ("failure", "error")]
-                text = "".join(f"{fault.get('message')}\n{fault.text}" for fault in faults)
+                text = "".join(map(_junit_failure, faults))
                 outcome: TestOutcome = "failed" if faults else "passed"
                 if child.find("skipped") is not None:
                     outcome = "skipped"
@@ -141,3 +141,7 @@ def junit_cases(data: bytes) -> list[tuple[list[str], dict[str, str], TestOutcom
         return list(walk(fromstring(data), []))
     except ParseError:
         return []
+
+
+def _junit_failure(fault: Element) -> str:
+    return f"{fault.get('message') or fault.get('type', '')}\n{fault.text or ''}"

@@ -78,6 +78,27 @@ def test_javascript(shop, runner):
     assert proved(shop, before, after, *states) == (expected, list(states.values()))
 
 
+def test_bun_tells_why_each_case_failed(shop):
+    require("bun")
+    text = """import { describe, expect, it } from 'bun:test';
+describe('feed', () => {
+  it('asks a server', async () => expect(await fetch('http://127.0.0.1:9/')).toBeTruthy());
+  it('is slow', async () => expect(await Bun.sleep(500)).toBeUndefined(), 20);
+  it('names an error', () => expect('ECONNREFUSED').toBeTruthy());
+  it('is wrong', () => expect(process.cwd().length).toBe(2));
+});
+"""
+    cases = [f"feed.test.js::{title}" for title in ("asks a server", "is slow", "is wrong")]
+    _, states = proved(shop, {"package.json": "{}", "bun.lock": ""}, {"feed.test.js": text}, *cases)
+    assert states == ["unknown", "fails", "fails"]
+    proofs = {proof["reference"]: proof for proof in shop.retro("prove", "--json").json}
+    server, slow, wrong = (proofs[case] for case in cases)
+    assert "for want of a connection" in server["detail"]
+    assert "timed out after 20ms" in slow["output"]
+    assert "Expected: 2" in wrong["output"]
+    assert "timed out" not in wrong["output"]
+
+
 def test_node_scripts_subtests_and_skips(shop):
     require("node")
     head = "const { test } = require('node:test');\nconst assert = require('assert');\nconst { rate } = require('../rate');\n"
@@ -179,6 +200,14 @@ def test_pytests_own_errors_neither_fail_nor_bite(shop, files, state):
     ]
 
 
+def test_a_conftest_that_does_not_load_is_named(shop):
+    with_own_python(shop)
+    after = {"tests/conftest.py": "open('.env')\n", "tests/test_a.py": PYTEST}
+    proved(shop, {"shop.py": "RATE = 2\n"}, after, "tests/test_a.py::test_rows")
+    (proof,) = shop.retro("prove", "--json").json
+    assert (proof["state"], proof["detail"]) == ("unknown", "pytest cannot load a conftest.py")
+
+
 def test_go(shop, go):
     text = """package fees
 import "testing"
@@ -264,6 +293,10 @@ mod tests {
             "node --test --import tsx",
         ),
         ({"package.json": "{}", "bun.lock": ""}, "bun test"),
+        (
+            {"package.json": '{"scripts": {"test": "bun test --timeout=9000 --only-failures"}}'},
+            "bun test --timeout=9000",
+        ),
         ({"pyproject.toml": "", "uv.lock": ""}, "uv run python -m pytest"),
         (
             {
