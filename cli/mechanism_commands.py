@@ -25,7 +25,7 @@ from .arguments import (
     timeout_option,
     week_option,
 )
-from .output import DONE, REFUSED, emit, json_option, notice, print_lines, say, wants_json
+from .output import DONE, FAILED, REFUSED, emit, json_option, notice, print_lines, say, wants_json
 
 if TYPE_CHECKING:
     from ..ledgers.facts import Facts
@@ -118,22 +118,24 @@ def _print_proof(proof: Proof, *_: int) -> None:
 def audit(no_run: bool, timeout: float) -> int:
     """Say which mechanisms of the recorded weeks still protect anything.
 
-    The case of every Try in force is run, sealed. The status is 1 while one is gone, failing or
-    unwired and is not retired, or was edited to pass and has not been graded since.
+    The case of every Try in force is run, sealed, and what broke is told by the commit that did
+    it. The status is 1 while one is gone, failing or unwired and is not retired, or was edited to
+    pass and has not been graded since. Otherwise it is 2 if a case that once ran could not be run.
     """
     from ..mechanisms.audit.audit import Audit
     from ..mechanisms.audit.case_runs import RunOptions
-    from ..mechanisms.audit.in_force import recorded_states
     from ..mechanisms.audit.report import audit_lines
 
     workspace, facts = open_for_showing()
-    audited = Audit(workspace.root, facts, recorded_states(facts.weeks) if no_run else None)
+    audited = Audit(workspace.root, facts, is_from_rows=no_run)
     if not no_run:
         audited.run(RunOptions(audit_progress(), seconds=timeout))
         audited.remember(workspace)
-    entries = list(audited.of_all())
+    entries = list(audited.in_full())
     emit(entries, audit_lines(entries, facts.policy.week_at(facts.now)))
-    return REFUSED if any(entry.is_lost for entry in entries) else DONE
+    if any(entry.is_lost for entry in entries):
+        return REFUSED
+    return FAILED if any(entry.has_stopped_running for entry in entries) else DONE
 
 
 def audit_progress() -> Callable[[int, int], None]:

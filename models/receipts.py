@@ -1,11 +1,11 @@
 """What the work tree and git show about the mechanisms that a week cites."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .draft import Citation, Kind
-from .evidence import NOT_RUN, MechanismState, ProofState, StoredReceipt, Wiring
+from .evidence import NOT_RUN, Incident, MechanismState, ProofState, StoredReceipt, Wiring
 from .policy import WindowName
 from .week import Week
 
@@ -54,6 +54,7 @@ class WorkPiece(NamedTuple):
     test: str = ""  # the case that can be run to prove it
     command: str = ""  # the command whose step it is
     measure: str = ""  # the formula by which a quota is counted
+    refused: int = 0  # how many commands prove it, if it is a rule
     mechanism: str = ""  # the cited mechanism that it was found in; none if through `paths`
     is_indirect: bool = False  # that mechanism only starts the code that gained it
     window: WindowName = "week"
@@ -131,13 +132,6 @@ class CitableMechanism(NamedTuple):
     pieces: Sequence[WorkPiece] = ()  # those that no other week has counted
 
 
-class BrokenMechanism(NamedTuple):
-    """A mechanism of an earlier week that is in force, and protects nothing."""
-
-    found: MechanismState
-    tries: Collection[tuple[str, str]]  # the medium and comparable text of each Try on it
-
-
 @dataclass(frozen=True)
 class Receipts:
     week: Week | None
@@ -146,7 +140,8 @@ class Receipts:
     end_commits: dict[WindowName, str | None] = field(default_factory=dict[WindowName, str | None])
     offers: Sequence[CitableMechanism] = ()  # only after a survey
     unread: Sequence[tuple[Kind, str]] = ()  # why the offers of a kind may be incomplete
-    broken: Sequence[BrokenMechanism] = ()
+    incidents: Sequence[Incident] = ()  # in the mechanisms of earlier weeks
+    stopped: Sequence[MechanismState] = ()  # their cases that once ran, and no longer can
 
 
 NO_RECEIPTS = Receipts(None, {})  # the mechanisms have not been looked up yet

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 
 from rich.cells import cell_len, set_cell_size
 
@@ -12,12 +12,18 @@ from ..leverage.statuses import AutomationStatus, automation_details
 from ..measures.measuring import named_figures
 from ..measures.report import figure_lines, promise_lines, sparkline
 from ..measures.week_figures import figure_counts
-from ..mechanisms.audit.audit import AuditEntry
-from ..mechanisms.audit.code_report import proof_lines, since_lines
+from ..mechanisms.audit.code_report import proof_lines
 from ..mechanisms.audit.in_force import later_failures
+from ..mechanisms.audit.report import diff_lines
 from ..models.activity import RunException, WeekActivity
 from ..models.draft import Draft, Try
-from ..models.evidence import MechanismState, StoredReceipt
+from ..models.evidence import (
+    Incident,
+    MechanismState,
+    StoredReceipt,
+    incidents_of,
+    not_run_by_cause,
+)
 from ..models.findings import ITEM_FLOORS, Finding, MediumCounters
 from ..models.lines import HANG, Line, Span, Tone, labelled, line_of, spaced
 from ..models.measured import Judgement, NamedFigure
@@ -34,11 +40,12 @@ from ..week.check_report import figure_counts_line, new_evidence, rests_on_line
 from ..week.events import exceptions_of
 from ..week.prove import due_for_proof
 from ..week.rules.mechanism_rules import how_to_prove_later, not_run_in_words
+from ..week.rules.review_rules import grades_of
 from ..week.threads import Thread, recorded_threads
 from ..week.validation import recorded_counters
 from .data_reading import News
 from .outline import Entry, Section, item_entry
-from .week_reading import WeekReading, exchange_lines
+from .week_reading import WeekReading, exchange_lines, incident_states
 
 WENT, DECIDE, WORRY = "How did it go?", "What must I decide?", "What should worry me?"
 
@@ -53,12 +60,15 @@ _SAID_ELSEWHERE = (
     "proof.unknown",
     "reference.unused",
 )
-# What to call one broken mechanism, and several.
-_BREAKS = {
-    "edited-to-pass": ("A test was edited to pass", "tests were edited to pass"),
-    "failing": ("A gate fails", "gates fail"),
-    "unwired": ("A gate is no longer used", "gates are no longer used"),
-    "gone": ("A mechanism is gone", "mechanisms are gone"),
+_WHAT_HAPPENED = {
+    "gone": "A mechanism is gone",
+    "failing": "A gate fails",
+    "edited-to-pass": "A test was edited to pass",
+    "unwired": "A gate is no longer used",
+    "removed": "Removed with its feature",
+    "merged": "Merged",
+    "moved": "Moved",
+    "changed": "Changed",
 }
 
 
@@ -182,6 +192,7 @@ class _Brief:
         yield from self._summaries()
         yield from self._counts()
         yield from self._not_run()
+        yield from self._quiet_incidents()
         yield from self._runs()
         yield from self._watching()
 
@@ -365,24 +376,66 @@ class _Brief:
             yield _entry("!", f"The week's floors were lowered: {lowered.reason}")
         yield from self._warnings()
 
+    @cached_property
+    def _incidents(self) -> list[Incident]:
+        reading = self._reading
+        own = reading.code.today.values()
+        return incidents_of(
+            incident_states(self._facts, self._week, reading.is_recorded, own).values()
+        )
+
     def _broken_mechanisms(self, is_alone: bool) -> Iterator[Entry]:
-        """The mechanisms that had broken when the week was recorded, or are broken today."""
-        row, receipts = self._reading.row, self._facts.receipts
-        today = [broken.found for broken in receipts.broken]
-        today += (_state_of(one) for one in self._reading.code.today.values() if one.is_lost)
-        # An edited test is told once. Any other stays until it is mended or retired.
-        due = (one for one in today if not (one.state == "edited-to-pass" and one.is_graded))
-        states = (*(row.audit.changes if row else ()), *due)
-        broken = {found.reference: found for found in states if found.is_broken}
-        past = broken.keys() - {found.reference for found in today}
-        for state, (one, several) in _BREAKS.items():
-            of_state = (found for found in broken.values() if found.state == state)
-            entries = [
-                self._broken_entry(one, found, found.reference in past) for found in of_state
-            ]
-            yield from _fold_if_many("✗", several, entries)
+        """The incidents that the week's row told of, and those that have no answer today."""
+        alarms = [incident for incident in self._incidents if incident.alarms]
+        # The later ones come up as the first are answered.
+        alarms.sort(key=lambda incident: bool(self._grade_of(incident)))
+        entries = list(map(self._alarm, alarms))
+        yield from entries[:_MOST_LISTED]
+        yield from _fold_if_many("✗", "more incidents", entries[_MOST_LISTED:])
+        broken = {found.reference for incident in alarms for found in incident.alarms}
         yield from self._later_failures(broken, is_alone)
-        yield from self._cases_not_run(row.audit.changes if row else ())
+        yield from self._cases_not_run()
+
+    def _grade_of(self, incident: Incident) -> str:
+        grades = grades_of(incident, self._reading.validation.draft).values()
+        return next((grade.verdict for grade in grades if grade.verdict), "")
+
+    def _alarm(self, incident: Incident) -> Entry:
+        grade = self._grade_of(incident)
+        is_open = incident.needs_answer and not grade
+        answer = "" if is_open else f"; graded {grade}" if grade else "; answered"
+        today = (one for one in self._facts.receipts.incidents if one.name == incident.name)
+        subject = next((one for one in today if one.needs_answer), None)
+        entry = _entry("✗" if is_open else "!", incident.title, "", incident.tally + answer)
+        notes = list(map(_touched_try, incident.alarms[:_MOST_LISTED]))
+        evidence = partial(self._incident_lines, incident, len(notes))
+        key = "incident", incident.name
+        return entry._replace(key=key, notes=notes, evidence=evidence, subject=subject)
+
+    def _incident_lines(self, incident: Incident, named: int = 0) -> Iterator[Line]:
+        """Each mechanism with its diff. The Try items of the first few are named already."""
+        shown: set[object] = set()
+        for number, found in enumerate(incident.mechanisms):
+            if number >= named:
+                yield _touched_try(found)
+            yield line_of(found.what_broke, "muted")
+            diffs = self._reading.code.diffs.get(found.reference, ())
+            yield from diff_lines(diff for diff in diffs if diff not in shown)
+            shown.update(diffs)
+
+    def _quiet_incidents(self) -> Iterator[Entry]:
+        """Ordinary upkeep takes one line. A weakening that no run can show is in its diffs."""
+        quiet = [incident for incident in self._incidents if not incident.alarms]
+
+        def evidence() -> Iterator[Line]:
+            for incident in quiet:
+                yield [(incident.title, "strong"), *spaced((incident.tally, "muted"))]
+                yield from self._incident_lines(incident)
+
+        if quiet:
+            tally = Incident([found for incident in quiet for found in incident.mechanisms]).tally
+            entry = _entry("·", f"Earlier mechanisms, with no alarm: {tally}")
+            yield entry._replace(key=("quiet",), evidence=evidence)
 
     def _later_failures(self, broken: Collection[str], is_alone: bool) -> Iterator[Entry]:
         """The tests that failed in a proof after their recording, other than the `broken`."""
@@ -406,25 +459,16 @@ class _Brief:
                 add(recorded.week, recorded.item, proof, None)
         yield from _fold_if_many("✗", "tests failed in a later proof", list(failed.values()))
 
-    def _cases_not_run(self, audited: Sequence[MechanismState]) -> Iterator[Entry]:
-        """Leaving a case out of the runner's settings silences it as well as deleting it does."""
-        by_cause: dict[str, list[str]] = {}
-        for found in audited:
-            if found.not_run:
-                by_cause.setdefault(found.not_run, []).append(found.reference)
-        for cause, references in by_cause.items():
+    def _cases_not_run(self) -> Iterator[Entry]:
+        """Those that the week's row was first to note, and all that once ran and no longer can."""
+        row = self._reading.row
+        states = (*(row.audit.changes if row else ()), *self._facts.receipts.stopped)
+        latest = {found.reference: found for found in states}
+        for cause, references in not_run_by_cause(latest.values()).items():
             entries = [_entry("!", f"A test could not be run: {name}") for name in references]
             *others, last = _fold_if_many("!", "tests could not be run", entries)
             why = line_of(one_line(self._say_cause_once(cause)), "muted")
             yield from (*others, last._replace(key=("not run", last.key, cause), notes=[why]))
-
-    def _broken_entry(self, title: str, found: MechanismState, is_past: bool) -> Entry:
-        remark = f"a Try of {found.week}" + (", when the week was recorded" if is_past else "")
-        evidence = [line_of(found.what_broke)]
-        if code := self._reading.code.edited.get(found.reference):
-            evidence += since_lines(code)
-        entry = _entry("✗", f"{title}: {found.text}", "", remark, evidence, found)
-        return entry._replace(key=("broken", found.reference))
 
     def _returning_problems(self) -> Iterator[Entry]:
         returning = sorted(self._reading.returning.items(), key=lambda pair: -len(pair[1].weeks))
@@ -523,9 +567,9 @@ def _floors_line(label: str, counters: MediumCounters) -> Line:
     return [(label, "muted"), *spaced(*spans, (counters["newTry"].proofs, ""))]
 
 
-def _state_of(entry: AuditEntry) -> MechanismState:
-    found = MechanismState(reference=entry.reference, state=entry.state, detail=entry.detail)
-    return found.with_changes(week=str(entry.week), text=entry.item.text)
+def _touched_try(found: MechanismState) -> Line:
+    what = f"{_WHAT_HAPPENED[found.state]}: {one_line(found.text)}"
+    return [(what, ""), *spaced((f"a Try of {found.week}", "muted"))]
 
 
 def _routine_entry(mark: str, text: str, remark: str, status: AutomationStatus) -> Entry:

@@ -76,7 +76,7 @@ def lists_of(reading: WeekReading) -> Iterator[Section]:
 
 def item_entry(reading: WeekReading, place: ItemPath, lead: Span | None = None) -> Entry:
     """An item or a summary, after its number or another `lead`."""
-    text = reading.statements[place].text.strip()
+    text = reading.statements[place].shown_text.strip()
     line: Line = [
         lead or (f"{place.number:>2}.", "muted"),
         HANG,

@@ -10,7 +10,8 @@ from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
 from ..measures.report import measure_offers
 from ..measures.week_figures import quota_met_in
-from ..mechanisms.audit.audit import Audit, AuditedMechanism, AuditEntry, by_mechanism
+from ..mechanisms.audit.audit import Audit
+from ..mechanisms.audit.entry import AuditEntry, mechanisms_among
 from ..mechanisms.audit.report import SurvivalCount, survival_counts
 from ..mechanisms.kinds import ESCAPE_HATCHES
 from ..models.draft import KINDS, STATUSES, VERDICTS, Try
@@ -114,7 +115,7 @@ class Stats(NamedTuple):
 
 def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     shown = {row.week for row in rows}
-    audited = [entry for entry in Audit(root, facts).of_all() if entry.week in shown]
+    audited = [entry for entry in Audit(root, facts).with_use() if entry.week in shown]
     weeks: list[WeekCounts] = []
     held_to_floors: list[MediumCounters] = []
     promises, problems = PromiseTally(), ProblemHistory(())
@@ -135,7 +136,7 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     survival = survival_counts(audited, facts.policy.week_at(facts.now))
     figures = {
         "Grades": _shares(verdicts, VERDICTS, "grades") if verdicts else [],
-        **_use_by_kind(by_mechanism(audited)),
+        **_use_by_kind(mechanisms_among(audited)),
         "Expectations": promises.standings("Try with an expectation"),
         "Expectations met, by kind": promises.met_by_kind(),
         "Expectations met, by age": promises.met_by_age(),
@@ -153,14 +154,14 @@ def gather_stats(root: Path, facts: Facts, rows: Sequence[WeekRow]) -> Stats:
     return Stats(weeks, citations.most_common(), figures, audited, returning)
 
 
-def _use_by_kind(mechanisms: Sequence[AuditedMechanism]) -> dict[str, list[Share]]:
+def _use_by_kind(mechanisms: Sequence[AuditEntry]) -> dict[str, list[Share]]:
     """A mechanism that nothing watched counts neither as used nor as unused."""
     in_force: list[Share] = []
     used: list[Share] = []
     useful: list[Share] = []
     for kind in KINDS:
-        recorded = [mechanism for mechanism in mechanisms if mechanism.kind == kind]
-        standing = [one for one in recorded if one.is_in_force and not one.worst.is_broken]
+        recorded = [mechanism for mechanism in mechanisms if mechanism.recorded.kind == kind]
+        standing = [one for one in recorded if one.is_in_force and not one.found.is_broken]
         uses = [mechanism.use for mechanism in standing if mechanism.use]
         if recorded:
             in_force.append(Share(kind, len(standing), len(recorded), "mechanisms"))

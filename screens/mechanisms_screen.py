@@ -8,13 +8,23 @@ from functools import partial
 
 from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
-from ..mechanisms.audit.audit import Audit, AuditedMechanism, by_mechanism
+from ..mechanisms.audit.audit import Audit
 from ..mechanisms.audit.case_runs import RunOptions
 from ..mechanisms.audit.code import find_mechanism_code, other_changed_files
 from ..mechanisms.audit.code_report import changed_code_lines, mechanism_code_lines
-from ..mechanisms.audit.report import audit_lines, mechanism_lines, survival_span
+from ..mechanisms.audit.entry import AuditEntry, by_reference, mechanisms_among
+from ..mechanisms.audit.report import (
+    audit_lines,
+    diff_lines,
+    incident_line,
+    incident_lines,
+    incidents_among,
+    mechanism_lines,
+    survival_span,
+    use_span,
+)
 from ..models.errors import RetroError, explain
-from ..models.lines import BLANK, Line, line_of
+from ..models.lines import BLANK, Line, indented, line_of
 from ..models.text import counted, one_line
 from ..models.week import Week
 from ..protocol.report import gap_lines, run_details, run_line
@@ -24,7 +34,7 @@ from ..week.validation import Validation
 from .browser import Browser, BrowserEntry, Offer
 
 _BROKEN, _USEFUL, _IDLE = "What broke", "What stopped the most", "What never ran"
-_OTHERS, _RETIRED = "The rest in force", "Retired or merged"
+_INCIDENTS, _OTHERS, _RETIRED = "Incidents", "The rest in force", "Retired, removed or merged"
 # The screen shows these as the runs that they are about, with nothing masked.
 _SHOWN_ELSEWHERE = ("override", "unchecked", "failed-run", "lost-run", "gap")
 _STATE_CELLS = 17
@@ -53,13 +63,18 @@ class MechanismsScreen(Browser[WeekEvent]):
         self.wait_for("Running the tests in force", partial(asyncio.to_thread, run), self._fill)
 
     def _all_entries(self) -> Iterator[BrowserEntry]:
-        facts, audited = self._facts, list(self._audit.of_all())
+        facts, audited = self._facts, list(self._audit.in_full())
         overview = partial(audit_lines, audited, facts.policy.week_at(facts.now))
         yield BrowserEntry(line_of("Overview", "strong"), overview, self._offers)
         groups: defaultdict[str, list[BrowserEntry]] = defaultdict(list)
-        for mechanism in sorted(by_mechanism(audited), key=_stops, reverse=True):
-            groups[_group_of(mechanism)].append(self._mechanism_entry(mechanism))
-        for title in (_BROKEN, _USEFUL, _IDLE):
+        entries = by_reference(audited)
+        for incident in incidents_among(audited):
+            text = partial(incident_lines, incident, entries)
+            line = incident_line(incident)
+            groups[_INCIDENTS].append(BrowserEntry(line, text, self._offers, incident.name))
+        for worst in sorted(mechanisms_among(audited), key=_stops, reverse=True):
+            groups[_group_of(worst)].append(self._mechanism_entry(worst, entries[worst.reference]))
+        for title in (_INCIDENTS, _BROKEN, _USEFUL, _IDLE):
             yield from _under_heading(title, groups[title])
         if self._draft and (week := self._draft.week):
             yield from _under_heading(f"Runs of {week}", list(self._run_entries(week)))
@@ -71,12 +86,14 @@ class MechanismsScreen(Browser[WeekEvent]):
         for title in (_OTHERS, _RETIRED):
             yield from _under_heading(title, groups[title])
 
-    def _mechanism_entry(self, mechanism: AuditedMechanism) -> BrowserEntry:
-        root, facts, entry = self._workspace.root, self._facts, mechanism.worst
+    def _mechanism_entry(self, entry: AuditEntry, tries: list[AuditEntry]) -> BrowserEntry:
+        root, facts = self._workspace.root, self._facts
 
         def text() -> Iterator[Line]:
-            yield from (*mechanism_lines(mechanism), BLANK)
-            if entry.versions:  # which those lines show
+            yield from mechanism_lines(entry, tries)
+            yield from (*indented([[use_span(entry.use)]], 4), BLANK)
+            if entry.diffs and entry.found.version:
+                yield from diff_lines(entry.diffs)
                 return
             found = find_mechanism_code(root, facts, entry.week, {entry.path: entry.item}, True)
             for code in found.values():
@@ -86,10 +103,10 @@ class MechanismsScreen(Browser[WeekEvent]):
                 yield from changed_code_lines(file, before, now, context=1)
 
         state, tone = survival_span(entry)
-        if _group_of(mechanism) == _USEFUL:
-            state, tone = counted(_stops(mechanism), "stop"), "good"
+        if _group_of(entry) == _USEFUL:
+            state, tone = counted(_stops(entry), "stop"), "good"
         line: Line = [(f"{state:<{_STATE_CELLS}} ", tone), (one_line(entry.recorded.text), "")]
-        return BrowserEntry(line, text, self._offers, mechanism.reference)
+        return BrowserEntry(line, text, self._offers, entry.found.name_today)
 
     def _run_entries(self, week: Week) -> Iterator[BrowserEntry]:
         try:
@@ -118,17 +135,17 @@ class MechanismsScreen(Browser[WeekEvent]):
         )
 
 
-def _group_of(mechanism: AuditedMechanism) -> str:
+def _group_of(mechanism: AuditEntry) -> str:
     if not mechanism.is_in_force:
         return _RETIRED
-    if mechanism.worst.is_broken:
+    if mechanism.found.is_broken:
         return _BROKEN
     if mechanism.use and mechanism.use.is_idle:
         return _IDLE
     return _USEFUL if _stops(mechanism) else _OTHERS
 
 
-def _stops(mechanism: AuditedMechanism) -> int:
+def _stops(mechanism: AuditEntry) -> int:
     return mechanism.use.stops if mechanism.use else 0
 
 

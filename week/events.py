@@ -12,7 +12,7 @@ from ..ledgers.facts import Facts
 from ..ledgers.run_log import BrokenRule, Run
 from ..ledgers.workspace import Workspace
 from ..leverage.statuses import routines_in_trouble
-from ..mechanisms.audit.audit import recently_broken
+from ..mechanisms.audit.audit import with_recent_incidents
 from ..mechanisms.audit.use import use_in_week
 from ..mechanisms.receipts import work_tree
 from ..models.activity import RoutineWin, RunException, WeekActivity
@@ -71,9 +71,10 @@ def _built_events(facts: Facts, claimed: set[str]) -> Iterator[WeekEvent]:
 
 def _broken_events(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:
     tree = work_tree(workspace.root, facts)
-    for found, _ in recently_broken(tree, facts, week, _WEEKS_SEARCHED):
-        if not (found.is_graded and found.state == "edited-to-pass"):
-            yield WeekEvent("vanished" if found.state == "gone" else "broken", found.summary)
+    for incident in with_recent_incidents(tree, facts, week, _WEEKS_SEARCHED).receipts.incidents:
+        if incident.needs_answer:
+            type_ = "vanished" if incident.worst.state == "gone" else "broken"
+            yield WeekEvent(type_, incident.summary)
 
 
 def _run_events(workspace: Workspace, facts: Facts, week: Week) -> Iterator[WeekEvent]:

@@ -12,7 +12,7 @@ from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
 from ..measures.measuring import measure_named, measure_week
 from ..measures.week_figures import WeekFigures
-from ..mechanisms.audit.audit import recently_broken
+from ..mechanisms.audit.audit import WEEKS_CHECKED, with_recent_incidents
 from ..mechanisms.kinds import KINDS_WITH_REFERENCE, canonical_reference
 from ..mechanisms.reading.excerpts import masked_code
 from ..mechanisms.receipts import gather_receipts, work_tree
@@ -38,10 +38,12 @@ def with_receipts(
     with ThreadPoolExecutor(1) as pool:
         measured = pool.submit(measure_week, workspace, facts, week, parsed.draft, survey)
         receipts = gather_receipts(tree, facts, week, parsed.citations, survey)
+        facts = replace(facts, receipts=receipts)
         if week:
-            broken = recently_broken(tree, replace(facts, receipts=receipts), week)
-            receipts = replace(receipts, broken=broken)
-    return replace(facts, receipts=receipts).with_measured(week, measured.result())
+            # The incident that a grade names may be among the mechanisms of any week.
+            names_one = any(grade.incident for _, grade in parsed.draft.grades())
+            facts = with_recent_incidents(tree, facts, week, None if names_one else WEEKS_CHECKED)
+    return facts.with_measured(week, measured.result())
 
 
 def look_up_and_check(workspace: Workspace, facts: Facts, parsed: ParsedDraft) -> CheckReport:

@@ -1,6 +1,7 @@
 """Recording a week: the only code that appends a checked one to the ledger."""
 
-from dataclasses import replace
+import gc
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,19 +18,21 @@ from ..ledgers.workspace import Workspace, require_committable, write_ignore_rul
 from ..ledgers.writer import Writer, update_baseline
 from ..mechanisms.audit.audit import Audit
 from ..mechanisms.audit.case_runs import RunOptions
-from ..models.draft import Draft, Item, Medium, Supersede, Try
+from ..models.draft import Draft, Grade, Item, Medium, Supersede, Try
 from ..models.errors import explain
 from ..models.json_values import Json
+from ..models.measured import DroppedTry
 from ..models.measures import without_cells
 from ..models.paths import ItemPath
 from ..models.policy import Floors
+from ..models.text import says_something
 from ..models.week import Week
 from .check import CheckReport, check
 from .events import week_activity
 from .look_up import with_receipts
 from .parse import ParsedDraft
 from .prove import ProofOptions, due_for_proof, prove
-from .rules.review_rules import REASON, place_comments
+from .rules.review_rules import REASON, grades_of, mechanisms_graded_by, place_comments
 from .validation import Validation
 
 _CLEARED_BY_A_RUN = ("proof.fails", "prior.contradicted")
@@ -78,6 +81,7 @@ def prove_and_record(
             return _append_if_ok(writer, parsed, facts, audit, coverage, draft_before)
     proofs = prove(writer, facts, parsed.week, tests, options) if tests else []
     if runs_old_cases and not any(proof.state == "fails" for proof in proofs):
+        gc.collect()  # a command runs with the collector off, and the audit needs the room
         audit.run(RunOptions(options.on_audit, options.stop, options.seconds))
         audit.remember(workspace)
     with writer.locked() as facts:
@@ -125,8 +129,7 @@ def _append_if_ok(
 ) -> RecordResult:
     """Check with what the audit found broken, and append the row if the draft passes."""
     if parsed.week:
-        receipts = replace(facts.receipts, broken=audit.broken_before(parsed.week))
-        facts = replace(facts, receipts=receipts)
+        facts = audit.add_to(facts, parsed.week)
     report = check(parsed, facts)
     validation = report.validation
     if not (report.ok and validation and report.week):
@@ -138,7 +141,7 @@ def _append_if_ok(
         )
         update_baseline(writer, validation.facts)
     row = _row_of(validation, report.week, body, report.unverified())
-    found = audit.for_row(report.week, validation.draft, validation.facts.weeks)
+    found = audit.for_row(report.week, Draft(media=body.media), validation.facts.weeks)
     row = writer.append(WEEKS, row.with_changes(coverage=coverage, audit=found), body)
     try:
         moved = move_aside(writer.workspace, row)
@@ -188,6 +191,8 @@ def _body_of(validation: Validation) -> WeekBody:
             item = item.with_changes(
                 figure=figure.with_changes(detail=without_cells(figure.detail))
             )
+        if isinstance(item, Grade):
+            return item.with_changes(mechanisms=mechanisms_graded_by(item, validation))
         if not isinstance(item, Try):
             return item
         evidence, definition = validation.evidence(path), data.definition_for(item)
@@ -220,7 +225,7 @@ def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int)
         unverified=unverified,
         counted_states=sorted(counted),
         promises=list(validation.data.promises(recorded)),
-        dropped=validation.data.dropped(),
+        dropped=[*validation.data.dropped(), *_dropped_with_incidents(validation)],
         asks=asked_decisions(validation.draft),
         is_imported=validation.is_imported,
     )
@@ -231,3 +236,15 @@ def _row_of(validation: Validation, week: Week, body: WeekBody, unverified: int)
             lowered_floors=LoweredFloors(reason=decision.reason, decision=decision.id)
         )
     return row
+
+
+def _dropped_with_incidents(validation: Validation) -> Iterator[DroppedTry]:
+    """The Try items with a promise that are retired by the grade of their incident."""
+    retired: set[object] = set()
+    for incident in validation.facts.receipts.incidents:
+        grades = grades_of(incident, validation.draft).values()
+        if any(grade.verdict == "dropped" and says_something(grade.note) for grade in grades):
+            retired.update(*(incident.tries[found.reference] for found in incident.alarms))
+    promises = (made for row in validation.facts.weeks.winners() for made in row.promises)
+    by_try = {made.try_key: made for made in promises if made.try_key in retired}
+    return (DroppedTry(medium=made.medium, text=made.text) for made in by_try.values())

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ..ledgers.facts import Facts
 from ..ledgers.workspace import Workspace
 from ..measures.measuring import check_promises, check_quotas
-from ..mechanisms.audit.in_force import WeekSummary, broken_mechanisms
-from ..models.evidence import MechanismState
+from ..mechanisms.audit.audit import Audit
+from ..models.evidence import Incident, MechanismState, not_run_by_cause
 from ..models.json_values import Json
 from ..models.measured import Judgement, QuotaProgress
 from ..models.text import counted, one_line, quoted
@@ -23,7 +23,8 @@ from .problems import ReturningProblem, returning_problems
 
 MOST_CHARACTERS = 1900
 _FULL = "retro status --full"
-_IN_FORCE = "The latest Try items in force (`retro audit --no-run` has all)"
+_BROKEN = "Broken. Mend each, or grade it by its `incident`"
+_IN_FORCE = "Try items in force, the latest first"
 
 
 class StatusSection(NamedTuple):
@@ -63,12 +64,13 @@ class Status:
     today: date
     operator: list[str]
     due: dict[Week, str]  # each week that waits to be recorded, with the next step
-    broken: list[MechanismState]  # as the latest audit found them
+    incidents: list[Incident]  # those that need an answer
+    stopped: list[MechanismState]  # the cases that once ran, and that the last audit could not run
     expectations: list[Judgement]
     quotas: list[QuotaProgress]
     returning: list[ReturningProblem]
     built: BuiltWork
-    tries: list[tuple[str, str]]  # the latest recorded week's, each with its medium
+    tries: list[tuple[str, str]]  # those in force, each with its medium
     watched: list[date]
 
     @property
@@ -117,7 +119,8 @@ class Status:
         return [
             StatusSection("The operator", list(map(one_line, self.operator))),
             StatusSection("Due", [f"{week} {step}" for week, step in self.due.items()]),
-            StatusSection("Broken when last audited", list(map(_broken_line, self.broken))),
+            StatusSection(_BROKEN, [incident.summary for incident in self.incidents]),
+            StatusSection("Not run when last audited", list(_not_run_lines(self.stopped))),
             StatusSection("Expected this week", list(map(_expectation_line, self.expectations))),
             StatusSection("Quotas", list(map(_quota_line, self.quotas)), "retro quota check"),
             StatusSection("Problems that return", list(map(str, self.returning))),
@@ -130,7 +133,9 @@ class Status:
             "daysLeft": self.days_left,
             "operator": self.operator,
             "due": list(map(str, self.due)),
-            "broken": [mechanism.to_json() for mechanism in self.broken],
+            "broken": [found.to_json() for one in self.incidents for found in one.alarms],
+            "incidents": [incident.to_json() for incident in self.incidents],
+            "notRun": [found.to_json() for found in self.stopped],
             "expectations": [judgement.to_json() for judgement in self.expectations],
             "quotas": [quota.to_json() for quota in self.quotas],
             "returning": [problem.to_json() for problem in self.returning],
@@ -140,8 +145,10 @@ class Status:
         }
 
 
-def _broken_line(mechanism: MechanismState) -> str:
-    return f"{mechanism.state}: {one_line(mechanism.reference)}, behind {quoted(mechanism.text)}"
+def _not_run_lines(stopped: Sequence[MechanismState]) -> Iterator[str]:
+    for cause, references in not_run_by_cause(stopped).items():
+        cases = references[0] if len(references) == 1 else counted(len(references), "test")
+        yield one_line(f"{cases}: {cause}")
 
 
 def _expectation_line(judgement: Judgement) -> str:
@@ -166,18 +173,21 @@ def week_status(workspace: Workspace, facts: Facts) -> Status:
         promises = pool.submit(check_promises, workspace, facts, week)
         quotas = pool.submit(check_quotas, workspace, facts, week)
         built = _count_built_work(workspace, facts, week)
+        audit = Audit(workspace.root, facts)
+        incidents = [incident for incident in audit.incidents() if incident.needs_answer]
     expectations = [judgement for judgement in promises.result() if not judgement.promise.quota]
     return Status(
         week,
         facts.local_now.date(),
         operator=operators_words(workspace, facts),
         due=_due_weeks(workspace, facts, week),
-        broken=broken_mechanisms(facts),
+        incidents=incidents,
+        stopped=audit.stopped(),
         expectations=sorted(expectations, key=_is_met_so_far),
         quotas=sorted(quotas.result(), key=lambda quota: quota.state == "met"),
         returning=returning_problems(facts.weeks, week),
         built=built,
-        tries=_latest_tries(facts, week),
+        tries=_tries_in_force(audit),
         watched=watched_days(workspace, facts.policy.zone, week),
     )
 
@@ -213,8 +223,9 @@ def _count_built_work(workspace: Workspace, facts: Facts, week: Week) -> BuiltWo
     return BuiltWork(len(claimed) if has_history else None, len(free), floors)
 
 
-def _latest_tries(facts: Facts, running: Week) -> list[tuple[str, str]]:
-    """The latest week's Try items. The media take turns, so that a short page has each."""
-    row = facts.weeks.before(running + 1)
-    tries = sorted(WeekSummary.of(row).tries if row else (), key=lambda each: each.path.index or 0)
-    return [(each.path.medium, each.text) for each in tries if not each.claim.is_prose]
+def _tries_in_force(audit: Audit) -> list[tuple[str, str]]:
+    """The latest week comes first. Its media take turns, so that a short page has each."""
+    standing = [entry for entry in audit.entries() if entry.is_in_force and not entry.is_lost]
+    standing.sort(key=lambda entry: entry.path.index or 0)
+    standing.sort(key=lambda entry: entry.week, reverse=True)
+    return list(dict.fromkeys((entry.path.medium, entry.recorded.text) for entry in standing))

@@ -219,7 +219,9 @@ class _Sighting:
         is_agents = self._by == "hook"
         known = failures.open.get(case.reference)
         if known is None:
-            is_as_recorded = any(recorded.claim.is_of(case) for recorded in tries)
+            is_as_recorded = any(
+                recorded.claim.version == version_of_case(case) for recorded in tries
+            )
             is_finished = is_as_recorded or _is_committed(self._root, case.source)
             mechanisms = sorted({recorded.claim.test for recorded in tries}) if is_finished else []
             known = CaseFailure(

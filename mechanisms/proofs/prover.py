@@ -10,8 +10,10 @@ from typing import NamedTuple
 from ...host.sandbox import NoSandbox
 from ...host.scratch import scratch_folder
 from ...host.throwaway import NoThrowaway, Throwaway, Throwaways, unsealed
+from ...ledgers.audit_history import passed_sealed_in_audits
 from ...ledgers.facts import Facts
 from ...ledgers.rows import ProofRow
+from ...ledgers.workspace import Workspace
 from ...models.evidence import NOT_RUN, UNSEALED, ProofState
 from ..existence import TESTS
 from ..kinds import split_reference
@@ -73,7 +75,7 @@ class Prover:
         stop: threading.Event,
     ) -> None:
         self._tree, self._policy, self._rollback = tree, facts.policy, rollback
-        self._earlier_proofs = facts.proofs
+        self._earlier_proofs, self._weeks = facts.proofs, facts.weeks
         self._seconds, self._stop = seconds, stop
         self._networked = threading.Lock()  # such runs could meet on a port or in a database
 
@@ -145,8 +147,11 @@ class Prover:
         return proofs
 
     def _sealed_passes_in(self, path: str) -> dict[str, list[ProofRow]]:
-        """The proofs in which a case of the file passed with nothing more than a sandbox."""
-        passes: dict[str, list[ProofRow]] = {}
+        """The file's cases that have passed with nothing more than a sandbox, and their proofs."""
+        audited = passed_sealed_in_audits(Workspace(self._tree.root), self._weeks)
+        passes: dict[str, list[ProofRow]] = {
+            name: [] for name in audited if split_reference(name)[0] == path
+        }
         for row in self._earlier_proofs:
             is_sealed = row.sandbox not in ("", UNSEALED) and row.detail != _ONLY_WITH_MORE
             # Before format 5, only these two states tell that there was a sandbox.

@@ -167,7 +167,7 @@ def _lines_in(tree: ProjectTree, path: str) -> set[bytes]:
 
 # Taking the rest of the work back.
 
-_LFS_POINTER = b"version https://git-lfs"
+LFS_POINTER = b"version https://git-lfs"
 _PROSE = re.compile(
     r"(?i:.*\.(?:mdx?|mdc|markdown|rst|adoc|asciidoc|org|textile))"
     r"|README|CHANGELOG|NOTES|TODO|LICENSE|CONTRIBUTING"
@@ -179,6 +179,13 @@ _SUPPORT = re.compile(
     r"(?:^|/)(?:tests?|specs?|testdata|fixtures|__(?:tests|snapshots|mocks|fixtures)__)/"
     r"|(?i:(?:^|/)(?:test|spec)[-_]?(?:util|helper|support))|_test\.go$|\.snap(?:shot)?$"
 )
+
+
+def is_for_tests(path: str, tree: ProjectTree) -> bool:
+    """Whether the file stands where a project keeps its tests and what they need."""
+    folders = (root for root in tree.test_roots.roots if root != ".")
+    is_under_root = any(is_under(path, folder) for folder in folders)
+    return bool(_SUPPORT.search(path) or (is_under_root and re.search("test|spec", path)))
 
 
 class Rollback:
@@ -218,7 +225,7 @@ class Rollback:
             is_link = old is None and (self._now.root / path).is_symlink()
             if path in tests:
                 undone |= self._without_its_code(path)
-            elif not (is_link or self._is_support(path) or (old or b"").startswith(_LFS_POINTER)):
+            elif not (is_link or self._is_support(path) or (old or b"").startswith(LFS_POINTER)):
                 undone[path] = old
         return {path: old for path, old in undone.items() if old != self._now.files.read(path)}
 
@@ -255,10 +262,7 @@ class Rollback:
 
     def _is_support(self, path: str) -> bool:
         """A helper or a fixture in a test folder, or a file that configures the runner."""
-        folders = (root for root in self._now.test_roots.roots if root != ".")
-        is_under_root = any(is_under(path, folder) for folder in folders)
-        is_for_tests = _SUPPORT.search(path) or (is_under_root and re.search("test|spec", path))
-        is_helper = bool(is_for_tests) and not self._only_holds_cases(path)
+        is_helper = is_for_tests(path, self._now) and not self._only_holds_cases(path)
         return self._now.has(path) and (is_helper or is_runner_file(path))
 
     def _without_its_code(self, path: str) -> dict[str, bytes | None]:

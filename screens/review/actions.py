@@ -9,6 +9,7 @@ from operator import methodcaller
 from ...ledgers.leverage_board import Automation
 from ...ledgers.loosening import Loosening
 from ...leverage.statuses import AutomationStatus
+from ...models.evidence import Incident
 from ...models.findings import Finding
 from ...models.lines import BLANK, Line, Span, labelled, line_of
 from ...models.week import Week
@@ -86,6 +87,13 @@ def _replies(session: ReviewSession) -> dict[str, Reply]:
             retire = Reply("retire", lambda screen: routine_answers(screen).retire(name))
             waits = status.changed or status.days_waiting is not None
             return {"yes": adopt, "no": retire} if waits else {"no": retire}
+        case Incident() as incident:
+            verdicts = {"yes": "kept"} if incident.can_be_kept else {}
+            verdicts |= {"partly": "partly", "no": "dropped"}
+            return {
+                name: Reply(verdict, partial(item_editing.grade_incident, incident, verdict))
+                for name, verdict in verdicts.items()
+            }
         case Finding(is_error=True):
             repair = Reply("repair", navigation.open_row)
             return {"yes": repair, "no": Reply("hand back", decisions.hand_back)}

@@ -64,7 +64,10 @@ class PaneRow(NamedTuple):
             return self.node.text if self.node else ""
         if self.item is None:
             return ""
-        if own := self.item.child(text_key(self.section)):
+        own = self.item.child(text_key(self.section))
+        if not (own and own.text) and (incident := self.item.text_at(("incident",))):
+            return Grade(incident=incident).shown_text
+        if own:
             return own.text
         return "" if self.item.is_blank() else self.item.text
 

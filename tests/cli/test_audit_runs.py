@@ -91,25 +91,10 @@ def test_with_every_gate_deleted_nothing_survives(shop):
     result = shop.retro("audit")
     assert result.status == 1
     assert result.out.startswith("2 mechanisms in force: 2 failing\n")
-    assert f"What broke\n  ✗ failing {CASES}::a length\n" in result.out
+    assert "What broke\n  ✗ uncommitted: 2 failing\n" in result.out
+    assert f"  ✗ failing {CASES}::a length" in result.out
     assert "commit-gate     0 of 2 survive" in result.out
     assert "0 of 2 judged" in shop.retro("report").out
-
-
-def test_a_case_that_cannot_be_run_is_left_out_of_the_figures(shop):
-    shop.write(CASES, f"require('not-installed');\n{HEAD}{TITLE}{SHORT}")
-    assert [entry["ran"] for entry in audit(shop)] == [False, False]
-    result = shop.retro("audit")
-    assert result.status == 0
-    assert result.out.startswith("2 mechanisms in force: 2 not run\n")
-    assert "2 there but not run: node:test cannot load its file" in result.out
-    assert "0 of 0 survive  (not counted: 2 not run)" in result.out
-
-
-def test_the_brief_names_a_case_that_can_no_longer_be_run(shop):
-    shop.commit(MIDWEEK, {CASES: f"require('not-installed');\n{HEAD}{TITLE}{SHORT}", **NEXT})
-    assert shop.record(next_week()).status == 0
-    assert f"! A test could not be run: {CASES}::a title" in shop.retro("show").out
 
 
 @pytest.mark.parametrize(("module", "state"), [("gates", "failing"), ("a_package", "alive")])
@@ -152,13 +137,14 @@ def test_a_case_that_was_edited_to_fit_the_code_is_shown_in_both_versions(shop):
     assert "prior.broken" in shop.check(next_week()).rules
     assert "prior.broken" not in shop.record(next_week("kept")).rules
     assert shop.retro("audit").status == 0
-    shop.write(CASES, HEAD + TITLE.replace("false", "true") + SHORT)
+    shop.write("gates.js", LOOSE.replace("> 0", ">= 0"))
+    shop.write(CASES, HEAD + TITLE.replace("'abc' }), false", "'abcd' }), true") + SHORT)
     assert shop.retro("audit").status == 1
 
 
 @pytest.mark.parametrize("edit", ["of the case", "of its title too", "of its set-up"])
 def test_an_old_edit_is_found_without_parsing_every_later_version(shop, monkeypatch, edit):
-    looser = TITLE.replace("false", "true")
+    looser = TITLE.replace("equal", "notEqual").replace("false", "null")
     text = {
         "of the case": HEAD + looser,
         "of its title too": HEAD + looser.replace("a title", "any title"),
@@ -174,9 +160,13 @@ def test_an_old_edit_is_found_without_parsing_every_later_version(shop, monkeypa
 
 
 def test_a_new_title_does_not_hide_the_edit(shop):
-    flipped = TITLE.replace("false", "true").replace("a title", "any title will do")
-    shop.commit(MIDWEEK, {"gates.js": LOOSE, CASES: HEAD + flipped + SHORT})
-    shop.write(CASES, HEAD + flipped.replace("will do", "passes") + SHORT)
+    looser = (
+        TITLE.replace("equal", "notEqual")
+        .replace("false", "null")
+        .replace("a title", "any title will do")
+    )
+    shop.commit(MIDWEEK, {"gates.js": LOOSE, CASES: HEAD + looser + SHORT})
+    shop.write(CASES, HEAD + looser.replace("will do", "passes") + SHORT)
     assert states(shop) == ["edited-to-pass", "alive"]
 
 
@@ -184,7 +174,7 @@ def test_an_edit_of_the_set_up_is_an_edit_of_the_case(shop):
     mock = "test.beforeEach(() => { hasTitle = () => false; });\n"
     head = HEAD.replace("const { has", "let { has")
     shop.commit(MIDWEEK, {"gates.js": LOOSE, CASES: head + mock + TITLE + SHORT})
-    assert states(shop) == ["edited-to-pass", "alive"]
+    assert states(shop) == ["edited-to-pass", "changed"]
 
 
 @pytest.mark.parametrize(
@@ -250,7 +240,7 @@ def test_a_mended_try_can_be_kept_though_the_last_audit_found_it_failing(shop):
     assert states(shop)[0] == "failing"
     shop.write("gates.js", GATES)
     assert shop.record(next_week("kept")).status == 0
-    assert shop.rows()[-1]["audit"] == {"ran": 2}
+    assert shop.rows()[-1]["audit"] == {"ran": 2, "commit": shop.git("rev-parse", "HEAD").strip()}
 
 
 @pytest.mark.parametrize("verdict", ["kept", None])
@@ -301,9 +291,9 @@ def renamed(files):
         ({"test/next.test.js": MERGED, "gates.js": LOOSE}, "gone"),
         (NEXT, "gone"),
         (renamed({"test/next.test.js": MERGED.replace("''", "'abc'")}), "merged"),
-        (renamed({"test/next.test.js": MERGED}), "gone"),
+        (renamed({"test/next.test.js": MERGED}), "merged"),
     ],
-    ids=["absorbed", "its old checks fail", "unrelated", "with its code", "its code is deleted"],
+    ids=["absorbed", "its old checks fail", "unrelated", "with its code", "with other values"],
 )
 def test_what_is_replaced_must_live_on(shop, files, state):
     shop.commit(MIDWEEK, {CASES: HEAD + SHORT, **files})
@@ -352,4 +342,7 @@ def test_one_start_of_a_runner_takes_many_files(small, starts, runner):
     tries = [cites(path.format(name=name), name=name) for name in "abc"]
     small.append_line(small_week(tryNext=tries))
     assert states(small) == ["alive", "failing", "alive"]
-    assert len(starts) == 2
+    files = [[name for name in "abc" if path.format(name=name) in str(start)] for start in starts]
+    # A failure is repeated alone, proved, and tried in company where the files share a process.
+    in_company = [] if runner in ("jest", "vitest") else [["a", "b", "c"]]
+    assert files == [["a", "b", "c"], ["b"], ["b"], *in_company]
