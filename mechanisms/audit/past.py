@@ -3,11 +3,9 @@
 from bisect import bisect_left
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import cached_property, lru_cache, partial
 from typing import NamedTuple
 
-from ...host.cache import Cache
 from ...host.file_history import Commit, SharedBlobs, commit_at, commits_between, uncommitted_paths
 from ...host.git import Git, GitError
 from ...host.project_files import GENERATED_FOLDERS, Snapshot
@@ -30,7 +28,7 @@ Holds = Callable[[ProjectTree], object]
 
 _COMMITS_AFTER = 20  # in which to look for work that was recorded before it was committed
 _ROWS_BACK = 8
-_TREES_KEPT = 12  # enough for one bisection
+_TREES_KEPT = 6  # each may hold all that was read of a long test file
 _NOT_THE_PROJECTS = GENERATED_FOLDERS | {".retro", ".venv"}
 
 
@@ -64,12 +62,6 @@ def _tree_at(now: ProjectTree, blobs: SharedBlobs, commit: str) -> ProjectTree:
     return now.with_files(Snapshot((commit,), blob_ids, blobs))
 
 
-def _with_own_outlines(tree_at: Callable[[str], ProjectTree], commit: str) -> ProjectTree:
-    """A tree whose parsed files are freed with it."""
-    tree = tree_at(commit)
-    return tree if commit == UNCOMMITTED else replace(tree, cache=Cache("", "", ""), results={})
-
-
 class Past:
     """The commits behind the work tree. Wherever a commit is named, UNCOMMITTED may stand too."""
 
@@ -79,8 +71,6 @@ class Past:
         self._by_time: dict[int, str] = {}
         self._followed: dict[RecordedClaim, tuple[str | None, Step | None]] = {}
         self.tree = lru_cache(_TREES_KEPT)(partial(_tree_at, now, SharedBlobs(self._git)))
-        # Each edited case may need another version of a long file, and all would fill the memory.
-        self.passing_tree = lru_cache(2)(partial(_with_own_outlines, self.tree))
 
     @cached_property
     def head(self) -> str:
@@ -160,6 +150,19 @@ class Past:
         start = self.first_with(holds, starts)
         return self.bisect(start, lambda commit: holds(self.tree(commit))) if start else None
 
+    def end_of_case(self, name: str, starts: Iterable[str]) -> Step | None:
+        """The step that took a case away. A version that lacks its title need not be parsed."""
+        if (start := self.first_with(partial(TESTS.cases, name), starts)) is None:
+            return None
+        path, title = split_reference(name)[0], name.rpartition("::")[2]
+        sign = title if title in self.tree(start).text(path) else ""
+
+        def has_case(commit: str) -> bool:
+            tree = self.tree(commit)
+            return sign in tree.text(path) and bool(TESTS.cases(name, tree))
+
+        return self.bisect(start, has_case)
+
     def only_edit_of(self, entry: AuditEntry, holds: Holds, starts: Iterable[str]) -> Step | None:
         """The step that gave a case today's text, if what `holds` held until then.
 
@@ -178,7 +181,7 @@ class Past:
         if not lacks_text(start):
             return None
         step = self.bisect(start, lacks_text)
-        return step if holds(self.passing_tree(step.before)) else None
+        return step if holds(self.tree(step.before)) else None
 
     def followed(self, recorded: RecordedTry) -> tuple[str | None, Step | None]:
         """Follow a case through each commit that gave it another title, or rewrote it elsewhere.
@@ -192,7 +195,7 @@ class Past:
 
     def _follow(self, recorded: RecordedTry) -> tuple[str | None, Step | None]:
         name, starts = recorded.reference, self.recorded_at(recorded)
-        while step := self.end_of(lambda tree, name=name: TESTS.cases(name, tree), starts):
+        while step := self.end_of_case(name, starts):
             is_one_case = split_reference(name)[1]
             if not (new_name := is_one_case and self._rewritten_as(name, step)):
                 return name, step
