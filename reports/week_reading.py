@@ -21,6 +21,7 @@ from ..mechanisms.audit.entry import AuditEntry, Diff
 from ..mechanisms.audit.past import Past
 from ..mechanisms.audit.report import survival_span
 from ..mechanisms.receipts import work_tree
+from ..models.activity import WeekActivity
 from ..models.base import Model
 from ..models.draft import (
     SECTIONS,
@@ -45,6 +46,7 @@ from ..models.text import comparable
 from ..models.week import Week
 from ..protocol.report import result_note_lines
 from ..week.check_report import evidence_notes, evidence_spans
+from ..week.events import exceptions_of
 from ..week.parse import ParsedDraft
 from ..week.problems import ReturningProblem, returning_in
 from ..week.rules.wording_rules import no_repeats
@@ -197,6 +199,13 @@ class WeekReading:
     def has_full_record(self) -> bool:
         """Whether it is a row that keeps its Problems' links and the days that were watched."""
         return bool(self.row and self.row.v >= 4 and not self.row.is_imported)
+
+    @cached_property
+    def activity(self) -> WeekActivity:
+        """The week's runs: as its row keeps them, or else as this machine knows them."""
+        if self.row:
+            return self.row.body.activity or WeekActivity()
+        return exceptions_of(self.news.runs if self.news else ())
 
     @property
     def statements(self) -> dict[ItemPath, Item]:

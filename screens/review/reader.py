@@ -23,7 +23,8 @@ from ...models.findings import Finding
 from ...models.lines import BLANK, Line, line_of
 from ...models.paths import SUMMARY, ItemPath
 from ...models.week import Week
-from ...reports.brief import brief_of, finding_entry, verdict_of
+from ...reports.brief import brief_of, verdict_of
+from ...reports.brief_entries import finding_entry
 from ...reports.outline import Entry, Section, item_entry, lists_of
 from ...reports.week_reading import WeekReading
 from ...week.answers import OwnerDecision
