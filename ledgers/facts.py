@@ -35,7 +35,7 @@ class Facts:
     receipts: Receipts = NO_RECEIPTS
     measured: Measured = field(default_factory=Measured)
     protocol_loosenings: Sequence[Loosening] = ()
-    policy_saved_at: datetime | None = None  # when its file was last written
+    policy_saved_at: datetime | None = None  # only if a week that is still open had ended by then
     cache_folder: str = ""  # without one, whatever follows from these facts is computed anew
 
     @property
@@ -148,8 +148,8 @@ class Facts:
     def _unsettled_requirements(self, week: Week | None) -> Requirements:
         """Today's media and floors, but a floor that was raised after a week does not bind it.
 
-        The time of the policy's file says whether it was. Touching the file gains nothing, as the
-        floors never fall below a baseline, to which anyone could have put the file back.
+        The time of the policy's last change says whether it was. Touching the file gains nothing:
+        the floors never fall below a baseline, to which anyone could have put the file back.
         """
         today, saved_at = self.policy.requirements, self.policy_saved_at
         if row := self.weeks.winner(week):

@@ -3,11 +3,13 @@
 import hashlib
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 
 from ..documents.tree import Document
 from ..host import clock
 from ..host.files import read_if_present
+from ..host.git import Git, GitError
 from ..host.ssh_keygen import is_good_signature
 from ..models.errors import RetroError
 from ..models.policy import Policy
@@ -90,15 +92,37 @@ def _read_ledgers(
         leverage_rows=leverage.rows,
         policy_document=policy_document,
         notices=tuple(notices),
-        policy_saved_at=_saved_at(workspace.policy),
+        policy_saved_at=_policy_saved_at(workspace, policy, weeks),
     )
 
 
-def _saved_at(path: Path) -> datetime | None:
+def _policy_saved_at(workspace: Workspace, policy: Policy, weeks: RecordedWeeks) -> datetime | None:
+    """When the policy was last changed, if a week that is still open had ended by then.
+
+    A checkout renews a file's time, so that of its commit is taken where it has no later edit.
+    """
     try:
-        return datetime.fromtimestamp(path.stat().st_mtime, UTC)
+        written_at = datetime.fromtimestamp(workspace.policy.stat().st_mtime, UTC)
     except OSError:
         return None
+    week, first = policy.week_at(written_at) - 1, min(weeks, default=None)
+    while weeks.winner(week):
+        week -= 1
+    if first is None or week < first:
+        return None
+    return _committed_at(workspace.policy, written_at) or written_at
+
+
+@lru_cache(maxsize=1)  # an open app asks again and again, and `_written_at` renews the answer
+def _committed_at(path: Path, _written_at: datetime) -> datetime | None:
+    git = Git(path.parent)
+    try:
+        if git.run("status", "--porcelain", "--", path.name):
+            return None
+        seconds = git.run("log", "-1", "--format=%ct", "--", path.name).strip()
+    except GitError:
+        return None
+    return datetime.fromtimestamp(int(seconds), UTC) if seconds else None
 
 
 def _check_signature(message: bytes, signature: str, key: PublicKey) -> bool | None:

@@ -1,4 +1,4 @@
-"""The selected row in full, as the side panel shows it."""
+"""The selected row in full and the brief, as the side panel and the reader show them."""
 
 from collections.abc import Iterator
 
@@ -7,13 +7,29 @@ from rich.cells import cell_len
 from ...models.findings import Finding
 from ...models.lines import Line, Span, line_of
 from ...models.paths import SUMMARY, ItemPath
+from ...reports.brief import brief_of
 from ...reports.history import before_and_after
+from ...reports.outline import Entry, Section
+from ...reports.week_reading import WeekReading
+from ...week.answers import OwnerDecision
 from ...week.seen_items import DeletedItem
+from ..styling import without_red
 from .pane_rows import PaneRow
 from .session import ReviewSession
 
 # In cells. A longer text could outgrow its pane, which does not scroll by line.
 _LONGEST_IN_A_PANE = 300
+
+
+def brief_in_the_app(reading: WeekReading) -> list[Section]:
+    """A missed promise and a declined decision are news. Nobody must act, so neither is red."""
+
+    def toned(entry: Entry) -> Entry:
+        is_missed = isinstance(entry.key, tuple) and entry.key[:1] == ("missed",)
+        is_news = is_missed or isinstance(entry.subject, OwnerDecision)
+        return entry._replace(line=without_red(entry.line)) if is_news else entry
+
+    return [part._replace(entries=list(map(toned, part.entries))) for part in brief_of(reading)]
 
 
 def finding_line(session: ReviewSession, finding: Finding) -> Line:

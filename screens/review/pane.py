@@ -18,7 +18,7 @@ from textual.strip import Strip
 from ...models.findings import FLOOR_TITLES, FloorCounter, MediumCounters
 from ...models.lines import Line, Span, Tone
 from ...models.text import counted, one_line
-from ..styling import STYLES, LinesView
+from ..styling import STYLES, LinesView, without_red
 from .detail import detail_lines
 from .pane_rows import PaneRow
 from .session import ReviewSession
@@ -220,7 +220,8 @@ class PaneStack(Vertical):
             pane.set_class(is_active, "-active")
             pane.set_class(bool(share), "-spaced")
             pane.show_heading(session, width)
-            pane.quotas.show(quotas := _fit_quotas(session.quota_lines(medium), own // 3))
+            quotas = _fit_quotas(session.quota_lines(medium), own // 3)
+            pane.quotas.show(map(without_red, quotas))  # a short one keeps no week out
             pane.quotas.display = bool(quotas)
             pane.list.show(session.rows(medium), session.cursor_row(medium), is_active)
 

@@ -23,7 +23,7 @@ from ...models.findings import Finding
 from ...models.lines import BLANK, Line, line_of
 from ...models.paths import SUMMARY, ItemPath
 from ...models.week import Week
-from ...reports.brief import brief_of, verdict_of
+from ...reports.brief import verdict_of
 from ...reports.brief_entries import finding_entry
 from ...reports.outline import Entry, Section, item_entry, lists_of
 from ...reports.week_reading import WeekReading
@@ -31,7 +31,7 @@ from ...week.answers import OwnerDecision
 from ...week.seen_items import DeletedItem
 from ...week.threads import Thread
 from ..styling import plain, wrapped
-from .detail import change_since_seen, deletion_lines, yaml_comments
+from .detail import brief_in_the_app, change_since_seen, deletion_lines, yaml_comments
 from .pane_rows import PaneRow
 from .session import ReviewSession
 
@@ -60,7 +60,7 @@ class ReaderOutline:
         needs_you = Section("Needs you", list(self._entries_in_need(reading, leading)))
         lists = [_without(section, leading) for section in lists_of(reading)]
         entries: list[Entry] = []
-        for section in (*brief_of(reading), needs_you, *lists):
+        for section in (*brief_in_the_app(reading), needs_you, *lists):
             if section.entries:
                 entries.append(_heading(section))
                 entries += (self._on_its_row(entry, rows) for entry in section.entries)
@@ -174,6 +174,7 @@ class Reader(Widget):
         session = self._session
         made_from = session.reading, self._room[0], frozenset(self._outline.opened)
         if made_from != self._made_from:
+            was_in_view = self._is_cursor_in_view
             self._made_from, old = made_from, self._entries
             self._entries, self._wrapped = self._outline.entries(), {}
             if old and self._entries:
@@ -181,6 +182,8 @@ class Reader(Widget):
                 self._top = _Spot(top, min(self._top.line, len(self._lines(top)) - 1))
                 self._cursor = self._new_index_of(old, self._cursor)
                 self._follow_cursor()  # or a key would answer an entry that is gone
+                if was_in_view and not self._is_cursor_in_view:  # or one that is out of sight
+                    self.go_to(self._cursor)
         self.refresh()
 
     def _new_index_of(self, old: list[Entry], index: int) -> int:
@@ -209,6 +212,10 @@ class Reader(Widget):
 
     def _page(self) -> list[_Spot]:
         return list(islice(self._spots_from(self._top), self._room[1]))
+
+    @property
+    def _is_cursor_in_view(self) -> bool:
+        return any(spot.entry == self._cursor for spot in self._page())
 
     def render_lines(self, crop: Region) -> list[Strip]:
         self._painted = self._page()
@@ -256,7 +263,7 @@ class Reader(Widget):
     def scroll_lines(self, count: int) -> None:
         spots = self._spots_from(self._top) if count > 0 else self._spots_before(self._top)
         self._top = [self._top, *islice(spots, count + 1 if count > 0 else -count)][-1]
-        if all(spot.entry != self._cursor for spot in self._page()):
+        if not self._is_cursor_in_view:
             self._put_cursor_on_page()
 
     def page_back(self) -> None:

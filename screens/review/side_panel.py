@@ -11,12 +11,11 @@ from textual.widgets import OptionList
 
 from ...models.findings import Finding, tally
 from ...models.paths import SUMMARY
-from ...reports.brief import brief_of
 from ...reports.outline import Section, section_lines
 from ...week.answers import OwnerDecision
 from ..keyed_screen import KeyedList
 from ..styling import LinesView, Paragraph, plain
-from .detail import detail_lines, finding_line
+from .detail import brief_in_the_app, detail_lines, finding_line
 from .form_fields import FormField
 from .item_form import ItemForm
 from .session import ReviewSession
@@ -120,7 +119,7 @@ class SidePanel(Vertical):
         reading = self._session.reading
         if self._brief_box.display and reading and reading is not self._briefed:
             self._briefed = reading
-            brief = brief_of(reading)
+            brief = brief_in_the_app(reading)
             self._brief.show(section_lines(brief and _for_a_column(brief)))
 
     async def open_form(self, form_field: FormField | None) -> None:

@@ -36,6 +36,7 @@ def _verdict_spans(session: ReviewSession) -> Line:
     words = verdict.words.removeprefix("is ").capitalize()
     if verdict.state == "refused":
         words += f": {counted(len(verdict.repairs), 'error')}"
+        words += " so far" if session.report.is_pending else ""
     elif verdict.state in ("ready", "needs-reason"):
         words += ": ctrl+s"
     return [(_VERDICT_MARKS.get(verdict.tone, "") + words, verdict.tone)]

@@ -12,7 +12,7 @@ from retrogate.screens.review.session import ReviewSession
 
 from driving import CONFIRM, operator
 from routines import build
-from support import PASSPHRASE, PREVIOUS_WEEK, WEEK, a_try, know_key, small_week
+from support import PASSPHRASE, PREVIOUS_WEEK, WEEK, a_try, kana, know_key, small_week
 
 REFUNDS = "Refund up to USD 15 without asking"
 MOVES = ("n", "j", "k", "g", "G", "tab", "shift+tab", "space", "b", "h", "l", "1", "v")
@@ -189,3 +189,11 @@ async def test_a_confirmation_does_not_pass_to_the_next_item(small):
         await ui.press("ctrl+y")
         assert "nothing was done" in await ui.sees()
     assert "another matter" in small.draft_path().read_text()
+
+
+async def test_what_a_key_would_answer_stays_in_sight_as_the_brief_grows(small):
+    small.draft(busy_week())
+    async with operator(small, size=(80, 24)) as ui:
+        await ui.type("vn")
+        small.draft(busy_week(summaryJa=kana(900)))
+        assert f"▌  ? {REFUNDS}" in await ui.sees()

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from rich.cells import cell_len
 
 from retrogate.models.draft import Item
 from retrogate.reports.history import before_and_after
@@ -19,11 +20,16 @@ NEVER_FIRST, NEVER_LAST = tuple("。、」）っょ"), tuple("「（")
 COMMENTED = [{"text": "Replied fast", "review": {"comment": "When?"}}]
 
 
+def red(ui):
+    return ui.review._get_style(STYLES["bad"]).rich_style.color
+
+
 def red_text(ui):
-    red = ui.review._get_style(STYLES["bad"]).rich_style.color
     strips = ui.app.screen._compositor.render_strips()
     parts = (part for strip in strips for part in strip)
-    return "".join(part.text for part in parts if part.style and part.style.color == red).strip()
+    return "".join(
+        part.text for part in parts if part.style and part.style.color == red(ui)
+    ).strip()
 
 
 @pytest.mark.parametrize(
@@ -93,6 +99,18 @@ async def test_nothing_is_red_on_a_recorded_week_that_todays_policy_or_code_woul
         assert red_text(ui) == ""
         (small.root / "test/links.test.js").unlink()
         assert "error" not in await ui.sees()
+
+
+async def test_a_missed_promise_a_short_quota_and_a_declined_decision_are_not_red(demo):
+    async with operator(demo) as ui:
+        await ui.type(f"vnx{CONFIRM}vg")
+        await ui.press("escape")
+        lines = (await ui.sees()).split("\n")
+        for news in ("Missed: ", "Declined: ", " next week: "):
+            number = next(number for number, line in enumerate(lines) if news in line)
+            before = lines[number].partition(news)[0]
+            column = cell_len(before.rstrip(" /0123456789")) - 1
+            assert ui.app.screen.get_style_at(column, number).color != red(ui), news
 
 
 def test_what_a_comparison_removes_is_not_red():

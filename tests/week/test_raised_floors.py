@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import pytest
 
-from support import MONDAY_AFTER, PREVIOUS_WEEK, REASON, SMALL_POLICY, WEEK, small_week
+from support import MIDWEEK, MONDAY_AFTER, PREVIOUS_WEEK, REASON, SMALL_POLICY, WEEK, small_week
 
 
 def raise_keep(project, when):
@@ -33,3 +33,11 @@ def test_a_rewrite_within_the_grace_keeps_the_recorded_floors(small):
     assert small.record(small_week()).status == 0
     raise_keep(small, MONDAY_AFTER)
     assert small.record(small_week(), "--supersede", REASON).status == 0
+
+
+def test_a_checkout_does_not_make_a_raise_later_than_its_commit(repo):
+    repo.policy(SMALL_POLICY.replace("newTry: 1", "newTry: 0"))
+    assert repo.record(small_week(PREVIOUS_WEEK, tryNext=[])).status == 0
+    raise_keep(repo, MONDAY_AFTER)
+    repo.commit(MIDWEEK)
+    assert "floor.keep" in repo.check(small_week()).rules

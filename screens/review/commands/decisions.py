@@ -75,9 +75,6 @@ def _decision_lines(session: ReviewSession, decision: OwnerDecision) -> list[Lin
 async def _report_sent(screen: SessionScreen, unsent: str, outcome: str) -> None:
     screen.session.unsent[unsent].keep("")
     await screen.sync(now=True)
-    if unsent == "answer" and screen.session.cursor.mode == "read":
-        screen.reader.step(1)
-        screen.redraw()
     screen.say(f"{outcome} The agent will find it in `retro status`.", "good")
 
 
