@@ -8,6 +8,7 @@ from pathlib import Path
 from mcp.server.mcpserver import Context
 
 from ..documents.tree import Node, Plain
+from ..hooks.agent_settings import has_agent_hook
 from ..ledgers.gather_facts import facts_despite_policy
 from ..leverage.agent_moves import describe_automation, pause_routines, set_automation_status
 from ..leverage.gate import automation_name
@@ -48,7 +49,8 @@ class Tools:
 
     def status(self, full: bool = False) -> Json:
         """Where the running week stands. Call it first."""
-        status = week_status(self._agent.workspace, self._agent.facts_for_showing())
+        workspace = self._agent.workspace
+        status = week_status(workspace, self._agent.facts_for_showing(), has_agent_hook(workspace))
         return {"status": (status.full_text if full else status.text).split("\n")}
 
     def draft(self, week: str | None = None) -> Json:

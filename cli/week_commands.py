@@ -38,9 +38,11 @@ def status(full: bool) -> None:
     That is what the operator has asked or answered, a week that is due, what broke, each
     expectation and quota, and the work built so far. It needs no draft, and changes nothing.
     """
+    from ..hooks.agent_settings import has_agent_hook
     from ..week.status import week_status
 
-    found = week_status(*open_for_showing())
+    workspace, facts = open_for_showing()
+    found = week_status(workspace, facts, has_agent_hook(workspace))
     emit(found, map(line_of, (found.full_text if full else found.text).split("\n")))
 
 

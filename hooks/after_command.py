@@ -106,7 +106,9 @@ def opening_text(event: HookEvent) -> str:
                 path.unlink()
     try:
         workspace = Workspace(Path(event.root))
-        status = week_status(workspace, with_caches(workspace, gather_facts(workspace))).text
+        status = week_status(
+            workspace, with_caches(workspace, gather_facts(workspace)), has_hook=True
+        ).text
     except (RetroError, OSError) as error:
         return agent_message([f"`retro status` cannot say where the week stands: {explain(error)}"])
     return f"{status}\n{_READ_THE_GUIDE}"

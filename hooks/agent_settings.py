@@ -198,6 +198,15 @@ def set_agent_hook(workspace: Workspace, agent: str, is_wanted: bool) -> tuple[P
     return workspace.root / settings.file, bool(changes)
 
 
+def has_agent_hook(workspace: Workspace) -> bool:
+    """Whether any agent's settings name the hook. Settings that cannot be read name none."""
+    for settings in AGENTS.values():
+        with suppress(RetroError, OSError):
+            if hook_changes(workspace, settings, is_wanted=False):
+                return True
+    return False
+
+
 def hook_changes(workspace: Workspace, settings: AgentSettings, is_wanted: bool) -> dict[Path, str]:
     """The new text of each settings file that must change. Raises if one cannot be read."""
     changes: dict[Path, str] = {}

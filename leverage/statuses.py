@@ -254,7 +254,7 @@ def automation_headline(status: AutomationStatus) -> Line:
     if status.health and status.health.is_trouble:
         notes.append((status.health.health.upper(), "bad"))
     if item.entered.unconfined:
-        notes.append(("UNCONFINED", "bad"))
+        notes.append(("UNCONFINED", "warn"))
     if status.changed:
         notes.append(("FILES CHANGED", "bad"))
     if item.was_evicted:
@@ -305,7 +305,7 @@ def automation_details(status: AutomationStatus, output_lines: int) -> Iterator[
 
 
 def _outcome_span(run: PastRun) -> Span:
-    return (" ok", "good") if run.status == 0 else (" failed", "bad")
+    return (" ok", "good") if run.status == 0 else (" failed", "warn")
 
 
 def board_line(facts: Facts) -> Line:
@@ -314,4 +314,4 @@ def board_line(facts: Facts) -> Line:
     is_over = board.upkeep > limits.maintenance_cap_minutes
     upkeep = f"Upkeep {board.upkeep}/{limits.maintenance_cap_minutes} minutes a week"
     trials = f"Trials {len(board.having('trial'))}/{limits.max_trials}"
-    return [(upkeep, "bad" if is_over else "strong"), *spaced((trials, "strong"), (paused, "bad"))]
+    return [(upkeep, "bad" if is_over else "strong"), *spaced((trials, "strong"), (paused, "warn"))]

@@ -93,10 +93,10 @@ def quotas_in(facts: Facts, week: Week) -> list[QuotaRow]:
 def check_quotas(workspace: Workspace, facts: Facts, week: Week) -> list[QuotaProgress]:
     quotas = quotas_in(facts, week)
     measured = measure_named(workspace, facts, [quota.measure for quota in quotas])
-    return [quota_progress(quota, measured) for quota in quotas]
+    return [quota_progress(quota, measured, facts) for quota in quotas]
 
 
-def quota_progress(quota: QuotaRow, measured: Measured) -> QuotaProgress:
+def quota_progress(quota: QuotaRow, measured: Measured, facts: Facts) -> QuotaProgress:
     terms = quota.name, str(quota.week), quota.medium, quota.target, quota.measure
     if not quota.measure:
         return QuotaProgress(*terms, None, "unmeasured")
@@ -106,8 +106,9 @@ def quota_progress(quota: QuotaRow, measured: Measured) -> QuotaProgress:
     if figure.value is None or quota.target is None:
         return QuotaProgress(*terms, None, "unknown", figure.detail)
     state = "met" if figure.value >= quota.target else "short"
+    is_over = quota.week.end(facts.policy.zone) <= facts.now
     return QuotaProgress(
-        *terms, figure.value, state, figure.detail, figure.data_begins, figure.data_ends
+        *terms, figure.value, state, figure.detail, figure.data_begins, figure.data_ends, is_over
     )
 
 

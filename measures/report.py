@@ -15,15 +15,17 @@ from ..models.text import comparable, counted, one_line
 from ..models.week import Week
 from .measuring import named_figures, quota_progress, quotas_in
 from .stated_numbers import is_stated_by
-from .week_figures import WeekFigures, is_stated_only
+from .week_figures import WeekFigures
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDEST_CELL = 40
+_MOST_NUMBERS = 4
+# A promise that was missed is past mending, so none of these is red.
 _MARKS: dict[str, tuple[str, Tone]] = {
     "met": ("✓", "good"),
-    "missed": ("✗", "bad"),
+    "missed": ("✗", "warn"),
     "open": ("…", "accent"),
-    "short": ("✗", "bad"),
+    "short": ("✗", "warn"),
     "unknown": ("?", "warn"),
     "unmeasured": ("·", "muted"),
 }
@@ -135,10 +137,8 @@ def recorded_item_lines(item: Item) -> Iterator[Line]:
             yield line_of(f"  {one_line(item.definition.formula)}", "muted")
 
 
-def figure_mark(section: str, item: Item, figure: Figure | None) -> Span:
+def figure_mark(item: Item, figure: Figure | None) -> Span:
     """A few words to stand beside an item. `figure` is the live one, or the stored one."""
-    if not item.measure and is_stated_only(section, item):
-        return "stated only", "muted"
     if figure is None:
         return _NOTHING
     if figure.value is None:
@@ -146,6 +146,13 @@ def figure_mark(section: str, item: Item, figure: Figure | None) -> Span:
     if is_stated_by(item, figure):
         return f"✓ measured {figure}", "good"
     return f"✗ measured {figure}", "bad"
+
+
+def own_numbers_mark(numbers: Sequence[str]) -> Span:
+    if not numbers:
+        return _NOTHING
+    named = ", ".join(numbers[:_MOST_NUMBERS]) + ("…" if len(numbers) > _MOST_NUMBERS else "")
+    return f"agent's own figure{'s' if len(numbers) > 1 else ''}: {named}", "warn"
 
 
 def judgement_line(judgement: Judgement, suggests: bool = True) -> Line:
@@ -199,8 +206,13 @@ def _offer_line(named: NamedFigure) -> Line:
     return [(one_line(named.name), ""), *spaced(amount, trend, (one_line(named.label), "muted"))]
 
 
+def _quota_mark(progress: QuotaProgress) -> tuple[str, Tone]:
+    """A quota has not fallen short before its week is over."""
+    return _MARKS["open" if progress.state == "short" and not progress.is_over else progress.state]
+
+
 def quota_line(progress: QuotaProgress) -> Line:
-    mark, tone = _MARKS[progress.state]
+    mark, tone = _quota_mark(progress)
     terms = "  ".join(filter(None, (progress.medium, progress.measure)))
     remarks = spaced((terms, "muted"), (one_line(progress.detail), "warn"))
     return [(f"{mark} {one_line(progress.name)}: {progress.amount}", tone), *remarks]
@@ -213,8 +225,8 @@ def quota_lines(facts: Facts, week: Week, medium: str) -> Iterator[Line]:
     """
     quotas = (*quotas_in(facts, week), *quotas_in(facts, week + 1))
     for quota in (quota for quota in quotas if quota.medium in ("", medium)):
-        progress = quota_progress(quota, facts.measured)
-        mark, tone = _MARKS[progress.state]
+        progress = quota_progress(quota, facts.measured, facts)
+        mark, tone = _quota_mark(progress)
         when = "" if progress.week == str(week) else " next week"
         amount = f"{progress.amount}{when}"
         if progress.state == "unmeasured":

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -43,6 +43,16 @@ _FALL = (
 _FALL_AFTER = r"(?i) ?(?:loss|fewer|less|lower|down)\b|\w{0,3}?(?:減|赤字|損)"
 # What "no" is said of: the words up to the end of its phrase.
 _NOTHING = r"\b(no|none|zero)\b((?: (?!(?:of|on|in|at|for|from|with|among|and|but)\b)[\w-]+){0,3})"
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b"
+)
+# A date in words or an ordinal may be read as a figure that is cited, but it claims none.
+_NO_CLAIM = (
+    rf"\b\d\d? {_MONTH}(?: 20\d\d\b)?|\b{_MONTH} (?:20\d\d|\d\d?(?:, 20\d\d)?)\b"
+    r"|\d{4}年|\d\d?月(?:\d\d?日)?|\d\d?時(?!間)(?:\d\d?分)?|第\d+|\d+[^\d\s]目(?![標安的])"
+    r"|\d+(?:st|nd|rd|th)\b"
+)
 _MOST_DIGITS = 30
 _LOOSEST_ROUNDING = 0.05
 
@@ -53,6 +63,7 @@ class _Stated(NamedTuple):
     is_hedged: bool = False
     is_percent: bool = False
     signs: tuple[int, ...] = (1,)  # that its words allow
+    span: tuple[int, int] = (0, 0)  # of its digits and unit; empty for a word
 
     def rounds(self, value: Number) -> bool:
         """Whether it is the value, rounded."""
@@ -68,10 +79,24 @@ class _Stated(NamedTuple):
         return error <= min(round_step / 2, abs(value) * _LOOSEST_ROUNDING)
 
 
-@lru_cache(maxsize=4096)
-def holds_number(text: str) -> bool:
-    """Whether it has a number in digits that is no date, time or name."""
-    return any(map(str.isdigit, text)) and bool(re.search(_START + r"\d", _plain(text)))
+def numbers_beyond(text: str, backed: Sequence[Number]) -> list[str]:
+    """The text's numbers in digits that are none of the `backed`, as they are written.
+
+    Dates, times of day, ordinals and names are no numbers.
+    """
+    if not any(map(str.isdigit, text)):
+        return []
+    plain = _plain(text)
+    stated = [number for number in _numbers_in(text) if number.span != (0, 0)]
+    passed = [match.span() for match in re.finditer(_NO_CLAIM, plain)]
+    passed += (number.span for number in stated if any(map(number.rounds, backed)))
+    beyond: list[str] = []
+    # "1 200" has three readings, of which the longest comes first.
+    for start, end in sorted({number.span for number in stated}, key=lambda at: (at[0], -at[1])):
+        if not any(first <= start < last for first, last in passed):
+            beyond.append(plain[start:end])
+            passed.append((start, end))
+    return list(dict.fromkeys(beyond))
 
 
 def is_stated_by(item: Item, figure: Figure) -> bool:
@@ -127,14 +152,16 @@ def _numbers_in(text: str) -> list[_Stated]:
             unit = match[2] or match[3]
             before = plain[max(match.start() - 20, 0) : match.start()]
             is_hedged = re.search(_HEDGE, before) is not None
-            signs = _signs_of(match)
+            signs, span = _signs_of(match), match.span()
             for number, step in _readings(match[1][:_MOST_DIGITS]):
                 if unit in ("%", "percent"):
-                    stated.append(_Stated(number, step, is_hedged, True, signs))
-                    stated.append(_Stated(number / 100, step / 100, is_hedged, True, signs))
+                    stated.append(_Stated(number, step, is_hedged, True, signs, span))
+                    stated.append(_Stated(number / 100, step / 100, is_hedged, True, signs, span))
                 else:
                     scale = _SCALES.get(unit, 1)
-                    stated.append(_Stated(number * scale, step * scale, is_hedged, False, signs))
+                    stated.append(
+                        _Stated(number * scale, step * scale, is_hedged, False, signs, span)
+                    )
     return stated
 
 

@@ -1,6 +1,6 @@
 """A draft beside the data: each item's figure, each Try's promise, and the earlier ones judged."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
@@ -8,14 +8,15 @@ from typing import NamedTuple
 from ..ledgers.facts import Facts
 from ..ledgers.rows import QuotaRow, quotas_in_force
 from ..ledgers.weeks import RecordedWeeks
-from ..models.draft import Draft, Item, Try
-from ..models.measured import DroppedTry, Judgement, Measured, Promise
-from ..models.measures import HISTORY_WEEKS, Expectation, Figure, Measure, spelt
-from ..models.paths import ItemPath
+from ..models.draft import Draft, Grade, Item, Try
+from ..models.measured import DroppedTry, Judgement, Measured, Promise, judgements_about
+from ..models.measures import HISTORY_WEEKS, Amount, Expectation, Figure, Measure, spelt
+from ..models.paths import SUMMARY, ItemPath
 from ..models.receipts import FoundWork, WorkPiece
+from ..models.series import Number
 from ..models.text import comparable
 from ..models.week import Week
-from .stated_numbers import holds_number, is_stated_by
+from .stated_numbers import is_stated_by, numbers_beyond
 
 # Which of the recorded Try items' promises a week has to judge.
 
@@ -95,24 +96,59 @@ def quota_met_in(weeks: RecordedWeeks, week: Week, text: str) -> Week | None:
 
 class FigureCounts(NamedTuple):
     measured: int = 0  # items that cite a measure whose figure is known
-    stated: int = 0  # the other Keep and Problem items that hold a number
+    stated: int = 0  # summaries and items that hold a number of the agent's own
 
 
-def is_stated_only(section: str, item: Item) -> bool:
-    """Whether an item that has no known figure behind it states a number all the same."""
-    return section in ("keep", "problem") and holds_number(item.text)
+class Backing:
+    """Which of a week's numbers a measure backs, by the figures that its items cite."""
+
+    def __init__(
+        self, draft: Draft, figures: Mapping[ItemPath, Figure], judgements: Sequence[Judgement]
+    ) -> None:
+        self._draft, self._judgements = draft, judgements
+        self._known = {path: one for path, one in figures.items() if one.value is not None}
+
+    @property
+    def counts(self) -> FigureCounts:
+        statements = self._draft.statements().items()
+        stated = sum(bool(self.own_numbers(path, item)) for path, item in statements)
+        return FigureCounts(len(self._known), stated)
+
+    def own_numbers(self, path: ItemPath, item: Item) -> list[str]:
+        """The numbers that rest on the agent's word alone. Those of a Try are plans, not claims.
+
+        An item may give its figure beside the week before. A summary may give only the figures
+        that its medium cites, or "grew to 240" would pass where last week's figure was 240.
+        """
+        if isinstance(item, Try):
+            return []
+        backed: list[Number] = []
+        if path.section == SUMMARY:
+            for cited_at, figure in self._known.items():
+                backed += _forms_of(figure) if cited_at.medium == path.medium else ()
+        elif figure := self._known.get(path):
+            backed += (*_forms_of(figure), *_beside_the_week_before(figure))
+        if isinstance(item, Grade):
+            for judgement in judgements_about(self._judgements, path.medium, item.text):
+                expect = judgement.promise.expect
+                backed += _forms_of(judgement)
+                backed += (bound for bound in (expect.min, expect.max) if bound is not None)
+        return numbers_beyond(item.own_words, backed)
 
 
-def figure_counts(draft: Draft, live: Mapping[ItemPath, Figure] | None = None) -> FigureCounts:
-    """Count a draft's measured and stated items, by `live` or else by the stored figures."""
-    measured = stated = 0
-    for path, item in draft.items():
-        figure = item.figure if live is None else live.get(path)
-        if figure and figure.value is not None:
-            measured += 1
-        else:
-            stated += is_stated_only(path.section, item)
-    return FigureCounts(measured, stated)
+def _forms_of(amount: Amount) -> list[Number]:
+    """A figure's value, its whole, and its share of that."""
+    if amount.value is None:
+        return []
+    return [amount.value, amount.of, amount.value / amount.of] if amount.of else [amount.value]
+
+
+def _beside_the_week_before(figure: Figure) -> list[Number]:
+    """The value of the week before, and the change from it, also as a share."""
+    if figure.value is None or figure.before is None:
+        return []
+    change = abs(figure.value - figure.before)
+    return [figure.before, change, abs(change / figure.before)] if figure.before else [0]
 
 
 class WeekFigures:
@@ -136,6 +172,10 @@ class WeekFigures:
         """Each citing item's figure, unless its measure is missing or not yet counted."""
         found = ((path, self._figure_of(item)) for path, item in self.citing.items())
         return {path: figure for path, figure in found if figure}
+
+    @cached_property
+    def backing(self) -> Backing:
+        return Backing(self._draft, self.figures, self.judgements)
 
     @property
     def _settled_draft(self) -> Draft:

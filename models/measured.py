@@ -94,10 +94,24 @@ class Judgement(Amount, StoredInFull):
         return f"{self.outcome}: {its_try}: {self.summary}"
 
 
+def without_twins(judgements: Iterable[Judgement]) -> list[Judgement]:
+    """Leave out an expectation that says no more than its Try's quota on the same measure."""
+
+    def result(judgement: Judgement) -> object:
+        promise = judgement.promise
+        # While the week runs, other bounds may yet give another outcome.
+        asks = promise.expect if judgement.outcome == "open" else promise.expect.measure
+        return promise.try_key, asks, judgement.value, judgement.outcome
+
+    judgements = list(judgements)
+    of_quotas = {result(judgement) for judgement in judgements if judgement.promise.quota}
+    return [one for one in judgements if one.promise.quota or result(one) not in of_quotas]
+
+
 def judgements_about(judgements: Iterable[Judgement], medium: str, text: str) -> list[Judgement]:
     """The judgements of the earlier Try that a grade with this text is about."""
     key = medium, comparable(text)
-    return [judgement for judgement in judgements if judgement.promise.try_key == key]
+    return without_twins(one for one in judgements if one.promise.try_key == key)
 
 
 class DroppedTry(Model):
@@ -217,6 +231,7 @@ class QuotaProgress(NamedTuple):
     detail: str = ""
     data_begins: str = ""  # as a figure's
     data_ends: str = ""
+    is_over: bool = False  # whether its week has ended; set only with a value
 
     @property
     def amount(self) -> str:
@@ -228,6 +243,7 @@ class QuotaProgress(NamedTuple):
 
     def to_json(self) -> dict[str, object]:
         fields = self._asdict()
+        del fields["is_over"]
         fields["dataBegins"] = fields.pop("data_begins") or None
         fields["dataEnds"] = fields.pop("data_ends") or None
         return fields

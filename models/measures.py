@@ -140,6 +140,11 @@ class Figure(Amount):
     digest: str = ""
     """A digest of the files that were read."""
 
+    @property
+    def before(self) -> Number | None:
+        """The value of the week before, if that is known."""
+        return self.history[-2] if len(self.history) > 1 else None
+
     @classmethod
     def in_week(cls, series: Series, definition: Measure, week: Week) -> "Figure":
         if series.failure:

@@ -77,12 +77,12 @@ def run_line(run: Run) -> Line:
 
 def _outcome_span(run: Run) -> Span:
     if run.exit_code is not None:
-        return f"exit {run.exit_code}", "bad" if run.has_failed else "good"
+        return f"exit {run.exit_code}", "warn" if run.has_failed else "good"
     if run.state == "finished":
         return run.start.origin or "preflight", ""
     if run.state == "allowed":
         return "not seen to run", "muted"
-    return run.state, "accent" if run.state == "running" else "bad"
+    return run.state, "accent" if run.state == "running" else "warn"
 
 
 def exception_lines(run: Run) -> Iterator[Line]:

@@ -1,16 +1,14 @@
 """The brief: how a week went, what the operator must decide, and what should worry them."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 
 from rich.cells import cell_len, set_cell_size
 
 from ..authority.report import unreviewed
 from ..ledgers.decisions import Note
-from ..measures.measuring import named_figures
 from ..measures.report import figure_lines, promise_lines, sparkline
-from ..measures.week_figures import figure_counts
 from ..models.draft import Draft
 from ..models.findings import ITEM_FLOORS, MediumCounters
 from ..models.lines import HANG, Line, Span, labelled, line_of, spaced
@@ -37,7 +35,7 @@ from .brief_entries import (
     routine_entry,
     say_cause_once,
 )
-from .data_reading import News
+from .data_reading import News, ShownFigure
 from .outline import Entry, Section, item_entry
 from .week_reading import WeekReading, exchange_lines
 from .worries import Worries
@@ -104,40 +102,17 @@ class _Brief:
             yield marked_entry("·", text, remark="`retro measure example` shows how to add one.")
 
     def figures(self, is_alone: bool = False) -> Iterator[Entry]:
-        """Today's count of each measure, but a figure that the week recorded stands.
-
-        A week that is shown alone has no stock of today, and is printed with every entry open.
-        """
-        measured = self._reading.validation.data.measured
-        today = named_figures(measured, self._week)
-        figures = {named.name: named for named in today if named.figure.history or not is_alone}
-        recorded: set[str] = set()
-        for item in self._reading.statements.values():
-            if item.figure and item.figure.value is not None:
-                figures[item.measure] = NamedFigure(item.measure, self._week, item.figure)
-                recorded.add(item.measure)
-        changes = [self._change(named, name in recorded) for name, named in figures.items()]
-        entries = _figure_entries(list(figures.values()), changes)
-        for entry, named in zip(entries, figures.values(), strict=True):
+        """A week shown alone has no stock of today, and is printed with every entry open."""
+        shown = [
+            one
+            for one in self._reading.data.week_figures
+            if one.is_recorded or one.named.figure.history or not is_alone
+        ]
+        figures = [one.named for one in shown]
+        entries = _figure_entries(figures, list(map(_change, shown)))
+        for entry, named in zip(entries, figures, strict=True):
             needs_no_more = is_alone and named.figure.value is not None
             yield entry._replace(evidence=tuple) if needs_no_more else entry
-
-    def _change(self, named: NamedFigure, is_recorded: bool) -> str:
-        """A figure's change from the week before. Up is not always good, so it has no colour."""
-        figure, zone = named.figure, self._facts.policy.zone
-        if figure.value is None:
-            return ""
-        if not figure.history:  # a stock, which has no weeks
-            return "" if is_recorded else "today"
-        row = self._reading.row if is_recorded else None
-        counted_at = (row and row.recorded_at) or self._facts.now
-        if counted_at < self._week.end(zone):
-            return "so far"
-        if (before := [None, *figure.history][-2]) is None:
-            return ""
-        if (change := plain_number(figure.value - before)) == 0:
-            return "same"
-        return f"{'▲' if change > 0 else '▼'} {spelt(abs(change))}"
 
     def went(self) -> Iterator[Entry]:
         yield from self._promises()
@@ -167,7 +142,7 @@ class _Brief:
         definition = self._reading.validation.data.measured.definitions.measures.get(name)
         label = (definition and definition.label) or name
         result = f"{label}: {judgement.amount}, and it promised {promise.expect.bounds}"
-        entry = marked_entry("✗", f"Missed: {promise.text}", remark=result)
+        entry = marked_entry("✗", f"Missed: {promise.text}", remark=result, is_settled=True)
         return entry._replace(key=("missed", *promise.key))
 
     def _counts(self) -> Iterator[Entry]:
@@ -177,8 +152,7 @@ class _Brief:
             return
         by_medium = recorded_counters(row, self._facts) if row else validation.counters
         lines = [_floors_line(self._label(name), found) for name, found in by_medium.items()]
-        figures = figure_counts(validation.draft, None if row else validation.data.figures)
-        lines += filter(None, [figure_counts_line(figures)])
+        lines += filter(None, [figure_counts_line(self._reading.data.backing.counts)])
         recorded = (item.evidence for item in self._tries.values() if item.is_new)
         proved = rests_on_line(recorded if row else new_evidence(validation))
         if not any(counters["newTry"].have for counters in by_medium.values()):
@@ -188,6 +162,8 @@ class _Brief:
             has_proof = any(counters["newTry"].proved for counters in by_medium.values())
             proved = [*proved, *spaced((to_come, "muted"))] if has_proof else line_of(to_come)
         yield Entry(("counts",), [("·", "muted"), HANG, *proved], evidence=lambda: lines)
+        labelled_media = {self._label(name): found for name, found in by_medium.items()}
+        yield marked_entry("·", _held_to(labelled_media), "muted")._replace(key=("floors",))
 
     def _not_run(self) -> Iterator[Entry]:
         causes = Counter(
@@ -264,7 +240,7 @@ class _Brief:
         notes = [line_of(one_line(decision.operation), "muted")]
         if answer := decision.answer:
             mark, verb = ("✓", "Approved") if decision.is_approved else ("✗", "Declined")
-            entry = marked_entry(mark, f"{verb}: {decision.text}", remark=origin)
+            entry = marked_entry(mark, f"{verb}: {decision.text}", remark=origin, is_settled=True)
             notes = [labelled("operator: ", answer.text)] if answer.text else []
         entry = entry._replace(key=(decision.week, decision.place), notes=notes, subject=decision)
         if not is_own:
@@ -323,6 +299,18 @@ def verdict_of(reading: WeekReading) -> Verdict:
     return Verdict.of(() if reading.row else reading.all_findings)
 
 
+def _held_to(by_medium: Mapping[str, MediumCounters]) -> str:
+    """Say the week's floors. Media that have the same ones are named together."""
+    media: dict[str, list[str]] = {}
+    for label, counters in by_medium.items():
+        floors = (f"{counters[name].need} {title}" for name, title in ITEM_FLOORS.items())
+        media.setdefault(", ".join(floors), []).append(label)
+    if len(media) == 1:
+        return f"Held to at least {next(iter(media))} in each medium."
+    groups = (f"{floors} in {', '.join(labels)}" for floors, labels in media.items())
+    return f"Held to at least {'; '.join(groups)}."
+
+
 def _floors_line(label: str, counters: MediumCounters) -> Line:
     spans: list[Span] = []
     for name, title in ITEM_FLOORS.items():
@@ -330,6 +318,22 @@ def _floors_line(label: str, counters: MediumCounters) -> Line:
         mark, tone = ("✓", "") if counter.met else ("✗", "bad")
         spans.append((f"{mark} {title} {counter.have} (floor {counter.need})", tone))
     return [(label, "muted"), *spaced(*spans, (counters["newTry"].proofs, ""))]
+
+
+def _change(shown: ShownFigure) -> str:
+    """A figure's change from the week before. Up is not always good, so it has no colour."""
+    figure = shown.named.figure
+    if figure.value is None:
+        return ""
+    if not figure.history:  # a stock, which has no weeks
+        return "" if shown.is_recorded else "today"
+    if not shown.is_final:
+        return "so far"
+    if figure.before is None:
+        return ""
+    if (change := plain_number(figure.value - figure.before)) == 0:
+        return "same"
+    return f"{'▲' if change > 0 else '▼'} {spelt(abs(change))}"
 
 
 def _figure_entries(figures: list[NamedFigure], changes: list[str]) -> Iterator[Entry]:

@@ -24,8 +24,11 @@ def marked_entry(
     remark: str = "",
     evidence: Sequence[Line] = (),
     subject: object = None,
+    is_settled: bool = False,
 ) -> Entry:
-    line: list[Span] = [(mark, _MARK_TONES[mark]), HANG, (one_line(text), tone)]
+    """Make an entry. Its cross is not red if it `is_settled`, and so asks nothing of anyone."""
+    mark_tone = "warn" if is_settled and mark == "✗" else _MARK_TONES[mark]
+    line: list[Span] = [(mark, mark_tone), HANG, (one_line(text), tone)]
     line += spaced((one_line(remark), "muted"))
     return Entry((mark, text), line, evidence=lambda: evidence, subject=subject)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
@@ -12,21 +13,24 @@ from ..ledgers.run_log import Run
 from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
 from ..leverage.statuses import AutomationStatus, automation_statuses
+from ..measures.measuring import named_figures
 from ..measures.report import (
     draft_item_lines,
     figure_mark,
     files_read,
     judgement_line,
+    own_numbers_mark,
     recorded_item_lines,
     sample_lines,
 )
 from ..measures.results import rows_behind
+from ..measures.week_figures import Backing
 from ..models.activity import ResultNote
-from ..models.draft import Grade, Item
+from ..models.draft import Grade
 from ..models.errors import RetroError
 from ..models.lines import Line, Span
-from ..models.measured import Judgement, judgements_about
-from ..models.measures import Figure, Measure
+from ..models.measured import Judgement, NamedFigure, judgements_about, without_twins
+from ..models.measures import Measure
 from ..models.paths import ItemPath
 from ..models.series import RowSample
 from ..models.week import Week
@@ -75,15 +79,45 @@ class DataFindings(NamedTuple):
     samples: Mapping[str, RowSample] = {}  # for a row; a draft's are in its facts
 
 
+class ShownFigure(NamedTuple):
+    named: NamedFigure
+    is_recorded: bool  # an item of the week's row cites it
+    is_final: bool  # its week had ended when it was counted
+
+
 class DataReading:
     """A draft's figures are live. Those of a recorded week come from its row."""
 
     def __init__(self, validation: Validation, row: WeekRow | None, found: DataFindings) -> None:
         self._validation, self._row, self._found = validation, row, found
 
-    @property
+    @cached_property
     def judgements(self) -> Sequence[Judgement]:
-        return self._row.body.judged if self._row else self._validation.data.judgements
+        judged = self._row.body.judged if self._row else self._validation.data.judgements
+        return without_twins(judged)
+
+    @cached_property
+    def backing(self) -> Backing:
+        if self._row is None:
+            return self._validation.data.backing
+        stored = {path: item.figure for path, item in self._validation.items.items() if item.figure}
+        return Backing(self._validation.draft, stored, self._row.body.judged)
+
+    @cached_property
+    def week_figures(self) -> list[ShownFigure]:
+        """Today's count of each measure, but a figure that the week recorded stands."""
+        validation, facts = self._validation, self._validation.facts
+        if (week := validation.week) is None:
+            return []
+        end = week.end(facts.policy.zone)
+        today = named_figures(validation.data.measured, week)
+        figures = {named.name: ShownFigure(named, False, end <= facts.now) for named in today}
+        recorded_at = (self._row and self._row.recorded_at) or facts.now
+        for item in validation.statements.values():
+            if item.figure and item.figure.value is not None:
+                named = NamedFigure(item.measure, week, item.figure)
+                figures[item.measure] = ShownFigure(named, True, end <= recorded_at)
+        return list(figures.values())
 
     def judgements_at(self, place: ItemPath) -> list[Judgement]:
         item = self._validation.statements.get(place)
@@ -96,13 +130,13 @@ class DataReading:
         for judgement in self.judgements_at(place):
             yield judgement_line(judgement, suggests=self._row is None)
 
-    def mark_at(self, place: ItemPath) -> Span:
+    def marks_at(self, place: ItemPath) -> list[Span]:
+        """The figure that an item cites, and the numbers in it that no measure backs."""
         if (item := self._validation.statements.get(place)) is None:
-            return "", ""
-        return figure_mark(place.section, item, self._figure_at(place, item))
-
-    def _figure_at(self, place: ItemPath, item: Item) -> Figure | None:
-        return item.figure if self._row else self._validation.data.figures.get(place)
+            return []
+        figure = item.figure if self._row else self._validation.data.figures.get(place)
+        marks = figure_mark(item, figure), own_numbers_mark(self.backing.own_numbers(place, item))
+        return [(text, tone) for text, tone in marks if text]
 
     def figure_lines(self, place: ItemPath) -> Iterator[Line]:
         """The figure that an item cites or expects, its last weeks, and the rows behind it."""

@@ -95,7 +95,7 @@ def _evidence(reading: WeekReading, place: ItemPath) -> Iterator[Line]:
 def _marks(reading: WeekReading, place: ItemPath) -> Iterator[Span]:
     """A word for each thing that opening the item would explain."""
     item = reading.item_at(place)
-    yield reading.data.mark_at(place)
+    yield from reading.data.marks_at(place)
     if isinstance(item, Try):
         yield _standing(item)
     if isinstance(item, Grade):

@@ -12,6 +12,7 @@ from ..measures.report import measure_offers
 from ..measures.week_figures import quota_met_in
 from ..mechanisms.audit.audit import Audit
 from ..mechanisms.audit.entry import AuditEntry, mechanisms_among
+from ..mechanisms.audit.in_force import quota_name
 from ..mechanisms.audit.report import SurvivalCount, survival_counts
 from ..mechanisms.kinds import ESCAPE_HATCHES
 from ..models.draft import KINDS, STATUSES, VERDICTS, Try
@@ -220,7 +221,8 @@ class _CountedTry(NamedTuple):
     def of(cls, item: Try, week: Week, facts: Facts) -> "_CountedTry":
         cited, proof = item.mechanization, _proof_label(item, week, facts) if item.is_new else ""
         verification = _verification(item.evidence)
-        return cls(cited.kind, cited.reference, item.mechanized.status, verification, proof)
+        reference = quota_name(item) or cited.reference
+        return cls(cited.kind, reference, item.mechanized.status, verification, proof)
 
 
 def _proof_label(item: Try, week: Week, facts: Facts) -> str:

@@ -49,6 +49,7 @@ from ..week.check_report import evidence_notes, evidence_spans
 from ..week.events import exceptions_of
 from ..week.parse import ParsedDraft
 from ..week.problems import ReturningProblem, returning_in
+from ..week.rules.review_rules import verdicts_on_broken
 from ..week.rules.wording_rules import no_repeats
 from ..week.threads import Thread, threads_in
 from ..week.validation import Validation
@@ -265,7 +266,19 @@ class WeekReading:
         item = self.statements.get(place)
         if not (isinstance(item, Grade) and item.text):
             return None
-        return self.code.prior.get((place.medium, comparable(item.text)))
+        entry = self.code.prior.get((place.medium, comparable(item.text)))
+        return entry and entry._replace(found=self.as_graded(entry.found))
+
+    def as_graded(self, found: MechanismState) -> MechanismState:
+        """A mechanism's state with the draft's answer to it, which no row holds yet."""
+        verdict = self._verdicts.get(found.reference)
+        if not (verdict and found.is_broken):
+            return found
+        return found.with_changes(is_graded=True, is_dropped=verdict == "dropped")
+
+    @cached_property
+    def _verdicts(self) -> dict[str, str]:
+        return {} if self.row else verdicts_on_broken(self.validation)
 
     def title_of(self, place: ItemPath) -> str:
         if place == WHOLE_WEEK:

@@ -34,8 +34,8 @@ def row_status(row: WeekRow, facts: Facts) -> Line:
         return [("imported, unverified", "warn")]
     elif facts.decisions.has_reviewed(row):
         spans = [("reviewed", "good")]
-    elif coverage := facts.decisions.coverage_of(row):
-        spans = [(f"partly reviewed: {coverage.seen} of {coverage.total} seen", "warn")]
+    elif facts.decisions.coverage_of(row):
+        spans = [("partly reviewed", "warn")]
     else:
         spans = [("not yet reviewed", "warn")]
     if row.is_imported:

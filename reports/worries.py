@@ -1,11 +1,15 @@
 """What should worry the operator about a week, and which changes need not."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import cached_property, partial
 
+from ..measures.report import figure_lines
+from ..measures.sharp_moves import SharpMove, sharp_move
 from ..mechanisms.audit.code_report import proof_lines
 from ..mechanisms.audit.in_force import later_failures
 from ..mechanisms.audit.report import diff_lines
+from ..mechanisms.kinds import ESCAPE_HATCHES, split_reference
 from ..models.draft import Try
 from ..models.evidence import (
     Incident,
@@ -15,6 +19,8 @@ from ..models.evidence import (
     not_run_by_cause,
 )
 from ..models.lines import Line, labelled, line_of, spaced
+from ..models.measured import NamedFigure
+from ..models.measures import spelt
 from ..models.paths import ItemPath
 from ..models.receipts import StoredProof
 from ..models.text import one_line
@@ -33,6 +39,7 @@ from .data_reading import News
 from .outline import Entry
 from .week_reading import WeekReading, incident_states
 
+_SPRAWL_WEEKS, _SPRAWL_PLACES, _SPRAWL_SHARE = 4, 30, 0.9
 # Warnings that the brief says in other words, or that the reader leads with.
 _SAID_ELSEWHERE = (
     "prior.broken",
@@ -64,14 +71,54 @@ class Worries:
         )
 
     def entries(self, is_alone: bool = False) -> Iterator[Entry]:
+        yield from self._sharp_moves()
         yield from self._broken_mechanisms(is_alone)
         yield from self._routines_in_trouble()
         yield from self._returning_problems()
         yield from self._hollow_tests()
+        if not is_alone:
+            yield from self._sprawl()
         yield from self._exceptions()
         if lowered := self._facts.decisions.lowered_floors(self._week):
             yield marked_entry("!", f"The week's floors were lowered: {lowered.reason}")
         yield from self._warnings()
+
+    def _sharp_moves(self) -> Iterator[Entry]:
+        """Nobody has said which way is good for a measure, so a rise is told as a fall is."""
+        entries = [
+            _move_entry(shown.named, move)
+            for shown in self._reading.data.week_figures
+            if shown.is_final and (move := sharp_move(shown.named.figure))
+        ]
+        yield from fold_if_many("!", "measures moved sharply", entries)
+
+    def _sprawl(self) -> Iterator[Entry]:
+        """Say when, over four weeks, nearly every Try has started a file or a command of its own.
+
+        A new case in a file that is cited already builds on it, and so does a Try that replaces
+        an older mechanism. A quota ends with its week, and leaves nothing to keep up.
+        """
+        earlier = [row for row in self._facts.weeks.winners() if row.week < self._week]
+        if len(earlier) < _SPRAWL_WEEKS - 1:
+            return
+        drafts = [row.draft for row in earlier[1 - _SPRAWL_WEEKS :]]
+        citations: Counter[str] = Counter()
+        for draft in (*drafts, self._reading.validation.draft):
+            for _, item in draft.tries():
+                cited = item.mechanization
+                if cited.reference and cited.kind not in ("quota", *ESCAPE_HATCHES):
+                    references = cited.reference, *item.mechanized.replaces
+                    citations.update(split_reference(name)[0] for name in references)
+        once = sum(count == 1 for count in citations.values())
+        if once >= _SPRAWL_PLACES and once >= _SPRAWL_SHARE * len(citations):
+            text = (
+                f"Citations have flattened into sprawl: {once} of the {len(citations)} files and "
+                f"commands of the last {_SPRAWL_WEEKS} weeks were cited only once"
+            )
+            advice = "A Try can add to a mechanism that is there, or merge some with `replaces`."
+            yield marked_entry("!", text)._replace(
+                key=("sprawl",), notes=[line_of(advice, "muted")]
+            )
 
     @cached_property
     def _incidents(self) -> list[Incident]:
@@ -85,21 +132,24 @@ class Worries:
         """The incidents that the week's row told of, and those that have no answer today."""
         alarms = [incident for incident in self._incidents if incident.alarms]
         # The later ones come up as the first are answered.
-        alarms.sort(key=lambda incident: bool(self._grade_of(incident)))
+        alarms.sort(key=lambda incident: not self._is_open(incident))
         entries = list(map(self._alarm, alarms))
         yield from entries[:MOST_LISTED]
-        yield from fold_if_many("✗", "more incidents", entries[MOST_LISTED:])
+        is_any_open = any(map(self._is_open, alarms[MOST_LISTED:]))
+        yield from fold_if_many(
+            "✗" if is_any_open else "!", "more incidents", entries[MOST_LISTED:]
+        )
         broken = {found.reference for incident in alarms for found in incident.alarms}
         yield from self._later_failures(broken, is_alone)
         yield from self._cases_not_run()
 
-    def _grade_of(self, incident: Incident) -> str:
-        grades = grades_of(incident, self._reading.validation.draft).values()
-        return next((grade.verdict for grade in grades if grade.verdict), "")
+    def _is_open(self, incident: Incident) -> bool:
+        return any(self._reading.as_graded(found).needs_answer for found in incident.alarms)
 
     def _alarm(self, incident: Incident) -> Entry:
-        grade = self._grade_of(incident)
-        is_open = incident.needs_answer and not grade
+        grades = grades_of(incident, self._reading.validation.draft).values()
+        grade = next((grade.verdict for grade in grades if grade.verdict), "")
+        is_open = self._is_open(incident)
         answer = "" if is_open else f"; graded {grade}" if grade else "; answered"
         today = (one for one in self._facts.receipts.incidents if one.name == incident.name)
         subject = next((one for one in today if one.needs_answer), None)
@@ -233,6 +283,16 @@ class Worries:
             if not finding.is_error and finding.rule not in _SAID_ELSEWHERE
         ]
         yield from fold_if_many("!", "warnings about the week's items", warnings)
+
+
+def _move_entry(named: NamedFigure, move: SharpMove) -> Entry:
+    change = move.now - move.before
+    verb = "rose" if change > 0 else "fell"
+    share = f" by {abs(change) / move.before:,.0%}," if move.before > 0 else ""
+    amounts = f"from {spelt(move.before)} to {spelt(move.now)}{named.figure.span_note}"
+    entry = marked_entry("!", f"{named.label or named.name} {verb}{share} {amounts}")
+    evidence = partial(figure_lines, named.name, named.figure)
+    return entry._replace(key=("move", named.name), evidence=evidence)
 
 
 def _touched_try(found: MechanismState) -> Line:

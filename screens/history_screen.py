@@ -129,9 +129,8 @@ def coverage_lines(progress: Progress, threads: Iterable[Thread]) -> Iterator[Li
     if not unseen:
         yield line_of(f"✓ All {coverage.total} items are seen.", "good")
     else:
-        shown_as = f"partly reviewed: {coverage.seen} of {coverage.total} seen"
         yield line_of(
-            f'! {unseen} of {coverage.total} not seen. It will read "{shown_as}".', "warn"
+            f'! {unseen} of {coverage.total} not seen. It will read "partly reviewed".', "warn"
         )
     for thread in threads:
         state = progress.states.get(thread.place)

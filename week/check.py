@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from ..documents.tree import Node
 from ..ledgers.facts import Facts
-from ..measures.week_figures import FigureCounts, figure_counts
+from ..measures.week_figures import FigureCounts
 from ..models.findings import Finding, MediumCounters
 from ..models.json_values import Json
 from ..models.lines import Tone
@@ -150,7 +150,7 @@ class CheckReport:
     def figures(self) -> FigureCounts:
         if self.validation is None:
             return FigureCounts()
-        return figure_counts(self.validation.draft, self.validation.data.figures)
+        return self.validation.data.backing.counts
 
     @property
     def floors_reason(self) -> str | None:

@@ -70,10 +70,10 @@ def _basis(evidence: StoredReceipt) -> str:
 
 
 def figure_counts_line(counts: FigureCounts) -> Line:
-    """How many figures are measured and how many only stated; empty if there are none."""
+    """How many figures are measured and how many are the agent's own; empty if there are none."""
     if counts == FigureCounts():
         return []
-    stated: Span = (f"{counts.stated} stated only", "warn" if counts.stated else "")
+    stated: Span = (f"{counts.stated} on the agent's word", "warn" if counts.stated else "")
     return [(f"{counted(counts.measured, 'figure')} measured, ", ""), stated]
 
 

@@ -19,7 +19,7 @@ from ..measures.week_figures import WeekFigures
 from ..models.draft import Draft
 from ..models.json_values import Json
 from ..models.lines import Line, line_of
-from ..models.measured import Judgement, NamedFigure
+from ..models.measured import Judgement, NamedFigure, without_twins
 from ..models.text import one_line
 from ..models.week import Week
 from .answers import operators_words
@@ -113,7 +113,7 @@ def start_draft(workspace: Workspace, facts: Facts, week: Week) -> StartedDraft:
         operator=operators_words(workspace, facts),
         events=week_events(workspace, surveyed, week, claimed),
         figures=named_figures(measured, week),
-        judgements=WeekFigures(Draft(), week, with_data).judgements,
+        judgements=without_twins(WeekFigures(Draft(), week, with_data).judgements),
         returning=returning_problems(facts.weeks, week),
     )
 

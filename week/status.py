@@ -13,7 +13,7 @@ from ..measures.measuring import check_promises, check_quotas
 from ..mechanisms.audit.audit import Audit
 from ..models.evidence import Incident, MechanismState, not_run_by_cause
 from ..models.json_values import Json
-from ..models.measured import Judgement, QuotaProgress
+from ..models.measured import Judgement, QuotaProgress, without_twins
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.watching import watched_days, watching_in_words
@@ -72,6 +72,7 @@ class Status:
     built: BuiltWork
     tries: list[tuple[str, str]]  # those in force, each with its medium
     watched: list[date]
+    has_hook: bool  # some agent's settings name it
 
     @property
     def days_left(self) -> int:
@@ -107,10 +108,17 @@ class Status:
         lines.append(str(self.built))
         if self.built.free:
             lines[-1] += " `retro refs --new --week this` lists what is free."
-        lines.append(watching_in_words(self.watched, self.week, self.today))
-        if not self.watched:
-            lines[-1] += " `retro init --agent NAME` sets it up."
+        lines.append(self._watching)
         return "\n".join(lines)
+
+    @property
+    def _watching(self) -> str:
+        words = watching_in_words(self.watched, self.week, self.today)
+        if self.watched:
+            return words
+        if self.has_hook:
+            return "The agent's hook is installed, and has watched on no day yet this week."
+        return f"{words} `retro init --agent NAME` sets it up."
 
     @cached_property
     def _sections(self) -> list[StatusSection]:
@@ -165,7 +173,7 @@ def _why_unknown(found: Judgement | QuotaProgress) -> str:
     return f" ({quoted(found.detail, 100)[1:-1]})" if is_unknown else ""
 
 
-def week_status(workspace: Workspace, facts: Facts) -> Status:
+def week_status(workspace: Workspace, facts: Facts, has_hook: bool) -> Status:
     """The running week's status. It needs no draft, runs no test and writes no row."""
     week = facts.policy.week_at(facts.now)
     # DuckDB counts in a process of its own, while this one reads the code.
@@ -175,7 +183,7 @@ def week_status(workspace: Workspace, facts: Facts) -> Status:
         built = _count_built_work(workspace, facts, week)
         audit = Audit(workspace.root, facts)
         incidents = [incident for incident in audit.incidents() if incident.needs_answer]
-    expectations = [judgement for judgement in promises.result() if not judgement.promise.quota]
+    expectations = [one for one in without_twins(promises.result()) if not one.promise.quota]
     return Status(
         week,
         facts.local_now.date(),
@@ -189,6 +197,7 @@ def week_status(workspace: Workspace, facts: Facts) -> Status:
         built=built,
         tries=_tries_in_force(audit),
         watched=watched_days(workspace, facts.policy.zone, week),
+        has_hook=has_hook,
     )
 
 

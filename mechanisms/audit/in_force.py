@@ -12,12 +12,22 @@ from ...models.draft import Draft, Kind, Try
 from ...models.evidence import StoredReceipt, TryKey
 from ...models.paths import ItemPath
 from ...models.receipts import Mechanism, StoredProof
-from ...models.text import comparable, one_line, says_something
+from ...models.text import comparable, one_line, quoted, says_something
 from ...models.week import Week
 from ..kinds import ESCAPE_HATCHES
 from ..reading.code.outline import digest
 
 _FIRST_FORMAT_WITH_NOTES = 4  # before it, a grade of `dropped` needed no note
+
+
+def quota_name(item: Try) -> str:
+    """The quota that a Try rests on, if any. Its reference is a week, which many quotas share."""
+    cited, novelty = item.mechanization, item.evidence and item.evidence.novelty
+    if cited.kind != "quota" or not cited.reference:
+        return ""
+    if novelty and novelty.piece:
+        return novelty.piece.name.removeprefix("quota ")
+    return f"{cited.reference} {quoted(item.text)}"
 
 
 class RecordedClaim(NamedTuple):
@@ -32,6 +42,7 @@ class RecordedClaim(NamedTuple):
     line_hashes: tuple[tuple[str, str], ...]
     marks: tuple[str, ...]
     wiring: str  # as JSON, if its format noted one
+    quota: str
 
     @classmethod
     def of(cls, item: Try) -> "RecordedClaim":
@@ -46,12 +57,13 @@ class RecordedClaim(NamedTuple):
             tuple(evidence.line_hashes.items()),
             tuple(evidence.marks),
             evidence.wiring.model_dump_json(exclude_defaults=True) if evidence.wiring else "",
+            quota_name(item),
         )
 
     @property
     def name(self) -> str:
-        """The case that the Try was given, or else what it cites."""
-        return self.mechanism or self.reference or ", ".join(self.paths)
+        """The quota or the case that the Try was given, or else what it cites."""
+        return self.quota or self.mechanism or self.reference or ", ".join(self.paths)
 
     @property
     def is_prose(self) -> bool:

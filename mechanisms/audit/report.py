@@ -21,7 +21,7 @@ _NOT_RUN = "not run"
 
 def survival_span(entry: AuditEntry) -> Span:
     if entry.is_lost:
-        return f"✗ {entry.state}", "bad"
+        return f"✗ {entry.state}", "bad" if entry.found.needs_answer else "warn"
     if entry.found.is_broken:
         return entry.state, "warn"
     if entry.found.is_dropped:

@@ -135,7 +135,9 @@ class MechanismUses:
         names = {recorded.reference, today}
         if recorded.kind == "quota":
             promised = (made for made in recorded.row.promises if made.try_key == recorded.key)
-            return names, {_quota_name(made.quota_week, made.quota) for made in promised}
+            return {recorded.claim.reference}, {
+                _quota_name(made.quota_week, made.quota) for made in promised
+            }
         if ProtocolRules().takes(recorded.reference, self._tree):
             ids = (split_reference(name)[1] for name in names)
             names = {f"{_PROTOCOL}::{id}".removesuffix("::") for id in ids}

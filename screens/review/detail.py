@@ -74,8 +74,7 @@ def detail_lines(session: ReviewSession, row: PaneRow, with_text: bool) -> Itera
         yield line_of("Press enter to write it.", "muted")
     elif row.text and (with_text or cell_len(row.text) > _LONGEST_IN_A_PANE):
         yield line_of(row.text.strip(), "strong")
-    if (mark := reading.data.mark_at(place))[0]:
-        yield [mark]
+    yield from ([mark] for mark in reading.data.marks_at(place))
     yield from yaml_comments(row)
     yield from change_since_seen(session, place)
     yield from reading.notes_at(place)

@@ -8,11 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from retrogate.authority.reviewing import add_note, answer_decision
+from retrogate.documents.yaml_reader import read_document
+from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.models.paths import WHOLE_WEEK
 from retrogate.models.week import Week
-from retrogate.reports.brief import DECIDE, WENT, WORRY
+from retrogate.reports.brief import DECIDE, WENT, WORRY, brief_of
 from retrogate.reports.charts import bar_chart
+from retrogate.reports.data_reading import DataFindings, News
+from retrogate.reports.outline import lists_of, section_lines
+from retrogate.reports.week_reading import WeekReading, week_code
 from retrogate.week.answers import owner_decisions
+from retrogate.week.check import check
+from retrogate.week.look_up import with_receipts
+from retrogate.week.parse import parse_draft
 
 from routines import build, needs_sandbox
 from support import (
@@ -23,7 +31,10 @@ from support import (
     SMALL_POLICY,
     WEEK,
     a_try,
+    as_yaml,
     cites,
+    kana,
+    phrase,
     small_week,
 )
 
@@ -228,3 +239,95 @@ def test_an_overrides_command_is_whole_on_this_machine_and_masked_in_what_is_sen
         page = small.retro("report", "--format", format_).out
         assert REASON in page
         assert "jq-group-by" not in page
+
+
+def sent(project):
+    return [project.retro("report", WEEK, "--format", to).out for to in ("md", "html")]
+
+
+def test_a_false_figure_in_a_summary_is_marked_and_the_fall_is_a_worry(small, clock):
+    small.write(".retro/measures.yaml", SALES)
+    sell(small, W27=60, W28=116, W29=155, W30=175, W31=96)
+    summary = f"Sales grew to 240 USD. {kana(60)}"
+    cited = {"text": "Sales fell 45% from 175 to 96, on 900 visits", "measure": "sales"}
+    record(small, small_week(summaryJa=summary, problem=[cited]))
+    assert brief(small)[WORRY] == ["! Sales in USD fell by 45%, from 175 to 96"]
+    for page in (*sent(small), small.retro("show").out):
+        assert re.findall(r"s own figures?: ([\d, ]+)", page) == ["240", "900"]
+        assert "fell by 45%" in page
+
+
+def test_a_summary_may_give_what_its_medium_cites_but_not_last_weeks_figure(shop):
+    cited = {"text": "Sales came to 60", "measure": "sales"}
+    sell(shop, W28=240, W29=60, W30=1)
+    summary = f"Sales were 60, and then grew to 240. {kana(60)}"
+    record(shop, small_week("2024-W29", summaryJa=summary, keep=[cited], tryNext=[a_try("c")]))
+    assert f"{summary}  agent's own figure: 240\n" in shop.retro("show", "2024-W29").out
+
+
+def test_a_running_week_has_not_fallen(small, clock):
+    small.write(".retro/measures.yaml", SALES)
+    sell(small, W27=170, W28=180, W29=170, W30=175, W31=20)
+    clock.now -= timedelta(days=2)
+    record(small, small_week())
+    assert brief(small)[WORRY] == ["· Nothing"]
+
+
+@pytest.mark.parametrize("builds_on_one_file", [False, True])
+def test_it_says_when_citations_have_flattened(small, builds_on_one_file):
+    for number in range(28, 32):
+        names = [phrase(number, index).replace(" ", "") for index in range(8)]
+        files = [f"test/{'all' if builds_on_one_file else name}.test.js" for name in names]
+        for name, file in zip(names, files, strict=True):
+            with (small.root / file).open("a") as stream:
+                stream.write(f"test('{name}', () => assert.ok({name}()));\n")
+        tries = [cites(f"{f}::{n}", name=phrase(n)) for f, n in zip(files, names, strict=True)]
+        record(small, small_week(f"2024-W{number}", tryNext=tries))
+    assert "sprawl" not in "".join(brief(small, PREVIOUS_WEEK)[WORRY])
+    is_said = "sprawl: 32 of the 32 files" in "".join(brief(small)[WORRY])
+    assert is_said != builds_on_one_file
+
+
+def test_it_says_the_floors_that_the_week_was_held_to(small):
+    record(small, small_week())
+    small.policy("media: {bluesky: {}}\n")
+    for page in (*sent(small), small.retro("show").out):
+        assert "Held to at least 1 Keep, 1 Problem, 1 new Try in each medium." in page
+
+
+def test_a_missed_promise_is_not_red(shop):
+    assert 'class="bad' not in sent(shop)[1]
+
+
+@pytest.mark.parametrize(("verdict", "is_red"), [("dropped", False), ("kept", True), (None, True)])
+def test_mechanisms_that_were_dropped_on_purpose_are_not_red(small, verdict, is_red):
+    names = [phrase(number).replace(" ", "") for number in range(18)]
+    for name in names:
+        small.write(f"test/{name}.test.js", f"test('it', () => assert.ok({name}()));\n")
+    tries = [cites(f"test/{name}.test.js", name=phrase(name)) for name in names]
+    record(small, small_week(PREVIOUS_WEEK, tryNext=tries))
+    for name in names:
+        (small.root / f"test/{name}.test.js").unlink()
+    grades = [{"try": one["text"], "verdict": verdict, "note": "The shop closed"} for one in tries]
+    week = small_week(priorTryReview=grades if verdict else [])
+
+    facts = gather_facts(small.workspace)
+    parsed = parse_draft(read_document("draft", as_yaml(week).encode()), facts, Week.parse(WEEK))
+    facts = with_receipts(small.workspace, facts, parsed, survey=True)
+    validation = check(parsed, facts).validation
+    code = week_code(small.root, facts, Week.parse(WEEK), validation.tries, is_recorded=False)
+    reading = WeekReading(validation, (), code, DataFindings(News()))
+    lines = section_lines([*brief_of(reading), *lists_of(reading)], is_open=False)
+    assert any(tone == "bad" for line in lines for _, tone in line) == is_red
+    if not is_red:
+        record(small, week)
+        assert '"bad mark"' not in sent(small)[1]
+        assert '"bad">✗' not in sent(small)[1]
+        assert "✗" not in small.retro("audit").out
+
+
+def test_status_tells_a_hook_that_has_not_run_from_one_that_is_not_installed(repo):
+    assert "sets it up" in repo.retro("status").out
+    assert repo.retro("init", "--agent", "claude").status == 0
+    said = "The agent's hook is installed, and has watched on no day yet this week.\n"
+    assert repo.retro("status").out.endswith(said)

@@ -123,7 +123,7 @@ def test_the_hook_fires_in_a_worktree(client, tmp_path):
     lab.git("worktree", "add", "--detach", tree := lab.root.with_name("my tree"))
     conversation = converse(client, [tool_call(client, Step(BAD), tree)], lab.root, tree)
     assert REFUSAL in conversation.answers[0]
-    assert "hook watched on no day" not in lab.retro("status").out
+    assert "watched on no day" not in lab.retro("status").out
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,7 @@ def test_a_hook_that_the_client_skips_shows_as_not_watching(client, folder, opti
     lab = hooked_lab(tmp_path, client)
     call = tool_call(client, STEPS["ordinary"], lab.root)
     converse(client, [call], lab.root, lab.root / folder, **options)
-    assert "hook watched on no day" in lab.retro("status").out
+    assert "watched on no day" in lab.retro("status").out
 
 
 @pytest.mark.parametrize(

@@ -80,5 +80,5 @@ def check_runs(client, lab):
     assert failed["exitCode"] == (2 if gives_status else None)
     assert background["durationSeconds"] is None
     assert elsewhere["folder"] == "bench"
-    assert "hook watched on no day" not in lab.retro("status").out
+    assert "watched on no day" not in lab.retro("status").out
     assert lab.retro("verify").status == 0

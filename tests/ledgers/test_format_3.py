@@ -28,7 +28,7 @@ def test_its_signatures_still_hold(old):
 def test_the_weeks_keep_their_figures_threads_and_runs(old):
     shown = old.retro("show", WEEK).out + old.retro("show", "2024-W32").out
     said = (
-        "partly reviewed: 1 of 4 seen",
+        "partly reviewed",
         "agent: Two posts",
         "✓ measured 1 of 2",
         "Overridden: The launch could not wait until morning",

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from retrogate.documents.yaml_reader import read_document
 from retrogate.ledgers.gather_facts import gather_facts
 from retrogate.measures import report as measure_report
-from retrogate.measures.stated_numbers import holds_number, states
+from retrogate.measures.stated_numbers import numbers_beyond, states
 from retrogate.models.measures import Amount
 from retrogate.models.paths import ItemPath
 from retrogate.models.series import plain_number
@@ -131,9 +131,20 @@ def test_the_figure_that_a_finding_gives_is_accepted(value, whole):
     assert states(f"It was {amount}.", amount)
 
 
-def test_names_dates_and_times_are_no_numbers():
-    assert not holds_number("The A4 sheet went out on 2024-07-30 at 14:00, in 2024-W31")
-    assert holds_number("返信が２件届いた")
+@pytest.mark.parametrize(
+    ("text", "backed", "beyond"),
+    [
+        ("The A4 sheet went out on 2024-07-30 at 14:00, in 2024-W31", [], []),
+        ("The 2nd post went out on 30 July, and the next on Aug 2, 2024", [], []),
+        ("7月30日の14時に2本目を出した", [], []),
+        ("返信が２件届いた", [], ["2"]),
+        ("Sales grew to 240 USD", [96], ["240"]),
+        ("Sales were about 1.2k, from 1 200 visits and 3 Marketing posts", [1234], ["3"]),
+        ("1 200 visits, up 45%", [0.452], ["1 200"]),
+    ],
+)
+def test_which_numbers_of_a_text_are_beyond_those_backed(text, backed, beyond):
+    assert numbers_beyond(text, backed) == beyond
 
 
 def test_measure_shows_the_figure_its_weeks_and_its_rows(shop):
@@ -431,7 +442,7 @@ def test_the_app_never_waits_and_shows_what_was_gathered(shop, monkeypatch):
     offers = measure_report.measure_offers(measured, Week.parse(WEEK), "format")
     assert [name for name, _ in offers] == ["cta-posts"]
     assert measure_report.files_read(measured, "cta-posts") == ["data/posts.csv"]
-    assert words(measure_report.quota_lines(facts, Week.parse(W32), "bluesky")) == "✗ 2/3: Stock"
+    assert words(measure_report.quota_lines(facts, Week.parse(W32), "bluesky")) == "… 2/3: Stock"
 
 
 def test_unchanged_data_is_not_counted_again_and_a_same_size_edit_is(shop, monkeypatch):

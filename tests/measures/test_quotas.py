@@ -6,7 +6,7 @@ import pytest
 
 from retrogate.models.week import Week
 
-from support import BEFORE, MONDAY_AFTER, WEEK, a_try, small_week
+from support import BEFORE, MONDAY_AFTER, WEEK, a_try, phrase, small_week
 
 NEXT = "2024-W32"
 MEASURES = """\
@@ -142,3 +142,45 @@ def test_a_later_review_that_finds_the_quota_met_proves_its_try(shop, clock, pos
 def test_an_expectation_that_any_figure_meets_is_a_warning(shop, expect, rules):
     item = a_try(status="existing") | {"expect": expect}
     assert checked(shop, quota_try(shop, "a", 5), item).rules == rules
+
+
+def test_a_quota_and_an_expectation_of_one_measure_are_missed_once(shop, clock):
+    item = quota_try(shop, "a", 7) | {"expect": {"measure": "posts", "min": "7"}}
+    assert shop.record(small_week(tryNext=[item])).status == 0
+    assert "Expected this week" not in shop.retro("status").out
+    clock.now = MONDAY_AFTER + timedelta(weeks=1)
+    post(shop, 3, 3, until=NEXT)
+    grade = {"try": item["text"], "verdict": "kept"}
+    week = small_week(
+        NEXT, priorTryReview=[grade], tryNext=[quota_try(shop, "b", 9, week="2024-W33")]
+    )
+    assert shop.check(week).rules.count("prior.contradicted") == 1
+    grade["verdict"] = "partly"
+    assert shop.record(week).status == 0
+    report = shop.retro("report", NEXT).out
+    assert "Promises: 1 missed" in report
+    assert report.count("✗ Missed: ") == report.count("✗ missed: ") == 1
+
+
+def test_a_quota_has_not_fallen_short_before_its_week_is_over(shop, clock):
+    quota_try(shop, "a", 7)
+    running = shop.retro("quota", "check", NEXT)
+    assert (running.status, "… a: 0/7" in running.out) == (1, True)
+    clock.now = MONDAY_AFTER + timedelta(weeks=1)
+    assert "✗ a: 0/7" in shop.retro("quota", "check", NEXT).out
+
+
+def test_ten_quotas_of_one_week_are_ten_mechanisms(shop, clock):
+    names = [phrase(number) for number in range(10)]
+    tries = [quota_try(shop, name, 5, measure="") for name in names]
+    assert shop.record(small_week(tryNext=tries)).status == 0
+    cited = shop.retro("stats", "--json").json["citations"]
+    assert [one["count"] for one in cited] == [1] * 10
+    mechanisms = {one["mechanism"] for one in shop.retro("audit", "--json").json}
+    assert mechanisms == {f"{NEXT} {name}: 5" for name in names}
+
+    clock.now = MONDAY_AFTER + timedelta(weeks=1)
+    grade = {"try": tries[0]["text"], "verdict": "dropped", "note": "Nobody read them"}
+    another = quota_try(shop, "b", 9, week="2024-W33")
+    assert shop.record(small_week(NEXT, priorTryReview=[grade], tryNext=[another])).status == 0
+    assert "10 mechanisms in force: 10 alive" in shop.retro("audit").out

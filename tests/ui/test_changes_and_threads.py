@@ -137,7 +137,8 @@ async def test_recording_says_what_is_unseen_and_unread_and_the_week_is_only_par
         await ui.press("ctrl+y")
         await ui.sync()
     for command in (["log"], ["show"], ["report", WEEK, "--format", "md"]):
-        assert "partly reviewed: 2 of 4 seen" in small.retro(*command).out
+        shown = small.retro(*command).out
+        assert ("partly reviewed" in shown, "2 of 4" in shown) == (True, False)
     async with operator(small) as ui:
         await see_all(ui)
         await ui.press("s", "escape")

@@ -30,12 +30,12 @@ async def test_a_figure_stands_beside_its_item_before_and_after_the_week_is_reco
     shop.draft(small_week(keep=[{"text": "Orders rose to 21"}], problem=[CITING]))
     async with operator(shop) as ui:
         await ui.press("down", "down")
-        assert "stated only" in ui.screen
+        assert "agent's own figure: 21" in ui.screen
         await ui.press("down", "down")
         for text in ("✓ measured 1 of 2", "last 8 weeks", "2024-07-30"):
             assert text in await ui.sees()
         await ui.press("ctrl+s")
-        assert "1 figure measured, 1 stated only" in await ui.sees()
+        assert "1 figure measured, 1 on the agent's word" in await ui.sees()
         await ui.press("ctrl+y")
         await ui.sync()
     shop.write("data/posts.csv", POSTS + "2024-08-01,cta\n")
@@ -45,7 +45,7 @@ async def test_a_figure_stands_beside_its_item_before_and_after_the_week_is_reco
             assert text in await ui.sees()
     for command in (["show"], ["report", WEEK, "--format", "md"], ["report", "--format", "html"]):
         shown = shop.retro(*command).out
-        assert ("stated only" in shown, "measured 1 of 2" in shown) == (True, True)
+        assert ("s own figure: 21" in shown, "measured 1 of 2" in shown) == (True, True)
 
 
 async def test_the_form_offers_measures_and_takes_an_expectation(shop):

@@ -152,7 +152,7 @@ def incidents_are_answered(validation: Validation) -> Iterator[Finding]:
             path: _contradiction(path, grade, found, incident)
             for found in reversed(incident.alarms)
             for path, grade in grades[found.reference].items()
-            if grade.verdict == "kept" and found.state != "edited-to-pass"
+            if _contradicts(grade, found)
         }
         unanswered = [
             found
@@ -186,6 +186,21 @@ def _grades_on(
         for medium, text in tries
         if (path.medium == medium or medium not in draft.media) and comparable(grade.text) == text
     }
+
+
+def verdicts_on_broken(validation: Validation) -> dict[str, str]:
+    """The draft's verdict on each broken mechanism that it answers, by the reference."""
+    return {
+        found.reference: grade.verdict
+        for incident in validation.facts.receipts.incidents
+        for found in incident.alarms
+        for grade in _grades_on(found, incident, validation).values()
+        if grade.verdict and _owns_up(grade) and not _contradicts(grade, found)
+    }
+
+
+def _contradicts(grade: Grade, found: MechanismState) -> bool:
+    return grade.verdict == "kept" and found.state != "edited-to-pass"
 
 
 def _owns_up(grade: Grade) -> bool:
