@@ -281,7 +281,7 @@ def help_groups() -> dict[str, list[tuple[str, str]]]:
                 rows.append((f"{key} {action.key}", f"{title}, {action.title.lower()}"))
             elif action.keys:
                 rows.append((key_name(action.key), action.title))
-    groups["Answer"].append((CONFIRM_KEY, "Confirm, in a dialog"))
+    groups["Repair"].append((CONFIRM_KEY, "Confirm, in a dialog"))
     return groups
 
 
