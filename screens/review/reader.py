@@ -30,7 +30,7 @@ from ...reports.week_reading import WeekReading
 from ...week.answers import OwnerDecision
 from ...week.seen_items import DeletedItem
 from ...week.threads import Thread
-from ..styling import plain, wrapped
+from ..styling import plain, without_red, wrapped
 from .detail import brief_in_the_app, change_since_seen, deletion_lines, yaml_comments
 from .pane_rows import PaneRow
 from .session import ReviewSession
@@ -90,10 +90,13 @@ class ReaderOutline:
         """An item gets the key that follows it as it moves, and what only the app knows of it."""
         if not isinstance(place := entry.subject, ItemPath) or place not in rows:
             return entry
+        row = rows[place]
+        is_settled = row.section == "priorTryReview" and not (row.asks or row.severity)
         return entry._replace(
-            key=rows[place].key,
+            key=row.key,
+            line=without_red(entry.line) if is_settled else entry.line,
             notes=list(change_since_seen(self._session, place)),
-            evidence=partial(_with_comments, rows[place], entry),
+            evidence=partial(_with_comments, row, entry),
         )
 
 

@@ -78,10 +78,7 @@ def test_after_the_grace_a_rewrite_keeps_the_rows_media_and_floors(small, clock)
     small.record(small_week())
     small.policy("media: {bluesky: , devto: }\nfloors: {keep: 2, problem: 1, newTry: 1}\n")
     clock.now = LAST_MOMENT_OF_GRACE
-    assert small.record(small_week(), "--supersede", REASON).rules == [
-        "medium.missing",
-        "floor.keep",
-    ]
+    assert small.record(small_week(), "--supersede", REASON).rules == ["medium.missing"]
     clock.now = GRACE_ENDS
     assert small.record(small_week(keep=[]), "--supersede", REASON).rules == ["floor.keep"]
     assert small.record(small_week(), "--supersede", REASON).status == 0

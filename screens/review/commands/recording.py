@@ -200,7 +200,7 @@ def _readiness_lines(session: ReviewSession) -> Iterator[Line]:
     yield draft_proved_line(session.report)
     yield from filter(None, [figure_counts_line(session.report.figures)])
     if warnings := sum(not finding.is_error for finding in session.report.findings):
-        yield line_of(f"! {counted(warnings, 'warning')}. f lists them.", "warn")
+        yield line_of(f"! {counted(warnings, 'warning')}. Back out, and f lists them.", "warn")
     threads = session.reading.threads.values() if session.reading else ()
     yield from coverage_lines(session.progress, threads)
 
