@@ -12,6 +12,7 @@ from ..ledgers.decisions import (
     FloorsLowered,
     KeyEnrolled,
     Note,
+    NoteWithdrawn,
     PolicyAccepted,
     SignOff,
     ThreadMarked,
@@ -116,6 +117,8 @@ def _describe_decision(row: Row) -> OperatorAction | None:
             summary = f"commented on {row.week}: {quoted(row.text)}"
         case Note():
             summary = f"left a note on {row.week}: {quoted(row.text)}"
+        case NoteWithdrawn():
+            summary = f"withdrew a note on {row.week}: {quoted(row.text)}"
         case Answer():
             summary = answer_in_words(row)
         case CommentWithdrawn():

@@ -9,6 +9,7 @@ from ..ledgers.decisions import (
     CommentWithdrawn,
     Declined,
     Note,
+    NoteWithdrawn,
     SignOff,
     ThreadMarked,
 )
@@ -22,6 +23,7 @@ from ..models.paths import ItemPath
 from ..models.text import comparable, says_something
 from ..models.week import Week
 from ..week.answers import OwnerDecision
+from ..week.instructions import Instruction, open_instruction
 from ..week.rules.review_rules import place_comments
 from ..week.threads import Thread
 from ..week.validation import Validation
@@ -87,6 +89,25 @@ def answer_decision(
         supersedes=ids_of(decision.answer),
     )
     return _append(operator, row)
+
+
+def withdraw_instruction(operator: Operator, typed_id: str) -> Instruction:
+    """Take back an open note or approval. A decision then stands as declined, and asks no more."""
+    with operator.locked() as facts:
+        taken = open_instruction(facts, typed_id)
+        if isinstance(taken, Note):
+            row = NoteWithdrawn(week=taken.week, about=taken.id, text=taken.text)
+        else:
+            row = Declined(
+                week=taken.week,
+                medium=taken.medium,
+                section=taken.section,
+                item=taken.item,
+                operation=taken.operation,
+                supersedes=[taken.id],
+            )
+        operator.append(DECISIONS, row)
+    return taken
 
 
 def withdraw_comments(operator: Operator, week: Week, comments: Sequence[Comment]) -> None:

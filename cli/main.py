@@ -19,6 +19,7 @@ from .output import run
 GROUPS = {
     "The weekly loop": {
         "status": ("week", "Say where the running week stands"),
+        "done": ("week", "Say what was done about an approval or a note"),
         "draft": ("week", "Start a week's draft"),
         "refs": ("mechanism", "List the tests and commands that a Try can cite"),
         "item": ("item", "Add, set, remove or reply to one item of a draft"),
@@ -50,7 +51,7 @@ GROUPS = {
         "init": ("setup", "Create the workspace in this folder"),
         "demo": ("app", "Build a sample project and open it"),
         "policy": ("operator", "Show the rules in force; accept a looser policy"),
-        "operator": ("operator", "Enrol the operator's key; list what was signed"),
+        "operator": ("operator", "Enrol the operator's key; list or withdraw decisions"),
         "import": ("history", "Bring in weeks from before this tool"),
         "hook": ("setup", "Check each commit, and each of the agent's commands"),
         "guide": ("setup", "Print the agent's guide"),

@@ -22,6 +22,7 @@ from ..models.text import quoted
 from ..models.week import Week
 from ..protocol.admission import RunRequest, admit
 from ..week.agent import Agent
+from ..week.instructions import instruction_in_words, say_done
 from ..week.item_edits import ItemEditor
 from ..week.prove import ProofOptions, proofs_as_json, state_in_words
 from ..week.skeleton import floor_notes
@@ -48,8 +49,13 @@ class Tools:
 
     def status(self, full: bool = False) -> Json:
         """Where the running week stands. Call it first."""
-        status = week_status(self._agent.workspace, self._agent.facts_for_showing())
+        status = week_status(self._agent.workspace, self._agent.facts_for_showing(), full)
         return {"status": (status.full_text if full else status.text).split("\n")}
+
+    def done(self, id: str, text: str) -> Json:
+        """Say what you did about an approval or note in status."""
+        instruction, _ = say_done(self._agent, id, text)
+        return {"closed": instruction_in_words(instruction)}
 
     def draft(self, week: str | None = None) -> Json:
         """Start or read the week's draft, with its floors, facts and figures."""

@@ -67,7 +67,7 @@ def _ask_hidden(prompt: str) -> str:
 
 @click.group()
 def operator() -> None:
-    """The operator's key, which signs each decision that widens what the agent may do."""
+    """The operator's decisions, and the key that signs each that widens what the agent may do."""
 
 
 @operator.command()
@@ -116,6 +116,21 @@ def log() -> None:
     actions, standing = operator_log(facts), key_standing(workspace, facts.signatures)
     about_key = [key_line(facts.signatures, standing), *key_alerts(facts, standing)]
     emit(actions, [*map(log_line, actions), *about_key])
+
+
+@operator.command()
+@click.argument("id_", metavar="ID")
+@json_option
+def withdraw(id_: str) -> None:
+    """Take back an approval or a note that is still open. `retro status` gives each one's ID.
+
+    A decision whose approval is taken back stands as declined.
+    """
+    from ..authority.reviewing import withdraw_instruction
+    from ..week.instructions import instruction_in_words
+
+    taken = withdraw_instruction(operator_at_terminal("withdraw an approval or a note"), id_)
+    emit({"withdrawn": taken.id}, f"Withdrew {instruction_in_words(taken)}.")
 
 
 # `retro policy`.

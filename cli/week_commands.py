@@ -1,4 +1,4 @@
-"""`retro status`, `retro draft`, `retro check` and `retro record`."""
+"""`retro status`, `retro done`, `retro draft`, `retro check` and `retro record`."""
 
 import click
 
@@ -7,6 +7,7 @@ from ..models.lines import line_of
 from ..models.text import printable
 from ..models.week import Week
 from .arguments import (
+    TextCommand,
     as_agent,
     open_for_showing,
     parse_week,
@@ -35,13 +36,31 @@ from .output import (
 def status(full: bool) -> None:
     """Say where the running week stands, most urgent first, in under 2,000 characters.
 
-    That is what the operator has asked or answered, a week that is due, what broke, each
-    expectation and quota, and the work built so far. It needs no draft, and changes nothing.
+    That is what the operator has asked or answered, a week that is due, what broke, routines in
+    trouble, each expectation and quota, and the work built so far. It needs no draft, and changes
+    nothing.
     """
     from ..week.status import week_status
 
-    found = week_status(*open_for_showing())
+    found = week_status(*open_for_showing(), is_whole=full or wants_json())
     emit(found, map(line_of, (found.full_text if full else found.text).split("\n")))
+
+
+@click.command(cls=TextCommand)
+@click.argument("id_", metavar="ID")
+@click.argument("text", type=whole_text)
+@json_option
+def done(id_: str, text: str) -> None:
+    """Say what you did about the approval or note that `retro status` lists as ID.
+
+    It then leaves the status, and the operator reads TEXT in the next brief, beside the commits
+    since. Leave a note open for as long as it is a standing instruction.
+    """
+    from ..week.instructions import instruction_in_words, say_done
+
+    with as_agent() as agent:
+        instruction, row = say_done(agent, id_, text)
+    emit(row.data, f"Closed {instruction_in_words(instruction)}. The next brief says what you did.")
 
 
 @click.command()

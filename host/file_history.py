@@ -149,6 +149,14 @@ def commit_at(git: Git, seconds: int) -> str:
     return (found or git.run(*main_line, "--max-parents=0", "--")).decode().strip()
 
 
+def paths_that_lost_lines(git: Git, commit: str) -> list[bytes]:
+    """The files that were deleted or edited since a commit, other than by adding lines."""
+    options = "--numstat", "--no-renames", "--relative", "-z", "--end-of-options"
+    entries = git.run("diff", *options, commit, "--").split(b"\0")[:-1]
+    fields = (entry.split(b"\t", 2) for entry in entries)
+    return [path for _, deleted, path in fields if deleted != b"0"]
+
+
 def uncommitted_paths(git: Git) -> list[str]:
     """The paths in which the work tree differs from HEAD, without those that git ignores."""
     options = "--name-only", "-z", "--relative", "--no-renames", "--ignore-submodules"

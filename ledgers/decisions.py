@@ -1,4 +1,4 @@
-"""The decisions ledger: the accepted policy, and the operator's key, answers and sign-offs."""
+"""The decisions ledger: the accepted policy, the operator's key and answers, and what was done."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -12,6 +12,7 @@ from ..models.base import Model
 from ..models.json_values import Json
 from ..models.policy import NO_FLOORS, Floors, MediumPolicy, Policy
 from ..models.public_key import PublicKey
+from ..models.text import comparable
 from ..models.week import Week
 from .rows import RowT, SupersedingRow, SupersedingRowT, in_order
 from .weeks import Coverage, RecordedWeeks, WeekRow
@@ -153,6 +154,26 @@ class CommentWithdrawn(WeekDecision):
     """The ids of the comments that no longer need a reply."""
 
 
+class NoteWithdrawn(WeekDecision):
+    tag = "withdraw-note"
+
+    about: str = ""
+    """The id of the note."""
+    text: Annotated[str, Field(alias="note")] = ""
+    """The words of the note."""
+
+
+class Done(DecisionRow):
+    """The agent's word for what it did about an approval or a note. Nothing has checked it."""
+
+    tag = "done"
+
+    about: str = ""
+    """The id of the approval or the note."""
+    text: str = ""
+    """What the agent says that it did."""
+
+
 class SignOff(WeekDecision):
     tag = "sign-off"
 
@@ -235,13 +256,20 @@ DECISION_TYPES = (
     Comment,
     CommentWithdrawn,
     Note,
+    NoteWithdrawn,
     Approved,
     Declined,
+    Done,
     SignOff,
     ThreadMarked,
     DamageAccepted,
     KeyEnrolled,
 )
+
+
+def answer_key(week: object, medium: str, text: str, operation: str) -> tuple[str, ...]:
+    """What an owner decision and its answers are known by."""
+    return str(week), medium, comparable(text), comparable(operation)
 
 
 def _latest(rows: Iterable[SupersedingRowT]) -> SupersedingRowT | None:
@@ -275,6 +303,12 @@ class Decisions:
     @cached_property
     def accepted_damage(self) -> set[str]:
         return {key for row in self.of(DamageAccepted) for key in row.damage}
+
+    @cached_property
+    def answers(self) -> dict[tuple[str, ...], Answer]:
+        """The latest answer to each owner decision, by its `answer_key`."""
+        rows = in_order(self.of(Answer))
+        return {answer_key(row.week, row.medium, row.item, row.operation): row for row in rows}
 
     def lowered_floors(self, week: Week | None) -> FloorsLowered | None:
         """The operator's lowering of the floors for this week alone."""

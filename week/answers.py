@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..ledgers.decisions import Answer, Approved, Comment, Note, Remark
+from ..ledgers.decisions import Answer, Approved, Comment, Note, NoteWithdrawn, Remark, answer_key
 from ..ledgers.draft_file import read_draft
 from ..ledgers.facts import Facts
-from ..ledgers.rows import in_order
 from ..ledgers.weeks import AskedDecision, asked_decisions
 from ..ledgers.workspace import Workspace
 from ..models.draft import SECTIONS, Draft
 from ..models.paths import ItemPath
 from ..models.text import comparable, counted, quoted
 from ..models.week import Week
+from .instructions import Instruction, instructions, open_instructions
 from .parse import parse_draft
 from .threads import threads_in
 
@@ -33,10 +33,7 @@ class OwnerDecision(NamedTuple):
 
 def owner_decisions(facts: Facts, week: Week, draft: Draft) -> list[OwnerDecision]:
     """The decisions that the week asks of the owner, then the unanswered earlier ones."""
-    answers = {
-        (row.week, row.medium, *_terms(row.item, row.operation)): row
-        for row in in_order(facts.decisions.of(Answer))
-    }
+    answers = facts.decisions.answers
     earlier = (row for row in facts.weeks.winners() if row.week < week and not row.is_imported)
     asks = {row.week: row.asks for row in earlier} | {week: asked_decisions(draft)}
     decisions = [
@@ -45,16 +42,12 @@ def owner_decisions(facts: Facts, week: Week, draft: Draft) -> list[OwnerDecisio
             ItemPath(ask.medium, "tryNext", ask.index),
             ask.text,
             ask.operation,
-            answers.get((str(asked_in), ask.medium, *_terms(ask.text, ask.operation))),
+            answers.get(answer_key(asked_in, ask.medium, ask.text, ask.operation)),
         )
         for asked_in, ask in _without_restated(asks)
     ]
     own = [decision for decision in decisions if decision.week == week]
     return own + [old for old in reversed(decisions) if old.week != week and not old.answer]
-
-
-def _terms(text: str, operation: str) -> tuple[str, str]:
-    return comparable(text), comparable(operation)
 
 
 def _without_restated(
@@ -64,7 +57,7 @@ def _without_restated(
     known: set[tuple[str, str]] = set()
     for week, of_week in asks.items():
         for ask in of_week:
-            terms = _terms(ask.text, ask.operation)
+            terms = comparable(ask.text), comparable(ask.operation)
             if ask.is_new or terms not in known:
                 yield week, ask
             known.add(terms)
@@ -92,20 +85,30 @@ def comments_to_answer(workspace: Workspace, facts: Facts) -> list[str]:
 
 
 def recent_answers(facts: Facts) -> list[str]:
-    """Each approval, refusal and note since the last recorded week, oldest first.
+    """What the operator said since the last recorded week and needs no `done`, oldest first.
 
     One that is given on a Monday thus stays for that week, and is in its draft.
     """
     since = 0.0
     if latest := max(facts.weeks, default=None):
         since = min(latest.end(facts.policy.zone).timestamp(), facts.weeks.rows(latest)[0].seconds)
-    rows = [row for row in facts.decisions.rows if isinstance(row, Answer | Note)]
-    replaced = {row_id for row in rows for row_id in row.supersedes}
-    return [
-        answer_in_words(row, _LONGEST_QUOTE) if isinstance(row, Answer) else _remark_in_words(row)
-        for row in rows
-        if row.seconds >= since and row.id not in replaced
-    ]
+    rows = [row for row in facts.decisions.rows if isinstance(row, Answer | Note | NoteWithdrawn)]
+    left_out = {row_id for row in rows for row_id in row.supersedes}
+    left_out.update(row.id for row in instructions(facts))
+    return [_in_words(row) for row in rows if row.seconds >= since and row.id not in left_out]
+
+
+def _in_words(row: Answer | Note | NoteWithdrawn) -> str:
+    if isinstance(row, NoteWithdrawn):
+        return f"withdrew the note {quoted(row.text, _LONGEST_QUOTE)}"
+    if isinstance(row, Answer):
+        return answer_in_words(row, _LONGEST_QUOTE)
+    return _remark_in_words(row)
+
+
+def _with_next_step(instruction: Instruction) -> str:
+    step = "Do it, then" if isinstance(instruction, Approved) else "Keep to it, or once it is done"
+    return f"{_in_words(instruction)}. {step}: `retro done {instruction.short_id} TEXT`"
 
 
 def _remark_in_words(remark: Comment | Note) -> str:
@@ -128,5 +131,10 @@ def _subject_of(remark: Remark) -> str:
 
 
 def operators_words(workspace: Workspace, facts: Facts) -> list[str]:
-    """What waits for a reply, and then the answers and notes, the latest first."""
-    return [*comments_to_answer(workspace, facts), *reversed(recent_answers(facts))]
+    """What waits for a reply, the open approvals, the open notes and the rest, latest first."""
+    notes_last = sorted(reversed(open_instructions(facts)), key=lambda row: isinstance(row, Note))
+    return [
+        *comments_to_answer(workspace, facts),
+        *map(_with_next_step, notes_last),
+        *reversed(recent_answers(facts)),
+    ]

@@ -7,10 +7,15 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
+from ..host.file_history import paths_that_lost_lines
+from ..host.git import Git, GitError
 from ..ledgers.facts import Facts
+from ..ledgers.weeks import WeekRow
 from ..ledgers.workspace import Workspace
+from ..leverage.statuses import RoutineHealth, routines_in_trouble
 from ..measures.measuring import check_promises, check_quotas
-from ..mechanisms.audit.audit import Audit
+from ..mechanisms.audit.audit import WEEKS_CHECKED, Audit, with_recent_incidents
+from ..mechanisms.receipts import work_tree
 from ..models.evidence import Incident, MechanismState, not_run_by_cause
 from ..models.json_values import Json
 from ..models.measured import Judgement, QuotaProgress
@@ -18,10 +23,12 @@ from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.watching import watched_days, watching_in_words
 from .answers import operators_words
+from .instructions import Instruction, open_instructions
 from .look_up import survey, unclaimed_work
 from .problems import ReturningProblem, returning_problems
 
 MOST_CHARACTERS = 1900
+_TRIES_FOR_A_PAGE = 40  # about twice as many as fit
 _FULL = "retro status --full"
 _BROKEN = "Broken. Mend each, or grade it by its `incident`"
 _IN_FORCE = "Try items in force, the latest first"
@@ -32,12 +39,15 @@ class StatusSection(NamedTuple):
     entries: Sequence[str]
     command: str = _FULL  # that lists what the page leaves out
     is_filler: bool = False  # beyond its first entry, it gets only the room that is left
+    is_whole: bool = True  # false if there may be more entries, which were not looked for
 
     def lines(self, shown: int) -> Iterator[str]:
-        if self.entries:
+        if self.entries or not self.is_whole:
             yield f"{self.title}:"
         yield from (f"  {entry}" for entry in self.entries[:shown])
-        if len(self.entries) > shown:
+        if not self.is_whole:
+            yield f"  For all of them: `{self.command}`"
+        elif len(self.entries) > shown:
             yield f"  {len(self.entries) - shown} more: `{self.command}`"
 
 
@@ -63,14 +73,17 @@ class Status:
     week: Week
     today: date
     operator: list[str]
+    instructions: list[Instruction]  # those that are open, which `operator` says in words
     due: dict[Week, str]  # each week that waits to be recorded, with the next step
     incidents: list[Incident]  # those that need an answer
     stopped: list[MechanismState]  # the cases that once ran, and that the last audit could not run
+    routines: list[RoutineHealth]  # those in trouble
     expectations: list[Judgement]
     quotas: list[QuotaProgress]
     returning: list[ReturningProblem]
     built: BuiltWork
     tries: list[tuple[str, str]]  # those in force, each with its medium
+    has_all_tries: bool
     watched: list[date]
 
     @property
@@ -116,15 +129,17 @@ class Status:
     def _sections(self) -> list[StatusSection]:
         """The page's sections, the most urgent first."""
         tries = [f"{medium} {quoted(text, 120)}" for medium, text in self.tries]
+        routines = [one_line(f"{one.name} is {one.health}: {one.detail}") for one in self.routines]
         return [
             StatusSection("The operator", list(map(one_line, self.operator))),
             StatusSection("Due", [f"{week} {step}" for week, step in self.due.items()]),
             StatusSection(_BROKEN, [incident.summary for incident in self.incidents]),
             StatusSection("Not run when last audited", list(_not_run_lines(self.stopped))),
+            StatusSection("Routines in trouble", routines, "retro leverage list"),
             StatusSection("Expected this week", list(map(_expectation_line, self.expectations))),
             StatusSection("Quotas", list(map(_quota_line, self.quotas)), "retro quota check"),
             StatusSection("Problems that return", list(map(str, self.returning))),
-            StatusSection(_IN_FORCE, tries, is_filler=True),
+            StatusSection(_IN_FORCE, tries, is_filler=True, is_whole=self.has_all_tries),
         ]
 
     def to_json(self) -> Json:
@@ -132,10 +147,15 @@ class Status:
             "week": str(self.week),
             "daysLeft": self.days_left,
             "operator": self.operator,
+            "open": [row.data for row in self.instructions],
             "due": list(map(str, self.due)),
             "broken": [found.to_json() for one in self.incidents for found in one.alarms],
             "incidents": [incident.to_json() for incident in self.incidents],
             "notRun": [found.to_json() for found in self.stopped],
+            "routines": [
+                {"name": one.name, "health": one.health, "healthDetail": one.detail}
+                for one in self.routines
+            ],
             "expectations": [judgement.to_json() for judgement in self.expectations],
             "quotas": [quota.to_json() for quota in self.quotas],
             "returning": [problem.to_json() for problem in self.returning],
@@ -165,31 +185,70 @@ def _why_unknown(found: Judgement | QuotaProgress) -> str:
     return f" ({quoted(found.detail, 100)[1:-1]})" if is_unknown else ""
 
 
-def week_status(workspace: Workspace, facts: Facts) -> Status:
-    """The running week's status. It needs no draft, runs no test and writes no row."""
-    week = facts.policy.week_at(facts.now)
+def week_status(workspace: Workspace, facts: Facts, is_whole: bool = False) -> Status:
+    """The running week's status. It needs no draft, runs no test and writes no row.
+
+    Unless it is to be whole, it reads only the weeks that the short page needs.
+    """
+    week, tree = facts.policy.week_at(facts.now), work_tree(workspace.root, facts)
+    winners = facts.weeks.winners()
+    listed = winners if is_whole else _rows_for_a_page(winners)
     # DuckDB counts in a process of its own, while this one reads the code.
     with ThreadPoolExecutor(2) as pool:
         promises = pool.submit(check_promises, workspace, facts, week)
         quotas = pool.submit(check_quotas, workspace, facts, week)
         built = _count_built_work(workspace, facts, week)
-        audit = Audit(workspace.root, facts)
-        incidents = [incident for incident in audit.incidents() if incident.needs_answer]
+        weeks_back = None if is_whole else _weeks_to_search(workspace, facts)
+        audited = with_recent_incidents(tree, facts, week + 1, weeks_back).receipts
+        tries = _tries_in_force(Audit(workspace.root, facts, listed, tree))
     expectations = [judgement for judgement in promises.result() if not judgement.promise.quota]
     return Status(
         week,
         facts.local_now.date(),
         operator=operators_words(workspace, facts),
+        instructions=open_instructions(facts),
         due=_due_weeks(workspace, facts, week),
-        incidents=incidents,
-        stopped=audit.stopped(),
+        incidents=[incident for incident in audited.incidents if incident.needs_answer],
+        stopped=list(audited.stopped),
+        routines=[one.without_output() for one in routines_in_trouble(workspace, facts)],
         expectations=sorted(expectations, key=_is_met_so_far),
         quotas=sorted(quotas.result(), key=lambda quota: quota.state == "met"),
         returning=returning_problems(facts.weeks, week),
         built=built,
-        tries=_tries_in_force(audit),
+        tries=tries,
+        has_all_tries=len(listed) == len(winners),
         watched=watched_days(workspace, facts.policy.zone, week),
     )
+
+
+def _rows_for_a_page(winners: list[WeekRow]) -> list[WeekRow]:
+    """The latest rows, as many as it takes to fill the page with their Try items."""
+    tries = 0
+    for count, row in enumerate(reversed(winners), 1):
+        tries += sum(len(medium.try_next) for medium in row.body.media.values())
+        if tries >= _TRIES_FOR_A_PAGE:
+            return winners[-count:]
+    return winners
+
+
+def _weeks_to_search(workspace: Workspace, facts: Facts) -> int | None:
+    """How many weeks back a mechanism may have broken since the last record. None means all.
+
+    That record audited every week. So an old week matters only if it names a file that has lost
+    a line since.
+    """
+    winners = facts.weeks.winners()
+    commit = max(winners, key=lambda row: row.seconds).audit.commit if winners else ""
+    if len(winners) <= WEEKS_CHECKED or not commit:
+        return None
+    try:
+        paths = paths_that_lost_lines(Git(workspace.root), commit)
+    except GitError:
+        return None
+    for index, row in enumerate(winners[:-WEEKS_CHECKED]):
+        if any(path in row.line for path in paths):
+            return len(winners) - index
+    return WEEKS_CHECKED
 
 
 def _is_met_so_far(judgement: Judgement) -> bool:
