@@ -53,12 +53,12 @@ class Tools:
         return {"status": (status.full_text if full else status.text).split("\n")}
 
     def done(self, id: str, text: str) -> Json:
-        """Say what you did about an approval or note in status."""
+        """Say what you did about an approval or a note."""
         instruction, _ = say_done(self._agent, id, text)
         return {"closed": instruction_in_words(instruction)}
 
     def draft(self, week: str | None = None) -> Json:
-        """Start or read the week's draft, with its floors, facts and figures."""
+        """Start or read the draft, with its floors, facts and figures."""
         agent = self._agent
         started = start_draft(agent.workspace, agent.facts_for_showing(), self._week(week))
         content = self._views[started.path] = self._content(started.week)
@@ -75,8 +75,8 @@ class Tools:
     def write_draft(self, draft: Json, week: str | None = None) -> Json:
         """Write many items at once, and check: {{media: {{NAME: {{summaryJa, keep: [], ...}}}}}}.
 
-        What you give replaces that summary or list. The rest, and others' edits, stay. A dot in
-        an item's fields is a nested object: {fields}.
+        A given summary or list is replaced. The rest, and others' edits, stay. A dot means a
+        nested object: {fields}.
         """
         named = draft.get("week")
         chosen = self._week(week or (named and str(named)))
@@ -94,7 +94,7 @@ class Tools:
         fields: dict[str, str | list[str]] | None = None,
         week: str | None = None,
     ) -> Json:
-        """Append one item to a list. `fields` are as in write_draft, such as {{kind: cli}}."""
+        """Append an item. `fields` are as in write_draft: {{kind: cli}}."""
         return self._edit(week, lambda editor: editor.add(medium, section, text, fields or {}))
 
     def set_field(
@@ -123,18 +123,18 @@ class Tools:
         expect: str | None = None,
         week: str | None = None,
     ) -> Json:
-        """Answer the operator's comment on an item. `comment` puts back one that was removed."""
+        """Answer the operator's comment. `comment` puts back a removed one."""
         return self._edit(week, lambda editor: editor.reply(path, text, comment, expect))
 
     def check(self, week: str | None = None) -> Json:
-        """Every finding and counter of the draft. Nothing is recorded."""
+        """Every finding and counter of the draft."""
         chosen = self._week(week)
         return self._agent.check(self._agent.document(chosen), chosen).to_json()
 
     async def record(
         self, context: Context[None], week: str | None = None, supersede: str | None = None
     ) -> Json:
-        """Run the cited tests, and record the week if it passes. `supersede`: why it is redone."""
+        """Run the tests, and record the week if it passes. `supersede`: why it is redone."""
         chosen, loop = self._week(week), asyncio.get_running_loop()
         document = self._agent.document(chosen)
 
@@ -165,7 +165,7 @@ class Tools:
         return _without_judgements(outcome.to_json())
 
     def show(self, week: str) -> Json:
-        """A recorded week's winning row, and its proofs as of today."""
+        """A recorded week's row, with today's proofs."""
         row = self._agent.recorded_row(self._week(week))
         return {"row": row.data, **proofs_as_json([row], self._agent.facts())}
 
@@ -179,7 +179,7 @@ class Tools:
         return {"references": [match.to_json() for match in found]}
 
     def measure(self, name: str | None = None, week: str | None = None, rows: int = 0) -> Json:
-        """The week's figures, with their history and that many `rows` behind each."""
+        """The week's figures, their history, and `rows` rows of each."""
         workspace, facts = self._agent.workspace, self._agent.facts_for_showing()
         figures = list_figures(workspace, facts, self._week(week), name, rows)
         found = [named.to_json() for named in figures]
@@ -195,18 +195,18 @@ class Tools:
         medium: str | None = None,
         measure: str | None = None,
     ) -> Json:
-        """Declare a quota, which a Try of kind quota can cite by its week. `measure` counts it."""
+        """Declare a quota, which a Try can cite by its week. `measure` counts it."""
         return declare_quota(
             self._agent, parse_week(week), name, target, medium, measure or ""
         ).data
 
     def quota_check(self, week: str | None = None) -> Json:
-        """Each quota's progress. `week` defaults to the one that is running."""
+        """Each quota's progress, by default in the running week."""
         chosen, quotas = self._agent.check_quotas(parse_week(week) if week else None)
         return {"week": str(chosen), "quotas": [quota.to_json() for quota in quotas]}
 
     def leverage_list(self) -> Json:
-        """The automations, with their statuses and wins."""
+        """The automations' statuses and wins."""
         # A broken policy must not make a pause or a retirement look as if it had failed.
         facts = facts_despite_policy(self._agent.workspace)
         statuses = automation_statuses(self._agent.workspace, facts)
@@ -226,7 +226,7 @@ class Tools:
         minutes: int | None = None,
         evaluator: str | None = None,
     ) -> Json:
-        """Describe an automation as idea, building or retired. Nothing is run or scheduled."""
+        """Describe an automation. Nothing is run."""
         terms = {
             "purpose": purpose,
             "command": command,
@@ -244,14 +244,14 @@ class Tools:
         return self.leverage_list()
 
     def leverage_pause(self) -> Json:
-        """Keep every routine from starting. Only the operator resumes."""
+        """Pause every routine. Only the operator resumes."""
         pause_routines(self._agent)
         return self.leverage_list()
 
     def preflight(
         self, command: list[str], fields: dict[str, str] | None = None, override: str | None = None
     ) -> Json:
-        """Check a command against the protocol without starting it. An override is recorded."""
+        """Ask if the protocol allows a command. An override is recorded."""
         return admit(self._agent, RunRequest(command, fields or {}, override)).to_json()
 
     def _week(self, typed: str | None) -> Week:

@@ -44,6 +44,7 @@ from ..models.week import Week
 from ..protocol.admission import RunRequest, judge, record_start
 from ..week.answers import owner_decisions
 from ..week.due_draft import due_week
+from ..week.instructions import say_done
 from ..week.look_up import look_up_and_check
 from ..week.parse import ParsedDraft, parse_draft
 from ..week.prove import ProofOptions, due_for_proof, prove
@@ -54,6 +55,10 @@ _COPIES = "data/crossposts.json"
 SAMPLE = Path(__file__).parent / "sample"
 _MARKER = "sample-shop"
 _DAYS = {"Mon": 0, "Tue": 1, "Wed": 2, "Thu": 3, "Fri": 4, "Sat": 5, "Sun": 6}
+_CARRIED_OUT = {
+    "Leave the newsletter off until there are 25 subscribers": "Prepared no issue this week",
+    "State on every article that an AI agent wrote it": "Each article now ends with the sentence",
+}
 
 
 # The sample shop's automations. None gets a unit: the demo installs nothing.
@@ -207,11 +212,13 @@ class _Shop:
         replace_file(workspace.local / _MARKER, b"")
 
     def _approve_decisions(self, last: Week, key: PrivateKey) -> None:
-        """Approve the recorded weeks' decisions. The last week's are left for the visitor."""
+        """Approve and carry out the recorded weeks' decisions. The visitor gets the last week's."""
         for decision in reversed(owner_decisions(gather_facts(self._workspace), last, Draft())):
             operator = Operator(self._workspace, "tui", self._moment_in(decision.week + 1, days=1))
             operator.key = key
-            answer_decision(operator, decision, is_approved=True)
+            approval = answer_decision(operator, decision, is_approved=True)
+            agent = Writer(self._workspace, "cli", self._moment_in(decision.week + 1, days=4))
+            say_done(agent, approval.id, _CARRIED_OUT[decision.text])
 
     def _note_commands(self, week: Week, commands: list[dict[str, str]]) -> None:
         """Note what the agent's hook would have seen of the week's work."""

@@ -149,6 +149,15 @@ def commit_at(git: Git, seconds: int) -> str:
     return (found or git.run(*main_line, "--max-parents=0", "--")).decode().strip()
 
 
+def commits_made(git: Git, start: float, end: float, outside: str) -> list[Commit]:
+    """The commits between two moments that changed the project outside a folder, latest first."""
+    span = f"--max-age={int(start)}", f"--min-age={int(end)}"
+    options = "--no-merges", "--no-show-signature", "--format=%H %ct %s"
+    log = git.run("log", *options, *span, "--", ".", f":!{outside}").decode(errors="replace")
+    fields = (line.split(" ", 2) for line in log.split("\n")[:-1])
+    return [Commit(id_, int(seconds), subject) for id_, seconds, subject in fields]
+
+
 def paths_that_lost_lines(git: Git, commit: str) -> list[bytes]:
     """The files that were deleted or edited since a commit, other than by adding lines."""
     options = "--numstat", "--no-renames", "--relative", "-z", "--end-of-options"

@@ -7,7 +7,6 @@ from functools import partial
 from rich.cells import cell_len, set_cell_size
 
 from ..authority.report import unreviewed
-from ..ledgers.decisions import Note
 from ..measures.measuring import named_figures
 from ..measures.report import figure_lines, promise_lines, sparkline
 from ..measures.week_figures import figure_counts
@@ -38,6 +37,7 @@ from .brief_entries import (
     say_cause_once,
 )
 from .data_reading import News
+from .follow_through import done_entries, note_entries
 from .outline import Entry, Section, item_entry
 from .week_reading import WeekReading, exchange_lines
 from .worries import Worries
@@ -76,7 +76,7 @@ def brief_of_row(
     brief = _Brief(reading, week, causes_said)
     sections = [
         Section(WENT, [*brief.figures(is_alone=True), *brief.went()]),
-        Section(DECIDE, [*brief.asked(is_alone=True), *brief.said()]),
+        Section(DECIDE, [*brief.asked(is_alone=True), *brief.said(is_alone=True)]),
         Section(WORRY, list(brief.worries.entries(is_alone=True))),
     ]
     return [section for section in sections if section.entries]
@@ -142,6 +142,7 @@ class _Brief:
     def went(self) -> Iterator[Entry]:
         yield from self._promises()
         yield from self._summaries()
+        yield from done_entries(self._facts, self._week, self._news)
         yield from self._counts()
         yield from self._not_run()
         yield from self.worries.quiet_incidents()
@@ -303,7 +304,7 @@ class _Brief:
             text = f"Sign off {weeks[-1]}, which the agent recorded?"
             yield marked_entry("?", text, remark=remark, subject=weeks[-1])
 
-    def said(self) -> Iterator[Entry]:
+    def said(self, is_alone: bool = False) -> Iterator[Entry]:
         """What the operator has said of the week, and no item shows or no reply answers yet."""
         entries: list[Entry] = []
         for thread in self._reading.threads.values():
@@ -311,10 +312,7 @@ class _Brief:
                 entries.append(self._thread("·", "Waits for the agent", thread))
             elif thread.state == "resolved" and thread.place not in self._reading.statements:
                 entries.append(self._thread("·", "Resolved", thread))
-        for note in self._facts.decisions.of(Note):
-            if note.week == str(self._week):
-                subject = note.item or self._label(note.medium)
-                entries.append(marked_entry("·", f"Note to the agent: {note.text}", remark=subject))
+        entries += note_entries(self._reading, self._week, is_alone)
         yield from fold_if_many("·", "comments and notes to the agent", entries)
 
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
 
+from ..host.file_history import Commit
 from ..ledgers.facts import Facts
 from ..ledgers.protocol_file import load_protocol
 from ..ledgers.run_log import Run
@@ -33,6 +34,7 @@ from ..models.week import Week
 from ..protocol.result_notes import result_notes
 from ..protocol.run_history import ProtocolGap, RunHistory
 from ..protocol.watching import watched_days
+from ..week.instructions import commits_behind
 from ..week.validation import Validation
 
 
@@ -42,6 +44,7 @@ class News(NamedTuple):
     runs: Sequence[Run] = ()
     watched_days: Sequence[date] = ()
     routines: Sequence[AutomationStatus] = ()
+    commits_behind: Mapping[str, list[Commit]] = {}  # by the id of what the agent said it did
     rule_changes: Sequence[ProtocolGap] = ()
     protocol_fault: str = ""
 
@@ -58,7 +61,8 @@ def _without_output(status: AutomationStatus) -> AutomationStatus:
 def gather_news(workspace: Workspace, facts: Facts, week: Week) -> News:
     zone, history = facts.policy.zone, RunHistory(workspace)
     runs, routines = history.in_week(week, facts.policy), automation_statuses(workspace, facts)
-    news = News(runs, watched_days(workspace, zone, week), routines)
+    commits = commits_behind(workspace.root, facts, week)
+    news = News(runs, watched_days(workspace, zone, week), routines, commits)
     try:
         gaps = history.gaps(load_protocol(workspace))
     except RetroError as error:

@@ -30,6 +30,7 @@ from .brief_entries import (
     say_cause_once,
 )
 from .data_reading import News
+from .follow_through import overdue_approvals
 from .outline import Entry
 from .week_reading import WeekReading, incident_states
 
@@ -66,6 +67,8 @@ class Worries:
     def entries(self, is_alone: bool = False) -> Iterator[Entry]:
         yield from self._broken_mechanisms(is_alone)
         yield from self._routines_in_trouble()
+        if not is_alone:
+            yield from overdue_approvals(self._facts)
         yield from self._returning_problems()
         yield from self._hollow_tests()
         yield from self._exceptions()

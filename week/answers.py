@@ -132,7 +132,8 @@ def _subject_of(remark: Remark) -> str:
 
 def operators_words(workspace: Workspace, facts: Facts) -> list[str]:
     """What waits for a reply, the open approvals, the open notes and the rest, latest first."""
-    notes_last = sorted(reversed(open_instructions(facts)), key=lambda row: isinstance(row, Note))
+    latest_first = open_instructions(facts)[::-1]
+    notes_last = sorted(latest_first, key=lambda row: isinstance(row, Note))
     return [
         *comments_to_answer(workspace, facts),
         *map(_with_next_step, notes_last),

@@ -1,11 +1,19 @@
 """Instructions: the operator's approvals and notes. Each is open until it is done or withdrawn."""
 
+import math
+from datetime import datetime, time
+from pathlib import Path
+
+from ..host.file_history import Commit, commits_made
+from ..host.git import Git, GitError
 from ..ledgers.decisions import Approved, Done, Note, NoteWithdrawn
 from ..ledgers.facts import Facts
 from ..ledgers.ledger import DECISIONS
+from ..ledgers.workspace import FOLDER
 from ..ledgers.writer import Writer
 from ..models.errors import Refused, RetroError
 from ..models.text import quoted, says_something
+from ..models.week import Week
 
 Instruction = Approved | Note
 
@@ -54,3 +62,29 @@ def say_done(writer: Writer, typed_id: str, text: str) -> tuple[Instruction, Don
         if not says_something(text):
             raise Refused("say what you did: the operator reads it. Nothing was changed.")
         return instruction, writer.append(DECISIONS, Done(about=instruction.id, text=text))
+
+
+def done_for_brief(facts: Facts, week: Week) -> list[tuple[Instruction, Done]]:
+    """What was done after the recorded week before this one. The latest week has all since."""
+    zone, previous = facts.policy.zone, facts.weeks.before(week)
+    start = previous.week.end(zone).timestamp() if previous else 0
+    end = week.end(zone).timestamp() if any(week < later for later in facts.weeks) else math.inf
+    by_id = {row.id: row for row in instructions(facts)}
+    said = (row for row in facts.decisions.of(Done) if start <= row.seconds < end)
+    return [(by_id[row.about], row) for row in said if row.about in by_id]
+
+
+def commits_behind(root: Path, facts: Facts, week: Week) -> dict[str, list[Commit]]:
+    """The commits since each instruction that the week's brief shows as done, by the `Done`'s id.
+
+    They run to the end of that day, since an agent often says so first and commits afterwards.
+    """
+    zone, found = facts.policy.zone, dict[str, list[Commit]]()
+    for instruction, done in done_for_brief(facts, week):
+        day = datetime.fromtimestamp(done.seconds, zone).date()
+        end = datetime.combine(day, time.max, zone).timestamp()
+        try:
+            found[done.id] = commits_made(Git(root), instruction.seconds, end, outside=FOLDER)
+        except GitError:  # unknown, which is not none
+            break
+    return found

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from functools import cached_property
 from typing import NamedTuple
 
-from ..host.file_history import paths_that_lost_lines
+from ..host.file_history import commit_at, paths_that_lost_lines
 from ..host.git import Git, GitError
 from ..ledgers.facts import Facts
 from ..ledgers.weeks import WeekRow
@@ -238,11 +238,13 @@ def _weeks_to_search(workspace: Workspace, facts: Facts) -> int | None:
     a line since.
     """
     winners = facts.weeks.winners()
-    commit = max(winners, key=lambda row: row.seconds).audit.commit if winners else ""
-    if len(winners) <= WEEKS_CHECKED or not commit:
+    if len(winners) <= WEEKS_CHECKED:
+        return None
+    last, git = max(winners, key=lambda row: row.seconds), Git(workspace.root)
+    if not (last.audit.commit or last.audit.ran):  # imported, or from before there were audits
         return None
     try:
-        paths = paths_that_lost_lines(Git(workspace.root), commit)
+        paths = paths_that_lost_lines(git, last.audit.commit or commit_at(git, int(last.seconds)))
     except GitError:
         return None
     for index, row in enumerate(winners[:-WEEKS_CHECKED]):

@@ -12,7 +12,12 @@ from retrogate.models.draft import Draft
 from retrogate.models.errors import Refused
 from retrogate.models.paths import SUMMARY, WHOLE_WEEK, ItemPath
 from retrogate.models.week import Week
-from retrogate.week.answers import comments_to_answer, owner_decisions, recent_answers
+from retrogate.week.answers import (
+    comments_to_answer,
+    operators_words,
+    owner_decisions,
+    recent_answers,
+)
 
 from support import PREVIOUS_WEEK, WEEK, a_try, small_week
 
@@ -76,15 +81,13 @@ def test_an_unanswered_decision_stays_in_later_weeks_until_it_is_answered(small)
     assert decisions(small, asking())[0].answer is None
 
 
-def test_a_note_blocks_nothing_and_is_told_until_its_own_week_is_recorded(small, clock):
+def test_a_note_blocks_nothing_and_outlasts_its_week(small, clock):
     add_note(small.operator, Week.parse(WEEK), WHOLE_WEEK, "", "Keep the price for January")
     record(small, small_week())
-    told = [f'left a note on {WEEK}: "Keep the price for January"']
-    assert recent_answers(small.operator.facts()) == told
-
     clock.now += timedelta(weeks=1)
     record(small, small_week("2024-W32"))
-    assert recent_answers(small.operator.facts()) == []
+    [told] = operators_words(small.workspace, small.operator.facts())
+    assert told.startswith(f'left a note on {WEEK}: "Keep the price for January"')
 
 
 @pytest.mark.parametrize(

@@ -36,6 +36,7 @@ def shop(project):
         (DECISIONS, decisions.DamageAccepted(reason=REASON)),
         (DECISIONS, decisions.Comment(week=WEEK, text="Why?")),
         (DECISIONS, decisions.CommentWithdrawn(week=WEEK)),
+        (DECISIONS, decisions.NoteWithdrawn(week=WEEK)),
         (DECISIONS, decisions.SignOff(week=WEEK)),
         (WEEKS, WeekRow(week_name=WEEK, by="operator")),
     ],

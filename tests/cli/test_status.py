@@ -50,12 +50,13 @@ def shop(small, clock):
 def test_most_urgent_first(shop):
     shop.retro("quota", "declare", WEEK, "--name", "Sales", "--target", 9, "--measure", "sales")
     shop.retro("draft", PREVIOUS_WEEK)
-    add_note(shop.operator, Week.parse(PREVIOUS_WEEK), KEEP, "A habit", "Post less")
+    note = add_note(shop.operator, Week.parse(PREVIOUS_WEEK), KEEP, "A habit", "Post less")
     mark_watching(str(shop.root), TUESDAY.timestamp())
     assert shop.retro("status").out.splitlines() == [
         "2024-W31 (29 Jul – 4 Aug): 6 days left, counting today (Tue).",
         "The operator:",
-        '  left a note on "A habit" of bluesky in 2024-W30: "Post less"',
+        '  left a note on "A habit" of bluesky in 2024-W30: "Post less". '
+        f"Keep to it, or once it is done: `retro done {note.short_id} TEXT`",
         "Due:",
         "  2024-W30 has a rewrite that is not recorded: `retro check 2024-W30`.",
         "Expected this week:",
@@ -201,3 +202,20 @@ def test_a_draft_that_was_started_early_comes_to_grade_the_right_week(small):
     assert "the latest check" in draft
     assert "Noted on Monday" in draft
     assert "left as it is" in small.retro("draft", WEEK).out
+
+
+def test_the_short_page_finds_a_deleted_gate_of_a_week_that_it_does_not_list(repo):
+    commit = repo.commit(
+        MIDWEEK, {"test/old.test.js": cases("short"), "test/b.test.js": cases("b")}
+    )
+    repo.append_line(small_week("2024-W10", tryNext=[cites("test/old.test.js", name="oldest")]))
+    for number in range(11, 31):
+        tries = [cites("test/b.test.js", name=phrase(number, n)) for n in range(10)]
+        repo.append_line(
+            small_week(f"2024-W{number}", tryNext=tries) | {"audit": {"commit": commit}}
+        )
+    page = repo.retro("status").out
+    assert ("For all of them: `retro status --full`" in page, "Broken" in page) == (True, False)
+    assert "oldest" in repo.retro("status", "--full").out
+    (repo.root / "test/old.test.js").unlink()
+    assert "test/old.test.js is gone" in repo.retro("status").out

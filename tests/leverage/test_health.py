@@ -230,3 +230,11 @@ class TestTrials:
             clock.now += timedelta(hours=1)
             statuses.append(leverage(shop, "run", "digest").status)
         assert (statuses, health(shop), item(shop)["runs"]) == ([1, 0], "ok", 1)
+
+
+def test_an_overdue_routine_is_in_the_agents_status(shop, clock):
+    live(shop)
+    assert "digest" not in shop.retro("status").out
+    clock.now += timedelta(days=14)
+    assert "Routines in trouble:\n  digest is overdue: it was due on" in shop.retro("status").out
+    assert shop.retro("status", "--json").json["routines"][0]["health"] == "overdue"
