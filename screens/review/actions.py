@@ -132,10 +132,11 @@ def _show_help(screen: SessionScreen) -> None:
 
     def column(*headings: str) -> Iterator[Line]:
         for heading in headings:
+            if heading != headings[0]:
+                yield line_of(" " * 36)
             yield line_of(f"{heading:<36}", "strong")
             for keys, text in groups[heading]:
                 yield labelled(f"{keys:<8}", f"{text:<28}", "accent")
-            yield line_of(" " * 36)
 
     rows = zip_longest(column("Read", "Repair"), column("Answer", "Go"), fillvalue=BLANK)
     lines: list[Line] = [[*left, *right] for left, right in rows]

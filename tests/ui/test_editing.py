@@ -243,7 +243,7 @@ async def test_the_help_fits_and_the_palette_says_why_an_action_is_disabled(smal
     async with operator(small, size=(80, 24)) as ui:
         await ui.press("?")
         *common, _rare = help_groups().values()
-        texts = [text for rows in common for _, text in rows]
+        texts = [text for rows in common for _, text in rows] + ["not seen yet"]
         assert [text for text in texts if text not in ui.screen] == []
         await ui.press("escape", "ctrl+p", *"delete")
         assert "Delete the item – choose an item first" in ui.screen
