@@ -15,6 +15,7 @@ from ..models.public_key import PublicKey
 from .decisions import Decisions
 from .facts import Facts
 from .ledger import DECISIONS, LEVERAGE, PROOFS, QUOTAS, WEEKS
+from .loosening import definitions_in
 from .policy_file import read_policy
 from .proof_history import ProofHistory
 from .protocol_file import protocol_loosenings
@@ -29,7 +30,10 @@ def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
     """Read the policy and the ledgers. What a draft cites is looked up later."""
     facts = _read_ledgers(workspace, now, *read_policy(workspace))
     accepted = facts.accepted_protocol
-    if accepted is None or _has_hash(workspace.folder / "protocol.yaml", accepted.hash):
+    if accepted is None:
+        return facts
+    is_same_file = _has_hash(workspace.folder / "protocol.yaml", accepted.hash)
+    if is_same_file and not definitions_in(accepted):
         return facts
     return replace(facts, protocol_loosenings=protocol_loosenings(workspace, accepted))
 

@@ -6,12 +6,14 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ..documents.typed_reader import read_stored
-from ..models.json_values import mapping, sequence
+from ..models.json_values import Json, mapping, sequence
 from ..models.leverage import minutes_in
 from ..models.paths import TreePath, is_under
 from ..models.policy import LeverageLimits, Policy
 from ..models.protocol import ProtocolRule, number_in
-from .decisions import LeverageBaseline, PolicyRow
+from .decisions import LeverageBaseline, PolicyRow, StoredProtocol
+
+DEFINITION = "definition"  # in a stored rule: its measure, as it was defined then
 
 _CEILINGS = ("maintenanceCapMinutes", "maxTrials", "trialGraceDays", "trialSeconds")
 _LOWER_BOUNDS = ("minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties")
@@ -41,10 +43,7 @@ def is_looser_baseline(row: PolicyRow, earlier: PolicyRow) -> bool:
         return True
     if earlier.protocol is None or earlier.protocol == row.protocol:
         return False
-    rules = [read_stored(ProtocolRule, new) for new in row.protocol.rules] if row.protocol else []
-    return any(
-        rule_loosening(read_stored(ProtocolRule, old), rules) for old in earlier.protocol.rules
-    )
+    return any(rule_loosenings(earlier.protocol, row.protocol or StoredProtocol()))
 
 
 def _lowered_floors(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
@@ -142,23 +141,55 @@ def within_limits(accepted: Policy, policy: Policy) -> Policy:
 # The protocol's rules.
 
 
-def rule_loosening(old: ProtocolRule, rules: Sequence[ProtocolRule]) -> str | None:
+def rule_loosenings(accepted: StoredProtocol, protocol: StoredProtocol) -> Iterator[Loosening]:
+    """Each accepted rule that demands less, and each measure that no longer counts as it did.
+
+    Nothing shows whether a new definition is stricter, so any change of one needs the operator.
+    """
+    rules = [read_stored(ProtocolRule, stored) for stored in protocol.rules]
+    before, after = definitions_in(accepted), definitions_in(protocol)
+    for old in (read_stored(ProtocolRule, stored) for stored in accepted.rules):
+        if change := _rule_loosening(old, rules):
+            yield Loosening(("protocol", old.id), f"the protocol's rule {old.id} {change}")
+        name = old.measure
+        if name not in before or before[name] == after.get(name):
+            continue
+        others = [rule for rule in rules if rule.measure != name]
+        if others != rules and _rule_loosening(old, others):  # it still rests on that measure
+            changes = _redefinition(before[name], after.get(name, {}))
+            message = f"the measure {name} of the protocol's rule {old.id} was redefined: {changes}"
+            yield Loosening(("measures", name), message)
+
+
+def definitions_in(protocol: StoredProtocol) -> dict[str, Json]:
+    """The definition of each measure that a stored rule bounds, by the measure's name."""
+    rules = (rule for rule in protocol.rules if DEFINITION in rule)
+    return {str(rule.get("measure")): dict(mapping(rule[DEFINITION])) for rule in rules}
+
+
+def _redefinition(before: Json, after: Json) -> str:
+    keys = (key for key in before | after if before.get(key) != after.get(key))
+    return ", ".join(_describe_change(key, before, after) for key in keys)
+
+
+def _rule_loosening(old: ProtocolRule, rules: Sequence[ProtocolRule]) -> str | None:
     """What became of a rule, in words. It may take a new id, so long as it demands no less."""
     if any(not list(_weakened_keys(old, new)) for new in rules if _may_replace(old, new)):
         return None
     if (new := next((rule for rule in rules if rule.id == old.id), None)) is None:
         return "was removed"
     before, after = old.to_json(), new.to_json()
-    changes = (
-        f"{key} was {_describe_value(before.get(key))} and is {_describe_value(after.get(key))}"
-        for key in _weakened_keys(old, new)
-        if key != "schema"
-    )
+    keys = (key for key in _weakened_keys(old, new) if key != "schema")
+    changes = (_describe_change(key, before, after) for key in keys)
     return f"was loosened: {', '.join(changes) or 'its schema no longer demands all that it did'}"
 
 
 def _may_replace(old: ProtocolRule, new: ProtocolRule) -> bool:
     return old.is_enforced or new.id == old.id or new.prose == old.prose
+
+
+def _describe_change(key: str, before: Json, after: Json) -> str:
+    return f"{key} was {_describe_value(before.get(key))} and is {_describe_value(after.get(key))}"
 
 
 def _describe_value(value: object) -> str:

@@ -9,19 +9,22 @@ from pathlib import Path
 
 from ..documents.equation import Equation
 from ..documents.tree import Document
-from ..documents.typed_reader import read_leniently, read_stored
+from ..documents.typed_reader import read_leniently
 from ..documents.yaml_reader import describe_errors, read_document
 from ..host.files import read_if_present, replace_file
 from ..models.base import FieldError
 from ..models.errors import RetroError
+from ..models.json_values import Json
+from ..models.measures import Measure
 from ..models.paths import TreePath, is_within
 from ..models.protocol import Protocol, ProtocolFile, ProtocolRule
 from ..models.text import quoted, visible
 from .decisions import StoredProtocol
-from .loosening import Loosening, rule_loosening
+from .loosening import DEFINITION, Loosening, definitions_in, rule_loosenings
 from .workspace import FOLDER, Workspace
 
 PROTOCOL_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
+_MEASURES_NAMES = ("measures.yaml", "measures.yml")
 _LAST_SOUND = "last-sound-protocol.yaml"
 
 
@@ -175,8 +178,45 @@ def stored_protocol(workspace: Workspace, accepted: StoredProtocol | None) -> St
         protocol = load_protocol(workspace)
     except RetroError:
         return accepted
+    return _as_stored(workspace, protocol, accepted or StoredProtocol()) if protocol.rules else None
+
+
+def _as_stored(
+    workspace: Workspace, protocol: Protocol, accepted: StoredProtocol
+) -> StoredProtocol:
+    """Each rule, with the definition of its measure.
+
+    A measure that is missing or broken refuses the command, so its accepted definition stands.
+    """
+    definitions = definitions_in(accepted)
+    if any(rule.measure for rule in protocol.rules):
+        definitions |= _sound_definitions(*_measures_file(workspace))
     rules = [rule.to_json() for rule in protocol.rules]
-    return StoredProtocol(hash=protocol.hash or "", rules=rules) if rules else None
+    for rule, stored in zip(protocol.rules, rules, strict=True):
+        if rule.measure in definitions:
+            stored[DEFINITION] = definitions[rule.measure]
+    return StoredProtocol(hash=protocol.hash or "", rules=rules)
+
+
+def _measures_file(workspace: Workspace) -> tuple[str, bytes]:
+    for path in (workspace.folder / name for name in _MEASURES_NAMES):
+        with suppress(OSError):
+            return workspace.name_of(path), path.read_bytes()
+    return "", b""
+
+
+@lru_cache(maxsize=1)  # an open UI asks every second
+def _sound_definitions(file: str, data: bytes) -> dict[str, Json]:
+    """How each sound measure counts. Its label only explains, and is left out."""
+    document = read_document(file, data, is_settings=True)
+    if document.root is None or document.faults:
+        return {}
+    definitions: dict[str, Json] = {}
+    for name, node in document.root.fields.items():
+        measure, errors = read_leniently(Measure, node.plain())
+        if measure.source and not errors:
+            definitions[name] = measure.with_changes(label="").to_json()
+    return definitions
 
 
 def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[Loosening]:
@@ -186,17 +226,20 @@ def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[
     if (protocol := _sound_protocol(workspace, data)) is None:
         return []
     file = workspace.name_of(paths[0]) if paths else f"{FOLDER}/protocol.yaml"
-    lines = (data or b"").decode(errors="replace").split("\n")
     loosenings: list[Loosening] = []
-    for stored in accepted.rules:
-        old = read_stored(ProtocolRule, stored)
-        if change := rule_loosening(old, protocol.rules):
-            numbers = (number for number, text in enumerate(lines, 1) if f"id: {old.id}" in text)
-            message = f"the protocol's rule {old.id} {change}"
-            loosenings.append(
-                Loosening(("protocol", old.id), message, False, file, next(numbers, 1))
-            )
+    for loosening in rule_loosenings(accepted, _as_stored(workspace, protocol, accepted)):
+        section, name = loosening.path
+        if section == "measures":
+            loosenings.append(_placed(loosening, *_measures_file(workspace), f"{name}:"))
+        else:
+            loosenings.append(_placed(loosening, file, data or b"", f"id: {name}"))
     return loosenings
+
+
+def _placed(loosening: Loosening, file: str, data: bytes, mark: str) -> Loosening:
+    lines = data.decode(errors="replace").split("\n")
+    numbers = (number for number, text in enumerate(lines, 1) if mark in text)
+    return loosening._replace(file=file, line=next(numbers, 1))
 
 
 @lru_cache(maxsize=1)  # an open UI asks every second

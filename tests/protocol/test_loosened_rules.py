@@ -5,6 +5,8 @@ import json
 import pytest
 
 from retrogate.authority.waivers import accept_policy
+from retrogate.ledgers.decisions import Baseline, StoredProtocol
+from retrogate.ledgers.loosening import is_looser_baseline
 
 from support import PREVIOUS_WEEK, REASON, small_week
 
@@ -116,3 +118,52 @@ def test_a_broken_protocol_frees_nothing(small):
     assert small.record(small_week()).status == 0
     write(small, FLAG | {"equals": 40})
     assert loosened(small) == ["the protocol's rule it was loosened: equals was 200 and is 40"]
+
+
+CAPPED = {"id": "it", "why": "So", "basis": "chosen", "program": "a.sh", "measure": "n", "max": 2}
+
+
+def define(project, keys):
+    project.write(".retro/measures.yaml", f"other: {{from: b.csv}}\nn: {{{keys}}}\n")
+
+
+def test_redefining_a_rules_measure_stops_the_week_until_the_operator_accepts(small):
+    define(small, "from: a.csv")
+    accepted(small, CAPPED)
+    define(small, "from: a.csv, of: 1 = 0")
+    finding = small.record(small_week()).findings[0]
+    assert (finding["rule"], finding["line"]) == ("policy.loosened", 2)
+    assert finding["file"] == ".retro/measures.yaml"
+    assert "rule it was redefined: of was not set and is 1 = 0" in finding["message"]
+    accept_policy(small.operator, small.operator.facts().loosenings, REASON)
+    assert small.record(small_week()).status == 0
+
+
+def test_a_label_or_a_measure_that_no_rule_rests_on_may_change(small):
+    define(small, "from: a.csv")
+    accepted(small, CAPPED)
+    small.write(".retro/measures.yaml", "other: {from: c.csv}\nn: {label: Posts, from: ./a.csv}\n")
+    assert loosened(small) == []
+    define(small, "from: c.csv")
+    write(small, NEVER | {"program": "a.sh"}, CAPPED | {"id": "new", "program": "b.sh"})
+    assert loosened(small) == []
+
+
+@pytest.mark.parametrize("broken", ["n: [", "n: {form: a.csv}", ""])
+def test_a_broken_measure_frees_nothing(small, broken):
+    define(small, "from: a.csv")
+    accepted(small, CAPPED)
+    small.write(".retro/measures.yaml", broken)
+    assert small.record(small_week()).status == 0
+    define(small, "from: empty.csv")
+    assert "from was a.csv and is empty.csv" in loosened(small)[0]
+
+
+@pytest.mark.parametrize("definition", [{"definition": {"from": "empty.csv"}}, {}])
+def test_a_baseline_that_changes_or_drops_a_definition_is_looser(definition):
+    def baseline(rule):
+        return Baseline(protocol=StoredProtocol(rules=[CAPPED | {"max": "2"} | rule]))
+
+    earlier = baseline({"definition": {"from": "a.csv"}})
+    assert is_looser_baseline(baseline(definition), earlier)
+    assert not is_looser_baseline(earlier, baseline({}))
