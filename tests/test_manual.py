@@ -6,7 +6,7 @@ import re
 import click
 import pytest
 
-from retrogate.cli.main import retro
+from retrogate.cli.main import GROUPS, retro
 from retrogate.screens.review.actions import help_groups
 
 from support import REPOSITORY
@@ -15,11 +15,28 @@ DOCS = REPOSITORY / "docs"
 SOURCE_FOLDERS = [path.parent.name for path in REPOSITORY.glob("*/__init__.py")]
 
 
-def command_reference(command=retro, parent=None, name="retro"):
-    context = click.Context(command, parent, name, terminal_width=96, **command.context_settings)
-    yield f"## {context.command_path}\n\n```\n{command.get_help(context)}\n```\n"
-    for child in command.list_commands(context) if isinstance(command, click.Group) else ():
-        yield from command_reference(command.get_command(context, child), context, child)
+def command_rows(command, words, summary=""):
+    """A row for the command if it runs by itself, and one for each command below it."""
+    context, is_group = click.Context(command), isinstance(command, click.Group)
+    if not is_group or command.invoke_without_command:
+        arguments = [param for param in command.params if isinstance(param, click.Argument)]
+        usage = " ".join([*words, *(argument.make_metavar(context) for argument in arguments)])
+        sentence = summary or re.split(r"\.(?: |$)", " ".join(command.help.split()))[0]
+        yield "| `{}` | {}. |\n".format(usage.replace("|", r"\|"), sentence)
+    for name, child in command.commands.items() if is_group else ():
+        yield from command_rows(child, [*words, name])
+
+
+def command_tables():
+    tables = []
+    for title, commands in GROUPS.items():
+        rows = "".join(
+            row
+            for name, (_, summary) in commands.items()
+            for row in command_rows(retro.get_command(click.Context(retro), name), [name], summary)
+        )
+        tables.append(f"## {title}\n\n| Command | Purpose |\n|---|---|\n{rows}")
+    return "\n".join(tables)
 
 
 def quoted_guide():
@@ -37,7 +54,7 @@ def key_table():
 @pytest.mark.parametrize(
     ("page", "generate"),
     [
-        ("commands.md", lambda: "\n".join(command_reference())),
+        ("commands.md", command_tables),
         ("review.md", key_table),
         ("agents.md", quoted_guide),
     ],
