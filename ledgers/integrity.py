@@ -117,7 +117,11 @@ class Inspection:
     def _differing_versions(
         self, git: Git, latest_only: bool
     ) -> Iterator[tuple[FileVersion, Iterator[bytes]]]:
-        """The committed versions that are not simply the start of the file."""
+        """The committed versions that are not simply the start of the file.
+
+        The latest three versions, and more up to 100 MB, are compared by hash. Older ones are
+        compared by where their lines end.
+        """
         hashed = 0
         for count, version in enumerate(committed_versions(git, self.name, latest_only)):
             is_hashed = count < _HASHED_VERSIONS or hashed < _HASHED_BYTES

@@ -126,7 +126,11 @@ class Ledger(Generic[RowT]):
         return self.row_in(line)
 
     def write(self, workspace: Workspace, rows: Sequence[RowT]) -> None:
-        """Put stamped rows on disk: all of them, or none."""
+        """Put stamped rows on disk: all of them, or none.
+
+        A line that a power cut tore is never read as a row, and the next write starts on a new
+        line.
+        """
         _append_line(self.path(workspace), b"\n".join(row.line for row in rows))
 
     def _heads(self, workspace: Workspace, unwritten: Sequence[RowT]) -> list[str]:

@@ -1,4 +1,13 @@
-"""Secrets: masking them in commands, code and output, and refusing a text that holds one."""
+"""Secrets: masking them in commands, code and output, and refusing a text that holds one.
+
+A ledger refuses a token of a fixed form (those of detect-secrets, and a few newer ones), a value
+under a secret's name, an `Authorization` or `Bearer` header and a Bluesky app password. Hashes,
+ids, placeholders such as `$NAME`, paths, code and a Try's `reference` pass.
+
+Masking also hides the lines of a private key, a password in a URL, a `Cookie` header, and a random
+word of 20 or more characters with digits and both cases. Neither can tell a secret that has no such
+name and no known form.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,9 @@
-"""Which key is the operator's, and which decisions count. Every reader goes by this."""
+"""Which key is the operator's, and which decisions count. Every reader goes by this.
+
+A signed row names its key's enrolment, which names the workspace, and the rows before it. So it
+cannot be moved to another item or workspace, or replayed after a retirement. It names no commit and
+no line, so it survives a clone, a merge and a rebase.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property

@@ -121,6 +121,9 @@ def write_ignore_rules(workspace: Workspace) -> bool:
     """Write the workspace's `.gitignore`, or add what it lacks. Says whether it was created.
 
     The file that is nearest to a path outranks the project's, `info/exclude` and the account's.
+
+    Lines that a user adds below ours win, so `/drafts/` keeps drafts out of git. A rule that
+    ignores `.retro/` itself cannot be undone from inside.
     """
     path = workspace.folder / ".gitignore"
     rules = read_if_present(path)

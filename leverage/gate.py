@@ -40,6 +40,10 @@ def find_automation(facts: Facts, name: str) -> Automation:
 
 
 def unit_name(workspace: Workspace, name: str, status: LeverageStatus) -> str:
+    """The name of an item's entry in the machine's scheduler.
+
+    It holds a hash of the project's path, so a project that has moved no longer finds its units.
+    """
     place = hashlib.sha256(bytes(workspace.root.resolve())).hexdigest()[:8]
     prefix = "trial-retro" if status == "trial" else "retro"
     return f"{prefix}-{name}-{place}"

@@ -104,7 +104,11 @@ def _evaluator_command(facts: Facts, item: Automation) -> Sequence[str]:
 def _ask_evaluator(
     workspace: Workspace, item: Automation, before: OutputSnapshot, done: ProcessResult
 ) -> str | None:
-    """Ask the policy's evaluator about this run's output, and log a win if it exits with 0."""
+    """Ask the policy's evaluator about this run's output, and log a win if it exits with 0.
+
+    It is confined like the trial, and sees only what this run wrote. It is not asked if the run
+    wrote and printed nothing, or once its own files have changed.
+    """
     facts, name = gather_facts(workspace), item.terms.evaluator
     if not (command := _evaluator_command(facts, item)):
         return None

@@ -56,7 +56,11 @@ def routines_in_trouble(workspace: Workspace, facts: Facts) -> list[RoutineHealt
 
 
 def routine_health(workspace: Workspace, facts: Facts, item: Automation) -> RoutineHealth | None:
-    """How a routine is doing on this machine. An item that does not run has no health."""
+    """How a routine is doing on this machine. An item that does not run has no health.
+
+    The first of stuck, unscheduled, failing, overdue, never-run and ok that fits applies. An item
+    that was adopted with a schedule and never given a unit is unscheduled, but raises no alarm.
+    """
     if not item.is_running:
         return None
     latest = latest_run(workspace, item.name)
@@ -80,7 +84,11 @@ def routine_health(workspace: Workspace, facts: Facts, item: Automation) -> Rout
 def _why_stuck(
     facts: Facts, item: Automation, start: OpenStart | None, latest: LatestRun | None
 ) -> str:
-    """Say if a run is in the way of the next start, or has lasted far longer than any before."""
+    """Say if a run is in the way of the next start, or has lasted far longer than any before.
+
+    That is 15 minutes after the next start was due, or six hours and twice the longest recent
+    success.
+    """
     if start is None or not start.is_alive:
         return ""
     history = latest.history if latest else []

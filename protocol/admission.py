@@ -135,6 +135,10 @@ def is_left_to(objection: Objection, *checkers: str) -> bool:
 
 
 def _scope_of(workspace: Workspace, request: RunRequest) -> Scope:
+    """The folder and the variables with which the command would start.
+
+    `retro run` and `preflight` know their own variables. The hook does not know the agent's.
+    """
     folder = request.folder or Path.cwd()
     variables = {name: Word(value) for name, value in os.environ.items()}
     if request.origin == "routine":  # it has the scheduler's environment, or the sandbox's
@@ -148,7 +152,11 @@ def _scope_of(workspace: Workspace, request: RunRequest) -> Scope:
 def decide(
     writer: Writer, request: RunRequest, ruling: Ruling, enclosing: Sequence[ActiveRun] = ()
 ) -> Admission:
-    """Admit the command if each part that breaks a rule was itself given a good reason."""
+    """Admit the command if each part that breaks a rule was itself given a good reason.
+
+    An override covers only the violations that it was shown, so a `retro run` inside the run needs
+    its own.
+    """
     excused = {key: run.reason for run in enclosing for key in run.excused}
     reasons: list[str] = []
     for objection in ruling.broken:
@@ -327,7 +335,10 @@ def close_hooks_run(writer: Writer, end: RunEnd, file_clock: int | None) -> None
 
 
 def _with_timing(row: RunEnd, run: ActiveRun, closed: float) -> RunEnd:
-    """Add the run's duration to its end, and what else kept the machine busy meanwhile."""
+    """Add the run's duration to its end, and what else kept the machine busy meanwhile.
+
+    The machine was busy if other work averaged a quarter of the cores, and at least 0.7 of one.
+    """
     row = row.with_changes(
         duration_seconds=round(closed - run.opened, 3), overlapped=run.overlapped
     )
@@ -341,7 +352,10 @@ def _with_timing(row: RunEnd, run: ActiveRun, closed: float) -> RunEnd:
 
 
 def _results_since(workspace: Workspace, clock: int) -> dict[str, str]:
-    """Stamp the content of each file that a rule or a measure reads and that changed since then."""
+    """Stamp the content of each file that a rule or a measure reads and that changed since then.
+
+    At most 5,000 files are stamped.
+    """
     from ..measures.definitions import load_definitions
     from ..measures.job import matching
 

@@ -78,7 +78,8 @@ def check_command(
         for ruled in commands:
             check = _RuleCheck(protocol, rule, ruled, files)
             given = {**fields, **ruled.invocation.scope.fields}
-            ruling.objections += check.objections(given, figure_of)
+            is_repeat = ruled is not commands[0] or ruled.invocation.scope.may_repeat
+            ruling.objections += check.objections(given, figure_of, is_repeat)
             if rule.flag and rule.same_across_runs:
                 ruling.values.setdefault(rule.flag, []).extend(check.stored_values())
     return ruling
@@ -98,15 +99,19 @@ class _RuleCheck:
         self._values = self._values_of(rule.flag)
         self._hidden = hidden_flags(ruled.arguments, is_given=bool(self._values))
 
-    def objections(self, fields: Mapping[str, str], figure_of: Figures) -> Iterator[Objection]:
+    def objections(
+        self, fields: Mapping[str, str], figure_of: Figures, is_repeat: bool
+    ) -> Iterator[Objection]:
+        """`is_repeat` says that an earlier start in the same command may change the figure."""
         invocation, doubt = self._ruled.invocation, self._ruled.doubt
         if doubt:
             yield Objection(Violation(self._rule, doubt), invocation, is_certain=False)
             return
         is_certain = invocation.scope.is_certain
+        wrong_figures = list(self._wrong_figures(figure_of))
         for message in (
             *self._forbidden_parts(),
-            *self._wrong_figures(figure_of),
+            *wrong_figures,
             *self._wrong_values(),
             *self._missing_parts(fields),
         ):
@@ -114,6 +119,12 @@ class _RuleCheck:
                 message += ", in a branch of a script that may not be taken"
             yield Objection(Violation(self._rule, message), invocation, is_certain)
         for message in self._unknown_values():
+            yield Objection(Violation(self._rule, message), invocation, is_certain=False)
+        if (name := self._rule.measure) and is_repeat and not wrong_figures:
+            message = (
+                f"this may start more than once, and {name} is known only for the first start. "
+                "Put `retro run --` before each start"
+            )
             yield Objection(Violation(self._rule, message), invocation, is_certain=False)
 
     def stored_values(self) -> Iterator[str | None]:
@@ -157,6 +168,10 @@ class _RuleCheck:
             yield f"{name} is {spelt(figure.value)}, and must {demand} as the command starts"
 
     def _missing_parts(self, fields: Mapping[str, str]) -> Iterator[str]:
+        """The flag and the fields that the rule demands and the command lacks.
+
+        Nothing is missing from a command that only asks for help or for the version.
+        """
         rule, texts = self._rule, texts_of(self._ruled.arguments)
         own = texts[: [*texts, "--"].index("--")]
         if "--help" in own or texts[-1:] == ["-h"] or texts == ["--version"]:

@@ -17,7 +17,10 @@ from .run_history import RunHistory
 
 
 def result_notes(workspace: Workspace, paths: Collection[str]) -> list[ResultNote]:
-    """The remarks on the runs that wrote these files, whose paths start at the root."""
+    """The remarks on the runs that wrote these files, whose paths start at the root.
+
+    A remark stays while the file is only added to, and goes when another run writes it anew.
+    """
     if not paths or not (writers := RunHistory(workspace).writers_of(paths)):
         return []
     try:

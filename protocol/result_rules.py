@@ -50,6 +50,12 @@ def unchecked_results(protocol: Protocol, root: Path) -> Iterator[str]:
 
 
 def result_violations(protocol: Protocol, root: Path) -> Iterator[Violation]:
+    """Check each record of each result file against the rules about that file.
+
+    Each line, document or entry of a top-level list is a record. A file is a violation if it cannot
+    be read, has no record, gives a key twice or holds NaN. In a schema, `format` and `dependencies`
+    are enforced, and `required` or `properties` demands an object.
+    """
     from ..documents.equation import Equation
     from ..documents.json_schema import SchemaValidator
     from ..documents.records import Unreadable, records_in

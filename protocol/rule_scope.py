@@ -165,7 +165,11 @@ class _RuleMatcher:
         return fnmatchcase(line, self._rule.when)
 
     def _only_mentions(self, invocation: Invocation) -> bool:
-        """Whether `when` fits through something that the program is given, and does not run."""
+        """Whether `when` fits through something that the program is given, and does not run.
+
+        That is an argument of `ls`, `git`, `grep`, `pytest` and their like, or a path that another
+        program is given without the rule's flag. A rule about such a tool must name it.
+        """
         arguments = texts_of(invocation.arguments)
         if not self._fits_when(["", *arguments]) or self._line_matches(invocation, []):
             return False
@@ -236,6 +240,12 @@ def _longest_literal(pattern: str) -> str:
 
 
 class FlagNames(NamedTuple):
+    """The spellings of one flag.
+
+    `--max-steps`, `--max_steps`, an alias and an abbreviation such as `--max-step` are one flag.
+    Every occurrence counts, also as `--flag=value`, as `-n5` and after a `--`.
+    """
+
     names: Sequence[str]  # the flag and its aliases
     is_another_flag: Callable[[str], bool] = lambda _: False  # and so no abbreviation of this one
 
@@ -305,7 +315,10 @@ def comparable_value(value: str | None) -> Decimal | str:
 
 
 def salvaged_rules(workspace: Workspace) -> list[ProtocolRule]:
-    """The rules as they last were sound, and the programs, flags and files still named."""
+    """The rules as they last were sound, and the programs, flags and files still named.
+
+    While the protocol is broken, the hook and the routines stop only what these could be about.
+    """
     rules = [rule for rule in last_sound_rules(workspace) if rule.is_about_commands]
     for path in protocol_paths(workspace):
         rules += _rules_named_in(path)

@@ -129,6 +129,10 @@ def _rule_changes(protocol: Protocol, starts: Sequence[RunStart]) -> Iterator[Pr
 
 
 def _gaps_in_rule(rule: ProtocolRule, has_matched: bool) -> Iterator[ProtocolGap]:
+    """Whether the rule is unenforced, has a bound that was not measured, or never matched.
+
+    A rule with `never` is best left unused, so it is no gap that it never matched.
+    """
     if not rule.is_enforced:
         yield ProtocolGap("unenforced", rule.id, rule.prose)
     elif not (has_matched or rule.never):  # what is forbidden ought not to be tried

@@ -37,7 +37,12 @@ class StoredCommand:
 
     @cached_property
     def committed(self) -> list[str]:
-        """The words as the ledger keeps them. Each is masked unless it is known to be harmless."""
+        """The words as the ledger keeps them. Each is masked unless it is known to be harmless.
+
+        Harmless are the program, the names of flags and variables, the project's existing paths and
+        declared commands, numbers of up to five digits, the words in a rule, and the values of a
+        flag that a rule names, unless that flag is a secret's, such as `--api-key`.
+        """
         words: list[str] = []
         awaits_program = True
         for index, word in enumerate(self.whole):

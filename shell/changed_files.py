@@ -1,4 +1,8 @@
-"""The files that a command plainly changes. What a program may do of itself is not guessed at."""
+"""The files that a command plainly changes. What a program may do of itself is not guessed at.
+
+Those are the targets of `>`, `tee`, `sed -i`, `rm`, `mv`, `cp` and their like. The rules about
+edits and the guard on the ledgers both go by this, and in doubt they let a command pass.
+"""
 
 # Unlike pathlib, os.path and glob take a name that is too long for one that does not exist.
 # ruff: noqa: PTH110, PTH112, PTH207

@@ -60,7 +60,12 @@ _PARSERS: dict[Parser, tuple[str, ...]] = {
 
 
 def read_commands(files: ProjectFiles) -> Commands:
-    """Where two sources define a name, the earlier one's stands."""
+    """Where two sources define a name, the earlier one's stands.
+
+    The order is package.json, pyproject.toml, the Makefile, the justfile. If a source cannot be
+    parsed, each name in its text is unknown. If a Makefile computes its targets, so is a name that
+    stands in a variable, and if it computes an `include`, so is any name that was not found.
+    """
     declared: list[Declared] = []
     for parse, names in _PARSERS.items():
         if name := next(filter(files.glob, names), None):

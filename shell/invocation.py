@@ -43,6 +43,7 @@ class Scope:
     is_in_file: bool = False
     is_certain: bool = True  # False in a branch of a script file, which may never be taken
     is_folder_sure: bool = True  # False where the command may have been started in another
+    may_repeat: bool = False  # True where it may be in a loop's later round
     checker: Checker | None = None  # what will check the command again as it starts
     fields: dict[str, str] = field(default_factory=dict[str, str])  # given to that checker
 
@@ -52,6 +53,9 @@ class Scope:
     def with_environment(self, variables: dict[str, Word]) -> "Scope":
         exported = self.exported | variables.keys()
         return replace(self, variables=self.variables | variables, exported=exported)
+
+    def repeating(self) -> "Scope":
+        return replace(self, may_repeat=True)
 
     def of_child(self, arguments: list[Word] | None = None) -> "Scope":
         """The scope of a shell that this one starts, which sees only exported variables."""

@@ -1,4 +1,8 @@
-"""Reading a command down to the programs that it starts: through wrappers, scripts and tasks."""
+"""Reading a command down to the programs that it starts: through wrappers, scripts and tasks.
+
+Nothing is run. A computed program or folder, a Make pattern rule and an unknown launcher stay
+unknown. Text that is piped into a shell is not followed.
+"""
 
 import fnmatch
 import os

@@ -15,7 +15,8 @@ Start = Callable[[Sequence[Word], Scope], Invocation]
 
 _BASH = Language(tree_sitter_bash.language())
 SUBSHELLS = ("subshell", "command_substitution", "process_substitution")
-_BRANCHING = ("if_statement", "case_statement", "while_statement", "c_style_for_statement")
+_OPEN_LOOPS = ("while_statement", "c_style_for_statement")
+_BRANCHING = ("if_statement", "case_statement", *_OPEN_LOOPS)
 _BRANCHES = ("elif_clause", "else_clause", "case_item")
 _MOST_ROUNDS, _MOST_STEPS = 50, 20_000
 
@@ -76,7 +77,7 @@ class ScriptWalker:
         elif node.type in (*_BRANCHING, *_BRANCHES):
             if node.type != "if_statement":  # a later round or another branch may have set them
                 _forget_assigned(node, scope)
-            self._branch(scope, lambda inner: self._visit_children(node, inner))
+            self._branch(scope, lambda inner: self._visit_branch(node, inner))
         else:
             if node.is_error:
                 self._found.append(Invocation.unread(source_of(node), scope.copy()))
@@ -85,6 +86,10 @@ class ScriptWalker:
     def _visit_children(self, node: Node, scope: Scope) -> None:
         for child in node.named_children:
             self._visit(child, scope)
+
+    def _visit_branch(self, node: Node, scope: Scope) -> None:
+        scope.may_repeat |= node.type in _OPEN_LOOPS
+        self._visit_children(node, scope)
 
     def _branch(self, scope: Scope, follow: Callable[[Scope], None]) -> None:
         """Follow code that may or may not run. Whatever it changes is unknown afterwards."""
@@ -116,10 +121,13 @@ class ScriptWalker:
         values = expand_all(listed, scope)
         if not 0 < len(values) <= _MOST_ROUNDS:
             values = [Word(f"${name}", is_known=False)]
-        for value in values:
+        was_repeating = scope.may_repeat
+        for index, value in enumerate(values):
             is_known = value.is_known and not set("*?") & set(value.text)
             scope.variables[name] = Word(value.text, is_known)
+            scope.may_repeat = was_repeating or index > 0 or not is_known
             self._visit(body, scope)
+        scope.may_repeat = was_repeating
 
     def _declaration(self, node: Node, scope: Scope) -> None:
         keyword = source_of(node.children[0])

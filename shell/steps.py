@@ -211,7 +211,11 @@ def _unquoted(source: str) -> str:
 
 
 def calls_in(command: Command, start: str = "") -> Iterator[Call]:
-    """Walk the command's steps and follow each `cd`, for as long as its shell lasts."""
+    """Walk the command's steps and follow each `cd`, for as long as its shell lasts.
+
+    That is one line of a Make or just recipe, one step of a GitHub Actions or CircleCI job, or a
+    subshell up to its closing bracket.
+    """
     folders: dict[tuple[int, ...], str] = {(): start}
     for step in steps_of(command.body):
         for words, place in zip(step.calls or [()], step.shells, strict=True):

@@ -204,6 +204,8 @@ def _follow_wrapper(key: str, arguments: Sequence[Word], scope: Scope) -> Launch
     scope, folders = scope.with_environment(variables), options.values(wrapper.folder)
     if options.values(wrapper.elsewhere):
         folders = [Word(UNKNOWN_TO_SHELL, is_known=False)]
+    if key in ("xargs", "watch"):
+        scope = scope.repeating()
     if key == "env" and (split := options.values("-S")):
         return _launch_text([*split, Word(shlex.join(texts_of(command)))], scope, folders)
     if key in ("watch", "cross-env-shell") or (key == "flock" and texts_of(command[:1]) == ["-c"]):
@@ -265,7 +267,7 @@ def _follow_other_launcher(name: str, arguments: Sequence[Word], scope: Scope) -
     if name == "find":
         start = next((index for index, text in enumerate(texts) if text == "-exec"), len(texts))
         command = [word for word in arguments[start + 1 :] if word.text not in (";", "+")]
-        return Launches.of_words(_with_input(command, ["{}"]), scope)
+        return Launches.of_words(_with_input(command, ["{}"]), scope.repeating())
     if name in ("retro", "retrogate"):
         return _follow_retro_run(arguments, scope)
     return None

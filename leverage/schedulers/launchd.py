@@ -1,4 +1,8 @@
-"""launchd agents, on macOS."""
+"""launchd agents, on macOS.
+
+launchd makes up only for a start that the Mac slept through, and that start is skipped if the Mac
+wakes in protected hours.
+"""
 
 import os
 import plistlib

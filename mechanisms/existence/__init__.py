@@ -31,7 +31,11 @@ def finder_for(kind: Kind, reference: str, tree: ProjectTree) -> MechanismFinder
 
 
 def never_run(tests: set[str], tree: ProjectTree) -> set[str]:
-    """Those of the test files that no command, job or hook of the project would run."""
+    """Those of the test files that no command, job or hook of the project would run.
+
+    This goes by their text, in every package of a workspace, and by the files that each runner
+    finds. `go test ./...` reaches no nested module, and no file behind a build tag that it lacks.
+    """
     left = set(tests)
     for finder in reversed(FINDERS):  # the declared commands are the quickest to read
         if left and isinstance(finder, ShellFinder):

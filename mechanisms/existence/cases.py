@@ -1,4 +1,10 @@
-"""A test case, cited as `FILE::CASE`, or by its file alone."""
+"""A test case, cited as `FILE::CASE`, or by its file alone.
+
+A case is a stub if it is empty, only prints, is always skipped or asserts only constants. One that
+calls the project's code is no stub, since the call can fail. Helpers in the same file are read, and
+others are taken on trust. A Rust file without cases counts only if it asserts and lies directly in
+`tests/`. A link counts only if it ends at a file under a test root.
+"""
 
 import os
 import posixpath

@@ -1,4 +1,10 @@
-"""Which test cases of a file are new: each is paired with the case that it was, if there is one."""
+"""Which test cases of a file are new: each is paired with the case that it was, if there is one.
+
+A case that takes the place of a deleted one is new if its title and its code both name another
+subject, as "without tags is refused" does beside "without a cover is refused". Where a name
+decides, only its whole words do: `check_stock(cart)` is an assertion, and `checkout(cart)` is
+set-up.
+"""
 
 import re
 from collections import Counter

@@ -1,4 +1,9 @@
-"""Whether a command does any work, and what it gained: steps of its own, and whatever it starts."""
+"""Whether a command does any work, and what it gained: steps of its own, and whatever it starts.
+
+A command starts the programs that its text names, and a bare test runner starts all the tests. A
+pattern that is given to a linter or a file tool starts nothing. If several unchanged commands start
+one changed program, only one of them counts.
+"""
 
 import posixpath
 import re
@@ -97,7 +102,10 @@ def _is_idle_call(call: Words, tree: ProjectTree, folder: str, as_stored: bool =
 
 
 def _missing_file(command: Command, tree: ProjectTree) -> str | None:
-    """A file that the command runs, and that neither exists nor could be made on the way."""
+    """A file that the command runs, and that neither exists nor could be made on the way.
+
+    A file that git ignores, or that an earlier step names, may be built.
+    """
     earlier = " ".join(command.needs)
     if any(step.words[:1] == (FETCHES,) for step in steps_of(command.body)):
         return None

@@ -1,4 +1,8 @@
-"""What a file of code gained: cases, functions, steps and assertions, or some other logic."""
+"""What a file of code gained: cases, functions, steps and assertions, or some other logic.
+
+A program's steps are the calls at its top level or in `main`. A new function, its assertions and
+the step that calls it are one piece of work.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence

@@ -76,6 +76,12 @@ def load_yaml(text: str) -> Any:
 
 
 def is_config(path: str, text: str) -> bool:
+    """Whether the file holds settings, and not data.
+
+    Those are TOML, INI and the like; a dotfile; a file or folder that is named as config, settings
+    or rules; and other YAML, or JSON in the root, that maps names to values. In a folder such as
+    `data/`, only the file's own name can make it one.
+    """
     suffix, name = suffix_of(path), posixpath.basename(path)
     if is_lock_file(name) or _DATA_FILE.fullmatch(name) or len(text) > _MOST_BYTES or "\0" in text:
         return False

@@ -208,6 +208,35 @@ def test_the_fourth_post_of_a_day_is_refused(shop):
     assert shop.retro("run", "--override", REASON, "--", *shlex.split(PUBLISH)).status == 0
 
 
+@pytest.mark.parametrize(
+    ("command", "is_unchecked"),
+    [
+        ("for id in a b; do POST $id; done", True),
+        ("for file in data/*.md; do POST $file; done", True),
+        ("while read id; do POST $id; done < ids", True),
+        ("cat ids | xargs -n1 POST", True),
+        ("find data -exec POST {} +", True),
+        ("for id in a; do POST $id; done", False),
+        ("for file in data/*; do cat $file; done; POST", False),
+        ("while false; do sleep 1; done; POST", False),
+        ("for id in a b c d; do retro run -- POST $id; done", False),
+    ],
+)
+def test_a_figure_that_an_earlier_start_may_change_is_unchecked(shop, command, is_unchecked):
+    command = command.replace("POST", PUBLISH)
+    result = shop.retro("preflight", "--json", "--", "bash", "-c", command)
+    assert (result.status, len(result.json["unchecked"])) == (0, is_unchecked)
+    assert hook(shop, command).status == 0
+    assert len(runs(shop)) == 2 * is_unchecked
+
+
+def test_a_script_that_starts_the_program_twice_is_unchecked(shop):
+    shop.write("both.sh", f"{PUBLISH} a && {PUBLISH} b\n")
+    assert hook(shop, "sh both.sh").status == 0
+    (run,) = runs(shop)
+    assert "posts-today is known only for the first start" in run["unchecked"][0]["message"]
+
+
 def test_a_measure_with_a_time_gives_the_current_weeks_figure(shop):
     shop.write(".retro/measures.yaml", "tips: {from: tips.csv, time: day, complete: true}\n")
     rules(shop, {"program": "pitch", "measure": "tips", "min": 1, "basis": "chosen"})
