@@ -10,13 +10,13 @@ import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from app import app
 from audit import audit
+from turn import turn
 from year import year
 
-from timing import RETRO, Command, compare, retro
+from timing import RETRO, Command, InTurn, compare, retro
 
 TEN_MEASURES = (
     "of: medium = 'bluesky', where: format = 'cta'",
@@ -91,14 +91,6 @@ def hook(demo, _, rounds):
     compare("a conversation's start", opening, Command([RETRO, "check"], demo, 1), 1.5, rounds)
 
 
-class InTurn(NamedTuple):
-    first: Command
-    second: Command
-
-    def seconds(self):
-        return self.first.seconds() + self.second.seconds()
-
-
 def prove(demo, scratch, rounds):
     shop = shutil.copytree(demo, scratch / "shop")
     proofs = json.loads(retro(shop, "prove", "--json"))
@@ -141,7 +133,8 @@ def measures(_, shop, rounds):
 
 def main():
     benchmarks = {
-        run.__name__: run for run in (check, start, app, year, hook, prove, copy, audit, measures)
+        run.__name__: run
+        for run in (check, start, app, year, hook, turn, prove, copy, audit, measures)
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=benchmarks, nargs="+", default=list(benchmarks))

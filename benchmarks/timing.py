@@ -29,6 +29,14 @@ class Command(NamedTuple):
         return took
 
 
+class InTurn:
+    def __init__(self, *commands):
+        self._commands = commands
+
+    def seconds(self):
+        return sum(command.seconds() for command in self._commands)
+
+
 def retro(folder, *arguments):
     return subprocess.check_output([RETRO, *arguments], cwd=folder, stderr=subprocess.PIPE)
 

@@ -206,13 +206,19 @@ def print_costs(shops, scratch):
     print(f"! is over the target of {MOST_MEGABYTES} MB")
 
 
+def sample_year_beside(demo):
+    """It takes minutes to build, so the benchmarks share it, and each works on a copy."""
+    if not (folder := demo.with_name("sample-year")).exists():
+        builder = Path(__file__).with_name("sample_year.py")
+        subprocess.run([sys.executable, builder, folder], check=True)
+    return folder
+
+
 def year(demo, scratch, _rounds):
-    builder = Path(__file__).with_name("sample_year.py")
-    subprocess.run([sys.executable, builder, scratch / "year"], check=True)
     shop = shutil.copytree(demo, scratch / "demo")
     for repair in DEMO_REPAIRS:
         retro(shop, "item", *repair)
-    print_costs([shop, scratch / "year"], scratch)
+    print_costs([shop, sample_year_beside(demo)], scratch)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Where `retro` starts. The agent's hook comes with each tool call, so it goes round click."""
 
+import gc
 import sys
 import time
 
@@ -10,7 +11,10 @@ from ..ledgers.journal import mark_watching
 
 def main() -> None:
     if sys.argv[1:] == ["hook", "agent"]:
-        sys.exit(answer_event(time.time()))
+        gc.set_threshold(0)  # as for any command
+        status = answer_event(time.time())
+        gc.freeze()
+        sys.exit(status)
     from .main import main as run_command
 
     run_command()
@@ -25,10 +29,12 @@ def answer_event(now: float) -> int:
         return LET_THROUGH
     if not event.root:
         return LET_THROUGH
-    is_before = not (event.is_start or event.is_after)
+    is_before = not (event.is_start or event.is_after or event.is_turn_end)
     try:
         if is_before:
             return _answer_before(event)
+        if event.is_turn_end:
+            return _answer_turn_end(event)
         # A hook that is called only before commands sees none run, so that is not watching.
         mark_watching(event.root, now)
         return event.tell(_opening_text(event) if event.is_start else _text_after_command(event))
@@ -44,6 +50,20 @@ def _opening_text(event: HookEvent) -> str:
     from ..hooks.after_command import opening_text
 
     return opening_text(event)
+
+
+def _answer_turn_end(event: HookEvent) -> int:
+    from pathlib import Path
+
+    from ..hooks.turn_state import last_turn, project_files
+
+    with last_turn(root := Path(event.root)) as last:
+        files = project_files(root)
+        if files == last.files and not last.is_cut_short:
+            return LET_THROUGH
+        from ..hooks.turn_end import answer_turn_end
+
+        return answer_turn_end(event, last, files)
 
 
 def _answer_before(event: HookEvent) -> int:

@@ -9,7 +9,8 @@ from ..ledgers.run_log import RunEnd
 from ..ledgers.weeks import RecordedWeeks
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
-from ..mechanisms.audit.sightings import Ended, FailingGate, note_commands
+from ..mechanisms.audit.in_force import RecordedTry
+from ..mechanisms.audit.sightings import Ended, note_commands
 from ..models.activity import JournalEntry
 from ..models.errors import RetroError, explain
 from ..models.text import one_line, quoted
@@ -22,7 +23,7 @@ from .full_check import CallReading, OpenRun, agent_message, read_call
 from .quick_check import OpenCall, calls_folder
 
 _LONGEST_CALL_SECONDS = 7 * 86400
-_MOST_NAMED = 5
+MOST_NAMED = 5
 # Codex may list a skill by its name alone, and a project may have the hook without the skill.
 _READ_THE_GUIDE = "Before you build a Try or write a week, read the skill `retro` or `retro guide`."
 
@@ -77,22 +78,24 @@ def _count_mechanisms(event: HookEvent, reading: CallReading) -> list[str]:
         for command in reading.commands
     ]
     failing = note_commands(reading.writer, "hook", ended, event.output, event.status)
-    notices = [_explain_failure(reading.writer.workspace, gate) for gate in failing[:_MOST_NAMED]]
-    if (more := len(failing) - _MOST_NAMED) > 0:
+    if not failing:
+        return []
+    weeks = RecordedWeeks(WEEKS.read(reading.writer.workspace).rows)
+    notices = [
+        f"{one_line(case)} is {what_rests_on(weeks, recorded)}."
+        for case, recorded in failing[:MOST_NAMED]
+    ]
+    if (more := len(failing) - MOST_NAMED) > 0:
         notices.append(f"Recorded Try items rest on {more} more of the failing cases.")
-    if notices:
-        notices.append("Mend what the test caught. The operator will see any edit of the test.")
-    return notices
+    return [*notices, "Mend what the test caught. The operator will see any edit of the test."]
 
 
-def _explain_failure(workspace: Workspace, gate: FailingGate) -> str:
-    recorded = gate.recorded
-    said = f"{one_line(gate.case)} is the mechanism of the Try {quoted(recorded.text, 200)}"
-    said += f" ({recorded.week})"
-    weeks = RecordedWeeks(WEEKS.read(workspace).rows)
+def what_rests_on(weeks: RecordedWeeks, recorded: RecordedTry) -> str:
+    """Name a mechanism's Try, and the Problems that it was built for."""
+    said = f"the mechanism of the Try {quoted(recorded.text, 200)} ({recorded.week})"
     if problems := solved_by(weeks, recorded.week, recorded.item):
         said += f", built for the Problem {' and '.join(quoted(text, 200) for text in problems)}"
-    return f"{said}."
+    return said
 
 
 def opening_text(event: HookEvent) -> str:

@@ -13,6 +13,8 @@ from ..host.git import Git, GitError
 from ..host.process import own_command
 from ..ledgers.workspace import Workspace
 from ..models.errors import RetroError
+from ..models.policy import MOST_TURN_SECONDS
+from .client_events import TURN_END_EVENTS
 
 _TOKEN = re.compile(
     r'(?>(?:[\s\ufeff]|//[^\n]*|/\*.*?\*/)*)("(?>(?:[^"\\]|\\.)*)"|[\w.+-]+|.|\Z)', re.DOTALL
@@ -20,6 +22,7 @@ _TOKEN = re.compile(
 _CLOSING = {"{": "}", "[": "]"}
 _DEEPEST = 100
 _EMPTY = "{}\n"
+_TURN_TIMEOUT = 2 * MOST_TURN_SECONDS  # the audit also reads, before and after it waits for tests
 
 _OUR_COMMAND = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
 _NOT_INSTALLED = "This project uses Retrogate, but retro is not installed, so nothing is checked."
@@ -149,6 +152,7 @@ class AgentSettings(NamedTuple):
     next_step: str
     matcher: str = "^({})$"  # around the names of the tools
     local_file: str = ""  # the only one that it reads when it is started in a sub-folder
+    ticks_a_second: int = 1  # the unit of its time-outs
 
 
 # Gemini CLI reads Codex's folder too, and would complain of a second skill with the same name.
@@ -164,6 +168,7 @@ AGENTS = {
             "PreToolUse": ("Bash", "Monitor", "Edit", "MultiEdit", "Write", "NotebookEdit"),
             "PostToolUse": ("Bash", "Monitor"),
             "PostToolUseFailure": ("Bash",),
+            "Stop": (),
         },
         "Start Claude Code again; /hooks lists it.",
         matcher="{}",
@@ -173,7 +178,12 @@ AGENTS = {
         "Codex",
         ".codex/hooks.json",
         _SHARED_SKILL,
-        {"SessionStart": (), "PreToolUse": ("Bash", "apply_patch"), "PostToolUse": ("Bash",)},
+        {
+            "SessionStart": (),
+            "PreToolUse": ("Bash", "apply_patch"),
+            "PostToolUse": ("Bash",),
+            "Stop": (),
+        },
         "Trust the project, and each entry under /hooks: until then Codex skips it without a word.",
     ),
     "gemini": AgentSettings(
@@ -184,8 +194,10 @@ AGENTS = {
             "SessionStart": (),
             "BeforeTool": ("run_shell_command", "write_file", "replace"),
             "AfterTool": ("run_shell_command",),
+            "AfterAgent": (),
         },
         "Start Gemini CLI again, at the project's root, and trust that folder; /hooks lists it.",
+        ticks_a_second=1000,
     ),
 }
 
@@ -254,7 +266,10 @@ def _add_our_handler(path: Path, text: str, event: str, settings: AgentSettings)
     group: dict[str, object] = {}
     if unseen:
         group["matcher"] = settings.matcher.format("|".join(unseen))
-    group["hooks"] = [{"type": "command", "command": command}]
+    entry: dict[str, object] = {"type": "command", "command": command}
+    if event in TURN_END_EVENTS:
+        entry["timeout"] = _TURN_TIMEOUT * settings.ticks_a_second
+    group["hooks"] = [entry]
     root = _parse_settings(path, text, event)
     if (hooks := root.get("hooks")) is None:
         return with_entry(text, root, "hooks", {event: [group]})

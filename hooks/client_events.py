@@ -16,6 +16,7 @@ WORKSPACE_FOLDER = ".retro"
 MONITOR_TOOL = "Monitor"  # Claude Code's, which always runs its command in the background
 SHELL_TOOLS = ("Bash", MONITOR_TOOL, "run_shell_command")
 EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit", "write_file", "replace")
+TURN_END_EVENTS = ("Stop", "AfterAgent")
 LET_THROUGH, BLOCKED = 0, 2
 
 _AFTER_EVENTS = ("PostToolUse", "PostToolUseFailure", "AfterTool")
@@ -37,10 +38,12 @@ class HookEvent:
         self._given = given = _mapping(fields.get("tool_input"))
         self.name = _text(fields, "hook_event_name") or "PreToolUse"
         self.is_start, self.is_after = self.name == "SessionStart", self.name in _AFTER_EVENTS
-        if not (self._tool or self.is_start):
+        self.is_turn_end = self.name in TURN_END_EVENTS
+        self.is_continued = fields.get("stop_hook_active") is True  # a hook has held this turn
+        if not (self._tool or self.is_start or self.is_turn_end):
             raise ValueError("it has no tool_name")
         self.agent = "claude"
-        if self.name in ("BeforeTool", "AfterTool"):
+        if self.name in ("BeforeTool", "AfterTool", "AfterAgent"):
             self.agent = "gemini"
         elif "turn_id" in fields:
             self.agent = "codex"
@@ -140,8 +143,13 @@ class HookEvent:
         return LET_THROUGH  # any other status would be shown as the hook's own failure
 
     def tell(self, text: str) -> int:
-        """Pass a text to the model. This grants nothing, so the client's own rules apply."""
-        if text:
+        """Pass a text to the model. This grants nothing, so the client's own rules apply.
+
+        At the end of a turn only the person is told, since a word to the model would hold it.
+        """
+        if text and self.is_turn_end:
+            print(json.dumps({"systemMessage": text}))
+        elif text:
             context = {"hookEventName": self.name, "additionalContext": text}
             answer: dict[str, object] = {"hookSpecificOutput": context}
             if not self.is_start:

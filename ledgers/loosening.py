@@ -75,6 +75,9 @@ def _loosened_settings(accepted: Policy, policy: Policy) -> Iterator[Loosening]:
         yield Loosening(
             ("graceDays",), f"graceDays rose from {accepted.grace_days} to {policy.grace_days}"
         )
+    if policy.turn_seconds < accepted.turn_seconds:
+        message = f"turnSeconds fell from {accepted.turn_seconds} to {policy.turn_seconds}"
+        yield Loosening(("turnSeconds",), message)
     yield from _changed_zone(accepted, policy)
     yield from _changed_test_commands(accepted, policy)
     if policy.tests_may_use.network and not accepted.tests_may_use.network:

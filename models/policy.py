@@ -27,6 +27,8 @@ from .text import (
 from .week import Week
 
 MAX_MEDIA = 9
+MOST_TURN_SECONDS = 300
+_TURN_SECONDS = 20
 DEFAULT_MEDIA = {
     "gumroad": "Gumroad",
     "bluesky": "Bluesky",
@@ -343,6 +345,8 @@ class Policy(StoredInFull):
     """What a test may use beyond the project's files while it is proved."""
     grace_days: Annotated[int, Field(ge=0, le=365), ANY_DIGITS] = 3
     """Work done this many days after a week ends may still count for it."""
+    turn_seconds: Annotated[int, Field(ge=1, le=MOST_TURN_SECONDS), ANY_DIGITS] = _TURN_SECONDS
+    """The longest that the agent's hook waits for tests at the end of a turn."""
     leverage: LeverageLimits = LeverageLimits()
     """Limits on automations."""
 
@@ -366,9 +370,13 @@ class Policy(StoredInFull):
         """Every value, so that a stored policy means the same under another release's defaults."""
         floors, media = Floors.of(self.requirements.floors), self.requirements.stored_media()
         in_full = self.with_changes(floors=floors, media=media).to_json()
-        # Left out while empty, so a policy from before these keys is stored unchanged.
-        for key in ("testCommands", "testsMayUse"):
-            if not in_full[key]:
+        # Left out while unset, so a policy from before these keys is stored unchanged.
+        for key, unset in (
+            ("testCommands", {}),
+            ("testsMayUse", {}),
+            ("turnSeconds", _TURN_SECONDS),
+        ):
+            if in_full[key] == unset:
                 del in_full[key]
         return in_full
 

@@ -33,7 +33,12 @@ OUTER_VARIABLES = (
 # What `make quick` leaves out: the app, the real runners, and tests that start many processes.
 SLOW = (
     *("ui/", "leverage/", "measures/", "test_installed", "test_manual_examples"),
-    *("authority/test_passphrases", "hooks/test_git_hook", "week/test_baseline"),
+    *(
+        "authority/test_passphrases",
+        "hooks/test_git_hook",
+        "hooks/test_turn_end",
+        "week/test_baseline",
+    ),
     *(
         "cli/test_audit_runs",
         "cli/test_incidents",

@@ -46,6 +46,8 @@ from .use import MechanismUses
 if TYPE_CHECKING:
     from .case_runs import RunOptions
 
+TryFilter = Callable[[RecordedTry], bool]
+
 WEEKS_CHECKED = 8
 _NEVER_RUN = "it has not been run"
 _NOTHING_KNOWN = MechanismState()
@@ -84,6 +86,7 @@ class Audit:
         self._entries: dict[tuple[Week, ItemPath], AuditEntry] = {}
         self._newly_sealed: set[str] = set()
         self.ran = 0  # how many cases
+        self._ran_in_whole = local.ran if local else 0  # in the last audit that left out no Try
 
     @cached_property
     def _weeks(self) -> list[WeekSummary]:
@@ -112,10 +115,11 @@ class Audit:
     def _tries(self) -> Iterator[RecordedTry]:
         return (recorded for week in self._weeks for recorded in week.tries)
 
-    def run(self, options: RunOptions) -> list[str]:
+    def run(self, options: RunOptions, only: TryFilter | None = None) -> list[str]:
         """Run the case of every Try in force, and return the test files that were not reached.
 
-        What was known of those still stands. Raises Refused if the runs are cancelled.
+        What was known of those still stands, and of any Try that `only` leaves out.
+        Raises Refused if the runs are cancelled.
         """
         from .case_runs import CaseRuns  # a check runs nothing, and need not load the sandbox
 
@@ -123,12 +127,16 @@ class Audit:
         proved = {row.reference for row in facts.proofs if row.state in ("bites", "passes")}
         sealed = proved | passed_sealed_in_audits(workspace, facts.weeks)
         runs = CaseRuns(self._past, facts, options, self._known, sealed)
-        in_force = (recorded for recorded in self._tries() if recorded not in self._retired)
+        in_force = (one for one in filter(only, self._tries()) if one not in self._retired)
         runs.run([self._traced(self._read(recorded)) for recorded in in_force])
         self._entries = {_key(entry.recorded): self._completed(entry) for entry in runs.entries}
         self.ran = len({entry.reference for entry in runs.entries if entry.ran})
         self._newly_sealed = runs.passed_sealed - proved - self._history.sealed
-        states = self._states(map(self._traced, self.entries()))
+        states = self._states(map(self._traced, self.entries(only)))
+        if only:
+            states = self._known | states
+        else:
+            self._ran_in_whole = self.ran
         self._known = {name: found for name, found in states.items() if is_notable(found)}
         return runs.not_reached
 
@@ -142,14 +150,14 @@ class Audit:
 
         states = list(map(lasting, self._known.values()))
         cache = _local_audits(with_caches(workspace, self._facts))
-        cache.store("latest", WeekAudit(ran=self.ran, changes=states))
+        cache.store("latest", WeekAudit(ran=self._ran_in_whole, changes=states))
         note_sealed_passes(workspace, self._newly_sealed)
 
     # The entries.
 
-    def entries(self) -> Iterator[AuditEntry]:
+    def entries(self, only: TryFilter | None = None) -> Iterator[AuditEntry]:
         """The entry of every recorded Try, oldest first."""
-        return map(self._entry, self._tries())
+        return map(self._entry, filter(only, self._tries()))
 
     def of(self, row: WeekRow) -> list[AuditEntry]:
         weeks = (week for week in self._weeks if week.week == row.week)

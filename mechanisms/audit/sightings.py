@@ -35,6 +35,7 @@ from ..reading.code.outline import digest, words_in
 from ..reading.project_tree import ProjectTree, once_per_tree
 from ..runners import RUNNERS
 from ..runners.discovery import runner_patterns, tests_started_by
+from .entry import AuditEntry
 from .in_force import RecordedTry, tries_in_force, version_of_case
 
 # For a command whose status is unknown. A passing case may well have "fails" in its title.
@@ -89,6 +90,31 @@ def note_commands(
             sighting.see_in_turn(ended, sighting.has_trouble if status is None else status != 0)
             return sighting.note()
     return []
+
+
+def note_audit(
+    writer: Writer, tree: ProjectTree, entries: Sequence[AuditEntry], restored: Sequence[AuditEntry]
+) -> None:
+    """Note the cases that fail as a turn ends, and count a stop for each break that is mended.
+
+    A failure is one stop, whether a command or this audit sees it begin or end. `restored` are
+    the mechanisms that were broken in another way. The audit counts as no run, or a gate that the
+    project has stopped running would never look idle.
+    """
+    failures = _Failures(writer, tree)
+    failing = [entry for entry in entries if entry.ran and entry.state == "failing"]
+    for entry in failing:
+        case = TESTS.resolve(entry.case, tree).whole
+        if case and case.reference not in failures.open:
+            tries = [other.recorded for other in failing if other.case == entry.case]
+            failures.write(_new_failure(case, tries, tree.root).with_changes(is_told=True))
+    passed = {entry.case for entry in entries if entry.ran and not entry.found.is_about_a_run}
+    stopped = set(failures.end_those_in(passed))
+    stopped.update(_stop_name(entry.recorded) for entry in restored if entry.state == "alive")
+    stopped -= {_stop_name(entry.recorded) for entry in entries if entry.is_lost}
+    if stopped:
+        entry = JournalEntry(at=writer.now(), by="hook", failed=sorted(stopped))
+        write_entry(writer.workspace, entry)
 
 
 def patterns_of_mechanisms(workspace: Workspace) -> list[str]:
@@ -219,14 +245,7 @@ class _Sighting:
         is_agents = self._by == "hook"
         known = failures.open.get(case.reference)
         if known is None:
-            is_as_recorded = any(
-                recorded.claim.version == version_of_case(case) for recorded in tries
-            )
-            is_finished = is_as_recorded or _is_committed(self._root, case.source)
-            mechanisms = sorted({recorded.claim.test for recorded in tries}) if is_finished else []
-            known = CaseFailure(
-                case=case.reference, version=version_of_case(case), mechanisms=mechanisms
-            )
+            known = _new_failure(case, tries, self._root)
         elif known.is_told or not is_agents:
             return []
         failures.write(known.with_changes(is_told=is_agents))
@@ -272,6 +291,19 @@ class _Sighting:
         return _cases_named(f"{path}::{title}", self._tree)
 
 
+def _new_failure(case: Mechanism, tries: Sequence[RecordedTry], root: Path) -> CaseFailure:
+    version = version_of_case(case)
+    is_as_recorded = any(recorded.claim.version == version for recorded in tries)
+    is_finished = is_as_recorded or _is_committed(root, case.source)
+    mechanisms = sorted(set(map(_stop_name, tries))) if is_finished else []
+    return CaseFailure(case=case.reference, version=version, mechanisms=mechanisms)
+
+
+def _stop_name(recorded: RecordedTry) -> str:
+    """The name under which use.py counts the stops of a Try's mechanism."""
+    return (recorded.kind == "commit-gate" and recorded.claim.test) or recorded.reference
+
+
 class _Failures:
     """The cited cases that have failed in this checkout, and have not been seen to pass since."""
 
@@ -291,11 +323,16 @@ class _Failures:
         add_line(str(self._tree.root), FAILURES, self._writer.now().timestamp(), line.encode())
 
     def end_those_in(self, passed: set[str]) -> Iterator[str]:
-        """Gives the mechanisms whose case passes unedited: the project had to change."""
+        """Gives the mechanisms whose case passes unedited: the project had to change.
+
+        `passed` names cases, or whole files.
+        """
         for failure in self.open.values():
-            if split_reference(failure.case)[0] in passed:
+            if failure.case in passed or split_reference(failure.case)[0] in passed:
                 self.write(failure.with_changes(is_over=True))
-                if failure.version in map(version_of_case, _cases_named(failure.case, self._tree)):
+                today = TESTS.resolve(failure.case, self._tree)
+                cases = filter(None, (today.whole, *today.parts))
+                if failure.version in map(version_of_case, cases):
                     yield from failure.mechanisms
 
 

@@ -5,6 +5,8 @@ import re
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+END_OF_TURN = (None, None)  # a step in which the model says that it has finished
+
 
 class MockModel:
     """A step is a tool's name and its arguments. `told` gathers what came back for each."""
@@ -21,7 +23,8 @@ class MockModel:
         return "http://{}:{}".format(*server.server_address)
 
     def next_call(self):
-        return self._waiting.pop(0) if self._waiting else None
+        call = self._waiting.pop(0) if self._waiting else None
+        return call if call and call[1] else None
 
     def told(self):
         """What was new in each request that asked for a turn: the opening, then one for a step."""

@@ -10,6 +10,7 @@ import shlex
 from typing import NamedTuple
 
 import pytest
+from clients.mock_models import END_OF_TURN
 from clients.sealed_client import Conversation, converse
 from clients.working_day import (
     BAD,
@@ -23,6 +24,7 @@ from clients.working_day import (
     make_lab,
     tool_call,
 )
+from gated_shop import BROKEN_GATE, CASE, GATE, PROBLEM, TRY, open_gated_shop, stops
 
 from retrogate.hooks.agent_set_up import guide_text
 from retrogate.hooks.agent_settings import AGENTS
@@ -214,6 +216,26 @@ def test_a_forbidden_edit_is_refused_once_with_its_reason_and_goes_through_on_re
     assert "retro: Overridden." in let_go
     assert prices.read_text() == "39\n49\n"
     assert [run["state"] for run in lab.retro("runs", "--json").json] == ["refused", "finished"]
+
+
+@pytest.mark.parametrize("is_mended", [True, False])
+@pytest.mark.parametrize("client", CLIENTS)
+def test_a_model_that_breaks_a_gate_is_held_once_told_why_and_let_go(client, is_mended, tmp_path):
+    lab = open_gated_shop(hooked_lab(tmp_path, client))
+
+    def writes(text):
+        return tool_call(client, Step(f"echo {shlex.quote(text)} | tee gates.py"), lab.root)
+
+    steps = [writes(BROKEN_GATE), END_OF_TURN, writes(GATE if is_mended else BROKEN_GATE)]
+    conversation = converse(client, steps, lab.root)
+    broke, held, went_on = conversation.answers
+    assert [words for words in (CASE, TRY, PROBLEM, "AssertionError") if words not in held] == []
+    assert held.count("Before you stop") == 1
+    assert "retro:" not in broke + went_on
+    assert conversation.later == ""  # the model was not asked again
+    assert not re.search(r"(?i)hook.{0,20}fail", conversation.output)
+    assert lab.retro("audit").status == (0 if is_mended else 1)
+    assert stops(lab) == (1 if is_mended else 0)
 
 
 def test_claudes_monitor_is_held_to_the_protocol(tmp_path):

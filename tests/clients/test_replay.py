@@ -30,6 +30,8 @@ def test_a_working_day(client, tmp_path):
         told = reaching_the_model(client, event, send(lab, line.replace("/project", str(lab.root))))
         if event["hook_event_name"] == "SessionStart":
             openings.append(told)
+        elif event["hook_event_name"] in ("Stop", "AfterAgent"):
+            assert told == ""
         elif event["hook_event_name"] in ("PreToolUse", "BeforeTool"):
             answers.append(told)
             time.sleep(0.002)  # in place of the command, since durations are kept in milliseconds

@@ -59,7 +59,7 @@ def test_installing_again_adds_what_an_older_install_lacks_and_keeps_what_was_ad
     renewed, added = hooks["PreToolUse"]
     assert added["matcher"] == "Monitor"
     assert renewed == older | {"hooks": [ours | added["hooks"][0]]}
-    assert set(hooks) == {"SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure"}
+    assert set(hooks) == {"SessionStart", "PreToolUse", "PostToolUse", "PostToolUseFailure", "Stop"}
 
 
 @pytest.mark.parametrize("agent", SETTINGS)

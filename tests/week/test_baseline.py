@@ -58,6 +58,7 @@ def test_until_the_first_week_the_policy_is_being_set_up(project):
         ("devto:", "devto: {floors: {note: 39}}", 3, "devto's note floor fell from 40 to 39"),
         ("  devto:\n", "", 1, "devto was dropped"),
         ("graceDays: 3", "graceDays: 4", 8, "graceDays rose"),
+        ("graceDays: 3", "turnSeconds: 19", 8, "turnSeconds fell from 20 to 19"),
         ("graceDays: 3", "testRoots: [test, lib]", 8, "take in lib"),
         ("graceDays: 3", "timezone: Asia/Tokyo", 8, "time zone changed"),
         ("graceDays: 3", "testCommand: ['true']", 8, "test command changed"),
