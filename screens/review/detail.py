@@ -25,9 +25,11 @@ def brief_in_the_app(reading: WeekReading) -> list[Section]:
     """A missed promise and a declined decision are news. Nobody must act, so neither is red."""
 
     def toned(entry: Entry) -> Entry:
-        is_missed = isinstance(entry.key, tuple) and entry.key[:1] == ("missed",)
-        is_news = is_missed or isinstance(entry.subject, OwnerDecision)
-        return entry._replace(line=without_red(entry.line)) if is_news else entry
+        match entry:
+            case Entry(key=("missed", *_)) | Entry(subject=OwnerDecision()):
+                return entry._replace(line=without_red(entry.line))
+            case _:
+                return entry
 
     return [part._replace(entries=list(map(toned, part.entries))) for part in brief_of(reading)]
 
