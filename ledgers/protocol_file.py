@@ -14,17 +14,15 @@ from ..documents.yaml_reader import describe_errors, read_document
 from ..host.files import read_if_present, replace_file
 from ..models.base import FieldError
 from ..models.errors import RetroError
-from ..models.json_values import Json
-from ..models.measures import Measure
 from ..models.paths import TreePath, is_within
 from ..models.protocol import Protocol, ProtocolFile, ProtocolRule
 from ..models.text import quoted, visible
 from .decisions import StoredProtocol
 from .loosening import DEFINITION, Loosening, definitions_in, rule_loosenings
+from .measures_file import load_definitions, measures_paths
 from .workspace import FOLDER, Workspace
 
 PROTOCOL_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
-_MEASURES_NAMES = ("measures.yaml", "measures.yml")
 _LAST_SOUND = "last-sound-protocol.yaml"
 
 
@@ -190,33 +188,13 @@ def _as_stored(
     """
     definitions = definitions_in(accepted)
     if any(rule.measure for rule in protocol.rules):
-        definitions |= _sound_definitions(*_measures_file(workspace))
+        for name, measure in load_definitions(workspace).measures.items():
+            definitions[name] = measure.with_changes(label="").to_json()  # a label only explains
     rules = [rule.to_json() for rule in protocol.rules]
     for rule, stored in zip(protocol.rules, rules, strict=True):
         if rule.measure in definitions:
             stored[DEFINITION] = definitions[rule.measure]
     return StoredProtocol(hash=protocol.hash or "", rules=rules)
-
-
-def _measures_file(workspace: Workspace) -> tuple[str, bytes]:
-    for path in (workspace.folder / name for name in _MEASURES_NAMES):
-        with suppress(OSError):
-            return workspace.name_of(path), path.read_bytes()
-    return "", b""
-
-
-@lru_cache(maxsize=1)  # an open UI asks every second
-def _sound_definitions(file: str, data: bytes) -> dict[str, Json]:
-    """How each sound measure counts. Its label only explains, and is left out."""
-    document = read_document(file, data, is_settings=True)
-    if document.root is None or document.faults:
-        return {}
-    definitions: dict[str, Json] = {}
-    for name, node in document.root.fields.items():
-        measure, errors = read_leniently(Measure, node.plain())
-        if measure.source and not errors:
-            definitions[name] = measure.with_changes(label="").to_json()
-    return definitions
 
 
 def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[Loosening]:
@@ -230,7 +208,9 @@ def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[
     for loosening in rule_loosenings(accepted, _as_stored(workspace, protocol, accepted)):
         section, name = loosening.path
         if section == "measures":
-            loosenings.append(_placed(loosening, *_measures_file(workspace), f"{name}:"))
+            path = measures_paths(workspace)[0]
+            text = read_if_present(path) or b""
+            loosenings.append(_placed(loosening, workspace.name_of(path), text, f"{name}:"))
         else:
             loosenings.append(_placed(loosening, file, data or b"", f"id: {name}"))
     return loosenings

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ..ledgers.facts import Facts
 from ..ledgers.ledger import QUOTAS
+from ..ledgers.measures_file import load_definitions
 from ..ledgers.rows import QuotaRow, quotas_in_force
 from ..ledgers.workspace import Workspace
 from ..ledgers.writer import Writer
@@ -15,7 +16,6 @@ from ..models.measured import Definitions, Judgement, Measured, NamedFigure, Quo
 from ..models.series import Series
 from ..models.text import closest, did_you_mean, quoted, says_something
 from ..models.week import Week
-from .definitions import load_definitions
 from .results import rows_behind, series_of
 from .week_figures import judge_promises, promises_due
 

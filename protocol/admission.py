@@ -356,7 +356,7 @@ def _results_since(workspace: Workspace, clock: int) -> dict[str, str]:
 
     At most 5,000 files are stamped.
     """
-    from ..measures.definitions import load_definitions
+    from ..ledgers.measures_file import load_definitions
     from ..measures.job import matching
 
     names: set[str] = set()

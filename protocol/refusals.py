@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from pathlib import Path
 
+from ..ledgers.measures_file import load_definitions
 from ..ledgers.workspace import Workspace
-from ..measures.definitions import load_definitions
 from ..models.protocol import Protocol, ProtocolRule, Violation
 from ..models.series import WeekTotals
 from ..models.text import quoted

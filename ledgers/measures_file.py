@@ -1,21 +1,26 @@
 """Reading measures.yaml. A slip in one measure leaves the others usable."""
 
 from functools import lru_cache
+from pathlib import Path
 
 from ..documents.typed_reader import read_leniently
 from ..documents.yaml_reader import describe_errors, read_document
-from ..ledgers.workspace import Workspace
 from ..models.base import FieldError
 from ..models.errors import explain
 from ..models.measured import Definitions
 from ..models.measures import Measure
 from ..models.paths import leaves_project
+from .workspace import Workspace
 
 _NAMES = ("measures.yaml", "measures.yml")
 
 
+def measures_paths(workspace: Workspace) -> list[Path]:
+    return [workspace.folder / name for name in _NAMES if (workspace.folder / name).exists()]
+
+
 def load_definitions(workspace: Workspace) -> Definitions:
-    paths = [workspace.folder / name for name in _NAMES if (workspace.folder / name).exists()]
+    paths = measures_paths(workspace)
     if not paths:
         return Definitions()
     if len(paths) > 1:
