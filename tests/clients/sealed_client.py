@@ -46,7 +46,10 @@ def converse(client, steps, project, folder=None, has_retro=True, **options):
     command += ["--uid", "1000", "--gid", "1000", "--new-session", "--clearenv"]
     command += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     system = ("/usr", "/bin", "/lib", "/lib64", "/etc/alternatives", sys.base_prefix, sys.prefix)
-    for path in (*system, node, modules, Path(retrogate.__file__).parent, Path(__file__).parent):
+    places = [*map(Path, system), node, modules, Path(retrogate.__file__).parent]
+    places.append(Path(__file__).parent)
+    # A mount inside another would make the hook's own sandbox mount each file beside it.
+    for path in (place for place in places if set(places).isdisjoint(place.parents)):
         command += ["--ro-bind-try", path, path]
     command += ["--ro-bind", scratch / "passwd", "/etc/passwd"]
     command += ["--bind", project.parent, project.parent, "--chdir", folder or project]
