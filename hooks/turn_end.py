@@ -32,7 +32,6 @@ from .quick_check import FileStates
 from .turn_state import TurnState
 
 _MOST_CHANGES = 30  # whose tests are sought
-_OUTPUT_LINES, _LONGEST_LINE = 12, 300
 
 
 def answer_turn_end(event: HookEvent, last: TurnState, files: FileStates) -> int:
@@ -158,11 +157,10 @@ def _files_near(changed: Sequence[str], tree: ProjectTree) -> list[str]:
 def _reasons_to_hold(facts: Facts, broken: Sequence[AuditEntry]) -> Iterator[str]:
     yield f"Before you stop: {counted(len(broken), 'mechanism')} in force broke."
     for entry in broken[:MOST_NAMED]:
-        yield entry.with_its_try.what_broke[: 2 * _LONGEST_LINE]
+        yield entry.with_its_try.what_broke
         yield f"  It is {what_rests_on(facts.weeks, entry.recorded)}."
     output = next((entry.output for entry in broken[:MOST_NAMED] if entry.output), "")
-    for line in output.splitlines()[:_OUTPUT_LINES]:
-        yield f"  {QUOTE_BAR}{line[:_LONGEST_LINE]}"
+    yield from (f"  {QUOTE_BAR}{line}" for line in output.splitlines())
     if len(broken) > MOST_NAMED:
         yield f"`retro audit` lists the other {len(broken) - MOST_NAMED}."
     yield incidents_of(entry.found for entry in broken)[0].how_to_answer

@@ -371,13 +371,11 @@ class Policy(StoredInFull):
         floors, media = Floors.of(self.requirements.floors), self.requirements.stored_media()
         in_full = self.with_changes(floors=floors, media=media).to_json()
         # Left out while unset, so a policy from before these keys is stored unchanged.
-        for key, unset in (
-            ("testCommands", {}),
-            ("testsMayUse", {}),
-            ("turnSeconds", _TURN_SECONDS),
-        ):
-            if in_full[key] == unset:
+        for key in ("testCommands", "testsMayUse"):
+            if not in_full[key]:
                 del in_full[key]
+        if self.turn_seconds == _TURN_SECONDS:
+            del in_full["turnSeconds"]
         return in_full
 
     def week_at(self, moment: datetime) -> Week:
