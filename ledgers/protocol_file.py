@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..documents.equation import Equation
 from ..documents.tree import Document
-from ..documents.typed_reader import read_leniently, read_stored
+from ..documents.typed_reader import read_leniently
 from ..documents.yaml_reader import describe_errors, read_document
 from ..host.files import read_if_present, replace_file
 from ..models.base import FieldError
@@ -18,7 +18,8 @@ from ..models.paths import TreePath, is_within
 from ..models.protocol import Protocol, ProtocolFile, ProtocolRule
 from ..models.text import quoted, visible
 from .decisions import StoredProtocol
-from .loosening import Loosening, rule_loosening
+from .loosening import DEFINITION, Loosening, definitions_in, rule_loosenings
+from .measures_file import load_definitions, measures_paths
 from .workspace import FOLDER, Workspace
 
 PROTOCOL_NAMES = ("protocol.yaml", "protocol.yml", "protocol.json")
@@ -175,8 +176,25 @@ def stored_protocol(workspace: Workspace, accepted: StoredProtocol | None) -> St
         protocol = load_protocol(workspace)
     except RetroError:
         return accepted
+    return _as_stored(workspace, protocol, accepted or StoredProtocol()) if protocol.rules else None
+
+
+def _as_stored(
+    workspace: Workspace, protocol: Protocol, accepted: StoredProtocol
+) -> StoredProtocol:
+    """Each rule, with the definition of its measure.
+
+    A measure that is missing or broken refuses the command, so its accepted definition stands.
+    """
+    definitions = definitions_in(accepted)
+    if any(rule.measure for rule in protocol.rules):
+        for name, measure in load_definitions(workspace).measures.items():
+            definitions[name] = measure.with_changes(label="").to_json()  # a label only explains
     rules = [rule.to_json() for rule in protocol.rules]
-    return StoredProtocol(hash=protocol.hash or "", rules=rules) if rules else None
+    for rule, stored in zip(protocol.rules, rules, strict=True):
+        if rule.measure in definitions:
+            stored[DEFINITION] = definitions[rule.measure]
+    return StoredProtocol(hash=protocol.hash or "", rules=rules)
 
 
 def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[Loosening]:
@@ -186,17 +204,22 @@ def protocol_loosenings(workspace: Workspace, accepted: StoredProtocol) -> list[
     if (protocol := _sound_protocol(workspace, data)) is None:
         return []
     file = workspace.name_of(paths[0]) if paths else f"{FOLDER}/protocol.yaml"
-    lines = (data or b"").decode(errors="replace").split("\n")
     loosenings: list[Loosening] = []
-    for stored in accepted.rules:
-        old = read_stored(ProtocolRule, stored)
-        if change := rule_loosening(old, protocol.rules):
-            numbers = (number for number, text in enumerate(lines, 1) if f"id: {old.id}" in text)
-            message = f"the protocol's rule {old.id} {change}"
-            loosenings.append(
-                Loosening(("protocol", old.id), message, False, file, next(numbers, 1))
-            )
+    for loosening in rule_loosenings(accepted, _as_stored(workspace, protocol, accepted)):
+        section, name = loosening.path
+        if section == "measures":
+            path = measures_paths(workspace)[0]
+            text = read_if_present(path) or b""
+            loosenings.append(_placed(loosening, workspace.name_of(path), text, f"{name}:"))
+        else:
+            loosenings.append(_placed(loosening, file, data or b"", f"id: {name}"))
     return loosenings
+
+
+def _placed(loosening: Loosening, file: str, data: bytes, mark: str) -> Loosening:
+    lines = data.decode(errors="replace").split("\n")
+    numbers = (number for number, text in enumerate(lines, 1) if mark in text)
+    return loosening._replace(file=file, line=next(numbers, 1))
 
 
 @lru_cache(maxsize=1)  # an open UI asks every second
