@@ -23,13 +23,11 @@ _LONGEST_IN_A_PANE = 300
 
 def brief_in_the_app(reading: WeekReading) -> list[Section]:
     """A missed promise and a declined decision are news. Nobody must act, so neither is red."""
+    missed = [("missed", *judgement.promise.key) for judgement in reading.data.judgements]
 
     def toned(entry: Entry) -> Entry:
-        match entry:
-            case Entry(key=("missed", *_)) | Entry(subject=OwnerDecision()):
-                return entry._replace(line=without_red(entry.line))
-            case _:
-                return entry
+        is_news = entry.key in missed or isinstance(entry.subject, OwnerDecision)
+        return entry._replace(line=without_red(entry.line)) if is_news else entry
 
     return [part._replace(entries=list(map(toned, part.entries))) for part in brief_of(reading)]
 
