@@ -13,11 +13,11 @@ from ..reading.languages import has_inline_tests, module_of
 from ..reading.project_tree import ProjectTree
 from ..runners import is_runner_file
 from ..runners.file_run import CaseOutcome, FileRun
+from .rollback import code_with_tests
 from .stand_ins import Gap, Gaps, StandInForm, filled
 
 RunFile = Callable[[str, ProjectTree, Throwaway], FileRun]
 
-INLINE_TESTS = b"#[cfg(test)]"
 _MOST_TRIES_TO_LOAD = 5  # each may show one more name that a helper imports
 _REPEATS = 2
 # How the compilers of Go, Rust and TypeScript, and Ruby itself, name what they cannot find.
@@ -151,12 +151,3 @@ class OtherRun:
 def _has_loaded(run: FileRun) -> bool:
     """False if the runner ended in an error before it came to any case."""
     return not (run.runner and run.status) or bool(run.report.results)
-
-
-def code_with_tests(path: str, code: bytes | None, tests: bytes) -> bytes:
-    """Join one version's code to another's inline tests. A plain test file stays as `tests`."""
-    _, mark, cases = tests.rpartition(INLINE_TESTS)
-    if code is None or not (mark and has_inline_tests(path)):
-        return tests
-    above = code.rpartition(INLINE_TESTS)[0] if INLINE_TESTS in code else code
-    return above + mark + cases

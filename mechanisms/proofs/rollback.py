@@ -15,7 +15,8 @@ from ..reading.languages import family_of, has_inline_tests, language_of
 from ..reading.project_tree import ProjectTree, read_top_statements
 from ..runners import is_runner_file
 from .moved_code import moved_in, names_defined_by
-from .other_code import INLINE_TESTS, code_with_tests
+
+_INLINE_TESTS = b"#[cfg(test)]"
 
 _SHARE_KEPT_BY_A_RENAME = 0.5  # of the old file's lines
 _TOKEN = re.compile(rb"^\s+|[\w\x80-\xff]+|[^\s./\w]")  # a path's dots and slashes change with it
@@ -268,6 +269,15 @@ class Rollback:
     def _without_its_code(self, path: str) -> dict[str, bytes | None]:
         """Take back the code above a file's inline tests, and keep today's tests."""
         tests = self._now.files.read(path) or b""
-        if not (INLINE_TESTS in tests and has_inline_tests(path)):
+        if not (_INLINE_TESTS in tests and has_inline_tests(path)):
             return {}
         return {path: code_with_tests(path, self._old_content(path) or b"", tests)}
+
+
+def code_with_tests(path: str, code: bytes | None, tests: bytes) -> bytes:
+    """Join one version's code to another's inline tests. A plain test file stays as `tests`."""
+    _, mark, cases = tests.rpartition(_INLINE_TESTS)
+    if code is None or not (mark and has_inline_tests(path)):
+        return tests
+    above = code.rpartition(_INLINE_TESTS)[0] if _INLINE_TESTS in code else code
+    return above + mark + cases
