@@ -62,7 +62,7 @@ async def test_the_tutorials_keys_sign_the_week_off(tmp_path, clock):
 
 
 def test_the_readmes_try_is_refused_and_then_accepted(tmp_path):
-    refused, accepted = steps_on("README.md", end="In a clone of this repository")
+    refused, accepted = steps_on("README.md", "## A promise needs", "## Your first week")
     follow(steps_on(TUTORIAL, end="## Try two short cuts"), tmp_path, THURSDAY)
     follow([refused, *building_the_mechanism(), accepted], tmp_path / "blog", NEXT_MONDAY)
     assert recorded_proofs(tmp_path / "blog") == ["bites"]
@@ -70,7 +70,7 @@ def test_the_readmes_try_is_refused_and_then_accepted(tmp_path):
 
 def test_the_readme_leads_from_one_new_test_to_a_recorded_week(tmp_path):
     project = steps_on(TUTORIAL, end="## Set Retrogate up") + building_the_mechanism()
-    first_week = steps_on("README.md", "## Your first week", "## Limits")
+    first_week = steps_on("README.md", "## Your first week", "## Where it works")
     follow(project + first_week, tmp_path, SUNDAY_AFTER_NEW_YEAR)
     assert recorded_proofs(tmp_path / "blog") == ["bites"]
 
