@@ -36,6 +36,7 @@ from .brief_entries import (
     say_cause_once,
 )
 from .data_reading import News
+from .follow_through import overdue_approvals
 from .outline import Entry
 from .week_reading import WeekReading, incident_states
 
@@ -74,6 +75,8 @@ class Worries:
         yield from self._sharp_moves()
         yield from self._broken_mechanisms(is_alone)
         yield from self._routines_in_trouble()
+        if not is_alone:
+            yield from overdue_approvals(self._facts)
         yield from self._returning_problems()
         yield from self._hollow_tests()
         if not is_alone:
