@@ -49,18 +49,17 @@ def _days_covered(figure: Figure) -> int:
 def _direction(value: float, earlier: list[Number], is_count: bool) -> int:
     """Give 1 for a sharp rise, -1 for a sharp fall, and otherwise 0.
 
-    The value must differ by 30% of the larger one from the week before, and from the median of
-    the last three weeks: a return to normal after one odd week is no news. It must also lie far
-    outside the measure's noise, so that steady growth and a measure that always swings are quiet.
-    A count must move by more than chance explains, which is about the square root of the two
-    counts' sum.
+    The value must differ by 30% of the larger one from the week before, from the median of the
+    last three weeks, and from the forecast: neither a return to normal nor steady growth is news.
+    It must also lie far outside the noise, so that a measure that always swings is quiet. A count
+    must move by more than chance explains, which is about the square root of the two counts' sum.
     """
     step = value - earlier[-1]
     direction = 1 if step > 0 else -1
-    for level in (earlier[-1], median(earlier[-_FEWEST_WEEKS:])):
+    noise, expected = _forecast(earlier)
+    for level in (earlier[-1], median(earlier[-_FEWEST_WEEKS:]), expected):
         if (value - level) * direction <= _LEAST_SHARE * max(abs(value), abs(level)):
             return 0
-    noise, expected = _forecast(earlier)
     if (value - expected) * direction <= _TIMES_THE_NOISE * noise:
         return 0
     if is_count and abs(step) <= _TIMES_CHANCE * math.sqrt(abs(value + earlier[-1])):

@@ -251,7 +251,9 @@ def test_a_false_figure_in_a_summary_is_marked_and_the_fall_is_a_worry(small, cl
     summary = f"Sales grew to 240 USD. {kana(60)}"
     cited = {"text": "Sales fell 45% from 175 to 96, on 900 visits", "measure": "sales"}
     record(small, small_week(summaryJa=summary, problem=[cited]))
-    assert brief(small)[WORRY] == ["! Sales in USD fell by 45%, from 175 to 96"]
+    assert brief(small)[WORRY] == [
+        "! Sales in USD fell by 45%, from 175 to 96 (data ends Sun 4 Aug)"
+    ]
     for page in (*sent(small), small.retro("show").out):
         assert re.findall(r"s own figures?: ([\d, ]+)", page) == ["240", "900"]
         assert "fell by 45%" in page
