@@ -250,7 +250,7 @@ def test_a_false_figure_in_a_summary_is_marked_and_the_fall_is_a_worry(small, cl
     sell(small, W27=60, W28=116, W29=155, W30=175, W31=96)
     summary = f"Sales grew to 240 USD. {kana(60)}"
     cited = {"text": "Sales fell 45% from 175 to 96, on 900 visits", "measure": "sales"}
-    record(small, small_week(summaryJa=summary, problem=[cited]))
+    record(small, small_week(summaryJa=summary, keep=["The shop stayed open"], problem=[cited]))
     assert brief(small)[WORRY] == [
         "! Sales in USD fell by 45%, from 175 to 96 (data ends Sun 4 Aug)"
     ]

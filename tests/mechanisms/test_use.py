@@ -237,7 +237,7 @@ def test_a_quota_counts_its_checks_and_those_that_found_it_short(repo, clock):
     repo.retro("quota", "check")
     repo.write("q.csv", "id\n1\n2\n")
     repo.retro("quota", "check")
-    assert uses(repo) == {"2024-W32": (2, 1)}
+    assert uses(repo) == {"2024-W32 Stock: 2": (2, 1)}
 
 
 def test_the_row_keeps_the_counts_once_and_a_rewrite_loses_none(shop, clock):
