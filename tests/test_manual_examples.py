@@ -57,7 +57,7 @@ async def test_the_tutorials_keys_sign_the_week_off(tmp_path, clock):
     async with operator(blog, "2026-W31", size=(80, 40)) as app:
         await app.press("v")
         assert "Never publish a dead link" in await app.sees()
-        await app.press("space", "s", "enter")
+        await app.press("space", "s", "ctrl+y")
     assert blog.retro("show", "this").out.startswith("2026-W31  27 Jul – 2 Aug  reviewed")
 
 
