@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Iterator
 from datetime import date
 from itertools import product
@@ -201,14 +202,24 @@ def _doubts_of_currencies(table: Table, plan: Plan, has_effect: str) -> Iterator
 
 
 def _doubts_of_renamed_keys(table: Table, plan: Plan) -> Iterator[_Doubt]:
-    for (index, shapes), key in product(enumerate(table.shapes), sorted(plan.value.columns)):
-        for rows, others in shapes.renamings(key):
-            if plan.value.columns.isdisjoint(others):
-                why = f'the row has no key "{key}", which may have become "{others[0]}". '
-                why += f"If so, write coalesce({key}, {others[0]}) in `value`. "
-                why += f"If not, leave such rows out with `of: {key} IS NOT NULL`"
-                are_those = f"{FILE} = {index} AND {NUMBER} BETWEEN {rows.first} AND {rows.last}"
-                yield _Doubt(literal(why), f"{are_those} AND {plan.matters}")
+    """A renamed key reads as a blank. Naming both keys settles it, as does asking for the one."""
+    # Each part of the measure, with the rows on which its keys decide the figure.
+    parts = (
+        ("of", plan.of, "true"),
+        ("where", plan.where, plan.of.sql),
+        ("value", plan.value, plan.matters),
+    )
+    for (index, shapes), (part, expression, is_read) in product(enumerate(table.shapes), parts):
+        for key in sorted(expression.columns):
+            if re.search(rf'(?i)\b{re.escape(key)}"?\s+IS\s+NOT\s+NULL', plan.request.of):
+                continue
+            for rows, others in shapes.renamings(key):
+                if expression.columns.isdisjoint(others):
+                    why = f'the row has no key "{key}", which may have become "{others[0]}". '
+                    why += f"If so, write coalesce({key}, {others[0]}) in `{part}`. "
+                    why += f"If not, leave such rows out with `of: {key} IS NOT NULL`"
+                    are_those = f"{NUMBER} BETWEEN {rows.first} AND {rows.last}"
+                    yield _Doubt(literal(why), f"{FILE} = {index} AND {are_those} AND {is_read}")
 
 
 def _is_read(plan: Plan, use: ColumnUse) -> str:

@@ -239,23 +239,28 @@ class Shapes:
         shapes[frozenset(keys)] = Stretch(min(first, number), max(last, number), sample)
 
     def renamings(self, key: str) -> Iterator[tuple[Stretch, list[str]]]:
-        """The rows before or after all that have the key, with the numbers that they have instead.
+        """The rows before or after all that have the key, with the keys that they have instead.
 
-        A key that comes and goes is only optional.
+        Those hold the same type of value. A key that comes and goes is only optional.
         """
         for shapes in self._kinds.values():
             having = [stretch for keys, stretch in shapes.items() if key in keys]
             lacking = [stretch for keys, stretch in shapes.items() if key not in keys]
-            known = {name for stretch in having for name in _numbers_of(stretch.sample)}
+            known = {typed for stretch in having for typed in _typed_keys(stretch.sample)}
+            types = {held for name, held in known if name == key} or {float}
             for rows in lacking if having else ():
-                others = [name for name in _numbers_of(rows.sample) if name not in known]
+                others = [
+                    name
+                    for name, held in _typed_keys(rows.sample)
+                    if held in types and (name, held) not in known
+                ]
                 if others and all(one.last < rows.first or rows.last < one.first for one in having):
                     yield rows, others
 
 
-def _numbers_of(cells: Mapping[str, object]) -> Iterator[str]:
-    """The paths of the keys that hold numbers."""
+def _typed_keys(cells: Mapping[str, object]) -> Iterator[tuple[str, type]]:
+    """The path of each key that holds something, and its type. Every number counts as a float."""
     for key, cell in cells.items():
-        yield from (f"{key.lower()}.{inner}" for inner in _numbers_of(mapping(cell)))
-        if spelt_number(str(cell)):
-            yield key.lower()
+        yield from ((f"{key.lower()}.{path}", held) for path, held in _typed_keys(mapping(cell)))
+        if cell not in (None, ""):
+            yield key.lower(), float if spelt_number(str(cell)) else type(cell)

@@ -171,6 +171,8 @@ ZONED_TITLES = (
     *("Date (New York)", "London Time", "Date (Australian Eastern Time)"),
 )
 
+RESTYLED = as_lines({"format": "cta"}, {"style": "cta"}, {"style": "tip"})
+
 TRUE = {
     **{
         f"the yen {cell}": (priced("usd", cell), STOCK, 1200)
@@ -320,6 +322,17 @@ TRUE = {
     ),
     "both names of a key": (RENAMED, SALES | {"value": "sum(coalesce(usd, amount))"}, 30),
     "a key that is said to be another": (RENAMED, SALES | {"of": "usd IS NOT NULL"}, 10),
+    "both names of a condition's key": (RESTYLED, {"where": "coalesce(format, style) = 'cta'"}, 2),
+    "a condition's key that is said to be another": (
+        RESTYLED,
+        {"of": "format IS NOT NULL", "where": "format = 'cta'"},
+        1,
+    ),
+    "a flag on the last row alone": (
+        as_lines({"usd": 1, "note": "gift"}, {"usd": 2, "refunded": True}),
+        STOCK | {"of": "NOT refunded"},
+        1,
+    ),
     "a key that comes and goes": (as_lines({"usd": 1}, {"likes": 9}, {"usd": 2}), STOCK, 3),
     "kinds of event": (as_lines({"type": "a", "usd": 1}, {"type": "b", "likes": 9}), STOCK, 1),
     "a word among prices is no header": (TWO + "c,free\nd,2\n", {}, 4),
@@ -527,6 +540,15 @@ UNKNOWN = {
     ),
     "a revised day": (DAILY, SALES, "a.csv and b.csv", "`key`"),
     "a renamed key": (RENAMED, SALES, "a.jsonl, row 2", "coalesce(usd, amount)"),
+    **{
+        f"a renamed key in {part}": (
+            RESTYLED,
+            {part: "format = 'cta'"},
+            "a.jsonl, row 2",
+            f"coalesce(format, style) in `{part}`",
+        )
+        for part in ("of", "where")
+    },
     "a key's earlier name": (RENAMED, {"value": "sum(amount)"}, "a.jsonl, row 1", '"usd"'),
     "a renamed inner key": (
         as_lines({"n": {"likes": 1}}, {"n": {"like_count": 2}}),
