@@ -1,4 +1,10 @@
-"""Reading a column's cells as numbers, times or truth values. Each is read whole, or not at all."""
+"""Reading a column's cells as numbers, times or truth values. Each is read whole, or not at all.
+
+One reading serves a column in every file. A time may be ISO 8601, an epoch in seconds to
+nanoseconds from 2001 on, a date in words, digits or kanji, or a spreadsheet's day number. A number
+may have a currency sign, grouped thousands or an accountant's brackets. `4.5%` is 4.5, and `n/a`
+and `-` are blanks. `true`, `yes` and `1` are true; `false`, `no`, `0` and a blank are false.
+"""
 
 import re
 import unicodedata

@@ -49,7 +49,11 @@ _NO_DATA = {
 
 
 class InPlace(NamedTuple):
-    """How DuckDB can read a file by itself, as a million rows need."""
+    """How DuckDB can read a file by itself, as a million rows need.
+
+    That is about ten times quicker than reading row by row, but it looks less closely for totals:
+    in CSV an unlabelled sum shows only by its first two cells, and in Parquet it does not show.
+    """
 
     query: str  # of texts. It fails at a row that needs a closer look
     first_number: int

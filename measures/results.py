@@ -2,6 +2,9 @@
 
 DuckDB runs in a process of its own. That holds any expression to the limits on time and memory,
 and no command but that process ever imports it.
+
+A measure that reads the clock is not cached, and one that hit a limit is kept for a minute.
+Recording a week always counts anew.
 """
 
 import hashlib

@@ -66,7 +66,10 @@ class _Stated(NamedTuple):
     span: tuple[int, int] = (0, 0)  # of its digits and unit; empty for a word
 
     def rounds(self, value: Number) -> bool:
-        """Whether it is the value, rounded."""
+        """Whether it is the value, rounded.
+
+        Rounding to tens or more must stay within 5%, and below 1,000 it needs a word like "about".
+        """
         error = min(abs(value - sign * self.number) for sign in self.signs)
         if not self.number:
             return not error

@@ -1,4 +1,9 @@
-"""A measure's files as one SQL table: each row with its place, its time, and its cells as text."""
+"""A measure's files as one SQL table: each row with its place, its time, and its cells as text.
+
+The files of a glob must name and spell each column alike. Without a `key`, a week is unknown if two
+files that reach it share a row or an id, or are named as copies. Equal rows within one file are two
+rows.
+"""
 
 import json
 import re

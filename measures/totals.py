@@ -1,4 +1,10 @@
-"""Which rows of a file, in any format, sum up the others."""
+"""Which rows of a file, in any format, sum up the others.
+
+A labelled total is left out if it adds up, has no time, or has blank cells in a stock. Any other
+row that may be a total makes its week unknown. A row with a time is taken for a sum only if it has
+no name and no id, stands beside a blank or below an empty line, and every such row adds up too. So
+three days that sold 10, 20 and 30 count as 60.
+"""
 
 import re
 from collections import Counter, defaultdict

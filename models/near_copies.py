@@ -1,4 +1,8 @@
-"""Telling that one text says what another did, in English and in Japanese."""
+"""Telling that one text says what another did, in English and in Japanese.
+
+A near copy has three quarters of the other text's words, or three fifths if words were only added.
+Numbers, endings, little words, kana between words and words such as "again" are ignored.
+"""
 
 from functools import lru_cache
 from typing import Generic, TypeVar

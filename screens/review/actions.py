@@ -1,4 +1,9 @@
-"""The one table of actions. Keys, the footer, the palette and the help are all read from it."""
+"""The one table of actions. Keys, the footer, the palette and the help are all read from it.
+
+Text typed in the wrong place must do no harm. So keys that move never edit, and a letter that would
+delete, move, undo, quit, replace a grade or start a program asks first. Keys that are not text,
+such as `delete` and `ctrl+z`, act at once.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace

@@ -1,4 +1,8 @@
-"""The fields of each kind of row, as the form edits them."""
+"""The fields of each kind of row, as the form edits them.
+
+The entries of a list, such as `paths`, are parted by a comma and a space. An entry that holds both
+stands in double quotes.
+"""
 
 import re
 

@@ -1,4 +1,8 @@
-"""The full-screen reader. It wraps only the entries in view, so a long week opens as quickly."""
+"""The full-screen reader. It wraps only the entries in view, so a long week opens as quickly.
+
+A recorded week shows a Try's code as it was then, and how that has changed since. What the operator
+has seen outlasts a restart, and their own edits make nothing unseen.
+"""
 
 import math
 from collections.abc import Iterator

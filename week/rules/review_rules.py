@@ -17,6 +17,7 @@ REASON = ("supersede", "reason")
 
 
 def comments_are_answered(validation: Validation) -> Iterator[Finding]:
+    """The ledger has each comment too, so one may move in the draft but cannot be deleted."""
     for path, item in validation.draft.subjects().items():
         for exchange in exchanges_of(item):
             if not says_something(exchange.reply):
