@@ -6,6 +6,7 @@ from functools import partial
 from itertools import product, zip_longest
 from operator import methodcaller
 
+from ...ledgers.decisions import Approved, Note
 from ...ledgers.leverage_board import Automation
 from ...ledgers.loosening import Loosening
 from ...leverage.statuses import AutomationStatus
@@ -86,6 +87,8 @@ def _replies(session: ReviewSession) -> dict[str, Reply]:
                 "yes": Reply("approve", partial(decisions.approve, decision)),
                 "no": Reply("decline", partial(decisions.decline, decision)),
             }
+        case Approved() | Note() as instruction:
+            return {"no": Reply("withdraw", partial(decisions.withdraw, instruction))}
         case AutomationStatus(item=Automation(name=name)) as status:
             adopt = Reply("adopt", lambda screen: routine_answers(screen).adopt(name))
             retire = Reply("retire", lambda screen: routine_answers(screen).retire(name))
@@ -232,6 +235,12 @@ _GROUPS = {
         ),
         "resolve": Action(
             "r", "Resolve or reopen a thread", decisions.resolve_or_reopen, needs.thread
+        ),
+        "withdraw": Action(
+            "",
+            "Withdraw an approval or a note",
+            decisions.choose_what_to_withdraw,
+            needs.instruction,
         ),
         "redo": _undo("ctrl+r,U", "Redo an edit", redo=True),
         "raise": _shift("shift+up,K", "Move the item up", -1),

@@ -2,6 +2,7 @@
 
 from ...authority.reviewing import why_not_sign_off
 from ...models.paths import SUMMARY
+from ...week.instructions import open_instructions
 from .session import ReviewSession
 
 
@@ -23,6 +24,10 @@ def text(session: ReviewSession) -> str | None:
 
 def media(session: ReviewSession) -> str | None:
     return item(session) if len(session.requirements.labels) > 1 else "there is only one medium"
+
+
+def instruction(session: ReviewSession) -> str | None:
+    return None if open_instructions(session.facts) else "none is open"
 
 
 def week(session: ReviewSession) -> str | None:

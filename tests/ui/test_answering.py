@@ -5,8 +5,12 @@ from datetime import timedelta
 import pytest
 
 from retrogate.authority.report import week_for_operator
-from retrogate.authority.reviewing import sign_off
+from retrogate.authority.reviewing import add_note, answer_decision, sign_off
 from retrogate.ledgers.weeks import Coverage
+from retrogate.models.draft import Draft
+from retrogate.models.paths import WHOLE_WEEK
+from retrogate.models.week import Week
+from retrogate.week.answers import owner_decisions
 
 from driving import CONFIRM, operator
 from support import PASSPHRASE, PREVIOUS_WEEK, WEEK, a_try, know_key, small_week
@@ -47,6 +51,27 @@ async def test_an_earlier_weeks_decision_is_answered_in_this_weeks_brief(small):
         await ui.press(*TO_FIRST_DECISION, "x", *"Ask me each time", "ctrl+y")
         assert f"? {REFUNDS}" not in await ui.sees()
     assert stored(small, "decline")[0]["week"] == PREVIOUS_WEEK
+
+
+async def test_an_approval_and_a_note_are_withdrawn_in_the_brief_and_by_the_palette(small, clock):
+    assert small.record(asking(PREVIOUS_WEEK)).status == 0
+    [asked] = owner_decisions(small.operator.facts(), Week.parse(WEEK), Draft())
+    answer_decision(small.operator, asked, True)
+    note = add_note(small.operator, asked.week, WHOLE_WEEK, "", "Never post on a Sunday")
+    clock.now += timedelta(weeks=1)
+    small.draft(small_week())
+    know_key(small)
+    async with operator(small) as ui:
+        await ui.press("v")
+        await ui.click("Approved, and not done")
+        await ui.press("x", "enter")
+        assert stored(small, "decline") == []
+        await ui.press("ctrl+y")
+        assert "Approved, and not done" not in await ui.sees()
+        await ui.press("ctrl+p", *"withdraw", "enter", "enter", "ctrl+y")
+        assert "Never post on a Sunday" not in await ui.sees()
+    assert stored(small, "decline")[0]["item"] == REFUNDS
+    assert stored(small, "withdraw-note")[0]["about"] == note.id
 
 
 async def test_a_routine_is_retired_in_the_brief(demo):

@@ -13,18 +13,21 @@ from ....authority.reviewing import (
     waiting_comments,
     with_comment,
     withdraw_comments,
+    withdraw_instruction,
 )
 from ....authority.waivers import FloorChange, accept_policy, lower_floors, propose_floors
 from ....models.draft import Review
 from ....models.findings import FLOOR_TITLES
-from ....models.lines import Line, line_of
+from ....models.lines import Line, labelled, line_of
 from ....models.paths import SUMMARY, WHOLE_WEEK, ItemPath
 from ....models.policy import WEEK_FLOORS
 from ....models.text import counted, says_something
 from ....reports.week_reading import exchange_lines, field_lines
 from ....week.answers import OwnerDecision
+from ....week.instructions import Instruction, instruction_in_words, open_instructions
 from ....week.threads import Thread
 from ...dialogs.dialog import FormDialog, ReasonDialog, WordsDialog
+from ...dialogs.picker import Picker, PickerEntry
 from ...dialogs.signing import SigningDialog
 from ..detail import finding_line
 from ..session import ReviewSession
@@ -177,6 +180,26 @@ def write_note(screen: SessionScreen) -> None:
     lines = [line_of(subject, "strong")] if subject else []
     hint, unsent = "A note needs no reply, and blocks nothing.", session.unsent["note"]
     screen.ask(WordsDialog(f"A note on {name}", lines, hint, "Leave it", unsent), leave)
+
+
+def withdraw(instruction: Instruction, screen: SessionScreen) -> None:
+    async def send() -> None:
+        await asyncio.to_thread(withdraw_instruction, screen.session.operator, instruction.id)
+        await screen.sync(now=True)
+        screen.say("Withdrawn. The agent will find that in `retro status`.", "good")
+
+    screen.confirm("Withdraw this?", [_instruction_line(instruction)], "Withdraw", send)
+
+
+def choose_what_to_withdraw(screen: SessionScreen) -> None:
+    """Offer every open approval and note, since the brief folds many and leaves some out."""
+    latest_first = reversed(open_instructions(screen.session.facts))
+    entries = [PickerEntry(one, _instruction_line(one)) for one in latest_first]
+    screen.ask(Picker("Withdraw which?", entries), lambda chosen: withdraw(chosen, screen))
+
+
+def _instruction_line(instruction: Instruction) -> Line:
+    return labelled(f"{instruction.week}: ", instruction_in_words(instruction, 200))
 
 
 def resolve_or_reopen(screen: SessionScreen) -> None:
