@@ -8,6 +8,7 @@ from pathlib import Path
 from mcp.server.mcpserver import Context
 
 from ..documents.tree import Node, Plain
+from ..hooks.agent_settings import has_agent_hook
 from ..ledgers.gather_facts import facts_despite_policy
 from ..leverage.agent_moves import describe_automation, pause_routines, set_automation_status
 from ..leverage.gate import automation_name
@@ -49,7 +50,8 @@ class Tools:
 
     def status(self, full: bool = False) -> Json:
         """Where the running week stands. Call it first."""
-        status = week_status(self._agent.workspace, self._agent.facts_for_showing(), full)
+        workspace, facts = self._agent.workspace, self._agent.facts_for_showing()
+        status = week_status(workspace, facts, full, has_agent_hook(workspace))
         return {"status": (status.full_text if full else status.text).split("\n")}
 
     def done(self, id: str, text: str) -> Json:

@@ -18,7 +18,7 @@ from ..mechanisms.audit.audit import WEEKS_CHECKED, Audit, with_recent_incidents
 from ..mechanisms.receipts import work_tree
 from ..models.evidence import Incident, MechanismState, not_run_by_cause
 from ..models.json_values import Json
-from ..models.measured import Judgement, QuotaProgress
+from ..models.measured import Judgement, QuotaProgress, without_twins
 from ..models.text import counted, one_line, quoted
 from ..models.week import Week
 from ..protocol.watching import watched_days, watching_in_words
@@ -85,6 +85,7 @@ class Status:
     tries: list[tuple[str, str]]  # those in force, each with its medium
     has_all_tries: bool
     watched: list[date]
+    has_hook: bool  # some agent's settings name it
 
     @property
     def days_left(self) -> int:
@@ -120,10 +121,17 @@ class Status:
         lines.append(str(self.built))
         if self.built.free:
             lines[-1] += " `retro refs --new --week this` lists what is free."
-        lines.append(watching_in_words(self.watched, self.week, self.today))
-        if not self.watched:
-            lines[-1] += " `retro init --agent NAME` sets it up."
+        lines.append(self._watching)
         return "\n".join(lines)
+
+    @property
+    def _watching(self) -> str:
+        words = watching_in_words(self.watched, self.week, self.today)
+        if self.watched:
+            return words
+        if self.has_hook:
+            return "The agent's hook is installed, and has watched on no day yet this week."
+        return f"{words} `retro init --agent NAME` sets it up."
 
     @cached_property
     def _sections(self) -> list[StatusSection]:
@@ -185,7 +193,9 @@ def _why_unknown(found: Judgement | QuotaProgress) -> str:
     return f" ({quoted(found.detail, 100)[1:-1]})" if is_unknown else ""
 
 
-def week_status(workspace: Workspace, facts: Facts, is_whole: bool = False) -> Status:
+def week_status(
+    workspace: Workspace, facts: Facts, is_whole: bool = False, has_hook: bool = False
+) -> Status:
     """The running week's status. It needs no draft, runs no test and writes no row.
 
     Unless it is to be whole, it reads only the weeks that the short page needs.
@@ -201,7 +211,9 @@ def week_status(workspace: Workspace, facts: Facts, is_whole: bool = False) -> S
         weeks_back = None if is_whole else _weeks_to_search(workspace, facts)
         audited = with_recent_incidents(tree, facts, week + 1, weeks_back).receipts
         tries = _tries_in_force(Audit(workspace.root, facts, listed, tree))
-    expectations = [judgement for judgement in promises.result() if not judgement.promise.quota]
+    expectations = [
+        judgement for judgement in without_twins(promises.result()) if not judgement.promise.quota
+    ]
     return Status(
         week,
         facts.local_now.date(),
@@ -218,6 +230,7 @@ def week_status(workspace: Workspace, facts: Facts, is_whole: bool = False) -> S
         tries=tries,
         has_all_tries=len(listed) == len(winners),
         watched=watched_days(workspace, facts.policy.zone, week),
+        has_hook=has_hook,
     )
 
 
