@@ -14,7 +14,7 @@ from ..process import ProcessResult, run_unattended
 from ..scratch import scratch_folder
 from .limits import LimitWatch
 from .overlay import OVERLAY
-from .reach import BackEnd, Reach, Seal, credential_files
+from .reach import BackEnd, CannotSeal, Reach, Seal, credential_files
 from .seatbelt import SEATBELT
 from .self_test import self_test
 
@@ -61,7 +61,10 @@ class Sandbox(NamedTuple):
         reach = reach._replace(hidden=sorted({*reach.hidden, *credential_files()}))
         complaint = ""
         for _ in range(_MOST_STARTS):
-            seal = self.back_end.seal(reach)
+            try:
+                seal = self.back_end.seal(reach)
+            except CannotSeal as cause:
+                return ProcessResult(None, str(cause))
             # Through a shell, a missing program ends with 127 and not with the back end's error.
             words = [*seal.words, "/bin/sh", "-c", 'exec "$@"', "sh", *command]
             done = run_unattended(

@@ -12,10 +12,11 @@ from stat import S_ISCHR
 
 import psutil
 
-from .reach import BackEnd, Reach, Seal
+from .reach import BackEnd, CannotSeal, Reach, Seal
 
 _ROOT = Path("/")
 _OPTIONS = "--unshare-all --cap-drop ALL --new-session --die-with-parent"
+_MOST_MOUNTS = 500  # bubblewrap rereads them all for each one, and a thousand take half a minute
 _OWN_FOLDERS = (Path("/proc"), Path("/dev"))
 # A file system of any other type, such as a mounted cloud drive, is left out unless it holds the
 # project or the home folder. It might hang, or refuse to be overlaid.
@@ -33,6 +34,8 @@ def _seal(reach: Reach) -> Seal:
     words: list[str | Path] = [shutil.which("bwrap") or "bwrap", *_OPTIONS.split()]
     for place in sorted(set(reach.visible)):
         words += view.mounts_of(place.resolve(), place)
+    if len(view.writable) + words.count("--ro-bind-try") > _MOST_MOUNTS:
+        raise CannotSeal("something is mounted inside a folder with too many entries")
     words += ("--proc", "/proc", "--dev", "/dev")
     for place in reach.hidden:
         words += view.cover_of(place)

@@ -67,6 +67,10 @@ class Seal(NamedTuple):
     mounts: Sequence[Path] = ()  # the places where it keeps the command's writes in memory
 
 
+class CannotSeal(Exception):
+    """A back end cannot show this reach. The message is the cause."""
+
+
 class BackEnd(NamedTuple):
     name: str  # as a proof's row stores it
     program: str  # it begins a complaint of its own with this name and a colon

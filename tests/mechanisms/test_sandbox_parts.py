@@ -6,6 +6,7 @@ import re
 import shutil
 import tempfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -13,7 +14,9 @@ from hypothesis import strategies as st
 
 from retrogate.host import project_copy
 from retrogate.host.project_copy import CopyPlan, ProjectCopy
+from retrogate.host.sandbox import Sandbox
 from retrogate.host.sandbox.landlock.kernel import call_numbers
+from retrogate.host.sandbox.overlay import OVERLAY
 from retrogate.host.sandbox.reach import Reach, SharedFolder
 from retrogate.host.sandbox.seatbelt import SEATBELT, ports_in_use
 
@@ -124,3 +127,14 @@ def test_what_is_large_is_linked_and_cargo_builds_anew(repo, tmp_path, monkeypat
     assert [name for name in names if (copy / name).is_symlink()] == ["data", "target/release"]
     assert not os.path.lexists(copy / "target/debug")
     assert {repo.root / "data", repo.root / "target/release"} <= set(plan.shared)
+
+
+def test_the_overlay_gives_way_where_it_would_need_a_mount_for_each_of_many_files(
+    tmp_path, monkeypatch
+):
+    for number in range(600):
+        (tmp_path / str(number)).touch()
+    mount = SimpleNamespace(mountpoint=str(tmp_path.resolve() / "0"), fstype="ext4")
+    monkeypatch.setattr("psutil.disk_partitions", lambda all: [mount])
+    done = Sandbox(OVERLAY).run(["true"], Reach(tmp_path, [Path("/")]), {}, 10)
+    assert (done.status, "too many entries" in done.output) == (None, True)

@@ -230,9 +230,10 @@ def test_a_figure_that_an_earlier_start_may_change_is_unchecked(shop, command, i
     assert len(runs(shop)) == 2 * is_unchecked
 
 
-def test_a_script_that_starts_the_program_twice_is_unchecked(shop):
+@pytest.mark.parametrize("command", ["sh both.sh", f"{PUBLISH} a && {PUBLISH} b"])
+def test_a_call_that_starts_the_program_twice_is_unchecked(shop, command):
     shop.write("both.sh", f"{PUBLISH} a && {PUBLISH} b\n")
-    assert hook(shop, "sh both.sh").status == 0
+    assert hook(shop, command).status == 0
     (run,) = runs(shop)
     assert "posts-today is known only for the first start" in run["unchecked"][0]["message"]
 
