@@ -1,6 +1,6 @@
 """Judging a case that fails, was edited or was deleted, by running it on other commits."""
 
-import posixpath
+import re
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 from functools import partial
@@ -25,6 +25,8 @@ RunFile = Callable[[str, ProjectTree, Throwaway, float], FileRun]  # the last is
 
 _TOO_SOON = timedelta(weeks=4)  # after a Try's week, to remove its case without an alarm
 _SHORTEST_WAIT = 5  # seconds
+# A runner finds these by their place, so one that a case never had must not be left to it.
+_LOADED_UNASKED = re.compile(r"(?:^|/)(?:conftest\.py$|__mocks__/)")
 
 
 def short_wait(seconds: float) -> float:
@@ -188,20 +190,25 @@ class Judge:
         return self._runs[key]
 
     def _changes(self, tests: str, code: str) -> Iterator[tuple[str, bytes | None]]:
-        """A case's helpers, fixtures and snapshots go with it. All else is of the code."""
+        """Each file that is not as it is today, when these tests meet this code."""
         past = self._past
-        for commit, wants_support in ((code, False), (tests, True)):
-            files = past.tree(commit).files
-            for path in past.differing(commit):
-                if self._is_support(path) == wants_support:
-                    data = files.read(path)
-                    if not (data or b"").startswith(LFS_POINTER):
-                        yield path, data
+        differing = {commit: set(past.differing(commit)) for commit in (tests, code)}
+        for path in sorted(differing[tests] | differing[code]):
+            commit = tests if self._goes_with_tests(path, tests) else code
+            if path in differing[commit]:
+                data = past.tree(commit).files.read(path)
+                if not (data or b"").startswith(LFS_POINTER):
+                    yield path, data
 
-    def _is_support(self, path: str) -> bool:
-        if posixpath.basename(path) == "conftest.py":
+    def _goes_with_tests(self, path: str, tests: str) -> bool:
+        """A case's helpers, fixtures and snapshots go with it. All else is of the code.
+
+        So is a helper that the case's commit lacks, since the code's configuration may load it.
+        """
+        if _LOADED_UNASKED.search(path):
             return True
-        return is_for_tests(path, self._past.now) and not is_named_as_test(path)
+        is_support = is_for_tests(path, self._past.now) and not is_named_as_test(path)
+        return is_support and self._past.tree(tests).has(path)
 
 
 def _with_note(entry: AuditEntry, note: str) -> AuditEntry:
