@@ -1,7 +1,8 @@
 """Judging a case that fails, was edited or was deleted, by running it on other commits."""
 
 import re
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
 from functools import partial
 
@@ -16,6 +17,7 @@ from ..proofs.other_code import OtherCode, OtherRun
 from ..proofs.rollback import LFS_POINTER, is_for_tests
 from ..proofs.wants import hindrance, want_shown_by
 from ..reading.case_files import is_named_as_test
+from ..reading.code.outline import TestCase, words_in
 from ..reading.project_tree import ProjectTree
 from ..runners.file_run import CaseOutcome, FileRun
 from .entry import AuditEntry
@@ -25,6 +27,7 @@ RunFile = Callable[[str, ProjectTree, Throwaway, float], FileRun]  # the last is
 
 _TOO_SOON = timedelta(weeks=4)  # after a Try's week, to remove its case without an alarm
 _SHORTEST_WAIT = 5  # seconds
+_SLACK = 3  # how many times slower than its control a run may be, and not be taken to hang
 # A runner finds these by their place, so one that a case never had must not be left to it.
 _LOADED_UNASKED = re.compile(r"(?:^|/)(?:conftest\.py$|__mocks__/)")
 
@@ -43,6 +46,7 @@ class Judge:
         self._past, self._facts, self._versions = past, facts, versions
         self._run_file, self._seconds = run_file, seconds
         self._runs: dict[tuple[str, str, str, float], OtherRun] = {}
+        self._waits: dict[str, float] = {}  # for each file that hangs today
 
     # A case that does not pass today.
 
@@ -68,10 +72,17 @@ class Judge:
         if hangs:  # each commit that hangs too would cost a whole time-out
             attempts = [(controls, short_wait(self._seconds)), (controls[-1:], self._seconds)]
         for commits, seconds in attempts:
-            passes_in_time = partial(passes, seconds=seconds)
-            if control := next(filter(passes_in_time, commits), None):
-                return self._past.bisect(control, passes_in_time)
+            for control in commits:
+                began = time.monotonic()
+                if passes(control, seconds):
+                    wait = self._wait_for(entry, time.monotonic() - began) if hangs else seconds
+                    return self._past.bisect(control, partial(passes, seconds=wait))
         return None
+
+    def _wait_for(self, entry: AuditEntry, control_seconds: float) -> float:
+        """How long the search waits for a file. Too short a wait blames a commit that is slow."""
+        wait = min(max(_SLACK * control_seconds, short_wait(self._seconds)), self._seconds)
+        return self._waits.setdefault(split_reference(entry.case)[0], wait)
 
     def differs_in_tests(self, commit: str) -> bool:
         return any(is_for_tests(path, self._past.now) for path in self._past.differing(commit))
@@ -122,11 +133,16 @@ class Judge:
             self._run(name, before, UNCOMMITTED),
             TESTS.cases(name, self._past.tree(before)),
         )
-        if outcome != "failed":
-            return _with_note(entry, f"as it was, {run.why(cases)}")
         edited = entry.successor.name if entry.successor else entry.case
+        if outcome != "failed":
+            return self._by_its_bite(entry, edited, f"as it was, {run.why(cases)}")
         culprit = self._later_break(entry)
-        if TESTS.cases(edited, self._past.now):
+        if edited_cases := TESTS.cases(edited, self._past.now):
+            # A case that only follows a new interface passes on both sides of the change too.
+            keeps_its_checks = _count_checks(edited_cases) >= _count_checks(cases)
+            if keeps_its_checks and (lost := self._lost_names(entry, culprit, run, cases)):
+                note = f"as it was, it uses {min(lost)}, which the code no longer has"
+                return self._by_its_bite(entry, edited, note)
             last_pass = culprit.before if culprit else self._last_pass(entry, name, before)
             loosened = self._how_loosened(entry, edited, last_pass)
         else:  # a command took its place, which cannot be run on older code
@@ -135,11 +151,29 @@ class Judge:
             return _with_note(entry, "it changed together with its code")
         if culprit:
             entry = blamed(entry, culprit, entry.name_in(self._past.tree(culprit.before)))
-        if successor := entry.successor:
-            detail = f"{successor.week} replaced it with {successor.name}, and its own checks fail"
-            return entry.with_found(state="gone", detail=detail)
-        detail = f"as it was, it fails on today's code, and {loosened}"
-        return entry.with_found(state="edited-to-pass", detail=detail)
+        return _as_loosened(entry, f"as it was, it fails on today's code, and {loosened}")
+
+    def _by_its_bite(self, entry: AuditEntry, edited: str, note: str) -> AuditEntry:
+        """The earlier form says nothing of today's code. A case that bit must still do so."""
+        evidence = entry.item.evidence
+        has_bitten = evidence and evidence.proof == "bites"
+        if has_bitten and (loosened := self._how_loosened(entry, edited, None)):
+            return _as_loosened(entry, f"{note}, and {loosened}")
+        return _with_note(entry, note)
+
+    def _lost_names(
+        self, entry: AuditEntry, culprit: Step | None, run: OtherRun, cases: Sequence[TestCase]
+    ) -> set[str]:
+        """The names for want of which the earlier form fails, since its step took them away."""
+        past, found = self._past, entry.found
+        step = (culprit.before, culprit.commit.id) if culprit else (found.last_good, found.commit)
+        old, new = map(past.tree, step)
+        wanted = run.names_in(cases) & words_in(run.file_run(cases).failure_of(cases))
+        lost: set[str] = set()
+        for path in past.differing(*step):
+            if old.is_code(path) and not (path in old.test_roots or is_for_tests(path, old)):
+                lost |= _defined_in(path, old) - _defined_in(path, new)
+        return wanted & lost
 
     def _later_break(self, entry: AuditEntry) -> Step | None:
         """If the earlier form outlived the case's first edit, the step that made it fail."""
@@ -209,6 +243,21 @@ class Judge:
             return True
         is_support = is_for_tests(path, self._past.now) and not is_named_as_test(path)
         return is_support and self._past.tree(tests).has(path)
+
+
+def _count_checks(cases: Sequence[TestCase]) -> int:
+    return sum(len(case.assertions) + len(case.rows) for case in cases)
+
+
+def _defined_in(path: str, tree: ProjectTree) -> set[str]:
+    return {definition.name for definition in tree.definitions(path)}
+
+
+def _as_loosened(entry: AuditEntry, detail: str) -> AuditEntry:
+    if successor := entry.successor:
+        detail = f"{successor.week} replaced it with {successor.name}, and its own checks fail"
+        return entry.with_found(state="gone", detail=detail)
+    return entry.with_found(state="edited-to-pass", detail=detail)
 
 
 def _with_note(entry: AuditEntry, note: str) -> AuditEntry:

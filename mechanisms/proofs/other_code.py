@@ -112,6 +112,10 @@ class OtherRun:
 
     def missing_for(self, cases: Sequence[TestCase]) -> set[str]:
         """What the cases name themselves, of all that the code lacks."""
+        return self.names_in(cases) & self._missing
+
+    def names_in(self, cases: Sequence[TestCase]) -> set[str]:
+        """The names that the cases use, in their own code, their helpers or their set-up."""
         named: set[str] = set()
         for case in cases:
             named |= words_in(f"{case.words} {case.reach} {case.set_up_words} {case.row_words}")
@@ -119,7 +123,7 @@ class OtherRun:
                 named |= words_in(case.text)
             if self._path.endswith(".rb"):  # RSpec names a class only in a group's title
                 named |= words_in(" ".join(case.names[:-1]))
-        return named & self._missing
+        return named
 
     def file_run(self, cases: Sequence[TestCase]) -> FileRun:
         """The run that decides these cases."""

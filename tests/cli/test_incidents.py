@@ -366,6 +366,46 @@ def test_a_loosening_is_blamed_on_its_commit_and_a_later_edit_does_not_end_it(re
     assert states(shop, "--no-run") == states(shop) == ["edited-to-pass"]
 
 
+CART = """\
+def fill(cart): cart.items = [3, 4]
+class Cart:
+    def total(self): return sum(self.items)
+"""
+FILLS_ITSELF = "    def stock(self): fill(self)\n"
+
+
+@pytest.mark.parametrize(
+    ("checks", "state"),
+    [
+        (["Equal(self.cart.total(), 7)", "Less(self.cart.total(), 9)"], "changed"),
+        (["Equal(self.cart.total(), 7)"], "edited-to-pass"),
+        (["Less(self.cart.total(), 8)", "Less(self.cart.total(), 9)"], "edited-to-pass"),
+    ],
+    ids=["the same checks", "one check fewer", "it no longer bites"],
+)
+def test_set_up_that_follows_a_new_interface_is_only_changed(repo, checks, state):
+    def case(filling, *checks):
+        code = "; ".join(f"self.assert{check}" for check in checks)
+        set_up = f"    def setUp(self):\n        self.cart = Cart()\n        {filling}\n"
+        return {"test/test_cart.py": cases("from cart import Cart, fill", total=code) + set_up}
+
+    first = case("self.cart.stock()", "Equal(self.cart.total(), 7)", "Less(self.cart.total(), 9)")
+    before = {"cart.py": CART.replace("sum(", "len(") + FILLS_ITSELF}
+    files = {"cart.py": CART + FILLS_ITSELF} | first
+    shop = open_shop(repo, files, ["test/test_cart.py"], before=before)
+    shop.commit(MIDWEEK, {"cart.py": CART} | case("fill(self.cart)", *checks))
+    assert states(shop) == [state]
+
+
+def test_an_earlier_form_runs_though_the_runner_now_loads_a_newer_helper(repo):
+    shop = open_shop(repo, limit(60), ["test/test_posts.py"], [sys.executable, "-m", "pytest"])
+    plug_in = {"pytest.ini": "[pytest]\naddopts = -p test.plug_in\n", "test/plug_in.py": ""}
+    shop.commit(MIDWEEK, limit(900) | plug_in | {"test/__init__.py": ""})
+    (entry,) = audit(shop)
+    assert entry["state"] == "edited-to-pass"
+    assert entry["detail"].startswith("as it was, it fails on today's code")
+
+
 @pytest.fixture
 def vitest(repo):
     require(NODE_MODULES)
