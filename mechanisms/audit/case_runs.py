@@ -139,9 +139,9 @@ class CaseRuns:
             part, waiting, size = waiting[:size], waiting[size:], 2 * size
             together: list[str] = []
             for path in part:
-                # A file that is known to fail may hang, and would hold up its whole batch.
-                cases = [entry for entry in self._by_file[path] if entry.case]
-                if cases and not any(self._known_of(entry).is_about_a_run for entry in cases):
+                # A file that is known not to pass may hang, and would hold up its whole batch.
+                known = [self._known_of(entry) for entry in self._by_file[path] if entry.case]
+                if known and not any(found.is_about_a_run or found.not_run for found in known):
                     together.append(path)
                 else:
                     yield [path]
@@ -264,7 +264,9 @@ class CaseRuns:
         is_plain = proof.state == "fails" if proof else outcome in _FAILURES and not want
         not_run = _not_run(entry, f"{_NO_LONGER}: {why}" if entry.found.has_run else why)
         is_as_before = not is_plain and not_run.found.not_run == known.not_run
-        if is_as_before or (outcome == "skipped" and not entry.found.has_run):
+        # A case that has never run to its end has no commit on which a control would pass.
+        has_no_control = not entry.found.has_run and (outcome == "skipped" or run.status is None)
+        if is_as_before or has_no_control:
             return not_run
         step = judge.breaking_step(entry, hangs=run.status is None)
         # The project's whole run is slow. A caller in a hurry waits for it only if tests changed.

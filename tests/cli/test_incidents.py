@@ -142,6 +142,17 @@ def test_a_gate_that_hangs_is_failing_after_one_time_out(repo, monkeypatch, othe
     assert waited.count(600) == 1
 
 
+def test_a_case_that_has_always_hung_gets_no_control(repo, runs):
+    repo.policy(f"{POLICY}testCommand: [sh]\n")
+    repo.commit(LAST_WEEK, {"test/a.sh": "sleep 9000; test -f built\n", "built": ""})
+    repo.append_line(small_week(PREVIOUS_WEEK, tryNext=[cites("test/a.sh")]))
+    repo.commit(MIDWEEK, {"other.py": "A = 1\n"})
+    audited = Audit(repo.root, repo.operator.facts())
+    audited.run(RunOptions(seconds=1))
+    assert [entry.found.not_run for entry in audited.entries()] == ["it did not finish in 1 seconds"]
+    assert runs == [None]
+
+
 def test_a_case_that_its_runner_now_skips_is_gone(repo):
     case = "import pytest\ndef test_it(): assert open('limit').read() == '3'\n"
     files = {"test/test_a.py": case, "limit": "3"}
