@@ -149,7 +149,9 @@ def test_a_case_that_has_always_hung_gets_no_control(repo, runs):
     repo.commit(MIDWEEK, {"other.py": "A = 1\n"})
     audited = Audit(repo.root, repo.operator.facts())
     audited.run(RunOptions(seconds=1))
-    assert [entry.found.not_run for entry in audited.entries()] == ["it did not finish in 1 seconds"]
+    assert [entry.found.not_run for entry in audited.entries()] == [
+        "it did not finish in 1 seconds"
+    ]
     assert runs == [None]
 
 
