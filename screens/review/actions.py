@@ -1,4 +1,9 @@
-"""The one table of actions. Keys, the footer, the palette and the help are all read from it."""
+"""The one table of actions. Keys, the footer, the palette and the help are all read from it.
+
+Text typed in the wrong place must do no harm. So keys that move never edit, and a letter that would
+delete, move, undo, quit, replace a grade or start a program asks first. Keys that are not text,
+such as `delete` and `ctrl+z`, act at once.
+"""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -6,6 +11,7 @@ from functools import partial
 from itertools import product, zip_longest
 from operator import methodcaller
 
+from ...ledgers.decisions import Approved, Note
 from ...ledgers.leverage_board import Automation
 from ...ledgers.loosening import Loosening
 from ...leverage.statuses import AutomationStatus
@@ -86,6 +92,8 @@ def _replies(session: ReviewSession) -> dict[str, Reply]:
                 "yes": Reply("approve", partial(decisions.approve, decision)),
                 "no": Reply("decline", partial(decisions.decline, decision)),
             }
+        case Approved() | Note() as instruction:
+            return {"no": Reply("withdraw", partial(decisions.withdraw, instruction))}
         case AutomationStatus(item=Automation(name=name)) as status:
             adopt = Reply("adopt", lambda screen: routine_answers(screen).adopt(name))
             retire = Reply("retire", lambda screen: routine_answers(screen).retire(name))
@@ -232,6 +240,12 @@ _GROUPS = {
         ),
         "resolve": Action(
             "r", "Resolve or reopen a thread", decisions.resolve_or_reopen, needs.thread
+        ),
+        "withdraw": Action(
+            "",
+            "Withdraw an approval or a note",
+            decisions.choose_what_to_withdraw,
+            needs.instruction,
         ),
         "redo": _undo("ctrl+r,U", "Redo an edit", redo=True),
         "raise": _shift("shift+up,K", "Move the item up", -1),
