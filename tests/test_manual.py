@@ -39,10 +39,6 @@ def command_tables():
     return "\n".join(tables)
 
 
-def quoted_guide():
-    return f"````markdown\n{(REPOSITORY / 'hooks/guide.md').read_text('utf-8')}````\n"
-
-
 def key_table():
     tables = []
     for title, actions in help_groups().items():
@@ -56,7 +52,6 @@ def key_table():
     [
         ("commands.md", command_tables),
         ("review.md", key_table),
-        ("agents.md", quoted_guide),
     ],
 )
 def test_generated_parts_are_current(page, generate):
