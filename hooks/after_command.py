@@ -29,7 +29,12 @@ _READ_THE_GUIDE = "Before you build a Try or write a week, read the skill `retro
 
 
 def answer_command_end(event: HookEvent, call: OpenCall, file_clock: int) -> str:
-    """Close the call's runs and count what it ran. Returns what the model is to be told."""
+    """Close the call's runs and count what it ran. Returns what the model is to be told.
+
+    A command that shares its call with others, as in `bench | tail`, gets the call's duration, and
+    a status only if it alone decided the call's. One in the background gets neither. A run whose
+    end never comes stays `allowed`: the client denied it, or never waited for it.
+    """
     for run in map(OpenRun._make, call.runs):
         _close_run(event, run, event.received - call.opened, file_clock)
     notices: list[str] = []

@@ -101,7 +101,10 @@ def _with_guide(skill: str) -> str:
 
 
 def _has_edited_guide(skill: str) -> bool:
-    """Whether a person has edited the guide, so that it no longer fits the digest in its mark."""
+    """Whether a person has edited the guide, so that it no longer fits the digest in its mark.
+
+    Such a file is saved whole, as `edited-….md` in the same folder, before the guide is renewed.
+    """
     found = _OUR_PART.search(skill)
     return found is not None and found["digest"] != _digest(found["guide"])
 

@@ -22,7 +22,8 @@ _TOKEN = re.compile(
 _CLOSING = {"{": "}", "[": "]"}
 _DEEPEST = 100
 _EMPTY = "{}\n"
-_TURN_TIMEOUT = 2 * MOST_TURN_SECONDS  # the audit also reads, before and after it waits for tests
+# The audit also reads, before and after it waits for tests. Gemini CLI's own limit is 60 seconds.
+_TURN_TIMEOUT = 2 * MOST_TURN_SECONDS
 
 _OUR_COMMAND = re.compile(r"(?:test -x .* \|\| exec )?retro hook agent")
 _NOT_INSTALLED = "This project uses Retrogate, but retro is not installed, so nothing is checked."

@@ -54,6 +54,7 @@ class HookEvent:
         self.stamp = _text(fields, "tool_use_id", "timestamp")
         inner = _text(given, "dir_path", "workdir")
         # Codex lets the model choose a folder for each command, and may not pass it on.
+        # A program that has a ruled one's name, and is not in the event's folder, is unchecked.
         self.is_folder_sure = self.agent != "codex" or bool(inner)
         self.move_to(os.path.join(_text(fields, "cwd") or os.getcwd(), inner))
 

@@ -1,4 +1,9 @@
-"""The audit at the end of the agent's turn, which holds the turn once for each new break."""
+"""The audit at the end of the agent's turn, which holds the turn once for each new break.
+
+A break that is mended and comes back holds a turn again, but never the same turn. One that a
+recorded week or a draft has graded holds none. If the time runs out, the turn is held only for what
+was judged by then. If the audit itself fails, the turn ends and the next one tries again.
+"""
 
 import re
 import time
