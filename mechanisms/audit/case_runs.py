@@ -51,6 +51,9 @@ class CaseRuns:
     """Runs each test file once. More is run only for a case that failed, changed or went.
 
     `known` is the last audit's states, and `sealed` the cases that have passed sealed before.
+
+    A case that has passed sealed is never given what `testsMayUse` allows. If it reaches for the
+    network later, it may have lost the guard that kept it from sending.
     """
 
     def __init__(

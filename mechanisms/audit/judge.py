@@ -119,7 +119,12 @@ class Judge:
     # A case that was edited, or that a Try's `replaces` names.
 
     def edit(self, entry: AuditEntry) -> AuditEntry:
-        """It is an alarm if the earlier form fails today, and the new one asks for less."""
+        """It is an alarm if the earlier form fails today, and the new one asks for less.
+
+        The earlier form is the recorded one, or the latest that raised no alarm or was answered. A
+        case that a Try `replaces` is judged in the same way, and is `gone` if its successor is
+        looser.
+        """
         name, before = entry.found.name_before, entry.found.last_good
         if not before:
             return _with_note(entry, "no commit has it as it was")

@@ -2,6 +2,9 @@
 
 The agent's hook, `retro run`, routines and git's hook all report here. Where it is unsure whether
 something ran or passed, it is left out, so every count is a lower bound.
+
+A failing case is known by its line in a known runner's output. `retro run` passes output through
+unread, so only the agent's hook and routines see such lines.
 """
 
 import posixpath

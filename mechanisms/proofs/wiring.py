@@ -1,4 +1,9 @@
-"""Whether the project uses the code that a case tests, going by the names in its syntax trees."""
+"""Whether the project uses the code that a case tests, going by the names in its syntax trees.
+
+An import, an export or a comment is no use. A decorator, a template, a quoted name or an entry
+point in a manifest is one. If the week built some of the functions that a case tests, only those
+are noted.
+"""
 
 import posixpath
 import re
