@@ -192,12 +192,10 @@ def _find_objections(readings: Sequence[CallReading]) -> list[_ObjectedCommand]:
     distinct: dict[str, _ObjectedCommand] = {}
     for reading in readings:
         figures = figures_now(reading.writer)
-        started: set[str] = set()  # the rules of the call's earlier commands
+        started: set[str] = set()
         for command in reading.commands:
-            ruling = check_command(reading.protocol, command, reading.files, {}, False, figures)
-            if any(rule.measure and rule.id in started for rule in ruling.matched):
-                again = command._replace(scope=command.scope.repeating())
-                ruling = check_command(reading.protocol, again, reading.files, {}, False, figures)
+            protocol, files = reading.protocol, reading.files
+            ruling = check_command(protocol, command, files, {}, False, figures, started)
             started.update(rule.id for rule in ruling.matched)
             ruling = ruling.without(lambda found: is_left_to(found, "run", "shell-init"))
             if not ruling.objections:

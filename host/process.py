@@ -167,8 +167,9 @@ def _through_shell(command: Sequence[str]) -> list[str]:
 
 def _next_signal() -> tuple[int, bool]:
     keys = (signal.SIGINT, signal.SIGQUIT)
-    if hasattr(signal, "sigwaitinfo"):
-        info = signal.sigwaitinfo(_AWAITED)
+    if hasattr(signal, "sigtimedwait"):
+        if (info := signal.sigtimedwait(_AWAITED, 1)) is None:
+            return signal.SIGCHLD, False  # another thread may have taken that one
         return info.si_signo, info.si_signo in keys and info.si_code > 0
     number = signal.sigwait(_AWAITED)  # macOS does not say who sent it
     return number, number in keys and any(map(os.isatty, (0, 1, 2)))

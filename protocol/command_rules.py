@@ -1,7 +1,7 @@
 """The one checker of commands: for the agent's hook, preflight, runs, scripts and routines."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import NamedTuple
@@ -65,10 +65,12 @@ def check_command(
     fields: Mapping[str, str],
     is_deliberate: bool = True,
     figure_of: Figures = lambda _: None,
+    started: Collection[str] = (),
 ) -> Ruling:
     """Check a command, and all that it starts, against each rule about commands.
 
-    `is_deliberate` is false if nobody asked for the check, as in the agent's hook.
+    `is_deliberate` is false if nobody asked for the check, as in the agent's hook. `started` has the
+    ids of the rules that earlier commands of the same call have matched.
     """
     ruling = Ruling()
     for rule in protocol.command_rules:
@@ -78,7 +80,8 @@ def check_command(
         for ruled in commands:
             check = _RuleCheck(protocol, rule, ruled, files)
             given = {**fields, **ruled.invocation.scope.fields}
-            is_repeat = ruled is not commands[0] or ruled.invocation.scope.may_repeat
+            is_first = ruled is commands[0] and rule.id not in started
+            is_repeat = not is_first or ruled.invocation.scope.may_repeat
             ruling.objections += check.objections(given, figure_of, is_repeat)
             if rule.flag and rule.same_across_runs:
                 ruling.values.setdefault(rule.flag, []).extend(check.stored_values())
