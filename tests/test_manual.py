@@ -82,7 +82,8 @@ def anchors_in(page):
 
 def test_links_lead_somewhere():
     for page in [*REPOSITORY.glob("*.md"), *DOCS.glob("*.md")]:
-        for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8"))
+        for target, anchor in links:
             linked = page.parent / target if target else page
             assert linked.exists(), f"{page.name}: {target}"
             assert not anchor or anchor in anchors_in(linked), f"{page.name}: {target}#{anchor}"
