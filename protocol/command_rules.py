@@ -69,8 +69,8 @@ def check_command(
 ) -> Ruling:
     """Check a command, and all that it starts, against each rule about commands.
 
-    `is_deliberate` is false if nobody asked for the check, as in the agent's hook. `started` has the
-    ids of the rules that earlier commands of the same call have matched.
+    `is_deliberate` is false if nobody asked for the check, as in the agent's hook. `started` has
+    the ids of the rules that earlier commands of the same call have matched.
     """
     ruling = Ruling()
     for rule in protocol.command_rules:
