@@ -1,6 +1,8 @@
 """A copy of the project and of the home folder, for a sandbox that cannot overlay them.
 
 Installed packages are too many to copy, so the copy links to them, and a run can only read them.
+
+So it does to virtual environments, and to files or ignored folders above 100 MB or 10,000 files.
 """
 
 import os

@@ -2,6 +2,9 @@
 
 Each folder that a command sees is a throwaway overlay of the real one. So no write outlives the
 run, and a socket or a pipe in that folder leads nowhere. A read-only mount would leave those open.
+
+A drive of an unusual type, such as FUSE, is missing unless it holds the project or the home folder.
+A write to another user's file is refused. Scratch space is at most a quarter of the memory.
 """
 
 import os

@@ -1,4 +1,9 @@
-"""Running a test file on code that it was not written for, which may lack what it imports."""
+"""Running a test file on code that it was not written for, which may lack what it imports.
+
+A case that expects any error at all would pass on a missing function. So one that names a missing
+thing is tried with two stand-ins, one that does nothing and one that is null, and must pass with
+both. Any other failure is run twice more, to tell it from a flaky test.
+"""
 
 import re
 from collections.abc import Callable, Sequence

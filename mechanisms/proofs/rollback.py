@@ -1,4 +1,7 @@
-"""The week's work, as a proof takes it back: all that it changed, but for the tests' support."""
+"""The week's work, as a proof takes it back: all that it changed, but for the tests' support.
+
+Prose is taken back only in a further run, to tell a test of prose from a test of old code.
+"""
 
 import posixpath
 import re

@@ -1,6 +1,8 @@
 """Stand-ins for the modules and names that a test imports, and that a version of the code lacks.
 
 They are added to the throwaway version's own files, so every runner of a language finds them.
+
+Go and Rust get none, since their compilers need the real types.
 """
 
 import builtins

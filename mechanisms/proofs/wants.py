@@ -1,4 +1,8 @@
-"""Telling a case that is wrong from one that wants what the sandbox withholds."""
+"""Telling a case that is wrong from one that wants what the sandbox withholds.
+
+A missing connection is read from the failure. For variables, the case runs once more, sealed, with
+made-up values for those of this process that the project's code names.
+"""
 
 import os
 import re

@@ -1,4 +1,9 @@
-"""Whether the project uses the code that a case tests, going by the names in its syntax trees."""
+"""Whether the project uses the code that a case tests, going by the names in its syntax trees.
+
+A case tests unused code if only tests use all that it names. It does too if only tests use the new
+names, and the others neither lead to code that the week changed nor read a file. So a gate on the
+project's own posts or data may have helpers of its own.
+"""
 
 import posixpath
 import re

@@ -1,4 +1,7 @@
-"""node:test, Jest, Vitest, Bun, Mocha and Playwright."""
+"""node:test, Jest, Vitest, Bun, Mocha and Playwright.
+
+Playwright gets the files that import @playwright/test, or whose cases ask for a `page`.
+"""
 
 import json
 import posixpath

@@ -84,7 +84,12 @@ class _CommandParts(NamedTuple):
 
 
 def launch_for(path: str, policy: Policy, tree: ProjectTree) -> TestLaunch | None:
-    """How to run a test file. None if neither the policy nor its package has a runner for it."""
+    """How to run a test file. None if neither the policy nor its package has a runner for it.
+
+    The first that fits applies: a glob of `testCommands`; a testCommand that names no known runner;
+    the runner of the test's package, or of the root if that runs the package; another runner of the
+    root for which the test was written; and the testCommand.
+    """
     if globs := [glob for glob in policy.test_commands if path in _files_fitting(glob)]:
         folder, words = folder_and_words(policy.test_commands[max(sorted(globs), key=len)])
         return TestLaunch(folder, runner_of(words), words, is_declared=True)

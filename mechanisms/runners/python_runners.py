@@ -1,4 +1,8 @@
-"""pytest, unittest and Django."""
+"""pytest, unittest and Django.
+
+Django gets the test classes below a manage.py, unless the project uses pytest-django. The project's
+settings and TEST_RUNNER apply, and --parallel and --failfast are left out.
+"""
 
 import json
 import re

@@ -1,4 +1,8 @@
-"""RSpec."""
+"""RSpec.
+
+Specs often lean on what other specs require. One that fails alone with a NameError or a
+NoMethodError runs again with the package's other specs loaded.
+"""
 
 import re
 from pathlib import Path
