@@ -1,6 +1,7 @@
 """A copy of the project and of the home folder, for a sandbox that cannot overlay them.
 
 Installed packages are too many to copy, so the copy links to them, and a run can only read them.
+It also links to virtual environments, and to files or ignored folders above 100 MB or 10,000 files.
 """
 
 import os

@@ -3,6 +3,10 @@
 An import, an export or a comment is no use. A decorator, a template, a quoted name or an entry
 point in a manifest is one. If the week built some of the functions that a case tests, only those
 are noted.
+
+A case tests unused code if only tests use all that it names. It does too if only tests use the new
+names, and the others neither lead to code that the week changed nor read a file. So a gate on the
+project's own posts or data may have helpers of its own.
 """
 
 import posixpath
