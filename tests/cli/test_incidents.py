@@ -446,6 +446,21 @@ def test_a_mock_that_follows_a_renamed_module_is_only_changed(repo, vitest):
     assert states(shop) == ["changed"]
 
 
+def test_a_case_that_is_marked_as_expected_to_fail_was_edited_to_pass(repo, vitest):
+    def files(code, test="test"):
+        return {
+            "card.js": f"export const shown = (card) => {code};\n",
+            "test/card.test.js": "import { expect, test } from 'vitest';\n"
+            "import { shown } from '../card.js';\n"
+            f"{test}('a card', () => expect(shown('4242')).toBe('**42'));\n",
+        }
+
+    plain = {"card.js": files("card")["card.js"]}
+    shop = open_shop(repo, files("'**' + card.slice(-2)"), ["test/card.test.js"], vitest, plain)
+    shop.commit(MIDWEEK, files("card", "test.fails"))
+    assert states(shop) == ["edited-to-pass"]
+
+
 def test_a_snapshot_is_part_of_its_case(repo, vitest):
     plain = {"card.js": "export const shown = (card) => card;\n"}
     path, snapshot = "test/__snapshots__/card.test.js.snap", 'exports[`{} 1`] = `"{}"`;\n'.format

@@ -74,6 +74,8 @@ class _CaseFinder:
         first, last = node.lines
         first = declared.first_line or first
         set_up = scope.set_up + "".join(level.subject for level in levels)
+        if declared.is_inverted:
+            set_up += "inverted"
         case = _case(body, rows, set_up, any(level.is_skipped for level in levels))
         names = [" ".join(level.title.split()) for level in levels if level.title.strip()]
         text = excerpt(self._lines, first, last)

@@ -27,6 +27,7 @@ class TestDeclaration(NamedTuple):
     body: Syntax | None
     is_group: bool = False
     is_skipped: bool = False
+    is_inverted: bool = False  # its runner reports a pass when it fails
     tables: Sequence[Syntax] = ()  # expressions that hold its rows
     rows: Sequence[Syntax] = ()  # rows that are given one by one
     providers: Sequence[str] = ()  # functions of the file that give its rows

@@ -50,6 +50,7 @@ def declares(node: Syntax, _: Sequence[Syntax]) -> TestDeclaration | None:
         is_group,
         is_skipped=bool(is_skipped)
         or any(_SKIP_OPTION.search(option.source) for option in options),
+        is_inverted=not {"failing", "fails"}.isdisjoint(names.split(".")),
         tables=[link for link in chain[:-1] if link.role is Role.ARGUMENTS],
         rows=[row for link in chain[:-1] if link.role is Role.STRING for row in _lines_of(link)],
     )
