@@ -8,6 +8,7 @@ from rich.cells import cell_len, set_cell_size
 
 from ..authority.report import unreviewed
 from ..measures.report import figure_lines, promise_lines, sparkline
+from ..mechanisms.audit.use import stops_in
 from ..models.draft import Draft
 from ..models.findings import ITEM_FLOORS, MediumCounters
 from ..models.lines import HANG, Line, Span, labelled, line_of, spaced
@@ -121,6 +122,7 @@ class _Brief:
         yield from self._counts()
         yield from self._not_run()
         yield from self.worries.quiet_incidents()
+        yield from self._stops()
         yield from self._runs()
         yield from self._watching()
 
@@ -156,7 +158,9 @@ class _Brief:
         lines += filter(None, [figure_counts_line(self._reading.data.backing.counts)])
         recorded = (item.evidence for item in self._tries.values() if item.is_new)
         proved = rests_on_line(recorded if row else new_evidence(validation))
-        if not any(counters["newTry"].have for counters in by_medium.values()):
+        if not (row or self._facts.has_receipts):
+            proved = line_of("Looking up the new Try items…", "muted")
+        elif not any(counters["newTry"].have for counters in by_medium.values()):
             proved = line_of("No new Try")
         elif not row and (due := due_for_proof(validation, retries=False)):
             to_come = f"{counted(len(due), 'new test')} still to be run"
@@ -174,6 +178,16 @@ class _Brief:
         for cause, count in causes.items():
             text = not_run_in_words(count, say_cause_once(cause, self._causes_said))
             yield marked_entry("·", text)._replace(key=("not run", cause), notes=advice)
+
+    def _stops(self) -> Iterator[Entry]:
+        """Among these is each break that the agent mended as its turn ended."""
+        if stops := stops_in(self._news.use or self._activity.use):
+            text = f"{counted(stops.total(), 'stop')} by {counted(len(stops), 'mechanism')}"
+            lines = [
+                labelled(f"{counted(count, 'stop')}: ", one_line(name))
+                for name, count in stops.most_common()
+            ]
+            yield marked_entry("·", text, evidence=lines)._replace(key=("stops",))
 
     def _runs(self) -> Iterator[Entry]:
         activity, runs = self._activity, self._news.runs

@@ -26,7 +26,8 @@ from ..measures.report import (
 )
 from ..measures.results import rows_behind
 from ..measures.week_figures import Backing
-from ..models.activity import ResultNote
+from ..mechanisms.audit.use import use_in_week
+from ..models.activity import ResultNote, Use
 from ..models.draft import Grade
 from ..models.errors import RetroError
 from ..models.lines import Line, Span
@@ -49,6 +50,7 @@ class News(NamedTuple):
     watched_days: Sequence[date] = ()
     routines: Sequence[AutomationStatus] = ()
     commits_behind: Mapping[str, list[Commit]] = {}  # by the id of what the agent said it did
+    use: Mapping[str, Use] = {}  # by the name of each mechanism that was seen in the week
     rule_changes: Sequence[ProtocolGap] = ()
     protocol_fault: str = ""
 
@@ -66,7 +68,8 @@ def gather_news(workspace: Workspace, facts: Facts, week: Week) -> News:
     zone, history = facts.policy.zone, RunHistory(workspace)
     runs, routines = history.in_week(week, facts.policy), automation_statuses(workspace, facts)
     commits = commits_behind(workspace.root, facts, week)
-    news = News(runs, watched_days(workspace, zone, week), routines, commits)
+    use = use_in_week(workspace, facts, week)
+    news = News(runs, watched_days(workspace, zone, week), routines, commits, use)
     try:
         gaps = history.gaps(load_protocol(workspace))
     except RetroError as error:

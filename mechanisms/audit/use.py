@@ -5,7 +5,7 @@ The journal knows the last months on this machine, and each week's row what its 
 
 from bisect import bisect
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cached_property
 from typing import NamedTuple
@@ -69,6 +69,12 @@ def use_in_week(workspace: Workspace, facts: Facts, week: Week) -> dict[str, Use
     most_telling = sorted(seen, key=lambda name: (-seen[name].stops, name))
     # A case's title may well hold a sample token, which no ledger takes.
     return {TOKEN_SHAPES.without_tokens(name): seen[name] for name in most_telling[:_MOST_NAMES]}
+
+
+def stops_in(seen: Mapping[str, Use]) -> Counter[str]:
+    """The stops of each mechanism but the protocol, whose refusals are told with the runs."""
+    stops = {name: use.stops for name, use in seen.items() if split_reference(name)[0] != _PROTOCOL}
+    return +Counter(stops)
 
 
 def _tally(entries: Iterable[JournalEntry], facts: Facts) -> dict[str, Use]:

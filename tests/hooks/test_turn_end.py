@@ -27,6 +27,7 @@ from retrogate.host import sandbox
 from retrogate.mechanisms.audit import case_runs
 from retrogate.models.policy import MOST_TURN_SECONDS
 
+from driving import operator
 from support import MIDWEEK, WEEK, cites, small_week
 
 TUESDAY = "2024-08-06T10:00:00Z"
@@ -95,6 +96,16 @@ def test_a_break_holds_one_turn_and_its_mend_is_a_stop(shop, agent):
     assert json.loads(end_turn(shop, agent).out) == {"systemMessage": f"retro: Mended: {CASE}"}
     assert stops(shop) == 1
     assert CASE not in shop.retro("status").out
+
+
+async def test_the_operator_sees_a_mended_break_in_the_brief(shop):
+    for gate in (BROKEN_GATE, GATE):
+        shop.write("gates.py", gate)
+        end_turn(shop)
+    shop.draft(small_week("2024-W32"))
+    async with operator(shop, "2024-W32") as app:
+        await app.press("v")
+        assert "1 stop by 1 mechanism" in await app.sees()
 
 
 def test_a_break_that_comes_back_holds_a_later_turn_and_never_the_same(shop):
