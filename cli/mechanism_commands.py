@@ -174,7 +174,7 @@ def refs(kind: Kind | None, week: Week | None, new: bool, query: str) -> None:
     if wants_json():
         return
     if not new and any(match.is_built for match in found):
-        notice(f"+ marks what was built in {week} and is free; = what a Try already has")
+        notice(f"+ marks work of {week} that no Try cites yet, and = work that one does")
     if kind and kind not in KINDS_WITH_REFERENCE:
         notice(f"{kind} takes no reference")
     elif not found:

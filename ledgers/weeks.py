@@ -218,7 +218,8 @@ class RecordedWeeks:
             return row
         if week is None:
             raise RetroError("no week is recorded yet.")
-        raise RetroError(f"{week} is not recorded. `retro log` lists the weeks that are.")
+        latest = f" The latest is {max(self)}, and `retro log` lists all." if any(self) else ""
+        raise RetroError(f"{week} is not recorded.{latest}")
 
     def winners(self) -> list[WeekRow]:
         return [rows[-1] for rows in self._rows.values()]

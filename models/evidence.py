@@ -319,7 +319,7 @@ class Incident(NamedTuple):
     def how_to_answer(self) -> str:
         verdict = "kept" if self.can_be_kept else "dropped"
         grade = f"{{incident: {self.name}, verdict: {verdict}, note: WHY}}"
-        return f"Mend it and run `retro audit`, or answer it under priorTryReview: {grade}"
+        return f"Mend it and run `retro audit`, or answer it in the draft's priorTryReview: {grade}"
 
     def to_json(self) -> dict[str, object]:
         return {

@@ -277,7 +277,8 @@ def _due_weeks(workspace: Workspace, facts: Facts, running: Week) -> dict[Week, 
             draft = "rewrite" if facts.weeks.winner(week) else "draft"
             due[week] = f"has a {draft} that is not recorded: `retro check {week}`."
     last = running - 1
-    was_set_up = any(facts.weeks) or facts.created_at < last.end(facts.policy.zone)
+    has_earlier_week = any(week < last for week in facts.weeks)
+    was_set_up = has_earlier_week or facts.created_at < last.end(facts.policy.zone)
     if was_set_up and not facts.weeks.winner(last):
         due.setdefault(last, f"is not written: `retro draft {last}`.")
     grace_end = facts.policy.grace_end(last).astimezone(facts.policy.zone)

@@ -106,7 +106,7 @@ def _summary_lines(
         yield line_of(f"{causes.total()} there but {_NOT_RUN}: {one_line(cause)}{share}", "warn")
     watched = [(one, one.use) for one in in_force if one.use]
     if unwatched := len(in_force) - len(watched):
-        yield line_of(f"Nothing was watching {unwatched} of them, so their use is unknown", "muted")
+        yield line_of(f"No hook watched {unwatched} of them, so no runs were counted", "muted")
     watched.sort(key=lambda pair: -pair[1].stops)
     broken = [incident_line(incident) for incident in incidents if incident.alarms]
     useful = [_use_line(one, use) for one, use in watched if use.stops]

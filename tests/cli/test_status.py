@@ -79,6 +79,11 @@ def test_it_changes_nothing_but_a_cache(shop):
     }
 
 
+def test_the_week_before_the_first_is_not_due(small):
+    assert small.record(small_week("2024-W32")).status == 0
+    assert small.retro("status", "--json").json["due"] == []
+
+
 def test_a_week_is_due_once_it_has_ended_and_only_if_it_began_with_a_workspace(small, clock):
     assert small.retro("status", "--json").json["due"] == []
     clock.now += timedelta(weeks=1)

@@ -91,7 +91,7 @@ def seen(project, command, status=0, output="", **options):
 
 def test_where_nothing_was_watching_no_zero_is_claimed(shop):
     assert set(uses(shop).values()) == {None}
-    assert "Nothing was watching 5 of them" in shop.retro("audit", "--no-run").out
+    assert "No hook watched 5 of them" in shop.retro("audit", "--no-run").out
     assert "nothing was watching" in shop.retro("stats").out
 
 
