@@ -65,6 +65,7 @@ CUT_OFF = {
     "a variable has its name": publishing("for (const check of list) print(check);"),
     "a key has its name": publishing("send({ check: false });"),
     "it is only exported": publishing("export { check } from './lib/gates.js';"),
+    "it is only loaded": publishing("const { check } = await import('./lib/gates.js');"),
     "a script has its name": publishing("") | {"package.json": '{"scripts": {"check": "ls"}}'},
     "it is renamed too": publishing("")
     | {name: SHOP[name].replace("hasTitle", "isTitled") for name in SHOP if "/" in name},
@@ -79,6 +80,11 @@ STILL_WIRED = {
         "import * as all from './lib/gates.js';\nObject.values(all).forEach((gate) => gate(1));"
     ),
     "required": publishing("const { check: vet } = require('./lib/gates.js');\nvet(1);"),
+    "loaded late": publishing("const { check } = await import('./lib/gates.js');\ncheck(1);"),
+    "loaded with others": publishing(
+        "const [{ check: vet }] = await Promise.all([import('./lib/gates.js')]);\nvet(1);"
+    ),
+    "loaded and then called": publishing("import('./lib/gates.js').then(({ check }) => check(1));"),
     "by a new handler": publishing(
         "import { check } from './lib/gates.js';\nexport function handler(post) { check(post); }"
     ),

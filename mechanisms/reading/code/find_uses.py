@@ -174,6 +174,8 @@ class _UseFinder:
             if receiver.text in self._own_modules:  # which is as good as importing the name
                 self._imported.add(name)
                 holder.names.add(name)
+        elif _takes_a_member(leaf, parent):
+            holder.members.add(name)
         elif leaf.role in (Role.VARIABLE, Role.WORD):
             holder.names.add(name)
             if parent.role is not Role.MEMBER:
@@ -183,9 +185,15 @@ class _UseFinder:
 def _is_import(node: Syntax) -> bool:
     """Also `a = require('a').b`, but not `require('a')(b)`, which runs something."""
     given = node.child("value") if node.role is Role.BINDING else None
-    if given and re.match(r"require\(|await import\(", given.source):
+    if given and given.source.startswith(("require(", "import(")):  # the tree has no `await`
         return sum(link.role is Role.ARGUMENTS for link in given.chain()) <= 1
     return node.role is Role.IMPORT
+
+
+def _takes_a_member(leaf: Syntax, parent: Syntax) -> bool:
+    """As `a` does in `const { a } = b` and in `({ a: c }) => c()`. The object may be a module."""
+    is_renamed = parent.type == "pair_pattern" and leaf.field == "key"
+    return is_renamed or leaf.type == "shorthand_property_identifier_pattern"
 
 
 def _exports_a_constant(node: Syntax) -> bool:
