@@ -105,7 +105,9 @@ class Judge:
         run = self._run(name, step.before, step.commit.id)
         cases = TESTS.cases(name, self._past.tree(step.before))
         if outcome != "failed":
-            return judged(detail=f"it was deleted, and when it is put back {run.why(cases)}")
+            detail = f"it was deleted, and when it is put back {run.why(cases)}"
+            # It is tried again once its runner is installed.
+            return judged(detail=detail, is_judged=run.file_run(cases).has_started)
         today = self._versions.version({})
         failure = run.file_run(cases)
         if lack := hindrance(failure, cases, today) or want_shown_by(

@@ -61,6 +61,7 @@ class FileRun:
     owned: Sequence[OwnedResult] = ()
     is_guess: bool = False  # something failed, and nothing says that this runner is the file's
     folders: Sequence[Path] = ()  # the file's and those above it, where it may find an env file
+    has_started: bool = True  # False if its runner is not installed
 
     def outcome(self, cases: Sequence[TestCase]) -> CaseOutcome:
         if self.trouble:
@@ -246,7 +247,8 @@ def _file_run(run: ProcessResult, launch: TestLaunch, target: Target) -> FileRun
         return FileRun(runner, None, "", run.output)
     output = run.output[-_KEPT_OUTPUT:]
     if run.status in (126, 127) or _NO_MODULE.fullmatch(output):
-        return FileRun(runner, run.status, output, _why_not_started(launch, run, tree))
+        trouble = _why_not_started(launch, run, tree)
+        return FileRun(runner, run.status, output, trouble, has_started=False)
     if runner is None:
         return FileRun(None, run.status, output)
     report = runner.report(run, read_if_present(target.report) or b"", target)

@@ -299,6 +299,19 @@ def test_a_feature_that_goes_within_four_weeks_is_an_alarm(sales):
     assert states(sales) == ["gone"] * 12
 
 
+def test_a_deletion_is_judged_once_its_runner_is_installed_again(repo):
+    repo.write(".git/info/exclude", "python\n")
+    (python := repo.root / "python").symlink_to(sys.executable)
+    command = ["./python", *UNITTEST[1:]]
+    shop = open_shop(repo, GUARD, ["test/test_blog.py"], command, {"blog.py": "publish = len\n"})
+    shop.git("rm", "test/test_blog.py")
+    shop.commit(AUTUMN, {"blog.py": "publish = len\n"})
+    python.unlink()
+    assert states(shop) == ["gone"]
+    python.symlink_to(sys.executable)
+    assert states(shop) == ["removed"]
+
+
 def test_a_case_that_the_same_commit_rewrote_elsewhere_has_moved(repo):
     code = "self.assertEqual(total(items=[3, 4], rate=2, shipping=5, currency='usd'), {})"
     files = {
