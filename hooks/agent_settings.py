@@ -12,8 +12,8 @@ from ..host.files import read_if_present, replace_file
 from ..host.git import Git, GitError
 from ..host.process import own_command
 from ..ledgers.workspace import Workspace
+from ..models.choices import MOST_TURN_SECONDS
 from ..models.errors import RetroError
-from ..models.policy import MOST_TURN_SECONDS
 from .client_events import TURN_END_EVENTS
 
 _TOKEN = re.compile(

@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import lru_cache
 from pathlib import Path
 
 from ..documents.tree import Document
@@ -26,6 +25,7 @@ from .weeks import RecordedWeeks
 from .workspace import Workspace
 
 _verified: dict[tuple[bytes, str, bytes], bool] = {}  # each costs a start of ssh-keygen
+_commit_times: dict[tuple[Path, datetime], datetime] = {}  # an open app asks again and again
 
 
 def gather_facts(workspace: Workspace, now: datetime | None = None) -> Facts:
@@ -114,11 +114,14 @@ def _policy_saved_at(workspace: Workspace, policy: Policy, weeks: RecordedWeeks)
         week -= 1
     if first is None or week < first:
         return None
-    return _committed_at(workspace.policy, written_at) or written_at
+    version = workspace.policy, written_at
+    # That it is not committed is never remembered, since a commit leaves the file's time alone.
+    if version not in _commit_times and (committed_at := _committed_at(workspace.policy)):
+        _commit_times[version] = committed_at
+    return _commit_times.get(version, written_at)
 
 
-@lru_cache(maxsize=1)  # an open app asks again and again, and `_written_at` renews the answer
-def _committed_at(path: Path, _written_at: datetime) -> datetime | None:
+def _committed_at(path: Path) -> datetime | None:
     git = Git(path.parent)
     try:
         if git.run("status", "--porcelain", "--", path.name):

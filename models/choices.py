@@ -12,4 +12,5 @@ OUTPUTS = (*HARMLESS_OUTPUTS, "send", "publish", "spend", "actuate")
 
 SCHEMA_NAMES = ("draft", "policy", "protocol", "measures")
 TEST_SECONDS = 120  # for one run of one test file, which may have to compile first
+MOST_TURN_SECONDS = 300  # that a policy may let the hook wait for tests
 SHOWN_ROWS, MOST_ROWS = 30, 10_000  # of the rows behind a figure

@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field
 from pydantic.alias_generators import to_camel
 
 from .base import ANY_DIGITS, InvalidValue, Model, StoredInFull, WithShorthand, any_spelling_of
+from .choices import MOST_TURN_SECONDS
 from .json_values import Json
 from .paths import canonical_path, leaves_project
 from .text import (
@@ -27,7 +28,6 @@ from .text import (
 from .week import Week
 
 MAX_MEDIA = 9
-MOST_TURN_SECONDS = 300
 _TURN_SECONDS = 20
 DEFAULT_MEDIA = {
     "gumroad": "Gumroad",

@@ -25,7 +25,7 @@ from retrogate.hooks.agent_settings import AGENTS
 from retrogate.hooks.turn_state import last_turn
 from retrogate.host import sandbox
 from retrogate.mechanisms.audit import case_runs
-from retrogate.models.policy import MOST_TURN_SECONDS
+from retrogate.models.choices import MOST_TURN_SECONDS
 
 from driving import operator
 from support import MIDWEEK, WEEK, cites, small_week

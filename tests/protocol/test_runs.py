@@ -250,7 +250,7 @@ async def test_the_review_announces_the_exceptions_and_shows_the_runs(demo):
     assert demo.retro("protocol", "check").status == 0
     protocol = demo.root / ".retro/protocol.yaml"
     protocol.write_text(protocol.read_text().partition("  - id: read-before-replying")[0])
-    async with operator(demo) as ui:
+    async with operator(demo, size=(160, 70)) as ui:
         assert "was removed" in ui.screen
         await ui.press("M")
         await ui.click("gaps in the protocol")

@@ -39,5 +39,6 @@ def test_a_checkout_does_not_make_a_raise_later_than_its_commit(repo):
     repo.policy(SMALL_POLICY.replace("newTry: 1", "newTry: 0"))
     assert repo.record(small_week(PREVIOUS_WEEK, tryNext=[])).status == 0
     raise_keep(repo, MONDAY_AFTER)
+    assert "floor.keep" not in repo.check(small_week()).rules
     repo.commit(MIDWEEK)
     assert "floor.keep" in repo.check(small_week()).rules
