@@ -10,6 +10,7 @@ from ...models.draft import Citation
 from ...models.evidence import WORST_FIRST, AuditState, MechanismState, Wiring
 from ...models.paths import canonical_path, leaves_project
 from ...models.receipts import Mechanism, Receipt
+from ...models.text import quoted
 from ...models.week import Week
 from ..consolidation import readings_of
 from ..existence import FILES, FINDERS, TESTS
@@ -108,7 +109,8 @@ class Survival:
             version = self._version(recorded, cited._replace(reference=name), self._tree)
             return found("moved", f"to {name}", version).with_changes(moved_to=name)
         is_stub = today.existence.state == "stub"
-        gone = found("gone", today.existence.message if is_stub else "")
+        why = today.existence.message.replace(quoted(cited.reference, 120), "it")
+        gone = found("gone", why if is_stub else "")
         return gone.with_changes(is_judged=is_stub and today.whole is not None)
 
     def _version(self, recorded: RecordedTry, cited: Citation, tree: ProjectTree) -> str | None:
