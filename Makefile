@@ -31,7 +31,7 @@ check: lint test
 # In a clean install: an editable one slows the start of Python itself.
 bench: | $(BIN)/pip ## Measure the figures in docs/speed.md
 	$(PYTHON) -m venv .venv/bench
-	.venv/bench/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt . pexpect pytest check-jsonschema==0.40.0
+	.venv/bench/bin/pip install --quiet --disable-pip-version-check --constraint constraints.txt '.[mcp]' pexpect pytest check-jsonschema==0.40.0
 	rm -rf build
 	.venv/bench/bin/python benchmarks/speed.py $(BENCH)
 
