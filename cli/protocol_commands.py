@@ -90,11 +90,11 @@ def example() -> None:
 @click.pass_context
 def runs(ctx: click.Context, week: Week | None) -> None:
     """List the recorded runs, oldest first."""
+    if ctx.invoked_subcommand:
+        return
     from ..ledgers.policy_file import load_policy
     from ..protocol.report import exception_lines, run_line
 
-    if ctx.invoked_subcommand:
-        return
     workspace, history = _open_runs()
     recorded = history.in_week(week, load_policy(workspace)) if week else history.all()
     lines = (line for run in recorded for line in (run_line(run), *exception_lines(run)))
