@@ -79,6 +79,7 @@ def save_as_png(svg, folder, target):
         "--headless",
         "--hide-scrollbars",
         "--virtual-time-budget=2000",  # or the picture may be taken before the window has its size
+        "--run-all-compositor-stages-before-draw",  # or a corner may still be blank
         "--disable-lcd-text",
         "--disable-background-networking",
         "--default-background-color=00000000",
