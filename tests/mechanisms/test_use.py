@@ -266,13 +266,16 @@ def test_a_sample_token_in_a_cases_title_keeps_no_week_out(repo):
     assert repo.rows()[0]["activity"]["use"] == {"a.js::***": {"stops": 1}}
 
 
-def test_one_weeks_report_leaves_the_journals_entries_unread(shop, monkeypatch):
-    reads = []
-    monkeypatch.setattr(use, "journal_entries", lambda *span: reads.append(span) or [])
+def test_one_weeks_report_reads_only_that_week_of_the_journal(shop, monkeypatch):
+    spans = []
+    monkeypatch.setattr(use, "journal_entries", lambda _, *span: spans.append(span) or [])
     assert shop.retro("report", shop.rows()[-1]["week"]).status == 0
-    assert reads == []
+    [(since, until)] = spans
+    assert since.strftime("%G-W%V") == shop.rows()[-1]["week"]
+    assert until - since == timedelta(weeks=1)
+    spans.clear()
     assert shop.retro("report").status == 0
-    assert len(reads) == 1
+    assert sorted(spans) == [(), (since, until)]  # the audit reads the whole journal, once
 
 
 def test_what_was_watched_for_four_weeks_and_never_ran_is_listed(shop, clock):
