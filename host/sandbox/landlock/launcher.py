@@ -13,6 +13,7 @@ import sys
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
+from subprocess import Popen
 
 from .kernel import ARCHITECTURE, call
 from .supervisor import Supervisor, filter_calls, parent_of
@@ -41,7 +42,8 @@ def main(words: Sequence[str]) -> None:
     try:
         rules = _file_rules(settings["visible"], settings["hidden"], settings["writable"])
         child, listener = _start(words[end + 1 :], rules, "network" in settings)
-        status = Supervisor(settings["writable"], "network" in settings).wait_for(child, listener)
+        supervisor = Supervisor(settings["writable"], "network" in settings)
+        status = supervisor.wait_for(child.pid, listener)
     except OSError as error:
         sys.exit(f"landlock: {error.strerror}")
     finally:
@@ -105,9 +107,11 @@ def _all_but(place: str, hidden: Collection[str]) -> Iterator[str]:
             yield from _all_but(prefix + name, inside)
 
 
-def _start(command: Sequence[str], rules: int, has_network: bool) -> tuple[int, int | None]:
+def _start(
+    command: Sequence[str], rules: int, has_network: bool
+) -> tuple[Popen[bytes], int | None]:
     """The command's process, and where its calls arrive if they can be supervised."""
-    started: list[tuple[int, int | None] | OSError] = []
+    started: list[tuple[Popen[bytes], int | None] | OSError] = []
     held, go = os.pipe()
     # The shell waits until the thread is gone, through which the command could reach this process.
     words = ["/bin/sh", "-c", 'read _; exec "$@" </dev/null', "sh", *command]
@@ -118,14 +122,8 @@ def _start(command: Sequence[str], rules: int, has_network: bool) -> tuple[int, 
             call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))  # root too has none
             call("landlock_restrict_self", rules)
             listener = filter_calls(has_network)
-            child = os.posix_spawn(
-                words[0],
-                words,
-                os.environ,
-                file_actions=[(os.POSIX_SPAWN_DUP2, held, 0)],
-                setsid=True,
-                setsigdef=(signal.SIGPIPE, signal.SIGXFSZ),
-            )
+            # Not posix_spawn: in a portable build of Python, it cannot start a session.
+            child = Popen(words, stdin=held, start_new_session=True)
             started.append((child, listener))
         except OSError as error:
             started.append(error)
