@@ -14,6 +14,7 @@ from ..runners.file_run import PORT_IN_USE, FileRun
 
 _CONNECTION = re.compile(
     r"ECONNREFUSED|ENETUNREACH|EHOSTUNREACH|EAI_AGAIN|ENOTFOUND|ConnectionRefused|UnknownHost"
+    r"|FailedToOpenSocket"  # Bun, when a connection fails at once, as each does under Landlock
     r"|(?i:connection refused|network is unreachable|fetch failed|no such host|dial (?:tcp|udp)"
     r"|failure in name resolution|name or service not known|failed to lookup address"
     r"|(?:could not|couldn't|can't|cannot|failed to|unable to) (?:connect|resolve host))"
