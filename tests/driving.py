@@ -137,6 +137,9 @@ async def operator(project, week=WEEK, size=(160, 48), path=None, proves=False, 
             driver = Driver(pilot)
             await driver.sync()
             yield driver
+    # A save under way outlives the app. Left waiting, it would go on in the midst of the next one.
+    async with session.saving.lock:
+        pass
 
 
 class Terminal:
