@@ -136,7 +136,8 @@ def run_in_foreground(command: Sequence[str], variables: Mapping[str, str], mask
     try:
         child = _spawn(command, variables, mask)
     except OSError as error:
-        if error.errno not in (errno.ENOEXEC, errno.ENOENT):
+        # EACCES may come of a closed folder on the PATH, which a shell passes over.
+        if error.errno not in (errno.ENOEXEC, errno.ENOENT, errno.EACCES):
             raise
         child = _spawn(_through_shell(command), variables, mask)
     while True:

@@ -293,6 +293,14 @@ def test_run_starts_whatever_a_shell_would(lab, command, status, output):
     assert (done.status, done.out) == (status, output)
 
 
+def test_run_passes_over_what_is_closed_to_it_on_the_path(lab, tmp_path, monkeypatch):
+    (tmp_path / "closed").mkdir(mode=0)
+    lab.write("bin/exit", "")  # no folder is closed to root, but a file that is no program is
+    monkeypatch.setenv("PATH", f"{tmp_path}/closed:{lab.root}/bin:{os.environ['PATH']}")
+    assert lab.process("run", "--", "exit", "4").status == 4
+    assert lab.process("run", "--", "no-such-program").status == 127
+
+
 class TestAnOverridesReach:
     INIT = f'eval "$({shlex.join(RETRO)} shell-init || echo exit 2)"'
 
