@@ -60,6 +60,8 @@ class ReviewScreen(SessionScreen):
 
     async def sync(self, now: bool = False) -> None:
         await super().sync(now)
+        if not self.is_running:
+            return
         session = self.session
         state = session.reading, session.draft.is_dirty, session.proving
         if not self.panes.fits_the_policy:
@@ -73,6 +75,8 @@ class ReviewScreen(SessionScreen):
 
     def redraw(self) -> None:
         """Draw all but the brief and the list of findings, which follow on the next tick."""
+        if not self.is_running:  # a tick can end while the screen's widgets are being removed
+            return
         session, (width, height) = self.session, self.app.size
         is_reading, lines = session.cursor.mode == "read", banner(session)
         self._banner.display = bool(lines)

@@ -196,3 +196,17 @@ async def test_the_panes_follow_the_policy(small):
         small.policy("media: {bluesky: , note: }")
         await ui.sync()
         assert "2 note" in await ui.sees()
+
+
+async def test_a_tick_that_ends_as_the_screen_is_taken_down_draws_nothing(small, monkeypatch):
+    small.draft(small_week(keep=["Replied fast"]))
+
+    async def tick(_):
+        small.draft(small_week(keep=["Replied fast", "Came in late"]))
+        await review.sync(now=True)
+
+    async with operator(small) as ui:
+        review = ui.review
+        await ui.press(*TO_FIRST_KEEP, "enter")
+        monkeypatch.setattr(type(review.side), "on_unmount", tick, raising=False)
+    assert review.session.parsed.draft.media["bluesky"].keep[-1].text == "Came in late"
